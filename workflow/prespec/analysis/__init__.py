@@ -1,0 +1,1 @@
+"""Puts the statistics together into the parts of results.json."""

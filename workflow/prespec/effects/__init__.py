@@ -1,0 +1,1 @@
+"""Contrasts, standardisation, weighting, imputation and sensitivity analyses."""

@@ -1,0 +1,56 @@
+"""Hashes, JSON and writes that a kill cannot leave half done."""
+
+import hashlib
+import json
+import math
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+import rfc8785
+
+Record = dict[str, Any]
+"""A piece of results.json, or anything else that is stored as JSON."""
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def content_hash(value: Any) -> str:
+    """SHA-256 of the value's canonical JSON (RFC 8785), so that key order and spacing do not matter."""
+    return hashlib.sha256(rfc8785.dumps(value)).hexdigest()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's own types. JSON has no NaN or infinity, so those become null."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def write_json(path: Path, value: Any, indent: int | None = None) -> None:
+    write_atomically(path, (json.dumps(plain(value), indent=indent, ensure_ascii=False) + "\n").encode())
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())

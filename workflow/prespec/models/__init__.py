@@ -1,0 +1,1 @@
+"""Design matrices, likelihoods, fitting, inference and diagnostics."""

@@ -1,0 +1,1 @@
+"""The keys of a plan, one module a section."""

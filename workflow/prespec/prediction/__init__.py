@@ -1,0 +1,1 @@
+"""Shrinkage, components, averaging and exported models."""

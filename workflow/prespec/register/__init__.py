@@ -1,0 +1,1 @@
+"""The append-only record of plans, locks and runs, and the status that follows from it."""

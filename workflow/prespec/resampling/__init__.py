@@ -1,0 +1,1 @@
+"""Everything that repeats a strategy: stability, validation and simulation."""

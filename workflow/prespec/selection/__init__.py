@@ -1,0 +1,1 @@
+"""Variable selection: one small policy a method, over one shared search."""
