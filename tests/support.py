@@ -1,0 +1,18 @@
+"""Paths and builders that tests share."""
+
+import json
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "analysis_plans"
+
+
+def data_file(name):
+    """A CSV file of real data, from the examples or the tests' own folder."""
+    example = EXAMPLES / "data" / f"{name}.csv"
+    return example if example.exists() else ROOT / "tests" / "data" / f"{name}.csv"
+
+
+def reference(topic):
+    """R's answers, made by the script of the same name."""
+    return json.loads((ROOT / "tests" / "reference" / f"{topic}.json").read_text())

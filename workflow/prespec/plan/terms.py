@@ -1,0 +1,24 @@
+"""The coefficients that a term stands for, known from the plan alone."""
+
+from collections.abc import Mapping
+from itertools import product
+
+from prespec.plan.schema.model import Shape, parts
+from prespec.plan.schema.variables import Variable
+
+
+def column_names(name: str, variable: Variable | None, shape: Shape | None) -> tuple[str, ...]:
+    """One variable's columns. Component scores and noise probes have no declaration."""
+    if variable and variable.type == "categorical":
+        return tuple(f"{name}[{label}]" for label in variable.labels[1:])
+    if shape and shape.degree:
+        return (name, *(f"{name}^{power}" for power in range(2, shape.degree + 1)))
+    if shape and shape.spline:
+        knots = shape.spline if isinstance(shape.spline, int) else len(shape.spline)
+        return tuple(name + "'" * primes for primes in range(knots - 1))
+    return (name,)
+
+
+def coefficient_names(term: str, variables: Mapping[str, Variable], shape: Mapping[str, Shape]) -> tuple[str, ...]:
+    columns = (column_names(name, variables.get(name), shape.get(name)) for name in parts(term))
+    return tuple(":".join(names) for names in product(*columns))
