@@ -1,0 +1,34 @@
+"""The pieces that messages about a plan are made of."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MAX_SHOWN = 60
+_MAX_LISTED = 15
+
+
+def quoted(text: str) -> str:
+    """The author's text, shortened, with any character that cannot be seen spelt out."""
+    shown = text if len(text) <= _MAX_SHOWN else text[:_MAX_SHOWN] + "..."
+    return "'" + "".join(letter if letter.isprintable() else f"<U+{ord(letter):04X}>" for letter in shown) + "'"
+
+
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    """As prose has it: a, b and c."""
+    *others, last = list(items) or [""]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that the word is probably a slip for."""
+    folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word[:_MAX_SHOWN].casefold(), folded, n=1, cutoff=0.72)
+    return folded[matches[0]] if matches else None
+
+
+def suggestion(word: str, choices: Iterable[str], introduction: str = "The choices are") -> str:
+    """A sentence to append to a message, space included: the nearest choice, or else all of them if they are few."""
+    choices = list(choices)
+    if match := nearest(word, choices):
+        return f" Did you mean {quoted(match)}?"
+    return f" {introduction} {listed(choices)}." if 0 < len(choices) <= _MAX_LISTED else ""
