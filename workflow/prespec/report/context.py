@@ -1,0 +1,207 @@
+"""All that a section may draw on, and the labels and notes that sections share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from prespec.files import Record
+from prespec.plan.schema.model import parts
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.variables import Variable
+from prespec.plan.terms import column_names
+from prespec.report import numbers
+from prespec.report.words import MODELS, SCALES, STATUSES, Scale, capitalised, listed
+from prespec.settings import Settings
+
+
+@dataclass(frozen=True)
+class Reported:
+    """One analysis: what was planned and what came of it. In the plan document `results` is empty."""
+
+    key: str  # in results.analyses; put it in the keys of this analysis's tables and figures
+    spec: Analysis
+    results: Record
+
+    @property
+    def failure(self) -> Record | None:
+        """{cause, message}, where the analysis gave no estimate."""
+        return self.results.get("failure")
+
+    @property
+    def is_original(self) -> bool:
+        """Whether this is the registered form of an analysis that was amended after the lock."""
+        return "original_of" in self.results
+
+    @property
+    def name(self) -> str:
+        """For the middle of a sentence or a title: "primary analysis", "sensitivity analysis ‘unadjusted’"."""
+        name = f"{self.spec.role} analysis" + ("" if self.spec.role == "primary" else f" ‘{self.spec.id}’")
+        return f"{name} as registered" if self.is_original else name
+
+    @property
+    def title(self) -> str:
+        return capitalised(self.name)
+
+    @property
+    def status(self) -> str:
+        """In words: "pre-specified", "post hoc", ..."""
+        return STATUSES.get(self.results.get("status", ""), "planned")
+
+    @property
+    def scale(self) -> Scale:
+        return SCALES[self.spec.model.family]
+
+    @property
+    def level(self) -> str:
+        """The intervals' coverage: "95%"."""
+        return numbers.level(self.spec.inference.level)
+
+    @property
+    def size(self) -> str:
+        """Such as "n = 189, 59 events"."""
+        events = self.results.get("events")
+        rows = f"n = {numbers.count(self.results.get('n'))}"
+        return rows if events is None else f"{rows}, {numbers.counted(events, 'event')}"
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The final model's terms."""
+        return tuple((self.results.get("selection") or {}).get("selected", self.spec.model.all_terms))
+
+    @property
+    def used_firth(self) -> bool:
+        return bool((self.results.get("fit") or {}).get("firth"))
+
+    @property
+    def interval_method(self) -> str:
+        """Of the coefficients: "95% Wald confidence intervals"."""
+        model = self.spec.model
+        if self.used_firth:
+            return f"{self.level} profile penalised-likelihood confidence intervals"
+        method = f"{self.level} {'t-based' if model.family == 'linear' else 'Wald'} confidence intervals"
+        if model.cluster or model.standard_errors == "robust":
+            method += f" from {'cluster-robust' if model.cluster else 'robust'} standard errors"
+        return f"{method}, pooled by Rubin’s rules" if self.spec.missing.method == "impute" else method
+
+
+@dataclass(frozen=True)
+class Report:
+    results: Record
+    entries: Sequence[Record] = ()  # the register's
+    conclusions: str | None = None
+    settings: Settings = field(default_factory=Settings)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate(self.results["plan"]["resolved"])
+
+    @cached_property
+    def analyses(self) -> tuple[Reported, ...]:
+        """The plan's analyses in order, then the registered forms of any amended after the lock."""
+        found = self.results.get("analyses") or {}
+        planned = {spec.id: Reported(spec.id, spec, found.get(spec.id, {})) for spec in self.plan.analyses}
+        originals = (
+            Reported(key, Analysis.model_validate(results["plan"]), results)
+            for key, results in found.items()
+            if key not in planned
+        )
+        return (*planned.values(), *originals)
+
+    @property
+    def primary(self) -> Reported:
+        return self.analyses[0]
+
+    def having(self, key: str) -> list[Reported]:
+        """The analyses whose results hold this key, such as "selection"."""
+        return [analysis for analysis in self.analyses if analysis.results.get(key)]
+
+    def with_role(self, *roles: str) -> list[Reported]:
+        """The analyses that were run, failed ones included, in the order of these roles."""
+        return [each for role in roles for each in self.analyses if each.results and each.spec.role == role]
+
+    @property
+    def status(self) -> str:
+        """As results.json spells it."""
+        return str(self.results["status"])
+
+    def variable(self, name: str) -> Variable | None:
+        """None for component scores and noise probes."""
+        return self._variables.get(name)
+
+    @cached_property
+    def _variables(self) -> dict[str, Variable]:
+        return self.plan.variables_of(self.plan.development) if self.plan.development else self.plan.variables
+
+    def label(self, name: str, unit: bool = False) -> str:
+        """Of a variable: "Age", or with its unit "Age (years)"."""
+        variable = self.variable(name)
+        label = (variable and variable.label) or name
+        return f"{label} ({variable.unit})" if unit and variable and variable.unit else label
+
+    def term(self, term: str) -> str:
+        """Such as "Age × Smoking"."""
+        return " × ".join(self.label(name) for name in parts(term))
+
+    def terms(self, terms: Sequence[str]) -> str:
+        """Such as "Age, Race and Age × Smoking"."""
+        return listed(map(self.term, terms)) or "none"
+
+    def coefficient(self, name: str, analysis: Reported | None = None) -> str:
+        """Such as "Race: black vs white" or "Age, per year". The analysis tells which variables are curves."""
+        if name == "intercept":
+            return "Intercept"
+        # A level's label may itself hold a colon.
+        columns = re.findall(r"[^:\[]+(?:\[.*?\](?=:|$))?", name)
+        return " × ".join(self._column(column, analysis or self.primary) for column in columns)
+
+    def _column(self, column: str, analysis: Reported) -> str:
+        name = re.split(r"[\['^]", column)[0]
+        variable, label, suffix = self.variable(name), self.label(name), column[len(name) :]
+        if suffix.startswith("["):
+            reference = f" vs {variable.labels[0]}" if variable and variable.labels else ""
+            return f"{label}: {suffix[1:-1]}{reference}"
+        if suffix:
+            return f"{label}, power {suffix[1:]}" if suffix[0] == "^" else f"{label}, spline term {len(suffix) + 1}"
+        if variable and variable.type == "binary":
+            return f"{label}: {variable.labels[1]} vs {variable.labels[0]}"
+        if len(column_names(name, variable, analysis.spec.model.shape.get(name))) > 1:
+            return f"{label}, linear term"
+        return f"{label}, per {_one(variable.unit)}" if variable and variable.unit else f"{label}, per unit"
+
+    def population(self, analysis: Reported) -> str:
+        """Who is analysed, in the plan's words."""
+        return "; ".join(each.reason or each.keep for each in analysis.spec.population) or "all rows"
+
+    def model(self, analysis: Reported) -> str:
+        """Such as "logistic regression of Low birth weight on Smoking, Age and Race"."""
+        model, terms = analysis.spec.model, analysis.terms
+        text = ("Firth’s penalised " if analysis.used_firth else "penalised " if analysis.spec.penalty else "") + (
+            MODELS[model.family]
+        )
+        text += f" of {self.label(model.outcome, unit=True)}" if model.outcome else ""
+        if terms:
+            text += f" on {self.terms(terms) if len(terms) <= 8 else numbers.counted(len(terms), 'term')}"
+        return text + (f", stratified by {self.terms(model.strata)}" if model.strata else "")
+
+    def note(self, analysis: Reported, intervals: str | bool = True, model: bool = True) -> str:
+        """The note that lets a table or figure stand alone.
+
+        `intervals` is True for the coefficients' method, False for none, or your own: "95% bootstrap intervals".
+        """
+        missing = "missing values imputed" if analysis.spec.missing.method == "impute" else "complete cases"
+        size = f"; {analysis.size}" if analysis.results.get("n") is not None else ""
+        notes = [f"{analysis.title}, {analysis.status}.", f"Population: {self.population(analysis)} ({missing}{size})."]
+        if model:
+            notes.append(f"Model: {self.model(analysis)}.")
+        if intervals:
+            notes.append(f"{capitalised(analysis.interval_method if intervals is True else intervals)}.")
+        if model and analysis.spec.selection and not analysis.spec.selection.holdout:
+            notes.append("Exploratory: these rows also chose the terms, which intervals and p-values do not allow for.")
+        return " ".join(notes)
+
+
+def _one(unit: str) -> str:
+    """What follows "per": units of time and the like are declared in the plural."""
+    plurals = ("years", "months", "weeks", "days", "hours", "minutes", "grams", "pounds", "points", "visits", "nodes")
+    return unit[:-1] if unit in plurals else unit

@@ -1,0 +1,138 @@
+"""Numbers as the reader sees them: rounded only here, halves away from zero, with no minus zero."""
+
+import math
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+DASH = "–"
+MINUS = "−"
+_WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
+# Outside these powers of ten a number is easier to read with an exponent.
+_LEAST_POWER, _GREATEST_POWER = -4, 8
+
+
+def _decimal(value: float) -> Decimal:
+    # Fifteen digits, so that a half which binary arithmetic left a hair short (2.675) still rounds as a half.
+    return Decimal(f"{value:.15g}")
+
+
+def _round(value: Decimal, decimals: int) -> Decimal:
+    return value.quantize(Decimal(1).scaleb(-decimals), context=_WIDE)
+
+
+def _power(value: float, digits: int) -> int:
+    """The power of ten of the leading digit, after rounding: 9.996 to three digits is 10.0."""
+    exact = _decimal(value)
+    return _round(exact, digits - 1 - exact.adjusted()).adjusted() if exact else 0
+
+
+def _not_finite(value: float | None) -> str:
+    return DASH if value is None or math.isnan(value) else "∞" if value > 0 else f"{MINUS}∞"
+
+
+def fixed(value: float | None, decimals: int = 2) -> str:
+    """With this many decimals. Thousands are separated from 10,000 up."""
+    if value is None or not math.isfinite(value):
+        return _not_finite(value)
+    rounded = _round(_decimal(value), decimals)
+    size = rounded.copy_abs()
+    return (MINUS if rounded < 0 else "") + format(size, ",f" if size >= 10_000 else "f")
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """With this many significant digits, but never rounded beyond the units; tiny and huge values as 1.23e−7."""
+    if value is None or not math.isfinite(value):
+        return _not_finite(value)
+    if value == 0:
+        return "0"
+    power = _power(value, digits)
+    if _LEAST_POWER <= power <= _GREATEST_POWER:
+        return fixed(value, max(digits - 1 - power, 0))
+    return f"{fixed(float(_decimal(value).scaleb(-power)), digits - 1)}e{fixed(power, 0)}"
+
+
+def stated(value: float | None) -> str:
+    """A number that the plan states, such as a threshold or a knot, with no digit added or lost."""
+    return DASH if value is None else f"{value + 0:.12g}".replace("-", MINUS)
+
+
+def count(value: float | None) -> str:
+    return fixed(value, 0)
+
+
+def counted(value: int, noun: str, plural: str | None = None) -> str:
+    """Such as "1 row" and "12 rows"."""
+    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    return DASH if share is None or not math.isfinite(share) else fixed(100 * share, decimals) + "%"
+
+
+def count_percent(part: float | None, share: float | None) -> str:
+    """Such as "59 (31.2%)"."""
+    return f"{count(part)} ({percent(share)})"
+
+
+def level(coverage: float) -> str:
+    """An interval's coverage: "95%" or "97.5%"."""
+    return f"{stated(100 * coverage)}%"
+
+
+def p_value(p: float | None) -> str:
+    """Three decimals; never 0.000, nor 1.000 for less than 1."""
+    if p is None or math.isnan(p):
+        return DASH
+    return "<0.001" if p < 0.001 else ">0.999" if 0.999 < p < 1 else fixed(p, 3)
+
+
+def p_statement(p: float | None) -> str:
+    """For sentences: "p = 0.021" or "p < 0.001"."""
+    text = p_value(p)
+    return f"p {text[0]} {text[1:]}" if text[0] in "<>" else f"p = {text}"
+
+
+def aligned(*values: float | None, digits: int = 3) -> list[str]:
+    """An estimate and its limits with the same decimals: `digits` of the largest, and more to tell them apart."""
+    finite = [value for value in values if value is not None and math.isfinite(value)]
+    if not any(finite):
+        return [number(value) for value in values]
+    largest, spread = max(map(abs, finite)), max(finite) - min(finite)
+    power = _power(largest, digits)
+    if not _LEAST_POWER <= power <= _GREATEST_POWER:
+        return [number(value, digits) for value in values]
+    decimals = max(digits - 1 - power, min(1 - _power(spread, 2), 8 - power) if spread else 0, 0)
+    return [fixed(value, decimals) for value in values]
+
+
+def ratios(*values: float | None) -> list[str]:
+    """A ratio and its limits: two decimals, and more for one near 0 or for a narrow interval."""
+    finite = [value for value in values if value is not None and math.isfinite(value)]
+    spread = max(finite) - min(finite) if finite else 0
+    decimals = min(max(1 - _power(spread, 2), 2), 8) if spread else 2
+    return [
+        number(value, 2) if value and value < 0.1 and decimals == 2
+        else number(value) if value and value >= 100
+        else fixed(value, decimals)
+        for value in values
+    ]  # fmt: skip
+
+
+def interval(low: float | None, high: float | None, ratio: bool = False) -> str:
+    """Such as "−0.12 to 1.40"."""
+    if low is None and high is None:
+        return DASH
+    return " to ".join(ratios(low, high) if ratio else aligned(low, high))
+
+
+def estimate_and_interval(
+    estimate: float | None, low: float | None, high: float | None, ratio: bool = False
+) -> tuple[str, str]:
+    """For two columns, with the same decimals: ("2.02", "1.08 to 3.78")."""
+    shown = ratios(estimate, low, high) if ratio else aligned(estimate, low, high)
+    return shown[0], DASH if low is None and high is None else f"{shown[1]} to {shown[2]}"
+
+
+def with_interval(estimate: float | None, low: float | None, high: float | None, ratio: bool = False) -> str:
+    """For one column: "2.02 (1.08 to 3.78)"."""
+    shown, limits = estimate_and_interval(estimate, low, high, ratio)
+    return shown if limits == DASH else f"{shown} ({limits})"

@@ -1,0 +1,71 @@
+"""The order of the report. A section that turns out empty is left out."""
+
+from prespec.report.blocks import Block, Notice, Section
+from prespec.report.context import Report, Reported
+from prespec.report.sections import (
+    data,
+    diagnostics,
+    diagram,
+    effects,
+    history,
+    imputation,
+    methods,
+    multiplicity,
+    objectives,
+    prediction,
+    raw_output,
+    results,
+    sample_size,
+    selection,
+    sensitivity,
+    simulation,
+    validation,
+    variations,
+)
+from prespec.report.words import sentence
+
+
+def findings(report: Report) -> list[str]:
+    """What the synopsis says after the primary result."""
+    parts = (multiplicity, variations, sensitivity, selection, validation, simulation)
+    return [text for part in parts for text in part.synopsis(report)]
+
+
+def sections(report: Report) -> list[Section]:
+    featured = report.with_role("primary", "secondary", "supplementary", "exploratory")
+    return [
+        Section("objectives", "Objectives and estimand", [*objectives.section(report), *diagram.section(report)]),
+        Section("history", "Plan history", history.section(report)),
+        Section("data", "Data", data.section(report)),
+        Section("methods", "Methods", [*methods.section(report), *sample_size.section(report)]),
+        Section("results", "Results", [*(_results(report, each) for each in featured), *multiplicity.section(report)]),
+        Section("diagnostics", "Diagnostics", diagnostics.section(report)),
+        Section("sensitivity", "Sensitivity analyses", [*variations.section(report), *sensitivity.section(report)]),
+        Section(
+            "selection", "Selection and stability", [*selection.section(report), *simulation.null_benchmark(report)]
+        ),
+        Section(
+            "validation", "Validation and final model", [*validation.section(report), *prediction.equation(report)]
+        ),
+        Section("simulation", "Simulation", simulation.section(report)),
+    ]
+
+
+def appendices(report: Report) -> list[Section]:
+    further = [*results.appendix(report), *data.appendix(report), *diagnostics.appendix(report)]
+    return [
+        Section("further-results", "Further results", further),
+        Section("decision-log", "Decision log", selection.decision_log(report)),
+        Section("raw-output", "Raw model output", raw_output.appendix(report)),
+    ]
+
+
+def _results(report: Report, analysis: Reported) -> Section:
+    blocks: list[Block]
+    if analysis.failure:
+        blocks = [Notice(f"This analysis gave no estimate. {sentence(analysis.failure['message'])}", "failed")]
+    else:
+        blocks = [
+            block for part in (results, effects, prediction, imputation) for block in part.results(report, analysis)
+        ]
+    return Section(f"results-{analysis.key}", analysis.title, blocks)

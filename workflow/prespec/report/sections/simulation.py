@@ -1,0 +1,24 @@
+"""Simulation of the strategy, and the null benchmark."""
+
+from prespec.report.blocks import Block
+from prespec.report.context import Report, Reported
+
+
+def methods(report: Report, analysis: Reported) -> list[Block]:
+    """This analysis's method in words, from the plan alone."""
+    return []
+
+
+def section(report: Report) -> list[Block]:
+    """The body of the section."""
+    return []
+
+
+def null_benchmark(report: Report) -> list[Block]:
+    """A section that follows selection and stability."""
+    return []
+
+
+def synopsis(report: Report) -> list[str]:
+    """A sentence or two for the synopsis."""
+    return []

@@ -1,0 +1,19 @@
+"""Validation of prediction models."""
+
+from prespec.report.blocks import Block
+from prespec.report.context import Report, Reported
+
+
+def methods(report: Report, analysis: Reported) -> list[Block]:
+    """This analysis's method in words, from the plan alone."""
+    return []
+
+
+def section(report: Report) -> list[Block]:
+    """The body of the section."""
+    return []
+
+
+def synopsis(report: Report) -> list[str]:
+    """A sentence or two for the synopsis."""
+    return []

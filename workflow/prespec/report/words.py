@@ -1,0 +1,82 @@
+"""The names of things, so that every section calls them the same."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from prespec.files import Record
+from prespec.report import numbers
+
+STATUSES = {
+    "prespecified": "pre-specified",
+    "amended": "amended",
+    "post_hoc": "post hoc",
+    "unregistered": "unregistered",
+    "rehearsal": "rehearsal with dummy data",
+}
+
+MODELS = {
+    "linear": "linear regression",
+    "logistic": "logistic regression",
+    "poisson": "Poisson regression",
+    "negative_binomial": "negative binomial regression",
+    "ordinal": "proportional-odds regression",
+    "cox": "Cox regression",
+}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a family's coefficients are shown."""
+
+    name: str  # "odds ratio"
+    link: str  # what the coefficient itself is: "log odds ratio"
+    ratio: bool = True
+
+    @property
+    def null(self) -> float:
+        return 1 if self.ratio else 0
+
+    def shown(self, coefficient: float | None) -> float | None:
+        if coefficient is None or not self.ratio:
+            return coefficient
+        return math.exp(coefficient) if coefficient < 709 else math.inf
+
+    def limits(self, effect: Record) -> tuple[float | None, float | None, float | None]:
+        """The estimate and its limits on this scale, from a record with estimate, ci_low and ci_high."""
+        return self.shown(effect.get("estimate")), self.shown(effect.get("ci_low")), self.shown(effect.get("ci_high"))
+
+    def cells(self, effect: Record) -> tuple[str, str]:
+        """Such as ("2.02", "1.08 to 3.78")."""
+        return numbers.estimate_and_interval(*self.limits(effect), ratio=self.ratio)
+
+    def cell(self, effect: Record) -> str:
+        """Such as "2.02 (1.08 to 3.78)"."""
+        return numbers.with_interval(*self.limits(effect), ratio=self.ratio)
+
+
+SCALES = {
+    "linear": Scale("mean difference", "mean difference", ratio=False),
+    "logistic": Scale("odds ratio", "log odds ratio"),
+    "poisson": Scale("rate ratio", "log rate ratio"),
+    "negative_binomial": Scale("rate ratio", "log rate ratio"),
+    "ordinal": Scale("common odds ratio", "log odds ratio"),
+    "cox": Scale("hazard ratio", "log hazard ratio"),
+}
+
+
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    """Such as "a, b and c"."""
+    *others, last = [*items] or [""]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def capitalised(text: str) -> str:
+    """Unlike str.capitalize, leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    """With a full stop, unless the writer ended it already."""
+    text = text.strip()
+    return text if not text or text[-1] in ".?!" else f"{text}."
