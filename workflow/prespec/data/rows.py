@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Index = NDArray[Any]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Rows:
 
     def __getitem__(self, name: str) -> Floats:
         return self.values[self.position[name]]
+
+    def label(self, name: str, value: float) -> str:
+        """A value of this variable as the plan or the file spells it."""
+        return self.labels[name][int(value)] if name in self.labels else f"{value:.15g}"
 
     def take(self, index: Index, weights: Floats | None = None) -> "Rows":
         """The rows at these positions or under this mask, with their own weights unless others are given."""

@@ -1,0 +1,52 @@
+"""A Cox model's baseline cumulative hazard."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prespec.data.rows import Floats, Rows
+from prespec.errors import FitFailure
+from prespec.models.families.cox import Cox
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """One stratum's step function, for a row whose linear predictor is 0."""
+
+    stratum: dict[str, str]  # each stratifying variable's label
+    times: Floats
+    cumulative_hazard: Floats
+
+    def at(self, time: float) -> float:
+        steps = np.searchsorted(self.times, time, side="right")
+        return float(self.cumulative_hazard[steps - 1]) if steps else 0.0
+
+
+def estimate_baselines(family: Cox, eta: Floats, rows: Rows, strata: tuple[str, ...]) -> tuple[Baseline, ...]:
+    """Breslow's estimator, with Efron's correction where the fit used it, as R's survfit."""
+    sets, jumps = family.sets, family.hazard_jumps(eta)
+    count = sets.stratum[-1] + 1
+    bounds = np.searchsorted(sets.stratum[sets.last], np.arange(count + 1))
+    members = sets.order[np.searchsorted(sets.stratum, np.arange(count))]
+    return tuple(
+        Baseline(
+            {name: rows.label(name, rows[name][member]) for name in strata},
+            sets.time[sets.last[start:stop]][::-1],
+            np.cumsum(jumps[start:stop][::-1]),
+        )
+        for member, start, stop in zip(members, bounds, bounds[1:], strict=False)
+    )
+
+
+def hazard_by(horizon: float, baselines: tuple[Baseline, ...], rows: Rows) -> Floats | float:
+    """Each row's baseline cumulative hazard. Strata match by label, since codes of text differ between files."""
+    strata = tuple(baselines[0].stratum)
+    if not strata:
+        return baselines[0].at(horizon)
+    known = {tuple(baseline.stratum.values()): baseline.at(horizon) for baseline in baselines}
+    _, members, group = np.unique(rows.groups(strata), return_index=True, return_inverse=True)
+    keys = [tuple(rows.label(name, rows[name][member]) for name in strata) for member in members]
+    if unseen := [key for key in keys if key not in known]:
+        stratum = ", ".join(f"{name} = {label}" for name, label in zip(strata, unseen[0], strict=True))
+        raise FitFailure("absent level", f"The model was fitted with no row in the stratum {stratum}.")
+    return np.array([known[key] for key in keys])[group]

@@ -1,0 +1,1 @@
+"""One likelihood a family, over weighted rows."""

@@ -1,0 +1,78 @@
+"""What a family gives the solvers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from prespec.data.rows import Floats
+
+At = int | tuple[()]
+"""A member of a batch, or () where there is no batch."""
+
+
+class Evaluation(NamedTuple):
+    loglik: Any
+    own_score: Floats
+    eta_score: Floats  # the derivative by each row's linear predictor
+    information: Callable[[Floats, At], Floats]  # observed, for the own parameters and then X's columns
+
+
+class Family(ABC):
+    """A log-likelihood bound to weighted rows. A weight of k is k copies of the row.
+
+    Its parameters are its own (an intercept, cut-points, a dispersion), then the slopes, which enter through
+    eta = X @ slopes. `own`, `eta` and the weights may each have a leading axis, to evaluate a batch of models or
+    folds at once.
+    """
+
+    own_names: tuple[str, ...] = ("intercept",)
+    own_shift: tuple[float, ...] = (1.0,)  # raising the own parameters by this is the same as adding 1 to eta
+    concave = True
+
+    def __init__(self, y: Floats, weights: Floats, offset: Floats | None = None) -> None:
+        self.y, self.weights, self.offset = y, weights, offset
+        self.n = weights.sum(axis=-1)
+
+    @property
+    def events(self) -> float | None:
+        return None
+
+    @abstractmethod
+    def start(self) -> Floats:
+        """The own parameters of the model with no terms, or values near them."""
+
+    @abstractmethod
+    def evaluate(self, own: Floats, eta: Floats) -> Evaluation: ...
+
+    def predictor(self, own: Floats, eta: Floats) -> Floats:
+        """eta with the intercept and any offset."""
+        linear = eta + own[..., :1]
+        return linear if self.offset is None else linear + self.offset
+
+
+def row_sums(left: Floats, right: Floats) -> Any:
+    """The sum over rows of a product, for each member of a batch."""
+    return np.vecdot(left, right)
+
+
+def bordered(X: Floats, curvature: Floats, cross: Floats, corner: Any) -> Floats:
+    """The information, from each row's second derivatives: by eta twice, by eta and own (own by rows), and by own."""
+    own = len(cross)
+    information = np.empty((own + X.shape[1],) * 2)
+    information[:own, :own] = corner
+    information[:own, own:] = cross @ X
+    information[own:, :own] = information[:own, own:].T
+    information[own:, own:] = (X.T * curvature) @ X
+    return information
+
+
+def with_intercept(loglik: Any, eta_score: Floats, curvature: Callable[[At], Floats]) -> Evaluation:
+    """The evaluation of a family whose only own parameter is the intercept."""
+
+    def information(X: Floats, at: At) -> Floats:
+        second = curvature(at)
+        return bordered(X, second, second[None], second.sum())
+
+    return Evaluation(loglik, eta_score.sum(axis=-1, keepdims=True), eta_score, information)

@@ -1,0 +1,66 @@
+"""A fitted regression equation, and its predictions."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from prespec.data.rows import Floats, Rows
+from prespec.models.baseline import Baseline, estimate_baselines, hazard_by
+from prespec.models.design import Design
+from prespec.models.families.base import Family
+from prespec.models.families.bind import offset_of
+from prespec.models.families.cox import Cox
+from prespec.plan.schema.model import Model
+
+
+class Prediction(NamedTuple):
+    # With the intercept and offset. A Cox model's is centred on the development rows; an ordinal model's is X @ slopes.
+    linear_predictor: Floats
+    # A mean, probability or count; a Cox model's risk by the horizon (None without one); for an ordinal model,
+    # each level's probability, rows by levels.
+    expected: Floats | None
+
+
+@dataclass(frozen=True)
+class Regression:
+    model: Model
+    design: Design
+    own: dict[str, float]  # the intercept, log_theta or cut-points
+    slopes: Floats
+    centre: float = 0.0  # subtracted from a Cox model's linear predictor
+    baselines: tuple[Baseline, ...] = ()
+
+    @classmethod
+    def of(cls, model: Model, design: Design, rows: Rows, family: Family, own: Floats, slopes: Floats) -> "Regression":
+        """From parameters on the scale of the design's own columns, however they were estimated."""
+        if not isinstance(family, Cox):
+            return cls(model, design, dict(zip(family.own_names, own.tolist(), strict=True)), slopes)
+        eta = design.matrix(rows) @ slopes
+        centre = float(family.weights @ eta / family.n)
+        return cls(model, design, {}, slopes, centre, estimate_baselines(family, eta - centre, rows, model.strata))
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        intercept = {"intercept": self.own["intercept"]} if "intercept" in self.own else {}
+        return intercept | dict(zip(self.design.names, self.slopes.tolist(), strict=True))
+
+    def predict(self, rows: Rows, horizon: float | None = None) -> Prediction:
+        eta = self.design.matrix(rows) @ self.slopes + (self.own.get("intercept", 0.0) - self.centre)
+        if (offset := offset_of(self.model, rows)) is not None:
+            eta += offset
+        return Prediction(eta, self._expected(eta, rows, horizon))
+
+    def _expected(self, eta: Floats, rows: Rows, horizon: float | None) -> Floats | None:
+        match self.model.family:
+            case "linear":
+                return eta
+            case "logistic":
+                return expit(eta)
+            case "poisson" | "negative_binomial":
+                return np.exp(eta)
+            case "ordinal":
+                return np.diff(expit(np.array(list(self.own.values())) - eta[:, None]), prepend=0, append=1)
+            case "cox":
+                return None if horizon is None else -np.expm1(-hazard_by(horizon, self.baselines, rows) * np.exp(eta))

@@ -1,0 +1,47 @@
+"""Runs replicates in blocks, and counts those that fail."""
+
+from collections import Counter
+from typing import Protocol
+
+from prespec.errors import FitFailure
+from prespec.files import Record
+
+UNRELIABLE_ABOVE = 0.10
+
+
+class Scheme(Protocol):
+    """Replicates that depend on their index alone, so that any division into blocks gives the same numbers."""
+
+    @property
+    def count(self) -> int: ...
+
+    def replicate(self, index: int) -> Record:
+        """What the summary needs of one replicate. It passes through JSON, in which NaN becomes None."""
+
+    def summarise(self, replicates: list[Record]) -> Record:
+        """From the replicates that did not fail, in order; there is at least one."""
+
+
+def run_block(scheme: Scheme, block: int, blocks: int) -> list[Record]:
+    outcomes: list[Record] = []
+    for index in range(scheme.count * block // blocks, scheme.count * (block + 1) // blocks):
+        try:
+            outcomes.append(scheme.replicate(index))
+        except FitFailure as failure:
+            outcomes.append({"failed": failure.cause})
+    return outcomes
+
+
+def count_failures(causes: list[str], planned: int) -> Record:
+    return {
+        "planned": planned,
+        "used": planned - len(causes),
+        "failures": dict(Counter(sorted(causes)).most_common()),
+        "reliable": len(causes) <= UNRELIABLE_ABOVE * planned,
+    }
+
+
+def summarise(scheme: Scheme, outcomes: list[Record]) -> Record:
+    finished = [outcome for outcome in outcomes if "failed" not in outcome]
+    counts = count_failures([outcome["failed"] for outcome in outcomes if "failed" in outcome], len(outcomes))
+    return {"replicates": counts} | (scheme.summarise(finished) if finished else {})

@@ -1,0 +1,1 @@
+"""Keyed seeds, and the ways of drawing rows."""

@@ -1,0 +1,1 @@
+"""Everything that is learnt from data, inside one call: rows in, a model that predicts out."""

@@ -1,0 +1,36 @@
+"""One analysis of a plan, with its rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from numpy.random import Generator
+
+from prespec.data.rows import Rows
+from prespec.decisions import Log
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.variables import Variable
+from prespec.sampling.seeds import generator
+from prespec.strategy.build import build_strategy
+from prespec.strategy.learnt import Learnt, Strategy
+
+
+@dataclass(frozen=True)
+class Context:
+    plan: Plan
+    analysis: Analysis
+    rows: Rows
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        return self.plan.variables_of(str(self.plan.development))
+
+    @cached_property
+    def strategy(self) -> Strategy:
+        return build_strategy(self.analysis, self.variables)
+
+    def generator(self, purpose: str, index: int = 0) -> Generator:
+        return generator(self.plan.seed, self.analysis.id, purpose, index)
+
+    def learn(self, log: Log = None) -> Learnt:
+        """The analysis's own model. Its seed is keyed, so every stage that asks gets the same one."""
+        return self.strategy(self.rows, self.generator("fit"), log)

@@ -1,0 +1,25 @@
+"""What a strategy is, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from numpy.random import Generator
+
+from prespec.data.rows import Rows
+from prespec.decisions import Log
+from prespec.files import Record
+from prespec.models.regression import Prediction, Regression
+
+
+@dataclass(frozen=True)
+class Learnt:
+    predict: Callable[[Rows, float | None], Prediction]  # takes rows as the data give them, and a horizon
+    regression: Regression | None  # where the model is one equation
+    terms: tuple[str, ...]  # those selected, or with a slope that is not zero
+    rows: Rows  # on which the equation was estimated: a holdout's share, with any component scores
+    record: Record = field(default_factory=dict)  # parts of the analysis's results; filled only when there is a log
+    members: dict[str, "Learnt"] = field(default_factory=dict)  # an average's candidates
+
+
+Strategy = Callable[[Rows, Generator, Log], Learnt]
+"""Sees only the rows that it is given, so nothing can leak into a resample. Raises FitFailure."""

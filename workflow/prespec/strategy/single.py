@@ -1,0 +1,29 @@
+"""The strategy that ends in one regression equation."""
+
+from collections.abc import Mapping
+
+from numpy.random import Generator
+
+from prespec.data.rows import Rows
+from prespec.decisions import Log
+from prespec.models.design import Design
+from prespec.models.fitting import fit_regression
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.variables import Variable
+from prespec.strategy.learnt import Learnt
+
+
+class SingleModel:
+    def __init__(self, analysis: Analysis, variables: Mapping[str, Variable]) -> None:
+        self.analysis = analysis
+        self.design = Design.of(analysis.model.all_terms, variables, analysis.model.shape)
+
+    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+        analysis, design = self.analysis, self.design.placed(rows, log)
+        if analysis.selection:
+            from prespec.selection.select import select
+
+            regression, rows, record = select(analysis, design, rows, rng, log)
+        else:
+            regression, record = fit_regression(analysis.model, design, rows, log), {}
+        return Learnt(regression.predict, regression, regression.design.terms, rows, record)
