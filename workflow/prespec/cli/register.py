@@ -1,0 +1,82 @@
+"""The commands that write to the register."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from prespec.cli.console import say
+
+if TYPE_CHECKING:
+    from prespec.plan.load import PlanFile
+
+PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="The plan's YAML file.")]
+
+
+def register(plan: PlanPath) -> None:
+    """Record the plan, and render the plan document that people sign."""
+    from prespec.plan.load import load_plan
+    from prespec.register.actions import register_plan
+    from prespec.register.standing import read_timeline
+
+    plan_file = load_plan(plan)
+    is_new = register_plan(plan_file)
+    version = read_timeline(plan_file).versions[-1]
+    done = "Registered" if is_new else "Already registered:"
+    say(f"{done} plan {plan_file.plan.id}, version {version.number}\nPlan hash: {version.entry['plan_hash']}")
+    _publish(plan_file)
+
+
+def amend(
+    plan: PlanPath, reason: Annotated[str, typer.Option(help="Why the plan changed; the report prints it.")]
+) -> None:
+    """Record a changed plan as its next version."""
+    from prespec.plan.load import load_plan
+    from prespec.register.actions import amend_plan
+    from prespec.register.differences import difference_lines
+
+    plan_file = load_plan(plan)
+    entry = amend_plan(plan_file, reason)
+    say(f"Amended plan {entry['plan']} to version {entry['version']}:\n{difference_lines(entry['changes'])}")
+    say(f"Plan hash: {entry['plan_hash']}")
+    _publish(plan_file)
+
+
+def lock(
+    plan: PlanPath,
+    reason: Annotated[str | None, typer.Option(help="Why data that were locked before have changed.")] = None,
+) -> None:
+    """Record the hashes of the data files."""
+    from prespec.plan.load import load_plan
+    from prespec.register.actions import lock_data
+    from prespec.register.summary import outlook
+
+    plan_file = load_plan(plan)
+    locked = lock_data(plan_file, reason)
+    if not locked.hashes:
+        say(f"Plan {plan_file.plan.id} reads no data, so there is nothing to lock.")
+    for path, sha256 in locked.hashes.items():
+        say(f"{'Locked' if locked.is_new else 'Already locked:'} {path}, SHA-256 {sha256}")
+    for path in locked.awaited:
+        say(f"Still awaited: {path}. Run this command again when it comes; until then runs leave it out.")
+    say(outlook(plan_file))
+
+
+def unblind(
+    plan: PlanPath, reason: Annotated[str | None, typer.Option(help="Who was unblinded, and why.")] = None
+) -> None:
+    """Record that the allocation or the outcomes have been revealed."""
+    from prespec.plan.load import load_plan
+    from prespec.register.actions import record_unblinding
+
+    plan_file = load_plan(plan)
+    done = "Recorded" if record_unblinding(plan_file, reason) else "Already recorded:"
+    say(f"{done} the unblinding of plan {plan_file.plan.id}. An analysis added or changed from now on is post hoc.")
+
+
+def _publish(plan_file: "PlanFile") -> None:
+    from prespec.register.summary import outlook
+    from prespec.rules.plan_document import publish_plan_document
+
+    say(f"Plan document: {publish_plan_document(plan_file)}")
+    say(outlook(plan_file))

@@ -1,0 +1,41 @@
+"""Where each plan stands."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from prespec.cli.console import say
+from prespec.errors import Refusal
+
+
+def status(
+    plan: Annotated[Path | None, typer.Argument(metavar="[PLAN]", help="Default: every plan of this study.")] = None,
+) -> None:
+    """Show where each plan stands, and its history."""
+    from prespec.plan.load import load_plan
+    from prespec.register.standing import read_timeline
+    from prespec.register.summary import events, outlook
+
+    for path in [plan] if plan else _plans_of_study():
+        try:
+            plan_file = load_plan(path)
+        except Refusal as refusal:
+            if plan:
+                raise
+            say(f"{path} is not a valid plan.\n{refusal}\n")
+            continue
+        timeline = read_timeline(plan_file)
+        say(f"{plan_file.plan.id} ({path})")
+        for event in events(timeline):
+            reason = f": {event['reason']}" if event["reason"] else ""
+            say(f"{event['sequence']:>4}  {event['time']}  {event['who']}  {event['event']}{reason}")
+        say(f"{outlook(plan_file)}\n")
+
+
+def _plans_of_study() -> list[Path]:
+    folder = Path("analysis_plans") if Path("analysis_plans").is_dir() else Path()
+    plans = sorted(path for path in folder.iterdir() if path.suffix in (".yaml", ".yml"))
+    if not plans:
+        raise Refusal(f"There is no plan in {folder.resolve()}. Name one, or make a study with: prespec init DIR")
+    return plans

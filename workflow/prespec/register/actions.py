@@ -1,0 +1,113 @@
+"""What people record: a plan, an amendment, a lock and an unblinding."""
+
+from typing import NamedTuple
+
+from prespec.errors import Refusal
+from prespec.files import Record
+from prespec.plan.load import PlanFile
+from prespec.register.chain import open_register, register_path
+from prespec.register.data_files import data_paths, describe_files, development_paths, normal_path, sources
+from prespec.register.differences import differences
+from prespec.register.standing import (
+    changed_data,
+    changes_since_lock,
+    command,
+    current_hash,
+    refuse_edited,
+    registered_standing,
+)
+from prespec.register.timeline import Timeline
+from prespec.register.versions import kept_whole
+
+
+class Locked(NamedTuple):
+    hashes: dict[str, str]
+    awaited: list[str]
+    """External files that do not exist yet."""
+    is_new: bool
+
+
+def register_plan(plan_file: PlanFile) -> bool:
+    """False if this very plan was registered already."""
+    with open_register(register_path(plan_file.path)) as register:
+        versions = Timeline(register.entries, plan_file.plan.id).versions
+        if versions:
+            refuse_edited(plan_file, versions[-1])
+        else:
+            register.append("register", plan_file.plan.id, **kept_whole(plan_file, 1))
+        return not versions
+
+
+def amend_plan(plan_file: PlanFile, reason: str) -> Record:
+    plan, reason = plan_file.plan, _given(reason)
+    with open_register(register_path(plan_file.path)) as register:
+        versions = Timeline(register.entries, plan.id).versions
+        if not versions:
+            raise Refusal(
+                f"No plan with the id {plan.id} is registered in {register.path}, so there is nothing to amend. "
+                f"An amendment keeps the plan's id. For a new plan, run:\n  {command('register', plan_file.path)}"
+            )
+        last = versions[-1]
+        if last.is_written_in(plan_file):
+            raise Refusal(
+                f"{plan_file.path} has not changed since version {last.number} (comments and layout are no change), "
+                "so there is nothing to amend. Edit the plan first."
+            )
+        changes = differences(last.plan, plan)
+        return register.append("amend", plan.id, reason, **kept_whole(plan_file, last.number + 1), changes=changes)
+
+
+def lock_data(plan_file: PlanFile, reason: str | None) -> Locked:
+    reason = None if reason is None else _given(reason)
+    with open_register(register_path(plan_file.path)) as register:
+        timeline = Timeline(register.entries, plan_file.plan.id)
+        if timeline.versions:
+            refuse_edited(plan_file, timeline.versions[-1])
+        plans = registered_standing(timeline).plans if timeline.versions else (plan_file.plan,)
+        paths = list(dict.fromkeys(path for plan in plans for path in data_paths(plan)))
+        hashes = _hashes_to_lock(plan_file, paths, timeline)
+        locked = {path: before for path in hashes if (before := timeline.locked_hash(path))}
+        if reason is None and not locked.items() <= hashes.items():
+            raise changed_data(plan_file, changes_since_lock(plan_file, locked))
+        is_new = hashes != locked or any(
+            timeline.locks(path)[-1].entry["sequence"] < timeline.registered_at for path in hashes
+        )
+        if is_new:
+            files = describe_files(sources(plans), hashes, register.path.parent, register.entries)
+            register.append("lock", plan_file.plan.id, reason, files=files)
+        return Locked(hashes, [path for path in data_paths(plans[0]) if path not in hashes], is_new)
+
+
+def _hashes_to_lock(plan_file: PlanFile, paths: list[str], timeline: Timeline) -> dict[str, str]:
+    """External data may come later; the development data, and what is locked already, must be there."""
+    needed, folder = development_paths(plan_file.plan), plan_file.path.parent
+    due = [path for path in paths if path in needed or timeline.locks(path) or (folder / path).exists()]
+    if timeline.versions and (current := data_paths(plan_file.plan)):
+        # A file that only the originals read may have been moved to where the amended plan now points.
+        found = {current_hash(plan_file, path) for path in due if path in current}
+        due = [path for path in due if path in current or timeline.locked_hash(path) not in found]
+    return {path: current_hash(plan_file, path) for path in due}
+
+
+def record_unblinding(plan_file: PlanFile, reason: str | None) -> bool:
+    """False if it was recorded already."""
+    plan, folder = plan_file.plan, plan_file.path.parent
+    reason = None if reason is None else _given(reason)
+    if not plan.data:
+        raise Refusal(f"Plan {plan.id} has no data, so there is nothing to unblind.")
+    with open_register(register_path(plan_file.path)) as register:
+        hashes = {path: current_hash(plan_file, path) for path in data_paths(plan) if (folder / path).exists()}
+        details = {
+            "paths": [normal_path(path) for path in development_paths(plan)],
+            "files": describe_files(sources([plan]), hashes, folder, register.entries),
+        }
+        if any(details.items() <= entry.items() for entry in Timeline(register.entries, plan.id).own("unblind")):
+            return False
+        register.append("unblind", plan.id, reason, **details)
+        return True
+
+
+def _given(reason: str) -> str:
+    if not reason.strip():
+        raise Refusal("The reason is empty. Say why in a sentence: the report prints it.")
+    return " ".join(reason.split())

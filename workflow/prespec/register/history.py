@@ -1,0 +1,149 @@
+"""results.history: the plan's versions, the locks of its data, its deviations and the level of proof."""
+
+from collections.abc import Iterator
+
+from prespec.files import Record
+from prespec.plan.schema.plan import Plan
+from prespec.plan.wording import listed
+from prespec.register.amendments import Original
+from prespec.register.data_files import data_paths
+from prespec.register.substance import changed_sections
+from prespec.register.timeline import Timeline, files_named
+from prespec.register.versions import Version
+
+SIGHTS = {"lock": "locked", "run": "analysed", "unblind": "unblinded", "look": "looked at"}
+
+
+def unregistered_history(plan: Plan, status: str) -> Record:
+    never = "The plan was never registered, so nothing shows that its analyses were chosen before the data were seen."
+    return {
+        "versions": [],
+        "baseline": None,
+        "locks": [],
+        "unblinded": False,
+        "post_hoc_sections": [],
+        "prior_access": plan.prior_access,
+        "deviations": [never] if status == "unregistered" else [],
+        "proof": {"timestamp": None, "signature": None},
+    }
+
+
+def history(timeline: Timeline, statuses: dict[str, str], originals: tuple[Original, ...]) -> Record:
+    plan, baseline = timeline.versions[-1].plan, timeline.baseline
+    locks = _locks(timeline)
+    sections = changed_sections(baseline.plan, plan) if baseline else []
+    return {
+        "versions": [_version(version, timeline) for version in timeline.versions],
+        "baseline": baseline and baseline.number,
+        "locks": locks,
+        "unblinded": bool(timeline.unblindings(plan)),
+        "post_hoc_sections": sections,
+        "prior_access": plan.prior_access,
+        "deviations": [
+            *_earlier_sights(timeline),
+            *_late_amendments(timeline),
+            *_post_hoc_parts(statuses, originals, sections) * bool(baseline),
+            *(
+                f"The data file {lock['path']} was changed and locked again. Reason: {_sentence(lock['reason'])}"
+                for lock in locks
+                if lock["replaces"]
+            ),
+        ],
+        "proof": {action: _attested(timeline, action) for action in ("timestamp", "signature")},
+    }
+
+
+def _version(version: Version, timeline: Timeline) -> Record:
+    sight = timeline.first_sight(version)
+    return {
+        "version": version.number,
+        "hash": version.entry["plan_hash"],
+        "reason": version.entry["reason"],
+        "changes": version.entry.get("changes", []),
+        "after_data": sight is not None and sight["sequence"] < version.sequence,
+    }
+
+
+def _locks(timeline: Timeline) -> list[Record]:
+    """Each state in which a file of the plan has been locked."""
+    found: dict[int, list[Record]] = {}
+    for path in dict.fromkeys(path for version in timeline.versions for path in data_paths(version.plan)):
+        before = None
+        for entry, file in timeline.locks(path):
+            if file["sha256"] != before:
+                lock = {"path": path, "sha256": file["sha256"], "replaces": before, "reason": entry["reason"]}
+                found.setdefault(entry["sequence"], []).append(lock)
+            before = file["sha256"]
+    return [lock for sequence in sorted(found) for lock in found[sequence]]
+
+
+def _earlier_sights(timeline: Timeline) -> Iterator[str]:
+    plan = timeline.versions[-1].plan
+    if timeline.baseline is None:
+        sight = timeline.first_sight(timeline.versions[-1]) or {}
+        what = f"its data had been {_seen(sight, timeline)}" if plan.data else "it had been run"
+        how = "registered" if sight["sequence"] < timeline.registered_at else "amended to read these data"
+        yield f"The plan was {how} after {what}, so every analysis is post hoc."
+        return
+    for entry in timeline.entries[: timeline.registered_at]:
+        files = files_named(entry, plan) or (entry.get("files") if entry["plan"] == plan.id else None)
+        if files:
+            names = listed(list(dict.fromkeys(file["path"] for file in files)))
+            yield f"Before registration, other data ({names}, as it then was) had been {_seen(entry, timeline)}."
+            return
+
+
+def _seen(entry: Record, timeline: Timeline) -> str:
+    elsewhere = entry["plan"] not in (None, timeline.plan_id)
+    return SIGHTS[entry["action"]] + (f" under plan {entry['plan']}" if elsewhere else "")
+
+
+def _late_amendments(timeline: Timeline) -> Iterator[str]:
+    for version in timeline.versions[timeline.baseline.number if timeline.baseline else 1 :]:
+        sight = timeline.first_sight(version)
+        if sight is None or sight["sequence"] > version.sequence:
+            continue
+        events = ["locked"] if sight["action"] == "lock" else []
+        if any(entry["sequence"] < version.sequence for entry in timeline.unblindings(version.plan)):
+            events.append("unblinded")
+        if any(entry["sequence"] < version.sequence for entry in timeline.own("run")):
+            events.append("analysed")
+        when = f"the data were {listed(events or [_seen(sight, timeline)])}" if version.plan.data else "it had been run"
+        reason = _sentence(version.entry["reason"])
+        yield f"The plan was amended to version {version.number} after {when}. Reason: {reason}"
+
+
+def _post_hoc_parts(statuses: dict[str, str], originals: tuple[Original, ...], sections: list[str]) -> list[str]:
+    replaced = [original.analysis_id for original in originals]
+    late = [id for id, status in statuses.items() if status == "post_hoc"]
+    groups = {
+        "Changed by amendment, so post hoc, and also shown as registered": [id for id in late if id in replaced],
+        "Added by amendment, so post hoc": [id for id in late if id not in replaced],
+        "Removed by amendment, but still shown as registered": [id for id in replaced if id not in statuses],
+    }
+    sentences = [
+        f"{what}: {'analysis' if len(ids) == 1 else 'analyses'} {listed(ids)}." for what, ids in groups.items() if ids
+    ]
+    return sentences + [
+        f"The plan's {name.replace('_', ' ')} section was amended, so it is post hoc." for name in sections
+    ]
+
+
+def _attested(timeline: Timeline, action: str) -> Record | None:
+    """The latest version that a token or signature covers, and whether one was made before the data were seen."""
+    covered = [entry["covers"]["sequence"] for entry in timeline.entries if entry["action"] == action]
+    versions = [version for version in timeline.versions if covered and version.sequence <= max(covered)]
+    if not versions:
+        return None
+    baseline = timeline.baseline
+    sight = timeline.first_sight(baseline) if baseline else None
+    before = timeline.entries[: sight["sequence"]] if sight else timeline.entries
+    early = (entry["covers"]["sequence"] for entry in before if entry["action"] == action)
+    return {
+        "version": versions[-1].number,
+        "before_data": bool(baseline and max(early, default=0) >= baseline.sequence),
+    }
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?")) else f"{text}."

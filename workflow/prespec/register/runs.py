@@ -1,0 +1,64 @@
+"""Looks at the data, and the results and documents that came of them."""
+
+import os
+from pathlib import Path
+
+from prespec.files import Record, file_hash
+from prespec.plan.load import PlanFile
+from prespec.plan.schema.data import Source
+from prespec.register.chain import REGISTER, open_register, read_entries, register_path
+from prespec.register.data_files import describe_files, sources
+from prespec.register.standing import Standing
+
+
+def record_run(plan_file: PlanFile, standing: Standing) -> None:
+    """Called before any data are read: a run that fails, or that the data checks refuse, is a look too."""
+    with open_register(register_path(plan_file.path)) as register:
+        if not recorded(register.entries, "run", standing):
+            files = describe_files(
+                sources(standing.plans), standing.file_hashes, register.path.parent, register.entries
+            )
+            register.append("run", standing.plan.id, **_run(standing), files=files)
+
+
+def record_results(plan_file: PlanFile, standing: Standing, results_hash: str) -> None:
+    _record_once(plan_file, "results", standing, results_hash=results_hash)
+
+
+def record_documents(plan_file: PlanFile, standing: Standing, hashes: dict[str, str]) -> None:
+    """The SHA-256 of each file of the output folder, by its name there, but for the register and the checksums."""
+    _record_once(plan_file, "documents", standing, hashes=hashes)
+
+
+def is_recorded(plan_file: PlanFile, standing: Standing, results_hash: str) -> bool:
+    entries = recorded(read_entries(register_path(plan_file.path)), "results", standing)
+    return any(entry["results_hash"] == results_hash for entry in entries)
+
+
+def record_look(plans_folder: Path, data_path: Path, reason: str) -> None:
+    """Data that were read under no plan."""
+    source = Source(path=Path(os.path.relpath(data_path, plans_folder)).as_posix())
+    with open_register(plans_folder / REGISTER) as register:
+        files = describe_files([source], {source.path: file_hash(data_path)}, plans_folder, register.entries)
+        register.append("look", None, reason, files=files)
+
+
+def recorded(entries: list[Record], action: str, standing: Standing) -> list[Record]:
+    """The entries of this kind about this very run: the same plan, data and status."""
+    wanted = {"action": action, "plan": standing.plan.id, **_run(standing)}
+    return [entry for entry in entries if wanted.items() <= entry.items()]
+
+
+def _run(standing: Standing) -> Record:
+    return {
+        "version": standing.version,
+        "plan_hash": standing.plan_hash,
+        "status": standing.status,
+        "data_hashes": standing.file_hashes,
+    }
+
+
+def _record_once(plan_file: PlanFile, action: str, standing: Standing, **details: object) -> None:
+    with open_register(register_path(plan_file.path)) as register:
+        if not any(details.items() <= entry.items() for entry in recorded(register.entries, action, standing)):
+            register.append(action, standing.plan.id, None, **_run(standing), **details)

@@ -1,0 +1,139 @@
+"""Where a plan stands: what is to be run, and what it may be called."""
+
+import shlex
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from prespec.errors import Refusal
+from prespec.files import Record, file_hash
+from prespec.plan.load import PlanFile
+from prespec.plan.schema.plan import Plan
+from prespec.plan.wording import listed
+from prespec.register.amendments import Original, analysis_statuses, originals, relocated
+from prespec.register.chain import read_entries, register_path
+from prespec.register.data_files import data_paths, development_paths
+from prespec.register.differences import difference_lines, differences
+from prespec.register.history import history, unregistered_history
+from prespec.register.timeline import Timeline
+from prespec.register.versions import Version, plan_hash
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: str
+    plan: Plan
+    """The plan as it was resolved when registered, so that an upgrade cannot change a default."""
+    text: str
+    plan_hash: str
+    version: int | None
+    analysis_status: dict[str, str]
+    history: Record
+    """results.history. It holds no time, name or count of runs, so that a rerun gives the same bytes."""
+    file_hashes: dict[str, str] = field(default_factory=dict)
+    """By path as the plan writes it; the files that only the originals read are here too."""
+    withheld: tuple[str, ...] = ()
+    """External data sets that are not locked yet, and are not to be opened."""
+    originals: tuple[Original, ...] = ()
+
+    @property
+    def plans(self) -> tuple[Plan, ...]:
+        return (self.plan, *(original.plan for original in self.originals[:1]))
+
+
+def assess(plan_file: PlanFile) -> Standing:
+    """Changes nothing. Refuses a broken chain, an edited plan, and data that are not as locked."""
+    timeline = read_timeline(plan_file)
+    if not timeline.versions:
+        hashes = {path: current_hash(plan_file, path) for path in data_paths(plan_file.plan)}
+        return replace(outside_register(plan_file, "unregistered"), file_hashes=hashes)
+    refuse_edited(plan_file, timeline.versions[-1])
+    standing = registered_standing(timeline)
+    if unlocked := [path for path in development_paths(standing.plan) if not timeline.locks(path)]:
+        raise Refusal(
+            f"Plan {standing.plan.id} is registered, but its data are not locked ({listed(unlocked)}). "
+            f"When the data are final, run:\n  {command('lock', plan_file.path)}\n"
+            f"To try the plan on dummy data first, run:\n  {command('rehearse', plan_file.path)}"
+        )
+    if changes := changes_since_lock(plan_file, standing.file_hashes):
+        raise changed_data(plan_file, changes)
+    return standing
+
+
+def rehearsal(plan_file: PlanFile) -> Standing:
+    return outside_register(plan_file, "rehearsal")
+
+
+def outside_register(plan_file: PlanFile, status: str) -> Standing:
+    plan = plan_file.plan
+    statuses = {analysis.id: status for analysis in plan.analyses}
+    return Standing(status, plan, plan_file.text, plan_hash(plan), None, statuses, unregistered_history(plan, status))
+
+
+def registered_standing(timeline: Timeline) -> Standing:
+    """What follows from the register alone; no file is opened."""
+    current, baseline = timeline.versions[-1], timeline.baseline
+    plan = current.plan
+    status = "post_hoc" if baseline is None else "prespecified" if baseline is current else "amended"
+    registered = relocated(baseline.plan, plan, timeline) if baseline else None
+    statuses = analysis_statuses(registered, plan)
+    earlier = originals(registered, plan, statuses) if registered else ()
+    data_sets = [*plan.data.items(), *(registered.data.items() if registered and earlier else ())]
+    withheld = [name for name, data in data_sets if data.role == "external" and not timeline.is_locked(data.paths)]
+    paths = (path for name, data in data_sets if name not in withheld for path in data.paths)
+    return Standing(
+        status=status,
+        plan=plan,
+        text=current.entry["text"],
+        plan_hash=current.entry["plan_hash"],
+        version=current.number,
+        analysis_status=statuses,
+        history=history(timeline, statuses, earlier),
+        file_hashes={path: locked for path in paths if (locked := timeline.locked_hash(path))},
+        withheld=tuple(dict.fromkeys(withheld)),
+        originals=earlier,
+    )
+
+
+def read_timeline(plan_file: PlanFile) -> Timeline:
+    return Timeline(read_entries(register_path(plan_file.path)), plan_file.plan.id)
+
+
+def refuse_edited(plan_file: PlanFile, version: Version) -> None:
+    if not version.is_written_in(plan_file):
+        raise Refusal(
+            f"{plan_file.path} was edited after plan {version.plan.id} was registered (version {version.number}):\n"
+            f"{difference_lines(differences(version.plan, plan_file.plan))}\n"
+            f"Undo the edit, or record it:\n  {command('amend', plan_file.path, reason=True)}"
+        )
+
+
+def current_hash(plan_file: PlanFile, path: str, remedy: str = "Paths are relative to the plan's folder.") -> str:
+    file = plan_file.path.parent / path
+    try:
+        return file_hash(file)
+    except OSError as error:
+        raise Refusal(
+            f"{plan_file.path}: the data file {path} cannot be read ({error.strerror}: {file}). {remedy}"
+        ) from error
+
+
+def changes_since_lock(plan_file: PlanFile, locked: dict[str, str]) -> list[str]:
+    remedy = "It was locked, and the registered analyses read it: put it back."
+    found = {path: current_hash(plan_file, path, remedy) for path in locked}
+    return [
+        f"  {path}: locked with SHA-256 {locked[path][:12]}, now {found[path][:12]}"
+        for path in locked
+        if found[path] != locked[path]
+    ]
+
+
+def changed_data(plan_file: PlanFile, changes: list[str]) -> Refusal:
+    return Refusal(
+        "\n".join(["The data have changed since the lock:", *changes])
+        + "\nRestore the locked data, or lock them again, which the report shows as a deviation:\n"
+        f"  {command('lock', plan_file.path, reason=True)}"
+    )
+
+
+def command(name: str, plan_path: Path, reason: bool = False) -> str:
+    return f"prespec {name} {shlex.quote(str(plan_path))}" + (' --reason "..."' if reason else "")

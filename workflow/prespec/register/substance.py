@@ -1,0 +1,111 @@
+"""What an analysis is once prose and labels are set aside. Anything not known to be wording counts."""
+
+import ast
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from prespec.files import Record
+from prespec.plan.expressions import parse
+from prespec.plan.needs import filters, needed_variables
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.variables import Variable
+
+# A range can stop a run, but cannot move an estimate.
+WORDING = {"label", "unit", "reason", "range"}
+PLAN_WIDE = ("multiplicity", "sample_size", "simulation", "diagram")
+
+
+def same_analysis(old: Plan, new: Plan, analysis_id: str) -> bool:
+    before, after = old.analysis(analysis_id), new.analysis(analysis_id)
+    return _substance(old, before) == _substance(new, after) and not _labels_moved(old, new, after)
+
+
+def changed_sections(old: Plan, new: Plan) -> list[str]:
+    """The parts that give results of their own, outside any one analysis."""
+    return [name for name in PLAN_WIDE if getattr(old, name) != getattr(new, name)]
+
+
+def _substance(plan: Plan, analysis: Analysis) -> Record:
+    method = analysis.model_dump(mode="json", exclude={"reason", "population"})
+    if analysis.effects and analysis.model.exposure and plan.development:
+        exposure = plan.variables_of(plan.development)[analysis.model.exposure]
+        method["effects"]["contrasts"] = [
+            [_value(exposure, side) for side in pair] for pair in analysis.effects.contrasts
+        ]
+    return {
+        "method": method,
+        "intent": plan.intent,
+        "seed": plan.seed if _draws_at_random(plan, analysis) else None,
+        "simulation": None if plan.development else plan.simulation,
+        "data": [_reading(plan, analysis, name) for name in _data_sets(plan, analysis)],
+    }
+
+
+def _data_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
+    validates = analysis.validation or analysis.role == "primary"
+    return (plan.development, *(plan.external if validates else ())) if plan.development else ()
+
+
+def _reading(plan: Plan, analysis: Analysis, data_set: str) -> Record:
+    variables = needed_variables(plan, analysis, data_set)
+    return {
+        "file": plan.data[data_set].model_dump(exclude={"variables", "population"}),
+        "filters": [_expression(rule.keep, variables) for rule in filters(plan, analysis, data_set)],
+        "variables": {name: _definition(variable, variables) for name, variable in variables.items()},
+    }
+
+
+def _definition(variable: Variable, variables: Mapping[str, Variable]) -> Record:
+    return variable.model_dump(exclude=WORDING) | {
+        "levels": [level.value for level in variable.levels],
+        "from": variable.expression and _expression(variable.expression, variables),
+    }
+
+
+def _expression(text: str, variables: Mapping[str, Variable]) -> tuple[str, Record]:
+    """Without its spacing, and with a label that it compares against replaced by the value in the file."""
+    tree = deepcopy(parse(text))
+    compared = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare) and isinstance(node.left, ast.Name):
+            leaves = [leaf for side in node.comparators for leaf in getattr(side, "elts", [side])]
+            if all(isinstance(leaf, ast.Constant) for leaf in leaves):
+                compared.append(node.left)
+                for leaf in leaves:
+                    leaf.value = _value(variables[node.left.id], leaf.value)
+    others = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in compared)
+    return ast.dump(tree), {name: variables[name].labels for name in others if name in variables}
+
+
+def _value(variable: Variable, label: Any) -> Any:
+    return next((level.value for level in variable.levels if level.label == str(label)), label)
+
+
+def _labels_moved(old: Plan, new: Plan, analysis: Analysis) -> bool:
+    """Swapping the labels of two arms reverses the finding, though no estimate moves."""
+    for was, now in zip(_data_sets(old, analysis), _data_sets(new, analysis), strict=True):
+        for name, variable in needed_variables(new, analysis, now).items():
+            before = old.variables_of(was)[name]
+            if any(level.label in before.labels and level not in before.levels for level in variable.levels):
+                return True
+    return False
+
+
+def _draws_at_random(plan: Plan, analysis: Analysis) -> bool:
+    selection, penalty = analysis.selection, analysis.penalty
+    return any(
+        (
+            not plan.development,
+            analysis.stability,
+            analysis.validation,
+            analysis.null_benchmark,
+            analysis.shrinkage,
+            analysis.averaging,
+            analysis.sensitivity,
+            analysis.missing.method != "complete_case",
+            analysis.effects and analysis.effects.method != "conditional",
+            selection and (selection.probes or selection.holdout),
+            penalty and isinstance(penalty.folds, int),
+        )
+    )

@@ -1,0 +1,81 @@
+"""A plan's standing and its entries, in words."""
+
+from prespec.errors import Refusal
+from prespec.files import Record
+from prespec.plan.load import PlanFile
+from prespec.plan.wording import listed
+from prespec.register.data_files import data_paths, development_paths
+from prespec.register.standing import assess, command, read_timeline, registered_standing
+from prespec.register.timeline import Timeline, files_named
+
+
+def outlook(plan_file: PlanFile) -> str:
+    """What a run would now be called, or why it would be refused, and what to do next."""
+    timeline, path = read_timeline(plan_file), plan_file.path
+    if not timeline.versions:
+        seen = timeline.own("run", "lock", "unblind") or any(map(timeline.locks, data_paths(plan_file.plan)))
+        warning = "Registering it now makes it post hoc." if seen else "Register it before the data are locked or run."
+        return f"Status: unregistered. {warning}\nNext: {command('register', path)}"
+    version = timeline.versions[-1]
+    if version.is_written_in(plan_file) and not timeline.is_locked(development_paths(version.plan)):
+        deviations = registered_standing(timeline).history["deviations"]
+        return "\n".join(["Status: registered, not locked", *_indented(deviations), f"Next: {command('lock', path)}"])
+    try:
+        standing = assess(plan_file)
+    except Refusal as refusal:
+        return f"Status: a run would be refused. {refusal}"
+    lines = [f"Status: {standing.status}", *_indented(standing.history["deviations"])]
+    if standing.withheld:
+        lines.append(f"  External data not locked yet, and so left out: {listed(standing.withheld)}.")
+    has_run = any(
+        (entry["version"], entry["data_hashes"]) == (standing.version, standing.file_hashes)
+        for entry in timeline.own("results")
+    )
+    return "\n".join(lines if has_run else [*lines, f"Next: {command('run', path)}"])
+
+
+def _indented(sentences: list[str]) -> list[str]:
+    return [f"  {sentence}" for sentence in sentences]
+
+
+def events(timeline: Timeline) -> list[Record]:
+    """The entries that bear on the plan, as {sequence, time, who, event, reason}."""
+    sights = [timeline.first_sight(version) for version in timeline.versions]
+    return [
+        {key: entry[key] for key in ("sequence", "time", "who", "reason")} | {"event": _event(entry, timeline)}
+        for entry in timeline.entries
+        if entry["action"] != "documents" and (entry in sights or _bears_on(entry, timeline))
+    ]
+
+
+def _bears_on(entry: Record, timeline: Timeline) -> bool:
+    if "covers" in entry:
+        return bool(timeline.versions) and entry["covers"]["sequence"] >= timeline.registered_at
+    shared = entry["action"] in ("lock", "unblind") and any(files_named(entry, v.plan) for v in timeline.versions)
+    return shared or entry["plan"] == timeline.plan_id
+
+
+def _event(entry: Record, timeline: Timeline) -> str:
+    files = listed(list(dict.fromkeys(f"{file['path']} ({file['sha256'][:12]})" for file in entry.get("files", ()))))
+    match entry["action"]:
+        case "register" | "amend" as action:
+            done = "Registered as" if action == "register" else "Amended to"
+            event = f"{done} version {entry['version']} ({entry['plan_hash'][:12]})"
+        case "lock":
+            event = f"Locked {files}"
+        case "look":
+            event = f"Looked at {files}"
+        case "unblind":
+            event = "Unblinded"
+        case "run":
+            version = f"version {entry['version']}" if entry["version"] else f"plan {entry['plan_hash'][:12]}"
+            event = f"Ran {version}, {entry['status'].replace('_', ' ')}"
+        case "results":
+            event = f"Recorded results ({entry['results_hash'][:12]})"
+        case "timestamp":
+            event = f"Timestamp token for entries 1 to {entry['covers']['sequence']}, dated {entry['token_time']}"
+        case "signature":
+            event = f"Signature on entries 1 to {entry['covers']['sequence']}, in the name of {entry['signer']}"
+        case other:
+            event = other
+    return event if entry["plan"] in (None, timeline.plan_id) else f"{event}, under plan {entry['plan']}"
