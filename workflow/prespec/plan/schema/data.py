@@ -1,34 +1,102 @@
 """Data sets and their files."""
 
-from typing import Literal
+import codecs
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from prespec.plan.schema.base import Section
 from prespec.plan.schema.variables import Filter, Variable
+from prespec.plan.wording import quoted
+
+FORMATS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "Excel"),
+    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
+    **dict.fromkeys((".xpt", ".xport"), "SAS transport"),
+    ".sas7bdat": "SAS",
+    ".dta": "Stata",
+    **dict.fromkeys((".sav", ".zsav"), "SPSS"),
+}
+TEXT = "Delimited text"
+_APPLIES_TO = {
+    "sheet": ("Excel",),
+    "catalogue": ("SAS", "SAS transport"),
+    "encoding": (TEXT, "SAS", "SAS transport", "Stata", "SPSS"),
+    "header_row": (TEXT, "Excel"),
+    "last_row": (TEXT, "Excel"),
+}
+
+
+def _one_or_more(stated: Any) -> Any:
+    return [stated] if isinstance(stated, str | dict) else stated
+
+
+def _portable(path: str) -> str:
+    """A plan written on Windows must find its files everywhere."""
+    if not path.isprintable():
+        raise ValueError("The path holds a control character. Write its folders with /, as in ../data/trial.csv.")
+    return path.replace("\\", "/")
+
+
+FilePath = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_portable)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_more), Field(max_length=1000)]
+RowNumber = Annotated[int, Field(ge=1, le=10**9)]
 
 
 class Source(Section):
-    path: str
-    """Relative to the plan."""
-    missing: tuple[str, ...] = ("", "NA", ".")
-    """The codes that mean a missing value."""
+    path: FilePath
+    """Relative to the plan. Its ending gives the format; any unknown ending is read as delimited text."""
+    missing: Texts = ("", "NA", ".")
+    """The codes that mean a missing value. An empty cell always does, and a declared level never does."""
     sheet: str | None = None
+    """The worksheet to read, where a workbook has several."""
     encoding: str | None = None
-    catalogue: str | None = None
+    """Such as cp1250 or shift_jis, for a file that is neither Unicode nor Western European."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for a file in which 1,234 or 1.234 could be read either way."""
+    header_row: RowNumber | None = None
+    """The row that holds the column names, where it is not found unaided."""
+    last_row: RowNumber | None = None
+    """The last row of data, where notes or totals follow it."""
+    catalogue: FilePath | None = None
     """The SAS format catalogue (.sas7bcat) that holds the value labels."""
+
+    @property
+    def format(self) -> str:
+        return next((name for ending, name in FORMATS.items() if self.path.lower().endswith(ending)), TEXT)
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, encoding: str | None) -> str | None:
+        try:
+            "".encode(codecs.lookup(encoding or "utf-8").name)
+        except (LookupError, ValueError):
+            raise ValueError(f"{quoted(str(encoding))} is not an encoding. Try utf-8, cp1252 or shift_jis.") from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _applicable(self) -> Self:
+        for key, formats in _APPLIES_TO.items():
+            if getattr(self, key) is not None and self.format not in formats:
+                raise ValueError(f"{key} does not apply to {quoted(self.path)} ({self.format}). Remove it.")
+        if self.last_row and self.last_row <= (self.header_row or 1):
+            raise ValueError("last_row must come after the header. Give the number of the last row of data.")
+        return self
 
 
 class Join(Source):
     key: str
     """The column that both files share; it must be unique in this one."""
+    columns: Texts = ()
+    """The only columns to take from this file, where the two files use one name for different things."""
 
 
 class DataSet(Source):
     id: str | None = None
     """The column that identifies a subject; it must be unique after `population`."""
     role: Literal["development", "external"] = "development"
-    join: tuple[Join, ...] = ()
+    """Models are fitted to the development data, and validated in external data."""
+    join: Annotated[tuple[Join, ...], BeforeValidator(_one_or_more), Field(max_length=20)] = ()
     """Subject-level files that add columns to this one."""
     variables: dict[str, Variable] = Field(default_factory=dict)
     """Add to or replace the plan's variables, for this file."""

@@ -1,0 +1,194 @@
+"""From the columns that were read to a checked table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from prespec.data.column import Column, Flaw, spelling_of
+from prespec.data.constants import compared_constants
+from prespec.data.derive import derive, undefined
+from prespec.data.evaluate import Series, evaluate
+from prespec.data.findings import Findings, Place
+from prespec.data.population import analysed, conditions, population, required_variables
+from prespec.data.rows import Mask
+from prespec.data.table import Table
+from prespec.data.wording import counted
+from prespec.files import Record
+from prespec.plan.needs import filters, needed_variables, row_variables, with_sources
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.variables import Variable
+from prespec.plan.wording import listed, quoted
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a data set's files hold."""
+
+    columns: Mapping[str, Column]
+    ids: Column | None
+    place: Place
+    places: Mapping[str, Place]  # of the columns that a join adds
+    files: list[Record]
+
+
+def analyses_of(plan: Plan, data_set: str) -> list[Analysis]:
+    """External data serve only to validate."""
+    development = data_set == plan.development
+    return [each for each in plan.analyses if development or each.validation or each is plan.primary]
+
+
+def checked_variables(plan: Plan, data_set: str) -> dict[str, Variable]:
+    """All that are declared, in the development data; in external data, those that an analysis needs."""
+    variables = plan.variables_of(data_set)
+    needed = (name for analysis in analyses_of(plan, data_set) for name in needed_variables(plan, analysis, data_set))
+    return with_sources(variables if data_set == plan.development else needed, variables)
+
+
+def checked_table(plan: Plan, name: str, reading: Reading, findings: Findings) -> Table:
+    variables, rows = checked_variables(plan, name), len(reading.place.rows)
+    columns, scope = derive(variables, reading.columns, rows)
+    labels = {key: column.labels for key, column in columns.items() if column.labels is not None}
+    table = Table(name, {key: column.values for key, column in columns.items()}, labels, None, {"rows": rows})
+
+    _list_checks(variables, findings)
+    _check_values(plan, name, columns, scope, reading, findings)
+    _check_constants(plan, table, findings)
+    _check_times(plan, table, reading, findings)
+    if reading.ids:
+        _check_ids(plan, table, reading.ids, reading.place, findings)
+    findings.stop_if_violated()
+    _check_populations(plan, table, findings)
+    findings.stop_if_violated()
+
+    record = {"files": reading.files, "rows": rows, "checks": findings.checks(), "tolerated": findings.tolerated}
+    return replace(table, ids=_texts(reading.ids) if reading.ids else None, record=record)
+
+
+def _texts(column: Column) -> np.typing.NDArray[np.str_]:
+    return np.array([*(column.labels or ()), ""])[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+
+
+def _list_checks(variables: Mapping[str, Variable], findings: Findings) -> None:
+    for check, applies, passed in (
+        (
+            "Types",
+            lambda v: not v.expression and not v.levels and v.type != "text",
+            "Every value has its declared type",
+        ),
+        ("Levels", lambda v: v.levels, "Every value is a declared level"),
+        ("Ranges", lambda v: v.range, "Every value is within its declared range"),
+        ("Counts", lambda v: v.type == "count", "Every count is a whole number, and none is negative"),
+        ("Derivations", lambda v: v.expression, "Every derived value is defined wherever its sources are"),
+    ):
+        if count := sum(1 for variable in variables.values() if applies(variable)):
+            findings.ran(check, f"{passed} ({counted(count, 'variable')}).")
+
+
+def _check_values(
+    plan: Plan,
+    name: str,
+    columns: Mapping[str, Column],
+    scope: Mapping[str, Series],
+    reading: Reading,
+    findings: Findings,
+) -> None:
+    analyses, rows = analyses_of(plan, name), len(reading.place.rows)
+    results = {rule.keep: evaluate(rule.keep, scope, rows) for each in analyses for rule in filters(plan, each, name)}
+    # A filter excuses a bad value only where its verdict does not rest on one.
+    passing = {keep: (result.numbers() == 1) | result.spoilt for keep, result in results.items()}
+    keeps = {each.id: [rule.keep for rule in filters(plan, each, name)] for each in analyses}
+
+    def reached(users: list[Analysis]) -> Mask:
+        masks = (
+            reduce(np.logical_and, (passing[keep] for keep in keeps[each.id]), np.ones(rows, bool)) for each in users
+        )
+        return reduce(np.logical_or, masks)
+
+    for variable, column in columns.items():
+        findings.tolerated += [f"In {variable}, {note}." for note in column.tolerated]
+        for flaw in column.flaws:
+            users = [each for each in analyses if variable in needed_variables(plan, each, name)]
+            findings.weigh(variable, flaw, reached(users or analyses), reading.places.get(variable, reading.place))
+    for keep, result in results.items():
+        users = [each for each in analyses if keep in keeps[each.id]]
+        findings.weigh(f"The filter {quoted(keep)}", undefined(keep, result, scope), reached(users), reading.place)
+
+
+def _check_constants(plan: Plan, table: Table, findings: Findings) -> None:
+    """Text has no levels, so a misspelt constant would otherwise match no row unnoticed."""
+    variables = plan.variables_of(table.name)
+    for name, constants in compared_constants(plan, table.name).items():
+        if name in table.labels and variables[name].type == "text":
+            unseen = [quoted(text) for text in constants if isinstance(text, str) and text not in table.labels[name]]
+            if unseen:
+                findings.caution("Text", f"The plan compares {name} with {listed(unseen)}, which no row holds.")
+
+
+def _check_times(plan: Plan, table: Table, reading: Reading, findings: Findings) -> None:
+    analyses = analyses_of(plan, table.name)
+    for time in dict.fromkeys(each.model.time for each in analyses if each.model.time):
+        used = reduce(np.logical_or, (population(table, plan, each) for each in analyses if each.model.time == time))
+        advice = f"A time must be positive. Correct it, or exclude those rows under population: keep: {time} > 0."
+        flaw = Flaw("Times", table.columns[time] <= 0, "is zero or negative", advice, spelling_of(table.columns[time]))
+        findings.ran("Times", "Every time at risk is positive.")
+        findings.weigh(time, flaw, used, reading.places.get(time, reading.place))
+
+
+def _check_ids(plan: Plan, table: Table, ids: Column, place: Place, findings: Findings) -> None:
+    subject = f"The id, {plan.data[table.name].id},"
+    absent = np.isnan(ids.values)
+    codes = np.nan_to_num(ids.values).astype(np.intp)
+    used, repeated = np.zeros((2, len(table)), dtype=bool)
+    for analysis in analyses_of(plan, table.name):
+        kept = population(table, plan, analysis)
+        used |= kept
+        kept &= ~absent
+        repeated[kept] |= np.bincount(codes[kept])[codes[kept]] > 1
+    advice = (
+        "Each subject may have one row in a population. Filter out the other rows, or if subjects do contribute "
+        "several, remove id and name that variable as model.cluster."
+    )
+    findings.ran("Identifiers", "Every row in the population has an identifier, and no two have the same.")
+    findings.weigh(subject, Flaw("Identifiers", absent, "is missing", "Complete it in the file."), used, place)
+    flaw = Flaw("Identifiers", repeated, "is not unique", advice, lambda at: _texts(ids)[at].tolist())
+    findings.weigh(subject, flaw, used, place)
+
+
+def _check_populations(plan: Plan, table: Table, findings: Findings) -> None:
+    for analysis in analyses_of(plan, table.name):
+        if not analysed(table, plan, analysis).any():
+            findings.violations.append(_why_empty(plan, table, analysis))
+            return
+    eligible, kept = population(table, plan, plan.primary), analysed(table, plan, plan.primary)
+    findings.ran("Population", f"Every analysis has rows; the primary population has {counted(eligible.sum(), 'row')}.")
+    findings.ran("Missing values", "No value that the primary analysis uses is missing in its population.")
+    gaps = [
+        name for name in row_variables(plan, plan.primary, table.name) if np.isnan(table.columns[name][eligible]).any()
+    ]
+    if gaps:
+        dropped = counted(np.count_nonzero(eligible & ~kept), "row")
+        findings.caution(
+            "Missing values", f"Values are missing in {listed(gaps)}; the primary analysis loses {dropped} to them."
+        )
+
+
+def _why_empty(plan: Plan, table: Table, analysis: Analysis) -> str:
+    remaining = np.ones(len(table), dtype=bool)
+    for rule, condition in conditions(table, plan, analysis):
+        if not (remaining & (condition == 1)).any():
+            return (
+                f"The population of the analysis {analysis.id} is empty: {quoted(rule.keep)} excludes the last "
+                f"{counted(remaining.sum(), 'row')} (it is missing in {np.isnan(condition[remaining]).sum():,}). "
+                "Compare the filter with the values in the file."
+            )
+        remaining &= condition == 1
+    counts = {
+        name: np.isnan(table.columns[name][remaining]).sum() for name in required_variables(plan, analysis, table.name)
+    }
+    gaps = listed(f"{name} in {count:,}" for name, count in counts.items() if count)
+    return (
+        f"The analysis {analysis.id} has no complete row among its {counted(remaining.sum(), 'row')}. Values are "
+        f"missing of {gaps}. Check those columns, and the codes under missing."
+    )

@@ -1,0 +1,114 @@
+"""The files of a data set: finding the plan's columns in them, and lining up the rows of those that are joined."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from prespec.data.column import MissingCodes
+from prespec.data.findings import Findings, Place
+from prespec.data.readers.layout import refuse_footer
+from prespec.data.readers.read import read_sheet
+from prespec.data.readers.sheet import Cells, Sheet
+from prespec.data.rows import Index
+from prespec.data.spelling import folded, meaning
+from prespec.data.wording import counted, row_list
+from prespec.errors import Refusal
+from prespec.files import Record
+from prespec.plan.schema.data import TEXT, Join, Source
+from prespec.plan.wording import listed, quoted, suggestion
+
+UNMATCHED = -1
+
+
+@dataclass(frozen=True)
+class DataFile:
+    source: Source
+    sheet: Sheet
+    alignment: Index | None = None  # of a joined file: its row for each row of the main file
+
+    @classmethod
+    def open(cls, source: Source, folder: Path, names: Collection[str]) -> "DataFile":
+        catalogue = folder / source.catalogue if source.catalogue else None
+        sheet = read_sheet(folder / source.path, source, set(map(folded, names)), catalogue)
+        if not len(sheet.rows):
+            raise Refusal(f"{source.path} has no rows of data. Check that it is the right file, and whole.")
+        if source.format in (TEXT, "Excel"):
+            refuse_footer(sheet, source)
+        return cls(source, sheet)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.source.path, self.sheet.rows[slice(None) if self.alignment is None else self.alignment])
+
+    def record(self) -> Record:
+        return {
+            "path": self.source.path,
+            "format": self.source.format,
+            "sheet": self.sheet.worksheet,
+            "key": self.source.key if isinstance(self.source, Join) else None,
+            "rows": len(self.sheet.rows),
+            "columns": len(self.sheet.names),
+        }
+
+    def missing(self, cells: Cells) -> MissingCodes:
+        return MissingCodes((*self.source.missing, *cells.missing))
+
+    def find(self, name: str, findings: Findings, exact: bool = False) -> Cells | None:
+        """The column of this name, whatever its case and spacing; `exact` lets the spelling choose among several."""
+        found = self.sheet.matching(name)
+        if len(found) > 1 and exact:
+            found = [cells for cells in found if cells.name == name] or found
+        if len(found) > 1:
+            same = len({cells.name for cells in found}) < len(found)
+            findings.violations.append(
+                f"{len(found)} columns of {self.source.path} match {name}: {listed(quoted(c.name) for c in found)}. "
+                + ("Rename one in the file." if same else "Rename one, or give the exact name under column.")
+            )
+        elif found and found[0].name != name:
+            note = f"{self.source.path}: the column {quoted(found[0].name)} was read as {quoted(name)}."
+            findings.tolerated += [] if note in findings.tolerated else [note]
+        return found[0] if found else None
+
+
+def joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> DataFile:
+    """The other file, lined up with the main one. No row of the main file is lost or repeated."""
+    (keys, codes), (other_keys, other_codes) = (_keys(file, key, findings) for file in (main, other))
+    position: dict[str | None, int] = {}
+    repeated = set()
+    for at, code in enumerate(other_codes.tolist()):
+        if other_keys[code] is not None and (first := position.setdefault(other_keys[code], at)) != at:
+            repeated |= {first, at}
+    path = other.source.path
+    if repeated:
+        raise Refusal(
+            f"The key {key} is not unique in {counted(len(repeated), 'row')} of {path} "
+            f"({row_list(other.sheet.rows[sorted(repeated)].tolist())}). A joined file has one row for each key; "
+            "make the file with several the data set's own path."
+        )
+    alignment = np.array([position.get(text, UNMATCHED) for text in keys], dtype=np.intp)[codes]
+    unmatched = np.count_nonzero(alignment == UNMATCHED)
+    if unmatched == len(alignment):
+        raise Refusal(f"No value of the key {key} in {main.source.path} is in {path}. Check that both spell it alike.")
+    check = f"Join of {path}"
+    findings.ran(check, f"The key {key} is unique there, and every row of {main.source.path} has its match.")
+    if unmatched:
+        findings.caution(
+            check, f"No match for {counted(unmatched, 'row')} of {main.source.path}; what it adds is missing there."
+        )
+    if unused := len(other_codes) - len(np.unique(alignment[alignment != UNMATCHED])):
+        findings.caution(
+            check, f"{main.source.path} has nothing for {counted(unused, 'row')} of it, so they are not counted."
+        )
+    return replace(other, alignment=alignment)
+
+
+def _keys(file: DataFile, key: str, findings: Findings) -> tuple[list[str | None], Index]:
+    cells = file.find(key, findings)
+    if cells is None:
+        advice = suggestion(key, file.sheet.names, "Its columns are")
+        raise Refusal(f"{file.source.path} has no column {quoted(key)}, the key of the join.{advice}")
+    spellings, codes = cells.distinct()
+    missing = file.missing(cells)
+    return [None if text in missing.exact else meaning(text) for text in spellings], codes

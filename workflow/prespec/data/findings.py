@@ -1,0 +1,73 @@
+"""What the checks on a data set find: violations stop the run, and the rest goes to the record."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from prespec.data.column import Flaw
+from prespec.data.rows import Index, Mask
+from prespec.data.wording import EXAMPLES, counted, row_list
+from prespec.errors import Refusal
+from prespec.files import Record
+from prespec.plan.wording import listed, quoted
+
+_MAX_VIOLATIONS = 50
+_TALLIED_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the table's rows are in a file."""
+
+    path: str
+    rows: Index
+
+
+class Findings:
+    def __init__(self, data_set: str) -> None:
+        self.data_set = data_set
+        self.violations: list[str] = []
+        self.tolerated: list[str] = []
+        self._passes: dict[str, str] = {}
+        self._cautions: dict[str, list[str]] = defaultdict(list)
+
+    def ran(self, check: str, if_passed: str) -> None:
+        self._passes[check] = if_passed
+
+    def caution(self, check: str, message: str) -> None:
+        if message not in self._cautions[check]:
+            self._cautions[check].append(message)
+
+    def weigh(self, subject: str, flaw: Flaw, used: Mask, place: Place) -> None:
+        """A flaw in a row that an analysis could use is a violation; in any other row, a caution."""
+        at = np.flatnonzero(flaw.rows & used)
+        if len(at):
+            where = row_list(np.unique(place.rows[at]).tolist())
+            found = f" Found: {_tally(flaw.shown(at[:_TALLIED_ROWS]), len(at))}." if flaw.shown else ""
+            self.violations.append(
+                f"{subject} {flaw.problem} in {counted(len(at), 'row')} ({where} of {place.path}).{found} {flaw.advice}"
+            )
+        elif count := np.count_nonzero(flaw.rows):
+            self.caution(flaw.check, f"{subject} {flaw.problem} in {counted(count, 'row')}, outside the population.")
+
+    def stop_if_violated(self) -> None:
+        violations = list(dict.fromkeys(self.violations))
+        if violations:
+            more = [f"... and {len(violations) - _MAX_VIOLATIONS} more."] if len(violations) > _MAX_VIOLATIONS else []
+            lines = [f"- {violation}" for violation in violations[:_MAX_VIOLATIONS]] + more
+            raise Refusal("\n".join([f"The data set {self.data_set} does not meet the plan:", *lines]))
+
+    def checks(self) -> list[Record]:
+        return [
+            {"check": check, "outcome": "caution" if self._cautions[check] else "passed", "message": message}
+            for check in self._passes | self._cautions
+            for message in self._cautions[check] or [self._passes[check]]
+        ]
+
+
+def _tally(values: list[str], total: int) -> str:
+    counts = Counter(values)
+    exact = len(values) == total and 1 < len(counts) < total
+    shown = [quoted(value) + (f" ({counted(n, 'row')})" if exact else "") for value, n in counts.most_common(EXAMPLES)]
+    return listed([*shown, "others"] if len(counts) > EXAMPLES else shown)

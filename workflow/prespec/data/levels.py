@@ -1,0 +1,104 @@
+"""Cells as the levels that the plan declares, or as text."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from prespec.data.column import Column, Flaw, MissingCodes
+from prespec.data.readers.sheet import Cells
+from prespec.data.rows import Index, Mask
+from prespec.data.spelling import in_order, meaning, numeral
+from prespec.data.wording import counted
+from prespec.plan.schema.variables import Variable
+from prespec.plan.wording import listed, quoted
+
+UNKNOWN = -1
+_CROSSED = "is labelled in the file as the plan labels another of its levels"
+_UNCROSS = "Check which code is which, and correct the plan's levels."
+
+
+def finder(choices: Sequence[str]) -> Callable[[str], int]:
+    """Finds a spelling among the choices: exactly, or else as the only one with its meaning."""
+    exact = {choice: at for at, choice in enumerate(choices)}
+    loose: dict[str, int] = {}
+    for at, choice in enumerate(choices):
+        loose[meaning(choice)] = UNKNOWN if meaning(choice) in loose else at
+    return lambda text: exact[text] if text in exact else loose.get(meaning(text), UNKNOWN)
+
+
+def read_levels(cells: Cells, variable: Variable, missing: MissingCodes) -> Column:
+    spellings, codes = cells.distinct()
+    declared = [level.value for level in variable.levels]
+    find = finder(declared)
+    by_code = np.array([UNKNOWN if t in missing.exact and t not in declared else find(t) for t in spellings], dtype=int)
+    by_label = np.array([find(cells.value_labels[t]) if t in cells.value_labels else UNKNOWN for t in spellings], int)
+    # Labels may themselves be numbers, so the reading that accounts for more of the file's values goes first.
+    lead = np.count_nonzero(by_label != UNKNOWN) - np.count_nonzero(by_code != UNKNOWN)
+    first, second = (by_label, by_code) if lead > 0 else (by_code, by_label)
+    found = np.where(first == UNKNOWN, second, first)
+    absent = np.array([text in missing for text in spellings], dtype=bool)
+
+    def shown(rows: Index) -> list[str]:
+        labels = cells.value_labels
+        return [f"{text} = {labels[text]}" if text in labels else text for text in cells.take(rows).spellings()]
+
+    column = Column(np.where(found == UNKNOWN, np.nan, found)[codes], variable.labels)
+    column.flag(undeclared(((found == UNKNOWN) & ~absent)[codes], variable, shown))
+    torn = (lead == 0) & (second != UNKNOWN) & (second != found)
+    problem = "is one level by its code and another by its label in the file"
+    column.flag(Flaw("Levels", torn[codes], problem, "Remove the file's value labels, or recode it.", shown))
+    column.flag(Flaw("Levels", _mislabelled(cells, variable, spellings, found)[codes], _CROSSED, _UNCROSS, shown))
+    named = [at != UNKNOWN and text not in declared for text, at in zip(spellings, found, strict=True)]
+    _note_respelt(column, (np.array(named, dtype=bool) & (found != by_label))[codes], "a level")
+    return column
+
+
+def _mislabelled(cells: Cells, variable: Variable, spellings: Sequence[str], found: Index) -> Mask:
+    """Where the plan says that 1 is Male and the file that 2 is, every table would have its headings swapped."""
+    find = finder(variable.labels)
+    theirs = [cells.value_labels.get(text, "") for text in spellings]
+    crossed = np.array([find(label) if label and not numeral(label) else UNKNOWN for label in theirs], dtype=int)
+    return (found != UNKNOWN) & (crossed != UNKNOWN) & (crossed != found)
+
+
+def undeclared(rows: Mask, variable: Variable, shown: Callable[[Index], list[str]]) -> Flaw:
+    advice = f"Its levels are {listed(quoted(level.value) for level in variable.levels)}. Declare the value, or "
+    advice += "correct it." if variable.expression else "list it under missing beside the path, or correct the file."
+    return Flaw("Levels", rows, "is not one of its levels", advice, shown)
+
+
+def read_text(cells: Cells, constants: Sequence[str], missing: MissingCodes) -> Column:
+    """The constants that the plan compares it with stand in for levels, so that y is not missed by flag == 'Y'."""
+    spellings, codes = cells.distinct()
+    find = finder(constants)
+
+    def standard(text: str) -> str | None:
+        if text in constants:
+            return text
+        if text in missing.exact or (missing.numbers and numeral(text) and text in missing):
+            return None
+        for candidate in (text, cells.value_labels.get(text)) if constants else ():
+            if candidate and find(candidate) != UNKNOWN:
+                return constants[find(candidate)]
+        return text
+
+    standards = [standard(text) for text in spellings]
+    column = text_column(standards, codes)
+    respelt = [
+        own not in (None, text, cells.value_labels.get(text)) for text, own in zip(spellings, standards, strict=True)
+    ]
+    _note_respelt(column, np.array(respelt, dtype=bool)[codes], "a value that the plan compares it with")
+    return column
+
+
+def text_column(texts: Sequence[str | None], codes: Index) -> Column:
+    labels = in_order({text for text in texts if text is not None})
+    position: dict[str | None, int] = {label: at for at, label in enumerate(labels)}
+    return Column(np.array([position.get(text, np.nan) for text in texts], dtype=float)[codes], labels)
+
+
+def _note_respelt(column: Column, rows: Mask, target: str) -> None:
+    if count := np.count_nonzero(rows):
+        column.tolerated.append(
+            f"{counted(count, 'value')} matched {target} but for letter case, spacing or the form of a number"
+        )

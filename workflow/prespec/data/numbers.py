@@ -1,0 +1,150 @@
+"""Cells as numbers. The decimal mark is stated, or shown by the file's own unambiguous numbers; never guessed."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prespec.data.column import Column, Flaw, MissingCodes
+from prespec.data.readers.sheet import Cells, take, to_numpy
+from prespec.data.rows import Floats, Mask
+from prespec.data.wording import counted
+
+_OTHER = {".": ",", ",": "."}
+_SPACES = " '\u2019\u00a0\u202f\u2009"
+_SAMPLE = 2000
+
+
+def _plain(mark: str) -> str:
+    return rf"[+-]?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+_PLAIN = {mark: re.compile(_plain(mark)) for mark in _OTHER}
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{other}{_SPACES}])[0-9]{{3}}(?:\1[0-9]{{3}})*(?:[{mark}][0-9]*)?")
+    for mark, other in _OTHER.items()
+}
+
+
+def read_number(text: str, mark: str) -> float | None:
+    text = text.replace("\u2212", "-")
+    if grouped := _GROUPED[mark].fullmatch(text):
+        text = text.replace(grouped[1], "")
+    number = float(text.replace(",", ".")) if _PLAIN[mark].fullmatch(text) else np.inf
+    return number if np.isfinite(number) else None
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes numbers."""
+
+    mark: str
+    certain: bool  # that 1,234 or 1.234 is read rightly, where the mark makes it a decimal
+    thousands: bool = False  # that the other mark separates thousands
+
+
+def notation(columns: Iterable[Cells], stated: str | None, separator: str | None) -> Notation:
+    if stated:
+        return Notation(stated, certain=True, thousands=True)
+    votes = dict.fromkeys(_OTHER, 0)
+    thousands = set()
+    for cells in columns:
+        for text in _sample(cells):
+            marks = [mark for mark in _OTHER if read_number(text, mark) is not None]
+            if len(marks) == 1:
+                votes[marks[0]] += 1
+                thousands.update(marks if _OTHER[marks[0]] in text else ())
+    mark = max(votes, key=votes.__getitem__)
+    # Semicolons are the sign of a locale in which 1.234 is over a thousand.
+    certain = not votes[_OTHER[mark]] and (votes[mark] > 0 or separator != ";")
+    return Notation(mark, certain or (mark == "." and separator == ","), mark in thousands)
+
+
+def _sample(cells: Cells) -> list[str]:
+    """Cells that hold a point or a comma."""
+    if cells.text is None:
+        return []
+    for text in (cells.text.slice(0, _SAMPLE), cells.text):
+        if marked := text.filter(pc.match_substring_regex(text, "[.,]")).slice(0, _SAMPLE).unique().to_pylist():
+            break
+    return [text.strip() for text in marked]
+
+
+def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Column:
+    column = Column(np.full(len(cells), np.nan))
+
+    def flag(rows: Mask, problem: str, advice: str) -> None:
+        column.flag(Flaw("Types", rows, problem, advice, lambda at: cells.take(at).spellings()))
+
+    if cells.text is not None:
+        column.values, rest = _plain_numbers(cells.text, written)
+        kinds = np.zeros(len(cells), dtype=np.uint8)
+        spellings, codes = Cells("", take(cells.text, np.flatnonzero(rest))).distinct()
+        if spellings:
+            values, own = zip(*(_unusual(text, written, missing) for text in spellings), strict=True)
+            column.values[rest], kinds[rest] = np.array(values)[codes], np.array(own)[codes]
+        for kind, (problem, advice) in _PROBLEMS.items():
+            flag(kinds == kind, problem, advice)
+        if grouped := np.count_nonzero(kinds == _THOUSANDS):
+            column.tolerated.append(f"thousands separators were removed from {counted(grouped, 'value')}")
+    if cells.numbers is not None:
+        column.values = np.where(np.isnan(cells.numbers), column.values, cells.numbers)
+        flag(np.isinf(column.values), *_PROBLEMS[_NOT_NUMBER])
+    if missing.numbers:
+        column.values = np.where(np.isin(column.values, missing.numbers), np.nan, column.values)
+    return column
+
+
+def _plain_numbers(text: pa.Array, written: Notation) -> tuple[Floats, Mask]:
+    """The numbers that Arrow can convert exactly and in bulk, and the rows that it leaves."""
+    if written.mark == "." and written.certain:
+        with suppress(pa.ArrowInvalid):
+            values = to_numpy(text.cast(pa.float64())).copy()
+            return values, ~np.isfinite(values)
+    text = pc.utf8_trim_whitespace(text)
+    plain = pc.match_substring_regex(text, f"^{_plain(written.mark)}$")
+    if not written.certain:
+        plain = pc.and_not(plain, pc.match_substring_regex(text, r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"))
+    chosen = text.filter(plain)
+    values = np.full(len(text), np.nan)
+    pointed = chosen if written.mark == "." else pc.replace_substring(chosen, ",", ".")
+    values[to_numpy(plain)] = to_numpy(pointed.cast(pa.float64()))
+    return values, ~np.isfinite(values)
+
+
+_READ, _THOUSANDS, _AMBIGUOUS, _OTHER_MARK, _LIMIT, _NOT_NUMBER = range(6)
+_PROBLEMS = {
+    _AMBIGUOUS: (
+        "is ambiguous, since its mark could be a decimal mark or separate thousands",
+        'State the decimal mark beside the path: decimal: "." or decimal: ",".',
+    ),
+    _OTHER_MARK: (
+        "has a different decimal mark from the rest of the file",
+        "Use one decimal mark throughout the file.",
+    ),
+    _LIMIT: (
+        "is a limit, not a number",
+        "Put the value that the analysis should use in the file, or list the spelling under missing beside the path.",
+    ),
+    _NOT_NUMBER: (
+        "is not a number",
+        "Correct the file; if that is a code for a missing value, list it under missing beside the path.",
+    ),
+}
+
+
+def _unusual(text: str, written: Notation, missing: MissingCodes) -> tuple[float, int]:
+    if text in missing:
+        return np.nan, _READ
+    number, otherwise = read_number(text, written.mark), read_number(text, _OTHER[written.mark])
+    if number is None:
+        limit = text.startswith(("<", ">", "≤", "≥"))
+        return np.nan, _OTHER_MARK if otherwise is not None else _LIMIT if limit else _NOT_NUMBER
+    grouped = _GROUPED[written.mark].fullmatch(text)
+    if otherwise not in (None, number) and not (written.thousands if grouped else written.certain):
+        return np.nan, _AMBIGUOUS
+    return number, _THOUSANDS if grouped else _READ

@@ -1,0 +1,68 @@
+"""Which rows an analysis uses."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from prespec.data.evaluate import Series, evaluate
+from prespec.data.rows import Floats, Mask, Rows
+from prespec.data.table import Table
+from prespec.plan.needs import filters, row_variables
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.variables import Filter
+
+
+def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> Rows:
+    at = np.flatnonzero(analysed(table, plan, analysis))
+    names = row_variables(plan, analysis, table.name)
+    values = np.empty((len(names), len(at)))
+    labels = {name: table.labels[name] for name in names if name in table.labels}
+    for name, column in zip(names, values, strict=True):
+        column[:] = table.columns[name][at]
+        if plan.variables_of(table.name)[name].type == "text":
+            present = ~np.isnan(column)
+            seen, column[present] = np.unique(column[present], return_inverse=True)
+            labels[name] = tuple(labels[name][int(code)] for code in seen)
+    return Rows(values, {name: position for position, name in enumerate(names)}, labels, np.ones(len(at)))
+
+
+def analysed(table: Table, plan: Plan, analysis: Analysis) -> Mask:
+    """The table's rows that `analysis_rows` holds."""
+    kept = population(table, plan, analysis)
+    for name in required_variables(plan, analysis, table.name):
+        kept &= ~np.isnan(table.columns[name])
+    return kept
+
+
+def population(table: Table, plan: Plan, analysis: Analysis) -> Mask:
+    kept = np.ones(len(table), dtype=bool)
+    for _, condition in conditions(table, plan, analysis):
+        kept &= condition == 1
+    return kept
+
+
+def conditions(table: Table, plan: Plan, analysis: Analysis) -> Iterator[tuple[Filter, Floats]]:
+    """Each filter, with 1, 0 or NaN for every row."""
+    variables = plan.variables_of(table.name)
+    scope = {
+        name: Series(values, table.labels.get(name), binary=variables[name].type == "binary")
+        for name, values in table.columns.items()
+        if name in variables
+    }
+    for rule in filters(plan, analysis, table.name):
+        yield rule, evaluate(rule.keep, scope, len(table)).numbers()
+
+
+def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, ...]:
+    """Those without which a row is dropped. Subgroups and sensitivity settings never change the main result."""
+    model, held = analysis.model, row_variables(plan, analysis, data_set)
+    needed = {*model.strata, model.cluster, analysis.validation and analysis.validation.leave_out}
+    needed.update(analysis.penalty.variables_used() if analysis.penalty else ())
+    modelled = {name for part in (model, *analysis.components.values()) for name in part.variables_used()}
+    if analysis.missing.method == "complete_case":
+        needed |= modelled
+    else:
+        variables = plan.variables_of(data_set)
+        needed.update(name for name in held if name in modelled and variables[name].type == "text")
+        needed.update((model.time, model.outcome) if model.family == "cox" else ())
+    return tuple(name for name in held if name in needed)

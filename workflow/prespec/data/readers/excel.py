@@ -1,0 +1,61 @@
+"""Workbooks."""
+
+from pathlib import Path
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook
+
+from prespec.data.readers.layout import SEARCHED_ROWS, header_position, matches, trimmed
+from prespec.data.readers.sheet import Cells, Sheet, Wanted
+from prespec.data.spelling import folded
+from prespec.errors import Refusal
+from prespec.plan.schema.data import Source
+from prespec.plan.wording import listed, quoted, suggestion
+
+
+def read_excel(path: Path, source: Source, wanted: Wanted) -> Sheet:
+    try:
+        with CalamineWorkbook.from_path(path) as workbook:
+            name = _worksheet(workbook, source, wanted)
+            grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            several = len(workbook.sheet_names) > 1
+    except CalamineError as error:
+        raise ValueError(error) from None
+    top = [Cells.of("", row).spellings() for row in grid[: (source.header_row or 0) + SEARCHED_ROWS]]
+    header = header_position(top, source, wanted)
+    if header >= len(top):
+        raise Refusal(f"{source.path} has no row {header + 1} to take the column names from. Check the sheet.")
+    body = grid[header + 1 :]
+    columns = [Cells.of(heading, [row[at] for row in body]) for at, heading in enumerate(top[header])]
+    sheet = Sheet(list(filter(None, top[header])), columns, np.arange(header + 2, len(grid) + 1), worksheet=name)
+    if several and not source.sheet:
+        sheet = sheet.noting(f"Of several sheets, {quoted(name)} was read: no other has the plan's columns.")
+    return trimmed(sheet, source, header)
+
+
+def _worksheet(workbook: CalamineWorkbook, source: Source, wanted: Wanted) -> str:
+    names = workbook.sheet_names
+    if source.sheet:
+        found = [name for name in names if folded(name) == folded(source.sheet)]
+        if not found:
+            advice = suggestion(source.sheet, names, "Its sheets are")
+            raise Refusal(f"{source.path} has no sheet {quoted(source.sheet)}.{advice}")
+        return found[0]
+    if len(names) == 1:
+        return names[0]
+    merits = {name: _merit(workbook, name, wanted) for name in names}
+    best = [name for name in names if merits[name] == max(merits.values())]
+    if len(best) > 1 and wanted is not None:
+        raise Refusal(
+            f"{source.path}: the sheets {listed(map(quoted, best))} fit the plan equally well. "
+            f"Name one beside the path, as in sheet: {best[0]}."
+        )
+    return best[0]
+
+
+def _merit(workbook: CalamineWorkbook, name: str, wanted: Wanted) -> int:
+    """How many of the plan's columns the sheet has; with no plan, its size."""
+    sheet = workbook.get_sheet_by_name(name)
+    if wanted is None:
+        return sheet.height * sheet.width
+    return max((matches(list(map(str, row)), wanted) for row in sheet.to_python(nrows=SEARCHED_ROWS)), default=0)

@@ -1,0 +1,77 @@
+"""Where the table lies in a file that people lay out by hand: its header, its empty rows and its end."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from prespec.data.readers.sheet import Sheet, Wanted
+from prespec.data.spelling import folded, numeral
+from prespec.data.wording import counted
+from prespec.errors import Refusal
+from prespec.plan.schema.data import Source
+from prespec.plan.wording import quoted
+
+SEARCHED_ROWS = 100
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\.?):?")
+
+
+def matches(row: Sequence[str], wanted: Wanted) -> int:
+    return len({folded(cell) for cell in row}.intersection(wanted or ()))
+
+
+def header_position(rows: Sequence[Sequence[str]], source: Source, wanted: Wanted) -> int:
+    """The first row with the most of the plan's columns; failing that, the first that is well filled."""
+    if source.header_row:
+        return source.header_row - 1
+    found = [matches(row, wanted) for row in rows]
+    if any(found):
+        return found.index(max(found))
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    return next((at for at, count in enumerate(filled) if 3 * count >= 2 * max(filled)), 0)
+
+
+def trimmed(sheet: Sheet, source: Source, header: int) -> Sheet:
+    """The rows of data alone, from all the rows below the header."""
+    if header:
+        sheet = sheet.noting(f"The column names are in row {header + 1}; what is above them was skipped.")
+    empty = np.ones(len(sheet.rows), dtype=bool)
+    for cells in sheet.columns:
+        if empty.any():
+            empty &= cells.blank()
+    beyond = sheet.rows > (source.last_row or np.inf)
+    if skipped := np.count_nonzero(empty & ~beyond):
+        sheet = sheet.noting(f"Skipped {counted(skipped, 'empty row')}.")
+    if skipped := np.count_nonzero(beyond & ~empty):
+        sheet = sheet.noting(f"Skipped {counted(skipped, 'row')} after last_row, as the plan states.")
+    if (empty | beyond).any():
+        sheet = sheet.take(np.flatnonzero(~(empty | beyond)))
+    return sheet
+
+
+def refuse_footer(sheet: Sheet, source: Source) -> None:
+    """A note would pass for a subject whose values are missing, and a row of totals for a subject."""
+    if source.last_row or len(sheet.rows) < 2 or len(sheet.columns) < 2:
+        return
+    end = sheet.take(np.arange(len(sheet.rows))[-SEARCHED_ROWS:])
+    rows = list(zip(*(cells.spellings() for cells in end.columns), strict=True))
+    first = len(rows)
+    while first > 1 and _is_footer(rows[first - 1], rows[: max(first - 6, 1)]):
+        first -= 1
+    if first < len(rows):
+        raise Refusal(
+            f"{source.path}: row {end.rows[first]} ({quoted(next(filter(None, rows[first])))}) looks like a note or a "
+            f"total, not data. Delete it, or state last_row: {end.rows[first - 1]} beside the path; if it is data, "
+            f"state last_row: {end.rows[-1]}."
+        )
+
+
+def _is_footer(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
+    filled = [at for at, cell in enumerate(row) if cell]
+    text, earlier = row[filled[0]], [other[filled[0]] for other in above]
+    if numeral(text) or text in earlier:
+        return False
+    if _SUMMARY.fullmatch(folded(text)):
+        return True
+    unlike = all(numeral(cell) for cell in earlier if cell) or len(text.split()) > max(len(c.split()) for c in earlier)
+    return len(filled) == 1 and len(text) > 3 and unlike

@@ -1,0 +1,46 @@
+"""When two spellings mean the same thing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import date
+
+# A comma before exactly three digits may separate thousands, so that spelling is left as text.
+_NUMERAL = re.compile(r"(?![+-]?[1-9]\d{0,2},\d{3}$)([+-]?)(?=[.,]?\d)0*(\d*)(?:[.,](\d*?)0*)?", re.ASCII)
+_EPOCH = date(1970, 1, 1).toordinal()
+
+
+def folded(text: str) -> str:
+    """Without regard to letter case, spacing, or the way in which accents are encoded."""
+    visible = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(visible.split()).casefold()
+
+
+def numeral(text: str) -> str | None:
+    """The shortest spelling of a plain number. It stays text, because a float would merge long identifiers."""
+    match = _NUMERAL.fullmatch(text)
+    if not match:
+        return None
+    sign, whole, fraction = match.groups()
+    digits = (whole or "0") + (f".{fraction}" if fraction else "")
+    return f"-{digits}" if sign == "-" and digits != "0" else digits
+
+
+def meaning(text: str) -> str:
+    """Equal for the spellings of one value: Male and " MALE"; 1, 1.0, 01 and TRUE."""
+    key = folded(text)
+    return numeral(key) or {"true": "1", "false": "0"}.get(key, key)
+
+
+def spelt(number: float) -> str:
+    """A stored number as a text file would hold it."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def in_order(texts: Iterable[str]) -> tuple[str, ...]:
+    """Numbers by value and then words, so that the order is the same whether a file stores 7 or "007"."""
+    return tuple(sorted(texts, key=lambda text: (0, float(n), text) if (n := numeral(text)) else (1, 0.0, text)))
+
+
+def day_number(day: date) -> float:
+    return float(day.toordinal() - _EPOCH)
