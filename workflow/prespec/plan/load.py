@@ -2,13 +2,21 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import yaml
-
-from prespec.errors import Refusal
 from prespec.files import Record
-from prespec.plan.schema.plan import Analysis, Method, Plan, Study
-from prespec.plan.schema.base import Section
+from prespec.plan.checks.analysis import check_ids, checked_analysis, listed_variations, typed_analysis
+from prespec.plan.checks.study import check_data, check_wide_sections
+from prespec.plan.problems import Problems, Scope
+from prespec.plan.schema.base import Keys, Section
+from prespec.plan.schema.plan import FORMAT_VERSION, Analysis, Method, Plan, Study
+from prespec.plan.text import read_text, tidied
+from prespec.plan.tree import read_tree
+from prespec.plan.typed import Typed, typed
+from prespec.plan.variations import primary_tree, variation_tree
+from prespec.plan.wording import quoted
+
+_STAND_INS = {"prespec": FORMAT_VERSION, "id": "plan", "title": "Plan", "intent": "exploration"}
 
 
 @dataclass(frozen=True)
@@ -17,70 +25,82 @@ class PlanFile:
     text: str
     plan: Plan
     stated: Record
+    """Only the keys that the author wrote, typed. Comments and layout do not affect it."""
 
 
 def load_plan(path: Path) -> PlanFile:
-    return parse_plan(path.read_text(encoding="utf-8-sig"), path)
-
-
-def _tree(node, text=False):
-    if isinstance(node, yaml.MappingNode):
-        return {key.value: _tree(value) for key, value in node.value}
-    if isinstance(node, yaml.SequenceNode):
-        return [_tree(item, True) for item in node.value]
-    return None if not text and not node.style and node.value in ("", "~", "null") else node.value
-
-
-def _merged(base, change):
-    if not isinstance(change, dict):
-        return change
-    base = base if isinstance(base, dict) else {}
-    both = base | {key: _merged(base.get(key), value) for key, value in change.items()}
-    return {key: value for key, value in both.items() if value is not None}
-
-
-def _stated(raw, typed):
-    if isinstance(raw, dict) and isinstance(typed, dict):
-        return {key: value and _stated(value, typed.get(key, value)) for key, value in raw.items()}
-    if isinstance(raw, list) and isinstance(typed, list) and len(raw) == len(typed):
-        return [_stated(*pair) for pair in zip(raw, typed, strict=True)]
-    return typed
+    return parse_plan(read_text(path), path)
 
 
 def parse_plan(text: str, path: Path) -> PlanFile:
-    tree = _tree(yaml.compose(text, yaml.CSafeLoader))
-    study = {key: value for key, value in tree.items() if key not in Method.model_fields and key != "analyses"}
-    method = {key: value for key, value in tree.items() if key in Method.model_fields}
-    inherited = {k: v for k, v in method.items() if k not in ("stability", "validation", "sensitivity", "null_benchmark")}
-    if tree.get("data") and tree.get("selection"):
-        method.setdefault("stability", {"resamples": 200})
-    if tree.get("data") and tree["intent"] == "prediction":
-        method.setdefault("validation", {"bootstrap": 200})
-    trees = [_merged({"id": "primary", "role": "primary"}, method)]
-    trees += [_merged(_merged({}, inherited), variation) for variation in tree.get("analyses") or ()]
-    plan = Plan.model_validate(_merged({}, study) | {"analyses": trees})
-    dump = plan.model_dump(mode="json")
-    stated = _stated(tree, dump["analyses"][0] | dump | {"analyses": dump["analyses"][1:]})
-    raw = plan.model_dump(mode="json", exclude_unset=True)
-    for holder in (raw, *raw.get("data", {}).values()):
-        for variable in holder.get("variables", {}).values():
-            if variable["type"] == "binary":
-                variable.setdefault("levels", ["0", "1"])
-    for analysis in raw["analyses"]:
-        if analysis["model"]["family"] == "cox":
-            analysis["model"].setdefault("ties", "breslow" if analysis.get("penalty") is not None else "efron")
-    plan = Plan.model_validate(raw)
-    plan = plan.model_copy(update={"analyses": tuple(_resolved(a, plan, a) for a in plan.analyses)})
-    return PlanFile(path, text, _resolved(plan, plan, plan.primary), stated)
+    """Raises one Refusal that lists every problem found."""
+    text = tidied(text, path)
+    problems = Problems(path)
+    tree = read_tree(text, problems)
+    _check_version(tree, problems)
+    scope = Scope(problems)
+    wide = {key: value for key, value in tree.items() if key not in (*Method.model_fields, "analyses")}
+    study = typed(Study, wide, scope, _STAND_INS)
+    analyses = _checked_analyses(study, tree, scope)
+    # The plan-wide sections are checked against resolved analyses, wherever those are sound enough to resolve.
+    plan = _assembled(study, analyses)
+    if not problems.found:
+        plan = _assembled(study, [_resolved_analysis(plan, analysis) for analysis in analyses])
+    check_wide_sections(plan, tree, scope)
+    if problems.found:
+        problems.refuse()
+    for at, section in plan.placed_sections():
+        plan = _replaced(plan, at, section.resolved(plan, plan.primary))
+    return PlanFile(path, text, plan, _stated(tree, study, analyses))
 
 
-def _resolved(holder, plan, analysis):
-    def resolved(section):
-        if faults := [fault.message for fault in section.faults(plan, analysis)]:
-            raise Refusal("\n".join(faults))
-        return section.resolved(plan, analysis)
+def _check_version(tree: Record, problems: Problems) -> None:
+    """Before anything else, as another format's keys would only bury this in complaints."""
+    version = tree.get("prespec")
+    if isinstance(version, str) and version not in (str(FORMAT_VERSION), f"{FORMAT_VERSION}.0"):
+        message = (
+            f"This release reads plans of format {FORMAT_VERSION}, not {quoted(version)}. "
+            f"Write `prespec: {FORMAT_VERSION}`, or upgrade prespec if a later release made this plan."
+        )
+        problems.stop(("prespec",), message)
 
-    update = {key: resolved(value) for key, value in holder if isinstance(value, Section)}
-    key = "components" if isinstance(holder, Analysis) else "data"
-    update[key] = {name: resolved(section) for name, section in getattr(holder, key).items()}
-    return holder.model_copy(update=update)
+
+def _checked_analyses(study: Study, tree: Record, scope: Scope) -> list[Analysis]:
+    scopes, trees = [scope], [primary_tree(tree)]
+    for index, variation in listed_variations(tree, scope):
+        scopes.append(scope.variation(index))
+        trees.append(variation_tree(tree, variation, scopes[-1]))
+    analyses = [typed_analysis(*pair) for pair in zip(trees, scopes, strict=True)]
+    plan = _assembled(study, analyses)
+    check_ids(analyses, scopes)
+    check_data(plan, scope)
+    return [checked_analysis(plan, *each) for each in zip(analyses, trees, scopes, strict=True)]
+
+
+def _assembled(study: Study, analyses: list[Analysis]) -> Plan:
+    return Plan.model_construct(**dict(study), analyses=tuple(analyses))
+
+
+def _resolved_analysis(plan: Plan, analysis: Analysis) -> Analysis:
+    for at, section in analysis.placed_sections():
+        analysis = _replaced(analysis, at, section.resolved(plan, analysis))
+    return analysis
+
+
+def _replaced(holder: Typed, at: Keys, section: Section) -> Typed:
+    key = str(at[0])
+    return holder.model_copy(update={key: getattr(holder, key) | {at[1]: section} if at[1:] else section})
+
+
+def _stated(tree: Record, study: Study, analyses: list[Analysis]) -> Record:
+    primary, *variations = (analysis.model_dump(mode="json") for analysis in analyses)
+    return dict(_written(tree, primary | study.model_dump(mode="json") | {"analyses": variations}))
+
+
+def _written(raw: Any, whole: Any) -> Any:
+    """The parts of the typed value that the raw tree has."""
+    if isinstance(raw, dict) and isinstance(whole, dict):
+        return {key: None if value is None else _written(value, whole.get(key, value)) for key, value in raw.items()}
+    if isinstance(raw, list) and isinstance(whole, list) and len(raw) == len(whole):
+        return [_written(*pair) for pair in zip(raw, whole, strict=True)]
+    return whole

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 MAX_RESAMPLES = 100_000
 
+Keys = tuple[str | int, ...]
+"""A place in a plan: the keys and list positions that lead to it."""
+
+Text = Annotated[str, Field(min_length=1)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Resamples = Annotated[int, Field(ge=2, le=MAX_RESAMPLES)]
 Folds = Annotated[int, Field(ge=2, le=1000)]
@@ -23,10 +27,14 @@ Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_le
 class Fault:
     """A mistake in a section, at a path of keys below it."""
 
-    at: tuple[str | int, ...]
+    at: Keys
     message: str
     # An option that does not apply is an error where it is written, but a variation does not inherit it.
     inapplicable: bool = False
+
+    def under(self, *keys: str | int) -> Fault:
+        """The same fault, seen from the section that encloses this one."""
+        return Fault((*keys, *self.at), self.message, self.inapplicable)
 
 
 class Section(BaseModel):

@@ -1,11 +1,21 @@
 """The regression model."""
 
-from typing import Literal
+from __future__ import annotations
 
-from pydantic import Field
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from prespec.plan.schema.base import Section
+from pydantic import Field, field_validator
 
+from prespec.plan.schema.base import Section, Text
+
+if TYPE_CHECKING:
+    from prespec.plan.schema.plan import Analysis, Plan
+
+MAX_TERMS = 5000
+MAX_COEFFICIENTS = 5000
+
+KnotCount = Annotated[int, Field(ge=3, le=7)]
+Knots = Annotated[tuple[float, ...], Field(min_length=3, max_length=20)]
 FamilyName = Literal["linear", "logistic", "poisson", "negative_binomial", "ordinal", "cox"]
 
 
@@ -15,31 +25,50 @@ def parts(term: str) -> tuple[str, ...]:
 
 
 class Shape(Section):
-    spline: int | tuple[float, ...] | None = None
+    spline: KnotCount | Knots | None = None
     """A restricted cubic spline: a count of knots, placed as rms does, or the knots themselves."""
-    degree: int | None = None
+    degree: int | None = Field(None, ge=2, le=12)
     """A polynomial of this degree."""
 
 
 class Model(Section):
     family: FamilyName
-    outcome: str | None = None
-    """For Cox models, the event."""
-    exposure: str | None = None
+    """The kind of regression."""
+    outcome: Text | None = None
+    """The variable to be explained or predicted; for Cox models, the event."""
+    exposure: Text | None = None
     """The variable of interest; it is in the model without being listed."""
-    terms: tuple[str, ...] = ()
+    terms: tuple[str, ...] = Field((), max_length=MAX_TERMS)
     """Variables, and their products as a:b."""
     shape: dict[str, Shape] = Field(default_factory=dict)
-    time: str | None = None
+    """By variable: a spline or a polynomial in place of a straight line."""
+    time: Text | None = None
     """Follow-up (Cox) or person-time (counts)."""
-    strata: tuple[str, ...] = ()
+    strata: tuple[str, ...] = Field((), max_length=20)
+    """Cox models have a separate baseline hazard for each combination of these."""
     ties: Literal["efron", "breslow"] | None = None
+    """For Cox models. The default is efron, or breslow with a penalty, as in glmnet."""
     standard_errors: Literal["model", "robust"] = "model"
-    cluster: str | None = None
+    """Robust errors are sandwich estimates (HC3)."""
+    cluster: Text | None = None
     """Rows that share a value are dependent: errors are cluster-robust, and resamples keep them together."""
     on_separation: Literal["stop", "firth"] = "stop"
+    """What to do if a logistic model has no finite estimate: stop, or use Firth's method and say so."""
     expected_signs: dict[str, Literal["positive", "negative"]] = Field(default_factory=dict)
     """By coefficient name; the report compares each estimate with it."""
+
+    @field_validator("terms")
+    @classmethod
+    def _without_spaces(cls, terms: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(":".join(name.strip() for name in parts(term)) for term in terms)
+
+    def resolved(self, plan: Plan, analysis: Analysis) -> Self:
+        defaults = {}
+        if self.family == "cox" and not self.ties:
+            defaults["ties"] = "breslow" if analysis.penalty else "efron"
+        if self.cluster:
+            defaults["standard_errors"] = "robust"
+        return self.model_copy(update=defaults)
 
     @property
     def all_terms(self) -> tuple[str, ...]:

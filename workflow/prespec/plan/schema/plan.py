@@ -1,11 +1,11 @@
 """The resolved plan: every analysis whole, with every default filled in."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from prespec.plan.schema.base import Identifier, Section
+from prespec.plan.schema.base import Identifier, Keys, Section, Text
 from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.diagram import Diagram
 from prespec.plan.schema.effects import Effects, Estimand, Inference, Multiplicity
@@ -18,29 +18,62 @@ from prespec.plan.schema.simulation import NullBenchmark, Simulation
 from prespec.plan.schema.validation import SampleSize, Validation
 from prespec.plan.schema.variables import Filter, Variable
 
+FORMAT_VERSION = 1
+MAX_ANALYSES = 200
+MAX_VARIABLES = 10_000
+MAX_FILTERS = 100
+MAX_DATA_SETS = 50
+
+AuthorKey = Literal["name", "role", "affiliation"]
+Author = str | dict[AuthorKey, str]
+
+NOT_INHERITED = ("stability", "validation", "sensitivity", "null_benchmark")
+"""A variation has these only where it states them."""
+
+
+def _sections_under(key: str, value: Any) -> Iterator[tuple[Keys, Section]]:
+    """A key holds one section, or several by name."""
+    if isinstance(value, Section):
+        yield (key,), value
+    elif isinstance(value, dict):
+        yield from (((key, name), section) for name, section in value.items())
+
 
 class Method(Section):
     """Everything that decides an analysis's numbers. The top level of a plan states the primary analysis's."""
 
-    population: tuple[Filter, ...] = ()
+    population: tuple[Filter, ...] = Field((), max_length=MAX_FILTERS)
     """Filters, applied in order."""
     model: Model
+    """The regression model: its family, outcome and terms."""
     missing: Missing = Field(default_factory=Missing)
+    """How missing values are handled; by default, incomplete rows are left out."""
     selection: Selection | None = None
+    """Chooses among the terms from the data."""
     penalty: Penalty | None = None
+    """Ridge, lasso or elastic net."""
     shrinkage: Shrinkage | None = None
+    """Shrinks the fitted coefficients by one factor."""
     components: dict[str, Components] = Field(default_factory=dict)
+    """Scores that summarise groups of variables, by name."""
     averaging: Averaging | None = None
+    """Averages the predictions of several models."""
     effects: Effects | None = None
+    """Means and contrasts for the exposure."""
     inference: Inference = Field(default_factory=Inference)
+    """The significance level, sidedness and any margin."""
     stability: Stability | None = None
+    """Repeats selection on resamples. A primary analysis that selects has it unless this is null."""
     validation: Validation | None = None
+    """Measures predictive performance. The primary analysis of a prediction plan has it unless this is null."""
     sensitivity: Sensitivity | None = None
+    """Ready-made sensitivity analyses."""
     null_benchmark: NullBenchmark | None = None
+    """Repeats the analysis with the outcome shuffled."""
 
-    def sections(self) -> Iterator[Section]:
-        stated = (*(getattr(self, key) for key in Method.model_fields), *self.components.values())
-        return (section for section in stated if isinstance(section, Section))
+    def placed_sections(self) -> Iterator[tuple[Keys, Section]]:
+        for key in Method.model_fields:
+            yield from _sections_under(key, getattr(self, key))
 
     @property
     def scores(self) -> tuple[str, ...]:
@@ -49,38 +82,85 @@ class Method(Section):
 
     def variables_used(self) -> tuple[str, ...]:
         """The declared variables that the analysis rows hold; those that only filter or derive are not among them."""
-        named = (name for section in self.sections() for name in section.variables_used())
-        return tuple(name for name in dict.fromkeys(named) if name not in self.scores)
+        named = (name for _, section in self.placed_sections() for name in section.variables_used())
+        scores = set(self.scores)
+        return tuple(name for name in dict.fromkeys(named) if name not in scores)
 
 
 class Analysis(Method):
     id: Identifier
+    """Names the analysis in the report and in results.json."""
     role: Literal["primary", "secondary", "sensitivity", "supplementary", "exploratory"]
+    """Where the report puts it."""
     reason: str | None = None
+    """Why the analysis is done."""
 
 
 class Study(Section):
     """What a plan states once, for all of its analyses."""
 
     prespec: int
-    """The format version."""
+    """The format version, which is 1."""
     id: Identifier
-    title: str
+    """Names the plan in the register, and its output folder."""
+    title: Text
+    """The title of the report."""
     intent: Literal["explanation", "prediction", "exploration"]
+    """What the study is for. It decides the safe defaults and the reporting guideline."""
     seed: int = Field(1, ge=0, lt=2**53)
+    """Fixes every random draw."""
     authors: tuple[str, ...] = ()
+    """Each as text, or as a mapping with name, role and affiliation."""
     background: str | None = None
+    """Prose: why the study is done."""
     objectives: str | None = None
+    """Prose, or a list: the questions to be answered."""
     design: str | None = None
+    """Prose: the design, the setting and the source of the data."""
     prior_access: str | None = None
     """What the authors had seen of the data before registering."""
     estimand: Estimand | None = None
-    data: dict[str, DataSet] = Field(default_factory=dict)
-    variables: dict[str, Variable] = Field(default_factory=dict)
+    """What is estimated, as ICH E9(R1) sets it out."""
+    data: dict[str, DataSet] = Field(default_factory=dict, max_length=MAX_DATA_SETS)
+    """The data sets, by name: one for development, and any for external validation."""
+    variables: dict[str, Variable] = Field(default_factory=dict, max_length=MAX_VARIABLES)
+    """By name. Only declared variables are read."""
     diagram: Diagram | None = None
+    """The causal diagram against which the adjustment set is checked."""
     multiplicity: Multiplicity | None = None
+    """Controls the error rate over several hypotheses."""
     sample_size: SampleSize | None = None
+    """The sample size needed to develop a prediction model."""
     simulation: Simulation | None = None
+    """Tries the analyses on simulated data, where the truth is known."""
+
+    def placed_sections(self) -> Iterator[tuple[Keys, Section]]:
+        for key in Study.model_fields:
+            if key != "variables":
+                yield from _sections_under(key, getattr(self, key))
+
+    @field_validator("authors", mode="before", json_schema_input_type=Author | list[Author])
+    @classmethod
+    def _authors(cls, stated: Any) -> Any:
+        authors = [stated] if isinstance(stated, str | dict) else stated
+        return [_author(author) for author in authors] if isinstance(authors, list) else authors
+
+    @field_validator(
+        "background", "objectives", "design", "prior_access", mode="before", json_schema_input_type=str | list[str]
+    )
+    @classmethod
+    def _paragraphs(cls, stated: Any) -> Any:
+        is_list = isinstance(stated, list) and all(isinstance(item, str) for item in stated)
+        return "\n\n".join(stated) if is_list else stated
+
+
+def _author(stated: Any) -> Any:
+    if not isinstance(stated, dict):
+        return stated
+    keys = get_args(AuthorKey)
+    if not stated or set(stated) - set(keys) or any(isinstance(part, dict | list) for part in stated.values()):
+        raise ValueError("An author is a line of text, or has the keys name, role and affiliation, each with text.")
+    return ", ".join(stated[key] for key in keys if stated.get(key))
 
 
 class Plan(Study):

@@ -2,36 +2,48 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from prespec.plan.schema.base import Section
+from prespec.plan.schema.base import Section, Text
+
+MAX_LEVELS = 1000
 
 
 class Level(Section):
     value: str
     """As the file holds it."""
     label: str
+    """As the report, expressions and coefficient names have it."""
 
 
 class Variable(Section):
     type: Literal["continuous", "count", "binary", "categorical", "text", "date"]
+    """Text is for filters, ids and clusters; dates are for filters and for deriving durations."""
     label: str | None = None
     """How the report names it."""
     unit: str | None = None
+    """Its unit of measurement, for the report."""
     range: tuple[float, float] | None = None
     """The least and greatest values allowed."""
     reason: str | None = None
     """Why the plan includes it."""
-    levels: tuple[Level, ...] = ()
-    """A list of values, or a mapping from value to label. The first is the reference; a binary's second is the event."""
-    column: str | None = None
+    levels: tuple[Level, ...] = Field((), max_length=MAX_LEVELS)
+    """A list of values, or a mapping from value to label. The first is the reference; a binary's second, the event."""
+    column: Text | None = None
     """The file's name for it, where that differs."""
-    expression: str | None = Field(None, alias="from")
+    expression: Text | None = Field(None, alias="from")
     """Derives it from other variables."""
-    format: str | None = None
+    format: Text | None = None
     """How a date is spelt, such as DD/MM/YYYY."""
 
-    @field_validator("levels", mode="before")
+    @model_validator(mode="before")
+    @classmethod
+    def _default_levels(cls, stated: Any) -> Any:
+        if isinstance(stated, dict) and stated.get("type") == "binary" and stated.get("levels") is None:
+            return stated | {"levels": ["0", "1"]}
+        return stated
+
+    @field_validator("levels", mode="before", json_schema_input_type=list[str | Level] | dict[str, str])
     @classmethod
     def _levels(cls, stated: Any) -> Any:
         if isinstance(stated, dict):
@@ -39,6 +51,10 @@ class Variable(Section):
         if isinstance(stated, list):
             return [{"value": level, "label": level} if isinstance(level, str) else level for level in stated]
         return stated
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in ("continuous", "count")
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -49,3 +65,4 @@ class Filter(Section):
     keep: str
     """The condition that a row must meet."""
     reason: str | None = None
+    """Describes the rows that are kept, in the participant flow."""

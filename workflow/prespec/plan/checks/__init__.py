@@ -1,0 +1,1 @@
+"""What a well-typed plan can still get wrong."""

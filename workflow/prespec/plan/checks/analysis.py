@@ -1,0 +1,78 @@
+"""Checks of one analysis, and of the list of them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from prespec.files import Record
+from prespec.plan.checks.sections import section_faults, with_stand_ins
+from prespec.plan.checks.variables import filter_faults
+from prespec.plan.problems import Scope
+from prespec.plan.schema.base import Fault
+from prespec.plan.schema.plan import MAX_ANALYSES, Analysis, Plan
+from prespec.plan.tree import reachable, remove
+from prespec.plan.typed import typed
+from prespec.plan.wording import quoted
+
+_STAND_INS = {"id": "variation", "role": "secondary", "model": {"family": "linear"}}
+
+
+def listed_variations(tree: Record, scope: Scope) -> Iterator[tuple[int, Record]]:
+    variations: Any = tree.get("analyses") or []
+    if not isinstance(variations, list):
+        scope.add(("analyses",), "Expected a list, with each analysis starting `- id: NAME`.")
+        return
+    if len(variations) > MAX_ANALYSES:
+        scope.problems.stop(("analyses",), f"Found {len(variations):,} analyses. The limit is {MAX_ANALYSES}.")
+    for index, variation in enumerate(variations):
+        if isinstance(variation, dict):
+            yield index, variation
+        else:
+            scope.add(("analyses", index), "An analysis has an id, a role and what it changes: `- {id: NAME, ...}`.")
+
+
+def typed_analysis(tree: Record, scope: Scope) -> Analysis:
+    return typed(Analysis, tree, scope, _STAND_INS)
+
+
+def checked_analysis(plan: Plan, analysis: Analysis, tree: Record, scope: Scope) -> Analysis:
+    """The analysis without the keys that it did not state and that do not apply to it."""
+    for variables in _filtered_variables(plan):
+        for fault in filter_faults(analysis.population, variables):
+            scope.add_fault(fault)
+    if ("model",) in scope.set_aside:
+        return analysis
+    plan = with_stand_ins(list(analysis.placed_sections()), plan, analysis, tree, scope)
+    while True:
+        faults = list(section_faults(list(analysis.placed_sections()), plan, analysis, scope))
+        unstated = {fault.at for fault in faults if fault.inapplicable and not scope.states(fault.at)}
+        if not (dropped := [at for at in unstated if reachable(tree, at) == at]):
+            break
+        for at in sorted(dropped, reverse=True):
+            remove(tree, at)
+        analysis = typed_analysis(tree, scope)
+    for fault in faults:
+        scope.add_fault(fault)
+    return analysis
+
+
+def _filtered_variables(plan: Plan) -> list[Record]:
+    """The variables of each data set that an analysis's filters apply to."""
+    return [plan.variables_of(name) for name, data in plan.data.items() if data.population is None] or [plan.variables]
+
+
+def check_ids(analyses: list[Analysis], scopes: list[Scope]) -> None:
+    """Ids name files, and Windows and macOS take no account of letter case."""
+    taken = {"primary"}
+    for analysis, scope in zip(analyses[1:], scopes[1:], strict=True):
+        folded = analysis.id.lower()
+        if folded == "primary" or folded.endswith("-as-registered"):
+            scope.add_fault(
+                Fault(("id",), "The id primary and the ending -as-registered are reserved. Choose another.")
+            )
+        elif folded in taken:
+            message = f"An earlier analysis has the id {quoted(analysis.id)}, letter case aside. Choose another."
+            scope.add_fault(Fault(("id",), message))
+        if analysis.role == "primary":
+            message = "The top level is the primary analysis. Use secondary, sensitivity, supplementary or exploratory."
+            scope.add(("role",), message)
+        taken.add(folded)

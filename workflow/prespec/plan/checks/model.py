@@ -1,0 +1,153 @@
+"""Checks of the regression model, given that its variables are declared."""
+
+from collections.abc import Iterator
+from itertools import combinations, pairwise
+from math import prod
+
+from prespec.plan.schema.base import Fault
+from prespec.plan.schema.model import MAX_COEFFICIENTS, Model, parts
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.terms import coefficient_names, column_names
+from prespec.plan.wording import listed, quoted, suggestion
+
+MAX_PARTS = 5
+
+_OUTCOME_TYPES = {
+    "linear": ("continuous", "count"),
+    "logistic": ("binary",),
+    "poisson": ("count", "binary"),
+    "negative_binomial": ("count",),
+    "ordinal": ("categorical",),
+    "cox": ("binary",),
+}
+_FAMILIES_WITH = {
+    "time": ("cox", "poisson", "negative_binomial"),
+    "strata": ("cox",),
+    "ties": ("cox",),
+    "on_separation": ("logistic",),
+}
+
+
+def model_faults(plan: Plan, analysis: Analysis) -> Iterator[Fault]:
+    model = analysis.model
+    yield from _option_faults(model)
+    yield from _outcome_faults(plan, model)
+    yield from _grouping_faults(model)
+    yield from _predictor_faults(plan, model)
+    yield from _term_faults(model)
+    yield from _shape_faults(plan, model)
+    yield from _coefficient_faults(plan, model)
+
+
+def _option_faults(model: Model) -> Iterator[Fault]:
+    for key, families in _FAMILIES_WITH.items():
+        if model.family not in families and getattr(model, key) not in (None, (), "stop"):
+            what = "on_separation: firth" if key == "on_separation" else key
+            message = f"`{what}` applies only to {listed(families)} models, and this one is {model.family}. Remove it."
+            yield Fault((key,), message, inapplicable=True)
+    if model.cluster and model.standard_errors == "model" and "standard_errors" in model.model_fields_set:
+        yield Fault(("standard_errors",), "With a cluster, errors are always robust. Remove it.", inapplicable=True)
+
+
+def _outcome_faults(plan: Plan, model: Model) -> Iterator[Fault]:
+    if plan.data and not model.outcome:
+        yield Fault(("outcome",), "The model needs an outcome: the variable to be explained or predicted.")
+    if plan.data and model.family == "cox" and not model.time:
+        yield Fault(("time",), "A Cox model needs `time`: the variable that holds the follow-up.")
+    outcome, time = (plan.variables.get(name or "") for name in (model.outcome, model.time))
+    if outcome and outcome.type not in _OUTCOME_TYPES[model.family]:
+        suited = [family for family, types in _OUTCOME_TYPES.items() if outcome.type in types]
+        message = (
+            f"The {model.family} family needs a {listed(_OUTCOME_TYPES[model.family], 'or')} outcome, but "
+            f"{model.outcome} is {outcome.type}. Change its type"
+        )
+        yield Fault(("outcome",), f"{message}, or the family to {listed(suited, 'or')}." if suited else f"{message}.")
+    if time and not time.is_numeric:
+        message = f"Time is a duration, but {model.time} is {time.type}. From dates, derive it: `from: end - start`."
+        yield Fault(("time",), message)
+    elif time and model.time == model.outcome:
+        yield Fault(("time",), f"{model.time} cannot be both the outcome and the time.")
+
+
+def _grouping_faults(model: Model) -> Iterator[Fault]:
+    for index, name in enumerate(model.strata):
+        if name in model.strata[:index]:
+            yield Fault(("strata", index), f"{name} is listed twice. Keep one.")
+        elif name in (model.outcome, model.time):
+            yield Fault(("strata", index), f"{name} is part of the outcome, so it cannot define strata.")
+    if model.cluster and model.cluster in (model.outcome, model.time):
+        yield Fault(("cluster",), f"{model.cluster} is part of the outcome, so it cannot define clusters.")
+
+
+def _predictor_faults(plan: Plan, model: Model) -> Iterator[Fault]:
+    places = {name: ("terms", index) for index, term in reversed(list(enumerate(model.terms))) for name in parts(term)}
+    for name in model.predictors:
+        at = ("exposure",) if name == model.exposure else places.get(name, ("exposure",))
+        variable = plan.variables.get(name)
+        if name == model.outcome or (name == model.time and model.family == "cox"):
+            role = "outcome" if name == model.outcome else "follow-up time"
+            yield Fault(at, f"{name} is the {role}, so it cannot also be a term. Remove it.")
+        elif name in model.strata and model.family == "cox":
+            yield Fault(
+                at, f"{name} defines the strata, so its effect cannot be estimated. Remove it from one of them."
+            )
+        elif variable and variable.type == "text":
+            yield Fault(at, f"{name} is text, which cannot be a term. Declare it as categorical, with its levels.")
+        elif variable and variable.type == "date":
+            yield Fault(at, f"{name} is a date, which cannot be a term. Derive a duration from it with `from`.")
+
+
+def _term_faults(model: Model) -> Iterator[Fault]:
+    if model.exposure and len(parts(model.exposure)) > 1:
+        yield Fault(("exposure",), "The exposure is one variable. List its products under terms.")
+    present = {frozenset(parts(term)) for term in model.all_terms}
+    seen: dict[frozenset[str], str] = {}
+    for index, term in enumerate(model.terms):
+        names = parts(term)
+        if len(names) > MAX_PARTS:
+            problem = f"{quoted(term)} multiplies more variables than the limit of {MAX_PARTS}."
+        elif len(set(names)) < len(names):
+            problem = f"{term} multiplies a variable by itself. For a square, state a shape with degree: 2."
+        elif earlier := seen.get(frozenset(names)):
+            problem = f"{term} is listed already{'' if earlier == term else f', as {earlier}'}. Keep one."
+        elif absent := [":".join(part) for part in _margins(names) if frozenset(part) not in present]:
+            problem = f"The product {term} needs its parts in the model. Add {listed(absent)} to the terms."
+        else:
+            seen[frozenset(names)] = term
+            continue
+        yield Fault(("terms", index), problem)
+
+
+def _margins(names: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    return (part for size in range(1, len(names)) for part in combinations(names, size))
+
+
+def _shape_faults(plan: Plan, model: Model) -> Iterator[Fault]:
+    predictors = dict.fromkeys(model.predictors)
+    for name, shape in model.shape.items():
+        at, variable = ("shape", name), plan.variables.get(name)
+        if name not in predictors:
+            advice = " Add it to the terms, or remove its shape."
+            advice = advice if variable else suggestion(name, predictors, "The model has") or advice
+            yield Fault(at, f"{quoted(name)} has a shape but is not in the model.{advice}", inapplicable=True)
+        elif variable and not variable.is_numeric:
+            yield Fault(at, f"Only continuous and count variables have shapes, and {name} is {variable.type}.")
+        elif (shape.spline is None) == (shape.degree is None):
+            yield Fault(at, "A shape is either a spline or a degree, as in {spline: 4} or {degree: 2}.")
+        elif isinstance(shape.spline, tuple) and any(left >= right for left, right in pairwise(shape.spline)):
+            yield Fault((*at, "spline"), "List the knots in increasing order, each once.")
+
+
+def _coefficient_faults(plan: Plan, model: Model) -> Iterator[Fault]:
+    widths = {
+        name: len(column_names(name, plan.variables.get(name), model.shape.get(name))) for name in model.predictors
+    }
+    terms = [term for term in model.all_terms if len(parts(term)) <= MAX_PARTS]
+    if (count := sum(prod(widths[name] for name in parts(term)) for term in terms)) > MAX_COEFFICIENTS:
+        yield Fault(("terms",), f"The terms have {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}.")
+    elif model.expected_signs:
+        known = dict.fromkeys(name for term in terms for name in coefficient_names(term, plan.variables, model.shape))
+        for name in model.expected_signs:
+            if name not in known:
+                message = f"The model has no coefficient {quoted(name)}.{suggestion(name, known, 'It has')}"
+                yield Fault(("expected_signs", name), message, inapplicable=True)

@@ -1,0 +1,63 @@
+"""Checks of what a plan states once: its data sets, variables and plan-wide sections."""
+
+from collections.abc import Iterator
+
+from prespec.files import Record
+from prespec.plan.checks.sections import section_faults, with_stand_ins
+from prespec.plan.checks.variables import filter_faults, variable_faults
+from prespec.plan.problems import Scope
+from prespec.plan.schema.base import Fault
+from prespec.plan.schema.plan import Plan
+from prespec.plan.wording import listed
+
+
+def check_data(plan: Plan, scope: Scope) -> None:
+    for fault in (*_role_faults(plan, scope), *_variable_faults(plan), *_replacement_faults(plan)):
+        scope.add_fault(fault)
+
+
+def check_wide_sections(plan: Plan, tree: Record, scope: Scope) -> None:
+    if ("model",) in scope.set_aside:
+        return
+    sections = list(plan.placed_sections())
+    plan = with_stand_ins(sections, plan, plan.primary, tree, scope)
+    for fault in section_faults(sections, plan, plan.primary, scope):
+        scope.add_fault(fault)
+
+
+def _role_faults(plan: Plan, scope: Scope) -> Iterator[Fault]:
+    if any(at[0] in ("data", "simulation") for at in scope.set_aside):
+        return
+    development = [name for name, data in plan.data.items() if data.role == "development"]
+    if not plan.data and not plan.simulation:
+        yield Fault(("data",), "The plan needs data, as in `data: {study: {path: study.csv}}`, or a simulation.")
+    elif plan.data and not development:
+        yield Fault(("data",), "Every data set is external. Take the role off the one that models are fitted to.")
+    for name in development[1:]:
+        message = f"Models are fitted to one data set, {development[0]}. Give this one `role: external`, or join it."
+        yield Fault(("data", name), message)
+
+
+def _variable_faults(plan: Plan) -> Iterator[Fault]:
+    """A derivation must hold in every file, each with the variables that it adds or replaces."""
+    if not plan.data or any(not data.variables for data in plan.data.values()):
+        yield from (fault.under("variables") for fault in variable_faults(plan.variables))
+    for name, data in plan.data.items():
+        variables = plan.variables_of(name)
+        for fault in variable_faults(variables) if data.variables else ():
+            yield fault.under("data", name, "variables") if fault.at[0] in data.variables else fault.under("variables")
+        yield from (fault.under("data", name) for fault in filter_faults(data.population or (), variables))
+
+
+def _replacement_faults(plan: Plan) -> Iterator[Fault]:
+    """A coefficient means the same in another file only if its variable is coded in the same way."""
+    used = {name for analysis in plan.analyses for name in analysis.variables_used()} & plan.variables.keys()
+    for data_set, data in plan.data.items():
+        for name in (name for name in data.variables if name in used):
+            own, planned = data.variables[name], plan.variables[name]
+            at = ("data", data_set, "variables", name)
+            if own.type != planned.type and not (own.is_numeric and planned.is_numeric):
+                yield Fault((*at, "type"), f"The analyses use {name} as {planned.type}, so it must be that here too.")
+            elif own.labels != planned.labels:
+                message = f"The labels of {name} must be the plan's, in the same order: {listed(planned.labels[:20])}."
+                yield Fault((*at, "levels"), f"{message} Map this file's codes to them, as {{code: label}}.")

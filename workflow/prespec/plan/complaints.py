@@ -1,0 +1,144 @@
+"""The schema's objections to keys and values, in a statistician's words."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
+
+from prespec.plan.schema.base import Keys, Section
+from prespec.plan.schema.plan import Analysis, Method, Study
+from prespec.plan.wording import listed, nearest, quoted, suggestion
+
+_FORMS = {
+    **dict.fromkeys(("int_type", "int_parsing", "int_parsing_size", "int_from_float"), "a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "a number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "true or false"),
+    **dict.fromkeys(("tuple_type", "list_type"), "a list"),
+    **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), "keys and values"),
+    "string_type": "text",
+}
+_BOUNDS = {
+    "greater_than": "It must be above {gt:,.15g}.",
+    "greater_than_equal": "It must be at least {ge:,.15g}.",
+    "less_than": "It must be below {lt:,.15g}.",
+    "less_than_equal": "It must be at most {le:,.15g}.",
+    "too_short": "It needs at least {min_length:,}.",
+    "too_long": "The limit is {max_length:,}.",
+    "string_too_short": "It cannot be empty.",
+    "string_too_long": "The limit is {max_length:,} characters.",
+    "string_pattern_mismatch": "Use only unaccented letters, digits, - and _, starting with a letter or digit.",
+    "missing": "It needs more items.",
+}
+# Other tools' names for our keys.
+_SYNONYMS = {
+    **dict.fromkeys(("covariates", "predictors", "formula", "adjust"), "terms"),
+    **dict.fromkeys(("response", "event"), "outcome"),
+    **dict.fromkeys(("knots", "rcs"), "spline"),
+    "treatment": "exposure",
+    "offset": "time",
+    "file": "path",
+    "alpha": "mix",
+    "slentry": "enter",
+    "slstay": "stay",
+}
+
+
+def fields(section: type[Section]) -> dict[str, FieldInfo]:
+    """By the names that plans use."""
+    return {info.alias or name: info for name, info in section.model_fields.items()}
+
+
+def section_at(section: type[Section], at: Keys) -> type[Section]:
+    """The section whose keys are found at this place."""
+    keys = iter(at)
+    for key in keys:
+        if info := fields(section).get(str(key)):
+            section = next(_sections_in(info.annotation), section)
+            if get_origin(info.annotation) is dict:
+                next(keys, None)  # the author's own name for an entry
+    return section
+
+
+def _sections_in(annotation: Any) -> Iterator[type[Section]]:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _sections_in(argument)
+
+
+def unknown_key(section: type[Section], key: str, value: Any) -> tuple[str, str | None]:
+    """The message, and the key that was probably meant."""
+    top_level = [*fields(Study), *fields(Method), "analyses"]
+    known = top_level if section is Study else list(fields(section))
+    opening = f"Unknown key {quoted(key)}."
+    if (before_colon := key.partition(":")[0]) in known:
+        return f"{opening} Put a space after the colon.", before_colon
+    if section is Analysis and key in top_level:
+        return f"{opening} It is stated once, at the top level, and holds for every analysis.", None
+    if homes := [name for name in fields(Method) if section in (Study, Analysis) and key in _keys_under(name)]:
+        return f"{opening} It belongs under {listed(homes, 'or')}: check the indentation.", key
+    if meant := _SYNONYMS[key] if _SYNONYMS.get(key) in known else nearest(key, known):
+        return f"{opening} Did you mean {quoted(meant)}?", meant
+    if key in top_level:
+        return f"{opening} It belongs at the top level: check the indentation.", None
+    if value is None and section is not Study:
+        return f"{opening} If it is the end of a value that holds a comma, put that value in quotes.", None
+    return f"{opening} The keys here are {listed(known)}.", None
+
+
+def _keys_under(name: str) -> list[str]:
+    return [key for section in _sections_in(fields(Method)[name].annotation) for key in fields(section)]
+
+
+def is_absent_key(error: ErrorDetails, at: Keys) -> bool:
+    return error["type"] == "missing" and error["loc"][:-1] == at and isinstance(error["loc"][-1], str)
+
+
+def absent_key(section: type[Section], key: str) -> str:
+    info = fields(section)[key]
+    options = [option for option in get_args(info.annotation) if isinstance(option, str)]
+    advice = f" State {listed(options, 'or')}." if options else f" {info.description or 'Add it.'}"
+    return f"The key {quoted(key)} is required.{advice}"
+
+
+def choices(errors: list[ErrorDetails]) -> list[str]:
+    expected = (error["ctx"]["expected"] for error in errors if error["type"] == "literal_error")
+    return [choice for text in expected for choice in re.findall("'([^']*)'", text)]
+
+
+def wrong_value(value: Any, errors: list[ErrorDetails]) -> str:
+    for error in errors:
+        if error["type"] == "value_error":
+            return str(error["ctx"]["error"])
+        if error["type"] in _BOUNDS:
+            whose = "The name is not allowed" if error["loc"][-1] == "[key]" else f"Found {_described(value)}"
+            return f"{whose}. {_BOUNDS[error['type']].format_map(error.get('ctx', {}))}"
+    forms = dict.fromkeys(_FORMS[error["type"]] for error in errors if error["type"] in _FORMS)
+    expected = listed([*choices(errors), *forms], "or") or "something else"
+    return f"Expected {expected}, but found {_described(value)}.{_advice(value, list(forms), choices(errors))}"
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return f"{'a list' if isinstance(value, list) else 'a mapping'} of {len(value):,}"
+    return quoted(str(value))
+
+
+def _advice(value: Any, forms: list[str], options: list[str]) -> str:
+    if isinstance(value, dict) and "text" in forms:
+        return " Put text that holds ': ' in quotes; a product is written without spaces, as age:smoke."
+    if not isinstance(value, str):
+        return ""
+    if nearest(value, options):
+        return suggestion(value, options)
+    if "keys and values" in forms:
+        if value.lower() in ("none", "null", "no", "false", "off"):
+            return " To do without it, write null."
+        return " Write them as {key: value}, or {} for the defaults."
+    if "a number" in forms and re.fullmatch(r"-?\d+,\d+|[\d.]+ ?%", value):
+        return " Write it with a decimal point, as in 0.05."
+    if "a whole number" in forms and re.fullmatch(r"[\d, ]+", value):
+        return " Write it without separators, as in 1000."
+    return " Put the items in square brackets, with commas between them." if forms == ["a list"] else ""

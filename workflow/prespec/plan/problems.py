@@ -1,0 +1,79 @@
+"""Collects what is wrong with a plan, so that one refusal says all of it."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+from prespec.errors import Refusal
+from prespec.plan.schema.base import Fault, Keys
+
+MAX_PROBLEMS = 50
+
+
+@dataclass
+class Problems:
+    path: Path
+    lines: dict[Keys, int] = field(default_factory=dict)
+    """The line of every key and list item in the file."""
+    found: dict[tuple[Keys, str], int] = field(default_factory=dict)
+
+    def add(self, at: Keys, message: str, line: int | None = None) -> None:
+        """Unless told otherwise, points at the nearest of these keys that the file has."""
+        enclosing = (self.lines.get(at[:depth]) for depth in range(len(at), 0, -1))
+        self.found.setdefault((at, message), line or next(filter(None, enclosing), 1))
+        if len(self.found) >= MAX_PROBLEMS:
+            self.refuse()
+
+    def stop(self, at: Keys, message: str, line: int | None = None) -> NoReturn:
+        """For a problem that leaves nothing more to check."""
+        self.add(at, message, line)
+        self.refuse()
+
+    def refuse(self) -> NoReturn:
+        count = len(self.found)
+        heading = "The plan has a problem:" if count == 1 else f"The plan has {count} problems:"
+        if count >= MAX_PROBLEMS:
+            heading = f"The plan has many problems. These are the first {count} found:"
+        entries = (
+            f"{self.path}, line {line}{f', {_dotted(at)}' if at else ''}\n    {message}"
+            for (at, message), line in sorted(self.found.items(), key=lambda entry: entry[1])
+        )
+        raise Refusal("\n".join((heading, *entries)))
+
+
+@dataclass
+class Scope:
+    """The top level of a plan or one of its variations, and what has been set aside in it so that checks can go on."""
+
+    problems: Problems
+    prefix: Keys = ()
+    set_aside: list[Keys] = field(default_factory=list)
+
+    def variation(self, index: int) -> "Scope":
+        return Scope(self.problems, ("analyses", index), list(self.set_aside))
+
+    def states(self, at: Keys) -> bool:
+        return (*self.prefix, *at) in self.problems.lines
+
+    def add(self, at: Keys, message: str) -> None:
+        if self.prefix and (at, message) in self.problems.found and not (self.states(at) and len(at) > 1):
+            return  # inherited from the primary analysis, and said there
+        if not self.states(at) and at in self.problems.lines and len(at) > 1:
+            message += f" This analysis inherits it from line {self.problems.lines[at]}."
+        self.problems.add((*self.prefix, *at), message)
+
+    def add_fault(self, fault: Fault) -> None:
+        """Stays silent about a fault that may be only the echo of something set aside."""
+        words = set(re.findall(r"\w+(?:\.\w+)*", fault.message))
+        for at in self.set_aside:
+            at = at[: at.index("variables") + 2] if "variables" in at[:3:2] else at  # any flaw taints the variable
+            if fault.at[: len(at)] == at or at[-1] in words:
+                return
+        self.add(fault.at, fault.message)
+
+
+def _dotted(at: Keys) -> str:
+    """List items are counted from 1, as people count them."""
+    spelt = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key[:40]}" for key in at)
+    return "".join(filter(str.isprintable, spelt.removeprefix(".")))
