@@ -1,6 +1,6 @@
 """The pieces that messages about a plan are made of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _MAX_SHOWN = 60
@@ -17,6 +17,12 @@ def listed(items: Iterable[str], conjunction: str = "and") -> str:
     """As prose has it: a, b and c."""
     *others, last = list(items) or [""]
     return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def abridged(items: Sequence[str]) -> str:
+    """A list that may be too long to read."""
+    shown = _MAX_LISTED - 3
+    return listed(items if len(items) <= _MAX_LISTED else [*items[:shown], f"{len(items) - shown:,} more"])
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from prespec.plan.expressions import ExpressionError, literal
 from prespec.plan.schema.variables import Variable
-from prespec.plan.wording import listed, quoted, suggestion
+from prespec.plan.wording import abridged, quoted, suggestion
 
 _ARITHMETIC: dict[type[ast.operator], Callable[[float, float], Any]] = {
     ast.Add: operator.add,
@@ -169,7 +169,7 @@ def _compare_with_levels(kind: Kind, other: Kind) -> None:
     if other.variable and set(labels).isdisjoint(other.variable.labels):
         raise ExpressionError(f"{kind} and {other} have no label in common, so they are never equal.")
     if other.constant is None and other.name in ("number", "condition") and not _has_numeric_labels(kind.variable):
-        raise ExpressionError(f"{kind} has the labels {listed(labels[:10])}, but {other.described}.")
+        raise ExpressionError(f"{kind} has the labels {abridged(labels)}, but {other.described}.")
 
 
 def _arithmetic(node: ast.BinOp, left: Kind, right: Kind) -> Kind:

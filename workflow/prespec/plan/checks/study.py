@@ -8,7 +8,7 @@ from prespec.plan.checks.variables import filter_faults, variable_faults
 from prespec.plan.problems import Scope
 from prespec.plan.schema.base import Fault
 from prespec.plan.schema.plan import Plan
-from prespec.plan.wording import listed
+from prespec.plan.wording import abridged
 
 
 def check_data(plan: Plan, scope: Scope) -> None:
@@ -59,5 +59,5 @@ def _replacement_faults(plan: Plan) -> Iterator[Fault]:
             if own.type != planned.type and not (own.is_numeric and planned.is_numeric):
                 yield Fault((*at, "type"), f"The analyses use {name} as {planned.type}, so it must be that here too.")
             elif own.labels != planned.labels:
-                message = f"The labels of {name} must be the plan's, in the same order: {listed(planned.labels[:20])}."
+                message = f"The labels of {name} must be the plan's, in the same order: {abridged(planned.labels)}."
                 yield Fault((*at, "levels"), f"{message} Map this file's codes to them, as {{code: label}}.")

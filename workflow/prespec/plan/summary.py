@@ -1,0 +1,52 @@
+"""A valid plan in a few lines, so that its author can see that it was understood as it was meant."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from prespec.plan.load import PlanFile
+from prespec.plan.needs import needed_variables
+from prespec.plan.schema.data import DataSet
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.terms import coefficient_names
+from prespec.plan.wording import abridged
+
+
+def summary(plan_file: PlanFile) -> str:
+    plan = plan_file.plan
+    lines = [
+        *(f"Data {name}: {_files(data, plan_file.path.parent)}" for name, data in plan.data.items()),
+        *(f"Analysis {analysis.id}: {'; '.join(_features(plan, analysis))}" for analysis in plan.analyses),
+        *_remarks(plan_file),
+    ]
+    return "\n  ".join((f"{plan_file.path} is a valid plan: {plan.id}, for {plan.intent}.", *lines))
+
+
+def _files(data: DataSet, folder: Path) -> str:
+    files = ", ".join(path if (folder / path).exists() else f"{path} (not there yet)" for path in data.paths)
+    return f"{files}, for external validation" if data.role == "external" else files
+
+
+def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
+    model = analysis.model
+    if not model.outcome:
+        yield f"{model.family} model of simulated data"
+    else:
+        count = sum(len(coefficient_names(term, plan.variables, model.shape)) for term in model.all_terms)
+        yield f"{model.family} model of {model.outcome} on {abridged(model.all_terms) or 'no terms'} ({count} df)"
+    if analysis.missing.method == "impute":
+        yield "missing values imputed"
+    for at, _ in analysis.placed_sections():
+        if at[0] not in ("model", "missing", "inference"):
+            yield " ".join(map(str, at)).replace("_", " ")
+
+
+def _remarks(plan_file: PlanFile) -> Iterator[str]:
+    plan, stated = plan_file.plan, plan_file.stated
+    if plan.simulation:
+        yield f"Simulation: {abridged([scenario.id for scenario in plan.simulation.scenarios])}"
+    for key in ("stability", "validation"):
+        if key in stated and stated[key] is None:
+            yield f"Note: {key} is turned off. For its defaults, write `{key}: {{}}`."
+    used = {name for data in plan.data for each in plan.analyses for name in needed_variables(plan, each, data)}
+    if plan.data and (unused := [name for name in plan.variables if name not in used]):
+        yield f"Note: no analysis uses {abridged(unused)}."
