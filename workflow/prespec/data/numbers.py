@@ -81,7 +81,7 @@ def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Colu
         column.flag(Flaw("Types", rows, problem, advice, lambda at: cells.take(at).spellings()))
 
     if cells.text is not None:
-        column.values, rest = _plain_numbers(cells.text, written)
+        column.values, rest = plain_numbers(cells.text, written)
         kinds = np.zeros(len(cells), dtype=np.uint8)
         spellings, codes = Cells("", take(cells.text, np.flatnonzero(rest))).distinct()
         if spellings:
@@ -99,7 +99,7 @@ def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Colu
     return column
 
 
-def _plain_numbers(text: pa.Array, written: Notation) -> tuple[Floats, Mask]:
+def plain_numbers(text: pa.Array, written: Notation) -> tuple[Floats, Mask]:
     """The numbers that Arrow can convert exactly and in bulk, and the rows that it leaves."""
     if written.mark == "." and written.certain:
         with suppress(pa.ArrowInvalid):
