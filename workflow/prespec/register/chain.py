@@ -16,6 +16,7 @@ from prespec.files import Record, content_hash, write_atomically
 
 FORMAT = 1
 REGISTER = "register.jsonl"
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 RESTORE = "Restore it from version control, a backup or the copy in an output folder."
 
 
@@ -27,12 +28,26 @@ def read_entries(path: Path) -> list[Record]:
     """The entries, after checking the chain and that none that is known of elsewhere has gone."""
     # Witnesses are written after the register, so reading them first needs no lock.
     witnesses = list(_witnesses(path))
-    entries: list[Record] = []
-    for line in _lines(path):
-        entries.append(_checked(line, entries, path))
+    entries = read_chain(path)
     for witness in witnesses:
         witness.check(entries, path)
     return entries
+
+
+def read_chain(path: Path) -> list[Record]:
+    """For a copy, which is rightly shorter than the register that it was taken from."""
+    entries: list[Record] = []
+    for line in _lines(path):
+        entries.append(_checked(line, entries, path))
+    return entries
+
+
+def read_given(path: Path) -> bytes:
+    """A file that the user named."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}.") from error
 
 
 def _lines(path: Path) -> list[bytes]:
@@ -97,7 +112,8 @@ def _head_path(path: Path) -> Path:
 
 def _witnesses(path: Path) -> Iterator[_Witness]:
     folder = path.resolve().parent
-    copies = sorted(copy for study in (folder, folder.parent) for copy in study.glob(f"reports/*/{REGISTER}"))
+    study = folder.parent if folder.name == "analysis_plans" else folder
+    copies = sorted(study.glob(f"reports/*/{REGISTER}"))
     for file in (_head_path(path), *copies):
         try:
             lines = _lines(file)
@@ -118,7 +134,7 @@ class Register:
         entry: Record = {
             "format": FORMAT,
             "sequence": len(self.entries) + 1,
-            "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "time": datetime.now(UTC).strftime(TIME_FORMAT),
             "who": _who(),
             "action": action,
             "plan": plan_id,

@@ -130,19 +130,18 @@ def _post_hoc_parts(statuses: dict[str, str], originals: tuple[Original, ...], s
 
 
 def _attested(timeline: Timeline, action: str) -> Record | None:
-    """The latest version that a token or signature covers, and whether one was made before the data were seen."""
-    covered = [entry["covers"]["sequence"] for entry in timeline.entries if entry["action"] == action]
-    versions = [version for version in timeline.versions if covered and version.sequence <= max(covered)]
-    if not versions:
+    """The latest version that a token or signature covers, and whether one was recorded before the data were seen."""
+    entries = timeline.attestations(action)
+    if not entries:
         return None
+    covered = max(entry["covers"] for entry in entries)
+    latest = max(version.number for version in timeline.versions if version.sequence <= covered)
     baseline = timeline.baseline
-    sight = timeline.first_sight(baseline) if baseline else None
-    before = timeline.entries[: sight["sequence"]] if sight else timeline.entries
-    early = (entry["covers"]["sequence"] for entry in before if entry["action"] == action)
-    return {
-        "version": versions[-1].number,
-        "before_data": bool(baseline and max(early, default=0) >= baseline.sequence),
-    }
+    if baseline is None:
+        return {"version": latest, "before_data": False}
+    sight = timeline.first_sight(baseline)
+    early = (entry for entry in entries if sight is None or entry["sequence"] < sight["sequence"])
+    return {"version": latest, "before_data": any(entry["covers"] >= baseline.sequence for entry in early)}
 
 
 def _sentence(text: str) -> str:

@@ -98,6 +98,17 @@ def read_timeline(plan_file: PlanFile) -> Timeline:
     return Timeline(read_entries(register_path(plan_file.path)), plan_file.plan.id)
 
 
+def chain_to_attest(plan_file: PlanFile) -> list[Record]:
+    """Whoever dates or signs a plan believes that it is the file in front of them."""
+    timeline = read_timeline(plan_file)
+    if not timeline.versions:
+        raise Refusal(
+            f"Plan {plan_file.plan.id} is not registered. First run:\n  {command('register', plan_file.path)}"
+        )
+    refuse_edited(plan_file, timeline.versions[-1])
+    return timeline.entries
+
+
 def refuse_edited(plan_file: PlanFile, version: Version) -> None:
     if not version.is_written_in(plan_file):
         raise Refusal(

@@ -4,9 +4,10 @@ from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.load import PlanFile
 from prespec.plan.wording import listed
-from prespec.register.data_files import data_paths, development_paths
+from prespec.register.data_files import data_paths, development_paths, normal_path, same_content
 from prespec.register.standing import assess, command, read_timeline, registered_standing
 from prespec.register.timeline import Timeline, files_named
+from prespec.register.versions import Version
 
 
 def outlook(plan_file: PlanFile) -> str:
@@ -39,18 +40,19 @@ def _indented(sentences: list[str]) -> list[str]:
 
 
 def events(timeline: Timeline) -> list[Record]:
-    """The entries that bear on the plan, as {sequence, time, who, event, reason}."""
+    """The entries that bear on the plan, as {sequence, time, who, action, reason, event}."""
     sights = [timeline.first_sight(version) for version in timeline.versions]
     return [
-        {key: entry[key] for key in ("sequence", "time", "who", "reason")} | {"event": _event(entry, timeline)}
+        {key: entry[key] for key in ("sequence", "time", "who", "action", "reason")}
+        | {"event": _event(entry, timeline)}
         for entry in timeline.entries
         if entry["action"] != "documents" and (entry in sights or _bears_on(entry, timeline))
     ]
 
 
 def _bears_on(entry: Record, timeline: Timeline) -> bool:
-    if "covers" in entry:
-        return bool(timeline.versions) and entry["covers"]["sequence"] >= timeline.registered_at
+    if entry["action"] == "timestamp":
+        return entry in timeline.attestations("timestamp")
     shared = entry["action"] in ("lock", "unblind") and any(files_named(entry, v.plan) for v in timeline.versions)
     return shared or entry["plan"] == timeline.plan_id
 
@@ -73,9 +75,23 @@ def _event(entry: Record, timeline: Timeline) -> str:
         case "results":
             event = f"Recorded results ({entry['results_hash'][:12]})"
         case "timestamp":
-            event = f"Timestamp token for entries 1 to {entry['covers']['sequence']}, dated {entry['token_time']}"
+            event = f"Timestamp token for entries 1 to {entry['covers']}, dated {entry['token_time']}"
         case "signature":
-            event = f"Signature on entries 1 to {entry['covers']['sequence']}, in the name of {entry['signer']}"
+            event = f"Signature on entries 1 to {entry['covers']}, in the name of {entry['signer']}"
         case other:
             event = other
     return event if entry["plan"] in (None, timeline.plan_id) else f"{event}, under plan {entry['plan']}"
+
+
+def other_plans(timeline: Timeline) -> list[str]:
+    """The plans that were registered for the same files, or that read the same data."""
+    paths = {normal_path(path) for version in timeline.versions for path in data_paths(version.plan)}
+    files = [file for entry in timeline.own("lock", "run") for file in entry["files"]]
+
+    def shares_data(entry: Record) -> bool:
+        if "resolved" in entry:
+            return not paths.isdisjoint(map(normal_path, data_paths(Version(entry).plan)))
+        return any(same_content(seen, file) for seen in entry.get("files", ()) for file in files)
+
+    others = (entry for entry in timeline.entries if entry["plan"] not in (None, timeline.plan_id))
+    return list(dict.fromkeys(entry["plan"] for entry in others if shares_data(entry)))

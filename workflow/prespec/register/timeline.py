@@ -55,6 +55,11 @@ class Timeline:
             if entry["action"] == "unblind" and (entry["plan"] == self.plan_id or paths.intersection(entry["paths"]))
         ]
 
+    def attestations(self, action: str) -> list[Record]:
+        """A token dates every plan in the chain that it covers; a signature approves only the plan that it names."""
+        entries = self.own(action) if action == "signature" else [e for e in self.entries if e["action"] == action]
+        return [entry for entry in entries if 0 < self.registered_at <= entry["covers"]]
+
     @cached_property
     def baseline(self) -> Version | None:
         """The version against which analyses are judged; None if every version followed a sight of its data."""

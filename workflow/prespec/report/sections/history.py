@@ -1,14 +1,171 @@
-"""The plan's history."""
+"""The plan's history. Times and names come from the register; all else is results.history."""
 
-from prespec.report.blocks import Block
+from prespec.files import Record
+from prespec.register.summary import events, other_plans
+from prespec.register.timeline import Timeline
+from prespec.report.blocks import Block, Bullets, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import Report
+from prespec.report.words import capitalised, listed, sentence
+
+PDF_EVENTS = 30
+SYNOPSIS_DEVIATIONS = 3
+NO_DEVIATIONS = "The register shows no deviation from the plan."
 
 
 def section(report: Report) -> list[Block]:
-    """The body of the section."""
-    return []
+    if report.status == "rehearsal":
+        return [
+            Notice("This is a rehearsal on dummy data. No real data were opened, and nothing was recorded.", "note")
+        ]
+    deviations = report.results["history"]["deviations"]
+    timeline = Timeline(list(report.entries), report.plan.id)
+    return [
+        Paragraph(_course(report)),
+        Paragraph(
+            sentence(report.plan.prior_access or "The plan makes no declaration"), lead="Prior access to the data."
+        ),
+        *_others(timeline),
+        *_event_table(report, timeline),
+        Section("amendments", "Amendments", _amendments(report)),
+        Section(
+            "deviations",
+            "Deviations",
+            [Bullets(deviations) if deviations else Paragraph(NO_DEVIATIONS), *_labels(report)],
+        ),
+        Section("proof", "Level of proof", _proof(report.results["history"])),
+    ]
 
 
 def synopsis(report: Report) -> list[str]:
     """The deviations, or that there were none."""
-    return []
+    if report.status == "rehearsal":
+        return []
+    deviations = report.results["history"]["deviations"]
+    if len(deviations) > SYNOPSIS_DEVIATIONS + 1:
+        more = f"The plan history lists {len(deviations) - SYNOPSIS_DEVIATIONS} more deviations."
+        return [*deviations[:SYNOPSIS_DEVIATIONS], more]
+    return deviations or [NO_DEVIATIONS]
+
+
+def version_history(report: Report) -> list[Block]:
+    """For the plan document: every version so far, with what each amendment changed."""
+    versions = report.results["history"]["versions"]
+    if not versions:
+        return [Paragraph("This plan has not been registered.")]
+    entries = {version.number: version.entry for version in Timeline(list(report.entries), report.plan.id).versions}
+    rows = [
+        (
+            str(version["version"]),
+            _time(entries[version["version"]]["time"]),
+            entries[version["version"]]["who"],
+            version["hash"][:12],
+            version["reason"] or "First registration",
+        )
+        for version in versions
+    ]
+    columns = ("Version", "Time (UTC)", "Recorded by", "Plan hash", "Reason")
+    notes = ["Hashes are SHA-256, shortened to 12 digits."]
+    return [Table("plan-versions", "Versions of the plan", columns, rows, notes, align="lllll"), *_amendments(report)]
+
+
+def _course(report: Report) -> str:
+    history = report.results["history"]
+    event = "its data were locked" if report.plan.data else "it was first run"
+    match report.status:
+        case "prespecified":
+            amended = ", and last amended," if len(history["versions"]) > 1 else ""
+            return f"The plan was registered{amended} before {event}. Every analysis is pre-specified."
+        case "amended":
+            return (
+                f"The plan was registered before {event}, and amended afterwards. An analysis is pre-specified if it "
+                f"is as version {history['baseline']} states it, and post hoc if it is new or changed."
+            )
+        case "post_hoc":
+            return "The results could have been known when the plan was recorded. Every analysis is post hoc."
+    return "The plan was never registered. The run was recorded, but no analysis is pre-specified."
+
+
+def _others(timeline: Timeline) -> list[Block]:
+    others = other_plans(timeline)
+    text = f"The register also holds {'plan' if len(others) == 1 else 'plans'} {listed(others)} for these data."
+    return [Paragraph(text, lead="Other plans.")] if others else []
+
+
+def _event_table(report: Report, timeline: Timeline) -> list[Block]:
+    listing = [event for event in events(timeline) if event["action"] != "results"]
+    if not listing:
+        return []
+    notes = ["Times and names are those that the recording computer gave. Hashes are SHA-256, shortened to 12 digits."]
+    summary = None
+    if len(listing) > PDF_EVENTS:
+        runs = [event for event in listing if event["action"] == "run"]
+        summary = [_event_row(event) for event in listing if event not in runs[1:-1]]
+    rows = list(map(_event_row, listing))
+    columns = ("Entry", "Time (UTC)", "Recorded by", "Event")
+    title = f"Entries in the register for plan {report.plan.id}"
+    return [Table("register-entries", title, columns, rows, notes, align="rlll", pdf_rows=summary)]
+
+
+def _event_row(event: Record) -> tuple[str, ...]:
+    reason = f". Reason: {event['reason']}" if event["reason"] else ""
+    return str(event["sequence"]), _time(event["time"]), event["who"], f"{event['event']}{reason}"
+
+
+def _time(stamp: str) -> str:
+    return stamp.replace("T", " ").removesuffix("Z")
+
+
+def _amendments(report: Report) -> list[Block]:
+    return [
+        Table(
+            f"amendment-{version['version']}",
+            f"Changes made by version {version['version']} of the plan",
+            ("Part of the plan", "Change"),
+            [(change["path"], capitalised(change["change"])) for change in version["changes"]],
+            [
+                f"Recorded {'after' if version['after_data'] else 'before'} the results could have been known. "
+                f"Reason: {sentence(version['reason'])}",
+                "A change that variations inherit is listed once.",
+            ],
+            align="ll",
+        )
+        for version in report.results["history"]["versions"][1:]
+    ]
+
+
+def _labels(report: Report) -> list[Block]:
+    rows = [Row((each.title, capitalised(each.status))) for each in report.analyses if each.results]
+    if report.status != "amended" or not rows:
+        return []
+    notes = [f"Pre-specified: as stated by version {report.results['history']['baseline']} of the plan."]
+    return [Table("analysis-status", "Status of each analysis", ("Analysis", "Status"), rows, notes, align="ll")]
+
+
+def _proof(history: Record) -> list[Block]:
+    timestamp, signature = history["proof"]["timestamp"], history["proof"]["signature"]
+    reached = ["local hash chain", *["timestamp token"] * bool(timestamp), *["signature"] * bool(signature)]
+    chain = (
+        "The chain shows that the plan, the data's hashes and the results are consistent with one another. "
+        "By itself it proves neither when an entry was made nor by whom: its keeper could rewrite it whole."
+    )
+    blocks: list[Block] = [Paragraph(chain, lead=f"Level reached: {listed(reached)}.")]
+    if timestamp:
+        meaning = "that the plan existed by the token's time, once the reader has checked it against a trusted root"
+        blocks.append(
+            _attested("An RFC 3161 timestamp token", timestamp, f"{meaning} (prespec verify --root)", history)
+        )
+    if signature:
+        meaning = "who approved the plan, once the reader has checked it against trusted keys"
+        blocks.append(_attested("An SSH signature", signature, f"{meaning} (prespec verify --signers)", history))
+    return [*blocks, Paragraph("Nothing in a register can prove that no one saw the data by other means.")]
+
+
+def _attested(what: str, proof: Record, meaning: str, history: Record) -> Paragraph:
+    when = (
+        f"One that covers version {history['baseline']} precedes every sight of the data in the register."
+        if proof["before_data"]
+        else "None was recorded for the analyses as pre-specified before the data could be seen."
+    )
+    return Paragraph(
+        f"{what} is recorded that covers the plan up to version {proof['version']}. {when} It shows {meaning}."
+    )

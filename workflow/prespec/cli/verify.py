@@ -1,0 +1,59 @@
+"""The reviewer's check of an output folder."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from prespec.cli.console import say
+from prespec.errors import Refusal
+
+if TYPE_CHECKING:
+    from prespec.register.verify.checks import Finding
+    from prespec.register.verify.submission import Submission
+
+
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder, such as reports/<plan id>.")],
+    root: Annotated[Path | None, typer.Option(metavar="PEM", help="Trusted roots of timestamp authorities.")] = None,
+    signers: Annotated[Path | None, typer.Option(metavar="FILE", help="An SSH allowed-signers file.")] = None,
+    recompute: Annotated[bool, typer.Option("--recompute", help="Rerun the plan and compare every number.")] = False,
+    data: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where to look for the data, by hash.")] = None,
+    cores: Annotated[int, typer.Option(min=1, help="For --recompute; it changes no number.")] = 1,
+) -> None:
+    """Check an output folder, offline, against the plan, register and hashes in it."""
+    from prespec.register.verify.checks import check_folder
+
+    if data and not recompute:
+        raise Refusal("--data is only read by a recomputation. Add --recompute.")
+    findings, submission = check_folder(folder, root, signers)
+    _show(findings)
+    if recompute and submission:
+        recomputed = _recomputed(submission, data, cores)
+        _show(recomputed)
+        findings += recomputed
+    if failures := [f"  {finding.text}" for finding in findings if finding.outcome == "FAILED"]:
+        raise Refusal("\n".join([f"{folder} failed verification:", *failures]))
+    say(f"{folder} passed verification.")
+
+
+def _show(findings: "list[Finding]") -> None:
+    """Failures are kept for the end, where they cannot be missed."""
+    for outcome, text in findings:
+        if outcome != "FAILED":
+            say(f"{outcome:<5}{text}")
+
+
+def _recomputed(submission: "Submission", data: Path | None, cores: int) -> "list[Finding]":
+    from prespec.plan.load import parse_plan
+    from prespec.register.verify.checks import Finding
+    from prespec.register.verify.numbers import compare, find_data, reading_from
+    from prespec.rules.recompute import recompute
+
+    standing, folder = submission.standing, submission.folder
+    try:
+        standing = reading_from(standing, find_data(standing, folder, data))
+        results = recompute(parse_plan(standing.text, folder / "plan.yaml"), standing, data or folder, cores)
+    except Refusal as refusal:
+        return [Finding("FAILED", f"Not recomputed. {refusal}")]
+    return compare(submission.results, results)

@@ -1,0 +1,54 @@
+"""SSH signatures, by which a person approves a plan as the chain then held it."""
+
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from prespec.errors import Refusal
+from prespec.files import Record
+from prespec.plan.load import PlanFile
+from prespec.register.chain import open_register, read_given, register_path
+from prespec.register.standing import chain_to_attest
+
+# A signature made for another purpose, such as a git commit, is not valid in this namespace.
+NAMESPACE = "prespec"
+
+
+def sign_plan(plan_file: PlanFile, key: Path, signer: str, reason: str) -> Record:
+    """The register is not held while the signer types a passphrase."""
+    if signer.split() != [signer]:
+        raise Refusal("The signer must be one word, such as an email address, as an allowed-signers file lists it.")
+    covered = chain_to_attest(plan_file)[-1]
+    statement = _statement(covered, plan_file.plan.id, signer, reason)
+    signed = _ssh_keygen(["sign", "-f", str(key.absolute())], statement)
+    if signed.returncode:
+        raise Refusal(f"ssh-keygen could not sign with the key {key}: {_complaint(signed)}")
+    with open_register(register_path(plan_file.path)) as register:
+        details = {"covers": covered["sequence"], "signer": signer, "signature": signed.stdout.decode()}
+        return register.append("signature", plan_file.plan.id, reason, **details)
+
+
+def check_signature(entry: Record, entries: list[Record], signers: Path) -> None:
+    statement = _statement(entries[entry["covers"] - 1], entry["plan"], entry["signer"], entry["reason"])
+    with TemporaryDirectory() as folder:
+        signature, allowed = Path(folder, "signature"), Path(folder, "signers")
+        signature.write_text(entry["signature"])
+        allowed.write_bytes(b"\n".join(read_given(signers).removeprefix(b"\xef\xbb\xbf").splitlines()) + b"\n")
+        checked = _ssh_keygen(["verify", "-f", str(allowed), "-I", entry["signer"], "-s", str(signature)], statement)
+    if checked.returncode:
+        raise Refusal(f"no key that {signers} lists for this signer made it, for these entries")
+
+
+def _statement(covered: Record, plan_id: str, signer: str, reason: str) -> bytes:
+    return f"{covered['hash']}\n{plan_id}\n{signer}\n{reason}\n".encode()
+
+
+def _ssh_keygen(arguments: list[str], statement: bytes) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(["ssh-keygen", "-Y", *arguments, "-n", NAMESPACE], input=statement, capture_output=True)
+    except FileNotFoundError as error:
+        raise Refusal("Signatures need ssh-keygen. Install OpenSSH 8.1 or later.") from error
+
+
+def _complaint(process: subprocess.CompletedProcess[bytes]) -> str:
+    return " ".join(process.stderr.decode(errors="replace").split())

@@ -1,0 +1,1 @@
+"""Checks of an output folder that need nothing from outside it."""

@@ -1,0 +1,148 @@
+"""Each check that `verify` makes of an output folder."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from prespec.errors import Refusal
+from prespec.files import content_hash
+from prespec.plan.load import load_plan
+from prespec.register.chain import REGISTER
+from prespec.register.differences import differences
+from prespec.register.runs import recorded
+from prespec.register.verify.checksums import CHECKSUMS, checksum_faults, file_faults, folder_hashes
+from prespec.register.verify.submission import Submission, read_submission
+
+
+class Finding(NamedTuple):
+    outcome: Literal["ok", "note", "FAILED"]
+    text: str
+
+
+def check_folder(folder: Path, root: Path | None, signers: Path | None) -> tuple[list[Finding], Submission | None]:
+    if not any((folder / name).is_file() for name in (CHECKSUMS, "results.json")):
+        raise Refusal(
+            f"{folder} is not an output folder: it has no {CHECKSUMS} or results.json. Try reports/<plan id>."
+        )
+    found = folder_hashes(folder)
+    findings = _findings(f"All {len(found)} files match {CHECKSUMS}", CHECKSUMS, checksum_faults(folder, found))
+    try:
+        submission = read_submission(folder)
+    except Refusal as refusal:
+        return [*findings, Finding("FAILED", str(refusal))], None
+    if submission.is_rehearsal:
+        findings += _findings("plan.yaml is the plan in results.json", "Plan", _plan_faults(submission))
+        findings.append(Finding("note", "This is a rehearsal on dummy data. No register vouches for any of it"))
+    else:
+        findings += _against_register(submission, found)
+    return [*findings, *_tokens(submission, root), *_signatures(submission, signers)], submission
+
+
+def _findings(passed: str, subject: str, faults: Iterable[str]) -> list[Finding]:
+    return [Finding("FAILED", f"{subject}: {fault}") for fault in faults] or [Finding("ok", passed)]
+
+
+def _against_register(submission: Submission, found: dict[str, str]) -> list[Finding]:
+    standing, entries = submission.standing, submission.timeline.entries
+    plan = f"version {standing.version} of the registered plan" if standing.version else "the plan that was run"
+    return [
+        Finding("ok", f"The register's chain of {len(entries)} entries is whole; it ends in {entries[-1]['hash']}")
+        if entries
+        else Finding("FAILED", f"{REGISTER} is empty"),
+        *_findings(f"plan.yaml and results.json hold {plan}, {standing.plan_hash}", "Plan", _plan_faults(submission)),
+        *_findings(f"The status, {standing.status}, follows from the register", "Status", _status_faults(submission)),
+        *_findings(
+            "The results and documents are those that the register records", "Register", _unrecorded(submission, found)
+        ),
+    ]
+
+
+def _plan_faults(submission: Submission) -> Iterator[str]:
+    standing, claimed, path = submission.standing, submission.claimed, submission.folder / "plan.yaml"
+    if (claimed.plan, claimed.text, claimed.plan_hash, claimed.version) != (
+        standing.plan,
+        standing.text,
+        standing.plan_hash,
+        standing.version,
+    ):
+        yield f"the plan in results.json is not version {standing.version}, the last in the register"
+    for version in submission.timeline.versions:
+        if content_hash(version.entry["resolved"]) != version.entry["plan_hash"]:
+            yield f"version {version.number} in the register is not the plan that its hash stands for"
+    if not path.is_file():
+        yield "plan.yaml is missing"
+    elif path.read_text("utf-8", "replace").splitlines() != standing.text.splitlines():
+        try:
+            changes = [f"{each['path']}: {each['change']}" for each in differences(standing.plan, load_plan(path).plan)]
+        except Refusal:
+            changes = ["it is no longer a valid plan"]
+        yield from (f"plan.yaml has been edited: {change}" for change in changes or ["in comments or layout"])
+
+
+def _status_faults(submission: Submission) -> Iterator[str]:
+    standing, claimed = submission.standing, submission.claimed
+    if claimed.status != standing.status:
+        yield f"results.json says {claimed.status}, but the register makes it {standing.status}"
+    due = standing.analysis_status | {original.key: original.status for original in standing.originals}
+    for key, status in claimed.analysis_status.items():
+        if status != due.get(key):
+            yield f"results.json calls analysis {key} {status}, but the register makes it {due.get(key, 'unknown')}"
+    if standing.plan.data:
+        yield from (f"analysis {key} is missing from results.json" for key in due if key not in claimed.analysis_status)
+    for path, sha256 in claimed.file_hashes.items():
+        if standing.file_hashes.get(path) != sha256:
+            yield f"the hash of {path} in results.json is not the one that was locked"
+
+
+def _unrecorded(submission: Submission, found: dict[str, str]) -> Iterator[str]:
+    """Checksums are easily made again after an edit; these hashes are in the chain."""
+    entries, standing = submission.timeline.entries, submission.standing
+    results = recorded(entries, "results", standing)
+    documents = [entry["hashes"] for entry in recorded(entries, "documents", standing)]
+    if not results or not documents:
+        yield "it has no record of this run's files, so either it was cut short or results.json has been changed"
+        return
+    files = {name: sha256 for name, sha256 in found.items() if name != REGISTER}
+    faults = [] if files in documents else list(file_faults(submission.folder, files, documents[-1]))
+    yield from (f"{fault} since the run was recorded" if "been" in fault else fault for fault in faults)
+    if not faults and found["results.json"] not in (entry["results_hash"] for entry in results):
+        yield "results.json is not the one that the run recorded"
+
+
+def _tokens(submission: Submission, root: Path | None) -> Iterator[Finding]:
+    entries = submission.timeline.attestations("timestamp")
+    if not entries:
+        if root:
+            yield Finding("FAILED", "--root was given, but the register has no timestamp token for this plan")
+        return
+    from prespec.register.timestamps import check_token, read_roots
+
+    roots = read_roots(root) if root else []
+    for entry in entries:
+        token = f"The timestamp token for entries 1 to {entry['covers']}, dated {entry['token_time']}"
+        try:
+            check_token(entry, submission.timeline.entries, roots)
+        except Refusal as refusal:
+            yield Finding("FAILED", f"{token}: {refusal}")
+        else:
+            unchecked = Finding("note", f"{token}, proves nothing until it is checked with --root PEM")
+            yield Finding("ok", f"{token}, leads back to the trusted root") if root else unchecked
+
+
+def _signatures(submission: Submission, signers: Path | None) -> Iterator[Finding]:
+    from prespec.register.signatures import check_signature
+
+    entries = submission.timeline.attestations("signature")
+    if signers and not entries:
+        yield Finding("FAILED", "--signers was given, but the register has no signature on this plan")
+    for entry in entries:
+        signature = f"The signature of {entry['signer']} on entries 1 to {entry['covers']} ({entry['reason']})"
+        if signers is None:
+            yield Finding("note", f"{signature} proves nothing until it is checked with --signers FILE")
+            continue
+        try:
+            check_signature(entry, submission.timeline.entries, signers)
+        except Refusal as refusal:
+            yield Finding("FAILED", f"{signature}: {refusal}")
+        else:
+            yield Finding("ok", f"{signature} was made with that signer's trusted key")

@@ -1,0 +1,92 @@
+"""Recomputation: finding the data by their hashes, and comparing every number."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from prespec.errors import Refusal
+from prespec.files import Record, file_hash
+from prespec.register.data_files import with_paths
+from prespec.register.standing import Standing
+from prespec.register.verify.checks import Finding
+
+# Another processor or linear-algebra library rounds differently, and iterative fits stop at other points.
+RELATIVE_TOLERANCE = 1e-6
+ABSOLUTE_TOLERANCE = 1e-10
+MAX_SHOWN = 20
+NOT_COMPUTED = ("software", "plan", "history")
+
+
+def find_data(standing: Standing, folder: Path, data: Path | None) -> dict[str, str]:
+    """Where each file is, by its path in the plan."""
+    found = {}
+    for path, sha256 in standing.file_hashes.items():
+        match = next((file for file in _candidates(path, folder, data) if file_hash(file) == sha256), None)
+        if match is None:
+            where = f"No {Path(path).suffix} file in {data}" if data else "No file where the plan points"
+            raise Refusal(
+                f"{where} is the data that were analysed ({path}, SHA-256 {sha256}). "
+                "Give the folder that holds that very file with --data FOLDER."
+            )
+        found[path] = match.resolve().as_posix()
+    return found
+
+
+def _candidates(path: str, folder: Path, data: Path | None) -> list[Path]:
+    if data is None:
+        studies = (Path(), folder, folder.resolve().parent.parent)
+        files = [study / plans / path for study in studies for plans in ("", "analysis_plans")]
+    else:
+        files = [file for file in (data, *data.rglob("*")) if file.suffix.lower() == Path(path).suffix.lower()]
+    return sorted(filter(Path.is_file, files), key=lambda file: file.name != Path(path).name)
+
+
+def reading_from(standing: Standing, found: dict[str, str]) -> Standing:
+    return replace(
+        standing,
+        plan=with_paths(standing.plan, found),
+        originals=tuple(replace(each, plan=with_paths(each.plan, found)) for each in standing.originals),
+        file_hashes={found[path]: sha256 for path, sha256 in standing.file_hashes.items()},
+    )
+
+
+def compare(reported: Record, recomputed: Record) -> list[Finding]:
+    before, after = (dict(_values("", _computed(results))) for results in (reported, recomputed))
+    unequal = [key for key in before | after if not _agree(before.get(key), after.get(key))]
+    if not unequal:
+        numbers = [key for key, value in before.items() if isinstance(value, int | float)]
+        exactly = all(before[key] == after[key] for key in numbers)
+        how = "exactly" if exactly else f"to within {RELATIVE_TOLERANCE:g} of their size"
+        return [Finding("ok", f"Recomputed from the data: all {len(numbers):,} numbers agree {how}")]
+    findings = [
+        Finding("FAILED", f"{key}: reported {before.get(key, 'nothing')}, recomputed {after.get(key, 'nothing')}")
+        for key in unequal[:MAX_SHOWN]
+    ]
+    if len(unequal) > MAX_SHOWN:
+        findings.append(Finding("FAILED", f"{len(unequal) - MAX_SHOWN:,} more values differ"))
+    if reported.get("software") != recomputed.get("software"):
+        findings.append(Finding("note", "The software here is not that of the run: see software-versions.txt"))
+    return findings
+
+
+def _computed(results: Record) -> Record:
+    """The files' places differ by design, and the data's part holds no text that a number depends on."""
+    data = {key: value for key, value in _values("data", results.get("data")) if not isinstance(value, str)}
+    return {key: value for key, value in results.items() if key not in (*NOT_COMPUTED, "data")} | data
+
+
+def _values(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Numbers, and names such as those of the selected terms; sentences may be reworded by a later release."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _values(f"{path}.{key}" if path else str(key), item)
+    elif value is not None and not (isinstance(value, str) and " " in value):
+        yield path, value
+
+
+def _agree(reported: Any, recomputed: Any) -> bool:
+    if isinstance(reported, float) and isinstance(recomputed, int | float):
+        return math.isclose(reported, recomputed, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+    return bool(reported == recomputed)

@@ -1,0 +1,62 @@
+"""An output folder, read with no trust in any of its files."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from prespec.errors import Refusal
+from prespec.files import Record
+from prespec.plan.schema.plan import Plan
+from prespec.register.chain import REGISTER, read_chain
+from prespec.register.standing import Standing, registered_standing
+from prespec.register.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Submission:
+    folder: Path
+    results: Record
+    claimed: Standing
+    """What results.json says of itself."""
+    timeline: Timeline
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.claimed.status == "rehearsal" and not self.timeline.entries
+
+    @property
+    def standing(self) -> Standing:
+        """What follows from the folder's own register."""
+        if self.timeline.versions:
+            return registered_standing(self.timeline)
+        status = "rehearsal" if self.is_rehearsal else "unregistered"
+        statuses = {analysis.id: status for analysis in self.claimed.plan.analyses}
+        return replace(self.claimed, status=status, version=None, analysis_status=statuses)
+
+
+def read_submission(folder: Path) -> Submission:
+    try:
+        results = json.loads((folder / "results.json").read_bytes())
+        claimed = _claims(results)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        later = " It may come from a later release: upgrade prespec." if isinstance(error, ValidationError) else ""
+        raise Refusal(f"results.json is missing, or is not as prespec writes it.{later}") from error
+    if claimed.status != "rehearsal" and not (folder / REGISTER).is_file():
+        raise Refusal(f"{REGISTER} is missing")
+    return Submission(folder, results, claimed, Timeline(read_chain(folder / REGISTER), claimed.plan.id))
+
+
+def _claims(results: Record) -> Standing:
+    data_sets = (results.get("data") or {}).values()
+    return Standing(
+        status=results["status"],
+        plan=Plan.model_validate(results["plan"]["resolved"]),
+        text=str(results["plan"]["text"]),
+        plan_hash=results["plan"]["hash"],
+        version=results["plan"]["version"],
+        analysis_status={key: analysis["status"] for key, analysis in (results.get("analyses") or {}).items()},
+        history=results["history"],
+        file_hashes={path: sha256 for data in data_sets for path, sha256 in data.get("hashes", {}).items()},
+    )
