@@ -13,6 +13,7 @@ MAX_DEPTH = 100
 
 FUNCTIONS = ("min", "max", "abs", "log", "exp", "sqrt", "missing")
 KEYWORDS = ("and", "or", "not", "in", "if", "else", "True", "False", "None")
+_TOO_DEEP = f"It has more nested or chained operations than the limit of {MAX_DEPTH}. Derive it in steps."
 _TOKEN = re.compile(
     r"""(?P<text>'[^']*'|"[^"]*")
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -52,8 +53,10 @@ def parse(text: str) -> ast.expr:
     skeleton, operands = _skeleton(text)
     try:
         tree = ast.parse(skeleton, mode="eval").body
-    except (SyntaxError, RecursionError, MemoryError):
-        raise ExpressionError(_unreadable(skeleton)) from None
+    except SyntaxError as error:
+        raise ExpressionError(_TOO_DEEP if "too many nested" in error.msg else _unreadable(skeleton)) from None
+    except (RecursionError, MemoryError):
+        raise ExpressionError(_TOO_DEEP) from None
     return _rebuilt(tree, operands, depth=1)
 
 
@@ -114,7 +117,7 @@ def _unreadable(skeleton: str) -> str:
 def _rebuilt(node: ast.expr, operands: dict[str, ast.expr], depth: int) -> ast.expr:
     """The node with its operands put back, if all of it is in the language."""
     if depth > MAX_DEPTH:
-        raise ExpressionError(f"It is nested more deeply than the limit of {MAX_DEPTH}. Derive it in steps.")
+        raise ExpressionError(_TOO_DEEP)
 
     def rebuilt(child: ast.expr) -> ast.expr:
         return _rebuilt(child, operands, depth + 1)

@@ -31,10 +31,10 @@ def read_text(path: Path) -> str:
 
 
 def tidied(text: str, path: Path) -> str:
-    """Without the differences that an author cannot see: byte-order marks, line ends and no-break spaces."""
+    """Without the differences that an author cannot see: byte-order marks, line ends, no-break spaces, tabs on blank lines."""
     _check_size(len(text), path)
     text = re.sub("\r\n?", "\n", text.replace("\ufeff", "")).removesuffix("\x1a")
-    return re.sub("[\u00a0\u2007\u202f]", " ", text)
+    return re.sub("(?m)^[ \t]+$", "", re.sub("[\u00a0\u2007\u202f]", " ", text))
 
 
 def _check_size(size: int, path: Path) -> None:

@@ -59,12 +59,14 @@ def _syntax_advice(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, 
     first, last = min(marks, default=0), max(marks, default=0)
     said = f"{error.context} {error.problem}"
     for number in (last, first):
-        if "\t" in lines[number][:200].partition("#")[0].rstrip():
+        if re.match(r"[ -]*\t", lines[number]):
             return number + 1, "The line has a tab. Indent with spaces."
         if re.match(r" *[–—•]", lines[number]):
             return number + 1, "The line starts with a word processor's dash or bullet. Retype it as -."
         if re.search("[‘“„]", lines[number]):
             return number + 1, "The line has curly quotes. Retype them as straight ones."
+    if "nesting" in said:
+        return last + 1, _TOO_DEEP
     if "escape" in said or "hexdecimal" in said:
         return last + 1, _BACKSLASH
     if "alias" in said or "anchor" in said:

@@ -107,7 +107,8 @@ def _has_numeric_labels(variable: Variable) -> bool:
 def _is_indicator(variable: Variable) -> bool:
     """A binary coded 1 and 2, or 1 and 0, could be taken for its codes or for its levels, so it is neither."""
     codes = [as_number(level.value) for level in variable.levels]
-    return variable.type == "binary" and codes in ([0, 1], [None, None])
+    labels = [as_number(label) for label in variable.labels]
+    return variable.type == "binary" and all(each in ([0, 1], [None, None]) for each in (codes, labels))
 
 
 def _by_label(kind: Kind) -> str:
