@@ -1,33 +1,91 @@
-"""The maximum-likelihood fit of a design to rows."""
+"""The maximum-likelihood fit of a design to rows, or Firth's where the plan registers that fallback."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from prespec.data.rows import Floats, Rows
-from prespec.decisions import Log
-from prespec.errors import FitFailure
-from prespec.models.basis import find_basis
+from prespec.decisions import Decision, Log
+from prespec.models.basis import Basis, find_basis
 from prespec.models.design import Design
+from prespec.models.families.base import Evaluation, Family
 from prespec.models.families.bind import bind_family
+from prespec.models.families.negative_binomial import NegativeBinomial
+from prespec.models.firth import Firth
 from prespec.models.newton import maximise
 from prespec.models.regression import Regression
+from prespec.models.separation import describe_separation, separation
 from prespec.plan.schema.model import Model
 
 
+@dataclass(frozen=True)
+class Fit:
+    """Held in the basis's coordinates, where the arithmetic is safe however the design is scaled."""
+
+    model: Model
+    design: Design
+    rows: Rows
+    family: Family
+    basis: Basis
+    own: Floats
+    coordinates: Floats  # of the basis's columns
+    firth: Firth | None = None
+
+    @cached_property
+    def regression(self) -> Regression:
+        slopes = self.basis.to_slopes(self.coordinates)
+        own = self.own - np.multiply(self.family.own_shift, self.basis.centre @ slopes)
+        return Regression.of(self.model, self.design, self.rows, self.family, own, slopes)
+
+    @cached_property
+    def to_parameters(self) -> Floats:
+        """The matrix that takes `own` and `coordinates` to the regression's own parameters and slopes."""
+        own = len(self.own)
+        matrix = np.eye(own + len(self.coordinates))
+        matrix[own:, own:] = self.basis.to_slopes(matrix[own:, own:])
+        matrix[:own, own:] = -np.outer(self.family.own_shift, self.basis.centre @ matrix[own:, own:])
+        return matrix
+
+    @cached_property
+    def eta(self) -> Floats:
+        """The linear predictor, centred, with no intercept or offset."""
+        return self.basis.columns @ self.coordinates
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return self.family.evaluate(self.own, self.eta)
+
+    @cached_property
+    def information(self) -> Floats:
+        return self.evaluation.information(self.basis.columns, ())
+
+    @cached_property
+    def expected(self) -> Floats:
+        """Each row's fitted mean, where the family has an intercept."""
+        return self.regression.expected(self.family.predictor(self.own, self.eta))
+
+    @property
+    def theta_is_infinite(self) -> bool:
+        """Whether a negative binomial has found no overdispersion, and so is Poisson's."""
+        return isinstance(self.family, NegativeBinomial) and bool(self.own[1] >= self.family.log_theta_limit - 1e-6)
+
+
 def fit_regression(model: Model, design: Design, rows: Rows, log: Log = None) -> Regression:
-    family, basis = bind_family(model, rows), find_basis(design, rows)
+    return fit_model(model, design, rows, log).regression
+
+
+def fit_model(model: Model, design: Design, rows: Rows, log: Log = None, orthogonal: bool = False) -> Fit:
+    family, basis = bind_family(model, rows), find_basis(design, rows, orthogonal)
     maximum = maximise(family, basis.columns)
-    if maximum.diverging is not None:
-        raise separation(model, design, rows, basis.to_slopes(maximum.diverging))
-    slopes = basis.to_slopes(maximum.slopes)
-    own = maximum.own - np.multiply(family.own_shift, basis.centre @ slopes)
-    return Regression.of(model, design, rows, family, own, slopes)
-
-
-def separation(model: Model, design: Design, rows: Rows, direction: Floats) -> FitFailure:
-    reach = np.abs(direction) * np.ptp(design.matrix(rows), axis=0)
-    names = [name for name, far in zip(design.names, reach > 0.01 * reach.max(), strict=True) if far]
-    return FitFailure(
-        "separation",
-        f"Separation: the outcome {model.outcome} is predicted perfectly in some rows by {', '.join(names)}, so the "
-        "estimate is infinite. Merge sparse levels, remove the term, or plan a penalised fit.",
-    )
+    if maximum.diverging is None:
+        return Fit(model, design, rows, family, basis, maximum.own, maximum.slopes)
+    direction = basis.to_slopes(maximum.diverging)
+    if model.on_separation != "firth":
+        raise separation(model, design, rows, direction)
+    if log is not None:
+        rule = "Under separation the plan replaces maximum likelihood with Firth’s penalised likelihood"
+        details = {"finding": describe_separation(model, design, rows, direction)}
+        log.append(Decision("fallback", rule, "Firth’s method", details=details))
+    firth = Firth(family, basis.columns)
+    return Fit(model, design, rows, family, basis, firth.best.parameters[:1], firth.best.parameters[1:], firth)

@@ -50,17 +50,19 @@ class Regression:
         eta = self.design.matrix(rows) @ self.slopes + (self.own.get("intercept", 0.0) - self.centre)
         if (offset := offset_of(self.model, rows)) is not None:
             eta += offset
-        return Prediction(eta, self._expected(eta, rows, horizon))
+        if self.model.family != "cox":
+            return Prediction(eta, self.expected(eta))
+        risk = None if horizon is None else -np.expm1(-hazard_by(horizon, self.baselines, rows) * np.exp(eta))
+        return Prediction(eta, risk)
 
-    def _expected(self, eta: Floats, rows: Rows, horizon: float | None) -> Floats | None:
+    def expected(self, eta: Floats) -> Floats:
+        """The inverse of the link."""
         match self.model.family:
             case "linear":
                 return eta
             case "logistic":
                 return expit(eta)
-            case "poisson" | "negative_binomial":
-                return np.exp(eta)
             case "ordinal":
                 return np.diff(expit(np.array(list(self.own.values())) - eta[:, None]), prepend=0, append=1)
-            case "cox":
-                return None if horizon is None else -np.expm1(-hazard_by(horizon, self.baselines, rows) * np.exp(eta))
+            case _:
+                return np.exp(eta)

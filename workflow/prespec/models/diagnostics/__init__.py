@@ -1,0 +1,1 @@
+"""How well a fitted model meets its assumptions."""

@@ -1,0 +1,134 @@
+"""The reported fit: estimates, their covariance, intervals and tests."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prespec.data.rows import Floats, Rows
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.models.design import Design
+from prespec.models.fit_statistics import fit_statistics
+from prespec.models.fitting import Fit, fit_model
+from prespec.models.influence import Influence, inverse_root
+from prespec.models.regression import Regression
+from prespec.models.term_tests import joint_term_test
+from prespec.models.wald import critical_value, wald
+from prespec.plan.schema.effects import Inference
+from prespec.plan.schema.plan import Analysis
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Everything beyond the maximum is computed when it is first asked for."""
+
+    fit: Fit
+    inference: Inference
+
+    @property
+    def regression(self) -> Regression:
+        return self.fit.regression
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The family's own parameters (intercept, log_theta, cut-points), then the slopes."""
+        return (*self.fit.family.own_names, *self.fit.design.names)
+
+    @cached_property
+    def parameters(self) -> Floats:
+        return np.concatenate([list(self.regression.own.values()), self.regression.slopes])
+
+    @property
+    def standard_errors(self) -> str:
+        """model, robust or cluster."""
+        return "cluster" if self.fit.model.cluster else self.fit.model.standard_errors
+
+    @cached_property
+    def clusters(self) -> int | None:
+        cluster = self.fit.model.cluster
+        return len(np.unique(self.fit.rows[cluster])) if cluster else None
+
+    @property
+    def df(self) -> float:
+        """Of t and F statistics; infinite where the statistics are z and chi-squared."""
+        if self.fit.model.family != "linear":
+            return math.inf
+        return self.clusters - 1 if self.clusters else float(self.fit.family.n) - len(self.names)
+
+    @cached_property
+    def influence(self) -> Influence:
+        return Influence(self.fit)
+
+    @cached_property
+    def coordinate_root(self) -> Floats:
+        """A square root of the covariance, in the fit's coordinates."""
+        if self.standard_errors != "model":
+            return self.influence.cluster_root() if self.clusters else self.influence.robust_root()
+        root = inverse_root(self.fit.information)
+        return root * math.sqrt(self.fit.family.n / self.df) if self.fit.model.family == "linear" else root
+
+    @cached_property
+    def root(self) -> Floats:
+        return self.fit.to_parameters @ self.coordinate_root
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return self.root @ self.root.T
+
+    def se(self, combinations: Floats) -> Floats:
+        """Of combinations @ parameters. The covariance itself would lose twice the digits, as with high powers."""
+        return np.linalg.norm(combinations @ self.root, axis=-1)
+
+    def combination(self, weights: Floats) -> Record:
+        """weights @ parameters with its interval and test: Wald's, or after Firth's method the profile's."""
+        record = wald(weights @ self.parameters, float(self.se(weights)), self.df, self.inference)
+        if (firth := self.fit.firth) and weights.any():
+            contrast, reach = weights @ self.fit.to_parameters, critical_value(math.inf, self.inference.level)
+            root = math.copysign(math.sqrt(max(firth.deviance_without(contrast[None]), 0)), record["estimate"])
+            record |= {"ci_low": firth.limit(contrast, -reach), "ci_high": firth.limit(contrast, reach)}
+            record |= {"statistic": root, "p": wald(root, 1, math.inf, self.inference)["p"]}
+        return record
+
+    def test(self, terms: Iterable[str]) -> Record:
+        """Of these terms together, given the others."""
+        return joint_term_test(self, terms)
+
+    @cached_property
+    def coefficients(self) -> Record:
+        reported = {"intercept", *self.fit.design.names}
+        chosen = zip(self.names, np.eye(len(self.names)), strict=True)
+        return {name: self.combination(weights) for name, weights in chosen if name in reported}
+
+    @cached_property
+    def tests(self) -> Record:
+        return {term: self.test([term]) for term in self.fit.design.terms}
+
+    def record(self) -> Record:
+        from prespec.models.second_fit import confirm
+
+        fit, design = self.fit, self.fit.design
+        record: Record = {
+            "coefficients": self.coefficients,
+            "tests": self.tests,
+            "fit": fit_statistics(self) | {"second_fit": confirm(fit)},
+            "design": {"terms": {term: design.term_names[term] for term in design.terms}, "knots": design.knots},
+        }
+        if fit.model.family == "ordinal":
+            cuts = zip(fit.family.own_names, np.eye(len(self.names)), strict=False)
+            record["cut_points"] = {name: self.combination(weights) for name, weights in cuts}
+        return record
+
+
+def estimate_model(analysis: Analysis, design: Design, rows: Rows) -> Estimate:
+    """`design` has its knots placed. Raises FitFailure."""
+    fit = fit_model(analysis.model, design, rows, orthogonal=True)
+    if analysis.model.family == "linear" and fit.family.n <= len(design.names) + 1:
+        raise FitFailure(
+            "too few rows",
+            f"{fit.family.n:.0f} rows leave no degrees of freedom to estimate the error of {len(design.names) + 1} "
+            "coefficients. Remove terms, or plan a penalised fit.",
+        )
+    return Estimate(fit, analysis.inference)

@@ -1,0 +1,52 @@
+"""Each row's contribution to the score, from which robust errors and measures of influence are made."""
+
+import numpy as np
+from scipy.special import expit
+
+from prespec.data.rows import Floats
+from prespec.models.families.base import Family
+from prespec.models.families.cox import Cox
+from prespec.models.families.ordinal import Ordinal
+
+
+def row_scores(family: Family, own: Floats, eta: Floats, X: Floats) -> Floats:
+    """Parameters (own, then X's slopes) by rows, each times its weight. A negative binomial's theta counts as known."""
+    if isinstance(family, Cox):
+        return _cox_scores(family, eta, X)
+    by_eta = family.evaluate(own, eta).eta_score
+    scores = np.zeros((len(own) + X.shape[1], len(eta)))
+    np.multiply(X.T, by_eta, out=scores[len(own) :])
+    if isinstance(family, Ordinal):
+        scores[: len(own)] = _cut_point_scores(family, own, eta)
+    else:
+        scores[0] = by_eta
+    return scores
+
+
+def _cut_point_scores(family: Ordinal, cuts: Floats, eta: Floats) -> Floats:
+    level, edges = family.y.astype(np.intp), np.concatenate([[-np.inf], cuts, [np.inf]])
+    high, low = edges[level + 1] - eta, edges[level] - eta
+    by_gap = np.exp(low - high) / -np.expm1(low - high)
+    cut = np.arange(len(cuts))[:, None]
+    return family.weights * ((level == cut) * (expit(-high) + by_gap) - (level == cut + 1) * (expit(low) + by_gap))
+
+
+def _cox_scores(family: Cox, eta: Floats, X: Floats) -> Floats:
+    """Score residuals: a row's event, less the hazard that it ran, each measured from the risk set's mean."""
+    sets = family.sets
+    risk, at_risk = family.risks(eta - eta.max())
+    hazard = family.step_weight / at_risk
+    exposure, scores = family.accumulate(hazard), np.empty(X.T.shape)
+    for at, column in enumerate(X.T):
+        x = column[sets.order]
+        mean = family.at_each_step(x * risk) / at_risk
+        residual = risk * (family.accumulate(hazard * mean) - x * exposure)
+        residual[sets.event_rows] += family.sorted_weights[sets.event_rows] * schoenfeld(family, x, mean)
+        scores[at] = residual[sets.unsort]
+    return scores
+
+
+def schoenfeld(family: Cox, x: Floats, mean: Floats) -> Floats:
+    """Each event's sorted x, less the mean at risk averaged over the steps of its time."""
+    by_time = family.by_group(family.step_weight * mean) / family.by_group(family.step_weight)
+    return x[family.sets.event_rows] - np.repeat(by_time, family.sets.group_sizes)

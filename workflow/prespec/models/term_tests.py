@@ -1,0 +1,64 @@
+"""Tests that some terms' coefficients are all zero, given the other terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from prespec.data.rows import Floats
+from prespec.files import Record
+from prespec.models.fitting import Fit
+from prespec.models.newton import maximise
+from prespec.models.wald import chi_squared_test, joint_test
+
+if TYPE_CHECKING:
+    from prespec.models.estimate import Estimate
+
+
+def joint_term_test(estimate: Estimate, terms: Iterable[str]) -> Record:
+    """F for a linear model, else likelihood ratio; Wald where errors are robust, as the likelihood is not trusted."""
+    fit = estimate.fit
+    kept, dropped = _split(fit, terms)
+    contrasts = np.hstack([np.zeros((dropped.shape[1], len(fit.own))), dropped.T])
+    robust = estimate.standard_errors != "model"
+    if fit.firth:
+        statistic = fit.firth.deviance_without(contrasts)
+        return chi_squared_test(statistic, len(contrasts)) | {"test": "penalised_likelihood_ratio"}
+    if robust or fit.model.family == "linear":
+        statistic = _wald_statistic(dropped.T @ fit.coordinates, contrasts @ estimate.coordinate_root)
+        return joint_test(statistic, len(contrasts), estimate.df) | {"test": "wald" if robust else "f"}
+    statistic = 2 * (fit.evaluation.loglik - _restricted_loglik(estimate, kept, contrasts))
+    return chi_squared_test(statistic, len(contrasts)) | {"test": "likelihood_ratio"}
+
+
+def _split(fit: Fit, terms: Iterable[str]) -> tuple[Floats, Floats]:
+    """Orthonormal bases, in the fit's coordinates, of the model without these terms and of what they add to it."""
+    assert fit.basis.triangle is not None
+    others = np.delete(fit.basis.triangle, fit.design.positions(terms), axis=1)
+    rotation = np.linalg.qr(others, mode="complete").Q
+    return rotation[:, : others.shape[1]], rotation[:, others.shape[1] :]
+
+
+def _wald_statistic(values: Floats, root: Floats) -> float:
+    """NaN where the covariance is singular, as it is with fewer clusters than coefficients."""
+    directions, spreads, _ = np.linalg.svd(root, full_matrices=False)
+    if spreads[-1] <= 1e-9 * spreads[0]:
+        return np.nan
+    return float(np.sum((values @ directions / spreads) ** 2))
+
+
+def _restricted_loglik(estimate: Estimate, kept: Floats, contrasts: Floats) -> float:
+    fit, own = estimate.fit, len(estimate.fit.own)
+    X = (kept.T @ fit.basis.columns.T).T
+    if not X.shape[1] + own:
+        return float(fit.family.evaluate(fit.own, 0 * fit.eta).loglik)
+    # The restricted maximum of the quadratic approximation is a close start, unless the term's effect is large.
+    full, root = np.concatenate([fit.own, fit.coordinates]), estimate.coordinate_root
+    near = full - root @ np.linalg.lstsq(contrasts @ root, contrasts @ full)[0]
+    start = np.concatenate([near[:own], near[own:] @ kept])
+    with np.errstate(all="ignore"):
+        warm = fit.family.evaluate(start[:own], X @ start[own:]).loglik
+    cold = fit.family.evaluate(fit.family.start(), 0 * fit.eta).loglik
+    return maximise(fit.family, X, start if warm > cold and not fit.theta_is_infinite else None).loglik
