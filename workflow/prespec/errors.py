@@ -1,4 +1,4 @@
-"""The two ways in which work stops on purpose."""
+"""The ways in which work stops on purpose."""
 
 
 class Refusal(Exception):
@@ -15,3 +15,7 @@ class FitFailure(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class RunFailure(Exception):
+    """The machine or the program is at fault, not the user's input. Finished work is kept."""

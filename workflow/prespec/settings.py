@@ -1,5 +1,6 @@
 """How to run a study. Nothing here can change a number."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -21,11 +22,22 @@ class Settings(BaseModel):
     templates: Path | None = None
     block_size: int = Field(100, ge=1)
 
+    @property
+    def usable_cores(self) -> int:
+        return self.cores or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
 
 def study_folder(plan_path: Path) -> Path:
     """The folder that holds config/ and reports/: the one above analysis_plans/, or else the plan's own."""
     folder = plan_path.absolute().parent.resolve()
     return folder.parent if folder.name == PLANS else folder
+
+
+def plans_of(study: Path) -> list[Path]:
+    plans = sorted(path for path in (study / PLANS).glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
+    if not plans:
+        raise Refusal(f"There is no plan in {study / PLANS}. Make a study with `prespec init`, and work in its folder.")
+    return plans
 
 
 def load_settings(study: Path) -> Settings:

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Protocol
 
+from numpy.linalg import LinAlgError
+
 from prespec.errors import FitFailure
 from prespec.files import Record
 
@@ -29,6 +31,8 @@ def run_block(scheme: Scheme, block: int, blocks: int) -> list[Record]:
             outcomes.append(scheme.replicate(index))
         except FitFailure as failure:
             outcomes.append({"failed": failure.cause})
+        except (LinAlgError, FloatingPointError):
+            outcomes.append({"failed": "numerical failure"})
     return outcomes
 
 

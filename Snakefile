@@ -1,0 +1,12 @@
+# Runs every plan in analysis_plans/, or those named by --config plans=a.yaml,b.yaml.
+from prespec.rules.hooks import RULES
+
+
+include: RULES
+
+
+rule all:
+    default_target: True
+    localrule: True
+    input:
+        study.run.targets,

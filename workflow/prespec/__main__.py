@@ -1,0 +1,3 @@
+from prespec.cli.main import main
+
+main()

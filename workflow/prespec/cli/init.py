@@ -1,0 +1,100 @@
+"""Makes a study folder."""
+
+import json
+import os
+import re
+from pathlib import Path
+from string import Template
+from typing import Annotated
+
+import typer
+
+from prespec.cli.console import say
+from prespec.errors import Refusal
+
+PACKAGE = Path(__file__).parent.parent
+COPIED = {
+    "Snakefile": "rules/Snakefile",
+    ".gitignore": "skeleton/gitignore",
+    "config/config.yaml": "skeleton/config/config.yaml",
+    "config/slurm/config.yaml": "skeleton/config/slurm/config.yaml",
+    "profiles/default/config.yaml": "skeleton/profiles/default/config.yaml",
+}
+EXAMPLE = {
+    "data": "{path: ../data/study.csv, id: subject}   # relative to this file",
+    "variables": """\
+variables:                      # only these are read
+  event: {type: binary, levels: {0: No, 1: Yes}, label: Event}   # value in the file: label; the second is the event
+  arm: {type: categorical, levels: [Control, Active], label: Treatment}   # the first is the reference
+  age: {type: continuous, range: [18, 100], unit: years, label: Age}
+""",
+    "model": """\
+model:
+  family: logistic              # linear | logistic | poisson | negative_binomial | ordinal | cox
+  outcome: event
+  exposure: arm
+  terms: [age]                  # variables, and products such as age:arm
+  # shape: {age: {spline: 3}}
+""",
+}
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(),
+    from_data: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draft the variables from this file. The register records the look."),
+    ] = None,
+) -> None:
+    """Make a study folder, with a commented plan. Files that are there already are left as they are."""
+    from prespec.files import write_atomically
+    from prespec.plan.json_schema import json_schema
+    from prespec.settings import PLANS
+
+    if folder.exists() and not folder.is_dir():
+        raise Refusal(f"{folder} is a file. Name a folder for the study.")
+    plan = folder / PLANS / "plan.yaml"
+    if from_data and plan.exists():
+        plan = plan.with_stem(_identifier(from_data.stem))
+        if plan.exists():
+            raise Refusal(f"{plan} exists, and a draft would replace it. Move it, or name another folder.")
+    parts = _drafted(from_data, plan) if from_data else EXAMPLE
+    name = _identifier(folder.resolve().name) if plan.stem == "plan" else plan.stem
+    files = {folder / path: (PACKAGE / source).read_bytes() for path, source in COPIED.items()}
+    files[folder / "config" / "plan.schema.json"] = json.dumps(json_schema(), indent=1).encode()
+    files[plan] = Template((PACKAGE / "skeleton/plan.yaml").read_text("utf-8")).substitute(parts, id=name).encode()
+    for path, content in files.items():
+        if path.exists():
+            say(f"Kept {path}")
+        else:
+            write_atomically(path, content)
+    for empty in ("data", "reports/templates"):
+        (folder / empty).mkdir(parents=True, exist_ok=True)
+    say(f"The study is in {folder.resolve()}\nEdit {plan}, then try it on dummy data with `prespec rehearse`.")
+    if from_data:
+        say(f"The register records this look at {from_data}, so a plan for these same data will be post hoc.")
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "study"
+
+
+def _drafted(data: Path, plan: Path) -> dict[str, str]:
+    import yaml
+
+    from prespec.data.draft import draft_variables
+    from prespec.register.runs import record_look
+
+    variables = draft_variables(data)
+    plan.parent.mkdir(parents=True, exist_ok=True)
+    record_look(plan.parent.resolve(), data.resolve(), "Drafting the variables with prespec init --from-data")
+    declared = yaml.load(variables, yaml.BaseLoader)["variables"]
+    families = {"binary": "logistic", "continuous": "linear", "count": "poisson", "categorical": "ordinal"}
+    outcomes = ((name, families[kind]) for kind in families for name in declared if declared[name]["type"] == kind)
+    outcome, family = next(outcomes, ("outcome", "linear"))
+    path = Path(os.path.relpath(data.resolve(), plan.parent.resolve())).as_posix()
+    return {
+        "data": f"{{path: {json.dumps(path, ensure_ascii=False)}}}",
+        "variables": variables,
+        "model": f"model:   # a placeholder: state your own\n  family: {family}\n  outcome: {outcome}\n  terms: []\n",
+    }

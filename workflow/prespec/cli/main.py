@@ -1,0 +1,47 @@
+"""The `prespec` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from prespec import __version__
+from prespec.cli.attest import sign, timestamp
+from prespec.cli.check import check
+from prespec.cli.console import complain, say
+from prespec.cli.init import init
+from prespec.cli.register import amend, lock, register, unblind
+from prespec.cli.run import rehearse, run
+from prespec.cli.status import status
+from prespec.cli.verify import verify
+from prespec.errors import Refusal, RunFailure
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (init, check, rehearse, register, timestamp, sign, lock, unblind, amend, run, status, verify):
+    app.command()(command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        say(f"prespec {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Run a registered regression analysis plan, from YAML to a report fit to submit."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="prespec")
+    except Refusal as refusal:
+        complain(str(refusal))
+        sys.exit(2)
+    except (RunFailure, OSError) as failure:
+        complain(str(failure))
+        sys.exit(1)

@@ -1,0 +1,70 @@
+"""The commands that run the DAG."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from prespec.cli.console import say
+from prespec.errors import RunFailure
+
+if TYPE_CHECKING:
+    from prespec.rules.order import Order
+
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The output folder, in place of the one in reports/.")]
+Cores = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="How many jobs at once. The default is every core.")
+]
+ResultsOnly = Annotated[bool, typer.Option("--results-only", help="Stop before figures and documents.")]
+
+
+def run(
+    plans: Annotated[
+        list[Path], typer.Argument(metavar="PLAN...", help="With several, --out holds a folder for each.")
+    ],
+    out: Out = None,
+    cores: Cores = None,
+    results_only: ResultsOnly = False,
+) -> None:
+    """Run plans, from the data checks to the report."""
+    from prespec.plan.load import load_plan
+    from prespec.register.standing import assess
+    from prespec.rules.order import Order
+
+    orders = []
+    for plan_file in map(load_plan, {path.resolve(): path for path in plans}.values()):
+        folder = out / plan_file.plan.id if out and len(plans) > 1 else out
+        orders.append(Order.of(plan_file, assess(plan_file), "results" if results_only else "report", folder))
+    _carry_out(orders, cores)
+
+
+def rehearse(
+    plan: Annotated[Path, typer.Argument(metavar="PLAN")],
+    out: Out = None,
+    cores: Cores = None,
+    results_only: ResultsOnly = False,
+) -> None:
+    """Run a whole plan on dummy data. No real data are opened, and nothing is recorded."""
+    from prespec.plan.load import load_plan
+    from prespec.register.standing import rehearsal
+    from prespec.rules.order import Order
+
+    plan_file = load_plan(plan)
+    _carry_out([Order.of(plan_file, rehearsal(plan_file), "results" if results_only else "report", out)], cores)
+
+
+def _carry_out(orders: Sequence["Order"], cores: int | None) -> None:
+    from prespec.rules.launch import launch
+    from prespec.rules.order import refuse_shared_folders
+    from prespec.rules.outcome import outcome
+
+    refuse_shared_folders(orders)
+    lacking = None
+    for study in dict.fromkeys(order.study for order in orders):
+        own = [order for order in orders if order.study == study]
+        finished = launch(own, cores or own[0].settings.usable_cores)
+        say(outcome(finished))
+        lacking = lacking or finished.lacking()
+    if lacking:
+        raise RunFailure(lacking)

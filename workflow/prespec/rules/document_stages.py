@@ -1,0 +1,60 @@
+"""What each document's rule does."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from prespec.files import Record, read_json
+from prespec.report.context import Report
+from prespec.rules.jobs import Job, attachments
+from prespec.settings import Settings
+
+
+def html(job: Job) -> Record:
+    from prespec.report.write import write_html
+
+    return _write(job, write_html)
+
+
+def pdf(job: Job) -> Record:
+    from prespec.report.write import write_pdf
+
+    return _write(job, lambda report, folder: write_pdf(report, attachments(job.inputs["html"]), folder))
+
+
+def word(job: Job) -> Record:
+    from prespec.report.write import write_word
+
+    return _write(job, write_word)
+
+
+def plan_document(job: Job) -> Record:
+    from prespec.report.write import write_plan_document
+
+    return _write(job, write_plan_document)
+
+
+def guide(job: Job) -> Record:
+    from prespec.report.write import write_guide
+
+    return _write(job, write_guide)
+
+
+def _write(job: Job, writer: Callable[[Report, Path], None]) -> Record:
+    """Without Pango the rest is still published, and the run ends by saying what is lacking."""
+    from prespec.report.pdf import PangoMissing
+
+    report = Report(
+        read_json(attachments(job.inputs["results"]) / "results.json"),
+        read_json(Path(job.inputs["record"]))["entries"],
+        job.arguments["conclusions"],
+        Settings.model_validate(job.arguments["settings"]),
+    )
+    folder = attachments(job.output)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        writer(report, folder)
+    except PangoMissing as missing:
+        return {"lacking": str(missing)}
+    return {}

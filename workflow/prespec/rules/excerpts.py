@@ -1,0 +1,41 @@
+"""The part of a plan that one job may see. What is left out can change without the job being run again."""
+
+from prespec.files import Record
+from prespec.plan.needs import needed_variables
+from prespec.plan.schema.plan import Analysis, Plan
+
+SCHEMES = ("bootstrap", "cross_validation", "split")
+WORDS = {"label", "unit", "reason"}
+
+
+def study_excerpt(plan: Plan, analyses: tuple[Analysis, ...], *keys: str) -> Record:
+    """These top-level keys and analyses, with no prose."""
+    excerpt = plan.model_dump(mode="json", include={"prespec", "id", "intent", "seed", *keys})
+    dumps = [analysis.model_dump(mode="json", exclude={"reason"}) for analysis in analyses]
+    return excerpt | {"title": "", "analyses": dumps}
+
+
+def analysis_excerpt(
+    plan: Plan, analysis: Analysis, purpose: str | None = None, external: str | None = None, words: bool = True
+) -> Record:
+    """One analysis with the variables that it needs, and of its resampling only that for `purpose`.
+
+    Keys that name variables always stay, since they decide which rows are complete.
+    """
+    excerpt = study_excerpt(plan, (analysis,), "diagram")
+    method = excerpt["analyses"][0]
+    method |= {key: None for key in ("stability", "null_benchmark") if key != purpose}
+    if method["validation"]:
+        method["validation"] |= {key: None for key in SCHEMES if key != purpose}
+    excerpt["data"] = {}
+    for name in (str(plan.development), *([external] if external else [])):
+        needed = needed_variables(plan, analysis, name)
+        variables = {
+            key: variable.model_dump(mode="json", exclude=set() if words else WORDS)
+            for key, variable in plan.variables_of(name).items()
+            if key in needed
+        }
+        excerpt.setdefault("variables", variables)
+        own = {"variables": variables if name == external else {}}
+        excerpt["data"][name] = plan.data[name].model_dump(mode="json") | own
+    return excerpt

@@ -1,0 +1,70 @@
+"""Runs the DAG through Snakemake, in this process."""
+
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+
+from prespec.errors import RunFailure
+from prespec.rules import hooks
+from prespec.rules.order import Order
+from prespec.rules.progress import Progress
+from prespec.rules.run import Run, study_lock
+from prespec.rules.worker import DOCUMENT_RULES
+
+STATISTICS = ("prespec.rules.statistics_stages", "prespec.data.load", "prespec.analysis.fit")
+DOCUMENTS = ("prespec.rules.document_stages", "prespec.report.preload")
+
+
+def launch(orders: Sequence[Order], cores: int) -> Run:
+    """The orders are of one study."""
+    with study_lock(orders[0].study):
+        run = Run.of(orders)
+        if pending := run.pending():
+            rules = {job.rule for job in pending}
+            if "fit" in rules:
+                run.pool.warm(STATISTICS, documents=False)
+            if rules.intersection(DOCUMENT_RULES) and (cores > 1 or "fit" not in rules):
+                run.pool.warm(DOCUMENTS, documents=True)
+            run.progress = Progress(job.step for job in pending)
+            try:
+                _execute(run, cores)
+            finally:
+                run.pool.stop()
+                run.progress.close()
+            run.tidy()
+    return run
+
+
+def _execute(run: Run, cores: int) -> None:
+    from snakemake.api import SnakemakeApi
+    from snakemake.logging import logger
+    from snakemake.settings import types as settings
+    from snakemake_interface_common.exceptions import WorkflowError
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        run.error = run.error or RunFailure("Interrupted. The same command resumes from the finished steps.")
+        run.pool.stop()
+
+    # Every file is written atomically under a digest, and the study has its own lock, so Snakemake's locks, markers
+    # and metadata would only be left stale by a kill.
+    execution = settings.ExecutionSettings(use_threads=True, lock=False, ignore_incomplete=True, keep_metadata=False)
+    hooks.launched = run
+    handler = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with SnakemakeApi(settings.OutputSettings(enable_file_logging=False)) as api:
+            logger.disabled = True
+            workflow = api.workflow(
+                settings.ResourceSettings(cores=cores), snakefile=Path(hooks.SNAKEFILE), workdir=run.study
+            )
+            workflow.dag().execute_workflow(
+                execution_settings=execution, scheduling_settings=settings.SchedulingSettings(scheduler="greedy")
+            )
+    except WorkflowError as error:
+        raise run.error or RunFailure(f"The run did not finish: {error}") from None
+    finally:
+        hooks.launched, logger.disabled = None, False
+        signal.signal(signal.SIGINT, handler)
+        with suppress(OSError):
+            (run.study / ".snakemake").rmdir()

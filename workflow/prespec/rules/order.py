@@ -1,0 +1,69 @@
+"""What a run is asked to produce for one plan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from prespec.errors import Refusal
+from prespec.plan.load import PlanFile
+from prespec.register.standing import Standing
+from prespec.settings import Settings, load_settings, study_folder
+
+CACHE = ".prespec"
+
+Product = Literal["report", "results", "plan"]
+
+
+@dataclass(frozen=True)
+class Order:
+    plan_file: PlanFile
+    standing: Standing
+    product: Product
+    study: Path
+    settings: Settings
+    data_folder: Path
+    out: Path
+    recorded: bool  # whether the register hears of it
+
+    @classmethod
+    def of(cls, plan_file: PlanFile, standing: Standing, product: Product, out: Path | None = None) -> "Order":
+        # Snakemake changes the working folder, so no path may stay relative.
+        folder, study = plan_file.path.parent.resolve(), study_folder(plan_file.path)
+        plan_file = replace(plan_file, path=folder / plan_file.path.name)
+        rehearsal = standing.status == "rehearsal"
+        suffix = f"-plan-v{standing.version}" if product == "plan" else "-rehearsal" if rehearsal else ""
+        out = (out or study / "reports" / f"{standing.plan.id}{suffix}").resolve()
+        if out == folder or study / CACHE in (out, *out.parents):
+            raise Refusal(f"The output cannot go in {out}, which holds the study's own files. Name another folder.")
+        recorded = product != "plan" and not rehearsal
+        return cls(plan_file, standing, product, study, load_settings(study), folder, out, recorded)
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.standing.status == "rehearsal"
+
+    @property
+    def cache(self) -> PurePosixPath:
+        """Below the study. Snakemake sees only such paths, so braces or spaces in a user's paths cannot reach it."""
+        return PurePosixPath(CACHE, self.standing.plan.id + (".rehearsal" if self.is_rehearsal else ""))
+
+    @cached_property
+    def conclusions(self) -> str | None:
+        """The authors' conclusions: PLAN.conclusions.txt, beside PLAN.yaml."""
+        path = self.plan_file.path.with_suffix(".conclusions.txt")
+        if self.is_rehearsal or not path.is_file():
+            return None
+        from prespec.plan.text import read_text
+
+        return read_text(path)
+
+
+def refuse_shared_folders(orders: Sequence[Order]) -> None:
+    """By letter case too, which some file systems ignore."""
+    seen: dict[str, Path] = {}
+    for order in orders:
+        path = order.plan_file.path
+        if (other := seen.setdefault(str(order.out).lower(), path)) != path:
+            raise Refusal(f"{other} and {path} both have the id {order.standing.plan.id}. Give each plan its own.")

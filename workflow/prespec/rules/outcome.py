@@ -1,0 +1,31 @@
+"""What a run says at its end."""
+
+from pathlib import Path
+
+from prespec.files import read_json
+from prespec.report.summary import primary_result
+from prespec.report.words import STATUSES
+from prespec.rules.run import Run
+
+
+def outcome(run: Run) -> str:
+    lines = list(run.notes)
+    for order, jobs in run.planned:
+        path = order.out / "results.json"
+        if not path.exists():
+            continue
+        results = read_json(path)
+        fresh = "; nothing has changed since the last run" if jobs[-1].output in run.done else ""
+        lines += ["", f"{order.standing.plan.id} ({STATUSES[results['status']]}{fresh})", primary_result(results)]
+        lines += [
+            f"Analysis {name} failed: {analysis['failure']['message']}"
+            for name, analysis in results["analyses"].items()
+            if "failure" in analysis
+        ]
+        documents = [order.out / name for name in ("report.html", "report.pdf") if (order.out / name).exists()]
+        lines += [f"Report: {shown(each)}" for each in documents] or [f"Results: {shown(path)}"]
+    return "\n".join(lines)
+
+
+def shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,37 @@
+"""Whether the output folder already holds what an order asks for."""
+
+from pathlib import Path
+
+from prespec.files import Record, file_hash, read_json
+from prespec.register.chain import read_entries, register_path
+from prespec.rules.folder import holds
+from prespec.rules.jobs import code_digest, digest
+from prespec.rules.order import Order
+
+
+def receipt(order: Order, results: str, hashes: dict[str, str], lacking: str | None) -> Record:
+    documents = None if order.product == "results" or lacking else _documents_key(order)
+    return {"results": _results_key(order, results), "documents": documents, "hashes": hashes, "lacking": lacking}
+
+
+def current_receipt(order: Order, results: str) -> Path | None:
+    key = _results_key(order, results)
+    for path in sorted((order.study / order.cache / "publish").glob("*.json")):
+        found = read_json(path)
+        enough = order.product == "results" or found["documents"] == _documents_key(order)
+        if found["results"] == key and enough and holds(order.out, found["hashes"]):
+            return path
+    return None
+
+
+def _results_key(order: Order, results: str) -> str:
+    entries = read_entries(register_path(order.plan_file.path)) if order.recorded else []
+    own = [entry["hash"] for entry in entries if entry["plan"] == order.standing.plan.id]
+    return digest([results, str(order.out), own])
+
+
+def _documents_key(order: Order) -> str:
+    settings = order.settings
+    files = [settings.logo, *sorted(settings.templates.rglob("*") if settings.templates else ())]
+    looks = {str(path): file_hash(path) for path in files if path and path.is_file()}
+    return digest([settings.formats, settings.paper, looks, order.conclusions, code_digest(documents=True)])

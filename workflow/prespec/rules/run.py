@@ -1,0 +1,119 @@
+"""One run of the DAG in one study: its guards, its jobs and its workers. The rules call into this."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from prespec.errors import RunFailure
+from prespec.files import Record, read_json, write_atomically, write_json
+from prespec.register.runs import record_run
+from prespec.rules import publish
+from prespec.rules.document_jobs import document_jobs
+from prespec.rules.jobs import Job
+from prespec.rules.order import CACHE, Order
+from prespec.rules.pool import Pool
+from prespec.rules.progress import Progress
+from prespec.rules.statistics_jobs import statistics_jobs
+
+MANIFEST = f"{CACHE}/jobs.json"
+
+
+@contextmanager
+def study_lock(study: Path) -> Iterator[None]:
+    """The system releases this lock when its holder dies, so a kill leaves none behind."""
+    if not (study / CACHE / ".gitignore").exists():
+        write_atomically(study / CACHE / ".gitignore", b"# This folder holds copies of the data.\n*\n")
+    lock = FileLock(study / CACHE / "run.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Another run is using {study}; waiting for it to finish.", file=sys.stderr, flush=True)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class Run:
+    def __init__(self, study: Path, jobs: Sequence[Job], planned: Sequence[tuple[Order, list[Job]]] = ()) -> None:
+        self.study, self.planned = study, planned
+        self.jobs = {job.output: job for job in jobs}
+        self.done = {output for output in self.jobs if (study / output).exists()}
+        self.pool = Pool(study)
+        self.progress: Progress | None = None
+        self.error: Exception | None = None
+        self.notes: list[str] = []
+
+    @classmethod
+    def of(cls, orders: Sequence[Order]) -> "Run":
+        planned = []
+        for order in orders:
+            publish.refuse_unusable_folder(order)
+            jobs = statistics_jobs(order)
+            planned.append((order, jobs + document_jobs(order, jobs[-1])))
+        return cls(orders[0].study, [job for _, jobs in planned for job in jobs], planned)
+
+    @classmethod
+    def joined(cls, study: Path) -> "Run":
+        """For a job that Snakemake has sent to another process or machine."""
+        return cls(study, [Job(**job) for job in read_json(study / MANIFEST)])
+
+    @property
+    def targets(self) -> list[str]:
+        return [jobs[-1].output for _, jobs in self.planned]
+
+    def pending(self) -> list[Job]:
+        waiting = dict.fromkeys(output for output in self.targets if output not in self.done)
+        for job in reversed(self.jobs.values()):
+            if job.output in waiting:
+                waiting |= dict.fromkeys(path for path in job.inputs.values() if path not in self.done)
+        return [job for job in self.jobs.values() if job.output in waiting]
+
+    def inputs(self, output: str, forced: bool) -> list[str]:
+        """A finished job is right whatever its inputs are now called, so it waits for none that is yet to be made."""
+        paths = self.jobs[output].inputs.values()
+        return [path for path in paths if path in self.done or output not in self.done or forced]
+
+    def start(self) -> None:
+        write_json(self.study / MANIFEST, [vars(job) for job in self.jobs.values()])
+        for order, _ in self.planned:
+            if order.recorded:
+                record_run(order.plan_file, order.standing)
+
+    def perform(self, output: str) -> None:
+        job = self.jobs[output]
+        try:
+            if self.progress:
+                self.progress.begin(job.step)
+            if job.rule in ("record", "publish"):
+                write_json(Path(job.output), self._register(job))
+            else:
+                self.pool.perform(job)
+            if self.progress:
+                self.progress.finish(job.step)
+        except Exception as error:
+            self.error = self.error or error
+            self.pool.stop()
+            raise
+
+    def _register(self, job: Job) -> Record:
+        order = next((order for order, jobs in self.planned if job in jobs), None)
+        if order is None:
+            raise RunFailure("Snakemake must run local jobs in threads: add --force-use-threads.")
+        return publish.record(order, job) if job.rule == "record" else publish.publish(order, job, self.notes.append)
+
+    def tidy(self) -> None:
+        for order, jobs in self.planned:
+            if jobs[-1].output not in self.done and (self.study / jobs[-1].output).exists():
+                publish.prune(order, jobs)
+
+    def lacking(self) -> str | None:
+        """Why a document could not be made, though the rest was published."""
+        receipts = (
+            read_json(self.study / jobs[-1].output) for order, jobs in self.planned if order.product != "results"
+        )
+        return next((receipt["lacking"] for receipt in receipts if receipt["lacking"]), None)

@@ -1,0 +1,157 @@
+# The stages, in order. They only wire files together: prespec.rules.statistics_jobs and document_jobs say which jobs
+# a plan calls for. On a cluster the blocks of replicates are sent out, and the rest stay local.
+from prespec.rules.hooks import Study
+
+study = Study(workflow)
+
+
+onstart:
+    study.run.start()
+
+
+onsuccess:
+    study.succeeded()
+
+
+onerror:
+    study.failed()
+
+
+rule check_data:
+    """Reads a data set, derives its variables and checks it against the plan."""
+    input: study.inputs("check_data")
+    output: study.output("check_data")
+    localrule: True
+    run: study.perform(output)
+
+
+rule design:
+    """What follows from the plan alone: the sample size, and the diagram's adjustment sets."""
+    input: study.inputs("design")
+    output: study.output("design")
+    localrule: True
+    run: study.perform(output)
+
+
+rule fit:
+    """One analysis: its strategy, estimates, checks, diagnostics and effects."""
+    input: study.inputs("fit")
+    output: study.output("fit")
+    localrule: True
+    priority: 3
+    run: study.perform(output)
+
+
+rule sensitivity:
+    """The sensitivity analyses that take one line of plan."""
+    input: study.inputs("sensitivity")
+    output: study.output("sensitivity")
+    localrule: True
+    run: study.perform(output)
+
+
+rule apparent:
+    """The model's performance on its own rows."""
+    input: study.inputs("apparent")
+    output: study.output("apparent")
+    localrule: True
+    run: study.perform(output)
+
+
+rule validate_externally:
+    """The frozen model's performance on one external data set."""
+    input: study.inputs("validate_externally")
+    output: study.output("validate_externally")
+    localrule: True
+    run: study.perform(output)
+
+
+rule resample:
+    """One block of replicates, each repeating the whole strategy."""
+    input: study.inputs("resample")
+    output: study.output("resample")
+    resources: mem_mb=study.memory, runtime=120
+    run: study.perform(output)
+
+
+rule simulate:
+    """One block of a scenario's replicates."""
+    input: study.inputs("simulate")
+    output: study.output("simulate")
+    resources: mem_mb=study.memory, runtime=120
+    run: study.perform(output)
+
+
+rule gather:
+    """Summarises the blocks of one resampling or scenario."""
+    input: study.inputs("gather")
+    output: study.output("gather")
+    localrule: True
+    run: study.perform(output)
+
+
+rule results:
+    """results.json, and any exported models."""
+    input: study.inputs("results")
+    output: study.output("results")
+    localrule: True
+    run: study.perform(output)
+
+
+rule record:
+    """Enters the results in the register."""
+    input: study.inputs("record")
+    output: study.output("record")
+    localrule: True
+    run: study.perform(output)
+
+
+rule html:
+    """Figures, tables and report.html."""
+    input: study.inputs("html")
+    output: study.output("html")
+    localrule: True
+    priority: 2
+    run: study.perform(output)
+
+
+rule pdf:
+    """report.pdf."""
+    input: study.inputs("pdf")
+    output: study.output("pdf")
+    localrule: True
+    priority: 2
+    run: study.perform(output)
+
+
+rule word:
+    """Every table in one Word file."""
+    input: study.inputs("word")
+    output: study.output("word")
+    localrule: True
+    run: study.perform(output)
+
+
+rule plan_document:
+    """The plan as people sign it."""
+    input: study.inputs("plan_document")
+    output: study.output("plan_document")
+    localrule: True
+    priority: 1
+    run: study.perform(output)
+
+
+rule guide:
+    """The reviewer's guide and the software versions."""
+    input: study.inputs("guide")
+    output: study.output("guide")
+    localrule: True
+    run: study.perform(output)
+
+
+rule publish:
+    """Replaces the output folder's contents, with checksums."""
+    input: study.inputs("publish")
+    output: study.output("publish")
+    localrule: True
+    run: study.perform(output)

@@ -1,0 +1,184 @@
+"""What each statistical rule does. Every stage imports its own machinery, so that a worker loads only what it uses."""
+
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from prespec.errors import FitFailure, Refusal
+from prespec.files import Record, file_hash, read_json, write_atomically
+from prespec.plan.schema.plan import Plan
+from prespec.resampling.engine import Scheme, run_block, summarise
+from prespec.rules.jobs import Job, attachments, digest
+
+if TYPE_CHECKING:
+    from prespec.data.table import Table
+    from prespec.strategy.context import Context
+
+TABLE = "table.npz"
+SCHEMES = {
+    "stability": "prespec.resampling.stability:Stability",
+    "null_benchmark": "prespec.resampling.null_benchmark:NullBenchmark",
+    "bootstrap": "prespec.resampling.optimism:Optimism",
+    "cross_validation": "prespec.resampling.cross_validation:CrossValidation",
+    "split": "prespec.resampling.cross_validation:SplitSample",
+    "leave_out": "prespec.resampling.cross_validation:LeaveOneCentreOut",
+}
+PLAN_PARTS = {
+    "sample_size": "prespec.prediction.sample_size:required_sample_size",
+    "diagram": "prespec.effects.diagram:describe_diagram",
+}
+
+Stage = Callable[[Job], Any]
+
+
+def check_data(job: Job) -> Record:
+    try:
+        table = _read_table(job)
+    except Refusal:
+        if not job.arguments["original"]:
+            raise
+        # The refusal itself quotes cells, which must not reach a document.
+        message = "The data do not pass the checks of the plan as it was registered, so this analysis cannot be run."
+        return _failure(FitFailure("data checks", message))
+    write_atomically(attachments(job.output) / TABLE, table.to_bytes())
+    return table.record | {"hashes": {} if job.arguments["dummy"] else job.arguments["hashes"]}
+
+
+def _read_table(job: Job) -> "Table":
+    plan, name, folder = _plan(job), job.arguments["name"], Path(job.arguments["folder"])
+    if job.arguments["dummy"]:
+        from prespec.data.dummy import dummy_table
+
+        return dummy_table(plan, name)
+    from prespec.data.load import load_table
+
+    table = load_table(plan, name, folder)
+    for path, expected in job.arguments["hashes"].items():
+        if file_hash(folder / path) != expected:
+            raise Refusal(f"{folder / path} changed while it was being read. Run again when it is final.")
+    return table
+
+
+def _reporting_failure(stage: Stage) -> Stage:
+    """A stage that gives no estimate, or that follows one, says why instead of stopping the run."""
+
+    @wraps(stage)
+    def reporting(job: Job) -> Any:
+        for needed in ("fit", "table", "external", "0"):
+            if needed in job.inputs and "failure" in (earlier := read_json(Path(job.inputs[needed]))):
+                return {"failure": earlier["failure"]}
+        try:
+            return stage(job)
+        except FitFailure as failure:
+            if job.arguments.get("essential"):
+                raise Refusal(f"The primary analysis cannot be fitted. {failure}") from None
+            return _failure(failure)
+
+    return reporting
+
+
+def _failure(failure: FitFailure) -> Record:
+    return {"failure": {"cause": failure.cause, "message": failure.message}}
+
+
+def design(job: Job) -> Record:
+    record: Record = resolve_name(PLAN_PARTS[job.arguments["part"]])(_plan(job))
+    return record
+
+
+@_reporting_failure
+def fit(job: Job) -> Record:
+    from prespec.analysis.fit import fit_analysis
+    from prespec.data.describe import describe_rows
+
+    context = _context(job)
+    return fit_analysis(context) | {"rows": describe_rows(_table(job.inputs["table"]), context.plan, context.analysis)}
+
+
+@_reporting_failure
+def sensitivity(job: Job) -> Record:
+    from prespec.analysis.sensitivity import sensitivity_analyses
+
+    return sensitivity_analyses(_context(job), read_json(Path(job.inputs["fit"])))
+
+
+@_reporting_failure
+def apparent(job: Job) -> Record:
+    from prespec.resampling.apparent import apparent_performance
+
+    return apparent_performance(_context(job))
+
+
+@_reporting_failure
+def validate_externally(job: Job) -> Record:
+    from prespec.resampling import external
+
+    return external.validate_externally(_context(job), _table(job.inputs["table"]), _table(job.inputs["external"]))
+
+
+@_reporting_failure
+def resample(job: Job) -> Record:
+    return {"outcomes": run_block(_scheme(job), *job.arguments["block"])}
+
+
+simulate = resample
+
+
+@_reporting_failure
+def gather(job: Job) -> Record:
+    blocks = (read_json(Path(path)) for name, path in job.inputs.items() if name.isdigit())
+    return summarise(_scheme(job), [outcome for block in blocks for outcome in block["outcomes"]])
+
+
+def results(job: Job) -> None:
+    from prespec.analysis.assemble import assemble
+    from prespec.files import write_json
+
+    parts = (read_json(Path(path)) for path in job.inputs.values())
+    whole = assemble(job.arguments["frame"], zip(job.arguments["places"], parts, strict=True))
+    write_json(attachments(job.output) / "results.json", whole, indent=1)
+    for name, analysis in whole["analyses"].items():
+        if analysis.get("equation", {}).get("exportable"):
+            path = "model.json" if name == "primary" else f"models/{name.lower()}.json"
+            write_json(attachments(job.output) / path, analysis["equation"], indent=1)
+
+
+def _plan(job: Job) -> Plan:
+    return Plan.model_validate(job.arguments["plan"])
+
+
+@lru_cache(maxsize=2)
+def _table(output: str) -> "Table":
+    from prespec.data.table import Table
+
+    return Table.from_bytes((attachments(output) / TABLE).read_bytes())
+
+
+def _context(job: Job) -> "Context":
+    from prespec.data.population import analysis_rows
+    from prespec.strategy.context import Context
+
+    plan = _plan(job)
+    return Context(plan, plan.primary, analysis_rows(_table(job.inputs["table"]), plan, plan.primary))
+
+
+_schemes: dict[str, Scheme] = {}
+
+
+def _scheme(job: Job) -> Scheme:
+    """A scheme may fit the whole strategy as it is built, so a worker keeps it for the next block."""
+    name = job.arguments["scheme"]
+    key = digest([name, job.arguments["plan"], job.inputs.get("table")])
+    if key not in _schemes:
+        _schemes.clear()
+        if name == "simulation":
+            from prespec.resampling.simulation import ScenarioRun
+
+            plan = _plan(job)
+            assert plan.simulation
+            _schemes[key] = ScenarioRun(plan, plan.simulation.scenarios[0])
+        else:
+            _schemes[key] = resolve_name(SCHEMES[name])(_context(job))
+    return _schemes[key]
