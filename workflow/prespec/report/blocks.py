@@ -49,7 +49,7 @@ class Facts:
 
 @dataclass(frozen=True)
 class Code:
-    """Fixed-width text. About 88 characters fit on a line; longer lines wrap."""
+    """Fixed-width text. About 86 characters fit on a line; longer lines wrap."""
 
     text: str
 

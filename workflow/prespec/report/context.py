@@ -70,6 +70,11 @@ class Reported:
         return tuple((self.results.get("selection") or {}).get("selected", self.spec.model.all_terms))
 
     @property
+    def is_exploratory(self) -> bool:
+        """Whether the rows that gave the estimates also chose the terms."""
+        return bool(self.spec.selection and not self.spec.selection.holdout)
+
+    @property
     def used_firth(self) -> bool:
         return bool((self.results.get("fit") or {}).get("firth"))
 
@@ -127,10 +132,10 @@ class Report:
 
     def variable(self, name: str) -> Variable | None:
         """None for component scores and noise probes."""
-        return self._variables.get(name)
+        return self.variables.get(name)
 
     @cached_property
-    def _variables(self) -> dict[str, Variable]:
+    def variables(self) -> dict[str, Variable]:
         return self.plan.variables_of(self.plan.development) if self.plan.development else self.plan.variables
 
     def label(self, name: str, unit: bool = False) -> str:
@@ -196,7 +201,7 @@ class Report:
             notes.append(f"Model: {self.model(analysis)}.")
         if intervals:
             notes.append(f"{capitalised(analysis.interval_method if intervals is True else intervals)}.")
-        if model and analysis.spec.selection and not analysis.spec.selection.holdout:
+        if model and analysis.is_exploratory:
             notes.append("Exploratory: these rows also chose the terms, which intervals and p-values do not allow for.")
         return " ".join(notes)
 

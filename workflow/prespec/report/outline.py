@@ -4,6 +4,7 @@ from prespec.report.blocks import Block, Notice, Section
 from prespec.report.context import Report, Reported
 from prespec.report.sections import (
     data,
+    decision_log,
     diagnostics,
     diagram,
     effects,
@@ -55,7 +56,7 @@ def appendices(report: Report) -> list[Section]:
     further = [*results.appendix(report), *data.appendix(report), *diagnostics.appendix(report)]
     return [
         Section("further-results", "Further results", further),
-        Section("decision-log", "Decision log", selection.decision_log(report)),
+        Section("decision-log", "Decision log", [*decision_log.appendix(report), *selection.decision_log(report)]),
         Section("raw-output", "Raw model output", raw_output.appendix(report)),
     ]
 

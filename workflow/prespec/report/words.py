@@ -1,10 +1,10 @@
 """The names of things, so that every section calls them the same."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from prespec.files import Record
+from prespec.plan.wording import listed as listed
 from prespec.report import numbers
 
 STATUSES = {
@@ -63,12 +63,6 @@ SCALES = {
     "ordinal": Scale("common odds ratio", "log odds ratio"),
     "cox": Scale("hazard ratio", "log hazard ratio"),
 }
-
-
-def listed(items: Iterable[str], conjunction: str = "and") -> str:
-    """Such as "a, b and c"."""
-    *others, last = [*items] or [""]
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def capitalised(text: str) -> str:

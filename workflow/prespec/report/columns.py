@@ -1,0 +1,130 @@
+"""Fits a table to the page. Widths are worked out here, since that is quicker than leaving them to WeasyPrint."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from prespec.report.blocks import Row, Rows, Table
+from prespec.report.typefaces import text_width
+
+_PAGE = 468  # points
+_SIZE = 9
+_PADDING = 9  # of a cell, with a point to spare
+_INDENT = 10
+_LONGEST_WORD = 140  # a longer one is broken
+_READABLE = 84  # a column of words is not squeezed below this
+_NUMERIC = re.compile(r"(to|[-+−–<>≤≥=±∞\d.,;:%()\[\]/ ex*†‡])*")
+_NUMBER_GROUP = re.compile(r"[^(]+|\(.*")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The columns that fit across the page."""
+
+    columns: Sequence[str]
+    align: str
+    widths: Sequence[float]  # per cent
+    rows: Sequence[Row]
+
+
+def full_rows(rows: Rows, count: int) -> list[Row]:
+    """Each with a cell for every column."""
+    found = (row if isinstance(row, Row) else Row(row) for row in rows)
+    return [
+        Row(
+            [*map(str, row.cells), *[""] * (count - len(row.cells))],
+            row.indent,
+            row.strong or len(row.cells) < 2 <= count,
+        )
+        for row in found
+    ]
+
+
+def is_heading(row: Row) -> bool:
+    """Whether the first cell is alone, and so may run across the table."""
+    return not any(row.cells[1:])
+
+
+def alignment(table: Table) -> str:
+    if table.align:
+        return table.align.ljust(len(table.columns), "r")
+    rows = full_rows(table.rows, len(table.columns))
+    columns = ([row.cells[index] for row in rows if row.cells[index]] for index in range(1, len(table.columns)))
+    return "l" + "".join("r" if 2 * sum(map(_is_number, cells)) >= len(cells) else "l" for cells in columns)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMERIC.fullmatch(cell))
+
+
+def panels(table: Table, summarised: bool) -> list[Panel]:
+    """One panel, or several that each repeat the first column."""
+    rows = full_rows(table.pdf_rows if summarised and table.pdf_rows is not None else table.rows, len(table.columns))
+    align = alignment(table)
+    needs = [_need(heading, index, rows) for index, heading in enumerate(table.columns)]
+    groups = [[0]]
+    for index in range(1, len(needs)):
+        if len(groups[-1]) > 1 and sum(needs[each].least for each in (*groups[-1], index)) > _PAGE:
+            groups.append([0])
+        groups[-1].append(index)
+    return [
+        Panel(
+            [table.columns[index] for index in group],
+            "".join(align[index] for index in group),
+            _share([needs[index] for index in group]),
+            [Row([row.cells[index] for index in group], row.indent, row.strong) for row in rows],
+        )
+        for group in groups
+    ]
+
+
+@dataclass(frozen=True)
+class _Need:
+    """A column's widths, from the least that breaks no word to the one that wraps nothing."""
+
+    least: float
+    numbers: float  # keeps each estimate on one line with its interval
+    cells: float
+    heading: float
+
+
+def _need(heading: str, index: int, rows: Sequence[Row]) -> _Need:
+    least, numbers, cells = _longest(heading.split(), bold=True), 0.0, 0.0
+    texts = {(row.cells[index], row.strong, row.indent and index == 0) for row in rows if not is_heading(row)}
+    for text, strong, indented in texts:
+        margin = _INDENT * indented
+        whole = _longest(text.splitlines(), strong) + margin
+        cells = max(cells, whole)
+        if _is_number(text) and whole < _LONGEST_WORD:
+            least, numbers = max(least, _longest(_NUMBER_GROUP.findall(text), strong) + margin), max(numbers, whole)
+        else:
+            least = max(least, _longest(text.split(), strong) + margin, min(whole, _READABLE))
+    least = min(least, _LONGEST_WORD)
+    widths = least, numbers, cells, _longest(heading.splitlines(), bold=True)
+    return _Need(*(max(widths[: stage + 1]) + _PADDING for stage in range(4)))
+
+
+def _longest(pieces: Sequence[str], bold: bool) -> float:
+    return max((text_width(piece, _SIZE, bold) for piece in pieces), default=0)
+
+
+def _share(needs: Sequence[_Need]) -> list[float]:
+    """Meets one kind of need after another while there is room."""
+    widths = [need.least for need in needs]
+    for wanted in zip(*((need.numbers, need.cells, need.heading) for need in needs), strict=True):
+        room = _PAGE - sum(widths)
+        wants = [want - width for want, width in zip(wanted, widths, strict=True)]
+        if sum(wants) > room:
+            widths = [width + extra for width, extra in zip(widths, _ration(wants, room), strict=True)]
+            break
+        widths = list(wanted)
+    return [round(100 * width / sum(widths), 2) for width in widths]
+
+
+def _ration(wants: Sequence[float], room: float) -> list[float]:
+    """Small wants are met in full, so that one column of long text does not make all the others wrap."""
+    given = [0.0] * len(wants)
+    for served, index in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
+        given[index] = min(wants[index], room / (len(wants) - served))
+        room -= given[index]
+    return given

@@ -1,0 +1,88 @@
+"""The three documents of an output folder, and what their covers say."""
+
+from dataclasses import replace
+
+from prespec.report.blocks import Paragraph, Section
+from prespec.report.context import Report
+from prespec.report.document import Document, Status
+
+_REHEARSAL = Status(
+    "rehearsal",
+    "Rehearsal with dummy data",
+    "Every number here comes from dummy data made from the plan, and says nothing about the study.",
+)
+_REPORT_STATUSES = (
+    Status("prespecified", "Pre-specified", "The register shows this plan recorded before its results could be known."),
+    Status(
+        "amended",
+        "Amended after the lock",
+        "New and changed analyses are marked post hoc, and the analyses as first registered are shown too.",
+    ),
+    Status("post_hoc", "Post hoc", "This plan was registered after its results could have been known."),
+    Status("unregistered", "Unregistered", "This plan was never registered, so no analysis in it is pre-specified."),
+    _REHEARSAL,
+)
+_PLAN_STATUSES = (
+    Status("prespecified", "Registered", "This is the plan that the register holds under the hash below."),
+    Status("amended", "Amended after the lock", "Analyses that this version adds or changes are post hoc."),
+    Status("rehearsal", _REHEARSAL.words, "This draft was made for a rehearsal, and is not for signature."),
+    *_REPORT_STATUSES,
+)
+_KNOWN_WITHOUT_DATA = ("plan", "status", "history", "software", "sample_size", "diagram", "simulation")
+
+
+def statistical_report(report: Report) -> Document:
+    from prespec.report import outline
+    from prespec.report.sections import appendices, checklists, synopsis
+
+    conclusions = [Paragraph(report.conclusions.strip())] if report.conclusions and report.conclusions.strip() else []
+    sections = [
+        Section("synopsis", "Synopsis", synopsis.section(report, outline.findings(report))),
+        *outline.sections(report),
+        Section("conclusions", "The authors’ conclusions", conclusions),
+    ]
+    registered = report.results["plan"]["version"] is not None
+    back = [
+        Section(
+            "plan-text", "The plan as registered" if registered else "The plan as run", appendices.plan_text(report)
+        ),
+        *outline.appendices(report),
+        Section("software", "Software versions", appendices.software(report)),
+        Section("rerun", "How to rerun", appendices.rerun(report)),
+    ]
+    document = _document(report, "Statistical report", _REPORT_STATUSES, sections, back)
+    guidelines = Section("guidelines", "Reporting guidelines", checklists.appendix(report, document))
+    return replace(document, appendices=[*back, guidelines])
+
+
+def plan_document(report: Report) -> Document:
+    from prespec.report import plan_document as parts
+
+    blind = replace(report, results={key: report.results[key] for key in _KNOWN_WITHOUT_DATA if key in report.results})
+    return _document(blind, "Statistical analysis plan", _PLAN_STATUSES, parts.sections(blind), parts.appendices(blind))
+
+
+def reviewer_guide(report: Report) -> Document:
+    from prespec.report.sections import guide
+
+    return _document(report, "Reviewer’s guide", _REPORT_STATUSES, guide.sections(report), [])
+
+
+def _document(
+    report: Report, kind: str, statuses: tuple[Status, ...], sections: list[Section], appendices: list[Section]
+) -> Document:
+    plan, version = report.plan, report.results["plan"]["version"]
+    edition = f"{plan.id}, version {version}" if version else plan.id
+    files = {
+        path: digest
+        for data in report.results.get("data", {}).values()
+        for path, digest in data.get("hashes", {}).items()
+    }
+    facts = [
+        ("Plan", edition if version else f"{plan.id}, not registered"),
+        ("Plan hash (SHA-256)", report.results["plan"]["hash"]),
+        *(("Data hash (SHA-256)", f"{digest}\n{path}") for path, digest in files.items()),
+        ("Software", f"prespec {report.results['software']['prespec']}"),
+    ]
+    status = next(each for each in statuses if each.key == report.status)
+    return Document(kind, plan.title, plan.authors, f"Plan {edition}", status, facts, sections, appendices)

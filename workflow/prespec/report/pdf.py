@@ -1,0 +1,81 @@
+"""Prints a page to PDF, after FDA's Portable Document Format Specifications."""
+
+import contextlib
+import io
+import platform
+import sys
+import threading
+from types import ModuleType
+
+from prespec.report import typefaces
+
+_INSTALL = {
+    "debian": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
+    "fedora": "sudo dnf install pango",
+    "suse": "sudo zypper install libpango-1_0-0",
+    "arch": "sudo pacman -S pango",
+    "alpine": "sudo apk add pango",
+    "darwin": "brew install pango",
+    "win32": "install MSYS2 and run: pacman -S mingw-w64-ucrt-x86_64-pango",
+}
+# Neither Fontconfig's set-up nor a redirection of output is safe in two threads at once.
+_PRINTING = threading.Lock()
+
+
+class PangoMissing(Exception):
+    """The system library that sets the PDF's text is not installed."""
+
+
+def print_pdf(page: str) -> bytes:
+    with _PRINTING:
+        weasyprint = _weasyprint()
+        fonts = weasyprint.text.fonts.FontConfiguration()
+        # Only this sheet, which holds no text of the user's, may read files.
+        faces = weasyprint.CSS(
+            string="".join(face.css(face.path().as_uri()) for face in typefaces.FACES),
+            font_config=fonts,
+            url_fetcher=weasyprint.URLFetcher(allowed_protocols={"file"}),
+        )
+        html = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
+        printed = html.write_pdf(
+            stylesheets=[faces], font_config=fonts, full_fonts=True, pdf_version="1.7", uncompressed_pdf=True
+        )
+    return _finished(printed)
+
+
+def _weasyprint() -> ModuleType:
+    try:
+        # Without Pango, the import prints a banner of its own before it fails.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError:
+        raise PangoMissing(
+            f"The PDF needs the Pango library, which is not installed. To install it: {install_line()}"
+        ) from None
+    module: ModuleType = weasyprint
+    return module
+
+
+def install_line() -> str:
+    systems = [sys.platform]
+    with contextlib.suppress(OSError):
+        release = platform.freedesktop_os_release()
+        systems += f"{release['ID']} {release.get('ID_LIKE', '')}".split()
+    return next((_INSTALL[each] for each in systems if each in _INSTALL), "conda install -c conda-forge pango")
+
+
+def _finished(printed: bytes) -> bytes:
+    import pikepdf
+
+    finished = io.BytesIO()
+    with pikepdf.open(io.BytesIO(printed)) as pdf:
+        pdf.Root.PageMode = pikepdf.Name.UseOutlines
+        # A study's template could ask for attachments, which a submission may not hold.
+        pdf.attachments.clear()
+        for each in pdf.objects:
+            for key in ("/BaseFont", "/FontName"):
+                # WeasyPrint gives even whole fonts the prefix that marks a subset.
+                if isinstance(each, pikepdf.Dictionary) and key in each:
+                    each[key] = pikepdf.Name("/" + str(each[key]).partition("+")[2])
+        pdf.save(finished, linearize=True, deterministic_id=True, object_stream_mode=pikepdf.ObjectStreamMode.generate)
+    return finished.getvalue()

@@ -1,0 +1,61 @@
+"""The one-page guide to the output folder."""
+
+from prespec.report.blocks import Code, Facts, Paragraph, Section
+from prespec.report.context import Report
+from prespec.report.sections.appendices import verification
+
+
+def sections(report: Report) -> list[Section]:
+    check = [
+        Paragraph(f"The plan’s hash (SHA-256) is {report.results['plan']['hash']}. Offline, in this folder:"),
+        Code(verification(report)),
+    ]
+    if report.status != "rehearsal":
+        check.append(
+            Paragraph(
+                "To check timestamps and signatures, give prespec verify the authorities (--root) and keys (--signers) "
+                "that you trust. The register’s hash chain alone shows consistency; a timestamp shows that the plan "
+                "existed by a time, and a signature who approved it. Nothing shows that no one saw the data."
+            )
+        )
+    conventions = (
+        "Numbers are rounded only for display, halves away from zero. Coefficients in results.json are on the link "
+        "scale, so a ratio is the exponential of one. Quartiles are type 2, as in SAS; Kaplan–Meier intervals are "
+        "log-log. Each table’s note gives its population, model and interval method."
+    )
+    return [
+        Section(
+            "files",
+            "What is in this folder",
+            [Facts(_files(report)), Paragraph("No file holds a row of patient data.")],
+        ),
+        Section("checking", "How to check it", check),
+        Section("conventions", "If you recompute by other means", [Paragraph(conventions)]),
+    ]
+
+
+def _files(report: Report) -> list[tuple[str, str]]:
+    formats = report.settings.formats
+    suffix = ".pdf, .html" if "pdf" in formats else ".html"
+    files = (
+        (f"report{suffix}", "The statistical report. Start with its synopsis; long logs are whole in the HTML.", True),
+        (f"plan-document{suffix}", "The plan in words, with empty table shells, for signature.", True),
+        ("plan.yaml", "The plan that was run.", True),
+        (
+            "register.jsonl",
+            "Each registration, amendment, lock and run, in a hash chain.",
+            report.status != "rehearsal",
+        ),
+        ("results.json", "Every result at full precision: the only source of the report’s numbers.", True),
+        (
+            "model.json",
+            "The final model, with which prespec predict scores new rows.",
+            report.primary.results.get("equation"),
+        ),
+        ("tables/", "Each table as CSV; list-of-tables.csv gives the numbers, titles and notes.", True),
+        ("tables.docx", "All the tables, editable.", "docx" in formats),
+        ("figures/", "Each figure as SVG.", True),
+        ("software-versions.txt", "The software that made the results.", True),
+        ("checksums.txt", "The SHA-256 of every other file.", True),
+    )
+    return [(name, meaning) for name, meaning, present in files if present]

@@ -1,0 +1,42 @@
+"""Each table as CSV, with the figures that the report prints."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from prespec.report.columns import full_rows
+from prespec.report.document import Document, printable
+from prespec.report.numbers import MINUS
+
+INDEX = "list-of-tables"
+_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?(e-?\d+)?%?")
+_THOUSANDS = re.compile(r"-?\d{2,3},\d{3}(,\d{3})*(\.\d+)?|-?\d(,\d{3}){2,}(\.\d+)?")
+
+
+def csv_files(document: Document) -> Iterator[tuple[str, bytes]]:
+    """By file name. Titles and notes go in a list of their own, so that each table reads as a plain rectangle."""
+    index = [["Table", "File", "Title", "Notes", "Status"]]
+    for placed, table in document.tables():
+        rows = [row.cells for row in full_rows(table.rows, len(table.columns))]
+        if document.status.key == "rehearsal":
+            rows.append([document.status.words, *[""] * (len(table.columns) - 1)])
+        index.append([placed.number, f"{placed.name}.csv", table.title, " ".join(table.notes), document.status.words])
+        yield f"{placed.name}.csv", _csv([[" ".join(heading.split()) for heading in table.columns], *rows])
+    yield f"{INDEX}.csv", _csv(index)
+
+
+def _csv(rows: Iterable[Sequence[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([as_cell(cell) for cell in row] for row in rows)
+    # Excel needs the byte-order mark to read UTF-8.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def as_cell(text: str) -> str:
+    """A number as software reads it; other text so that no spreadsheet takes it for a formula."""
+    text = printable(text)
+    plain = text.replace(MINUS, "-")
+    if _NUMBER.fullmatch(plain):
+        return plain.replace(",", "") if _THOUSANDS.fullmatch(plain) else plain
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
