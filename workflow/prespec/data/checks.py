@@ -46,11 +46,15 @@ def checked_variables(plan: Plan, data_set: str) -> dict[str, Variable]:
     return with_sources(variables if data_set == plan.development else needed, variables)
 
 
+def unchecked_table(name: str, columns: Mapping[str, Column], rows: int) -> Table:
+    labels = {key: column.labels for key, column in columns.items() if column.labels is not None}
+    return Table(name, {key: column.values for key, column in columns.items()}, labels, None, {"rows": rows})
+
+
 def checked_table(plan: Plan, name: str, reading: Reading, findings: Findings) -> Table:
     variables, rows = checked_variables(plan, name), len(reading.place.rows)
     columns, scope = derive(variables, reading.columns, rows)
-    labels = {key: column.labels for key, column in columns.items() if column.labels is not None}
-    table = Table(name, {key: column.values for key, column in columns.items()}, labels, None, {"rows": rows})
+    table = unchecked_table(name, columns, rows)
 
     _list_checks(variables, findings)
     _check_values(plan, name, columns, scope, reading, findings)
@@ -168,7 +172,8 @@ def _check_populations(plan: Plan, table: Table, findings: Findings) -> None:
         name for name in row_variables(plan, plan.primary, table.name) if np.isnan(table.columns[name][eligible]).any()
     ]
     if gaps:
-        dropped = counted(np.count_nonzero(eligible & ~kept), "row")
+        lost = np.count_nonzero(eligible & ~kept)
+        dropped = counted(lost, "row") if lost else "no row"
         findings.caution(
             "Missing values", f"Values are missing in {listed(gaps)}; the primary analysis loses {dropped} to them."
         )

@@ -2,22 +2,31 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 
 from prespec.plan.expressions import literal, parse
 from prespec.plan.needs import filters
 from prespec.plan.schema.plan import Plan
 
+EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 
-def compared_constants(plan: Plan, data_set: str) -> dict[str, list[str | float]]:
+
+def expression_nodes(plan: Plan, data_set: str) -> Iterator[ast.AST]:
     texts = [variable.expression for variable in plan.variables_of(data_set).values() if variable.expression]
     texts += [rule.keep for analysis in plan.analyses for rule in filters(plan, analysis, data_set)]
-    comparisons = (node for text in texts for node in ast.walk(parse(text)) if isinstance(node, ast.Compare))
+    return (node for text in dict.fromkeys(texts) for node in ast.walk(parse(text)))
+
+
+def compared_constants(
+    plan: Plan, data_set: str, operators: tuple[type[ast.cmpop], ...] = EQUALITIES
+) -> dict[str, list[str | float]]:
     found: dict[str, list[str | float]] = defaultdict(list)
-    for comparison in comparisons:
-        for left, right in pairwise([comparison.left, *comparison.comparators]):
-            name, other = (left, right) if isinstance(left, ast.Name) else (right, left)
-            if isinstance(name, ast.Name):
-                values = map(literal, other.elts if isinstance(other, ast.Tuple) else [other])
-                found[name.id] += [value for value in values if value is not None]
+    for node in expression_nodes(plan, data_set):
+        if isinstance(node, ast.Compare):
+            for operator, (left, right) in zip(node.ops, pairwise([node.left, *node.comparators]), strict=True):
+                name, other = (left, right) if isinstance(left, ast.Name) else (right, left)
+                if isinstance(name, ast.Name) and isinstance(operator, operators):
+                    values = map(literal, other.elts if isinstance(other, ast.Tuple) else [other])
+                    found[name.id] += [value for value in values if value is not None]
     return {name: list(dict.fromkeys(values)) for name, values in found.items()}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prespec.data.population import analysed, conditions, population, required_variables
+from prespec.data.population import analysed, conditions, population, required_variables, resampling_groups
 from prespec.data.rows import Floats, Mask
 from prespec.data.table import Table
 from prespec.files import Record
@@ -58,13 +58,7 @@ def _baseline(table: Table, plan: Plan, analysis: Analysis, kept: Mask) -> Recor
     groups: list[tuple[str | None, Mask]] = [(None, kept)]
     if by:
         groups[:0] = [(label, kept & (table.columns[by] == at)) for at, label in enumerate(table.labels[by])]
-    apart = {
-        by,
-        model.outcome,
-        model.time,
-        model.cluster,
-        *(analysis.penalty.variables_used() if analysis.penalty else ()),
-    }
+    apart = {by, model.outcome, model.time, model.cluster, *resampling_groups(analysis)}
     return {
         "by": by,
         "groups": [{"level": label, "n": _count(rows)} for label, rows in groups],

@@ -66,9 +66,9 @@ class Series:
         return self.values if self.binary and np.inf in by_label else self.recoded(by_label)
 
 
-def evaluate(text: str, scope: Mapping[str, Series], rows: int) -> Series:
+def evaluate(expression: str | ast.expr, scope: Mapping[str, Series], rows: int) -> Series:
     with np.errstate(all="ignore"):
-        result = _evaluate(parse(text), scope)
+        result = _evaluate(parse(expression) if isinstance(expression, str) else expression, scope)
     return replace(result, values=np.broadcast_to(result.values, rows), spoilt=np.broadcast_to(result.spoilt, rows))
 
 

@@ -29,9 +29,9 @@ class DataFile:
     alignment: Index | None = None  # of a joined file: its row for each row of the main file
 
     @classmethod
-    def open(cls, source: Source, folder: Path, names: Collection[str]) -> "DataFile":
+    def open(cls, source: Source, folder: Path, names: Collection[str] | None) -> "DataFile":
         catalogue = folder / source.catalogue if source.catalogue else None
-        sheet = read_sheet(folder / source.path, source, set(map(folded, names)), catalogue)
+        sheet = read_sheet(folder / source.path, source, None if names is None else set(map(folded, names)), catalogue)
         if not len(sheet.rows):
             raise Refusal(f"{source.path} has no rows of data. Check that it is the right file, and whole.")
         if source.format in (TEXT, "Excel"):
@@ -66,9 +66,6 @@ class DataFile:
                 f"{len(found)} columns of {self.source.path} match {name}: {listed(quoted(c.name) for c in found)}. "
                 + ("Rename one in the file." if same else "Rename one, or give the exact name under column.")
             )
-        elif found and found[0].name != name:
-            note = f"{self.source.path}: the column {quoted(found[0].name)} was read as {quoted(name)}."
-            findings.tolerated += [] if note in findings.tolerated else [note]
         return found[0] if found else None
 
 

@@ -1,6 +1,6 @@
 """Reads, types, derives and checks one data set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +43,10 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
     findings.ran("Columns", f"Each of the {counted(len(variables), 'column')} that the plan reads was found, once.")
 
     numeric = [pair for key in variables if variables[key].type in ("continuous", "count") for pair in found[key]]
-    notations = {file.source.path: _notation(file, numeric, findings) for file in files}
+    notations = {file.source.path: _notation(file, numeric) for file in files}
+    for file in files:
+        notes = _tolerated(file, notations[file.source.path], variables, found)
+        findings.tolerated += [f"{file.source.path}: {note}" if data.join else note for note in notes]
     constants = compared_constants(plan, name)
     rows = len(files[0].sheet.rows)
     columns = {}
@@ -59,7 +62,6 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
 def _open(data: DataSet, folder: Path, names: Sequence[str], findings: Findings) -> list[DataFile]:
     main = DataFile.open(data, folder, [*names, *(join.key for join in data.join)])
     others = [joined(main, DataFile.open(join, folder, [*names, join.key]), join.key, findings) for join in data.join]
-    findings.tolerated += [f"{file.source.path}: {note}" for file in (main, *others) for note in file.sheet.tolerated]
     return [main, *others]
 
 
@@ -84,12 +86,21 @@ def _find(key: str, variables: Mapping[str, Variable], files: Sequence[DataFile]
     return found[:1] if key == _ID else found
 
 
-def _notation(file: DataFile, numeric: Found, findings: Findings) -> Notation:
-    own = [cells for holder, cells in numeric if holder is file]
-    written = notation(own, file.source.decimal, file.sheet.separator)
+def _notation(file: DataFile, numeric: Found) -> Notation:
+    return notation((cells for holder, cells in numeric if holder is file), file.source.decimal, file.sheet.separator)
+
+
+def _tolerated(
+    file: DataFile, written: Notation, variables: Mapping[str, Variable], found: Mapping[str, Found]
+) -> Iterator[str]:
+    yield from file.sheet.tolerated
     if written.mark == ",":
-        findings.tolerated.append(f"{file.source.path}: Numbers were read with a decimal comma.")
-    return written
+        yield "Numbers were read with a decimal comma."
+    headings = {
+        variables[key].column or key: cells.name for key in found for holder, cells in found[key] if holder is file
+    }
+    if respelt := [f"{quoted(heading)} as {name}" for name, heading in headings.items() if heading != name]:
+        yield f"Column names were matched but for letter case or spacing: {listed(respelt)}."
 
 
 def _typed(file: DataFile, cells: Cells, variable: Variable, written: Notation, constants: Sequence[str]) -> Column:

@@ -56,8 +56,7 @@ def conditions(table: Table, plan: Plan, analysis: Analysis) -> Iterator[tuple[F
 def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, ...]:
     """Those without which a row is dropped. Subgroups and sensitivity settings never change the main result."""
     model, held = analysis.model, row_variables(plan, analysis, data_set)
-    needed = {*model.strata, model.cluster, analysis.validation and analysis.validation.leave_out}
-    needed.update(analysis.penalty.variables_used() if analysis.penalty else ())
+    needed = {*model.strata, model.cluster, *resampling_groups(analysis)}
     modelled = {name for part in (model, *analysis.components.values()) for name in part.variables_used()}
     if analysis.missing.method == "complete_case":
         needed |= modelled
@@ -66,3 +65,10 @@ def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[s
         needed.update(name for name in held if name in modelled and variables[name].type == "text")
         needed.update((model.time, model.outcome) if model.family == "cox" else ())
     return tuple(name for name in held if name in needed)
+
+
+def resampling_groups(analysis: Analysis) -> tuple[str, ...]:
+    """The variables that assign rows to folds, or to the centres that validation leaves out in turn."""
+    folds = analysis.penalty.variables_used() if analysis.penalty else ()
+    centre = analysis.validation.leave_out if analysis.validation else None
+    return (*folds, centre) if centre else folds

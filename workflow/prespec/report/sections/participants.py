@@ -1,0 +1,135 @@
+"""The tables that describe an analysis's rows."""
+
+from collections.abc import Iterator, Sequence
+from math import floor, log10
+
+from prespec.files import Record
+from prespec.plan.wording import listed
+from prespec.report import numbers
+from prespec.report.blocks import Block, Paragraph, Row, Table
+from prespec.report.context import Report, Reported
+from prespec.report.words import capitalised
+
+_MAX_PDF_VARIABLES = 30
+
+
+def flow_table(report: Report, groups: Sequence[Sequence[Reported]], key: str) -> Table:
+    """Each group of analyses shares its rows."""
+    alone = groups[0][0] is report.primary
+    rows: list[Row] = []
+    for group in groups:
+        heading = capitalised(listed(f"{analysis.name} ({analysis.status})" for analysis in group))
+        rows += [] if alone else [Row([heading])]
+        rows += _flow_rows(group[0].results["rows"]["flow"], indent=not alone)
+    notes = [report.note(report.primary, intervals=False, model=False)] if alone else []
+    notes.append("Filters apply in order, so a row is counted at the first step that removes it.")
+    title = "Participant flow" if alone else "Participant flow in the other analyses"
+    return Table(key, title, ["Step", "Removed", "Remaining"], rows, notes)
+
+
+def _flow_rows(flow: Record, indent: bool) -> Iterator[Row]:
+    count = numbers.count
+    yield Row(["Rows read", "", count(flow["read"])], indent)
+    for step in flow["filters"]:
+        rule = f"{step['reason']} ({step['keep']})" if step["reason"] else step["keep"]
+        yield Row([f"Keep: {rule}", count(step["removed"]), count(step["remaining"] + step["missing"])], indent)
+        if step["missing"]:
+            yield Row(["Not known whether that holds", count(step["missing"]), count(step["remaining"])], indent=True)
+    yield Row(["Keep: no required value missing", count(flow["incomplete"]), count(flow["analysed"])], indent)
+    yield Row(["Analysed", "", count(flow["analysed"])], indent, strong=True)
+
+
+def missing_blocks(report: Report, analysis: Reported) -> list[Block]:
+    described, model = analysis.results["rows"], analysis.spec.model
+    population = numbers.counted(described["flow"]["population"], "row")
+    gaps = [entry for entry in described["missing"] if entry["missing"]]
+    if not gaps:
+        return [Paragraph(f"No variable of the {analysis.name} is missing in the {population} of its population.")]
+    modelled = {
+        name
+        for part in (model, analysis.spec.missing, *analysis.spec.components.values())
+        for name in part.variables_used()
+    }
+    rows = [
+        [
+            report.label(entry["variable"]),
+            numbers.count_percent(entry["missing"], entry["share"]),
+            "Row excluded"
+            if entry["drops_row"]
+            else "Imputed"
+            if entry["variable"] in modelled
+            else "Row kept; not in the model",
+        ]
+        for entry in gaps
+    ]
+    complete = " The other variables are complete." if len(gaps) < len(described["missing"]) else ""
+    notes = [
+        report.note(analysis, intervals=False, model=False),
+        f"Counts are of the {population} in the population, before any is excluded as incomplete.{complete}",
+    ]
+    return [Table("missing", "Missing values", ["Variable", "Missing, n (%)", "Handling"], rows, notes, align="lrl")]
+
+
+def baseline_table(report: Report, analysis: Reported) -> list[Block]:
+    baseline = analysis.results["rows"]["baseline"]
+    if not baseline["variables"]:
+        return []
+    by = f" by {report.label(baseline['by'])}" if baseline["by"] else ""
+    columns = [
+        f"{_group(report, baseline['by'], group['level'])}\nn = {numbers.count(group['n'])}"
+        for group in baseline["groups"]
+    ]
+    parts = [list(_baseline_rows(report, entry)) for entry in baseline["variables"]]
+    notes = [
+        report.note(analysis, intervals=False, model=False),
+        "Observed values in the rows analysed; percentages are of those not missing. Quartiles are type 2, as in SAS.",
+    ]
+    title = f"Baseline characteristics{by}" + ("" if analysis is report.primary else f": {analysis.name}")
+    rows = [row for part in parts for row in part]
+    shortened = None
+    if (left_out := len(parts) - _MAX_PDF_VARIABLES) > 0:
+        more = Row([f"{numbers.counted(left_out, 'more variable')}: see the HTML report or this table’s CSV file"])
+        shortened = [*(row for part in parts[:_MAX_PDF_VARIABLES] for row in part), more]
+    align = "l" + "r" * len(columns)
+    return [Table(f"baseline-{analysis.key}", title, ["Characteristic", *columns], rows, notes, align, shortened)]
+
+
+def _group(report: Report, by: str, level: str | None) -> str:
+    """A level such as 1 or Yes says nothing without its variable."""
+    if level is None:
+        return "All"
+    return f"{report.label(by)}: {level}" if len(level) <= 3 or level.lower() in ("true", "false") else level
+
+
+def _baseline_rows(report: Report, entry: Record) -> Iterator[Row]:
+    summaries, label = entry["summaries"], report.label(entry["variable"], unit=True)
+    if "levels" in summaries[0]:
+        yield Row([f"{label}, n (%)"])
+        for levels in zip(*(summary["levels"] for summary in summaries), strict=True):
+            cells = (numbers.count_percent(level["n"], level["share"]) for level in levels)
+            yield Row([levels[0]["level"], *cells], indent=True)
+    else:
+        yield Row([label])
+        yield from _numeric_rows(summaries)
+    if summaries[-1]["missing"]:
+        yield Row(["Missing", *(numbers.count(summary["missing"]) for summary in summaries)], indent=True)
+
+
+def _numeric_rows(summaries: Sequence[Record]) -> Iterator[Row]:
+    """With the same decimals in every column: those that show the overall mean and its spread."""
+    mean, sd = summaries[-1]["mean"], summaries[-1]["sd"]
+
+    def shown(summary: Record, key: str) -> str:
+        return numbers.fixed(summary[key], _decimals(mean, sd))
+
+    yield Row(["Mean (SD)", *(f"{shown(each, 'mean')} ({shown(each, 'sd')})" for each in summaries)], indent=True)
+    quartiles = (f"{shown(each, 'median')} ({shown(each, 'q1')}, {shown(each, 'q3')})" for each in summaries)
+    yield Row(["Median (quartiles)", *quartiles], indent=True)
+
+
+def _decimals(mean: float | None, sd: float | None) -> int:
+    """Enough for three digits of the mean and two of the SD; one at least, unless the values spread over hundreds."""
+    if not sd or mean is None:
+        return 1
+    needed = max(2 - floor(log10(max(abs(mean), sd))), 1 - floor(log10(sd)))
+    return min(max(needed, 0 if sd >= 100 else 1), 12)
