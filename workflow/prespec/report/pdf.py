@@ -28,7 +28,7 @@ class PangoMissing(Exception):
 
 def print_pdf(page: str) -> bytes:
     with _PRINTING:
-        weasyprint = _weasyprint()
+        weasyprint = load_weasyprint()
         fonts = weasyprint.text.fonts.FontConfiguration()
         # Only this sheet, which holds no text of the user's, may read files.
         faces = weasyprint.CSS(
@@ -43,7 +43,7 @@ def print_pdf(page: str) -> bytes:
     return _finished(printed)
 
 
-def _weasyprint() -> ModuleType:
+def load_weasyprint() -> ModuleType:
     try:
         # Without Pango, the import prints a banner of its own before it fails.
         with contextlib.redirect_stdout(io.StringIO()):
