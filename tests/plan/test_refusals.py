@@ -25,7 +25,7 @@ def test_problems_of_every_kind_are_reported_together(refused):
         "plan.yaml, line 22, seed",
         "    The key 'seed' is repeated: it is first stated on line 21. Keep one.",
         "plan.yaml, line 23, population[1].keep",
-        "    In 'smoke == 1': 'smoke' has no label '1'. Variables compare by label, not by the file's code: write 'Yes'.",
+        "    In 'smoke == 1': 'smoke' has no label '1'. Compare by label, not by the file's code: write 'Yes'.",
         "plan.yaml, line 24, missing.method",
         "    Expected complete_case or impute, but found 'imput'. Did you mean 'impute'?",
     ]
@@ -61,6 +61,7 @@ def test_a_problem_that_a_variation_causes_points_to_both_lines(refused):
         (LOGISTIC + "time: age", "applies only to cox, poisson and negative_binomial"),
         (LOGISTIC + "strata: [race]", "applies only to cox"),
         (LOGISTIC + "cluster: site, standard_errors: model", "always robust"),
+        (LOGISTIC + "cluster: site, on_separation: firth", "rest on the likelihood"),
         (LOGISTIC + "covariates: [age]", "Did you mean 'terms'?"),
         (LOGISTIC + "terms: [age, age]", "listed already"),
         (LOGISTIC + "terms: [age, lwt, age:lwt, lwt:age]", "listed already, as age:lwt"),

@@ -99,8 +99,9 @@ def is_absent_key(error: ErrorDetails, at: Keys) -> bool:
 def absent_key(section: type[Section], key: str) -> str:
     info = fields(section)[key]
     options = [option for option in get_args(info.annotation) if isinstance(option, str)]
-    advice = f" State {listed(options, 'or')}." if options else f" {info.description or 'Add it.'}"
-    return f"The key {quoted(key)} is required.{advice}"
+    help_text = f" ({info.description[0].lower()}{info.description[1:].rstrip('.')})" if info.description else ""
+    advice = f"State {listed(options, 'or')}." if options else f"State it{help_text}."
+    return f"The key {quoted(key)} is required. {advice}"
 
 
 def choices(errors: list[ErrorDetails]) -> list[str]:

@@ -31,7 +31,7 @@ def read_text(path: Path) -> str:
 
 
 def tidied(text: str, path: Path) -> str:
-    """Without the differences that an author cannot see: byte-order marks, line ends, no-break spaces, tabs on blank lines."""
+    """Without what an author cannot see: byte-order marks, line ends, no-break spaces and tabs on blank lines."""
     _check_size(len(text), path)
     text = re.sub("\r\n?", "\n", text.replace("\ufeff", "")).removesuffix("\x1a")
     return re.sub("(?m)^[ \t]+$", "", re.sub("[\u00a0\u2007\u202f]", " ", text))

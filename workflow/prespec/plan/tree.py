@@ -61,6 +61,8 @@ def _syntax_advice(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, 
     for number in (last, first):
         if re.match(r"[ -]*\t", lines[number]):
             return number + 1, "The line has a tab. Indent with spaces."
+        if lines[number].startswith("```"):
+            return number + 1, "The line is a Markdown code fence. Remove it, and the one that closes it."
         if re.match(r" *[–—•]", lines[number]):
             return number + 1, "The line starts with a word processor's dash or bullet. Retype it as -."
         if re.search("[‘“„]", lines[number]):

@@ -1,13 +1,131 @@
 """The plan document: what people sign."""
 
-from prespec.report.blocks import Section
+from prespec.plan.schema.data import DataSet
+from prespec.plan.wording import listed
+from prespec.report import numbers
+from prespec.report.blocks import Block, Bullets, Facts, Paragraph, Section
 from prespec.report.context import Report
+from prespec.report.sections import diagram, history, methods, objectives, sample_size, simulation, variables
+from prespec.report.sections.appendices import plan_text
+from prespec.report.shells import shells
+from prespec.report.statements import conditions, is_shrunk
+from prespec.report.words import sentence
+
+_DIAGNOSTICS = {
+    "linear": "residual and normal Q-Q plots",
+    "logistic": "residual plots",
+    "poisson": "residual plots and a check for overdispersion",
+    "negative_binomial": "residual plots and a check of the dispersion",
+    "ordinal": "a check of proportional odds",
+    "cox": "Kaplan–Meier curves, residual plots and a test of proportional hazards",
+}
 
 
 def sections(report: Report) -> list[Section]:
     """What follows the cover and the contents."""
-    return []
+    aims = [*objectives.aims(report), *objectives.estimand(report), *diagram.section(report)]
+    return [
+        Section("administration", "Administration and version history", _administration(report)),
+        Section("objectives", "Objectives and estimand", aims),
+        Section("design", "Design and sample size", _design(report)),
+        Section("populations", "Data and populations", _populations(report)),
+        Section("variables", "Variables", variables.section(report)),
+        Section("methods", "Analyses", [*methods.analyses(report), _fallbacks(report)]),
+        Section("simulation", "Simulation", simulation.section(report)),
+        Section("conventions", "Numerical conventions", [_conventions(report)]),
+        Section("shells", "Table shells", shells(report)),
+    ]
 
 
 def appendices(report: Report) -> list[Section]:
-    return []
+    return [Section("plan-text", "The plan as written", plan_text(report))]
+
+
+def _administration(report: Report) -> list[Block]:
+    return [
+        Paragraph(
+            "This document is written from the plan in the appendix, which is also what the software runs. "
+            "A change to it after registration is an amendment, recorded with its reason. An analysis that is added "
+            "or changed after the data are locked is reported as post hoc, beside the one that was registered."
+        ),
+        Paragraph(sentence(report.plan.prior_access or "The plan makes no declaration"), "Prior access to the data."),
+        *history.version_history(report),
+    ]
+
+
+def _design(report: Report) -> list[Block]:
+    plan = report.plan
+    design = Paragraph(sentence(plan.design or "The plan does not describe the design"), lead="Design.")
+    if not plan.data:
+        return [design] if plan.design else []
+    size = Paragraph("The plan makes no calculation: every eligible row is analysed.", lead="Sample size.")
+    return [design, *(sample_size.section(report) if plan.sample_size else [size])]
+
+
+def _populations(report: Report) -> list[Block]:
+    if not report.plan.data:
+        return []
+    sharing: dict[str, list[str]] = {}
+    for analysis in report.analyses:
+        sharing.setdefault(conditions(analysis.spec.population), []).append(analysis.key)
+    return [
+        *(Paragraph(_data_set(data), lead=f"Data set {name}.") for name, data in report.plan.data.items()),
+        *(
+            Paragraph(
+                f"{rules or 'Every row'}.",
+                lead="Population of every analysis." if len(sharing) == 1 else f"Population of {listed(keys)}.",
+            )
+            for rules, keys in sharing.items()
+        ),
+        Paragraph(
+            "Conditions are applied in order, and the report counts the rows that each removes. A row is also "
+            "excluded, and counted apart, if a missing value leaves a condition undecided."
+        ),
+    ]
+
+
+def _data_set(data: DataSet) -> str:
+    use = "Models are fitted to" if data.role == "development" else "The fitted model is validated in"
+    sentences = [f"{use} {data.path}{''.join(f', joined to {join.path} by {join.key}' for join in data.join)}."]
+    if data.id:
+        sentences.append(f"Column {data.id} identifies the subject, and must be unique in the population.")
+    if codes := [f"‘{code}’" for code in data.missing if code]:
+        sentences.append(f"A value is missing if it is {listed(['empty', *codes], 'or')}.")
+    if data.population is not None:
+        sentences.append(f"Its population is {conditions(data.population) or 'every row'}.")
+    return " ".join(sentences)
+
+
+def _fallbacks(report: Report) -> Section:
+    specs = [analysis.spec for analysis in report.analyses]
+    firth = " Firth’s method is used only where it is stated above." * any(
+        spec.model.on_separation == "firth" for spec in specs
+    )
+    rules = [
+        "Data that contradict the plan stop the run: an absent column, a value of the wrong type, an undeclared level, "
+        "a value out of range or a repeated id. Nothing is corrected silently.",
+        "Sparse cells, few events per parameter and collinearity are reported as cautions, and change no model.",
+        "If the primary model has no estimate, because its design is singular, the outcome is separated or the fit "
+        f"does not converge, the run stops. Any other such analysis is reported as failed, with the cause.{firth}",
+    ]
+    if not is_shrunk(specs[0]):
+        rules.append(
+            f"The primary model is examined with {_DIAGNOSTICS[specs[0].model.family]}, and for influential rows. "
+            "No row is removed, and no model changed, as a result."
+        )
+    if any(spec.stability or spec.validation or spec.null_benchmark for spec in specs):
+        rules.append("A resample that gives no estimate is counted and reported, and is not replaced.")
+    return Section("fallbacks", "Checks and fallbacks", [Bullets(rules)] if report.plan.data else [])
+
+
+def _conventions(report: Report) -> Facts:
+    conventions = [
+        ("Precision", "Results are computed and stored at full precision, and rounded only for display."),
+        ("Rounding", "Halves go away from zero. Ratios have two decimals, or more where two would hide a difference."),
+        ("P-values", f"Three decimals; smaller values are shown as {numbers.p_value(0.0001)}."),
+        ("Quartiles", "Type 2, as in SAS."),
+        ("Random numbers", f"From seed {report.plan.seed}. No result depends on the number of cores."),
+    ]
+    if any(analysis.spec.model.family == "cox" for analysis in report.analyses):
+        conventions.append(("Kaplan–Meier", "Confidence intervals are on the log-log scale."))
+    return Facts(conventions)

@@ -165,7 +165,7 @@ def _compare_with_levels(kind: Kind, other: Kind) -> None:
         coded = [level.label for level in kind.variable.levels if spells(level.value, other.constant)]
         advice = suggestion(str(other.constant), labels, "Its labels are")
         if coded:
-            advice = f" Variables compare by label, not by the file's code: write {quoted(coded[0])}."
+            advice = f" Compare by label, not by the file's code: write {quoted(coded[0])}."
         raise ExpressionError(f"{kind} has no label {other}.{advice}")
     if other.variable and set(labels).isdisjoint(other.variable.labels):
         raise ExpressionError(f"{kind} and {other} have no label in common, so they are never equal.")

@@ -45,6 +45,9 @@ def _option_faults(model: Model) -> Iterator[Fault]:
             what = "on_separation: firth" if key == "on_separation" else key
             message = f"`{what}` applies only to {listed(families)} models, and this one is {model.family}. Remove it."
             yield Fault((key,), message, inapplicable=True)
+    if (model.family, model.on_separation) == ("logistic", "firth") and model.is_robust:
+        message = "Firth's intervals rest on the likelihood, so it cannot go with robust errors or a cluster."
+        yield Fault(("on_separation",), f"{message} Remove one of them.", inapplicable=True)
     if model.cluster and model.standard_errors == "model" and "standard_errors" in model.model_fields_set:
         yield Fault(("standard_errors",), "With a cluster, errors are always robust. Remove it.", inapplicable=True)
 

@@ -66,9 +66,13 @@ class Model(Section):
         defaults = {}
         if self.family == "cox" and not self.ties:
             defaults["ties"] = "breslow" if analysis.penalty else "efron"
-        if self.cluster:
+        if self.is_robust:
             defaults["standard_errors"] = "robust"
         return self.model_copy(update=defaults)
+
+    @property
+    def is_robust(self) -> bool:
+        return bool(self.cluster) or self.standard_errors == "robust"
 
     @property
     def all_terms(self) -> tuple[str, ...]:

@@ -1,9 +1,136 @@
-"""Methods, written from the resolved plan."""
+"""Methods, written from the resolved plan, so that they cannot differ from what ran."""
 
-from prespec.report.blocks import Block
-from prespec.report.context import Report
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from prespec.plan.schema.plan import NOT_INHERITED, Analysis
+from prespec.plan.wording import listed
+from prespec.report import statements
+from prespec.report.blocks import Block, Paragraph, Section
+from prespec.report.context import Report, Reported
+from prespec.report.sections import (
+    effects,
+    imputation,
+    multiplicity,
+    prediction,
+    selection,
+    sensitivity,
+    simulation,
+    validation,
+    variables,
+)
+from prespec.report.statements import Statements
+from prespec.report.words import sentence
+
+# Each feature's paragraphs, with the keys of an analysis that they describe, in the order in which things are done.
+_FEATURES: tuple[tuple[Callable[[Report, Reported], list[Block]], tuple[str, ...]], ...] = (
+    (imputation.methods, ("missing",)),
+    (selection.methods, ("selection", "stability")),
+    (prediction.methods, ("penalty", "shrinkage", "components", "averaging")),
+    (effects.methods, ("effects", "inference")),
+    (validation.methods, ("validation",)),
+    (sensitivity.methods, ("sensitivity",)),
+    (simulation.methods, ("null_benchmark",)),
+)
+# What a variation lacks, where the primary analysis has it.
+_TOPICS = {
+    "strata": "strata",
+    "exposure": "designated exposure",
+    "shapes": "splines or polynomials",
+    "separation": "fallback to Firth’s method",
+    "signs": "expected signs",
+}
+_SECTIONS = {
+    "selection": "variable selection",
+    "penalty": "penalty",
+    "shrinkage": "uniform shrinkage",
+    "components": "components",
+    "averaging": "model averaging",
+    "effects": "means or contrasts",
+}
 
 
 def section(report: Report) -> list[Block]:
     """The body of the section."""
-    return []
+    return [*analyses(report), Section("variables", "Variables", variables.section(report))]
+
+
+def analyses(report: Report) -> list[Section]:
+    return [
+        Section("methods-primary", "Primary analysis", _primary(report)),
+        Section("methods-variations", "Other analyses", _variations(report)),
+        Section("methods-multiplicity", "Multiplicity", multiplicity.methods(report)),
+    ]
+
+
+def _primary(report: Report) -> list[Block]:
+    analysis, spec = report.primary, report.primary.spec
+    paragraphs = {
+        "Population.": statements.population(report, spec).values(),
+        "Model.": [*statements.model(report, spec).values(), statements.coding(report, spec)],
+        "Intervals and tests.": statements.inference(report, analysis).values(),
+    }
+    return [
+        *(Paragraph(text, lead=lead) for lead, sentences in paragraphs.items() if (text := _joined(sentences))),
+        *(block for methods, _ in _FEATURES for block in methods(report, analysis)),
+    ]
+
+
+def _variations(report: Report) -> list[Block]:
+    if not report.analyses[1:]:
+        return []
+    opening = "Each is the same as the primary analysis except where stated."
+    if any(getattr(report.primary.spec, key) for key in NOT_INHERITED):
+        opening += " Stability, validation and further checks of an analysis are done only where they are described."
+    return [Paragraph(opening), *(block for each in report.analyses[1:] for block in _variation(report, each))]
+
+
+def _variation(report: Report, analysis: Reported) -> list[Block]:
+    spec, primary = analysis.spec, report.primary.spec
+    features = [
+        replace(block, lead="") if isinstance(block, Paragraph) else block
+        for methods, keys in _FEATURES
+        if any(getattr(spec, key) and getattr(spec, key) != getattr(primary, key) for key in keys)
+        or any(getattr(spec, key) for key in keys if key in NOT_INHERITED)
+        for block in methods(report, analysis)
+    ]
+    differences = list(_differences(report, analysis))
+    if not differences and not features:
+        differences = ["Its methods are those of the primary analysis."]
+    return [Paragraph(_joined([sentence(spec.reason or ""), *differences]), lead=f"{analysis.title}."), *features]
+
+
+def _differences(report: Report, analysis: Reported) -> Iterator[str]:
+    own, primary = _statements(report, analysis), _statements(report, report.primary)
+    own["terms"] = _changed_terms(report, analysis.spec) or own["terms"]
+    if set(analysis.spec.model.terms) == set(report.primary.spec.model.terms):
+        del own["terms"]
+    yield from (text for topic, text in own.items() if text and text != primary.get(topic))
+    lacking = [name for topic, name in _TOPICS.items() if primary.get(topic) and not own.get(topic)]
+    lacking += [
+        name for key, name in _SECTIONS.items() if getattr(report.primary.spec, key) and not getattr(analysis.spec, key)
+    ]
+    if lacking:
+        yield f"It has {listed(f'no {name}' for name in lacking)}."
+
+
+def _statements(report: Report, analysis: Reported) -> Statements:
+    spec = analysis.spec
+    return statements.population(report, spec) | statements.model(report, spec) | statements.inference(report, analysis)
+
+
+def _changed_terms(report: Report, spec: Analysis) -> str | None:
+    """What is added and dropped, where that is shorter than the new list."""
+    own, primary = spec.model.terms, report.primary.spec.model.terms
+    changes = {
+        "adds": [term for term in own if term not in primary],
+        "omits": [term for term in primary if term not in spec.model.all_terms],
+    }
+    if not 0 < sum(map(len, changes.values())) < len(own):
+        return None
+    clauses = (f"{verb} {statements.named(report, terms)}" for verb, terms in changes.items() if terms)
+    return f"The model {', and '.join(clauses)}."
+
+
+def _joined(sentences: Iterable[str]) -> str:
+    return " ".join(filter(None, sentences))

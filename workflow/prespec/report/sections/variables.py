@@ -1,0 +1,50 @@
+"""The definition of each variable."""
+
+from collections.abc import Mapping
+
+from prespec.plan.schema.variables import Variable
+from prespec.plan.wording import abridged
+from prespec.report import numbers
+from prespec.report.blocks import Block, Table
+from prespec.report.context import Report
+
+PDF_ROWS = 80
+
+
+def section(report: Report) -> list[Block]:
+    plan = report.plan
+    if not plan.development:
+        return []
+    tables = [_table("variables", "Variables of the plan", plan.variables_of(plan.development), report)]
+    for name in plan.external:
+        if own := plan.data[name].variables:
+            tables.append(_table(f"variables-{name}", f"Variables as they are defined in data set {name}", own, report))
+    return list(tables)
+
+
+def _table(key: str, title: str, variables: Mapping[str, Variable], report: Report) -> Table:
+    rows = [
+        [variable.label or report.label(name), name, _values(variable), _source(name, variable), variable.reason or ""]
+        for name, variable in variables.items()
+    ]
+    columns = ["Variable", "Name", "Type and values", "Source", "Reason"]
+    if not any(row[-1] for row in rows):
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
+    if all(row[0] == row[1] for row in rows):
+        columns, rows = [columns[0], *columns[2:]], [row[1:] for row in rows]
+    notes = ["A value outside a stated range, or among no stated level, stops the run."]
+    if any(variable.levels for variable in variables.values()):
+        notes.append("The first level is the reference, and a binary outcome’s second is the event.")
+    shortened = rows[:PDF_ROWS] if len(rows) > PDF_ROWS else None
+    return Table(key, title, columns, rows, notes, align="l" * len(columns), pdf_rows=shortened)
+
+
+def _values(variable: Variable) -> str:
+    levels = [each.label if each.label == each.value else f"{each.label} ({each.value})" for each in variable.levels]
+    limits = variable.range and " to ".join(map(numbers.stated, variable.range))
+    values = abridged(levels) or " ".join(filter(None, (limits, variable.unit, variable.format)))
+    return variable.type.capitalize() + (f": {values}" if values else "")
+
+
+def _source(name: str, variable: Variable) -> str:
+    return f"Derived: {variable.expression}" if variable.expression else f"Column {variable.column or name}"

@@ -1,0 +1,164 @@
+"""An analysis's population and model as sentences, one to a topic, so that a variation can say only what differs."""
+
+from prespec.plan.schema.model import Model, Shape, parts
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.variables import Filter
+from prespec.plan.wording import listed
+from prespec.report import numbers
+from prespec.report.context import Report, Reported
+from prespec.report.words import MODELS
+
+Statements = dict[str, str]
+"""By topic. A topic on which there is nothing to say has an empty sentence."""
+
+MAX_NAMED = 40
+
+
+def conditions(filters: tuple[Filter, ...]) -> str:
+    return "; ".join(f"{rule.reason} ({rule.keep})" if rule.reason else rule.keep for rule in filters)
+
+
+def is_shrunk(spec: Analysis) -> bool:
+    """Such a model is made for prediction alone, and has neither intervals nor diagnostics."""
+    return bool(spec.penalty or spec.shrinkage or spec.averaging)
+
+
+def population(report: Report, spec: Analysis) -> Statements:
+    if not report.plan.data:
+        return {}
+    these = "this condition" if len(spec.population) == 1 else "these conditions, applied in order"
+    rows = f"the rows that meet {these}: {conditions(spec.population)}" if spec.population else "every row of the data"
+    complete = "Rows that lack a value for any variable of the model are left out (complete-case analysis)."
+    return {
+        "rows": f"The analysis takes {rows}.",
+        "missing": complete if spec.missing.method == "complete_case" else "",
+    }
+
+
+def model(report: Report, spec: Analysis) -> Statements:
+    stated = spec.model
+    return {
+        "outcome": _outcome(report, stated),
+        "ties": f"Tied times are handled by {stated.ties.capitalize()}’s method." if stated.ties else "",
+        "strata": _strata(report, stated),
+        "exposure": f"The exposure is {report.label(stated.exposure)}." if stated.exposure else "",
+        "terms": _terms(report, spec),
+        "shapes": " ".join(_shape(report.label(name), shape) for name, shape in stated.shape.items()),
+    }
+
+
+def coding(report: Report, spec: Analysis) -> str:
+    """How to read the coefficients."""
+    stated = spec.model
+    variables = [report.variable(name) for name in stated.predictors if name not in stated.shape]
+    sentences = []
+    if any(variable and variable.is_numeric for variable in variables):
+        sentences.append(f"{'Other numeric' if stated.shape else 'Numeric'} variables enter as straight lines.")
+    if any(variable and variable.levels for variable in variables):
+        sentences.append("A variable with levels is compared with its first level.")
+    if any(len(parts(term)) > 1 for term in stated.terms):
+        sentences.append("The coefficient of a variable in a product holds where its partner is zero or at reference.")
+    return " ".join(sentences)
+
+
+def inference(report: Report, analysis: Reported) -> Statements:
+    spec = analysis.spec
+    if is_shrunk(spec):
+        reason = "An average of models has" if spec.averaging else "Coefficients are shrunk on purpose, so they have"
+        return {"intervals": f"{reason} no confidence intervals or p-values."}
+    method = "t" if spec.model.family == "linear" else "Wald"
+    return {
+        "errors": _errors(report, spec.model),
+        "intervals": f"Coefficients have {analysis.level} {method} confidence intervals and two-sided p-values.",
+        "tests": _tests(spec),
+        "separation": _separation(spec.model),
+        "signs": _signs(report, analysis),
+    }
+
+
+def named(report: Report, terms: list[str]) -> str:
+    return report.terms(terms) if len(terms) <= MAX_NAMED else f"{numbers.count(len(terms))} terms, listed in the plan"
+
+
+def _outcome(report: Report, stated: Model) -> str:
+    method = MODELS[stated.family]
+    variable = report.variable(stated.outcome or "")
+    if not stated.outcome or not variable:
+        return f"The simulated outcome is modelled by {method}."
+    outcome = report.label(stated.outcome, unit=True)
+    time = stated.time and report.label(stated.time, unit=True)
+    match stated.family:
+        case "linear":
+            return f"{outcome} is modelled by {method}."
+        case "logistic":
+            return f"{outcome} is modelled by {method}, with ‘{variable.labels[1]}’ as the event."
+        case "ordinal":
+            order = " < ".join(variable.labels)
+            return f"{outcome} ({order}) is modelled by {method}; an odds ratio above 1 favours the higher levels."
+        case "cox":
+            censored, event = variable.labels
+            return (
+                f"Time to the event is modelled by Cox proportional-hazards regression. Follow-up is {time}; it ends "
+                f"in the event where {outcome} is ‘{event}’, and is censored where it is ‘{censored}’."
+            )
+    offset = f" and the logarithm of {time} as an offset, so that the model describes a rate" if time else ""
+    variance = " The variance is μ + μ²/θ, with θ estimated from the data." if stated.family != "poisson" else ""
+    return f"{outcome} is modelled by {method}, with a log link{offset}.{variance}"
+
+
+def _strata(report: Report, stated: Model) -> str:
+    return f"The baseline hazard is stratified by {report.terms(stated.strata)}." if stated.strata else ""
+
+
+def _terms(report: Report, spec: Analysis) -> str:
+    terms = [term for term in spec.model.terms if term != spec.model.exposure]
+    if not terms:
+        if not report.plan.data:
+            return "Each scenario supplies the terms."
+        return "There are no other terms." if spec.model.exposure else "There are no terms."
+    kind = "candidate " if spec.selection else "other " if spec.model.exposure else ""
+    return f"The {kind}{'term is' if len(terms) == 1 else 'terms are'} {named(report, terms)}."
+
+
+def _shape(label: str, shape: Shape) -> str:
+    if shape.degree:
+        return f"{label} enters as a polynomial of degree {shape.degree}."
+    if isinstance(shape.spline, tuple):
+        knots = f"knots at {listed(map(numbers.stated, shape.spline))}"
+    else:
+        knots = f"{shape.spline} knots, placed at Harrell’s quantiles of the rows that are fitted"
+    return f"{label} enters as a restricted cubic spline with {knots}."
+
+
+def _errors(report: Report, stated: Model) -> str:
+    if stated.cluster:
+        factor = "" if stated.family == "cox" else ", with the factor G/(G − 1) for G clusters"
+        df = "; t and F have G − 1 degrees of freedom" if stated.family == "linear" else ""
+        return f"Standard errors are robust to clustering by {report.label(stated.cluster)}{factor}{df}."
+    if stated.is_robust:
+        estimator = {"cox": "Lin and Wei’s", "ordinal": "the uncorrected"}.get(stated.family, "the HC3")
+        return f"Standard errors are robust, from {estimator} sandwich estimator."
+    return "Standard errors are model-based."
+
+
+def _tests(spec: Analysis) -> str:
+    if spec.model.is_robust or spec.missing.method == "impute":
+        test = "a Wald"
+    else:
+        test = "an F" if spec.model.family == "linear" else "a likelihood-ratio"
+    return f"Each term is tested whole, given the others, by {test} test."
+
+
+def _separation(stated: Model) -> str:
+    if stated.on_separation == "firth":
+        return (
+            "If separation leaves an estimate infinite, the model is refitted by Firth’s penalised likelihood, with "
+            "profile intervals and penalised likelihood-ratio tests, and the report says so."
+        )
+    return ""
+
+
+def _signs(report: Report, analysis: Reported) -> str:
+    signs = analysis.spec.model.expected_signs.items()
+    expected = "; ".join(f"{sign} for ‘{report.coefficient(name, analysis)}’" for name, sign in signs)
+    return f"Coefficients are compared with their expected signs: {expected}." if expected else ""
