@@ -34,8 +34,6 @@ def status(
 
 
 def _plans_of_study() -> list[Path]:
-    folder = Path("analysis_plans") if Path("analysis_plans").is_dir() else Path()
-    plans = sorted(path for path in folder.iterdir() if path.suffix in (".yaml", ".yml"))
-    if not plans:
-        raise Refusal(f"There is no plan in {folder.resolve()}. Name one, or make a study with: prespec init DIR")
-    return plans
+    from prespec.settings import PLANS, plans_of
+
+    return plans_of(Path("..") if Path.cwd().name == PLANS else Path())

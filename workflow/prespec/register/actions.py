@@ -5,10 +5,12 @@ from typing import NamedTuple
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.load import PlanFile
+from prespec.plan.schema.plan import Plan
 from prespec.register.chain import open_register, register_path
 from prespec.register.data_files import data_paths, describe_files, development_paths, normal_path, sources
 from prespec.register.differences import differences
 from prespec.register.standing import (
+    PUT_BACK,
     changed_data,
     changes_since_lock,
     command,
@@ -64,8 +66,7 @@ def lock_data(plan_file: PlanFile, reason: str | None) -> Locked:
         if timeline.versions:
             refuse_edited(plan_file, timeline.versions[-1])
         plans = registered_standing(timeline).plans if timeline.versions else (plan_file.plan,)
-        paths = list(dict.fromkeys(path for plan in plans for path in data_paths(plan)))
-        hashes = _hashes_to_lock(plan_file, paths, timeline)
+        hashes = _hashes_to_lock(plan_file, plans, timeline)
         locked = {path: before for path in hashes if (before := timeline.locked_hash(path))}
         if reason is None and not locked.items() <= hashes.items():
             raise changed_data(plan_file, changes_since_lock(plan_file, locked))
@@ -78,15 +79,19 @@ def lock_data(plan_file: PlanFile, reason: str | None) -> Locked:
         return Locked(hashes, [path for path in data_paths(plans[0]) if path not in hashes], is_new)
 
 
-def _hashes_to_lock(plan_file: PlanFile, paths: list[str], timeline: Timeline) -> dict[str, str]:
+def _hashes_to_lock(plan_file: PlanFile, plans: tuple[Plan, ...], timeline: Timeline) -> dict[str, str]:
     """External data may come later; the development data, and what is locked already, must be there."""
-    needed, folder = development_paths(plan_file.plan), plan_file.path.parent
-    due = [path for path in paths if path in needed or timeline.locks(path) or (folder / path).exists()]
-    if timeline.versions and (current := data_paths(plan_file.plan)):
+    plan, *earlier = plans
+    hashes = {
+        path: current_hash(plan_file, path)
+        for path in data_paths(plan)
+        if path in development_paths(plan) or timeline.locks(path) or (plan_file.path.parent / path).exists()
+    }
+    for path in (path for original in earlier for path in data_paths(original)):
         # A file that only the originals read may have been moved to where the amended plan now points.
-        found = {current_hash(plan_file, path) for path in due if path in current}
-        due = [path for path in due if path in current or timeline.locked_hash(path) not in found]
-    return {path: current_hash(plan_file, path) for path in due}
+        if path not in data_paths(plan) and timeline.locked_hash(path) not in hashes.values():
+            hashes[path] = current_hash(plan_file, path, PUT_BACK)
+    return hashes
 
 
 def record_unblinding(plan_file: PlanFile, reason: str | None) -> bool:

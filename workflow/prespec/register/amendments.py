@@ -27,17 +27,17 @@ def analysis_statuses(registered: Plan | None, plan: Plan) -> dict[str, str]:
     }
 
 
-def originals(registered: Plan, plan: Plan, statuses: dict[str, str]) -> tuple[Original, ...]:
-    taken = {analysis.id for analysis in plan.analyses}
-    found = []
-    for analysis in registered.analyses:
-        if statuses.get(analysis.id) != "prespecified":
-            key = f"{analysis.id}-as-registered"
-            while key in taken:  # A new analysis must not be able to take the original's place.
-                key += "-original"
-            taken.add(key)
-            found.append(Original(key, registered, analysis.id))
-    return tuple(found)
+def originals(registered: Plan, plan: Plan, statuses: dict[str, str], timeline: Timeline) -> tuple[Original, ...]:
+    """They go without any external file that never came and that the plan has ceased to await."""
+    awaited = {(name, data.paths) for name, data in plan.data.items()}
+    kept = {
+        name: data
+        for name, data in registered.data.items()
+        if (name, data.paths) in awaited or timeline.is_locked(data.paths)
+    }
+    runnable = registered.model_copy(update={"data": kept})
+    ids = (analysis.id for analysis in registered.analyses if statuses.get(analysis.id) != "prespecified")
+    return tuple(Original(f"{id}-as-registered", runnable, id) for id in ids)
 
 
 def relocated(registered: Plan, plan: Plan, timeline: Timeline) -> Plan:

@@ -13,6 +13,7 @@ from typing import Any
 from prespec import __version__
 from prespec.errors import Refusal
 from prespec.files import Record, content_hash, write_atomically
+from prespec.settings import study_folder
 
 FORMAT = 1
 REGISTER = "register.jsonl"
@@ -111,9 +112,7 @@ def _head_path(path: Path) -> Path:
 
 
 def _witnesses(path: Path) -> Iterator[_Witness]:
-    folder = path.resolve().parent
-    study = folder.parent if folder.name == "analysis_plans" else folder
-    copies = sorted(study.glob(f"reports/*/{REGISTER}"))
+    copies = sorted(study_folder(path).glob(f"reports/*/{REGISTER}"))
     for file in (_head_path(path), *copies):
         try:
             lines = _lines(file)

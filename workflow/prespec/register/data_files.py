@@ -1,13 +1,16 @@
-"""Data files as the register knows them: {path, sha256, sheet, fingerprint}."""
+"""Data files as the register knows them: {path, sha256, reading, fingerprint}."""
 
 import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from prespec.errors import Refusal
+from prespec.data.likeness import same_data
 from prespec.files import Record
 from prespec.plan.schema.data import Source
 from prespec.plan.schema.plan import Plan
+
+# The options that decide which cells a file is read as, and so its fingerprint.
+READING = set(Source.model_fields) - {"path", "missing", "catalogue"}
 
 
 def normal_path(path: str) -> str:
@@ -29,33 +32,35 @@ def sources(plans: Iterable[Plan]) -> Iterator[Source]:
 
 def describe_files(read: Iterable[Source], hashes: dict[str, str], folder: Path, entries: list[Record]) -> list[Record]:
     """Those of the sources' files that have a hash. A format catalogue holds no data, so it has no fingerprint."""
-    files: dict[tuple[str, str | None], Record] = {}
+    known = [file for entry in entries for file in entry.get("files", ())]
+    files: list[Record] = []
     for source in read:
-        if source.path in hashes and (source.path, source.sheet) not in files:
-            file = {"path": normal_path(source.path), "sha256": hashes[source.path], "sheet": source.sheet}
-            files[source.path, source.sheet] = file | {"fingerprint": _fingerprint(file, source, folder, entries)}
+        if source.path in hashes:
+            reading = source.model_dump(include=READING, exclude_none=True)
+            file: Record = {"path": normal_path(source.path), "sha256": hashes[source.path], "reading": reading}
+            files.append(
+                file | {"fingerprint": _known_fingerprint(file, known + files) or _fingerprint(folder, source)}
+            )
         if source.catalogue and source.catalogue in hashes:
-            files[source.catalogue, None] = {"path": normal_path(source.catalogue), "sha256": hashes[source.catalogue]}
-    return list(files.values())
+            files.append({"path": normal_path(source.catalogue), "sha256": hashes[source.catalogue]})
+    return [file for index, file in enumerate(files) if file not in files[:index]]
 
 
-def _fingerprint(file: Record, source: Source, folder: Path, entries: list[Record]) -> object:
-    for entry in entries:
-        for known in entry.get("files", ()):
-            if known.get("fingerprint") and (known["sha256"], known["sheet"]) == (file["sha256"], file["sheet"]):
-                return known["fingerprint"]
+def _known_fingerprint(file: Record, known: list[Record]) -> str | None:
+    same = (each for each in known if (each["sha256"], each.get("reading")) == (file["sha256"], file["reading"]))
+    return next((each["fingerprint"] for each in same), None)
+
+
+def _fingerprint(folder: Path, source: Source) -> str:
     from prespec.data.fingerprint import fingerprint
 
-    try:
-        return fingerprint(folder / source.path, source)
-    except Refusal:  # The run says why the file cannot be read; it is still known by its hash.
-        return None
+    return fingerprint(folder / source.path, source)
 
 
 def same_content(one: Record, other: Record) -> bool:
     if "fingerprint" not in one or "fingerprint" not in other:
         return False
-    return one["sha256"] == other["sha256"] or bool(one["fingerprint"] and one["fingerprint"] == other["fingerprint"])
+    return one["sha256"] == other["sha256"] or same_data(one["fingerprint"], other["fingerprint"])
 
 
 def with_paths(plan: Plan, moved: dict[str, str]) -> Plan:

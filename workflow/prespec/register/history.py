@@ -6,7 +6,7 @@ from prespec.files import Record
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
 from prespec.register.amendments import Original
-from prespec.register.data_files import data_paths
+from prespec.register.data_files import data_paths, normal_path
 from prespec.register.substance import changed_sections
 from prespec.register.timeline import Timeline, files_named
 from prespec.register.versions import Version
@@ -43,11 +43,7 @@ def history(timeline: Timeline, statuses: dict[str, str], originals: tuple[Origi
             *_earlier_sights(timeline),
             *_late_amendments(timeline),
             *_post_hoc_parts(statuses, originals, sections) * bool(baseline),
-            *(
-                f"The data file {lock['path']} was changed and locked again. Reason: {_sentence(lock['reason'])}"
-                for lock in locks
-                if lock["replaces"]
-            ),
+            *map(_relocked, (lock for lock in locks if lock["replaces"])),
         ],
         "proof": {action: _attested(timeline, action) for action in ("timestamp", "signature")},
     }
@@ -66,23 +62,29 @@ def _version(version: Version, timeline: Timeline) -> Record:
 
 def _locks(timeline: Timeline) -> list[Record]:
     """Each state in which a file of the plan has been locked."""
-    found: dict[int, list[Record]] = {}
-    for path in dict.fromkeys(path for version in timeline.versions for path in data_paths(version.plan)):
+    found = []
+    for path in dict.fromkeys(normal_path(path) for version in timeline.versions for path in data_paths(version.plan)):
         before = None
         for entry, file in timeline.locks(path):
             if file["sha256"] != before:
                 lock = {"path": path, "sha256": file["sha256"], "replaces": before, "reason": entry["reason"]}
-                found.setdefault(entry["sequence"], []).append(lock)
+                found.append((entry["sequence"], lock | {"after_run": timeline.was_run_before(entry["sequence"])}))
             before = file["sha256"]
-    return [lock for sequence in sorted(found) for lock in found[sequence]]
+    return [lock for _, lock in sorted(found, key=lambda pair: pair[0])]
+
+
+def _relocked(lock: Record) -> str:
+    when = " after the plan had been run" if lock["after_run"] else ""
+    return f"The data file {lock['path']} was changed and locked again{when}. Reason: {_sentence(lock['reason'])}"
 
 
 def _earlier_sights(timeline: Timeline) -> Iterator[str]:
     plan = timeline.versions[-1].plan
     if timeline.baseline is None:
-        sight = timeline.first_sight(timeline.versions[-1]) or {}
+        sights = filter(None, map(timeline.first_sight, timeline.versions))
+        sight = min(sights, key=lambda entry: entry["sequence"])
         what = f"its data had been {_seen(sight, timeline)}" if plan.data else "it had been run"
-        how = "registered" if sight["sequence"] < timeline.registered_at else "amended to read these data"
+        how = "registered" if sight["sequence"] < timeline.registered_at else "amended to name its data files"
         yield f"The plan was {how} after {what}, so every analysis is post hoc."
         return
     for entry in timeline.entries[: timeline.registered_at]:
@@ -106,7 +108,7 @@ def _late_amendments(timeline: Timeline) -> Iterator[str]:
         events = ["locked"] if sight["action"] == "lock" else []
         if any(entry["sequence"] < version.sequence for entry in timeline.unblindings(version.plan)):
             events.append("unblinded")
-        if any(entry["sequence"] < version.sequence for entry in timeline.own("run")):
+        if timeline.was_run_before(version.sequence):
             events.append("analysed")
         when = f"the data were {listed(events or [_seen(sight, timeline)])}" if version.plan.data else "it had been run"
         reason = _sentence(version.entry["reason"])

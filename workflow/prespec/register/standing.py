@@ -17,6 +17,8 @@ from prespec.register.history import history, unregistered_history
 from prespec.register.timeline import Timeline
 from prespec.register.versions import Version, plan_hash
 
+PUT_BACK = "It was locked, and the registered analyses read it: put it back."
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -76,8 +78,8 @@ def registered_standing(timeline: Timeline) -> Standing:
     status = "post_hoc" if baseline is None else "prespecified" if baseline is current else "amended"
     registered = relocated(baseline.plan, plan, timeline) if baseline else None
     statuses = analysis_statuses(registered, plan)
-    earlier = originals(registered, plan, statuses) if registered else ()
-    data_sets = [*plan.data.items(), *(registered.data.items() if registered and earlier else ())]
+    earlier = originals(registered, plan, statuses, timeline) if registered else ()
+    data_sets = [*plan.data.items(), *(earlier[0].plan.data.items() if earlier else ())]
     withheld = [name for name, data in data_sets if data.role == "external" and not timeline.is_locked(data.paths)]
     paths = (path for name, data in data_sets if name not in withheld for path in data.paths)
     return Standing(
@@ -129,8 +131,7 @@ def current_hash(plan_file: PlanFile, path: str, remedy: str = "Paths are relati
 
 
 def changes_since_lock(plan_file: PlanFile, locked: dict[str, str]) -> list[str]:
-    remedy = "It was locked, and the registered analyses read it: put it back."
-    found = {path: current_hash(plan_file, path, remedy) for path in locked}
+    found = {path: current_hash(plan_file, path, PUT_BACK) for path in locked}
     return [
         f"  {path}: locked with SHA-256 {locked[path][:12]}, now {found[path][:12]}"
         for path in locked

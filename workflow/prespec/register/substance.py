@@ -23,7 +23,8 @@ def same_analysis(old: Plan, new: Plan, analysis_id: str) -> bool:
 
 def changed_sections(old: Plan, new: Plan) -> list[str]:
     """The parts that give results of their own, outside any one analysis."""
-    return [name for name in PLAN_WIDE if getattr(old, name) != getattr(new, name)]
+    reseeded = {"simulation"} if new.simulation and old.seed != new.seed else set()
+    return [name for name in PLAN_WIDE if name in reseeded or getattr(old, name) != getattr(new, name)]
 
 
 def _substance(plan: Plan, analysis: Analysis) -> Record:

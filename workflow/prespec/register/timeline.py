@@ -34,6 +34,9 @@ class Timeline:
     def in_force(self, entry: Record) -> Version | None:
         return next((version for version in reversed(self.versions) if version.sequence < entry["sequence"]), None)
 
+    def was_run_before(self, sequence: int) -> bool:
+        return any(entry["sequence"] < sequence for entry in self.own("run"))
+
     def locks(self, path: str) -> list[Lock]:
         """A lock is of a file, so it holds for every plan in the folder that reads the file."""
         locks = (entry for entry in self.entries if entry["action"] == "lock")
@@ -78,16 +81,17 @@ class Timeline:
         for entry in self.entries:
             if (
                 entry in unblindings
-                or self._closes(entry)
+                or self._closes(entry, version.plan)
                 or any(same_content(seen, file) for seen in entry.get("files", ()) for file in files)
             ):
                 return entry
         return None
 
-    def _closes(self, entry: Record) -> bool:
+    def _closes(self, entry: Record, plan: Plan) -> bool:
         """After the plan's lock or first run, pointing it at other data does not make it new."""
         if entry["action"] == "run" and entry["plan"] == self.plan_id:
-            return entry["version"] is not None or not entry["files"]
+            # A simulation shows its own results, but nothing of data that are named later.
+            return entry["version"] is not None if entry["files"] else not plan.data
         version = self.in_force(entry) if entry["action"] == "lock" else None
         return version is not None and bool(files_named(entry, version.plan))
 

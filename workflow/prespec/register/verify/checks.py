@@ -20,9 +20,10 @@ class Finding(NamedTuple):
 
 
 def check_folder(folder: Path, root: Path | None, signers: Path | None) -> tuple[list[Finding], Submission | None]:
-    if not any((folder / name).is_file() for name in (CHECKSUMS, "results.json")):
+    if not any((folder / name).is_file() for name in ("results.json", "report.html", "report.pdf")):
         raise Refusal(
-            f"{folder} is not an output folder: it has no {CHECKSUMS} or results.json. Try reports/<plan id>."
+            f"{folder} is not an output folder: it has no results.json or report. Name a folder that `prespec run` "
+            "made, such as reports/<plan id>."
         )
     found = folder_hashes(folder)
     findings = _findings(f"All {len(found)} files match {CHECKSUMS}", CHECKSUMS, checksum_faults(folder, found))

@@ -70,7 +70,7 @@ def version_history(report: Report) -> list[Block]:
 
 def _course(report: Report) -> str:
     history = report.results["history"]
-    event = "its data were locked" if report.plan.data else "it was first run"
+    event = "its data were first locked, analysed or unblinded" if report.plan.data else "it was first run"
     match report.status:
         case "prespecified":
             amended = ", and last amended," if len(history["versions"]) > 1 else ""
