@@ -1,5 +1,6 @@
 """The `prespec` command."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -37,6 +38,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Messages quote users' text, which a terminal may lack.
     try:
         app(prog_name="prespec")
     except Refusal as refusal:

@@ -12,7 +12,7 @@ def study_excerpt(plan: Plan, analyses: tuple[Analysis, ...], *keys: str) -> Rec
     """These top-level keys and analyses, with no prose."""
     excerpt = plan.model_dump(mode="json", include={"prespec", "id", "intent", "seed", *keys})
     dumps = [analysis.model_dump(mode="json", exclude={"reason"}) for analysis in analyses]
-    return excerpt | {"title": "", "analyses": dumps}
+    return excerpt | {"title": plan.id, "analyses": dumps}
 
 
 def analysis_excerpt(

@@ -40,6 +40,7 @@ def launch(orders: Sequence[Order], cores: int) -> Run:
 def _execute(run: Run, cores: int) -> None:
     from snakemake.api import SnakemakeApi
     from snakemake.logging import logger
+    from snakemake.scheduling.greedy import SchedulerSettings
     from snakemake.settings import types as settings
     from snakemake_interface_common.exceptions import WorkflowError
 
@@ -59,7 +60,9 @@ def _execute(run: Run, cores: int) -> None:
                 settings.ResourceSettings(cores=cores), snakefile=Path(hooks.SNAKEFILE), workdir=run.study
             )
             workflow.dag().execute_workflow(
-                execution_settings=execution, scheduling_settings=settings.SchedulingSettings(scheduler="greedy")
+                execution_settings=execution,
+                scheduling_settings=settings.SchedulingSettings(scheduler="greedy"),
+                scheduler_settings=SchedulerSettings(),
             )
     except WorkflowError as error:
         raise run.error or RunFailure(f"The run did not finish: {error}") from None
