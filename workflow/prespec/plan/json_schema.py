@@ -15,6 +15,13 @@ class _AsWritten(GenerateJsonSchema):
         """An editor takes `1` for a number, where the loader reads it as the text that it is."""
         return super().str_schema(schema) | {"type": ["string", "number", "boolean"]}
 
+    def function_before_schema(self, schema: Any) -> Record:
+        """A list that is prepared before it is checked may be written as its one item."""
+        written = super().function_before_schema(schema)
+        if written.get("type") == "array" and "items" in written and not schema.get("json_schema_input_schema"):
+            return {"anyOf": [written, written["items"]]}
+        return written
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
@@ -25,7 +32,7 @@ def json_schema() -> Record:
     study, analysis = sections.pop("Study"), sections.pop("Analysis")
     method = {key: analysis["properties"][key] for key in Method.model_fields}
     inherited = {key: _partial(value, sections) for key, value in method.items() if key not in NOT_INHERITED}
-    variation = analysis | {"properties": analysis["properties"] | inherited, "required": ["id", "role"]}
+    variation: Record = analysis | {"properties": analysis["properties"] | inherited, "required": ["id", "role"]}
     variation["properties"]["role"]["enum"].remove("primary")
     study["properties"]["prespec"]["const"] = FORMAT_VERSION
     analyses = {

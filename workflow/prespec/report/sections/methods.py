@@ -36,7 +36,6 @@ _FEATURES: tuple[tuple[Callable[[Report, Reported], list[Block]], tuple[str, ...
 _TOPICS = {
     "strata": "strata",
     "exposure": "designated exposure",
-    "shapes": "splines or polynomials",
     "separation": "fallback to Firth’s method",
     "signs": "expected signs",
 }
@@ -106,12 +105,16 @@ def _differences(report: Report, analysis: Reported) -> Iterator[str]:
     if set(analysis.spec.model.terms) == set(report.primary.spec.model.terms):
         del own["terms"]
     yield from (text for topic, text in own.items() if text and text != primary.get(topic))
+    model = analysis.spec.model
+    for name in report.primary.spec.model.shape:
+        if name in model.predictors and name not in model.shape:
+            yield f"{report.label(name)} enters as a straight line."
     lacking = [name for topic, name in _TOPICS.items() if primary.get(topic) and not own.get(topic)]
     lacking += [
         name for key, name in _SECTIONS.items() if getattr(report.primary.spec, key) and not getattr(analysis.spec, key)
     ]
     if lacking:
-        yield f"It has {listed(f'no {name}' for name in lacking)}."
+        yield f"The analysis has {listed(f'no {name}' for name in lacking)}."
 
 
 def _statements(report: Report, analysis: Reported) -> Statements:
