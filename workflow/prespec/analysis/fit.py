@@ -13,35 +13,36 @@ from prespec.strategy.learnt import Learnt
 
 def fit_analysis(context: Context) -> Record:
     analysis, log = context.analysis, list[Decision]()
-    if analysis.missing.method == "impute":
-        from prespec.analysis.imputed import fit_imputed
-
-        record = fit_imputed(context, log)
-    else:
-        record = fit_complete(context, log)
-    return record | {"decisions": [decision.record() for decision in log]}
-
-
-def fit_complete(context: Context, log: list[Decision]) -> Record:
-    analysis = context.analysis
     learnt = context.learn(log)
-    events = bind_family(analysis.model, learnt.rows).events
-    record = {"n": len(learnt.rows), "events": events and round(events)}
-    if analysis.penalty or analysis.shrinkage or analysis.averaging:
-        record |= _shrunken(learnt)
+    shrunken = analysis.penalty or analysis.shrinkage or analysis.averaging
+    if analysis.missing.method == "impute":
+        from prespec.analysis.imputed import report_imputed
+
+        record = report_imputed(context, learnt, log)
     else:
-        record |= _inferred(context, learnt, log)
-    if analysis.selection:
-        from prespec.selection.full_model import full_model
+        record = _size(context, learnt) | (_shrunken(context, learnt) if shrunken else _inferred(context, learnt, log))
+    checks = record.get("checks", []) + learnt.record.get("checks", [])
+    record = learnt.record | record | {"checks": checks, "decisions": [decision.record() for decision in log]}
+    if shrunken or context.plan.intent == "prediction":
+        from prespec.prediction.export import export_model
 
-        learnt.record["selection"]["full_model"] = full_model(analysis, _candidates(context, learnt), learnt.rows)
-    return record | learnt.record
+        record["equation"] = export_model(context.plan, analysis, learnt)
+    return record
 
 
-def _shrunken(learnt: Learnt) -> Record:
+def _size(context: Context, learnt: Learnt) -> Record:
+    events = bind_family(context.analysis.model, learnt.rows).events
+    return {"n": len(learnt.rows), "events": None if events is None else round(events)}
+
+
+def _shrunken(context: Context, learnt: Learnt) -> Record:
     """Shrinkage biases coefficients on purpose, so they get no intervals or p-values."""
-    coefficients = learnt.regression.coefficients if learnt.regression else {}
-    return {"coefficients": {name: {"estimate": value} for name, value in coefficients.items()}}
+    if learnt.regression is None:
+        return {"coefficients": learnt.record.get("coefficients", {})}
+    return {
+        "coefficients": {name: {"estimate": value} for name, value in learnt.regression.coefficients.items()},
+        "checks": check_model(context.analysis, _candidates(context, learnt), learnt.rows),
+    }
 
 
 def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
@@ -49,9 +50,14 @@ def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
     analysis, design = context.analysis, learnt.regression.design
     estimate = estimate_model(analysis, design, learnt.rows)
     record = estimate.record() | {
-        "checks": check_model(analysis, design, learnt.rows),
+        "checks": check_model(analysis, _candidates(context, learnt), learnt.rows),
         "diagnostics": diagnose(analysis, estimate, learnt.rows),
     }
+    if analysis.selection:
+        from prespec.selection.full_model import full_model
+
+        beside = full_model(analysis, _candidates(context, learnt), learnt.rows)
+        record["selection"] = learnt.record["selection"] | {"full_model": beside}
     if analysis.effects:
         from prespec.effects.estimate import estimate_effects
 
@@ -60,5 +66,6 @@ def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
 
 
 def _candidates(context: Context, learnt: Learnt) -> Design:
+    """Every term that was open to the model: it is these, not the few selected, that the events must support."""
     assert learnt.regression
     return Design.of(context.analysis.model.all_terms, context.variables, learnt.regression.design.shape)

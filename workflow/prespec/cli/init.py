@@ -16,6 +16,7 @@ PACKAGE = Path(__file__).parent.parent
 COPIED = {
     "Snakefile": "rules/Snakefile",
     ".gitignore": "skeleton/gitignore",
+    ".gitattributes": "skeleton/gitattributes",
     "config/config.yaml": "skeleton/config/config.yaml",
     "config/slurm/config.yaml": "skeleton/config/slurm/config.yaml",
     "profiles/default/config.yaml": "skeleton/profiles/default/config.yaml",

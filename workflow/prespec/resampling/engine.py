@@ -1,14 +1,12 @@
 """Runs replicates in blocks, and counts those that fail."""
 
-from collections import Counter
 from typing import Protocol
 
 from numpy.linalg import LinAlgError
 
 from prespec.errors import FitFailure
 from prespec.files import Record
-
-UNRELIABLE_ABOVE = 0.10
+from prespec.sampling.failures import count_failures
 
 
 class Scheme(Protocol):
@@ -34,15 +32,6 @@ def run_block(scheme: Scheme, block: int, blocks: int) -> list[Record]:
         except (LinAlgError, FloatingPointError):
             outcomes.append({"failed": "numerical failure"})
     return outcomes
-
-
-def count_failures(causes: list[str], planned: int) -> Record:
-    return {
-        "planned": planned,
-        "used": planned - len(causes),
-        "failures": dict(Counter(sorted(causes)).most_common()),
-        "reliable": len(causes) <= UNRELIABLE_ABOVE * planned,
-    }
 
 
 def summarise(scheme: Scheme, outcomes: list[Record]) -> Record:
