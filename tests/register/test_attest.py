@@ -145,7 +145,7 @@ def test_a_signature_is_checked_against_the_verifiers_signers(study, keys, rewri
     sign(study.register().path, key, SIGNER, "Reviewed")
     output = study.lock().publish()
     verify(output.folder, signers=signers)
-    assert "(Reviewed) was made with that signer's trusted key" in capsys.readouterr().out
+    assert "(Reviewed) on entries 1 to 1 (version 1 of the plan) was made with" in capsys.readouterr().out
     assert "no key that" in output.failures(signers=strangers)
     rewrite(output.folder / "register.jsonl", lambda entries: entries[1].update(reason="Approved"))
     assert "no key that" in output.sealed().failures(signers=signers)

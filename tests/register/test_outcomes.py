@@ -111,7 +111,7 @@ def test_a_look_under_no_plan_counts(study):
 def test_a_look_at_other_data_is_disclosed_but_is_not_held_against_the_plan(study):
     standing = study.bring("colon", "births.csv").look().bring("birthwt", "births.csv").register().lock().standing
     assert standing.status == "prespecified"
-    assert standing.history["deviations"][0].startswith("Before registration, other data (births.csv")
+    assert standing.history["deviations"][0].startswith("Before the plan was registered, births.csv had been analysed")
 
 
 def test_amending_back_restores_the_analyses_but_not_the_plans_status(locked):

@@ -37,6 +37,12 @@ def test_status_without_a_plan_says_what_to_do(tmp_path, monkeypatch):
         status()
 
 
+def test_status_warns_of_an_earlier_look_before_the_lock(study, monkeypatch, capsys):
+    monkeypatch.chdir(study.look().register().folder)
+    status()
+    assert "If the same data are locked, every analysis will be post hoc" in capsys.readouterr().out
+
+
 def test_lock_says_what_is_awaited(study, capsys):
     study.edit("explanation", "prediction").edit("variables:", "  later: {path: later.csv, role: external}\nvariables:")
     lock(study.register().path)

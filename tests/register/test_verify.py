@@ -1,5 +1,8 @@
 import json
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -83,6 +86,14 @@ def test_a_rewritten_plan_cannot_keep_the_hash_that_was_signed(output, rewrite):
     assert "not the plan that its hash stands for" in output.sealed().failures()
 
 
+def test_a_rehearsal_passes_only_as_what_it_is(study, capsys):
+    output = study.publish().edit("results.json", "unregistered", "rehearsal")
+    (output.folder / "register.jsonl").unlink()
+    verify(output.sealed().folder)
+    assert "No register vouches for any of it" in capsys.readouterr().out
+    assert "register.jsonl is missing" in output.edit("results.json", "rehearsal", "prespecified").sealed().failures()
+
+
 def test_a_folder_of_something_else_is_refused(study):
     with pytest.raises(Refusal, match="is not an output folder"):
         verify(study.folder)
@@ -108,3 +119,16 @@ def test_comparison_allows_rounding_and_nothing_else():
     assert compared("0.0312", "0.0313") == ["analyses.primary.p: reported 0.0312, recomputed 0.0313"]
     assert compared("age", "race") == ["analyses.primary.selected.0: reported age, recomputed race"]
     assert compared("null", "0.1") == ["analyses.primary.se.1: reported nothing, recomputed 0.1"]
+
+
+def test_a_real_run_is_recomputed_elsewhere_and_leaves_no_trace(locked, tmp_path):
+    def prespec(*arguments):
+        command = [Path(sys.executable).with_name("prespec"), *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    locked.edit("[age, kg]", "[age]").amend()
+    prespec("run", locked.path, "--results-only", "--cores", "1", "--out", tmp_path / "sent")
+    locked.data.rename(tmp_path / "renamed.csv")
+    before, options = locked.entries, ("--recompute", "--data", tmp_path, "--cores", "1")
+    assert "numbers agree exactly" in prespec("verify", tmp_path / "sent", *options)
+    assert locked.entries == before

@@ -36,4 +36,5 @@ def status(
 def _plans_of_study() -> list[Path]:
     from prespec.settings import PLANS, plans_of
 
-    return plans_of(Path("..") if Path.cwd().name == PLANS else Path())
+    here = sorted(path for path in Path().glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
+    return here if here and not Path(PLANS).is_dir() else plans_of(Path())

@@ -19,7 +19,7 @@ def verify(
     signers: Annotated[Path | None, typer.Option(metavar="FILE", help="An SSH allowed-signers file.")] = None,
     recompute: Annotated[bool, typer.Option("--recompute", help="Rerun the plan and compare every number.")] = False,
     data: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where to look for the data, by hash.")] = None,
-    cores: Annotated[int, typer.Option(min=1, help="For --recompute; it changes no number.")] = 1,
+    cores: Annotated[int | None, typer.Option(min=1, help="For --recompute. Default: all.")] = None,
 ) -> None:
     """Check an output folder, offline, against the plan, register and hashes in it."""
     from prespec.register.verify.checks import check_folder
@@ -44,12 +44,14 @@ def _show(findings: "list[Finding]") -> None:
             say(f"{outcome:<5}{text}")
 
 
-def _recomputed(submission: "Submission", data: Path | None, cores: int) -> "list[Finding]":
+def _recomputed(submission: "Submission", data: Path | None, cores: int | None) -> "list[Finding]":
     from prespec.plan.load import parse_plan
     from prespec.register.verify.checks import Finding
     from prespec.register.verify.numbers import compare, find_data, reading_from
     from prespec.rules.recompute import recompute
+    from prespec.settings import Settings
 
+    cores = Settings(cores=cores).usable_cores
     standing, folder = submission.standing, submission.folder
     try:
         standing = reading_from(standing, find_data(standing, folder, data))

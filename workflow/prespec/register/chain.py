@@ -158,7 +158,8 @@ def open_register(path: Path) -> Iterator[Register]:
         raise Refusal(
             f"The register {path} cannot be written. Make its folder writable, or work in a copy of the study."
         )
-    with FileLock(path.with_name(".register.lock")):
+    # Colleagues who share the folder must all be able to take the lock.
+    with FileLock(path.with_name(".register.lock"), mode=0o666):
         yield Register(path, read_entries(path))
 
 

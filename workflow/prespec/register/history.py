@@ -6,7 +6,7 @@ from prespec.files import Record
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
 from prespec.register.amendments import Original
-from prespec.register.data_files import data_paths, normal_path
+from prespec.register.data_files import data_paths, development_paths, normal_path
 from prespec.register.substance import changed_sections
 from prespec.register.timeline import Timeline, files_named
 from prespec.register.versions import Version
@@ -41,9 +41,9 @@ def history(timeline: Timeline, statuses: dict[str, str], originals: tuple[Origi
         "prior_access": plan.prior_access,
         "deviations": [
             *_earlier_sights(timeline),
-            *_late_amendments(timeline),
-            *_post_hoc_parts(statuses, originals, sections) * bool(baseline),
             *map(_relocked, (lock for lock in locks if lock["replaces"])),
+            *_late_amendments(timeline),
+            *(_post_hoc_parts(statuses, originals, sections) if baseline else ()),
         ],
         "proof": {action: _attested(timeline, action) for action in ("timestamp", "signature")},
     }
@@ -91,7 +91,12 @@ def _earlier_sights(timeline: Timeline) -> Iterator[str]:
         files = files_named(entry, plan) or (entry.get("files") if entry["plan"] == plan.id else None)
         if files:
             names = listed(list(dict.fromkeys(file["path"] for file in files)))
-            yield f"Before registration, other data ({names}, as it then was) had been {_seen(entry, timeline)}."
+            outcome = (
+                "Its content then was not that of the data analysed here."
+                if timeline.is_locked(development_paths(plan))
+                else "If the same data are locked, every analysis will be post hoc."
+            )
+            yield f"Before the plan was registered, {names} had been {_seen(entry, timeline)}. {outcome}"
             return
 
 
@@ -115,20 +120,25 @@ def _late_amendments(timeline: Timeline) -> Iterator[str]:
         yield f"The plan was amended to version {version.number} after {when}. Reason: {reason}"
 
 
-def _post_hoc_parts(statuses: dict[str, str], originals: tuple[Original, ...], sections: list[str]) -> list[str]:
+def _post_hoc_parts(statuses: dict[str, str], originals: tuple[Original, ...], sections: list[str]) -> Iterator[str]:
     replaced = [original.analysis_id for original in originals]
     late = [id for id, status in statuses.items() if status == "post_hoc"]
-    groups = {
-        "Changed by amendment, so post hoc, and also shown as registered": [id for id in late if id in replaced],
-        "Added by amendment, so post hoc": [id for id in late if id not in replaced],
-        "Removed by amendment, but still shown as registered": [id for id in replaced if id not in statuses],
-    }
-    sentences = [
-        f"{what}: {'analysis' if len(ids) == 1 else 'analyses'} {listed(ids)}." for what, ids in groups.items() if ids
-    ]
-    return sentences + [
-        f"The plan's {name.replace('_', ' ')} section was amended, so it is post hoc." for name in sections
-    ]
+    if changed := [id for id in late if id in replaced]:
+        yield f"The amended form of {_named(changed)} is post hoc; the registered form is also reported."
+    if added := [id for id in late if id not in replaced]:
+        yield f"The addition of {_named(added)} is post hoc."
+    if removed := [id for id in replaced if id not in statuses]:
+        yield f"An amendment removed {_named(removed)}; the registered form is still reported."
+    for name in sections:
+        yield f"The plan's {name.replace('_', ' ')} section was amended, so it is post hoc."
+
+
+def _named(ids: list[str]) -> str:
+    variations = [f"‘{id}’" for id in ids if id != "primary"]
+    names = ["the primary analysis"] if "primary" in ids else []
+    if variations:
+        names.append(f"{'analysis' if len(variations) == 1 else 'analyses'} {listed(variations)}")
+    return listed(names)
 
 
 def _attested(timeline: Timeline, action: str) -> Record | None:
@@ -136,8 +146,7 @@ def _attested(timeline: Timeline, action: str) -> Record | None:
     entries = timeline.attestations(action)
     if not entries:
         return None
-    covered = max(entry["covers"] for entry in entries)
-    latest = max(version.number for version in timeline.versions if version.sequence <= covered)
+    latest = max(map(timeline.version_covered, entries))
     baseline = timeline.baseline
     if baseline is None:
         return {"version": latest, "before_data": False}

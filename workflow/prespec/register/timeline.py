@@ -63,6 +63,9 @@ class Timeline:
         entries = self.own(action) if action == "signature" else [e for e in self.entries if e["action"] == action]
         return [entry for entry in entries if 0 < self.registered_at <= entry["covers"]]
 
+    def version_covered(self, attestation: Record) -> int:
+        return max(version.number for version in self.versions if version.sequence <= attestation["covers"])
+
     @cached_property
     def baseline(self) -> Version | None:
         """The version against which analyses are judged; None if every version followed a sight of its data."""

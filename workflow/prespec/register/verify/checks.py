@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from prespec.errors import Refusal
-from prespec.files import content_hash
+from prespec.files import Record, content_hash
 from prespec.plan.load import load_plan
 from prespec.register.chain import REGISTER
 from prespec.register.differences import differences
@@ -120,7 +120,7 @@ def _tokens(submission: Submission, root: Path | None) -> Iterator[Finding]:
 
     roots = read_roots(root) if root else []
     for entry in entries:
-        token = f"The timestamp token for entries 1 to {entry['covers']}, dated {entry['token_time']}"
+        token = f"The timestamp token for {_covered(submission, entry)}, dated {entry['token_time']}"
         try:
             check_token(entry, submission.timeline.entries, roots)
         except Refusal as refusal:
@@ -137,7 +137,7 @@ def _signatures(submission: Submission, signers: Path | None) -> Iterator[Findin
     if signers and not entries:
         yield Finding("FAILED", "--signers was given, but the register has no signature on this plan")
     for entry in entries:
-        signature = f"The signature of {entry['signer']} on entries 1 to {entry['covers']} ({entry['reason']})"
+        signature = f"The signature of {entry['signer']} ({entry['reason']}) on {_covered(submission, entry)}"
         if signers is None:
             yield Finding("note", f"{signature} proves nothing until it is checked with --signers FILE")
             continue
@@ -147,3 +147,7 @@ def _signatures(submission: Submission, signers: Path | None) -> Iterator[Findin
             yield Finding("FAILED", f"{signature}: {refusal}")
         else:
             yield Finding("ok", f"{signature} was made with that signer's trusted key")
+
+
+def _covered(submission: Submission, entry: Record) -> str:
+    return f"entries 1 to {entry['covers']} (version {submission.timeline.version_covered(entry)} of the plan)"

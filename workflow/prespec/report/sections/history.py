@@ -8,7 +8,7 @@ from prespec.report.context import Report
 from prespec.report.words import capitalised, listed, sentence
 
 PDF_EVENTS = 30
-SYNOPSIS_DEVIATIONS = 3
+SYNOPSIS_DEVIATIONS = 5
 NO_DEVIATIONS = "The register shows no deviation from the plan."
 
 
@@ -95,7 +95,10 @@ def _event_table(report: Report, timeline: Timeline) -> list[Block]:
     listing = [event for event in events(timeline) if event["action"] != "results"]
     if not listing:
         return []
-    notes = ["Times and names are those that the recording computer gave. Hashes are SHA-256, shortened to 12 digits."]
+    notes = [
+        "The entries left out hold the hashes of results and documents, or concern other plans.",
+        "Times and names are those that the recording computer gave. Hashes are SHA-256, shortened to 12 digits.",
+    ]
     summary = None
     if len(listing) > PDF_EVENTS:
         runs = [event for event in listing if event["action"] == "run"]
@@ -162,10 +165,8 @@ def _proof(history: Record) -> list[Block]:
 
 def _attested(what: str, proof: Record, meaning: str, history: Record) -> Paragraph:
     when = (
-        f"One that covers version {history['baseline']} precedes every sight of the data in the register."
+        f"Version {history['baseline']} was covered before the register shows any sight of the data."
         if proof["before_data"]
-        else "None was recorded for the analyses as pre-specified before the data could be seen."
+        else "It is no evidence that the analyses reported here were fixed before the data were seen."
     )
-    return Paragraph(
-        f"{what} is recorded that covers the plan up to version {proof['version']}. {when} It shows {meaning}."
-    )
+    return Paragraph(f"{what} is recorded for the plan up to version {proof['version']}. It shows {meaning}. {when}")
