@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from prespec.report.blocks import Row, Rows, Table
 from prespec.report.typefaces import text_width
@@ -67,15 +67,21 @@ def panels(table: Table, summarised: bool) -> list[Panel]:
         if len(groups[-1]) > 1 and sum(needs[each].least for each in (*groups[-1], index)) > _PAGE:
             groups.append([0])
         groups[-1].append(index)
-    return [
-        Panel(
-            [table.columns[index] for index in group],
-            "".join(align[index] for index in group),
-            _share([needs[index] for index in group]),
-            [Row([row.cells[index] for index in group], row.indent, row.strong) for row in rows],
+    found = []
+    for group in groups:
+        widths = _share([needs[index] for index in group])
+        cramped = {index for index, width in zip(group, widths, strict=True) if width < needs[index].numbers - 0.01}
+        shown = [replace(row, cells=[_cell(row.cells[index], index in cramped) for index in group]) for row in rows]
+        shares = [round(100 * width / sum(widths), 2) for width in widths]
+        found.append(
+            Panel([table.columns[each] for each in group], "".join(align[each] for each in group), shares, shown)
         )
-        for group in groups
-    ]
+    return found
+
+
+def _cell(text: str, cramped: bool) -> str:
+    """Where an interval cannot stand beside its estimate, it goes whole on the next line."""
+    return text.replace(" (", "\n(") if cramped and _is_number(text) else text
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,7 @@ def _share(needs: Sequence[_Need]) -> list[float]:
             widths = [width + extra for width, extra in zip(widths, _ration(wants, room), strict=True)]
             break
         widths = list(wanted)
-    return [round(100 * width / sum(widths), 2) for width in widths]
+    return widths
 
 
 def _ration(wants: Sequence[float], room: float) -> list[float]:

@@ -12,7 +12,7 @@ _REHEARSAL = Status(
     "Every number here comes from dummy data made from the plan, and says nothing about the study.",
 )
 _REPORT_STATUSES = (
-    Status("prespecified", "Pre-specified", "The register shows this plan recorded before its results could be known."),
+    Status("prespecified", "Pre-specified", "The register shows that this plan was recorded before the analysis."),
     Status(
         "amended",
         "Amended after the lock",

@@ -91,7 +91,5 @@ def _keep_house_rules(canvas: Canvas) -> None:
 
 @cache
 def _load_fonts() -> None:
-    font_manager.fontManager.ttflist += [
-        font_manager.FontEntry(str(face.path()), face.family, weight=face.weight, size="scalable")
-        for face in (typefaces.REGULAR, typefaces.BOLD)
-    ]
+    for face in (typefaces.REGULAR, typefaces.BOLD):
+        font_manager.fontManager.addfont(face.path)

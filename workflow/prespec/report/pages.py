@@ -2,6 +2,7 @@
 
 import base64
 import mimetypes
+import textwrap
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from prespec.settings import Settings
 _PACKAGED = Path(__file__).parent / "templates"
 _LOGO_TYPES = ("image/png", "image/jpeg", "image/svg+xml")
 _LARGEST_LOGO = 2_000_000
+_CODE_WIDTH = 86
 
 
 def page(
@@ -48,6 +50,7 @@ def page(
                 fonts=None if printing else _web_fonts(),
                 panels=lambda table: columns.panels(table, summarised=printing),
                 is_heading=columns.is_heading,
+                folded=folded,
             )
         )
     except (TemplateError, UnicodeDecodeError) as error:
@@ -58,6 +61,16 @@ def page(
             f"A template in {settings.templates} cannot be used: {where}{error}. Correct or remove it."
         ) from None
     return printable(filled)
+
+
+def folded(code: str) -> str:
+    """Long lines go on under their own start, marked, so that a wrapped line of YAML is not taken for a new key."""
+    lines = []
+    for line in code.splitlines():
+        hanging = " " * min(len(line) - len(line.lstrip()) + 2, _CODE_WIDTH // 2) + "» "
+        fits = len(line) <= _CODE_WIDTH
+        lines += [line] if fits else textwrap.wrap(line, _CODE_WIDTH, subsequent_indent=hanging, break_on_hyphens=False)
+    return "\n".join(lines)
 
 
 def _environment(overrides: Path | None) -> ImmutableSandboxedEnvironment:
@@ -94,6 +107,4 @@ def _logo(path: Path) -> Markup:
 
 @cache
 def _web_fonts() -> Markup:
-    return Markup(
-        "\n".join(face.css(_data_url(face.path("woff2").read_bytes(), "font/woff2")) for face in typefaces.FACES)
-    )
+    return Markup("\n".join(face.css(_data_url(face.path.read_bytes(), "font/ttf")) for face in typefaces.FACES))

@@ -32,7 +32,7 @@ def print_pdf(page: str) -> bytes:
         fonts = weasyprint.text.fonts.FontConfiguration()
         # Only this sheet, which holds no text of the user's, may read files.
         faces = weasyprint.CSS(
-            string="".join(face.css(face.path().as_uri()) for face in typefaces.FACES),
+            string="".join(face.css(face.path.as_uri()) for face in typefaces.FACES),
             font_config=fonts,
             url_fetcher=weasyprint.URLFetcher(allowed_protocols={"file"}),
         )
@@ -70,8 +70,6 @@ def _finished(printed: bytes) -> bytes:
     finished = io.BytesIO()
     with pikepdf.open(io.BytesIO(printed)) as pdf:
         pdf.Root.PageMode = pikepdf.Name.UseOutlines
-        # A study's template could ask for attachments, which a submission may not hold.
-        pdf.attachments.clear()
         for each in pdf.objects:
             for key in ("/BaseFont", "/FontName"):
                 # WeasyPrint gives even whole fonts the prefix that marks a subset.

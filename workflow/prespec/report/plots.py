@@ -73,7 +73,9 @@ def log_axis(axes: Axes, which: Literal["x", "y"] = "x") -> None:
     low, high = sorted(axes.get_xlim() if which == "x" else axes.get_ylim())
     decades = math.log10(high / low)
     multiples = (1, 2, 5) if decades < 2 else (1,)
-    axis.set_major_locator(MaxNLocator(4) if decades < 0.8 else LogLocator(subs=multiples, numticks=6))
+    axis.set_major_locator(
+        MaxNLocator(4) if decades < 0.8 else LogLocator(subs=multiples, numticks=6 if decades < 6 else 4)
+    )
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: numbers.stated(value)))
 
@@ -108,10 +110,10 @@ def forest(canvas: Canvas, rows: Sequence[ForestRow], axis_label: str, ratio: bo
         if _drawable(row.estimate, ratio):
             axes.plot(row.estimate or 0, place, "D" if row.strong else "s", color=ACCENT, markersize=5 + row.strong)
         shown = "" if row.estimate is None else numbers.with_interval(row.estimate, row.low, row.high, ratio)
-        style: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
+        style: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "va": "center"}
         style["weight"] = "bold" if row.strong else "normal"
-        axes.text(-0.03, place, wrapped(row.label, 34, _label_lines(rows)), ha="right", **style)
-        axes.text(1.03, place, row.text or shown, **style)
+        axes.annotate(wrapped(row.label, 34, _label_lines(rows)), (0, place), (-8, 0), ha="right", **style)
+        axes.annotate(row.text or shown, (1, place), (10, 0), **style)
     reference_line(axes, x=float(ratio) if null is None else null)
     axes.set(ylim=(len(rows) - 0.4, -0.6), yticks=[], xlabel=wrapped(axis_label, 60))
     axes.spines["left"].set_visible(False)

@@ -43,7 +43,12 @@ def _effect(report: Report, analysis: Reported) -> str | None:
     products = [term for term in analysis.terms if term != exposure and exposure in parts(term)]
     if products:
         # Beside a product, the exposure's own coefficient is its effect at zero of the other variable.
-        return f"The {scale.name} for {report.label(exposure)} varies with the other variables in {report.terms(products)}, so no one number gives it."
+        others = report.terms(
+            list(dict.fromkeys(name for term in products for name in parts(term) if name != exposure))
+        )
+        return (
+            f"The model lets the {scale.name} for {report.label(exposure)} vary with {others}: no one number gives it."
+        )
     if exposure in model.shape:
         test = analysis.results.get("tests", {}).get(exposure)
         overall = f" (test of the whole curve: {numbers.p_statement(test['p'])})" if test else ""

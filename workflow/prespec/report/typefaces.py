@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "fonts"
-# Names of our own, so that a machine's other release of the same font is never taken instead.
+# Cut from Source Sans 3 and Source Code Pro by scripts/make_fonts.py.
 SANS, MONO = "Report Sans", "Report Mono"
 
 
@@ -15,15 +15,16 @@ class Face:
     weight: int
     stem: str
 
-    def path(self, suffix: str = "ttf") -> Path:
-        return FOLDER / f"{self.stem}.{suffix}"
+    @property
+    def path(self) -> Path:
+        return FOLDER / f"{self.stem}.ttf"
 
     def css(self, url: str) -> str:
         return f'@font-face {{ font-family: "{self.family}"; font-weight: {self.weight}; src: url("{url}") }}'
 
 
-REGULAR, BOLD = Face(SANS, 400, "source-sans"), Face(SANS, 700, "source-sans-semibold")
-FACES = (REGULAR, BOLD, Face(MONO, 400, "source-code"))
+REGULAR, BOLD = Face(SANS, 400, "report-sans"), Face(SANS, 700, "report-sans-bold")
+FACES = (REGULAR, BOLD, Face(MONO, 400, "report-mono"))
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
@@ -36,6 +37,6 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 def _widths(face: Face) -> dict[str, float]:
     from fontTools.ttLib import TTFont
 
-    with TTFont(face.path()) as font:
+    with TTFont(face.path) as font:
         advances, em = font["hmtx"].metrics, font["head"].unitsPerEm
         return {chr(code): advances[glyph][0] / em for code, glyph in font.getBestCmap().items()}
