@@ -24,6 +24,8 @@ class Maximum:
     slopes: Floats
     loglik: float
     information: Floats
+    evaluation: Evaluation  # like the likelihood and information, from just before the last step
+    step: Floats
     # Under separation the likelihood has a limit but no maximum, and the slopes run off in this direction.
     diverging: Floats | None = None
 
@@ -48,20 +50,25 @@ def maximise(family: Family, X: Floats, start: Floats | None = None, tolerance: 
                 if step is None:
                     raise FitFailure("singular design", "The information matrix is singular.")
                 # The information was regular at the start, so it has vanished on the way to an infinite estimate.
-                return Maximum(parameters[:own], parameters[own:], float(here.loglik), information, step[own:])
+                return _maximum(parameters, own, here, information, step, diverging=True)
             step, move = proposed, X @ proposed[own:]
             # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
             exact = isinstance(family, Linear)
             reach = 0.0 if exact else float(move.max() - move.min())
             if score @ step < tolerance or (exact and iteration):
-                parameters = parameters + step
-                diverging = step[own:] if reach > STILL_MOVING else None
-                return Maximum(parameters[:own], parameters[own:], float(here.loglik), information, diverging)
+                return _maximum(parameters + step, own, here, information, step, diverging=reach > STILL_MOVING)
             longest = reach if family.concave else max(reach, 5 * np.abs(step[:own]).max())
             share = min(1.0, max(MAX_MOVE, eta.max() - eta.min()) / longest) if longest else 1.0
             share, here = _advance(family, here, parameters[:own], step[:own], eta, move, share)
             parameters, eta = parameters + share * step, eta + share * move
     raise FitFailure("no convergence", f"The fit did not converge in {MAX_ITERATIONS} iterations.")
+
+
+def _maximum(
+    parameters: Floats, own: int, here: Evaluation, information: Floats, step: Floats, diverging: bool
+) -> Maximum:
+    direction = step[own:] if diverging else None
+    return Maximum(parameters[:own], parameters[own:], float(here.loglik), information, here, step, direction)
 
 
 def _ascent(information: Floats, score: Floats, concave: bool) -> Floats | None:

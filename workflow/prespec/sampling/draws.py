@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Index, Rows
+from prespec.data.rows import Floats, Index, Rows
 
 
 def units(rows: Rows, cluster: str | None) -> Index:
@@ -11,14 +11,23 @@ def units(rows: Rows, cluster: str | None) -> Index:
     return rows.groups([cluster]) if cluster else np.arange(len(rows))
 
 
+def bootstrap_counts(rows: Rows, cluster: str | None, rng: Generator) -> Floats:
+    """How often each row is drawn. Rows that are a resample already are drawn as the copies that they stand for."""
+    if cluster:
+        unit = units(rows, cluster)
+        count = unit.max() + 1
+        return np.bincount(rng.integers(count, size=count), minlength=count)[unit] * rows.weights
+    count = round(rows.weights.sum())
+    drawn = rng.integers(count, size=count)
+    if count != len(rows):
+        drawn = np.repeat(np.arange(len(rows)), rows.weights.astype(np.intp))[drawn]
+    return np.bincount(drawn, minlength=len(rows)).astype(float)
+
+
 def bootstrap(rows: Rows, cluster: str | None, rng: Generator) -> Rows:
-    """Draws with replacement. Rows that are a resample already are drawn as the copies that they stand for."""
-    unit = units(rows, cluster)
-    copies = np.ones(unit.max() + 1, dtype=np.intp) if cluster else rows.weights.astype(np.intp)
-    pool = np.repeat(np.arange(len(copies)), copies)
-    drawn = np.bincount(pool[rng.integers(len(pool), size=len(pool))], minlength=len(copies))[unit]
-    counts = drawn * rows.weights if cluster else drawn.astype(float)
-    kept = np.flatnonzero(counts)
+    """A resample: each drawn row once, with its count as its weight."""
+    counts = bootstrap_counts(rows, cluster, rng)
+    kept = (counts > 0).nonzero()[0]
     return rows.take(kept, counts[kept])
 
 

@@ -46,6 +46,14 @@ class Family(ABC):
     @abstractmethod
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation: ...
 
+    def reach(self, own: Floats, own_steps: Floats, lowest: Floats, highest: Floats) -> Floats:
+        """How far the likelihood can depart from a quadratic along each of a batch of steps.
+
+        A reach M promises that, a share t of the way, no row's curvature has changed by more than a factor 1 - tM.
+        `lowest` and `highest` are the extremes of the change in eta. Infinity promises nothing.
+        """
+        return np.full(len(own_steps), np.inf)
+
     def predictor(self, own: Floats, eta: Floats) -> Floats:
         """eta with the intercept and any offset."""
         linear = eta + own[..., :1]

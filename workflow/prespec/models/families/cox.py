@@ -62,6 +62,9 @@ class Cox(Family):
         eta_score = self.observed - expected.take(self.sets.unsort, axis=-1)
         return Evaluation(loglik, np.empty((*np.shape(loglik), 0)), eta_score, information)
 
+    def reach(self, own: Floats, own_steps: Floats, lowest: Floats, highest: Floats) -> Floats:
+        return highest - lowest
+
     def risks(self, eta: Floats) -> tuple[Floats, Floats]:
         """Each sorted row's weighted risk, and the total at risk at each step."""
         risk = self.sorted_weights * np.exp(eta.take(self.sets.order, axis=-1))

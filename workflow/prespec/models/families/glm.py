@@ -25,11 +25,18 @@ class Linear(Family):
         return with_intercept(loglik, precision * residual, lambda at: precision[at])
 
 
-class Logistic(Family):
+class Counted(Family):
+    """Events, with a canonical link."""
+
     @property
     def events(self) -> float:
         return float(self.weights @ self.y)
 
+    def reach(self, own: Floats, own_steps: Floats, lowest: Floats, highest: Floats) -> Floats:
+        return np.maximum(highest + own_steps[:, 0], -(lowest + own_steps[:, 0]))
+
+
+class Logistic(Counted):
     def start(self) -> Floats:
         events = row_sums(self.weights, self.y)
         return np.log(events / (self.n - events))[..., None]
@@ -47,11 +54,7 @@ class Logistic(Family):
         return 1 - 2 * self.y
 
 
-class Poisson(Family):
-    @property
-    def events(self) -> float:
-        return float(self.weights @ self.y)
-
+class Poisson(Counted):
     def start(self) -> Floats:
         exposure = self.n if self.offset is None else row_sums(self.weights, np.exp(self.offset))
         return np.log(row_sums(self.weights, self.y) / exposure)[..., None]

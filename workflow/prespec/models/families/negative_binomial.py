@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln, digamma, zeta
 
 from prespec.data.rows import Floats, Index
-from prespec.models.families.base import At, Evaluation, bordered, row_sums
+from prespec.models.families.base import At, Evaluation, Family, bordered, row_sums
 from prespec.models.families.glm import Poisson
 
 
@@ -14,6 +14,7 @@ class NegativeBinomial(Poisson):
     own_names = ("intercept", "log_theta")
     own_shift = (1.0, 0.0)
     concave = False
+    reach = Family.reach
 
     @cached_property
     def log_theta_limit(self) -> float:

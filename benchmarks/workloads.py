@@ -1,0 +1,71 @@
+"""The generated data and the clocks that every benchmark shares. All times are CPU seconds on one thread."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from prespec.data.rows import Rows
+from prespec.plan.load import parse_plan
+from prespec.strategy.context import Context
+
+CORRELATION = 0.4
+REAL_SLOPES = (0.5, -0.5, 0.4, -0.4, 0.3)
+
+
+def workload(family: str, n: int, predictors: int, seed: int = 1) -> Rows:
+    """x1, x2, ... equally correlated, the first five real; the outcome y, and for Cox the follow-up `time`."""
+    rng = np.random.default_rng(seed)
+    X = np.sqrt(CORRELATION) * rng.normal(size=n) + np.sqrt(1 - CORRELATION) * rng.normal(size=(predictors, n))
+    eta = np.array(REAL_SLOPES) @ X[: len(REAL_SLOPES)]
+    columns = {f"x{number + 1}": x for number, x in enumerate(X)}
+    if family == "linear":
+        return Rows.of(columns | {"y": eta + rng.normal(size=n)})
+    if family == "logistic":
+        return Rows.of(columns | {"y": rng.logistic(size=n) < eta - 1}, {"y": ("0", "1")})
+    event, censoring = rng.exponential(np.exp(-eta)), rng.exponential(size=n)
+    return Rows.of(columns | {"y": event < censoring, "time": np.minimum(event, censoring)}, {"y": ("0", "1")})
+
+
+def context_for(family: str, rows: Rows, sections: str) -> Context:
+    """The analysis of every predictor, with these further lines of a plan."""
+    terms = [name for name in rows.position if name.startswith("x")]
+    plan = {
+        "prespec": 1,
+        "id": "benchmark",
+        "title": "Benchmark",
+        "intent": "exploration",
+        "data": {"study": {"path": "study.csv"}},
+        "variables": {name: {"type": "binary" if name in rows.labels else "continuous"} for name in rows.position},
+        "model": {"family": family, "outcome": "y", "terms": terms} | ({"time": "time"} if family == "cox" else {}),
+    }
+    text = "".join(f"{key}: {json.dumps(value)}\n" for key, value in plan.items()) + sections
+    resolved = parse_plan(text, Path("benchmark.yaml")).plan
+    return Context(resolved, resolved.primary, rows)
+
+
+def seconds_each(work: Callable[[int], object], count: int) -> float:
+    """The mean time of work(0), work(1), ..., after a first call that pays for imports and compilation."""
+    work(0)
+    with threadpool_limits(1):
+        start = time.process_time()
+        for index in range(count):
+            work(index)
+        return (time.process_time() - start) / count
+
+
+def r_seconds(script: str, rows: Rows, *arguments: object) -> float:
+    """Runs `Rscript benchmarks/<script> rows.csv <arguments>`, whose last line of output is its time."""
+    with tempfile.TemporaryDirectory() as folder:
+        data = Path(folder) / "rows.csv"
+        np.savetxt(data, rows.values.T, delimiter=",", header=",".join(rows.position), comments="")
+        command = ["Rscript", str(Path(__file__).with_name(script)), str(data), *map(str, arguments)]
+        one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        output = subprocess.run(command, check=True, capture_output=True, text=True, env=one_thread).stdout
+    return float(output.split()[-1])

@@ -1,0 +1,81 @@
+"""The candidates' columns, prepared once for every model that a search tries."""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpotrf
+
+from prespec.data.rows import Floats, Index, Rows
+from prespec.models.basis import ALIASED, ALIASED_WITHIN_TERM, WELL_CONDITIONED
+from prespec.models.design import Design
+from prespec.selection.pool import Terms, hierarchy
+
+
+class Columns:
+    """Centred columns, one to a row of `values`, and their weighted cross-products. A linear outcome comes last."""
+
+    def __init__(self, design: Design, rows: Rows, outcome: Floats | None = None) -> None:
+        self.design, self.weights = design, rows.weights
+        self._outcome = [] if outcome is None else [len(design.names)]
+        values = design.matrix(rows).T
+        values = values if outcome is None else np.concatenate([values, outcome[None]])
+        self.n = float(rows.weights.sum())
+        self.centre = values @ rows.weights / self.n
+        self.values = values - self.centre[:, None]
+        self._recoding: Floats | None = None
+        self._cross()
+        if not self.all_regular:
+            self._recode()
+            self._cross()
+
+    def of(self, model: Terms) -> list[int]:
+        return [at for term, span in self.design.columns.items() if term in model for at in span]
+
+    def regular(self, model: Terms) -> bool:
+        """Whether the cross-products alone give this model accurately."""
+        if self.all_regular:
+            return True
+        at = self.of(model) + self._outcome
+        return _well_conditioned(self.gram.take(at, axis=0).take(at, axis=1))
+
+    def orthonormal(self, model: Terms) -> tuple[Floats, Floats, list[int]]:
+        """A basis for the model, rows by columns; its triangle; and the columns that are not aliased."""
+        kept = [at for at in self.of(model) if self.gram[at, at]]
+        while True:
+            basis, triangle = np.linalg.qr(self.values[kept].T)
+            left = np.abs(triangle.diagonal()) / np.linalg.norm(triangle, axis=0)[: len(triangle)]
+            if (left >= ALIASED).all():
+                return basis, triangle[:, : len(left)], kept[: len(left)]
+            del kept[np.argmax(left < ALIASED)]
+
+    def to_slopes(self, at: list[int] | Index, coordinates: Floats) -> Floats:
+        """Coefficients of these columns, on the scale of the design's own."""
+        return coordinates if self._recoding is None else self._recoding[np.ix_(at, at)] @ coordinates
+
+    def _cross(self) -> None:
+        self.gram = (self.values * self.weights) @ self.values.T
+        # Centring a constant leaves rounding error, which must not pass for a variable.
+        constant = self.gram.diagonal() <= (1e-26 * self.n) * self.centre**2
+        if self._recoding is None and constant.any():
+            self.values[constant] = self.gram[constant] = self.gram[:, constant] = 0
+        self.all_regular = _well_conditioned(self.gram)
+
+    def _recode(self) -> None:
+        """Makes each term orthogonal within itself and to its parts, which leaves every legal model the same model."""
+        self._recoding = np.eye(len(self.values))
+        original, below = self.values.copy(), hierarchy(self.design.terms)[0]
+        for term, own in self.design.columns.items():
+            at = self.of(below[term]) + list(own) if below[term] else list(own)
+            if not 1 < len(at) < len(self.weights):
+                continue
+            triangle = np.linalg.qr(original[at].T, mode="r")
+            if (np.abs(triangle.diagonal()) > ALIASED_WITHIN_TERM * np.linalg.norm(triangle, axis=0)).all():
+                block = solve_triangular(triangle, np.eye(len(at))[:, -len(own) :])
+                self._recoding[np.ix_(at, own)] = block
+                self.values[own] = block.T @ original[at]
+
+
+def _well_conditioned(gram: Floats) -> bool:
+    if not len(gram):
+        return True
+    factor, failed = dpotrf(gram)
+    return not failed and bool((factor.diagonal() ** 2 > WELL_CONDITIONED**2 * gram.diagonal()).all())

@@ -1,0 +1,70 @@
+"""The models that can be made from one design and one set of rows."""
+
+import numpy as np
+
+from prespec.data.rows import Rows
+from prespec.errors import FitFailure
+from prespec.models.basis import find_basis
+from prespec.models.design import Design
+from prespec.models.families.bind import bind_family
+from prespec.models.regression import Regression
+from prespec.plan.schema.model import Model
+from prespec.selection.columns import Columns
+from prespec.selection.least_squares import Projected, Swept
+from prespec.selection.likelihood import Maximised
+from prespec.selection.pool import Terms
+from prespec.selection.submodel import Submodel
+
+
+class Evaluator:
+    def __init__(self, model: Model, design: Design, rows: Rows) -> None:
+        self.model, self.design, self.rows = model, design, rows
+        self.family = bind_family(model, rows)
+        self.linear = model.family == "linear"
+        self.columns = Columns(design, rows, self.family.y if self.linear else None)
+        self.n = self.columns.n
+        self.spans = design.columns
+        self.widths = {term: len(span) for term, span in self.spans.items()}
+        self.first = {term: span.start for term, span in self.spans.items()}
+        self.all_single = len(design.names) == len(design.terms)
+        self.room = len(rows) - 2  # the most slopes that leave a residual degree of freedom
+        self.all_estimable = self.columns.all_regular and len(design.names) <= self.room
+
+    def submodel(self, terms: Terms) -> Submodel:
+        if not self.linear:
+            return Maximised(self, terms)
+        return Swept.of(self, terms) if self.columns.regular(terms) else Projected(self, terms)
+
+    def rank(self, terms: Terms) -> int:
+        return len(self.columns.of(terms) if self.columns.regular(terms) else self.columns.orthonormal(terms)[2])
+
+    def require_estimable(self, terms: Terms) -> None:
+        """A search may try any term, but stands only on models that can be fitted."""
+        if self.all_estimable:
+            return
+        width = sum(self.widths[term] for term in terms)
+        if width > self.room:
+            raise FitFailure(
+                "too few rows",
+                f"The search needs a model with {width} slopes, which {len(self.rows)} distinct rows cannot estimate. "
+                "Use forward selection or a penalty, which need no such model, or list fewer terms.",
+            )
+        if self.rank(terms) < width:
+            find_basis(self.design.subset(terms), self.rows, orthogonal=True)  # says which columns are at fault
+            raise FitFailure("singular design", "The design is singular: some terms are determined by the others.")
+
+    def penalty(self, criterion: str) -> float:
+        """What AIC or BIC charges for a parameter."""
+        size = self.family.events if self.model.family == "cox" else self.n
+        return float(np.log(size or 1)) if criterion == "bic" else 2.0
+
+    def information_criterion(self, submodel: Submodel, criterion: str) -> float:
+        """As R's AIC and BIC, which count a linear model's variance."""
+        parameters = submodel.rank + len(self.family.own_names) + self.linear
+        return submodel.deviance + self.penalty(criterion) * parameters
+
+    def regression(self, submodel: Submodel) -> Regression:
+        own, slopes = submodel.estimates()
+        centre = self.columns.centre.take(self.columns.of(submodel.terms))
+        own = own - np.multiply(self.family.own_shift, centre @ slopes)
+        return Regression.of(self.model, self.design.subset(submodel.terms), self.rows, self.family, own, slopes)

@@ -1,0 +1,156 @@
+"""Models fitted by Newton's method, each started from its neighbour."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import cached_property
+from math import inf, isfinite
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.linalg import null_space
+
+from prespec.data.rows import Floats
+from prespec.errors import FitFailure
+from prespec.models.newton import TOLERANCE, Maximum, maximise
+from prespec.models.separation import separation
+from prespec.selection.pool import Terms
+from prespec.selection.quadratic import Quadratic
+from prespec.selection.submodel import Limits, Submodel, Test
+
+if TYPE_CHECKING:
+    from prespec.selection.evaluator import Evaluator
+
+ROUGH = 0.01  # a score statistic; the bounds allow for what a rough fit leaves, so this affects only the speed
+
+
+class Maximised(Submodel):
+    """Nothing is fitted until it is asked for, and bounds need only a rough fit."""
+
+    def __init__(self, evaluator: Evaluator, terms: Terms) -> None:
+        self.at = evaluator.columns.of(terms)
+        self.start: Floats | None = None
+        self._basis: Floats | None = None  # for a nearly collinear model, with the triangle that leads back
+        if not evaluator.columns.regular(terms):
+            self._basis, self._triangle, self.at = evaluator.columns.orthonormal(terms)
+        super().__init__(evaluator, terms, len(self.at))
+        self._nearest: Maximum | None = None
+        self._quadratic: Quadratic | None = None
+        self._tried: dict[str, Maximised] = {}
+
+    @property
+    def deviance(self) -> float:
+        return -2 * self.maximum.loglik
+
+    @property
+    def separated(self) -> bool:
+        return self.maximum.diverging is not None
+
+    @cached_property
+    def maximum(self) -> Maximum:
+        return self._maximise(TOLERANCE)
+
+    def estimates(self) -> tuple[Floats, Floats]:
+        return self._finite().own, self._to_slopes(self.maximum.slopes)
+
+    def moved(self, term: str) -> Maximised:
+        if term in self._tried:
+            return self._tried.pop(term)
+        neighbour = Maximised(self.evaluator, self.terms ^ {term})
+        if self._basis is None and neighbour._basis is None and self._nearest and self._nearest.diverging is None:
+            if not (self._quadratic and term in self._quadratic.row):
+                self._quadratic = Quadratic(self.evaluator, self.at, self._nearest, [term])
+            neighbour.start = self._quadratic.start(term, neighbour.at)
+        return neighbour
+
+    def statistics(self, terms: list[str], test: Test) -> list[float]:
+        maximum = self.maximum if test == "lr" else self._finite()
+        if self._basis is None and not self.separated:
+            self._quadratic = Quadratic(self.evaluator, self.at, maximum, self._regular_moves(terms))
+        return [self._statistic(term, test) for term in terms]
+
+    def notes(self, terms: list[str]) -> list[str | None]:
+        limit = "the outcome is separated, so the likelihood is taken at its limit"
+        return [
+            note or (limit if self.separated or self._separates(term) else None)
+            for term, note in zip(terms, super().notes(terms), strict=True)
+        ]
+
+    def limits(self, terms: list[str]) -> Limits | None:
+        if self._basis is not None or not self.evaluator.family.concave:
+            return None
+        nearest = self._nearest or self._maximise(ROUGH)
+        if nearest.diverging is not None and (nearest := self.maximum).diverging is not None:
+            return None
+        regular = self._regular_moves(terms)
+        self._quadratic = Quadratic(self.evaluator, self.at, nearest, regular)
+        low, high = self._quadratic.limits()
+        if len(regular) == len(terms):
+            return low, high
+        row = self._quadratic.row
+        return [low[row[t]] if t in row else 0.0 for t in terms], [high[row[t]] if t in row else inf for t in terms]
+
+    def _statistic(self, term: str, test: Test) -> float:
+        if test != "lr" and (test == "score" or term in self.terms) and self._quadratic and term in self._quadratic.row:
+            statistic = self._quadratic.statistics.item(self._quadratic.row[term])
+            if isfinite(statistic) and self.evaluator.family.concave:
+                return statistic
+        self._tried[term] = neighbour = self.moved(term)
+        if test == "score":
+            return neighbour._score(self)
+        if test == "wald":
+            return self._wald(neighbour) if term in self.terms else neighbour._wald(self)
+        return abs(neighbour.deviance - self.deviance)
+
+    def _wald(self, smaller: Maximised) -> float:
+        maximum, own = self._finite(), len(self.maximum.own)
+        covariance = np.linalg.inv(maximum.information)[own:, own:]
+        within = np.linalg.lstsq(self._columns(), smaller._columns())[0]
+        contrasts = null_space(within.T, rcond=0).T if smaller.rank else np.eye(self.rank)
+        values = contrasts @ maximum.slopes
+        return float(values @ np.linalg.solve(contrasts @ covariance @ contrasts.T, values))
+
+    def _score(self, smaller: Maximised) -> float:
+        X, there = self._columns(), smaller.maximum.evaluation
+        # A dispersion is held at its estimate: with it, the information need not be positive definite.
+        free = np.flatnonzero([*self.evaluator.family.own_shift, *[1] * self.rank])
+        score = np.concatenate([there.own_score, there.eta_score @ X])[free]
+        return float(score @ np.linalg.lstsq(there.information(X, ())[np.ix_(free, free)], score)[0])
+
+    def _maximise(self, tolerance: float) -> Maximum:
+        """A warm start is trusted only if it ends at a finite maximum, which is then the one that a cold start finds."""
+        family, X, nearest = self.evaluator.family, self._columns(), self._nearest
+        start = nearest.parameters if nearest else self.start
+        self._nearest = None
+        if start is not None:
+            with suppress(FitFailure):
+                warm = maximise(family, X, start, tolerance)
+                if isfinite(warm.loglik) and (warm.diverging is None or tolerance == ROUGH):
+                    self._nearest = warm
+        self._nearest = self._nearest or maximise(family, X, None, tolerance)
+        return self._nearest
+
+    def _finite(self) -> Maximum:
+        if (direction := self.maximum.diverging) is not None:
+            evaluator = self.evaluator
+            evaluator.require_estimable(self.terms)
+            design = evaluator.design.subset(self.terms)
+            raise separation(evaluator.model, design, evaluator.rows, self._to_slopes(direction))
+        return self.maximum
+
+    def _separates(self, term: str) -> bool:
+        neighbour = self._tried.get(term)
+        return bool(neighbour and neighbour._nearest and neighbour.separated)
+
+    def _regular_moves(self, terms: list[str]) -> list[str]:
+        columns = self.evaluator.columns
+        if columns.all_regular:
+            return terms
+        return [term for term in terms if term in self.terms or columns.regular(self.terms | {term})]
+
+    def _columns(self) -> Floats:
+        return self.evaluator.columns.values.take(self.at, axis=0).T if self._basis is None else self._basis
+
+    def _to_slopes(self, coordinates: Floats) -> Floats:
+        coordinates = coordinates if self._basis is None else np.linalg.solve(self._triangle, coordinates)
+        return self.evaluator.columns.to_slopes(self.at, coordinates)

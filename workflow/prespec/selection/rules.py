@@ -1,0 +1,86 @@
+"""How moves compete. A rule scores each; the least score wins, if it is under the rule's limit."""
+
+from abc import ABC, abstractmethod
+from math import exp, log
+
+import numpy as np
+
+from prespec.data.rows import Floats
+from prespec.files import Record
+from prespec.selection.significance import log_p_chi_squared, log_p_f
+from prespec.selection.submodel import Submodel, Test
+
+NOTHING = 1e-9  # a statistic this small is rounding error, which the steep foot of a p-value would magnify
+
+
+class Rule(ABC):
+    words: str
+    threshold: float
+    limit: float
+    test: Test = "lr"
+
+    @abstractmethod
+    def scores(self, model: Submodel, terms: list[str], statistics: list[float], degrees: list[int]) -> list[float]:
+        """Each is monotone in its statistic, so that bounds on the one are bounds on the other."""
+
+    @abstractmethod
+    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> Record:
+        """A move's evidence, for the log."""
+
+
+class Criterion(Rule):
+    """The change in AIC or BIC."""
+
+    threshold = limit = 0.0
+
+    def __init__(self, name: str, penalty: float) -> None:
+        self.name, self.penalty = name, penalty
+        self.words = f"Make the move that lowers {name.upper()} most"
+
+    def scores(self, model: Submodel, terms: list[str], statistics: list[float], degrees: list[int]) -> list[float]:
+        inside, penalty = model.terms, self.penalty
+        return [
+            statistic - penalty * df if term in inside else penalty * df - statistic
+            for term, statistic, df in zip(terms, statistics, degrees, strict=True)
+        ]
+
+    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> Record:
+        criterion = model.evaluator.information_criterion(model, self.name) + score
+        return {"test": "lr", "statistic": statistic, "df": df, "criterion": criterion, "difference": score}
+
+
+class Significance(Rule):
+    """Log p for terms that would enter, and minus log p for terms that would leave."""
+
+    def __init__(self, words: str, level: float, test: str, entering: bool) -> None:
+        self.words, self.threshold, self.sign = words, level, 1 if entering else -1
+        self.limit = self.sign * log(level)
+        self.test = "lr" if test == "lr" else "score" if test == "score_wald" and entering else "wald"
+
+    def scores(self, model: Submodel, terms: list[str], statistics: list[float], degrees: list[int]) -> list[float]:
+        chi_squared, df = np.array(statistics), np.array(degrees, dtype=float)
+        chi_squared[chi_squared < NOTHING] = 0
+        if not model.evaluator.linear:
+            return (self.sign * log_p_chi_squared(chi_squared, df)).tolist()
+        statistic, df_residual = self._f(model, chi_squared, df)
+        return (self.sign * log_p_f(statistic, df, df_residual)).tolist()
+
+    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> Record:
+        evidence = {"test": self.test, "statistic": statistic, "df": df}
+        if model.evaluator.linear:
+            f, df_residual = self._f(model, np.array(statistic), np.array(df))
+            evidence |= {"test": "f", "statistic": float(f), "df_residual": round(float(df_residual))}
+        return evidence | {"p": exp(self.sign * score), "log_p": self.sign * score}
+
+    def _f(self, model: Submodel, likelihood_ratio: Floats, df: Floats) -> tuple[Floats, Floats]:
+        n = model.evaluator.n
+        df_residual = n - 1 - model.rank - df * (self.sign > 0)
+        return np.expm1(likelihood_ratio / n) * df_residual / df, df_residual
+
+
+def entering(level: float, test: str, words: str = "Add the most significant term below the level") -> Significance:
+    return Significance(words, level, test, entering=True)
+
+
+def leaving(level: float, test: str, words: str = "Drop the least significant term above the level") -> Significance:
+    return Significance(words, level, test, entering=False)

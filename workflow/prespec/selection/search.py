@@ -1,0 +1,118 @@
+"""A search in progress: the current model, and the few things that a method can do to it."""
+
+from collections.abc import Collection, Iterator
+from math import inf
+
+from prespec.files import Record
+from prespec.selection.evaluator import Evaluator
+from prespec.selection.journal import Journal
+from prespec.selection.pool import Pool, Terms
+from prespec.selection.rules import Rule
+
+TIE = 1e-7  # scores this close are equal but for rounding; R's step allows the same
+
+
+class Search:
+    def __init__(self, evaluator: Evaluator, pool: Pool, start: Terms, journal: Journal | None) -> None:
+        self.evaluator, self.pool, self.journal = evaluator, pool, journal
+        evaluator.require_estimable(start)
+        self.model = evaluator.submodel(start)
+        self.moves: list[str] = []
+        if journal:
+            journal.begin(self.model)
+
+    def addable(self) -> list[str]:
+        return self.pool.addable(self.model.terms)
+
+    def droppable(self, among: Collection[str] | None = None) -> list[str]:
+        terms = self.pool.droppable(self.model.terms)
+        return terms if among is None else [term for term in terms if term in among]
+
+    def best(self, terms: list[str], rule: Rule) -> str | None:
+        """The winning move, if any. Ties go to no change, and then to the first listed."""
+        if not self.journal and rule.test == "lr" and not self.evaluator.linear:
+            terms, certain = self._contenders(terms, rule)
+            if certain:
+                return terms[0]
+        return self._winner(terms, self._scores(terms, rule), rule)
+
+    def ranked(self, terms: list[str], rule: Rule) -> Iterator[str]:
+        """Every move that is under the rule's limit, best first."""
+        scores = self._scores(terms, rule)
+        while term := self._winner(terms, scores, rule):
+            scores[terms.index(term)] = inf
+            yield term
+
+    def passing(self, terms: list[str], rule: Rule) -> list[str]:
+        """Every move that is under the rule's limit, as listed."""
+        return [term for term, score in zip(terms, self._scores(terms, rule), strict=True) if score < rule.limit - TIE]
+
+    def move(self, *terms: str) -> None:
+        """Drops each term that the model has, and adds each that it lacks."""
+        moves = [("-" if term in self.model.terms else "+") + term for term in terms]
+        if not self.evaluator.all_estimable:
+            self.evaluator.require_estimable(self.model.terms.symmetric_difference(terms))
+        for term in terms:
+            self.model = self.model.moved(term)
+        self.moves += moves
+        if self.journal:
+            self.journal.moved(moves, self.model)
+
+    def hold(self, why: str) -> None:
+        """Records that a step changed nothing."""
+        if self.journal:
+            self.journal.held(why, self.model)
+
+    def note(self, term: str, evidence: Record) -> None:
+        """Adds to what the log says of a candidate in this step."""
+        if self.journal:
+            self.journal.note(term, evidence)
+
+    def announce(self, rule: str, terms: list[str]) -> None:
+        """Opens a step whose rule compares nothing."""
+        if self.journal:
+            self.journal.open(rule, None, self.model, dict.fromkeys(terms, {}))
+
+    def _winner(self, terms: list[str], scores: list[float], rule: Rule) -> str | None:
+        least = min(scores, default=inf)
+        if least >= rule.limit - TIE:
+            if self.journal and least <= rule.limit + TIE:
+                self.journal.tie([terms[scores.index(least)]], "no change")
+            return None
+        tied = [term for term, score in zip(terms, scores, strict=True) if score <= least + TIE]
+        if self.journal and len(tied) > 1:
+            self.journal.tie(tied, tied[0])
+        return tied[0]
+
+    def _scores(self, terms: list[str], rule: Rule) -> list[float]:
+        """Exact scores. A term that cannot be estimated scores infinity."""
+        model = self.model
+        usable, degrees = self._usable(terms)
+        statistics = model.statistics(usable, rule.test) if usable else []
+        scores = rule.scores(model, usable, statistics, degrees)
+        if self.journal:
+            moves = zip(usable, statistics, degrees, scores, strict=True)
+            found = {term: rule.describe(model, term, *evidence) for term, *evidence in moves}
+            self.journal.open(rule.words, rule.threshold, model, {term: found.get(term, {}) for term in terms})
+        if len(usable) == len(terms):
+            return scores
+        score_of = dict(zip(usable, scores, strict=True))
+        return [score_of.get(term, inf) for term in terms]
+
+    def _contenders(self, terms: list[str], rule: Rule) -> tuple[list[str], bool]:
+        """The moves that the bounds cannot rule out, and whether they prove that the only one wins."""
+        terms, degrees = self._usable(terms)
+        limits = self.model.limits(terms) if terms else None
+        if limits is None:
+            return terms, False
+        ends = list(zip(*(rule.scores(self.model, terms, bound, degrees) for bound in limits), strict=True))
+        assured = min(map(max, ends))
+        cut = min(assured, rule.limit) + 2 * TIE
+        contenders = [term for term, pair in zip(terms, ends, strict=True) if min(pair) <= cut]
+        return contenders, len(contenders) == 1 and assured < rule.limit - 2 * TIE
+
+    def _usable(self, terms: list[str]) -> tuple[list[str], list[int]]:
+        degrees = self.model.degrees(terms)
+        if all(degrees):
+            return terms, degrees
+        return [term for term, df in zip(terms, degrees, strict=True) if df], [df for df in degrees if df]

@@ -1,0 +1,101 @@
+"""Runs the selection that an analysis declares, and fits the model that it chooses."""
+
+import numpy as np
+from numpy.random import Generator
+
+from prespec.data.rows import Rows
+from prespec.decisions import Log
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.models.design import Design
+from prespec.models.fitting import fit_regression
+from prespec.models.regression import Regression
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.selection import Selection
+from prespec.sampling.draws import split
+from prespec.selection.confounding import change_in_estimate, purposeful
+from prespec.selection.evaluator import Evaluator
+from prespec.selection.journal import Journal
+from prespec.selection.pool import pool_of
+from prespec.selection.search import Search
+from prespec.selection.stepwise import by_criterion, by_p, two_round
+from prespec.selection.verdicts import verdicts
+
+AGREEMENT = 1e-4  # in the linear predictor, as a share of its range
+
+
+def select(analysis: Analysis, design: Design, rows: Rows, rng: Generator, log: Log) -> tuple[Regression, Rows, Record]:
+    """The chosen model, the rows on which it was estimated and, if there is a log, the record of the search."""
+    plan, model = analysis.selection, analysis.model
+    assert plan
+    choosing, estimating = _divide(rows, model.cluster, plan.holdout, rng)
+    search, record = run_search(analysis, design, choosing, rng, logged=log is not None)
+    chosen, late = search.model, {str(model.exposure)} if plan.exposure == "after" else set()
+    if log is None and not (late or plan.holdout or chosen.separated):
+        return search.evaluator.regression(chosen), rows, {}
+    regression = fit_regression(model, design.subset(chosen.terms | late), estimating, log)
+    if log is None:
+        return regression, estimating, {}
+    _confirm(search)
+    record = {"selected": list(regression.design.terms), **record}
+    record["verdicts"] = verdicts(analysis, design.terms, search.pool, record)
+    if plan.holdout:
+        record["holdout"] = {"selected_on": len(choosing), "estimated_on": len(estimating)}
+    return regression, estimating, {"selection": record}
+
+
+def run_search(analysis: Analysis, design: Design, rows: Rows, rng: Generator, logged: bool) -> tuple[Search, Record]:
+    plan, model = analysis.selection, analysis.model
+    assert plan
+    if plan.exposure == "after":
+        design = design.subset(set(design.terms) - {model.exposure})
+    probes = tuple(f"noise probe {number + 1}" for number in range(plan.probes or 0))
+    if probes:
+        rows = rows.replace(dict(zip(probes, rng.standard_normal((len(probes), len(rows))), strict=True)))
+        design = Design.of(design.terms + probes, design.variables, design.shape)
+    pool = pool_of(design.terms, tuple(term for term in (model.exposure, *plan.force) if term in design.columns))
+    from_full = plan.start == "full" or plan.method in ("backward", "change_in_estimate", "best_subsets")
+    journal = Journal(pool, str(plan.criterion)) if logged else None
+    search = Search(Evaluator(model, design, rows), pool, frozenset(pool.terms) if from_full else pool.forced, journal)
+    why, record = _apply(search, plan, probes)
+    if journal:
+        journal.end(why, search.model)
+        record |= {"moves": search.moves, "ended": why, "decisions": [step.record() for step in journal.decisions]}
+    return search, record
+
+
+def _apply(search: Search, plan: Selection, probes: tuple[str, ...]) -> tuple[str, Record]:
+    match plan.method:
+        case "two_round":
+            return two_round(search, plan), {}
+        case "purposeful":
+            return purposeful(search, plan), {}
+        case "change_in_estimate":
+            return change_in_estimate(search, plan), {}
+        case "best_subsets":
+            from prespec.selection.subsets import best_subsets
+
+            return "every subset has been examined or ruled out", best_subsets(search, plan)
+        case _:
+            return (by_p if plan.criterion == "p" else by_criterion)(search, plan, probes), {}
+
+
+def _divide(rows: Rows, cluster: str | None, holdout: float | None, rng: Generator) -> tuple[Rows, Rows]:
+    if not holdout:
+        return rows, rows
+    held = split(rows, cluster, holdout, rng)
+    if held.all() or not held.any():
+        raise FitFailure("too few rows", f"A holdout of {holdout:g} leaves one of the two parts with no rows.")
+    return rows.take(~held), rows.take(held)
+
+
+def _confirm(search: Search) -> None:
+    """Double programming: a plain fit from a cold start must find the model that the search arrived at."""
+    if search.model.separated or not search.model.terms:
+        return
+    evaluator = search.evaluator
+    own = evaluator.regression(search.model)
+    plain = fit_regression(evaluator.model, own.design, evaluator.rows)
+    X = own.design.matrix(evaluator.rows)
+    if np.ptp(X @ (own.slopes - plain.slopes)) > AGREEMENT * np.ptp(X @ plain.slopes) + 1e-9 * np.ptp(evaluator.family.y):
+        raise FitFailure("fits disagree", "The search’s own fit of the chosen model differs from a fresh fit of it.")

@@ -1,0 +1,79 @@
+"""Forward, backward, stepwise and two-round selection. Each policy returns why it ended."""
+
+from collections.abc import Collection
+
+from prespec.plan.schema.selection import Selection
+from prespec.selection.pool import Terms
+from prespec.selection.rules import Criterion, Rule, entering, leaving
+from prespec.selection.search import Search
+
+PROBE = "a noise probe would enter"
+RECURS = "an earlier model would recur"
+
+
+def by_criterion(search: Search, plan: Selection, probes: Collection[str]) -> str:
+    """As R's step. The criterion falls at every move, so no model can recur."""
+    rule = Criterion(str(plan.criterion), search.evaluator.penalty(str(plan.criterion)))
+    while True:
+        drops = search.droppable() if plan.method != "forward" else []
+        adds = search.addable() if plan.method != "backward" else []
+        term = search.best(drops + adds, rule)
+        if term is None or term in probes:
+            why = PROBE if term else f"no move lowers {rule.name.upper()}" if drops + adds else "no term can move"
+            search.hold(why)
+            return why
+        search.move(term)
+
+
+def by_p(search: Search, plan: Selection, probes: Collection[str]) -> str:
+    leave = leaving(plan.stay, str(plan.test)) if plan.stay else None
+    seen = {search.model.terms}
+    if leave:
+        _reduce(search, leave, seen)
+    if not plan.enter:
+        return "no term is above the level to stay" if search.droppable() else "no term can leave"
+    enter = entering(plan.enter, str(plan.test))
+    while True:
+        term = search.best(search.addable(), enter)
+        if why := _bar(search, term, probes, seen):
+            search.hold(why)
+            return why
+        search.move(str(term))
+        seen.add(search.model.terms)
+        if leave and _reduce(search, leave, seen):
+            return "a drop recreated an earlier model"
+
+
+def two_round(search: Search, plan: Selection) -> str:
+    assert plan.stay
+    leave = leaving(plan.stay, str(plan.test))
+    for number in (1, 2):
+        for term in [term for term in search.pool.free if term not in search.model.terms]:
+            search.announce(f"Round {number}: add the next candidate in the plan’s order", [term])
+            if term not in search.addable():
+                search.hold("its parts are not in the model")
+            elif not search.model.degrees([term])[0]:
+                search.hold("it cannot be estimated")
+            else:
+                search.move(term)
+                _reduce(search, leave)
+    return "both rounds are complete"
+
+
+def _bar(search: Search, term: str | None, probes: Collection[str], seen: set[Terms]) -> str | None:
+    """Why this term may not enter."""
+    if term is None:
+        return "no term is below the level to enter" if search.addable() else "no term is left to enter"
+    return PROBE if term in probes else RECURS if search.model.terms | {term} in seen else None
+
+
+def _reduce(search: Search, rule: Rule, seen: set[Terms] | None = None) -> bool:
+    """Drops terms one at a time, and says whether that ended in a model seen before."""
+    while term := search.best(search.droppable(), rule):
+        search.move(term)
+        if seen is not None:
+            if search.model.terms in seen:
+                return True
+            seen.add(search.model.terms)
+    search.hold("no term is above the level to stay")
+    return False

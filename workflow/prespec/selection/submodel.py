@@ -1,0 +1,76 @@
+"""The one way in which every method evaluates adding or dropping a term."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Literal
+
+from prespec.data.rows import Floats
+from prespec.selection.pool import Terms
+
+if TYPE_CHECKING:
+    from prespec.selection.evaluator import Evaluator
+
+Test = Literal["lr", "wald", "score"]
+Limits = tuple[list[float], list[float]]
+
+
+class Submodel(ABC):
+    """One model. A term that it has is tested for leaving, and one that it lacks for entering.
+
+    These methods refit. Subclasses give the same answers by shorter ways.
+    """
+
+    def __init__(self, evaluator: Evaluator, terms: Terms, rank: int) -> None:
+        self.evaluator, self.terms = evaluator, terms
+        self.rank = rank  # the slopes that can be estimated
+
+    @property
+    @abstractmethod
+    def deviance(self) -> float:
+        """Minus twice the log-likelihood; under separation, its limit."""
+
+    @abstractmethod
+    def estimates(self) -> tuple[Floats, Floats]:
+        """The family's own parameters at the columns' means, and the slopes. Raises FitFailure under separation."""
+
+    @property
+    def separated(self) -> bool:
+        return False
+
+    def moved(self, term: str) -> Submodel:
+        return self.evaluator.submodel(self.terms ^ {term})
+
+    def degrees(self, terms: list[str]) -> list[int]:
+        """Each term's degrees of freedom: fewer than its columns where some are aliased, 0 where it cannot enter."""
+        evaluator, widths = self.evaluator, self.evaluator.widths
+        if evaluator.all_estimable:
+            return [widths[term] for term in terms]
+        return [widths[term] if term in self.terms else self._gained(term) for term in terms]
+
+    def statistics(self, terms: list[str], test: Test) -> list[float]:
+        """Chi-squared statistics. A linear model's F follows from its likelihood ratio, whatever the test."""
+        return [abs(self.moved(term).deviance - self.deviance) for term in terms]
+
+    def notes(self, terms: list[str]) -> list[str | None]:
+        """What the log should say of each move whose statistic has been computed."""
+        return [self._note(term, df) for term, df in zip(terms, self.degrees(terms), strict=True)]
+
+    def limits(self, terms: list[str]) -> Limits | None:
+        """Bounds that certainly hold each likelihood-ratio statistic, where they cost less than the statistics do."""
+        return None
+
+    def _note(self, term: str, df: int) -> str | None:
+        width = self.evaluator.widths[term]
+        if df == width:
+            return None
+        if self.rank + width > self.evaluator.room:
+            return "there are too few rows to estimate it"
+        if df:
+            return f"only {df} of its {width} coefficients can be estimated: a level is absent or aliased"
+        return "it is constant, or determined by the terms in the model"
+
+    def _gained(self, term: str) -> int:
+        if self.rank + self.evaluator.widths[term] > self.evaluator.room:
+            return 0
+        return self.evaluator.rank(self.terms | {term}) - self.rank
