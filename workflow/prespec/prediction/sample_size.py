@@ -1,0 +1,89 @@
+"""Riley's minimum sample size for developing a prediction model, from the plan alone."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+
+from prespec.files import Record
+from prespec.plan.schema.plan import Plan
+from prespec.plan.schema.validation import SampleSize
+from prespec.plan.terms import coefficient_names
+
+R2_OPTIMISM = 0.05
+RISK_MARGIN = 0.05
+RELATIVE_MARGIN = 0.1
+RESIDUAL_DF = 234  # the fewest that estimate a standard deviation to within RELATIVE_MARGIN
+Z = 1.96  # as the papers and pmsampsize round it
+
+
+def required_sample_size(plan: Plan) -> Record:
+    stated, model = plan.sample_size, plan.primary.model
+    assert stated
+    variables = plan.variables_of(plan.development) if plan.development else plan.variables
+    counted = sum(len(coefficient_names(term, variables, model.shape)) for term in model.all_terms)
+    parameters = stated.parameters or counted
+    criteria = _continuous(stated, parameters) if model.family == "linear" else _events(stated, parameters)
+    required = max(criteria.values())
+    record = {"required": required, "criteria": criteria, "parameters": parameters, "model_parameters": counted}
+    if stated.events_per_row:
+        events = required * stated.events_per_row
+        record |= {"max_r2": stated.max_r2, "events": _ceil(events), "events_per_parameter": events / parameters}
+    return record | ({"overall_risk": _overall_risk(stated, required)} if model.family == "cox" else {})
+
+
+def _ceil(value: float) -> int:
+    """Rounding error must not add a row to a whole number."""
+    return math.ceil(round(value, 8))
+
+
+def _events(stated: SampleSize, parameters: int) -> dict[str, int]:
+    def rows_for(shrinkage: float) -> int:
+        return _ceil(parameters / ((shrinkage - 1) * math.log1p(-stated.r2 / shrinkage)))
+
+    criteria = {
+        "shrinkage": rows_for(stated.shrinkage),
+        "optimism": rows_for(stated.r2 / (stated.r2 + R2_OPTIMISM * stated.max_r2)),
+    }
+    if share := stated.prevalence:
+        criteria["overall_risk"] = _ceil((Z / RISK_MARGIN) ** 2 * share * (1 - share))
+    return criteria
+
+
+def _overall_risk(stated: SampleSize, rows: int) -> Record:
+    """For a constant rate. Like pmsampsize, this shows the precision that `rows` gives and does not raise it."""
+    assert stated.rate and stated.timepoint and stated.mean_follow_up
+    margin = Z * math.sqrt(stated.rate / (stated.mean_follow_up * rows))
+    rates = (stated.rate, max(stated.rate - margin, 0), stated.rate + margin)
+    risk, low, high = (-math.expm1(-rate * stated.timepoint) for rate in rates)
+    return {"estimate": risk, "ci_low": low, "ci_high": high, "precise": max(high - risk, risk - low) <= RISK_MARGIN}
+
+
+def _continuous(stated: SampleSize, parameters: int) -> dict[str, int]:
+    unexplained = 1 - stated.r2
+
+    def shrinks_little(rows: int) -> bool:
+        likelihood_ratio = -rows * math.log(unexplained * (rows - parameters - 1) / (rows - 1))
+        return 1 - (parameters - 2) / likelihood_ratio >= stated.shrinkage
+
+    criteria = {
+        "shrinkage": _fewest(shrinks_little, parameters + 2),
+        "optimism": _ceil(1 + parameters * unexplained / R2_OPTIMISM),
+        "residual_sd": RESIDUAL_DF + parameters,
+    }
+    if stated.intercept and stated.sd:
+        from scipy.special import stdtrit
+
+        relative_sd = stated.sd * math.sqrt(unexplained) / abs(stated.intercept)
+        criteria["mean"] = _fewest(
+            lambda rows: stdtrit(rows - parameters - 1, 0.975) * relative_sd / math.sqrt(rows) <= RELATIVE_MARGIN,
+            max(criteria.values()),
+        )
+    return criteria
+
+
+def _fewest(enough: Callable[[int], bool], least: int) -> int:
+    """The first count of rows, from `least` up, that is enough."""
+    most = least
+    while not enough(most):
+        most *= 2
+    return least + bisect_left(range(least, most), True, key=enough)

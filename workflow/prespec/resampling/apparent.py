@@ -1,0 +1,45 @@
+"""The model's performance in the rows that it was developed on."""
+
+import numpy as np
+
+from prespec.files import Record
+from prespec.models.checks import check
+from prespec.resampling.metrics.cohort import Cohort, of_members, validation_of
+from prespec.resampling.metrics.performance import performance
+from prespec.strategy.context import Context
+from prespec.strategy.learnt import Learnt
+
+FEW_AT_RISK = 20
+
+
+def apparent_performance(context: Context) -> Record:
+    return assess_frozen(context, context.learn(), Cohort(context, context.rows), "apparent")
+
+
+def assess_frozen(context: Context, learnt: Learnt, cohort: Cohort, purpose: str, curves: bool = True) -> Record:
+    """A model's performance in these rows, and that of its candidates with the same resamples for their intervals."""
+    level = context.analysis.inference.level
+    record = performance(cohort.assess(learnt), level, context.generator(purpose), curves)
+    record |= of_members(learnt, lambda member: performance(cohort.assess(member), level, context.generator(purpose)))
+    return record | {"unscored": cohort.unscored, "checks": _follow_up_checks(context, cohort)}
+
+
+def _follow_up_checks(context: Context, cohort: Cohort) -> list[Record]:
+    if not (horizon := validation_of(context).horizon):
+        return []
+    title, sample = "Follow-up to the horizon", cohort.sample
+    if cohort.horizon is None:
+        message = f"The horizon, {horizon:g}, is beyond the development data's follow-up, so no risk can be predicted."
+        return [check(title, True, f"{message} Check that it is in the units of {sample.model.time}.")]
+    reaching = sample.time >= horizon
+    followed = int(reaching.sum())
+    message = f"{followed:,} of {len(reaching):,} rows were still followed at the horizon."
+    checks = [check(title, followed < FEW_AT_RISK, message)]
+    if strata := sample.model.strata:
+        rows = context.rows
+        short = int((np.bincount(rows.groups(strata), rows[str(sample.model.time)] >= horizon) == 0).sum())
+        message = (
+            f"In {short} of the strata, development's follow-up ends before the horizon, so risks there are too low."
+        )
+        checks += [check("Follow-up in each stratum", True, message)] if short else []
+    return checks

@@ -1,0 +1,161 @@
+"""Predictions beside their outcomes. Each metric is a method, which raises FitFailure where it is undefined."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from prespec.data.rows import Floats, Index
+from prespec.errors import FitFailure
+from prespec.models.families.base import Family
+from prespec.models.newton import Maximum, maximise
+from prespec.models.regression import Prediction
+from prespec.resampling.metrics.concordance import Concordance, Ranking
+from prespec.resampling.metrics.lowess import lowess
+from prespec.resampling.metrics.sample import Sample, beyond_follow_up
+
+Scores = dict[str, float | str]
+"""Each metric's value, or the reason that it has none."""
+
+Curve = Callable[[Floats], Floats]
+
+# Newton's last step is taken after the test, so the estimate is far closer than this score statistic suggests.
+TOLERANCE = 1e-5
+
+
+class Error(NamedTuple):
+    se: float
+    df: float = math.inf
+
+
+def attempt(metric: Callable[..., float], *arguments: object) -> float | str:
+    try:
+        value = metric(*arguments)
+    except FitFailure as failure:
+        return failure.cause
+    return float(value) if math.isfinite(value) else "not finite"
+
+
+def recalibrate(family: Family, columns: Floats, start: Floats) -> Maximum:
+    maximum = maximise(family, columns, start, TOLERANCE)
+    if maximum.diverging is not None:
+        raise FitFailure("separation in recalibration", "The predictions separate the outcomes perfectly.")
+    return maximum
+
+
+def wald_error(maximum: Maximum, at: int) -> Error:
+    return Error(math.sqrt(abs(np.linalg.inv(maximum.information)[at, at])))
+
+
+class Assessment:
+    """What every family shares. A method named <metric>_error gives the field's usual standard error."""
+
+    def __init__(self, sample: Sample, prediction: Prediction) -> None:
+        self.sample, self.prediction = sample, prediction
+
+    def take(self, index: Index, weights: Floats | None = None) -> Self:
+        """A subgroup or a resample; `index` must be rising."""
+        linear, expected = self.prediction
+        taken = Prediction(linear[index], None if expected is None else expected[index])
+        return type(self)(self.sample.take(index, weights), taken)
+
+    def drawn(self, counts: Floats) -> Self:
+        """The resample that holds each row this many times."""
+        kept = (counts > 0).nonzero()[0]
+        return self.take(kept, counts[kept])
+
+    def metrics(self) -> dict[str, Callable[[], float]]:
+        names = self.sample.validation.metrics(self.sample.model.family)
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def scores(self, names: Iterable[str] | None = None) -> Scores:
+        metrics = self.metrics()
+        names = metrics if names is None else names
+        if not len(self.sample.rows):
+            return dict.fromkeys(names, "no rows")
+        if not math.isfinite(self.prediction.linear_predictor.sum()):
+            return dict.fromkeys(names, "predictions not finite")
+        with np.errstate(all="ignore"):
+            return {name: attempt(metrics[name]) for name in names}
+
+    @property
+    def expected(self) -> Floats:
+        if self.prediction.expected is None:
+            raise beyond_follow_up()
+        return self.prediction.expected
+
+    @property
+    def plotted(self) -> "Assessment":
+        """The assessment, with one prediction a row, that curves are drawn from."""
+        return self
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking.of(self.expected)
+
+    @cached_property
+    def concordance(self) -> Concordance:
+        return Concordance(self.sample.pairs, self.ranking.rank, self.sample.weights)
+
+    @property
+    def later_weights(self) -> Floats:
+        """Each row's weight in the pairs in which its outcome is the higher."""
+        return self.sample.weights
+
+    def c_index(self) -> float:
+        return self.concordance.estimate(self.later_weights)
+
+    def c_index_error(self) -> Error:
+        return Error(float(np.linalg.norm(self.concordance.influence(self.later_weights))))
+
+    def centred(self, linear: Floats) -> Floats:
+        """About each fold's mean, since a fold's model is shifted away from the outcomes that it left out."""
+        sample = self.sample
+        if sample.block is None:
+            centred = linear - sample.mean(linear)
+        else:
+            totals = np.bincount(sample.block, sample.weights * linear)
+            centred = linear - (totals / np.bincount(sample.block, sample.weights))[sample.block]
+        if centred @ centred <= 1e-20 * (linear @ linear):
+            raise FitFailure("constant predictions", "Every row has the same prediction.")
+        return centred
+
+    @cached_property
+    def slope_fit(self) -> Maximum:
+        """The outcome regressed on the linear predictor, in the model's own family."""
+        family, linear = self.sample.family, self.prediction.linear_predictor
+        linear = linear if family.offset is None else linear - family.offset
+        return recalibrate(family, self.centred(linear)[:, None], np.append(self.own_start(linear), 1.0))
+
+    def own_start(self, linear: Floats) -> Floats:
+        return self.sample.family.start()
+
+    def calibration_slope(self) -> float:
+        return self.slope_fit.slopes[0]
+
+    def calibration_slope_error(self) -> Error:
+        return wald_error(self.slope_fit, -1)
+
+    def observed_expected(self) -> float:
+        return np.divide(self.sample.observed, self.sample.mean(self.expected))
+
+    @cached_property
+    def curve(self) -> Curve:
+        """The smoothed outcome at each prediction."""
+        order, sample = self.ranking.order, self.sample
+        if not self.ranking.rank[order[-1]]:
+            return lambda predicted: np.full(len(predicted), sample.observed)
+        anchors, fitted = lowess(self.expected[order], sample.y[order], sample.weights[order])
+        return lambda predicted: np.interp(predicted, anchors, fitted)
+
+    def ici(self) -> float:
+        # In rising order, where interpolation is quickest.
+        order = self.ranking.order
+        rising = self.expected[order]
+        return self.sample.weights[order] @ np.abs(self.curve(rising) - rising) / self.sample.n
+
+
+def nagelkerke(loglik: float, null: float, n: float) -> float:
+    return np.expm1(2 * (null - loglik) / n) / np.expm1(2 * null / n)

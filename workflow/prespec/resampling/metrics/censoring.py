@@ -1,0 +1,16 @@
+"""Censoring weights. Rows are in order of falling time, and tied events come after the rows censored with them."""
+
+import numpy as np
+
+from prespec.data.rows import Floats, Index
+
+
+def uncensored(event: Floats, weights: Floats, stratum: Index | None = None) -> Floats:
+    """Kaplan and Meier's chance of escaping censoring until each row's turn: G(t-) for an event at t."""
+    if stratum is None:
+        escaped = 1 - weights * (1 - event) / weights.cumsum()
+        return np.append(escaped[:0:-1].cumprod()[::-1], 1.0)
+    chance = np.empty(len(event))
+    for members in np.split(stratum.argsort(kind="stable"), np.bincount(stratum).cumsum()[:-1]):
+        chance[members] = uncensored(event[members], weights[members])
+    return chance

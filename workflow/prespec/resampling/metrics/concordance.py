@@ -1,0 +1,96 @@
+"""Concordance in n log n: of the pairs whose outcomes can be ordered, the share that a marker orders the same way."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from prespec.data.rows import Floats, Index, Mask
+from prespec.errors import FitFailure
+
+# Equal predictors can give predictions that differ in the last bits, which must still count as tied.
+TIED_WITHIN = 1e-12
+
+
+class Ranking(NamedTuple):
+    order: Index
+    rank: Index  # from 0; tied rows share one, and there are no gaps
+
+    @classmethod
+    def of(cls, marker: Floats) -> "Ranking":
+        order = marker.argsort()
+        rising = marker[order]
+        rank = np.zeros(len(marker), dtype=np.intp)
+        rank[order[1:]] = (rising[1:] - rising[:-1] > TIED_WITHIN * max(-rising[0], rising[-1])).cumsum()
+        return cls(order, rank)
+
+
+class Pairs(NamedTuple):
+    """Of rows in order of outcome. A row is compared with those of its own block that are in earlier tiers."""
+
+    order: Index
+    tier: Index  # in that order, as is `block`
+    block: Index
+
+    @classmethod
+    def of(cls, changes: Mask, block: Index | None) -> "Pairs":
+        """`changes` tells, for each row after the first, whether it begins a tier."""
+        tier = np.zeros(len(changes) + 1, dtype=np.intp)
+        changes.cumsum(out=tier[1:])
+        if block is None:
+            return cls(np.arange(len(tier)), tier, np.zeros_like(tier))
+        order = block.argsort(kind="stable")
+        return cls(order, tier[order], block[order])
+
+
+class Concordance:
+    """A pair weighs its earlier row's `weights` times its later row's `cases`. A tie in the marker counts a half."""
+
+    def __init__(self, pairs: Pairs, rank: Index, weights: Floats) -> None:
+        self.pairs, self.rank, self.weights = pairs, rank, weights
+        self.lower, self.compared = _count_lower(*pairs, rank, weights)
+
+    def estimate(self, cases: Floats) -> float:
+        if not (total := cases @ self.compared):
+            raise FitFailure("no comparable pairs", "No two rows have outcomes that can be ordered.")
+        return float(cases @ self.lower / total)
+
+    def influence(self, cases: Floats) -> Floats:
+        """Each row's effect on the estimate. Their sum of squares is the infinitesimal jackknife's variance."""
+        estimate, backwards = self.estimate(cases), (each[::-1].copy() for each in self.pairs)
+        higher, later = _count_lower(*backwards, self.rank.max() - self.rank, cases)
+        both_roles = cases * (self.lower - estimate * self.compared) + self.weights * (higher - estimate * later)
+        return both_roles / (cases @ self.compared)
+
+
+@njit(cache=True)
+def _count_lower(order: Index, tier: Index, block: Index, rank: Index, weights: Floats) -> tuple[Floats, Floats]:
+    """For each row, the weight of those compared with it that rank lower, and of them all. By a Fenwick tree."""
+    size = len(order)
+    lower, compared, tied, tree = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size + 1)
+    total, entered, first = 0.0, 0, 0
+    for at in range(size):
+        if block[at] != block[first]:
+            for past in range(first, entered):
+                node = rank[order[past]] + 1
+                tied[node - 1] = 0.0
+                while node <= size:
+                    tree[node] = 0.0
+                    node += node & -node
+            total, entered, first = 0.0, at, at
+        while tier[entered] != tier[at]:
+            node, weight = rank[order[entered]] + 1, weights[order[entered]]
+            tied[node - 1] += weight
+            total += weight
+            entered += 1
+            while node <= size:
+                tree[node] += weight
+                node += node & -node
+        if total:
+            node = rank[order[at]]
+            below = tied[node] / 2
+            while node:
+                below += tree[node]
+                node &= node - 1
+            lower[order[at]], compared[order[at]] = below, total
+    return lower, compared

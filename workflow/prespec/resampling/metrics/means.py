@@ -1,0 +1,81 @@
+"""The metrics of predicted means: of a continuous outcome, and of counts."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from prespec.data.rows import Floats
+from prespec.models.newton import Maximum
+from prespec.resampling.metrics.assessment import Assessment, Error, recalibrate, wald_error
+from prespec.resampling.metrics.sample import no_variation
+
+
+class Means(Assessment):
+    @cached_property
+    def residual(self) -> Floats:
+        return self.sample.y - self.expected
+
+    @cached_property
+    def squared_error(self) -> float:
+        return self.sample.mean(self.residual * self.residual)
+
+    @cached_property
+    def deviation(self) -> Floats:
+        y = self.sample.y
+        if y[0] == y[-1]:
+            raise no_variation()
+        return y - self.sample.observed
+
+    def rmse(self) -> float:
+        return math.sqrt(self.squared_error)
+
+    def r2(self) -> float:
+        return 1 - self.squared_error / self.sample.mean(self.deviation * self.deviation)
+
+
+class Continuous(Means):
+    """Least squares has closed forms, and t intervals."""
+
+    def calibration_slope(self) -> float:
+        centred = self.centred(self.expected)
+        weighted = self.sample.weights * centred
+        return weighted @ self.deviation / (weighted @ centred)
+
+    def calibration_slope_error(self) -> Error:
+        sample, centred = self.sample, self.centred(self.expected)
+        left = self.deviation - self.calibration_slope() * centred
+        return self._t_error(sample.mean(left**2) / sample.mean(centred**2), 2)
+
+    def calibration_intercept(self) -> float:
+        return self.sample.mean(self.residual)
+
+    def calibration_intercept_error(self) -> Error:
+        return self._t_error(self.sample.mean((self.residual - self.calibration_intercept()) ** 2), 1)
+
+    def _t_error(self, variance: float, parameters: int) -> Error:
+        df = self.sample.n - parameters
+        return Error(math.sqrt(variance / df) if df > 0 else math.nan, df)
+
+
+class Generalised(Assessment):
+    """A family with an intercept, which is refitted with the linear predictor as an offset."""
+
+    @cached_property
+    def intercept_fit(self) -> Maximum:
+        sample = self.sample
+        family = type(sample.family)(sample.y, sample.weights, self.prediction.linear_predictor)
+        return recalibrate(family, np.empty((len(sample.y), 0)), np.zeros(len(family.own_names)))
+
+    def calibration_intercept(self) -> float:
+        return self.intercept_fit.own[0]
+
+    def calibration_intercept_error(self) -> Error:
+        return wald_error(self.intercept_fit, 0)
+
+    def own_start(self, linear: Floats) -> Floats:
+        return np.multiply(self.sample.family.own_shift, self.sample.mean(linear))
+
+
+class Counts(Means, Generalised):
+    """Predicted counts include each row's person-time."""

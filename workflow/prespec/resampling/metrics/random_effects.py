@@ -1,0 +1,59 @@
+"""A random-effects summary of one metric across centres."""
+
+import math
+
+import numpy as np
+from scipy.special import expit, logit
+
+from prespec.data.rows import Floats
+from prespec.files import Record
+from prespec.models.wald import critical_value
+from prespec.resampling.metrics.performance import CONCORDANCES
+
+_GRID = np.append(0, np.geomspace(1e-10, 10, 111))  # between-centre variances, as multiples of the estimates' range²
+
+
+def pool_centres(name: str, centres: list[Record], level: float) -> Record:
+    """REML with Hartung and Knapp's interval, on a scale on which the metric is near normal (Snell and others 2018)."""
+    usable = [centre for centre in centres if centre.get("se")]
+    estimate, se = (np.array([centre[key] for centre in usable], dtype=float) for key in ("estimate", "se"))
+    scale = "logit" if name in (*CONCORDANCES, "brier") else "log" if name in ("observed_expected", "rmse") else "own"
+    with np.errstate(all="ignore"):
+        if scale == "logit":
+            estimate, se = logit(estimate), se / (estimate * (1 - estimate))
+        elif scale == "log":
+            estimate, se = np.log(estimate), se / estimate
+    finite = np.isfinite(estimate + se)
+    estimate, variance, count = estimate[finite], se[finite] ** 2, int(finite.sum())
+    if count < 2:
+        return {"estimate": None, "undefined": "fewer than two centres", "centres": count}
+
+    between = _between_variance(estimate, variance)
+    weight = 1 / (variance + between)
+    mean = weight @ estimate / weight.sum()
+    # Never narrower than the interval that takes the weights as known, which few centres can make it by chance.
+    error = math.sqrt(max(weight @ (estimate - mean) ** 2 / (count - 1), 1) / weight.sum())
+    margin = critical_value(count - 1, level) * error
+    reach = critical_value(count - 2, level) * math.sqrt(between + error**2) if count > 2 else math.nan
+    shown = mean + np.array([0, -margin, margin, -reach, reach])
+    with np.errstate(over="ignore"):
+        shown = expit(shown) if scale == "logit" else np.exp(shown) if scale == "log" else shown
+    limits = ("estimate", "ci_low", "ci_high", "prediction_low", "prediction_high")
+    return dict(zip(limits, shown.tolist(), strict=True)) | {
+        "tau": math.sqrt(between),
+        "scale": scale,
+        "centres": count,
+    }
+
+
+def _between_variance(estimate: Floats, variance: Floats) -> float:
+    """The restricted likelihood can have several maxima, so it is searched on ever finer grids."""
+    grid = _GRID * np.ptp(estimate) ** 2
+    for _ in range(5):
+        weight = 1 / (variance + grid[:, None])
+        total = weight.sum(axis=1)
+        residual = estimate - (weight @ estimate / total)[:, None]
+        best = int(np.argmax(np.log(weight).sum(axis=1) - np.log(total) - (weight * residual**2).sum(axis=1)))
+        found = float(grid[best])
+        grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 101)
+    return found

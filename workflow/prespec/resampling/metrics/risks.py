@@ -1,0 +1,111 @@
+"""The metrics of predicted risks: of a binary outcome, and of each cut-point of an ordinal one."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.special import logit, xlogy
+
+from prespec.data.rows import Floats
+from prespec.models.regression import Prediction
+from prespec.plan.schema.validation import net_benefit_name
+from prespec.resampling.metrics.assessment import Assessment, Error, nagelkerke
+from prespec.resampling.metrics.concordance import Ranking
+from prespec.resampling.metrics.means import Generalised
+from prespec.resampling.metrics.sample import Sample, no_variation
+
+CERTAIN = 1e-15  # risks are kept this far from 0 and 1 where their logarithm is taken
+
+
+def net_benefit(treated: float, risk: float, threshold: float) -> float:
+    """Of treating this share of the rows, whose observed risk is given: true positives less weighted false ones."""
+    return treated * (risk - (1 - risk) * threshold / (1 - threshold))
+
+
+class Risks(Assessment):
+    """What binary and survival outcomes share, through the sample's weights for cases and controls."""
+
+    def metrics(self) -> dict[str, Callable[[], float]]:
+        thresholds = self.sample.validation.thresholds
+        return super().metrics() | {net_benefit_name(each): partial(self.net_benefit, each) for each in thresholds}
+
+    def brier(self) -> float:
+        sample, risk = self.sample, self.expected
+        return (sample.cases @ (1 - risk) ** 2 + sample.controls @ risk**2) / sample.n
+
+    def net_benefit(self, threshold: float) -> float:
+        treated = self.sample.take(self.expected >= threshold)
+        return net_benefit(treated.n / self.sample.n, treated.observed, threshold) if treated.n else 0.0
+
+
+class Binary(Risks, Generalised):
+    def auc(self) -> float:
+        return self.c_index()
+
+    def c_index_error(self) -> Error:
+        """DeLong's: the jackknife, with the variance of each class divided by one less than its size."""
+        influence = self.concordance.influence(self.later_weights)
+        classes = (influence[self.sample.y == level] for level in (0, 1))
+        return Error(math.sqrt(sum(own @ own * np.divide(len(own), len(own) - 1) for own in classes)))
+
+    auc_error = c_index_error
+
+    def r2(self) -> float:
+        return _explained(self.sample, np.where(self.sample.y, self.expected, 1 - self.expected))
+
+    def observed_expected_error(self) -> Error:
+        risk = self.sample.observed
+        return Error(self.observed_expected() * np.sqrt(np.divide(1 - risk, risk * self.sample.n)))
+
+
+class Ordered(Assessment):
+    """The Brier score, the intercept and the ICI are means over the cut-points."""
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking.of(self.prediction.linear_predictor)
+
+    @cached_property
+    def cuts(self) -> list[Binary]:
+        """For each level but the lowest, the risk of that level or a higher one."""
+        sample = self.sample
+        model = sample.model.model_copy(update={"family": "logistic"})
+        risks = self.expected[:, :0:-1].cumsum(axis=1).T[::-1].clip(CERTAIN, 1 - CERTAIN)
+        return [
+            Binary(
+                Sample(model, sample.validation, sample.rows.replace({str(model.outcome): sample.y > cut})),
+                Prediction(logit(risk), risk),
+            )
+            for cut, risk in enumerate(risks)
+        ]
+
+    @property
+    def plotted(self) -> Assessment:
+        """At the middle cut-point, as rms."""
+        return self.cuts[(len(self.cuts) - 1) // 2]
+
+    def r2(self) -> float:
+        level = self.sample.y.astype(np.intp)
+        return _explained(self.sample, self.expected[np.arange(len(level)), level])
+
+    def brier(self) -> float:
+        return self._over_cuts(Binary.brier)
+
+    def calibration_intercept(self) -> float:
+        return self._over_cuts(Binary.calibration_intercept)
+
+    def ici(self) -> float:
+        return self._over_cuts(Binary.ici)
+
+    def _over_cuts(self, metric: Callable[[Binary], float]) -> float:
+        return sum(map(metric, self.cuts)) / len(self.cuts)
+
+
+def _explained(sample: Sample, chance: Floats) -> float:
+    """Nagelkerke's R², from the probability that was given to each row's own outcome."""
+    if sample.y[0] == sample.y[-1]:
+        raise no_variation()
+    totals = np.bincount(sample.y.astype(np.intp), sample.weights)
+    loglik = sample.weights @ np.log(np.maximum(chance, CERTAIN))
+    return nagelkerke(loglik, xlogy(totals, totals / sample.n).sum(), sample.n)

@@ -1,0 +1,175 @@
+"""The outcomes that predictions are scored against, with all that does not depend on the predictions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prespec.data.rows import Floats, Index, Mask, Rows
+from prespec.errors import FitFailure
+from prespec.models.families.base import Family
+from prespec.models.families.bind import bind_family, outcome_of
+from prespec.models.families.cox import Cox
+from prespec.models.families.ordinal import Ordinal
+from prespec.plan.schema.model import Model
+from prespec.plan.schema.validation import Validation
+from prespec.resampling.metrics.censoring import uncensored
+from prespec.resampling.metrics.concordance import Pairs
+
+FOLD = "(fold)"  # no variable can have this name
+
+
+def scoring_order(model: Model, rows: Rows) -> Index:
+    """The rows whose outcome is known, by rising outcome or falling time. A resample of them needs no sorting."""
+    known = np.flatnonzero(rows.complete([name for name in (model.outcome, model.time) if name]))
+    y = outcome_of(model, rows)[known]
+    return known[np.lexsort((y, -rows[str(model.time)][known]) if model.family == "cox" else (y,))]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows in `scoring_order`. Where they have a FOLD, each fold was predicted by a model of its own."""
+
+    model: Model
+    validation: Validation
+    rows: Rows
+
+    @classmethod
+    def of(cls, model: Model, validation: Validation, rows: Rows) -> "Sample":
+        """Without the predictors, which every resample would otherwise copy."""
+        names = (model.outcome, model.time, *model.strata, model.cluster, FOLD)
+        outcomes = Rows.of({name: rows[name] for name in names if name in rows.position}, rows.labels)
+        return cls(model, validation, outcomes.take(np.arange(len(rows)), rows.weights))
+
+    def take(self, index: Index, weights: Floats | None = None) -> "Sample":
+        return Sample(self.model, self.validation, self.rows.take(index, weights))
+
+    @cached_property
+    def y(self) -> Floats:
+        return outcome_of(self.model, self.rows)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.rows.weights
+
+    @cached_property
+    def n(self) -> float:
+        return float(self.weights.sum())
+
+    def mean(self, values: Floats) -> float:
+        return float(self.weights @ values) / self.n
+
+    @property
+    def events(self) -> int | None:
+        return None if self.model.family in ("linear", "ordinal") else round(float(self.weights @ self.y))
+
+    @cached_property
+    def fold(self) -> Index | None:
+        return self.rows.groups([FOLD]) if FOLD in self.rows.position else None
+
+    @cached_property
+    def _blocks(self) -> tuple[str, ...]:
+        """Linear predictors are comparable only within a stratum and a fold."""
+        return self.model.strata if self.fold is None else (*self.model.strata, FOLD)
+
+    @cached_property
+    def block(self) -> Index | None:
+        return self.rows.groups(self._blocks) if self._blocks else None
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        changes = self.y[1:] != self.y[:-1]
+        if self.model.family == "cox":
+            changes |= self.time[1:] != self.time[:-1]
+        return Pairs.of(changes, self.block)
+
+    @cached_property
+    def family(self) -> Family:
+        """The likelihood by which a linear predictor is recalibrated."""
+        if self.model.family == "cox":
+            return self._cox(self.y, self.block)
+        if self.model.family != "ordinal":
+            return bind_family(self.model, self.rows)
+        present, level = np.unique(self.y, return_inverse=True)
+        if len(present) < 2:
+            raise no_variation()
+        return Ordinal(level.astype(float), self.weights, [str(each) for each in present])
+
+    @cached_property
+    def null_loglik(self) -> float:
+        return float(self.family.evaluate(self.family.start(), np.zeros(len(self.y))).loglik)
+
+    def _cox(self, event: Floats, stratum: Index | None) -> Cox:
+        if not event.any():
+            raise FitFailure("no events", "No row has an event.")
+        return Cox(self.time, event, self.weights, stratum, self.model.ties != "breslow")
+
+    @cached_property
+    def time(self) -> Floats:
+        return self.rows[str(self.model.time)]
+
+    @cached_property
+    def by_horizon(self) -> Floats:
+        """1 for a row with the event, and for a Cox model only if it came by the horizon."""
+        if not (horizon := self.validation.horizon):
+            return self.y
+        if self.time[0] < horizon:
+            raise beyond_follow_up()
+        return self.y * (self.time <= horizon)
+
+    @cached_property
+    def family_to_horizon(self) -> Cox:
+        """With follow-up ended at the horizon, and no strata, since a predicted risk allows for them."""
+        if isinstance(self.family, Cox) and self.block is None and (self.by_horizon == self.y).all():
+            return self.family
+        return self._cox(self.by_horizon, None)
+
+    @cached_property
+    def is_control(self) -> Mask:
+        """Known to be free of the event, at the horizon if there is one. These rows come first."""
+        free = self.by_horizon == 0
+        return free & (self.time >= self.validation.horizon) if self.validation.horizon else free
+
+    @cached_property
+    def control_pairs(self) -> Pairs:
+        return Pairs.of(self.is_control[1:] != self.is_control[:-1], self.fold)
+
+    @cached_property
+    def cases(self) -> Floats:
+        """The weight of each row with the event, raised to stand for those censored before it."""
+        return self.weights * self.by_horizon / (self._uncensored if self.validation.horizon else 1)
+
+    @cached_property
+    def controls(self) -> Floats:
+        """Likewise. Cases and controls together weigh as much as all the rows."""
+        weights = self.weights * self.is_control
+        return weights * ((self.n - self.cases.sum()) / weights.sum()) if weights.any() else weights
+
+    @cached_property
+    def uno_cases(self) -> Floats:
+        """As survival::concordance with timewt = "n/G2", which estimates censoring in each stratum."""
+        strata = self.model.strata
+        chance = uncensored(self.y, self.weights, self.rows.groups(strata)) if strata else self._uncensored
+        return self.weights * self.by_horizon / chance**2
+
+    @cached_property
+    def _uncensored(self) -> Floats:
+        return uncensored(self.y, self.weights)
+
+    @cached_property
+    def observed(self) -> float:
+        """The mean outcome; for a Cox model, Kaplan and Meier's risk by the horizon."""
+        if not self.validation.horizon:
+            return self.mean(self.y)
+        # Once everyone has had the event, the risk is known however short the follow-up.
+        if self.time[0] < self.validation.horizon and self.y[self.time == self.time[0]].all():
+            return 1.0
+        return float(self.cases.sum()) / self.n
+
+
+def beyond_follow_up() -> FitFailure:
+    return FitFailure("horizon beyond follow-up", "No one was followed as far as the horizon.")
+
+
+def no_variation() -> FitFailure:
+    return FitFailure("no variation in the outcome", "The outcome is the same in every row.")

@@ -1,0 +1,86 @@
+"""The metrics of a Cox model, after McLernon and others (2023)."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from prespec.data.rows import Floats
+from prespec.errors import FitFailure
+from prespec.models.splines import place_knots, spline_basis
+from prespec.resampling.metrics.assessment import Curve, Error, nagelkerke, recalibrate
+from prespec.resampling.metrics.concordance import Concordance, Ranking
+from prespec.resampling.metrics.risks import CERTAIN, Risks
+from prespec.resampling.metrics.sample import no_variation
+
+KNOTS = 3
+MAX_STEPS = 200
+
+
+def cumulative_hazard(risk: Floats) -> Floats:
+    return -np.log1p(-risk.clip(CERTAIN, 1 - CERTAIN))
+
+
+class Survival(Risks):
+    """Harrell's C, the slope and R² use all follow-up, as rms does. The others are at the horizon."""
+
+    @cached_property
+    def concordance(self) -> Concordance:
+        rank = Ranking.of(self.prediction.linear_predictor).rank
+        return Concordance(self.sample.pairs, rank, self.sample.weights)
+
+    @property
+    def later_weights(self) -> Floats:
+        return self.sample.weights * self.sample.y
+
+    def uno_c(self) -> float:
+        return self.concordance.estimate(self.sample.uno_cases)
+
+    def uno_c_error(self) -> Error:
+        return Error(float(np.linalg.norm(self.concordance.influence(self.sample.uno_cases))))
+
+    def auc(self) -> float:
+        sample = self.sample
+        return Concordance(sample.control_pairs, self.ranking.rank, sample.controls).estimate(sample.cases)
+
+    def r2(self) -> float:
+        sample, own = self.sample, np.empty(0)
+        loglik = sample.family.evaluate(own, self.prediction.linear_predictor).loglik
+        return nagelkerke(loglik, sample.null_loglik, sample.n)
+
+    def observed_expected_error(self) -> Error:
+        return Error(self.observed_expected() / np.sqrt(self.sample.weights @ self.sample.by_horizon))
+
+    def calibration_intercept(self) -> float:
+        """The shift in every row's log hazard that makes the mean predicted risk the observed one."""
+        sample, hazard = self.sample, cumulative_hazard(self.expected)
+        if not 0 < sample.observed < 1:
+            raise no_variation()
+        # The log of mean survival is convex in the hazard ratio, so Newton's steps rise to the root from 0.
+        target, ratio = math.log1p(-sample.observed), 0.0
+        for _ in range(MAX_STEPS):
+            survivors = sample.weights * np.exp(-ratio * hazard)
+            step = (np.log(survivors.sum() / sample.n) - target) * survivors.sum() / (survivors @ hazard)
+            ratio += step
+            if step < 1e-5 * ratio:
+                return np.log(ratio)
+        raise FitFailure("no convergence", "No shift makes the predicted risk the observed one.")
+
+    @cached_property
+    def curve(self) -> Curve:
+        """A second Cox model, on a spline of the log cumulative hazard; on a line if it has few values."""
+        sample, order = self.sample, self.ranking.order
+        if not self.ranking.rank[order[-1]] or not sample.observed:
+            return lambda predicted: np.full(len(predicted), sample.observed)
+        log_hazard = np.log(cumulative_hazard(self.expected))
+        knots = place_knots(log_hazard.round(10).repeat(sample.weights.astype(np.intp)), KNOTS)
+
+        def basis(x: Floats) -> Floats:
+            return spline_basis(x, knots) if len(knots) == KNOTS else x[None]
+
+        columns, family = basis(log_hazard), sample.family_to_horizon
+        centre = (columns @ sample.weights / sample.n)[:, None]
+        columns = (columns - centre).T
+        slopes = recalibrate(family, columns, np.eye(len(centre))[0]).slopes
+        baseline = family.hazard_jumps(columns @ slopes).sum()
+        return lambda risk: -np.expm1(-baseline * np.exp(slopes @ (basis(np.log(cumulative_hazard(risk))) - centre)))
