@@ -1,10 +1,13 @@
 """The pieces that messages about a plan are made of."""
 
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _MAX_SHOWN = 60
 _MAX_LISTED = 15
+_MAX_COMPARED = 200
+_NEIGHBOURS = 15
 
 
 def quoted(text: str) -> str:
@@ -28,7 +31,11 @@ def abridged(items: Sequence[str]) -> str:
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that the word is probably a slip for."""
     folded = {choice.casefold(): choice for choice in choices}
-    matches = get_close_matches(word[:_MAX_SHOWN].casefold(), folded, n=1, cutoff=0.72)
+    word, compared = word[:_MAX_SHOWN].casefold(), sorted(folded)
+    if len(compared) > _MAX_COMPARED:  # comparing with thousands of names would make a refusal slow
+        place = bisect(compared, word)
+        compared = compared[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]
+    matches = get_close_matches(word, compared, n=1, cutoff=0.72)
     return folded[matches[0]] if matches else None
 
 

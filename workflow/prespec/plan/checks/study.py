@@ -1,6 +1,7 @@
 """Checks of what a plan states once: its data sets, variables and plan-wide sections."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from prespec.files import Record
 from prespec.plan.checks.sections import section_faults, with_stand_ins
@@ -12,7 +13,7 @@ from prespec.plan.wording import abridged
 
 
 def check_data(plan: Plan, scope: Scope) -> None:
-    for fault in (*_role_faults(plan, scope), *_variable_faults(plan), *_replacement_faults(plan)):
+    for fault in chain(_role_faults(plan, scope), _variable_faults(plan), _replacement_faults(plan)):
         scope.add_fault(fault)
 
 

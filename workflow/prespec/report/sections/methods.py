@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from prespec.plan.schema.plan import NOT_INHERITED, Analysis
+from prespec.plan.schema.model import Model
+from prespec.plan.schema.plan import NOT_INHERITED
 from prespec.plan.wording import listed
 from prespec.report import statements
 from prespec.report.blocks import Block, Paragraph, Section
@@ -101,9 +102,7 @@ def _variation(report: Report, analysis: Reported) -> list[Block]:
 
 def _differences(report: Report, analysis: Reported) -> Iterator[str]:
     own, primary = _statements(report, analysis), _statements(report, report.primary)
-    own["terms"] = _changed_terms(report, analysis.spec) or own["terms"]
-    if set(analysis.spec.model.terms) == set(report.primary.spec.model.terms):
-        del own["terms"]
+    own["terms"] = _changed_terms(report, analysis.spec.model, own["terms"])
     yield from (text for topic, text in own.items() if text and text != primary.get(topic))
     model = analysis.spec.model
     for name in report.primary.spec.model.shape:
@@ -122,17 +121,18 @@ def _statements(report: Report, analysis: Reported) -> Statements:
     return statements.population(report, spec) | statements.model(report, spec) | statements.inference(report, analysis)
 
 
-def _changed_terms(report: Report, spec: Analysis) -> str | None:
+def _changed_terms(report: Report, model: Model, whole_list: str) -> str:
     """What is added and dropped, where that is shorter than the new list."""
-    own, primary = spec.model.terms, report.primary.spec.model.terms
+    primary = report.primary.spec.model
     changes = {
-        "adds": [term for term in own if term not in primary],
-        "omits": [term for term in primary if term not in spec.model.all_terms],
+        "adds": [term for term in model.terms if term not in primary.all_terms and term != model.exposure],
+        "omits": [term for term in primary.all_terms if term not in model.all_terms],
     }
-    if not 0 < sum(map(len, changes.values())) < len(own):
-        return None
+    count = sum(map(len, changes.values()))
+    if count and count >= len(model.terms):
+        return whole_list
     clauses = (f"{verb} {statements.named(report, terms)}" for verb, terms in changes.items() if terms)
-    return f"The model {', and '.join(clauses)}."
+    return f"The model {', and '.join(clauses)}." if count else ""
 
 
 def _joined(sentences: Iterable[str]) -> str:
