@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import pikepdf
 import pytest
-from pdf_reader import page_text, squeezed, text_runs
 from PIL import Image
 
+from pdf_reader import page_text, squeezed, text_runs
 from prespec.report import pdf, plots, typefaces
 from prespec.report.blocks import Bullets, Code, Facts, Figure, Notice, Paragraph, Ref, Section, Table
 from prespec.report.document import Document, Status

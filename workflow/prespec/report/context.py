@@ -79,6 +79,12 @@ class Reported:
         return bool((self.results.get("fit") or {}).get("firth"))
 
     @property
+    def regression(self) -> str:
+        """Such as "penalised logistic regression"."""
+        kind = "Firth-penalised " if self.used_firth else "penalised " if self.spec.penalty else ""
+        return kind + MODELS[self.spec.model.family]
+
+    @property
     def interval_method(self) -> str:
         """Of the coefficients: "95% Wald confidence intervals"."""
         model = self.spec.model
@@ -129,6 +135,12 @@ class Report:
     def status(self) -> str:
         """As results.json spells it."""
         return str(self.results["status"])
+
+    def status_of(self, section: str) -> str:
+        """In words, of a plan-wide section: multiplicity, sample_size, simulation or diagram."""
+        if section in self.results["history"].get("post_hoc_sections", ()):
+            return STATUSES["post_hoc"]
+        return STATUSES["prespecified" if self.status == "amended" else self.status]
 
     def variable(self, name: str) -> Variable | None:
         """None for component scores and noise probes."""
@@ -181,9 +193,7 @@ class Report:
     def model(self, analysis: Reported) -> str:
         """Such as "logistic regression of Low birth weight on Smoking, Age and Race"."""
         model, terms = analysis.spec.model, analysis.terms
-        text = ("Firth’s penalised " if analysis.used_firth else "penalised " if analysis.spec.penalty else "") + (
-            MODELS[model.family]
-        )
+        text = analysis.regression
         text += f" of {self.label(model.outcome, unit=True)}" if model.outcome else ""
         if terms:
             text += f" on {self.terms(terms) if len(terms) <= 8 else numbers.counted(len(terms), 'term')}"

@@ -13,6 +13,7 @@ from prespec.report.blocks import Block, Figure, Ref, Section, Table, Text, walk
 
 # What XML, and so SVG and Word, cannot hold, with the marks that would turn the text after them round.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+TABLE_LIST = "list-of-tables"
 
 
 def printable(text: str) -> str:
@@ -109,7 +110,7 @@ def _descend(blocks: Sequence[Placed]) -> Iterator[Placed]:
 class _Placer:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.names: set[tuple[str, str]] = set()
+        self.names = {("Table", TABLE_LIST)}
 
     def section(self, section: Section, number: str, depth: int, kind: str = "Section") -> Placed:
         name, children, subsections = self._name(kind, section.key), [], 0

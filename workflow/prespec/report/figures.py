@@ -10,6 +10,7 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Canvas
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatterMathtext
 
 from prespec.report import plots, svg, typefaces
@@ -39,7 +40,7 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": matplotlib.cycler(color=[plots.line(index)["color"] for index in range(6)]),
+    "axes.prop_cycle": cycler(color=[plots.line(index)["color"] for index in range(6)]),
     "xtick.major.size": 3,
     "ytick.major.size": 3,
     "xtick.major.width": 0.6,

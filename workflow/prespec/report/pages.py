@@ -1,24 +1,25 @@
 """Fills the templates: once for the screen, once for print."""
 
 import base64
-import mimetypes
+import re
 import textwrap
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
-from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateError
+from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from prespec.errors import Refusal
 from prespec.report import columns, typefaces
 from prespec.report.document import Document, printable
+from prespec.report.words import sentence
 from prespec.settings import Settings
 
 _PACKAGED = Path(__file__).parent / "templates"
-_LOGO_TYPES = ("image/png", "image/jpeg", "image/svg+xml")
+_LOGO_TYPES = {rb"\x89PNG": "image/png", rb"\xff\xd8\xff": "image/jpeg", rb".{0,2000}<svg": "image/svg+xml"}
 _LARGEST_LOGO = 2_000_000
 _CODE_WIDTH = 86
 
@@ -37,33 +38,28 @@ def page(
         name: _data_url(drawn.encode(), "image/svg+xml") if printing else Markup(drawn)
         for name, drawn in figures.items()
     }
+    values = {
+        "document": document,
+        "figures": shown,
+        "printing": printing,
+        "paper": settings.paper,
+        "logo": _logo(settings.logo) if settings.logo else None,
+        "fonts": "" if printing else _web_fonts(),
+        "panels": partial(columns.panels, summarised=printing),
+        "is_heading": columns.is_heading,
+        "folded": _folded,
+    }
+    if not settings.templates:
+        return printable(_packaged_environment().get_template(template).render(values))
     try:
-        filled = (
-            _environment(settings.templates)
-            .get_template(template)
-            .render(
-                document=document,
-                figures=shown,
-                printing=printing,
-                paper=settings.paper,
-                logo=_logo(settings.logo) if settings.logo else None,
-                fonts=None if printing else _web_fonts(),
-                panels=lambda table: columns.panels(table, summarised=printing),
-                is_heading=columns.is_heading,
-                folded=folded,
-            )
-        )
-    except (TemplateError, UnicodeDecodeError) as error:
-        if not settings.templates:
-            raise
-        where = f"{error.name}, line {error.lineno}: " if hasattr(error, "lineno") and hasattr(error, "name") else ""
-        raise Refusal(
-            f"A template in {settings.templates} cannot be used: {where}{error}. Correct or remove it."
-        ) from None
-    return printable(filled)
+        return printable(_environment(settings.templates).get_template(template).render(values))
+    except Exception as error:  # A template can raise anything.
+        where = f"{error.name}, line {error.lineno}: " if isinstance(error, TemplateSyntaxError) else ""
+        cause = sentence(f"{where}{error}")
+        raise Refusal(f"A template in {settings.templates} cannot be used: {cause} Correct or remove it.") from None
 
 
-def folded(code: str) -> str:
+def _folded(code: str) -> str:
     """Long lines go on under their own start, marked, so that a wrapped line of YAML is not taken for a new key."""
     lines = []
     for line in code.splitlines():
@@ -73,17 +69,12 @@ def folded(code: str) -> str:
     return "\n".join(lines)
 
 
-def _environment(overrides: Path | None) -> ImmutableSandboxedEnvironment:
-    """The packaged templates are compiled once; a study's are read afresh."""
-    return _load(overrides) if overrides else _packaged_environment()
-
-
 @cache
 def _packaged_environment() -> ImmutableSandboxedEnvironment:
-    return _load(None)
+    return _environment(None)
 
 
-def _load(overrides: Path | None) -> ImmutableSandboxedEnvironment:
+def _environment(overrides: Path | None) -> ImmutableSandboxedEnvironment:
     folders = FileSystemLoader([overrides, _PACKAGED] if overrides else _PACKAGED, encoding="utf-8-sig")
     return ImmutableSandboxedEnvironment(
         loader=ChoiceLoader([PrefixLoader({"prespec": FileSystemLoader(_PACKAGED)}), folders]),
@@ -99,10 +90,11 @@ def _data_url(content: bytes, media_type: str) -> Markup:
 
 
 def _logo(path: Path) -> Markup:
-    media_type = mimetypes.guess_type(path.name)[0]
-    if media_type not in _LOGO_TYPES or path.stat().st_size > _LARGEST_LOGO:
-        raise Refusal(f"The logo {path} must be a PNG, JPEG or SVG file of at most 2 MB. Change `logo` in config.yaml.")
-    return _data_url(path.read_bytes(), media_type)
+    content = path.read_bytes() if path.stat().st_size <= _LARGEST_LOGO else b""
+    for signature, media_type in _LOGO_TYPES.items():
+        if re.match(signature, content, re.DOTALL):
+            return _data_url(content, media_type)
+    raise Refusal(f"The logo {path} must be a PNG, JPEG or SVG image of at most 2 MB. Change `logo` in config.yaml.")
 
 
 @cache

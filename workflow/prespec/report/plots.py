@@ -50,7 +50,7 @@ def reference_line(axes: Axes, x: float | None = None, y: float | None = None) -
 
 def legend(axes: Axes, **options: Any) -> None:
     """Unlike `axes.legend()`, keeps a user's label that starts with an underscore."""
-    drawn = [*axes.lines, *axes.collections, *axes.patches, *axes.containers]
+    drawn: list[Any] = [*axes.lines, *axes.collections, *axes.patches, *axes.containers]
     named = [
         each
         for each in drawn

@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from prespec.report.columns import full_rows
-from prespec.report.document import Document, printable
+from prespec.report.document import TABLE_LIST, Document, printable
 from prespec.report.numbers import MINUS
 
-INDEX = "list-of-tables"
 _NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?(e-?\d+)?%?")
 _THOUSANDS = re.compile(r"-?\d{2,3},\d{3}(,\d{3})*(\.\d+)?|-?\d(,\d{3}){2,}(\.\d+)?")
 
@@ -23,7 +22,7 @@ def csv_files(document: Document) -> Iterator[tuple[str, bytes]]:
             rows.append([document.status.words, *[""] * (len(table.columns) - 1)])
         index.append([placed.number, f"{placed.name}.csv", table.title, " ".join(table.notes), document.status.words])
         yield f"{placed.name}.csv", _csv([[" ".join(heading.split()) for heading in table.columns], *rows])
-    yield f"{INDEX}.csv", _csv(index)
+    yield f"{TABLE_LIST}.csv", _csv(index)
 
 
 def _csv(rows: Iterable[Sequence[str]]) -> bytes:

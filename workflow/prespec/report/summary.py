@@ -2,85 +2,92 @@
 
 from prespec.files import Record
 from prespec.plan.schema.model import parts
-from prespec.plan.terms import coefficient_names
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
-from prespec.report.words import MODELS, Scale, capitalised, listed, sentence
+from prespec.report.words import Scale, capitalised, listed, sentence
 
 _MOST_NAMED = 6
-_DIFFERENCES = {"linear": "mean", "logistic": "risk", "poisson": "rate", "negative_binomial": "rate"}
+_DIFFERENCES = {"logistic": "risk", "poisson": "rate", "negative_binomial": "rate"}
 
 
 def primary_result(results: Record) -> str:
-    return primary_sentences(Report(results))
-
-
-def primary_sentences(report: Report) -> str:
-    analysis = report.primary
-    if not analysis.results:
-        scenarios = numbers.counted(len(report.results.get("simulation") or ()), "scenario")
+    report = Report(results)
+    if not report.primary.results:
+        scenarios = numbers.counted(len(results.get("simulation") or ()), "scenario")
         return f"The plan’s strategy was simulated in {scenarios}; no data were analysed."
+    return "\n".join(f"{label} {text}".strip() for label, text in primary_findings(report))
+
+
+def primary_findings(report: Report) -> list[tuple[str, str]]:
+    """With a label where one is needed: an amended primary analysis never appears without its registered form."""
+    forms = report.with_role("primary")
+    if len(forms) == 1:
+        return [("", _finding(report, forms[0]))]
+    return [
+        (f"As {'registered' if each.is_original else 'amended'} ({each.status}):", _finding(report, each))
+        for each in reversed(forms)
+    ]
+
+
+def _finding(report: Report, analysis: Reported) -> str:
     if analysis.failure:
         return f"The primary analysis gave no estimate. {sentence(analysis.failure['message'])}"
-    if analysis.spec.model.exposure and (effect := _effect(report, analysis)):
+    if analysis.spec.model.exposure and (effect := _effect(report, analysis, analysis.spec.model.exposure)):
         return f"{effect} {_adjustment(report, analysis)}"
-    fitted = "An average of models was fitted" if analysis.spec.averaging else f"Fitted: {report.model(analysis)}"
-    return " ".join(filter(None, [f"{fitted} ({analysis.size}).", _performance(analysis)]))
+    fitted = "an average of several models" if analysis.spec.averaging else f"a {report.model(analysis)}"
+    return f"The final model is {fitted} ({analysis.size}). {_performance(analysis)}".strip()
 
 
-def _effect(report: Report, analysis: Reported) -> str | None:
-    model = analysis.spec.model
-    exposure, outcome = model.exposure or "", report.label(model.outcome or "", unit=True)
-    scale, effects = analysis.scale, analysis.spec.effects
-    if effects and (contrasts := (analysis.results.get("effects") or {}).get("contrasts")):
+def _effect(report: Report, analysis: Reported, exposure: str) -> str | None:
+    model, scale = analysis.spec.model, analysis.scale
+    subject = f"{capitalised(report.label(exposure))} and {report.label(model.outcome or '', unit=True)}"
+    if (effects := analysis.spec.effects) and (contrasts := analysis.results.get("effects", {}).get("contrasts")):
         if effects.method != "conditional":
             name = f"{effects.method} {_DIFFERENCES.get(model.family, 'mean')} difference"
             scale = Scale(name, name, ratio=False)
-        estimates = {f"{report.label(exposure)}: {name}": each for name, each in contrasts.items()}
-        return _estimates(
-            outcome, scale, {name.replace(" - ", " vs "): each for name, each in estimates.items()}, analysis
-        )
-    products = [term for term in analysis.terms if term != exposure and exposure in parts(term)]
-    if products:
-        # Beside a product, the exposure's own coefficient is its effect at zero of the other variable.
-        others = report.terms(
-            list(dict.fromkeys(name for term in products for name in parts(term) if name != exposure))
-        )
-        return (
-            f"The model lets the {scale.name} for {report.label(exposure)} vary with {others}: no one number gives it."
-        )
+        estimates = {f"for {name.replace(' - ', ' vs ')}": each for name, each in contrasts.items()}
+        return _estimates(subject, scale, estimates, analysis)
+    products = [parts(term) for term in analysis.terms if exposure in parts(term)]
+    if modifiers := list(dict.fromkeys(name for names in products for name in names if name != exposure)):
+        # Beside a product, the exposure's own coefficient is only its effect at zero of the other variable.
+        varies = f"the model lets the {scale.name} vary with {report.terms(modifiers)}"
+        return f"{subject}: {varies}, so no single number gives it."
     if exposure in model.shape:
         test = analysis.results.get("tests", {}).get(exposure)
-        overall = f" (test of the whole curve: {numbers.p_statement(test['p'])})" if test else ""
-        return f"{capitalised(report.label(exposure))} is related to {outcome} by a fitted curve{overall}."
-    coefficients = analysis.results.get("coefficients", {})
-    names = [name for name in coefficient_names(exposure, report.variables, {}) if name in coefficients]
-    return _estimates(outcome, scale, {report.coefficient(name): coefficients[name] for name in names}, analysis)
+        overall = f" ({numbers.p_statement(test['p'])} against no association)" if test else ""
+        return f"{subject}: the association is a fitted curve{overall}."
+    estimates = {}
+    for name, coefficient in analysis.results.get("coefficients", {}).items():
+        if name.partition("[")[0] == exposure:
+            comparison = report.coefficient(name, analysis).removeprefix(report.label(exposure))
+            estimates[f"for{comparison[1:]}" if comparison[0] == ":" else comparison[2:]] = coefficient
+    return _estimates(subject, scale, estimates, analysis)
 
 
-def _estimates(outcome: str, scale: Scale, estimates: dict[str, Record], analysis: Reported) -> str | None:
-    shown = [f"{_estimate(scale, each, analysis)} for {name}" for name, each in estimates.items()]
-    if len(shown) > _MOST_NAMED:
-        shown[_MOST_NAMED - 1 :] = [f"as the report gives it for {len(shown) - _MOST_NAMED + 1} more comparisons"]
-    return f"{capitalised(outcome)}: the {scale.name} was {listed(shown)}." if shown else None
+def _estimates(subject: str, scale: Scale, estimates: dict[str, Record], analysis: Reported) -> str | None:
+    shown = [_estimate(scale, each, comparison, analysis) for comparison, each in estimates.items()]
+    more = f" The report gives {len(shown) - _MOST_NAMED} more." if len(shown) > _MOST_NAMED else ""
+    return f"{subject}: the {scale.name} was {listed(shown[:_MOST_NAMED])}.{more}" if shown else None
 
 
-def _estimate(scale: Scale, effect: Record, analysis: Reported) -> str:
+def _estimate(scale: Scale, effect: Record, comparison: str, analysis: Reported) -> str:
     estimate, limits = scale.cells(effect)
     details = [f"{analysis.level} CI {limits}"] if limits != numbers.DASH else []
-    details += [numbers.p_statement(effect["p"])] if effect.get("p") is not None else []
-    return f"{estimate} ({'; '.join(details)})" if details else estimate
+    if effect.get("p") is not None:
+        sides = "" if analysis.spec.inference.sides == "two" else "one-sided "
+        details.append(sides + numbers.p_statement(effect["p"]))
+    return f"{estimate} {comparison}" + (f" ({'; '.join(details)})" if details else "")
 
 
 def _adjustment(report: Report, analysis: Reported) -> str:
     model = analysis.spec.model
     others = [term for term in analysis.terms if model.exposure not in parts(term)]
     named = report.terms(others) if len(others) <= _MOST_NAMED else numbers.counted(len(others), "term")
-    adjusted = f"adjusted for {named}" if others else "unadjusted"
-    chosen = (
-        " The data chose the terms, so the interval and p-value are exploratory." if analysis.is_exploratory else ""
-    )
-    return f"{capitalised(MODELS[model.family])}, {adjusted}; {analysis.size}.{chosen}"
+    adjusted = f"adjusted for {named}" if others else "with no other term"
+    strata = f", stratified by {report.terms(model.strata)}" if model.strata else ""
+    imputed = ", with missing values imputed" if analysis.spec.missing.method == "impute" else ""
+    chosen = " The data chose the terms, so this inference is exploratory." if analysis.is_exploratory else ""
+    return f"This is from {analysis.regression}, {adjusted}{strata}{imputed} ({analysis.size}).{chosen}"
 
 
 def _performance(analysis: Reported) -> str:
@@ -94,4 +101,4 @@ def _performance(analysis: Reported) -> str:
             if (value := (validation.get(scheme) or {}).get(metric, {}).get(key)) is not None:
                 return f"{words}, {name} was {numbers.fixed(value, 3)}."
     r2 = analysis.results.get("fit", {}).get("r2") if analysis.spec.model.family == "linear" else None
-    return "" if r2 is None else f"In these rows R² was {numbers.fixed(r2, 3)}."
+    return "" if r2 is None else f"In the rows that it was fitted to, R² was {numbers.fixed(r2, 3)}."

@@ -1,12 +1,12 @@
 """The one-page guide to the output folder."""
 
-from prespec.report.blocks import Code, Facts, Paragraph, Section
+from prespec.report.blocks import Block, Code, Facts, Paragraph, Section
 from prespec.report.context import Report
 from prespec.report.sections.appendices import verification
 
 
 def sections(report: Report) -> list[Section]:
-    check = [
+    check: list[Block] = [
         Paragraph(f"The plan’s hash (SHA-256) is {report.results['plan']['hash']}. Offline, in this folder:"),
         Code(verification(report)),
     ]

@@ -7,7 +7,7 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Ref
 from prespec.report.context import Report
 from prespec.report.sections import history
-from prespec.report.summary import primary_sentences
+from prespec.report.summary import primary_findings
 from prespec.report.words import listed, sentence
 
 _AIMS = {
@@ -18,12 +18,16 @@ _AIMS = {
 
 
 def section(report: Report, findings: Sequence[str]) -> list[Block]:
+    primary = primary_findings(report)
     # The limits, in characters, add up to less than a page holds.
     parts = (
         ("Question.", [report.plan.objectives or _aim(report)], 550, "objectives"),
         ("Design.", [report.plan.design or ""], 350, "objectives"),
         ("Participants.", _participants(report), 400, "data"),
-        ("Primary result.", [primary_sentences(report)] if report.primary.results else [], 800, "results"),
+        *(
+            (f"Primary result. {label}".strip(), [text], 900 if len(primary) == 1 else 600, "results")
+            for label, text in primary
+        ),
         ("Further results.", findings, 1100, None),
         ("Cautions.", _cautions(report), 350, None),
         ("Deviations.", history.synopsis(report), 550, "history"),

@@ -1,0 +1,153 @@
+"""HTML, SVG, CSV and Word, and the user's text staying text in each."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import docx
+import pytest
+import tinyhtml5
+
+from prespec.errors import Refusal
+from prespec.report import plots
+from prespec.report.blocks import Bullets, Code, Facts, Figure, Notice, Paragraph, Ref, Row, Section, Table
+from prespec.report.document import Document, Status
+from prespec.report.figures import draw
+from prespec.report.pages import page
+from prespec.report.spreadsheets import as_cell, csv_files
+from prespec.report.word import word_tables
+from prespec.settings import Settings
+
+TEXT = '_$x^$ <script>"&{{ 7*7 }}</style>'
+REHEARSAL = Status("rehearsal", "Rehearsal with dummy data", "Not real.")
+
+
+def labelled(canvas):
+    axes = canvas.add_subplot(title=TEXT, xlabel="bell\x07")
+    axes.plot([0, 1], [0, 1], "o-", label=TEXT)
+    plots.legend(axes)
+
+
+def document(*blocks, title="Title"):
+    return Document("Report", title, [title], "Plan a", REHEARSAL, [(title, title)], [Section("one", title, blocks)])
+
+
+def parsed(document, medium="screen", figures=None, **settings):
+    return tinyhtml5.parse(page(document, figures or {}, Settings(**settings), medium), namespace_html_elements=False)
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return draw(Figure("figure", TEXT, labelled), "figure", REHEARSAL.words)
+
+
+@pytest.mark.parametrize("medium", ["screen", "print"])
+def test_text_never_changes_the_markup(drawn, medium):
+    def tree(text):
+        table = Table(text, text, [text, text], [[text, text], Row([text])], [text], "ll")
+        blocks = Paragraph(text, text), Notice(text), Bullets([text]), Facts([(text, text)]), Code(text), table
+        return parsed(document(*blocks, Figure("figure", text, labelled), title=text), medium, {"figure": drawn})
+
+    plain, hostile = tree("plain"), tree(TEXT)
+    assert [each.tag for each in plain.iter()] == [each.tag for each in hostile.iter()]
+    assert plain.find("head/style").text == hostile.find("head/style").text
+    assert hostile.find("body").get("data-title") == hostile.find(".//pre").text == TEXT
+
+
+def test_the_html_loads_nothing_and_its_links_all_lead_somewhere(drawn):
+    blocks = Paragraph(["See ", Ref("figure"), "."]), Figure("figure", "A figure", labelled)
+    tree = parsed(document(*blocks), figures={"figure": drawn})
+    targets = [value for each in tree.iter() for key, value in each.items() if key.endswith(("href", "src"))]
+    anchors = [each.get("id") for each in tree.iter() if each.get("id")]
+    assert len(anchors) == len(set(anchors))
+    assert "#figure-figure" in targets
+    assert set(targets) <= {f"#{anchor}" for anchor in anchors}
+    assert set(re.findall(r'url\("?(\w+)', tree.find("head/style").text)) == {"data"}
+    assert "See Figure 1." in "".join(tree.itertext())
+
+
+def test_a_figure_keeps_dollars_and_underscores_and_is_marked_in_a_rehearsal(drawn):
+    texts = [each.text for each in ElementTree.fromstring(drawn).iter("{http://www.w3.org/2000/svg}text")]
+    assert texts.count(TEXT) == 2
+    assert {"bell ", REHEARSAL.words} <= set(texts)
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("=1+1", "'=1+1"),
+        (" @SUM(A1)", "' @SUM(A1)"),
+        ("+age", "'+age"),
+        ("-2+3", "'-2+3"),
+        ("−0.25", "-0.25"),
+        ("−1.20e−9", "-1.20e-9"),
+        ("−12,345.6", "-12345.6"),
+        ("1,000,000", "1000000"),
+        ("−1.2 to −0.3", "−1.2 to −0.3"),
+        ("1,5", "1,5"),
+    ],
+)
+def test_a_csv_cell_is_a_number_or_text_but_never_a_formula(text, cell):
+    assert as_cell(text) == cell
+
+
+def test_files_get_safe_and_distinct_names():
+    keys = ["../Dose (µg)", "dose_g", "体重", "list-of-tables"]
+    names = [name for name, _ in csv_files(document(*(Table(key, "T", ["A"], [["1"]]) for key in keys)))]
+    assert names == ["dose-g.csv", "dose-g-2.csv", "table.csv", "list-of-tables-2.csv", "list-of-tables.csv"]
+
+
+def test_a_long_table_is_shortened_only_in_print():
+    rows = [[f"step {index}", "0.5"] for index in range(5)]
+    log = document(Table("log", "Log", ["Step", "p"], rows, pdf_rows=rows[:2]))
+    in_print = "".join(parsed(log, "print").itertext())
+    assert "step 4" not in in_print
+    assert "all 5 rows are in the HTML and in tables/log.csv" in in_print
+    assert "step 4" in "".join(parsed(log).itertext())
+    read = list(csv.reader(io.StringIO(dict(csv_files(log))["log.csv"].decode("utf-8-sig"))))
+    assert read == [["Step", "p"], *rows, [REHEARSAL.words, ""]]
+
+
+def test_word_holds_editable_tables_whatever_their_text():
+    table = Table("t", "Bell\x07", ["Term", "n"], [Row(["Group"]), Row([f"{TEXT}\x00", "−3"], indent=True)], ["A note"])
+    source = document(table, replace(table, title="Second"), title="Form\x0cfeed")
+    content = word_tables(source, "a4")
+    file = docx.Document(io.BytesIO(content))
+    assert [cell.text for cell in file.tables[1].rows[2].cells] == [f"{TEXT} ", "−3"]
+    assert [each.text for each in file.paragraphs[1:]] == ["Table 1. Bell ", "A note", "Table 2. Second", "A note"]
+    assert REHEARSAL.words in file.sections[0].header.paragraphs[0].text
+    assert content == word_tables(source, "a4")
+
+
+def test_a_study_can_add_styles_and_wrap_a_packaged_template(tmp_path):
+    (tmp_path / "custom.css").write_text("h1 { color: teal }")
+    (tmp_path / "cover.html").write_text('<p>Confidential: {{ document.title }}</p>{% include "prespec/cover.html" %}')
+    tree = parsed(document(Paragraph("Text"), title="<b>"), templates=tmp_path)
+    assert "color: teal" in tree.find("head/style").text
+    assert tree.find(".//main/p").text == "Confidential: <b>"
+    assert tree.find(".//header").get("class") == "cover"
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [
+        ("{{ document.__class__.__name__ }}", "unsafe"),
+        ("\n{% if %}", "cover.html, line 2"),
+        ("{{ sponsor }}", "'sponsor' is undefined"),
+        ('{% include "../private.txt" %}', "private.txt"),
+        ("{{ 1 / 0 }}", "division by zero"),
+    ],
+)
+def test_a_faulty_template_is_refused_with_the_cause(tmp_path, template, cause):
+    (tmp_path / "cover.html").write_text(template)
+    with pytest.raises(Refusal, match=cause):
+        parsed(document(Paragraph("Text")), templates=tmp_path)
+
+
+@pytest.mark.parametrize("name", ["logo.docx", "logo.png"])
+def test_a_logo_that_is_no_image_is_refused(tmp_path, name):
+    (tmp_path / name).write_text("Not an image")
+    with pytest.raises(Refusal, match="PNG, JPEG or SVG"):
+        parsed(document(Paragraph("Text")), logo=tmp_path / name)
