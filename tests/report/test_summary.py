@@ -1,0 +1,96 @@
+"""The primary result in words, and the labels and notes that sections share."""
+
+from pathlib import Path
+
+import pytest
+
+from prespec.plan.load import parse_plan
+from prespec.report.context import Report
+from prespec.report.summary import primary_result
+
+PLAN = """
+prespec: 1
+id: births
+title: Births
+intent: explanation
+data: {study: {path: births.csv}}
+variables:
+  low: {type: binary, label: Low weight}
+  smoke: {type: binary, levels: {0: No, 1: Yes}, label: Smoking}
+  age: {type: continuous, unit: years, label: Age}
+  dose: {type: categorical, levels: [none, "1:10", high], label: Dose}
+population: [{keep: age >= 16, reason: Aged 16 or over}]
+model: {family: logistic, outcome: low, %s}
+"""
+DOUBLED = {"estimate": 0.693147, "ci_low": 0.0953, "ci_high": 1.2920, "p": 0.0234}
+
+
+def results(model, more="", **primary):
+    plan = parse_plan(PLAN % model + more, Path("plan.yaml")).plan
+    found = {"status": "prespecified", "n": 189, "events": 59, "plan": plan.primary.model_dump(mode="json")} | primary
+    return {
+        "status": "prespecified",
+        "plan": {"resolved": plan.model_dump(mode="json")},
+        "analyses": {"primary": found},
+    }
+
+
+def test_an_exposure_is_given_as_a_ratio_with_its_comparison_and_adjustment():
+    found = results("exposure: smoke, terms: [age]", coefficients={"age": {"estimate": 1}, "smoke": DOUBLED})
+    assert primary_result(found) == (
+        "Smoking and Low weight: the odds ratio was 2.00 for Yes vs No (95% CI 1.10 to 3.64; p = 0.023). "
+        "This is from logistic regression, adjusted for Age (n = 189, 59 events)."
+    )
+
+
+def test_a_continuous_exposure_has_its_unit():
+    assert "was 2.00 per year (" in primary_result(results("exposure: age", coefficients={"age": DOUBLED}))
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [("terms: [smoke, age:smoke]", "vary with Smoking"), ("shape: {age: {spline: 3}}", "a fitted curve")],
+)
+def test_one_coefficient_never_passes_for_an_effect_that_varies(model, words):
+    said = primary_result(results(f"exposure: age, {model}", coefficients={"age": DOUBLED}))
+    assert words in said
+    assert "2.00" not in said
+
+
+def test_a_standardised_difference_is_not_exponentiated():
+    effects = {"contrasts": {"Yes - No": {"estimate": 0.15, "ci_low": 0.02, "ci_high": 0.28, "p": 0.02}}}
+    found = results("exposure: smoke, terms: [age]", "effects: {method: standardised}", effects=effects)
+    assert "standardised risk difference was 0.150 for Yes vs No (95% CI 0.020 to 0.280" in primary_result(found)
+
+
+def test_an_amended_primary_analysis_follows_its_registered_form():
+    found = results("exposure: smoke", coefficients={"smoke": DOUBLED}, status="post_hoc")
+    original = results("exposure: smoke", failure={"cause": "separation", "message": "The data separate"})
+    found["analyses"]["primary-as-registered"] = original["analyses"]["primary"] | {"original_of": "primary"}
+    first, second = primary_result(found).splitlines()
+    assert first == "As registered (pre-specified): The primary analysis gave no estimate. The data separate."
+    assert second.startswith("As amended (post hoc): Smoking and Low weight: the odds ratio was 2.00")
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("dose[1:10]", "Dose: 1:10 vs none"),
+        ("smoke:dose[high]", "Smoking: Yes vs No × Dose: high vs none"),
+        ("age", "Age, linear term"),
+        ("age''", "Age, spline term 3"),
+    ],
+)
+def test_coefficients_appear_by_label(name, label):
+    assert Report(results("terms: [age, dose], shape: {age: {spline: 4}}")).coefficient(name) == label
+
+
+def test_the_note_lets_a_table_stand_alone_and_owns_up_to_selection():
+    found = results(
+        "terms: [age, smoke]", "selection: {method: backward, criterion: aic}", selection={"selected": ["age"]}
+    )
+    report = Report(found)
+    assert report.note(report.primary).startswith(
+        "Primary analysis, pre-specified. Population: Aged 16 or over (complete cases; n = 189, 59 events). "
+        "Model: logistic regression of Low weight on Age. 95% Wald confidence intervals. Exploratory:"
+    )
