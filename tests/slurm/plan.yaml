@@ -1,0 +1,17 @@
+prespec: 1
+id: births
+title: Predicting low birth weight
+intent: prediction
+data:
+  study: {path: ../data/birthwt.csv, id: subject}
+variables:
+  low: {type: binary}
+  smoke: {type: binary}
+  age: {type: continuous}
+  lwt: {type: continuous}
+  race: {type: categorical, levels: [white, black, other]}
+model:
+  family: logistic
+  outcome: low
+  terms: [smoke, age, lwt, race]
+selection: {method: backward, criterion: aic}
