@@ -58,10 +58,9 @@ class Evaluator:
         size = self.family.events if self.model.family == "cox" else self.n
         return float(np.log(size or 1)) if criterion == "bic" else 2.0
 
-    def information_criterion(self, submodel: Submodel, criterion: str) -> float:
+    def information_criterion(self, deviance: float, slopes: int, criterion: str) -> float:
         """As R's AIC and BIC, which count a linear model's variance."""
-        parameters = submodel.rank + len(self.family.own_names) + self.linear
-        return submodel.deviance + self.penalty(criterion) * parameters
+        return deviance + self.penalty(criterion) * (slopes + len(self.family.own_names) + self.linear)
 
     def regression(self, submodel: Submodel) -> Regression:
         own, slopes = submodel.estimates()

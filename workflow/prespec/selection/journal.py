@@ -44,6 +44,12 @@ class Journal:
             self._details["why"] = why
             self._close("no change", [], model)
 
+    def chose(self, rule: str, models: list[Record], model: Submodel) -> None:
+        """A choice among whole models."""
+        self.open(rule, None, model, {})
+        self._candidates = {str(found["terms"]): found for found in models}
+        self._close(", ".join(self.pool.in_order(model.terms)) or "the empty model", [], model)
+
     def end(self, why: str, model: Submodel) -> None:
         self.open("End", None, model, {})
         self._details["why"] = why
@@ -54,7 +60,7 @@ class Journal:
             "step": len(self.decisions),
             "moves": moves,
             "model": self.pool.in_order(model.terms),
-            self.criterion: model.evaluator.information_criterion(model, self.criterion),
+            self.criterion: model.evaluator.information_criterion(model.deviance, model.rank, self.criterion),
         }
         candidates = list(self._candidates.values())
         self.decisions.append(

@@ -9,8 +9,8 @@ import numpy as np
 
 from prespec.data.rows import Floats
 from prespec.models.basis import WELL_CONDITIONED
-from prespec.selection.submodel import Submodel, Test
 from prespec.selection.pool import Terms
+from prespec.selection.submodel import Submodel, Test
 from prespec.selection.sweep import solve_block, sweep, sweep_leading
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Swept(Submodel):
         evaluator, n, rss = self.evaluator, self.evaluator.n, self.swept.item(-1)
         if evaluator.all_single and evaluator.columns.all_regular:
             cross, pivots, first = self.swept[-1].tolist(), self.swept.diagonal().tolist(), evaluator.first
-            return [n * abs(log1p(-cross[(at := first[term])] ** 2 / (pivots[at] * rss))) for term in terms]
+            return [n * abs(log1p(-(cross[(at := first[term])] ** 2) / (pivots[at] * rss))) for term in terms]
         return [self._statistic(term, rss) for term in terms]
 
     def _statistic(self, term: str, rss: float) -> float:

@@ -30,7 +30,9 @@ class Quadratic:
         """`inside` are the model's columns, and `terms` the moves."""
         self.evaluator, self.maximum, self.row = evaluator, maximum, {term: row for row, term in enumerate(terms)}
         self.own, present = len(maximum.own), set(inside)
-        self.at = inside + [at for term in terms if evaluator.first[term] not in present for at in evaluator.spans[term]]
+        self.at = inside + [
+            at for term in terms if evaluator.first[term] not in present for at in evaluator.spans[term]
+        ]
         self.values = evaluator.columns.values.take(self.at, axis=0)
         self.count = count = self.own + len(inside)
         # What a move undoes: an estimate, or the score that the model's own columns cannot absorb.

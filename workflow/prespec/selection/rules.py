@@ -45,7 +45,7 @@ class Criterion(Rule):
         ]
 
     def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> Record:
-        criterion = model.evaluator.information_criterion(model, self.name) + score
+        criterion = model.evaluator.information_criterion(model.deviance, model.rank, self.name) + score
         return {"test": "lr", "statistic": statistic, "df": df, "criterion": criterion, "difference": score}
 
 

@@ -97,5 +97,7 @@ def _confirm(search: Search) -> None:
     own = evaluator.regression(search.model)
     plain = fit_regression(evaluator.model, own.design, evaluator.rows)
     X = own.design.matrix(evaluator.rows)
-    if np.ptp(X @ (own.slopes - plain.slopes)) > AGREEMENT * np.ptp(X @ plain.slopes) + 1e-9 * np.ptp(evaluator.family.y):
+    if np.ptp(X @ (own.slopes - plain.slopes)) > AGREEMENT * np.ptp(X @ plain.slopes) + 1e-9 * np.ptp(
+        evaluator.family.y
+    ):
         raise FitFailure("fits disagree", "The search’s own fit of the chosen model differs from a fresh fit of it.")

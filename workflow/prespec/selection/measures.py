@@ -1,0 +1,69 @@
+"""What best subsets minimises, and the statistics of a subset."""
+
+from math import exp, inf, log, sqrt
+
+import numpy as np
+
+from prespec.files import Record
+from prespec.selection.least_squares import linear_deviance
+from prespec.selection.pool import Terms
+from prespec.selection.submodel import Submodel
+
+
+class Measure:
+    """A criterion, or something that ranks as it does. None falls as the deviance or the number of slopes rises."""
+
+    def __init__(self, name: str, full: Submodel) -> None:
+        self.name, self.evaluator, self.n = name, full.evaluator, full.evaluator.n
+        self._full_deviance, self._full_residual_df = full.deviance, self.n - 1 - full.rank
+
+    def value(self, terms: Terms, deviance: float, df: int) -> float:
+        match self.name:
+            case "cp":
+                return self._cp(deviance, df)
+            case "predicted_r2":
+                return linear_deviance(self._press(terms), self.n)
+            case _:
+                return deviance + self._charge(df)
+
+    def ceiling(self, value: float, df: int) -> float:
+        """The greatest deviance with which a model of so many slopes could reach this value."""
+        if self.name != "cp":
+            return value - self._charge(df)
+        share = (value + self.n - 2 * (df + 1)) / self._full_residual_df
+        return self._full_deviance + self.n * log(share) if share > 0 else -inf
+
+    def describe(self, terms: Terms, deviance: float, df: int) -> Record:
+        evaluator, n = self.evaluator, self.n
+        record = {name: evaluator.information_criterion(deviance, df, name) for name in ("aic", "bic")}
+        if not evaluator.linear:
+            return record | {"loglik": -deviance / 2}
+        total = evaluator.columns.gram.item(-1)
+        rss = total * exp((deviance - linear_deviance(total, n)) / n)
+        return record | {
+            "r2": 1 - rss / total,
+            "adj_r2": 1 - rss / (n - 1 - df) / (total / (n - 1)),
+            "predicted_r2": 1 - self._press(terms) / total,
+            "cp": self._cp(deviance, df),
+            "sigma": sqrt(rss / (n - 1 - df)),
+        }
+
+    def _cp(self, deviance: float, df: int) -> float:
+        return self._full_residual_df * exp((deviance - self._full_deviance) / self.n) + 2 * (df + 1) - self.n
+
+    def _charge(self, df: int) -> float:
+        """R² charges nothing; nor, for a bound, does predicted R², since PRESS is never below the sum of squares."""
+        if self.name == "adj_r2":
+            return -self.n * log(max(self.n - 1 - df, 1))
+        return self.evaluator.penalty(self.name) * df if self.name in ("aic", "bic") else 0.0
+
+    def _press(self, terms: Terms) -> float:
+        """The sum of squared errors in predicting each row, with all its copies, from the others."""
+        columns = self.evaluator.columns
+        root = np.sqrt(columns.weights)
+        basis = np.linalg.qr((columns.values[columns.of(terms)] * root).T)[0]
+        outcome = columns.values[-1] * root
+        left = 1 - columns.weights / self.n - np.vecdot(basis, basis)
+        if left.min() < 1e-10:
+            return inf
+        return max(float(np.sum(((outcome - basis @ (outcome @ basis)) / left) ** 2)), 1e-300)
