@@ -12,7 +12,8 @@ from prespec.data.derive import derive, undefined
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.findings import Findings, Place
 from prespec.data.population import analysed, conditions, population, required_variables
-from prespec.data.rows import Mask
+from prespec.data.rows import Mask, positions
+from prespec.data.spelling import meaning
 from prespec.data.table import Table
 from prespec.data.wording import counted
 from prespec.files import Record
@@ -29,7 +30,7 @@ class Reading:
     columns: Mapping[str, Column]
     ids: Column | None
     place: Place
-    places: Mapping[str, Place]  # of the columns that a join adds
+    places: Mapping[str, Place]  # of each column, since a join adds some
     files: list[Record]
 
 
@@ -59,6 +60,7 @@ def checked_table(plan: Plan, name: str, reading: Reading, findings: Findings) -
     _list_checks(variables, findings)
     _check_values(plan, name, columns, scope, reading, findings)
     _check_constants(plan, table, findings)
+    _check_spellings(plan, table, findings)
     _check_times(plan, table, reading, findings)
     if reading.ids:
         _check_ids(plan, table, reading.ids, reading.place, findings)
@@ -71,7 +73,7 @@ def checked_table(plan: Plan, name: str, reading: Reading, findings: Findings) -
 
 
 def _texts(column: Column) -> np.typing.NDArray[np.str_]:
-    return np.array([*(column.labels or ()), ""])[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+    return np.array([*(column.labels or ()), ""])[positions(column.values)]
 
 
 def _list_checks(variables: Mapping[str, Variable], findings: Findings) -> None:
@@ -130,6 +132,21 @@ def _check_constants(plan: Plan, table: Table, findings: Findings) -> None:
                 findings.caution("Text", f"The plan compares {name} with {listed(unseen)}, which no row holds.")
 
 
+def _check_spellings(plan: Plan, table: Table, findings: Findings) -> None:
+    """A centre spelt in two ways would count as two centres."""
+    variables = plan.variables_of(table.name)
+    for name in dict.fromkeys(
+        name for each in analyses_of(plan, table.name) for name in row_variables(plan, each, table.name)
+    ):
+        labels = table.labels[name] if variables[name].type == "text" else ()
+        if twice := len(labels) - len(set(map(meaning, labels))):
+            findings.caution(
+                "Text",
+                f"In {name}, only letter case, spacing or the form of a number sets {counted(twice, 'value')} "
+                "apart from another. Each is a group of its own.",
+            )
+
+
 def _check_times(plan: Plan, table: Table, reading: Reading, findings: Findings) -> None:
     analyses = analyses_of(plan, table.name)
     for time in dict.fromkeys(each.model.time for each in analyses if each.model.time):
@@ -143,7 +160,7 @@ def _check_times(plan: Plan, table: Table, reading: Reading, findings: Findings)
 def _check_ids(plan: Plan, table: Table, ids: Column, place: Place, findings: Findings) -> None:
     subject = f"The id, {plan.data[table.name].id},"
     absent = np.isnan(ids.values)
-    codes = np.nan_to_num(ids.values).astype(np.intp)
+    codes = positions(ids.values)
     used, repeated = np.zeros((2, len(table)), dtype=bool)
     for analysis in analyses_of(plan, table.name):
         kept = population(table, plan, analysis)
@@ -194,6 +211,6 @@ def _why_empty(plan: Plan, table: Table, analysis: Analysis) -> str:
     }
     gaps = listed(f"{name} in {count:,}" for name, count in counts.items() if count)
     return (
-        f"The analysis {analysis.id} has no complete row among its {counted(remaining.sum(), 'row')}. Values are "
-        f"missing of {gaps}. Check those columns, and the codes under missing."
+        f"The analysis {analysis.id} has no complete row among its {counted(remaining.sum(), 'row')}. These are "
+        f"missing: {gaps}. Check those columns, and the codes under missing."
     )

@@ -30,6 +30,7 @@ class Column:
     labels: tuple[str, ...] | None = None
     flaws: list[Flaw] = field(default_factory=list)
     tolerated: list[str] = field(default_factory=list)
+    absent: bool = False  # from the file, so that a filter on it excuses no other variable's flaws
 
     def flag(self, flaw: Flaw) -> None:
         if flaw.rows.any():
@@ -37,7 +38,7 @@ class Column:
             self.values = np.where(flaw.rows, np.nan, self.values)
 
     def series(self, variable: Variable, inherited: Any = np.False_) -> Series:
-        spoilt = reduce(np.logical_or, (flaw.rows for flaw in self.flaws), inherited)
+        spoilt = reduce(np.logical_or, (flaw.rows for flaw in self.flaws), inherited | self.absent)
         return Series(self.values, self.labels, spoilt, binary=variable.type == "binary")
 
 

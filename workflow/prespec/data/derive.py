@@ -9,7 +9,7 @@ from prespec.data.column import Column, Flaw, spelling_of
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.levels import UNKNOWN, finder, text_column, undeclared
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Index
+from prespec.data.rows import Index, positions
 from prespec.data.spelling import spelt
 from prespec.plan.expressions import names
 from prespec.plan.schema.variables import Variable
@@ -20,7 +20,8 @@ def derive(
     variables: Mapping[str, Variable], read: Mapping[str, Column], rows: int
 ) -> tuple[dict[str, Column], dict[str, Series]]:
     """All the columns, from those that were read; and the same as expressions see them. Sources come first."""
-    columns, scope = {}, {}
+    columns = {}
+    scope: dict[str, Series] = {}
     for name, variable in variables.items():
         if variable.expression:
             result = evaluate(variable.expression, scope, rows)
@@ -53,7 +54,7 @@ def _as_declared(result: Series, variable: Variable) -> Column:
     if result.labels is None:
         spellings, codes = Cells("", numbers=result.values).distinct()
     else:
-        spellings, codes = [*result.labels, ""], np.nan_to_num(result.values, nan=-1).astype(np.intp)
+        spellings, codes = [*result.labels, ""], positions(result.values)
     if variable.type == "text":
         return text_column([text or None for text in spellings], codes)
     values = [level.value for level in variable.levels]

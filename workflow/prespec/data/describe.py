@@ -41,7 +41,7 @@ def _flow(table: Table, plan: Plan, analysis: Analysis, kept: Mask) -> Record:
 
 def _missing(table: Table, plan: Plan, analysis: Analysis, eligible: Mask) -> list[Record]:
     """Among the population, before incomplete rows are dropped."""
-    required = required_variables(plan, analysis, table.name)
+    required = set(required_variables(plan, analysis, table.name))
     counts = {
         name: _count(np.isnan(table.columns[name]) & eligible) for name in row_variables(plan, analysis, table.name)
     }

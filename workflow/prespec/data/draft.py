@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +86,9 @@ def _draft(cells: Cells, written: Notation, missing: MissingCodes) -> Draft:
     if np.count_nonzero(~np.isnan(numbers.values)) > sum(counts.values()) / 2 and len(counts) > _MAX_CODES:
         flaw = numbers.flaws[0]
         return Draft("text", comment=f"mostly numbers, but not in {np.count_nonzero(flaw.rows)} of the rows")
-    return _worded(counts)
+    worded = _worded(counts)
+    unsure = worded.levels and any(text == "NA" for text, n in zip(spellings, rows, strict=True) if n)
+    return replace(worded, comment="NA is read as missing, unless it is listed as a level") if unsure else worded
 
 
 def _labelled_levels(cells: Cells, seen: Sequence[str]) -> dict[str, str]:

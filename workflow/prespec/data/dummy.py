@@ -77,7 +77,7 @@ def _nested(plan: Plan, uniforms: Uniforms) -> Uniforms:
     """Folds and centres take their cluster's ranks, so that no cluster is split between them."""
     nested = dict(uniforms)
     for analysis in plan.analyses:
-        if analysis.model.cluster in uniforms:
+        if analysis.model.cluster and analysis.model.cluster in uniforms:
             nested |= {
                 name: uniforms[analysis.model.cluster] for name in resampling_groups(analysis) if name in uniforms
             }
@@ -147,7 +147,7 @@ def _choose(
         held = row_variables(plan, analysis, name)
         complete = eligible & ~np.isnan([table.columns[key] for key in held]).any(axis=0)
         chosen |= eligible & (np.cumsum(complete) <= wanted) & (np.cumsum(eligible) <= 3 * wanted)
-        enough &= np.count_nonzero(complete) >= wanted
+        enough &= bool(complete.sum() >= wanted)
         for key in held:
             for at in range(len(variables[key].levels)):
                 level = complete & (table.columns[key] == at)

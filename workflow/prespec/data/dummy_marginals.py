@@ -119,8 +119,7 @@ def _number(constant: str | float) -> float:
 
 def _group_counts(plan: Plan, clusters: int) -> dict[str, int]:
     """The variables that group rows, with how many groups each gets."""
-    counts: dict[str | None, int] = {}
+    counts: dict[str, int] = {}
     for analysis in plan.analyses:
         counts |= dict.fromkeys(analysis.model.strata, _CENTRES) | dict.fromkeys(resampling_groups(analysis), _FOLDS)
-    counts |= {analysis.model.cluster: clusters for analysis in plan.analyses}
-    return {name: count for name, count in counts.items() if name}
+    return counts | {analysis.model.cluster: clusters for analysis in plan.analyses if analysis.model.cluster}

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from prespec.data.rows import positions
 from prespec.data.spelling import day_number
 from prespec.plan.expressions import parse
 
@@ -57,7 +58,7 @@ class Series:
 
     def recoded(self, by_label: Sequence[float]) -> Any:
         """The number given for each row's label."""
-        return np.array([*by_label, np.nan])[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
+        return np.array([*by_label, np.nan])[positions(self.values)]
 
     def numbers(self) -> Any:
         if self.labels is None:

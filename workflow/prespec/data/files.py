@@ -8,7 +8,7 @@ import numpy as np
 
 from prespec.data.column import MissingCodes
 from prespec.data.findings import Findings, Place
-from prespec.data.readers.layout import refuse_footer
+from prespec.data.readers.layout import refuse_footer, refuse_subheader
 from prespec.data.readers.read import read_sheet
 from prespec.data.readers.sheet import Cells, Sheet
 from prespec.data.rows import Index
@@ -16,7 +16,7 @@ from prespec.data.spelling import folded, meaning
 from prespec.data.wording import counted, row_list
 from prespec.errors import Refusal
 from prespec.files import Record
-from prespec.plan.schema.data import TEXT, Join, Source
+from prespec.plan.schema.data import TEXT, DataSet, Join, Source
 from prespec.plan.wording import listed, quoted, suggestion
 
 UNMATCHED = -1
@@ -35,12 +35,18 @@ class DataFile:
         if not len(sheet.rows):
             raise Refusal(f"{source.path} has no rows of data. Check that it is the right file, and whole.")
         if source.format in (TEXT, "Excel"):
+            refuse_subheader(sheet, source)
             refuse_footer(sheet, source)
         return cls(source, sheet)
 
     @property
     def place(self) -> Place:
         return Place(self.source.path, self.sheet.rows[slice(None) if self.alignment is None else self.alignment])
+
+    @property
+    def chosen(self) -> set[str]:
+        """The only columns to take from it, if the plan lists any."""
+        return set(map(folded, self.source.columns if isinstance(self.source, Join) else ()))
 
     def record(self) -> Record:
         return {
@@ -52,12 +58,18 @@ class DataFile:
             "columns": len(self.sheet.names),
         }
 
+    def aligned(self, cells: Cells) -> Cells:
+        """One of its columns, with a cell for each row of the main file."""
+        if self.alignment is None:
+            return cells
+        return cells.padded().take(np.where(self.alignment == UNMATCHED, len(cells), self.alignment))
+
     def missing(self, cells: Cells) -> MissingCodes:
         return MissingCodes((*self.source.missing, *cells.missing))
 
     def find(self, name: str, findings: Findings, exact: bool = False) -> Cells | None:
         """The column of this name, whatever its case and spacing; `exact` lets the spelling choose among several."""
-        found = self.sheet.matching(name)
+        found = self.sheet.by_name.get(folded(name), [])
         if len(found) > 1 and exact:
             found = [cells for cells in found if cells.name == name] or found
         if len(found) > 1:
@@ -69,7 +81,14 @@ class DataFile:
         return found[0] if found else None
 
 
-def joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> DataFile:
+def open_files(data: DataSet, folder: Path, names: Collection[str], findings: Findings) -> list[DataFile]:
+    """The main file, then those joined to it."""
+    main = DataFile.open(data, folder, [*names, *(join.key for join in data.join)])
+    others = (_joined(main, DataFile.open(join, folder, [*names, join.key]), join.key, findings) for join in data.join)
+    return [main, *others]
+
+
+def _joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> DataFile:
     """The other file, lined up with the main one. No row of the main file is lost or repeated."""
     (keys, codes), (other_keys, other_codes) = (_keys(file, key, findings) for file in (main, other))
     position: dict[str | None, int] = {}
@@ -88,15 +107,13 @@ def joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> Dat
     unmatched = np.count_nonzero(alignment == UNMATCHED)
     if unmatched == len(alignment):
         raise Refusal(f"No value of the key {key} in {main.source.path} is in {path}. Check that both spell it alike.")
-    check = f"Join of {path}"
-    findings.ran(check, f"The key {key} is unique there, and every row of {main.source.path} has its match.")
+    check = f"Join of {Path(path).name}"
+    findings.ran(check, f"The key {key} is unique there, and every row in both files has its match.")
     if unmatched:
-        findings.caution(
-            check, f"No match for {counted(unmatched, 'row')} of {main.source.path}; what it adds is missing there."
-        )
+        findings.caution(check, f"It has no match for {counted(unmatched, 'row')}, in which its columns are missing.")
     if unused := len(other_codes) - len(np.unique(alignment[alignment != UNMATCHED])):
         findings.caution(
-            check, f"{main.source.path} has nothing for {counted(unused, 'row')} of it, so they are not counted."
+            check, f"The main file has no match for {counted(unused, 'row')} of it, which no count includes."
         )
     return replace(other, alignment=alignment)
 

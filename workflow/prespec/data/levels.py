@@ -91,8 +91,16 @@ def read_text(cells: Cells, constants: Sequence[str], missing: MissingCodes) -> 
     return column
 
 
+def read_ids(cells: Cells, missing: MissingCodes) -> Column:
+    """As text, but with no order or matching, which a million identifiers would make slow."""
+    spellings, codes = cells.distinct()
+    absent = np.array([text in missing.exact for text in spellings], dtype=bool)
+    place = {text: at for at, text in enumerate(spellings)}  # a workbook may hold 7 as a number and as text
+    return Column(np.where(absent, np.nan, [place[text] for text in spellings])[codes], tuple(spellings))
+
+
 def text_column(texts: Sequence[str | None], codes: Index) -> Column:
-    labels = in_order({text for text in texts if text is not None})
+    labels = in_order(text for text in dict.fromkeys(texts) if text is not None)
     position: dict[str | None, int] = {label: at for at, label in enumerate(labels)}
     return Column(np.array([position.get(text, np.nan) for text in texts], dtype=float)[codes], labels)
 

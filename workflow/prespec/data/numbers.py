@@ -31,6 +31,8 @@ _GROUPED = {
 
 
 def read_number(text: str, mark: str) -> float | None:
+    if text[:1].isalpha():
+        return None
     text = text.replace("\u2212", "-")
     if grouped := _GROUPED[mark].fullmatch(text):
         text = text.replace(grouped[1], "")
@@ -51,7 +53,7 @@ def notation(columns: Iterable[Cells], stated: str | None, separator: str | None
     if stated:
         return Notation(stated, certain=True, thousands=True)
     votes = dict.fromkeys(_OTHER, 0)
-    thousands = set()
+    thousands: set[str] = set()
     for cells in columns:
         for text in _sample(cells):
             marks = [mark for mark in _OTHER if read_number(text, mark) is not None]
@@ -116,7 +118,7 @@ def plain_numbers(text: pa.Array, written: Notation) -> tuple[Floats, Mask]:
     return values, ~np.isfinite(values)
 
 
-_READ, _THOUSANDS, _AMBIGUOUS, _OTHER_MARK, _LIMIT, _NOT_NUMBER = range(6)
+_READ, _THOUSANDS, _AMBIGUOUS, _OTHER_MARK, _LIMIT, _DATE, _NOT_NUMBER = range(7)
 _PROBLEMS = {
     _AMBIGUOUS: (
         "is ambiguous, since its mark could be a decimal mark or separate thousands",
@@ -130,6 +132,7 @@ _PROBLEMS = {
         "is a limit, not a number",
         "Put the value that the analysis should use in the file, or list the spelling under missing beside the path.",
     ),
+    _DATE: ("is a date, not a number", "Declare it with type: date; one date minus another is a number of days."),
     _NOT_NUMBER: (
         "is not a number",
         "Correct the file; if that is a code for a missing value, list it under missing beside the path.",
@@ -142,8 +145,10 @@ def _unusual(text: str, written: Notation, missing: MissingCodes) -> tuple[float
         return np.nan, _READ
     number, otherwise = read_number(text, written.mark), read_number(text, _OTHER[written.mark])
     if number is None:
-        limit = text.startswith(("<", ">", "≤", "≥"))
-        return np.nan, _OTHER_MARK if otherwise is not None else _LIMIT if limit else _NOT_NUMBER
+        if otherwise is not None:
+            return np.nan, _OTHER_MARK
+        dated = re.match(r"\d{4}-\d\d-\d\d", text)
+        return np.nan, _DATE if dated else _LIMIT if text.startswith(("<", ">", "≤", "≥")) else _NOT_NUMBER
     grouped = _GROUPED[written.mark].fullmatch(text)
     if otherwise not in (None, number) and not (written.thousands if grouped else written.certain):
         return np.nan, _AMBIGUOUS

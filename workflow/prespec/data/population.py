@@ -14,12 +14,12 @@ from prespec.plan.schema.variables import Filter
 
 def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> Rows:
     at = np.flatnonzero(analysed(table, plan, analysis))
-    names = row_variables(plan, analysis, table.name)
+    names, variables = row_variables(plan, analysis, table.name), plan.variables_of(table.name)
     values = np.empty((len(names), len(at)))
     labels = {name: table.labels[name] for name in names if name in table.labels}
     for name, column in zip(names, values, strict=True):
         column[:] = table.columns[name][at]
-        if plan.variables_of(table.name)[name].type == "text":
+        if variables[name].type == "text":
             present = ~np.isnan(column)
             seen, column[present] = np.unique(column[present], return_inverse=True)
             labels[name] = tuple(labels[name][int(code)] for code in seen)

@@ -12,6 +12,11 @@ Index = NDArray[Any]
 Mask = NDArray[np.bool_]
 
 
+def positions(values: Floats) -> Index:
+    """A labelled variable's values as indices. A missing value is -1, and so picks what follows the labels."""
+    return np.nan_to_num(values, nan=-1).astype(np.intp)
+
+
 @dataclass(frozen=True)
 class Rows:
     """A variable with labels holds each row's position among them, and NaN is missing.
@@ -57,8 +62,8 @@ class Rows:
             values[position[name]] = column
         return Rows(values, position, self.labels, self.weights)
 
-    def complete(self, names: Sequence[str]) -> NDArray[np.bool_]:
-        return ~np.isnan(self.values[[self.position[name] for name in names]]).any(axis=0)
+    def complete(self, names: Sequence[str]) -> Mask:
+        return np.logical_not(np.isnan(self.values[[self.position[name] for name in names]]).any(axis=0))
 
     def groups(self, names: Sequence[str]) -> NDArray[np.intp]:
         """Numbers the combinations of these variables from 0, with no gaps."""

@@ -4,21 +4,26 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import date
+from decimal import Decimal
 
 # A comma before exactly three digits may separate thousands, so that spelling is left as text.
 _NUMERAL = re.compile(r"(?![+-]?[1-9]\d{0,2},\d{3}$)([+-]?)(?=[.,]?\d)0*(\d*)(?:[.,](\d*?)0*)?", re.ASCII)
+_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE][+-]\d\d", re.ASCII)  # R writes 100000 as 1e+05
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
 def folded(text: str) -> str:
     """Without regard to letter case, spacing, or the way in which accents are encoded."""
-    visible = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u200b", "")
-    return " ".join(visible.split()).casefold()
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(text.split()).casefold()
 
 
 def numeral(text: str) -> str | None:
     """The shortest spelling of a plain number. It stays text, because a float would merge long identifiers."""
-    match = _NUMERAL.fullmatch(text)
+    if text[:1].isalpha():
+        return None
+    match = _NUMERAL.fullmatch(f"{Decimal(text):f}" if _SCIENTIFIC.fullmatch(text) else text)
     if not match:
         return None
     sign, whole, fraction = match.groups()
@@ -39,7 +44,13 @@ def spelt(number: float) -> str:
 
 def in_order(texts: Iterable[str]) -> tuple[str, ...]:
     """Numbers by value and then words, so that the order is the same whether a file stores 7 or "007"."""
-    return tuple(sorted(texts, key=lambda text: (0, float(n), text) if (n := numeral(text)) else (1, 0.0, text)))
+    numbers, words = [], []
+    for text in texts:
+        if number := numeral(text):
+            numbers.append((float(number), text))
+        else:
+            words.append(text)
+    return (*(text for _, text in sorted(numbers)), *sorted(words))
 
 
 def day_number(day: date) -> float:

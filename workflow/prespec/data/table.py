@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from prespec.data.rows import Floats
+from prespec.data.rows import Floats, Index
 from prespec.files import Record
 
 
@@ -27,7 +27,7 @@ class Table:
 
     def to_bytes(self) -> bytes:
         header = {"name": self.name, "columns": list(self.columns), "labels": dict(self.labels), "record": self.record}
-        arrays = [np.frombuffer(json.dumps(header).encode(), np.uint8), *self.columns.values()]
+        arrays: list[Index] = [np.frombuffer(json.dumps(header).encode(), np.uint8), *self.columns.values()]
         buffer = io.BytesIO()
         np.savez(buffer, *arrays, *([] if self.ids is None else [self.ids]))
         return buffer.getvalue()

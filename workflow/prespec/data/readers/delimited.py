@@ -14,43 +14,55 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from prespec.data.readers.layout import SEARCHED_ROWS, header_position, matches, trimmed
+from prespec.data.readers.layout import SEARCHED_ROWS, header_of, header_position, matches, trimmed, within
 from prespec.data.readers.sheet import Cells, Sheet, Wanted, to_numpy
 from prespec.data.wording import counted, row_list
 from prespec.errors import Refusal
 from prespec.plan.schema.data import Source
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
-_BLOCK_BYTES = 1 << 23
+_BLOCK_BYTES = 8 << 20
+_SAMPLE_BYTES = 32 << 20
 
 
 def read_delimited(path: Path, source: Source, wanted: Wanted) -> Sheet:
-    encoding = _encoding(path, source)
+    encoding, marked = _encoding(path, source)
     with path.open(encoding=encoding, newline="") as file:
         lines = list(islice(file, (source.header_row or 0) + SEARCHED_ROWS))
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
+    if "\0" in "".join(lines[:1]):
+        raise _not_text(source)
     separator = _separator(lines, source, wanted)
     top = _records(lines, separator)
-    header = header_position(top, source, wanted)
-    if header >= len(top):
-        raise Refusal(f"{source.path} has no row {header + 1} to take the column names from. Check the file.")
+    header = header_of(top, source, wanted)
     sheet = _body(path, source, encoding, separator, top, header)
-    if encoding not in ("ascii", "utf_8"):
-        sheet = sheet.noting(f"The text was read as {codecs.lookup(encoding).name}.")
+    if encoding != "utf-8" or source.encoding:
+        sheet = sheet.noting(f"The text was read as {encoding}.")
+    if marked:
+        sheet = sheet.noting("The file starts with a byte-order mark.")
     if separator != ",":
         sheet = sheet.noting(f"The cells are separated by {SEPARATORS[separator]}.")
     return trimmed(sheet, source, header)
 
 
-def _encoding(path: Path, source: Source) -> str:
-    candidates = ["ascii", "utf_8", "utf_16", "utf_32", codecs.lookup(source.encoding or "cp1252").name]
-    match = charset_normalizer.from_path(path, cp_isolation=candidates, threshold=np.inf).best()
+def _encoding(path: Path, source: Source) -> tuple[str, bool]:
+    """With whether the file has a byte-order mark. A large file is judged by its first rows, to spare memory."""
+    stated = codecs.lookup(source.encoding or "utf-8").name
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES) + file.readline()
+        start += file.read(-len(start) % 4) if b"\0" in start[:100] else b""  # whole UTF-16 and UTF-32 characters
+    candidates = ["ascii", "utf_8", "utf_16", "utf_32", stated if source.encoding else "cp1252"]
+    match = charset_normalizer.from_bytes(start, cp_isolation=candidates, threshold=np.inf).best()
     if match is None:
-        raise Refusal(
-            f"{source.path} is not text in UTF-8, UTF-16 or {source.encoding or 'cp1252'}. State its encoding beside "
-            "the path, as in encoding: cp1250; if it is not a text file, give it the ending of its format."
-        )
-    return match.encoding
+        raise _not_text(source)
+    return stated if match.encoding == "ascii" else codecs.lookup(match.encoding).name, match.bom
+
+
+def _not_text(source: Source) -> Refusal:
+    return Refusal(
+        f"{source.path} cannot be read as text in {source.encoding or 'UTF-8'}. State its encoding beside the path, "
+        "such as cp1252, cp1250 or utf-16-le; or if it is not a text file, give its name the ending of its format."
+    )
 
 
 def _records(lines: list[str], separator: str) -> list[list[str]]:
@@ -85,7 +97,12 @@ def _width(top: list[list[str]], header: int) -> int:
 
 def _body(path: Path, source: Source, encoding: str, separator: str, top: list[list[str]], header: int) -> Sheet:
     width = _width(top, header)
-    table, odd = _parse(path, encoding, separator, width)
+    try:
+        table, odd = _parse(path, encoding, separator, width)
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        if isinstance(error, UnicodeError) or "UTF8" in str(error):
+            raise _not_text(source) from None
+        raise ValueError("a quote is never closed, or a row is too long") from None
     rows = np.delete(np.arange(1, len(table) + len(odd) + 1), [row.number - 1 for row in odd])
     above = int(np.searchsorted(rows, header + 1, side="right"))
     names = [*top[header], *[""] * width][:width]
@@ -95,13 +112,10 @@ def _body(path: Path, source: Source, encoding: str, separator: str, top: list[l
         table = table.remove_column(0)
     sheet = Sheet([name for name in names if name.strip()], columns, rows[above:], separator=separator)
 
-    ragged = {
-        row.number: row.actual_columns
-        for row in odd
-        if header + 1 < row.number <= (source.last_row or np.inf) and row.text.replace(separator, "").strip()
-    }
+    ragged = {row.number: row.actual_columns for row in odd if row.text.replace(separator, "").strip()}
     for cells in columns[len(top[header]) :]:
         ragged |= dict.fromkeys(sheet.rows[~cells.blank()].tolist(), width)
+    ragged = {row: length for row, length in ragged.items() if row > header + 1 and within(np.array(row), source)}
     if ragged:
         raise _ragged(ragged, sheet, source, len(top[header]))
     _refuse_open_quote(sheet, source, separator)
@@ -120,9 +134,7 @@ def _parse(path: Path, encoding: str, separator: str, width: int) -> tuple[pa.Ta
     table = pa.csv.read_csv(
         path,
         # Arrow numbers the odd rows only when it reads on one thread.
-        pa.csv.ReadOptions(
-            use_threads=False, block_size=_BLOCK_BYTES, column_names=keys, encoding=codecs.lookup(encoding).name
-        ),
+        pa.csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, column_names=keys, encoding=encoding),
         pa.csv.ParseOptions(
             delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
@@ -151,7 +163,7 @@ def _refuse_open_quote(sheet: Sheet, source: Source, separator: str) -> None:
         if b"\n" in content or b"\r" in content:
             broken = to_numpy(pc.match_substring_regex(cells.text, r"[\r\n]"))
             whole_row = to_numpy(pc.count_substring(cells.text, separator)) >= len(sheet.columns) - 1
-            if (swallowing := broken & whole_row & (sheet.rows <= (source.last_row or np.inf))).any():
+            if (swallowing := broken & whole_row & within(sheet.rows, source)).any():
                 raise Refusal(
                     f"{source.path}: a quote opens in row {sheet.rows[swallowing][0]} and is not closed there, so "
                     "the rows after it would be read as one cell. Close or remove the quote."

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from prespec.data.readers.sheet import Sheet, Wanted
+from prespec.data.rows import Index, Mask
 from prespec.data.spelling import folded, numeral
 from prespec.data.wording import counted
 from prespec.errors import Refusal
@@ -31,6 +32,19 @@ def header_position(rows: Sequence[Sequence[str]], source: Source, wanted: Wante
     return next((at for at, count in enumerate(filled) if 3 * count >= 2 * max(filled)), 0)
 
 
+def header_of(rows: Sequence[Sequence[str]], source: Source, wanted: Wanted) -> int:
+    header = header_position(rows, source, wanted)
+    if not any(map(any, rows)):
+        raise Refusal(f"{source.path} is empty. Check that it is the right file, and whole.")
+    if header >= len(rows) or not any(rows[header]):
+        raise Refusal(f"{source.path} has no column names in row {header + 1}. Correct header_row.")
+    return header
+
+
+def within(rows: Index, source: Source) -> Mask:
+    return (rows >= (source.first_row or 1)) & (rows <= (source.last_row or np.inf))
+
+
 def trimmed(sheet: Sheet, source: Source, header: int) -> Sheet:
     """The rows of data alone, from all the rows below the header."""
     if header:
@@ -39,22 +53,46 @@ def trimmed(sheet: Sheet, source: Source, header: int) -> Sheet:
     for cells in sheet.columns:
         if empty.any():
             empty &= cells.blank()
-    beyond = sheet.rows > (source.last_row or np.inf)
+    beyond = ~within(sheet.rows, source)
     if skipped := np.count_nonzero(empty & ~beyond):
         sheet = sheet.noting(f"Skipped {counted(skipped, 'empty row')}.")
     if skipped := np.count_nonzero(beyond & ~empty):
-        sheet = sheet.noting(f"Skipped {counted(skipped, 'row')} after last_row, as the plan states.")
+        sheet = sheet.noting(f"Skipped {counted(skipped, 'row')} outside the rows that the plan states.")
     if (empty | beyond).any():
         sheet = sheet.take(np.flatnonzero(~(empty | beyond)))
     return sheet
+
+
+def _rows_at(sheet: Sheet, span: slice) -> tuple[Sheet, list[tuple[str, ...]]]:
+    part = sheet.take(np.arange(len(sheet.rows))[span])
+    return part, list(zip(*(cells.spellings() for cells in part.columns), strict=True))
+
+
+def refuse_subheader(sheet: Sheet, source: Source) -> None:
+    """A row of units or descriptions has words above columns of numbers, and no number of its own."""
+    if source.first_row or len(sheet.rows) < 3:
+        return
+    start, (first, *others) = _rows_at(sheet, slice(SEARCHED_ROWS))
+    later = others[len(others) // 2 :]
+    numeric = [
+        cell
+        for at, cell in enumerate(first)
+        if cell not in ("", *source.missing) and sum(bool(numeral(row[at])) for row in later) > len(later) / 2
+    ]
+    if len(numeric) > 1 and not any(re.match(r"[-+<>.,(]*\d", cell) for cell in numeric):
+        data = next(number for number, row in zip(start.rows[1:], others, strict=True) if any(map(numeral, row)))
+        raise Refusal(
+            f"{source.path}: row {start.rows[0]} ({quoted(numeric[0])}, {quoted(numeric[1])}) looks like units or "
+            f"descriptions, not data. Delete it, or state first_row: {data} beside the path; if it is data, state "
+            f"first_row: {start.rows[0]}."
+        )
 
 
 def refuse_footer(sheet: Sheet, source: Source) -> None:
     """A note would pass for a subject whose values are missing, and a row of totals for a subject."""
     if source.last_row or len(sheet.rows) < 2 or len(sheet.columns) < 2:
         return
-    end = sheet.take(np.arange(len(sheet.rows))[-SEARCHED_ROWS:])
-    rows = list(zip(*(cells.spellings() for cells in end.columns), strict=True))
+    end, rows = _rows_at(sheet, slice(-SEARCHED_ROWS, None))
     first = len(rows)
     while first > 1 and _is_footer(rows[first - 1], rows[: max(first - 6, 1)]):
         first -= 1

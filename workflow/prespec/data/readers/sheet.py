@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,13 @@ class Cells:
         distinct, codes = self.distinct()
         return [distinct[code] for code in codes]
 
+    def spaced(self) -> int:
+        """How many cells have spaces around their text."""
+        if self.text is None:
+            return 0
+        whole, trimmed = (to_numpy(pc.binary_length(text)) for text in (self.text, pc.utf8_trim_whitespace(self.text)))
+        return int(np.count_nonzero((trimmed > 0) & (trimmed < whole)))
+
     def blank(self) -> Mask:
         blank = np.ones(len(self), dtype=bool) if self.numbers is None else np.isnan(self.numbers)
         if self.text is not None:
@@ -105,9 +113,13 @@ class Sheet:
     def noting(self, *tolerated: str) -> "Sheet":
         return replace(self, tolerated=(*self.tolerated, *tolerated))
 
-    def matching(self, name: str) -> list[Cells]:
-        key = folded(name)
-        return [cells for cells in self.columns if folded(cells.name) == key]
+    @cached_property
+    def by_name(self) -> Mapping[str, list[Cells]]:
+        """By folded name."""
+        found: dict[str, list[Cells]] = {}
+        for cells in self.columns:
+            found.setdefault(folded(cells.name), []).append(cells)
+        return found
 
 
 def among(names: Sequence[str], wanted: Wanted) -> list[str]:

@@ -23,6 +23,7 @@ _APPLIES_TO = {
     "catalogue": ("SAS", "SAS transport"),
     "encoding": (TEXT, "SAS", "SAS transport", "Stata", "SPSS"),
     "header_row": (TEXT, "Excel"),
+    "first_row": (TEXT, "Excel"),
     "last_row": (TEXT, "Excel"),
 }
 
@@ -56,6 +57,8 @@ class Source(Section):
     """The decimal mark, for a file in which 1,234 or 1.234 could be read either way."""
     header_row: RowNumber | None = None
     """The row that holds the column names, where it is not found unaided."""
+    first_row: RowNumber | None = None
+    """The first row of data, where units or descriptions follow the column names."""
     last_row: RowNumber | None = None
     """The last row of data, where notes or totals follow it."""
     catalogue: FilePath | None = None
@@ -79,8 +82,10 @@ class Source(Section):
         for key, formats in _APPLIES_TO.items():
             if getattr(self, key) is not None and self.format not in formats:
                 raise ValueError(f"{key} does not apply to {quoted(self.path)} ({self.format}). Remove it.")
-        if self.last_row and self.last_row <= (self.header_row or 1):
-            raise ValueError("last_row must come after the header. Give the number of the last row of data.")
+        header = self.header_row or 1
+        first = self.first_row or header + 1
+        if not header < first <= (self.last_row or first):
+            raise ValueError("header_row, first_row and last_row are row numbers, and must come in that order.")
         return self
 
 
