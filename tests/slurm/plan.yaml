@@ -1,7 +1,7 @@
 prespec: 1
 id: births
-title: Predicting low birth weight
-intent: prediction
+title: Risk factors for low birth weight
+intent: exploration
 data:
   study: {path: ../data/birthwt.csv, id: subject}
 variables:
@@ -15,3 +15,4 @@ model:
   outcome: low
   terms: [smoke, age, lwt, race]
 selection: {method: backward, criterion: aic}
+validation: {bootstrap: 200}

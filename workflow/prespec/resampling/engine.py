@@ -1,5 +1,6 @@
 """Runs replicates in blocks, and counts those that fail."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from numpy.linalg import LinAlgError
@@ -22,16 +23,18 @@ class Scheme(Protocol):
         """From the replicates that did not fail, in order; there is at least one."""
 
 
+def attempt(work: Callable[[int], Record], index: int) -> Record:
+    try:
+        return work(index)
+    except FitFailure as failure:
+        return {"failed": failure.cause}
+    except (LinAlgError, FloatingPointError):
+        return {"failed": "numerical failure"}
+
+
 def run_block(scheme: Scheme, block: int, blocks: int) -> list[Record]:
-    outcomes: list[Record] = []
-    for index in range(scheme.count * block // blocks, scheme.count * (block + 1) // blocks):
-        try:
-            outcomes.append(scheme.replicate(index))
-        except FitFailure as failure:
-            outcomes.append({"failed": failure.cause})
-        except (LinAlgError, FloatingPointError):
-            outcomes.append({"failed": "numerical failure"})
-    return outcomes
+    indices = range(scheme.count * block // blocks, scheme.count * (block + 1) // blocks)
+    return [attempt(scheme.replicate, index) for index in indices]
 
 
 def summarise(scheme: Scheme, outcomes: list[Record]) -> Record:
