@@ -150,7 +150,7 @@ def test_a_join_adds_columns_and_keeps_the_rows(study):
     study.write("ID;x;age\n100000;7,5;70\n1;1,5;50\n2;2,5;60\n8;0;0\n", "subjects.csv")
     table = study.load(ENDPOINTS, {"x": "continuous", "age": "continuous"}, source=JOIN % "")
     assert study.values(table, "x") == [1.5, 2.5, 7.5, 1.5, None]
-    assert study.cautions(table).count("no match for 1 row") == 2
+    assert "no match for 1 row" in study.cautions(table) and "in the main file: 1 row" in study.cautions(table)
     assert [file["rows"] for file in table.record["files"]] == [5, 4]
 
 

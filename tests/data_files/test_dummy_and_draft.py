@@ -88,7 +88,7 @@ def test_a_draft_of_real_data(study):
 def test_a_draft_lists_no_identifier_or_free_text(study):
     lines = [f"P{at // 6};{at},5;Mrs {at};{'ok' if at % 4 else f'fell on day {at}'};null;a: b" for at in range(12)]
     lines += [f"P{2 + at // 6};{at};Mr {at};;#1;[c]" for at in range(12)]
-    path = study.write("\n".join(["PatientID;Weight (kg);who;seen;if;1st", *lines]))
+    path = study.write("\n".join(['PatientID;"Weight\n(kg)";who;seen;if;1st', *lines]))
     assert drafted(study, path, "Weight_kg") == {
         "PatientID": {"type": "text"},
         "Weight_kg": {"type": "continuous", "column": "Weight (kg)"},

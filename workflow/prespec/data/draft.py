@@ -1,6 +1,5 @@
 """A first `variables` block, drafted from a file's names, labels, types and levels."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -134,7 +133,7 @@ def _line(name: str, column: str | None, label: str | None, draft: Draft) -> str
     elif draft.levels:
         keys["levels"] = f"[{', '.join(map(_scalar, draft.levels))}]"
     if label and label.strip() not in ("", name):
-        keys["label"] = _scalar(" ".join(label.split()))
+        keys["label"] = _scalar(label.strip())
     if column:
         keys["column"] = _scalar(column)
     entries = ", ".join(f"{key}: {text}" for key, text in keys.items())
@@ -142,5 +141,7 @@ def _line(name: str, column: str | None, label: str | None, draft: Draft) -> str
 
 
 def _scalar(text: str) -> str:
+    """On one line, as names and levels match whatever their spacing."""
+    text = "".join(filter(str.isprintable, " ".join(text.split()))) if not text.isprintable() else text
     plain = re.fullmatch(r"-?\w([\w .()/-]*[\w.)])?", text) and text.lower() != "null"
-    return text if plain else json.dumps(text, ensure_ascii=not text.isprintable())
+    return text if plain else "'" + text.replace("'", "''") + "'"

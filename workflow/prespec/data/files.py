@@ -52,6 +52,7 @@ class DataFile:
         return {
             "path": self.source.path,
             "format": self.source.format,
+            "catalogue": self.source.catalogue,
             "sheet": self.sheet.worksheet,
             "key": self.source.key if isinstance(self.source, Join) else None,
             "rows": len(self.sheet.rows),
@@ -112,9 +113,7 @@ def _joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> Da
     if unmatched:
         findings.caution(check, f"It has no match for {counted(unmatched, 'row')}, in which its columns are missing.")
     if unused := len(other_codes) - len(np.unique(alignment[alignment != UNMATCHED])):
-        findings.caution(
-            check, f"The main file has no match for {counted(unused, 'row')} of it, which no count includes."
-        )
+        findings.caution(check, f"Not used, having no match in the main file: {counted(unused, 'row')}.")
     return replace(other, alignment=alignment)
 
 

@@ -108,5 +108,5 @@ def text_column(texts: Sequence[str | None], codes: Index) -> Column:
 def _note_respelt(column: Column, rows: Mask, target: str) -> None:
     if count := np.count_nonzero(rows):
         column.tolerated.append(
-            f"{counted(count, 'value')} matched {target} but for letter case, spacing or the form of a number"
+            f"{counted(count, 'value')} matched {target} once letter case, spacing and the form of numbers were ignored"
         )

@@ -94,7 +94,7 @@ def _tolerated(file: DataFile, written: Notation, found: Mapping[str, Found]) ->
         yield "Numbers were read with a decimal comma."
     headings = {name: cells.name for name in found for holder, cells in found[name] if holder is file}
     if respelt := [f"{quoted(heading)} as {name}" for name, heading in headings.items() if heading != name]:
-        yield f"Column names were matched but for letter case or spacing: {listed(respelt)}."
+        yield f"Column names were matched ignoring letter case and spacing: {listed(respelt)}."
 
 
 def _typed(file: DataFile, cells: Cells, variable: Variable, written: Notation, constants: Sequence[str]) -> Column:

@@ -62,8 +62,9 @@ def _sources(report: Report) -> list[Block]:
         pairs = [("Data set", f"{name} ({role})")]
         for file in data["files"]:
             pairs.append((f"Joined by {file['key']}" if file["key"] else "File", _file(file)))
-        several = len(data["hashes"]) > 1
-        pairs += [("SHA-256", f"{digest} ({path})" if several else digest) for path, digest in data["hashes"].items()]
+            pairs.append(("SHA-256", data["hashes"][file["path"]]))
+            if file["catalogue"]:
+                pairs += [("Format catalogue", file["catalogue"]), ("SHA-256", data["hashes"][file["catalogue"]])]
         blocks.append(Facts(pairs))
     if withheld := report.results.get("withheld"):
         blocks.append(Notice(f"Not opened, because not yet locked: {listed(withheld)} (external validation).", "note"))

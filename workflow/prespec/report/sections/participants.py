@@ -34,7 +34,7 @@ def _flow_rows(flow: Record, indent: bool) -> Iterator[Row]:
         rule = f"{step['reason']} ({step['keep']})" if step["reason"] else step["keep"]
         yield Row([f"Keep: {rule}", count(step["removed"]), count(step["remaining"] + step["missing"])], indent)
         if step["missing"]:
-            yield Row(["Not known whether that holds", count(step["missing"]), count(step["remaining"])], indent=True)
+            yield Row(["Its condition is missing", count(step["missing"]), count(step["remaining"])], indent=True)
     yield Row(["Keep: no required value missing", count(flow["incomplete"]), count(flow["analysed"])], indent)
     yield Row(["Analysed", "", count(flow["analysed"])], indent, strong=True)
 
@@ -75,10 +75,7 @@ def baseline_table(report: Report, analysis: Reported) -> list[Block]:
     if not baseline["variables"]:
         return []
     by = f" by {report.label(baseline['by'])}" if baseline["by"] else ""
-    columns = [
-        f"{_group(report, baseline['by'], group['level'])}\nn = {numbers.count(group['n'])}"
-        for group in baseline["groups"]
-    ]
+    columns = _headings(report, baseline)
     parts = [list(_baseline_rows(report, entry)) for entry in baseline["variables"]]
     notes = [
         report.note(analysis, intervals=False, model=False),
@@ -94,11 +91,12 @@ def baseline_table(report: Report, analysis: Reported) -> list[Block]:
     return [Table(f"baseline-{analysis.key}", title, ["Characteristic", *columns], rows, notes, align, shortened)]
 
 
-def _group(report: Report, by: str, level: str | None) -> str:
-    """A level such as 1 or Yes says nothing without its variable."""
-    if level is None:
-        return "All"
-    return f"{report.label(by)}: {level}" if len(level) <= 3 or level.lower() in ("true", "false") else level
+def _headings(report: Report, baseline: Record) -> list[str]:
+    """Levels such as 0 and 1, or No and Yes, say nothing without their variable."""
+    levels = [group["level"] for group in baseline["groups"][:-1]]
+    terse = all(len(level) <= 3 or level.lower() in ("true", "false") for level in levels)
+    names = [*(f"{report.label(baseline['by'])}: {level}" if terse else level for level in levels), "All"]
+    return [f"{name}\nn = {numbers.count(group['n'])}" for name, group in zip(names, baseline["groups"], strict=True)]
 
 
 def _baseline_rows(report: Report, entry: Record) -> Iterator[Row]:
