@@ -98,6 +98,7 @@ def _draws_at_random(plan: Plan, analysis: Analysis) -> bool:
     return any(
         (
             not plan.development,
+            plan.external and analysis.role == "primary",
             analysis.stability,
             analysis.validation,
             analysis.null_benchmark,
