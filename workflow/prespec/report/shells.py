@@ -4,7 +4,8 @@ from prespec.plan.schema.model import parts
 from prespec.plan.terms import coefficient_names
 from prespec.report.blocks import Block, Paragraph, Row, Table
 from prespec.report.context import Report, Reported
-from prespec.report.statements import is_shrunk
+from prespec.report.sections import metrics
+from prespec.report.statements import conditions, is_shrunk
 from prespec.report.words import capitalised
 
 MAX_ROWS = 40
@@ -28,10 +29,9 @@ def shells(report: Report) -> list[Block]:
 
 def _flow(report: Report) -> Table:
     spec = report.primary.spec
-    steps = [rule.reason or rule.keep for rule in spec.population]
-    steps += ["Complete cases"] if spec.missing.method == "complete_case" else []
+    steps = [*(f"Keep: {conditions((rule,))}" for rule in spec.population), "Keep: no required value missing"]
     rows = [("Rows read", "", COUNT), *((step, COUNT, COUNT) for step in steps), ("Analysed", "", COUNT)]
-    return Table("shell-flow", "Participant flow", ("Step", "Excluded", "Remaining"), rows, align="lrr")
+    return Table("shell-flow", "Participant flow", ("Step", "Removed", "Remaining"), rows, align="lrr")
 
 
 def _baseline(report: Report) -> Table:
@@ -45,11 +45,11 @@ def _baseline(report: Report) -> Table:
             continue
         summaries = dict.fromkeys(variable.labels, SHARE) or {
             "Mean (SD)": "xx.x (xx.x)",
-            "Median (quartiles)": "xx.x (xx.x to xx.x)",
+            "Median (quartiles)": "xx.x (xx.x, xx.x)",
         }
         rows.append(Row([report.label(name, unit=True)]))
         rows += [Row([summary, *[cell] * len(groups)], indent=True) for summary, cell in summaries.items()]
-    columns = ["Characteristic", *(f"{group}\n(n = {COUNT})" for group in groups)]
+    columns = ["Characteristic", *(f"{group}\nn = {COUNT}" for group in groups)]
     notes = [
         report.note(report.primary, intervals=False, model=False),
         "Groups are not compared by significance tests.",
@@ -104,11 +104,11 @@ def _performance(report: Report) -> Table | None:
         "Each centre left out": validation.leave_out,
         **{f"External: {name}": True for name in report.plan.external},
     }
-    measures = {"logistic": ["AUC", "Brier score"], "cox": ["C index"], "ordinal": ["C index"]}
-    columns = ["Validation", *measures.get(spec.model.family, ["R²", "RMSE"]), "Calibration slope"]
-    rows = [[scheme, *["x.xxx"] * len(columns[1:])] for scheme, planned in schemes.items() if planned]
+    columns = [scheme for scheme, planned in schemes.items() if planned]
+    rows = [[label, *["x.xxx"] * len(columns)] for label in metrics.labels(report.primary).values()]
     notes = [report.note(report.primary, intervals=False)]
-    return Table("shell-performance", "Predictive performance", columns, rows, notes, align="lrrr"[: len(columns)])
+    align = "l" + "r" * len(columns)
+    return Table("shell-performance", "Predictive performance", ["Metric", *columns], rows, notes, align=align)
 
 
 def _simulation(report: Report) -> Table:

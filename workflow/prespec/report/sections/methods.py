@@ -1,7 +1,6 @@
 """Methods, written from the resolved plan, so that they cannot differ from what ran."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import NOT_INHERITED
@@ -88,7 +87,7 @@ def _variations(report: Report) -> list[Block]:
 def _variation(report: Report, analysis: Reported) -> list[Block]:
     spec, primary = analysis.spec, report.primary.spec
     features = [
-        replace(block, lead="") if isinstance(block, Paragraph) else block
+        _subordinate(block)
         for methods, keys in _FEATURES
         if any(getattr(spec, key) and getattr(spec, key) != getattr(primary, key) for key in keys)
         or any(getattr(spec, key) for key in keys if key in NOT_INHERITED)
@@ -98,6 +97,14 @@ def _variation(report: Report, analysis: Reported) -> list[Block]:
     if not differences and not features:
         differences = ["Its methods are those of the primary analysis."]
     return [Paragraph(_joined([sentence(spec.reason or ""), *differences]), lead=f"{analysis.title}."), *features]
+
+
+def _subordinate(block: Block) -> Block:
+    """Only a variation's name is in bold, so that it is clear whose each paragraph is."""
+    if not isinstance(block, Paragraph) or not block.lead:
+        return block
+    lead = f"{block.lead} "
+    return Paragraph(lead + block.text if isinstance(block.text, str) else [lead, *block.text])
 
 
 def _differences(report: Report, analysis: Reported) -> Iterator[str]:
