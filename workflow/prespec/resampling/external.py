@@ -39,7 +39,7 @@ def validate_externally(context: Context, development: Table, external: Table) -
     except FitFailure as failure:
         raise Refusal(f"data.{name}: {failure} Exclude those rows with this data set's `population`.") from None
 
-    record = assess_frozen(context, learnt, cohort, f"external {name}")
+    record = assess_frozen(context, learnt, cohort, "external")
     described = describe_rows(external, plan, analysis)
     case_mix, shared = (
         compare_case_mix(context, development, described, rows),
@@ -131,7 +131,7 @@ def _recalibrated(context: Context, cohort: Cohort, assessment: Assessment) -> R
     baselines = [
         {"stratum": each.stratum, "survival": float(np.exp(-each.at(horizon)))} for each in updated.baselines if horizon
     ]
-    rng = context.generator("recalibration")
+    rng = context.generator("external")
     return {
         "slope": float(updated.slopes[0]),
         "own": updated.own,

@@ -17,7 +17,6 @@ from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
 
 PLOTTED_RESAMPLES = 200  # only these record points for plots, so that a long run's records stay small
-CURVES_SHOWN = 12
 
 
 class Optimism:
@@ -71,13 +70,12 @@ class Optimism:
         return summary | self._calibration([each["curves"] for each in replicates if all(each.get("curves", [None]))])
 
     def _calibration(self, curves: list[list[list[float]]]) -> Record:
-        """The smooth curve less its optimism, as rms::calibrate; and some resamples' models in the original rows."""
+        """The smooth curve less its optimism, as rms::calibrate."""
         if self.grid is None or not curves or not (apparent := smoothed(self.apparent, self.grid)):
             return {}
         training, test = np.array(curves, dtype=float).mean(axis=0)
         curve = {"predicted": self.grid.tolist(), "observed": (apparent - (training - test)).tolist()}
-        shown = [test for _, test in curves[:CURVES_SHOWN]]
-        return {"curves": {"calibration": curve | {"resamples": len(curves), "examples": shown}}}
+        return {"curves": {"calibration": curve | {"resamples": len(curves)}}}
 
 
 def _corrected(apparent: Scores, replicates: list[Record], level: float) -> Record:

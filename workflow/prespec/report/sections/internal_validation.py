@@ -1,0 +1,241 @@
+"""Performance in the development data: apparent, corrected for optimism, and in held-out rows."""
+
+from collections.abc import Iterator
+
+from prespec.files import Record
+from prespec.plan.schema.validation import net_benefit_name
+from prespec.report import numbers
+from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Table
+from prespec.report.context import Report, Reported
+from prespec.report.sections import metrics
+from prespec.report.sections.performance_figures import performance_figure
+from prespec.report.words import sentence
+
+SCHEMES = {
+    "apparent": "Apparent",
+    "bootstrap": "Bootstrap-corrected",
+    "cross_validation": "Cross-validated",
+    "split": "Split sample",
+    "leave_out": "Centres left out",
+}
+_FIGURE_ORDER = ("apparent", "cross_validation", "split", "bootstrap")  # so that a line means one thing in every panel
+_REPLICATES = {"bootstrap": "bootstrap resample", "cross_validation": "repeat", "split": "split", "leave_out": "centre"}
+
+
+def finished(analysis: Reported) -> dict[str, Record]:
+    """The schemes that gave results."""
+    found = analysis.results.get("validation") or {}
+    return {scheme: found[scheme] for scheme in SCHEMES if "c_index" in found.get(scheme, ())}
+
+
+def estimate_key(scheme: str) -> str:
+    return "corrected" if scheme == "bootstrap" else "estimate"
+
+
+def blocks(report: Report, analysis: Reported) -> list[Block]:
+    found, key = finished(analysis), f"performance-{analysis.key}"
+    if "apparent" not in found:
+        return list(_notices(analysis))
+    curves = {
+        SCHEMES[scheme]: found[scheme]["curves"] for scheme in _FIGURE_ORDER if found.get(scheme, {}).get("curves")
+    }
+    instability = found.get("bootstrap", {}).get("instability")
+    opening = (
+        " gives the model’s performance. Apparent values flatter it, since the same rows developed it"
+        + ("; the others allow for that." if len(found) > 1 else ", and nothing here corrects them.")
+        + _instability(instability)
+    )
+    note = report.note(analysis, intervals=False)
+    return [
+        Paragraph([Ref(key), opening]),
+        *_notices(analysis),
+        _performance(report, analysis, key, {scheme: found[scheme] for scheme in found if scheme != "leave_out"}),
+        *performance_figure(report, analysis, key, analysis.name, curves, note, instability),
+        *thresholds_table(
+            f"{key}-thresholds", f"the development data (apparent), {analysis.name}", found["apparent"], note
+        ),
+        *_candidates(report, analysis, found),
+        *(_centres(report, analysis, found["leave_out"]) if "leave_out" in found else ()),
+    ]
+
+
+def cautions(record: Record) -> Iterator[Block]:
+    yield from (Notice(check["message"]) for check in record.get("checks", ()) if check["outcome"] == "caution")
+    if unscored := record.get("unscored"):
+        yield Notice(f"Rows with a missing outcome ({numbers.count(unscored)}) could not be scored.", "note")
+
+
+def _notices(analysis: Reported) -> Iterator[Block]:
+    found = analysis.results.get("validation") or {}
+    yield from cautions(found.get("apparent", {}))
+    for scheme, record in ((scheme, found[scheme]) for scheme in SCHEMES if scheme in found):
+        if failure := record.get("failure"):
+            yield Notice(f"{SCHEMES[scheme]}: no estimate. {sentence(failure['message'])}", "failed")
+        for noun, counts in ((_REPLICATES.get(scheme, ""), record.get("replicates")), ("fold", record.get("folds"))):
+            if counts and counts["failures"]:
+                lost, of = numbers.count(counts["planned"] - counts["used"]), numbers.counted(counts["planned"], noun)
+                text = f"{SCHEMES[scheme]}: {lost} of {of} gave no model ({metrics.causes(counts['failures'])})."
+                if not counts["used"]:
+                    yield Notice(f"{text} There is no estimate.", "failed")
+                elif counts["reliable"]:
+                    yield Notice(f"{text} The results are from the rest.", "note")
+                else:
+                    yield Notice(f"{text} That is too many for the results from the rest to be relied on.")
+
+
+def _instability(instability: Record | None) -> str:
+    if not instability:
+        return ""
+    difference = numbers.number(instability["mean_absolute_difference"], 2)
+    moved = (
+        f", and {numbers.percent(each['share'])} of people crossed the threshold of {numbers.level(each['threshold'])}"
+        for each in instability["reclassified"][:1]
+    )
+    return (
+        f" When a resample developed the model, a person’s prediction moved by {difference} on average{''.join(moved)}."
+    )
+
+
+def _performance(report: Report, analysis: Reported, key: str, found: dict[str, Record]) -> Table:
+    def cells(name: str) -> Iterator[str]:
+        for scheme, record in found.items():
+            if scheme == "bootstrap":
+                yield metrics.value(analysis, name, record[name]["optimism"])
+            yield metrics.cell(analysis, name, record[name], estimate_key(scheme))
+
+    columns = [heading for each in found for heading in ["Optimism"] * (each == "bootstrap") + [SCHEMES[each]]]
+    return Table(
+        key,
+        f"Performance in the development data: {analysis.name}",
+        ["Metric", *columns],
+        [[label, *cells(name)] for name, label in metrics.labels(analysis).items()],
+        [
+            report.note(analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
+            " ".join(_scheme_notes(found, analysis)),
+            metrics.key_note(report, analysis),
+            *metrics.gaps(analysis, {SCHEMES[scheme].lower(): record for scheme, record in found.items()}),
+        ],
+        align="l" + "r" * len(columns),
+    )
+
+
+def _scheme_notes(found: dict[str, Record], analysis: Reported) -> Iterator[str]:
+    yield "Apparent intervals take the model as given."
+    if record := found.get("bootstrap"):
+        resamples = numbers.counted(record["replicates"]["used"], "resample")
+        yield f"Optimism is the mean in {resamples}, and its spread gives the corrected value’s interval."
+    if record := found.get("cross_validation"):
+        repeats = record["replicates"]["used"]
+        folds = f"{numbers.counted(repeats, 'repeat')} of {record['folds']['planned'] // repeats} folds"
+        yield f"Cross-validation is {folds}; its intervals take the held-out predictions as given, so run narrow."
+        if not record["within_folds"]:
+            yield "The folds are too small to compare rows within, so they are pooled, which lowers C and the slope."
+    if record := found.get("split"):
+        scored, developed = numbers.counted(record["n"], "row"), numbers.count(record["developed_on"])
+        yield f"The split sample scores, in {scored}, a model developed on the other {developed}."
+
+
+def thresholds_table(key: str, where: str, record: Record, note: str) -> Iterator[Block]:
+    rows = [
+        [
+            numbers.level(each["threshold"]),
+            *(numbers.percent(each[share]) for share in ("treated", "sensitivity", "specificity")),
+            numbers.fixed(record[net_benefit_name(each["threshold"])]["estimate"], 3),
+            numbers.fixed(each["treat_all"], 3),
+        ]
+        for each in record.get("curves", {}).get("decision", {}).get("planned", ())
+    ]
+    columns = [
+        "Threshold",
+        "At or above it",
+        "Sensitivity",
+        "Specificity",
+        "Net benefit",
+        "Net benefit of\ntreating all",
+    ]
+    if rows:
+        yield Table(key, f"Decisions at the planned thresholds in {where}", columns, rows, [note])
+
+
+def candidate_rows(analysis: Reported, record: Record, key: str = "estimate") -> Iterator[Row]:
+    """An average beside its candidates."""
+    for name, own in {"Average": record, **record.get("members", {})}.items():
+        cells = (metrics.cell(analysis, metric, own.get(metric), key) for metric in compared(analysis))
+        yield Row([name, *cells], indent=True, strong=own is record)
+
+
+def compared(analysis: Reported) -> dict[str, str]:
+    labels = metrics.labels(analysis)
+    overall = next(name for name in ("brier", "rmse", "r2") if name in labels)
+    return {name: labels[name] for name in (metrics.headline(analysis)[0], overall, "calibration_slope")}
+
+
+def _candidates(report: Report, analysis: Reported, found: dict[str, Record]) -> list[Block]:
+    if not found["apparent"].get("members"):
+        return []
+    rows = [
+        row
+        for scheme, record in found.items()
+        for row in (Row([SCHEMES[scheme]]), *candidate_rows(analysis, record, estimate_key(scheme)))
+    ]
+    members = {
+        f"{SCHEMES[scheme].lower()} {id}": own for scheme in found for id, own in found[scheme]["members"].items()
+    }
+    notes = [
+        report.note(analysis, f"{analysis.level} intervals, found as for the average"),
+        "The candidates and their average were developed and scored on the same resamples.",
+        *metrics.gaps(analysis, members, tuple(compared(analysis))),
+    ]
+    title = f"Performance of the candidates and their average: {analysis.name}"
+    return [
+        Table(f"performance-candidates-{analysis.key}", title, ["Model", *compared(analysis).values()], rows, notes)
+    ]
+
+
+def _centres(report: Report, analysis: Reported, record: Record) -> list[Block]:
+    labels, shown = metrics.labels(analysis), metrics.headline(analysis)
+    variable = report.label(str(metrics.planned(analysis).leave_out))
+    summary = [
+        [
+            label,
+            numbers.count(record[name]["centres"]),
+            metrics.cell(analysis, name, record[name]),
+            _prediction_interval(analysis, name, record[name]),
+        ]
+        for name, label in labels.items()
+    ]
+    centres = [
+        [each["centre"], metrics.size(each) if "n" in each else "No model"]
+        + [metrics.cell(analysis, name, each.get(name)) for name in shown]
+        for each in record["centres"]
+    ]
+    pooling = (
+        "Random effects by restricted maximum likelihood; concordance and the Brier score are pooled as logits, and "
+        "ratios and the RMSE as logarithms. A centre counts where the metric has a value and a standard error. The "
+        "prediction interval is for the performance in a new centre."
+    )
+    return [
+        Table(
+            f"performance-pooled-{analysis.key}",
+            f"Performance when each {variable} is left out, pooled: {analysis.name}",
+            ["Metric", "Centres", "Mean", f"{analysis.level} prediction interval"],
+            summary,
+            [report.note(analysis, f"{analysis.level} Hartung–Knapp intervals"), pooling],
+        ),
+        Table(
+            f"performance-centres-{analysis.key}",
+            f"Performance in each {variable}, of a model developed on the others: {analysis.name}",
+            [variable, metrics.size_heading(analysis), *(labels[name] for name in shown)],
+            centres,
+            [
+                report.note(analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
+                *metrics.gaps(analysis, {f"‘{each['centre']}’": each for each in record["centres"]}, shown),
+            ],
+            align="lrrrr",
+        ),
+    ]
+
+
+def _prediction_interval(analysis: Reported, name: str, pooled: Record) -> str:
+    limits = (pooled.get("prediction_low"), pooled.get("prediction_high"))
+    return numbers.DASH if None in limits else " to ".join(metrics.value(analysis, name, each) for each in limits)

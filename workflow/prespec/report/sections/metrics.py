@@ -1,0 +1,147 @@
+"""How performance metrics are named, defined and tabulated."""
+
+from collections.abc import Iterator, Mapping
+
+from prespec.files import Record
+from prespec.plan.schema.validation import METRICS, WITHOUT_HORIZON, Validation, net_benefit_name
+from prespec.plan.wording import listed
+from prespec.report import numbers
+from prespec.report.context import Report, Reported
+from prespec.report.words import capitalised
+
+_LABELS = {
+    "c_index": "C-index",
+    "uno_c": "Uno’s C",
+    "auc": "AUC",
+    "r2": "R²",
+    "rmse": "RMSE",
+    "brier": "Brier score",
+    "calibration_slope": "Calibration slope",
+    "calibration_intercept": "Calibration intercept",
+    "observed_expected": "Observed/expected",
+    "ici": "ICI",
+}
+_OWN_LABELS = {
+    "logistic": {"c_index": "C-index (AUC)", "r2": "Nagelkerke’s R²"},
+    "ordinal": {"r2": "Nagelkerke’s R²"},
+    "cox": {"c_index": "Harrell’s C", "auc": "Time-dependent AUC", "r2": "Nagelkerke’s R²"},
+}
+_ABBREVIATIONS = {
+    "auc": "AUC, area under the ROC curve",
+    "rmse": "RMSE, root mean squared error",
+    "ici": "ICI, integrated calibration index",
+}
+_IN_OUTCOME_UNITS = {
+    "linear": ("rmse", "ici", "calibration_intercept"),
+    "poisson": ("rmse", "ici"),
+    "negative_binomial": ("rmse", "ici"),
+}
+
+
+def planned(analysis: Reported) -> Validation:
+    return analysis.spec.validation or Validation()
+
+
+def labels(analysis: Reported) -> dict[str, str]:
+    """Of the analysis's metrics, in order. A logistic model's AUC is its C-index, so it is shown once."""
+    family, validation = analysis.spec.model.family, planned(analysis)
+    known = _LABELS | _OWN_LABELS.get(family, {})
+    known |= {net_benefit_name(each): f"Net benefit at {numbers.level(each)}" for each in validation.thresholds}
+    return {name: known[name] for name in validation.metrics(family) if (family, name) != ("logistic", "auc")}
+
+
+def headline(analysis: Reported) -> tuple[str, ...]:
+    """The few metrics that fit across a table of centres or subgroups."""
+    names = labels(analysis)
+    level = next((name for name in ("observed_expected", "calibration_intercept") if name in names), "r2")
+    return ("r2" if analysis.spec.model.family == "linear" else "c_index", "calibration_slope", level)
+
+
+def value(analysis: Reported, name: str, number: float | None) -> str:
+    in_units = name in _IN_OUTCOME_UNITS.get(analysis.spec.model.family, ())
+    return _shown(in_units, number)[0]
+
+
+def cell(analysis: Reported, name: str, metric: Record | None, key: str = "estimate") -> str:
+    """Such as "0.720 (0.668 to 0.772)"."""
+    if not metric or metric.get(key) is None:
+        return numbers.DASH
+    in_units = name in _IN_OUTCOME_UNITS.get(analysis.spec.model.family, ())
+    estimate, low, high = _shown(in_units, metric[key], metric.get("ci_low"), metric.get("ci_high"))
+    return estimate if metric.get("ci_low") is None else f"{estimate} ({low} to {high})"
+
+
+def _shown(in_units: bool, *values: float | None) -> list[str]:
+    sizes = [abs(each) for each in values if each is not None]
+    if max(sizes, default=0) >= 1000 or (in_units and max(sizes, default=0) > 1e-9):
+        return numbers.aligned(*values)
+    return [numbers.fixed(each, 3) for each in values]
+
+
+def horizon(report: Report, analysis: Reported) -> str:
+    """Such as "5 years"."""
+    time, stated = report.variable(str(analysis.spec.model.time)), numbers.stated(planned(analysis).horizon)
+    return f"{stated} {time.unit}" if time and time.unit else f"time {stated}"
+
+
+def key_note(report: Report, analysis: Reported) -> str:
+    """What a reader of the table alone needs: abbreviations, ideal values and the horizon."""
+    family = analysis.spec.model.family
+    names = planned(analysis).metrics(family)
+    spelt = "; ".join(words for name, words in _ABBREVIATIONS.items() if name in names)
+    if family == "cox" and not planned(analysis).horizon:
+        absent = [_LABELS[name] for name in METRICS[family] if name not in WITHOUT_HORIZON]
+        return f"The plan states no horizon, so these are left out, as are the plots: {', '.join(absent)}."
+    ratio = " and an observed/expected ratio" if "observed_expected" in names else ""
+    note = f"{spelt}. Perfect calibration is a slope{ratio} of 1, and an intercept and ICI of 0."
+    if family == "cox":
+        note += f" Harrell’s C, R² and the slope use all follow-up; the others are at {horizon(report, analysis)}."
+    return note
+
+
+def causes(counts: Mapping[str, int]) -> str:
+    """Such as "separation, 3; singular design, 1"."""
+    return "; ".join(f"{cause}, {numbers.count(count)}" for cause, count in counts.items())
+
+
+def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ...] = ()) -> Iterator[str]:
+    """A note for each reason that metrics have no value, or none in some resamples."""
+    found: dict[tuple[str, str], list[str]] = {}
+    for heading, record in columns.items():
+        for name, label in labels(analysis).items():
+            metric = (record.get(name) or {}) if name in names or not names else {}
+            if cause := metric.get("undefined"):
+                found.setdefault((heading, f"no value ({cause})"), []).append(label)
+            if counts := metric.get("undefined_in"):
+                unit = "repeat" if "between_repeats" in metric else "resample"
+                absent = numbers.counted(sum(counts.values()), unit)
+                found.setdefault((heading, f"no value in {absent} ({causes(counts)})"), []).append(label)
+    headings: dict[str, list[str]] = {}
+    for (heading, reason), affected in found.items():
+        whom = "Every metric" if len(affected) == len(names or labels(analysis)) > 1 else listed(affected)
+        headings.setdefault(f"{whom} had {reason}", []).append(heading)
+    return (f"{capitalised(listed(where))}: {text}." for text, where in headings.items())
+
+
+def size(record: Record) -> str:
+    """Such as "686 (285)": rows, and events where the family has them."""
+    events = record.get("events")
+    return numbers.count(record.get("n")) + ("" if events is None else f" ({numbers.count(events)})")
+
+
+def size_heading(analysis: Reported) -> str:
+    return "n" if analysis.spec.model.family in ("linear", "ordinal") else "n (events)"
+
+
+def error_note(analysis: Reported) -> str:
+    """How the intervals of fixed predictions are found."""
+    model = analysis.spec.model
+    if model.cluster:
+        return "standard errors from resampling whole clusters"
+    concordance = "DeLong’s method" if model.family == "logistic" else "the infinitesimal jackknife"
+    ratio = ", the number of events for observed/expected" if model.family in ("logistic", "cox") else ""
+    recalibration = "the slope" if model.family in ("cox", "ordinal") else "the slope and intercept"
+    return (
+        f"standard errors from {concordance} for concordance, the recalibration model for {recalibration}{ratio}, "
+        "and resampling the rows for the rest"
+    )

@@ -1,0 +1,162 @@
+"""Calibration plots, ROC curves, decision curves and the instability of predictions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from prespec.files import Record
+from prespec.plan.wording import listed
+from prespec.report import numbers, plots
+from prespec.report.blocks import Block, Figure
+from prespec.report.context import Report, Reported
+from prespec.report.sections import metrics
+from prespec.report.words import capitalised
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+Series = Mapping[str, Record]
+"""Curves by their name in the legend. The first has its band, groups and histogram drawn too."""
+
+
+class _Panel(NamedTuple):
+    name: str
+    draw: Callable[[Axes], None]
+    note: str = ""
+
+    @property
+    def title(self) -> str:
+        return capitalised(self.name)
+
+
+def performance_figure(
+    report: Report,
+    analysis: Reported,
+    key: str,
+    where: str,
+    series: Series,
+    note: str,
+    instability: Record | None = None,
+) -> list[Block]:
+    """Whichever panels the family and the results allow."""
+    panels = list(_panels(report, analysis, series, instability))
+    # Low figures fill pages better than one tall one.
+    rows = [panels[:2], panels[2:]] if len(panels) > 3 else [panels] * bool(panels)
+    return [
+        Figure(
+            f"{key}-{row[0].title.lower().replace(' ', '-')}",
+            f"{listed([row[0].title, *(panel.name for panel in row[1:])])}: {where}",
+            partial(_draw, row),
+            [note, *(panel.note for panel in row if panel.note)],
+            2.5 if len(row) == 3 else 2.8,
+        )
+        for row in rows
+    ]
+
+
+def _panels(report: Report, analysis: Reported, series: Series, instability: Record | None) -> Iterator[_Panel]:
+    quantity = _quantity(report, analysis)
+    if calibration := _having(series, "calibration"):
+        is_risk = analysis.spec.model.family in ("logistic", "ordinal", "cox")
+        note = (
+            f"Calibration of the predicted {quantity}: smooth curves over the middle 98% of predictions, with a "
+            f"{analysis.level} pointwise bootstrap band; dots are up to ten groups of rows, and bars the predictions."
+        )
+        yield _Panel("calibration", partial(_calibration, calibration, is_risk), note)
+    if roc := _having(series, "roc"):
+        yield _Panel("ROC curve", partial(_roc, roc))
+    if decision := _having(series, "decision"):
+        note = "Net benefit is true positives per person, less false ones weighted by the odds of the threshold."
+        yield _Panel("decision curve", partial(_decision, decision), note)
+    if instability:
+        people, models = len(instability["individuals"]["original"]), numbers.count(instability["resamples"])
+        note = (
+            f"Instability of the predicted {quantity}: for {people} people, evenly spaced by prediction, the middle "
+            f"{analysis.level} of the predictions of {models} resamples’ models."
+        )
+        yield _Panel("instability", partial(_instability, instability["individuals"]), note)
+
+
+def _having(series: Series, curve: str) -> Series:
+    return {name: curves[curve] for name, curves in series.items() if curves.get(curve)}
+
+
+def _quantity(report: Report, analysis: Reported) -> str:
+    model = analysis.spec.model
+    outcome, variable = report.label(str(model.outcome), unit=True), report.variable(str(model.outcome))
+    if model.family == "ordinal" and variable:
+        return f"probability that {outcome} is {variable.labels[len(variable.labels) // 2]} or above"
+    if model.family == "cox":
+        return f"risk of {outcome} by {metrics.horizon(report, analysis)}"
+    return f"risk of {outcome}" if model.family == "logistic" else outcome
+
+
+def _draw(panels: list[_Panel], canvas: Canvas) -> None:
+    for at, panel in enumerate(panels):
+        axes = canvas.add_subplot(1, len(panels), at + 1)
+        axes.set_title(panel.title)
+        axes.locator_params(nbins=4)
+        axes.set_box_aspect(1 if len(panels) == 1 else None)
+        panel.draw(axes)
+
+
+def _diagonal(axes: Axes, low: float, high: float) -> None:
+    axes.plot([low, high], [low, high], color=plots.GREY, linewidth=0.6, linestyle="-", zorder=1)
+    axes.set(xlim=(low, high), ylim=(low, high))
+
+
+def _calibration(series: Series, is_risk: bool, axes: Axes) -> None:
+    first = next(iter(series.values()))
+    groups = first.get("groups", [])
+    shown = [*first["predicted"], *(first["observed"] or ()), *(group["observed"] for group in groups)]
+    shown = [each for each in shown if each is not None]
+    margin = 0.06 * (max(shown) - min(shown))
+    low, high = (0, min(max(shown) + margin, 1)) if is_risk else (min(shown) - margin, max(shown) + margin)
+    if first.get("ci_low"):
+        axes.fill_between(first["predicted"], first["ci_low"], first["ci_high"], color=plots.BAND, linewidth=0)
+    if histogram := first.get("histogram"):
+        heights = [low + 0.08 * (high - low) * count / max(histogram["counts"]) for count in histogram["counts"]]
+        axes.stairs(heights, histogram["edges"], baseline=low, fill=True, color=plots.GREY, alpha=0.5)
+    for at, (name, curve) in enumerate(series.items()):
+        if curve["observed"]:
+            axes.plot(curve["predicted"], curve["observed"], label=name, **plots.line(at))
+    x, y = ([group[key] for group in groups] for key in ("predicted", "observed"))
+    axes.plot(x, y, marker="o", linestyle="none", color=plots.ACCENT, markersize=3)
+    _diagonal(axes, low, high)
+    axes.set(xlabel="Predicted", ylabel="Observed")
+    if len(series) > 1:
+        plots.legend(axes, loc="upper left")
+
+
+def _roc(series: Series, axes: Axes) -> None:
+    for at, (name, curve) in enumerate(series.items()):
+        axes.plot(curve["false_positive"], curve["true_positive"], label=name, **plots.line(at))
+    _diagonal(axes, 0, 1)
+    axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
+    if len(series) > 1:
+        plots.legend(axes, loc="lower right")
+
+
+def _decision(series: Series, axes: Axes) -> None:
+    first = next(iter(series.values()))
+    for at, (name, curve) in enumerate(series.items()):
+        axes.plot(curve["thresholds"], curve["model"], label=name, **plots.line(at))
+    axes.plot(first["thresholds"], first["treat_all"], label="Treat all", color=plots.GREY, linestyle="-.")
+    axes.axhline(0, label="Treat none", color=plots.INK, linewidth=0.6, linestyle="-")
+    for each in first["planned"]:
+        plots.reference_line(axes, x=each["threshold"])
+    most = first["treat_all"][0]
+    axes.set(xlim=(0, first["thresholds"][-1]), ylim=(-0.15 * most, 1.15 * most))
+    axes.set(xlabel="Threshold risk", ylabel="Net benefit")
+    plots.legend(axes, loc="upper right", handlelength=1.5)
+
+
+def _instability(individuals: Record, axes: Axes) -> None:
+    axes.vlines(individuals["original"], individuals["low"], individuals["high"], color=plots.ACCENT, linewidth=0.7)
+    low, high = min(*individuals["low"], *individuals["original"]), max(*individuals["high"], *individuals["original"])
+    margin = 0.03 * (high - low) or 0.01
+    _diagonal(axes, low - margin, high + margin)
+    axes.set(xlabel="Predicted by the final model", ylabel="By the resamples’ models")
