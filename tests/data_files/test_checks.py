@@ -183,3 +183,18 @@ def test_a_source_that_makes_no_sense_is_refused_with_the_plan(study, source, ex
 
 def test_a_path_written_on_windows(study):
     assert study.plan({}, file=r"..\data\trial.csv").data["study"].path == "../data/trial.csv"
+
+
+def test_an_external_file_may_lack_an_auxiliary_variable(study):
+    study.write("y,age\n1,20\n2,\n", "other.csv")
+    options = {
+        "model": "family: linear, outcome: y, terms: [age]",
+        "others": "other: {path: other.csv, role: external}",
+    }
+    plan = study.plan(PEOPLE, "missing: {method: impute, auxiliary: [sub]}\nvalidation: {bootstrap: 20}", **options)
+    table = study.table(plan, "other")
+    rows = analysis_rows(table, plan, plan.primary)
+    assert len(rows) == 2 and np.isnan(rows["sub"]).all() and "no column 'sub'" in study.cautions(table)
+    study.write("y\n1\n", "other.csv")
+    with pytest.raises(Refusal, match="no column 'age'"):
+        study.table(plan, "other")

@@ -232,3 +232,17 @@ def test_a_malformed_file_has_a_fingerprint(study):
         == mark(study.write("a,b\r\n1,2\r\n3\r\n"))
         != mark(study.write("a,b\n1\n2,3"))
     )
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet", "xpt", "dta", "sav"])
+def test_a_file_that_was_cut_short_is_refused(study, ending):
+    path = study.folder / f"data.{ending}"
+    WRITERS[ending](pd.DataFrame({"y": np.arange(100) / 7}), path)
+    path.write_bytes(path.read_bytes()[:-100])
+    assert "cannot be read" in study.refusal(None, {}, file=path.name)
+
+
+def test_a_transport_file_with_two_members_is_refused(study):
+    pyreadstat.write_xport(FRAME, study.folder / "data.xpt", file_format_version=5)
+    content = (study.folder / "data.xpt").read_bytes()
+    assert "more than one data set" in study.refusal(content + content[240:], {}, file="data.xpt")

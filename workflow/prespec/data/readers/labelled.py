@@ -1,5 +1,6 @@
 """SAS, Stata and SPSS files, with their labels and their own codes for missing values."""
 
+import mmap
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -12,6 +13,7 @@ import pyreadstat
 
 from prespec.data.readers.sheet import Cells, Sheet, Wanted, among, widened
 from prespec.data.spelling import spelt
+from prespec.errors import Refusal
 from prespec.plan.schema.data import Source
 
 _READERS: dict[str, Callable[..., Any]] = {
@@ -25,13 +27,26 @@ _DATE = re.compile(r"(DATE|(YYMMDD|DDMMYY|MMDDYY)[BCDNPS]?|[EB]8601DA|IS8601DA|W
 _DATETIME = re.compile(r"(DATETIME|DATEAMPM|[EB]8601DT|IS8601DT)[\d.]*")
 # It holds each cell as a Python object, so a large file is read a few columns at a time.
 _BYTES_A_PASS = 64 << 20
+_TRANSPORT_RECORD = 80
+_MEMBER = b"HEADER RECORD*******MEMB"
 
 
 def read_labelled(path: Path, source: Source, wanted: Wanted, catalogue: Path | None) -> Sheet:
+    if source.format == "SAS transport":
+        _check_transport(path, source)
     try:
         return _read(path, source, wanted, catalogue)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
         raise ValueError(error) from None
+
+
+def _check_transport(path: Path, source: Source) -> None:
+    """The format states no count of rows, so pyreadstat reads a cut file as whole, and a second member as rows."""
+    if path.stat().st_size % _TRANSPORT_RECORD:
+        raise ValueError(f"its length is not a multiple of {_TRANSPORT_RECORD} bytes")
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if content.find(_MEMBER) != content.rfind(_MEMBER):
+            raise Refusal(f"{source.path} holds more than one data set. Export the one that is wanted on its own.")
 
 
 def _read(path: Path, source: Source, wanted: Wanted, catalogue: Path | None) -> Sheet:
