@@ -4,7 +4,10 @@ from collections.abc import Mapping
 
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
+from prespec.strategy.averaged import Averaged
 from prespec.strategy.learnt import Strategy
+from prespec.strategy.scored import WithComponents
+from prespec.strategy.shrunk import Shrunk
 from prespec.strategy.single import SingleModel
 
 
@@ -17,4 +20,7 @@ def build_strategy(analysis: Analysis, variables: Mapping[str, Variable]) -> Str
 
 
 def complete_data_strategy(analysis: Analysis, variables: Mapping[str, Variable]) -> Strategy:
-    return SingleModel(analysis, variables)
+    strategy: Strategy = Averaged(analysis, variables) if analysis.averaging else SingleModel(analysis, variables)
+    if analysis.components:
+        strategy = WithComponents(analysis.components, strategy)
+    return Shrunk(analysis, strategy) if analysis.shrinkage else strategy

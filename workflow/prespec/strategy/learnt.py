@@ -8,17 +8,21 @@ from numpy.random import Generator
 from prespec.data.rows import Rows
 from prespec.decisions import Log
 from prespec.files import Record
-from prespec.models.regression import Prediction, Regression
+from prespec.models.regression import Regression
+from prespec.prediction.average import Average, Predict
+from prespec.prediction.components import Scores
 
 
 @dataclass(frozen=True)
 class Learnt:
-    predict: Callable[[Rows, float | None], Prediction]  # takes rows as the data give them, and a horizon
+    predict: Predict  # takes rows as the data give them, and a horizon
     regression: Regression | None  # where the model is one equation
     terms: tuple[str, ...]  # those selected, or with a slope that is not zero
     rows: Rows  # on which the equation was estimated: a holdout's share, with any component scores
     record: Record = field(default_factory=dict)  # parts of the analysis's results; filled only when there is a log
     members: dict[str, "Learnt"] = field(default_factory=dict)  # an average's candidates
+    average: Average | None = None
+    components: tuple[Scores, ...] = ()  # the scores that `regression` and `average` need of their rows
 
 
 Strategy = Callable[[Rows, Generator, Log], Learnt]

@@ -10,6 +10,7 @@ from prespec.models.design import Design
 from prespec.models.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
+from prespec.prediction.equations import nonzero_terms
 from prespec.strategy.learnt import Learnt
 
 
@@ -20,6 +21,11 @@ class SingleModel:
 
     def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
         analysis, design = self.analysis, self.design.placed(rows, log)
+        if analysis.penalty:
+            from prespec.prediction.penalised import fit_penalised
+
+            regression, record = fit_penalised(analysis, design, rows, rng, log)
+            return Learnt(regression.predict, regression, nonzero_terms(regression), rows, record)
         if analysis.selection:
             from prespec.selection.select import select
 

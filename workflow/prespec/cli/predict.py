@@ -1,0 +1,122 @@
+"""Scoring new rows with an exported model."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from prespec.cli.console import say
+from prespec.errors import Refusal
+
+if TYPE_CHECKING:
+    from prespec.plan.schema.data import DataSet
+    from prespec.prediction.model_file import ModelFile
+    from prespec.prediction.new_rows import Predicted
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model.json from a run's output folder.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to score; they need no outcome.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
+    horizon: Annotated[float | None, typer.Option(help="For a Cox model: the time by which risk is given.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The worksheet to read, where a workbook has several.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as cp1250, for text that is not Unicode.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark, where 1,234 could be read either way.")] = None,
+) -> None:
+    """Score new rows with an exported model."""
+    from prespec.files import write_atomically
+    from prespec.prediction.model_file import read_model
+    from prespec.prediction.new_rows import predict_file
+
+    _check_output(out, model, data)
+    stored = read_model(model)
+    if not data.is_file():
+        raise Refusal(f"There is no file {data}.")
+    if horizon is not None and stored.family != "cox":
+        raise Refusal(f"--horizon is for Cox models, and {model} is a {stored.family} model. Leave it out.")
+    if horizon is not None and not 0 < horizon < math.inf:
+        raise Refusal(f"--horizon must be a positive time, in the units of {stored.time}.")
+    horizon = horizon or stored.horizon
+    predicted = predict_file(stored, _source(data, stored, sheet=sheet, encoding=encoding, decimal=decimal), horizon)
+    write_atomically(out, _csv(stored, predicted))
+    for line in _account(stored, predicted, horizon, out):
+        say(line)
+
+
+def _check_output(out: Path, *inputs: Path) -> None:
+    from prespec.plan.schema.data import FORMATS
+
+    if out.is_dir():
+        raise Refusal(f"{out} is a folder. Give --out a file, such as {out / 'predictions.csv'}.")
+    for path in inputs:
+        if out.exists() and path.exists() and out.samefile(path):
+            raise Refusal(f"Writing to {out} would overwrite {path}. Give --out another file.")
+    if out.suffix.lower() in (*FORMATS, ".json"):
+        raise Refusal(f"Predictions are written as CSV. Give --out a name such as {out.with_suffix('.csv')}.")
+
+
+def _source(data: Path, stored: "ModelFile", **options: str | None) -> "DataSet":
+    from pydantic import ValidationError
+
+    from prespec.plan.schema.data import DataSet
+
+    try:
+        return DataSet.model_validate({"path": str(data), "missing": stored.missing, **options})
+    except ValidationError as error:
+        first = error.errors()[0]
+        option = "".join(f"--{key}: " for key in first["loc"] if key in options)
+        raise Refusal(option + first["msg"].removeprefix("Value error, ")) from None
+
+
+def _csv(stored: "ModelFile", predicted: "Predicted") -> bytes:
+    import csv
+    import io
+
+    from prespec.report.spreadsheets import as_cell
+
+    columns = [("row", list(map(str, predicted.rows.tolist())))]
+    if predicted.ids:
+        columns.insert(0, (str(stored.id), list(map(as_cell, predicted.ids))))
+    for name, values in predicted.columns.items():
+        columns.append((name, ["" if math.isnan(value) else repr(value) for value in values.tolist()]))
+    columns.append(("missing", [as_cell(" ".join(names)) if names else "" for names in predicted.missing]))
+    text = io.StringIO()
+    csv.writer(text).writerows(zip(*([as_cell(name), *cells] for name, cells in columns), strict=True))
+    # Excel needs the byte-order mark for anything but ASCII; other software is better off without it.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def _account(stored: "ModelFile", predicted: "Predicted", horizon: float | None, out: Path) -> list[str]:
+    from prespec.data.wording import counted, row_list
+
+    incomplete = [row for row, names in zip(predicted.rows.tolist(), predicted.missing, strict=True) if names]
+    scored = counted(len(predicted.rows) - len(incomplete), "row")
+    lines = [*predicted.tolerated, f"Scored {scored} with the {stored.analysis} model of {stored.plan}; wrote {out}."]
+    lines.append(_meaning(stored, horizon))
+    if incomplete:
+        lines.append(
+            f"No prediction for {counted(len(incomplete), 'row')} with missing values ({row_list(incomplete)}). "
+            "The column 'missing' says which."
+        )
+    if stored.id and not predicted.ids:
+        lines.append(f"The data have no column {stored.id}, so rows are known only by their numbers in the file.")
+    if stored.population:
+        population = "; ".join(each.reason or each.keep for each in stored.population)
+        lines.append(f"Rows were not filtered. The model was developed for this population: {population}.")
+    return lines
+
+
+def _meaning(stored: "ModelFile", horizon: float | None) -> str:
+    outcome = stored.outcome
+    match stored.family:
+        case "cox" if horizon is None:
+            return "The plan states no horizon, so only the linear predictor is given. For risks, add --horizon."
+        case "cox":
+            return f"The prediction is the risk of {outcome} by {stored.time} = {horizon:g}."
+        case "logistic":
+            return f"The prediction is the probability that {outcome} is {stored.outcome_levels[1]}."
+        case "ordinal":
+            return f"There is a probability for each level of {outcome}."
+        case _:
+            return f"The prediction is the mean of {outcome}" + (f" over each {stored.time}." if stored.time else ".")

@@ -1,0 +1,52 @@
+"""The weighted average of several models' predictions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logit
+
+from prespec.data.rows import Floats, Rows
+from prespec.models.baseline import Baseline, estimate_baselines, hazard_by
+from prespec.models.families.bind import bind_family
+from prespec.models.families.cox import Cox
+from prespec.models.regression import Prediction
+from prespec.plan.schema.model import Model
+
+Predict = Callable[[Rows, float | None], Prediction]
+
+
+def link(model: Model, expected: Floats) -> Floats:
+    if model.family == "logistic":
+        return logit(np.clip(expected, 1e-300, 1 - 1e-16))
+    return expected if model.family == "linear" else np.log(expected)
+
+
+def averaged_part(model: Model, prediction: Prediction) -> Floats:
+    """Means, probabilities and counts are averaged. For Cox models it is log hazard ratios, which need no horizon."""
+    return prediction.linear_predictor if prediction.expected is None or model.family == "cox" else prediction.expected
+
+
+@dataclass(frozen=True)
+class Average:
+    model: Model
+    members: Mapping[str, Predict]
+    weights: Mapping[str, float]  # of those members that have any
+    baselines: tuple[Baseline, ...] = ()  # of the averaged linear predictor
+
+    @classmethod
+    def of(cls, model: Model, members: Mapping[str, Predict], weights: Floats, rows: Rows) -> "Average":
+        average = cls(model, members, {id: float(each) for id, each in zip(members, weights, strict=True) if each})
+        family = bind_family(model, rows)
+        if not isinstance(family, Cox):
+            return average
+        eta = average.predict(rows).linear_predictor
+        return replace(average, baselines=estimate_baselines(family, eta, rows, model.strata))
+
+    def predict(self, rows: Rows, horizon: float | None = None) -> Prediction:
+        parts = [averaged_part(self.model, self.members[id](rows, None)) for id in self.weights]
+        mean = np.array([*self.weights.values()]) @ parts
+        if self.model.family != "cox":
+            return Prediction(link(self.model, mean), mean)
+        hazard = None if horizon is None else hazard_by(horizon, self.baselines, rows) * np.exp(mean)
+        return Prediction(mean, None if hazard is None else -np.expm1(-hazard))

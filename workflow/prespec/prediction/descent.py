@@ -1,0 +1,131 @@
+"""The minimum of a quadratic with an elastic-net penalty, for each member of a batch. These are scalar loops."""
+
+import numpy as np
+from numba import njit
+
+from prespec.data.rows import Floats, Index
+
+MAX_SWEEPS = 1000
+# Sums may be reordered, which lets them be vectorised. Infinite penalties keep their meaning.
+_compiled = njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+
+@_compiled
+def descend(
+    information: Floats, anchor: Floats, score: Floats, at: Floats, lasso: Floats, ridge: Floats, tolerance: float
+) -> tuple[Floats, Floats]:
+    """Moves `at` to the minimum of -score·d + d·information·d/2 + lasso·|at| + ridge·at²/2, where d = at - anchor.
+
+    Returns score·d and d·information·d. A sweep of coordinate descent finds which coefficients are zero. Alone it
+    would crawl along correlated columns, so conjugate gradients then solve for the rest.
+    """
+    members, size = at.shape
+    rise, length = np.zeros(members), np.zeros(members)
+    pull, free = np.empty(size), np.empty(size, dtype=np.intp)
+    for member in range(members):
+        curvature, b = information[member], at[member]
+        for j in range(size):
+            pull[j] = score[member, j]
+        for j in range(size):
+            _subtract(pull, b[j] - anchor[member, j], curvature, j)
+        for _ in range(MAX_SWEEPS):
+            if not _sweep(curvature, pull, b, lasso[member], ridge[member], tolerance):
+                break
+            _solve_free(curvature, pull, b, lasso[member], ridge[member], tolerance, free)
+        for j in range(size):
+            step = b[j] - anchor[member, j]
+            rise[member] += step * score[member, j]
+            length[member] += step * (score[member, j] - pull[j])
+    return rise, length
+
+
+@_compiled
+def _subtract(vector: Floats, multiple: float, matrix: Floats, row: int) -> None:
+    if multiple != 0:
+        for k in range(len(vector)):
+            vector[k] -= multiple * matrix[row, k]
+
+
+@_compiled
+def _sweep(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float) -> bool:
+    """Updates each coefficient that is further than the tolerance from its optimum, and says whether any was."""
+    moved = False
+    for j in range(len(b)):
+        total = curvature[j, j] + ridge[j]
+        target = pull[j] + curvature[j, j] * b[j]
+        excess = abs(target) - lasso[j]
+        best = np.copysign(excess, target) / total if excess > 0 and total > 0 else 0.0
+        if abs(best - b[j]) * total > tolerance:
+            _subtract(pull, best - b[j], curvature, j)
+            b[j], moved = best, True
+    return moved
+
+
+@_compiled
+def _solve_free(
+    curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float, free: Index
+) -> None:
+    """Conjugate gradients over the coefficients that are not zero. One that reaches zero is left there."""
+    size, count = len(b), 0
+    residual, direction, product = np.zeros(size), np.zeros(size), np.empty(size)
+    for j in range(size):
+        if b[j] != 0:
+            free[count] = j
+            count += 1
+    previous = np.inf
+    for _ in range(10 * count):
+        norm = largest = 0.0
+        for j in free[:count]:
+            residual[j] = pull[j] - ridge[j] * b[j] - np.copysign(lasso[j], b[j])
+            norm += residual[j] * residual[j]
+            largest = max(largest, abs(residual[j]))
+        if largest <= tolerance:
+            return
+        for j in range(size):
+            product[j] = 0.0
+        for j in free[:count]:
+            direction[j] = residual[j] + norm / previous * direction[j]
+            _subtract(product, -direction[j], curvature, j)
+        bend = slope = 0.0
+        for j in free[:count]:
+            bend += direction[j] * (product[j] + ridge[j] * direction[j])
+            slope += direction[j] * residual[j]
+        step, blocking = slope / bend if bend > 0 else np.inf, -1
+        for place in range(count):
+            j = free[place]
+            if lasso[j] > 0 and b[j] * direction[j] < 0 and abs(b[j]) <= step * abs(direction[j]):
+                step, blocking = -b[j] / direction[j], place
+        if step == np.inf:
+            return
+        for j in free[:count]:
+            b[j] += step * direction[j]
+        for j in range(size):
+            pull[j] -= step * product[j]
+        previous = norm
+        if blocking >= 0:
+            b[free[blocking]] = 0.0
+            count -= 1
+            free[blocking], previous = free[count], np.inf
+
+
+@_compiled
+def update_information(information: Floats, step: Floats, fall: Floats) -> None:
+    """The BFGS update, after which each information gives the fall in the score that its last step met."""
+    members, size = step.shape
+    product = np.empty(size)
+    for member in range(members):
+        curvature = information[member]
+        for j in range(size):
+            product[j] = 0.0
+        for j in range(size):
+            _subtract(product, -step[member, j], curvature, j)
+        expected = met = 0.0
+        for j in range(size):
+            expected += step[member, j] * product[j]
+            met += step[member, j] * fall[member, j]
+        # Over a very short step, the fall is mostly rounding.
+        if expected > 1e-14 and met > 1e-3 * expected:
+            for j in range(size):
+                added, removed = fall[member, j] / met, product[j] / expected
+                for k in range(size):
+                    curvature[j, k] += added * fall[member, k] - removed * product[k]

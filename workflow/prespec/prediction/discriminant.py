@@ -1,0 +1,27 @@
+"""Linear discriminant analysis, whose posterior probability is a logistic equation."""
+
+import numpy as np
+
+from prespec.data.rows import Rows
+from prespec.errors import FitFailure
+from prespec.models.basis import find_basis
+from prespec.models.design import Design
+from prespec.models.families.bind import bind_family
+from prespec.models.regression import Regression
+from prespec.plan.schema.model import Model
+
+
+def fit_discriminant(model: Model, design: Design, rows: Rows) -> Regression:
+    """With the observed shares as priors and the unbiased pooled covariance, as R's MASS::lda."""
+    family, basis = bind_family(model, rows), find_basis(design, rows, orthogonal=True)
+    groups = np.array([1 - family.y, family.y]) * rows.weights
+    sizes = groups.sum(axis=1)
+    means = groups @ basis.columns / sizes[:, None]
+    within = basis.columns - means[family.y.astype(np.intp)]
+    scatter = (within.T * rows.weights) @ within
+    if np.linalg.eigvalsh(scatter)[0] < 1e-10:
+        raise FitFailure("separation", f"Some combination of the terms is constant at each level of {model.outcome}.")
+    coordinates = (family.n - 2) * np.linalg.solve(scatter, means[1] - means[0])
+    slopes = basis.to_slopes(coordinates)
+    intercept = family.start() - means.mean(axis=0) @ coordinates - basis.centre @ slopes
+    return Regression.of(model, design, rows, family, intercept, slopes)

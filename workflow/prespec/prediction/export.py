@@ -1,0 +1,135 @@
+"""A learnt model as data, or the reason why it cannot be."""
+
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+import numpy as np
+
+from prespec.data.rows import Floats, Rows
+from prespec.files import Record
+from prespec.models.baseline import Baseline
+from prespec.models.regression import Regression
+from prespec.plan.needs import with_sources
+from prespec.plan.schema.model import Model, parts
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.wording import listed
+from prespec.prediction.average import Average
+from prespec.prediction.components import Scores
+from prespec.prediction.equations import without_zero_terms
+from prespec.prediction.model_file import FORMAT, Equation, ModelFile, ScoreDefinition, StratumBaseline, Survival
+
+
+class Learnt(Protocol):
+    """What is needed of a strategy's result."""
+
+    @property
+    def regression(self) -> Regression | None: ...
+    @property
+    def rows(self) -> Rows: ...
+    @property
+    def average(self) -> Average | None: ...
+    @property
+    def members(self) -> Mapping[str, "Learnt"]: ...
+    @property
+    def components(self) -> tuple[Scores, ...]: ...
+
+
+def export_model(plan: Plan, analysis: Analysis, learnt: Learnt) -> Record:
+    if reason := _why_not(analysis, learnt):
+        return {"prespec_model": FORMAT, "exportable": False, "reason": reason}
+    model, name = analysis.model, str(plan.development)
+    data, variables = plan.data[name], plan.variables_of(name)
+    equations = tuple(_equations(learnt))
+    predictors = dict.fromkeys(name for equation in equations for term in equation.terms for name in parts(term))
+    components = [scores for scores in learnt.components if predictors.keys() & scores.names]
+    inputs = [name for name in predictors if name not in analysis.scores]
+    inputs += [name for scores in components for name in scores.variables]
+    inputs += model.strata if model.family == "cox" else filter(None, [model.time])
+    horizon = analysis.validation.horizon if analysis.validation and model.family == "cox" else None
+    whole = learnt.average or learnt.regression
+    assert whole and model.outcome
+    return ModelFile(
+        plan=plan.id,
+        analysis=analysis.id,
+        family=model.family,
+        outcome=model.outcome,
+        outcome_levels=variables[model.outcome].labels,
+        time=model.time,
+        strata=model.strata,
+        horizon=horizon,
+        population=analysis.population,
+        id=(data.id in variables and variables[data.id].column) or data.id,
+        missing=data.missing,
+        variables=with_sources(inputs, variables),
+        unseen_levels=_unseen_levels([name for name in inputs if variables[name].levels], learnt.rows),
+        components=tuple(map(_score_definition, components)),
+        equations=equations,
+        baselines=tuple(_baseline(baseline, model, learnt.rows, horizon) for baseline in whole.baselines),
+    ).record()
+
+
+def _why_not(analysis: Analysis, learnt: Learnt) -> str | None:
+    weighted = learnt.average.weights if learnt.average else {}
+    if forests := [id for id in weighted if learnt.members[id].regression is None]:
+        return (
+            f"The average includes a random forest ({listed(forests)}). A forest has no equation, and its leaves "
+            "describe small groups of the development rows. To export the model, plan an average without it."
+        )
+    unscored = analysis.components and not learnt.components
+    if unscored or not (learnt.average or learnt.regression):
+        return "Each imputation gave a model with terms of its own, and these cannot be pooled into one equation."
+    return None
+
+
+def _equations(learnt: Learnt) -> Iterator[Equation]:
+    for id, weight in learnt.average.weights.items() if learnt.average else [(None, 1.0)]:
+        whole = (learnt.members[id] if id else learnt).regression
+        assert whole
+        regression = without_zero_terms(whole)
+        design = regression.design
+        used = {name for term in design.terms for name in parts(term)}
+        yield Equation(
+            candidate=id,
+            weight=weight,
+            terms=design.terms,
+            shape={name: shape for name, shape in design.shape.items() if name in used},
+            intercept=regression.own.get("intercept", 0.0) - regression.centre,
+            cut_points=regression.own if regression.model.family == "ordinal" else {},
+            coefficients=dict(zip(design.names, regression.slopes.tolist(), strict=True)),
+        )
+
+
+def _unseen_levels(names: list[str], rows: Rows) -> dict[str, tuple[str, ...]]:
+    unseen = {name: [label for at, label in enumerate(rows.labels[name]) if at not in rows[name]] for name in names}
+    return {name: tuple(labels) for name, labels in unseen.items() if labels}
+
+
+def _score_definition(scores: Scores) -> ScoreDefinition:
+    weights = dict(zip(scores.names, scores.weights.tolist(), strict=True))
+    return ScoreDefinition(
+        variables=scores.variables, means=scores.means.tolist(), sds=scores.sds.tolist(), weights=weights
+    )
+
+
+def _baseline(baseline: Baseline, model: Model, rows: Rows, horizon: float | None) -> StratumBaseline:
+    time = rows[str(model.time)]
+    within = np.ones(len(rows), dtype=bool)
+    for name, label in baseline.stratum.items():
+        within &= rows[name] == (rows.labels[name].index(label) if name in rows.labels else float(label))
+    shown = sorted({*_round_times(time), *([horizon] if horizon else [])})
+    follow_up = float(time[within].max())
+    return StratumBaseline(
+        stratum=baseline.stratum,
+        times=baseline.times.tolist(),
+        cumulative_hazard=baseline.cumulative_hazard.tolist(),
+        follow_up=follow_up,
+        survival=tuple(Survival(time=at, survival=np.exp(-baseline.at(at))) for at in shown if at <= follow_up),
+    )
+
+
+def _round_times(time: Floats) -> list[float]:
+    """Up to six multiples of 1, 2 or 5 times a power of ten."""
+    longest = float(time.max())
+    power = 10.0 ** np.floor(np.log10(longest / 7))
+    step = next(multiple * power for multiple in (1, 2, 5, 10) if longest / (multiple * power) < 7)
+    return [float(f"{count * step:.3g}") for count in range(1, 7)]

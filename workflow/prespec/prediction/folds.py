@@ -1,0 +1,38 @@
+"""Folds for a cross-validation inside a strategy."""
+
+import numpy as np
+from numpy.random import Generator
+
+from prespec.data.rows import Index, Rows
+from prespec.errors import FitFailure
+from prespec.models.families.bind import outcome_of
+from prespec.plan.schema.model import Model
+from prespec.sampling import draws
+
+MAX_FOLDS = 1000
+
+
+def assign_folds(model: Model, rows: Rows, folds: int | str, rng: Generator) -> Index:
+    """Each row's fold. Every fold must leave enough of the outcome to fit a model to."""
+    fold = _stated_folds(model, rows, folds) if isinstance(folds, str) else draws.folds(rows, model.cluster, folds, rng)
+    y = outcome_of(model, rows)
+    for held_out in range(fold.max() + 1):
+        rest = y[fold != held_out]
+        if not rest.any() or (model.family in ("linear", "logistic") and rest.min() == rest.max()):
+            raise FitFailure(
+                "too few events for the folds",
+                f"Leaving out one of the {fold.max() + 1} folds leaves no variation in the outcome {model.outcome}, "
+                "so there are too few rows or events to cross-validate.",
+            )
+    return fold
+
+
+def _stated_folds(model: Model, rows: Rows, name: str) -> Index:
+    fold = rows.groups([name])
+    if np.isnan(rows[name]).any() or not 2 <= fold.max() + 1 <= MAX_FOLDS:
+        message = f"{name} must give every row one of 2 to {MAX_FOLDS:,} folds, and it has {fold.max() + 1:,} values."
+        raise FitFailure("unusable folds", f"{message} Correct it, or state a count under penalty.folds.")
+    if model.cluster and rows.groups([model.cluster, name]).max() > rows.groups([model.cluster]).max():
+        message = f"{name} puts rows with the same {model.cluster} in different folds, which would flatter the fit."
+        raise FitFailure("unusable folds", f"{message} Correct it, or state a count under penalty.folds.")
+    return fold

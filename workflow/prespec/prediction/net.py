@@ -1,0 +1,156 @@
+"""The elastic net, solved for a batch of weightings of the same rows at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prespec.data.rows import Floats, Mask, Rows
+from prespec.errors import FitFailure
+from prespec.models.families.base import Evaluation, row_sums
+from prespec.models.families.bind import bind_family
+from prespec.models.families.glm import Linear
+from prespec.plan.schema.model import Model
+from prespec.prediction.descent import descend, update_information
+from prespec.prediction.deviance import saturated_loglik
+
+MAX_ITERATIONS = 200
+MAX_HALVINGS = 40
+SLOW = 0.1**2  # a step whose squared length is more than this share of the last shows that the information is stale
+LEAST_MIX = 1e-3  # ridge has no lambda at which every slope is zero, so its path starts where this mix's would
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    step: float  # a last step's squared length, in standard errors of one row, as a share of the deviance
+    score: float  # how far from zero a penalised score may be left
+
+
+# A path only has to rank lambdas, and is solved more closely than by glmnet's default. What is reported is exact.
+PATH = Accuracy(step=4e-6, score=1e-6)
+EXACT = Accuracy(step=1e-14, score=1e-11)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A design with its columns standardised on all the rows, and a constant one set to zero."""
+
+    model: Model
+    rows: Rows
+    columns: Floats  # columns by rows
+    centre: Floats
+    scale: Floats
+    factor: Floats  # each column's share of the penalty; as in glmnet, these average 1
+
+    @classmethod
+    def of(cls, model: Model, rows: Rows, X: Floats, penalised: Mask) -> "Problem":
+        shares = rows.weights / rows.weights.sum()
+        centre = shares @ X
+        columns = X.T - centre[:, None]
+        scale = np.sqrt((columns * columns) @ shares)
+        scale[scale <= 1e-13 * np.abs(centre)] = np.inf
+        columns /= scale[:, None]
+        return cls(model, rows, columns, centre, scale, penalised / penalised.mean())
+
+
+class Net:
+    """Proximal Newton steps on -loglik/n. Each member is standardised on its own rows, through its penalties.
+
+    The likelihood is stood in for by a quadratic about the `anchor`, which moves only when the estimates have gone
+    far enough from it to matter. For least squares the quadratic is exact, so it never moves.
+    """
+
+    def __init__(self, problem: Problem, weights: Floats, start: Floats | None = None) -> None:
+        self.columns, self.family = problem.columns, bind_family(problem.model, problem.rows, weights)
+        self.n, self.own = self.family.n, len(self.family.own_names)
+        self.is_linear = isinstance(self.family, Linear)
+        self.unit, self.variance = 1.0, np.ones(len(weights))
+        if self.is_linear:
+            self._standardise_outcome(problem.rows.weights)
+        self._weigh_penalties(problem, weights)
+        self.saturated = saturated_loglik(problem.model, problem.rows, weights)
+        self.anchor = np.hstack([self.family.start(), np.zeros((len(weights), len(self.columns)))])
+        self.at = self.anchor.copy() if start is None else start / self.unit
+        self._evaluate(self.anchor)
+        self.null_deviance = self.deviance = self.anchor_deviance
+        if start is not None and not self.is_linear:
+            self._evaluate(self.at.copy())
+        self.information = np.empty((*self.at.shape, self.at.shape[1]))
+        self._refresh(np.ones(len(weights), dtype=bool))
+
+    def _standardise_outcome(self, weights: Floats) -> None:
+        y = self.family.y
+        self.unit = float(np.sqrt(np.cov(y, aweights=weights, ddof=0)))
+        self.family = Linear(y / self.unit, self.family.weights)
+        residual = self.family.y - self.family.start()
+        self.variance = row_sums(self.family.weights * residual, residual) / self.n
+
+    def _weigh_penalties(self, problem: Problem, weights: Floats) -> None:
+        mean, square = (weights @ power.T / self.n[:, None] for power in (self.columns, self.columns**2))
+        variance = square - mean**2
+        varies = variance > 1e-12 * square
+        own = ((0, 0), (self.own, 0))
+        # The linear family divides the sum of squares by the outcome's variance, so the penalty is divided too.
+        factor = problem.factor / (self.unit * self.variance[:, None])
+        self.lasso_weight = np.pad(factor * np.sqrt(variance * varies), own)
+        self.ridge_weight = np.pad(factor * variance * varies / np.sqrt(self.variance[:, None]), own)
+        self.held = np.pad(np.where(varies, 0, np.inf), own)  # a column that is constant in a member stays at zero
+
+    @property
+    def parameters(self) -> Floats:
+        """For each member, any intercept and then the slopes of the problem's columns."""
+        return self.at * self.unit
+
+    def largest_lambda(self, mix: float) -> Floats:
+        """Fits the unpenalised columns alone, and gives the lambda at which a penalised one is about to enter."""
+        penalised = self.lasso_weight > 0
+        self._minimise(np.where(penalised, np.inf, self.held), np.zeros_like(self.held), EXACT)
+        score = self.score - np.vecdot(self.information, (self.at - self.anchor)[:, None])
+        entry = np.divide(np.abs(score), self.lasso_weight, out=np.zeros_like(score), where=penalised)
+        return entry.max(axis=1) / max(mix, LEAST_MIX)
+
+    def solve(self, lambdas: Floats, mix: float, accuracy: Accuracy) -> None:
+        size = lambdas[:, None]
+        self._minimise(size * mix * self.lasso_weight + self.held, size * (1 - mix) * self.ridge_weight, accuracy)
+
+    def _minimise(self, lasso: Floats, ridge: Floats, accuracy: Accuracy) -> None:
+        last = np.inf
+        for _ in range(MAX_ITERATIONS):
+            rise, length = descend(self.information, self.anchor, self.score, self.at, lasso, ridge, accuracy.score)
+            self.deviance = self.anchor_deviance - 2 * rise + length
+            moving = length > accuracy.step * np.maximum(self.anchor_deviance, 1e-3)
+            if self.is_linear or not moving.any():
+                return
+            stale, last = moving & (length > SLOW * last), length
+            self._refresh(stale | self._move_anchor(lasso, ridge))
+        raise FitFailure("no convergence", f"The penalised fit did not converge in {MAX_ITERATIONS} iterations.")
+
+    def _move_anchor(self, lasso: Floats, ridge: Floats) -> Mask:
+        """Moves to the estimates, or as far towards them as lowers the objective. Says whose steps were cut short."""
+        origin, score, deviance = self.anchor, self.score, self.anchor_deviance
+        finite, halved = np.where(lasso < np.inf, lasso, 0), np.zeros(len(origin), dtype=bool)
+        before = deviance + _doubled_penalty(origin, finite, ridge)
+        for _ in range(MAX_HALVINGS):
+            self._evaluate(self.at.copy())
+            worse = ~(self.anchor_deviance + _doubled_penalty(self.at, finite, ridge) <= before + 1e-9 * (1 + before))
+            if not worse.any():
+                update_information(self.information, self.anchor - origin, score - self.score)
+                return halved
+            self.at[worse] = (self.at[worse] + origin[worse]) / 2
+            halved |= worse
+        raise FitFailure("no convergence", "No step from the current estimates lowers the penalised deviance.")
+
+    def _evaluate(self, anchor: Floats) -> None:
+        self.anchor = anchor
+        self.here: Evaluation = self.family.evaluate(anchor[:, : self.own], anchor[:, self.own :] @ self.columns)
+        self.score = np.hstack([self.here.own_score, self.here.eta_score @ self.columns.T]) / self.n[:, None]
+        excess = 2 * (self.saturated - self.here.loglik) / self.n
+        self.anchor_deviance = np.ones_like(excess) if self.is_linear else excess
+
+    def _refresh(self, members: Mask) -> None:
+        for member in np.flatnonzero(members).tolist():
+            self.information[member] = self.here.information(self.columns.T, member) / self.n[member]
+
+
+def _doubled_penalty(parameters: Floats, lasso: Floats, ridge: Floats) -> Floats:
+    size = np.abs(parameters)
+    return row_sums(size, 2 * lasso + ridge * size)

@@ -1,0 +1,101 @@
+"""Predictions from a model file for the rows of a data file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from prespec.data.files import DataFile
+from prespec.data.findings import Findings
+from prespec.data.load import load_table
+from prespec.data.rows import Floats, Index, Rows
+from prespec.data.table import Table
+from prespec.data.wording import counted, row_list
+from prespec.errors import FitFailure, Refusal
+from prespec.plan.schema.data import DataSet
+from prespec.plan.schema.model import Model
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.wording import listed, quoted
+from prespec.prediction.model_file import ModelFile
+from prespec.prediction.restore import inputs_of, restore
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """One entry for each row of the file, in its order."""
+
+    rows: Index  # as the user's own program numbers them
+    ids: list[str] | None
+    columns: dict[str, Floats]  # NaN where a row is incomplete
+    missing: list[list[str]]  # the inputs that each row lacks
+    tolerated: list[str]
+
+
+def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> Predicted:
+    file = DataFile.open(source, Path(), [stored.id] if stored.id else [])
+    ids = file.find(stored.id, Findings(source.path)) if stored.id else None
+    inputs, numbers = inputs_of(stored), file.sheet.rows
+    table = _load(stored, source, inputs)
+    # A model with no terms has no inputs, and still needs to know how many rows there are.
+    rows = Rows.of({"the row": numbers} | {name: table.columns[name] for name in inputs}, table.labels)
+    _refuse_unseen(stored, rows, numbers)
+    complete = rows.complete(inputs)
+    try:
+        with np.errstate(over="ignore"):
+            linear_predictor, expected = restore(stored)(rows.take(complete), horizon)
+    except FitFailure as failure:
+        raise Refusal(f"{failure.message} It has no baseline survival there. Remove those rows.") from None
+    if horizon is not None:
+        _refuse_beyond_follow_up(stored, rows.take(complete), horizon)
+    found = {"linear_predictor": linear_predictor}
+    if expected is not None and stored.family == "ordinal":
+        found |= {f"probability[{level}]": expected[:, at] for at, level in enumerate(stored.outcome_levels)}
+    elif expected is not None:
+        found["prediction"] = expected
+    columns = {name: np.full(len(rows), np.nan) for name in found}
+    for name, values in found.items():
+        columns[name][complete] = values
+    missing: list[list[str]] = [[] for _ in numbers]
+    for name in inputs:
+        for at in np.flatnonzero(np.isnan(rows[name])):
+            missing[at].append(name)
+    return Predicted(numbers, ids.spellings() if ids else None, columns, missing, table.record["tolerated"])
+
+
+def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> Table:
+    """The file is read and checked just as a study's is, under a plan that names only the inputs."""
+    model = Model(family=stored.family, terms=inputs, time=stored.time if stored.time in inputs else None)
+    plan = Plan(
+        prespec=1,
+        id="predict",
+        title=stored.plan,
+        intent="prediction",
+        data={source.path: source},
+        variables=stored.variables,
+        analyses=(Analysis(id="primary", role="primary", model=model),),
+    )
+    return load_table(plan, source.path, Path())
+
+
+def _refuse_unseen(stored: ModelFile, rows: Rows, numbers: Index) -> None:
+    for name, labels in stored.unseen_levels.items():
+        for label in labels:
+            if len(at := numbers[rows[name] == rows.labels[name].index(label)]):
+                raise Refusal(
+                    f"{name} is {quoted(label)} in {counted(len(at), 'row')} ({row_list(at.tolist())}). No row had that "
+                    "level when the model was developed, so it cannot predict for them. Remove those rows."
+                )
+
+
+def _refuse_beyond_follow_up(stored: ModelFile, rows: Rows, horizon: float) -> None:
+    """Past the last follow-up the baseline is flat for want of data, which would understate every risk."""
+    members = np.unique(rows.groups(stored.strata), return_index=True)[1]
+    present = [{name: rows.label(name, rows[name][member]) for name in stored.strata} for member in members]
+    for baseline in stored.baselines:
+        if baseline.stratum in present and horizon > baseline.follow_up:
+            stratum = listed(f"{name} = {label}" for name, label in baseline.stratum.items())
+            raise Refusal(
+                f"The horizon {horizon:g} is beyond the longest follow-up in the development data"
+                f"{stratum and f' with {stratum}'}, which is {baseline.follow_up:g} in the units of {stored.time}. "
+                "Give a shorter one with --horizon."
+            )

@@ -1,0 +1,132 @@
+"""A penalised regression: the choice of lambda, the fit, and their record."""
+
+import numpy as np
+from numpy.random import Generator
+
+from prespec.data.rows import Floats, Rows
+from prespec.decisions import Decision, Log
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.models.checks import check, some_of
+from prespec.models.design import Design
+from prespec.models.families.bind import bind_family
+from prespec.models.fitting import fit_regression
+from prespec.models.regression import Regression
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.prediction import Penalty
+from prespec.prediction.equations import nonzero_terms
+from prespec.prediction.folds import assign_folds
+from prespec.prediction.net import EXACT, Net, Problem
+from prespec.prediction.path import Path, trace_paths
+from prespec.prediction.tuning import Curve, cross_validate
+
+_RULES = {
+    "min": "The lambda with the least cross-validated deviance",
+    "1se": "The largest lambda whose cross-validated deviance is within one standard error of the least",
+}
+
+
+def fit_penalised(
+    analysis: Analysis, design: Design, rows: Rows, rng: Generator, log: Log
+) -> tuple[Regression, Record]:
+    penalty = analysis.penalty
+    assert penalty
+    problem = _pose(analysis, penalty, design, rows)
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        if isinstance(penalty.lambda_, str):
+            assert penalty.folds
+            fold = assign_folds(analysis.model, rows, penalty.folds, rng)
+            curves = [cross_validate(problem, fold, mix) for mix in penalty.mixes]
+            best = min(curves, key=lambda curve: curve.deviance.min())
+            chosen = best.least if penalty.lambda_ == "min" else best.within_one_se
+            mix, size, start = best.mix, float(best.path.lambdas[chosen]), best.path.parameters[None, chosen]
+        else:
+            mix, size, start = penalty.mixes[0], penalty.lambda_, None
+        net = Net(problem, rows.weights[None], start)
+        net.solve(np.array([size]), mix, EXACT)
+        regression = _regression(problem, design, net.parameters[0])
+        if log is None:
+            return regression, {}
+        record: Record = {"lambda": size, "mix": mix, "explained": 1 - net.deviance[0] / net.null_deviance[0]}
+        if penalty.is_tuned:
+            log += _decisions(penalty, curves, best, chosen)
+            record |= _tuning(curves, best) | {"folds": int(fold.max()) + 1}
+        path = best.path if penalty.is_tuned else trace_paths(problem, rows.weights[None], mix)[0]
+    record |= _estimates(problem, regression, path)
+    return regression, {"penalty": record, "checks": _checks(problem, design, path, record)}
+
+
+def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: Rows) -> Problem:
+    model, X, forced = analysis.model, design.matrix(rows), penalty.unpenalised(analysis)
+    if not np.isfinite(X).all():
+        name = design.names[np.argmin(np.isfinite(X).all(axis=0))]
+        raise FitFailure("missing values", f"The column {name} has missing or infinite values.")
+    if forced:
+        # Nothing holds back an unpenalised slope, so these must have a finite estimate by themselves.
+        fit_regression(model.model_copy(update={"on_separation": "stop"}), design.subset(forced), rows)
+    penalised = np.ones(len(design.names), dtype=bool)
+    penalised[design.positions(forced)] = False
+    return Problem.of(model, rows, X, penalised)
+
+
+def _regression(problem: Problem, design: Design, parameters: Floats) -> Regression:
+    family = bind_family(problem.model, problem.rows)
+    own, standardised = np.split(parameters, [len(family.own_names)])
+    slopes = standardised / problem.scale + 0.0
+    return Regression.of(problem.model, design, problem.rows, family, own - problem.centre @ slopes, slopes)
+
+
+def _point(curve: Curve, at: int) -> Record:
+    return {"mix": curve.mix, "lambda": curve.path.lambdas[at], "deviance": curve.deviance[at], "se": curve.se[at]}
+
+
+def _decisions(penalty: Penalty, curves: list[Curve], best: Curve, chosen: int) -> list[Decision]:
+    decisions = []
+    if len(curves) > 1:
+        rule = "The mix with the least cross-validated deviance, each at its best lambda on the same folds"
+        decisions.append(Decision("mix", rule, f"{best.mix:g}", None, [_point(each, each.least) for each in curves]))
+    threshold = float((best.deviance + best.se)[best.least]) if penalty.lambda_ == "1se" else None
+    candidates = [{"rule": rule} | _point(best, at) for rule, at in (("min", best.least), ("1se", best.within_one_se))]
+    choice = f"{best.path.lambdas[chosen]:.6g}"
+    return [*decisions, Decision("lambda", _RULES[str(penalty.lambda_)], choice, threshold, candidates)]
+
+
+def _tuning(curves: list[Curve], best: Curve) -> Record:
+    return {
+        "lambda_min": best.path.lambdas[best.least],
+        "lambda_1se": best.path.lambdas[best.within_one_se],
+        "cross_validation": {"deviance": best.deviance.tolist(), "se": best.se.tolist()},
+        "mixes": [{"min": _point(each, each.least), "1se": _point(each, each.within_one_se)} for each in curves],
+    }
+
+
+def _estimates(problem: Problem, regression: Regression, path: Path) -> Record:
+    """Standardised slopes are per standard deviation of the column, and so can be compared."""
+    names = regression.design.names
+    along = path.parameters[:, -len(names) :]
+    standardised = regression.slopes * np.where(regression.slopes, problem.scale, 0)
+    return {
+        "nonzero": int(np.count_nonzero(regression.slopes)),
+        "terms": list(nonzero_terms(regression)),
+        "standardised": dict(zip(names, standardised.tolist(), strict=True)),
+        "path": {
+            "lambda": path.lambdas.tolist(),
+            "nonzero": np.count_nonzero(along, axis=1).tolist(),
+            "standardised": {name: along[:, at].tolist() for at, name in enumerate(names) if along[:, at].any()},
+        },
+    }
+
+
+def _checks(problem: Problem, design: Design, path: Path, record: Record) -> list[Record]:
+    cautions = {}
+    if constant := [name for name, scale in zip(design.names, problem.scale, strict=True) if scale == np.inf]:
+        cautions["Constant columns"] = (
+            f"These are the same in every row, so their coefficients are 0 for want of data: {some_of(constant)}."
+        )
+    if not np.any(np.array([*record["standardised"].values()])[problem.factor > 0]):
+        cautions["Penalty"] = "The penalty set every penalised coefficient to 0."
+    elif record.get("lambda_min") == path.lambdas[-1]:
+        cautions["Penalty"] = (
+            "The cross-validated deviance is least at the smallest lambda tried, so a smaller penalty might do better."
+        )
+    return [check(title, True, message) for title, message in cautions.items()]

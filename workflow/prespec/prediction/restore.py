@@ -1,0 +1,44 @@
+"""From a model file back to the objects that predicted in the run, so that the predictions are the same."""
+
+import numpy as np
+
+from prespec.models.baseline import Baseline
+from prespec.models.design import Design
+from prespec.models.regression import Regression
+from prespec.plan.schema.model import Model, parts
+from prespec.prediction.average import Average, Predict
+from prespec.prediction.components import Scores, scoring
+from prespec.prediction.model_file import Equation, ModelFile
+
+
+def inputs_of(stored: ModelFile) -> tuple[str, ...]:
+    """The variables that a row needs for a prediction."""
+    names = [name for equation in stored.equations for term in equation.terms for name in parts(term)]
+    names += [name for scores in stored.components for name in scores.variables]
+    names += stored.strata if stored.family == "cox" else filter(None, [stored.time])
+    return tuple(name for name in dict.fromkeys(names) if name in stored.variables)
+
+
+def restore(stored: ModelFile) -> Predict:
+    model = Model(family=stored.family, time=stored.time, strata=stored.strata)
+    baselines = tuple(
+        Baseline(each.stratum, np.array(each.times), np.array(each.cumulative_hazard)) for each in stored.baselines
+    )
+    predictors = [_regression(equation, stored, model, baselines).predict for equation in stored.equations]
+    weights = {equation.candidate: equation.weight for equation in stored.equations if equation.candidate}
+    predict: Predict = predictors[0]
+    if weights:
+        predict = Average(model, dict(zip(weights, predictors, strict=True)), weights, baselines).predict
+    components = tuple(
+        Scores(tuple(each.weights), each.variables, *map(np.array, (each.means, each.sds, [*each.weights.values()])))
+        for each in stored.components
+    )
+    return scoring(predict, components)
+
+
+def _regression(equation: Equation, stored: ModelFile, model: Model, baselines: tuple[Baseline, ...]) -> Regression:
+    design = Design.of(equation.terms, stored.variables, equation.shape)
+    slopes = np.array([equation.coefficients[name] for name in design.names])
+    # The keys of a JSON object have no order, and cut-points rise.
+    own = dict(sorted(equation.cut_points.items(), key=lambda cut: cut[1])) or {"intercept": equation.intercept}
+    return Regression(model, design, own, slopes, baselines=baselines)

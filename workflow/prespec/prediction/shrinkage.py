@@ -1,0 +1,46 @@
+"""The calibration slope of an equation, and the equation with its slopes multiplied by a factor."""
+
+import numpy as np
+
+from prespec.data.rows import Floats, Rows
+from prespec.errors import FitFailure
+from prespec.models.families.base import Evaluation, Family
+from prespec.models.families.bind import bind_family, offset_of
+from prespec.models.newton import maximise
+from prespec.models.regression import Regression
+from prespec.plan.schema.model import Model
+
+
+def calibration_slope(model: Model, family: Family, rows: Rows, linear_predictor: Floats) -> float:
+    """The coefficient of the linear predictor, as the only term of a model of these rows."""
+    offset = offset_of(model, rows)
+    eta = linear_predictor if offset is None else linear_predictor - offset
+    if np.ptp(eta) <= 1e-12 * np.abs(linear_predictor).max():
+        raise FitFailure("no terms selected", "The model predicts the same for every row, so it has no slope.")
+    maximum = maximise(family, (eta - eta.mean())[:, None])
+    if maximum.diverging is not None:
+        raise FitFailure("separation", "The linear predictor separates the outcome, so its slope is infinite.")
+    return float(maximum.slopes[0])
+
+
+def shrink(regression: Regression, rows: Rows, factor: float) -> Regression:
+    """The intercept, cut-points or baseline hazard are estimated afresh, so that predictions stay right on average."""
+    model, design, slopes = regression.model, regression.design, factor * regression.slopes + 0.0
+    family, eta = bind_family(model, rows), design.matrix(rows) @ slopes
+    own = maximise(_Offset(family, eta - eta.mean()), np.empty((len(rows), 0))).own
+    return Regression.of(model, design, rows, family, own - np.multiply(family.own_shift, eta.mean()), slopes)
+
+
+class _Offset(Family):
+    """A family with a fixed addition to its linear predictor."""
+
+    def __init__(self, family: Family, addition: Floats) -> None:
+        super().__init__(family.y, family.weights)
+        self.family, self.addition = family, addition
+        self.own_names, self.concave = family.own_names, family.concave
+
+    def start(self) -> Floats:
+        return self.family.start()
+
+    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
+        return self.family.evaluate(own, eta + self.addition)

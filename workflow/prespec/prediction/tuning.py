@@ -1,0 +1,72 @@
+"""The cross-validated deviance along a path, as cv.glmnet measures it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from prespec.data.rows import Floats, Index
+from prespec.models.families.bind import bind_family, offset_of, outcome_of
+from prespec.prediction.deviance import row_deviance, saturated_loglik
+from prespec.prediction.net import Problem
+from prespec.prediction.path import Path, trace_paths
+
+FEWEST_IN_A_FOLD = 3  # with fewer rows than this to a fold, the standard error comes from the rows themselves
+
+
+@dataclass(frozen=True)
+class Curve:
+    mix: float
+    path: Path  # on all the rows
+    deviance: Floats
+    se: Floats
+
+    @property
+    def least(self) -> int:
+        return int(np.argmin(self.deviance))
+
+    @property
+    def within_one_se(self) -> int:
+        return int(np.argmax(self.deviance <= (self.deviance + self.se)[self.least]))
+
+
+def cross_validate(problem: Problem, fold: Index, mix: float) -> Curve:
+    # Fold -1 holds out no row, and gives the path whose lambdas the others are read at.
+    weights = problem.rows.weights * (fold != np.arange(-1, fold.max() + 1)[:, None])
+    whole, *others = trace_paths(problem, weights, mix)
+    parameters = [path.at(whole.lambdas) for path in others]
+    held_out = _cox_deviance if problem.model.family == "cox" else _deviance
+    losses, sizes, count = held_out(problem, fold, parameters)
+    mean = np.average(losses, axis=0, weights=sizes)
+    return Curve(mix, whole, mean, np.sqrt(np.average((losses - mean) ** 2, axis=0, weights=sizes) / (count - 1)))
+
+
+def _deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
+    """The mean deviance of each fold at each lambda, the folds' sizes, and how many they are."""
+    model, rows = problem.model, problem.rows
+    y, offset = outcome_of(model, rows), offset_of(model, rows)
+    by_row = np.empty((len(rows), len(parameters[0])))
+    for held_out, fitted in enumerate(parameters):
+        at = np.flatnonzero(fold == held_out)
+        eta = problem.columns.T[at] @ fitted[:, 1:].T + fitted[:, 0] + (0 if offset is None else offset[at, None])
+        expected = eta if model.family == "linear" else expit(eta) if model.family == "logistic" else np.exp(eta)
+        by_row[at] = row_deviance(model, y[at, None], expected)
+    if rows.weights.sum() < FEWEST_IN_A_FOLD * len(parameters):
+        return by_row, rows.weights, rows.weights.sum()
+    members = rows.weights * (fold == np.arange(len(parameters))[:, None])
+    sizes = members.sum(axis=1)
+    return members @ by_row / sizes[:, None], sizes, len(parameters)
+
+
+def _cox_deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
+    """A fold has too few rows for risk sets of its own, so its deviance is what it adds to that of the rest."""
+    model, rows = problem.model, problem.rows
+    rest = rows.weights * (fold != np.arange(len(parameters))[:, None])
+    saturated = saturated_loglik(model, rows, np.vstack([rows.weights, rest]))
+    whole, added = bind_family(model, rows), np.empty((len(parameters), len(parameters[0])))
+    for held_out, slopes in enumerate(parameters):
+        eta, none = slopes @ problem.columns, slopes[:, :0]
+        loglik = whole.evaluate(none, eta).loglik - bind_family(model, rows, rest[held_out]).evaluate(none, eta).loglik
+        added[held_out] = 2 * (saturated[0] - saturated[held_out + 1] - loglik)
+    events = np.bincount(fold, rows.weights * outcome_of(model, rows))
+    return added / np.maximum(events, 1)[:, None], events, len(parameters)

@@ -1,0 +1,77 @@
+"""The weights of an average: from an information criterion, or by stacking."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from prespec.data.rows import Floats, Rows
+from prespec.errors import FitFailure
+from prespec.models.families.bind import bind_family
+from prespec.models.regression import Regression
+from prespec.plan.schema.model import Model
+from prespec.prediction.deviance import LEAST_PROBABILITY, row_deviance, saturated_loglik
+
+NEGLIGIBLE = 1e-8
+Loss = Callable[[Floats], tuple[float, Floats]]
+
+
+def information_criterion(name: str, regression: Regression, rows: Rows) -> float:
+    """As R's AIC() and BIC(), which count a linear model's variance, and take a Cox model's n to be its events."""
+    model, family = regression.model, bind_family(regression.model, rows)
+    own = np.array([*regression.own.values()])
+    loglik = family.evaluate(own, regression.design.matrix(rows) @ regression.slopes).loglik
+    size = (family.events or 1) if model.family == "cox" else family.n
+    count = len(own) + len(regression.slopes) + (model.family == "linear")
+    return float((2 if name == "aic" else np.log(size)) * count - 2 * loglik)
+
+
+def criterion_weights(criteria: Floats) -> Floats:
+    support = np.exp((criteria.min() - criteria) / 2)
+    return support / support.sum()
+
+
+def stacking_weights(model: Model, rows: Rows, held_out: Floats) -> tuple[Floats, Floats]:
+    """The weights, none negative and with sum 1, that minimise the deviance of these held-out predictions.
+
+    Returns them with each candidate's own deviance.
+    """
+    from scipy.optimize import minimize
+
+    if model.family == "logistic":
+        held_out = np.clip(held_out, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    loss, count = _deviance(model, rows), len(held_out)
+    with np.errstate(all="ignore"):
+        alone = np.array([loss(predictions)[0] for predictions in held_out])
+    if not np.isfinite(alone).all():
+        raise FitFailure("no convergence", "A candidate's cross-validated deviance is infinite.")
+    scale = alone.min() or 1.0
+
+    def objective(weights: Floats) -> tuple[float, Floats]:
+        deviance, slope = loss(weights @ held_out)
+        return deviance / scale, held_out @ slope / scale
+
+    # Starting at the best candidate keeps a wild one from setting the scale of the search.
+    start = (alone == alone.min()) / np.count_nonzero(alone == alone.min())
+    whole = {"type": "eq", "fun": lambda weights: weights.sum() - 1, "jac": np.ones_like}
+    bounds, options = [(0, 1)] * count, {"ftol": 1e-13, "maxiter": 500}
+    found = minimize(objective, start, jac=True, method="SLSQP", bounds=bounds, constraints=whole, options=options)
+    weights = np.where(found.x > NEGLIGIBLE, found.x, 0)
+    if not weights.any() or not objective(weights / weights.sum())[0] <= 1 + 1e-6:
+        raise FitFailure("no convergence", "The search for stacking weights did not converge.")
+    return weights / weights.sum(), alone
+
+
+def _deviance(model: Model, rows: Rows) -> Loss:
+    """The mean deviance (for Cox, by event) of what an average averages, and its derivative by each row's value."""
+    family = bind_family(model, rows)
+    saturated, shares = saturated_loglik(model, rows, rows.weights[None])[0], rows.weights / family.n
+
+    def of_hazards(eta: Floats) -> tuple[float, Floats]:
+        here, events = family.evaluate(np.empty(0), eta), family.events or 1
+        return float(2 * (saturated - here.loglik) / events), -2 * here.eta_score / events
+
+    def of_means(mean: Floats) -> tuple[float, Floats]:
+        variance = 1 if model.family == "linear" else mean * (1 - mean) if model.family == "logistic" else mean
+        return float(shares @ row_deviance(model, family.y, mean)), 2 * shares * (mean - family.y) / variance
+
+    return of_hazards if model.family == "cox" else of_means

@@ -1,0 +1,103 @@
+"""The strategy that fits several candidates and averages their predictions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from prespec.data.rows import Floats, Rows
+from prespec.decisions import Decision, Log
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.variables import Variable
+from prespec.prediction.average import Average, averaged_part
+from prespec.prediction.folds import assign_folds
+from prespec.prediction.weights import criterion_weights, information_criterion, stacking_weights
+from prespec.strategy.candidates import candidate_strategy
+from prespec.strategy.learnt import Learnt
+
+_RULES = {
+    "equal": "Every candidate has the same weight",
+    "aic": "Weights in proportion to exp(−AIC/2)",
+    "bic": "Weights in proportion to exp(−BIC/2), which approximate posterior probabilities",
+    "stacking": "The weights, none negative and with sum 1, that give the least cross-validated deviance",
+}
+
+
+class Averaged:
+    def __init__(self, analysis: Analysis, variables: Mapping[str, Variable]) -> None:
+        assert analysis.averaging
+        self.model, self.averaging = analysis.model, analysis.averaging
+        self.candidates = {each.id: candidate_strategy(each, analysis, variables) for each in self.averaging.candidates}
+
+    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+        members = {id: self._learn(id, rows, rng, log) for id in self.candidates}
+        weights, statistics = self._weigh(members, rows, rng)
+        average = Average.of(self.model, {id: member.predict for id, member in members.items()}, weights, rows)
+        used = {term for id in average.weights for term in members[id].terms}
+        terms = tuple(term for term in self.model.all_terms if term in used)
+        record = {} if log is None else self._record(members, weights, statistics, log)
+        return Learnt(average.predict, None, terms, rows, record, members, average)
+
+    def _learn(self, id: str, rows: Rows, rng: Generator, log: Log, where: str = "") -> Learnt:
+        """Leaving out a candidate that fails would be another method than the plan's, so the average fails too."""
+        own: Log = None if log is None else []
+        try:
+            learnt = self.candidates[id](rows, rng, own)
+        except FitFailure as failure:
+            raise FitFailure(failure.cause, f"The candidate {id} gave no estimate{where}. {failure.message}") from None
+        if log is not None and own:
+            log += [replace(decision, topic=f"{decision.topic}, candidate {id}") for decision in own]
+        return learnt
+
+    def _weigh(self, members: dict[str, Learnt], rows: Rows, rng: Generator) -> tuple[Floats, dict[str, Floats]]:
+        rule = self.averaging.weights
+        if rule == "equal":
+            return np.full(len(members), 1 / len(members)), {}
+        if rule == "stacking":
+            weights, deviances = stacking_weights(self.model, rows, self._held_out(rows, rng))
+            return weights, {"deviance": deviances}
+        equations = [member.regression for member in members.values() if member.regression]
+        criteria = np.array([information_criterion(rule, regression, rows) for regression in equations])
+        return criterion_weights(criteria), {rule: criteria}
+
+    def _held_out(self, rows: Rows, rng: Generator) -> Floats:
+        """Each candidate's prediction for each row, when developed afresh without that row's fold."""
+        assert self.averaging.folds
+        fold = assign_folds(self.model, rows, self.averaging.folds, rng)
+        predictions = np.empty((len(self.candidates), len(rows)))
+        for held_out in range(fold.max() + 1):
+            training, test = rows.take(fold != held_out), rows.take(fold == held_out)
+            for at, id in enumerate(self.candidates):
+                learnt = self._learn(id, training, rng, None, " in one of the folds for stacking")
+                predictions[at, fold == held_out] = averaged_part(self.model, learnt.predict(test, None))
+        return predictions
+
+    def _record(
+        self, members: dict[str, Learnt], weights: Floats, statistics: dict[str, Floats], log: list[Decision]
+    ) -> Record:
+        weighed = {
+            id: {key: float(values[at]) for key, values in (statistics | {"weight": weights}).items()}
+            for at, id in enumerate(members)
+        }
+        choice = ", ".join(f"{id} {each['weight']:.3g}" for id, each in weighed.items())
+        candidates = [{"candidate": id} | each for id, each in weighed.items()]
+        log.append(Decision("weights", _RULES[self.averaging.weights], choice, candidates=candidates))
+        checks = [
+            check | {"check": f"{check['check']}, candidate {id}"}
+            for id, member in members.items()
+            for check in member.record.get("checks", ())
+        ]
+        described = {id: weighed[id] | _described(member) for id, member in members.items()}
+        return {"averaging": {"candidates": described}, "checks": checks}
+
+
+def _described(member: Learnt) -> Record:
+    penalty = member.record.get("penalty")
+    return {
+        "terms": list(member.terms),
+        "coefficients": member.regression and member.regression.coefficients,
+        "penalty": penalty and {key: penalty[key] for key in ("lambda", "mix")},
+    }

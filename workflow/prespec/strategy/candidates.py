@@ -1,0 +1,41 @@
+"""The strategy of each kind of candidate for an average."""
+
+from collections.abc import Mapping
+
+from numpy.random import Generator
+
+from prespec.data.rows import Rows
+from prespec.decisions import Log
+from prespec.models.design import Design
+from prespec.models.fitting import fit_regression
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.prediction import Candidate
+from prespec.plan.schema.variables import Variable
+from prespec.prediction.additive import with_splines
+from prespec.prediction.discriminant import fit_discriminant
+from prespec.prediction.forest import grow_forest
+from prespec.strategy.learnt import Learnt, Strategy
+from prespec.strategy.single import SingleModel
+
+
+def candidate_strategy(candidate: Candidate, analysis: Analysis, variables: Mapping[str, Variable]) -> Strategy:
+    single = SingleModel(candidate.alone(analysis), variables)
+    model, design = single.analysis.model, single.design
+
+    def additive(rows: Rows, rng: Generator, log: Log) -> Learnt:
+        assert candidate.knots
+        regression = fit_regression(model, with_splines(design, rows, candidate.knots, log), rows, log)
+        return Learnt(regression.predict, regression, design.terms, rows)
+
+    def discriminant(rows: Rows, rng: Generator, log: Log) -> Learnt:
+        regression = fit_discriminant(model, design.placed(rows, log), rows)
+        return Learnt(regression.predict, regression, design.terms, rows)
+
+    def forest(rows: Rows, rng: Generator, log: Log) -> Learnt:
+        assert candidate.trees and candidate.leaf
+        # Trees find their own shapes.
+        grown = grow_forest(model, Design.of(design.terms, variables, {}), rows, candidate.trees, candidate.leaf, rng)
+        return Learnt(grown.predict, None, design.terms, rows)
+
+    others: dict[str, Strategy] = {"additive": additive, "discriminant": discriminant, "forest": forest}
+    return others.get(candidate.method, single)

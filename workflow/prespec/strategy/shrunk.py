@@ -1,0 +1,64 @@
+"""Uniform shrinkage: another strategy's slopes, multiplied by the calibration slope to be expected in new data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from prespec.data.rows import Rows
+from prespec.decisions import Decision, Log
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.models.families.bind import bind_family
+from prespec.plan.schema.plan import Analysis
+from prespec.prediction.components import scoring
+from prespec.prediction.shrinkage import calibration_slope, shrink
+from prespec.sampling.draws import bootstrap
+from prespec.sampling.failures import count_failures
+from prespec.strategy.learnt import Learnt, Strategy
+
+_RULE = "The mean calibration slope, in the original rows, of models developed in the same way on bootstrap resamples"
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    analysis: Analysis
+    inner: Strategy
+
+    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+        learnt = self.inner(rows, rng, log)
+        assert learnt.regression
+        if not learnt.terms:
+            if log is not None:
+                log.append(Decision("shrinkage", _RULE, "none, since no term was selected"))
+            return learnt
+        slopes, counts = self._slopes(rows, rng)
+        # A negative factor would reverse every effect.
+        factor = max(float(np.mean(slopes)), 0.0)
+        regression = shrink(learnt.regression, learnt.rows, factor)
+        if log is not None:
+            log.append(Decision("shrinkage", _RULE, f"{factor:.6g}", details=counts))
+            learnt.record["shrinkage"] = {
+                "factor": factor,
+                "monte_carlo_se": np.std(slopes, ddof=1) / np.sqrt(len(slopes)),
+                "replicates": counts,
+                "unshrunk": learnt.regression.coefficients,
+            }
+        return replace(learnt, predict=scoring(regression.predict, learnt.components), regression=regression)
+
+    def _slopes(self, rows: Rows, rng: Generator) -> tuple[list[float], Record]:
+        assert self.analysis.shrinkage
+        model, planned = self.analysis.model, self.analysis.shrinkage.resamples
+        family, slopes, causes = bind_family(model, rows), [], []
+        for _ in range(planned):
+            try:
+                learnt = self.inner(bootstrap(rows, model.cluster, rng), rng, None)
+                slopes.append(calibration_slope(model, family, rows, learnt.predict(rows, None).linear_predictor))
+            except FitFailure as failure:
+                causes.append(failure.cause)
+        counts = count_failures(causes, planned)
+        if len(slopes) < 2:
+            why = ", ".join(f"{cause} in {count}" for cause, count in counts["failures"].items())
+            message = f"Too few of the {planned} resamples gave a shrinkage factor ({why}). Plan a penalty instead."
+            raise FitFailure("no shrinkage factor", message)
+        return slopes, counts
