@@ -7,6 +7,7 @@ work=$(mktemp -d)
 chmod 755 "$work"
 stop() {
     cat "$work"/*.pid 2>/dev/null | xargs -r kill
+    sleep 1
     rm -rf "$work"
 }
 trap stop EXIT
@@ -42,6 +43,11 @@ SlurmdParameters=config_overrides
 NodeName=$node NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
 PartitionName=test Nodes=$node Default=YES
 CONF
+# Snakemake's plugin clears SLURM_* inside a job, and srun must still find this cluster and no other.
+mkdir "$work/bin"
+printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v srun)" >"$work/bin/srun"
+chmod +x "$work/bin/srun"
+export PATH=$work/bin:$PATH
 slurmctld
 slurmd
 timeout 60 bash -c 'until [ "$(sinfo -h -o %t)" = idle ]; do sleep 1; done'
