@@ -10,6 +10,7 @@ from prespec.report.typefaces import text_width
 _PAGE = 468  # points
 _SIZE = 9
 _PADDING = 9  # of a cell, with a point to spare
+_NARROW = 60  # per cent of the page, for a table so slight that the eye would lose its way along a full row
 _INDENT = 10
 _LONGEST_WORD = 140  # a longer one is broken
 _READABLE = 84  # a column of words is not squeezed below this
@@ -23,7 +24,8 @@ class Panel:
 
     columns: Sequence[str]
     align: str
-    widths: Sequence[float]  # per cent
+    widths: Sequence[float]  # per cent of the panel
+    width: float  # per cent of the page
     rows: Sequence[Row]
 
 
@@ -67,16 +69,20 @@ def panels(table: Table, summarised: bool) -> list[Panel]:
         if len(groups[-1]) > 1 and sum(needs[each].least for each in (*groups[-1], index)) > _PAGE:
             groups.append([0])
         groups[-1].append(index)
-    found = []
-    for group in groups:
-        widths = _share([needs[index] for index in group])
-        cramped = {index for index, width in zip(group, widths, strict=True) if width < needs[index].numbers - 0.01}
-        shown = [replace(row, cells=[_cell(row.cells[index], index in cramped) for index in group]) for row in rows]
-        shares = [round(100 * width / sum(widths), 2) for width in widths]
-        found.append(
-            Panel([table.columns[each] for each in group], "".join(align[each] for each in group), shares, shown)
-        )
-    return found
+    return [_panel(table.columns, align, rows, {index: needs[index] for index in group}) for group in groups]
+
+
+def _panel(columns: Sequence[str], align: str, rows: Sequence[Row], needs: dict[int, "_Need"]) -> Panel:
+    widths = dict(zip(needs, _share(list(needs.values())), strict=True))
+    total = sum(widths.values())
+    cramped = {index for index, need in needs.items() if widths[index] < need.numbers - 0.01}
+    return Panel(
+        [columns[index] for index in needs],
+        "".join(align[index] for index in needs),
+        [round(100 * width / total, 2) for width in widths.values()],
+        100 if total > _PAGE / 2 else _NARROW,
+        [replace(row, cells=[_cell(row.cells[index], index in cramped) for index in needs]) for row in rows],
+    )
 
 
 def _cell(text: str, cramped: bool) -> str:

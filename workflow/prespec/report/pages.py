@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
-from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateSyntaxError
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
@@ -70,13 +70,14 @@ def _folded(code: str) -> str:
 
 
 @cache
-def _packaged_environment() -> ImmutableSandboxedEnvironment:
+def _packaged_environment() -> Environment:
     return _environment(None)
 
 
-def _environment(overrides: Path | None) -> ImmutableSandboxedEnvironment:
+def _environment(overrides: Path | None) -> Environment:
     folders = FileSystemLoader([overrides, _PACKAGED] if overrides else _PACKAGED, encoding="utf-8-sig")
-    return ImmutableSandboxedEnvironment(
+    # The sandbox is slower, and only a study's own templates need it.
+    return (ImmutableSandboxedEnvironment if overrides else Environment)(
         loader=ChoiceLoader([PrefixLoader({"prespec": FileSystemLoader(_PACKAGED)}), folders]),
         autoescape=True,
         undefined=StrictUndefined,

@@ -97,7 +97,7 @@ def _performance(analysis: Reported) -> str:
         ("cross_validation", "estimate", "In cross-validation"),
     )
     for scheme, key, words in schemes:
-        for metric, name in (("auc", "the AUC"), ("c_index", "the C-index"), ("r2", "R²")):
+        for metric, name in (("c_index", "the C statistic"), ("auc", "the AUC"), ("r2", "R²")):
             if (value := (validation.get(scheme) or {}).get(metric, {}).get(key)) is not None:
                 return f"{words}, {name} was {numbers.fixed(value, 3)}."
     r2 = analysis.results.get("fit", {}).get("r2") if analysis.spec.model.family == "linear" else None

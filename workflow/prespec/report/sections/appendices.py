@@ -9,8 +9,7 @@ def plan_text(report: Report) -> list[Block]:
     return [
         Paragraph(
             "The hash is that of the plan’s content, and so does not depend on comments or layout. "
-            "The defaults that complete the plan are in results.json, under plan.resolved. A line that starts with » "
-            "continues the one above."
+            "A line that starts with » continues the one above."
         ),
         Facts([("Plan hash (SHA-256)", plan["hash"])]),
         Code(plan["text"].rstrip().expandtabs(4)),

@@ -58,15 +58,18 @@ def _participants(report: Report) -> list[str]:
     flow = analysis.results.get("rows", {}).get("flow")
     if not flow or analysis.results.get("n") is None:
         return []
-    text = f"Of {numbers.counted(flow['read'], 'row')} read, {numbers.count(flow['population'])} were in the population"
-    text += f" ({report.population(analysis)})" if analysis.spec.population else ""
-    events = analysis.results.get("events")
-    text += f" and the primary model was fitted to {numbers.count(analysis.results['n'])}"
-    texts = [text + ("" if events is None else f", with {numbers.counted(events, 'event')}")]
+    read, texts = numbers.counted(flow["read"], "row"), []
+    if analysis.spec.population:
+        kept = numbers.count(flow["population"])
+        texts.append(f"Of {read} read, {kept} were in the population ({report.population(analysis)})")
+    else:
+        texts.append(f"All {read} were in the population")
     if flow["incomplete"]:
         fate = "kept by multiple imputation" if analysis.spec.missing.method == "impute" else "left out"
         texts.append(f"Rows with missing values ({numbers.count(flow['incomplete'])}) were {fate}")
-    return texts
+    events = analysis.results.get("events")
+    fitted = f"The primary model was fitted to {numbers.counted(analysis.results['n'], 'row')}"
+    return [*texts, fitted + ("" if events is None else f", with {numbers.counted(events, 'event')}")]
 
 
 def _cautions(report: Report) -> list[str]:
