@@ -102,9 +102,11 @@ class Net:
 
     def largest_lambda(self, mix: float) -> Floats:
         """Fits the unpenalised columns alone, and gives the lambda at which a penalised one is about to enter."""
-        penalised = self.lasso_weight > 0
+        penalised, score = self.lasso_weight > 0, self.score
         self._minimise(np.where(penalised, np.inf, self.held), np.zeros_like(self.held), EXACT)
-        score = self.score - np.vecdot(self.information, (self.at - self.anchor)[:, None])
+        # For ridge, where the start is arbitrary, glmnet keeps the null model's score in all but linear models.
+        if mix or self.is_linear:
+            score = self.score - np.vecdot(self.information, (self.at - self.anchor)[:, None])
         entry = np.divide(np.abs(score), self.lasso_weight, out=np.zeros_like(score), where=penalised)
         return entry.max(axis=1) / max(mix, LEAST_MIX)
 
