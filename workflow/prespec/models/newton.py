@@ -1,9 +1,10 @@
 """Maximum likelihood by Newton's method, for any family."""
 
-from dataclasses import dataclass
+from math import inf, isfinite
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
+from scipy.linalg.lapack import dposv
 
 from prespec.data.rows import Floats
 from prespec.errors import FitFailure
@@ -18,81 +19,94 @@ TOLERANCE = 1e-10
 STILL_MOVING = 0.05
 
 
-@dataclass(frozen=True)
-class Maximum:
-    own: Floats
-    slopes: Floats
-    loglik: float
+class Maximum(NamedTuple):
+    """The likelihood, its derivatives and the score statistic are those from just before the last step."""
+
+    parameters: Floats
+    evaluation: Evaluation
     information: Floats
-    evaluation: Evaluation  # like the likelihood and information, from just before the last step
     step: Floats
-    # Under separation the likelihood has a limit but no maximum, and the slopes run off in this direction.
-    diverging: Floats | None = None
+    decrement: float  # the score statistic
+    extremes: tuple[float, float]  # of the last step's change in eta
+    separated: bool  # the likelihood has a limit but no maximum
 
     @property
-    def parameters(self) -> Floats:
-        return np.concatenate([self.own, self.slopes])
+    def own(self) -> Floats:
+        return self.parameters[: len(self.evaluation.own_score)]
+
+    @property
+    def slopes(self) -> Floats:
+        return self.parameters[len(self.evaluation.own_score) :]
+
+    @property
+    def origin(self) -> Floats:
+        """The own parameters before the last step."""
+        return (self.parameters - self.step)[: len(self.evaluation.own_score)]
+
+    @property
+    def loglik(self) -> float:
+        return float(self.evaluation.loglik)
+
+    @property
+    def diverging(self) -> Floats | None:
+        """Under separation, the direction in which the slopes run off."""
+        return self.step[len(self.evaluation.own_score) :] if self.separated else None
 
 
 def maximise(family: Family, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
     """Stops when the score statistic is under `tolerance`. X should be centred and of full rank."""
     own = len(family.own_names)
+    # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
+    exact = type(family) is Linear
     with np.errstate(all="ignore"):
         parameters = np.concatenate([family.start(), np.zeros(X.shape[1])]) if start is None else start
-        eta = X @ parameters[own:]
+        eta = X.dot(parameters[own:])
         here = family.evaluate(parameters[:own], eta)
         step = None
         for iteration in range(MAX_ITERATIONS):
             information = here.information(X, ())
-            score = np.concatenate([here.own_score, here.eta_score @ X])
+            score = np.concatenate([here.own_score, here.eta_score.dot(X)])
             proposed = _ascent(information, score, family.concave)
-            if proposed is None:
+            if proposed is None or not isfinite(decrement := float(score.dot(proposed))):
                 if step is None:
                     raise FitFailure("singular design", "The information matrix is singular.")
                 # The information was regular at the start, so it has vanished on the way to an infinite estimate.
-                return _maximum(parameters, own, here, information, step, diverging=True)
-            step, move = proposed, X @ proposed[own:]
-            # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
-            exact = isinstance(family, Linear)
-            reach = 0.0 if exact else float(move.max() - move.min())
-            if score @ step < tolerance or (exact and iteration):
-                return _maximum(parameters + step, own, here, information, step, diverging=reach > STILL_MOVING)
+                return Maximum(parameters, here, information, step, inf, (-inf, inf), separated=True)
+            step, move = proposed, X.dot(proposed[own:])
+            extremes = lowest, highest = float(move.min()), float(move.max())
+            reach = 0.0 if exact else highest - lowest
+            if decrement < tolerance or (exact and iteration):
+                separated = reach > STILL_MOVING
+                return Maximum(parameters + step, here, information, step, abs(decrement), extremes, separated)
             longest = reach if family.concave else max(reach, 5 * np.abs(step[:own]).max())
-            share = min(1.0, max(MAX_MOVE, eta.max() - eta.min()) / longest) if longest else 1.0
-            share, here = _advance(family, here, parameters[:own], step[:own], eta, move, share)
-            parameters, eta = parameters + share * step, eta + share * move
+            share = min(1.0, max(MAX_MOVE, eta.max() - eta.min()) / longest) if longest > MAX_MOVE else 1.0
+            parameters, eta, here = _advance(family, here, parameters, share * step, eta, share * move)
     raise FitFailure("no convergence", f"The fit did not converge in {MAX_ITERATIONS} iterations.")
-
-
-def _maximum(
-    parameters: Floats, own: int, here: Evaluation, information: Floats, step: Floats, diverging: bool
-) -> Maximum:
-    direction = step[own:] if diverging else None
-    return Maximum(parameters[:own], parameters[own:], float(here.loglik), information, here, step, direction)
 
 
 def _ascent(information: Floats, score: Floats, concave: bool) -> Floats | None:
     """Newton's step. Where a likelihood that is not concave curves upwards, Marquardt's damping turns it uphill."""
     if not len(score):
         return score
-    factor, failed = dpotrf(information, lower=True)
+    _, step, failed = dposv(information, score)
     if failed and not concave:
         scale = np.diag(np.abs(np.diag(information)))
         for damping in (0.01, 0.1, 1.5, 10.0, 1e3):
-            factor, failed = dpotrf(information + damping * scale, lower=True)
+            _, step, failed = dposv(information + damping * scale, score)
             if not failed:
                 break
-    step = None if failed else dpotrs(factor, score, lower=True)[0]
-    return step if step is not None and np.isfinite(step).all() else None
+    return None if failed else step
 
 
 def _advance(
-    family: Family, here: Evaluation, own: Floats, own_step: Floats, eta: Floats, move: Floats, share: float
-) -> tuple[float, Evaluation]:
+    family: Family, here: Evaluation, parameters: Floats, step: Floats, eta: Floats, move: Floats
+) -> tuple[Floats, Floats, Evaluation]:
     """Halves the step until the likelihood does not fall by more than rounding."""
+    floor = here.loglik - 1e-9 * (1 + abs(here.loglik))
     for _ in range(MAX_HALVINGS):
-        there = family.evaluate(own + share * own_step, eta + share * move)
-        if here.loglik - 1e-9 * (1 + abs(here.loglik)) <= there.loglik < np.inf:
-            return share, there
-        share /= 2
+        moved, moved_eta = parameters + step, eta + move
+        there = family.evaluate(moved[: len(here.own_score)], moved_eta)
+        if floor <= there.loglik < inf:
+            return moved, moved_eta, there
+        step, move = step / 2, move / 2
     raise FitFailure("no convergence", "No step from the current estimates raises the likelihood.")

@@ -4,17 +4,16 @@ The measures are those of Heinze, Wallisch and Dunkler (2018).
 """
 
 from collections import Counter
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from prespec.data.rows import Floats, Mask, Rows
-from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.design import Design
 from prespec.plan.schema.model import parts
+from prespec.resampling.engine import attempt
 from prespec.sampling.draws import bootstrap, split
 from prespec.sampling.failures import count_failures
 from prespec.selection.full_model import full_model
@@ -172,10 +171,3 @@ def _departure(values: Floats, inclusion: float, estimate: float, full: Record |
         "rmsd_ratio": rmsd / full["se"] if full["se"] else None,
         "conditional_bias": float(values.mean()) / scale - 1 if (scale := full["estimate"] * inclusion) else None,
     }
-
-
-def attempt(work: Callable[[int], Record], index: int) -> Record:
-    try:
-        return work(index)
-    except FitFailure as failure:
-        return {"failed": failure.cause}

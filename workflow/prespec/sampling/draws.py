@@ -17,8 +17,8 @@ def bootstrap_counts(rows: Rows, cluster: str | None, rng: Generator) -> Floats:
         unit = units(rows, cluster)
         count = unit.max() + 1
         return np.bincount(rng.integers(count, size=count), minlength=count)[unit] * rows.weights
-    count = round(rows.weights.sum())
-    drawn = rng.integers(count, size=count)
+    count = round(float(rows.weights.sum()))
+    drawn = (rng.random(count) * count).astype(np.intp)
     if count != len(rows):
         drawn = np.repeat(np.arange(len(rows)), rows.weights.astype(np.intp))[drawn]
     return np.bincount(drawn, minlength=len(rows)).astype(float)

@@ -1,5 +1,7 @@
 """The candidates' columns, prepared once for every model that a search tries."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrf
@@ -15,6 +17,7 @@ class Columns:
 
     def __init__(self, design: Design, rows: Rows, outcome: Floats | None = None) -> None:
         self.design, self.weights = design, rows.weights
+        self._owners = design.terms if len(design.terms) == len(design.names) else _owners(design)
         self._outcome = [] if outcome is None else [len(design.names)]
         values = design.matrix(rows).T
         values = values if outcome is None else np.concatenate([values, outcome[None]])
@@ -28,7 +31,7 @@ class Columns:
             self._cross()
 
     def of(self, model: Terms) -> list[int]:
-        return [at for term, span in self.design.columns.items() if term in model for at in span]
+        return [at for at, term in enumerate(self._owners) if term in model]
 
     def regular(self, model: Terms) -> bool:
         """Whether the cross-products alone give this model accurately."""
@@ -46,6 +49,20 @@ class Columns:
             if (left >= ALIASED).all():
                 return basis, triangle[:, : len(left)], kept[: len(left)]
             del kept[np.argmax(left < ALIASED)]
+
+    def extremes(self, at: list[int], slopes: Floats) -> tuple[Floats, Floats]:
+        """Bounds on the linear predictor, for each of a batch of slopes of these columns."""
+        scale, values = self._single_precision
+        slopes = slopes * scale.take(at)
+        eta = slopes.astype(np.float32) @ values.take(at, axis=0)
+        rounding = np.abs(slopes).sum(axis=1) * (len(at) + 2) * 2.0**-23
+        return eta.min(axis=1) - rounding, eta.max(axis=1) + rounding
+
+    @cached_property
+    def _single_precision(self) -> tuple[Floats, Floats]:
+        """The columns scaled to within 1. A bound needs few digits, and this halves its cost."""
+        scale = np.maximum(np.abs(self.values).max(axis=1), 1e-300)
+        return scale, (self.values / scale[:, None]).astype(np.float32)
 
     def to_slopes(self, at: list[int] | Index, coordinates: Floats) -> Floats:
         """Coefficients of these columns, on the scale of the design's own."""
@@ -72,6 +89,10 @@ class Columns:
                 block = solve_triangular(triangle, np.eye(len(at))[:, -len(own) :])
                 self._recoding[np.ix_(at, own)] = block
                 self.values[own] = block.T @ original[at]
+
+
+def _owners(design: Design) -> tuple[str, ...]:
+    return tuple(term for term, span in design.columns.items() for _ in span)
 
 
 def _well_conditioned(gram: Floats) -> bool:

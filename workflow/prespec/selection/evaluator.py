@@ -15,11 +15,14 @@ from prespec.selection.likelihood import Maximised
 from prespec.selection.pool import Terms
 from prespec.selection.submodel import Submodel
 
+WORTH_COMPILING = 400  # rows
+
 
 class Evaluator:
     def __init__(self, model: Model, design: Design, rows: Rows) -> None:
         self.model, self.design, self.rows = model, design, rows
         self.family = bind_family(model, rows)
+        self.family.compiled = len(rows) >= WORTH_COMPILING
         self.linear = model.family == "linear"
         self.columns = Columns(design, rows, self.family.y if self.linear else None)
         self.n = self.columns.n

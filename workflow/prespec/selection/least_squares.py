@@ -59,8 +59,9 @@ class Swept(Submodel):
     def statistics(self, terms: list[str], test: Test) -> list[float]:
         evaluator, n, rss = self.evaluator, self.evaluator.n, self.swept.item(-1)
         if evaluator.all_single and evaluator.columns.all_regular:
-            cross, pivots, first = self.swept[-1].tolist(), self.swept.diagonal().tolist(), evaluator.first
-            return [n * abs(log1p(-(cross[(at := first[term])] ** 2) / (pivots[at] * rss))) for term in terms]
+            cross, first, scale = self.swept[-1], evaluator.first, -1 / rss
+            explained = (cross * cross / self.swept.diagonal()).tolist()
+            return [n * abs(log1p(scale * explained[first[term]])) for term in terms]
         return [self._statistic(term, rss) for term in terms]
 
     def _statistic(self, term: str, rss: float) -> float:

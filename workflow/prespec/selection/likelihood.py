@@ -15,7 +15,7 @@ from prespec.errors import FitFailure
 from prespec.models.newton import TOLERANCE, Maximum, maximise
 from prespec.models.separation import separation
 from prespec.selection.pool import Terms
-from prespec.selection.quadratic import Quadratic
+from prespec.selection.quadratic import FAR, Quadratic
 from prespec.selection.submodel import Limits, Submodel, Test
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ class Maximised(Submodel):
         if not evaluator.columns.regular(terms):
             self._basis, self._triangle, self.at = evaluator.columns.orthonormal(terms)
         super().__init__(evaluator, terms, len(self.at))
+        # A negative binomial can have two maxima, so it always starts cold, as the reported fit does.
+        self._expandable = self._basis is None and evaluator.family.concave
         self._nearest: Maximum | None = None
         self._quadratic: Quadratic | None = None
         self._tried: dict[str, Maximised] = {}
@@ -44,7 +46,7 @@ class Maximised(Submodel):
 
     @property
     def separated(self) -> bool:
-        return self.maximum.diverging is not None
+        return self.maximum.separated
 
     @cached_property
     def maximum(self) -> Maximum:
@@ -57,7 +59,7 @@ class Maximised(Submodel):
         if term in self._tried:
             return self._tried.pop(term)
         neighbour = Maximised(self.evaluator, self.terms ^ {term})
-        if self._basis is None and neighbour._basis is None and self._nearest and self._nearest.diverging is None:
+        if self._expandable and neighbour._expandable and self._nearest and self._nearest.decrement < inf:
             if not (self._quadratic and term in self._quadratic.row):
                 self._quadratic = Quadratic(self.evaluator, self.at, self._nearest, [term])
             neighbour.start = self._quadratic.start(term, neighbour.at)
@@ -65,7 +67,7 @@ class Maximised(Submodel):
 
     def statistics(self, terms: list[str], test: Test) -> list[float]:
         maximum = self.maximum if test == "lr" else self._finite()
-        if self._basis is None and not self.separated:
+        if self._expandable and not self.separated:
             self._quadratic = Quadratic(self.evaluator, self.at, maximum, self._regular_moves(terms))
         return [self._statistic(term, test) for term in terms]
 
@@ -77,23 +79,50 @@ class Maximised(Submodel):
         ]
 
     def limits(self, terms: list[str]) -> Limits | None:
-        if self._basis is not None or not self.evaluator.family.concave:
+        if not self._expandable or (reach := self._settle()) == inf:
             return None
-        nearest = self._nearest or self._maximise(ROUGH)
-        if nearest.diverging is not None and (nearest := self.maximum).diverging is not None:
-            return None
+        assert self._nearest
         regular = self._regular_moves(terms)
-        self._quadratic = Quadratic(self.evaluator, self.at, nearest, regular)
-        low, high = self._quadratic.limits()
+        self._quadratic = Quadratic(self.evaluator, self.at, self._nearest, regular)
+        low, high = self._quadratic.limits(reach)
         if len(regular) == len(terms):
             return low, high
         row = self._quadratic.row
         return [low[row[t]] if t in row else 0.0 for t in terms], [high[row[t]] if t in row else inf for t in terms]
 
+    def close_limits(self, terms: list[str]) -> Limits | None:
+        if not self._expandable:
+            return None
+        deviance, error = self._rough_deviance()
+        low, high = [], []
+        for term in terms:
+            self._tried[term] = neighbour = self.moved(term)
+            other, other_error = neighbour._rough_deviance()
+            low.append(max(abs(other - deviance) - error - other_error, 0.0))
+            high.append(abs(other - deviance) + error + other_error)
+        return low, high
+
+    def _rough_deviance(self) -> tuple[float, float]:
+        """And the most that it can be wrong by; see quadratic.py."""
+        reach = self._settle()
+        assert self._nearest
+        if reach == inf:
+            return self.deviance, TOLERANCE
+        return -2 * self._nearest.loglik - self._nearest.decrement, reach * self._nearest.decrement
+
+    def _settle(self) -> float:
+        """Fits roughly, or exactly if that is not enough to bound anything. Gives the reach of the last step."""
+        family = self.evaluator.family
+        nearest = self._nearest or self._maximise(ROUGH)
+        reach = float(family.reach(nearest.origin, nearest.step[: len(family.own_names)], *nearest.extremes))
+        if reach < 1 - FAR:
+            return reach
+        return inf if self.maximum is nearest else self._settle()
+
     def _statistic(self, term: str, test: Test) -> float:
         if test != "lr" and (test == "score" or term in self.terms) and self._quadratic and term in self._quadratic.row:
             statistic = self._quadratic.statistics.item(self._quadratic.row[term])
-            if isfinite(statistic) and self.evaluator.family.concave:
+            if isfinite(statistic):
                 return statistic
         self._tried[term] = neighbour = self.moved(term)
         if test == "score":
@@ -118,14 +147,15 @@ class Maximised(Submodel):
         return float(score @ np.linalg.lstsq(there.information(X, ())[np.ix_(free, free)], score)[0])
 
     def _maximise(self, tolerance: float) -> Maximum:
-        """A warm start is trusted only if it ends at a finite maximum, which is then the one that a cold start finds."""
+        """A warm start is trusted only if it ends at a finite maximum, which a cold start would find too."""
         family, X, nearest = self.evaluator.family, self._columns(), self._nearest
-        start = nearest.parameters if nearest else self.start
-        self._nearest = None
+        if nearest and nearest.decrement < tolerance and not nearest.separated:
+            return nearest
+        start, self._nearest = nearest.parameters if nearest else self.start, None
         if start is not None:
             with suppress(FitFailure):
                 warm = maximise(family, X, start, tolerance)
-                if isfinite(warm.loglik) and (warm.diverging is None or tolerance == ROUGH):
+                if isfinite(warm.loglik) and (not warm.separated or tolerance == ROUGH):
                     self._nearest = warm
         self._nearest = self._nearest or maximise(family, X, None, tolerance)
         return self._nearest

@@ -29,17 +29,17 @@ class Quadratic:
     def __init__(self, evaluator: Evaluator, inside: list[int], maximum: Maximum, terms: list[str]) -> None:
         """`inside` are the model's columns, and `terms` the moves."""
         self.evaluator, self.maximum, self.row = evaluator, maximum, {term: row for row, term in enumerate(terms)}
-        self.own, present = len(maximum.own), set(inside)
-        self.at = inside + [
-            at for term in terms if evaluator.first[term] not in present for at in evaluator.spans[term]
-        ]
-        self.values = evaluator.columns.values.take(self.at, axis=0)
+        present = set(inside)
+        outside = [at for term in terms if evaluator.first[term] not in present for at in evaluator.spans[term]]
+        self.own, self.at = len(maximum.own), inside + outside
         self.count = count = self.own + len(inside)
+        self._place = {column: place for place, column in enumerate(self.at, self.own)}
         # What a move undoes: an estimate, or the score that the model's own columns cannot absorb.
         information, pull = maximum.information, maximum.parameters
-        if len(self.at) > len(inside):
-            information = maximum.evaluation.information(self.values.T, ())
-            score = self.values[len(inside) :] @ maximum.evaluation.eta_score
+        if outside:
+            values = evaluator.columns.values.take(self.at, axis=0)
+            information = maximum.evaluation.information(values.T, ())
+            score = values[len(inside) :] @ maximum.evaluation.eta_score
             pull = np.concatenate([pull, score - information[count:, :count] @ maximum.step])
         with np.errstate(all="ignore"):
             swept = sweep_leading(information, count)
@@ -49,10 +49,8 @@ class Quadratic:
         self.steps[:, count:] = shifts[:, count:]
 
     def _shifts(self, swept: Floats, pull: Floats) -> Floats:
-        place = {column: self.own + at for at, column in enumerate(self.at)}
-        first = [place[self.evaluator.first[term]] for term in self.row]
-        shifts = np.zeros((len(first), len(pull)))
-        shifts[np.arange(len(first)), first] = (pull / swept.diagonal()).take(first)
+        first = [self._place[self.evaluator.first[term]] for term in self.row]
+        shifts = np.diag(pull / swept.diagonal()).take(first, axis=0)
         if not self.evaluator.all_single:
             for (term, row), start in zip(self.row.items(), first, strict=True):
                 if (width := self.evaluator.widths[term]) > 1:
@@ -63,28 +61,25 @@ class Quadratic:
         """The predicted estimates of the neighbour, which has these columns."""
         parameters = self.steps[self.row[term]].copy()
         parameters[: self.count] += self.maximum.parameters
-        place = {column: self.own + at for at, column in enumerate(self.at)}
-        return parameters.take([*range(self.own), *(place[column] for column in columns)])
+        return parameters.take([*range(self.own), *[self._place[column] for column in columns]])
 
-    def limits(self) -> Limits:
-        """Bounds on each move's likelihood-ratio statistic."""
-        maximum, own = self.maximum, self.own
-        steps = np.zeros((len(self.steps) + 1, self.steps.shape[1]))
-        steps[:-1], steps[-1, : self.count] = self.steps, maximum.step
+    def limits(self, left_reach: float) -> Limits:
+        """Bounds on each move's likelihood-ratio statistic, given the reach of the model's own last step."""
+        own, left = self.own, self.maximum.decrement
         with np.errstate(all="ignore"):
-            moves = steps[:, own:] @ self.values
-            origin = maximum.own - maximum.step[:own]
-            reach = self.evaluator.family.reach(origin, steps[:, :own], moves.min(axis=1), moves.max(axis=1)).tolist()
-        left, left_reach = abs(float(maximum.step @ maximum.information @ maximum.step)), reach.pop()
-        pairs = [_limits(*move, left, left_reach) for move in zip(self.statistics.tolist(), reach, strict=True)]
-        return [low for low, _ in pairs], [high for _, high in pairs]
-
-
-def _limits(statistic: float, reach: float, left: float, left_reach: float) -> tuple[float, float]:
-    """`left` is the score statistic of the model's own last step, which every move takes as well."""
-    if not (left_reach < 1 - FAR and reach < inf and statistic < inf):
-        return 0.0, inf
-    share = 1.0 if reach <= FAR else FAR / reach
-    whole = left_reach + share * reach
-    error = whole * (1 + 2 * whole) / 3 * (sqrt(left) + share * sqrt(statistic)) ** 2 + left_reach * left
-    return max(statistic * share * (2 - share) - error, 0.0), statistic + error if reach <= FAR else inf
+            lowest, highest = self.evaluator.columns.extremes(self.at, self.steps[:, own:])
+            reaches = self.evaluator.family.reach(self.maximum.origin, self.steps[:, :own], lowest, highest)
+        low, high, root, own_error = [], [], sqrt(left), left * left_reach
+        for statistic, reach in zip(self.statistics.tolist(), reaches.tolist(), strict=True):
+            if reach <= FAR:
+                whole = left_reach + reach
+                error = whole * (1 + 2 * whole) / 3 * (root + sqrt(statistic)) ** 2 + own_error
+                floor, ceiling = statistic - error, statistic + error
+            else:
+                share, whole = FAR / reach, left_reach + FAR
+                error = whole * (1 + 2 * whole) / 3 * (root + share * sqrt(statistic)) ** 2 + own_error
+                floor, ceiling = statistic * share * (2 - share) - error, inf
+            # A singular block has given NaN, which fails both comparisons.
+            low.append(floor if floor > 0 else 0.0)
+            high.append(ceiling if ceiling < inf else inf)
+        return low, high

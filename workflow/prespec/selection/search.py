@@ -71,7 +71,7 @@ class Search:
     def announce(self, rule: str, terms: list[str]) -> None:
         """Opens a step whose rule compares nothing."""
         if self.journal:
-            self.journal.open(rule, None, self.model, dict.fromkeys(terms, {}))
+            self.journal.open(rule, None, self.model, {term: {} for term in terms})
 
     def _winner(self, terms: list[str], scores: list[float], rule: Rule) -> str | None:
         least = min(scores, default=inf)
@@ -101,15 +101,17 @@ class Search:
 
     def _contenders(self, terms: list[str], rule: Rule) -> tuple[list[str], bool]:
         """The moves that the bounds cannot rule out, and whether they prove that the only one wins."""
-        terms, degrees = self._usable(terms)
-        limits = self.model.limits(terms) if terms else None
-        if limits is None:
-            return terms, False
-        ends = list(zip(*(rule.scores(self.model, terms, bound, degrees) for bound in limits), strict=True))
-        assured = min(map(max, ends))
-        cut = min(assured, rule.limit) + 2 * TIE
-        contenders = [term for term, pair in zip(terms, ends, strict=True) if min(pair) <= cut]
-        return contenders, len(contenders) == 1 and assured < rule.limit - 2 * TIE
+        for bounds in (self.model.limits, self.model.close_limits):
+            terms, degrees = self._usable(terms)
+            if not (limits := terms and bounds(terms)):
+                break
+            ends = [rule.scores(self.model, terms, bound, degrees) for bound in limits]
+            assured = min(map(max, *ends))
+            cut = min(assured, rule.limit) + 2 * TIE
+            terms = [term for term, one, other in zip(terms, *ends, strict=True) if one <= cut or other <= cut]
+            if len(terms) == 1 and assured < rule.limit - 2 * TIE:
+                return terms, True
+        return terms, False
 
     def _usable(self, terms: list[str]) -> tuple[list[str], list[int]]:
         degrees = self.model.degrees(terms)

@@ -60,6 +60,10 @@ class Submodel(ABC):
         """Bounds that certainly hold each likelihood-ratio statistic, where they cost less than the statistics do."""
         return None
 
+    def close_limits(self, terms: list[str]) -> Limits | None:
+        """Narrower and dearer bounds, for the moves that the first leave in doubt."""
+        return None
+
     def _note(self, term: str, df: int) -> str | None:
         width = self.evaluator.widths[term]
         if df == width:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg.blas import dger
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrf, dtrtri
 
 from prespec.data.rows import Floats
 
@@ -17,7 +17,7 @@ def sweep(matrix: Floats, at: int) -> Floats:
     """A new matrix with this column swept, or unswept if it was swept."""
     column = matrix[at]
     pivot = column.item(at)
-    swept = dger(-1 / pivot, column, column, a=matrix.T).T
+    swept = dger(-1 / pivot, column, column, 1, 1, matrix.T).T
     swept[at] = swept[:, at] = column / abs(pivot)
     swept[at, at] = -1 / pivot
     return swept
@@ -27,16 +27,16 @@ def sweep_leading(matrix: Floats, count: int) -> Floats:
     """A new matrix with the first columns swept; all NaN if they are singular."""
     if not count:
         return matrix
-    right = matrix[:count].copy()
-    right[:, :count] = -np.eye(count)
-    _, solved, failed = dposv(matrix[:count, :count], right)
+    factor, failed = dpotrf(matrix[:count, :count])
     if failed:
         return np.full_like(matrix, np.nan)
+    root = dtrtri(factor, overwrite_c=True)[0]
+    inverse = root.dot(root.T)
     if count == len(matrix):
-        return solved
-    swept = np.empty_like(matrix)
-    swept[:count], swept[count:, :count] = solved, solved[:, count:].T
-    swept[count:, count:] = matrix[count:, count:] - matrix[count:, :count] @ solved[:, count:]
+        return -inverse
+    coefficients, swept = inverse.dot(matrix[:count, count:]), matrix.copy()
+    swept[:count, :count], swept[:count, count:], swept[count:, :count] = -inverse, coefficients, coefficients.T
+    swept[count:, count:] -= matrix[count:, :count].dot(coefficients)
     return swept
 
 

@@ -30,6 +30,7 @@ class Family(ABC):
     own_names: tuple[str, ...] = ("intercept",)
     own_shift: tuple[float, ...] = (1.0,)  # raising the own parameters by this is the same as adding 1 to eta
     concave = True
+    compiled = False  # set by a caller that will ask for the information very many times
 
     def __init__(self, y: Floats, weights: Floats, offset: Floats | None = None) -> None:
         self.y, self.weights, self.offset = y, weights, offset
@@ -46,13 +47,30 @@ class Family(ABC):
     @abstractmethod
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation: ...
 
-    def reach(self, own: Floats, own_steps: Floats, lowest: Floats, highest: Floats) -> Floats:
-        """How far the likelihood can depart from a quadratic along each of a batch of steps.
+    def reach(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
+        """How far the likelihood can depart from a quadratic along a step, or each of a batch of steps.
 
         A reach M promises that, a share t of the way, no row's curvature has changed by more than a factor 1 - tM.
         `lowest` and `highest` are the extremes of the change in eta. Infinity promises nothing.
         """
-        return np.full(len(own_steps), np.inf)
+        return np.full(own_steps.shape[:-1], np.inf)
+
+    def products(self, columns: Floats, weights: Floats) -> Floats:
+        """Weighted cross-products of columns that are laid out one to a row."""
+        if not self.compiled:
+            return (columns * weights) @ columns.T
+        from prespec.models.families.compiled import weighted_products
+
+        return weighted_products(np.ascontiguousarray(columns), weights)
+
+    def with_intercept(self, loglik: Any, eta_score: Floats, curvature: Callable[[At], Floats]) -> Evaluation:
+        """The evaluation of a family whose only own parameter is the intercept."""
+
+        def information(X: Floats, at: At) -> Floats:
+            second = curvature(at)
+            return _border(self.products(X.T, second), second.dot(X)[None], second.sum())
+
+        return Evaluation(loglik, eta_score.sum(axis=-1, keepdims=True), eta_score, information)
 
     def predictor(self, own: Floats, eta: Floats) -> Floats:
         """eta with the intercept and any offset."""
@@ -67,20 +85,12 @@ def row_sums(left: Floats, right: Floats) -> Any:
 
 def bordered(X: Floats, curvature: Floats, cross: Floats, corner: Any) -> Floats:
     """The information, from each row's second derivatives: by eta twice, by eta and own (own by rows), and by own."""
+    return _border((X.T * curvature) @ X, cross @ X, corner)
+
+
+def _border(slopes: Floats, cross: Floats, corner: Any) -> Floats:
     own = len(cross)
-    information = np.empty((own + X.shape[1],) * 2)
-    information[:own, :own] = corner
-    information[:own, own:] = cross @ X
-    information[own:, :own] = information[:own, own:].T
-    information[own:, own:] = (X.T * curvature) @ X
+    information = np.empty((own + len(slopes),) * 2)
+    information[:own, :own], information[own:, own:] = corner, slopes
+    information[:own, own:], information[own:, :own] = cross, cross.T
     return information
-
-
-def with_intercept(loglik: Any, eta_score: Floats, curvature: Callable[[At], Floats]) -> Evaluation:
-    """The evaluation of a family whose only own parameter is the intercept."""
-
-    def information(X: Floats, at: At) -> Floats:
-        second = curvature(at)
-        return bordered(X, second, second[None], second.sum())
-
-    return Evaluation(loglik, eta_score.sum(axis=-1, keepdims=True), eta_score, information)

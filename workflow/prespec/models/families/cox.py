@@ -1,5 +1,8 @@
 """Cox's partial likelihood, with Efron's or Breslow's handling of ties."""
 
+from math import prod
+from typing import Any
+
 import numpy as np
 
 from prespec.data.rows import Floats, Index
@@ -28,16 +31,17 @@ class Cox(Family):
         if efron:
             steps = np.ceil(deaths) if copies else sets.over_events((self.sorted_weights > 0) * 1.0)
         # A batch shares one list of steps; those that a member lacks get no weight.
-        most = np.maximum(steps.reshape(-1, steps.shape[-1]).max(axis=0), 1).astype(np.intp)
-        self.first_steps = np.cumsum(most) - most
-        self.group = np.repeat(np.arange(len(most)), most)
-        rank, count = np.arange(len(self.group)) - self.first_steps[self.group], steps[..., self.group]
+        most = np.maximum(steps if steps.ndim == 1 else steps.max(axis=0), 1).astype(np.intp)
+        self.first_steps = most.cumsum() - most
+        self.group = group = np.repeat(np.arange(len(most)), most)
+        rank, count = np.arange(len(group)) - self.first_steps[group], steps.take(group, axis=-1)
         real, count = rank < count, np.maximum(count, 1)
-        self.step_weight = real * deaths[..., self.group] / count
+        self.step_weight = real * deaths.take(group, axis=-1) / count
         removed = real * rank / count
         self._padding = 1.0 - real
-        self._last, self._before = sets.last[self.group], sets.before[self.group]
-        self._of_all, self._of_survivors = 1 - removed, removed * sets.has_survivors[self.group]
+        # A step's risk set is a blend of two: all who are at risk at its time, and those of them who survive it.
+        self._ends = np.array([sets.last[group], sets.before[group]])
+        self._shares = np.stack([1 - removed, removed * sets.has_survivors[group]], axis=-2)
         self._has_ties = bool(removed.any())
 
     @property
@@ -52,17 +56,15 @@ class Cox(Family):
         risk, at_risk = self.risks(eta)
         loglik = row_sums(self.observed, eta) - row_sums(self.step_weight, np.log(at_risk))
         hazard = self.step_weight / at_risk
-        expected = risk * self.accumulate(hazard)
+        expected = (risk * self.accumulate(hazard)).take(self.sets.unsort, axis=-1)
 
         def information(X: Floats, at: At) -> Floats:
-            columns = X.T.take(self.sets.order, axis=-1)
-            sums = self.at_each_step(columns * risk[at], at if self.weights.ndim > 1 else ())
-            return (columns * expected[at]) @ columns.T - (sums * (hazard[at] / at_risk[at])) @ sums.T
+            sums = self._column_sums(X.T, risk[at], at if self.weights.ndim > 1 else ())
+            return self.products(X.T, expected[at]) - self.products(sums, hazard[at] / at_risk[at])
 
-        eta_score = self.observed - expected.take(self.sets.unsort, axis=-1)
-        return Evaluation(loglik, np.empty((*np.shape(loglik), 0)), eta_score, information)
+        return Evaluation(loglik, np.empty((*np.shape(loglik), 0)), self.observed - expected, information)
 
-    def reach(self, own: Floats, own_steps: Floats, lowest: Floats, highest: Floats) -> Floats:
+    def reach(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
         return highest - lowest
 
     def risks(self, eta: Floats) -> tuple[Floats, Floats]:
@@ -73,19 +75,27 @@ class Cox(Family):
     def at_each_step(self, values: Floats, at: At = ()) -> Floats:
         """Sums of sorted values over each step's risk set."""
         running = self.sets.running(values)
-        sums = running.take(self._last, axis=-1)
         if not self._has_ties:
-            return sums
-        return sums * self._of_all[at] + running.take(self._before, axis=-1) * self._of_survivors[at]
+            return running.take(self._ends[0], axis=-1)
+        blended = running.take(self._ends, axis=-1) * self._shares[at]
+        return blended[..., 0, :] + blended[..., 1, :]
+
+    def _column_sums(self, columns: Floats, risk: Floats, at: At) -> Floats:
+        sets = self.sets
+        if not self.compiled:
+            return self.at_each_step(columns.take(sets.order, axis=-1) * risk, at)
+        from prespec.models.families.compiled import step_sums
+
+        return step_sums(np.ascontiguousarray(columns), risk, sets.order, sets.stratum, self._ends, self._shares[at])
 
     def accumulate(self, by_step: Floats) -> Floats:
         """For each sorted row, the total over the steps at which it is at risk: the transpose of `at_each_step`."""
-        jumps = np.zeros((*by_step.shape[:-1], len(self.y)))
-        jumps[..., self.sets.last] = self.by_group(by_step * self._of_all)
-        if self._has_ties:
-            some = self.sets.has_survivors
-            jumps[..., self.sets.before[some]] += self.by_group(by_step * self._of_survivors)[..., some]
-        return self.sets.running(jumps, backwards=True)
+        shares, places, count = by_step[..., None, :] * self._shares, self._ends, len(self.y)
+        batch = shares.shape[:-2]
+        if batch:
+            places = places + count * np.arange(prod(batch))[:, None, None]
+        jumps = np.bincount(places.ravel(), shares.ravel(), count * prod(batch))
+        return self.sets.running(jumps.reshape(*batch, count), backwards=True)
 
     def by_group(self, by_step: Floats) -> Floats:
         untied = len(self.first_steps) == len(self.group)

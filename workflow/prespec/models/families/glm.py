@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from prespec.data.rows import Floats
-from prespec.models.families.base import Evaluation, Family, row_sums, with_intercept
+from prespec.models.families.base import Evaluation, Family, row_sums
 
 
 class Linear(Family):
@@ -22,7 +22,7 @@ class Linear(Family):
         variance = np.maximum(row_sums(self.weights * residual, residual) / self.n, 1e-200)
         precision = self.weights / variance[..., None]
         loglik = -self.n / 2 * (np.log(2 * np.pi * variance) + 1)
-        return with_intercept(loglik, precision * residual, lambda at: precision[at])
+        return self.with_intercept(loglik, precision * residual, lambda at: precision[at])
 
 
 class Counted(Family):
@@ -32,8 +32,8 @@ class Counted(Family):
     def events(self) -> float:
         return float(self.weights @ self.y)
 
-    def reach(self, own: Floats, own_steps: Floats, lowest: Floats, highest: Floats) -> Floats:
-        return np.maximum(highest + own_steps[:, 0], -(lowest + own_steps[:, 0]))
+    def reach(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
+        return np.maximum(highest + own_steps[..., 0], -(lowest + own_steps[..., 0]))
 
 
 class Logistic(Counted):
@@ -45,9 +45,9 @@ class Logistic(Counted):
         # Working with the odds against what was observed keeps tiny residuals exact, which separation needs.
         against = np.exp(np.minimum(self._away * self.predictor(own, eta), 700))
         inverse = 1 + against
-        weighted_miss = self.weights * (against / inverse)
+        weighted_miss = self.weights * against / inverse
         loglik = -row_sums(self.weights, np.log(inverse))
-        return with_intercept(loglik, -self._away * weighted_miss, lambda at: weighted_miss[at] / inverse[at])
+        return self.with_intercept(loglik, -self._away * weighted_miss, lambda at: weighted_miss[at] / inverse[at])
 
     @cached_property
     def _away(self) -> Floats:
@@ -63,7 +63,7 @@ class Poisson(Counted):
         log_mean = self.predictor(own, eta)
         expected = self.weights * np.exp(log_mean)
         loglik = row_sums(self.observed, log_mean) - expected.sum(axis=-1) - self.log_factorials
-        return with_intercept(loglik, self.observed - expected, lambda at: expected[at])
+        return self.with_intercept(loglik, self.observed - expected, lambda at: expected[at])
 
     @cached_property
     def observed(self) -> Floats:

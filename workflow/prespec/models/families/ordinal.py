@@ -1,6 +1,7 @@
 """The proportional-odds likelihood: P(Y <= j) = expit(cut_j - eta), as in R's polr."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -22,11 +23,11 @@ class Ordinal(Family):
     def start(self) -> Floats:
         return logit(np.cumsum(self.weights @ self._ends.T, axis=-1) / self.n[..., None])
 
-    def reach(self, own: Floats, own_steps: Floats, lowest: Floats, highest: Floats) -> Floats:
+    def reach(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
         # A row's likelihood is two logistic terms, and one in the gap between its cut-points.
-        logistic = np.maximum(highest - own_steps.min(axis=1), own_steps.max(axis=1) - lowest)
+        logistic = np.maximum(highest - own_steps.min(axis=-1), own_steps.max(axis=-1) - lowest)
         gaps = np.abs(np.diff(own_steps)) / np.tanh(np.diff(own) / 2)
-        return np.maximum(logistic, gaps.max(axis=1, initial=0))
+        return np.maximum(logistic, gaps.max(axis=-1, initial=0))
 
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
         edge = np.full((*own.shape[:-1], 1), np.inf)

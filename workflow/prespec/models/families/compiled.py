@@ -1,0 +1,54 @@
+"""The information, compiled. A search asks for it thousands of times; one fit would not repay loading numba."""
+
+import numpy as np
+from numba import njit
+
+from prespec.data.rows import Floats, Index
+
+ROWS_AT_ONCE = 512  # so that they stay in the processor's cache
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def weighted_products(columns: Floats, weights: Floats) -> Floats:
+    """(columns * weights) @ columns.T, in blocks of two by four. BLAS is three times slower at so thin a shape."""
+    count, rows = columns.shape
+    products = np.zeros((count + 3, count + 3))
+    last = count - 1
+    for start in range(0, rows, ROWS_AT_ONCE):
+        part = slice(start, start + ROWS_AT_ONCE)
+        weight = weights[part]
+        for i in range(0, count, 2):
+            x0, x1 = columns[i, part], columns[min(i + 1, last), part]
+            for j in range(0, min(i + 2, count), 4):
+                y0, y1 = columns[j, part], columns[min(j + 1, last), part]
+                y2, y3 = columns[min(j + 2, last), part], columns[min(j + 3, last), part]
+                s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = 0.0
+                for row in range(len(weight)):
+                    a, b = x0[row] * weight[row], x1[row] * weight[row]
+                    s0, s1, s2, s3 = s0 + a * y0[row], s1 + a * y1[row], s2 + a * y2[row], s3 + a * y3[row]
+                    t0, t1, t2, t3 = t0 + b * y0[row], t1 + b * y1[row], t2 + b * y2[row], t3 + b * y3[row]
+                for offset, (upper, lower) in enumerate(((s0, t0), (s1, t1), (s2, t2), (s3, t3))):
+                    products[i, j + offset] += upper
+                    products[i + 1, j + offset] += lower
+    symmetric = np.empty((count, count))
+    for i in range(count):
+        for j in range(i + 1):
+            symmetric[i, j] = symmetric[j, i] = products[i, j]
+    return symmetric
+
+
+@njit(cache=True)
+def step_sums(columns: Floats, risk: Floats, order: Index, stratum: Index, ends: Index, shares: Floats) -> Floats:
+    """Cox.at_each_step of each unsorted column times the sorted risks."""
+    sums, running = np.empty((len(columns), ends.shape[1])), np.empty(len(order))
+    for column in range(len(columns)):
+        total, current, x = 0.0, stratum[0], columns[column]
+        for row in range(len(order)):
+            if stratum[row] != current:
+                total, current = 0.0, stratum[row]
+            total += x[np.uintp(order[row])] * risk[row]
+            running[row] = total
+        for step in range(ends.shape[1]):
+            everyone, survivors = running[np.uintp(ends[0, step])], running[np.uintp(ends[1, step])]
+            sums[column, step] = everyone * shares[0, step] + survivors * shares[1, step]
+    return sums
