@@ -22,7 +22,7 @@ class Columns:
         values = design.matrix(rows).T
         values = values if outcome is None else np.concatenate([values, outcome[None]])
         self.n = float(rows.weights.sum())
-        self.centre = values @ rows.weights / self.n
+        self.centre = values.dot(rows.weights) / self.n
         self.values = values - self.centre[:, None]
         self._recoding: Floats | None = None
         self._cross()
@@ -69,10 +69,10 @@ class Columns:
         return coordinates if self._recoding is None else self._recoding[np.ix_(at, at)] @ coordinates
 
     def _cross(self) -> None:
-        self.gram = (self.values * self.weights) @ self.values.T
+        self.gram = (self.values * self.weights).dot(self.values.T)
         # Centring a constant leaves rounding error, which must not pass for a variable.
         constant = self.gram.diagonal() <= (1e-26 * self.n) * self.centre**2
-        if self._recoding is None and constant.any():
+        if self._recoding is None and np.count_nonzero(constant):
             self.values[constant] = self.gram[constant] = self.gram[:, constant] = 0
         self.all_regular = _well_conditioned(self.gram)
 
@@ -99,4 +99,4 @@ def _well_conditioned(gram: Floats) -> bool:
     if not len(gram):
         return True
     factor, failed = dpotrf(gram)
-    return not failed and bool((factor.diagonal() ** 2 > WELL_CONDITIONED**2 * gram.diagonal()).all())
+    return not (failed or np.count_nonzero(factor.diagonal() <= WELL_CONDITIONED * np.sqrt(gram.diagonal())))

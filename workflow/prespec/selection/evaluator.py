@@ -27,7 +27,7 @@ class Evaluator:
         self.columns = Columns(design, rows, self.family.y if self.linear else None)
         self.n = self.columns.n
         self.spans = design.columns
-        self.widths = {term: len(span) for term, span in self.spans.items()}
+        self.widths = dict(zip(self.spans, map(len, self.spans.values()), strict=True))
         self.first = {term: span.start for term, span in self.spans.items()}
         self.all_single = len(design.names) == len(design.terms)
         self.room = len(rows) - 2  # the most slopes that leave a residual degree of freedom

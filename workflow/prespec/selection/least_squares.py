@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from math import log, log1p, pi
+from collections.abc import Callable
+from math import inf, log, log1p, pi
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +17,7 @@ from prespec.selection.sweep import solve_block, sweep, sweep_leading
 if TYPE_CHECKING:
     from prespec.selection.evaluator import Evaluator
 
+CLEAR = 1e-4  # in a likelihood-ratio statistic: far more than a tie
 EXACT_FIT = 1e-24  # a residual sum of squares below this share of the total is rounding error
 
 
@@ -63,6 +65,25 @@ class Swept(Submodel):
             explained = (cross * cross / self.swept.diagonal()).tolist()
             return [n * abs(log1p(scale * explained[first[term]])) for term in terms]
         return [self._statistic(term, rss) for term in terms]
+
+    def clear_run(self, terms: list[str], critical: Callable[[int], float]) -> tuple[list[str], Submodel]:
+        evaluator, swept, n = self.evaluator, self.swept, self.evaluator.n
+        if not (terms and evaluator.all_single and evaluator.all_estimable):
+            return [], self
+        direction, run = -1 if terms[0] in self.terms else 1, list[str]()
+        open_columns = [evaluator.first[term] for term in terms]
+        while open_columns:
+            cross = swept[-1]
+            explained = (cross * cross / swept.diagonal()).tolist()
+            open_columns.sort(key=explained.__getitem__)
+            best, rss = explained[column := open_columns.pop()], explained[-1]
+            lead = n * (best - explained[open_columns[-1]]) / rss if open_columns else inf
+            margin = -n * log1p(-best / rss) - direction * critical(self.rank + direction * len(run))
+            if lead < CLEAR or margin < CLEAR:
+                break
+            swept = sweep(swept, column)
+            run.append(evaluator.design.terms[column])
+        return run, Swept(evaluator, self.terms.symmetric_difference(run), self.rank + direction * len(run), swept)
 
     def _statistic(self, term: str, rss: float) -> float:
         if term in self.terms or self.evaluator.columns.all_regular or self._stays_regular(term):

@@ -17,15 +17,15 @@ class Pool:
         self.parts, self.products = hierarchy(terms)
         self.forced = frozenset(forced).union(*(self.parts[term] for term in forced))
         self.free = [term for term in terms if term not in self.forced]
-        self._flat = not any(self.parts.values())
+        self.flat = not any(self.parts.values())
 
     def addable(self, model: Terms) -> list[str]:
         outside = [term for term in self.free if term not in model]
-        return outside if self._flat else [term for term in outside if self.parts[term] <= model]
+        return outside if self.flat else [term for term in outside if self.parts[term] <= model]
 
     def droppable(self, model: Terms) -> list[str]:
         inside = [term for term in self.free if term in model]
-        return inside if self._flat else [term for term in inside if self.products[term].isdisjoint(model)]
+        return inside if self.flat else [term for term in inside if self.products[term].isdisjoint(model)]
 
     def in_order(self, model: Terms) -> list[str]:
         return [term for term in self.terms if term in model]

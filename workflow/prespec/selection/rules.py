@@ -1,9 +1,10 @@
 """How moves compete. A rule scores each; the least score wins, if it is under the rule's limit."""
 
 from abc import ABC, abstractmethod
-from math import exp, log
+from math import exp, log, log1p
 
 import numpy as np
+from scipy.special import stdtrit
 
 from prespec.data.rows import Floats
 from prespec.files import Record
@@ -24,7 +25,11 @@ class Rule(ABC):
         """Each is monotone in its statistic, so that bounds on the one are bounds on the other."""
 
     @abstractmethod
-    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> Record:
+    def critical(self, n: float, slopes: int) -> float:
+        """The likelihood-ratio statistic at which one slope meets the limit, in a linear model with so many."""
+
+    @abstractmethod
+    def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
         """A move's evidence, for the log."""
 
 
@@ -44,7 +49,10 @@ class Criterion(Rule):
             for term, statistic, df in zip(terms, statistics, degrees, strict=True)
         ]
 
-    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> Record:
+    def critical(self, n: float, slopes: int) -> float:
+        return self.penalty
+
+    def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
         criterion = model.evaluator.information_criterion(model.deviance, model.rank, self.name) + score
         return {"test": "lr", "statistic": statistic, "df": df, "criterion": criterion, "difference": score}
 
@@ -65,7 +73,11 @@ class Significance(Rule):
         statistic, df_residual = self._f(model, chi_squared, df)
         return (self.sign * log_p_f(statistic, df, df_residual)).tolist()
 
-    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> Record:
+    def critical(self, n: float, slopes: int) -> float:
+        df_residual = n - 1 - slopes - (self.sign > 0)
+        return n * log1p(stdtrit(df_residual, self.threshold / 2) ** 2 / df_residual)
+
+    def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
         evidence = {"test": self.test, "statistic": statistic, "df": df}
         if model.evaluator.linear:
             f, df_residual = self._f(model, np.array(statistic), np.array(df))

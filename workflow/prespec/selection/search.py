@@ -1,6 +1,7 @@
 """A search in progress: the current model, and the few things that a method can do to it."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from math import inf
 
 from prespec.files import Record
@@ -35,6 +36,13 @@ class Search:
             if certain:
                 return terms[0]
         return self._winner(terms, self._scores(terms, rule), rule)
+
+    def hurry(self, terms: list[str], rule: Rule) -> None:
+        """Makes at once the moves among these drops, or these adds, that need no record and admit no doubt."""
+        if not self.journal and self.pool.flat:
+            sign = "-" if self.model.terms.issuperset(terms) else "+"
+            run, self.model = self.model.clear_run(terms, partial(rule.critical, self.evaluator.n))
+            self.moves += [sign + term for term in run]
 
     def ranked(self, terms: list[str], rule: Rule) -> Iterator[str]:
         """Every move that is under the rule's limit, best first."""
@@ -92,7 +100,7 @@ class Search:
         scores = rule.scores(model, usable, statistics, degrees)
         if self.journal:
             moves = zip(usable, statistics, degrees, scores, strict=True)
-            found = {term: rule.describe(model, term, *evidence) for term, *evidence in moves}
+            found = {term: rule.describe(model, statistic, df, score) for term, statistic, df, score in moves}
             self.journal.open(rule.words, rule.threshold, model, {term: found.get(term, {}) for term in terms})
         if len(usable) == len(terms):
             return scores

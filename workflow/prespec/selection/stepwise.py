@@ -14,6 +14,7 @@ RECURS = "an earlier model would recur"
 def by_criterion(search: Search, plan: Selection, probes: Collection[str]) -> str:
     """As R's step. The criterion falls at every move, so no model can recur."""
     rule = Criterion(str(plan.criterion), search.evaluator.penalty(str(plan.criterion)))
+    _hurry(search, plan, rule)
     while True:
         drops = search.droppable() if plan.method != "forward" else []
         adds = search.addable() if plan.method != "backward" else []
@@ -29,10 +30,12 @@ def by_p(search: Search, plan: Selection, probes: Collection[str]) -> str:
     leave = leaving(plan.stay, str(plan.test)) if plan.stay else None
     seen = {search.model.terms}
     if leave:
+        _hurry(search, plan, leave)
         _reduce(search, leave, seen)
     if not plan.enter:
         return "no term is above the level to stay" if search.droppable() else "no term can leave"
     enter = entering(plan.enter, str(plan.test))
+    _hurry(search, plan, enter)
     while True:
         term = search.best(search.addable(), enter)
         if why := _bar(search, term, probes, seen):
@@ -58,6 +61,11 @@ def two_round(search: Search, plan: Selection) -> str:
                 search.move(term)
                 _reduce(search, leave)
     return "both rounds are complete"
+
+
+def _hurry(search: Search, plan: Selection, rule: Rule) -> None:
+    if plan.method != "stepwise" and not plan.probes:
+        search.hurry(search.addable() if plan.method == "forward" else search.droppable(), rule)
 
 
 def _bar(search: Search, term: str | None, probes: Collection[str], seen: set[Terms]) -> str | None:

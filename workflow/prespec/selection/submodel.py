@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 from prespec.data.rows import Floats
@@ -55,6 +56,13 @@ class Submodel(ABC):
     def notes(self, terms: list[str]) -> list[str | None]:
         """What the log should say of each move whose statistic has been computed."""
         return [self._note(term, df) for term, df in zip(terms, self.degrees(terms), strict=True)]
+
+    def clear_run(self, terms: list[str], critical: Callable[[int], float]) -> tuple[list[str], Submodel]:
+        """The first moves of a one-way search, for as long as each wins beyond doubt, and the model that they reach.
+
+        `critical` gives the statistic that one slope must pass, in a model with so many.
+        """
+        return [], self
 
     def limits(self, terms: list[str]) -> Limits | None:
         """Bounds that certainly hold each likelihood-ratio statistic, where they cost less than the statistics do."""
