@@ -127,3 +127,12 @@ def test_each_file_needs_only_its_own_sources_in_derivation_order(loaded):
     assert set(own) == {"site", "low", "age", "lwt", "kg", "dose", "visits"}
     assert own.index("lwt") < own.index("kg") < own.index("dose")
     assert set(needed_variables(plan, plan.primary, "other")) == {"low", "age", "kg", "dose"}
+
+
+def test_a_model_may_use_a_variable_that_only_the_development_data_set_declares(written, refusal_of):
+    text = written(
+        model="family: linear, outcome: kg", data="\n  other: {path: b.csv, role: external}", intent="prediction"
+    )
+    text = text.replace("birthwt.csv", "birthwt.csv, variables: {kg: {type: continuous, from: lwt / 2.2}}")
+    assert parse_plan(text, Path("plan.yaml")).plan.variables["kg"].expression == "lwt / 2.2"
+    assert refusal_of(text.replace("lwt / 2.2", "lb")).startswith("The plan has a problem:\nplan.yaml, line 6")

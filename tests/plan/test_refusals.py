@@ -156,6 +156,7 @@ def test_removing_a_misspelt_shape_is_not_silently_ignored(refused):
         ("", "one data set, study"),
         (", role: external, variables: {low: {type: count}}", "as binary"),
         (", role: external, variables: {low: {type: binary, levels: [1, 0]}}", "same order: 0 and 1"),
+        (", role: external, variables: {low: {type: binary, levels: [0, 2]}}", "not fitted to: '2'"),
         (", role: external, variables: {age: {type: continuous, from: months}}", "data.other.variables.age.from"),
     ],
 )

@@ -78,7 +78,10 @@ def _checked_analyses(study: Study, tree: Record, scope: Scope) -> list[Analysis
 
 
 def _assembled(study: Study, analyses: list[Analysis]) -> Plan:
-    return Plan.model_construct(**dict(study), analyses=tuple(analyses))
+    """A variable that only the development data set declares is one of the plan's too, as analyses may name it."""
+    plan = Plan.model_construct(**dict(study), analyses=tuple(analyses))
+    added = plan.data[plan.development].variables if plan.development else {}
+    return plan.model_copy(update={"variables": plan.variables | added | plan.variables})
 
 
 def _resolved_analysis(plan: Plan, analysis: Analysis) -> Analysis:

@@ -7,9 +7,10 @@ from prespec.files import Record
 from prespec.plan.checks.sections import section_faults, with_stand_ins
 from prespec.plan.checks.variables import filter_faults, variable_faults
 from prespec.plan.problems import Scope
-from prespec.plan.schema.base import Fault
+from prespec.plan.schema.base import Fault, Keys
 from prespec.plan.schema.plan import Plan
-from prespec.plan.wording import abridged
+from prespec.plan.schema.variables import Variable
+from prespec.plan.wording import abridged, quoted
 
 
 def check_data(plan: Plan, scope: Scope) -> None:
@@ -41,13 +42,19 @@ def _role_faults(plan: Plan, scope: Scope) -> Iterator[Fault]:
 
 def _variable_faults(plan: Plan) -> Iterator[Fault]:
     """A derivation must hold in every file, each with the variables that it adds or replaces."""
-    if not plan.data or any(not data.variables for data in plan.data.values()):
-        yield from (fault.under("variables") for fault in variable_faults(plan.variables))
+    for variables in [plan.variables_of(name) for name in plan.data] or [plan.variables]:
+        for fault in variable_faults(variables):
+            name = str(fault.at[0])
+            yield fault.under(*_declared_under(plan, name, variables[name]))
     for name, data in plan.data.items():
-        variables = plan.variables_of(name)
-        for fault in variable_faults(variables) if data.variables else ():
-            yield fault.under("data", name, "variables") if fault.at[0] in data.variables else fault.under("variables")
-        yield from (fault.under("data", name) for fault in filter_faults(data.population or (), variables))
+        yield from (
+            fault.under("data", name) for fault in filter_faults(data.population or (), plan.variables_of(name))
+        )
+
+
+def _declared_under(plan: Plan, name: str, variable: Variable) -> Keys:
+    homes = (data_set for data_set, data in plan.data.items() if data.variables.get(name) is variable)
+    return next((("data", data_set, "variables") for data_set in homes), ("variables",))
 
 
 def _replacement_faults(plan: Plan) -> Iterator[Fault]:
@@ -59,6 +66,10 @@ def _replacement_faults(plan: Plan) -> Iterator[Fault]:
             at = ("data", data_set, "variables", name)
             if own.type != planned.type and not (own.is_numeric and planned.is_numeric):
                 yield Fault((*at, "type"), f"The analyses use {name} as {planned.type}, so it must be that here too.")
+            elif unseen := [quoted(label) for label in own.labels if label not in planned.labels]:
+                message = f"The model cannot predict for a level that it was not fitted to: {abridged(unseen)}."
+                advice = f"The plan's labels are {abridged(planned.labels)}. Map the codes to them, or filter the rows."
+                yield Fault((*at, "levels"), f"{message} {advice}")
             elif own.labels != planned.labels:
                 message = f"The labels of {name} must be the plan's, in the same order: {abridged(planned.labels)}."
                 yield Fault((*at, "levels"), f"{message} Map this file's codes to them, as {{code: label}}.")
