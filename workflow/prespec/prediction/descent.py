@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from prespec.data.rows import Floats, Index
+from prespec.data.rows import Floats
 
 MAX_SWEEPS = 1000
 # Sums may be reordered, which lets them be vectorised. Infinite penalties keep their meaning.
@@ -21,7 +21,7 @@ def descend(
     """
     members, size = at.shape
     rise, length = np.zeros(members), np.zeros(members)
-    pull, free = np.empty(size), np.empty(size, dtype=np.intp)
+    pull = np.empty(size)
     for member in range(members):
         curvature, b = information[member], at[member]
         for j in range(size):
@@ -31,7 +31,7 @@ def descend(
         for _ in range(MAX_SWEEPS):
             if not _sweep(curvature, pull, b, lasso[member], ridge[member], tolerance):
                 break
-            _solve_free(curvature, pull, b, lasso[member], ridge[member], tolerance, free)
+            _solve_free(curvature, pull, b, lasso[member], ridge[member], tolerance)
         for j in range(size):
             step = b[j] - anchor[member, j]
             rise[member] += step * score[member, j]
@@ -62,50 +62,54 @@ def _sweep(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Flo
 
 
 @_compiled
-def _solve_free(
-    curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float, free: Index
-) -> None:
-    """Conjugate gradients over the coefficients that are not zero. One that reaches zero is left there."""
-    size, count = len(b), 0
-    residual, direction, product = np.zeros(size), np.zeros(size), np.empty(size)
-    for j in range(size):
-        if b[j] != 0:
-            free[count] = j
-            count += 1
-    previous = np.inf
+def _solve_free(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float) -> None:
+    """Solves for the coefficients that are not zero, on a copy of their part of the problem that fits in the cache."""
+    free = np.flatnonzero(b)
+    count = len(free)
+    matrix, vectors = np.empty((count, count)), np.empty((3, count))
+    residual, own, bounded = vectors[0], vectors[1], vectors[2]
+    for place in range(count):
+        j = free[place]
+        for other in range(count):
+            matrix[place, other] = curvature[j, np.uintp(free[other])]
+        matrix[place, place] += ridge[j]
+        residual[place] = pull[j] - ridge[j] * b[j] - np.copysign(lasso[j], b[j])
+        own[place], bounded[place] = b[j], lasso[j] > 0
+    _conjugate_gradients(matrix, residual, own, bounded, tolerance)
+    for place in range(count):
+        _subtract(pull, own[place] - b[free[place]], curvature, free[place])
+        b[free[place]] = own[place]
+
+
+@_compiled
+def _conjugate_gradients(matrix: Floats, residual: Floats, b: Floats, bounded: Floats, tolerance: float) -> None:
+    """The penalty has a corner at zero, so a bounded coefficient that gets there is left there."""
+    count = len(b)
+    direction, product, previous = np.zeros(count), np.empty(count), np.inf
     for _ in range(10 * count):
-        norm = largest = 0.0
-        for j in free[:count]:
-            residual[j] = pull[j] - ridge[j] * b[j] - np.copysign(lasso[j], b[j])
+        norm = 0.0
+        for j in range(count):
+            residual[j] *= b[j] != 0
             norm += residual[j] * residual[j]
-            largest = max(largest, abs(residual[j]))
-        if largest <= tolerance:
+        if norm <= tolerance * tolerance:
             return
-        for j in range(size):
-            product[j] = 0.0
-        for j in free[:count]:
+        for j in range(count):
             direction[j] = residual[j] + norm / previous * direction[j]
-            _subtract(product, -direction[j], curvature, j)
-        bend = slope = 0.0
-        for j in free[:count]:
-            bend += direction[j] * (product[j] + ridge[j] * direction[j])
-            slope += direction[j] * residual[j]
-        step, blocking = slope / bend if bend > 0 else np.inf, -1
-        for place in range(count):
-            j = free[place]
-            if lasso[j] > 0 and b[j] * direction[j] < 0 and abs(b[j]) <= step * abs(direction[j]):
-                step, blocking = -b[j] / direction[j], place
+        np.dot(matrix, direction, product)
+        bend = 0.0
+        for j in range(count):
+            bend += direction[j] * product[j]
+        step, blocking, previous = norm / bend if bend > 0 else np.inf, -1, norm
+        for j in range(count):
+            if bounded[j] * b[j] * (b[j] + step * direction[j]) < 0:
+                step, blocking = -b[j] / direction[j], j
         if step == np.inf:
             return
-        for j in free[:count]:
+        for j in range(count):
             b[j] += step * direction[j]
-        for j in range(size):
-            pull[j] -= step * product[j]
-        previous = norm
+            residual[j] -= step * product[j]
         if blocking >= 0:
-            b[free[blocking]] = 0.0
-            count -= 1
-            free[blocking], previous = free[count], np.inf
+            b[blocking], previous = 0.0, np.inf
 
 
 @_compiled

@@ -16,6 +16,7 @@ from prespec.prediction.deviance import saturated_loglik
 MAX_ITERATIONS = 200
 MAX_HALVINGS = 40
 SLOW = 0.1**2  # a step whose squared length is more than this share of the last shows that the information is stale
+LAMBDA_RATIO = 0.91  # roughly, of each lambda on a path to the one before
 LEAST_MIX = 1e-3  # ridge has no lambda at which every slope is zero, so its path starts where this mix's would
 
 
@@ -26,7 +27,7 @@ class Accuracy:
 
 
 # A path only has to rank lambdas, and is solved more closely than by glmnet's default. What is reported is exact.
-PATH = Accuracy(step=4e-6, score=1e-6)
+PATH = Accuracy(step=4e-6, score=1e-5)
 EXACT = Accuracy(step=1e-14, score=1e-11)
 
 
@@ -53,7 +54,8 @@ class Problem:
 
 
 class Net:
-    """Proximal Newton steps on -loglik/n. Each member is standardised on its own rows, through its penalties.
+    """Proximal Newton steps on -loglik/n. Each member has some of the rows, with their weights, and zeros for the rest.
+    It is standardised on its own rows, through its penalties.
 
     The likelihood is stood in for by a quadratic about the `anchor`, which moves only when the estimates have gone
     far enough from it to matter. For least squares the quadratic is exact, so it never moves.
@@ -75,7 +77,10 @@ class Net:
         if start is not None and not self.is_linear:
             self._evaluate(self.at.copy())
         self.information = np.empty((*self.at.shape, self.at.shape[1]))
-        self._refresh(np.ones(len(weights), dtype=bool))
+        if self.is_linear or (start is None and problem.model.family == "logistic"):
+            self._start_information(weights)
+        else:
+            self._refresh(np.ones(len(weights), dtype=bool))
 
     def _standardise_outcome(self, weights: Floats) -> None:
         y = self.family.y
@@ -94,6 +99,16 @@ class Net:
         self.lasso_weight = np.pad(factor * np.sqrt(variance * varies), own)
         self.ridge_weight = np.pad(factor * variance * varies / np.sqrt(self.variance[:, None]), own)
         self.held = np.pad(np.where(varies, 0, np.inf), own)  # a column that is constant in a member stays at zero
+
+    def _start_information(self, weights: Floats) -> None:
+        """Where every row has the same curvature, a member's cross-products are the whole's, less its fold's."""
+        design, most = np.vstack([np.ones(weights.shape[1]), self.columns]).T, weights.max(axis=0)
+        rooted = design * np.sqrt(most)[:, None]
+        whole = rooted.T @ rooted
+        for member, n in enumerate(self.n):
+            left_out = rooted[weights[member] == 0]
+            curvature = self.here.information(design[:, :0], member)[0, 0] / n
+            self.information[member] = (whole - left_out.T @ left_out) * (curvature / n)
 
     @property
     def parameters(self) -> Floats:
@@ -114,13 +129,20 @@ class Net:
         size = lambdas[:, None]
         self._minimise(size * mix * self.lasso_weight + self.held, size * (1 - mix) * self.ridge_weight, accuracy)
 
+    def extrapolate(self, earlier: Floats) -> None:
+        """Repeats the last move along a path, short of changing a sign, which leaves the next solution little to do."""
+        ahead = self.at + LAMBDA_RATIO * (self.at - earlier / self.unit)
+        self.at = np.where(ahead * self.at > 0, ahead, 0)
+
     def _minimise(self, lasso: Floats, ridge: Floats, accuracy: Accuracy) -> None:
         last = np.inf
         for _ in range(MAX_ITERATIONS):
             rise, length = descend(self.information, self.anchor, self.score, self.at, lasso, ridge, accuracy.score)
             self.deviance = self.anchor_deviance - 2 * rise + length
+            if self.is_linear:
+                return
             moving = length > accuracy.step * np.maximum(self.anchor_deviance, 1e-3)
-            if self.is_linear or not moving.any():
+            if not moving.any():
                 return
             stale, last = moving & (length > SLOW * last), length
             self._refresh(stale | self._move_anchor(lasso, ridge))

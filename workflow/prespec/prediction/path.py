@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index, Mask
+from prespec.data.rows import Floats, Mask
 from prespec.errors import FitFailure
 from prespec.prediction.net import PATH, Net, Problem
 
@@ -17,7 +17,6 @@ BATCH_CELLS = 10_000_000  # bounds the memory of a batch, whatever the number of
 class Path:
     lambdas: Floats  # falling
     parameters: Floats  # by lambda: any intercept, then the slopes of the problem's columns
-    explained: Floats  # the share of the null deviance
 
     def at(self, lambdas: Floats) -> Floats:
         """Parameters between those of the neighbouring lambdas, and beyond the path those of its end."""
@@ -41,29 +40,31 @@ def _trace(problem: Problem, weights: Floats, mix: float) -> list[Path]:
         raise FitFailure("constant column", "No penalised column varies with the outcome, so no lambda can be chosen.")
     span = np.where(net.n < len(problem.columns), 1e-2, 1e-4)
     lambdas = largest * span ** np.linspace(0, 1, LAMBDAS)[:, None]
-    parameters, explained = np.empty((LAMBDAS, *net.at.shape)), np.empty_like(lambdas)
-    lengths: Index = np.full(len(weights), LAMBDAS)
+    parameters, deviances = np.empty((LAMBDAS, *net.at.shape)), np.empty_like(lambdas)
     for step in range(LAMBDAS):
         if step:
-            # A member whose path has ended waits at its last lambda, which costs nothing.
-            net.solve(lambdas[np.minimum(step, lengths - 1), np.arange(len(weights))], mix, PATH)
-        parameters[step], explained[step] = net.parameters, 1 - net.deviance / net.null_deviance
-        if step + 1 >= FEWEST_LAMBDAS:
-            lengths[_has_levelled(problem.model.family, explained[: step + 1]) & (lengths == LAMBDAS)] = step + 1
-            if lengths.max() <= step + 1:
+            net.extrapolate(parameters[max(step - 2, 0)])
+            net.solve(lambdas[step], mix, PATH)
+        parameters[step], deviances[step] = net.parameters, net.deviance
+        # Looking costs more than a few steps too many. It is done at the last step too.
+        if (step + 1) % FEWEST_LAMBDAS == 0:
+            ended = _has_levelled(problem.model.family, 1 - deviances[: step + 1] / net.null_deviance)
+            if ended.any(axis=0).all():
                 break
-    return [Path(lambdas[:end, at], parameters[:end, at], explained[:end, at]) for at, end in enumerate(lengths)]
+    lengths = np.where(ended.any(axis=0), ended.argmax(axis=0) + FEWEST_LAMBDAS, LAMBDAS)
+    return [Path(lambdas[:end, member], parameters[:end, member]) for member, end in enumerate(lengths)]
 
 
 def _has_levelled(family: str, explained: Floats) -> Mask:
-    """glmnet's rules for ending a path, which differ by family."""
-    now = explained[-1]
+    """glmnet's rules for ending a path, which differ by family, at each step from the fewest allowed."""
+    now, last = explained[FEWEST_LAMBDAS - 1 :], explained[FEWEST_LAMBDAS - 2 : -1]
+    earlier = explained[: len(now)]
     match family:
         case "linear":
-            return (now - explained[-2] < 1e-5 * now) | (now > 0.999)
+            return (now - last < 1e-5 * now) | (now > 0.999)
         case "logistic":
-            return (now - explained[-2] < 1e-5) | (now > 0.999)
+            return (now - last < 1e-5) | (now > 0.999)
         case "poisson":
-            return (now - explained[-FEWEST_LAMBDAS] < 1e-4 * now) | (now > 0.999)
+            return (now - earlier < 1e-4 * now) | (now > 0.999)
         case _:
-            return (now - explained[-FEWEST_LAMBDAS] < 1e-3 * now) | (now > 0.99)
+            return (now - earlier < 1e-3 * now) | (now > 0.99)

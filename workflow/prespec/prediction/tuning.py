@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from prespec.data.rows import Floats, Index
 from prespec.models.families.bind import bind_family, offset_of, outcome_of
+from prespec.models.families.cox import Cox
 from prespec.prediction.deviance import row_deviance, saturated_loglik
 from prespec.prediction.net import Problem
 from prespec.prediction.path import Path, trace_paths
@@ -38,6 +39,8 @@ def cross_validate(problem: Problem, fold: Index, mix: float) -> Curve:
     held_out = _cox_deviance if problem.model.family == "cox" else _deviance
     losses, sizes, count = held_out(problem, fold, parameters)
     mean = np.average(losses, axis=0, weights=sizes)
+    # A fold's model can be so wild that its deviance overflows. Such a lambda is never the best.
+    mean[np.isnan(mean)] = np.inf
     return Curve(mix, whole, mean, np.sqrt(np.average((losses - mean) ** 2, axis=0, weights=sizes) / (count - 1)))
 
 
@@ -63,10 +66,26 @@ def _cox_deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tu
     model, rows = problem.model, problem.rows
     rest = rows.weights * (fold != np.arange(len(parameters))[:, None])
     saturated = saturated_loglik(model, rows, np.vstack([rows.weights, rest]))
-    whole, added = bind_family(model, rows), np.empty((len(parameters), len(parameters[0])))
+    whole, added = _cox(problem, rows.weights), np.empty((len(parameters), len(parameters[0])))
+    columns = problem.columns.take(whole.sets.order, axis=1)
     for held_out, slopes in enumerate(parameters):
-        eta, none = slopes @ problem.columns, slopes[:, :0]
-        loglik = whole.evaluate(none, eta).loglik - bind_family(model, rows, rest[held_out]).evaluate(none, eta).loglik
+        eta, others = slopes @ columns, _cox(problem, rest[held_out])
+        eta -= eta.max(axis=1, keepdims=True)
+        own = eta @ (whole.observed - others.observed)[whole.sets.order]
+        risk = np.exp(eta)
+        loglik = own - _log_risk_sets(whole, risk) + _log_risk_sets(others, risk)
         added[held_out] = 2 * (saturated[0] - saturated[held_out + 1] - loglik)
     events = np.bincount(fold, rows.weights * outcome_of(model, rows))
     return added / np.maximum(events, 1)[:, None], events, len(parameters)
+
+
+def _cox(problem: Problem, weights: Floats) -> Cox:
+    family = bind_family(problem.model, problem.rows, weights)
+    assert isinstance(family, Cox)
+    return family
+
+
+def _log_risk_sets(family: Cox, risk: Floats) -> Floats:
+    """The denominators of the partial likelihood, without the score that `evaluate` would work out too."""
+    real = np.flatnonzero(family.step_weight)
+    return np.log(family.at_each_step(risk * family.sorted_weights).take(real, axis=1)) @ family.step_weight[real]

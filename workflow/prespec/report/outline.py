@@ -8,6 +8,7 @@ from prespec.report.sections import (
     diagnostics,
     diagram,
     effects,
+    equation,
     history,
     imputation,
     methods,
@@ -45,15 +46,18 @@ def sections(report: Report) -> list[Section]:
         Section(
             "selection", "Selection and stability", [*selection.section(report), *simulation.null_benchmark(report)]
         ),
-        Section(
-            "validation", "Validation and final model", [*validation.section(report), *prediction.equation(report)]
-        ),
+        Section("validation", "Validation and final model", [*validation.section(report), *equation.section(report)]),
         Section("simulation", "Simulation", simulation.section(report)),
     ]
 
 
 def appendices(report: Report) -> list[Section]:
-    further = [*results.appendix(report), *data.appendix(report), *diagnostics.appendix(report)]
+    further = [
+        *results.appendix(report),
+        *equation.appendix(report),
+        *data.appendix(report),
+        *diagnostics.appendix(report),
+    ]
     return [
         Section("further-results", "Further results", further),
         Section("decision-log", "Decision log", [*decision_log.appendix(report), *selection.decision_log(report)]),

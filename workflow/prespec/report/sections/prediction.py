@@ -1,19 +1,24 @@
-"""Penalties, components, averaging and the final model's equation."""
+"""Penalties, shrinkage, components and averaging: their place in the methods and the results."""
 
-from prespec.report.blocks import Block
+from prespec.report.blocks import Block, Paragraph
 from prespec.report.context import Report, Reported
+from prespec.report.sections import averaging, components, penalty, shrinkage
 
 
 def methods(report: Report, analysis: Reported) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
-    return []
+    spec = analysis.spec
+    return [
+        *components.methods(report, spec),
+        *([Paragraph(penalty.described(report, spec), lead="Penalty.")] if spec.penalty else []),
+        *shrinkage.methods(spec),
+        *averaging.methods(report, spec),
+    ]
 
 
 def results(report: Report, analysis: Reported) -> list[Block]:
     """Under this analysis's heading in the results."""
-    return []
-
-
-def equation(report: Report) -> list[Block]:
-    """A section that follows the validation."""
-    return []
+    parts = {"penalty": penalty, "shrinkage": shrinkage, "averaging": averaging, "components": components}
+    return [
+        block for key, part in parts.items() if analysis.results.get(key) for block in part.results(report, analysis)
+    ]

@@ -1,0 +1,47 @@
+"""Uniform shrinkage."""
+
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.wording import listed
+from prespec.report import numbers
+from prespec.report.blocks import Block, Notice, Paragraph, Table
+from prespec.report.context import Report, Reported
+
+_REESTIMATED = {"cox": "baseline hazard is", "ordinal": "cut-points are", "negative_binomial": "intercept and θ are"}
+
+
+def methods(spec: Analysis) -> list[Block]:
+    if not spec.shrinkage:
+        return []
+    text = (
+        f"The model is developed afresh{', with its selection,' if spec.selection else ''} in each of "
+        f"{numbers.count(spec.shrinkage.resamples)} bootstrap resamples, and its calibration slope is found in the "
+        "original rows. Every slope of the final model is multiplied by the mean of these, and the "
+        f"{_REESTIMATED.get(spec.model.family, 'intercept is')} then estimated again. Shrunken coefficients have no "
+        "intervals or p-values."
+    )
+    return [Paragraph(text, lead="Shrinkage.")]
+
+
+def results(report: Report, analysis: Reported) -> list[Block]:
+    found = analysis.results["shrinkage"]
+    counts = found["replicates"]
+    text = (
+        f"The shrinkage factor is {numbers.fixed(found['factor'], 3)} (Monte Carlo standard error "
+        f"{numbers.number(found['monte_carlo_se'], 2)}), from {numbers.count(counts['used'])} of "
+        f"{numbers.count(counts['planned'])} resamples."
+    )
+    if failures := listed(f"{cause} in {numbers.count(count)}" for cause, count in counts["failures"].items()):
+        text += f" The others gave no slope: {failures}."
+    blocks: list[Block] = [Paragraph(text, lead="Shrinkage.")]
+    if not counts["reliable"]:
+        blocks.append(Notice("So many resamples gave no slope that the factor is unreliable, and probably too large."))
+    if not found["factor"]:
+        blocks.append(Notice("The mean slope was not positive, so the factor is 0 and every row gets one prediction."))
+    after = analysis.results["coefficients"]
+    rows = [
+        [report.coefficient(name, analysis), numbers.number(before, 4), numbers.number(after[name]["estimate"], 4)]
+        for name, before in found["unshrunk"].items()
+    ]
+    notes = [report.note(analysis, intervals=False), f"Slopes are {analysis.scale.link}s."]
+    title = f"Coefficients before and after shrinkage, {analysis.name}"
+    return [*blocks, Table(f"shrinkage-{analysis.key}", title, ["Coefficient", "Before", "After"], rows, notes)]
