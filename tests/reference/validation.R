@@ -23,7 +23,7 @@ birth <- halves("analysis_plans/data/birthwt.csv")
 y <- birth$even$bwt
 mu <- predict(lm(bwt ~ lwt + smoke + ui, birth$odd), birth$even)
 t_based <- function(fit, at) limits(coef(fit)[[at]], diff(confint(fit)[at, ])[[1]] / 2)
-answers$linear <- c(means(y, mu), list(
+answers$linear <- c(means(y, mu)[-1], list(
   calibration_slope = t_based(lm(y ~ mu), 2), calibration_intercept = t_based(lm(y - mu ~ 1), 1)
 ))
 

@@ -95,7 +95,8 @@ def test_the_empty_model_has_no_slope(studies, study):
     model = context.analysis.model.model_copy(update={"terms": ()})
     found = apparent_performance(replace(context, analysis=context.analysis.model_copy(update={"model": model})))
     assert found["calibration_slope"] == {"estimate": None, "undefined": "constant predictions"}
-    assert found["c_index"]["estimate"] == 0.5 or study == "poisson"  # where person-time still varies
+    if study != "poisson":  # where person-time still varies
+        assert found["r2"]["estimate"] == pytest.approx(0, abs=1e-9)
 
 
 def test_a_horizon_beyond_follow_up_costs_only_the_metrics_at_it(studies):

@@ -16,13 +16,13 @@ EXTRAPOLATED = 0.05  # the share of rows outside development's range that earns 
 
 
 def compare_case_mix(context: Context, development: Table, external: Record, rows: Rows) -> list[Record]:
-    """Each variable's two summaries. `external` describes `rows`, which are coded as development's are."""
+    """Each variable's two summaries. `external` describes `rows`."""
     developed = describe_rows(development, context.plan, context.analysis)["baseline"]["variables"]
     others = {each["variable"]: each["summaries"][-1] for each in external["baseline"]["variables"]}
     return [
         {"variable": name} | _compare(each["summaries"][-1], others[name], name, context.rows, rows)
         for each in developed
-        if (name := each["variable"]) in others and ("levels" in others[name]) == (name in context.rows.labels)
+        if (name := each["variable"]) in others
     ]
 
 
@@ -33,17 +33,11 @@ def _compare(first: Record, second: Record, name: str, development: Rows, rows: 
         spreads = (first["sd"], second["sd"])
         difference = None if None in spreads else _standardised(second["mean"] - first["mean"], *spreads)
         return {"development": first, "external": second, "difference": difference, "outside_range": outside}
-    # Recoding may have renamed a binary's levels, so they are counted afresh.
-    labels = rows.labels[name]
-    counts = dict(zip(labels, (int((rows[name] == at).sum()) for at in range(len(labels))), strict=True))
-    before = {level["level"]: level["n"] for level in first["levels"]}
     levels = []
-    for label in before | counts:
-        sizes = before.get(label, 0), counts.get(label, 0)
-        shares = [size / max(summary["n"], 1) for size, summary in zip(sizes, (first, second), strict=True)]
+    for before, after in zip(first["levels"], second["levels"], strict=True):
+        shares = before["share"] or 0, after["share"] or 0
         difference = _standardised(shares[1] - shares[0], *(math.sqrt(share * (1 - share)) for share in shares))
-        sides = zip(("development", "external"), sizes, shares, strict=True)
-        levels.append({"level": label, "difference": difference} | {a: {"n": b, "share": c} for a, b, c in sides})
+        levels.append({"level": before["level"], "development": before, "external": after, "difference": difference})
     return {"levels": levels}
 
 

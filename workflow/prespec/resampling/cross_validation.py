@@ -1,6 +1,7 @@
 """Validation in rows held out from the whole strategy: folds, a split sample, and one centre at a time."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -103,9 +104,10 @@ def _hold_out(context: Context, held_out: Mask, purpose: str, curves: bool) -> R
     rows = context.rows
     if held_out.all() or not len(scoring_order(context.analysis.model, rows.take(held_out))):
         raise FitFailure("too few rows", "There are no rows left to develop the model on, or none to score it in.")
-    learnt = context.strategy(rows.take(~held_out), context.generator(f"{purpose} fit"), None)
-    record = assess_frozen(context, learnt, Cohort(context, rows.take(held_out)), purpose, curves)
-    return record | {"developed_on": int((~held_out).sum())}
+    development = replace(context, rows=rows.take(~held_out))
+    learnt = context.strategy(development.rows, context.generator(f"{purpose} fit"), None)
+    record = assess_frozen(development, learnt, Cohort(development, rows.take(held_out)), purpose, curves)
+    return record | {"developed_on": len(development.rows)}
 
 
 class SplitSample:

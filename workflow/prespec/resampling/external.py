@@ -1,12 +1,10 @@
 """Validation of the frozen model in other data."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from prespec.data.describe import describe_rows
 from prespec.data.population import analysis_rows
-from prespec.data.rows import Floats, Rows
+from prespec.data.rows import Rows
 from prespec.data.table import Table
 from prespec.errors import FitFailure, Refusal
 from prespec.files import Record
@@ -14,7 +12,6 @@ from prespec.models.checks import some_of
 from prespec.models.design import Design
 from prespec.models.families.bind import offset_of
 from prespec.models.fitting import fit_regression
-from prespec.plan.needs import row_variables
 from prespec.plan.wording import quoted
 from prespec.resampling.apparent import assess_frozen
 from prespec.resampling.case_mix import compare_case_mix, count_overlap, overlap_check, range_check
@@ -24,12 +21,12 @@ from prespec.resampling.metrics.performance import performance
 from prespec.strategy.context import Context
 
 PREDICTOR = "(linear predictor)"
-_DEFAULT_LEVELS = ("0", "1")
 
 
 def validate_externally(context: Context, development: Table, external: Table) -> Record:
     plan, analysis, name = context.plan, context.analysis, external.name
-    rows = _coded_as_development(context, analysis_rows(external, plan, analysis), name)
+    rows = analysis_rows(external, plan, analysis)
+    _refuse_unseen_levels(context, rows, name)
     cohort = Cohort(context, rows)
     if not len(cohort.rows):
         raise FitFailure("no rows", f"No row of {name} is in the population and has all that the model needs.")
@@ -59,42 +56,22 @@ def validate_externally(context: Context, development: Table, external: Table) -
     return record
 
 
-def _coded_as_development(context: Context, rows: Rows, data_set: str) -> Rows:
-    """Each file numbers its own levels, so the model's variables are matched by label."""
-    plan, analysis = context.plan, context.analysis
-    modelled = row_variables(plan, analysis.model_copy(update={"validation": None}), data_set)
-    columns, labels = {}, dict(rows.labels)
-    for name in modelled:
-        if name == analysis.model.cluster and name not in analysis.model.strata:
-            continue
-        if (name in labels) != (name in context.rows.labels):
-            types = (plan.variables_of(each)[name].type for each in (data_set, str(plan.development)))
+def _refuse_unseen_levels(context: Context, rows: Rows, data_set: str) -> None:
+    """Declared is not enough: a penalised fit gives a level with no rows the reference's prediction."""
+    analysis, development = context.analysis, context.rows
+    inputs = (*analysis.model.predictors, *analysis.model.strata)
+    for name in (name for name in inputs if name in development.labels):
+        seen = set(_levels(development, name))
+        if unseen := [quoted(label) for label in _levels(rows, name) if label not in seen]:
             raise Refusal(
-                f"data.{data_set}: {name} is {' here and '.join(types)} in the development data. "
-                f"Give it the same type under data.{data_set}.variables, deriving it with `from` if need be."
+                f"data.{data_set}: {name} has rows with {some_of(unseen)}, which no development row has, so the model "
+                "cannot predict for them. Merge levels with `from`, or exclude those rows with "
+                f"data.{data_set}.population."
             )
-        if name in labels:
-            columns[name], labels[name] = _recoded(name, context.rows, rows, data_set), context.rows.labels[name]
-    return replace(rows.replace(columns), labels=labels)
 
 
-def _recoded(name: str, development: Rows, rows: Rows, data_set: str) -> Floats:
-    known, own = development.labels[name], rows.labels[name]
-    # A binary that is left as 0 and 1 has the event second, as every binary does.
-    by_position = len(known) == len(own) == 2 and _DEFAULT_LEVELS in (known, own) and not set(known) & set(own)
-    codes = {label: at for at, label in enumerate(own if by_position else known)}
-    recoded = np.array([*(codes.get(label, -1) for label in own), np.nan])[
-        np.nan_to_num(rows[name], nan=len(own)).astype(np.intp)
-    ]
-    unseen = ~np.isnan(recoded) & ~np.isin(recoded, development[name])
-    if unseen.any():
-        levels = [quoted(own[int(code)]) for code in np.unique(rows[name][unseen])]
-        raise Refusal(
-            f"data.{data_set}: {name} is {some_of(levels)} in {unseen.sum():,} of the rows, which it never is in the "
-            f"development rows, so the model cannot predict for them. Give each level the label of one that "
-            f"development has, under data.{data_set}.variables, or exclude the rows with data.{data_set}.population."
-        )
-    return recoded
+def _levels(rows: Rows, name: str) -> list[str]:
+    return [rows.label(name, code) for code in np.unique(rows[name]) if not np.isnan(code)]
 
 
 def _outcomes(assessment: Assessment) -> Record:

@@ -19,7 +19,7 @@ Positive = Annotated[float, Field(ge=1e-12, le=1e12)]
 
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected", "ici")
 METRICS: dict[FamilyName, tuple[str, ...]] = {
-    "linear": ("c_index", "r2", "rmse", "calibration_slope", "calibration_intercept", "ici"),
+    "linear": ("r2", "rmse", "calibration_slope", "calibration_intercept", "ici"),
     "logistic": ("c_index", "auc", "r2", "brier", *_CALIBRATION),
     "poisson": ("c_index", "r2", "rmse", *_CALIBRATION),
     "negative_binomial": ("c_index", "r2", "rmse", *_CALIBRATION),

@@ -107,7 +107,7 @@ class _External:
     def _metric_table(self, key: str, title: str, record: Record, *notes: str) -> Table:
         analysis = self.analysis
         rows = [[label, metrics.cell(analysis, name, record[name])] for name, label in metrics.labels(analysis).items()]
-        gaps = metrics.gaps(analysis, {f"in ‘{self.name}’": record})
+        gaps = metrics.gaps(analysis, {f"‘{self.name}’": record})
         columns = ["Metric", f"Estimate ({analysis.level} interval)"]
         return Table(f"{self.key}-{key}", title, columns, rows, [self._note(), *notes, *gaps])
 
@@ -134,10 +134,10 @@ class _External:
         if failure := updated.get("failure"):
             yield Notice(f"The model could not be recalibrated in ‘{self.name}’ ({failure['cause']}).", "failed")
             return
-        caution = "These rows also recalibrated it, so this performance is apparent, and is no validation."
+        caution = "These rows also recalibrated the model, so its performance here is no validation."
         yield Paragraph(f"{self._updated_model(updated)} {caution}", lead="Recalibration.")
         title = f"Apparent performance after recalibration in {self.where}"
-        yield self._metric_table("recalibrated", title, updated["performance"], f"The model is recalibrated. {caution}")
+        yield self._metric_table("recalibrated", title, updated["performance"], caution)
 
     def _updated_model(self, updated: Record) -> str:
         def exact(value: float) -> str:
@@ -145,10 +145,10 @@ class _External:
 
         parts = [f"The updated model multiplies the linear predictor by {exact(updated['slope'])}"]
         for name, value in updated["own"].items():
-            named = {"intercept": "adds", "log_theta": "has a log θ of"}.get(name, f"puts the cut-point {name} at")
-            parts.append(f"{named} {exact(value)}")
-        if self.analysis.spec.model.family == "cox":
-            parts.append(f"subtracts {exact(updated['centre'])}")
+            named = {"intercept": "an intercept", "log_theta": "a log θ"}.get(name, f"a cut-point {name}")
+            parts.append(f"has {named} of {exact(value)}")
+        if updated["baselines"]:
+            parts.append(f"is centred at {exact(updated['centre'])}")
         survivals = [
             exact(each["survival"]) + "".join(f" where {name} is {label}" for name, label in each["stratum"].items())
             for each in updated["baselines"]

@@ -8,24 +8,17 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Table
 from prespec.report.context import Report, Reported
 from prespec.report.sections import metrics
+from prespec.report.sections.metrics import SCHEMES
 from prespec.report.sections.performance_figures import performance_figure
 from prespec.report.words import sentence
 
-SCHEMES = {
-    "apparent": "Apparent",
-    "bootstrap": "Bootstrap-corrected",
-    "cross_validation": "Cross-validated",
-    "split": "Split sample",
-    "leave_out": "Centres left out",
-}
-_FIGURE_ORDER = ("apparent", "cross_validation", "split", "bootstrap")  # so that a line means one thing in every panel
 _REPLICATES = {"bootstrap": "bootstrap resample", "cross_validation": "repeat", "split": "split", "leave_out": "centre"}
 
 
 def finished(analysis: Reported) -> dict[str, Record]:
     """The schemes that gave results."""
     found = analysis.results.get("validation") or {}
-    return {scheme: found[scheme] for scheme in SCHEMES if "c_index" in found.get(scheme, ())}
+    return {scheme: found[scheme] for scheme in SCHEMES if "calibration_slope" in found.get(scheme, ())}
 
 
 def estimate_key(scheme: str) -> str:
@@ -36,16 +29,14 @@ def blocks(report: Report, analysis: Reported) -> list[Block]:
     found, key = finished(analysis), f"performance-{analysis.key}"
     if "apparent" not in found:
         return list(_notices(analysis))
-    curves = {
-        SCHEMES[scheme]: found[scheme]["curves"] for scheme in _FIGURE_ORDER if found.get(scheme, {}).get("curves")
-    }
+    curves = {SCHEMES[scheme]: found[scheme]["curves"] for scheme in found if found[scheme].get("curves")}
     instability = found.get("bootstrap", {}).get("instability")
     opening = (
         " gives the model’s performance. Apparent values flatter it, since the same rows developed it"
         + ("; the others allow for that." if len(found) > 1 else ", and nothing here corrects them.")
         + _instability(instability)
     )
-    note = report.note(analysis, intervals=False)
+    note = _note(report, analysis)
     return [
         Paragraph([Ref(key), opening]),
         *_notices(analysis),
@@ -57,6 +48,12 @@ def blocks(report: Report, analysis: Reported) -> list[Block]:
         *_candidates(report, analysis, found),
         *(_centres(report, analysis, found["leave_out"]) if "leave_out" in found else ()),
     ]
+
+
+def _note(report: Report, analysis: Reported, intervals: str = "") -> str:
+    """Without the usual warning about selection, which validation allows for."""
+    note = f"{report.note(analysis, intervals=False, model=False)} Model: {report.model(analysis)}."
+    return f"{note} {intervals}." if intervals else note
 
 
 def cautions(record: Record) -> Iterator[Block]:
@@ -100,7 +97,7 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
     def cells(name: str) -> Iterator[str]:
         for scheme, record in found.items():
             if scheme == "bootstrap":
-                yield metrics.value(analysis, name, record[name]["optimism"])
+                yield metrics.shown(analysis, name, *(record[name].get(key) for key in ("optimism", "ci_high")))[0]
             yield metrics.cell(analysis, name, record[name], estimate_key(scheme))
 
     columns = [heading for each in found for heading in ["Optimism"] * (each == "bootstrap") + [SCHEMES[each]]]
@@ -110,7 +107,7 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
         ["Metric", *columns],
         [[label, *cells(name)] for name, label in metrics.labels(analysis).items()],
         [
-            report.note(analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
+            _note(report, analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
             " ".join(_scheme_notes(found, analysis)),
             metrics.key_note(report, analysis),
             *metrics.gaps(analysis, {SCHEMES[scheme].lower(): record for scheme, record in found.items()}),
@@ -123,7 +120,7 @@ def _scheme_notes(found: dict[str, Record], analysis: Reported) -> Iterator[str]
     yield "Apparent intervals take the model as given."
     if record := found.get("bootstrap"):
         resamples = numbers.counted(record["replicates"]["used"], "resample")
-        yield f"Optimism is the mean in {resamples}, and its spread gives the corrected value’s interval."
+        yield f"Optimism is the mean in {resamples}; its spread gives the interval, too narrow in small samples."
     if record := found.get("cross_validation"):
         repeats = record["replicates"]["used"]
         folds = f"{numbers.counted(repeats, 'repeat')} of {record['folds']['planned'] // repeats} folds"
@@ -182,7 +179,7 @@ def _candidates(report: Report, analysis: Reported, found: dict[str, Record]) ->
         f"{SCHEMES[scheme].lower()} {id}": own for scheme in found for id, own in found[scheme]["members"].items()
     }
     notes = [
-        report.note(analysis, f"{analysis.level} intervals, found as for the average"),
+        _note(report, analysis, f"{analysis.level} intervals, found as for the average"),
         "The candidates and their average were developed and scored on the same resamples.",
         *metrics.gaps(analysis, members, tuple(compared(analysis))),
     ]
@@ -211,8 +208,8 @@ def _centres(report: Report, analysis: Reported, record: Record) -> list[Block]:
     ]
     pooling = (
         "Random effects by restricted maximum likelihood; concordance and the Brier score are pooled as logits, and "
-        "ratios and the RMSE as logarithms. A centre counts where the metric has a value and a standard error. The "
-        "prediction interval is for the performance in a new centre."
+        "observed/expected, the ICI and the RMSE as logarithms. A centre counts where the metric has a value and a "
+        "standard error. The prediction interval is for the performance in a new centre."
     )
     return [
         Table(
@@ -220,7 +217,7 @@ def _centres(report: Report, analysis: Reported, record: Record) -> list[Block]:
             f"Performance when each {variable} is left out, pooled: {analysis.name}",
             ["Metric", "Centres", "Mean", f"{analysis.level} prediction interval"],
             summary,
-            [report.note(analysis, f"{analysis.level} Hartung–Knapp intervals"), pooling],
+            [_note(report, analysis, f"{analysis.level} Hartung–Knapp intervals"), pooling],
         ),
         Table(
             f"performance-centres-{analysis.key}",
@@ -228,7 +225,7 @@ def _centres(report: Report, analysis: Reported, record: Record) -> list[Block]:
             [variable, metrics.size_heading(analysis), *(labels[name] for name in shown)],
             centres,
             [
-                report.note(analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
+                _note(report, analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
                 *metrics.gaps(analysis, {f"‘{each['centre']}’": each for each in record["centres"]}, shown),
             ],
             align="lrrrr",
@@ -238,4 +235,4 @@ def _centres(report: Report, analysis: Reported, record: Record) -> list[Block]:
 
 def _prediction_interval(analysis: Reported, name: str, pooled: Record) -> str:
     limits = (pooled.get("prediction_low"), pooled.get("prediction_high"))
-    return numbers.DASH if None in limits else " to ".join(metrics.value(analysis, name, each) for each in limits)
+    return numbers.DASH if None in limits else " to ".join(metrics.shown(analysis, name, *limits))

@@ -7,10 +7,16 @@ from prespec.plan.schema.validation import METRICS, WITHOUT_HORIZON, Validation,
 from prespec.plan.wording import listed
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
-from prespec.report.words import capitalised
 
+SCHEMES = {
+    "apparent": "Apparent",
+    "bootstrap": "Bootstrap-corrected",
+    "cross_validation": "Cross-validated",
+    "split": "Split sample",
+    "leave_out": "Centres left out",
+}
 _LABELS = {
-    "c_index": "C-index",
+    "c_index": "C statistic",
     "uno_c": "Uno’s C",
     "auc": "AUC",
     "r2": "R²",
@@ -22,7 +28,7 @@ _LABELS = {
     "ici": "ICI",
 }
 _OWN_LABELS = {
-    "logistic": {"c_index": "C-index (AUC)", "r2": "Nagelkerke’s R²"},
+    "logistic": {"c_index": "C statistic (AUC)", "r2": "Nagelkerke’s R²"},
     "ordinal": {"r2": "Nagelkerke’s R²"},
     "cox": {"c_index": "Harrell’s C", "auc": "Time-dependent AUC", "r2": "Nagelkerke’s R²"},
 }
@@ -43,7 +49,7 @@ def planned(analysis: Reported) -> Validation:
 
 
 def labels(analysis: Reported) -> dict[str, str]:
-    """Of the analysis's metrics, in order. A logistic model's AUC is its C-index, so it is shown once."""
+    """Of the analysis's metrics, in order. A logistic model's AUC is its C statistic, so it is shown once."""
     family, validation = analysis.spec.model.family, planned(analysis)
     known = _LABELS | _OWN_LABELS.get(family, {})
     known |= {net_benefit_name(each): f"Net benefit at {numbers.level(each)}" for each in validation.thresholds}
@@ -57,21 +63,17 @@ def headline(analysis: Reported) -> tuple[str, ...]:
     return ("r2" if analysis.spec.model.family == "linear" else "c_index", "calibration_slope", level)
 
 
-def value(analysis: Reported, name: str, number: float | None) -> str:
-    in_units = name in _IN_OUTCOME_UNITS.get(analysis.spec.model.family, ())
-    return _shown(in_units, number)[0]
-
-
 def cell(analysis: Reported, name: str, metric: Record | None, key: str = "estimate") -> str:
     """Such as "0.720 (0.668 to 0.772)"."""
     if not metric or metric.get(key) is None:
         return numbers.DASH
-    in_units = name in _IN_OUTCOME_UNITS.get(analysis.spec.model.family, ())
-    estimate, low, high = _shown(in_units, metric[key], metric.get("ci_low"), metric.get("ci_high"))
+    estimate, low, high = shown(analysis, name, metric[key], metric.get("ci_low"), metric.get("ci_high"))
     return estimate if metric.get("ci_low") is None else f"{estimate} ({low} to {high})"
 
 
-def _shown(in_units: bool, *values: float | None) -> list[str]:
+def shown(analysis: Reported, name: str, *values: float | None) -> list[str]:
+    """With three decimals, unless the metric is in the outcome's units."""
+    in_units = name in _IN_OUTCOME_UNITS.get(analysis.spec.model.family, ())
     sizes = [abs(each) for each in values if each is not None]
     if max(sizes, default=0) >= 1000 or (in_units and max(sizes, default=0) > 1e-9):
         return numbers.aligned(*values)
@@ -120,7 +122,7 @@ def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ..
     for (heading, reason), affected in found.items():
         whom = "Every metric" if len(affected) == len(names or labels(analysis)) > 1 else listed(affected)
         headings.setdefault(f"{whom} had {reason}", []).append(heading)
-    return (f"{capitalised(listed(where))}: {text}." for text, where in headings.items())
+    return (f"{text}: {listed(where)}." for text, where in headings.items())
 
 
 def size(record: Record) -> str:
@@ -138,8 +140,11 @@ def error_note(analysis: Reported) -> str:
     model = analysis.spec.model
     if model.cluster:
         return "standard errors from resampling whole clusters"
+    if model.family == "linear":
+        return "standard errors from least squares for the slope and intercept, and resampling the rows for the rest"
     concordance = "DeLong’s method" if model.family == "logistic" else "the infinitesimal jackknife"
-    ratio = ", the number of events for observed/expected" if model.family in ("logistic", "cox") else ""
+    counted = model.family == "logistic" or planned(analysis).horizon
+    ratio = ", the number of events for observed/expected" if counted else ""
     recalibration = "the slope" if model.family in ("cox", "ordinal") else "the slope and intercept"
     return (
         f"standard errors from {concordance} for concordance, the recalibration model for {recalibration}{ratio}, "

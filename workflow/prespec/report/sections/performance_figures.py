@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prespec.files import Record
 from prespec.plan.wording import listed
@@ -15,6 +15,7 @@ from prespec.report.sections import metrics
 from prespec.report.words import capitalised
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
@@ -51,7 +52,7 @@ def performance_figure(
             f"{listed([row[0].title, *(panel.name for panel in row[1:])])}: {where}",
             partial(_draw, row),
             [note, *(panel.note for panel in row if panel.note)],
-            2.5 if len(row) == 3 else 2.8,
+            2.6 if len(row) == 3 else 3.0,
         )
         for row in rows
     ]
@@ -95,12 +96,22 @@ def _quantity(report: Report, analysis: Reported) -> str:
 
 
 def _draw(panels: list[_Panel], canvas: Canvas) -> None:
+    named: dict[str, Artist] = {}
     for at, panel in enumerate(panels):
         axes = canvas.add_subplot(1, len(panels), at + 1)
         axes.set_title(panel.title)
-        axes.locator_params(nbins=4)
+        axes.locator_params(nbins=5)
         axes.set_box_aspect(1 if len(panels) == 1 else None)
         panel.draw(axes)
+        named |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    if len(named) > 1:
+        canvas.legend(named.values(), named, loc="outside lower center", ncols=min(len(named), 5))
+
+
+def _line(name: str) -> dict[str, Any]:
+    """A scheme has the same line in every panel; an external data set's is the plain one."""
+    schemes = list(metrics.SCHEMES.values())
+    return plots.line(schemes.index(name) if name in schemes else 0)
 
 
 def _diagonal(axes: Axes, low: float, high: float) -> None:
@@ -120,38 +131,41 @@ def _calibration(series: Series, is_risk: bool, axes: Axes) -> None:
     if histogram := first.get("histogram"):
         heights = [low + 0.08 * (high - low) * count / max(histogram["counts"]) for count in histogram["counts"]]
         axes.stairs(heights, histogram["edges"], baseline=low, fill=True, color=plots.GREY, alpha=0.5)
-    for at, (name, curve) in enumerate(series.items()):
+    for name, curve in series.items():
         if curve["observed"]:
-            axes.plot(curve["predicted"], curve["observed"], label=name, **plots.line(at))
+            axes.plot(curve["predicted"], curve["observed"], label=name, **_line(name))
     x, y = ([group[key] for group in groups] for key in ("predicted", "observed"))
     axes.plot(x, y, marker="o", linestyle="none", color=plots.ACCENT, markersize=3)
     _diagonal(axes, low, high)
     axes.set(xlabel="Predicted", ylabel="Observed")
-    if len(series) > 1:
-        plots.legend(axes, loc="upper left")
 
 
 def _roc(series: Series, axes: Axes) -> None:
-    for at, (name, curve) in enumerate(series.items()):
-        axes.plot(curve["false_positive"], curve["true_positive"], label=name, **plots.line(at))
+    for name, curve in series.items():
+        axes.plot(curve["false_positive"], curve["true_positive"], label=name, **_line(name))
     _diagonal(axes, 0, 1)
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
-    if len(series) > 1:
-        plots.legend(axes, loc="lower right")
 
 
 def _decision(series: Series, axes: Axes) -> None:
     first = next(iter(series.values()))
-    for at, (name, curve) in enumerate(series.items()):
-        axes.plot(curve["thresholds"], curve["model"], label=name, **plots.line(at))
-    axes.plot(first["thresholds"], first["treat_all"], label="Treat all", color=plots.GREY, linestyle="-.")
+    for name, curve in series.items():
+        axes.plot(curve["thresholds"], curve["model"], label=name, **_line(name))
+    axes.plot(
+        first["thresholds"],
+        first["treat_all"],
+        label="Treat all",
+        color=plots.GREY,
+        linestyle="-",
+        linewidth=2,
+        alpha=0.5,
+    )
     axes.axhline(0, label="Treat none", color=plots.INK, linewidth=0.6, linestyle="-")
     for each in first["planned"]:
         plots.reference_line(axes, x=each["threshold"])
     most = first["treat_all"][0]
     axes.set(xlim=(0, first["thresholds"][-1]), ylim=(-0.15 * most, 1.15 * most))
     axes.set(xlabel="Threshold risk", ylabel="Net benefit")
-    plots.legend(axes, loc="upper right", handlelength=1.5)
 
 
 def _instability(individuals: Record, axes: Axes) -> None:
@@ -159,4 +173,5 @@ def _instability(individuals: Record, axes: Axes) -> None:
     low, high = min(*individuals["low"], *individuals["original"]), max(*individuals["high"], *individuals["original"])
     margin = 0.03 * (high - low) or 0.01
     _diagonal(axes, low - margin, high + margin)
+    axes.set_xlim(low - margin, individuals["original"][-1] + margin)
     axes.set(xlabel="Predicted by the final model", ylabel="By the resamples’ models")

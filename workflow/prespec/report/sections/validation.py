@@ -39,11 +39,10 @@ def _defined_already(report: Report, analysis: Reported) -> bool:
 
 def _definitions(report: Report, analysis: Reported) -> Iterator[str]:
     model, validation = analysis.spec.model, metrics.planned(analysis)
-    within = ", within strata" if model.strata else ""
-    yield (
-        "The C-index is the share of comparable pairs that the predictions put in the right order, a tie counting a "
-        f"half{within}. The calibration slope is that of the outcome on the linear predictor, in the same family."
-    )
+    within = " within strata" if model.strata else ""
+    if model.family != "linear":
+        yield f"The C statistic is the share of comparable pairs{within} in the predicted order, ties counting half."
+    yield "The calibration slope is that of the outcome on the linear predictor, in the model’s own family."
     if model.family == "cox":
         yield from _survival_definitions(report, analysis)
     else:
@@ -144,8 +143,8 @@ def synopsis(report: Report) -> list[str]:
     texts = []
     if scheme := next((scheme for scheme in found if scheme != "apparent"), None):
         record = found[scheme]
-        reliable = record["replicates"]["reliable"] and record.get("folds", record["replicates"])["reliable"]
-        where = f"In internal validation ({internal_validation.SCHEMES[scheme].lower()})"
+        reliable = all(record[counts]["reliable"] for counts in ("replicates", "folds") if counts in record)
+        where = f"In internal validation ({metrics.SCHEMES[scheme].lower()})"
         texts.append(_summary(analysis, where, record, internal_validation.estimate_key(scheme)))
         texts += [] if reliable else ["Too many resamples failed for that to be relied on."]
     for name, record in external_validation.results(analysis).items():

@@ -144,9 +144,13 @@ class Assessment:
     @cached_property
     def curve(self) -> Curve:
         """The smoothed outcome at each prediction."""
+        varies, sample = self.ranking.rank[self.ranking.order[-1]] > 0, self.sample
+        if varies and (sample.model.family != "cox" or sample.observed):
+            return self.smooth()
+        return lambda predicted: np.full(len(predicted), sample.observed)
+
+    def smooth(self) -> Curve:
         order, sample = self.ranking.order, self.sample
-        if not self.ranking.rank[order[-1]]:
-            return lambda predicted: np.full(len(predicted), sample.observed)
         anchors, fitted = lowess(self.expected[order], sample.y[order], sample.weights[order])
         return lambda predicted: np.interp(predicted, anchors, fitted)
 
@@ -154,7 +158,7 @@ class Assessment:
         # In rising order, where interpolation is quickest.
         order = self.ranking.order
         rising = self.expected[order]
-        return self.sample.weights[order] @ np.abs(self.curve(rising) - rising) / self.sample.n
+        return float(self.sample.weights[order] @ np.abs(self.curve(rising) - rising)) / self.sample.n
 
 
 def nagelkerke(loglik: float, null: float, n: float) -> float:

@@ -1,6 +1,6 @@
 """Concordance in n log n: of the pairs whose outcomes can be ordered, the share that a marker orders the same way."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -51,16 +51,28 @@ class Concordance:
         self.lower, self.compared = _count_lower(*pairs, rank, weights)
 
     def estimate(self, cases: Floats) -> float:
-        if not (total := cases @ self.compared):
-            raise FitFailure("no comparable pairs", "No two rows have outcomes that can be ordered.")
-        return float(cases @ self.lower / total)
+        return _share(cases @ self.lower, cases @ self.compared)
 
     def influence(self, cases: Floats) -> Floats:
         """Each row's effect on the estimate. Their sum of squares is the infinitesimal jackknife's variance."""
-        estimate, backwards = self.estimate(cases), (each[::-1].copy() for each in self.pairs)
-        higher, later = _count_lower(*backwards, self.rank.max() - self.rank, cases)
+        estimate = self.estimate(cases)
+        order, tier, block = (each[::-1].copy() for each in self.pairs)
+        higher, later = _count_lower(order, tier, block, self.rank.max() - self.rank, cases)
         both_roles = cases * (self.lower - estimate * self.compared) + self.weights * (higher - estimate * later)
         return both_roles / (cases @ self.compared)
+
+
+def area_under_roc(rank: Index, cases: Floats, controls: Floats) -> float:
+    """The concordance of two classes in one block, which needs only a running sum."""
+    ranked_cases, tied = np.bincount(rank, cases), np.bincount(rank, controls)
+    up_to = tied.cumsum()
+    return _share(ranked_cases @ (up_to - tied / 2), ranked_cases.sum() * up_to[-1])
+
+
+def _share(concordant: Any, compared: Any) -> float:
+    if not compared:
+        raise FitFailure("no comparable pairs", "No two rows have outcomes that can be ordered.")
+    return float(concordant / compared)
 
 
 @njit(cache=True)

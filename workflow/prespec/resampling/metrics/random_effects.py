@@ -10,6 +10,7 @@ from prespec.files import Record
 from prespec.models.wald import critical_value
 from prespec.resampling.metrics.performance import CONCORDANCES
 
+_SCALES = dict.fromkeys((*CONCORDANCES, "brier"), "logit") | dict.fromkeys(("observed_expected", "rmse", "ici"), "log")
 _GRID = np.append(0, np.geomspace(1e-10, 10, 111))  # between-centre variances, as multiples of the estimates' range²
 
 
@@ -17,7 +18,7 @@ def pool_centres(name: str, centres: list[Record], level: float) -> Record:
     """REML with Hartung and Knapp's interval, on a scale on which the metric is near normal (Snell and others 2018)."""
     usable = [centre for centre in centres if centre.get("se")]
     estimate, se = (np.array([centre[key] for centre in usable], dtype=float) for key in ("estimate", "se"))
-    scale = "logit" if name in (*CONCORDANCES, "brier") else "log" if name in ("observed_expected", "rmse") else "own"
+    scale = _SCALES.get(name, "own")
     with np.errstate(all="ignore"):
         if scale == "logit":
             estimate, se = logit(estimate), se / (estimate * (1 - estimate))

@@ -11,7 +11,7 @@ from prespec.data.rows import Floats
 from prespec.models.regression import Prediction
 from prespec.plan.schema.validation import net_benefit_name
 from prespec.resampling.metrics.assessment import Assessment, Error, nagelkerke
-from prespec.resampling.metrics.concordance import Ranking
+from prespec.resampling.metrics.concordance import Concordance, Ranking, area_under_roc
 from prespec.resampling.metrics.means import Generalised
 from prespec.resampling.metrics.sample import Sample, no_variation
 
@@ -30,9 +30,15 @@ class Risks(Assessment):
         thresholds = self.sample.validation.thresholds
         return super().metrics() | {net_benefit_name(each): partial(self.net_benefit, each) for each in thresholds}
 
+    def auc(self) -> float:
+        sample, rank = self.sample, self.ranking.rank
+        if sample.fold is None:
+            return area_under_roc(rank, sample.cases, sample.controls)
+        return Concordance(sample.control_pairs, rank, sample.controls).estimate(sample.cases)
+
     def brier(self) -> float:
         sample, risk = self.sample, self.expected
-        return (sample.cases @ (1 - risk) ** 2 + sample.controls @ risk**2) / sample.n
+        return float(sample.cases @ (1 - risk) ** 2 + sample.controls @ risk**2) / sample.n
 
     def net_benefit(self, threshold: float) -> float:
         treated = self.sample.take(self.expected >= threshold)
@@ -40,8 +46,14 @@ class Risks(Assessment):
 
 
 class Binary(Risks, Generalised):
+    @cached_property
+    def _area(self) -> float:
+        return super().auc()
+
     def auc(self) -> float:
-        return self.c_index()
+        return self._area
+
+    c_index = auc
 
     def c_index_error(self) -> Error:
         """DeLong's: the jackknife, with the variance of each class divided by one less than its size."""
@@ -107,5 +119,5 @@ def _explained(sample: Sample, chance: Floats) -> float:
     if sample.y[0] == sample.y[-1]:
         raise no_variation()
     totals = np.bincount(sample.y.astype(np.intp), sample.weights)
-    loglik = sample.weights @ np.log(np.maximum(chance, CERTAIN))
+    loglik = float(sample.weights @ np.log(np.maximum(chance, CERTAIN)))
     return nagelkerke(loglik, xlogy(totals, totals / sample.n).sum(), sample.n)

@@ -38,7 +38,7 @@ class Sample:
     def of(cls, model: Model, validation: Validation, rows: Rows) -> "Sample":
         """Without the predictors, which every resample would otherwise copy."""
         names = (model.outcome, model.time, *model.strata, model.cluster, FOLD)
-        outcomes = Rows.of({name: rows[name] for name in names if name in rows.position}, rows.labels)
+        outcomes = Rows.of({name: rows[name] for name in names if name and name in rows.position}, rows.labels)
         return cls(model, validation, outcomes.take(np.arange(len(rows)), rows.weights))
 
     def take(self, index: Index, weights: Floats | None = None) -> "Sample":
@@ -56,7 +56,7 @@ class Sample:
     def n(self) -> float:
         return float(self.weights.sum())
 
-    def mean(self, values: Floats) -> float:
+    def mean(self, values: Floats | Mask) -> float:
         return float(self.weights @ values) / self.n
 
     @property

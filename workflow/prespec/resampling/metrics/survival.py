@@ -39,41 +39,35 @@ class Survival(Risks):
     def uno_c_error(self) -> Error:
         return Error(float(np.linalg.norm(self.concordance.influence(self.sample.uno_cases))))
 
-    def auc(self) -> float:
-        sample = self.sample
-        return Concordance(sample.control_pairs, self.ranking.rank, sample.controls).estimate(sample.cases)
-
     def r2(self) -> float:
         sample, own = self.sample, np.empty(0)
         loglik = sample.family.evaluate(own, self.prediction.linear_predictor).loglik
         return nagelkerke(loglik, sample.null_loglik, sample.n)
 
     def observed_expected_error(self) -> Error:
-        return Error(self.observed_expected() / np.sqrt(self.sample.weights @ self.sample.by_horizon))
+        return Error(float(self.observed_expected() / np.sqrt(self.sample.weights @ self.sample.by_horizon)))
 
     def calibration_intercept(self) -> float:
         """The shift in every row's log hazard that makes the mean predicted risk the observed one."""
         sample, hazard = self.sample, cumulative_hazard(self.expected)
         if not 0 < sample.observed < 1:
             raise no_variation()
-        # The log of mean survival is convex in the hazard ratio, so Newton's steps rise to the root from 0.
-        target, ratio = math.log1p(-sample.observed), 0.0
+        # The log of mean survival is convex in the hazard ratio, so Newton's steps cannot miss the root.
+        target, ratio = math.log1p(-sample.observed), 1.0
         for _ in range(MAX_STEPS):
             survivors = sample.weights * np.exp(-ratio * hazard)
-            step = (np.log(survivors.sum() / sample.n) - target) * survivors.sum() / (survivors @ hazard)
-            ratio += step
-            if step < 1e-5 * ratio:
+            total = survivors.sum()
+            step = (np.log(total / sample.n) - target) * total / (survivors @ hazard)
+            ratio = max(ratio + step, 0)
+            if abs(step) < 1e-5 * ratio:
                 return np.log(ratio)
         raise FitFailure("no convergence", "No shift makes the predicted risk the observed one.")
 
-    @cached_property
-    def curve(self) -> Curve:
+    def smooth(self) -> Curve:
         """A second Cox model, on a spline of the log cumulative hazard; on a line if it has few values."""
         sample, order = self.sample, self.ranking.order
-        if not self.ranking.rank[order[-1]] or not sample.observed:
-            return lambda predicted: np.full(len(predicted), sample.observed)
         log_hazard = np.log(cumulative_hazard(self.expected))
-        knots = place_knots(log_hazard.round(10).repeat(sample.weights.astype(np.intp)), KNOTS)
+        knots = place_knots(log_hazard[order].round(10).repeat(sample.weights[order].astype(np.intp)), KNOTS)
 
         def basis(x: Floats) -> Floats:
             return spline_basis(x, knots) if len(knots) == KNOTS else x[None]
