@@ -61,7 +61,8 @@ def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
     if analysis.effects:
         from prespec.effects.estimate import estimate_effects
 
-        record["effects"] = estimate_effects(analysis, estimate, learnt.rows, log)
+        record["effects"] = estimate_effects(analysis, estimate)
+        record["checks"] += record["effects"].pop("checks")
     return record
 
 

@@ -1,0 +1,105 @@
+"""Diagnostics of weighting: overlap between the arms, the spread of the weights, and balance before and after."""
+
+from itertools import combinations
+
+import numpy as np
+
+from prespec.data.rows import Floats
+from prespec.effects.propensity import Propensity
+from prespec.files import Record
+from prespec.models.checks import check, some_of
+
+BINS = 20
+POOR_OVERLAP = 0.05  # of an arm's share of the rows: where a stabilised weight would be 20
+LARGE_WEIGHT = 10.0
+SMALL_EFFECTIVE_SHARE = 0.5
+IMBALANCE = 0.1
+
+
+def describe_weighting(propensity: Propensity) -> Record:
+    labels = propensity.rows.labels[propensity.exposure]
+    weights = {label: _weights(propensity, arm) for arm, label in enumerate(labels)}
+    balance = _balance(propensity)
+    return {
+        "weights": weights,
+        # For the chance of each arm, a histogram among the rows of each arm.
+        "overlap": {
+            label: {
+                among: np.histogram(chances, BINS, (0, 1), weights=own * propensity.rows.weights)[0].tolist()
+                for among, own in zip(labels, propensity.received, strict=True)
+            }
+            for label, chances in zip(labels, propensity.probabilities, strict=True)
+        },
+        "balance": balance,
+        "imbalance": IMBALANCE,
+        "checks": [_check_overlap(propensity), _check_weights(weights), _check_balance(balance)],
+    }
+
+
+def _weights(propensity: Propensity, arm: int) -> Record:
+    own = propensity.arm == arm
+    weights, copies = propensity.weights[own], propensity.rows.weights[own]
+    return {
+        "n": round(copies.sum()),
+        "mean": float(copies @ weights / copies.sum()),
+        "least": float(weights.min()),
+        "greatest": float(weights.max()),
+        "effective_n": float((copies @ weights) ** 2 / (copies @ weights**2)),
+    }
+
+
+def _balance(propensity: Propensity) -> Record:
+    """Each column of the propensity model, and the reference level that a categorical variable's columns omit."""
+    design, rows = propensity.design, propensity.rows
+    matrix, columns = design.matrix(rows), dict[str, Floats]()
+    for term, at in design.columns.items():
+        if len(rows.labels.get(term, ())) > 2:
+            columns[f"{term}[{rows.labels[term][0]}]"] = (rows[term] == 0) * 1.0
+        columns |= dict(zip(design.term_names[term], matrix[:, at].T, strict=True))
+    return {name: _standardised_differences(propensity, column) for name, column in columns.items()}
+
+
+def _standardised_differences(propensity: Propensity, column: Floats) -> Record:
+    """The largest between any two arms. Both use the unweighted spread, so that only a change in means shows."""
+    plain = propensity.received * propensity.rows.weights
+    weighted, counts = plain * propensity.weights, plain.sum(axis=1)
+    before, after = plain @ column / counts, weighted @ column / weighted.sum(axis=1)
+    squares = (plain * (column - before[:, None]) ** 2).sum(axis=1)
+    is_binary = np.isin(column, (0, 1)).all()
+    spread = np.sqrt(np.mean(squares / (counts if is_binary else np.maximum(counts - 1, 1))))
+    return {
+        when: max(abs(one - other) for one, other in combinations(means.tolist(), 2)) / float(spread)
+        for when, means in (("before", before), ("after", after))
+    }
+
+
+def _check_overlap(propensity: Propensity) -> Record:
+    rows = propensity.rows
+    shares = propensity.received @ rows.weights / rows.weights.sum()
+    count = rows.weights @ (propensity.probabilities < POOR_OVERLAP * shares[:, None]).any(axis=0)
+    chance = f"a chance of some arm that is under {POOR_OVERLAP:.0%} of that arm’s share of the rows"
+    least = f"The least chance is {propensity.probabilities.min():.2g}."
+    if not count:
+        return check("Positivity", False, f"No row has {chance}. {least}")
+    doubt = "Positivity is in doubt: that arm has few or no rows like these to stand for them."
+    return check("Positivity", True, f"{count:.0f} of the rows have {chance}. {least} {doubt}")
+
+
+def _check_weights(weights: Record) -> Record:
+    greatest = max(arm["greatest"] for arm in weights.values())
+    share = min(arm["effective_n"] / arm["n"] for arm in weights.values())
+    message = (
+        f"The greatest weight is {greatest:.3g}, and the least effective size of an arm is {share:.0%} of its rows."
+    )
+    extreme = greatest > LARGE_WEIGHT or share < SMALL_EFFECTIVE_SHARE
+    advice = " A few rows carry much of the estimate, and its interval may be too narrow." if extreme else ""
+    return check("Weights", extreme, message + advice)
+
+
+def _check_balance(balance: Record) -> Record:
+    if uneven := [name for name, differences in balance.items() if differences["after"] > IMBALANCE]:
+        message = (
+            f"After weighting, the arms still differ by over {IMBALANCE} standard deviations in {some_of(uneven)}."
+        )
+        return check("Balance", True, message)
+    return check("Balance", False, f"After weighting, no standardised difference is over {IMBALANCE}.")

@@ -1,0 +1,46 @@
+"""Cautions about the effects themselves, beyond those about the model."""
+
+from collections.abc import Iterator
+
+from prespec.data.rows import Rows
+from prespec.effects.arms import arms_of, effects_of
+from prespec.effects.contrasts import count_arms
+from prespec.effects.horizon import check_follow_up
+from prespec.files import Record
+from prespec.models.checks import check, some_of
+from prespec.plan.schema.plan import Analysis
+
+SMALL_ARM = 30
+FEW_EVENTS = 10
+
+
+def check_effects(analysis: Analysis, rows: Rows) -> Iterator[Record]:
+    effects = effects_of(analysis)
+    if effects.horizon:
+        yield check_follow_up(analysis, rows)
+    if analysis.model.exposure not in rows.labels:
+        yield _check_range(analysis, rows)
+    elif effects.method != "conditional":
+        yield _check_size(analysis, rows)
+
+
+def _check_range(analysis: Analysis, rows: Rows) -> Record:
+    seen = rows[str(analysis.model.exposure)]
+    beyond = [name for name, value in arms_of(analysis, rows).items() if not seen.min() <= value <= seen.max()]
+    message = "The values that are compared lie within the exposure’s observed range."
+    if beyond:
+        message = f"The exposure’s observed range does not reach {some_of(beyond)}, so the contrasts extrapolate."
+    return check("Range of the contrasts", bool(beyond), message)
+
+
+def _check_size(analysis: Analysis, rows: Rows) -> Record:
+    counts = count_arms(analysis, rows).items()
+    small = [arm for arm, count in counts if count["n"] < SMALL_ARM or count.get("events", FEW_EVENTS) < FEW_EVENTS]
+    events = "" if analysis.model.family in ("linear", "ordinal") else f" and {FEW_EVENTS} events"
+    message = f"Every arm has at least {SMALL_ARM} rows{events}."
+    if small:
+        message = (
+            f"Influence-function standard errors need about {SMALL_ARM} rows{events} in each arm. There are fewer "
+            f"with {some_of(small)}, so the intervals may be too narrow."
+        )
+    return check("Size of the arms", bool(small), message)

@@ -1,0 +1,33 @@
+"""Least-squares means, as emmeans gives them with proportional weights."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from prespec.data.rows import Floats, Mask, Rows
+from prespec.effects.arms import Arms, arms_of
+from prespec.models.estimate import Estimate
+from prespec.plan.schema.model import parts
+from prespec.plan.schema.plan import Analysis
+
+
+def least_squares_means(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) -> Arms:
+    """Cox and ordinal models have no intercept, so that only the differences of their values mean anything."""
+    rows = estimate.fit.rows
+    weights = np.array([_weights(analysis, estimate, rows.take(group)) for group in groups])
+    return Arms(weights @ estimate.parameters, weights @ estimate.root, estimate.df, True, (estimate, weights))
+
+
+def _weights(analysis: Analysis, estimate: Estimate, rows: Rows) -> Floats:
+    """Numeric variables stand at their means, curves included; levels are averaged as often as they occur together.
+
+    There is no offset, so that a count model's mean is a rate per unit of time.
+    """
+    design, share = estimate.fit.design, rows.weights / rows.weights.sum()
+    numeric = {name for term in design.terms for name in parts(term) if name not in rows.labels}
+    means = {name: share @ rows[name] for name in numeric}
+    settings = (means | {str(analysis.model.exposure): value} for value in arms_of(analysis, rows).values())
+    weights = estimate.on_slopes(np.array([share @ design.matrix(rows.replace(setting)) for setting in settings]))
+    if "intercept" in estimate.fit.family.own_names:
+        weights[:, 0] = 1
+    return weights

@@ -1,0 +1,80 @@
+"""An analysis's effects: the plan's contrasts, the crude ones beside them, and those within subgroups."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from prespec.data.rows import Rows
+from prespec.effects.arms import effects_of, everyone
+from prespec.effects.checks import check_effects
+from prespec.effects.contrasts import count_arms, means_and_contrasts, not_estimated
+from prespec.effects.methods import arms_from_design, arms_from_fit
+from prespec.effects.quantities import Place, Quantities
+from prespec.effects.record import effects_record
+from prespec.effects.subgroups import subgroup_quantities
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.models.design import Design
+from prespec.models.estimate import Estimate
+from prespec.plan.schema.effects import Effects
+from prespec.plan.schema.plan import Analysis
+
+
+def estimate_effects(analysis: Analysis, estimate: Estimate) -> Record:
+    return effects_record(analysis, effect_quantities(analysis, estimate))
+
+
+def effect_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
+    """All that one complete data set gives. Only a failure of the main contrasts raises FitFailure."""
+    rows, design = estimate.fit.rows, estimate.fit.design
+    arms = arms_from_fit(analysis, estimate, everyone(rows), diagnose=True)
+    weighting = dict(arms.diagnostics)
+    facts: dict[Place, object] = {
+        ("arms",): count_arms(analysis, rows),
+        ("checks",): [*check_effects(analysis, rows), *weighting.pop("checks", ())],
+    }
+    if weighting:
+        facts["weighting",] = weighting
+    parts = [replace(means_and_contrasts(analysis, rows, arms), facts=facts)]
+    if len(analysis.model.all_terms) > 1 or analysis.model.strata:
+        parts.append(_crude(analysis, design, rows))
+    parts += [subgroup_quantities(analysis, design, rows, name) for name in effects_of(analysis).subgroups]
+    return Quantities.together(parts)
+
+
+def main_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
+    """The means and contrasts alone, for analyses that are repeated many times."""
+    rows = estimate.fit.rows
+    return means_and_contrasts(analysis, rows, arms_from_fit(analysis, estimate, everyone(rows)))
+
+
+def with_effects(analysis: Analysis, rows: Rows) -> Analysis:
+    """An analysis that has an exposure, given conditional effects if it states none.
+
+    They compare each level with the first; or one unit of a straight line; or a curve's quartiles in these rows.
+    """
+    if analysis.effects:
+        return analysis
+    exposure = str(analysis.model.exposure)
+    base, *others = rows.labels.get(exposure, ("0", "1"))
+    if exposure in analysis.model.shape:
+        quartiles = np.nanquantile(rows[exposure], [0.25, 0.75], method="averaged_inverted_cdf")
+        ends = quartiles if quartiles[0] < quartiles[1] else np.nanquantile(rows[exposure], [0, 1])
+        base, *others = (f"{value:.6g}" for value in ends)
+    measure = Effects().measures_for(analysis, binary_outcome=analysis.model.outcome in rows.labels)[0]
+    effects = Effects(measure=measure, contrasts=tuple((other, base) for other in others))
+    return analysis.model_copy(update={"effects": effects})
+
+
+def _crude(analysis: Analysis, design: Design, rows: Rows) -> Quantities:
+    """The same measure on the same rows, with no other term and no strata."""
+    effects, exposure = effects_of(analysis), str(analysis.model.exposure)
+    if effects.method == "standardised" and exposure in rows.labels:
+        # Weighting by no terms gives each arm's observed mean or Kaplan-Meier risk, which rests on no model.
+        effects = effects.model_copy(update={"method": "weighted"})
+    crude = analysis.model_copy(update={"effects": effects, "model": analysis.model.model_copy(update={"strata": ()})})
+    try:
+        arms = arms_from_design(crude, design.subset([exposure]), rows, everyone(rows))
+    except FitFailure as failure:
+        return not_estimated(analysis, rows, ("crude",), {"cause": failure.cause, "message": failure.message})
+    return means_and_contrasts(analysis, rows, arms, ("crude",))

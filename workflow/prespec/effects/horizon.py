@@ -1,0 +1,39 @@
+"""Whether follow-up reaches the time by which risks are compared."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from prespec.data.rows import Rows
+from prespec.effects.arms import effects_of
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.models.checks import check
+from prespec.plan.schema.plan import Analysis
+
+FEW_AT_RISK = 10
+
+
+def require_follow_up(analysis: Analysis, rows: Rows, within: Sequence[str]) -> None:
+    """Beyond a group's last censored time its risk is unknown, and carrying it forward would understate it."""
+    time, event = rows[str(analysis.model.time)], rows[str(analysis.model.outcome)]
+    horizon, group = effects_of(analysis).horizon or 0, rows.groups(within)
+    order = np.lexsort((-event, time, group))
+    for last in order[np.diff(group[order], append=-1) != 0]:
+        if time[last] < horizon and (not event[last] or time.max() < horizon):
+            where = "".join(f" where {name} is {rows.label(name, rows[name][last])}" for name in within)
+            raise FitFailure(
+                "horizon beyond follow-up",
+                f"Follow-up{where} ends at {time[last]:.6g}, before effects.horizon ({horizon:g}), so the risk by then "
+                f"is unknown. State an earlier horizon, in the unit of {analysis.model.time}.",
+            )
+
+
+def check_follow_up(analysis: Analysis, rows: Rows) -> Record:
+    exposure = str(analysis.model.exposure)
+    followed = rows.weights * (rows[str(analysis.model.time)] >= (effects_of(analysis).horizon or 0))
+    by_arm = exposure in rows.labels
+    fewest = np.bincount(rows.groups([exposure] if by_arm else []), followed).min()
+    message = f"Rows followed to the horizon number {fewest:.0f}{' in the arm that has fewest' if by_arm else ''}."
+    advice = f" With under {FEW_AT_RISK}, the risks and their intervals are unreliable." if fewest < FEW_AT_RISK else ""
+    return check("Follow-up to the horizon", bool(advice), message + advice)

@@ -1,0 +1,113 @@
+"""The propensity model: a logistic regression of the exposure on the other terms, multinomial for several arms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import log_softmax
+
+from prespec.data.rows import Floats, Index, Rows, positions
+from prespec.errors import FitFailure
+from prespec.models.basis import Basis, find_basis
+from prespec.models.design import Design
+from prespec.models.newton import MAX_HALVINGS, MAX_ITERATIONS, STILL_MOVING, TOLERANCE
+from prespec.plan.schema.model import parts
+
+
+@dataclass(frozen=True)
+class Propensity:
+    exposure: str
+    design: Design
+    rows: Rows
+    columns: Floats  # the intercept and the basis, by rows
+    probabilities: Floats  # arms by rows
+
+    @cached_property
+    def arm(self) -> Index:
+        return positions(self.rows[self.exposure])
+
+    @cached_property
+    def received(self) -> Floats:
+        """Arms by rows: 1 for the row's own."""
+        return (self.arm == np.arange(len(self.probabilities))[:, None]) * 1.0
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Stabilised: the arm's share of all rows, over the row's chance of being in it."""
+        shares = self.received @ self.rows.weights / self.rows.weights.sum()
+        return shares[self.arm] / (self.received * self.probabilities).sum(axis=0)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Parameters by rows, for one copy of each row."""
+        return ((self.received - self.probabilities)[1:, None] * self.columns).reshape(-1, len(self.rows))
+
+    @cached_property
+    def information(self) -> Floats:
+        weighted, others = self.columns * self.rows.weights, list(enumerate(self.probabilities[1:]))
+        return np.block(
+            [[(weighted * (p * ((one == two) - q))) @ self.columns.T for two, q in others] for one, p in others]
+        )
+
+    def allow_for_estimation(self, pulls: Floats) -> Floats:
+        """Adds, to pulls that take the weights as known, each row's pull through the weights of all the others."""
+        by_log_weight, counts = pulls * self.rows.weights, self.received @ self.rows.weights
+        through_model = np.linalg.solve(self.information, self.scores @ by_log_weight.T).T @ self.scores
+        through_shares = by_log_weight @ self.received.T @ (self.received / counts[:, None] - 1 / counts.sum())
+        return pulls - through_model + through_shares
+
+
+def fit_propensity(exposure: str, design: Design, rows: Rows) -> Propensity:
+    """`design` is the outcome model's; its terms that involve the exposure are set aside."""
+    design = design.subset(term for term in design.terms if exposure not in parts(term))
+    _require_every_arm(exposure, design, rows)
+    basis = find_basis(design, rows, orthogonal=True)
+    columns, arms = np.vstack([np.ones(len(rows)), basis.columns.T]), len(rows.labels[exposure])
+    eta, step = np.zeros((arms, len(rows))), np.zeros((arms - 1, len(columns)))
+    for _ in range(MAX_ITERATIONS):
+        here = Propensity(exposure, design, rows, columns, np.exp(log_softmax(eta, axis=0)))
+        score = here.scores @ rows.weights
+        try:
+            step = np.linalg.solve(here.information, score).reshape(step.shape)
+        except np.linalg.LinAlgError:
+            break
+        move = np.vstack([np.zeros(len(rows)), step @ columns])
+        if score @ step.ravel() < TOLERANCE:
+            if np.abs(move).max() > STILL_MOVING:
+                break
+            return Propensity(exposure, design, rows, columns, np.exp(log_softmax(eta + move, axis=0)))
+        eta = _advance(here, eta, move)
+    raise _no_overlap(f"{_separating_term(design, basis, step)} all but determines {exposure} in some rows")
+
+
+def _advance(here: Propensity, eta: Floats, move: Floats) -> Floats:
+    def loglik(eta: Floats) -> float:
+        return float((here.received * log_softmax(eta, axis=0)).sum(axis=0) @ here.rows.weights)
+
+    floor = loglik(eta) * (1 + 1e-9)
+    trials = (eta + move / 2**halvings for halvings in range(MAX_HALVINGS))
+    return next((trial for trial in trials if loglik(trial) >= floor), eta)
+
+
+def _require_every_arm(exposure: str, design: Design, rows: Rows) -> None:
+    arms, arm = rows.labels[exposure], positions(rows[exposure])
+    for name in (term for term in design.terms if term in rows.labels):
+        counts = np.zeros((len(rows.labels[name]), len(arms)))
+        np.add.at(counts, (positions(rows[name]), arm), 1)
+        for level, absent in np.argwhere((counts == 0) & counts.any(axis=1, keepdims=True)):
+            raise _no_overlap(f"no row with {name} = {rows.labels[name][level]} has {exposure} = {arms[absent]}")
+
+
+def _separating_term(design: Design, basis: Basis, step: Floats) -> str:
+    """The term that moves the log odds most, along the direction in which the fit runs off."""
+    assert basis.triangle is not None
+    slopes, triangle = basis.to_slopes(step[:, 1:].T), basis.triangle
+    return max(design.terms, key=lambda term: np.linalg.norm(triangle[:, (at := design.columns[term])] @ slopes[at]))
+
+
+def _no_overlap(finding: str) -> FitFailure:
+    return FitFailure(
+        "positivity",
+        f"Positivity fails: {finding}, so no weights can make the arms alike. Restrict the population to where "
+        "every arm occurs, or merge levels.",
+    )

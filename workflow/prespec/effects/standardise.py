@@ -1,0 +1,92 @@
+"""Standardisation: the model's predictions under each arm, averaged over all rows.
+
+A row pulls on an average twice: as one of the rows averaged, and through the fit. The sum is the influence function,
+whose variance assumes neither that the model is right nor that the covariates are fixed.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import digamma
+
+from prespec.data.rows import Floats, Mask, Rows
+from prespec.effects.arms import Arms, arms_of, effects_of
+from prespec.effects.horizon import require_follow_up
+from prespec.models.estimate import Estimate
+from prespec.models.families.cox import Cox
+from prespec.models.influence import FULL_LEVERAGE
+from prespec.models.scores import row_scores
+from prespec.plan.schema.plan import Analysis
+
+
+def standardise(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) -> Arms:
+    rows, moves = estimate.fit.rows, _parameter_pulls(estimate)
+    horizon = effects_of(analysis).horizon
+    if horizon:
+        require_follow_up(analysis, rows, estimate.fit.model.strata)
+    values = np.empty((len(groups), len(arms_of(analysis, rows))))
+    pulls = np.empty((*values.shape, len(rows)))
+    for arm, value in enumerate(arms_of(analysis, rows).values()):
+        X = estimate.fit.design.matrix(rows.replace({str(analysis.model.exposure): value}))
+        for at, group in enumerate(groups):
+            values[at, arm], pulls[at, arm] = (
+                _risk(estimate, X, group, moves, horizon) if horizon else _mean(estimate, X, group, moves)
+            )
+    return Arms.from_pulls(analysis, rows, list(zip(values, pulls, strict=True)), estimate.df)
+
+
+def _parameter_pulls(estimate: Estimate) -> Floats:
+    """Parameters by rows. The information is the observed one, since the expected one presumes the model."""
+    fit = estimate.fit
+    scores = row_scores(fit.family, fit.own, fit.eta, fit.basis.columns) / fit.rows.weights
+    if fit.model.family == "negative_binomial" and not fit.theta_is_infinite:
+        # Under a wrong mean the slopes depend on theta, which row_scores takes as known.
+        theta, y, mean = np.exp(fit.own[1]), fit.family.y, fit.expected
+        scores[1] = theta * (digamma(y + theta) - digamma(theta) - np.log1p(mean / theta) - (y - mean) / (mean + theta))
+    if estimate.standard_errors == "robust" and (leverage := estimate.influence.leverage) is not None:
+        scores /= np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf)
+    return fit.to_parameters @ np.linalg.solve(fit.information, scores)
+
+
+def _average(rows: Rows, predicted: Floats, size: Floats) -> tuple[float, Floats, Floats]:
+    """The mean with each row counted by its size, each row's direct pull on it, and each row's share in it."""
+    share = size / (rows.weights @ size)
+    mean = float((rows.weights * share) @ predicted)
+    return mean, share * (predicted - mean), rows.weights * share
+
+
+def _mean(estimate: Estimate, X: Floats, group: Mask, moves: Floats) -> tuple[float, Floats]:
+    """A mean or a risk; or a rate, which is the events expected over all the follow-up, divided by its length."""
+    model, rows, regression = estimate.fit.model, estimate.fit.rows, estimate.regression
+    predicted = regression.expected(regression.own["intercept"] + X @ regression.slopes)
+    mean, direct, share = _average(rows, predicted, group * (rows[model.time] if model.time else 1.0))
+    by_eta = share * {"linear": 1.0, "logistic": predicted * (1 - predicted)}.get(model.family, predicted)
+    gradient = estimate.on_slopes(by_eta @ X)
+    gradient[0] = by_eta.sum()
+    return mean, direct + gradient @ moves
+
+
+def _risk(estimate: Estimate, X: Floats, group: Mask, moves: Floats, horizon: float) -> tuple[float, Floats]:
+    """A Cox model's risk by the horizon, on which a row also pulls through the baseline hazard of its stratum."""
+    fit, family = estimate.fit, estimate.fit.family
+    assert isinstance(family, Cox)
+    sets, centre = family.sets, fit.basis.centre
+    risk, at_risk = family.risks(fit.eta)
+    step_row = sets.last[family.group]
+    hazard = family.step_weight / at_risk * (sets.time[step_row] <= horizon)
+    stratum, step_stratum = sets.stratum[sets.unsort], sets.stratum[step_row]
+    baseline = np.bincount(step_stratum, hazard, minlength=stratum.max() + 1)[stratum]
+
+    relative = np.exp((X - centre) @ estimate.regression.slopes)
+    mean, direct, share = _average(fit.rows, -np.expm1(-baseline * relative), group * 1.0)
+    by_baseline = share * np.exp(-baseline * relative) * relative
+    by_step = np.bincount(stratum, by_baseline)[step_stratum] * hazard
+
+    # An event raises the hazard at its time; being at risk lowers it at every earlier one.
+    as_event = np.zeros(len(group))
+    as_event[sets.event_rows] = np.repeat(
+        family.by_group(by_step) / family.by_group(family.step_weight), sets.group_sizes
+    )
+    as_at_risk = (risk * family.accumulate(by_step / at_risk))[sets.unsort]
+    gradient = (by_baseline * baseline) @ (X - centre) - as_at_risk @ (fit.design.matrix(fit.rows) - centre)
+    return mean, direct + as_event[sets.unsort] - as_at_risk / fit.rows.weights + gradient @ moves

@@ -1,0 +1,125 @@
+"""Contrasts within subgroups, from the model with the subgroup variable and its product with the exposure added."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from prespec.data.rows import Floats, Rows
+from prespec.effects.arms import Arms, differences_of, effects_of
+from prespec.effects.contrasts import contrast_names, count_arms
+from prespec.effects.methods import arms_from_design
+from prespec.effects.quantities import Place, Quantities
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.models.design import Design
+from prespec.models.wald import chi_squared_test
+from prespec.plan.schema.model import parts
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.variables import Level, Variable
+
+
+def subgroup_quantities(analysis: Analysis, design: Design, rows: Rows, name: str) -> Quantities:
+    """Rows that lack the variable, and levels that can give no estimate, are left out of this fit alone."""
+    labels, under = rows.labels[name], ("subgroups", name)
+    facts: dict[Place, object] = {(*under, "missing"): round(rows.weights @ np.isnan(rows[name]))}
+    kept = []
+    for level, label in enumerate(labels):
+        own = rows.take(rows[name] == level)
+        counts = count_arms(analysis, own)
+        facts[*under, "levels", label, "n"] = round(own.weights.sum())
+        facts[*under, "levels", label, "arms"] = counts
+        if reason := _why_none(analysis, own, counts):
+            facts[*under, "levels", label, "failure"] = {"cause": "sparse subgroup", "message": reason}
+        else:
+            kept.append(level)
+    arms = None
+    try:
+        arms = _fit(analysis, design, rows, name, kept) if kept else None
+    except FitFailure as failure:
+        facts[*under, "failure"] = {"cause": failure.cause, "message": failure.message}
+    return replace(_compare(analysis, rows, name, kept, arms), facts=facts)
+
+
+def _why_none(analysis: Analysis, rows: Rows, counts: Record) -> str | None:
+    if not len(rows):
+        return "No row is in this subgroup."
+    # Weighted differences and Firth's ratios are finite whatever the events.
+    effects, model = effects_of(analysis), analysis.model
+    finite = effects.measure in ("risk_difference", "rate_difference") and effects.method == "weighted"
+    needs_events = not finite and not (model.on_separation == "firth" and effects.method == "conditional")
+    for arm, count in counts.items():
+        if not count["n"]:
+            return f"No row has {arm}."
+        if needs_events and count.get("events") == 0:
+            return f"There is no event with {arm}."
+        if needs_events and model.family == "logistic" and count["events"] == count["n"]:
+            return f"Every row with {arm} has the event."
+    return None
+
+
+def _fit(analysis: Analysis, design: Design, rows: Rows, name: str, kept: list[int]) -> Arms:
+    labels = tuple(rows.labels[name][level] for level in kept)
+    rows = rows.take(np.isin(rows[name], kept))
+    rows = replace(rows.replace({name: np.searchsorted(kept, rows[name])}), labels={**rows.labels, name: labels})
+    variable = Variable(type="categorical", levels=tuple(Level(value=label, label=label) for label in labels))
+    design = Design.of(_terms(analysis, design, rows, name), {**design.variables, name: variable}, design.shape)
+    return arms_from_design(analysis, design, rows, [rows[name] == level for level in range(len(kept))])
+
+
+def _terms(analysis: Analysis, design: Design, rows: Rows, name: str) -> list[str]:
+    """Where one variable's levels nest within another's, as sites do in regions, the finer stands for both."""
+
+    def nests(finer: str, coarser: str) -> bool:
+        return bool(rows.groups([finer, coarser]).max() == rows.groups([finer]).max())
+
+    if len(rows.labels[name]) == 1:
+        return [term for term in design.terms if name not in parts(term)]
+    exposure, terms = str(analysis.model.exposure), list(design.terms)
+    factors = [term for term in terms if term in rows.labels and term != exposure]
+    if not any(nests(other, name) for other in (*factors, *analysis.model.strata)):
+        terms = [term for term in terms if term not in factors or not nests(name, term)] + [name]
+    has_product = any(set(parts(term)) == {exposure, name} for term in terms)
+    return terms if has_product else [*terms, f"{exposure}:{name}"]
+
+
+def _compare(analysis: Analysis, rows: Rows, name: str, kept: list[int], arms: Arms | None) -> Quantities:
+    """Each level's contrasts; then, for the tests, each level's less those of the first level that has an estimate."""
+    labels, contrasts, differences = rows.labels[name], contrast_names(analysis), differences_of(analysis, rows)
+    values = np.full((len(labels), len(contrasts)), np.nan)
+    root = np.zeros((*values.shape, arms.root.shape[-1] if arms else 1))
+    if arms:
+        values[kept], root[kept] = arms.contrasts(str(effects_of(analysis).measure), differences)
+    first, each = np.isfinite(values).argmax(axis=0), np.arange(len(contrasts))
+    gaps = values - values[first, each]
+    gaps[first, each] = np.nan
+    under = ("subgroups", name)
+    within = [(*under, "levels", label, "contrasts", contrast) for label in labels for contrast in contrasts]
+    between = [(*under, "levels", label, "differences", contrast) for label in labels for contrast in contrasts]
+    quantities = Quantities.of(
+        within + between,
+        np.concatenate([values, gaps]).ravel(),
+        np.concatenate([root, root - root[first, each]]).reshape(2 * values.size, -1),
+        arms.df if arms else np.inf,
+    )
+    joint: dict[Place, tuple[Place, ...]] = {
+        (*under, "interaction", contrast): tuple(between[at :: len(contrasts)]) for at, contrast in enumerate(contrasts)
+    }
+    exact = _profiles(arms, differences, under, [labels[level] for level in kept], contrasts) if arms else {}
+    return replace(quantities, joint=joint, exact=exact)
+
+
+def _profiles(
+    arms: Arms, differences: Floats, under: Place, labels: list[str], contrasts: list[str]
+) -> dict[Place, Record]:
+    if not arms.source or not (firth := arms.source[0].fit.firth):
+        return {}
+    estimate, weights = arms.source[0], differences @ arms.source[1]
+    exact: dict[Place, Record] = {}
+    for contrast, by_level in zip(contrasts, weights.swapaxes(0, 1), strict=True):
+        for label, combination in zip(labels, by_level, strict=True):
+            exact[*under, "levels", label, "contrasts", contrast] = estimate.combination(combination)
+        if len(labels) > 1:
+            deviance = firth.deviance_without((by_level[1:] - by_level[0]) @ estimate.fit.to_parameters)
+            test = chi_squared_test(deviance, len(labels) - 1)
+            exact[*under, "interaction", contrast] = test | {"test": "penalised_likelihood_ratio"}
+    return exact

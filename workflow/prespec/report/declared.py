@@ -1,0 +1,73 @@
+"""The effect that an analysis's `effects` section declares, in words and on its own scale."""
+
+from prespec.files import Record
+from prespec.plan.schema.effects import Effects, Pair, contrast_name, is_ratio
+from prespec.report import numbers
+from prespec.report.context import Report, Reported
+from prespec.report.words import Scale
+
+
+def effects_of(analysis: Reported) -> Effects:
+    assert analysis.spec.effects
+    return analysis.spec.effects
+
+
+def measure_scale(measure: str | None) -> Scale:
+    name = str(measure).replace("_", " ")
+    return Scale(name, f"log {name}" if is_ratio(measure) else name, is_ratio(measure))
+
+
+def declared_scale(report: Report, analysis: Reported) -> Scale:
+    """Of results.effects.contrasts, named in full: "standardised risk difference at 5 years".
+
+    Without `effects` it is the coefficients' scale. Two analyses may share an axis only if their measures agree.
+    """
+    if not (effects := analysis.spec.effects):
+        return analysis.scale
+    scale = measure_scale(effects.measure)
+    method = "" if effects.method == "conditional" else f"{effects.method} "
+    return Scale(f"{method}{scale.name}{at_horizon(report, analysis)}", scale.link, scale.ratio)
+
+
+def at_horizon(report: Report, analysis: Reported) -> str:
+    """Such as " at 5 years", or nothing."""
+    if not (horizon := effects_of(analysis).horizon):
+        return ""
+    time = report.variable(analysis.spec.model.time or "")
+    if not time or not time.unit:
+        return f" at time {numbers.stated(horizon)}"
+    return f" at {numbers.stated(horizon)} {time.unit.removesuffix('s') if horizon == 1 else time.unit}"
+
+
+def comparison(pair: Pair) -> str:
+    return f"{pair[0]} vs {pair[1]}"
+
+
+def declared_contrasts(analysis: Reported) -> dict[str, Record]:
+    """By comparison, such as "High vs Placebo". Empty without `effects`, or where the analysis failed."""
+    found = analysis.results.get("effects", {}).get("contrasts")
+    return {comparison(pair): found[contrast_name(pair)] for pair in effects_of(analysis).contrasts} if found else {}
+
+
+def sided(analysis: Reported) -> str:
+    """What goes before "p" for a contrast."""
+    return "" if analysis.spec.inference.sides == "two" else "one-sided "
+
+
+def non_inferiority(report: Report, analysis: Reported) -> str:
+    """The verdict as a sentence, or nothing where there is no margin."""
+    margin = analysis.spec.inference.margin
+    effect = margin and declared_contrasts(analysis).get(comparison(margin.contrast))
+    if not margin or not effect:
+        return ""
+    subject = f"Non-inferiority of {margin.contrast[0]} to {margin.contrast[1]}"
+    if not (test := effect.get("non_inferiority")):
+        return f"{subject} was not shown, as the contrast has no estimate."
+    scale, lower_is_better = declared_scale(report, analysis), analysis.spec.inference.sides == "less"
+    limit = numbers.number(scale.limits(effect)[2 if lower_is_better else 1], 4)
+    end, side = ("upper", "below") if lower_is_better else ("lower", "above")
+    no = "" if test["rejected"] else "not "
+    return (
+        f"{subject} was {no}shown: the {end} {analysis.level} limit of the {scale.name}, {limit}, is {no}{side} the "
+        f"margin of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test['p'])})."
+    )
