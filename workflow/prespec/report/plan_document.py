@@ -1,6 +1,7 @@
 """The plan document: what people sign."""
 
 from prespec.plan.schema.data import DataSet
+from prespec.plan.schema.effects import has_inference
 from prespec.plan.wording import listed
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Facts, Paragraph, Section
@@ -8,7 +9,7 @@ from prespec.report.context import Report
 from prespec.report.sections import diagram, history, methods, objectives, sample_size, simulation, variables
 from prespec.report.sections.appendices import plan_text
 from prespec.report.shells import shells
-from prespec.report.statements import conditions, is_shrunk
+from prespec.report.statements import conditions
 from prespec.report.words import sentence
 
 _DIAGNOSTICS = {
@@ -68,6 +69,10 @@ def _populations(report: Report) -> list[Block]:
     sharing: dict[str, list[str]] = {}
     for analysis in report.analyses:
         sharing.setdefault(conditions(analysis.spec.population), []).append(analysis.key)
+    order = Paragraph(
+        "Conditions are applied in order, and the report counts the rows that each removes. A row is also "
+        "excluded, and counted apart, if a missing value leaves a condition undecided."
+    )
     return [
         *(Paragraph(_data_set(data), lead=f"Data set {name}.") for name, data in report.plan.data.items()),
         *(
@@ -77,10 +82,7 @@ def _populations(report: Report) -> list[Block]:
             )
             for rules, keys in sharing.items()
         ),
-        Paragraph(
-            "Conditions are applied in order, and the report counts the rows that each removes. A row is also "
-            "excluded, and counted apart, if a missing value leaves a condition undecided."
-        ),
+        *([order] if any(sharing) else []),
     ]
 
 
@@ -108,7 +110,7 @@ def _fallbacks(report: Report) -> Section:
         "If the primary model has no estimate, because its design is singular, the outcome is separated or the fit "
         f"does not converge, the run stops. Any other such analysis is reported as failed, with the cause.{firth}",
     ]
-    if not is_shrunk(specs[0]):
+    if has_inference(specs[0]):
         rules.append(
             f"The primary model is examined with {_DIAGNOSTICS[specs[0].model.family]}, and for influential rows. "
             "No row is removed, and no model changed, as a result."

@@ -1,11 +1,12 @@
 """Empty tables, which show the plan's signatories what the report will hold."""
 
+from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import parts
 from prespec.plan.terms import coefficient_names
 from prespec.report.blocks import Block, Paragraph, Row, Table
 from prespec.report.context import Report, Reported
 from prespec.report.sections import metrics
-from prespec.report.statements import conditions, is_shrunk
+from prespec.report.statements import conditions, measure_name
 from prespec.report.words import capitalised
 
 MAX_ROWS = 40
@@ -50,10 +51,8 @@ def _baseline(report: Report) -> Table:
         rows.append(Row([report.label(name, unit=True)]))
         rows += [Row([summary, *[cell] * len(groups)], indent=True) for summary, cell in summaries.items()]
     columns = ["Characteristic", *(f"{group}\nn = {COUNT}" for group in groups)]
-    notes = [
-        report.note(report.primary, intervals=False, model=False),
-        "Groups are not compared by significance tests.",
-    ]
+    notes = [report.note(report.primary, intervals=False, model=False)]
+    notes += ["Groups are not compared by significance tests."] if groups[1:] else []
     return Table("shell-baseline", "Baseline characteristics", columns, rows, notes, align="l" + "r" * len(groups))
 
 
@@ -64,7 +63,7 @@ def _estimates(report: Report, analysis: Reported) -> Table | None:
     exposure = spec.model.exposure
     terms = [term for term in spec.model.all_terms if not exposure or exposure in parts(term)]
     names = [name for term in terms for name in coefficient_names(term, report.plan.variables, spec.model.shape)]
-    tested = not is_shrunk(spec)
+    tested = has_inference(spec)
     columns = ["Term", capitalised(analysis.scale.name), f"{analysis.level} CI", "p-value"][: 4 if tested else 2]
     rows = [[report.coefficient(name, analysis), ESTIMATE, INTERVAL, P_VALUE][: len(columns)] for name in names]
     notes = [report.note(analysis, intervals=tested)]
@@ -78,7 +77,7 @@ def _contrasts(report: Report, analysis: Reported) -> Table | None:
     if not (effects := analysis.spec.effects):
         return None
     rows = [(f"{first} vs {second}", ESTIMATE, INTERVAL, P_VALUE) for first, second in effects.contrasts]
-    columns = ("Contrast", "Estimate", f"{analysis.level} CI", "p-value")
+    columns = ("Contrast", measure_name(effects), f"{analysis.level} CI", "p-value")
     title = f"{capitalised(effects.method)} effects in the {analysis.name}"
     return Table(f"shell-effects-{analysis.key}", title, columns, rows, [report.note(analysis, False)], align="lrrr")
 

@@ -1,5 +1,6 @@
 """An analysis's population and model as sentences, one to a topic, so that a variation can say only what differs."""
 
+from prespec.plan.schema.effects import Effects, has_inference
 from prespec.plan.schema.model import Model, Shape, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Filter
@@ -16,11 +17,6 @@ MAX_NAMED = 40
 
 def conditions(filters: tuple[Filter, ...]) -> str:
     return "; ".join(f"{rule.reason} ({rule.keep})" if rule.reason else rule.keep for rule in filters)
-
-
-def is_shrunk(spec: Analysis) -> bool:
-    """Such a model is made for prediction alone, and has neither intervals nor diagnostics."""
-    return bool(spec.penalty or spec.shrinkage or spec.averaging)
 
 
 def population(report: Report, spec: Analysis) -> Statements:
@@ -63,10 +59,12 @@ def coding(report: Report, spec: Analysis) -> str:
 
 def inference(report: Report, analysis: Reported) -> Statements:
     spec = analysis.spec
-    if is_shrunk(spec):
+    if not has_inference(spec):
         reason = "An average of models has" if spec.averaging else "Coefficients are shrunk on purpose, so they have"
-        return {"intervals": f"{reason} no confidence intervals or p-values."}
+        # A penalty's own paragraph says so.
+        return {"intervals": "" if spec.penalty else f"{reason} no confidence intervals or p-values."}
     method = "t" if spec.model.family == "linear" else "Wald"
+    method = "pooled t" if spec.missing.method == "impute" else method
     return {
         "errors": _errors(report, spec.model),
         "intervals": f"Coefficients have {analysis.level} {method} confidence intervals and two-sided p-values.",
@@ -74,6 +72,10 @@ def inference(report: Report, analysis: Reported) -> Statements:
         "separation": _separation(spec.model),
         "signs": _signs(report, analysis),
     }
+
+
+def measure_name(effects: Effects) -> str:
+    return str(effects.measure).replace("_", " ").capitalize()
 
 
 def named(report: Report, terms: list[str]) -> str:
@@ -98,8 +100,8 @@ def _outcome(report: Report, stated: Model) -> str:
         case "cox":
             censored, event = variable.labels
             return (
-                f"Time to the event is modelled by Cox proportional-hazards regression. Follow-up is {time}; it ends "
-                f"in the event where {outcome} is ‘{event}’, and is censored where it is ‘{censored}’."
+                f"Time to the event is modelled by Cox proportional-hazards regression. Follow-up is given by {time}; "
+                f"it ends in the event where {outcome} is ‘{event}’, and is censored where it is ‘{censored}’."
             )
     offset = f" and the logarithm of {time} as an offset, so that the model describes a rate" if time else ""
     variance = " The variance is μ + μ²/θ, with θ estimated from the data." if stated.family != "poisson" else ""
@@ -142,7 +144,9 @@ def _errors(report: Report, stated: Model) -> str:
 
 
 def _tests(spec: Analysis) -> str:
-    if spec.model.is_robust or spec.missing.method == "impute":
+    if spec.missing.method == "impute":
+        test = "a pooled Wald"
+    elif spec.model.is_robust:
         test = "a Wald"
     else:
         test = "an F" if spec.model.family == "linear" else "a likelihood-ratio"

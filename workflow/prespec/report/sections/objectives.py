@@ -2,6 +2,7 @@
 
 from prespec.report.blocks import Block, Facts, Paragraph
 from prespec.report.context import Report
+from prespec.report.statements import measure_name
 from prespec.report.words import capitalised, sentence
 
 _PURPOSES = {
@@ -81,6 +82,6 @@ def _summary_measure(report: Report) -> str:
     if report.plan.intent == "prediction":
         return "Each subject’s predicted outcome"
     if spec.effects and spec.effects.method != "conditional":
-        return "Difference between the mean outcomes that the whole population would have under each exposure"
+        return f"{measure_name(spec.effects)}, marginal: for the whole population under each exposure"
     adjusted = len(spec.model.all_terms) > 1
     return capitalised(scale.name) + (", conditional on the other terms of the model" if adjusted else "")
