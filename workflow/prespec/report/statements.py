@@ -60,9 +60,8 @@ def coding(report: Report, spec: Analysis) -> str:
 def inference(report: Report, analysis: Reported) -> Statements:
     spec = analysis.spec
     if not has_inference(spec):
-        reason = "An average of models has" if spec.averaging else "Coefficients are shrunk on purpose, so they have"
-        # A penalty's own paragraph says so.
-        return {"intervals": "" if spec.penalty else f"{reason} no confidence intervals or p-values."}
+        # The paragraphs on penalties and shrinkage say as much themselves.
+        return {"intervals": "An average of models has no confidence intervals or p-values."} if spec.averaging else {}
     method = "t" if spec.model.family == "linear" else "Wald"
     method = "pooled t" if spec.missing.method == "impute" else method
     return {
