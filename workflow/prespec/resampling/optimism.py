@@ -8,7 +8,7 @@ import numpy as np
 from prespec.data.rows import Floats
 from prespec.files import Record
 from prespec.resampling.instability import Instability
-from prespec.resampling.metrics.assessment import Assessment, Error, Scores
+from prespec.resampling.metrics.assessment import ROUGH, Assessment, Error, Scores
 from prespec.resampling.metrics.cohort import Cohort, of_members, summarise_members, validation_of
 from prespec.resampling.metrics.curves import grid_for, smoothed
 from prespec.resampling.metrics.performance import defined, spread, with_interval
@@ -47,7 +47,7 @@ class Optimism:
         learnt = context.strategy(context.rows.take(kept, counts[kept]), rng, None)
 
         def scored(model: Learnt, plots: bool = False) -> Record:
-            test = self.cohort.assess(model)
+            test = self.cohort.assess(model, ROUGH)
             training = test.drawn(counts[self.cohort.at])
             record: Record = {"training": training.scores(), "test": test.scores()}
             if plots and self.grid is not None:

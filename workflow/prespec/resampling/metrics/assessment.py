@@ -22,7 +22,8 @@ Scores = dict[str, float | str]
 Curve = Callable[[Floats], Floats]
 
 # Newton's last step is taken after the test, so the estimate is far closer than this score statistic suggests.
-TOLERANCE = 1e-5
+PRECISE = 1e-5
+ROUGH = 0.05  # for resamples: within about a thousandth of a standard error
 
 
 class Error(NamedTuple):
@@ -38,13 +39,6 @@ def attempt(metric: Callable[..., float], *arguments: object) -> float | str:
     return float(value) if math.isfinite(value) else "not finite"
 
 
-def recalibrate(family: Family, columns: Floats, start: Floats) -> Maximum:
-    maximum = maximise(family, columns, start, TOLERANCE)
-    if maximum.diverging is not None:
-        raise FitFailure("separation in recalibration", "The predictions separate the outcomes perfectly.")
-    return maximum
-
-
 def wald_error(maximum: Maximum, at: int) -> Error:
     return Error(math.sqrt(abs(np.linalg.inv(maximum.information)[at, at])))
 
@@ -52,14 +46,14 @@ def wald_error(maximum: Maximum, at: int) -> Error:
 class Assessment:
     """What every family shares. A method named <metric>_error gives the field's usual standard error."""
 
-    def __init__(self, sample: Sample, prediction: Prediction) -> None:
-        self.sample, self.prediction = sample, prediction
+    def __init__(self, sample: Sample, prediction: Prediction, tolerance: float = PRECISE) -> None:
+        self.sample, self.prediction, self.tolerance = sample, prediction, tolerance
 
     def take(self, index: Index, weights: Floats | None = None) -> Self:
-        """A subgroup or a resample; `index` must be rising."""
+        """Some of the rows, in their order; with `weights` they are a resample."""
         linear, expected = self.prediction
         taken = Prediction(linear[index], None if expected is None else expected[index])
-        return type(self)(self.sample.take(index, weights), taken)
+        return type(self)(self.sample.take(index, weights), taken, self.tolerance if weights is None else ROUGH)
 
     def drawn(self, counts: Floats) -> Self:
         """The resample that holds each row this many times."""
@@ -122,12 +116,21 @@ class Assessment:
             raise FitFailure("constant predictions", "Every row has the same prediction.")
         return centred
 
+    def recalibrate(self, family: Family, columns: Floats, start: Floats) -> Maximum:
+        maximum = maximise(family, columns, start, self.tolerance)
+        # A long last step looks like separation, and only the full tolerance can tell them apart.
+        if maximum.separated and math.isfinite(maximum.decrement):
+            maximum = maximise(family, columns, maximum.parameters)
+        if maximum.separated:
+            raise FitFailure("separation in recalibration", "The predictions separate the outcomes perfectly.")
+        return maximum
+
     @cached_property
     def slope_fit(self) -> Maximum:
         """The outcome regressed on the linear predictor, in the model's own family."""
         family, linear = self.sample.family, self.prediction.linear_predictor
         linear = linear if family.offset is None else linear - family.offset
-        return recalibrate(family, self.centred(linear)[:, None], np.append(self.own_start(linear), 1.0))
+        return self.recalibrate(family, self.centred(linear)[:, None], np.append(self.own_start(linear), 1.0))
 
     def own_start(self, linear: Floats) -> Floats:
         return self.sample.family.start()

@@ -7,7 +7,7 @@ from prespec.files import Record
 from prespec.models.regression import Prediction
 from prespec.plan.schema.model import FamilyName
 from prespec.plan.schema.validation import Validation
-from prespec.resampling.metrics.assessment import Assessment
+from prespec.resampling.metrics.assessment import PRECISE, Assessment
 from prespec.resampling.metrics.means import Continuous, Counts
 from prespec.resampling.metrics.risks import Binary, Ordered
 from prespec.resampling.metrics.sample import Sample, scoring_order
@@ -42,11 +42,11 @@ class Cohort:
         reached = validation.horizon and context.rows[str(model.time)].max() >= validation.horizon
         self.horizon = validation.horizon if reached else None
 
-    def assess(self, learnt: Learnt) -> Assessment:
-        return self.beside(learnt.predict(self.rows, self.horizon))
+    def assess(self, learnt: Learnt, tolerance: float = PRECISE) -> Assessment:
+        return self.beside(learnt.predict(self.rows, self.horizon), tolerance)
 
-    def beside(self, prediction: Prediction) -> Assessment:
-        return ASSESSMENTS[self.sample.model.family](self.sample, prediction)
+    def beside(self, prediction: Prediction, tolerance: float = PRECISE) -> Assessment:
+        return ASSESSMENTS[self.sample.model.family](self.sample, prediction, tolerance)
 
 
 def of_members(learnt: Learnt, describe: Callable[[Learnt], Record]) -> Record:

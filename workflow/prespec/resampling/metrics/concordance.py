@@ -17,8 +17,9 @@ class Ranking(NamedTuple):
     rank: Index  # from 0; tied rows share one, and there are no gaps
 
     @classmethod
-    def of(cls, marker: Floats) -> "Ranking":
-        order = marker.argsort()
+    def of(cls, marker: Floats, likely: Index | None = None) -> "Ranking":
+        """An order that is `likely` to be right makes the sort nearly free."""
+        order = marker.argsort() if likely is None else likely[marker[likely].argsort(kind="stable")]
         rising = marker[order]
         rank = np.zeros(len(marker), dtype=np.intp)
         rank[order[1:]] = (rising[1:] - rising[:-1] > TIED_WITHIN * max(-rising[0], rising[-1])).cumsum()

@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.rows import Floats
 from prespec.models.newton import Maximum
-from prespec.resampling.metrics.assessment import Assessment, Error, recalibrate, wald_error
+from prespec.resampling.metrics.assessment import Assessment, Error, wald_error
 from prespec.resampling.metrics.sample import no_variation
 
 
@@ -65,7 +65,7 @@ class Generalised(Assessment):
     def intercept_fit(self) -> Maximum:
         sample = self.sample
         family = type(sample.family)(sample.y, sample.weights, self.prediction.linear_predictor)
-        return recalibrate(family, np.empty((len(sample.y), 0)), np.zeros(len(family.own_names)))
+        return self.recalibrate(family, np.empty((len(sample.y), 0)), np.zeros(len(family.own_names)))
 
     def calibration_intercept(self) -> float:
         return self.intercept_fit.own[0]

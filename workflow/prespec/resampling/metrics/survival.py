@@ -8,7 +8,7 @@ import numpy as np
 from prespec.data.rows import Floats
 from prespec.errors import FitFailure
 from prespec.models.splines import place_knots, spline_basis
-from prespec.resampling.metrics.assessment import Curve, Error, nagelkerke, recalibrate
+from prespec.resampling.metrics.assessment import Curve, Error, nagelkerke
 from prespec.resampling.metrics.concordance import Concordance, Ranking
 from prespec.resampling.metrics.risks import CERTAIN, Risks
 from prespec.resampling.metrics.sample import no_variation
@@ -25,9 +25,17 @@ class Survival(Risks):
     """Harrell's C, the slope and R² use all follow-up, as rms does. The others are at the horizon."""
 
     @cached_property
+    def linear_ranking(self) -> Ranking:
+        return Ranking.of(self.prediction.linear_predictor)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Of the risks, which only strata and folds order otherwise than the linear predictor."""
+        return Ranking.of(self.expected, self.linear_ranking.order)
+
+    @cached_property
     def concordance(self) -> Concordance:
-        rank = Ranking.of(self.prediction.linear_predictor).rank
-        return Concordance(self.sample.pairs, rank, self.sample.weights)
+        return Concordance(self.sample.pairs, self.linear_ranking.rank, self.sample.weights)
 
     @property
     def later_weights(self) -> Floats:
@@ -75,6 +83,6 @@ class Survival(Risks):
         columns, family = basis(log_hazard), sample.family_to_horizon
         centre = (columns @ sample.weights / sample.n)[:, None]
         columns = (columns - centre).T
-        slopes = recalibrate(family, columns, np.eye(len(centre))[0]).slopes
+        slopes = self.recalibrate(family, columns, np.eye(len(centre))[0]).slopes
         baseline = family.hazard_jumps(columns @ slopes).sum()
         return lambda risk: -np.expm1(-baseline * np.exp(slopes @ (basis(np.log(cumulative_hazard(risk))) - centre)))
