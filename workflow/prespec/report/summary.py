@@ -4,10 +4,10 @@ from prespec.files import Record
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
+from prespec.report.declared import declared_contrasts, declared_scale, non_inferiority, sided
 from prespec.report.words import Scale, capitalised, listed, sentence
 
 _MOST_NAMED = 6
-_DIFFERENCES = {"logistic": "risk", "poisson": "rate", "negative_binomial": "rate"}
 
 
 def primary_result(results: Record) -> str:
@@ -39,14 +39,11 @@ def _finding(report: Report, analysis: Reported) -> str:
 
 
 def _effect(report: Report, analysis: Reported, exposure: str) -> str | None:
-    model, scale = analysis.spec.model, analysis.scale
+    model, scale = analysis.spec.model, declared_scale(report, analysis)
     subject = f"{capitalised(report.label(exposure))} and {report.label(model.outcome or '', unit=True)}"
-    if (effects := analysis.spec.effects) and (contrasts := analysis.results.get("effects", {}).get("contrasts")):
-        if effects.method != "conditional":
-            name = f"{effects.method} {_DIFFERENCES.get(model.family, 'mean')} difference"
-            scale = Scale(name, name, ratio=False)
-        estimates = {f"for {name.replace(' - ', ' vs ')}": each for name, each in contrasts.items()}
-        return _estimates(subject, scale, estimates, analysis)
+    if contrasts := declared_contrasts(analysis):
+        estimates = {f"for {comparison}": each for comparison, each in contrasts.items()}
+        return f"{_estimates(subject, scale, estimates, analysis)} {non_inferiority(report, analysis)}".strip()
     products = [parts(term) for term in analysis.terms if exposure in parts(term)]
     if modifiers := list(dict.fromkeys(name for names in products for name in names if name != exposure)):
         # Beside a product, the exposure's own coefficient is only its effect at zero of the other variable.
@@ -74,8 +71,7 @@ def _estimate(scale: Scale, effect: Record, comparison: str, analysis: Reported)
     estimate, limits = scale.cells(effect)
     details = [f"{analysis.level} CI {limits}"] if limits != numbers.DASH else []
     if effect.get("p") is not None:
-        sides = "" if analysis.spec.inference.sides == "two" else "one-sided "
-        details.append(sides + numbers.p_statement(effect["p"]))
+        details.append(sided(analysis) + numbers.p_statement(effect["p"]))
     return f"{estimate} {comparison}" + (f" ({'; '.join(details)})" if details else "")
 
 
@@ -83,11 +79,13 @@ def _adjustment(report: Report, analysis: Reported) -> str:
     model = analysis.spec.model
     others = [term for term in analysis.terms if model.exposure not in parts(term)]
     named = report.terms(others) if len(others) <= _MOST_NAMED else numbers.counted(len(others), "term")
-    adjusted = f"adjusted for {named}" if others else "with no other term"
+    weighted = analysis.spec.effects and analysis.spec.effects.method == "weighted"
+    method = "inverse-probability weighting" if weighted else f"{analysis.regression}, adjusted"
+    method = f"{method} for {named}" if others else f"{analysis.regression} with no other term"
     strata = f", stratified by {report.terms(model.strata)}" if model.strata else ""
     imputed = ", with missing values imputed" if analysis.spec.missing.method == "impute" else ""
     chosen = " The data chose the terms, so this inference is exploratory." if analysis.is_exploratory else ""
-    return f"This is from {analysis.regression}, {adjusted}{strata}{imputed} ({analysis.size}).{chosen}"
+    return f"This is from {method}{strata}{imputed} ({analysis.size}).{chosen}"
 
 
 def _performance(analysis: Reported) -> str:

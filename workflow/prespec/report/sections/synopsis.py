@@ -65,8 +65,7 @@ def _participants(report: Report) -> list[str]:
     else:
         texts.append(f"All {read} were in the population")
     if flow["incomplete"]:
-        fate = "kept by multiple imputation" if analysis.spec.missing.method == "impute" else "left out"
-        texts.append(f"Rows with missing values ({numbers.count(flow['incomplete'])}) were {fate}")
+        texts.append(f"Missing values excluded {numbers.count(flow['incomplete'])} of them")
     events = analysis.results.get("events")
     fitted = f"The primary model was fitted to {numbers.counted(analysis.results['n'], 'row')}"
     return [*texts, fitted + ("" if events is None else f", with {numbers.counted(events, 'event')}")]
