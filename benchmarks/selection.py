@@ -1,8 +1,7 @@
 """Selection beside R's step and leaps."""
 
-from workloads import context_for, r_seconds, seconds_each, workload
-
 from prespec.sampling.draws import bootstrap
+from workloads import context_for, r_seconds, seconds_each, workload
 
 # Family, rows, and the resamples that R and prespec are each timed over.
 BACKWARD = (("linear", 500, 20, 2000), ("logistic", 3000, 3, 200), ("cox", 3000, 3, 200))

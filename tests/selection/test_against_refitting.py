@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from selection.refitting import Refitting
-from selection.studies import FAMILIES, context_of, generated
 
 from prespec.errors import FitFailure
 from prespec.models.design import Design
@@ -13,6 +11,8 @@ from prespec.sampling.draws import bootstrap
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.pool import Pool
 from prespec.selection.select import run_search
+from selection.refitting import Refitting
+from selection.studies import FAMILIES, context_of, generated
 
 SELECTIONS = [
     {"method": "backward", "criterion": "aic"},

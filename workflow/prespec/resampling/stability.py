@@ -98,16 +98,12 @@ class Stability:
 
     def _models(self, resamples: list[Record], learnt: Learnt) -> Record:
         counts, own = Counter(tuple(resample["terms"]) for resample in resamples), tuple(self._positions(learnt))
-        commonest = sorted(counts, key=lambda model: (-counts[model], len(model), model))[:MODELS_KEPT]
+        shares = {model: count / len(resamples) for model, count in counts.items()}
         models = [
-            {
-                "terms": [self.terms[at] for at in model],
-                "share": counts[model] / len(resamples),
-                "selected": model == own,
-            }
-            for model in commonest
+            {"terms": [self.terms[at] for at in model], "share": shares[model], "selected": model == own}
+            for model in sorted(counts, key=lambda model: (-counts[model], len(model), model))[:MODELS_KEPT]
         ]
-        return {"models": models, "distinct_models": len(counts), "selected_share": counts[own] / len(resamples)}
+        return {"models": models, "distinct_models": len(counts), "selected_share": shares.get(own, 0.0)}
 
     def _coefficients(self, resamples: list[Record], included: Mask, learnt: Learnt) -> Record:
         if learnt.regression is None:

@@ -28,6 +28,10 @@ class Journal:
     def note(self, term: str, evidence: Record) -> None:
         self._candidates[term] |= evidence
 
+    def lead(self, term: str) -> None:
+        """The candidate that scored best, whether or not it moves."""
+        self._details["leader"] = term
+
     def tie(self, terms: list[str], winner: str) -> None:
         self._details.setdefault("ties", []).append({"between": terms, "to": winner})
 

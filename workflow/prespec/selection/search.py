@@ -102,6 +102,8 @@ class Search:
             moves = zip(usable, statistics, degrees, scores, strict=True)
             found = {term: rule.describe(model, statistic, df, score) for term, statistic, df, score in moves}
             self.journal.open(rule.words, rule.threshold, model, {term: found.get(term, {}) for term in terms})
+            if usable:
+                self.journal.lead(usable[scores.index(min(scores))])
         if len(usable) == len(terms):
             return scores
         score_of = dict(zip(usable, scores, strict=True))

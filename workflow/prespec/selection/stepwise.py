@@ -9,6 +9,8 @@ from prespec.selection.search import Search
 
 PROBE = "a noise probe would enter"
 RECURS = "an earlier model would recur"
+RECURRED = "a drop recreated an earlier model"
+CUT_SHORT = (PROBE, RECURS, RECURRED)
 
 
 def by_criterion(search: Search, plan: Selection, probes: Collection[str]) -> str:
@@ -44,7 +46,7 @@ def by_p(search: Search, plan: Selection, probes: Collection[str]) -> str:
         search.move(str(term))
         seen.add(search.model.terms)
         if leave and _reduce(search, leave, seen):
-            return "a drop recreated an earlier model"
+            return RECURRED
 
 
 def two_round(search: Search, plan: Selection) -> str:

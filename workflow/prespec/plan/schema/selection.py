@@ -35,7 +35,7 @@ class Selection(Section):
     method: Literal["forward", "backward", "stepwise", "two_round", "purposeful", "change_in_estimate", "best_subsets"]
     """The rule that chooses among the model's terms."""
     criterion: Literal["aic", "bic", "p", "cp", "adj_r2", "predicted_r2"] | None = None
-    """Defaults to aic, or to p where a test or a level is stated. Cp and the R² criteria are for linear best subsets."""
+    """Defaults to aic, or to p where a test or a level is stated. The last three are for linear best subsets."""
     test: Literal["lr", "wald", "score_wald"] | None = None
     """Likelihood ratio (default), Wald, or score to enter and Wald to leave. Linear models use F."""
     enter: Share | None = None

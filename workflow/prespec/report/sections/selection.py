@@ -1,24 +1,83 @@
 """Selection decisions and stability."""
 
-from prespec.report.blocks import Block
+from prespec.files import Record
+from prespec.report import numbers
+from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section
 from prespec.report.context import Report, Reported
+from prespec.report.sections import selected_models, selection_methods, selection_steps, stability
+
+_NAMED = 8  # beyond this many, terms are counted
 
 
 def methods(report: Report, analysis: Reported) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
-    return []
+    texts = {
+        "Selection.": selection_methods.selection(report, analysis),
+        "Stability.": selection_methods.stability(report, analysis),
+    }
+    return [Paragraph(text, lead=lead) for lead, text in texts.items() if text]
 
 
 def section(report: Report) -> list[Block]:
     """The body of the section."""
-    return []
+    return [
+        Section(f"selection-{each.key}", each.title, [*_search(report, each), *stability.blocks(report, each)])
+        for each in report.analyses
+        if not each.failure
+    ]
 
 
 def decision_log(report: Report) -> list[Block]:
     """The whole log of each search, for the appendix."""
-    return []
+    return [selection_steps.whole_log(report, each) for each in report.analyses if _has_steps(each)]
 
 
 def synopsis(report: Report) -> list[str]:
     """A sentence or two for the synopsis."""
-    return []
+    analysis, texts = report.primary, list[str]()
+    if plan := analysis.results.get("selection") and analysis.spec.selection:
+        standing = "was estimated on other rows" if plan.holdout else "is exploratory"
+        texts.append(f"{_outcome(report, analysis)} The selected model {standing}.")
+    return texts + stability.synopsis(analysis)
+
+
+def _has_steps(analysis: Reported) -> bool:
+    """Under imputation there is a search in each imputed data set, which that section describes."""
+    return "verdicts" in (analysis.results.get("selection") or {})
+
+
+def _search(report: Report, analysis: Reported) -> list[Block]:
+    if not _has_steps(analysis):
+        return []
+    found = analysis.results["selection"]
+    ending = f" The search ended because {found['ended']}. Every candidate’s statistic at every step is in "
+    shown = selected_models.subsets if "subsets" in found else selection_steps.path
+    return [
+        _standing(found),
+        Paragraph([_outcome(report, analysis), ending, Ref(selection_steps.log_key(analysis)), "."]),
+        *shown(report, analysis),
+        selection_steps.verdicts(report, analysis),
+        *selected_models.beside_full(report, analysis),
+    ]
+
+
+def _standing(found: Record) -> Notice:
+    if parts := found.get("holdout"):
+        return Notice(
+            f"The terms were chosen on {numbers.counted(parts['selected_on'], 'row')}, and the model was estimated and "
+            f"tested on the other {numbers.count(parts['estimated_on'])}, so its intervals and p-values are valid for "
+            "the model chosen. The p-values of the steps only guided the search.",
+            "note",
+        )
+    return Notice(
+        "The selected model is exploratory. The same rows chose its terms and estimated them, and its intervals and "
+        "p-values ignore that: expect coefficients that are too large, intervals too narrow and p-values too small."
+    )
+
+
+def _outcome(report: Report, analysis: Reported) -> str:
+    kept, of = analysis.terms, numbers.counted(len(analysis.spec.model.all_terms), "term")
+    if not kept:
+        return f"Selection kept none of {of}: the result is the empty model."
+    named = f": {report.terms(kept)}" if len(kept) <= _NAMED else ""
+    return f"Selection kept {len(kept)} of {of}{named}."

@@ -1,0 +1,110 @@
+"""A plan's selection rule and stability analysis, in words."""
+
+from prespec.plan.schema.selection import Selection
+from prespec.report import numbers
+from prespec.report.context import Report, Reported
+
+CRITERIA = {"aic": "AIC", "bic": "BIC", "cp": "Mallows’ Cp", "adj_r2": "adjusted R²", "predicted_r2": "predicted R²"}
+_TESTS = {
+    "lr": "Terms are tested by likelihood ratio.",
+    "wald": "Terms are tested by Wald’s test.",
+    "score_wald": "Terms enter by the score test and leave by Wald’s test.",
+}
+
+
+def selection(report: Report, analysis: Reported) -> str:
+    plan, model = analysis.spec.selection, analysis.spec.model
+    if plan is None:
+        return ""
+    sentences = [_rule(plan)]
+    if plan.test:
+        sentences.append("Terms are tested by the F test." if model.family == "linear" else _TESTS[plan.test])
+    if plan.criterion == "bic" and model.family == "cox":
+        sentences.append("BIC’s sample size is the number of events.")
+    if model.is_robust:
+        sentences.append("The search uses the ordinary likelihood, not the robust standard errors.")
+    if model.on_separation == "firth":
+        sentences.append("A separated model’s likelihood is taken at its limit; Firth’s method is for the final fit.")
+    if plan.exposure == "after":
+        sentences.append(f"The terms are chosen without {report.label(str(model.exposure))}, which is then added.")
+    exposure = [str(model.exposure)] if plan.exposure == "forced" else []
+    if forced := list(dict.fromkeys([*exposure, *plan.force])):
+        sentences.append(f"Every model includes {report.terms(forced)}.")
+    if plan.probes:
+        probes = numbers.counted(plan.probes, "variable")
+        sentences.append(f"The candidates include {probes} of pure noise; when one would enter, the search stops.")
+    return " ".join([*sentences, _conventions(plan), _inference(plan)])
+
+
+def stability(report: Report, analysis: Reported) -> str:
+    spec = analysis.spec
+    if spec.stability is None:
+        turned_off = spec.selection and spec.role == "primary" and report.plan.data
+        return "The plan turns off the assessment of stability." if turned_off else ""
+    drawn = f", drawing each {report.label(spec.model.cluster)} whole" if spec.model.cluster else ""
+    return (
+        f"The whole choice of terms is repeated in {numbers.count(spec.stability.resamples)} bootstrap resamples and "
+        f"as many half-samples{drawn}. The report gives how often each term, pair of terms and model is chosen, and "
+        "how the coefficients vary about the full model’s, by the measures of Heinze, Wallisch and Dunkler (2018). "
+        "Resamples that give no model are counted by cause and left out."
+    )
+
+
+def _rule(plan: Selection) -> str:
+    enter, stay, screen = map(numbers.stated, (plan.enter, plan.stay, plan.screen))
+    change = numbers.level(plan.change or 0)
+    match plan.method:
+        case "best_subsets":
+            return f"The model is the one with the best {CRITERIA[str(plan.criterion)]} among all subsets of the terms."
+        case "two_round":
+            return (
+                "Selection has two rounds. The first adds each candidate in the plan’s order, and after each drops, "
+                f"one at a time, the least significant term with p above {stay}. The second does the same with each "
+                "term that the first left out."
+            )
+        case "purposeful":
+            return (
+                f"Selection is purposeful. It begins with the candidates whose own p, beside any forced terms, is "
+                f"below {screen}. The least significant with p above {stay} is dropped, unless that moves another "
+                f"slope by more than {change}, when it stays for good as a confounder; this is repeated. The "
+                f"screened-out terms that then singly reach p below {enter} are added together, and they alone are "
+                "reduced in the same way."
+            )
+        case "change_in_estimate":
+            return (
+                f"Selection is by change in estimate, from the full model. Of the terms with p above {stay}, least "
+                f"significant first, the first that moves the exposure’s coefficient by less than {change} of its "
+                "current value is dropped; this is repeated."
+            )
+        case _:
+            return _stepwise(plan, enter, stay)
+
+
+def _stepwise(plan: Selection, enter: str, stay: str) -> str:
+    start = "the full model" if plan.method == "backward" or plan.start == "full" else "a model with no candidate"
+    opening = f"Selection is {plan.method}, from {start}."
+    if plan.criterion != "p":
+        move = {"forward": "adds", "backward": "drops", "stepwise": "adds or drops"}[plan.method]
+        return f"{opening} Each step {move} the term that lowers {CRITERIA[str(plan.criterion)]} most, until none does."
+    add, drop = f"the most significant term with p below {enter}", f"the least significant term with p above {stay}"
+    if plan.method != "stepwise":
+        return f"{opening} Each step {f'adds {add}' if plan.enter else f'drops {drop}'}, until there is none."
+    return (
+        f"{opening} It drops, one at a time, {drop}, then adds {add}, and repeats. It stops when no term can enter or "
+        "an earlier model would recur; a drop that recreates one is made, and ends the search."
+    )
+
+
+def _conventions(plan: Selection) -> str:
+    ties = "the smaller model" if plan.method == "best_subsets" else "no change, then to drops"
+    return (
+        "A factor or curve moves whole, and a product is never in the model without its parts. The rows are fixed "
+        f"once, on all candidates. Ties go to {ties}, and then by the plan’s order."
+    )
+
+
+def _inference(plan: Selection) -> str:
+    if plan.holdout:
+        share = numbers.level(plan.holdout)
+        return f"A random {share} of the rows are kept from the search, and alone estimate and test the model."
+    return "The selected model is exploratory: its intervals and p-values ignore the selection."
