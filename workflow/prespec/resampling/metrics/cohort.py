@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from prespec.data.rows import Rows
 from prespec.files import Record
 from prespec.models.regression import Prediction
@@ -43,7 +45,9 @@ class Cohort:
         self.horizon = validation.horizon if reached else None
 
     def assess(self, learnt: Learnt, tolerance: float = PRECISE) -> Assessment:
-        return self.beside(learnt.predict(self.rows, self.horizon), tolerance)
+        # Far outside development's range a hazard can overflow, and the risk is then rightly 1.
+        with np.errstate(over="ignore"):
+            return self.beside(learnt.predict(self.rows, self.horizon), tolerance)
 
     def beside(self, prediction: Prediction, tolerance: float = PRECISE) -> Assessment:
         return ASSESSMENTS[self.sample.model.family](self.sample, prediction, tolerance)

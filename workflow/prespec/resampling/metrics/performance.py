@@ -45,7 +45,8 @@ def defined(values: Iterable[float | str]) -> tuple[list[float], Record]:
 
 
 def spread(values: list[float]) -> float:
-    return float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
+    with np.errstate(over="ignore"):
+        return float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
 
 
 def performance(assessment: Assessment, level: float, rng: Generator, curves: bool = False) -> Record:

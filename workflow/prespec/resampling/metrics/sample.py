@@ -113,7 +113,8 @@ class Sample:
         """1 for a row with the event, and for a Cox model only if it came by the horizon."""
         if not (horizon := self.validation.horizon):
             return self.y
-        if self.time[0] < horizon:
+        # Once the last at risk have had the event, the risk is known however short the follow-up.
+        if self.time[0] < horizon and not self.y[0]:
             raise beyond_follow_up()
         return self.y * (self.time <= horizon)
 
@@ -161,10 +162,7 @@ class Sample:
         """The mean outcome; for a Cox model, Kaplan and Meier's risk by the horizon."""
         if not self.validation.horizon:
             return self.mean(self.y)
-        # Once everyone has had the event, the risk is known however short the follow-up.
-        if self.time[0] < self.validation.horizon and self.y[self.time == self.time[0]].all():
-            return 1.0
-        return float(self.cases.sum()) / self.n
+        return float(self.cases.sum()) / self.n if self.is_control[0] else 1.0
 
 
 def beyond_follow_up() -> FitFailure:
