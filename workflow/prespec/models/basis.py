@@ -42,7 +42,7 @@ def find_basis(design: Design, rows: Rows, orthogonal: bool = False) -> Basis:
         factor, failed = dpotrf(gram)
         if not failed and (factor.diagonal() > WELL_CONDITIONED * np.sqrt(gram.diagonal())).all():
             return Basis(centred, centre, None)
-    columns, triangle = qr(centred, mode="economic", check_finite=False)
+    columns, triangle = qr(centred, mode="economic", overwrite_a=True, check_finite=False)
     _refuse_aliased(design, triangle)
     return Basis(columns, centre, triangle)
 
@@ -68,7 +68,7 @@ def _variables(coefficient: str) -> list[str]:
 
 def _refuse_aliased(design: Design, triangle: Floats) -> None:
     left, length = np.abs(triangle.diagonal()), np.linalg.norm(triangle, axis=0)
-    for term, at in design.columns.items():
+    for at in design.columns.values():
         # Measured against what the term's own earlier columns leave, so that only overlap between terms counts.
         own = np.abs(np.linalg.qr(triangle[:, at], mode="r").diagonal())
         aliased = (left[at] < ALIASED * own) | (left[at] < ALIASED_WITHIN_TERM * length[at])
@@ -79,5 +79,5 @@ def _refuse_aliased(design: Design, triangle: Floats) -> None:
             raise FitFailure(
                 "singular design",
                 f"The design is singular: {design.names[column]} is determined by {', '.join(others)}, so their "
-                f"effects cannot be told apart. Remove {term} or one of those, or a level that does not occur.",
+                "effects cannot be told apart. Remove one of these terms, or any level that does not occur.",
             )

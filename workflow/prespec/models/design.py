@@ -95,11 +95,11 @@ def _knots(name: str, count: int, rows: Rows, log: Log) -> tuple[float, ...]:
     if len(knots) < 3:
         raise FitFailure(
             "too few distinct knots",
-            f"{name} has so many tied values that its quantiles give {len(knots)} distinct knots, and a spline needs 3. "
+            f"{name} has so many tied values that its quantiles give fewer than the 3 distinct knots of a spline. "
             f"List the knots under model.shape.{name}.spline, or remove the spline.",
         )
     if log is not None:
-        tied = f"; tied values left {len(knots)}" if len(knots) < count else ""
+        tied = f"; tied values gave {len(knots)}" if len(knots) != count else ""
         choice = ", ".join(f"{knot:.6g}" for knot in knots)
         rule = f"{count} knots for {name} at Harrell's quantiles{tied}"
         log.append(Decision("knots", rule, choice, details={"variable": name, "knots": knots}))

@@ -11,11 +11,13 @@ from prespec.data.rows import Floats, Rows
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.design import Design
+from prespec.models.exposure import exposure_comparisons, terms_with
 from prespec.models.fit_statistics import fit_statistics
 from prespec.models.fitting import Fit, fit_model
 from prespec.models.influence import Influence, inverse_root
 from prespec.models.regression import Regression
-from prespec.models.term_tests import joint_term_test
+from prespec.models.second_fit import confirm
+from prespec.models.term_tests import drop_columns
 from prespec.models.wald import critical_value, wald
 from prespec.plan.schema.effects import Inference
 from prespec.plan.schema.plan import Analysis
@@ -94,7 +96,7 @@ class Estimate:
 
     def test(self, terms: Iterable[str]) -> Record:
         """Of these terms together, given the others."""
-        return joint_term_test(self, terms)
+        return drop_columns(self, self.fit.design.positions(terms))
 
     @cached_property
     def coefficients(self) -> Record:
@@ -107,8 +109,6 @@ class Estimate:
         return {term: self.test([term]) for term in self.fit.design.terms}
 
     def record(self) -> Record:
-        from prespec.models.second_fit import confirm
-
         fit, design = self.fit, self.fit.design
         record: Record = {
             "coefficients": self.coefficients,
@@ -119,7 +119,18 @@ class Estimate:
         if fit.model.family == "ordinal":
             cuts = zip(fit.family.own_names, np.eye(len(self.names)), strict=False)
             record["cut_points"] = {name: self.combination(weights) for name, weights in cuts}
+        if comparisons := exposure_comparisons(fit.model.exposure, design, fit.rows):
+            record["exposure"] = self._exposure(comparisons)
         return record
+
+    def on_slopes(self, weights: Floats) -> Floats:
+        """Weights on the slopes alone, as weights on all the parameters."""
+        return np.concatenate([np.zeros((*weights.shape[:-1], len(self.fit.own))), weights], axis=-1)
+
+    def _exposure(self, comparisons: list[tuple[Record, Floats]]) -> Record:
+        terms = terms_with(str(self.fit.model.exposure), self.fit.design)
+        effects = [what | self.combination(self.on_slopes(weights)) for what, weights in comparisons]
+        return {"terms": terms, "test": self.test(terms), "comparisons": effects}
 
 
 def estimate_model(analysis: Analysis, design: Design, rows: Rows) -> Estimate:

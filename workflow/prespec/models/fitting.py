@@ -32,6 +32,10 @@ class Fit:
     coordinates: Floats  # of the basis's columns
     firth: Firth | None = None
 
+    @property
+    def parameters(self) -> Floats:
+        return np.concatenate([self.own, self.coordinates])
+
     @cached_property
     def regression(self) -> Regression:
         slopes = self.basis.to_slopes(self.coordinates)
@@ -64,6 +68,11 @@ class Fit:
     def expected(self) -> Floats:
         """Each row's fitted mean, where the family has an intercept."""
         return self.regression.expected(self.family.predictor(self.own, self.eta))
+
+    def directions(self, term: str) -> Floats:
+        """An orthonormal basis of the term's columns, in the coordinates of an orthogonal fit."""
+        assert self.basis.triangle is not None
+        return np.linalg.qr(self.basis.triangle[:, self.design.columns[term]]).Q
 
     @property
     def theta_is_infinite(self) -> bool:

@@ -17,13 +17,14 @@ def row_scores(family: Family, own: Floats, eta: Floats, X: Floats) -> Floats:
     scores = np.zeros((len(own) + X.shape[1], len(eta)))
     np.multiply(X.T, by_eta, out=scores[len(own) :])
     if isinstance(family, Ordinal):
-        scores[: len(own)] = _cut_point_scores(family, own, eta)
+        scores[: len(own)] = cut_point_scores(family, own, eta)
     else:
         scores[0] = by_eta
     return scores
 
 
-def _cut_point_scores(family: Ordinal, cuts: Floats, eta: Floats) -> Floats:
+def cut_point_scores(family: Family, cuts: Floats, eta: Floats) -> Floats:
+    """An ordinal model's cut-points by rows."""
     level, edges = family.y.astype(np.intp), np.concatenate([[-np.inf], cuts, [np.inf]])
     high, low = edges[level + 1] - eta, edges[level] - eta
     by_gap = np.exp(low - high) / -np.expm1(low - high)

@@ -9,7 +9,7 @@ SMALL_SAMPLE = 100
 
 
 def place_knots(sample: Floats, count: int) -> tuple[float, ...]:
-    """Harrell's quantiles. Tied values can leave fewer knots than were asked for."""
+    """Harrell's quantiles. Where ties leave too few, twice as many are tried, so the count can differ from `count`."""
     distinct, copies = np.unique(sample, return_counts=True)
     if len(distinct) <= count + 2:
         return tuple(distinct[1:-1].tolist())
@@ -22,9 +22,11 @@ def place_knots(sample: Floats, count: int) -> tuple[float, ...]:
     free = count - len(beside_heaps)
     outer = 0.1 if count == 3 else 0.05 if count < 7 else 0.025
     knots = np.quantile(rest, np.linspace(outer if free > 2 else 0.5, 1 - outer, free))
+    if len(np.unique(knots)) < min(free, 3):
+        knots = np.quantile(rest, np.linspace(outer, 1 - outer, 2 * free))
     if free > 1 and 5 <= len(rest) < SMALL_SAMPLE:
         knots[0] = knots[0] if low else rest[4]
-        knots[-1] = knots[-1] if high else rest[-5]
+        knots[free - 1] = knots[free - 1] if high else rest[-5]
     return tuple(np.unique([*beside_heaps, *knots]).tolist())
 
 

@@ -1,13 +1,12 @@
-"""Tests that some terms' coefficients are all zero, given the other terms."""
+"""Tests that some slopes are all zero, given the others."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.rows import Floats, Index
 from prespec.files import Record
 from prespec.models.fitting import Fit
 from prespec.models.newton import maximise
@@ -17,10 +16,10 @@ if TYPE_CHECKING:
     from prespec.models.estimate import Estimate
 
 
-def joint_term_test(estimate: Estimate, terms: Iterable[str]) -> Record:
+def drop_columns(estimate: Estimate, columns: Index) -> Record:
     """F for a linear model, else likelihood ratio; Wald where errors are robust, as the likelihood is not trusted."""
     fit = estimate.fit
-    kept, dropped = _split(fit, terms)
+    kept, dropped = _split(fit, columns)
     contrasts = np.hstack([np.zeros((dropped.shape[1], len(fit.own))), dropped.T])
     robust = estimate.standard_errors != "model"
     if fit.firth:
@@ -33,10 +32,10 @@ def joint_term_test(estimate: Estimate, terms: Iterable[str]) -> Record:
     return chi_squared_test(statistic, len(contrasts)) | {"test": "likelihood_ratio"}
 
 
-def _split(fit: Fit, terms: Iterable[str]) -> tuple[Floats, Floats]:
-    """Orthonormal bases, in the fit's coordinates, of the model without these terms and of what they add to it."""
+def _split(fit: Fit, columns: Index) -> tuple[Floats, Floats]:
+    """Orthonormal bases, in the fit's coordinates, of the model without these columns and of what they add to it."""
     assert fit.basis.triangle is not None
-    others = np.delete(fit.basis.triangle, fit.design.positions(terms), axis=1)
+    others = np.delete(fit.basis.triangle, columns, axis=1)
     rotation = np.linalg.qr(others, mode="complete").Q
     return rotation[:, : others.shape[1]], rotation[:, others.shape[1] :]
 
@@ -55,7 +54,7 @@ def _restricted_loglik(estimate: Estimate, kept: Floats, contrasts: Floats) -> f
     if not X.shape[1] + own:
         return float(fit.family.evaluate(fit.own, 0 * fit.eta).loglik)
     # The restricted maximum of the quadratic approximation is a close start, unless the term's effect is large.
-    full, root = np.concatenate([fit.own, fit.coordinates]), estimate.coordinate_root
+    full, root = fit.parameters, estimate.coordinate_root
     near = full - root @ np.linalg.lstsq(contrasts @ root, contrasts @ full)[0]
     start = np.concatenate([near[:own], near[own:] @ kept])
     with np.errstate(all="ignore"):

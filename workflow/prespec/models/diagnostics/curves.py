@@ -1,0 +1,37 @@
+"""The fitted shape of each spline and polynomial."""
+
+import numpy as np
+
+from prespec.files import Record
+from prespec.models.estimate import Estimate
+from prespec.models.exposure import modifiers_of, shown, slope_differences, terms_with, typical
+from prespec.models.term_tests import drop_columns
+from prespec.models.wald import critical_value
+
+POINTS = 60
+TAIL = 0.01  # left off each end, where a curve rests on a few rows
+
+
+def fitted_curves(estimate: Estimate) -> Record:
+    design = estimate.fit.design
+    return {name: _curve(estimate, name) for name in design.shape if terms_with(name, design)}
+
+
+def _curve(estimate: Estimate, name: str) -> Record:
+    """The effect against the median, with a pointwise Wald band, and the test that it is a straight line."""
+    design, rows = estimate.fit.design, estimate.fit.rows
+    held, median = {other: typical(other, rows) for other in modifiers_of(name, design)}, typical(name, rows)
+    grid = np.union1d(np.linspace(*np.quantile(rows[name], [TAIL, 1 - TAIL]), POINTS), [median])
+    weights = estimate.on_slopes(slope_differences(design, name, grid, median, held))
+    effect = weights @ estimate.parameters
+    reach = critical_value(estimate.df, estimate.inference.level) * estimate.se(weights)
+    bends = design.columns[name][1:] if name in design.columns and not held else ()
+    return {
+        "x": grid,
+        "y": effect,
+        "low": effect - reach,
+        "high": effect + reach,
+        "versus": median,
+        "at": {other: shown(other, value, rows) for other, value in held.items()},
+        "non_linear": drop_columns(estimate, np.array(bends)) if bends else None,
+    }

@@ -1,0 +1,46 @@
+"""Whether counts vary as much as their family says."""
+
+import numpy as np
+
+from prespec.files import Record
+from prespec.models.checks import check
+from prespec.models.estimate import Estimate
+from prespec.models.families.glm import Poisson
+from prespec.models.newton import maximise
+from prespec.models.wald import chi_squared_test
+
+MATERIAL = 1.2  # a ratio of variances at which standard errors are about a tenth too small
+
+
+def dispersion(estimate: Estimate) -> Record:
+    """Pearson's statistic; for a negative binomial, also the likelihood-ratio test against Poisson."""
+    fit, family = estimate.fit, estimate.fit.family
+    mean, df = np.maximum(fit.expected, 1e-300), round(family.n) - len(fit.coordinates) - 1
+    variance = mean if fit.model.family == "poisson" else mean + mean**2 / np.exp(fit.own[1])
+    pearson = float(family.weights @ ((family.y - mean) ** 2 / variance))
+    record = chi_squared_test(pearson, df) | {"ratio": pearson / df if df > 0 else None}
+    if fit.model.family == "negative_binomial":
+        poisson = maximise(Poisson(family.y, family.weights, family.offset), fit.basis.columns)
+        test = chi_squared_test(2 * (fit.evaluation.loglik - poisson.loglik), 1)
+        # Poisson's model lies on the boundary, where half of all samples give a statistic of 0.
+        record["against_poisson"] = test | {"p": test["p"] / 2}
+    return record
+
+
+def dispersion_check(estimate: Estimate, found: Record, alpha: float) -> Record:
+    title, fit = "Overdispersion", estimate.fit
+    if fit.theta_is_infinite:
+        message = "The counts vary no more than Poisson counts, so theta is infinite and the fit is Poisson’s."
+        return check(title, True, message)
+    if found["ratio"] is None:
+        return check(title, True, "The model has a parameter for every row, so dispersion cannot be judged.")
+    message = f"Pearson’s statistic is {found['ratio']:.2f} times its degrees of freedom."
+    if fit.model.family == "negative_binomial":
+        return check(title, False, f"The model allows for it, with theta = {np.exp(fit.own[1]):.3g}. {message}")
+    if estimate.standard_errors != "model":
+        return check(title, False, f"{message} The robust standard errors do not assume Poisson variation.")
+    if fit.model.outcome in fit.rows.labels:
+        return check(title, True, "A binary outcome varies less than a Poisson count, so it needs robust errors.")
+    over = found["ratio"] > MATERIAL and found["p"] < alpha
+    advice = " Poisson intervals are too narrow; a negative binomial model or robust errors would allow for this."
+    return check(title, over, message + advice * over)

@@ -1,0 +1,29 @@
+"""Score tests of an assumption, and what the report says of them."""
+
+import numpy as np
+
+from prespec.data.rows import Floats
+from prespec.files import Record
+from prespec.models.checks import check, some_of
+from prespec.models.wald import chi_squared_test
+
+
+def score_test(score: Floats, variance: Floats, directions: Floats) -> Record:
+    """Along these directions. One that the data say nothing about adds no degree of freedom."""
+    values, vectors = np.linalg.eigh(directions.T @ variance @ directions)
+    informed = values > max(1e-10 * np.abs(variance).max(), 1e-25)
+    if not informed.any():
+        return {"statistic": np.nan, "df": 0, "p": np.nan}
+    along = score @ directions @ vectors[:, informed]
+    return chi_squared_test(np.sum(along**2 / values[informed]), int(informed.sum()))
+
+
+def assumption_check(title: str, tests: Record, exposure: str | None, alpha: float) -> Record:
+    """Some term among many will reach alpha by chance, so only the global test and the exposure's raise a caution."""
+    if not tests["global"]["df"]:
+        return check(title, True, "These rows cannot test the assumption.")
+    doubtful = [term for term, test in tests["terms"].items() if test["p"] < alpha]
+    rejected = tests["global"]["p"] < alpha
+    overall = f"The global score test {'rejects' if rejected else 'does not reject'} it at the {alpha:g} level"
+    by_term = f"by term, it is rejected for {some_of(doubtful)}" if doubtful else "no term’s own test rejects it"
+    return check(title, rejected or exposure in doubtful, f"{overall}; {by_term}.")
