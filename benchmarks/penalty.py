@@ -1,8 +1,7 @@
 """A 10-fold tuned elastic net beside cv.glmnet, on a bootstrap resample."""
 
-from workloads import context_for, r_seconds, seconds_each, workload
-
 from prespec.resampling.optimism import Optimism
+from workloads import context_for, r_seconds, seconds_each, workload
 
 # Family, rows, predictors, mix, and the target.
 JOBS = (

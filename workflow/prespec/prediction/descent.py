@@ -6,6 +6,7 @@ from numba import njit
 from prespec.data.rows import Floats
 
 MAX_SWEEPS = 1000
+LAMBDA_RATIO = 0.91  # roughly, of each lambda on a path to the one before
 # Sums may be reordered, which lets them be vectorised. Infinite penalties keep their meaning.
 _compiled = njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
@@ -16,11 +17,13 @@ def descend(
 ) -> tuple[Floats, Floats]:
     """Moves `at` to the minimum of -score·d + d·information·d/2 + lasso·|at| + ridge·at²/2, where d = at - anchor.
 
-    Returns score·d and d·information·d. A sweep of coordinate descent finds which coefficients are zero. Alone it
-    would crawl along correlated columns, so conjugate gradients then solve for the rest.
+    Returns twice the fall in the quadratic, and d·information·d.
+
+    A sweep of coordinate descent finds which coefficients are zero. Alone it would crawl along correlated columns,
+    so conjugate gradients then solve for the rest.
     """
     members, size = at.shape
-    rise, length = np.zeros(members), np.zeros(members)
+    gain, length = np.zeros(members), np.zeros(members)
     pull = np.empty(size)
     for member in range(members):
         curvature, b = information[member], at[member]
@@ -34,16 +37,17 @@ def descend(
             _solve_free(curvature, pull, b, lasso[member], ridge[member], tolerance)
         for j in range(size):
             step = b[j] - anchor[member, j]
-            rise[member] += step * score[member, j]
+            gain[member] += step * (score[member, j] + pull[j])
             length[member] += step * (score[member, j] - pull[j])
-    return rise, length
+    return gain, length
 
 
 @_compiled
 def _subtract(vector: Floats, multiple: float, matrix: Floats, row: int) -> None:
     if multiple != 0:
+        other = matrix[row]
         for k in range(len(vector)):
-            vector[k] -= multiple * matrix[row, k]
+            vector[k] -= multiple * other[k]
 
 
 @_compiled
@@ -70,8 +74,9 @@ def _solve_free(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge
     residual, own, bounded = vectors[0], vectors[1], vectors[2]
     for place in range(count):
         j = free[place]
+        whole, part = curvature[j], matrix[place]
         for other in range(count):
-            matrix[place, other] = curvature[j, np.uintp(free[other])]
+            part[other] = whole[np.uintp(free[other])]
         matrix[place, place] += ridge[j]
         residual[place] = pull[j] - ridge[j] * b[j] - np.copysign(lasso[j], b[j])
         own[place], bounded[place] = b[j], lasso[j] > 0
@@ -113,23 +118,27 @@ def _conjugate_gradients(matrix: Floats, residual: Floats, b: Floats, bounded: F
 
 
 @_compiled
+def extrapolate(at: Floats, earlier: Floats) -> None:
+    """Repeats the last move along a path, short of changing a sign, which leaves the next solution little to do."""
+    for member in range(len(at)):
+        for j in range(at.shape[1]):
+            now = at[member, j]
+            ahead = now + LAMBDA_RATIO * (now - earlier[member, j])
+            earlier[member, j], at[member, j] = now, ahead if ahead * now > 0 else 0.0
+
+
+@_compiled
 def update_information(information: Floats, step: Floats, fall: Floats) -> None:
     """The BFGS update, after which each information gives the fall in the score that its last step met."""
     members, size = step.shape
-    product = np.empty(size)
     for member in range(members):
-        curvature = information[member]
+        curvature, found, foreseen = information[member], fall[member], np.zeros(size)
         for j in range(size):
-            product[j] = 0.0
-        for j in range(size):
-            _subtract(product, -step[member, j], curvature, j)
-        expected = met = 0.0
-        for j in range(size):
-            expected += step[member, j] * product[j]
-            met += step[member, j] * fall[member, j]
+            _subtract(foreseen, -step[member, j], curvature, j)
+        expected, met = np.dot(step[member], foreseen), np.dot(step[member], found)
         # Over a very short step, the fall is mostly rounding.
         if expected > 1e-14 and met > 1e-3 * expected:
             for j in range(size):
-                added, removed = fall[member, j] / met, product[j] / expected
+                row, added, removed = curvature[j], found[j] / met, foreseen[j] / expected
                 for k in range(size):
-                    curvature[j, k] += added * fall[member, k] - removed * product[k]
+                    row[k] += added * found[k] - removed * foreseen[k]

@@ -1,6 +1,8 @@
 """The elastic net, solved for a batch of weightings of the same rows at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +12,17 @@ from prespec.models.families.base import Evaluation, row_sums
 from prespec.models.families.bind import bind_family
 from prespec.models.families.glm import Linear
 from prespec.plan.schema.model import Model
-from prespec.prediction.descent import descend, update_information
+from prespec.prediction.descent import descend, extrapolate, update_information
 from prespec.prediction.deviance import saturated_loglik
 
 MAX_ITERATIONS = 200
 MAX_HALVINGS = 40
+WORTH_COMPILING = 1000  # rows
 SLOW = 0.1**2  # a step whose squared length is more than this share of the last shows that the information is stale
-LAMBDA_RATIO = 0.91  # roughly, of each lambda on a path to the one before
 LEAST_MIX = 1e-3  # ridge has no lambda at which every slope is zero, so its path starts where this mix's would
 
 
-@dataclass(frozen=True)
-class Accuracy:
+class Accuracy(NamedTuple):
     step: float  # a last step's squared length, in standard errors of one row, as a share of the deviance
     score: float  # how far from zero a penalised score may be left
 
@@ -64,6 +65,7 @@ class Net:
     def __init__(self, problem: Problem, weights: Floats, start: Floats | None = None) -> None:
         self.columns, self.family = problem.columns, bind_family(problem.model, problem.rows, weights)
         self.n, self.own = self.family.n, len(self.family.own_names)
+        self.family.compiled = len(problem.rows) >= WORTH_COMPILING
         self.is_linear = isinstance(self.family, Linear)
         self.unit, self.variance = 1.0, np.ones(len(weights))
         if self.is_linear:
@@ -71,6 +73,7 @@ class Net:
         self._weigh_penalties(problem, weights)
         self.saturated = saturated_loglik(problem.model, problem.rows, weights)
         self.anchor = np.hstack([self.family.start(), np.zeros((len(weights), len(self.columns)))])
+        # For each member, any intercept and then the slopes of the problem's columns, in multiples of `unit`.
         self.at = self.anchor.copy() if start is None else start / self.unit
         self._evaluate(self.anchor)
         self.null_deviance = self.deviance = self.anchor_deviance
@@ -93,27 +96,24 @@ class Net:
         mean, square = (weights @ power.T / self.n[:, None] for power in (self.columns, self.columns**2))
         variance = square - mean**2
         varies = variance > 1e-12 * square
-        own = ((0, 0), (self.own, 0))
         # The linear family divides the sum of squares by the outcome's variance, so the penalty is divided too.
         factor = problem.factor / (self.unit * self.variance[:, None])
-        self.lasso_weight = np.pad(factor * np.sqrt(variance * varies), own)
-        self.ridge_weight = np.pad(factor * variance * varies / np.sqrt(self.variance[:, None]), own)
-        self.held = np.pad(np.where(varies, 0, np.inf), own)  # a column that is constant in a member stays at zero
+        self.lasso_weight, self.ridge_weight, self.held = np.zeros((3, len(weights), self.own + len(self.columns)))
+        self.lasso_weight[:, self.own :] = factor * np.sqrt(variance * varies)
+        self.ridge_weight[:, self.own :] = factor * variance * varies / np.sqrt(self.variance[:, None])
+        self.held[:, self.own :][~varies] = np.inf  # a column that is constant in a member stays at zero
 
     def _start_information(self, weights: Floats) -> None:
         """Where every row has the same curvature, a member's cross-products are the whole's, less its fold's."""
-        design, most = np.vstack([np.ones(weights.shape[1]), self.columns]).T, weights.max(axis=0)
-        rooted = design * np.sqrt(most)[:, None]
-        whole = rooted.T @ rooted
-        for member, n in enumerate(self.n):
-            left_out = rooted[weights[member] == 0]
-            curvature = self.here.information(design[:, :0], member)[0, 0] / n
-            self.information[member] = (whole - left_out.T @ left_out) * (curvature / n)
-
-    @property
-    def parameters(self) -> Floats:
-        """For each member, any intercept and then the slopes of the problem's columns."""
-        return self.at * self.unit
+        root = np.sqrt(weights.max(axis=0))
+        rooted = np.empty((1 + len(self.columns), len(root)))
+        rooted[0] = root
+        np.multiply(self.columns, root, out=rooted[1:])
+        whole, mean = rooted @ rooted.T, row_sums(weights, self.family.y) / self.n
+        curvatures = (1 / self.variance if self.is_linear else mean * (1 - mean)) / self.n
+        for member, curvature in enumerate(curvatures):
+            left_out = rooted.compress(weights[member] == 0, axis=1)
+            self.information[member] = (whole - left_out @ left_out.T) * curvature
 
     def largest_lambda(self, mix: float) -> Floats:
         """Fits the unpenalised columns alone, and gives the lambda at which a penalised one is about to enter."""
@@ -125,20 +125,25 @@ class Net:
         entry = np.divide(np.abs(score), self.lasso_weight, out=np.zeros_like(score), where=penalised)
         return entry.max(axis=1) / max(mix, LEAST_MIX)
 
-    def solve(self, lambdas: Floats, mix: float, accuracy: Accuracy) -> None:
-        size = lambdas[:, None]
-        self._minimise(size * mix * self.lasso_weight + self.held, size * (1 - mix) * self.ridge_weight, accuracy)
+    def solve(self, size: float, mix: float) -> None:
+        self._minimise(size * mix * self.lasso_weight + self.held, size * (1 - mix) * self.ridge_weight, EXACT)
 
-    def extrapolate(self, earlier: Floats) -> None:
-        """Repeats the last move along a path, short of changing a sign, which leaves the next solution little to do."""
-        ahead = self.at + LAMBDA_RATIO * (self.at - earlier / self.unit)
-        self.at = np.where(ahead * self.at > 0, ahead, 0)
+    def follow(self, lambdas: Floats, mix: float) -> Iterator[None]:
+        """Solves at each step's lambdas in turn, one for each member."""
+        sizes, earlier = lambdas[..., None], self.at.copy()
+        lassos, ridges = sizes * (mix * self.lasso_weight) + self.held, sizes * ((1 - mix) * self.ridge_weight)
+        # A score left further from zero than one step changes it would make the path seem to have levelled.
+        scores = np.minimum(PATH.score, 0.003 * lambdas.min(axis=1) / self.unit).tolist()
+        for lasso, ridge, score in zip(lassos, ridges, scores, strict=True):
+            extrapolate(self.at, earlier)
+            self._minimise(lasso, ridge, Accuracy(PATH.step, score))
+            yield
 
     def _minimise(self, lasso: Floats, ridge: Floats, accuracy: Accuracy) -> None:
         last = np.inf
         for _ in range(MAX_ITERATIONS):
-            rise, length = descend(self.information, self.anchor, self.score, self.at, lasso, ridge, accuracy.score)
-            self.deviance = self.anchor_deviance - 2 * rise + length
+            gain, length = descend(self.information, self.anchor, self.score, self.at, lasso, ridge, accuracy.score)
+            self.deviance = self.anchor_deviance - gain
             if self.is_linear:
                 return
             moving = length > accuracy.step * np.maximum(self.anchor_deviance, 1e-3)

@@ -82,8 +82,8 @@ def _refuse_unseen(stored: ModelFile, rows: Rows, numbers: Index) -> None:
         for label in labels:
             if len(at := numbers[rows[name] == rows.labels[name].index(label)]):
                 raise Refusal(
-                    f"{name} is {quoted(label)} in {counted(len(at), 'row')} ({row_list(at.tolist())}). No row had that "
-                    "level when the model was developed, so it cannot predict for them. Remove those rows."
+                    f"{name} is {quoted(label)} in {counted(len(at), 'row')} ({row_list(at.tolist())}). No row had "
+                    "that level when the model was developed, so it cannot predict for them. Remove those rows."
                 )
 
 

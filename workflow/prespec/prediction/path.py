@@ -6,7 +6,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Mask
 from prespec.errors import FitFailure
-from prespec.prediction.net import PATH, Net, Problem
+from prespec.prediction.net import Net, Problem
 
 LAMBDAS = 100
 FEWEST_LAMBDAS = 5
@@ -28,7 +28,7 @@ class Path:
 
 def trace_paths(problem: Problem, weights: Floats, mix: float) -> list[Path]:
     """One for each row of weights. As in cv.glmnet, each has its own lambdas and its own end."""
-    size = max(1, BATCH_CELLS // (len(problem.columns) ** 2 + 10 * len(problem.rows)))
+    size = max(1, BATCH_CELLS // (len(problem.columns) * (len(problem.columns) + 3 * LAMBDAS) + 10 * len(problem.rows)))
     batches = (weights[start : start + size] for start in range(0, len(weights), size))
     return [path for batch in batches for path in _trace(problem, batch, mix)]
 
@@ -41,18 +41,16 @@ def _trace(problem: Problem, weights: Floats, mix: float) -> list[Path]:
     span = np.where(net.n < len(problem.columns), 1e-2, 1e-4)
     lambdas = largest * span ** np.linspace(0, 1, LAMBDAS)[:, None]
     parameters, deviances = np.empty((LAMBDAS, *net.at.shape)), np.empty_like(lambdas)
-    for step in range(LAMBDAS):
-        if step:
-            net.extrapolate(parameters[max(step - 2, 0)])
-            net.solve(lambdas[step], mix, PATH)
-        parameters[step], deviances[step] = net.parameters, net.deviance
+    parameters[0], deviances[0] = net.at, net.deviance
+    for step, _ in enumerate(net.follow(lambdas[1:], mix), start=1):
+        parameters[step], deviances[step] = net.at, net.deviance
         # Looking costs more than a few steps too many. It is done at the last step too.
         if (step + 1) % FEWEST_LAMBDAS == 0:
             ended = _has_levelled(problem.model.family, 1 - deviances[: step + 1] / net.null_deviance)
             if ended.any(axis=0).all():
                 break
     lengths = np.where(ended.any(axis=0), ended.argmax(axis=0) + FEWEST_LAMBDAS, LAMBDAS)
-    return [Path(lambdas[:end, member], parameters[:end, member]) for member, end in enumerate(lengths)]
+    return [Path(lambdas[:end, member], parameters[:end, member] * net.unit) for member, end in enumerate(lengths)]
 
 
 def _has_levelled(family: str, explained: Floats) -> Mask:

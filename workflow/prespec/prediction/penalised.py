@@ -16,7 +16,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
 from prespec.prediction.equations import nonzero_terms
 from prespec.prediction.folds import assign_folds
-from prespec.prediction.net import EXACT, Net, Problem
+from prespec.prediction.net import Net, Problem
 from prespec.prediction.path import Path, trace_paths
 from prespec.prediction.tuning import Curve, cross_validate
 
@@ -43,8 +43,8 @@ def fit_penalised(
         else:
             mix, size, start = penalty.mixes[0], penalty.lambda_, None
         net = Net(problem, rows.weights[None], start)
-        net.solve(np.array([size]), mix, EXACT)
-        regression = _regression(problem, design, net.parameters[0])
+        net.solve(size, mix)
+        regression = _regression(problem, design, net.at[0] * net.unit)
         if log is None:
             return regression, {}
         record: Record = {"lambda": size, "mix": mix, "explained": 1 - net.deviance[0] / net.null_deviance[0]}

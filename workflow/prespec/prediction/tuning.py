@@ -51,7 +51,8 @@ def _deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[
     by_row = np.empty((len(rows), len(parameters[0])))
     for held_out, fitted in enumerate(parameters):
         at = np.flatnonzero(fold == held_out)
-        eta = problem.columns.T[at] @ fitted[:, 1:].T + fitted[:, 0] + (0 if offset is None else offset[at, None])
+        eta = problem.columns.take(at, axis=1).T @ fitted[:, 1:].T
+        eta += fitted[:, 0] if offset is None else fitted[:, 0] + offset[at, None]
         expected = eta if model.family == "linear" else expit(eta) if model.family == "logistic" else np.exp(eta)
         by_row[at] = row_deviance(model, y[at, None], expected)
     if rows.weights.sum() < FEWEST_IN_A_FOLD * len(parameters):

@@ -22,8 +22,8 @@ _WEIGHTS = {
     "equal": "The weights are equal.",
     "aic": "The weights are in proportion to exp(−AIC/2).",
     "bic": "The weights are in proportion to exp(−BIC/2), and approximate the candidates’ posterior probabilities.",
-    "stacking": "The weights, none negative and with sum 1, are those that give the least deviance when every candidate "
-    "is developed afresh in {folds}-fold cross-validation (stacking).",
+    "stacking": "The weights, none negative and with sum 1, are those that give the least deviance when every "
+    "candidate is developed afresh in {folds}-fold cross-validation (stacking).",
 }
 
 

@@ -49,8 +49,9 @@ def _model(report: Report, analysis: Reported) -> list[Block]:
         blocks.append(Code("\n".join(_lines(model, equation))))
     if model["components"]:
         blocks += [Paragraph("The scores are:"), Code("\n".join(_score_lines(model["components"])))]
-    if model["variables"]:
-        blocks.append(Bullets([_definition(report, name, model["variables"][name]) for name in model["variables"]]))
+    definitions = {name: _definition(report, name, variable) for name, variable in model["variables"].items()}
+    if explained := [f"{name}: {definition}." for name, definition in definitions.items() if definition]:
+        blocks.append(Bullets(explained))
     return blocks + (_baseline(report, analysis, model) if model["baselines"] else [])
 
 
@@ -80,7 +81,7 @@ def _lines(model: Record, equation: Record) -> list[str]:
     for name, shape in equation["shape"].items():
         lines += _spline_lines(name, shape["spline"]) if shape["spline"] else []
     cuts = [f"cut-point {name} = {_exact(value)}" for name, value in equation["cut_points"].items()]
-    return lines + ([""] + cuts if cuts else [])
+    return [*lines, "", *cuts] if cuts else lines
 
 
 def _product(equation: Record, coefficient: str) -> str:
@@ -120,11 +121,11 @@ def _definition(report: Report, name: str, variable: Record) -> str:
     facts = [] if label == name else [label]
     if variable["from"]:
         facts.append(f"derived as {variable['from']}")
-    if variable["type"] == "binary":
+    if variable["type"] == "binary" and labels != ["0", "1"]:
         facts.append(f"1 for ‘{labels[1]}’ and 0 for ‘{labels[0]}’")
-    elif labels:
+    elif variable["type"] == "categorical":
         facts.append(f"{name}[level] is 1 at that level and otherwise 0; the levels are {listed(labels)}")
-    return f"{name}: {'; '.join(facts) or 'as recorded'}."
+    return "; ".join(facts)
 
 
 def _baseline(report: Report, analysis: Reported, model: Record) -> list[Block]:

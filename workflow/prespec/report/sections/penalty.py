@@ -55,7 +55,7 @@ def results(report: Report, analysis: Reported) -> list[Block]:
     found = analysis.results["penalty"]
     total = len(found["standardised"])
     text: list[str | Ref] = [
-        f"With the {kind(found['mix'])} at λ = {numbers.number(found['lambda'])}, {found['nonzero']} of the "
+        f"With the {kind(found['mix'])} at λ = {numbers.number(found['lambda'])}, {found['nonzero']} of "
         f"{numbers.counted(total, 'slope')} {'is' if found['nonzero'] == 1 else 'are'} not zero, and the model "
         f"explains {numbers.percent(found['explained'])} of the deviance in these rows. ",
         Ref(f"penalty-path-{analysis.key}"),
@@ -90,6 +90,7 @@ def _choices(report: Report, analysis: Reported) -> Table:
         ["Rule", "Mix", "λ", _measure(analysis), "Standard error", "Decision"],
         rows,
         [report.note(analysis, intervals=False), "These figures chose the penalty, so they flatter its performance."],
+        align="lrrrrc",
     )
 
 

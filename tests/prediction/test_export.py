@@ -1,0 +1,229 @@
+"""model.json, `prespec predict` and the printed equation all give the run's predictions."""
+
+import csv
+import json
+import re
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from prespec.analysis.fit import fit_analysis
+from prespec.cli.predict import predict
+from prespec.errors import Refusal
+from prespec.files import plain, write_json
+from prespec.prediction.export import export_model
+from prespec.report.blocks import Code, Figure, Table, walk
+from prespec.report.context import Report
+from prespec.report.sections import equation, prediction
+from support import data_file
+
+SHAPED = {"terms": ["age", "kg", "race", "smoke", "age:race"], "shape": {"kg": {"spline": 4}, "age": {"degree": 2}}}
+LOGISTIC = {"family": "logistic", "outcome": "low", "terms": ["age", "kg", "race", "smoke"]}
+COX = {"family": "cox", "outcome": "status", "time": "rfstime", "terms": ["age", "nodes", "hormon"], "strata": ["meno"]}
+POISSON = {"family": "poisson", "outcome": "claims", "time": "holders", "terms": ["district", "age"]}
+HORIZON = {"validation": {"horizon": 1500}}
+BACKWARD = {"method": "backward", "criterion": "aic"}
+
+
+def average(*methods, weights="equal"):
+    return {"averaging": {"weights": weights, "candidates": [{"id": method, "method": method} for method in methods]}}
+
+
+KINDS = {
+    "linear": ("birthwt", {"model": {"family": "linear", "outcome": "bwt"} | SHAPED}),
+    "no terms": ("birthwt", {"model": LOGISTIC | {"terms": []}}),
+    "ordinal": ("birthwt", {"model": LOGISTIC | {"family": "ordinal", "outcome": "band"}}),
+    "negative binomial": ("insurance", {"model": POISSON | {"family": "negative_binomial"}}),
+    "penalised": ("birthwt", {"model": LOGISTIC | SHAPED, "penalty": {"mix": [0.5, 1]}}),
+    "penalised counts": ("insurance", {"model": POISSON, "penalty": {"lambda": 1}}),
+    "shrunken": ("birthwt", {"model": LOGISTIC, "selection": BACKWARD, "shrinkage": {"resamples": 5}}),
+    "components": (
+        "birthwt",
+        {"model": LOGISTIC | {"terms": ["pc1", "race"]}, "components": {"pc": {"variables": ["age", "kg", "smoke"]}}},
+    ),
+    "cox": ("gbsg", {"model": COX | {"shape": {"age": {"spline": 3}}}} | HORIZON),
+    "average": ("birthwt", {"model": LOGISTIC} | average("penalised", "additive", "discriminant")),
+    "average of counts": ("insurance", {"model": POISSON} | average("penalised", "regression")),
+    "average of hazards": ("gbsg", {"model": COX} | average("regression", "additive", weights="stacking") | HORIZON),
+}
+
+
+@pytest.fixture
+def exported(study, tmp_path):
+    def export(data, sections):
+        context = study(data, **sections)
+        learnt = context.learn()
+        write_json(tmp_path / "model.json", export_model(context.plan, context.analysis, learnt))
+        return context, learnt
+
+    return export
+
+
+@pytest.fixture
+def score(tmp_path):
+    """Scores a file, or this text as one, and gives the rows that were written."""
+
+    def run(data, **options):
+        if isinstance(data, str):
+            (tmp_path / "new.csv").write_text(data)
+            data = tmp_path / "new.csv"
+        predict(tmp_path / "model.json", data, **{"out": tmp_path / "out.csv"} | options)
+        with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+            return list(csv.DictReader(file))
+
+    return run
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_predictions_equal_the_runs(kind, exported, score):
+    context, learnt = exported(*KINDS[kind])
+    rows, expected = score(data_file(KINDS[kind][0])), learnt.predict(context.rows, 1500)
+    assert [float(row["linear_predictor"]) for row in rows] == approx(expected.linear_predictor, rel=1e-12, abs=1e-12)
+    found = [[float(row[name]) for name in row if name.startswith("pr")] for row in rows]
+    assert np.squeeze(found) == approx(expected.expected, rel=1e-12)
+
+
+def report_of(context):
+    analyses = {"primary": plain(fit_analysis(context)) | {"status": "prespecified"}}
+    return Report({"plan": {"resolved": context.plan.model_dump(mode="json")}, "analyses": analyses})
+
+
+def by_hand(texts, rows):
+    """Works out the printed linear predictor, as a reader would."""
+    values = {name: rows[name] for name in rows.position}
+    values |= {
+        f"{name}[{label}]": rows[name] == at for name in rows.labels for at, label in enumerate(rows.labels[name])
+    }
+    definitions = dict(re.findall(r"^(\S+) =((?:.*)(?:\n .*)*)", "\n".join(texts), re.MULTILINE))
+
+    def factor(text):
+        if text in values or text in definitions:
+            return values[text] if text in values else total(definitions[text])
+        if shifted := re.fullmatch(r"(pos)?\((\w+) ([-+]) (\S+)\)(?:\^3| / (\S+))", text):
+            difference = values[shifted[2]] + float(shifted[3] + shifted[4])
+            return np.maximum(difference, 0) ** 3 if shifted[1] else difference / float(shifted[5])
+        if power := re.fullmatch(r"(\w+)\^(\d)", text):
+            return values[power[1]] ** int(power[2])
+        return np.log(values[text[4:-1]]) if text.startswith("log(") else float(text)
+
+    def total(definition):
+        first, *lines = (line.strip() for line in definition.split("\n"))
+        products = (np.prod(np.broadcast_arrays(*map(factor, line[2:].split(" * "))), axis=0) for line in lines)
+        return float(first or 0) + sum(
+            each * (-1) ** (line[0] == "-") for line, each in zip(lines, products, strict=True)
+        )
+
+    return total(definitions["LP"])
+
+
+@pytest.mark.parametrize("kind", ["penalised", "penalised counts", "shrunken", "components", "cox"])
+def test_the_printed_equation_reproduces_the_predictions(kind, study):
+    data, sections = KINDS[kind]
+    context = study(data, **sections)
+    blocks = list(walk(equation.section(report_of(context))))
+    eta = by_hand([block.text for block in blocks if isinstance(block, Code)], context.rows)
+    expected = context.learn().predict(context.rows, 1500)
+    assert eta == approx(expected.linear_predictor, abs=1e-7)
+    if kind == "cox":
+        survival = np.array([float(row[2]) for row in blocks[-1].rows if row[1] == "1500 (horizon)"])
+        assert 1 - survival[context.rows["meno"].astype(int)] ** np.exp(eta) == approx(expected.expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys"),
+    [
+        ("penalised", ["penalty-choice", "penalty-deviance", "penalty-path"]),
+        ("shrunken", ["shrinkage"]),
+        ("components", ["loadings-pc"]),
+        ("average", ["weights"]),
+    ],
+)
+def test_each_method_is_described_and_shown(kind, keys, study):
+    from matplotlib.figure import Figure as Canvas
+
+    report = report_of(study(KINDS[kind][0], **KINDS[kind][1]))
+    shown = [block for block in prediction.results(report, report.primary) if isinstance(block, Table | Figure)]
+    assert [block.key.removesuffix("-primary") for block in shown] == keys
+    assert prediction.methods(report, report.primary)[0].lead
+    for figure in (block for block in shown if isinstance(block, Figure)):
+        figure.draw(canvas := Canvas())
+        assert canvas.axes[0].get_xscale() == "log"
+
+
+def test_a_forest_is_not_exported_and_the_reason_is_given(exported, score):
+    averaging = {"candidates": [{"id": "a", "method": "regression"}, {"id": "b", "method": "forest", "trees": 10}]}
+    exported("birthwt", {"model": LOGISTIC, "averaging": averaging})
+    with pytest.raises(Refusal, match=r"holds no model.*random forest \(b\)"):
+        score(data_file("birthwt"))
+
+
+def test_ids_stay_text_and_incomplete_rows_stay_in_place(exported, score, capsys):
+    exported("birthwt", {"model": LOGISTIC})
+    rows = score("subject,age,lwt,race,smoke\n=1+1,20,120,white,0\n007,NA,120,,1\n007,30,120,black,1\n")
+    assert [(row["subject"], row["row"], row["missing"]) for row in rows] == [
+        ("'=1+1", "2", ""),
+        ("007", "3", "age race"),
+        ("007", "4", ""),
+    ]
+    assert [bool(row["prediction"]) for row in rows] == [True, False, True]
+    assert "No prediction for 1 row with missing values (row 3)" in capsys.readouterr().out
+
+
+def test_terms_that_the_lasso_dropped_are_not_asked_for(exported, score):
+    exported("birthwt", {"model": LOGISTIC, "penalty": {"lambda": 5, "force": ["age"]}})
+    assert list(score("age\n20\n")[0]) == ["row", "linear_predictor", "prediction", "missing"]
+
+
+@pytest.mark.parametrize(("race", "message"), [("asian", "Found: 'asian'"), ("other", "race is 'other' in 1 row")])
+def test_a_level_that_development_never_saw_is_refused(race, message, exported, score):
+    exported("birthwt", {"model": LOGISTIC, "penalty": {"lambda": 0.001}, "population": [{"keep": "race != 'other'"}]})
+    with pytest.raises(Refusal, match=message):
+        score(f"age,lwt,race,smoke\n20,120,{race},0\n")
+
+
+def test_horizons(exported, score):
+    context, learnt = exported("gbsg", {"model": COX})
+    data = data_file("gbsg")
+    assert "prediction" not in score(data)[0]
+    assert float(score(data, horizon=700)[0]["prediction"]) == approx(learnt.predict(context.rows, 700).expected[0])
+    for horizon, message in ((9000, "beyond the longest follow-up"), (float("nan"), "positive time")):
+        with pytest.raises(Refusal, match=message):
+            score(data, horizon=horizon)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:200], "not whole JSON"),
+        (lambda text: "[]", "not a prespec model"),
+        (lambda text: text.replace('"prespec_model": 1', '"prespec_model": 2'), "Upgrade prespec"),
+        (lambda text: text.replace('"weight": 1.0', '"weight": 2.0'), "edited or damaged"),
+        (lambda text: text.replace('"weight": 1.0', '"weight": NaN'), "damaged"),
+    ],
+)
+def test_a_damaged_model_is_refused(damage, message, exported, score, tmp_path):
+    exported("birthwt", {"model": LOGISTIC})
+    (tmp_path / "model.json").write_text(damage((tmp_path / "model.json").read_text()))
+    with pytest.raises(Refusal, match=message):
+        score(data_file("birthwt"))
+
+
+def test_a_reformatted_model_gives_the_same_predictions(exported, score, tmp_path):
+    exported(*KINDS["ordinal"])
+    before, path = score(data_file("birthwt")), tmp_path / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True, indent=4))
+    assert score(data_file("birthwt")) == before
+
+
+def test_inputs_are_never_overwritten(exported, score, tmp_path):
+    exported("birthwt", {"model": LOGISTIC | {"terms": ["age"]}})
+    (tmp_path / "link.csv").symlink_to(tmp_path / "new.csv")
+    for out in ("new.csv", "link.csv", "model.json"):
+        with pytest.raises(Refusal, match="would overwrite"):
+            score("age\n20\n", out=tmp_path / out)
+
+
+def test_a_model_in_the_first_format_still_opens(score, tmp_path):
+    (tmp_path / "model.json").write_bytes(data_file("pbc").with_name("model-format-1.json").read_bytes())
+    assert float(score("age,lwt,race,smoke\n20,120,black,1\n")[0]["prediction"]) == approx(0.66058815)  # R's glm

@@ -1,0 +1,125 @@
+"""What must hold of a penalised fit whatever the data."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from prespec.data.rows import Rows
+from prespec.errors import FitFailure
+from prespec.models.families.bind import bind_family
+from prespec.plan.schema.model import Model
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.prediction import Penalty
+from prespec.prediction import path
+from prespec.prediction.folds import assign_folds
+from prespec.strategy.single import SingleModel
+
+FAMILIES = ("linear", "logistic", "poisson", "cox")
+LOGISTIC = {"family": "logistic", "outcome": "low", "terms": ["age", "lwt", "race", "smoke", "ht"]}
+
+
+def awkward_rows(family, n, p, seed):
+    """With a copied column, a constant one, a rare one, and one that separates a binary outcome."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(p, n)) + rng.normal(size=n)
+    X[1], X[2], X[3] = X[0], 7, np.arange(n) == 0
+    eta, time = X[4] - np.median(X[4]), rng.integers(1, 9, n)
+    y = {
+        "linear": 1e6 * (eta + rng.normal(size=n)),
+        "logistic": eta > 0,
+        "poisson": rng.poisson(time * np.exp(np.tanh(eta))),
+        "cox": eta + rng.normal(size=n) > -0.5,
+    }[family]
+    X[5] = 1e4 + 1e-3 * X[5]
+    columns = {f"x{at}": x for at, x in enumerate(X)}
+    return Rows.of(columns | {"y": y, "time": time, "fold": np.arange(n) % 5})
+
+
+def learn(family, rows, log=None, **penalty):
+    terms = tuple(name for name in rows.position if name[0] == "x")
+    time = "time" if family in ("poisson", "cox") else None
+    model = Model(family=family, outcome="y", terms=terms, time=time, ties="breslow" if family == "cox" else None)
+    analysis = Analysis(id="primary", role="primary", model=model, penalty=Penalty.model_validate(penalty))
+    return SingleModel(analysis, {})(rows, np.random.default_rng(1), log)
+
+
+@given(
+    st.sampled_from(FAMILIES), st.sampled_from([(25, 40), (60, 8)]), st.sampled_from([0, 0.3, 1]), st.integers(0, 999)
+)
+def test_a_tuned_fit_meets_the_conditions_for_a_minimum(family, size, mix, seed):
+    rows = awkward_rows(family, *size, seed)
+    learnt = learn(family, rows, [], mix=mix, folds="fold")
+    regression, penalty = learnt.regression, learnt.record["penalty"]["lambda"]
+    X, y = regression.design.matrix(rows), rows["y"]
+    varies = np.ptp(X, axis=0) > 0
+    standardised, slopes = ((X - X.mean(axis=0))[:, varies] / X.std(axis=0)[varies]), regression.slopes * X.std(axis=0)
+    eta, expected = regression.predict(rows)
+    residual = (
+        bind_family(regression.model, rows).evaluate(np.empty(0), eta).eta_score if family == "cox" else y - expected
+    )
+    unit = y.std() if family == "linear" else 1
+    pull = residual @ standardised / len(y) / penalty - (1 - mix) * slopes[varies] / unit
+    entered = slopes[varies] != 0
+    assert pull[entered] == approx(mix * np.sign(slopes[varies][entered]), abs=1e-4)
+    assert (np.abs(pull[~entered]) <= mix + 1e-4).all()
+    assert residual.mean() == approx(0, abs=1e-6 * unit)
+    assert regression.slopes[2] == 0
+    assert learnt.record["checks"][0]["message"].endswith("for want of data: x2.")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_weights_are_copies(family):
+    rows = awkward_rows(family, 60, 8, 1)
+    counts = np.random.default_rng(2).integers(1, 4, len(rows))
+    weighted, copied = replace(rows, weights=counts * 1.0), rows.take(np.repeat(np.arange(len(rows)), counts))
+    first, second = (learn(family, each, [], mix=0.5, folds="fold").record["penalty"] for each in (weighted, copied))
+    assert first["lambda_1se"] == approx(second["lambda_1se"])
+    assert first["cross_validation"]["se"] == approx(second["cross_validation"]["se"], rel=1e-3)
+    assert first["standardised"] == approx(second["standardised"], rel=1e-6)
+
+
+def test_folds_in_several_batches_give_the_same_choice(monkeypatch):
+    rows = awkward_rows("poisson", 60, 8, 1)
+    together = learn("poisson", rows, mix=0.5, folds=6).regression.slopes
+    monkeypatch.setattr(path, "BATCH_CELLS", 1)
+    assert learn("poisson", rows, mix=0.5, folds=6).regression.slopes == approx(together)
+
+
+def test_mixes_are_tuned_on_the_same_folds_and_the_choices_are_logged(study):
+    log = []
+    found = study("birthwt", model=LOGISTIC, penalty={"mix": [0, 1], "lambda": "1se"}).learn(log).record["penalty"]
+    alone = [study("birthwt", model=LOGISTIC, penalty={"mix": mix}).learn([]).record["penalty"] for mix in (0, 1)]
+    assert found["mixes"] == [each["mixes"][0] for each in alone]
+    assert found["mix"] == min(alone, key=lambda each: each["mixes"][0]["min"]["deviance"])["mix"]
+    assert [(each.topic, float(each.choice)) for each in log] == [
+        ("mix", found["mix"]),
+        ("lambda", approx(found["lambda_1se"], rel=1e-5)),
+    ]
+
+
+def test_a_huge_penalty_leaves_the_exposure_and_forced_terms_at_their_own_estimates(study):
+    model = LOGISTIC | {"exposure": "ui"}
+    learnt = study("birthwt", model=model, penalty={"lambda": 100, "force": ["race"]}).learn([])
+    plain = study("birthwt", model=model | {"terms": ["race"]}).learn().regression.coefficients
+    assert learnt.terms == ("ui", "race")
+    assert {name: value for name, value in learnt.regression.coefficients.items() if value} == approx(plain)
+    assert "every penalised coefficient to 0" in learnt.record["checks"][0]["message"]
+
+
+def test_a_forced_term_that_separates_is_a_failure(study):
+    with pytest.raises(FitFailure, match="Separation"):
+        study("birthwt", model=LOGISTIC | {"terms": ["bwt", "age"]}, penalty={"force": ["bwt"]}).learn()
+
+
+def test_folds_keep_clusters_whole_and_need_events():
+    rows = Rows.of({"y": np.arange(40) % 2, "family": np.arange(40) // 4, "fold": np.arange(40) % 3})
+    model, rng = Model(family="logistic", outcome="y", cluster="family"), np.random.default_rng(1)
+    assert (np.ptp(assign_folds(model, rows, 5, rng).reshape(-1, 4), axis=1) == 0).all()
+    with pytest.raises(FitFailure, match="same family in different folds"):
+        assign_folds(model, rows, "fold", rng)
+    with pytest.raises(FitFailure, match="too few rows or events"):
+        assign_folds(model, rows.replace({"y": np.arange(40) == 0}), 5, rng)
