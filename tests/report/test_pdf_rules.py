@@ -126,10 +126,10 @@ def test_a_wide_table_loses_no_cell_and_breaks_no_number(runs):
     assert all(cell in lines or set(cell.split(" ", 1)) <= lines for cell in WIDE_CELLS)
 
 
-def test_table_heads_repeat(texts):
+def test_table_heads_and_captions_repeat(texts):
     holding_rows = [text for text in texts if "x0.5" in text]
     assert len(holding_rows) > 1
-    assert all("Stepname" in text for text in holding_rows)
+    assert all("Table2.Long" in text and "Stepname" in text for text in holding_rows)
 
 
 def test_fonts_are_the_packaged_files_whole(file):
@@ -158,6 +158,8 @@ def test_bookmarks_mirror_the_contents_and_both_lead_to_the_right_page(file, tex
     lines = {}
     for run in contents:
         lines[round(run.baseline)] = lines.get(round(run.baseline), "") + squeezed(run.text)
+    assert pages["Table2.Long"] == next(index for index, text in enumerate(texts) if "Stepname" in text)
+    assert f"2Long{pages['Table2.Long'] + 1}" in lines.values()
     for title in ("1Synopsis", "2Results", "2.1Manyrows"):
         assert f"{title}{pages[title] + 1}" in lines.values()
     assert len(file.pages[pages["Contents"]].Annots) >= 8

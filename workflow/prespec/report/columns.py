@@ -11,6 +11,7 @@ _PAGE = 468  # points
 _SIZE = 9
 _PADDING = 9  # of a cell, with a point to spare
 _NARROW = 60  # per cent of the page, for a table so slight that the eye would lose its way along a full row
+_GAP = 6
 _INDENT = 10
 _LONGEST_WORD = 140  # a longer one is broken
 _READABLE = 84  # a column of words is not squeezed below this
@@ -60,12 +61,15 @@ def _is_number(cell: str) -> bool:
 
 
 def panels(table: Table, summarised: bool) -> list[Panel]:
-    """One panel, or several that each repeat the first column."""
+    """One panel, or several that each repeat the first column. A column with nothing in it is left out."""
     rows = full_rows(table.pdf_rows if summarised and table.pdf_rows is not None else table.rows, len(table.columns))
     align = alignment(table)
-    needs = [_need(heading, index, rows) for index, heading in enumerate(table.columns)]
+    # Words that follow right-aligned numbers would otherwise nearly touch them.
+    gaps = [_GAP * (f" {align}"[index : index + 2] == "rl") for index in range(len(align))]
+    needs = [_need(heading, index, rows, _PADDING + gaps[index]) for index, heading in enumerate(table.columns)]
     groups = [[0]]
-    for index in range(1, len(needs)):
+    blank = {index for index in range(len(needs)) if rows and not any(row.cells[index] for row in rows)}
+    for index in sorted(set(range(1, len(needs))) - blank):
         if len(groups[-1]) > 1 and sum(needs[each].least for each in (*groups[-1], index)) > _PAGE:
             groups.append([0])
         groups[-1].append(index)
@@ -100,7 +104,7 @@ class _Need:
     heading: float
 
 
-def _need(heading: str, index: int, rows: Sequence[Row]) -> _Need:
+def _need(heading: str, index: int, rows: Sequence[Row], padding: float) -> _Need:
     least, numbers, cells = _longest(heading.split(), bold=True), 0.0, 0.0
     texts = {(row.cells[index], row.strong, row.indent and index == 0) for row in rows if not is_heading(row)}
     for text, strong, indented in texts:
@@ -113,7 +117,7 @@ def _need(heading: str, index: int, rows: Sequence[Row]) -> _Need:
             least = max(least, _longest(text.split(), strong) + margin, min(whole, _READABLE))
     least = min(least, _LONGEST_WORD)
     widths = least, numbers, cells, _longest(heading.splitlines(), bold=True)
-    return _Need(*(max(widths[: stage + 1]) + _PADDING for stage in range(4)))
+    return _Need(*(max(widths[: stage + 1]) + padding for stage in range(4)))
 
 
 def _longest(pieces: Sequence[str], bold: bool) -> float:

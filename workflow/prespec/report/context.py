@@ -212,7 +212,8 @@ class Report:
         if intervals:
             notes.append(f"{capitalised(analysis.interval_method if intervals is True else intervals)}.")
         if model and analysis.is_exploratory:
-            notes.append("Exploratory: these rows also chose the terms, which intervals and p-values do not allow for.")
+            ignored = ", which intervals and p-values do not allow for" if intervals else ""
+            notes.append(f"Exploratory: these rows also chose the terms{ignored}.")
         return " ".join(notes)
 
 

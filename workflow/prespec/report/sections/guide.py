@@ -52,6 +52,11 @@ def _files(report: Report) -> list[tuple[str, str]]:
             "The final model, with which prespec predict scores new rows.",
             report.primary.results.get("equation"),
         ),
+        (
+            "models/",
+            "The final models of the other analyses.",
+            any(each is not report.primary for each in report.having("equation")),
+        ),
         ("tables/", "Each table as CSV; list-of-tables.csv gives the numbers, titles and notes.", True),
         ("tables.docx", "All the tables, editable.", "docx" in formats),
         ("figures/", "Each figure as SVG.", True),
