@@ -5,12 +5,20 @@ intent: explanation
 seed: 1
 authors: [Trial statistician]
 background: >
-  One of the first successful trials of adjuvant chemotherapy for stage C colon cancer (Laurie et al. 1989; Moertel et
-  al. 1990).
+  One of the first successful trials of adjuvant chemotherapy for stage C colon cancer. The data are the deaths in the
+  colon data set of R's survival package.
 objectives: >
-  To estimate the effect on overall survival of levamisole, alone or with fluorouracil, against observation.
-design: A randomised trial with three parallel arms.
+  To estimate the effect on overall survival of levamisole, alone or with fluorouracil (5-FU), against observation.
+design: A randomised trial with three parallel arms. Every patient is analysed in the arm assigned.
 prior_access: These data are public and widely analysed. This plan is an example, and proves nothing about them.
+
+estimand:
+  population: Adults with resected stage C colon cancer.
+  treatment: Levamisole with 5-FU, and levamisole alone, each against observation.
+  variable: Time from randomisation to death from any cause.
+  intercurrent_events: >
+    Stopping treatment, and further therapy after a recurrence: treatment policy. Deaths count whatever came before.
+  summary: Hazard ratio, conditional on age, sex, positive nodes and obstruction.
 
 data:
   trial: {path: data/colon.csv, id: id}
@@ -25,10 +33,11 @@ variables:
   days: {type: continuous, column: time, range: [1, 4000], unit: days, label: Follow-up}
   years: {type: continuous, from: days / 365.25, unit: years, label: Time from randomisation}
   age: {type: continuous, range: [18, 90], unit: years, label: Age}
+  older: {type: binary, from: age >= 65, levels: {0: Under 65, 1: 65 or over}, label: Age group}
   sex: {type: binary, levels: {0: Female, 1: Male}, label: Sex}
   node4: {type: binary, levels: {0: Four or fewer, 1: More than four}, label: Positive nodes}
   obstruct: {type: binary, levels: {0: No, 1: Yes}, label: Obstruction}
-  surg: {type: binary, levels: {0: Short, 1: Long}, label: Time from surgery}
+  differ: {type: categorical, levels: {1: Well, 2: Moderate, 3: Poor}, label: Differentiation}
 
 model:
   family: cox
@@ -36,14 +45,34 @@ model:
   time: years
   exposure: arm
   terms: [age, sex, node4, obstruct]
-  expected_signs: {node4: positive}
+
+effects:
+  method: conditional
+  contrasts: [[Levamisole + 5-FU, Observation], [Levamisole, Observation]]
+  subgroups: [older, sex, node4, differ]
+
+inference: {alpha: 0.05, sides: two}
+
+multiplicity:
+  method: holm
+  hypotheses:
+    - {id: combination, contrast: [Levamisole + 5-FU, Observation]}
+    - {id: levamisole, contrast: [Levamisole, Observation]}
 
 analyses:
+  - id: five-year-risk
+    role: supplementary
+    reason: Gives the effect as an absolute risk in the whole trial population
+    effects: {method: standardised, horizon: 5, subgroups: []}
   - id: stratified
     role: sensitivity
-    reason: Does not assume proportional hazards for the number of nodes
-    model: {terms: [age, sex, obstruct], strata: [node4], expected_signs: null}
-  - id: breslow
+    reason: Does not assume proportional hazards for the number of nodes or for obstruction
+    model: {terms: [age, sex], strata: [node4, obstruct]}
+  - id: curved-age
     role: sensitivity
-    reason: The default handling of ties in SAS
-    model: {ties: breslow}
+    reason: Does not assume that the log hazard is a straight line in age
+    model: {shape: {age: {spline: 4}}}
+  - id: robust
+    role: sensitivity
+    reason: Gives standard errors that hold if the model is wrong
+    model: {standard_errors: robust}

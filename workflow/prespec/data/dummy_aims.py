@@ -66,7 +66,7 @@ def _modelled(analysis: Analysis) -> Iterator[Aim]:
                 yield Aim((name,), partial(_between, name, low, high), 0.4 / len(shape.spline))
     if time := analysis.model.time:
         yield Aim((time,), partial(_positive, time), 0.8, always=True)
-        if analysis.validation and (horizon := analysis.validation.horizon):
+        for horizon in (each.horizon for each in (analysis.validation, analysis.effects) if each and each.horizon):
             yield Aim((time,), partial(_between, time, 0, np.nextafter(horizon, 0)), 0.4)
             yield Aim((time,), partial(_between, time, np.nextafter(horizon, 0), np.inf), 0.3)
 

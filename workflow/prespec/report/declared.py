@@ -2,8 +2,10 @@
 
 from prespec.files import Record
 from prespec.plan.schema.effects import Effects, Pair, contrast_name, is_ratio
+from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
+from prespec.report.statements import named
 from prespec.report.words import Scale
 
 
@@ -71,3 +73,20 @@ def non_inferiority(report: Report, analysis: Reported) -> str:
         f"{subject} was {no}shown: the {end} {analysis.level} limit of the {scale.name}, {limit}, is {no}{side} the "
         f"margin of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test['p'])})."
     )
+
+
+def effect_note(report: Report, analysis: Reported, intervals: bool = True) -> str:
+    """The note that lets a table or figure of effects stand alone."""
+    method, model = effects_of(analysis).method, analysis.spec.model
+    if method == "conditional":
+        return report.note(analysis, intervals)
+    errors = f"{'cluster-robust ' if model.cluster else ''}influence-function standard errors"
+    pooled = ", pooled by Rubin’s rules" if analysis.spec.missing.method == "impute" else ""
+    words = intervals and f"{analysis.level} confidence intervals from {errors}{pooled}"
+    if method == "standardised":
+        return f"{report.note(analysis, words)} Predictions are averaged over the rows analysed."
+    terms = [term for term in analysis.terms if model.exposure not in parts(term)]
+    weights = f"inverse-probability weights from {named(report, terms)}" if terms else "equal weights"
+    chosen = " Exploratory: these rows also chose the terms." if analysis.is_exploratory else ""
+    outcome = report.label(str(model.outcome), unit=True)
+    return f"{report.note(analysis, words, model=False)} Outcome: {outcome}, with {weights}.{chosen}"

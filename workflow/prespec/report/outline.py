@@ -3,11 +3,11 @@
 from prespec.report.blocks import Block, Notice, Section
 from prespec.report.context import Report, Reported
 from prespec.report.sections import (
+    contrasts,
     data,
     decision_log,
     diagnostics,
     diagram,
-    effects,
     equation,
     history,
     imputation,
@@ -23,6 +23,7 @@ from prespec.report.sections import (
     simulation,
     validation,
     variations,
+    weighting,
 )
 from prespec.report.words import sentence
 
@@ -41,7 +42,7 @@ def sections(report: Report) -> list[Section]:
         Section("data", "Data", data.section(report)),
         Section("methods", "Methods", [*methods.section(report), *sample_size.section(report)]),
         Section("results", "Results", [*(_results(report, each) for each in featured), *multiplicity.section(report)]),
-        Section("diagnostics", "Diagnostics", diagnostics.section(report)),
+        Section("diagnostics", "Diagnostics", [*diagnostics.section(report), *weighting.diagnostics(report)]),
         Section("sensitivity", "Sensitivity analyses", [*variations.section(report), *sensitivity.section(report)]),
         Section(
             "selection", "Selection and stability", [*selection.section(report), *simulation.null_benchmark(report)]
@@ -54,6 +55,7 @@ def sections(report: Report) -> list[Section]:
 def appendices(report: Report) -> list[Section]:
     further = [
         *results.appendix(report),
+        *contrasts.appendix(report),
         *equation.appendix(report),
         *data.appendix(report),
         *diagnostics.appendix(report),
@@ -71,6 +73,6 @@ def _results(report: Report, analysis: Reported) -> Section:
         blocks = [Notice(f"This analysis gave no estimate. {sentence(analysis.failure['message'])}", "failed")]
     else:
         blocks = [
-            block for part in (results, effects, prediction, imputation) for block in part.results(report, analysis)
+            block for part in (contrasts, results, prediction, imputation) for block in part.results(report, analysis)
         ]
     return Section(f"results-{analysis.key}", analysis.title, blocks)

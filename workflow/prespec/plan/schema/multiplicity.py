@@ -85,14 +85,21 @@ class Multiplicity(Section):
     hypotheses: tuple[Hypothesis, ...] = Field(min_length=2, max_length=200)
     """The family."""
     alpha: float | None = Field(None, gt=0, lt=0.5)
-    """The family-wise error rate. The default is the primary analysis's alpha."""
+    """The family-wise error rate. The default is the alpha that the hypotheses' analyses share."""
 
     def resolved(self, plan: Plan, analysis: Analysis) -> Self:
         hypotheses = tuple(each.resolved(plan, plan.analysis(each.analysis)) for each in self.hypotheses)
-        return self.model_copy(update={"hypotheses": hypotheses, "alpha": self.alpha or analysis.inference.alpha})
+        return self.model_copy(update={"hypotheses": hypotheses, "alpha": self.alpha or self._alphas(plan)[0]})
+
+    def _alphas(self, plan: Plan) -> list[float]:
+        named = {hypothesis.analysis for hypothesis in self.hypotheses}
+        return sorted({each.inference.alpha for each in plan.analyses if each.id in named})
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
         ids, seen = [each.id for each in plan.analyses], list[Hypothesis]()
+        if not self.alpha and len(alphas := self._alphas(plan)) > 1:
+            message = f"These hypotheses' analyses have different alphas: {listed(map(str, alphas))}."
+            yield Fault((), f"{message} State the family's error rate, as multiplicity.alpha.")
         for at, hypothesis in enumerate(self.hypotheses):
             if hypothesis.analysis not in ids:
                 hint = suggestion(hypothesis.analysis, ids, "The analyses are")

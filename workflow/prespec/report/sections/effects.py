@@ -1,14 +1,144 @@
-"""Adjusted means, contrasts and subgroups."""
+"""How means, contrasts and subgroups are estimated and tested, in words."""
 
-from prespec.report.blocks import Block
+from prespec.plan.schema.effects import is_ratio
+from prespec.plan.schema.model import parts
+from prespec.report import numbers
+from prespec.report.blocks import Block, Paragraph
 from prespec.report.context import Report, Reported
+from prespec.report.declared import at_horizon, comparison, declared_scale, effects_of
+from prespec.report.statements import named
+from prespec.report.words import listed
 
 
 def methods(report: Report, analysis: Reported) -> list[Block]:
-    """This analysis's method in words, from the plan alone."""
-    return []
+    """This analysis's method in words, from the plan alone. A variation says only what differs."""
+    if not analysis.spec.effects:
+        return []
+    own = _sentences(report, analysis)
+    is_variation = analysis is not report.primary and report.primary.spec.effects
+    said = _sentences(report, report.primary) if is_variation else {}
+    paragraphs = {
+        lead: " ".join(text for text in texts if text and text not in said.get(lead, ())) for lead, texts in own.items()
+    }
+    return [Paragraph(text, lead=lead) for lead, text in paragraphs.items() if text]
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
-    """Under this analysis's heading in the results."""
-    return []
+def _sentences(report: Report, analysis: Reported) -> dict[str, list[str]]:
+    effects, spec = effects_of(analysis), analysis.spec
+    method = {"conditional": _conditional, "standardised": _standardised, "weighted": _weighted}[effects.method]
+    compared = listed(map(comparison, effects.contrasts))
+    adjusted = len(spec.model.all_terms) > 1 or spec.model.strata
+    return {
+        "Effects.": [
+            f"The effect is the {declared_scale(report, analysis).name}, for {compared}.",
+            *method(report, analysis),
+            "Crude estimates from the same rows, with no adjustment, are given for comparison." if adjusted else "",
+        ],
+        "Hypotheses.": _hypotheses(report, analysis),
+        "Subgroups.": _subgroups(report, analysis),
+    }
+
+
+def _conditional(report: Report, analysis: Reported) -> list[str]:
+    model = analysis.spec.model
+    held = "numeric terms at their means, and other terms averaged over their levels in the observed proportions"
+    if model.family not in ("cox", "ordinal"):
+        scale = "" if model.family == "linear" else " on the model’s link scale"
+        rate = " They are rates per unit of time." if model.time else ""
+        return [f"Contrasts compare least-squares means{scale}: the model’s values with {held}.{rate}"]
+    return [f"Contrasts are conditional on the model’s other terms, with {held}." if _products(analysis) else ""]
+
+
+def _standardised(report: Report, analysis: Reported) -> list[str]:
+    model, quantity = analysis.spec.model, quantity_name(analysis)
+    by_time = ", in proportion to their follow-up" if model.time and model.family != "cox" else ""
+    sources = "the model, its baseline hazard," if model.family == "cox" else "the model"
+    has_hc3 = model.is_robust and not model.cluster and model.family != "cox"
+    return [
+        f"Each row’s {quantity}{at_horizon(report, analysis)} is predicted as if it had each level of the exposure "
+        f"in turn, and the predictions are averaged over all rows{by_time}.",
+        f"Standard errors come from the influence function, which allows for estimating {sources} and for sampling "
+        f"the covariates, and does not assume that the model is right{'; residuals are scaled as in HC3' * has_hc3}.",
+        _marginal_intervals(report, analysis),
+        "The estimate itself relies on the model’s form."
+        if model.family in ("cox", "negative_binomial")
+        else "In a simply randomised trial the estimate is consistent even if the model is wrong; otherwise it relies "
+        "on the model, and on there being no unmeasured confounding.",
+    ]
+
+
+def _weighted(report: Report, analysis: Reported) -> list[str]:
+    model, effects = analysis.spec.model, effects_of(analysis)
+    exposure, products = report.variable(str(model.exposure)), _products(analysis)
+    kind = "multinomial logistic" if exposure and len(exposure.levels) > 2 else "logistic"
+    terms = [term for term in model.all_terms if model.exposure not in parts(term)]
+    on = "the selected terms" if analysis.spec.selection else named(report, terms) if terms else "no terms"
+    estimator = f"weighted {'Kaplan–Meier ' * bool(effects.horizon)}{quantity_name(analysis)}s"
+    if effects.measure in ("hazard_ratio", "common_odds_ratio"):
+        estimator = f"a weighted {analysis.regression} on the exposure alone, which gives a marginal ratio"
+    return [
+        f"The propensity model is a {kind} regression of {report.label(str(model.exposure))} on {on}.",
+        f"Products with the exposure ({report.terms(products)}) play no part in it." if products else "",
+        "Each row is weighted by its arm’s share of all rows, divided by its fitted chance of being in that arm; no "
+        "weight is truncated. The analysis stops if the terms rule an arm out for some rows.",
+        f"The arms are compared by {estimator}.",
+        "Standard errors come from the influence function, which allows for estimating the weights.",
+        _marginal_intervals(report, analysis),
+        "The estimate relies on the propensity model, and on there being no unmeasured confounding.",
+    ]
+
+
+def _marginal_intervals(report: Report, analysis: Reported) -> str:
+    model = analysis.spec.model
+    if model.cluster:
+        within = f"Influences are summed within the G clusters of {report.label(model.cluster)}"
+        return f"{within}, and intervals use t with G − 1 degrees of freedom."
+    return "" if model.family == "linear" else "Intervals are Wald’s, and those of ratios are made on the log scale."
+
+
+def _products(analysis: Reported) -> list[str]:
+    model = analysis.spec.model
+    return [term for term in model.terms if term != model.exposure and model.exposure in parts(term)]
+
+
+def quantity_name(analysis: Reported) -> str:
+    """What each arm has: a mean, a risk or a rate."""
+    kind = str(effects_of(analysis).measure).partition("_")[0]
+    return kind if kind in ("mean", "rate") else "risk"
+
+
+def _hypotheses(report: Report, analysis: Reported) -> list[str]:
+    inference, scale = analysis.spec.inference, declared_scale(report, analysis)
+    alpha, null = numbers.stated(inference.alpha), int(is_ratio(effects_of(analysis).measure))
+    if inference.sides == "two":
+        return [f"Each contrast has a two-sided test of no effect at the {alpha} level."]
+    side, end = ("below", "upper") if inference.sides == "less" else ("above", "lower")
+    sentences = [
+        f"Each contrast has a one-sided test at the {alpha} level, whose alternative is that the {scale.name} is "
+        f"{side} {null}. It agrees with the {end} limit of the two-sided {analysis.level} interval."
+    ]
+    if margin := inference.margin:
+        good = "lower" if inference.sides == "less" else "higher"
+        sentences.append(
+            f"A {good} {quantity_name(analysis)} is taken to be better. {margin.contrast[0]} is non-inferior to "
+            f"{margin.contrast[1]} if that limit is {side} the margin of {numbers.stated(margin.value)}."
+        )
+    elif report.primary.spec.inference.margin:
+        sentences.append("There is no non-inferiority margin.")
+    return sentences
+
+
+def _subgroups(report: Report, analysis: Reported) -> list[str]:
+    effects = effects_of(analysis)
+    if not effects.subgroups:
+        has_some = report.primary.spec.effects and report.primary.spec.effects.subgroups
+        return ["There are none." if has_some else ""]
+    added = "is added to the propensity model"
+    if effects.method != "weighted":
+        added = "is added to the model with its product with the exposure"
+    return [
+        f"The contrasts are also estimated within the levels of {report.terms(effects.subgroups)}.",
+        f"Each variable in turn {added}, and a Wald test asks whether a contrast is the same at every level. Rows that "
+        "lack the variable, and levels too sparse for an estimate, are left out of that fit alone. These tests are "
+        "two-sided, and not adjusted for multiplicity.",
+    ]

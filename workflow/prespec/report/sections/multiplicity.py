@@ -1,19 +1,103 @@
 """Hypotheses tested together."""
 
-from prespec.report.blocks import Block
-from prespec.report.context import Report
+from prespec.files import Record
+from prespec.plan.schema.multiplicity import Hypothesis, Multiplicity
+from prespec.report import numbers
+from prespec.report.blocks import Block, Bullets, Paragraph, Section, Table
+from prespec.report.context import Report, Reported
+from prespec.report.declared import comparison, declared_contrasts, declared_scale
+from prespec.report.words import capitalised, listed
+
+_NAMES = {"holm": "Holm’s procedure", "bonferroni": "Bonferroni’s correction", "fixed_sequence": "a fixed sequence"}
+_RULES = {
+    "holm": "The least of the m p-values is multiplied by m, the next by m − 1, and so on, kept in their order.",
+    "bonferroni": "Each p-value is multiplied by the number of hypotheses.",
+    "fixed_sequence": "They are tested in this order, each at the full level, until one is not rejected.",
+}
 
 
 def methods(report: Report) -> list[Block]:
     """The procedure in words, from the plan alone."""
-    return []
+    if not (family := report.plan.multiplicity):
+        return []
+    text = (
+        f"The chance of wrongly rejecting any of these {len(family.hypotheses)} null hypotheses is held at "
+        f"{numbers.stated(family.alpha)} by {_NAMES[family.method]}. {_RULES[family.method]} A hypothesis whose "
+        "analysis fails stays in the family and is not rejected. Confidence intervals, and all other p-values, are "
+        "not adjusted."
+    )
+    items = [f"{each.id}: {_null(report, each)}." for each in family.hypotheses]
+    return [Paragraph(text), Bullets(items, numbered=True)]
+
+
+def _analysis(report: Report, hypothesis: Hypothesis) -> Reported:
+    return next(each for each in report.analyses if each.key == hypothesis.analysis)
+
+
+def _null(report: Report, hypothesis: Hypothesis) -> str:
+    analysis = _analysis(report, hypothesis)
+    inference, where = analysis.spec.inference, f"{report.label(str(analysis.spec.model.outcome))}; {analysis.name}"
+    if hypothesis.term:
+        return f"{report.term(hypothesis.term)} has no effect ({where})"
+    if not hypothesis.contrast:
+        name = report.coefficient(str(hypothesis.coefficient), analysis)
+        return f"the {analysis.scale.name} for {name} is {analysis.scale.null} ({where}; two-sided)"
+    scale = declared_scale(report, analysis)
+    bound = inference.margin.value if inference.margin and hypothesis.against == "margin" else scale.null
+    relation = {"two": "", "less": "at least ", "greater": "at most "}[inference.sides]
+    sides = "two-sided" if inference.sides == "two" else "one-sided"
+    subject = f"the {scale.name} for {comparison(hypothesis.contrast)}"
+    return f"{subject} is {relation}{numbers.stated(bound)} ({where}; {sides})"
 
 
 def section(report: Report) -> list[Block]:
     """A section that ends the results."""
-    return []
+    family, found = report.plan.multiplicity, report.results.get("multiplicity")
+    if not family or not found:
+        return []
+    rows = [_row(report, each, found["hypotheses"][each.id]) for each in family.hypotheses]
+    tested = {each.analysis: _analysis(report, each) for each in family.hypotheses}.values()
+    notes = [
+        f"The family is {report.status_of('multiplicity')}. {capitalised(_procedure(family))}, a hypothesis is "
+        "rejected if its adjusted p-value is at most that rate. The intervals are not adjusted.",
+        *(f"{each.title}: {each.status}; {'failed' if each.failure else each.size}." for each in tested),
+    ]
+    columns = ["Null hypothesis", "Estimate (CI)", "p-value", "Adjusted\np-value", "Decision"]
+    levels = {each.level for each in tested}
+    if len(levels) == 1:
+        columns[1] = f"Estimate\n({levels.pop()} CI)"
+    table = Table("multiplicity-tests", "Hypotheses tested together", columns, rows, notes, "lrrrl")
+    return [Section("multiplicity", "Multiplicity", [table])]
+
+
+def _row(report: Report, hypothesis: Hypothesis, found: Record) -> list[str]:
+    analysis, estimate = _analysis(report, hypothesis), numbers.DASH
+    if found["p"] is not None and hypothesis.contrast:
+        effect = declared_contrasts(analysis)[comparison(hypothesis.contrast)]
+        estimate = declared_scale(report, analysis).cell(effect)
+    elif found["p"] is not None and hypothesis.coefficient:
+        estimate = analysis.scale.cell(analysis.results["coefficients"][hypothesis.coefficient])
+    decision = "Rejected" if found["rejected"] else "Not rejected"
+    if not found["reached"]:
+        decision = "Not tested: the sequence stopped"
+    elif found["p"] is None:
+        decision += ": no result"
+    p_values = (numbers.p_value(found[key]) for key in ("p", "p_adjusted"))
+    return [f"{hypothesis.id}: {_null(report, hypothesis)}", estimate, *p_values, decision]
+
+
+def _procedure(family: Multiplicity) -> str:
+    return f"by {_NAMES[family.method]} at a family-wise error rate of {numbers.stated(family.alpha)}"
 
 
 def synopsis(report: Report) -> list[str]:
-    """A sentence or two for the synopsis."""
-    return []
+    """A sentence for the synopsis."""
+    family, found = report.plan.multiplicity, report.results.get("multiplicity")
+    if not family or not found:
+        return []
+    rejected = [name for name, each in found["hypotheses"].items() if each["rejected"]]
+    verdict = f"{len(rejected) or 'none'} of {len(family.hypotheses)} null hypotheses"
+    verdict += " were rejected" if len(rejected) > 1 else " was rejected"
+    return [
+        f"{capitalised(_procedure(family))}, {verdict}" + (f": {listed(rejected)}." if 0 < len(rejected) < 7 else ".")
+    ]

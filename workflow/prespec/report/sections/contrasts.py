@@ -1,0 +1,156 @@
+"""The outcome in each arm, and the contrasts between arms."""
+
+from prespec.files import Record
+from prespec.plan.schema.effects import contrast_name, is_ratio
+from prespec.report import numbers
+from prespec.report.blocks import Block, Notice, Paragraph, Row, Section, Table
+from prespec.report.context import Report, Reported
+from prespec.report.declared import (
+    at_horizon,
+    comparison,
+    declared_scale,
+    effect_note,
+    effects_of,
+    measure_scale,
+    non_inferiority,
+    sided,
+)
+from prespec.report.sections import subgroups
+from prespec.report.sections.effects import quantity_name
+from prespec.report.words import capitalised
+
+_PLAIN = measure_scale("mean_difference")
+
+
+def results(report: Report, analysis: Reported) -> list[Block]:
+    """Under this analysis's heading in the results."""
+    if "effects" not in analysis.results:
+        return []
+    return [*_main(report, analysis), *subgroups.results(report, analysis)]
+
+
+def appendix(report: Report) -> list[Block]:
+    """What the table of sensitivity analyses cannot show of those that have effects or a margin of their own."""
+    primary, blocks = report.primary.spec, list[Block]()
+    for each in report.having("effects"):
+        if each.spec.role == "sensitivity" and (each.spec.effects != primary.effects or each.spec.inference.margin):
+            blocks += _main(report, each)
+            if not primary.effects or effects_of(each).subgroups != primary.effects.subgroups:
+                blocks += subgroups.results(report, each)
+    return [Section("further-effects", "Effects in sensitivity analyses", blocks)]
+
+
+def _main(report: Report, analysis: Reported) -> list[Block]:
+    blocks: list[Block] = [_arms(report, analysis)] if _arm_names(analysis) else []
+    blocks.append(_contrasts(report, analysis))
+    if verdict := non_inferiority(report, analysis):
+        blocks.append(Paragraph(verdict, lead="Non-inferiority."))
+    if failure := analysis.results["effects"].get("crude", {}).get("failure"):
+        blocks.append(Notice(f"There is no crude estimate. {failure['message']}", "note"))
+    return blocks
+
+
+def _arm_names(analysis: Reported) -> list[str]:
+    found = analysis.results["effects"]
+    return list(found["arms"] or found.get("means", ()))
+
+
+def _arms(report: Report, analysis: Reported) -> Table:
+    found, model, names = analysis.results["effects"], analysis.spec.model, _arm_names(analysis)
+    columns = {report.label(str(model.exposure), unit=True): names}
+    counts = list(found["arms"].values())
+    time = report.variable(model.time or "")
+    follow_up = "Total follow-up" + (f"\n({time.unit})" if time and time.unit else "")
+    for key, heading in (("n", "n"), ("events", "Events"), ("time", follow_up)):
+        if counts and key in counts[0] and not (key == "time" and effects_of(analysis).horizon):
+            columns[heading + " " * (heading in columns)] = [numbers.number(arm[key], 1) for arm in counts]
+    if "means" in found:
+        columns |= _means(analysis, names)
+    subject = f"{_mean_name(analysis)}s{at_horizon(report, analysis)}" if "means" in found else "Rows"
+    title = f"{capitalised(subject)} by {report.label(str(model.exposure))}: {analysis.name}"
+    notes = [effect_note(report, analysis, intervals="means" in found), *_mean_notes(report, analysis)]
+    rows = list(zip(*columns.values(), strict=True))
+    return Table(f"arms-{analysis.key}", title, list(columns), rows, notes, "l" + "r" * (len(columns) - 1))
+
+
+def _mean_name(analysis: Reported) -> str:
+    method, quantity = effects_of(analysis).method, quantity_name(analysis)
+    if method == "conditional":
+        return "least-squares mean" if quantity == "mean" else f"fitted {quantity}"
+    return f"{method} {quantity}"
+
+
+def _means(analysis: Reported, names: list[str]) -> dict[str, list[str]]:
+    found = analysis.results["effects"]
+
+    def shown(holder: Record) -> list[Record]:
+        return [holder["means"][name].get("response", holder["means"][name]) for name in names]
+
+    means, columns = shown(found), {}
+    if "crude" in found:
+        columns[f"Crude\n{quantity_name(analysis)}"] = [_PLAIN.cells(mean)[0] for mean in shown(found["crude"])]
+    columns[capitalised(_mean_name(analysis))] = [_PLAIN.cells(mean)[0] for mean in means]
+    if "se" in means[0]:
+        columns["SE"] = [numbers.number(mean["se"]) for mean in means]
+    return columns | {f"{analysis.level} CI": [_PLAIN.cells(mean)[1] for mean in means]}
+
+
+def _mean_notes(report: Report, analysis: Reported) -> list[str]:
+    found, model, effects = analysis.results["effects"], analysis.spec.model, effects_of(analysis)
+    if "means" not in found:
+        return []
+    notes, quantity = [], quantity_name(analysis)
+    if effects.method == "conditional":
+        notes.append("Numeric terms are held at their means, and levels are averaged in their observed proportions.")
+    if quantity == "risk":
+        notes.append("Risks are proportions, with intervals made on the log-odds scale.")
+    elif quantity == "rate":
+        per = f"unit of {report.label(model.time, unit=True)}" if model.time else "row"
+        notes.append(f"Rates are events per {per}, with intervals made on the log scale.")
+    if effects.horizon:
+        crude = "Crude risks are Kaplan–Meier estimates. " * bool("crude" in found and found["arms"])
+        notes.append(f"{crude}Events are counted over the whole of follow-up.")
+    return [" ".join(notes)] if notes else []
+
+
+def _contrasts(report: Report, analysis: Reported) -> Table:
+    found, effects, scale = analysis.results["effects"], effects_of(analysis), declared_scale(report, analysis)
+    has_others, has_se, crude = "other_measures" in found, not scale.ratio, found.get("crude")
+    name = "Estimate" if has_others else capitalised(measure_scale(effects.measure).name)
+    columns = ["Comparison", name, *["SE"] * has_se, f"{analysis.level} CI", f"{capitalised(sided(analysis))}p-value"]
+    rows = []
+    for measure in (effects.measure, *found.get("other_measures", ())):
+        declared, own = measure == effects.measure, measure_scale(measure)
+        if has_others:
+            rows.append(Row([capitalised(own.name) + (" (the plan’s measure)" if declared else "")], strong=declared))
+        for pair in effects.contrasts:
+            effect = _of(found, measure, declared)[contrast_name(pair)]
+            estimate, limits = own.cells(effect)
+            se = "" if is_ratio(measure) else numbers.number(effect["se"])
+            cells = [comparison(pair), estimate, *[se] * has_se, limits, numbers.p_value(effect["p"]) * declared]
+            cells += [own.cell(_of(crude, measure, declared)[contrast_name(pair)])] if crude else []
+            rows.append(Row(cells, indent=has_others))
+    columns += [f"Crude ({analysis.level} CI)"] if crude else []
+    notes = [effect_note(report, analysis), _reading(report, analysis)]
+    title = f"{capitalised(scale.name)}: {analysis.name}"
+    return Table(f"contrasts-{analysis.key}", title, columns, rows, notes, "l" + "r" * (len(columns) - 1))
+
+
+def _of(holder: Record, measure: str | None, declared: bool) -> Record:
+    contrasts: Record = holder["contrasts"] if declared else holder["other_measures"][measure]
+    return contrasts
+
+
+def _reading(report: Report, analysis: Reported) -> str:
+    found, scale, sides = analysis.results["effects"], declared_scale(report, analysis), analysis.spec.inference.sides
+    alternative = {"two": "differs from", "less": "is below", "greater": "is above"}[sides]
+    notes = [
+        f"Each comparison is its first level {'over' if scale.ratio else 'less'} its second.",
+        f"The p-values test whether the {scale.name} {alternative} {scale.null}, with no adjustment for multiplicity.",
+    ]
+    if "crude" in found:
+        notes.append("Crude estimates use the same rows, with no other term.")
+    listed = (found["contrasts"], *found.get("other_measures", {}).values())
+    if any(effect["estimate"] is None for contrasts in listed for effect in contrasts.values()):
+        notes.append("A ratio has no estimate where an arm’s risk or rate is at its bound.")
+    return " ".join(notes)

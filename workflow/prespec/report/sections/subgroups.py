@@ -1,0 +1,105 @@
+"""Contrasts within subgroups: a table and a forest plot for each comparison."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from prespec.files import Record
+from prespec.plan.schema.effects import Pair, contrast_name
+from prespec.report import numbers, plots
+from prespec.report.blocks import Block, Figure, Row, Table
+from prespec.report.context import Report, Reported
+from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
+from prespec.report.words import Scale, capitalised
+
+MAX_PLOTTED = 6  # comparisons; the rest have their tables alone
+ROWS_PER_PLOT = 26
+NO_ESTIMATE = "No estimate"
+
+
+def results(report: Report, analysis: Reported) -> list[Block]:
+    blocks: list[Block] = []
+    effects = effects_of(analysis)
+    for number, pair in enumerate(effects.contrasts if effects.subgroups else (), 1):
+        blocks.append(_table(report, analysis, pair, f"subgroups-{analysis.key}-{number}"))
+        if number <= MAX_PLOTTED:
+            blocks += _forests(report, analysis, pair, f"subgroup-forest-{analysis.key}-{number}")
+    return blocks
+
+
+def _table(report: Report, analysis: Reported, pair: Pair, key: str) -> Table:
+    found, name, scale = analysis.results["effects"], contrast_name(pair), measure_scale(effects_of(analysis).measure)
+    whole = {"n": analysis.results["n"], "arms": found["arms"]}
+    rows = [Row(["All", *_counts(whole, pair), *scale.cells(found["contrasts"][name])], strong=True)]
+    headings = ["n"]
+    if found["arms"]:
+        headings = [f"{arm}\n{'events/n' if 'events' in found['arms'][arm] else 'n'}" for arm in pair]
+    for variable, subgroup in found["subgroups"].items():
+        p = numbers.p_value(subgroup["interaction"][name]["p"])
+        rows.append(Row([report.label(variable), *[""] * (len(headings) + 2), p]))
+        for label, level in subgroup["levels"].items():
+            effect = level["contrasts"][name]
+            cells = (NO_ESTIMATE, "") if effect["estimate"] is None else scale.cells(effect)
+            rows.append(Row([label, *_counts(level, pair), *cells], indent=True))
+    columns = ["Subgroup", *headings, capitalised(scale.name), f"{analysis.level} CI", "Interaction\np-value"]
+    notes = [effect_note(report, analysis), _method(analysis), *_gaps(report, found["subgroups"])]
+    return Table(key, _title(report, analysis, pair), columns, rows, notes, "l" + "r" * (len(columns) - 1))
+
+
+def _title(report: Report, analysis: Reported, pair: Pair) -> str:
+    return f"{capitalised(declared_scale(report, analysis).name)} by subgroup, {comparison(pair)}: {analysis.name}"
+
+
+def _counts(level: Record, pair: Pair) -> list[str]:
+    arms = [level["arms"][arm] for arm in pair] if level["arms"] else [level]
+    return ["/".join(numbers.count(arm[key]) for key in ("events", "n") if key in arm) for arm in arms]
+
+
+def _method(analysis: Reported) -> str:
+    found = analysis.results["effects"]["subgroups"].values()
+    tests = {test.get("test") for subgroup in found for test in subgroup["interaction"].values()}
+    firth = (
+        " Where a fit met separation, Firth’s method gave its estimates, profile intervals and likelihood-ratio test."
+    )
+    return (
+        "Each variable has its own fit. Its two-sided Wald test asks whether the effect is the same at every level "
+        "that has an estimate, with no adjustment for multiplicity." + firth * ("penalised_likelihood_ratio" in tests)
+    )
+
+
+def _gaps(report: Report, subgroups: Record) -> Iterator[str]:
+    for variable, subgroup in subgroups.items():
+        label = report.label(variable)
+        if subgroup["missing"]:
+            yield f"{label} is missing in {numbers.counted(subgroup['missing'], 'row')}, left out of its subgroups."
+        if "failure" in subgroup:
+            yield f"{label} has no estimates. {subgroup['failure']['message']}"
+        for level, found in subgroup["levels"].items():
+            if "failure" in found:
+                yield f"{label}, {level}, has no estimate. {found['failure']['message']}"
+
+
+def _forests(report: Report, analysis: Reported, pair: Pair, key: str) -> Iterator[Figure]:
+    found, name, scale = analysis.results["effects"], contrast_name(pair), declared_scale(report, analysis)
+    pages = [[plots.ForestRow("All", *scale.limits(found["contrasts"][name]), strong=True)]]
+    for variable, subgroup in found["subgroups"].items():
+        rows = list(_forest_rows(report.label(variable), subgroup, name, scale))
+        if len(pages[-1]) > 1 and len(pages[-1]) + len(rows) > ROWS_PER_PLOT:
+            pages.append(pages[0][:1])
+        pages[-1] += rows
+    axis = f"{capitalised(scale.name)} ({analysis.level} CI)"
+    reading = f"Left of the dashed line, the outcome is lower with {pair[0]} than with {pair[1]}."
+    if effects_of(analysis).measure == "hazard_ratio":
+        reading = reading.replace("the outcome", "the hazard", 1)
+    notes = [effect_note(report, analysis), f"{reading} The p-values are for interaction."]
+    for page, rows in enumerate(pages, 1):
+        title = _title(report, analysis, pair) + (f" ({page} of {len(pages)})" if len(pages) > 1 else "")
+        draw = partial(plots.forest, rows=rows, axis_label=axis, ratio=scale.ratio)
+        yield Figure(f"{key}-{page}", title, draw, notes, plots.forest_height(rows))
+
+
+def _forest_rows(label: str, subgroup: Record, name: str, scale: Scale) -> Iterator[plots.ForestRow]:
+    p = subgroup["interaction"][name]["p"]
+    yield plots.ForestRow(label, strong=True, text=None if p is None else numbers.p_statement(p))
+    for level, found in subgroup["levels"].items():
+        effect = found["contrasts"][name]
+        yield plots.ForestRow(level, *scale.limits(effect), text=NO_ESTIMATE if effect["estimate"] is None else None)
