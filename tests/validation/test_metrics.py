@@ -55,13 +55,13 @@ def test_concordance_equals_a_count_of_every_pair(seed):
     estimate = (pair * agreement).sum() / pair.sum()
     residual = pair * (agreement - estimate) / pair.sum()
 
-    concordance = Concordance(Pairs.of(y[1:] != y[:-1], block), Ranking.of(marker).rank, weights)
+    concordance = Concordance(Pairs.of(y[1:] != y[:-1], block), Ranking(marker).rank, weights)
     assert concordance.estimate(cases) == pytest.approx(estimate)
     assert concordance.influence(cases) == pytest.approx(residual.sum(axis=0) + residual.sum(axis=1))
 
 
 def test_predictions_that_differ_by_rounding_are_tied():
-    assert Ranking.of(np.array([0.1 + 0.2, 0.3, 0.4])).rank.tolist() == [0, 0, 1]
+    assert Ranking(np.array([0.1 + 0.2, 0.3, 0.4])).rank.tolist() == [0, 0, 1]
 
 
 def assessed(context, columns, linear, expected):

@@ -19,6 +19,10 @@ def results(analysis: Reported) -> dict[str, Record]:
     return dict((analysis.results.get("validation") or {}).get("external", {}))
 
 
+def external_columns(report: Report, analysis: Reported) -> list[str]:
+    return ["Metric", f"Estimate ({analysis.level} interval)"]
+
+
 def sections(report: Report, analysis: Reported) -> Iterator[Section]:
     for name, record in results(analysis).items():
         key = f"external-{analysis.key}-{name}"
@@ -108,7 +112,7 @@ class _External:
         analysis = self.analysis
         rows = [[label, metrics.cell(analysis, name, record[name])] for name, label in metrics.labels(analysis).items()]
         gaps = metrics.gaps(analysis, {f"‘{self.name}’": record})
-        columns = ["Metric", f"Estimate ({analysis.level} interval)"]
+        columns = external_columns(self.report, analysis)
         return Table(f"{self.key}-{key}", title, columns, rows, [self._note(), *notes, *gaps])
 
     def _subgroups(self) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """Performance in the development data: apparent, corrected for optimism, and in held-out rows."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from prespec.files import Record
 from prespec.plan.schema.validation import net_benefit_name
@@ -93,18 +94,29 @@ def _instability(instability: Record | None) -> str:
     )
 
 
+def _side_by_side(analysis: Reported) -> list[str]:
+    planned = metrics.planned(analysis)
+    return ["apparent", *(each for each in ("bootstrap", "cross_validation", "split") if getattr(planned, each))]
+
+
+def performance_columns(report: Report, analysis: Reported) -> list[str]:
+    headings = (["Optimism"] * (each == "bootstrap") + [SCHEMES[each]] for each in _side_by_side(analysis))
+    return ["Metric", *chain.from_iterable(headings)]
+
+
 def _performance(report: Report, analysis: Reported, key: str, found: dict[str, Record]) -> Table:
     def cells(name: str) -> Iterator[str]:
-        for scheme, record in found.items():
+        for scheme in _side_by_side(analysis):
+            metric = found.get(scheme, {}).get(name, {})
             if scheme == "bootstrap":
-                yield metrics.shown(analysis, name, *(record[name].get(key) for key in ("optimism", "ci_high")))[0]
-            yield metrics.cell(analysis, name, record[name], estimate_key(scheme))
+                yield metrics.shown(analysis, name, metric.get("optimism"), metric.get("ci_high"))[0]
+            yield metrics.cell(analysis, name, metric, estimate_key(scheme))
 
-    columns = [heading for each in found for heading in ["Optimism"] * (each == "bootstrap") + [SCHEMES[each]]]
+    columns = performance_columns(report, analysis)
     return Table(
         key,
         f"Performance in the development data: {analysis.name}",
-        ["Metric", *columns],
+        columns,
         [[label, *cells(name)] for name, label in metrics.labels(analysis).items()],
         [
             _note(report, analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
@@ -112,7 +124,7 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
             metrics.key_note(report, analysis),
             *metrics.gaps(analysis, {SCHEMES[scheme].lower(): record for scheme, record in found.items()}),
         ],
-        align="l" + "r" * len(columns),
+        align="l".ljust(len(columns), "r"),
     )
 
 

@@ -71,6 +71,7 @@ def _panels(report: Report, analysis: Reported, series: Series, instability: Rec
         yield _Panel("ROC curve", partial(_roc, roc))
     if decision := _having(series, "decision"):
         note = "Net benefit is true positives per person, less false ones weighted by the odds of the threshold."
+        note += " Vertical lines mark the planned thresholds." * bool(metrics.planned(analysis).thresholds)
         yield _Panel("decision curve", partial(_decision, decision), note)
     if instability:
         people, models = len(instability["individuals"]["original"]), numbers.count(instability["resamples"])

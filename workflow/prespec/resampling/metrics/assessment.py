@@ -87,7 +87,7 @@ class Assessment:
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking.of(self.expected)
+        return Ranking(self.expected)
 
     @cached_property
     def concordance(self) -> Concordance:
@@ -147,20 +147,18 @@ class Assessment:
     @cached_property
     def curve(self) -> Curve:
         """The smoothed outcome at each prediction."""
-        varies, sample = self.ranking.rank[self.ranking.order[-1]] > 0, self.sample
-        if varies and (sample.model.family != "cox" or sample.observed):
-            return self.smooth()
-        return lambda predicted: np.full(len(predicted), sample.observed)
-
-    def smooth(self) -> Curve:
-        order, sample = self.ranking.order, self.sample
-        anchors, fitted = lowess(self.expected[order], sample.y[order], sample.weights[order])
+        ranking, sample = self.ranking, self.sample
+        if not ranking.varies:
+            return self.flat_curve
+        anchors, fitted = lowess(ranking.rising, sample.y[ranking.order], sample.weights[ranking.order])
         return lambda predicted: np.interp(predicted, anchors, fitted)
+
+    def flat_curve(self, predicted: Floats) -> Floats:
+        return np.full(len(predicted), self.sample.observed)
 
     def ici(self) -> float:
         # In rising order, where interpolation is quickest.
-        order = self.ranking.order
-        rising = self.expected[order]
+        order, rising = self.ranking.order, self.ranking.rising
         return float(self.sample.weights[order] @ np.abs(self.curve(rising) - rising)) / self.sample.n
 
 

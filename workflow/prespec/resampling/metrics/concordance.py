@@ -1,5 +1,6 @@
 """Concordance in n log n: of the pairs whose outcomes can be ordered, the share that a marker orders the same way."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +13,20 @@ from prespec.errors import FitFailure
 TIED_WITHIN = 1e-12
 
 
-class Ranking(NamedTuple):
-    order: Index
-    rank: Index  # from 0; tied rows share one, and there are no gaps
-
-    @classmethod
-    def of(cls, marker: Floats, likely: Index | None = None) -> "Ranking":
+class Ranking:
+    def __init__(self, marker: Floats, likely: Index | None = None) -> None:
         """An order that is `likely` to be right makes the sort nearly free."""
-        order = marker.argsort() if likely is None else likely[marker[likely].argsort(kind="stable")]
-        rising = marker[order]
-        rank = np.zeros(len(marker), dtype=np.intp)
-        rank[order[1:]] = (rising[1:] - rising[:-1] > TIED_WITHIN * max(-rising[0], rising[-1])).cumsum()
-        return cls(order, rank)
+        self.order = marker.argsort() if likely is None else likely[marker[likely].argsort(kind="stable")]
+        self.rising = rising = marker[self.order]
+        self._tied = TIED_WITHIN * max(-rising[0], rising[-1])
+        self.varies = bool(rising[-1] - rising[0] > self._tied)
+
+    @cached_property
+    def rank(self) -> Index:
+        """From 0; tied rows share one, and there are no gaps."""
+        rank = np.zeros(len(self.order), dtype=np.intp)
+        rank[self.order[1:]] = (self.rising[1:] - self.rising[:-1] > self._tied).cumsum()
+        return rank
 
 
 class Pairs(NamedTuple):

@@ -76,7 +76,7 @@ class Ordered(Assessment):
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking.of(self.prediction.linear_predictor)
+        return Ranking(self.prediction.linear_predictor)
 
     @cached_property
     def cuts(self) -> list[Binary]:

@@ -16,6 +16,7 @@ from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.censoring import uncensored
 from prespec.resampling.metrics.concordance import Pairs
 
+WORTH_COMPILING = 1000  # rows
 FOLD = "(fold)"  # no variable can have this name
 
 
@@ -102,7 +103,9 @@ class Sample:
     def _cox(self, event: Floats, stratum: Index | None) -> Cox:
         if not event.any():
             raise FitFailure("no events", "No row has an event.")
-        return Cox(self.time, event, self.weights, stratum, self.model.ties != "breslow")
+        family = Cox(self.time, event, self.weights, stratum, self.model.ties != "breslow")
+        family.compiled = len(event) >= WORTH_COMPILING
+        return family
 
     @cached_property
     def time(self) -> Floats:

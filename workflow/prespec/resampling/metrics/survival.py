@@ -26,12 +26,12 @@ class Survival(Risks):
 
     @cached_property
     def linear_ranking(self) -> Ranking:
-        return Ranking.of(self.prediction.linear_predictor)
+        return Ranking(self.prediction.linear_predictor)
 
     @cached_property
     def ranking(self) -> Ranking:
         """Of the risks, which only strata and folds order otherwise than the linear predictor."""
-        return Ranking.of(self.expected, self.linear_ranking.order)
+        return Ranking(self.expected, self.linear_ranking.order)
 
     @cached_property
     def concordance(self) -> Concordance:
@@ -57,7 +57,7 @@ class Survival(Risks):
 
     def calibration_intercept(self) -> float:
         """The shift in every row's log hazard that makes the mean predicted risk the observed one."""
-        sample, hazard = self.sample, cumulative_hazard(self.expected)
+        sample, hazard = self.sample, self.hazard
         if not 0 < sample.observed < 1:
             raise no_variation()
         # The log of mean survival is convex in the hazard ratio, so Newton's steps cannot miss the root.
@@ -71,10 +71,24 @@ class Survival(Risks):
                 return np.log(ratio)
         raise FitFailure("no convergence", "No shift makes the predicted risk the observed one.")
 
-    def smooth(self) -> Curve:
-        """A second Cox model, on a spline of the log cumulative hazard; on a line if it has few values."""
+    @cached_property
+    def hazard(self) -> Floats:
+        return cumulative_hazard(self.expected)
+
+    @cached_property
+    def curve(self) -> Curve:
+        return self._second_model[0]
+
+    def ici(self) -> float:
+        return self.sample.mean(np.abs(self._second_model[1] - self.expected))
+
+    @cached_property
+    def _second_model(self) -> tuple[Curve, Floats]:
+        """A Cox model on a spline of the log cumulative hazard, or on a line if that has few values; and its risks."""
         sample, order = self.sample, self.ranking.order
-        log_hazard = np.log(cumulative_hazard(self.expected))
+        if not self.ranking.varies or not sample.observed:
+            return self.flat_curve, self.flat_curve(self.expected)
+        log_hazard = np.log(self.hazard)
         knots = place_knots(log_hazard[order].round(10).repeat(sample.weights[order].astype(np.intp)), KNOTS)
 
         def basis(x: Floats) -> Floats:
@@ -82,7 +96,11 @@ class Survival(Risks):
 
         columns, family = basis(log_hazard), sample.family_to_horizon
         centre = (columns @ sample.weights / sample.n)[:, None]
-        columns = (columns - centre).T
-        slopes = self.recalibrate(family, columns, np.eye(len(centre))[0]).slopes
-        baseline = family.hazard_jumps(columns @ slopes).sum()
-        return lambda risk: -np.expm1(-baseline * np.exp(slopes @ (basis(np.log(cumulative_hazard(risk))) - centre)))
+        columns = columns - centre
+        slopes = self.recalibrate(family, columns.T, np.eye(len(centre))[0]).slopes
+        baseline = family.hazard_jumps(slopes @ columns).sum()
+
+        def risk(centred: Floats) -> Floats:
+            return -np.expm1(-baseline * np.exp(slopes @ centred))
+
+        return lambda predicted: risk(basis(np.log(cumulative_hazard(predicted))) - centre), risk(columns)
