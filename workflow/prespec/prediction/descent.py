@@ -57,9 +57,9 @@ def _sweep(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Flo
     for j in range(len(b)):
         total = curvature[j, j] + ridge[j]
         target = pull[j] + curvature[j, j] * b[j]
-        excess = abs(target) - lasso[j]
-        best = np.copysign(excess, target) / total if excess > 0 and total > 0 else 0.0
-        if abs(best - b[j]) * total > tolerance:
+        shrunken = np.copysign(max(abs(target) - lasso[j], 0.0), target)
+        if total > 0 and abs(shrunken - b[j] * total) > tolerance:
+            best = shrunken / total
             _subtract(pull, best - b[j], curvature, j)
             b[j], moved = best, True
     return moved
@@ -96,7 +96,7 @@ def _conjugate_gradients(matrix: Floats, residual: Floats, b: Floats, bounded: F
         for j in range(count):
             residual[j] *= b[j] != 0
             norm += residual[j] * residual[j]
-        if norm <= tolerance * tolerance:
+        if norm <= tolerance * tolerance * max(count / 8, 1):
             return
         for j in range(count):
             direction[j] = residual[j] + norm / previous * direction[j]
@@ -138,7 +138,11 @@ def update_information(information: Floats, step: Floats, fall: Floats) -> None:
         expected, met = np.dot(step[member], foreseen), np.dot(step[member], found)
         # Over a very short step, the fall is mostly rounding.
         if expected > 1e-14 and met > 1e-3 * expected:
+            # Dividing first, into arrays, stops the compiler from moving the divisions into the inner loop.
+            added, removed = np.empty(size), np.empty(size)
             for j in range(size):
-                row, added, removed = curvature[j], found[j] / met, foreseen[j] / expected
+                added[j], removed[j] = found[j] / met, foreseen[j] / expected
+            for j in range(size):
+                row, more, less = curvature[j], added[j], removed[j]
                 for k in range(size):
-                    row[k] += added * found[k] - removed * foreseen[k]
+                    row[k] += more * found[k] - less * foreseen[k]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Index, Rows
+from prespec.data.rows import Floats, Index, Mask, Rows
 from prespec.errors import FitFailure
 from prespec.models.families.bind import outcome_of
 from prespec.plan.schema.model import Model
@@ -16,15 +16,21 @@ def assign_folds(model: Model, rows: Rows, folds: int | str, rng: Generator) -> 
     """Each row's fold. Every fold must leave enough of the outcome to fit a model to."""
     fold = _stated_folds(model, rows, folds) if isinstance(folds, str) else draws.folds(rows, model.cluster, folds, rng)
     y = outcome_of(model, rows)
-    for held_out in range(fold.max() + 1):
-        rest = y[fold != held_out]
-        if not rest.any() or (model.family in ("linear", "logistic") and rest.min() == rest.max()):
+    for kind in _needed(model, y):
+        if not kind.any() or np.ptp(fold[kind]) == 0:
             raise FitFailure(
                 "too few events for the folds",
                 f"Leaving out one of the {fold.max() + 1} folds leaves no variation in the outcome {model.outcome}, "
                 "so there are too few rows or events to cross-validate.",
             )
     return fold
+
+
+def _needed(model: Model, y: Floats) -> list[Mask]:
+    """The kinds of row that must each be in two folds at least."""
+    if model.family == "linear":
+        return [y != value for value in (y.min(), np.sort(y)[len(y) // 2], y.max())]
+    return [y == 0, y == 1] if model.family == "logistic" else [y > 0]
 
 
 def _stated_folds(model: Model, rows: Rows, name: str) -> Index:

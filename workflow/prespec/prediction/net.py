@@ -39,6 +39,7 @@ class Problem:
     model: Model
     rows: Rows
     columns: Floats  # columns by rows
+    squares: Floats  # of the columns
     centre: Floats
     scale: Floats
     factor: Floats  # each column's share of the penalty; as in glmnet, these average 1
@@ -48,10 +49,12 @@ class Problem:
         shares = rows.weights / rows.weights.sum()
         centre = shares @ X
         columns = X.T - centre[:, None]
-        scale = np.sqrt((columns * columns) @ shares)
+        squares = columns * columns
+        scale = np.sqrt(squares @ shares)
         scale[scale <= 1e-13 * np.abs(centre)] = np.inf
-        columns /= scale[:, None]
-        return cls(model, rows, columns, centre, scale, penalised / penalised.mean())
+        columns *= 1 / scale[:, None]
+        squares *= 1 / scale[:, None] ** 2
+        return cls(model, rows, columns, squares, centre, scale, penalised / penalised.mean())
 
 
 class Net:
@@ -87,13 +90,14 @@ class Net:
 
     def _standardise_outcome(self, weights: Floats) -> None:
         y = self.family.y
-        self.unit = float(np.sqrt(np.cov(y, aweights=weights, ddof=0)))
+        self.unit = float(np.sqrt(weights @ (y - weights @ y / weights.sum()) ** 2 / weights.sum()))
         self.family = Linear(y / self.unit, self.family.weights)
         residual = self.family.y - self.family.start()
         self.variance = row_sums(self.family.weights * residual, residual) / self.n
 
     def _weigh_penalties(self, problem: Problem, weights: Floats) -> None:
-        mean, square = (weights @ power.T / self.n[:, None] for power in (self.columns, self.columns**2))
+        shares = weights / self.n[:, None]
+        mean, square = shares @ self.columns.T, shares @ problem.squares.T
         variance = square - mean**2
         varies = variance > 1e-12 * square
         # The linear family divides the sum of squares by the outcome's variance, so the penalty is divided too.
@@ -133,14 +137,14 @@ class Net:
         sizes, earlier = lambdas[..., None], self.at.copy()
         lassos, ridges = sizes * (mix * self.lasso_weight) + self.held, sizes * ((1 - mix) * self.ridge_weight)
         # A score left further from zero than one step changes it would make the path seem to have levelled.
-        scores = np.minimum(PATH.score, 0.003 * lambdas.min(axis=1) / self.unit).tolist()
+        scores = np.minimum(PATH.score, 0.01 * lambdas.min(axis=1) / self.unit).tolist()
         for lasso, ridge, score in zip(lassos, ridges, scores, strict=True):
             extrapolate(self.at, earlier)
             self._minimise(lasso, ridge, Accuracy(PATH.step, score))
             yield
 
     def _minimise(self, lasso: Floats, ridge: Floats, accuracy: Accuracy) -> None:
-        last = np.inf
+        last: Floats | float = np.inf
         for _ in range(MAX_ITERATIONS):
             gain, length = descend(self.information, self.anchor, self.score, self.at, lasso, ridge, accuracy.score)
             self.deviance = self.anchor_deviance - gain

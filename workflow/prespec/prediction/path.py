@@ -23,7 +23,8 @@ class Path:
         place = np.interp(-lambdas, -self.lambdas, np.arange(len(self.lambdas)))
         below = np.minimum(place.astype(np.intp), len(self.lambdas) - 2)
         share = (place - below)[:, None]
-        return (1 - share) * self.parameters[below] + share * self.parameters[below + 1]
+        larger = self.parameters.take(below, axis=0)
+        return larger + share * (self.parameters.take(below + 1, axis=0) - larger)
 
 
 def trace_paths(problem: Problem, weights: Floats, mix: float) -> list[Path]:

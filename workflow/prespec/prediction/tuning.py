@@ -48,18 +48,18 @@ def _deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[
     """The mean deviance of each fold at each lambda, the folds' sizes, and how many they are."""
     model, rows = problem.model, problem.rows
     y, offset = outcome_of(model, rows), offset_of(model, rows)
-    by_row = np.empty((len(rows), len(parameters[0])))
+    losses, weights = [], []
     for held_out, fitted in enumerate(parameters):
         at = np.flatnonzero(fold == held_out)
         eta = problem.columns.take(at, axis=1).T @ fitted[:, 1:].T
         eta += fitted[:, 0] if offset is None else fitted[:, 0] + offset[at, None]
         expected = eta if model.family == "linear" else expit(eta) if model.family == "logistic" else np.exp(eta)
-        by_row[at] = row_deviance(model, y[at, None], expected)
+        losses.append(row_deviance(model, y[at, None], expected))
+        weights.append(rows.weights[at])
     if rows.weights.sum() < FEWEST_IN_A_FOLD * len(parameters):
-        return by_row, rows.weights, rows.weights.sum()
-    members = rows.weights * (fold == np.arange(len(parameters))[:, None])
-    sizes = members.sum(axis=1)
-    return members @ by_row / sizes[:, None], sizes, len(parameters)
+        return np.vstack(losses), np.hstack(weights), rows.weights.sum()
+    sizes = np.bincount(fold, rows.weights).astype(float)
+    return np.array(list(map(np.dot, weights, losses))) / sizes[:, None], sizes, len(parameters)
 
 
 def _cox_deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
@@ -76,7 +76,7 @@ def _cox_deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tu
         risk = np.exp(eta)
         loglik = own - _log_risk_sets(whole, risk) + _log_risk_sets(others, risk)
         added[held_out] = 2 * (saturated[0] - saturated[held_out + 1] - loglik)
-    events = np.bincount(fold, rows.weights * outcome_of(model, rows))
+    events = (rows.weights - rest) @ outcome_of(model, rows)
     return added / np.maximum(events, 1)[:, None], events, len(parameters)
 
 

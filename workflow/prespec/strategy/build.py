@@ -11,11 +11,12 @@ from prespec.strategy.shrunk import Shrunk
 from prespec.strategy.single import SingleModel
 
 
-def build_strategy(analysis: Analysis, variables: Mapping[str, Variable]) -> Strategy:
-    if analysis.missing.method == "impute":
+def build_strategy(analysis: Analysis, variables: Mapping[str, Variable], final: bool = False) -> Strategy:
+    """The `final` strategy makes the analysis's own model; the other, with fewer imputations, is for resamples."""
+    if count := analysis.missing.imputations if final else analysis.missing.resample_imputations:
         from prespec.strategy.imputed import Imputed
 
-        return Imputed(analysis, variables, complete_data_strategy(analysis, variables))
+        return Imputed(analysis, variables, complete_data_strategy, count)
     return complete_data_strategy(analysis, variables)
 
 

@@ -61,7 +61,7 @@ def results(report: Report, analysis: Reported) -> list[Block]:
         Ref(f"penalty-path-{analysis.key}"),
         " shows how the coefficients depend on λ.",
     ]
-    tuning = [_choices(report, analysis), _cross_validation(report, analysis)] if "mixes" in found else []
+    tuning: list[Block] = [_choices(report, analysis), _cross_validation(report, analysis)] if "mixes" in found else []
     return [Paragraph(text, lead="Penalty."), *tuning, _path(report, analysis)]
 
 
