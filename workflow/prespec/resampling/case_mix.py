@@ -20,7 +20,8 @@ def compare_case_mix(context: Context, development: Table, external: Record, row
     developed = describe_rows(development, context.plan, context.analysis)["baseline"]["variables"]
     others = {each["variable"]: each["summaries"][-1] for each in external["baseline"]["variables"]}
     return [
-        {"variable": name} | _compare(each["summaries"][-1], others[name], name, context.rows, rows)
+        {"variable": name, "missing": [each["summaries"][-1]["missing"], others[name]["missing"]]}
+        | _compare(each["summaries"][-1], others[name], name, context.rows, rows)
         for each in developed
         if (name := each["variable"]) in others
     ]

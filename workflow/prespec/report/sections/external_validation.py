@@ -84,7 +84,7 @@ class _External:
         rows = [Row([metrics.size_heading(self.analysis), *map(metrics.size, outcomes)], strong=True)]
         for entry in self.record["case_mix"]:
             rows += self._variable_rows(entry)
-        spreads = (_mean_and_sd(each["linear_predictor"]) for each in outcomes)
+        spreads = _means_and_sds([each["linear_predictor"] for each in outcomes])
         rows.append(Row(["Linear predictor, mean (SD)", *spreads]))
         family = self.analysis.spec.model.family
         if family != "ordinal" and outcomes[0]["predicted"] is not None:
@@ -99,14 +99,16 @@ class _External:
 
     def _variable_rows(self, entry: Record) -> Iterator[Row]:
         label = self.report.label(entry["variable"], unit=True)
-        if "levels" not in entry:
-            summaries = (_mean_and_sd(entry[side]) for side in _SIDES)
+        if "levels" in entry:
+            yield Row([f"{label}, n (%)"])
+        else:
+            summaries = _means_and_sds([entry[side] for side in _SIDES])
             yield Row([f"{label}, mean (SD)", *summaries, numbers.fixed(entry["difference"])])
-            return
-        yield Row([f"{label}, n (%)"])
-        for level in entry["levels"]:
+        for level in entry.get("levels", ()):
             counts = (numbers.count_percent(level[side]["n"], level[side]["share"]) for side in _SIDES)
             yield Row([level["level"], *counts, numbers.fixed(level["difference"])], indent=True)
+        if any(entry["missing"]):
+            yield Row(["Missing", *map(numbers.count, entry["missing"])], indent=True)
 
     def _metric_table(self, key: str, title: str, record: Record, *notes: str) -> Table:
         analysis = self.analysis
@@ -161,7 +163,7 @@ class _External:
         return f"{listed(parts)}." + (baseline if survivals else "")
 
 
-def _mean_and_sd(summary: Record) -> str:
-    if summary.get("sd") is None:
-        return numbers.DASH
-    return "{} ({})".format(*numbers.aligned(summary["mean"], summary["sd"]))
+def _means_and_sds(summaries: list[Record]) -> list[str]:
+    """Development's and the external one, with the same decimals."""
+    shown = numbers.aligned(*(summary.get(key) for summary in summaries for key in ("mean", "sd")))
+    return [f"{mean} ({sd})" for mean, sd in (shown[:2], shown[2:])]
