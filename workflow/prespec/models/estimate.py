@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.rows import Floats, Index, Rows
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.design import Design
@@ -33,6 +33,11 @@ class Estimate:
     @property
     def regression(self) -> Regression:
         return self.fit.regression
+
+    @property
+    def alone(self) -> "Estimate":
+        """The estimate from `fit` and no other, to which its residuals belong. A pooled estimate has several fits."""
+        return self
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -96,7 +101,10 @@ class Estimate:
 
     def test(self, terms: Iterable[str]) -> Record:
         """Of these terms together, given the others."""
-        return drop_columns(self, self.fit.design.positions(terms))
+        return self.test_columns(self.fit.design.positions(terms))
+
+    def test_columns(self, columns: Index) -> Record:
+        return drop_columns(self, columns)
 
     @cached_property
     def coefficients(self) -> Record:

@@ -13,6 +13,7 @@ from prespec.data.rows import Floats, Mask, Rows
 from prespec.files import Record
 from prespec.models.design import Design
 from prespec.plan.schema.model import parts
+from prespec.prediction.components import with_scores
 from prespec.resampling.engine import attempt
 from prespec.sampling.draws import bootstrap, split
 from prespec.sampling.failures import count_failures
@@ -111,11 +112,10 @@ class Stability:
         full, own = self._full_model(learnt), learnt.regression.coefficients
         draws = np.array([resample["coefficients"] for resample in resamples], dtype=float).T
         shares, level = self._shares(included), self.context.analysis.inference.level
+        in_full = full.get("coefficients", {})
         coefficients = {
             name: _spread(values, level)
-            | _departure(
-                values, shares.get(term or "", 1.0), own.get(name, 0.0), full.get("coefficients", {}).get(name)
-            )
+            | _departure(values, shares[term] if term else 1.0, own.get(name, 0.0), in_full.get(name))
             for (name, term), values in zip(self._comparable.items(), draws, strict=True)
         }
         return {"coefficients": coefficients, "not_comparable": self._relearnt, "no_full_model": full.get("failure")}
@@ -124,7 +124,10 @@ class Stability:
         assert learnt.regression
         analysis = self.context.analysis
         design = Design.of(self.terms, self.context.variables, learnt.regression.design.shape)
-        return full_model(analysis, design, learnt.rows if analysis.components else self.context.rows)
+        prepared = analysis.components or analysis.missing.method == "impute"
+        held_out = analysis.selection and analysis.selection.holdout
+        rows = with_scores(self.context.rows, learnt.components) if held_out else learnt.rows
+        return full_model(analysis, design, rows)
 
 
 def _finished(replicates: list[Record], kind: str) -> tuple[list[Record], Record]:
@@ -134,7 +137,7 @@ def _finished(replicates: list[Record], kind: str) -> tuple[list[Record], Record
 
 
 def _pairs(terms: tuple[str, ...], included: Mask) -> list[Record]:
-    """The pairs furthest from independence first: below it they stand in for each other, above it they come together."""
+    """How often two terms are chosen together, the pairs furthest from independence first."""
     shares, counts = included.mean(axis=0), included.astype(float)
     together, expected = counts.T @ counts / len(included), np.outer(shares, shares)
     varies = (shares > 0) & (shares < 1)

@@ -3,15 +3,15 @@
 from prespec.data.rows import Rows
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.imputation.pooled import estimate_pooled
 from prespec.models.design import Design
-from prespec.models.estimate import estimate_model
 from prespec.plan.schema.plan import Analysis
 
 
 def full_model(analysis: Analysis, design: Design, rows: Rows) -> Record:
     """Its estimates owe nothing to the selection. That it cannot be fitted never costs the selected model."""
     try:
-        record = estimate_model(analysis, design, rows).record()
+        record = estimate_pooled(analysis, design, rows).record()
     except FitFailure as failure:
         return {"failure": {"cause": failure.cause, "message": failure.message}}
     return {key: record[key] for key in ("coefficients", "tests", "fit", "design")}

@@ -7,6 +7,7 @@ from prespec.data.rows import Rows
 from prespec.decisions import Log
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.imputation.stack import count_completed
 from prespec.models.design import Design
 from prespec.models.fitting import fit_regression
 from prespec.models.regression import Regression
@@ -17,10 +18,12 @@ from prespec.selection.confounding import change_in_estimate, purposeful
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.journal import Journal
 from prespec.selection.pool import pool_of
+from prespec.selection.pooled import PooledEvaluator
 from prespec.selection.search import Search
 from prespec.selection.stepwise import by_criterion, by_p, two_round
 from prespec.selection.verdicts import verdicts
 
+WORTH_COMPILING = 400  # rows, in a search that is repeated
 AGREEMENT = 1e-4  # in the linear predictor, as a share of its range
 
 
@@ -56,7 +59,10 @@ def run_search(analysis: Analysis, design: Design, rows: Rows, rng: Generator, l
     pool = pool_of(design.terms, tuple(term for term in (model.exposure, *plan.force) if term in design.columns))
     from_full = plan.start == "full" or plan.method in ("backward", "change_in_estimate", "best_subsets")
     journal = Journal(pool, str(plan.criterion)) if logged else None
-    search = Search(Evaluator(model, design, rows), pool, frozenset(pool.terms) if from_full else pool.forced, journal)
+    imputed = count_completed(rows) > 1
+    evaluator = PooledEvaluator(model, design, rows, str(plan.criterion)) if imputed else Evaluator(model, design, rows)
+    evaluator.family.compiled = not logged and len(rows) >= WORTH_COMPILING
+    search = Search(evaluator, pool, frozenset(pool.terms) if from_full else pool.forced, journal)
     why, record = _apply(search, plan, probes)
     if journal:
         journal.end(why, search.model)
@@ -97,7 +103,6 @@ def _confirm(search: Search) -> None:
     own = evaluator.regression(search.model)
     plain = fit_regression(evaluator.model, own.design, evaluator.rows)
     X = own.design.matrix(evaluator.rows)
-    if np.ptp(X @ (own.slopes - plain.slopes)) > AGREEMENT * np.ptp(X @ plain.slopes) + 1e-9 * np.ptp(
-        evaluator.family.y
-    ):
+    allowed = AGREEMENT * np.ptp(X @ plain.slopes) + 1e-9 * np.ptp(evaluator.family.y)
+    if np.ptp(X @ (own.slopes - plain.slopes)) > allowed:
         raise FitFailure("fits disagree", "The search’s own fit of the chosen model differs from a fresh fit of it.")

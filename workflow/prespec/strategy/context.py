@@ -28,9 +28,13 @@ class Context:
     def strategy(self) -> Strategy:
         return build_strategy(self.analysis, self.variables)
 
+    @cached_property
+    def final_strategy(self) -> Strategy:
+        return build_strategy(self.analysis, self.variables, final=True)
+
     def generator(self, purpose: str, index: int = 0) -> Generator:
         return generator(self.plan.seed, self.analysis.id, purpose, index)
 
     def learn(self, log: Log = None) -> Learnt:
         """The analysis's own model. Its seed is keyed, so every stage that asks gets the same one."""
-        return self.strategy(self.rows, self.generator("fit"), log)
+        return self.final_strategy(self.rows, self.generator("fit"), log)

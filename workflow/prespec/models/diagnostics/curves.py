@@ -5,7 +5,6 @@ import numpy as np
 from prespec.files import Record
 from prespec.models.estimate import Estimate
 from prespec.models.exposure import modifiers_of, shown, slope_differences, terms_with, typical
-from prespec.models.term_tests import drop_columns
 from prespec.models.wald import critical_value
 
 POINTS = 60
@@ -33,5 +32,5 @@ def _curve(estimate: Estimate, name: str) -> Record:
         "high": effect + reach,
         "versus": median,
         "at": {other: shown(other, value, rows) for other, value in held.items()},
-        "non_linear": drop_columns(estimate, np.array(bends)) if bends else None,
+        "non_linear": estimate.test_columns(np.array(bends)) if bends else None,
     }

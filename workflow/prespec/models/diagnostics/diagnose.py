@@ -26,13 +26,13 @@ def diagnose(analysis: Analysis, estimate: Estimate, rows: Rows) -> Record:
     if _is_exact(fit):
         message = "The model fits every row exactly, so its standard errors and p-values are only rounding error."
         return {"checks": [check("Exact fit", True, f"{message} A term may restate the outcome.")]}
-    record: Record = {"signs": _signs(estimate)} | _assumptions(estimate, plots)
+    record: Record = {"signs": _signs(estimate)} | _assumptions(estimate.alone, plots)
     if fit.design.terms:
-        record["influence"] = influence_summary(estimate, plots)
+        record["influence"] = influence_summary(estimate.alone, plots)
     if analysis.role != "sensitivity":
         record["curves"] = fitted_curves(estimate)
     if plots:
-        record["residuals"] = residual_plots(estimate)
+        record["residuals"] = residual_plots(estimate.alone)
     if plots and fit.model.family == "cox":
         record["kaplan_meier"] = survival_curves(fit.model, rows, analysis.inference.level)
     return record | {"checks": _checks(estimate, record)}

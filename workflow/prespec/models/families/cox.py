@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from prespec.data.rows import Floats, Index
-from prespec.models.families.base import At, Evaluation, Family, row_sums
+from prespec.models.families.base import At, Evaluation, Family, compiled_kernels, row_sums
 from prespec.models.families.risk_sets import RiskSets
 
 
@@ -29,7 +29,8 @@ class Cox(Family):
         deaths = sets.over_events(self.sorted_weights)
         steps = (deaths > 0) * 1.0
         if efron:
-            steps = np.ceil(deaths) if copies else sets.over_events((self.sorted_weights > 0) * 1.0)
+            # The shares of an imputed row may sum to a hair over one.
+            steps = np.ceil(deaths - 1e-9) if copies else sets.over_events((self.sorted_weights > 0) * 1.0)
         # A batch shares one list of steps; those that a member lacks get no weight.
         most = np.maximum(steps if steps.ndim == 1 else steps.max(axis=0), 1).astype(np.intp)
         self.first_steps = most.cumsum() - most
@@ -38,7 +39,7 @@ class Cox(Family):
         real, count = rank < count, np.maximum(count, 1)
         self.step_weight = real * deaths.take(group, axis=-1) / count
         removed = real * rank / count
-        self._padding = 1.0 - real
+        self._padding, self._unpadded = 1.0 - real, bool(real.all())
         # A step's risk set is a blend of two: all who are at risk at its time, and those of them who survive it.
         self._ends = np.array([sets.last[group], sets.before[group]])
         self._shares = np.stack([1 - removed, removed * sets.has_survivors[group]], axis=-2)
@@ -53,16 +54,27 @@ class Cox(Family):
 
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
         eta = eta - eta.max(axis=-1, keepdims=True)
-        risk, at_risk = self.risks(eta)
-        loglik = row_sums(self.observed, eta) - row_sums(self.step_weight, np.log(at_risk))
-        hazard = self.step_weight / at_risk
-        expected = (risk * self.accumulate(hazard)).take(self.sets.unsort, axis=-1)
+        log_risks, risk, curvature, expected = self._terms(eta)
+        loglik = row_sums(self.observed, eta) - log_risks
 
         def information(X: Floats, at: At) -> Floats:
             sums = self._column_sums(X.T, risk[at], at if self.weights.ndim > 1 else ())
-            return self.products(X.T, expected[at]) - self.products(sums, hazard[at] / at_risk[at])
+            return self.products(X.T, expected[at]) - self.products(sums, curvature[at])
 
-        return Evaluation(loglik, np.empty((*np.shape(loglik), 0)), self.observed - expected, information)
+        return Evaluation(loglik, np.empty((*loglik.shape, 0)), self.observed - expected, information)
+
+    def _terms(self, eta: Floats) -> tuple[Any, Floats, Floats, Floats]:
+        """The sum of log risks, the sorted rows' risks, each step's hazard over its risk, and the expected events."""
+        sets = self.sets
+        if self.compiled and eta.ndim == self.weights.ndim == 1 and self._unpadded:
+            kernel = compiled_kernels().cox_terms
+            return kernel(
+                eta, self.sorted_weights, sets.order, sets.stratum, self._ends, self._shares, self.step_weight
+            )
+        risk, at_risk = self.risks(eta)
+        hazard = self.step_weight / at_risk
+        expected = (risk * self.accumulate(hazard)).take(sets.unsort, axis=-1)
+        return row_sums(self.step_weight, np.log(at_risk)), risk, hazard / at_risk, expected
 
     def reach(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
         return highest - lowest
@@ -84,9 +96,8 @@ class Cox(Family):
         sets = self.sets
         if not self.compiled:
             return self.at_each_step(columns.take(sets.order, axis=-1) * risk, at)
-        from prespec.models.families.compiled import step_sums
-
-        return step_sums(np.ascontiguousarray(columns), risk, sets.order, sets.stratum, self._ends, self._shares[at])
+        kernel = compiled_kernels().step_sums
+        return kernel(np.ascontiguousarray(columns), risk, sets.order, sets.stratum, self._ends, self._shares[at])
 
     def accumulate(self, by_step: Floats) -> Floats:
         """For each sorted row, the total over the steps at which it is at risk: the transpose of `at_each_step`."""

@@ -1,14 +1,173 @@
-"""The handling of missing values."""
+"""The handling of missing values, and departures from missing at random."""
 
-from typing import Literal
+from __future__ import annotations
 
-from prespec.plan.schema.base import Section
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field
+
+from prespec.plan.passive import imputed_sources
+from prespec.plan.schema.base import Fault, Section, Text
+from prespec.plan.schema.effects import has_inference
+from prespec.plan.schema.model import parts
+from prespec.plan.wording import listed, quoted, suggestion
+
+if TYPE_CHECKING:
+    from prespec.plan.schema.plan import Analysis, Plan
+
+DEFAULTS = {"imputations": 50, "iterations": 10, "resample_imputations": 5}
+
+
+def modelled_variables(analysis: Analysis) -> tuple[str, ...]:
+    """Those whose imputed values the analysis uses."""
+    time = None if analysis.model.family == "cox" else analysis.model.time
+    return tuple(dict.fromkeys(filter(None, (*predictor_variables(analysis), analysis.model.outcome, time))))
+
+
+def predictor_variables(analysis: Analysis) -> tuple[str, ...]:
+    summarised = (name for components in analysis.components.values() for name in components.variables)
+    return tuple(
+        name for name in dict.fromkeys((*analysis.model.predictors, *summarised)) if name not in analysis.scores
+    )
+
+
+def imputation_variables(analysis: Analysis) -> tuple[str, ...]:
+    subgroups = analysis.effects.subgroups if analysis.effects else ()
+    return tuple(dict.fromkeys((*modelled_variables(analysis), *subgroups, *analysis.missing.auxiliary)))
+
+
+class Departure(Section):
+    """Which imputed values are moved away from what missing at random implies."""
+
+    variable: Text | None = None
+    """A continuous or binary variable; the default is the outcome."""
+    arm: Text | None = None
+    """The label of one level of the exposure. By default, rows in every arm are shifted."""
+
+    def resolved(self, plan: Plan, analysis: Analysis) -> Self:
+        return self.model_copy(update={"variable": self.variable or analysis.model.outcome})
+
+    def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
+        yield from (Fault(("variable",), message) for message in self._variable_faults(plan, analysis))
+        exposure = analysis.model.exposure
+        labels = plan.variables[exposure].labels if exposure in plan.variables else ()
+        if self.arm and not labels:
+            yield Fault(("arm",), "arm is a level of the exposure. Name a model.exposure with levels, or remove arm.")
+        elif self.arm and self.arm not in labels:
+            hint = suggestion(self.arm, labels, "Its levels are")
+            yield Fault(("arm",), f"{quoted(self.arm)} is not a level of {exposure}.{hint}")
+
+    def _variable_faults(self, plan: Plan, analysis: Analysis) -> Iterator[str]:
+        model, held = analysis.model, imputation_variables(analysis)
+        name = self.variable or str(model.outcome)
+        sources = {each: imputed_sources(each, held, plan.variables) for each in modelled_variables(analysis)}
+        bearing = sorted(frozenset().union(*sources.values()))
+        if model.family == "cox" and name in (model.outcome, model.time):
+            yield "A Cox model’s event and follow-up are never imputed. Name a covariate as `variable`."
+        elif name in sources and name not in bearing:
+            yield f"{name} is recomputed from {listed(sorted(sources[name]))}. Shift one of those instead."
+        elif name not in bearing:
+            hint = suggestion(name, bearing, "It uses")
+            yield f"The model does not use {name}, so a shift would change nothing.{hint}"
+        elif name == model.time or plan.variables[name].type not in ("continuous", "binary"):
+            kind = "person-time" if name == model.time else f"a {plan.variables[name].type} variable"
+            yield f"{name} is {kind}, which cannot be shifted. Name a continuous or binary `variable`."
+        elif name == model.outcome and plan.variables[name].type == "continuous" and model.family != "linear":
+            yield f"A shift could take {name} below zero, which this model does not allow. Name another `variable`."
+
+
+class Shift(Departure):
+    by: float
+    """Added to each imputed value; for a binary variable, to the log odds of its second level."""
+
+
+class TippingPoint(Departure):
+    to: float
+    """The largest shift to try, with its sign: in the variable's unit, or for a binary variable in log odds."""
+    steps: int = Field(10, ge=2, le=50)
+    """The number of equal steps from no shift to the largest."""
+
+    def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
+        if analysis.missing.method != "impute":
+            yield Fault((), "A tipping point shifts imputed values. State `missing: {method: impute}`, or remove it.")
+        elif not (analysis.model.exposure and has_inference(analysis)):
+            yield Fault((), "A tipping point needs model.exposure, and a model with no penalty or averaging.")
+        elif not self.to:
+            yield Fault(("to",), "The shifts run from 0 to this value, so it cannot be 0.")
+        else:
+            yield from super().faults(plan, analysis)
 
 
 class Missing(Section):
     method: Literal["complete_case", "impute"] = "complete_case"
-    imputations: int | None = None
-    auxiliary: tuple[str, ...] = ()
+    """Leave out incomplete rows, or keep them by multiple imputation with chained equations."""
+    imputations: int | None = Field(None, ge=2, le=1000)
+    """The number of completed data sets (50)."""
+    iterations: int | None = Field(None, ge=1, le=200)
+    """How often each chain cycles through the incomplete variables (10)."""
+    resample_imputations: int | None = Field(None, ge=2, le=1000)
+    """The number of completed data sets within each resample or fold (5)."""
+    auxiliary: tuple[str, ...] = Field((), max_length=500)
+    """Variables outside the model that help to predict the missing values."""
+    shift: Shift | None = None
+    """Moves one variable's imputed values by a fixed amount (a delta adjustment)."""
 
     def variables_used(self) -> tuple[str, ...]:
         return self.auxiliary
+
+    def resolved(self, plan: Plan, analysis: Analysis) -> Self:
+        if self.method != "impute":
+            return self
+        counts = {key: getattr(self, key) or default for key, default in DEFAULTS.items()}
+        if not self.resample_imputations:
+            counts["resample_imputations"] = min(counts["resample_imputations"], counts["imputations"])
+        return self.model_copy(update=counts | {"shift": self.shift and self.shift.resolved(plan, analysis)})
+
+    def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
+        if self.method != "impute":
+            for key in (key for key, value in self if value and key != "method"):
+                yield Fault((key,), f"{key} applies only to imputation. Add `method: impute`, or remove it.", True)
+            return
+        yield from self._auxiliary_faults(plan, analysis)
+        for what, why, instead in _conflicts(analysis):
+            yield Fault(
+                ("method",), f"Imputation cannot be combined with {what}: {why}. {instead}, or use complete_case."
+            )
+        if self.shift and analysis.validation:
+            message = "A shift cannot be validated: new rows give no evidence on values that are never seen."
+            yield Fault(("shift",), f"{message} Put the shift in a variation under `analyses`.")
+        elif self.shift:
+            yield from (fault.under("shift") for fault in self.shift.faults(plan, analysis))
+
+    def _auxiliary_faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
+        for at, name in enumerate(self.auxiliary):
+            if name in analysis.scores:
+                yield Fault(("auxiliary", at), f"{name} is a score, whose variables are used already. Remove it.")
+            elif (kind := plan.variables[name].type) in ("text", "date"):
+                advice = "Declare it categorical, with its levels" if kind == "text" else "Derive a duration from it"
+                yield Fault(("auxiliary", at), f"{name} is a {kind} variable, so it cannot predict. {advice}.")
+
+
+def _conflicts(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
+    """What cannot be done right after imputation: what it is, why not, and what to do instead."""
+    model = analysis.model
+    if model.cluster:
+        why = "the chained equations take rows to be independent, so the errors would be too small"
+        yield "model.cluster", why, "Make the clusters a term or strata"
+    if model.on_separation == "firth":
+        yield "on_separation: firth", "Rubin’s rules cannot pool profile intervals", "State `on_separation: stop`"
+    if analysis.shrinkage:
+        yield "shrinkage", "its bootstrap would need imputations of its own in every resample", "Plan a penalty"
+    bent = {*model.shape, *(name for term in model.terms if ":" in term for name in parts(term))}
+    if scores := [score for score in analysis.scores if score in bent]:
+        why = "scores are learnt after imputation, which would flatten it"
+        yield f"a product or curve of {scores[0]}", why, "Use the score as a plain term"
+    candidates = analysis.averaging.candidates if analysis.averaging else ()
+    for selection in filter(None, (analysis.selection, *(candidate.selection for candidate in candidates))):
+        if selection.method == "best_subsets":
+            yield "best_subsets", "its bounds do not hold for a pooled criterion", "Select by stepwise"
+        if selection.probes:
+            yield "selection.probes", "a complete probe is no yardstick for an imputed variable", "Remove probes"
+        if selection.holdout:
+            yield "selection.holdout", "imputation would carry the held-out outcomes into the search", "Remove holdout"

@@ -1,0 +1,51 @@
+"""Imputes a variable that the analysis bends or multiplies, so that the imputations keep that shape.
+
+A regression of the variable on the outcome would flatten it. Instead, candidates come from the variable's model given
+the other predictors, and are weighted by the likelihood of the row's outcome (Bartlett and others 2015).
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from prespec.data.rows import Floats, Index
+from prespec.imputation.conditional import Conditional, Drawn
+from prespec.imputation.layout import Completion
+from prespec.imputation.linear import draw_linear
+from prespec.imputation.matching import Donors
+from prespec.imputation.multinomial import log_odds
+from prespec.imputation.outcome import OutcomeModel
+
+CANDIDATES = 10
+NEIGHBOURS = 100
+
+
+def draw_compatible(
+    prior: Conditional, outcome: OutcomeModel, completion: Completion, at: Index, rng: Generator
+) -> Drawn:
+    """`prior` is fitted to every row, without the outcome."""
+    matrix, values = completion.matrix, completion.rows[prior.name]
+    slopes, likelihood = outcome.draw(completion, at, rng)
+    if prior.has_levels:
+        candidates = np.repeat(prior.seen[:, None], len(at), axis=1)
+        log_weights = log_odds(prior.level_coefficients(matrix, values, rng), matrix[np.ix_(at, prior.used)])
+    else:
+        # With the present value among the candidates, a few are enough: the chain's limit is the exact distribution.
+        candidates = np.vstack([values[at], _propose(prior, matrix, values, at, rng)])
+        log_weights = np.zeros(candidates.shape)
+    reach = completion.coding.layout.reach(prior.name)
+    trial = completion.trial(prior.name, np.tile(at, len(candidates)), candidates.ravel())
+    eta = (completion.coding.moved(reach, trial) @ slopes[reach.columns]).reshape(candidates.shape)
+    with np.errstate(over="ignore", divide="ignore"):
+        log_weights += np.maximum(likelihood(eta - matrix[np.ix_(at, reach.columns)] @ slopes[reach.columns]), -1e300)
+    if prior.has_levels:
+        return prior.choose(log_weights, rng)
+    chosen = (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=0)
+    return Drawn(candidates[chosen, np.arange(len(at))])
+
+
+def _propose(prior: Conditional, matrix: Floats, values: Floats, at: Index, rng: Generator) -> Floats:
+    """A row's predicted mean plus its neighbours' residuals, each moved to the nearest value that was observed."""
+    line = draw_linear(matrix, prior.used, values, prior.counts, rng)
+    fitted, means, prior.safeguard = matrix @ line.estimate, matrix[at] @ line.drawn, line.safeguard
+    donors = Donors(fitted, prior.counts, NEIGHBOURS, rng).draw(means, rng, CANDIDATES)
+    return prior.seen[np.searchsorted((prior.seen[1:] + prior.seen[:-1]) / 2, means + (values - fitted)[donors])]

@@ -1,0 +1,72 @@
+"""Fills the gaps in new rows' predictors, from models learnt on the development rows alone.
+
+Neither the outcome nor the auxiliary variables are used: they are unknown when a prediction is made, and either
+could carry the outcome into it.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+from numpy.random import default_rng
+
+from prespec.data.rows import Floats, Rows
+from prespec.imputation.conditional import Conditional, Sampler
+from prespec.imputation.layout import Coding, Completion, Layout, fill_at_random
+from prespec.imputation.multinomial import prior_precision
+from prespec.imputation.stack import completed
+from prespec.plan.schema.missing import predictor_variables
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.variables import Variable
+
+DRAWS = 20
+ITERATIONS = 5
+DEVELOPMENT_SETS = 5
+BATCH_ROWS = 200_000
+
+
+class Filler:
+    def __init__(self, analysis: Analysis, variables: Mapping[str, Variable], stack: Rows, seed: int) -> None:
+        self.names, self.variables, self.stack, self.seed = predictor_variables(analysis), variables, stack, seed
+        self._samplers: dict[str, Sampler] = {}
+
+    def copies(self, rows: Rows) -> Iterator[Rows]:
+        """Batches that hold, between them, DRAWS completed copies of these rows, one copy after another."""
+        rng, layout = default_rng([self.seed, 0]), self._coding.layout
+        size = max(BATCH_ROWS // len(rows), 1)
+        for done in range(0, DRAWS, size):
+            batch = rows.take(np.tile(np.arange(len(rows)), min(size, DRAWS - done)))
+            gaps = {name: at for name in layout.direct if len(at := np.flatnonzero(np.isnan(batch[name])))}
+            completion = Completion(self._coding, batch, fill_at_random(layout, batch, self._development, rng))
+            for _ in range(ITERATIONS if len(gaps) > 1 else 1):
+                for name, at in gaps.items():
+                    completion.set(name, at, self._sampler(name)(completion.matrix.take(at, axis=0), rng).values)
+            yield completion.rows
+
+    @cached_property
+    def _development(self) -> Rows:
+        """Completed rows, since those that happen to be observed are not typical unless the outcome is allowed for."""
+        sets = list(islice(completed(self.stack), DEVELOPMENT_SETS))
+        values, weights = np.hstack([each.values for each in sets]), np.concatenate([each.weights for each in sets])
+        return Rows(values, self.stack.position, self.stack.labels, weights)
+
+    @cached_property
+    def _coding(self) -> Coding:
+        return Coding(Layout(self.names, (), self.variables, {}), self._development)
+
+    @cached_property
+    def _columns(self) -> tuple[Floats, Floats]:
+        matrix = self._coding.matrix(self._development)
+        return matrix, prior_precision(matrix)
+
+    def _sampler(self, name: str) -> Sampler:
+        """Learnt when first needed, with a seed of its own, so that it does not depend on what was asked before."""
+        if name not in self._samplers:
+            rows, (matrix, precision) = self._development, self._columns
+            conditional = Conditional(
+                name, rows, np.arange(len(rows)), self._coding.layout.reach(name).others, precision
+            )
+            rng = default_rng([self.seed, 1 + self.names.index(name)])
+            self._samplers[name] = conditional.sampler(matrix, rows[name], rng)
+        return self._samplers[name]

@@ -1,0 +1,92 @@
+"""The analysis's own kind of model, with a draw from its posterior, as a weight on candidate imputations."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit
+
+from prespec.data.rows import Floats, Index, Rows
+from prespec.imputation.layout import Completion
+from prespec.imputation.linear import draw_linear
+from prespec.imputation.multinomial import held_tighter
+from prespec.models.families.base import At, Evaluation, Family
+from prespec.models.families.bind import bind_family
+from prespec.models.newton import maximise
+from prespec.plan.schema.model import Model
+
+ROUGH = 0.1  # a score statistic
+
+Likelihood = Callable[[Floats], Floats]
+"""The log-likelihood of each incomplete row's outcome, up to a constant, after these changes to its linear predictor."""
+
+
+class OutcomeModel:
+    """`used` are its columns. Each fit starts from the last, since little changes between visits."""
+
+    def __init__(self, model: Model, rows: Rows, used: Index, precision: Floats) -> None:
+        self.model, self.used = model, used
+        self.precision = held_tighter(precision[used], len(rows))[1:]
+        known = rows.complete([name for name in (model.outcome, model.time) if name]).all()
+        self._family = bind_family(model, rows) if known else None
+        self._start: Floats | None = None
+
+    def draw(self, completion: Completion, at: Index, rng: Generator) -> tuple[Floats, Likelihood]:
+        """Slopes for every column, and the likelihood of the rows at these positions."""
+        matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows)
+        if self.model.family == "linear":
+            line = draw_linear(matrix, self.used, family.y, family.weights, rng)
+            residual, sigma = family.y[at] - matrix[at] @ line.drawn, max(line.sigma, 1e-9 * family.y.std())
+            return line.drawn, lambda change: -(((residual - change) / sigma) ** 2) / 2
+        X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
+        own, slopes[self.used[1:]] = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
+        return slopes, _likelihood(self.model, family, own, matrix @ slopes, at)
+
+    def _draw_parameters(self, family: Family, X: Floats, rng: Generator) -> Floats:
+        maximum = maximise(_WithPrior(family, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
+        self._start = maximum.parameters if family.concave else None
+        # A dispersion is held at its estimate, which may be on a boundary.
+        free = np.flatnonzero([*family.own_shift, *[1] * X.shape[1]])
+        drawn, root = maximum.parameters.copy(), np.linalg.cholesky(maximum.information[np.ix_(free, free)])
+        drawn[free] += np.linalg.solve(root.T, rng.standard_normal(len(free)))
+        return drawn
+
+
+def _likelihood(model: Model, family: Family, own: Floats, eta: Floats, at: Index) -> Likelihood:
+    y = family.y[at]
+    if model.family == "ordinal":
+        cuts, level = np.concatenate([[-np.inf], np.sort(own), [np.inf]]), y.astype(np.intp)
+        high, low = cuts[level + 1] - eta[at], cuts[level] - eta[at]
+        return lambda change: np.log(expit(high - change) * expit(change - low))
+    if model.family == "cox":
+        # Given the baseline hazard, a row's likelihood is Poisson's, with its cumulative hazard as the mean.
+        mean = np.maximum(y - (family.evaluate(own, eta).eta_score / family.weights)[at], 0)
+        return lambda change: y * change - mean * np.exp(np.minimum(change, 300))
+    linear = family.predictor(own, eta)[at]
+    if model.family == "logistic":
+        return lambda change: y * change - np.logaddexp(0, linear + change)
+    if model.family == "poisson":
+        return lambda change: y * change - np.exp(linear + change)
+    return lambda change: y * change - (y + np.exp(own[1])) * np.logaddexp(0, linear + change - own[1])
+
+
+class _WithPrior(Family):
+    """A family with a normal prior on its slopes, which follow the rows in eta, as rows of an identity matrix."""
+
+    def __init__(self, family: Family, precision: Floats) -> None:
+        super().__init__(family.y, family.weights)
+        self.family, self.precision = family, precision
+        self.own_names, self.own_shift, self.concave = family.own_names, family.own_shift, family.concave
+
+    def start(self) -> Floats:
+        return self.family.start()
+
+    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
+        count = len(self.y)
+        plain, pull = self.family.evaluate(own, eta[:count]), self.precision * eta[count:]
+
+        def information(X: Floats, at: At) -> Floats:
+            return plain.information(X[:count], at) + np.diag(np.append(0 * own, self.precision))
+
+        loglik = plain.loglik - pull @ eta[count:] / 2
+        return Evaluation(loglik, plain.own_score, np.append(plain.eta_score, -pull), information)

@@ -1,0 +1,121 @@
+"""The reported fit of several completed data sets."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from prespec.data.rows import Floats, Index, Rows
+from prespec.files import Record
+from prespec.imputation.rubin import pool, pooled_test
+from prespec.imputation.stack import IMPUTATION, in_each
+from prespec.models.design import Design
+from prespec.models.estimate import Estimate, estimate_model
+from prespec.models.families.bind import bind_family
+from prespec.models.fit_statistics import fit_statistics
+from prespec.models.fitting import fit_regression
+from prespec.models.regression import Regression
+from prespec.models.wald import wald
+from prespec.plan.schema.model import Model
+from prespec.plan.schema.plan import Analysis
+
+
+@dataclass(frozen=True)
+class PooledEstimate(Estimate):
+    """Estimates, intervals and tests are pooled. `fit` is the first data set's, and says what the model is."""
+
+    each: Floats  # imputations by parameters
+    within_root: Floats  # of the mean of their covariances
+    statistics: list[Record]  # of each fit
+
+    @cached_property
+    def parameters(self) -> Floats:
+        return self.each.mean(axis=0)
+
+    @property
+    def regression(self) -> Regression:
+        """Without a Cox model's baseline hazard, which `pooled_regression` gives."""
+        own, slopes = np.split(self.parameters, [len(self.fit.own)])
+        return Regression(self.fit.model, self.fit.design, dict(zip(self.names, own.tolist(), strict=False)), slopes)
+
+    @cached_property
+    def alone(self) -> Estimate:
+        return Estimate(self.fit, self.inference)
+
+    @cached_property
+    def root(self) -> Floats:
+        count = len(self.each)
+        return np.hstack(
+            [self.within_root, (self.each - self.parameters).T * math.sqrt((1 + 1 / count) / max(count - 1, 1))]
+        )
+
+    def combination(self, weights: Floats) -> Record:
+        pooled = pool(self.each @ weights, np.sum((weights @ self.within_root) ** 2), self.df)
+        return wald(pooled.estimate, math.sqrt(pooled.variance), pooled.df, self.inference) | pooled.record()
+
+    def test_columns(self, columns: Index) -> Record:
+        at = len(self.fit.own) + columns
+        return pooled_test(self.each[:, at], self.within_root[at], self.df)
+
+    def record(self) -> Record:
+        record = super().record()
+        # A likelihood belongs to one completed data set.
+        record["fit"] |= {
+            key: None for key in ("loglik", "aic", "bic", "predicted_r2", "theta_se") if key in record["fit"]
+        }
+        record["fit"] |= self._summaries()
+        return record
+
+    def _summaries(self) -> Record:
+        wanted = self.statistics[0].keys() & {"theta", "sigma", "r2"}
+        each = {key: np.array([found[key] for found in self.statistics]) for key in wanted}
+        if "theta" in each:
+            return {"theta": float(np.median(each["theta"]))}  # some may be infinite
+        if "sigma" not in each:
+            return {}
+        # On Fisher's scale (Harel 2009).
+        r2 = float(np.tanh(np.arctanh(np.sqrt(each["r2"].clip(0, 1 - 1e-15))).mean()) ** 2)
+        adjusted = 1 - (1 - r2) * (float(self.fit.family.n) - 1) / self.df
+        return {"r2": r2, "adj_r2": adjusted, "sigma": math.sqrt(np.mean(each["sigma"] ** 2))}
+
+
+def estimate_pooled(
+    analysis: Analysis, design: Design, rows: Rows, visit: Callable[[Estimate], object] = lambda estimate: None
+) -> Estimate:
+    """Of a stack, or of plain rows. Only one fit is held at a time, so `visit` takes what else is wanted of each."""
+
+    def work(own: Rows) -> Estimate:
+        estimate = estimate_model(analysis, design, own)
+        visit(estimate)
+        return estimate
+
+    estimates = in_each(rows, work)
+    first = next(estimates)
+    if IMPUTATION not in rows.position:
+        return first
+    dispersed = analysis.model.family in ("linear", "negative_binomial")
+    found = [
+        (each.parameters, _square(each.root), fit_statistics(each) if dispersed else {})
+        for each in chain([first], estimates)
+    ]
+    parameters, roots, statistics = zip(*found, strict=True)
+    within_root = _square(np.hstack(roots)) / math.sqrt(len(roots))
+    return PooledEstimate(first.fit, first.inference, np.array(parameters), within_root, list(statistics))
+
+
+def _square(root: Floats) -> Floats:
+    """A root of the same covariance, with no more columns than rows."""
+    return np.linalg.qr(root.T).R.T if root.size else root
+
+
+def pooled_regression(model: Model, design: Design, stack: Rows) -> Regression:
+    """The mean of the coefficients. A Cox model's baseline hazard is estimated for them, from all the data sets."""
+    found = [
+        np.array([*each.own.values(), *each.slopes])
+        for each in in_each(stack, lambda rows: fit_regression(model, design, rows))
+    ]
+    own, slopes = np.split(np.mean(found, axis=0), [len(found[0]) - len(design.names)])
+    return Regression.of(model, design, stack, bind_family(model, stack), own, slopes)

@@ -1,0 +1,92 @@
+"""Rubin's rules: estimates from several completed data sets, combined."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from prespec.data.rows import Floats
+from prespec.files import Record
+from prespec.models.wald import joint_test
+
+
+@dataclass(frozen=True)
+class Pooled:
+    estimate: float
+    within: float
+    between: float
+    count: int
+    df_complete: float
+
+    @property
+    def variance(self) -> float:
+        return self.within + (1 + 1 / self.count) * self.between
+
+    @property
+    def share_missing(self) -> float:
+        """The share of the variance that is due to the missing values."""
+        return 1 - self.within / self.variance if self.variance > 0 else 0.0
+
+    @property
+    def df(self) -> float:
+        """Barnard and Rubin's (1999). Where nothing was imputed, those of the complete data."""
+        if self.count == 1:
+            return self.df_complete
+        return _barnard_rubin(self.share_missing**2 / (self.count - 1), self.share_missing, self.df_complete)
+
+    def record(self) -> Record:
+        """The degrees of freedom, the fraction of missing information, and the estimate's Monte Carlo error."""
+        share, df = self.share_missing, self.df
+        fmi = share + 2 * (1 - share) / (df + 3) if self.count > 1 else 0.0
+        return {"df": df, "fmi": fmi, "monte_carlo_se": math.sqrt(self.between / self.count)}
+
+
+def pool(estimates: Floats, variances: Floats | float, df_complete: float) -> Pooled:
+    between = float(np.var(estimates, ddof=1)) if len(estimates) > 1 else 0.0
+    return Pooled(float(np.mean(estimates)), float(np.mean(variances)), between, len(estimates), df_complete)
+
+
+def pooled_test(estimates: Floats, root: Floats, df_complete: float) -> Record:
+    """That several quantities are all zero: the D1 statistic of Li, Raghunathan and Rubin (1991).
+
+    `estimates` are imputations by quantities, and `root` is a square root of their mean covariance.
+    """
+    count, size = estimates.shape
+    directions, spreads, _ = np.linalg.svd(root / np.linalg.norm(root, axis=1, keepdims=True), full_matrices=False)
+    if len(spreads) < size or spreads[-1] <= 1e-12 * spreads[0]:
+        return {"statistic": None, "df": size, "p": None, "test": "pooled_wald"}
+    whitened = estimates / np.linalg.norm(root, axis=1) @ directions / spreads
+    increase = (1 + 1 / count) * float(whitened.var(axis=0, ddof=1).mean()) if count > 1 else 0.0
+    statistic = float(np.sum(whitened.mean(axis=0) ** 2)) / (1 + increase)
+    # For one quantity, the test is that of its interval.
+    single = size == 1 or count == 1
+    df = pool(whitened[:, 0], 1.0, df_complete).df if single else _test_df(increase, size, count, df_complete)
+    return joint_test(statistic, size, df) | {"test": "pooled_wald"}
+
+
+def _barnard_rubin(inverse_large: float, share: float, df_complete: float) -> float:
+    inverse = inverse_large
+    if math.isfinite(df_complete):
+        inverse += (df_complete + 3) / ((df_complete + 1) * df_complete * max(1 - share, 1e-12))
+    return 1 / inverse if inverse > 1e-12 else math.inf
+
+
+def _test_df(increase: float, size: int, count: int, df_complete: float) -> float:
+    """Reiter's (2007) for a finite sample. Where those are undefined, Li's, bounded as Barnard and Rubin's are."""
+    t, share = size * (count - 1), increase / (1 + increase)
+    if t <= 4:
+        return _barnard_rubin(2 * share**2 / (t * (1 + 1 / size)), share, df_complete)
+    a = increase * t / (t - 2)
+    adjusted = df_complete * (1 - 2 / (df_complete + 3))
+    c1, c2 = adjusted - 2 * (1 + a), adjusted - 4 * (1 + a)
+    if math.isinf(df_complete) or c2 <= 0:
+        return _barnard_rubin(a**2 / (4 * a**2 + (t - 4) * (1 + a) ** 2), share, df_complete)
+    terms = (
+        c1 / ((1 + a) ** 2 * c2)
+        + 8 * c1 / ((1 + a) * c2**2)
+        + 4 / ((1 + a) * c2)
+        + 4 / (c2 * c1)
+        + 16 * c1 / c2**3
+        + 8 / c2**2
+    )
+    return 4 + 1 / (1 / c2 + a**2 * terms / (t - 4))

@@ -1,0 +1,60 @@
+"""Completed data sets held as one set of rows.
+
+A complete row is there once. An incomplete row is there once for each imputation, with that share of its weight, so
+a likelihood of the stack is the mean of those of the completed data sets.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from prespec.data.rows import Index, Rows
+from prespec.errors import FitFailure
+
+# No variable can have these names.
+SUBJECT = "(subject)"
+IMPUTATION = "(imputation)"  # from 1, rising down the stack; 0 for a complete row
+
+Result = TypeVar("Result")
+
+
+def empty_stack(rows: Rows, incomplete: Index, imputations: int) -> Rows:
+    """The complete rows, then a copy of the incomplete ones for each imputation, still with their gaps."""
+    complete = np.setdiff1d(np.arange(len(rows)), incomplete, assume_unique=True)
+    subject = np.concatenate([complete, np.tile(incomplete, imputations)])
+    number = np.repeat(np.arange(imputations + 1), [len(complete), *[len(incomplete)] * imputations])
+    weights = rows.weights[subject] / np.where(number, imputations, 1)
+    stack = rows.replace({SUBJECT: np.arange(len(rows)), IMPUTATION: 0}).take(subject, weights)
+    stack[IMPUTATION][:] = number
+    return stack
+
+
+def count_completed(rows: Rows) -> int:
+    """Rows with no gaps are one completed data set."""
+    return max(int(rows[IMPUTATION][-1]), 1) if IMPUTATION in rows.position else 1
+
+
+def completed(rows: Rows) -> Iterator[Rows]:
+    """Each completed data set, with the subjects' own order and weights."""
+    count = count_completed(rows)
+    if count == 1:
+        yield rows
+        return
+    bounds = np.searchsorted(rows[IMPUTATION], np.arange(1, count + 2))
+    first = np.argsort(rows[SUBJECT][: bounds[1]], kind="stable")
+    imputed = first >= bounds[0]
+    weights = np.round(rows.weights[first] * np.where(imputed, count, 1))
+    for start in bounds[:-1]:
+        yield rows.take(first + imputed * (start - bounds[0]), weights)
+
+
+def in_each(rows: Rows, work: Callable[[Rows], Result]) -> Iterator[Result]:
+    """The work's result in each completed data set. To pool only those that gave one would bias the estimate."""
+    count = count_completed(rows)
+    for number, own in enumerate(completed(rows), 1):
+        try:
+            yield work(own)
+        except FitFailure as failure:
+            where = f"Imputation {number} of {count} gave no estimate, and none may be left out. " * (count > 1)
+            raise FitFailure(failure.cause, where + failure.message) from None

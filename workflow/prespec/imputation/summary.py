@@ -1,0 +1,102 @@
+"""The record of an imputation: each variable's method, its chains, its values beside the observed, and the checks."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from prespec.data.rows import Floats, Rows
+from prespec.decisions import Decision
+from prespec.files import Record
+from prespec.imputation.chains import Draws, Imputations
+from prespec.imputation.specification import MAX_STRATA
+from prespec.models.checks import check, some_of
+
+SHOWN_CHAINS = 5
+FEWEST_SHOWN = 5  # imputed values are other patients' own, so fewer are not summarised
+QUANTILES = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
+MOSTLY_MISSING = 0.5
+DRIFT = 0.25  # of the spread between chains
+DRIFT_TAIL = 0.0005  # small, since every incomplete variable is tested
+
+
+def describe_imputations(imputations: Imputations, log: list[Decision]) -> Record:
+    specification, draws = imputations.specification, imputations.draws
+    rows, layout = specification.original, specification.layout
+    variables = {name: _variable(name, each, rows, imputations.count) for name, each in draws.items()}
+    variables |= {
+        name: {"method": "recomputed", "missing": gaps, "share": gaps / len(rows)}
+        for name in layout.derived
+        if (gaps := int(np.isnan(rows[name]).sum()))
+    }
+    for name, each in draws.items():
+        log += [
+            Decision(
+                "imputation",
+                f"A safeguard in the model that imputes {name}",
+                safeguard,
+                details={"variable": name, "fits": count, "of": len(each.means)},
+            )
+            for safeguard, count in each.safeguards.items()
+        ]
+    record = {"imputations": imputations.count, "incomplete": len(specification.incomplete), "variables": variables}
+    return {"imputation": record, "checks": _checks(imputations, variables) if draws else []}
+
+
+def _variable(name: str, draws: Draws, rows: Rows, count: int) -> Record:
+    levels, gaps = len(rows.labels.get(name, ())), len(draws.at)
+    method = "matching" if not levels else "logistic" if levels == 2 else "multinomial"
+    record = {"method": "compatible" if draws.outcome_model else method, "missing": gaps, "share": gaps / len(rows)}
+    if min(gaps, len(rows) - gaps) < FEWEST_SHOWN:
+        return record
+    means = np.reshape(draws.means, (count, -1))
+    return record | {
+        "observed": _distribution(np.delete(rows[name], draws.at), levels),
+        "imputed": _distribution(draws.values.ravel(), levels),
+        "trace": {"chains": means[:SHOWN_CHAINS].tolist(), "mean": means.mean(axis=0).tolist()},
+        "drifts": _drifts(means),
+    }
+
+
+def _distribution(values: Floats, levels: int) -> Record:
+    if levels:
+        return {"shares": (np.bincount(values.astype(np.intp), minlength=levels) / len(values)).tolist()}
+    quantiles = np.quantile(values, list(QUANTILES.values()), method="averaged_inverted_cdf")
+    return {"mean": values.mean(), "sd": values.std(ddof=1)} | dict(zip(QUANTILES, quantiles.tolist(), strict=True))
+
+
+def _drifts(means: Floats) -> bool:
+    """Whether the chains' means moved together between the middle iteration and the last, and by enough to matter."""
+    count, iterations = means.shape
+    change = means[:, -1] - means[:, (iterations - 1) // 2]
+    reach = -stdtrit(count - 1, DRIFT_TAIL) * change.std(ddof=1) / np.sqrt(count)
+    return bool(abs(change.mean()) > max(reach, DRIFT * means[:, -1].std(ddof=1)))
+
+
+def _checks(imputations: Imputations, variables: Record) -> list[Record]:
+    specification, draws = imputations.specification, imputations.draws
+    drifting = [name for name, each in variables.items() if each.get("drifts")]
+    iterations = specification.analysis.missing.iterations or 1
+    if drifting:
+        message = f"The imputed values of {some_of(drifting)} were still drifting. Raise missing.iterations."
+    elif iterations == 1:
+        message = "With one iteration, the chains cannot be seen to settle. Raise missing.iterations."
+    else:
+        message = "No variable’s imputed values drift in the second half of the iterations."
+    checks = [check("Convergence of imputation", bool(drifting) or iterations == 1, message)]
+    mostly = [name for name, each in variables.items() if each["share"] > MOSTLY_MISSING]
+    guarded = [name for name, each in draws.items() if each.safeguards]
+    flattened = [name for name, each in draws.items() if specification.is_bent(name) and not each.outcome_model]
+    cautions = {
+        "Share imputed": (mostly, "Most values of {} are imputed, so results lean on the imputation model."),
+        "Imputation models": (guarded, "Imputing {} needed a safeguard, which the decision log gives."),
+        "Imputation of curves and products": (
+            flattened,
+            "The outcome is computed from {}, whose imputation therefore ignores its curves and products.",
+        ),
+        "Imputation within strata": (
+            specification.strata_left_out,
+            f"With {MAX_STRATA} or more strata of {{}}, they enter imputation only through the cumulative hazard.",
+        ),
+    }
+    return checks + [
+        check(title, True, text.format(some_of(names))) for title, (names, text) in cautions.items() if names
+    ]

@@ -1,0 +1,103 @@
+"""The strategy that imputes the rows it is given, and learns one model from the completed data sets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from prespec.data.rows import Floats, Rows
+from prespec.decisions import Log
+from prespec.imputation.chains import Imputations, impute
+from prespec.imputation.complete import complete
+from prespec.imputation.new_rows import DRAWS, Filler
+from prespec.imputation.pooled import pooled_regression
+from prespec.imputation.stack import SUBJECT
+from prespec.imputation.summary import describe_imputations
+from prespec.models.design import Design
+from prespec.models.regression import Prediction
+from prespec.plan.schema.effects import has_inference
+from prespec.plan.schema.model import Model
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.variables import Variable
+from prespec.prediction.average import Predict, link
+from prespec.prediction.components import scoring
+from prespec.strategy.learnt import Learnt, Strategy
+
+
+@dataclass(frozen=True)
+class Imputed:
+    analysis: Analysis
+    variables: Mapping[str, Variable]
+    build: Callable[[Analysis, Mapping[str, Variable]], Strategy]  # for complete data
+    count: int
+
+    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+        return self.learn(self.impute(rows, rng, log), rng, log)
+
+    def impute(self, rows: Rows, rng: Generator, log: Log) -> Imputations:
+        """Knots are placed on the observed values, so that a coefficient means the same in every imputation."""
+        model = self.analysis.model
+        shape = Design.of(model.all_terms, self.variables, model.shape).placed(rows, log).shape
+        return impute(_with_model(self.analysis, shape=dict(shape)), self.variables, rows, self.count, rng)
+
+    def learn(self, imputations: Imputations, rng: Generator, log: Log) -> Learnt:
+        analysis, stack = imputations.specification.analysis, complete(imputations)
+        described = {} if log is None else describe_imputations(imputations, log)
+        learnt = self._from_stack(analysis, stack, rng, log)
+        if described:
+            learnt.record.update(described | {"checks": described["checks"] + learnt.record.get("checks", [])})
+        return _filling(learnt, analysis.model, Filler(analysis, self.variables, stack, int(rng.integers(2**63))))
+
+    def _from_stack(self, analysis: Analysis, stack: Rows, rng: Generator, log: Log) -> Learnt:
+        """Whatever is chosen from data is chosen once, from the stack. Unshrunken coefficients are then Rubin's."""
+        model, unshrunken = analysis.model, has_inference(analysis)
+        if unshrunken and not (analysis.selection or analysis.components):
+            regression = pooled_regression(model, Design.of(model.all_terms, self.variables, model.shape), stack)
+            return Learnt(regression.predict, regression, model.all_terms, stack)
+        # As a cluster, a subject's copies stay in one fold.
+        learnt = self.build(_with_model(analysis, cluster=SUBJECT), self.variables)(stack, rng, log)
+        if not (unshrunken and learnt.regression):
+            return learnt
+        regression = pooled_regression(model, learnt.regression.design, learnt.rows)
+        return replace(learnt, predict=scoring(regression.predict, learnt.components), regression=regression)
+
+
+def _with_model(analysis: Analysis, **changes: object) -> Analysis:
+    return analysis.model_copy(update={"model": analysis.model.model_copy(update=changes)})
+
+
+def _filling(learnt: Learnt, model: Model, filler: Filler) -> Learnt:
+    members = {id: _filling(member, model, filler) for id, member in learnt.members.items()}
+    return replace(learnt, predict=_Filling(learnt.predict, model, filler), members=members)
+
+
+@dataclass(frozen=True)
+class _Filling:
+    """Predicts for a row with gaps by averaging over completed copies of it."""
+
+    predict: Predict
+    model: Model
+    filler: Filler
+
+    def __call__(self, rows: Rows, horizon: float | None = None) -> Prediction:
+        whole = rows.complete(self.filler.names)
+        if whole.all():
+            return self.predict(rows, horizon)
+        parts = [self._averaged(rows.take(~whole), horizon)]
+        parts += [self.predict(rows.take(whole), horizon)] if whole.any() else []
+        back = np.argsort(np.argsort(whole, kind="stable"))
+        linear = np.concatenate([part.linear_predictor for part in parts])[back]
+        expected = [part.expected for part in parts if part.expected is not None]
+        return Prediction(linear, np.concatenate(expected)[back] if expected else None)
+
+    def _averaged(self, rows: Rows, horizon: float | None) -> Prediction:
+        def mean(batches: list[Floats]) -> Floats:
+            return np.concatenate(batches).reshape(DRAWS, len(rows), *batches[0].shape[1:]).mean(axis=0)
+
+        found = [self.predict(batch, horizon) for batch in self.filler.copies(rows)]
+        linear = mean([each.linear_predictor for each in found])
+        if not (batches := [each.expected for each in found if each.expected is not None]):
+            return Prediction(linear, None)
+        expected = mean(batches)
+        return Prediction(linear if self.model.family in ("cox", "ordinal") else link(self.model, expected), expected)
