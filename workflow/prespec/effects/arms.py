@@ -58,7 +58,7 @@ class Arms:
         else:
             root, count = pulls * np.sqrt(rows.weights), rows.weights.sum()
         # The triangle of a QR factorisation is as good a root, and far smaller.
-        small = np.linalg.qr(root.reshape(values.size, -1).T, mode="r").T.reshape(*values.shape, -1)
+        small = np.transpose(np.linalg.qr(root.reshape(values.size, -1).T, mode="r")).reshape(*values.shape, -1)
         return cls(values, small * np.sqrt(count / (count - 1)), df, linked)
 
     def contrasts(self, measure: str, differences: Floats) -> tuple[Floats, Floats]:

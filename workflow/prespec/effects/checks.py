@@ -35,12 +35,14 @@ def _check_range(analysis: Analysis, rows: Rows) -> Record:
 
 def _check_size(analysis: Analysis, rows: Rows) -> Record:
     counts = count_arms(analysis, rows).items()
-    small = [arm for arm, count in counts if count["n"] < SMALL_ARM or count.get("events", FEW_EVENTS) < FEW_EVENTS]
+    small = [
+        f"‘{arm}’" for arm, count in counts if count["n"] < SMALL_ARM or count.get("events", FEW_EVENTS) < FEW_EVENTS
+    ]
     events = "" if analysis.model.family in ("linear", "ordinal") else f" and {FEW_EVENTS} events"
     message = f"Every arm has at least {SMALL_ARM} rows{events}."
     if small:
         message = (
             f"Influence-function standard errors need about {SMALL_ARM} rows{events} in each arm. There are fewer "
-            f"with {some_of(small)}, so the intervals may be too narrow."
+            f"in {some_of(small)}, so the intervals may be too narrow."
         )
     return check("Size of the arms", bool(small), message)

@@ -16,7 +16,7 @@ from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.design import Design
 from prespec.models.estimate import Estimate
-from prespec.plan.schema.effects import Effects
+from prespec.plan.schema.effects import Effects, is_adjusted
 from prespec.plan.schema.plan import Analysis
 
 
@@ -36,7 +36,7 @@ def effect_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
     if weighting:
         facts["weighting",] = weighting
     parts = [replace(means_and_contrasts(analysis, rows, arms), facts=facts)]
-    if len(analysis.model.all_terms) > 1 or analysis.model.strata:
+    if is_adjusted(analysis):
         parts.append(_crude(analysis, design, rows))
     parts += [subgroup_quantities(analysis, design, rows, name) for name in effects_of(analysis).subgroups]
     return Quantities.together(parts)

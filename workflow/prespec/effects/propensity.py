@@ -63,12 +63,13 @@ def fit_propensity(exposure: str, design: Design, rows: Rows) -> Propensity:
     _require_every_arm(exposure, design, rows)
     basis = find_basis(design, rows, orthogonal=True)
     columns, arms = np.vstack([np.ones(len(rows)), basis.columns.T]), len(rows.labels[exposure])
-    eta, step = np.zeros((arms, len(rows))), np.zeros((arms - 1, len(columns)))
+    eta: Floats = np.zeros((arms, len(rows)))
+    step: Floats = np.zeros((arms - 1, len(columns)))
     for _ in range(MAX_ITERATIONS):
         here = Propensity(exposure, design, rows, columns, np.exp(log_softmax(eta, axis=0)))
         score = here.scores @ rows.weights
         try:
-            step = np.linalg.solve(here.information, score).reshape(step.shape)
+            step = np.linalg.solve(here.information, score).reshape(arms - 1, -1).astype(float)
         except np.linalg.LinAlgError:
             break
         move = np.vstack([np.zeros(len(rows)), step @ columns])

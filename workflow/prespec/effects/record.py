@@ -83,5 +83,5 @@ def _wald_test(quantities: Quantities, at: list[int]) -> Record:
     values, covariance = quantities.values[at], quantities.covariance[np.ix_(at, at)]
     if not at or np.linalg.matrix_rank(covariance, rtol=1e-12, hermitian=True) < len(at):
         return dict.fromkeys(("statistic", "df", "p"))
-    statistic = values @ np.linalg.solve(covariance, values)
+    statistic = float(values @ np.linalg.solve(covariance, values))
     return joint_test(statistic, len(at), float(quantities.df[at].min())) | {"test": "wald"}

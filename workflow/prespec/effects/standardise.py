@@ -59,8 +59,9 @@ def _mean(estimate: Estimate, X: Floats, group: Mask, moves: Floats) -> tuple[fl
     """A mean or a risk; or a rate, which is the events expected over all the follow-up, divided by its length."""
     model, rows, regression = estimate.fit.model, estimate.fit.rows, estimate.regression
     predicted = regression.expected(regression.own["intercept"] + X @ regression.slopes)
-    mean, direct, share = _average(rows, predicted, group * (rows[model.time] if model.time else 1.0))
-    by_eta = share * {"linear": 1.0, "logistic": predicted * (1 - predicted)}.get(model.family, predicted)
+    mean, direct, share = _average(rows, predicted, np.where(group, rows[model.time] if model.time else 1.0, 0))
+    slope = predicted * (1 - predicted) if model.family == "logistic" else predicted
+    by_eta = share if model.family == "linear" else share * slope
     gradient = estimate.on_slopes(by_eta @ X)
     gradient[0] = by_eta.sum()
     return mean, direct + gradient @ moves
@@ -78,7 +79,7 @@ def _risk(estimate: Estimate, X: Floats, group: Mask, moves: Floats, horizon: fl
     baseline = np.bincount(step_stratum, hazard, minlength=stratum.max() + 1)[stratum]
 
     relative = np.exp((X - centre) @ estimate.regression.slopes)
-    mean, direct, share = _average(fit.rows, -np.expm1(-baseline * relative), group * 1.0)
+    mean, direct, share = _average(fit.rows, -np.expm1(-baseline * relative), group.astype(float))
     by_baseline = share * np.exp(-baseline * relative) * relative
     by_step = np.bincount(stratum, by_baseline)[step_stratum] * hazard
 

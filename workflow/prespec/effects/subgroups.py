@@ -17,11 +17,13 @@ from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Level, Variable
 
+LEAST_ARM = 5  # an influence function takes an arm's spread from its own rows, and with fewer would miss most of it
+
 
 def subgroup_quantities(analysis: Analysis, design: Design, rows: Rows, name: str) -> Quantities:
     """Rows that lack the variable, and levels that can give no estimate, are left out of this fit alone."""
     labels, under = rows.labels[name], ("subgroups", name)
-    facts: dict[Place, object] = {(*under, "missing"): round(rows.weights @ np.isnan(rows[name]))}
+    facts: dict[Place, object] = {(*under, "missing"): round(rows.weights[np.isnan(rows[name])].sum())}
     kept = []
     for level, label in enumerate(labels):
         own = rows.take(rows[name] == level)
@@ -49,11 +51,13 @@ def _why_none(analysis: Analysis, rows: Rows, counts: Record) -> str | None:
     needs_events = not finite and not (model.on_separation == "firth" and effects.method == "conditional")
     for arm, count in counts.items():
         if not count["n"]:
-            return f"No row has {arm}."
+            return f"No row is in the arm ‘{arm}’."
+        if effects.method != "conditional" and count["n"] < LEAST_ARM:
+            return f"Fewer than {LEAST_ARM} rows are in the arm ‘{arm}’: too few for a standard error."
         if needs_events and count.get("events") == 0:
-            return f"There is no event with {arm}."
+            return f"There is no event in the arm ‘{arm}’."
         if needs_events and model.family == "logistic" and count["events"] == count["n"]:
-            return f"Every row with {arm} has the event."
+            return f"Every row in the arm ‘{arm}’ has the event."
     return None
 
 

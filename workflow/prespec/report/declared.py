@@ -71,7 +71,7 @@ def non_inferiority(report: Report, analysis: Reported) -> str:
     no = "" if test["rejected"] else "not "
     return (
         f"{subject} was {no}shown: the {end} {analysis.level} limit of the {scale.name}, {limit}, is {no}{side} the "
-        f"margin of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test['p'])})."
+        f"margin of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test['p'])} against the margin)."
     )
 
 

@@ -13,6 +13,7 @@ from prespec.report.sections import (
     imputation,
     methods,
     multiplicity,
+    null_benchmark,
     objectives,
     prediction,
     raw_output,
@@ -21,6 +22,7 @@ from prespec.report.sections import (
     selection,
     sensitivity,
     simulation,
+    subgroups,
     validation,
     variations,
     weighting,
@@ -30,7 +32,7 @@ from prespec.report.words import sentence
 
 def findings(report: Report) -> list[str]:
     """What the synopsis says after the primary result."""
-    parts = (multiplicity, variations, sensitivity, selection, validation, simulation)
+    parts = (multiplicity, variations, subgroups, sensitivity, selection, validation, simulation)
     return [text for part in parts for text in part.synopsis(report)]
 
 
@@ -44,9 +46,7 @@ def sections(report: Report) -> list[Section]:
         Section("results", "Results", [*(_results(report, each) for each in featured), *multiplicity.section(report)]),
         Section("diagnostics", "Diagnostics", [*diagnostics.section(report), *weighting.diagnostics(report)]),
         Section("sensitivity", "Sensitivity analyses", [*variations.section(report), *sensitivity.section(report)]),
-        Section(
-            "selection", "Selection and stability", [*selection.section(report), *simulation.null_benchmark(report)]
-        ),
+        Section("selection", "Selection and stability", [*selection.section(report), *null_benchmark.section(report)]),
         Section("validation", "Validation and final model", [*validation.section(report), *equation.section(report)]),
         Section("simulation", "Simulation", simulation.section(report)),
     ]

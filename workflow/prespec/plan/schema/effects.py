@@ -50,6 +50,10 @@ def has_inference(analysis: Analysis) -> bool:
     return not (analysis.penalty or analysis.shrinkage or analysis.averaging)
 
 
+def is_adjusted(analysis: Analysis) -> bool:
+    return len(analysis.model.all_terms) > 1 or bool(analysis.model.strata)
+
+
 class Estimand(Section):
     """The five attributes of ICH E9(R1)."""
 
@@ -228,6 +232,8 @@ class Margin(Section):
     """As [new treatment, comparator]."""
     outcome: Text | None = None
     """The outcome that the margin is for. The default is the primary analysis's."""
+    exposure: Text | None = None
+    """The exposure that the margin is for. The default is the primary analysis's."""
 
 
 class Inference(Section):
@@ -272,18 +278,19 @@ class Inference(Section):
         margin, effects, model = self.margin, analysis.effects, analysis.model
         assert margin and effects
         measure, pairs = effects.measure or effects.measures(plan, analysis)[0], effects.pairs(plan, analysis)
-        outcome = margin.outcome or plan.primary.model.outcome
         otherwise = "" if analysis.role == "primary" else ", or state `inference: {margin: null}` for it"
         if margin.measure != measure:
             return (
                 f"The margin is for the {margin.measure}, but this analysis estimates the {measure}. "
                 f"Give it a margin on that scale, or change effects.measure{otherwise}."
             )
-        if outcome != model.outcome:
-            return (
-                f"The margin is for the outcome {outcome}, but this analysis is of {model.outcome}. "
-                f"Give it a margin with `outcome: {model.outcome}`{otherwise}."
-            )
+        for role in ("outcome", "exposure"):
+            meant, own = getattr(margin, role) or getattr(plan.primary.model, role), getattr(model, role)
+            if meant != own:
+                return (
+                    f"The margin is for the {role} {meant}, but this analysis is of {own}. "
+                    f"Give it a margin with `{role}: {own}`{otherwise}."
+                )
         if pairs and margin.contrast not in pairs:
             return (
                 f"The margin is for {spelt_pair(margin.contrast)}, but this analysis compares "

@@ -1,7 +1,7 @@
 """The outcome in each arm, and the contrasts between arms."""
 
 from prespec.files import Record
-from prespec.plan.schema.effects import contrast_name, is_ratio
+from prespec.plan.schema.effects import contrast_name, is_adjusted, is_ratio
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import Report, Reported
@@ -44,7 +44,7 @@ def _main(report: Report, analysis: Reported) -> list[Block]:
     blocks: list[Block] = [_arms(report, analysis)] if _arm_names(analysis) else []
     blocks.append(_contrasts(report, analysis))
     if verdict := non_inferiority(report, analysis):
-        blocks.append(Paragraph(verdict, lead="Non-inferiority."))
+        blocks.append(Paragraph(verdict))
     if failure := analysis.results["effects"].get("crude", {}).get("failure"):
         blocks.append(Notice(f"There is no crude estimate. {failure['message']}", "note"))
     return blocks
@@ -107,17 +107,32 @@ def _mean_notes(report: Report, analysis: Reported) -> list[str]:
     elif quantity == "rate":
         per = f"unit of {report.label(model.time, unit=True)}" if model.time else "row"
         notes.append(f"Rates are events per {per}, with intervals made on the log scale.")
+    if analysis.spec.missing.method == "impute":
+        notes.append("Counts are those of the first imputed data set.")
     if effects.horizon:
         crude = "Crude risks are Kaplan–Meier estimates. " * bool("crude" in found and found["arms"])
         notes.append(f"{crude}Events are counted over the whole of follow-up.")
     return [" ".join(notes)] if notes else []
 
 
+def contrast_columns(report: Report, analysis: Reported) -> list[str]:
+    """From the plan alone, so that the table's shell can share them."""
+    effects = effects_of(analysis)
+    scale, has_others = measure_scale(effects.measure), len(effects.measures(report.plan, analysis.spec)) > 1
+    return [
+        "Comparison",
+        "Estimate" if has_others else capitalised(scale.name),
+        *([] if scale.ratio else ["SE"]),
+        f"{analysis.level} CI",
+        f"{capitalised(sided(analysis))}p-value",
+        *([f"Crude ({analysis.level} CI)"] if is_adjusted(analysis.spec) else []),
+    ]
+
+
 def _contrasts(report: Report, analysis: Reported) -> Table:
     found, effects, scale = analysis.results["effects"], effects_of(analysis), declared_scale(report, analysis)
     has_others, has_se, crude = "other_measures" in found, not scale.ratio, found.get("crude")
-    name = "Estimate" if has_others else capitalised(measure_scale(effects.measure).name)
-    columns = ["Comparison", name, *["SE"] * has_se, f"{analysis.level} CI", f"{capitalised(sided(analysis))}p-value"]
+    columns = contrast_columns(report, analysis)
     rows = []
     for measure in (effects.measure, *found.get("other_measures", ())):
         declared, own = measure == effects.measure, measure_scale(measure)
@@ -130,7 +145,6 @@ def _contrasts(report: Report, analysis: Reported) -> Table:
             cells = [comparison(pair), estimate, *[se] * has_se, limits, numbers.p_value(effect["p"]) * declared]
             cells += [own.cell(_of(crude, measure, declared)[contrast_name(pair)])] if crude else []
             rows.append(Row(cells, indent=has_others))
-    columns += [f"Crude ({analysis.level} CI)"] if crude else []
     notes = [effect_note(report, analysis), _reading(report, analysis)]
     title = f"{capitalised(scale.name)}: {analysis.name}"
     return Table(f"contrasts-{analysis.key}", title, columns, rows, notes, "l" + "r" * (len(columns) - 1))

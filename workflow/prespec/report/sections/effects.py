@@ -1,6 +1,6 @@
 """How means, contrasts and subgroups are estimated and tested, in words."""
 
-from prespec.plan.schema.effects import is_ratio
+from prespec.plan.schema.effects import is_adjusted, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
@@ -24,15 +24,14 @@ def methods(report: Report, analysis: Reported) -> list[Block]:
 
 
 def _sentences(report: Report, analysis: Reported) -> dict[str, list[str]]:
-    effects, spec = effects_of(analysis), analysis.spec
+    effects = effects_of(analysis)
     method = {"conditional": _conditional, "standardised": _standardised, "weighted": _weighted}[effects.method]
     compared = listed(map(comparison, effects.contrasts))
-    adjusted = len(spec.model.all_terms) > 1 or spec.model.strata
     return {
         "Effects.": [
             f"The effect is the {declared_scale(report, analysis).name}, for {compared}.",
             *method(report, analysis),
-            "Crude estimates from the same rows, with no adjustment, are given for comparison." if adjusted else "",
+            "Crude estimates from the same rows are given for comparison." if is_adjusted(analysis.spec) else "",
         ],
         "Hypotheses.": _hypotheses(report, analysis),
         "Subgroups.": _subgroups(report, analysis),
@@ -133,12 +132,16 @@ def _subgroups(report: Report, analysis: Reported) -> list[str]:
     if not effects.subgroups:
         has_some = report.primary.spec.effects and report.primary.spec.effects.subgroups
         return ["There are none." if has_some else ""]
-    added = "is added to the propensity model"
-    if effects.method != "weighted":
-        added = "is added to the model with its product with the exposure"
     return [
         f"The contrasts are also estimated within the levels of {report.terms(effects.subgroups)}.",
-        f"Each variable in turn {added}, and a Wald test asks whether a contrast is the same at every level. Rows that "
-        "lack the variable, and levels too sparse for an estimate, are left out of that fit alone. These tests are "
-        "two-sided, and not adjusted for multiplicity.",
+        f"Each variable in turn is {how_added(analysis)}.",
+        "A two-sided Wald test, not adjusted for multiplicity, asks whether a contrast is the same at every level. "
+        "Rows that lack the variable, and levels too sparse for an estimate, are left out of that fit alone.",
     ]
+
+
+def how_added(analysis: Reported) -> str:
+    """What is done with a subgroup variable."""
+    if effects_of(analysis).method == "weighted":
+        return "added to the propensity model"
+    return "added to the model, with its product with the exposure"

@@ -9,7 +9,8 @@ from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Row, Table
 from prespec.report.context import Report, Reported
 from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
-from prespec.report.words import Scale, capitalised
+from prespec.report.sections.effects import how_added
+from prespec.report.words import Scale, capitalised, listed
 
 MAX_PLOTTED = 6  # comparisons; the rest have their tables alone
 ROWS_PER_PLOT = 26
@@ -24,6 +25,20 @@ def results(report: Report, analysis: Reported) -> list[Block]:
         if number <= MAX_PLOTTED:
             blocks += _forests(report, analysis, pair, f"subgroup-forest-{analysis.key}-{number}")
     return blocks
+
+
+def synopsis(report: Report) -> list[str]:
+    """How many of the primary analysis's tests of interaction are significant, beside how many were made."""
+    found, alpha = (
+        report.primary.results.get("effects", {}).get("subgroups", {}),
+        1 - report.primary.spec.inference.level,
+    )
+    tests = [(name, test["p"]) for name, each in found.items() for test in each["interaction"].values()]
+    made = [(report.label(name), p) for name, p in tests if p is not None]
+    small = [label for label, p in made if p < alpha]
+    which = f" ({listed(dict.fromkeys(small))})" if small else ""
+    outcome = f"{len(small) or 'none'} had an unadjusted p-value under {numbers.stated(alpha)}{which}"
+    return [f"Of {numbers.counted(len(made), 'test')} of interaction with a subgroup, {outcome}."] if made else []
 
 
 def _table(report: Report, analysis: Reported, pair: Pair, key: str) -> Table:
@@ -60,8 +75,9 @@ def _method(analysis: Reported) -> str:
     firth = (
         " Where a fit met separation, Firth’s method gave its estimates, profile intervals and likelihood-ratio test."
     )
+    added = how_added(analysis)
     return (
-        "Each variable has its own fit. Its two-sided Wald test asks whether the effect is the same at every level "
+        f"Each variable in turn is {added}. A two-sided Wald test asks whether the effect is the same at every level "
         "that has an estimate, with no adjustment for multiplicity." + firth * ("penalised_likelihood_ratio" in tests)
     )
 

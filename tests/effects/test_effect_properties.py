@@ -1,0 +1,178 @@
+"""What must hold whatever the data, and what happens where the data give no estimate."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from prespec.effects.estimate import effect_quantities, main_quantities, with_effects
+from prespec.effects.multiplicity import adjust, adjusted_p_values
+from prespec.effects.record import effects_record
+from prespec.errors import FitFailure
+
+LOGISTIC = "model: {family: logistic, outcome: low, exposure: smoke, terms: [lwt, race]}\n"
+LINEAR = LOGISTIC.replace("logistic, outcome: low", "linear, outcome: bwt")
+COX = "model: {family: cox, outcome: status, time: months, exposure: rx, terms: [age], ties: breslow}\n"
+
+
+def outcomes(effects):
+    return {check["check"]: check["outcome"] for check in effects["checks"]}
+
+
+@pytest.mark.parametrize("method", ["conditional", "standardised", "weighted"])
+def test_a_weight_is_so_many_copies_of_a_row(births, colon, method):
+    horizon = "null" if method == "conditional" else 60
+    for study, text in (
+        (births, f"{LOGISTIC}effects: {{method: {method}, subgroups: [ui]}}"),
+        (colon, f"{COX}effects: {{method: {method}, horizon: {horizon}}}"),
+    ):
+        counts = 1 + np.arange(929) % 3
+        weighted = study.fit(
+            text, lambda rows, counts=counts: rows.take(np.arange(len(rows)), 1.0 * counts[: len(rows)])
+        )
+        copied = study.fit(
+            text, lambda rows, counts=counts: rows.take(np.repeat(np.arange(len(rows)), counts[: len(rows)])[::-1])
+        )
+        one, other = effect_quantities(*weighted), effect_quantities(*copied)
+        assert_allclose(one.values, other.values, rtol=1e-6)
+        assert_allclose(one.covariance, other.covariance, rtol=1e-4, atol=1e-9)
+
+
+def test_the_declared_measure_is_the_one_under_contrasts(births):
+    default = births.effects(LOGISTIC + "effects: {method: standardised}")
+    ratio = births.effects(LOGISTIC + "effects: {method: standardised, measure: risk_ratio, contrasts: [[0, 1]]}")
+    unexposed, exposed = (mean["estimate"] for mean in default["means"].values())
+    assert default["contrasts"]["1 - 0"]["estimate"] == pytest.approx(exposed - unexposed)
+    assert ratio["contrasts"]["0 - 1"]["estimate"] == pytest.approx(math.log(unexposed / exposed))
+    assert list(ratio["other_measures"]) == ["risk_difference", "odds_ratio"]
+
+
+def test_robust_errors_widen_a_standardised_interval(births):
+    plain, robust = (
+        births.effects(LINEAR.replace("]}", f"], standard_errors: {errors}}}") + "effects: {method: standardised}")
+        for errors in ("model", "robust")
+    )
+    _, estimate = births.fit(LINEAR.replace("]}", "], standard_errors: robust}"))
+    assert robust["contrasts"]["1 - 0"]["se"] > plain["contrasts"]["1 - 0"]["se"]
+    assert robust["contrasts"]["1 - 0"]["se"] == pytest.approx(estimate.coefficients["smoke"]["se"], rel=0.005)
+
+
+@pytest.mark.parametrize("margin", [1.01, 1.2, 1.21, 1.22, 1.5])
+def test_non_inferiority_agrees_with_the_interval(colon, margin):
+    stated = f"{{alpha: 0.025, sides: less, margin: {{value: {margin}, measure: hazard_ratio, contrast: [Lev, Obs]}}}}"
+    contrasts = colon.effects(f"{COX}effects: {{}}\ninference: {stated}")["contrasts"]
+    tested = contrasts["Lev - Obs"]
+    assert tested["non_inferiority"]["rejected"] == (math.exp(tested["ci_high"]) < margin)
+    assert "non_inferiority" not in contrasts["Lev+5FU - Obs"]
+
+
+@pytest.mark.parametrize(
+    ("exposure", "name", "coefficient"), [("age", "1 - 0", "age"), ("race", "other - black", "race[other]")]
+)
+def test_an_analysis_without_effects_has_its_coefficients_as_contrasts(births, exposure, name, coefficient):
+    analysis, estimate = births.fit(f"model: {{family: logistic, outcome: low, exposure: {exposure}, terms: [lwt]}}")
+    analysis = with_effects(analysis, estimate.fit.rows)
+    contrast = effects_record(analysis, main_quantities(analysis, estimate))["contrasts"][name]
+    assert {key: contrast[key] for key in estimate.coefficients[coefficient]} == pytest.approx(
+        estimate.coefficients[coefficient]
+    )
+
+
+def test_firth_contrasts_have_profile_intervals(births):
+    def separated(rows):
+        return rows.replace({"low": rows["low"] * rows["smoke"]})
+
+    text = LOGISTIC.replace("]}", "], on_separation: firth}") + "effects: {subgroups: [ui]}"
+    effects, profile = births.effects(text, separated), births.fit(text, separated)[1].coefficients["smoke"]
+    assert {key: effects["contrasts"]["1 - 0"][key] for key in profile} == pytest.approx(profile, rel=1e-5, abs=1e-12)
+    assert effects["subgroups"]["ui"]["interaction"]["1 - 0"]["test"] == "penalised_likelihood_ratio"
+
+
+def test_a_sparse_subgroup_has_no_estimate_and_the_others_keep_theirs(births):
+    def sparse(rows):
+        return rows.replace({"low": np.where((rows["race"] == 0) & (rows["smoke"] == 1), 0, rows["low"])})
+
+    found = births.effects(LOGISTIC + "effects: {subgroups: [race]}", sparse)["subgroups"]["race"]
+    _, alone = births.fit("population: [{keep: race != 'black'}]\n" + LOGISTIC.replace("race", "white, smoke:white"))
+    assert found["levels"]["black"]["contrasts"]["1 - 0"]["estimate"] is None
+    assert "no event" in found["levels"]["black"]["failure"]["message"]
+    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficients["smoke:white"]["p"])
+
+
+@pytest.mark.parametrize(("term", "subgroup"), [("race", "white"), ("white", "race")])
+def test_subgroups_may_nest_with_a_term(births, term, subgroup):
+    found = births.effects(LINEAR.replace("race", term) + f"effects: {{subgroups: [{subgroup}]}}")["subgroups"][
+        subgroup
+    ]
+    assert "failure" not in found and 0 < found["interaction"]["1 - 0"]["p"] < 1
+
+
+def test_a_subgroup_variable_that_is_always_missing_changes_nothing(births):
+    effects = births.effects(LINEAR + "effects: {subgroups: [ui]}", lambda rows: rows.replace({"ui": np.nan}))
+    assert effects["subgroups"]["ui"]["missing"] == 189
+    assert effects["subgroups"]["ui"]["interaction"]["1 - 0"]["p"] is None
+    assert effects["contrasts"] == births.effects(LINEAR + "effects: {}")["contrasts"]
+
+
+@pytest.mark.parametrize(
+    ("exposure", "named"),
+    [
+        (lambda rows: np.where(rows["race"] == 0, 1, rows["smoke"]), "no row with race = black has smoke = 0"),
+        (lambda rows: rows["lwt"] > 120, "lwt all but determines smoke"),
+    ],
+)
+def test_a_failure_of_positivity_is_named(births, exposure, named):
+    with pytest.raises(FitFailure, match=f"Positivity fails: {named}"):
+        births.effects(LINEAR + "effects: {method: weighted}", lambda rows: rows.replace({"smoke": exposure(rows)}))
+
+
+def test_poor_overlap_raises_cautions(births):
+    def lopsided(rows):
+        return rows.replace({"smoke": (rows["lwt"] > 120) != (np.arange(len(rows)) % 40 == 0)})
+
+    found = outcomes(births.effects(LINEAR + "effects: {method: weighted}", lopsided))
+    assert [found[name] for name in ("Positivity", "Weights", "Balance")] == ["caution"] * 3
+
+
+@pytest.mark.parametrize("method", ["standardised", "weighted"])
+def test_a_horizon_must_lie_within_follow_up(colon, method):
+    with pytest.raises(FitFailure, match="risk by then is unknown"):
+        colon.effects(f"{COX}effects: {{method: {method}, horizon: 1826}}")
+    assert (
+        outcomes(colon.effects(f"{COX}effects: {{method: {method}, horizon: 104}}"))["Follow-up to the horizon"]
+        == "caution"
+    )
+
+
+def test_extrapolation_raises_a_caution(births):
+    effects = births.effects(LINEAR.replace("smoke", "age") + "effects: {method: standardised, contrasts: [[80, 20]]}")
+    assert outcomes(effects) == {"Range of the contrasts": "caution"}
+
+
+@pytest.mark.parametrize("method", ["holm", "bonferroni"])
+def test_adjusted_p_values_are_those_of_r(r, method):
+    assert_allclose(adjusted_p_values(method, r["adjusted"]["p"]), r["adjusted"][method])
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_holm_lies_between_no_adjustment_and_bonferroni(p):
+    holm, bonferroni = (np.array(adjusted_p_values(method, p)) for method in ("holm", "bonferroni"))
+    assert (p <= holm).all() and (holm <= bonferroni).all()
+
+
+@pytest.mark.parametrize(
+    ("method", "rejected", "last"), [("holm", [True, False, True], 0.003), ("fixed_sequence", [True, False, False], 1)]
+)
+def test_a_failed_analysis_stays_in_the_family_and_is_not_rejected(births, method, rejected, last):
+    hypotheses = "[{id: a}, {id: b, analysis: other, coefficient: lwt}, {id: c, term: race}]"
+    plan = births.plan(
+        f"{LINEAR}effects: {{}}\nanalyses: [{{id: other, role: secondary}}]\n"
+        f"multiplicity: {{method: {method}, hypotheses: {hypotheses}}}"
+    )
+    primary = {"effects": {"contrasts": {"1 - 0": {"p": 0.02}}}, "tests": {"race": {"p": 0.001}}}
+    found = adjust(plan, {"primary": primary, "other": {"failure": {}}})["hypotheses"]
+    assert [each["rejected"] for each in found.values()] == rejected
+    assert found["b"]["p_adjusted"] is None and found["c"]["p_adjusted"] == pytest.approx(last)

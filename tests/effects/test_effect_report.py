@@ -1,0 +1,74 @@
+"""The report names each effect, and shows it on its own scale."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure as Canvas
+
+from prespec.effects.multiplicity import adjust
+from prespec.report.blocks import Figure, Paragraph, Row, Table, walk
+from prespec.report.context import Report
+from prespec.report.sections import contrasts, effects, multiplicity, subgroups, weighting
+from prespec.report.summary import primary_result
+
+LOGISTIC = "model: {family: logistic, outcome: low, exposure: smoke, terms: [lwt, race]}\n"
+
+
+def cells(blocks, key):
+    table = next(block for block in walk(blocks) if isinstance(block, Table) and block.key == key)
+    return [list(row.cells if isinstance(row, Row) else row) for row in table.rows]
+
+
+def prose(blocks):
+    return " ".join(block.text for block in walk(blocks) if isinstance(block, Paragraph))
+
+
+def test_a_declared_ratio_is_shown_as_a_ratio(births):
+    report = births.report(LOGISTIC + "effects: {method: standardised, measure: risk_ratio}")
+    ratio = f"{math.exp(report.primary.results['effects']['contrasts']['1 - 0']['estimate']):.2f}"
+    rows = cells(contrasts.results(report, report.primary), "contrasts-primary")
+    assert rows[1][:2] == ["1 vs 0", ratio] and rows[1][-1] == "1.61 (1.06 to 2.45)"
+    assert f"standardised risk ratio was {ratio}" in primary_result(report.results)
+
+
+def test_the_horizon_and_the_margin_reach_the_closing_sentence(colon):
+    report = colon.report(
+        "model: {family: cox, outcome: status, time: months, exposure: rx, terms: [age]}\n"
+        "effects: {method: standardised, horizon: 60, contrasts: [[Lev, Obs]]}\n"
+        "inference: {alpha: 0.025, sides: less, margin: {value: 0.1, measure: risk_difference, contrast: [Lev, Obs]}}"
+    )
+    closing = primary_result(report.results)
+    assert "standardised risk difference at 60 months" in closing
+    assert "Non-inferiority of Lev to Obs was shown: the upper 95% limit" in closing
+    assert "Lev is non-inferior to Obs if that limit is below" in prose(effects.methods(report, report.primary))
+
+
+def test_a_subgroup_with_no_estimate_is_shown_as_such(births):
+    def sparse(rows):
+        return rows.replace({"low": np.where((rows["race"] == 0) & (rows["smoke"] == 1), 0, rows["low"])})
+
+    report = births.report(LOGISTIC + "effects: {subgroups: [race]}", sparse)
+    blocks = subgroups.results(report, report.primary)
+    assert ["black", "0/10", "5/16", "No estimate", ""] in cells(blocks, "subgroups-primary-1")
+    blocks[1].draw(canvas := Canvas())
+    assert "No estimate" in [text.get_text() for text in canvas.axes[0].texts]
+
+
+def test_weighting_is_diagnosed_for_every_arm(births):
+    report = births.report(
+        "model: {family: linear, outcome: bwt, exposure: race, terms: [age]}\neffects: {method: weighted}"
+    )
+    blocks = weighting.diagnostics(report)
+    assert [row[:2] for row in cells(blocks, "weights-primary")] == [["black", "26"], ["other", "67"], ["white", "96"]]
+    next(block for block in walk(blocks) if isinstance(block, Figure)).draw(canvas := Canvas())
+    assert len(canvas.axes) == 3
+
+
+def test_a_fixed_sequence_says_where_it_stopped(births):
+    report = births.report(
+        "model: {family: logistic, outcome: low, exposure: smoke, terms: [age, lwt]}\neffects: {}\n"
+        "multiplicity: {method: fixed_sequence, hypotheses: [{id: a}, {id: b, term: age}, {id: c, coefficient: lwt}]}"
+    )
+    report = Report(report.results | {"multiplicity": adjust(report.plan, report.results["analyses"])})
+    decisions = [row[-1] for row in cells(multiplicity.section(report), "multiplicity-tests")]
+    assert decisions == ["Rejected", "Not rejected", "Not tested: the sequence stopped"]
