@@ -1,14 +1,125 @@
 """The fitted models."""
 
-from prespec.report.blocks import Block
+from collections.abc import Sequence
+
+from prespec.files import Record
+from prespec.plan.schema.model import parts
+from prespec.report import numbers
+from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Section, Table
 from prespec.report.context import Report, Reported
+from prespec.report.model_words import FEATURED, exposure_effects, test_names, test_statement
+from prespec.report.sections.curves import curve_figure, survival_blocks
+from prespec.report.words import capitalised
 
 
 def results(report: Report, analysis: Reported) -> list[Block]:
-    """Under this analysis's heading in the results."""
-    return []
+    """Under this analysis's heading in the results. Penalised coefficients have a section of their own."""
+    if "design" not in analysis.results:
+        return []
+    exposure, blocks = analysis.spec.model.exposure, _notices(analysis)
+    shaped = list(analysis.spec.model.shape)
+    if exposure not in analysis.terms:
+        blocks += [*_fit(analysis), *_coefficients(report, analysis)]
+    else:
+        shaped = [name for name in shaped if name == exposure]
+        blocks += [] if analysis.spec.effects else _exposure(report, analysis)
+        if _has_appendix(analysis):
+            caveat = "; the covariates’ are there to adjust the exposure’s, and are not estimates of their own effects."
+            ending = caveat if len(analysis.terms) > 1 else "."
+            blocks.append(Paragraph([Ref(f"coefficients-{analysis.key}"), f" gives every coefficient{ending}"]))
+    return [*blocks, *curve_figure(report, analysis, shaped, "curves"), *survival_blocks(report, analysis)]
 
 
 def appendix(report: Report) -> list[Block]:
     """Sections for the appendix of further results."""
-    return []
+    blocks = [
+        block
+        for analysis in report.with_role(*FEATURED)
+        if _has_appendix(analysis)
+        for block in (*_fit(analysis), *_coefficients(report, analysis))
+    ]
+    return [Section("all-coefficients", "All coefficients", blocks)]
+
+
+def _has_appendix(analysis: Reported) -> bool:
+    more = len(analysis.terms) > 1 or analysis.spec.effects or analysis.spec.model.shape
+    return "design" in analysis.results and analysis.spec.model.exposure in analysis.terms and bool(more)
+
+
+def _notices(analysis: Reported) -> list[Block]:
+    notices = []
+    if analysis.is_exploratory:
+        notices.append(
+            "This model is exploratory. The rows that estimate it also chose its terms, and its intervals and "
+            "p-values ignore the selection: they are too narrow and too small."
+        )
+    if analysis.used_firth:
+        found = [each["details"].get("finding", "") for each in analysis.results.get("decisions", ())]
+        notices.append(" ".join([*filter(None, found), "As the plan provides, the model is fitted by Firth’s method."]))
+    return [Notice(text) for text in notices]
+
+
+def _exposure(report: Report, analysis: Reported) -> list[Block]:
+    exposure, joint = str(analysis.spec.model.exposure), analysis.results.get("exposure")
+    effects, label, tests = exposure_effects(report, analysis), report.label(exposure), analysis.results["tests"]
+    sentences = []
+    if joint:
+        sentences.append(f"No one coefficient gives the effect of {label}, so it is shown as comparisons.")
+        sentences.append(f"The test of all its terms together gives {test_statement(joint['test'])}.")
+        for product in (term for term in joint["terms"] if ":" in term):
+            sentences.append(f"That of {report.term(product)} gives {test_statement(tests[product])}.")
+    elif not effects:
+        sentences.append(f"No one coefficient gives the effect of {label}; its terms are tested in the appendix.")
+    else:
+        sentences.append(f"The {test_names([tests[exposure]])} of {label} gives {test_statement(tests[exposure])}.")
+    table = Table(
+        f"exposure-{analysis.key}",
+        f"{capitalised(analysis.scale.name)} for {label}: {analysis.name}",
+        ["Comparison", *_headings(analysis)],
+        [[name, *_cells(analysis, effect)] for name, effect in effects.items()],
+        [report.note(analysis), *(["Values of continuous variables are their quartiles."] if joint else [])],
+    )
+    return [*([table] if effects else []), Paragraph(" ".join(sentences))]
+
+
+def _headings(analysis: Reported) -> list[str]:
+    return [capitalised(analysis.scale.name), f"{analysis.level} CI", "p"]
+
+
+def _cells(analysis: Reported, effect: Record) -> list[str]:
+    return [*analysis.scale.cells(effect), numbers.p_value(effect.get("p"))]
+
+
+def _coefficients(report: Report, analysis: Reported) -> list[Block]:
+    found, rows = analysis.results, list[Row | Sequence[str]]()
+    for term, names in found["design"]["terms"].items():
+        test, several = numbers.p_value(found["tests"][term]["p"]), len(names) > 1
+        if several:
+            rows.append([report.term(term), "", "", "", test])
+        for name in names:
+            cells = [report.coefficient(name, analysis), *_cells(analysis, found["coefficients"][name])]
+            rows.append(Row([*cells, "" if several else test], indent=several))
+    if not rows:
+        return [Paragraph("The model has no terms; its intercept, if any, is in the raw model output.")]
+    notes = [report.note(analysis), f"Term p: the {test_names(found['tests'].values())} of the term given all others."]
+    if any(len(parts(term)) > 1 for term in analysis.terms):
+        notes.append(
+            "A variable that is also in a product has its own row, and its own test, only where the variable that "
+            "multiplies it is 0 or at its reference level; neither is an overall effect."
+        )
+    if any(name in analysis.spec.model.shape for name in analysis.terms):
+        notes.append("The coefficients of a spline or polynomial mean nothing singly: see its curve.")
+    title, columns = f"All terms of the {analysis.name}", ["Term", *_headings(analysis), "Term p"]
+    return [Table(f"coefficients-{analysis.key}", title, columns, rows, notes)]
+
+
+def _fit(analysis: Reported) -> list[Block]:
+    fit, sentences = analysis.results["fit"], []
+    if overall := fit.get("overall"):
+        sentences.append(f"The {test_names([overall])} of all terms together gives {test_statement(overall)}.")
+    shares = {"R²": "r2", "adjusted R²": "adj_r2", "predicted R²": "predicted_r2"}
+    shown = [f"{name} = {numbers.fixed(fit[key], 3)}" for name, key in shares.items() if fit.get(key) is not None]
+    sizes = {"residual SD": "sigma", "θ": "theta", "log-likelihood": "loglik", "AIC": "aic"}
+    shown += [f"{name} = {numbers.number(fit[key], 4)}" for name, key in sizes.items() if fit.get(key) is not None]
+    sentences += [f"Fit: {', '.join(shown)}."] if shown else []
+    return [Paragraph(" ".join(sentences), lead=f"Model of the {analysis.name}.")] if sentences else []

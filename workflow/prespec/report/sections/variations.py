@@ -1,14 +1,142 @@
 """Sensitivity analyses beside the primary result."""
 
-from prespec.report.blocks import Block
-from prespec.report.context import Report
+from functools import partial
+from typing import NamedTuple
+
+from prespec.files import Record
+from prespec.report import numbers, plots
+from prespec.report.blocks import Block, Bullets, Figure, Row, Table
+from prespec.report.context import Report, Reported
+from prespec.report.declared import declared_contrasts, declared_scale
+from prespec.report.model_words import exposure_effects
+from prespec.report.words import Scale, capitalised, sentence
+
+FOREST_ROWS = 36
+
+
+class Subject(NamedTuple):
+    """What is estimated. Only estimates with the same scale and outcome share an axis."""
+
+    scale: Scale
+    outcome: str
+    comparison: str
+
+
+Compared = dict[Subject, list[tuple[Reported, Record]]]
 
 
 def section(report: Report) -> list[Block]:
-    """One table and one forest plot."""
-    return []
+    """One table, and one forest plot for each scale."""
+    if not report.with_role("sensitivity"):
+        return []
+    analyses, compared = report.with_role("primary", "sensitivity"), _compared(report)
+    described = Bullets([_description(report, each) for each in analyses if each.spec.role == "sensitivity"])
+    return [described, _table(analyses, compared), *_forests(report, compared)]
 
 
 def synopsis(report: Report) -> list[str]:
     """The range across sensitivity analyses."""
-    return []
+    sentences, variations = [], report.with_role("sensitivity")
+    for subject, found in _compared(report).items() if report.primary.spec.model.exposure else ():
+        estimates = [effect["estimate"] for analysis, effect in found if analysis.spec.role == "sensitivity"]
+        if estimates and found[0][0].spec.role == "primary":
+            low, high = (subject.scale.cell({"estimate": each}) for each in (min(estimates), max(estimates)))
+            span = f"was {low}" if low == high else f"ranged from {low} to {high}"
+            count = numbers.counted(len(estimates), "sensitivity analysis", "sensitivity analyses")
+            sentences.append(f"In {count}, the {subject.scale.name} ({subject.comparison}) {span}.")
+    if failed := sum(bool(each.failure) for each in variations):
+        return [*sentences[:3], f"Of the sensitivity analyses, {failed} gave no estimate."]
+    return sentences[:3]
+
+
+def _effects(report: Report, analysis: Reported) -> dict[str, Record]:
+    exposure = analysis.spec.model.exposure
+    if analysis.spec.effects:
+        contrasts = declared_contrasts(analysis).items()
+        return {f"{report.label(str(exposure))}: {name}": effect for name, effect in contrasts}
+    if exposure:
+        return exposure_effects(report, analysis)
+    slopes = analysis.results.get("coefficients", {}).items()
+    return {report.coefficient(name, analysis): effect for name, effect in slopes if name != "intercept"}
+
+
+def _compared(report: Report) -> Compared:
+    compared: Compared = {}
+    for analysis in report.with_role("primary", "sensitivity"):
+        scale, outcome = declared_scale(report, analysis), report.label(str(analysis.spec.model.outcome), unit=True)
+        for comparison, effect in _effects(report, analysis).items():
+            if effect.get("estimate") is not None:
+                compared.setdefault(Subject(scale, outcome, comparison), []).append((analysis, effect))
+    return compared
+
+
+def _label(analysis: Reported) -> str:
+    return (
+        "Primary" if analysis.spec.role == "primary" else analysis.spec.id
+    ) + " as registered" * analysis.is_original
+
+
+def _description(report: Report, analysis: Reported) -> str:
+    reason = f"{sentence(analysis.spec.reason)} " if analysis.spec.reason else ""
+    failure = f" It gave no estimate. {sentence(analysis.failure['message'])}" if analysis.failure else ""
+    return (
+        f"{report.note(analysis, intervals=not analysis.failure)} {'Reason: ' * bool(reason)}{reason}".strip() + failure
+    )
+
+
+def _table(analyses: list[Reported], compared: Compared) -> Table:
+    rows = []
+    for subject, found in compared.items():
+        rows.append(Row([f"{subject.comparison}; {subject.scale.name} for {subject.outcome}"], strong=True))
+        for analysis, effect in found:
+            cells = [
+                numbers.count(analysis.results["n"]),
+                *subject.scale.cells(effect),
+                numbers.p_value(effect.get("p")),
+            ]
+            rows.append(Row([_label(analysis), analysis.status, *cells], indent=True))
+    shown = {analysis.key for found in compared.values() for analysis, _ in found}
+    if absent := [analysis for analysis in analyses if analysis.key not in shown]:
+        rows.append(Row(["With no estimate to compare"], strong=True))
+        rows += [Row([_label(each), "failed" if each.failure else each.status], indent=True) for each in absent]
+    notes = ["Each sensitivity analysis’s population, model and intervals are listed above."]
+    if one_sided := [_label(each) for each in analyses if each.spec.inference.sides != "two"]:
+        notes.append(f"One-sided p-values: {', '.join(one_sided)}.")
+    columns = ["Analysis", "Status", "n", "Estimate", f"{_levels(analyses)} CI", "p"]
+    return Table("variations", "Sensitivity analyses beside the primary result", columns, rows, notes, "llrrrr")
+
+
+def _levels(analyses: list[Reported]) -> str:
+    return " or ".join(dict.fromkeys(analysis.level for analysis in analyses))
+
+
+def _forests(report: Report, compared: Compared) -> list[Block]:
+    by_axis: dict[tuple[Scale, str], list[list[plots.ForestRow]]] = {}
+    for subject, found in compared.items():
+        if len(found) > 1:
+            rows = [plots.ForestRow(subject.comparison, strong=True)]
+            for analysis, effect in found:
+                rows.append(
+                    plots.ForestRow(_label(analysis), *subject.scale.limits(effect), analysis is report.primary)
+                )
+            pages = by_axis.setdefault((subject.scale, subject.outcome), [[]])
+            for start in range(1, len(rows), FOREST_ROWS - 1):
+                part = [rows[0], *rows[start : start + FOREST_ROWS - 1]]
+                pages += [[]] * (len(pages[-1]) + len(part) > FOREST_ROWS)
+                pages[-1] = pages[-1] + part
+    level = _levels(report.with_role("primary", "sensitivity"))
+    notes = [
+        report.note(report.primary),
+        "The others are described above. An estimate with no counterpart is not drawn.",
+    ]
+    figures = [(scale, outcome, rows) for (scale, outcome), pages in by_axis.items() for rows in pages]
+    return [
+        Figure(
+            f"variations-forest-{number}",
+            f"{capitalised(scale.name)} for {outcome} in the primary and sensitivity analyses",
+            partial(plots.forest, rows=rows, axis_label=f"{capitalised(scale.name)} ({level} CI)", ratio=scale.ratio),
+            notes,
+            plots.forest_height(rows),
+        )
+        for number, (scale, outcome, rows) in enumerate(figures, 1)
+    ]
