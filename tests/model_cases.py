@@ -1,0 +1,58 @@
+"""The models of tests/reference/fits.R, and generated ones."""
+
+import numpy as np
+import pandas as pd
+
+from prespec.data.rows import Rows
+from prespec.models.design import Design
+from prespec.models.estimate import estimate_model
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.variables import Variable
+from support import data_file
+
+LABELS = {"group": ("0", "1", "2"), "grade": ("1", "2", "3"), "band": ("a", "b", "c", "d"), "smoke": ("No", "Yes")}
+VARIABLES = {name: Variable(type="categorical", levels=list(LABELS[name])) for name in ("group", "grade")}
+
+
+def _rows(frame):
+    return Rows.of(dict(frame.select_dtypes("number").items()), LABELS)
+
+
+_births, _gbsg = pd.read_csv(data_file("birthwt")), pd.read_csv(data_file("gbsg"))
+BIRTHS = _rows(_births.assign(group=np.minimum(_births.ftv, 2), band=np.digitize(_births.bwt, [2500, 3000, 3500])))
+GBSG = _rows(_gbsg.assign(months=np.ceil(_gbsg.rfstime / 30), grade=_gbsg.grade - 1))
+
+_TERMS = ["smoke", "lwt", "group"]
+_COX = {
+    "family": "cox",
+    "outcome": "status",
+    "time": "months",
+    "terms": ["hormon", "nodes", "grade"],
+    "strata": ["meno"],
+}
+CASES = {
+    "linear": (BIRTHS, {"family": "linear", "outcome": "bwt", "terms": _TERMS}),
+    "logistic": (BIRTHS, {"family": "logistic", "outcome": "low", "terms": _TERMS}),
+    "poisson": (BIRTHS, {"family": "poisson", "outcome": "ptl", "terms": _TERMS}),
+    "efron": (GBSG, _COX | {"ties": "efron"}),
+    "breslow": (GBSG, _COX | {"ties": "breslow"}),
+    "negative_binomial": (
+        GBSG,
+        {"family": "negative_binomial", "outcome": "nodes", "terms": ["hormon", "age", "grade"]},
+    ),
+    "ordinal": (BIRTHS, {"family": "ordinal", "outcome": "band", "terms": ["smoke", "age", "group"]}),
+}
+
+
+def prepared(rows, **model):
+    analysis = Analysis(id="primary", role="primary", model=model)
+    return analysis, Design.of(analysis.model.all_terms, VARIABLES, analysis.model.shape).placed(rows), rows
+
+
+def estimated(rows, **model):
+    return estimate_model(*prepared(rows, **model))
+
+
+def case(name, **changes):
+    rows, model = CASES[name]
+    return estimated(rows, **model | changes)

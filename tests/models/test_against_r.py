@@ -1,0 +1,96 @@
+"""Every family's estimates, errors, tests and diagnostics, against R's."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from model_cases import BIRTHS, CASES, GBSG, case, prepared
+from prespec.data.rows import Rows
+from prespec.models.collinearity import inflation_factors
+from prespec.models.diagnostics import residuals
+from prespec.models.diagnostics.proportional_hazards import proportional_hazards
+from prespec.models.diagnostics.survival_curves import survival_curves
+from prespec.models.kaplan_meier import kaplan_meier
+from prespec.models.splines import place_knots
+from support import reference
+
+R = reference("fits")
+WITH_TABLES = ["linear", "logistic", "poisson", "efron", "breslow"]
+
+
+def column(records, key):
+    return [record[key] for record in records.values()]
+
+
+@pytest.mark.parametrize("name", WITH_TABLES)
+def test_coefficients_and_term_tests(name):
+    record = case(name).record()
+    for key in ("estimate", "se", "ci_low", "p"):
+        assert column(record["coefficients"], key) == approx(R[name][key], rel=1e-5)
+    assert column(record["tests"], "p") == approx(R[name]["term_p"], rel=1e-5)
+    assert (record["fit"]["loglik"], record["fit"]["aic"]) == approx((R[name]["loglik"], R[name]["aic"]))
+
+
+@pytest.mark.parametrize("name", [*WITH_TABLES, "negative_binomial"])
+def test_robust_errors(name):
+    assert column(case(name, standard_errors="robust").coefficients, "se") == approx(R[name]["robust"], rel=1e-5)
+
+
+@pytest.mark.parametrize("name", WITH_TABLES)
+def test_cluster_robust_errors(name):
+    assert column(case(name, cluster="age").coefficients, "se") == approx(R[name]["cluster"], rel=1e-5)
+
+
+def test_negative_binomial_estimates_its_dispersion():
+    record, expected = case("negative_binomial").record(), R["negative_binomial"]
+    assert column(record["coefficients"], "estimate") == approx(expected["estimate"], rel=1e-5)
+    assert (record["fit"]["theta"], record["fit"]["loglik"]) == approx((expected["theta"], expected["loglik"]))
+
+
+def test_ordinal():
+    estimate, robust = case("ordinal"), case("ordinal", standard_errors="robust")
+    assert estimate.parameters == approx(R["ordinal"]["estimate"], abs=1e-5)
+    assert np.sqrt(estimate.covariance.diagonal()) == approx(R["ordinal"]["se"], rel=1e-3)
+    assert np.sqrt(robust.covariance.diagonal()) == approx(R["ordinal"]["robust"], rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["linear", "logistic", "poisson"])
+def test_influence(name):
+    influence = case(name).influence
+    assert influence.cooks_distance().max() == approx(R[name]["cooks"], rel=1e-5)
+    assert influence.leverage.max() == approx(R[name]["leverage"], rel=1e-5)
+
+
+@pytest.mark.parametrize("ties", ["efron", "breslow"])
+def test_cox_diagnostics_and_baseline(ties):
+    fit, expected = case(ties).fit, R[ties]
+    found = proportional_hazards(fit, plots=True)
+    assert [*column(found["terms"], "statistic"), found["global"]["statistic"]] == approx(expected["zph"], rel=1e-5)
+    assert [plot["y"].max() for plot in found["plots"].values()] == approx(expected["schoenfeld"], rel=1e-5)
+    for kind, values in (("martingale", residuals.martingale(fit)), ("deviance", residuals.cox_deviance(fit))):
+        assert [values.min(), values.max()] == approx(expected[kind], rel=1e-5)
+    patient = Rows.of({"hormon": [0], "nodes": [3], "grade": [1], "meno": [1]})
+    assert fit.regression.predict(patient, 36).expected[0] == approx(expected["risk"])
+
+
+def test_kaplan_meier():
+    curve, expected = kaplan_meier(GBSG["months"], GBSG["status"]), R["kaplan_meier"]
+    steps, (low, high) = np.searchsorted(curve.times, [12, 60], side="right") - 1, curve.limits(0.95)
+    assert curve.at([12, 60]) == approx(expected["survival"])
+    assert [*low[steps], *high[steps]] == approx(expected["low"] + expected["high"])
+    median = survival_curves(case("efron").fit.model, GBSG, 0.95)["curves"]["All"]["median"]
+    assert [median["estimate"], median["ci_low"]] == expected["median"]
+
+
+def test_variance_inflation():
+    _, design, rows = prepared(BIRTHS, **CASES["linear"][1])
+    assert column(inflation_factors(design, rows), "gvif") == approx(R["gvif"])
+
+
+@pytest.mark.parametrize("name", R["knots"])
+def test_knots_are_those_of_rms(name):
+    weight = BIRTHS["lwt"]
+    samples = {"plain": weight, "small": weight[:40], "ties": GBSG["nodes"], "heap": GBSG["pgr"], "few": BIRTHS["ftv"]}
+    samples["half_tied"] = np.maximum(weight, 125) - 4 * (weight == 130)
+    for count, expected in zip((3, 4, 5), R["knots"][name], strict=True):
+        assert place_knots(samples[name], count) == approx(expected)
