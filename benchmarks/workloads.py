@@ -33,21 +33,27 @@ def workload(family: str, n: int, predictors: int, seed: int = 1) -> Rows:
     return Rows.of(columns | {"y": event < censoring, "time": np.minimum(event, censoring)}, {"y": ("0", "1")})
 
 
-def context_for(family: str, rows: Rows, sections: str) -> Context:
+def context_for(family: str, rows: Rows, sections: str, products: tuple[str, ...] = ()) -> Context:
     """The analysis of every predictor, with these further lines of a plan."""
-    terms = [name for name in rows.position if name.startswith("x")]
+    terms = [name for name in rows.position if name.startswith("x")] + list(products)
     plan = {
         "prespec": 1,
         "id": "benchmark",
         "title": "Benchmark",
         "intent": "exploration",
         "data": {"study": {"path": "study.csv"}},
-        "variables": {name: {"type": "binary" if name in rows.labels else "continuous"} for name in rows.position},
+        "variables": {name: _declared(rows.labels.get(name)) for name in rows.position},
         "model": {"family": family, "outcome": "y", "terms": terms} | ({"time": "time"} if family == "cox" else {}),
     }
     text = "".join(f"{key}: {json.dumps(value)}\n" for key, value in plan.items()) + sections
     resolved = parse_plan(text, Path("benchmark.yaml")).plan
     return Context(resolved, resolved.primary, rows)
+
+
+def _declared(labels: tuple[str, ...] | None) -> dict[str, object]:
+    if not labels:
+        return {"type": "continuous"}
+    return {"type": "binary" if len(labels) == 2 else "categorical", "levels": labels}
 
 
 def seconds_each(work: Callable[[int], object], count: int) -> float:

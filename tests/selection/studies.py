@@ -1,5 +1,6 @@
 """Generated studies, and analyses of them."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 from prespec.data.rows import Rows
 from prespec.plan.load import parse_plan
 from prespec.strategy.context import Context
+from support import data_file
 
 FAMILIES = ("linear", "logistic", "poisson", "negative_binomial", "ordinal", "cox")
 TERMS = ["a", "b", "c", "rare", "group", "curve", "a:b", "c:group"]
@@ -58,3 +60,16 @@ def generated(family, seed, n, strength=1.0):
 
 def selection_of(context):
     return context.learn([]).record["selection"]
+
+
+def real(name, factors=(), **levels):
+    """A data set of the repository. Text, binaries and `factors` are coded, in sorted order unless given."""
+    with data_file(name).open() as file:
+        records = list(csv.DictReader(file))
+    columns, labels = {}, {}
+    for column in records[0]:
+        cells = [record[column] for record in records]
+        if column in factors or cells[0][0].isalpha() or set(cells) == {"0", "1"}:
+            labels[column] = levels.get(column, tuple(sorted(set(cells))))
+        columns[column] = [labels[column].index(cell) if column in labels else float(cell) for cell in cells]
+    return Rows.of(columns, labels)

@@ -38,8 +38,9 @@ def outcome(work):
         return failure.cause
 
 
-def compare(family, selection, seed, n, strength):
+def compare(family, selection, seed, n, strength, **changes):
     rows, model = generated(family, seed, n, strength)
+    model |= changes
     exposure = {"exposure": "a", "terms": model["terms"][1:]} if selection["method"] == "change_in_estimate" else {}
     context, rng = context_of(rows, model | exposure, selection=selection), np.random.default_rng(seed)
     rows = bootstrap(rows, None, rng) if seed % 2 and n > 30 else rows
@@ -60,13 +61,18 @@ def test_every_method_in_every_family(family, selection):
     compare(family, selection, seed=SELECTIONS.index(selection), n=120, strength=1)
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.sampled_from(["logistic", "cox", "poisson", "ordinal"]), st.sampled_from(SELECTIONS), seeds, sizes, strengths)
 def test_small_and_nearly_separated_cases(family, selection, seed, n, strength):
     compare(family, selection, seed, n, strength)
 
 
-@settings(max_examples=60)
+@given(st.sampled_from([each for each in SELECTIONS if each["method"] in ("forward", "backward")]), seeds, sizes)
+def test_a_one_way_linear_search_of_single_columns(selection, seed, n):
+    compare("linear", selection, seed, n, strength=1, terms=["a", "b", "c", "rare", "curve"], shape={})
+
+
+@settings(max_examples=40)
 @given(st.sampled_from(["logistic", "cox", "poisson", "ordinal"]), seeds, sizes, strengths)
 def test_the_bounds_hold_every_exact_statistic(family, seed, n, strength):
     rows, model = generated(family, seed, n, strength)

@@ -124,7 +124,6 @@ class Stability:
         assert learnt.regression
         analysis = self.context.analysis
         design = Design.of(self.terms, self.context.variables, learnt.regression.design.shape)
-        prepared = analysis.components or analysis.missing.method == "impute"
         held_out = analysis.selection and analysis.selection.holdout
         rows = with_scores(self.context.rows, learnt.components) if held_out else learnt.rows
         return full_model(analysis, design, rows)

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import qr, solve_triangular
 from scipy.linalg.lapack import dpotrf
 
-from prespec.data.rows import Floats, Index, Rows
+from prespec.data.rows import Floats, Rows
 from prespec.models.basis import ALIASED, ALIASED_WITHIN_TERM, WELL_CONDITIONED
 from prespec.models.design import Design
 from prespec.selection.pool import Terms, hierarchy
@@ -15,20 +15,25 @@ from prespec.selection.pool import Terms, hierarchy
 class Columns:
     """Centred columns, one to a row of `values`, and their weighted cross-products. A linear outcome comes last."""
 
-    def __init__(self, design: Design, rows: Rows, outcome: Floats | None = None) -> None:
-        self.design, self.weights = design, rows.weights
+    def __init__(self, design: Design, rows: Rows, outcome: Floats | None, strata: tuple[str, ...]) -> None:
+        self.design, self.weights, self.n = design, rows.weights, float(rows.weights.sum())
         self._owners = design.terms if len(design.terms) == len(design.names) else _owners(design)
         self._outcome = [] if outcome is None else [len(design.names)]
         values = design.matrix(rows).T
         values = values if outcome is None else np.concatenate([values, outcome[None]])
-        self.n = float(rows.weights.sum())
         self.centre = values.dot(rows.weights) / self.n
-        self.values = values - self.centre[:, None]
+        # A stratified likelihood ignores the strata's means, and a term that the strata absorb is then constant.
+        means = _stratum_means(values, rows, strata) if strata else self.centre[:, None]
+        self.values = values - means
+        self.gram = (self.values * self.weights).dot(self.values.T)
+        # Centring a constant leaves rounding error, which must not pass for a variable.
+        constant = self.gram.diagonal() <= (1e-26 * self.n) * np.vecdot(means, means) / means.shape[1]
+        if np.count_nonzero(constant):
+            self.values[constant] = self.gram[constant] = self.gram[:, constant] = 0
         self._recoding: Floats | None = None
-        self._cross()
+        self.all_regular = _well_conditioned(self.gram)
         if not self.all_regular:
             self._recode()
-            self._cross()
 
     def of(self, model: Terms) -> list[int]:
         return [at for at, term in enumerate(self._owners) if term in model]
@@ -64,17 +69,9 @@ class Columns:
         scale = np.maximum(np.abs(self.values).max(axis=1), 1e-300)
         return scale, (self.values / scale[:, None]).astype(np.float32)
 
-    def to_slopes(self, at: list[int] | Index, coordinates: Floats) -> Floats:
+    def to_slopes(self, at: list[int], coordinates: Floats) -> Floats:
         """Coefficients of these columns, on the scale of the design's own."""
         return coordinates if self._recoding is None else self._recoding[np.ix_(at, at)] @ coordinates
-
-    def _cross(self) -> None:
-        self.gram = (self.values * self.weights).dot(self.values.T)
-        # Centring a constant leaves rounding error, which must not pass for a variable.
-        constant = self.gram.diagonal() <= (1e-26 * self.n) * self.centre**2
-        if self._recoding is None and np.count_nonzero(constant):
-            self.values[constant] = self.gram[constant] = self.gram[:, constant] = 0
-        self.all_regular = _well_conditioned(self.gram)
 
     def _recode(self) -> None:
         """Makes each term orthogonal within itself and to its parts, which leaves every legal model the same model."""
@@ -84,11 +81,19 @@ class Columns:
             at = self.of(below[term]) + list(own) if below[term] else list(own)
             if not 1 < len(at) < len(self.weights):
                 continue
-            triangle = np.linalg.qr(original[at].T, mode="r")
+            triangle = qr(original[at].T, mode="r", check_finite=False)[0][: len(at)]
             if (np.abs(triangle.diagonal()) > ALIASED_WITHIN_TERM * np.linalg.norm(triangle, axis=0)).all():
                 block = solve_triangular(triangle, np.eye(len(at))[:, -len(own) :])
                 self._recoding[np.ix_(at, own)] = block
                 self.values[own] = block.T @ original[at]
+        self.gram = (self.values * self.weights).dot(self.values.T)
+        self.all_regular = _well_conditioned(self.gram)
+
+
+def _stratum_means(values: Floats, rows: Rows, strata: tuple[str, ...]) -> Floats:
+    stratum = rows.groups(strata)
+    sizes = np.bincount(stratum, rows.weights)
+    return np.array([(np.bincount(stratum, x * rows.weights) / sizes)[stratum] for x in values]).reshape(values.shape)
 
 
 def _owners(design: Design) -> tuple[str, ...]:

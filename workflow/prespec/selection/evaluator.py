@@ -15,16 +15,13 @@ from prespec.selection.likelihood import Maximised
 from prespec.selection.pool import Terms
 from prespec.selection.submodel import Submodel
 
-WORTH_COMPILING = 400  # rows
-
 
 class Evaluator:
     def __init__(self, model: Model, design: Design, rows: Rows) -> None:
         self.model, self.design, self.rows = model, design, rows
         self.family = bind_family(model, rows)
-        self.family.compiled = len(rows) >= WORTH_COMPILING
         self.linear = model.family == "linear"
-        self.columns = Columns(design, rows, self.family.y if self.linear else None)
+        self.columns = Columns(design, rows, self.family.y if self.linear else None, model.strata)
         self.n = self.columns.n
         self.spans = design.columns
         self.widths = dict(zip(self.spans, map(len, self.spans.values()), strict=True))
@@ -54,7 +51,7 @@ class Evaluator:
             )
         if self.rank(terms) < width:
             find_basis(self.design.subset(terms), self.rows, orthogonal=True)  # says which columns are at fault
-            raise FitFailure("singular design", "The design is singular: some terms are determined by the others.")
+            raise FitFailure("singular design", "A term is determined by the others, or by the strata. Remove it.")
 
     def penalty(self, criterion: str) -> float:
         """What AIC or BIC charges for a parameter."""

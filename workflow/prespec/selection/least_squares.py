@@ -7,6 +7,7 @@ from math import inf, log, log1p, pi
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from prespec.data.rows import Floats
 from prespec.models.basis import WELL_CONDITIONED
@@ -129,4 +130,4 @@ class Projected(Submodel):
 
     def estimates(self) -> tuple[Floats, Floats]:
         columns = self.evaluator.columns
-        return columns.centre[-1:], columns.to_slopes(self._at, np.linalg.solve(self._triangle, self._coordinates))
+        return columns.centre[-1:], columns.to_slopes(self._at, solve_triangular(self._triangle, self._coordinates))

@@ -8,12 +8,13 @@ from math import inf, isfinite
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import null_space
+from scipy.linalg import null_space, solve_triangular
 
 from prespec.data.rows import Floats
 from prespec.errors import FitFailure
 from prespec.models.newton import TOLERANCE, Maximum, maximise
 from prespec.models.separation import separation
+from prespec.plan.wording import abridged
 from prespec.selection.pool import Terms
 from prespec.selection.quadratic import FAR, Quadratic
 from prespec.selection.submodel import Limits, Submodel, Test
@@ -79,11 +80,10 @@ class Maximised(Submodel):
         ]
 
     def limits(self, terms: list[str]) -> Limits | None:
-        if not self._expandable or (reach := self._settle()) == inf:
+        if not self._expandable or self._rough[1] == inf:
             return None
-        assert self._nearest
-        regular = self._regular_moves(terms)
-        self._quadratic = Quadratic(self.evaluator, self.at, self._nearest, regular)
+        (rough, reach), regular = self._rough, self._regular_moves(terms)
+        self._quadratic = Quadratic(self.evaluator, self.at, rough, regular)
         low, high = self._quadratic.limits(reach)
         if len(regular) == len(terms):
             return low, high
@@ -104,20 +104,21 @@ class Maximised(Submodel):
 
     def _rough_deviance(self) -> tuple[float, float]:
         """And the most that it can be wrong by; see quadratic.py."""
-        reach = self._settle()
-        assert self._nearest
+        rough, reach = self._rough
         if reach == inf:
             return self.deviance, TOLERANCE
-        return -2 * self._nearest.loglik - self._nearest.decrement, reach * self._nearest.decrement
+        return -2 * rough.loglik - rough.decrement, reach * rough.decrement
 
-    def _settle(self) -> float:
-        """Fits roughly, or exactly if that is not enough to bound anything. Gives the reach of the last step."""
+    @cached_property
+    def _rough(self) -> tuple[Maximum, float]:
+        """A fit that is near enough to give bounds, and the reach of its last step; infinite if none is."""
         family = self.evaluator.family
-        nearest = self._nearest or self._maximise(ROUGH)
-        reach = float(family.reach(nearest.origin, nearest.step[: len(family.own_names)], *nearest.extremes))
-        if reach < 1 - FAR:
-            return reach
-        return inf if self.maximum is nearest else self._settle()
+        for tolerance in (ROUGH, TOLERANCE):
+            near = self._maximise(tolerance)
+            reach = float(family.reach(near.origin, near.step[: len(family.own_names)], *near.extremes))
+            if reach < 1 - FAR:
+                return near, reach
+        return near, inf
 
     def _statistic(self, term: str, test: Test) -> float:
         if test != "lr" and (test == "score" or term in self.terms) and self._quadratic and term in self._quadratic.row:
@@ -157,7 +158,11 @@ class Maximised(Submodel):
                 warm = maximise(family, X, start, tolerance)
                 if isfinite(warm.loglik) and (not warm.separated or tolerance == ROUGH):
                     self._nearest = warm
-        self._nearest = self._nearest or maximise(family, X, None, tolerance)
+        try:
+            self._nearest = self._nearest or maximise(family, X, None, tolerance)
+        except FitFailure as failure:
+            tried = abridged(self.evaluator.design.subset(self.terms).terms) or "no terms"
+            raise FitFailure(failure.cause, f"The search could not fit the model with {tried}. {failure}") from None
         return self._nearest
 
     def _finite(self) -> Maximum:
@@ -182,5 +187,5 @@ class Maximised(Submodel):
         return self.evaluator.columns.values.take(self.at, axis=0).T if self._basis is None else self._basis
 
     def _to_slopes(self, coordinates: Floats) -> Floats:
-        coordinates = coordinates if self._basis is None else np.linalg.solve(self._triangle, coordinates)
+        coordinates = coordinates if self._basis is None else solve_triangular(self._triangle, coordinates)
         return self.evaluator.columns.to_slopes(self.at, coordinates)

@@ -78,7 +78,7 @@ class Significance(Rule):
         return n * log1p(stdtrit(df_residual, self.threshold / 2) ** 2 / df_residual)
 
     def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
-        evidence = {"test": self.test, "statistic": statistic, "df": df}
+        evidence: Record = {"test": self.test, "statistic": statistic, "df": df}
         if model.evaluator.linear:
             f, df_residual = self._f(model, np.array(statistic), np.array(df))
             evidence |= {"test": "f", "statistic": float(f), "df_residual": round(float(df_residual))}

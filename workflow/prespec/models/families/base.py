@@ -2,6 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,9 +62,7 @@ class Family(ABC):
         """Weighted cross-products of columns that are laid out one to a row."""
         if not self.compiled:
             return (columns * weights) @ columns.T
-        from prespec.models.families.compiled import weighted_products
-
-        return weighted_products(np.ascontiguousarray(columns), weights)
+        return compiled_kernels().weighted_products(np.ascontiguousarray(columns), weights)
 
     def with_intercept(self, loglik: Any, eta_score: Floats, curvature: Callable[[At], Floats]) -> Evaluation:
         """The evaluation of a family whose only own parameter is the intercept."""
@@ -76,6 +77,12 @@ class Family(ABC):
         """eta with the intercept and any offset."""
         linear = eta + own[..., :1]
         return linear if self.offset is None else linear + self.offset
+
+
+@cache
+def compiled_kernels() -> ModuleType:
+    """Imported on first use, since numba is slow to load."""
+    return import_module("prespec.models.families.compiled")
 
 
 def row_sums(left: Floats, right: Floats) -> Any:

@@ -1,4 +1,4 @@
-"""The information, compiled. A search asks for it thousands of times; one fit would not repay loading numba."""
+"""Compiled twins of the dearest sums. A search needs them thousands of times; one fit would not repay loading numba."""
 
 import numpy as np
 from numba import njit
@@ -52,3 +52,28 @@ def step_sums(columns: Floats, risk: Floats, order: Index, stratum: Index, ends:
             everyone, survivors = running[np.uintp(ends[0, step])], running[np.uintp(ends[1, step])]
             sums[column, step] = everyone * shares[0, step] + survivors * shares[1, step]
     return sums
+
+
+@njit(cache=True, error_model="numpy")
+def cox_terms(
+    eta: Floats, weights: Floats, order: Index, stratum: Index, ends: Index, shares: Floats, step_weight: Floats
+) -> tuple[float, Floats, Floats, Floats]:
+    """Cox._terms, for one model whose every step has weight."""
+    count, steps = len(order), len(step_weight)
+    risk, running, jumps, total = np.empty(count), np.empty(count), np.zeros(count), 0.0
+    for row in range(count):
+        risk[row] = weights[row] * np.exp(eta[order[row]])
+        total = running[row] = risk[row] + (total if row and stratum[row] == stratum[row - 1] else 0.0)
+    log_risks, curvature = 0.0, np.empty(steps)
+    for step in range(steps):
+        at_risk = running[ends[0, step]] * shares[0, step] + running[ends[1, step]] * shares[1, step]
+        hazard = step_weight[step] / at_risk
+        log_risks += step_weight[step] * np.log(at_risk)
+        curvature[step] = hazard / at_risk
+        jumps[ends[0, step]] += hazard * shares[0, step]
+        jumps[ends[1, step]] += hazard * shares[1, step]
+    expected = np.empty(count)
+    for row in range(count - 1, -1, -1):
+        total = jumps[row] + (total if row + 1 < count and stratum[row] == stratum[row + 1] else 0.0)
+        expected[order[row]] = risk[row] * total
+    return log_risks, risk, curvature, expected

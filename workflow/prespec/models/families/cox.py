@@ -30,7 +30,7 @@ class Cox(Family):
         steps = (deaths > 0) * 1.0
         if efron:
             # The shares of an imputed row may sum to a hair over one.
-            steps = np.ceil(deaths - 1e-9) if copies else sets.over_events((self.sorted_weights > 0) * 1.0)
+            steps = np.ceil(deaths - 1e-9) if copies else sets.over_events(np.sign(self.sorted_weights))
         # A batch shares one list of steps; those that a member lacks get no weight.
         most = np.maximum(steps if steps.ndim == 1 else steps.max(axis=0), 1).astype(np.intp)
         self.first_steps = most.cumsum() - most
@@ -106,7 +106,7 @@ class Cox(Family):
         if batch:
             places = places + count * np.arange(prod(batch))[:, None, None]
         jumps = np.bincount(places.ravel(), shares.ravel(), count * prod(batch))
-        return self.sets.running(jumps.reshape(*batch, count), backwards=True)
+        return self.sets.running(np.asarray(jumps, float).reshape(*batch, count), backwards=True)
 
     def by_group(self, by_step: Floats) -> Floats:
         untied = len(self.first_steps) == len(self.group)

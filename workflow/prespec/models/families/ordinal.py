@@ -1,6 +1,7 @@
 """The proportional-odds likelihood: P(Y <= j) = expit(cut_j - eta), as in R's polr."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from prespec.models.families.base import At, Evaluation, Family, bordered, row_s
 class Ordinal(Family):
     def __init__(self, y: Floats, weights: Floats, labels: Sequence[str]) -> None:
         super().__init__(y, weights)
-        self.own_names = tuple(f"{lower}|{upper}" for lower, upper in zip(labels, labels[1:], strict=False))
+        self.own_names = tuple(f"{lower}|{upper}" for lower, upper in pairwise(labels))
         self.own_shift = (-1.0,) * len(self.own_names)
         self.level = y.astype(np.intp)
         cuts = np.arange(len(self.own_names))[:, None]

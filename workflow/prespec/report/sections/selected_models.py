@@ -30,13 +30,17 @@ def beside_full(report: Report, analysis: Reported) -> list[Block]:
         for name, found in full["coefficients"].items()
         if name != "intercept"
     ]
-    measure = f"{analysis.scale.name}\n({analysis.level} CI)"
-    marked = "Selected (exploratory):" if analysis.is_exploratory else "Selected:"
-    columns = ("Coefficient", f"{marked}\n{measure}", "Selected:\np", f"Full:\n{measure}", "Full:\np")
+    columns = beside_full_columns(analysis)
     notes = [report.note(analysis), "The full model has every candidate, and is fitted to the same rows."]
     notes += ["The full model is fitted by Firth’s method."] if full["fit"].get("firth") else []
     title = f"The selected model beside the full model, {analysis.name}"
     return [Table(f"selected-and-full-{analysis.key}", title, columns, rows, notes, "lrrrr")]
+
+
+def beside_full_columns(analysis: Reported) -> tuple[str, ...]:
+    measure = f"{analysis.scale.name}\n({analysis.level} CI)"
+    marked = "Selected (exploratory):" if analysis.is_exploratory else "Selected:"
+    return "Coefficient", f"{marked}\n{measure}", "Selected:\np", f"Full:\n{measure}", "Full:\np"
 
 
 def subsets(report: Report, analysis: Reported) -> list[Block]:

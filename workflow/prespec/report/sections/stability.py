@@ -15,6 +15,7 @@ from prespec.report.words import capitalised, sentence
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+INCLUSION_COLUMNS = ("Term", "In the model", "Bootstrap", "Half-samples")
 _PLOTTED = 30
 _PDF_TERMS = 60
 _PDF_ROWS = 10
@@ -102,7 +103,7 @@ def _inclusion(report: Report, analysis: Reported, found: Record) -> list[Block]
             if at := [place for place in places if (plotted[place] in found["selected"]) == chosen]:
                 axes.barh(at, [100 * shares[plotted[place]] for place in at], 0.6, color=colour, label=label)
         if halves:
-            style = {"color": plots.INK, "markerfacecolor": "white", "markersize": 5, "clip_on": False}
+            style: Record = {"color": plots.INK, "markerfacecolor": "white", "markersize": 5, "clip_on": False}
             axes.plot([100 * halves[term] for term in plotted], places, "o", label="Half-samples", **style)
         axes.set_yticks(places, [plots.wrapped(report.term(term), 40, 1) for term in plotted])
         axes.set(xlim=(0, 100), ylim=(len(plotted) - 0.4, -0.6), xlabel="Resamples that chose the term (%)")
@@ -111,10 +112,9 @@ def _inclusion(report: Report, analysis: Reported, found: Record) -> list[Block]
     used = numbers.counted(found["half_samples"]["replicates"]["used"], "half-sample")
     notes = _notes(report, analysis, f"The bootstrap favours inclusion, so {used} are shown as a stricter view.")
     title = f"How often each term was chosen, {analysis.name}"
-    columns = ("Term", "In the model", "Bootstrap", "Half-samples")
     key = "Bars are the bootstrap’s" + (f", for the {_PLOTTED} chosen most often." if len(terms) > _PLOTTED else ".")
     return [
-        Table(f"inclusion-{analysis.key}", title, columns, rows, notes, "llrr", rows[:_PDF_TERMS]),
+        Table(f"inclusion-{analysis.key}", title, INCLUSION_COLUMNS, rows, notes, "llrr", rows[:_PDF_TERMS]),
         Figure(f"inclusion-plot-{analysis.key}", title, draw, [*notes, key], _height(plotted)),
     ]
 

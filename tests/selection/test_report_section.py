@@ -1,0 +1,98 @@
+"""What the report says of a selection."""
+
+import json
+
+import pytest
+
+from prespec.files import plain
+from prespec.models.estimate import estimate_model
+from prespec.report.blocks import Figure, Notice, Paragraph, Row, Table, walk
+from prespec.report.context import Report
+from prespec.report.figures import draw
+from prespec.report.sections import selection
+from prespec.resampling.engine import run_block, summarise
+from prespec.resampling.stability import Stability
+from prespec.selection.full_model import full_model
+from selection.studies import context_of, real
+
+MODEL = {"family": "logistic", "outcome": "low", "exposure": "smoke", "terms": ["age", "lwt", "race", "ftv"]}
+
+
+def report_of(chosen, resamples=None, **model):
+    stability = resamples and {"resamples": resamples}
+    context = context_of(real("birthwt"), MODEL | model, selection=chosen, stability=stability)
+    learnt, analysis = context.learn([]), context.analysis
+    results = {"n": len(learnt.rows), **learnt.record}
+    results["coefficients"] = estimate_model(analysis, learnt.regression.design, learnt.rows).coefficients
+    results["selection"]["full_model"] = full_model(analysis, context.strategy.design, learnt.rows)
+    if resamples:
+        results["stability"] = summarise(Stability(context), run_block(Stability(context), 0, 1))
+    whole = {"plan": {"resolved": context.plan.model_dump(mode="json")}, "analyses": {"primary": results}}
+    return Report(json.loads(json.dumps(plain(whole))))
+
+
+def tables(blocks):
+    found = (block for block in walk(blocks) if isinstance(block, Table))
+    return {
+        table.key.removesuffix("-primary"): [list(row.cells if isinstance(row, Row) else row) for row in table.rows]
+        for table in found
+    }
+
+
+def prose(blocks):
+    return " ".join(str(block.text) for block in walk(blocks) if isinstance(block, Notice | Paragraph))
+
+
+def test_the_steps_and_verdicts_are_those_recorded():
+    report = report_of({"method": "backward", "stay": 0.1}, resamples=10)
+    blocks = selection.section(report)
+    found = tables(blocks)
+    assert [row[1] for row in found["selection-steps"]] == [
+        "Start with every term",
+        "Drop ftv",
+        "Drop age",
+        "No change",
+    ]
+    verdicts = {row[0]: row[1:] for row in found["selection-verdicts"]}
+    assert verdicts["smoke"] == ["In", "The exposure."]
+    assert verdicts["age"] == ["Out", "Dropped at step 2 (p = 0.508)."]
+    assert [row[1] for row in found["selected-and-full"]].count("left out") == 2
+    assert {"inclusion", "models", "pairs", "coefficient-stability"} <= set(found)
+    assert "The selected model is exploratory" in prose(blocks)
+    assert len(tables(selection.decision_log(report))["selection-log"]) == 1 + 4 + 3 + 2 + 1
+    figures = [block for block in walk(blocks) if isinstance(block, Figure)]
+    assert len(figures) == 3 and all("smoke" in draw(figure, figure.key) for figure in figures[1:])
+
+
+@pytest.mark.parametrize(
+    ("chosen", "method", "table"),
+    [
+        ({"method": "stepwise", "criterion": "bic"}, "adds or drops the term that lowers BIC most", "selection-steps"),
+        ({"method": "forward", "enter": 0.9, "probes": 5}, "5 variables of pure noise", "selection-steps"),
+        ({"method": "two_round", "stay": 0.05}, "term with p above 0.05", "selection-steps"),
+        ({"method": "purposeful"}, "by more than 15%", "selection-steps"),
+        ({"method": "change_in_estimate"}, "by less than 10%", "selection-steps"),
+        ({"method": "best_subsets", "exposure": "after"}, "chosen without smoke", "subsets"),
+    ],
+)
+def test_every_method_is_described_and_shown(chosen, method, table):
+    report = report_of(chosen)
+    methods = prose(selection.methods(report, report.primary))
+    assert method in methods and "turns off the assessment of stability" in methods
+    found = tables([*selection.section(report), *selection.decision_log(report)])
+    assert len(found[table]) > 1 and len(found["selection-verdicts"]) == 5
+    assert found["selection-log"][-1][2] == "End"
+
+
+def test_a_holdout_s_inference_is_called_valid():
+    text = prose(selection.section(report_of({"method": "backward", "holdout": 0.4})))
+    assert "chosen on 113 rows" in text and "are valid" in text and "exploratory" not in text
+
+
+def test_many_failures_make_stability_unreliable():
+    report = report_of({"method": "backward"}, resamples=10)
+    counts = {"planned": 10, "used": 8, "failures": {"separation": 2}, "reliable": False}
+    report.primary.results["stability"]["replicates"] = counts
+    text = prose(selection.section(report))
+    assert "2 of 10 bootstrap resamples gave no model (separation, 2)" in text and "cannot be relied on" in text
+    assert "Too many resamples failed" in selection.synopsis(report)[-1]
