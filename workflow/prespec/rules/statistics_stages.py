@@ -174,7 +174,7 @@ def _scheme(job: Job) -> Scheme:
     if key not in _schemes:
         _schemes.clear()
         if name == "simulation":
-            from prespec.resampling.simulation import ScenarioRun
+            from prespec.resampling.simulation.scenario import ScenarioRun
 
             plan = _plan(job)
             assert plan.simulation

@@ -12,10 +12,10 @@ from prespec.report.sections import (
     effects,
     imputation,
     multiplicity,
+    null_benchmark,
     prediction,
     selection,
     sensitivity,
-    simulation,
     validation,
     variables,
 )
@@ -30,7 +30,7 @@ _FEATURES: tuple[tuple[Callable[[Report, Reported], list[Block]], tuple[str, ...
     (effects.methods, ("effects", "inference")),
     (validation.methods, ("validation",)),
     (sensitivity.methods, ("sensitivity",)),
-    (simulation.methods, ("null_benchmark",)),
+    (null_benchmark.methods, ("null_benchmark",)),
 )
 # What a variation lacks, where the primary analysis has it.
 _TOPICS = {

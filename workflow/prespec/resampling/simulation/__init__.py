@@ -1,0 +1,1 @@
+"""Tries each analysis on data whose truth is known."""
