@@ -17,18 +17,35 @@ data:
   study: {path: data/birthwt.csv, id: subject}
 
 variables:
-  low: {type: binary, levels: {0: No, 1: Yes}, label: Low birth weight}
   bwt: {type: continuous, range: [500, 6000], unit: g, label: Birth weight}
+  low: {type: binary, from: bwt < 2500, levels: {0: No, 1: Yes}, label: Low birth weight}
   smoke: {type: binary, levels: {0: Non-smoker, 1: Smoker}, label: Smoking}
   age: {type: continuous, range: [12, 55], unit: years, label: Mother's age}
   lwt: {type: continuous, range: [60, 350], unit: lb, label: Weight at last period}
   kg: {type: continuous, from: lwt / 2.2046, unit: kg, label: Mother's weight}
-  race: {type: categorical, levels: {white: White, black: Black, other: Other}, label: Race}
-  ht: {type: binary, levels: {0: No, 1: Yes}, label: History of hypertension}
+  race:
+    type: categorical
+    levels: {white: White, black: Black, other: Other}
+    label: Race
+    reason: Stands for social conditions that were not recorded
+  ht: {type: binary, levels: {0: No, 1: Yes}, label: Hypertension}
   ui: {type: binary, levels: {0: No, 1: Yes}, label: Uterine irritability}
+  ftv: {type: count, label: Early visits to a doctor}
 
 population:
   - {keep: age >= 16, reason: Mothers aged 16 or over}
+
+diagram:
+  edges:
+    - smoke -> bwt
+    - smoke <- age -> bwt
+    - smoke <- race -> bwt
+    - smoke <- kg -> bwt
+    - kg -> ht -> bwt
+    - smoke -> ui -> bwt
+    - smoke -> ftv <- illness -> bwt
+  unmeasured: [illness]
+  labels: {illness: Illness in pregnancy}
 
 model:
   family: logistic
@@ -36,6 +53,8 @@ model:
   exposure: smoke
   terms: [age, kg, race]
   expected_signs: {smoke: positive, kg: negative}
+
+sensitivity: {e_value: true}
 
 analyses:
   - id: grams
@@ -48,5 +67,9 @@ analyses:
     model: {shape: {kg: {spline: 3}}, expected_signs: null}
   - id: hypertension
     role: sensitivity
-    reason: Hypertension may influence both smoking and birth weight
+    reason: Hypertension might also influence smoking, though the diagram says not
     model: {terms: [age, kg, race, ht]}
+  - id: unadjusted
+    role: sensitivity
+    reason: Shows how much adjustment matters
+    model: {terms: []}

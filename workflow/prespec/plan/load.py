@@ -6,6 +6,7 @@ from typing import Any
 
 from prespec.files import Record
 from prespec.plan.checks.analysis import check_ids, checked_analysis, listed_variations, typed_analysis
+from prespec.plan.checks.diagram import with_protected_terms
 from prespec.plan.checks.study import check_data, check_wide_sections
 from prespec.plan.problems import Problems, Scope
 from prespec.plan.schema.base import Keys, Section
@@ -51,6 +52,8 @@ def parse_plan(text: str, path: Path) -> PlanFile:
         problems.refuse()
     for at, section in plan.placed_sections():
         plan = _replaced(plan, at, section.resolved(plan, plan.primary))
+    if plan.diagram:
+        plan = plan.model_copy(update={"analyses": tuple(with_protected_terms(plan, each) for each in plan.analyses)})
     return PlanFile(path, text, plan, _stated(tree, study, analyses))
 
 

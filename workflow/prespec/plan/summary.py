@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from prespec.plan.diagram.reading import read
 from prespec.plan.load import PlanFile
 from prespec.plan.needs import needed_variables
 from prespec.plan.schema.data import DataSet
@@ -48,5 +49,23 @@ def _remarks(plan_file: PlanFile) -> Iterator[str]:
         if key in stated and stated[key] is None:
             yield f"Note: {key} is turned off. For its defaults, write `{key}: {{}}`."
     used = {name for data in plan.data for each in plan.analyses for name in needed_variables(plan, each, data)}
+    if plan.diagram:
+        used.update(plan.diagram.sketch().marks)
+        yield from _diagram_remarks(plan)
     if plan.data and (unused := [name for name in plan.variables if name not in used]):
         yield f"Note: no analysis uses {abridged(unused)}."
+
+
+def _diagram_remarks(plan: Plan) -> Iterator[str]:
+    for analysis in plan.analyses:
+        if not (reading := read(plan, analysis)):
+            yield f"Note: the diagram does not cover the analysis {analysis.id}."
+            continue
+        if biases := reading.biases():
+            yield f"Note: the diagram does not justify the analysis {analysis.id}. {biases[0].finding()}"
+        elif analysis is plan.primary:
+            yield "Diagram: the primary analysis leaves no biasing path open."
+        if reading.outside and analysis is plan.primary:
+            yield f"Note: the diagram lacks {abridged(reading.outside)}, so cannot say whether adjusting is safe."
+        if protected := reading.protected(analysis):
+            yield f"Note: the analysis {analysis.id} keeps {abridged(protected)}, as the diagram requires."

@@ -32,7 +32,7 @@ from prespec.report.words import sentence
 
 def findings(report: Report) -> list[str]:
     """What the synopsis says after the primary result."""
-    parts = (multiplicity, variations, subgroups, sensitivity, selection, validation, simulation)
+    parts = (diagram, multiplicity, contrasts, variations, subgroups, sensitivity, selection, validation, simulation)
     return [text for part in parts for text in part.synopsis(report)]
 
 
@@ -73,6 +73,8 @@ def _results(report: Report, analysis: Reported) -> Section:
         blocks = [Notice(f"This analysis gave no estimate. {sentence(analysis.failure['message'])}", "failed")]
     else:
         blocks = [
-            block for part in (contrasts, results, prediction, imputation) for block in part.results(report, analysis)
+            block
+            for part in (contrasts, results, subgroups, prediction, imputation)
+            for block in part.results(report, analysis)
         ]
     return Section(f"results-{analysis.key}", analysis.title, blocks)

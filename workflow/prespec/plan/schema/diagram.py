@@ -1,8 +1,51 @@
 """The causal diagram."""
 
-from prespec.plan.schema.base import Section
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from prespec.plan.diagram.notation import MAX_NODES, Sketch
+from prespec.plan.schema.base import Fault, Section, Text
+
+if TYPE_CHECKING:
+    from prespec.plan.schema.plan import Analysis, Plan
 
 
 class Diagram(Section):
-    edges: tuple[str, ...] = ()
-    unmeasured: tuple[str, ...] = ()
+    edges: tuple[Annotated[str, Field(max_length=2000)], ...] = Field((), max_length=5000)
+    """Each is a chain such as age -> smoke -> low. The double arrow of a <-> b is an unmeasured common cause."""
+    dagitty: str | None = Field(None, max_length=100_000)
+    """The model code from dagitty, in place of the edges or beside them."""
+    unmeasured: tuple[str, ...] = Field((), max_length=MAX_NODES)
+    """The variables of the diagram that the data do not hold."""
+    labels: dict[str, Text] = Field(default_factory=dict, max_length=MAX_NODES)
+    """How the documents name unmeasured variables."""
+    effect: Literal["total", "direct"] = "total"
+    """What the model is to estimate. A direct effect is that which passes through no mediator."""
+    reason: Text | None = None
+    """Why the study goes on although no set of measured variables suffices. The documents print it."""
+
+    @field_validator("edges", mode="before")
+    @classmethod
+    def _not_dagitty(cls, stated: Any) -> Any:
+        if isinstance(stated, str) and "{" in stated:
+            raise ValueError("This looks like dagitty's model code. Put it under `dagitty: |`, in place of `edges`.")
+        return stated.strip().splitlines() if isinstance(stated, str) else stated
+
+    def sketch(self) -> Sketch:
+        sketch = Sketch()
+        if self.dagitty:
+            sketch.add_dagitty(self.dagitty)
+        for chain in self.edges:
+            sketch.add_chain(chain)
+        for name in sketch.marks.keys() & self.unmeasured:
+            sketch.marks[name].add("unmeasured")
+        return sketch
+
+    def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
+        from prespec.plan.checks.diagram import diagram_faults  # it needs the whole schema, which needs this
+
+        return diagram_faults(self, plan)

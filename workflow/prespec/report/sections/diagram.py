@@ -1,9 +1,201 @@
-"""The causal diagram."""
+"""The causal diagram, and what it says of each variable and each analysis."""
 
-from prespec.report.blocks import Block
+from collections.abc import Iterator
+from functools import partial
+
+from prespec.files import Record
+from prespec.plan.diagram.bias import Bias, path_text
+from prespec.report import numbers
+from prespec.report.blocks import Block, Bullets, Figure, Notice, Paragraph, Ref, Section, Table
 from prespec.report.context import Report
+from prespec.report.diagram_figure import drawing_of
+from prespec.report.words import listed, sentence
+
+MAX_SETS_SHOWN = 10
+
+_POSITIONS = {
+    "after_outcome": "It follows from the outcome",
+    "between": "It carries part of the effect",
+    "after_mediator": "It follows from a mediator",
+    "after_exposure": "It follows from the exposure, and does not affect the outcome",
+    "before_both": "It is a cause of the exposure and the outcome only through one other variable",
+    "before_outcome": "It is a cause of the outcome alone",
+    "before_exposure": "It affects the outcome only through the exposure",
+    "apart": "It is a cause of neither the exposure nor the outcome",
+}
 
 
 def section(report: Report) -> list[Block]:
     """A section that follows the objectives, here and in the plan document."""
-    return []
+    if not (diagram := report.results.get("diagram")):
+        return []
+    blocks = [
+        *_verdict(report, diagram),
+        _picture(report, diagram),
+        *_variables(report, diagram),
+        *_minimal_sets(report, diagram),
+        *_choices(report, diagram),
+        *_variations(report, diagram),
+    ]
+    return [Section("diagram", "Causal diagram", blocks)]
+
+
+def synopsis(report: Report) -> list[str]:
+    if not (diagram := report.results.get("diagram")) or diagram["identified"]:
+        return []
+    return ["By the plan’s own causal diagram, no measured variables remove all bias from this estimate."]
+
+
+def _label(report: Report, node: str) -> str:
+    assert report.plan.diagram
+    return report.plan.diagram.labels.get(node) or report.label(node)
+
+
+def _findings(report: Report, biases: list[Record]) -> str:
+    return " ".join(Bias(**bias).finding(partial(_label, report)) for bias in biases)
+
+
+def _note(report: Report) -> str:
+    return f"The diagram ({report.status_of('diagram')}) states the authors’ assumptions, and uses no data."
+
+
+def _verdict(report: Report, diagram: Record) -> Iterator[Block]:
+    assert report.plan.diagram
+    primary, reason = diagram["analyses"]["primary"], report.plan.diagram.reason
+    effect = f"{diagram['effect']} effect of {_label(report, diagram['exposure'])}"
+    text = f"The primary analysis is to estimate the {effect} on {_label(report, diagram['outcome'])}."
+    if diagram["identified"]:
+        text += " If the diagram is right, and the variables are well measured and modelled, it leaves no biasing path"
+        text += " open. An arrow that is absent is an assumption that there is no such effect."
+    if diagram["effect"] == "direct":
+        text += (
+            " A direct effect is estimated with the mediators held fixed, and is taken not to depend on their values."
+        )
+    yield Paragraph(text)
+    if not diagram["identified"]:
+        found = f"No set of measured variables suffices. {_findings(report, primary['biases'])}"
+        yield Notice(f"{found} The plan’s reason for going on: {sentence(reason or '')}")
+    elif reason:
+        yield Paragraph(sentence(reason), lead="The authors’ remark.")
+    if outside := primary["outside"]:
+        yield Notice(
+            f"The model also adjusts for {report.terms(outside)}, which the diagram lacks and so cannot judge."
+        )
+
+
+def _picture(report: Report, diagram: Record) -> Block:
+    label = partial(_label, report)
+    if not (drawing := drawing_of(diagram, label)):
+        edges = [*((*each, "→") for each in diagram["arrows"]), *((*each, "↔") for each in diagram["double_arrows"])]
+        rows = [(label(cause), arrow, label(effect)) for cause, effect, arrow in edges]
+        notes = ["The diagram is too large to draw on a page.", _note(report)]
+        return Table("diagram-picture", "Arrows of the causal diagram", ("From", "Arrow", "To"), rows, notes, "lcl")
+    key = "Dark boxes are the exposure and the outcome, and heavy arrows the effect to be estimated. The primary "
+    key += "analysis holds shaded variables fixed, and not white ones."
+    key += " A dashed box is unmeasured." * bool(diagram["unmeasured"])
+    key += " A dashed double arrow is an unmeasured common cause." * bool(diagram["double_arrows"])
+    return Figure("diagram-picture", "Causal diagram", drawing.draw, [key, _note(report)], drawing.height)
+
+
+def _variables(report: Report, diagram: Record) -> list[Block]:
+    rows = [
+        (_label(report, node), _role(variable), _use(report, diagram, node), _why(report, diagram, node))
+        for node, variable in diagram["variables"].items()
+    ]
+    rows += [
+        (report.label(name), "Other", "Yes", f"It is not in the diagram. {_stated_reason(report, [name])}".strip())
+        for name in diagram["analyses"]["primary"]["outside"]
+    ]
+    key = "A confounder lies on an open back-door path, and a mediator on a causal path. At a collider, two arrows of "
+    key += "a path between the exposure and the outcome meet."
+    title, columns = (
+        "Why each variable is in or out of the primary analysis",
+        ("Variable", "Role", "Adjusted", "Reason"),
+    )
+    return [Table("diagram-variables", title, columns, rows, [key, _note(report)], "llll")] if rows else []
+
+
+def _role(variable: Record) -> str:
+    also = " and collider" if variable["is_collider"] and variable["role"] == "confounder" else ""
+    return f"{variable['role'].capitalize()}{also}"
+
+
+def _use(report: Report, diagram: Record, node: str) -> str:
+    variable = diagram["variables"][node]
+    if terms := variable["terms"]:
+        return "Yes" if node in terms else f"As {report.terms(terms)}"
+    return "Restricted" if variable["selected"] else "Unmeasured" if node in diagram["unmeasured"] else "No"
+
+
+def _why(report: Report, diagram: Record, node: str) -> str:
+    variable = diagram["variables"][node]
+    path = variable["path"] and path_text(variable["path"], partial(_label, report))
+    place = "It lies on a back-door path" if variable["role"] == "confounder" else _POSITIONS[variable["position"]]
+    if variable["selected"]:
+        why = f"{place}. It decides who is in the population."
+    elif path:
+        why = f"It blocks {path}." if variable["terms"] else f"Adjusting for it would open {path}."
+    elif variable["forbidden"] and node not in diagram["unmeasured"]:
+        why = f"{place}, so adjusting for it would bias the {diagram['effect']} effect."
+    elif variable["role"] == "confounder":
+        why = f"{place}, which other variables block." if diagram["identified"] else f"{place}."
+    elif variable["position"] in ("before_outcome", "before_exposure") and node not in diagram["unmeasured"]:
+        change = "gain" if variable["position"] == "before_outcome" else "cost"
+        why = f"{place}. Adjusting for it is not needed, and may {change} precision."
+    else:
+        why = f"{place}."
+    return f"{why} {_stated_reason(report, [node, *variable['terms']])}".strip()
+
+
+def _stated_reason(report: Report, names: list[str]) -> str:
+    reasons = dict.fromkeys(each.reason for name in names if (each := report.variable(name)) and each.reason)
+    return f"The plan: {' '.join(map(sentence, reasons))}" if reasons else ""
+
+
+def _minimal_sets(report: Report, diagram: Record) -> list[Block]:
+    sets = [listed(_label(report, node) for node in each) for each in diagram["minimal_sets"]]
+    if len(sets) <= 1:
+        text = f"There is one: {sets[0]}." if any(sets) else "No adjustment is needed." if sets else "There is none."
+        return [Paragraph(text, lead="Minimal adjustment sets.")]
+    count = ("" if diagram["all_sets_found"] else "at least ") + numbers.count(len(sets))
+    text = f"There are {count}. Each suffices, and none would with a variable fewer."
+    text += f" The {MAX_SETS_SHOWN} smallest that were found follow." * (len(sets) > MAX_SETS_SHOWN)
+    return [Paragraph(text, lead="Minimal adjustment sets."), Bullets(sets[:MAX_SETS_SHOWN])]
+
+
+def _choices(report: Report, diagram: Record) -> Iterator[Block]:
+    for analysis in report.analyses:
+        judged = diagram["analyses"].get(analysis.key, {})
+        if terms := judged.get("protected"):
+            rule = "selection cannot drop" if analysis.spec.selection else "the penalty does not shrink"
+            text = f"In the {analysis.name}, {rule} {report.terms(terms)}, which the diagram needs."
+            text += " No choice among the other terms opens a biasing path." * judged["justified"]
+            yield Paragraph(text, lead="Protected terms.")
+        for name, bias in judged.get("subgroups", {}).items():
+            subject = f"The diagram does not justify the subgroups by {report.label(name)} in the {analysis.name}."
+            yield Notice(f"{subject} {_findings(report, [bias])}")
+
+
+def _variations(report: Report, diagram: Record) -> list[Block]:
+    judged = [(each, diagram["analyses"][each.key]) for each in report.analyses[1:] if not each.is_original]
+    if not judged:
+        return []
+    if all(each["justified"] and not each["outside"] for _, each in judged):
+        return [Paragraph("The diagram justifies each of them too.", lead="Other analyses.")]
+    verdicts = {True: "Yes", False: "No", None: "Not covered"}
+    rows = [(each.title, verdicts[found["justified"]], _grounds(report, found)) for each, found in judged]
+    text = [
+        "An analysis that the diagram does not justify (",
+        Ref("diagram-analyses"),
+        ") is not evidence of the effect.",
+    ]
+    title, columns = "The other analyses against the diagram", ("Analysis", "Justified", "Reason")
+    return [Paragraph(text, "Other analyses."), Table("diagram-analyses", title, columns, rows, [_note(report)], "lll")]
+
+
+def _grounds(report: Report, judged: Record) -> str:
+    if judged["justified"] is None:
+        return "The diagram does not show this analysis’s effect."
+    text = _findings(report, judged["biases"][:2]) or "No biasing path is open."
+    text += " It estimates the direct effect." * judged["is_direct"]
+    return text + (f" The diagram lacks {report.terms(judged['outside'])}." if judged["outside"] else "")

@@ -1,0 +1,86 @@
+"""The main contrasts of an analysis that is repeated, whole, on other rows or with other terms."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from prespec.data.rows import Mask
+from prespec.effects.estimate import main_quantities
+from prespec.effects.pooled import pooled_effects
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.imputation.stack import in_each
+from prespec.models.estimate import estimate_model
+from prespec.plan.schema.model import parts
+from prespec.strategy.context import Context
+
+
+def main_effects(context: Context) -> Record:
+    """The analysis has `effects`. Any imputation, components, knots and selection are learnt afresh."""
+    if not len(context.rows):
+        raise FitFailure("no rows", "No row is left.")
+    analysis, learnt = context.analysis, context.learn()
+    assert learnt.regression
+    design = learnt.regression.design
+    each = in_each(learnt.rows, lambda rows: main_quantities(analysis, estimate_model(analysis, design, rows)))
+    return pooled_effects(analysis, list(each)) | ({"selected": list(learnt.terms)} if analysis.selection else {})
+
+
+def refit(context: Context) -> Record:
+    """{n, events, contrasts, selected}, or with a failure in place of the last two."""
+    model, rows = context.analysis.model, context.rows
+    has_events = model.family not in ("linear", "ordinal")
+    size = {"n": len(rows), "events": round(np.nansum(rows[str(model.outcome)])) if has_events else None}
+    try:
+        effects = main_effects(context)
+    except FitFailure as failure:
+        return size | {"failure": {"cause": failure.cause, "message": failure.message}}
+    return size | {key: effects[key] for key in ("contrasts", "selected") if key in effects}
+
+
+def within(context: Context, kept: Mask) -> Context:
+    return replace(context, rows=context.rows.take(kept))
+
+
+def without_centre(context: Context, name: str, centre: float) -> Context:
+    """Where the centre is a level of a term, the level goes with its rows, and so does a term that has none left."""
+    context = within(context, context.rows[name] != centre)
+    rows, variable, at = context.rows, context.variables[name], int(centre)
+    if not variable.levels or name not in context.analysis.model.predictors:
+        return context
+    if len(variable.levels) == 2:
+        return _without_terms_of(context, name)
+    variable = variable.model_copy(update={"levels": variable.levels[:at] + variable.levels[at + 1 :]})
+    rows = replace(rows.replace({name: rows[name] - (rows[name] > at)}), labels={**rows.labels, name: variable.labels})
+    data = context.plan.data[str(context.plan.development)]
+    data = data.model_copy(update={"variables": data.variables | {name: variable}})
+    plan = context.plan.model_copy(update={"data": {context.plan.development: data}})
+    return Context(plan, context.analysis, rows)
+
+
+def _without_terms_of(context: Context, name: str) -> Context:
+    def others(terms: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(term for term in terms if name not in parts(term))
+
+    model, selection = context.analysis.model, context.analysis.selection
+    changes = {
+        "model": model.model_copy(update={"terms": others(model.terms)}),
+        "selection": selection and selection.model_copy(update={"force": others(selection.force)}),
+    }
+    return replace(context, analysis=context.analysis.model_copy(update=changes))
+
+
+def ranges(refits: list[Record]) -> Record:
+    """For each contrast, over the refits that estimate it."""
+    found: dict[str, list[Record]] = {}
+    for name, contrast in (pair for each in refits for pair in each.get("contrasts", {}).items()):
+        if contrast["estimate"] is not None:
+            found.setdefault(name, []).append(contrast)
+    return {name: _range(contrasts) for name, contrasts in found.items()}
+
+
+def _range(contrasts: list[Record]) -> Record:
+    """`rejected` counts the plan's own test, which is against the margin where there is one."""
+    least, median, greatest = np.quantile([each["estimate"] for each in contrasts], [0, 0.5, 1]).tolist()
+    rejected = sum(each.get("non_inferiority", each)["rejected"] for each in contrasts)
+    return {"count": len(contrasts), "least": least, "median": median, "greatest": greatest, "rejected": rejected}

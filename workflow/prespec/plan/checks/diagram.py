@@ -1,0 +1,123 @@
+"""Checks of the diagram, and of the primary analysis against it. Variations may depart from it, and are marked."""
+
+from collections.abc import Iterator
+
+from prespec.plan.diagram.bias import Bias
+from prespec.plan.diagram.notation import Sketch
+from prespec.plan.diagram.placing import Placer, drawn_graph
+from prespec.plan.diagram.reading import Reading, read
+from prespec.plan.schema.base import Fault, Keys
+from prespec.plan.schema.diagram import Diagram
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.wording import abridged, listed, quoted, suggestion
+
+
+def diagram_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+    """Each stage relies on the one before."""
+    for stage in (_notation_faults, _drawing_faults, _effect_faults, _adjustment_faults):
+        if faults := list(stage(diagram, plan)):
+            yield from faults
+            return
+
+
+def with_protected_terms(plan: Plan, analysis: Analysis) -> Analysis:
+    """What the diagram needs is forced into a selection, and spared by a penalty."""
+    key = "selection" if analysis.selection else "penalty"
+    if not (chooser := getattr(analysis, key)) or not (reading := read(plan, analysis)):
+        return analysis
+    force = tuple(dict.fromkeys((*chooser.force, *reading.protected(analysis))))
+    return analysis.model_copy(update={key: chooser.model_copy(update={"force": force})})
+
+
+def _notation_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+    sketch = Sketch()
+    at: Keys = ("dagitty",)
+    try:
+        if diagram.dagitty:
+            sketch.add_dagitty(diagram.dagitty)
+        for index, chain in enumerate(diagram.edges):
+            at = ("edges", index)
+            sketch.add_chain(chain)
+    except ValueError as error:
+        yield Fault(at, str(error))
+        return
+    if not sketch.arrows and not sketch.shared:
+        yield Fault((), "The diagram has no edges. List them, as in `edges: [age -> smoke -> low, age -> low]`.")
+
+
+def _drawing_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+    sketch = diagram.sketch()
+    unmeasured = sketch.marked("unmeasured")
+    known = [*plan.variables, *plan.primary.scores, *unmeasured]
+    for name in (name for name, marks in sketch.marks.items() if name not in known and "selected" not in marks):
+        message = f"{quoted(name)} is not a declared variable. Declare it, or list it under `unmeasured`."
+        yield Fault(_first_mention(diagram, name), message + suggestion(name, known, "The variables are"))
+    for at, name in [*enumerate(diagram.unmeasured), *((name, name) for name in diagram.labels)]:
+        place = ("unmeasured" if isinstance(at, int) else "labels", at)
+        if name not in sketch.marks:
+            yield Fault(place, f"No edge names {quoted(name)}. Draw or remove it.{suggestion(name, sketch.marks)}")
+        elif name in plan.variables and place[0] == "labels":
+            yield Fault(place, f"{name} is declared under `variables`. State its label there.")
+    for name in (name for name in unmeasured if name in plan.primary.model.variables_used()):
+        yield Fault(("unmeasured",), f"{name} is marked as unmeasured, but the model uses it. Change one or the other.")
+    if cycle := drawn_graph(sketch).cycle():
+        message = f"The diagram has a cycle: {' -> '.join(cycle)}. Nothing can cause itself."
+        advice = "Reverse or remove an arrow, or draw a variable once for each time at which it is measured."
+        yield Fault(_first_mention(diagram, *cycle[:2]), f"{message} {advice}")
+
+
+def _first_mention(diagram: Diagram, *wanted: str) -> Keys:
+    for index, chain in enumerate(diagram.edges):
+        if all(name in Diagram(edges=(chain,)).sketch().marks for name in wanted):
+            return ("edges", index)
+    return ("dagitty",)
+
+
+def _effect_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+    model, placer = plan.primary.model, Placer(plan, plan.primary)
+    if not model.exposure or not model.outcome:
+        yield Fault((), "A diagram justifies the estimate of one effect. State model.exposure, or remove `diagram`.")
+        return
+    for end, name, node in (("exposure", model.exposure, placer.exposure), ("outcome", model.outcome, placer.outcome)):
+        if not node:
+            yield Fault((), f"The diagram lacks the {end}, {name}. Draw its arrows.")
+        elif others := [each for each in placer.sketch.marked(end) if each != node]:
+            message = f"The text marks {listed(others)} as the {end}, but the model's is {name}. Change one of them."
+            yield Fault(("dagitty",), message)
+    if plan.primary.averaging:
+        yield Fault((), "An average of models has no one adjustment set to check. Remove `averaging` or `diagram`.")
+    elif placer.exposure and placer.outcome and not read(plan, plan.primary):
+        message = f"In the diagram the outcome, {model.outcome}, comes before the exposure, {model.exposure}."
+        yield Fault((), f"{message} Reverse the arrows, or exchange the two in the model.")
+
+
+def _adjustment_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+    reading = read(plan, plan.primary)
+    assert reading
+    question = reading.question
+    for bias in reading.biases(question.remediable):
+        if not bias.by_population or bias.kind == "collider":  # no term can undo the others
+            yield Fault((), f"{bias.finding()} {_remedy(bias, reading)}")
+    if not question.is_identified and not diagram.reason:
+        fullest = Reading(question, {node: node for node in question.fullest}, ())
+        yield Fault(
+            (),
+            f"No set of measured variables suffices. {fullest.biases()[0].finding()} To go on all the same, say why "
+            "under `diagram.reason`, which the report prints.",
+        )
+    for analysis in (with_protected_terms(plan, each) for each in plan.analyses if each.penalty):
+        if analysis.penalty and analysis.penalty.unpenalised(analysis) == analysis.model.all_terms:
+            message = f"The diagram needs every term that the analysis {analysis.id} would penalise."
+            yield Fault((), f"{message} Shrinking them would leave confounding. Remove the penalty.")
+
+
+def _remedy(bias: Bias, reading: Reading) -> str:
+    if bias.variable and not bias.by_population:
+        direct = ", or state `effect: direct` in the diagram" if bias.kind == "mediator" else ""
+        return f"Remove {bias.variable} from the model{direct}."
+    question = reading.question
+    lacking = [[node for node in each if node not in reading.adjusted] for each in reading.minimal_sets()]
+    if enough := [each for each in lacking if question.suffices([*reading.adjusted, *each])]:
+        return f"Add {abridged(min(enough, key=len))} to model.terms."
+    blockers = [name for name in bias.path if name in question.fullest and name not in reading.adjusted]
+    return f"Add {listed(blockers, 'or')} to model.terms." if blockers else "Change the terms or the population."

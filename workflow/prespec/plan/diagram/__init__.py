@@ -1,0 +1,1 @@
+"""Causal diagrams: their notation, and what they say about a model's terms."""

@@ -1,0 +1,114 @@
+"""One analysis as the diagram sees it: the effect that it estimates, and all that it conditions on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+
+from prespec.plan.diagram.adjustment import Question
+from prespec.plan.diagram.bias import Bias, Kind
+from prespec.plan.diagram.graph import Graph, Path, reach, route
+from prespec.plan.diagram.placing import SHARED, Placer, drawn_graph, shown
+from prespec.plan.diagram.roles import confounders
+from prespec.plan.needs import filters
+from prespec.plan.schema.plan import Analysis, Plan
+
+MAX_SETS_SEARCHED = 200
+
+
+@dataclass(frozen=True)
+class Reading:
+    question: Question
+    nodes: dict[str, str]  # of each term's variable and stratum that the diagram can place
+    outside: tuple[str, ...]  # those that it cannot
+
+    @property
+    def adjusted(self) -> list[str]:
+        return list(dict.fromkeys(self.nodes.values()))
+
+    def biases(self, graph: Graph | None = None) -> list[Bias]:
+        """The paths are sought in `graph`, if it is not the whole of the biasing one."""
+        question = self.question
+        given = [node for node in question.graph.parents if node in (*self.adjusted, *question.selected)]
+        forbidden = [self._forbidden(node) for node in given if node in question.forbidden]
+        return [*forbidden, *(self._open(path, given) for path in question.open_paths(self.adjusted, graph))]
+
+    def _forbidden(self, node: str) -> Bias:
+        question, children = self.question, self.question.graph.children
+        if node in question.graph.descendants([question.outcome]):
+            after = route(children, [question.outcome], {node})
+            if beside := route(children, [question.exposure], after[1:], {question.outcome}):
+                path = beside + after[: after.index(beside[-1])][::-1]
+                return replace(self._bias("common_effect", path, node), collider=shown(beside[-1]))
+            return self._bias("after_outcome", after, node)
+        before = route(question.graph.parents, [node], question.mediators)[::-1]
+        if node in question.mediators:
+            before = route(children, [node], {question.outcome})
+        path = route(children, [question.exposure], {before[0]}) + before[1:]
+        return self._bias("mediator" if node in question.mediators else "after_mediator", path, node)
+
+    def _open(self, path: Path, given: list[str]) -> Bias:
+        graph = self.question.graph
+        if not (colliders := graph.colliders(path)):
+            return self._bias("indirect" if path[:2] in graph.edges else "back_door", path, None)
+        usable = set(given) - self.question.forbidden
+        openers = {each: route(graph.children, [each], usable)[-1] for each in colliders}
+        collider = min(colliders, key=lambda each: openers[each] in self.question.selected)
+        return replace(self._bias("collider", path, openers[collider]), collider=shown(collider))
+
+    def _bias(self, kind: Kind, path: Path, node: str | None) -> Bias:
+        variable = next((name for name, own in self.nodes.items() if own == node), node and shown(node))
+        return Bias(kind, self.spelt(path), variable, by_population=node in self.question.selected)
+
+    def spelt(self, path: Path) -> list[str]:
+        """Such as [smoke, <-, race, ->, low]."""
+        steps = [path[0]]
+        for left, right in pairwise(path):
+            if not right.startswith(SHARED):
+                forward = (left, right) in self.question.graph.edges
+                steps += ["<->" if left.startswith(SHARED) else "->" if forward else "<-", shown(right)]
+        return steps
+
+    def minimal_sets(self) -> list[list[str]]:
+        """The smallest first; at most MAX_SETS_SEARCHED."""
+        order = list(self.question.graph.parents)
+        found = (sorted(map(order.index, each)) for each in islice(self.question.minimal_sets(), MAX_SETS_SEARCHED))
+        return [[order[at] for at in each] for each in sorted(found, key=lambda each: (len(each), each))]
+
+    def protected(self, analysis: Analysis) -> tuple[str, ...]:
+        """The terms that a selection or a penalty must leave alone. Those that are forced already serve first."""
+        question, chooser = self.question, analysis.selection or analysis.penalty
+        if not chooser:
+            return ()
+        terms = {name: node for name, node in self.nodes.items() if name in analysis.model.terms}
+        if question.suffices(self.adjusted):
+            strata = {self.nodes[name] for name in analysis.model.strata if name in self.nodes}
+            forced = {node for name, node in terms.items() if name in chooser.force}
+            # Of two that block a path, the cause of the outcome gives the more precise estimate.
+            near = reach(question.graph.parents, [question.outcome], {question.exposure})
+            distance = {node: at for at, node in enumerate(near)}
+            candidates = [node for node in self.adjusted if node not in strata]
+            candidates.sort(key=lambda node: (node in forced, -distance.get(node, len(near))))
+            held = set(question.indispensable(candidates, strata))
+        else:
+            held = confounders(question) | (question.mediators if question.direct else set())
+        return tuple(name for name, node in terms.items() if node in held)
+
+
+def read(plan: Plan, analysis: Analysis, also: Iterable[str] = ()) -> Reading | None:
+    """Nothing, where the diagram lacks the analysis's effect. `also` are further variables to condition on."""
+    assert plan.diagram
+    placer, model = Placer(plan, analysis), analysis.model
+    exposure, outcome, drawn = placer.exposure, placer.outcome, drawn_graph(placer.sketch)
+    if not exposure or not outcome or exposure in drawn.descendants([outcome]) or analysis.averaging:
+        return None
+    places = {name: placer.place(name) for name in (*model.predictors, *model.strata, *also) if name != model.exposure}
+    rules = filters(plan, analysis, plan.development) if plan.development else ()
+    selected = {*placer.sketch.marked("selected"), *(node for rule in rules for node in placer.selected_by(rule.keep))}
+    graph = Graph([*drawn.parents, *(node for _, node in placer.added)], [*drawn.edges, *placer.added])
+    measured = placer.sketch.marks.keys() - placer.sketch.marked("unmeasured")
+    ends = {exposure, outcome}
+    question = Question(
+        graph, exposure, outcome, frozenset(measured), frozenset(selected - ends), plan.diagram.effect == "direct"
+    )
+    nodes = {name: node for name, node in places.items() if node and node != exposure}
+    return Reading(question, nodes, tuple(name for name, node in places.items() if not node))
