@@ -74,6 +74,12 @@ def test_a_figure_keeps_dollars_and_underscores_and_is_marked_in_a_rehearsal(dra
     assert {"bell ", REHEARSAL.words} <= set(texts)
 
 
+def test_a_scatter_keeps_every_point_in_one_path():
+    scatter = Figure("dots", "Dots", lambda canvas: plots.points(canvas.add_subplot(), range(300), range(300)))
+    paths = ElementTree.fromstring(draw(scatter, "dots")).findall(".//{*}path[@stroke-linecap='round']")
+    assert [path.get("d").count("L") for path in paths] == [300]
+
+
 @pytest.mark.parametrize(
     ("text", "cell"),
     [

@@ -47,14 +47,19 @@ def test_a_continuous_exposure_has_its_unit():
     assert "was 2.00 per year (" in primary_result(results("exposure: age", coefficients={"age": DOUBLED}))
 
 
-@pytest.mark.parametrize(
-    ("model", "words"),
-    [("terms: [smoke, age:smoke]", "vary with Smoking"), ("shape: {age: {spline: 3}}", "a fitted curve")],
-)
-def test_one_coefficient_never_passes_for_an_effect_that_varies(model, words):
-    said = primary_result(results(f"exposure: age, {model}", coefficients={"age": DOUBLED}))
-    assert words in said
-    assert "2.00" not in said
+@pytest.mark.parametrize("model", ["terms: [smoke, age:smoke]", "shape: {age: {spline: 3}}"])
+def test_one_coefficient_never_passes_for_an_effect_that_varies(model):
+    assert "2.00" not in primary_result(results(f"exposure: age, {model}", coefficients={"age": DOUBLED}))
+
+
+def test_an_effect_that_varies_is_given_as_comparisons():
+    comparisons = [DOUBLED | {"value": "Yes", "versus": "No", "at": {"age": 23}}]
+    found = results(
+        "exposure: smoke, terms: [age, age:smoke]", exposure={"comparisons": comparisons, "test": {"p": 0.3}}
+    )
+    said = primary_result(found)
+    assert "2.00 for Yes vs No at Age = 23 (95% CI" in said
+    assert "all its terms together gives p = 0.300" in said
 
 
 def test_a_standardised_difference_is_not_exponentiated():

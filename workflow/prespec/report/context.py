@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from prespec.files import Record
-from prespec.plan.schema.model import parts
+from prespec.plan.schema.model import Shape, parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import column_names
@@ -196,7 +196,8 @@ class Report:
         text = analysis.regression
         text += f" of {self.label(model.outcome, unit=True)}" if model.outcome else ""
         if terms:
-            text += f" on {self.terms(terms) if len(terms) <= 8 else numbers.counted(len(terms), 'term')}"
+            named = (self.term(term) + _shape_words(model.shape.get(term)) for term in terms)
+            text += f" on {listed(named) if len(terms) <= 8 else numbers.counted(len(terms), 'term')}"
         return text + (f", stratified by {self.terms(model.strata)}" if model.strata else "")
 
     def note(self, analysis: Reported, intervals: str | bool = True, model: bool = True) -> str:
@@ -215,6 +216,10 @@ class Report:
             ignored = ", which intervals and p-values do not allow for" if intervals else ""
             notes.append(f"Exploratory: these rows also chose the terms{ignored}.")
         return " ".join(notes)
+
+
+def _shape_words(shape: Shape | None) -> str:
+    return "" if not shape else " (spline)" if shape.spline else f" (polynomial of degree {shape.degree})"
 
 
 def _one(unit: str) -> str:

@@ -32,12 +32,19 @@ def line(index: int) -> dict[str, Any]:
 
 def points(axes: Axes, x: Sequence[float], y: Sequence[float]) -> None:
     """A scatter of individuals, drawn as one path, which keeps the SVG small and the PDF quick."""
-    from matplotlib.lines import Line2D
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
 
-    # A stroke of no length with round caps is a dot.
-    xs = [each for value in x for each in (value, value, math.nan)]
-    ys = [each for value in y for each in (value, value, math.nan)]
-    axes.add_line(Line2D(xs, ys, color=ACCENT, alpha=0.6, linewidth=2.6, solid_capstyle="round", snap=False))
+    places = [(across, up) for across, up in zip(x, y, strict=True) if across is not None and up is not None]
+    if not places:
+        return
+    # A very short stroke with round ends is a dot.
+    length = (max(places)[0] - min(places)[0]) / 5000
+    ends = [end for across, up in places for end in ((across, up), (across + length, up))]
+    strokes = Path(ends, [Path.MOVETO, Path.LINETO] * len(places))
+    strokes.should_simplify = False
+    axes.add_artist(PathPatch(strokes, fill=False, edgecolor=ACCENT, alpha=0.6, linewidth=2.6, capstyle="round"))
+    axes.update_datalim(places)
     axes.autoscale_view()
 
 

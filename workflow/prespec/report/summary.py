@@ -5,6 +5,7 @@ from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
 from prespec.report.declared import declared_contrasts, declared_scale, non_inferiority, sided
+from prespec.report.model_words import exposure_effects
 from prespec.report.words import Scale, capitalised, listed, sentence
 
 _MOST_NAMED = 6
@@ -44,21 +45,14 @@ def _effect(report: Report, analysis: Reported, exposure: str) -> str | None:
     if contrasts := declared_contrasts(analysis):
         estimates = {f"for {comparison}": each for comparison, each in contrasts.items()}
         return f"{_estimates(subject, scale, estimates, analysis)} {non_inferiority(report, analysis)}".strip()
-    products = [parts(term) for term in analysis.terms if exposure in parts(term)]
-    if modifiers := list(dict.fromkeys(name for names in products for name in names if name != exposure)):
-        # Beside a product, the exposure's own coefficient is only its effect at zero of the other variable.
-        varies = f"the model lets the {scale.name} vary with {report.terms(modifiers)}"
-        return f"{subject}: {varies}, so no single number gives it."
-    if exposure in model.shape:
-        test = analysis.results.get("tests", {}).get(exposure)
-        overall = f" ({numbers.p_statement(test['p'])} against no association)" if test else ""
-        return f"{subject}: the association is a fitted curve{overall}."
     estimates = {}
-    for name, coefficient in analysis.results.get("coefficients", {}).items():
-        if name.partition("[")[0] == exposure:
-            comparison = report.coefficient(name, analysis).removeprefix(report.label(exposure))
-            estimates[f"for{comparison[1:]}" if comparison[0] == ":" else comparison[2:]] = coefficient
-    return _estimates(subject, scale, estimates, analysis)
+    for name, effect in exposure_effects(report, analysis).items():
+        comparison = name.removeprefix(report.label(exposure, unit=True)).removeprefix(report.label(exposure))
+        estimates[f"for{comparison[1:]}" if comparison[0] == ":" else comparison[2:]] = effect
+    if not (joint := analysis.results.get("exposure")):
+        return _estimates(subject, scale, estimates, analysis)
+    overall = f"The test of all its terms together gives {numbers.p_statement(joint['test']['p'])}."
+    return f"{_estimates(subject, scale, estimates, analysis)} No one number gives the whole effect. {overall}"
 
 
 def _estimates(subject: str, scale: Scale, estimates: dict[str, Record], analysis: Reported) -> str | None:

@@ -12,7 +12,10 @@ def appendix(report: Report) -> list[Block]:
     # Variations often repeat the primary analysis's choices, such as its knots.
     made: dict[tuple[str, str, str], list[str]] = {}
     for analysis in report.analyses:
-        for decision in analysis.results.get("decisions", ()):
+        for decision in (
+            *analysis.results.get("decisions", ()),
+            *analysis.results.get("sensitivity", {}).get("decisions", ()),
+        ):
             if decision["topic"] != "selection":
                 rule = capitalised(sentence(decision["rule"]))
                 if decision["threshold"] is not None:
