@@ -70,7 +70,7 @@ def _refuse_aliased(design: Design, triangle: Floats) -> None:
     left, length = np.abs(triangle.diagonal()), np.linalg.norm(triangle, axis=0)
     for at in design.columns.values():
         # Measured against what the term's own earlier columns leave, so that only overlap between terms counts.
-        own = np.abs(np.linalg.qr(triangle[:, at], mode="r").diagonal())
+        own = np.abs(np.diagonal(np.linalg.qr(triangle[:, at], mode="r")))
         aliased = (left[at] < ALIASED * own) | (left[at] < ALIASED_WITHIN_TERM * length[at])
         if aliased.any():
             column = at[np.argmax(aliased)]

@@ -91,7 +91,7 @@ class Estimate:
 
     def combination(self, weights: Floats) -> Record:
         """weights @ parameters with its interval and test: Wald's, or after Firth's method the profile's."""
-        record = wald(weights @ self.parameters, float(self.se(weights)), self.df, self.inference)
+        record = wald(float(weights @ self.parameters), float(self.se(weights)), self.df, self.inference)
         if (firth := self.fit.firth) and weights.any():
             contrast, reach = weights @ self.fit.to_parameters, critical_value(math.inf, self.inference.level)
             root = math.copysign(math.sqrt(max(firth.deviance_without(contrast[None]), 0)), record["estimate"])

@@ -1,5 +1,6 @@
 """Firth's logistic regression: the likelihood times Jeffreys's prior, whose maximum is finite under separation."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -42,17 +43,17 @@ class Firth:
         free, here = null_space(contrast[None]), self.best
         estimate, side = float(contrast @ here.parameters), np.sign(root)
         path = np.linalg.solve(here.curvature, contrast)
-        distance, inside, outside = abs(root) * np.sqrt(contrast @ path), 0.0, np.inf
+        distance, inside, outside = abs(root) * float(np.sqrt(contrast @ path)), 0.0, np.inf
         for _ in range(MAX_HALVINGS * 2):
             path = np.linalg.solve(here.curvature, contrast)
             path /= contrast @ path
             here = self._climb(here.parameters + (estimate + side * distance - contrast @ here.parameters) * path, free)
-            reached = np.sqrt(max(2 * (self.best.loglik - here.loglik), 1e-20))
+            reached = math.sqrt(max(2 * (self.best.loglik - here.loglik), 1e-20))
             if abs(reached - abs(root)) < 1e-7 or outside - inside < 1e-9 * distance:
                 return float(estimate + side * distance)
             inside, outside = (distance, outside) if reached < abs(root) else (inside, distance)
             # Newton's method on the signed root, which is nearly straight; bisection where it leaves the bracket.
-            slope = -side * (here.score @ path) / reached
+            slope = float(-side * (here.score @ path) / reached)
             proposed = min(distance + (abs(root) - reached) / max(slope, 1e-100), 2 * distance)
             distance = proposed if inside < proposed < outside else (inside + outside) / 2
         raise FitFailure("no convergence", "A limit of Firth's profile interval could not be found.")

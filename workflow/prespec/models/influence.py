@@ -53,6 +53,7 @@ class Influence:
         fit = self.fit
         if fit.model.family != "negative_binomial":
             return inverse_root(fit.information)
+        assert self.working_weights is not None
         curvature = fit.rows.weights * self.working_weights
         cross, corner = np.stack([curvature, 0 * curvature]), np.diag([curvature.sum(), 1])
         return inverse_root(bordered(fit.basis.columns, curvature, cross, corner))

@@ -19,7 +19,7 @@ class KaplanMeier:
 
     @property
     def survival(self) -> Floats:
-        return np.cumprod(1 - self.events / self.at_risk)
+        return np.cumprod(1 - self.events / self.at_risk, dtype=np.float64)
 
     @property
     def greenwood(self) -> Floats:
@@ -51,6 +51,6 @@ def kaplan_meier(time: Floats, event: Floats, weights: Floats | None = None) -> 
     """Rows censored at the time of an event are at risk of it."""
     weights = np.ones(len(time)) if weights is None else weights
     times, step = np.unique(time, return_inverse=True)
-    at_risk = np.cumsum(np.bincount(step, weights)[::-1])[::-1]
-    events = np.bincount(step, weights * event)
+    at_risk = np.cumsum(np.bincount(step, weights)[::-1], dtype=np.float64)[::-1]
+    events = np.bincount(step, weights * event).astype(np.float64)
     return KaplanMeier(times[events > 0], at_risk[events > 0], events[events > 0])

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.linalg import null_space
 
 from prespec.data.rows import Floats, Index
 from prespec.files import Record
 from prespec.models.fitting import Fit
-from prespec.models.newton import maximise
+from prespec.models.newton import TOLERANCE, maximise
 from prespec.models.wald import chi_squared_test, joint_test
 
 if TYPE_CHECKING:
@@ -49,15 +50,28 @@ def _wald_statistic(values: Floats, root: Floats) -> float:
 
 
 def _restricted_loglik(estimate: Estimate, kept: Floats, contrasts: Floats) -> float:
-    fit, own = estimate.fit, len(estimate.fit.own)
-    X = (kept.T @ fit.basis.columns.T).T
-    if not X.shape[1] + own:
-        return float(fit.family.evaluate(fit.own, 0 * fit.eta).loglik)
-    # The restricted maximum of the quadratic approximation is a close start, unless the term's effect is large.
-    full, root = fit.parameters, estimate.coordinate_root
-    near = full - root @ np.linalg.lstsq(contrasts @ root, contrasts @ full)[0]
-    start = np.concatenate([near[:own], near[own:] @ kept])
-    with np.errstate(all="ignore"):
-        warm = fit.family.evaluate(start[:own], X @ start[own:]).loglik
-    cold = fit.family.evaluate(fit.family.start(), 0 * fit.eta).loglik
-    return maximise(fit.family, X, start if warm > cold and not fit.theta_is_infinite else None).loglik
+    fit = estimate.fit
+    if not fit.theta_is_infinite and (loglik := _with_full_information(estimate, contrasts)) is not None:
+        return loglik
+    return maximise(fit.family, (kept.T @ fit.basis.columns.T).T).loglik
+
+
+def _with_full_information(estimate: Estimate, contrasts: Floats) -> float | None:
+    """Climbs with the full model's information, which spares a large sample the dearest part of each Newton step.
+
+    None where the dropped effect is so large that this information no longer leads uphill quickly.
+    """
+    fit, root, own = estimate.fit, estimate.coordinate_root, len(estimate.fit.own)
+    free = root @ null_space(contrasts @ root)
+    parameters = fit.parameters - root @ np.linalg.lstsq(contrasts @ root, contrasts @ fit.parameters)[0]
+    previous = np.inf
+    while True:
+        with np.errstate(all="ignore"):
+            here = fit.family.evaluate(parameters[:own], fit.basis.columns @ parameters[own:])
+            step = np.concatenate([here.own_score, here.eta_score @ fit.basis.columns]) @ free
+            remaining = step @ step
+        if not (np.isfinite(here.loglik) and remaining < previous / 4):
+            return None
+        if remaining < TOLERANCE:
+            return float(here.loglik)
+        parameters, previous = parameters + free @ step, remaining

@@ -20,7 +20,8 @@ def _curve(estimate: Estimate, name: str) -> Record:
     """The effect against the median, with a pointwise Wald band, and the test that it is a straight line."""
     design, rows = estimate.fit.design, estimate.fit.rows
     held, median = {other: typical(other, rows) for other in modifiers_of(name, design)}, typical(name, rows)
-    grid = np.union1d(np.linspace(*np.quantile(rows[name], [TAIL, 1 - TAIL]), POINTS), [median])
+    low, high = np.quantile(rows[name], [TAIL, 1 - TAIL])
+    grid = np.union1d(np.linspace(low, high, POINTS), [median])
     weights = estimate.on_slopes(slope_differences(design, name, grid, median, held))
     effect = weights @ estimate.parameters
     reach = critical_value(estimate.df, estimate.inference.level) * estimate.se(weights)

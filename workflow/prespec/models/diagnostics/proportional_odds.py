@@ -23,7 +23,7 @@ def proportional_odds(fit: Fit) -> Record:
     variance = information - cross @ np.linalg.solve(fitted.T @ cross, cross.T)
 
     def test(directions: Floats) -> Record:
-        return score_test(score, variance, np.kron(np.eye(cuts)[:, 1:], others @ directions))
+        return score_test(score, variance, np.kron(np.eye(cuts)[:, 1:], others @ directions).astype(np.float64))
 
     return {"terms": {term: test(fit.directions(term)) for term in fit.design.terms}, "global": test(np.eye(slopes))}
 

@@ -17,7 +17,11 @@ def survival_curves(model: Model, rows: Rows, level: float) -> Record:
     """One curve for all rows, unless the exposure has a few levels."""
     time, event = rows[str(model.time)], rows[str(model.outcome)]
     by = model.exposure if 0 < len(rows.labels.get(str(model.exposure), ())) <= MAX_CURVES else None
-    groups = {label: rows[by] == code for code, label in enumerate(rows.labels[by])} if by else {"All": time == time}
+    groups = (
+        {label: rows[by] == code for code, label in enumerate(rows.labels[by])}
+        if by
+        else {"All": np.full(len(time), True)}
+    )
     ticks = _ticks(float(time.max()))
     curves = {
         label: _curve(time[member], event[member], rows.weights[member], ticks, level)
@@ -39,7 +43,7 @@ def _curve(time: Floats, event: Floats, weights: Floats, ticks: Floats, level: f
     kept = spaced(len(times), MAX_STEPS)
     return {
         "n": round(weights.sum()),
-        "events": round(weights @ event),
+        "events": round(float(weights @ event)),
         "at_risk": [round(weights @ (time >= tick)) for tick in ticks],
         "median": {
             key: _median(times, values, end)

@@ -1,11 +1,14 @@
 """Raw model output."""
 
+import textwrap
+
 from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import Block, Code, Paragraph
 from prespec.report.context import Report, Reported
 from prespec.report.model_words import test_names
 
+WIDTH = 84
 COEFFICIENTS = ("estimate", "se", "ci_low", "ci_high", "p")
 TESTS = ("statistic", "df", "df_residual", "p")
 STATISTICS = ("loglik", "aic", "bic", "df", "sigma", "r2", "adj_r2", "predicted_r2", "theta", "theta_se", "clusters")
@@ -21,12 +24,14 @@ def appendix(report: Report) -> list[Block]:
 def _listing(analysis: Reported) -> str:
     found, model = analysis.results, analysis.spec.model
     fit, tests = found.get("fit", {}), found.get("tests")
-    lines = [f"{analysis.title} ({analysis.status}): {analysis.regression} of {model.outcome}; {analysis.size}"]
+    lines = [f"{analysis.title} ({analysis.status})", f"{analysis.regression} of {model.outcome}; {analysis.size}"]
     lines += [analysis.interval_method] if fit else []
     lines += _columns("coefficient", found["coefficients"] | found.get("cut_points", {}), COEFFICIENTS)
     if tests:
         lines += [*_columns("term", tests, TESTS), f"({test_names(tests.values())})"]
-    lines.append("  ".join(f"{key}={_shown(fit[key])}" for key in STATISTICS if fit.get(key) is not None))
+    lines += textwrap.wrap(
+        "  ".join(f"{key}={_shown(fit[key])}" for key in STATISTICS if fit.get(key) is not None), WIDTH
+    )
     for name, knots in found.get("design", {}).get("knots", {}).items():
         lines.append(f"knots of {name}: {', '.join(map(numbers.stated, knots))}")
     return "\n".join(lines).strip()

@@ -71,19 +71,26 @@ def _exposure(report: Report, analysis: Reported) -> list[Block]:
     elif not effects:
         sentences.append(f"No one coefficient gives the effect of {label}; its terms are tested in the appendix.")
     else:
+        scale = analysis.scale
+        for name, effect in list(effects.items())[:3]:
+            estimate, limits = scale.cells(effect)
+            sentences.append(f"The {scale.name} ({name}) was {estimate}, {analysis.level} CI {limits}.")
         sentences.append(f"The {test_names([tests[exposure]])} of {label} gives {test_statement(tests[exposure])}.")
     table = Table(
         f"exposure-{analysis.key}",
         f"{capitalised(analysis.scale.name)} for {label}: {analysis.name}",
-        ["Comparison", *_headings(analysis)],
+        ["Comparison", *effect_columns(report, analysis)],
         [[name, *_cells(analysis, effect)] for name, effect in effects.items()],
         [report.note(analysis), *(["Values of continuous variables are their quartiles."] if joint else [])],
     )
-    return [*([table] if effects else []), Paragraph(" ".join(sentences))]
+    return [Paragraph(" ".join(sentences)), *([table] if effects else [])]
 
 
-def _headings(analysis: Reported) -> list[str]:
-    return [capitalised(analysis.scale.name), f"{analysis.level} CI", "p"]
+def effect_columns(report: Report, analysis: Reported) -> list[str]:
+    """The headings after a row's label; they read no results, so the plan document's shells can share them."""
+    outcome = report.variable(str(analysis.spec.model.outcome))
+    unit = f" ({outcome.unit})" if outcome and outcome.unit and not analysis.scale.ratio else ""
+    return [capitalised(analysis.scale.name) + unit, f"{analysis.level} CI", "p"]
 
 
 def _cells(analysis: Reported, effect: Record) -> list[str]:
@@ -109,7 +116,7 @@ def _coefficients(report: Report, analysis: Reported) -> list[Block]:
         )
     if any(name in analysis.spec.model.shape for name in analysis.terms):
         notes.append("The coefficients of a spline or polynomial mean nothing singly: see its curve.")
-    title, columns = f"All terms of the {analysis.name}", ["Term", *_headings(analysis), "Term p"]
+    title, columns = f"All terms of the {analysis.name}", ["Term", *effect_columns(report, analysis), "Term p"]
     return [Table(f"coefficients-{analysis.key}", title, columns, rows, notes)]
 
 

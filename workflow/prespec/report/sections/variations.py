@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from prespec.files import Record
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Bullets, Figure, Row, Table
+from prespec.report.blocks import Block, Figure, Notice, Row, Table
 from prespec.report.context import Report, Reported
 from prespec.report.declared import declared_contrasts, declared_scale
 from prespec.report.model_words import exposure_effects
@@ -30,8 +30,12 @@ def section(report: Report) -> list[Block]:
     if not report.with_role("sensitivity"):
         return []
     analyses, compared = report.with_role("primary", "sensitivity"), _compared(report)
-    described = Bullets([_description(report, each) for each in analyses if each.spec.role == "sensitivity"])
-    return [described, _table(analyses, compared), *_forests(report, compared)]
+    failures = [
+        Notice(f"The {each.name} gave no estimate. {sentence(each.failure['message'])}", "failed")
+        for each in report.with_role("sensitivity")
+        if each.failure
+    ]
+    return [_table(report, analyses, compared), *_forests(report, compared), *failures]
 
 
 def synopsis(report: Report) -> list[str]:
@@ -76,15 +80,20 @@ def _label(analysis: Reported) -> str:
     ) + " as registered" * analysis.is_original
 
 
-def _description(report: Report, analysis: Reported) -> str:
-    reason = f"{sentence(analysis.spec.reason)} " if analysis.spec.reason else ""
-    failure = f" It gave no estimate. {sentence(analysis.failure['message'])}" if analysis.failure else ""
-    return (
-        f"{report.note(analysis, intervals=not analysis.failure)} {'Reason: ' * bool(reason)}{reason}".strip() + failure
-    )
+def _differences(report: Report, analysis: Reported) -> str:
+    """The author's reason, then whatever the note on the primary analysis would misstate."""
+
+    def facts(each: Reported) -> list[str]:
+        missing = "missing values imputed" if each.spec.missing.method == "impute" else "complete cases"
+        chosen = "exploratory: intervals and p-values ignore the selection" if each.is_exploratory else "no selection"
+        population = f"population: {report.population(each)}"
+        return [population, missing, report.model(each), each.interval_method, chosen]
+
+    changed = [own for own, usual in zip(facts(analysis), facts(report.primary), strict=True) if own != usual]
+    return " ".join(sentence(capitalised(text)) for text in (analysis.spec.reason, *changed) if text)
 
 
-def _table(analyses: list[Reported], compared: Compared) -> Table:
+def _table(report: Report, analyses: list[Reported], compared: Compared) -> Table:
     rows = []
     for subject, found in compared.items():
         rows.append(Row([f"{subject.comparison}; {subject.scale.name} for {subject.outcome}"], strong=True))
@@ -99,7 +108,8 @@ def _table(analyses: list[Reported], compared: Compared) -> Table:
     if absent := [analysis for analysis in analyses if analysis.key not in shown]:
         rows.append(Row(["With no estimate to compare"], strong=True))
         rows += [Row([_label(each), "failed" if each.failure else each.status], indent=True) for each in absent]
-    notes = ["Each sensitivity analysis’s population, model and intervals are listed above."]
+    notes = [report.note(report.primary)]
+    notes += [f"{_label(each)}: {_differences(report, each)}" for each in analyses if each.spec.role == "sensitivity"]
     if one_sided := [_label(each) for each in analyses if each.spec.inference.sides != "two"]:
         notes.append(f"One-sided p-values: {', '.join(one_sided)}.")
     columns = ["Analysis", "Status", "n", "Estimate", f"{_levels(analyses)} CI", "p"]
@@ -127,7 +137,7 @@ def _forests(report: Report, compared: Compared) -> list[Block]:
     level = _levels(report.with_role("primary", "sensitivity"))
     notes = [
         report.note(report.primary),
-        "The others are described above. An estimate with no counterpart is not drawn.",
+        "The table’s notes say how the others differ. An estimate with no counterpart is not drawn.",
     ]
     figures = [(scale, outcome, rows) for (scale, outcome), pages in by_axis.items() for rows in pages]
     return [
