@@ -227,3 +227,18 @@ def test_inputs_are_never_overwritten(exported, score, tmp_path):
 def test_a_model_in_the_first_format_still_opens(score, tmp_path):
     (tmp_path / "model.json").write_bytes(data_file("pbc").with_name("model-format-1.json").read_bytes())
     assert float(score("age,lwt,race,smoke\n20,120,black,1\n")[0]["prediction"]) == approx(0.66058815)  # R's glm
+
+
+@pytest.mark.parametrize("kind", ["penalised counts", "components", "average of counts"])
+def test_an_imputed_model_is_exported_too(kind, exported, score, tmp_path):
+    data, sections = KINDS[kind]
+    header, first, *others = data_file(data).read_text().splitlines()
+    cells = first.split(",")
+    cells[2] = "NA"
+    (tmp_path / "gap.csv").write_text("\n".join([header, ",".join(cells), *others]))
+    context, learnt = exported(
+        data, sections | {"path": tmp_path / "gap.csv", "missing": {"method": "impute", "imputations": 5}}
+    )
+    rows = score(tmp_path / "gap.csv")
+    assert rows[0]["missing"]
+    assert [float(row["prediction"]) for row in rows[1:]] == approx(learnt.predict(context.rows, None).expected[1:])

@@ -19,22 +19,22 @@ def descend(
 
     Returns twice the fall in the quadratic, and d·information·d.
 
-    A sweep of coordinate descent finds which coefficients are zero. Alone it would crawl along correlated columns,
-    so conjugate gradients then solve for the rest.
+    A sweep of coordinate descent brings coefficients in from zero. It would crawl along correlated columns, so
+    conjugate gradients solve for those that are in.
     """
     members, size = at.shape
     gain, length = np.zeros(members), np.zeros(members)
-    pull = np.empty(size)
+    pull, move = np.empty(size), np.empty(size)
     for member in range(members):
         curvature, b = information[member], at[member]
         for j in range(size):
-            pull[j] = score[member, j]
-        for j in range(size):
-            _subtract(pull, b[j] - anchor[member, j], curvature, j)
+            pull[j], move[j] = score[member, j], b[j] - anchor[member, j]
+        _subtract(pull, move, curvature)
+        solved = False
         for _ in range(MAX_SWEEPS):
-            if not _sweep(curvature, pull, b, lasso[member], ridge[member], tolerance):
+            if not _admit(curvature, pull, b, lasso[member], ridge[member], tolerance) and solved:
                 break
-            _solve_free(curvature, pull, b, lasso[member], ridge[member], tolerance)
+            solved = _solve_free(curvature, pull, b, lasso[member], ridge[member], tolerance)
         for j in range(size):
             step = b[j] - anchor[member, j]
             gain[member] += step * (score[member, j] + pull[j])
@@ -43,61 +43,75 @@ def descend(
 
 
 @_compiled
-def _subtract(vector: Floats, multiple: float, matrix: Floats, row: int) -> None:
-    if multiple != 0:
-        other = matrix[row]
+def _subtract(vector: Floats, multiples: Floats, matrix: Floats) -> None:
+    """vector -= multiples @ matrix, where most of the multiples may be zero."""
+    nonzero = 0
+    for multiple in multiples:
+        nonzero += multiple != 0
+    if 2 * nonzero > len(multiples):
+        product = np.empty(len(vector))
+        np.dot(matrix, multiples, product)  # the matrix is symmetric
         for k in range(len(vector)):
-            vector[k] -= multiple * other[k]
+            vector[k] -= product[k]
+        return
+    for j in range(len(multiples)):
+        multiple = multiples[j]
+        if multiple != 0:
+            for k in range(len(vector)):
+                vector[k] -= multiple * matrix[j, k]
 
 
 @_compiled
-def _sweep(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float) -> bool:
-    """Updates each coefficient that is further than the tolerance from its optimum, and says whether any was."""
+def _admit(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float) -> bool:
+    """Moves each zero coefficient that is pulled harder than its penalty holds it, and says whether any was."""
     moved = False
     for j in range(len(b)):
-        total = curvature[j, j] + ridge[j]
-        target = pull[j] + curvature[j, j] * b[j]
-        shrunken = np.copysign(max(abs(target) - lasso[j], 0.0), target)
-        if total > 0 and abs(shrunken - b[j] * total) > tolerance:
-            best = shrunken / total
-            _subtract(pull, best - b[j], curvature, j)
-            b[j], moved = best, True
+        excess, total = abs(pull[j]) - lasso[j], curvature[j, j] + ridge[j]
+        if b[j] == 0 and excess > tolerance and total > 0:
+            b[j], moved = np.copysign(excess, pull[j]) / total, True
+            entry = b[j]
+            for k in range(len(b)):
+                pull[k] -= entry * curvature[j, k]
     return moved
 
 
 @_compiled
-def _solve_free(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float) -> None:
+def _solve_free(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float) -> bool:
     """Solves for the coefficients that are not zero, on a copy of their part of the problem that fits in the cache."""
-    free = np.flatnonzero(b)
-    count = len(free)
+    free, count = np.empty(len(b), dtype=np.intp), 0
+    for j in range(len(b)):
+        free[count] = j
+        count += b[j] != 0
     matrix, vectors = np.empty((count, count)), np.empty((3, count))
     residual, own, bounded = vectors[0], vectors[1], vectors[2]
     for place in range(count):
         j = free[place]
-        whole, part = curvature[j], matrix[place]
         for other in range(count):
-            part[other] = whole[np.uintp(free[other])]
+            matrix[place, other] = curvature[j, np.uintp(free[other])]
         matrix[place, place] += ridge[j]
         residual[place] = pull[j] - ridge[j] * b[j] - np.copysign(lasso[j], b[j])
         own[place], bounded[place] = b[j], lasso[j] > 0
-    _conjugate_gradients(matrix, residual, own, bounded, tolerance)
+    solved = _conjugate_gradients(matrix, residual, own, bounded, tolerance)
+    move = np.zeros(len(b))
     for place in range(count):
-        _subtract(pull, own[place] - b[free[place]], curvature, free[place])
-        b[free[place]] = own[place]
+        j = free[place]
+        move[j], b[j] = own[place] - b[j], own[place]
+    _subtract(pull, move, curvature)
+    return solved
 
 
 @_compiled
-def _conjugate_gradients(matrix: Floats, residual: Floats, b: Floats, bounded: Floats, tolerance: float) -> None:
+def _conjugate_gradients(matrix: Floats, residual: Floats, b: Floats, bounded: Floats, tolerance: float) -> bool:
     """The penalty has a corner at zero, so a bounded coefficient that gets there is left there."""
     count = len(b)
     direction, product, previous = np.zeros(count), np.empty(count), np.inf
-    for _ in range(10 * count):
+    for _ in range(10 * count + 1):
         norm = 0.0
         for j in range(count):
             residual[j] *= b[j] != 0
             norm += residual[j] * residual[j]
         if norm <= tolerance * tolerance * max(count / 8, 1):
-            return
+            return True
         for j in range(count):
             direction[j] = residual[j] + norm / previous * direction[j]
         np.dot(matrix, direction, product)
@@ -109,12 +123,13 @@ def _conjugate_gradients(matrix: Floats, residual: Floats, b: Floats, bounded: F
             if bounded[j] * b[j] * (b[j] + step * direction[j]) < 0:
                 step, blocking = -b[j] / direction[j], j
         if step == np.inf:
-            return
+            return True
         for j in range(count):
             b[j] += step * direction[j]
             residual[j] -= step * product[j]
         if blocking >= 0:
             b[blocking], previous = 0.0, np.inf
+    return False
 
 
 @_compiled
@@ -132,10 +147,12 @@ def update_information(information: Floats, step: Floats, fall: Floats) -> None:
     """The BFGS update, after which each information gives the fall in the score that its last step met."""
     members, size = step.shape
     for member in range(members):
-        curvature, found, foreseen = information[member], fall[member], np.zeros(size)
+        curvature, found, foreseen = information[member], fall[member], np.empty(size)
+        np.dot(curvature, step[member], foreseen)
+        expected = met = 0.0
         for j in range(size):
-            _subtract(foreseen, -step[member, j], curvature, j)
-        expected, met = np.dot(step[member], foreseen), np.dot(step[member], found)
+            expected += step[member, j] * foreseen[j]
+            met += step[member, j] * found[j]
         # Over a very short step, the fall is mostly rounding.
         if expected > 1e-14 and met > 1e-3 * expected:
             # Dividing first, into arrays, stops the compiler from moving the divisions into the inner loop.
@@ -143,6 +160,6 @@ def update_information(information: Floats, step: Floats, fall: Floats) -> None:
             for j in range(size):
                 added[j], removed[j] = found[j] / met, foreseen[j] / expected
             for j in range(size):
-                row, more, less = curvature[j], added[j], removed[j]
+                more, less = added[j], removed[j]
                 for k in range(size):
-                    row[k] += more * found[k] - less * foreseen[k]
+                    curvature[j, k] += more * found[k] - less * foreseen[k]

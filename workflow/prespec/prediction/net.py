@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,14 @@ class Problem:
         squares *= 1 / scale[:, None] ** 2
         return cls(model, rows, columns, squares, centre, scale, penalised / penalised.mean())
 
+    @cached_property
+    def products(self) -> tuple[Floats, Floats]:
+        """An intercept and the columns, times the roots of the weights; and their cross-products."""
+        rooted = np.empty((1 + len(self.columns), len(self.rows)))
+        rooted[0] = np.sqrt(self.rows.weights)
+        np.multiply(self.columns, rooted[0], out=rooted[1:])
+        return rooted, rooted @ rooted.T
+
 
 class Net:
     """Proximal Newton steps on -loglik/n. Each member has some of the rows, with their weights, and zeros for the rest.
@@ -84,7 +93,7 @@ class Net:
             self._evaluate(self.at.copy())
         self.information = np.empty((*self.at.shape, self.at.shape[1]))
         if self.is_linear or (start is None and problem.model.family == "logistic"):
-            self._start_information(weights)
+            self._start_information(problem, weights)
         else:
             self._refresh(np.ones(len(weights), dtype=bool))
 
@@ -107,16 +116,12 @@ class Net:
         self.ridge_weight[:, self.own :] = factor * variance * varies / np.sqrt(self.variance[:, None])
         self.held[:, self.own :][~varies] = np.inf  # a column that is constant in a member stays at zero
 
-    def _start_information(self, weights: Floats) -> None:
+    def _start_information(self, problem: Problem, weights: Floats) -> None:
         """Where every row has the same curvature, a member's cross-products are the whole's, less its fold's."""
-        root = np.sqrt(weights.max(axis=0))
-        rooted = np.empty((1 + len(self.columns), len(root)))
-        rooted[0] = root
-        np.multiply(self.columns, root, out=rooted[1:])
-        whole, mean = rooted @ rooted.T, row_sums(weights, self.family.y) / self.n
+        (rooted, whole), mean = problem.products, row_sums(weights, self.family.y) / self.n
         curvatures = (1 / self.variance if self.is_linear else mean * (1 - mean)) / self.n
         for member, curvature in enumerate(curvatures):
-            left_out = rooted.compress(weights[member] == 0, axis=1)
+            left_out = rooted.take(np.flatnonzero(weights[member] == 0), axis=1)
             self.information[member] = (whole - left_out @ left_out.T) * curvature
 
     def largest_lambda(self, mix: float) -> Floats:

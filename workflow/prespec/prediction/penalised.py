@@ -61,6 +61,10 @@ def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: Rows) -> P
     if not np.isfinite(X).all():
         name = design.names[np.argmin(np.isfinite(X).all(axis=0))]
         raise FitFailure("missing values", f"The column {name} has missing or infinite values.")
+    if len(forced) == len(design.terms):
+        raise FitFailure(
+            "nothing to penalise", "Every term is forced, so none is left to penalise. Remove the penalty."
+        )
     if forced:
         # Nothing holds back an unpenalised slope, so these must have a finite estimate by themselves.
         fit_regression(model.model_copy(update={"on_separation": "stop"}), design.subset(forced), rows)
