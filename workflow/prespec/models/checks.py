@@ -1,5 +1,7 @@
 """Whether the rows can carry the model, judged before it is fitted. What the fit itself shows is in diagnostics/."""
 
+import re
+
 import numpy as np
 
 from prespec.data.rows import Rows
@@ -35,13 +37,27 @@ def some_of(items: list[str]) -> str:
     return listed([*items[:MAX_NAMED], *more])
 
 
+def labelled(name: str, design: Design) -> str:
+    """A term or coefficient with its variables' labels, as the report names them."""
+
+    def label(column: re.Match[str]) -> str:
+        variable = design.variables.get(column[1])
+        return ((variable and variable.label) or column[1]) + (f" = {column[2]}" if column[2] else "")
+
+    return re.sub(r"([^:\['^]+)(?:\[(.*?)\](?=:|$))?", label, name)
+
+
 def _sparse_cells(model: Model, design: Design, rows: Rows) -> Record | None:
     factors = dict.fromkeys(":".join(name for name in parts(term) if name in rows.labels) for term in design.terms)
     factors |= {str(model.outcome): None} if model.family == "ordinal" else {}
     cells = [cell for term in factors for cell in cells_of(model, term, rows)]
     if not cells:
         return None
-    sparse = [f"{cell.name} ({counts})" for cell in cells if (counts := _sparse_counts(model, cell))]
+    sparse = [
+        f"{', '.join(f'{labelled(name, design)} = {level}' for name, level in cell.levels.items())} ({counts})"
+        for cell in cells
+        if (counts := _sparse_counts(model, cell))
+    ]
     if sparse:
         return check("Sparse cells", True, f"Estimates rest on counts under {SPARSE} for {some_of(sparse)}.")
     counted = {"linear": "rows", "ordinal": "rows", "logistic": "events and non-events"}.get(model.family, "events")
@@ -83,7 +99,7 @@ def _collinearity(design: Design, rows: Rows) -> Record | None:
     if len(factors) < 2:
         return None
     ranked = sorted(factors, key=lambda term: -round(factors[term]["vif"], 9))
-    shown = [f"{term} ({factors[term]['vif']:,.1f})" for term in ranked]
+    shown = [f"{labelled(term, design)} ({factors[term]['vif']:,.1f})" for term in ranked]
     high = [text for term, text in zip(ranked, shown, strict=True) if factors[term]["vif"] > HIGH_INFLATION]
     message = (
         f"The variance inflation factor is above {HIGH_INFLATION} for {some_of(high)}, so their separate effects are "

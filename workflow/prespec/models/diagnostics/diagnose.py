@@ -4,7 +4,7 @@ import numpy as np
 
 from prespec.data.rows import Rows
 from prespec.files import Record
-from prespec.models.checks import check, some_of
+from prespec.models.checks import check, labelled, some_of
 from prespec.models.diagnostics.curves import fitted_curves
 from prespec.models.diagnostics.dispersion import dispersion, dispersion_check
 from prespec.models.diagnostics.influential import influence_check, influence_summary
@@ -71,14 +71,14 @@ def _checks(estimate: Estimate, record: Record) -> list[Record]:
     elif fit.model.family != "linear" and fit.design.terms:
         checks.append(check("Separation", False, "Every estimate is finite."))
     if "influence" in record:
-        checks.append(influence_check(record["influence"]))
+        checks.append(influence_check(record["influence"], fit.design))
     if "dispersion" in record:
         checks.append(dispersion_check(estimate, record["dispersion"], ALPHA))
     for key, title in (("proportional_hazards", "Proportional hazards"), ("proportional_odds", "Proportional odds")):
         if key in record:
-            checks.append(assumption_check(title, record[key], fit.model.exposure, ALPHA))
+            checks.append(assumption_check(title, record[key], fit, ALPHA))
     if any(sign["agrees"] is not None for sign in record["signs"].values()):
-        against = [name for name, sign in record["signs"].items() if sign["agrees"] is False]
+        against = [labelled(name, fit.design) for name, sign in record["signs"].items() if sign["agrees"] is False]
         message = f"The sign is not the expected one for {some_of(against)}." if against else "All are as expected."
         checks.append(check("Expected signs", bool(against), message))
     return checks

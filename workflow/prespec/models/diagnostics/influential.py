@@ -3,7 +3,8 @@
 import numpy as np
 
 from prespec.files import Record
-from prespec.models.checks import check
+from prespec.models.checks import check, labelled
+from prespec.models.design import Design
 from prespec.models.diagnostics.points import thinned
 from prespec.models.diagnostics.residuals import linear_predictor
 from prespec.models.estimate import Estimate
@@ -33,12 +34,13 @@ def influence_summary(estimate: Estimate, plots: bool) -> Record:
     return record
 
 
-def influence_check(summary: Record) -> Record:
+def influence_check(summary: Record, design: Design) -> Record:
     distance, changes = summary["cooks_distance"], summary["dfbeta"]
     message, large = f"The largest Cook’s distance is {distance:.2g}", distance > LARGE
     if changes:
         name = max(changes, key=lambda name: round(changes[name]["in_se"], 9))
-        message += f", and the most that one row moves a slope is {changes[name]['in_se']:.2f} standard errors ({name})"
+        message += f", and the most that one row moves a slope is {changes[name]['in_se']:.2f} standard errors"
+        message += f" ({labelled(name, design)})"
         large |= changes[name]["in_se"] > LARGE
     if alone := summary.get("leverage", {}).get("full"):
         message += f"; {alone} of the rows each decide a coefficient alone, which these measures cannot show"

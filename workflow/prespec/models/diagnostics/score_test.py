@@ -4,7 +4,8 @@ import numpy as np
 
 from prespec.data.rows import Floats
 from prespec.files import Record
-from prespec.models.checks import check, some_of
+from prespec.models.checks import check, labelled, some_of
+from prespec.models.fitting import Fit
 from prespec.models.wald import chi_squared_test
 
 
@@ -18,12 +19,13 @@ def score_test(score: Floats, variance: Floats, directions: Floats) -> Record:
     return chi_squared_test(np.sum(along**2 / values[informed]), int(informed.sum()))
 
 
-def assumption_check(title: str, tests: Record, exposure: str | None, alpha: float) -> Record:
+def assumption_check(title: str, tests: Record, fit: Fit, alpha: float) -> Record:
     """Some term among many will reach alpha by chance, so only the global test and the exposure's raise a caution."""
     if not tests["global"]["df"]:
         return check(title, True, "These rows cannot test the assumption.")
     doubtful = [term for term, test in tests["terms"].items() if test["p"] < alpha]
     rejected = tests["global"]["p"] < alpha
     overall = f"The global score test {'rejects' if rejected else 'does not reject'} it at the {alpha:g} level"
-    by_term = f"by term, it is rejected for {some_of(doubtful)}" if doubtful else "no term’s own test rejects it"
-    return check(title, rejected or exposure in doubtful, f"{overall}; {by_term}.")
+    named = some_of([labelled(term, fit.design) for term in doubtful])
+    by_term = f"by term, it is rejected for {named}" if doubtful else "no term’s own test rejects it"
+    return check(title, rejected or fit.model.exposure in doubtful, f"{overall}; {by_term}.")
