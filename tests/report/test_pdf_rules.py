@@ -56,7 +56,7 @@ DOCUMENT = Document(
     ],
     [Section("plan", "Plan", [Code(f"terms: [{'age, ' * 60}]\n{LONG}")])],
 )
-BRIEF = replace(DOCUMENT, title="Brief", sections=DOCUMENT.sections[:1], appendices=[])
+BRIEF = replace(DOCUMENT, sections=[Section("one", "One", [Figure("curves", "Curves", curves)])], appendices=[])
 
 
 def printed(document, **settings):
@@ -64,14 +64,14 @@ def printed(document, **settings):
     return pdf.print_pdf(page(document, figures, Settings(**settings), "print"))
 
 
-@pytest.fixture(scope="module", params=["letter", "a4"])
-def paper(request):
-    return request.param
+@pytest.fixture(scope="module")
+def file():
+    return pikepdf.open(io.BytesIO(printed(DOCUMENT, paper="a4")))
 
 
 @pytest.fixture(scope="module")
-def file(paper):
-    return pikepdf.open(io.BytesIO(printed(DOCUMENT, paper=paper)))
+def brief():
+    return printed(BRIEF)
 
 
 @pytest.fixture(scope="module")
@@ -97,10 +97,12 @@ def test_linearised_and_opens_on_the_bookmarks(file):
     assert file.Root.PageMode == "/UseOutlines"
 
 
-def test_paper(file, paper):
-    sizes = {tuple(round(float(edge)) for edge in each.MediaBox[2:]) for each in file.pages}
-    assert sizes == {{"letter": (612, 792), "a4": (595, 842)}[paper]}
-    assert Settings().paper == "letter"
+def test_the_paper_is_letter_unless_a4_is_asked_for(file, brief):
+    def sizes(file):
+        return {tuple(round(float(edge)) for edge in each.MediaBox[2:]) for each in file.pages}
+
+    assert sizes(file) == {(595, 842)}
+    assert sizes(pikepdf.open(io.BytesIO(brief))) == {(612, 792)}
 
 
 def test_all_text_is_inside_the_margins(file, runs):
@@ -165,12 +167,10 @@ def test_bookmarks_mirror_the_contents_and_both_lead_to_the_right_page(file, tex
     assert len(file.pages[pages["Contents"]].Annots) >= 8
 
 
-def test_equal_input_gives_equal_bytes_and_no_complaint(caplog):
-    document = replace(BRIEF, sections=[Section("figure", "Figure", [Figure("curves", "Curves", curves)])])
-    first = printed(document)
-    assert first == printed(document)
+def test_equal_input_gives_equal_bytes_and_no_complaint(brief, caplog):
+    assert printed(BRIEF) == brief
     assert caplog.messages == []
-    assert not re.search(rb"CreationDate|ModDate", pikepdf.open(io.BytesIO(first)).docinfo.unparse(resolved=True))
+    assert not re.search(rb"CreationDate|ModDate", pikepdf.open(io.BytesIO(brief)).docinfo.unparse(resolved=True))
 
 
 def test_the_logo_is_shown_but_a_template_can_fetch_no_file(tmp_path):

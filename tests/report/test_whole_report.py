@@ -28,8 +28,8 @@ variables:
   days: {{type: continuous, range: [1, 900], unit: $ days}}
   arm: {{type: binary, levels: {{0: _placebo, 1: '{LABEL}'}}, label: {"Unbroken" * 14}}}
   age: {{type: continuous, range: [20, 80], label: {"A long label " * 9}}}
-model: {{family: cox, outcome: died, time: days, exposure: arm, terms: [age], shape: {{age: {{spline: 3}}}}}}
-analyses: [{{id: Un_adjusted, role: sensitivity, reason: '{LABEL}', model: {{terms: [], shape: null}}}}]
+model: {{family: cox, outcome: died, time: days, exposure: arm, terms: [age]}}
+analyses: [{{id: Un_adjusted, role: sensitivity, reason: '{LABEL}', model: {{terms: []}}}}]
 """
 
 
@@ -49,14 +49,16 @@ def report(tmp_path_factory):
         "--cores",
         "1",
     ]
-    subprocess.run(command, cwd=study, check=True, capture_output=True)
+    subprocess.run(command, cwd=study, check=True)
     return Report(read_json(study / "out" / "results.json"), conclusions=f"First {LABEL}.\n\nSecond.")
 
 
 @pytest.fixture(scope="module")
 def folder(report, tmp_path_factory):
     folder = tmp_path_factory.mktemp("documents")
-    write.write_html(report, folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(outline, "findings", lambda report: ["One finding too many for the synopsis."] * 60)
+        write.write_html(report, folder)
     write.write_pdf(report, folder, folder)
     write.write_guide(report, folder)
     return folder

@@ -15,7 +15,7 @@ _GAP = 6
 _INDENT = 10
 _LONGEST_WORD = 140  # a longer one is broken
 _READABLE = 84  # a column of words is not squeezed below this
-_NUMERIC = re.compile(r"(to|[-+−–<>≤≥=±∞\d.,;:%()\[\]/ ex*†‡])*")
+_NUMERIC = re.compile(r"(to|NR|[-+−–<>≤≥=±∞\d.,;:%()\[\]/ ex*†‡])*")
 _NUMBER_GROUP = re.compile(r"[^(]+|\(.*")
 
 
@@ -131,13 +131,13 @@ def _share(needs: Sequence[_Need]) -> list[float]:
         room = _PAGE - sum(widths)
         wants = [want - width for want, width in zip(wanted, widths, strict=True)]
         if sum(wants) > room:
-            widths = [width + extra for width, extra in zip(widths, _ration(wants, room), strict=True)]
+            widths = [width + extra for width, extra in zip(widths, ration(wants, room), strict=True)]
             break
         widths = list(wanted)
     return widths
 
 
-def _ration(wants: Sequence[float], room: float) -> list[float]:
+def ration(wants: Sequence[float], room: float) -> list[float]:
     """Small wants are met in full, so that one column of long text does not make all the others wrap."""
     given = [0.0] * len(wants)
     for served, index in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):

@@ -79,7 +79,7 @@ def _document(
         for path, digest in data.get("hashes", {}).items()
     }
     facts = [
-        ("Plan", edition if version else f"{plan.id}, not registered"),
+        ("Plan", edition),
         ("Plan hash (SHA-256)", report.results["plan"]["hash"]),
         *(("Data hash (SHA-256)", f"{digest}\n{path}") for path, digest in files.items()),
         ("Software", f"prespec {report.results['software']['prespec']}"),

@@ -79,9 +79,11 @@ def log_axis(axes: Axes, which: Literal["x", "y"] = "x") -> None:
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = sorted(axes.get_xlim() if which == "x" else axes.get_ylim())
     decades = math.log10(high / low)
-    multiples = (1, 2, 5) if decades < 2 else (1,)
+    multiples = (1, 1.5, 2, 3, 5, 7) if decades < 0.9 else (1, 2, 5) if decades < 2 else (1,)
     axis.set_major_locator(
-        MaxNLocator(4) if decades < 0.8 else LogLocator(subs=multiples, numticks=6 if decades < 6 else 4)
+        MaxNLocator(4, steps=[1, 2, 5, 10])
+        if decades < 0.45
+        else LogLocator(subs=multiples, numticks=6 if decades < 6 else 4)
     )
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: numbers.stated(value)))
@@ -100,7 +102,7 @@ class ForestRow:
 
 
 def forest_height(rows: Sequence[ForestRow]) -> float:
-    return min(0.8 + 0.17 * len(rows) * (0.6 + _label_lines(rows)), 7.5)
+    return min(0.7 + 0.15 * len(rows) * (0.45 + _label_lines(rows)), 7.5)
 
 
 def _label_lines(rows: Sequence[ForestRow]) -> int:

@@ -14,9 +14,16 @@ _MOST_NAMED = 6
 def primary_result(results: Record) -> str:
     report = Report(results)
     if not report.primary.results:
-        scenarios = numbers.counted(len(results.get("simulation") or ()), "scenario")
-        return f"The plan’s strategy was simulated in {scenarios}; no data were analysed."
+        from prespec.report.sections import simulation
+
+        return " ".join([simulated(report), *simulation.synopsis(report)])
     return "\n".join(f"{label} {text}".strip() for label, text in primary_findings(report))
+
+
+def simulated(report: Report) -> str:
+    """For a plan that only simulates."""
+    scenarios = numbers.counted(len(report.results.get("simulation") or ()), "scenario")
+    return f"No data were analysed: the plan was simulated in {scenarios}."
 
 
 def primary_findings(report: Report) -> list[tuple[str, str]]:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Ref
+from prespec.report.columns import ration
 from prespec.report.context import Report
 from prespec.report.sections import history
-from prespec.report.summary import primary_findings
+from prespec.report.summary import primary_findings, simulated
 from prespec.report.words import listed, sentence
 
+_PAGE = 2900  # characters
 _AIMS = {
     "explanation": "To estimate the association of {exposure} with {outcome}.",
     "prediction": "To develop and assess a model that predicts {outcome}.",
@@ -18,25 +20,32 @@ _AIMS = {
 
 
 def section(report: Report, findings: Sequence[str]) -> list[Block]:
-    primary = primary_findings(report)
-    # The limits, in characters, add up to less than a page holds.
-    parts = (
-        ("Question.", [report.plan.objectives or _aim(report)], 550, "objectives"),
-        ("Design.", [report.plan.design or ""], 350, "objectives"),
-        ("Participants.", _participants(report), 400, "data"),
-        *(
-            (f"Primary result. {label}".strip(), [text], 900 if len(primary) == 1 else 600, "results")
-            for label, text in primary
-        ),
-        ("Further results.", findings, 1100, None),
-        ("Cautions.", _cautions(report), 350, None),
-        ("Deviations.", history.synopsis(report), 550, "history"),
-    )
-    return [_paragraph(lead, texts, limit, key) for lead, texts, limit, key in parts if any(texts)]
+    before = [
+        ("Question.", _joined([report.plan.objectives or _aim(report)]), "objectives"),
+        ("Design.", _joined([report.plan.design or ""]), "objectives"),
+        ("Participants.", _joined(_participants(report)), "data"),
+    ]
+    primary = [(f"Primary result. {label}".strip(), text, "results") for label, text in primary_findings(report)]
+    after = [
+        ("Further results.", _joined(findings), None)
+        if primary
+        else ("Results.", _joined([simulated(report), *findings]), None),
+        ("Cautions.", _joined(_cautions(report)), None),
+        ("Deviations.", _joined(history.synopsis(report)), "history"),
+    ]
+    # The primary result is served first, and the other parts share what is left of the page.
+    served = ration([len(text) for _, text, _ in primary], _PAGE / 2)
+    others = ration([len(text) for _, text, _ in before + after], _PAGE - sum(served))
+    limits = [*others[: len(before)], *served, *others[len(before) :]]
+    parts = zip([*before, *primary, *after], limits, strict=True)
+    return [_paragraph(lead, text, int(limit), key) for (lead, text, key), limit in parts if text]
 
 
-def _paragraph(lead: str, texts: Sequence[str], limit: int, key: str | None) -> Paragraph:
-    whole = " ".join(" ".join(map(sentence, texts)).split())
+def _joined(texts: Sequence[str]) -> str:
+    return " ".join(" ".join(map(sentence, texts)).split())
+
+
+def _paragraph(lead: str, whole: str, limit: int, key: str | None) -> Paragraph:
     if len(whole) <= limit:
         return Paragraph(whole, lead)
     # Ends with a sentence where it can, since half a result could mislead.
@@ -72,7 +81,8 @@ def _participants(report: Report) -> list[str]:
 
 
 def _cautions(report: Report) -> list[str]:
-    holders = (*report.results.get("data", {}).values(), report.primary.results)
+    primary = report.primary.results
+    holders = (*report.results.get("data", {}).values(), primary, primary.get("diagnostics", {}))
     raised = [
         check["check"] for holder in holders for check in holder.get("checks", ()) if check["outcome"] == "caution"
     ]
