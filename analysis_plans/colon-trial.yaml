@@ -5,19 +5,23 @@ intent: explanation
 seed: 1
 authors: [Trial statistician]
 background: >
-  One of the first successful trials of adjuvant chemotherapy for stage C colon cancer. The data are the deaths in the
-  colon data set of R's survival package.
+  One of the first successful trials of adjuvant chemotherapy for stage C colon
+  cancer. The data are the deaths in the colon data set of R's survival package.
 objectives: >
-  To estimate the effect on overall survival of levamisole, alone or with fluorouracil (5-FU), against observation.
-design: A randomised trial with three parallel arms. Every patient is analysed in the arm assigned.
-prior_access: These data are public and widely analysed. This plan is an example, and proves nothing about them.
+  To estimate the effect on overall survival of levamisole, alone or with
+  fluorouracil (5-FU), against observation.
+design: A randomised trial with three parallel arms, analysed as assigned.
+prior_access: >
+  These data are public and widely analysed. This plan is an example, and
+  proves nothing about them.
 
 estimand:
   population: Adults with resected stage C colon cancer.
   treatment: Levamisole with 5-FU, and levamisole alone, each against observation.
   variable: Time from randomisation to death from any cause.
   intercurrent_events: >
-    Stopping treatment, and further therapy after a recurrence: treatment policy. Deaths count whatever came before.
+    Stopping treatment, and further therapy after a recurrence: treatment policy.
+    Deaths count whatever came before.
   summary: Hazard ratio, conditional on age, sex, positive nodes and obstruction.
 
 data:
@@ -30,14 +34,21 @@ variables:
     levels: {Obs: Observation, Lev: Levamisole, Lev+5FU: Levamisole + 5-FU}
     label: Treatment
   died: {type: binary, column: status, levels: {0: Censored, 1: Died}, label: Death}
-  days: {type: continuous, column: time, range: [1, 4000], unit: days, label: Follow-up}
-  years: {type: continuous, from: days / 365.25, unit: years, label: Time from randomisation}
+  days: {type: continuous, column: time, range: [1, 4000], label: Days followed}
+  years: {type: continuous, from: days / 365.25, unit: years, label: Follow-up}
   age: {type: continuous, range: [18, 90], unit: years, label: Age}
-  older: {type: binary, from: age >= 65, levels: {0: Under 65, 1: 65 or over}, label: Age group}
+  older:
+    type: binary
+    from: age >= 65
+    levels: {0: Under 65, 1: 65 or over}
+    label: Age group
   sex: {type: binary, levels: {0: Female, 1: Male}, label: Sex}
-  node4: {type: binary, levels: {0: Four or fewer, 1: More than four}, label: Positive nodes}
+  node4: {type: binary, levels: {0: Up to 4, 1: Over 4}, label: Positive nodes}
   obstruct: {type: binary, levels: {0: No, 1: Yes}, label: Obstruction}
-  differ: {type: categorical, levels: {1: Well, 2: Moderate, 3: Poor}, label: Differentiation}
+  differ:
+    type: categorical
+    levels: {1: Well, 2: Moderate, 3: Poor}
+    label: Differentiation
 
 model:
   family: cox
@@ -53,6 +64,9 @@ effects:
 
 inference: {alpha: 0.05, sides: two}
 
+sensitivity:
+  specifications: {optional: [[age, sex], node4, obstruct]}
+
 multiplicity:
   method: holm
   hypotheses:
@@ -66,7 +80,7 @@ analyses:
     effects: {method: standardised, horizon: 5, subgroups: []}
   - id: stratified
     role: sensitivity
-    reason: Does not assume proportional hazards for the number of nodes or for obstruction
+    reason: Does not assume proportional hazards for positive nodes or obstruction
     model: {terms: [age, sex], strata: [node4, obstruct]}
   - id: curved-age
     role: sensitivity

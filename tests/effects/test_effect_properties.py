@@ -129,6 +129,13 @@ def test_a_failure_of_positivity_is_named(births, exposure, named):
         births.effects(LINEAR + "effects: {method: weighted}", lambda rows: rows.replace({"smoke": exposure(rows)}))
 
 
+def test_standardising_over_a_level_that_lacks_an_arm_raises_a_caution(births):
+    def lacking(rows):
+        return rows.replace({"smoke": np.where(rows["race"] == 0, 1, rows["smoke"])})
+
+    assert outcomes(births.effects(LINEAR + "effects: {method: standardised}", lacking))["Positivity"] == "caution"
+
+
 def test_poor_overlap_raises_cautions(births):
     def lopsided(rows):
         return rows.replace({"smoke": (rows["lwt"] > 120) != (np.arange(len(rows)) % 40 == 0)})

@@ -1,11 +1,12 @@
 """Cautions about the effects themselves, beyond those about the model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from prespec.data.rows import Rows
 from prespec.effects.arms import arms_of, effects_of
 from prespec.effects.contrasts import count_arms
 from prespec.effects.horizon import check_follow_up
+from prespec.effects.propensity import missing_arm
 from prespec.files import Record
 from prespec.models.checks import check, some_of
 from prespec.plan.schema.plan import Analysis
@@ -14,7 +15,7 @@ SMALL_ARM = 30
 FEW_EVENTS = 10
 
 
-def check_effects(analysis: Analysis, rows: Rows) -> Iterator[Record]:
+def check_effects(analysis: Analysis, terms: Sequence[str], rows: Rows) -> Iterator[Record]:
     effects = effects_of(analysis)
     if effects.horizon:
         yield check_follow_up(analysis, rows)
@@ -22,6 +23,8 @@ def check_effects(analysis: Analysis, rows: Rows) -> Iterator[Record]:
         yield _check_range(analysis, rows)
     elif effects.method != "conditional":
         yield _check_size(analysis, rows)
+        if gap := missing_arm(str(analysis.model.exposure), (*terms, *analysis.model.strata), rows):
+            yield check("Positivity", True, f"The model alone speaks for some rows’ outcomes, as {gap}.")
 
 
 def _check_range(analysis: Analysis, rows: Rows) -> Record:

@@ -53,13 +53,14 @@ def not_estimated(analysis: Analysis, rows: Rows, under: Place, failure: Record)
 
 
 def count_arms(analysis: Analysis, rows: Rows) -> Record:
-    """Each arm's rows, with their events and follow-up where the model has them."""
-    model, counts = analysis.model, {}
+    """Each arm's rows, with their follow-up and their events, up to any horizon, where the model has them."""
+    model, horizon, counts = analysis.model, effects_of(analysis).horizon, {}
+    events = rows[str(model.outcome)] * (rows[str(model.time)] <= horizon if horizon else 1)
     for level, label in enumerate(rows.labels.get(str(model.exposure), ())):
         weights = rows.weights * (rows[str(model.exposure)] == level)
         counts[label] = {"n": round(weights.sum())}
         if model.family not in ("linear", "ordinal"):
-            counts[label]["events"] = round(weights @ rows[str(model.outcome)])
+            counts[label]["events"] = round(float(weights @ events))
         if model.time:
             counts[label]["time"] = weights @ rows[model.time]
     return counts

@@ -31,7 +31,7 @@ def effect_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
     weighting = dict(arms.diagnostics)
     facts: dict[Place, object] = {
         ("arms",): count_arms(analysis, rows),
-        ("checks",): [*check_effects(analysis, rows), *weighting.pop("checks", ())],
+        ("checks",): [*check_effects(analysis, design.terms, rows), *weighting.pop("checks", ())],
     }
     if weighting:
         facts["weighting",] = weighting

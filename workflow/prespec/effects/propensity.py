@@ -1,5 +1,6 @@
 """The propensity model: a logistic regression of the exposure on the other terms, multinomial for several arms."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -60,7 +61,8 @@ class Propensity:
 def fit_propensity(exposure: str, design: Design, rows: Rows) -> Propensity:
     """`design` is the outcome model's; its terms that involve the exposure are set aside."""
     design = design.subset(term for term in design.terms if exposure not in parts(term))
-    _require_every_arm(exposure, design, rows)
+    if gap := missing_arm(exposure, design.terms, rows):
+        raise _no_overlap(gap)
     basis = find_basis(design, rows, orthogonal=True)
     columns, arms = np.vstack([np.ones(len(rows)), basis.columns.T]), len(rows.labels[exposure])
     eta: Floats = np.zeros((arms, len(rows)))
@@ -90,13 +92,15 @@ def _advance(here: Propensity, eta: Floats, move: Floats) -> Floats:
     return next((trial for trial in trials if loglik(trial) >= floor), eta)
 
 
-def _require_every_arm(exposure: str, design: Design, rows: Rows) -> None:
+def missing_arm(exposure: str, terms: Sequence[str], rows: Rows) -> str | None:
+    """In words, the first level of a term that has rows but lacks an arm."""
     arms, arm = rows.labels[exposure], positions(rows[exposure])
-    for name in (term for term in design.terms if term in rows.labels):
+    for name in (term for term in terms if term in rows.labels and term != exposure):
         counts = np.zeros((len(rows.labels[name]), len(arms)))
         np.add.at(counts, (positions(rows[name]), arm), 1)
         for level, absent in np.argwhere((counts == 0) & counts.any(axis=1, keepdims=True)):
-            raise _no_overlap(f"no row with {name} = {rows.labels[name][level]} has {exposure} = {arms[absent]}")
+            return f"no row with {name} = {rows.labels[name][level]} has {exposure} = {arms[absent]}"
+    return None
 
 
 def _separating_term(design: Design, basis: Basis, step: Floats) -> str:

@@ -10,7 +10,8 @@ from prespec.effects.arms import effects_of
 from prespec.effects.quantities import Place, Quantities
 from prespec.files import Record
 from prespec.models.wald import joint_test, wald
-from prespec.plan.schema.effects import Inference, contrast_name, is_ratio
+from prespec.plan.schema.effects import contrast_name, is_ratio
+from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.plan import Analysis
 
 

@@ -19,7 +19,7 @@ from prespec.models.regression import Regression
 from prespec.models.second_fit import confirm
 from prespec.models.term_tests import drop_columns
 from prespec.models.wald import critical_value, wald
-from prespec.plan.schema.effects import Inference
+from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.plan import Analysis
 
 

@@ -5,7 +5,7 @@ import math
 from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from prespec.files import Record
-from prespec.plan.schema.effects import Inference
+from prespec.plan.schema.inference import Inference
 
 
 def critical_value(df: float, level: float) -> float:

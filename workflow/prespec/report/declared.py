@@ -75,18 +75,28 @@ def non_inferiority(report: Report, analysis: Reported) -> str:
     )
 
 
-def effect_note(report: Report, analysis: Reported, intervals: bool = True) -> str:
-    """The note that lets a table or figure of effects stand alone."""
-    method, model = effects_of(analysis).method, analysis.spec.model
-    if method == "conditional":
-        return report.note(analysis, intervals)
-    errors = f"{'cluster-robust ' if model.cluster else ''}influence-function standard errors"
-    pooled = ", pooled by Rubin’s rules" if analysis.spec.missing.method == "impute" else ""
-    words = intervals and f"{analysis.level} confidence intervals from {errors}{pooled}"
-    if method == "standardised":
-        return f"{report.note(analysis, words)} Predictions are averaged over the rows analysed."
+def effect_source(report: Report, analysis: Reported) -> str:
+    """What gives the analysis's effect: its model, or the standardisation or weighting that it declares."""
+    effects, model = analysis.spec.effects, analysis.spec.model
+    if not effects or effects.method == "conditional":
+        return report.model(analysis)
+    if effects.method == "standardised":
+        return f"{report.model(analysis)}, with predictions averaged over the rows analysed"
     terms = [term for term in analysis.terms if model.exposure not in parts(term)]
     weights = f"inverse-probability weights from {named(report, terms)}" if terms else "equal weights"
-    chosen = " Exploratory: these rows also chose the terms." if analysis.is_exploratory else ""
-    outcome = report.label(str(model.outcome), unit=True)
-    return f"{report.note(analysis, words, model=False)} Outcome: {outcome}, with {weights}.{chosen}"
+    return f"{report.label(str(model.outcome), unit=True)} by {report.label(str(model.exposure))}, with {weights}"
+
+
+def effect_intervals(analysis: Reported) -> str:
+    effects, model = analysis.spec.effects, analysis.spec.model
+    if not effects or effects.method == "conditional":
+        return analysis.interval_method
+    errors = f"{'cluster-robust ' if model.cluster else ''}influence-function standard errors"
+    pooled = ", pooled by Rubin’s rules" if analysis.spec.missing.method == "impute" else ""
+    return f"{analysis.level} confidence intervals from {errors}{pooled}"
+
+
+def effect_note(report: Report, analysis: Reported, intervals: bool = True) -> str:
+    """The note that lets a table or figure of the analysis's effect stand alone, whatever its method."""
+    note = report.note(analysis, intervals and effect_intervals(analysis))
+    return note.replace(f"Model: {report.model(analysis)}.", f"Model: {effect_source(report, analysis)}.")

@@ -58,6 +58,7 @@ def appendices(report: Report) -> list[Section]:
         *contrasts.appendix(report),
         *equation.appendix(report),
         *data.appendix(report),
+        *imputation.appendix(report),
         *diagnostics.appendix(report),
     ]
     return [

@@ -8,7 +8,8 @@ from pydantic import Field, field_validator
 from prespec.plan.schema.base import Identifier, Keys, Section, Text
 from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.diagram import Diagram
-from prespec.plan.schema.effects import Effects, Estimand, Inference
+from prespec.plan.schema.effects import Effects, Estimand
+from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.multiplicity import Multiplicity

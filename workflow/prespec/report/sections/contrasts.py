@@ -8,6 +8,7 @@ from prespec.report.context import Report, Reported
 from prespec.report.declared import (
     at_horizon,
     comparison,
+    declared_contrasts,
     declared_scale,
     effect_note,
     effects_of,
@@ -17,16 +18,28 @@ from prespec.report.declared import (
 )
 from prespec.report.sections import subgroups
 from prespec.report.sections.effects import quantity_name
-from prespec.report.words import capitalised
+from prespec.report.words import capitalised, listed
 
+MAX_IN_SYNOPSIS = 2
 _PLAIN = measure_scale("mean_difference")
 
 
 def results(report: Report, analysis: Reported) -> list[Block]:
     """Under this analysis's heading in the results."""
-    if "effects" not in analysis.results:
-        return []
-    return [*_main(report, analysis), *subgroups.results(report, analysis)]
+    return _main(report, analysis) if "effects" in analysis.results else []
+
+
+def synopsis(report: Report) -> list[str]:
+    """The effects of the first secondary and supplementary analyses, where they are few enough for a sentence."""
+    sentences = []
+    for each in report.with_role("secondary", "supplementary")[:MAX_IN_SYNOPSIS]:
+        found, scale = declared_contrasts(each), declared_scale(report, each)
+        if 0 < len(found) <= MAX_IN_SYNOPSIS:
+            shown = ((name, *scale.cells(effect)) for name, effect in found.items())
+            estimates = listed(f"{value} for {name} ({each.level} CI {limits})" for name, value, limits in shown)
+            outcome = report.label(str(each.spec.model.outcome), unit=True)
+            sentences.append(f"In the {each.name} of {outcome}, the {scale.name} was {estimates}.")
+    return sentences
 
 
 def appendix(report: Report) -> list[Block]:
@@ -109,9 +122,9 @@ def _mean_notes(report: Report, analysis: Reported) -> list[str]:
         notes.append(f"Rates are events per {per}, with intervals made on the log scale.")
     if analysis.spec.missing.method == "impute":
         notes.append("Counts are those of the first imputed data set.")
-    if effects.horizon:
-        crude = "Crude risks are Kaplan–Meier estimates. " * bool("crude" in found and found["arms"])
-        notes.append(f"{crude}Events are counted over the whole of follow-up.")
+    if effects.horizon and found["arms"]:
+        crude = " Crude risks are Kaplan–Meier estimates." * bool("crude" in found)
+        notes.append(f"Events are counted up to that time.{crude}")
     return [" ".join(notes)] if notes else []
 
 
@@ -124,7 +137,7 @@ def contrast_columns(report: Report, analysis: Reported) -> list[str]:
         "Estimate" if has_others else capitalised(scale.name),
         *([] if scale.ratio else ["SE"]),
         f"{analysis.level} CI",
-        f"{capitalised(sided(analysis))}p-value",
+        "One-sided\np-value" if sided(analysis) else "p-value",
         *([f"Crude ({analysis.level} CI)"] if is_adjusted(analysis.spec) else []),
     ]
 

@@ -51,7 +51,7 @@ def _conditional(report: Report, analysis: Reported) -> list[str]:
 def _standardised(report: Report, analysis: Reported) -> list[str]:
     model, quantity = analysis.spec.model, quantity_name(analysis)
     by_time = ", in proportion to their follow-up" if model.time and model.family != "cox" else ""
-    sources = "the model, its baseline hazard," if model.family == "cox" else "the model"
+    sources = "the model with its baseline hazard" if model.family == "cox" else "the model"
     has_hc3 = model.is_robust and not model.cluster and model.family != "cox"
     return [
         f"Each row’s {quantity}{at_horizon(report, analysis)} is predicted as if it had each level of the exposure "

@@ -18,9 +18,11 @@ NO_ESTIMATE = "No estimate"
 
 
 def results(report: Report, analysis: Reported) -> list[Block]:
+    """Under this analysis's heading in the results."""
+    if "subgroups" not in analysis.results.get("effects", {}):
+        return []
     blocks: list[Block] = []
-    effects = effects_of(analysis)
-    for number, pair in enumerate(effects.contrasts if effects.subgroups else (), 1):
+    for number, pair in enumerate(effects_of(analysis).contrasts, 1):
         blocks.append(_table(report, analysis, pair, f"subgroups-{analysis.key}-{number}"))
         if number <= MAX_PLOTTED:
             blocks += _forests(report, analysis, pair, f"subgroup-forest-{analysis.key}-{number}")
@@ -57,6 +59,7 @@ def _table(report: Report, analysis: Reported, pair: Pair, key: str) -> Table:
             rows.append(Row([label, *_counts(level, pair), *cells], indent=True))
     columns = ["Subgroup", *headings, capitalised(scale.name), f"{analysis.level} CI", "Interaction\np-value"]
     notes = [effect_note(report, analysis), _method(analysis), *_gaps(report, found["subgroups"])]
+    notes += ["Events are counted up to the horizon."] if effects_of(analysis).horizon else []
     return Table(key, _title(report, analysis, pair), columns, rows, notes, "l" + "r" * (len(columns) - 1))
 
 
