@@ -5,20 +5,27 @@ intent: explanation
 seed: 1
 authors: [Study statistician]
 background: >
-  Infants who weigh under 2,500 g at birth have higher mortality. The data are from 189 births at Baystate Medical
-  Center, Springfield, Massachusetts, in 1986 (Hosmer and Lemeshow).
+  Infants who weigh under 2,500 g at birth have higher mortality. The data are
+  from 189 births at Baystate Medical Center, Springfield, Massachusetts, in
+  1986 (Hosmer and Lemeshow).
 objectives: >
-  To estimate the effect of smoking during pregnancy on the odds of low birth weight, adjusted for the causes that
-  smoking and birth weight share.
+  To estimate the effect of smoking during pregnancy on the odds of low birth
+  weight, adjusted for the causes that smoking and birth weight share.
 design: An observational study of births at one hospital.
-prior_access: These data are public and widely analysed. This plan is an example, and proves nothing about them.
+prior_access: >
+  These data are public and widely analysed. This plan is an example, and
+  proves nothing about them.
 
 data:
   study: {path: data/birthwt.csv, id: subject}
 
 variables:
   bwt: {type: continuous, range: [500, 6000], unit: g, label: Birth weight}
-  low: {type: binary, from: bwt < 2500, levels: {0: No, 1: Yes}, label: Low birth weight}
+  low:
+    type: binary
+    from: bwt < 2500
+    levels: {0: No, 1: Yes}
+    label: Low birth weight
   smoke: {type: binary, levels: {0: Non-smoker, 1: Smoker}, label: Smoking}
   age: {type: continuous, range: [12, 55], unit: years, label: Mother's age}
   lwt: {type: continuous, range: [60, 350], unit: lb, label: Weight at last period}
@@ -67,7 +74,7 @@ analyses:
     model: {shape: {kg: {spline: 3}}, expected_signs: null}
   - id: hypertension
     role: sensitivity
-    reason: Hypertension might also influence smoking, though the diagram says not
+    reason: Unlike in the diagram, hypertension might also influence smoking
     model: {terms: [age, kg, race, ht]}
   - id: unadjusted
     role: sensitivity

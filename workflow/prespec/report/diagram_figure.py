@@ -26,7 +26,7 @@ _ATTEMPTS = (
     (False, 24, 30),
     (False, 14, 30),
     (True, 11, 22),
-    (False, 24, 0),
+    (False, 24, 14),
     (False, 40, 0),
     (False, 11, 0),
 )
@@ -83,15 +83,16 @@ class Drawing:
 
         is_arrow, is_causal = (list(edge) in self.diagram[key] for key in ("arrows", "causal_arrows"))
         is_double = any(set(edge) == set(pair) for pair in self.diagram["double_arrows"])
-        colour = plots.ACCENT if is_causal else "#555555"
-        line: dict[str, Any] = {"fill": False, "color": colour, "linewidth": 1.7 if is_causal else 0.7}
         for dashed in [False] * is_arrow + [True] * is_double:
+            heavy = is_causal and not dashed
+            colour = plots.ACCENT if heavy else "#555555"
+            line: dict[str, Any] = {"fill": False, "color": colour, "linewidth": 1.7 if heavy else 0.7}
             # A double arrow beside a single one runs a little to its side.
             own = [(along, across + 5 * (dashed and is_arrow)) for along, across in points]
             path = Path(*_curve(own, both_ends=dashed, on_page=self.on_page))
             axes.add_artist(PathPatch(path, linestyle=(0, (4, 3)) if dashed else "-", clip_on=False, **line))
             for (tip, level), length in [(own[-1], -_HEAD), *([(own[0], _HEAD)] if dashed else [])]:
-                corners = [(tip, level), *((tip + length, level + side * (2.1 + is_causal)) for side in (-1, 1))]
+                corners = [(tip, level), *((tip + length, level + side * (2.1 + heavy)) for side in (-1, 1))]
                 axes.add_artist(Polygon(list(map(self.on_page, corners)), color=colour, linewidth=0, clip_on=False))
 
 
@@ -115,18 +116,20 @@ def drawing_of(diagram: Record, label: Callable[[str], str]) -> Drawing | None:
     busiest = Counter(cause for cause, _ in edges) | Counter(effect for _, effect in edges)
     for rightwards, letters, least_gap in _ATTEMPTS:
         labels = {node: plots.wrapped(label(node), letters) for node in diagram["nodes"]}
-        boxes = {node: _box(text, min(5 * busiest[node] + 4, 44) * rightwards) for node, text in labels.items()}
+        boxes = {node: _box(text, busiest[node], rightwards, 7 if least_gap else 2) for node, text in labels.items()}
         sizes = {node: box if rightwards else (box[1], box[0]) for node, box in boxes.items()}
         room = ROOM if rightwards else (ROOM[1], ROOM[0])
-        layout = lay_out(sizes, edges, room, gap=90 if rightwards else 48, space=24)
+        layout = lay_out(sizes, edges, room, gap=90 if rightwards else 48, space=max(48 - 3 * len(sizes), 22))
         if layout and layout.gap >= least_gap:
             return Drawing(diagram, labels, boxes, layout, rightwards)
     return None
 
 
-def _box(text: str, least_height: float) -> Point:
-    lines = text.split("\n")
-    return max(text_width(line, 9, bold=True) for line in lines) + 12, max(_LINE * len(lines) + 5, least_height)
+def _box(text: str, edges: int, rightwards: bool, padding: float) -> Point:
+    """The side that the edges meet grows with their number."""
+    lines, side = text.split("\n"), min(5 * edges + 4, 48)
+    width, height = max(text_width(line, 9, bold=True) for line in lines) + 12, _LINE * len(lines) + padding
+    return (width, max(height, side)) if rightwards else (max(width, side), height)
 
 
 def _edges(diagram: Record) -> list[Edge]:

@@ -4,10 +4,11 @@ An edge bends only in the gaps between layers, and has a lane of its own in each
 cross a box. `along` is the direction of the arrows, and `across` runs within a layer.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import accumulate, combinations, pairwise
+from random import Random
 from statistics import fmean
 
 Edge = tuple[str, str]
@@ -15,9 +16,9 @@ Item = str | tuple[Edge, int]  # a box, or an edge's lane in a layer
 Point = tuple[float, float]  # along, across
 Neighbours = Mapping[Item, list[Item]]
 
-LEAST_GAP = 12
+LEAST_GAP = 7  # an arrow's head, and a little more
 MAX_LANES = 400
-_SWEEPS = 8
+_SWEEPS = 6
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,10 @@ def lay_out(sizes: Mapping[str, Point], edges: Sequence[Edge], room: Point, gap:
         for at, lane in enumerate(chain[1:-1], depth[edge[0]] + 1):
             layers[at].append(lane)
     before, after = _neighbours(layers, list(chains.values()))
-    layers = _untangled(layers, before, after)
+    # Sweeping finds only a local optimum, so a small graph is tried from several orders.
+    shuffle, tries = Random(0).sample, max(min(300 // len(before), 10), 1)
+    orders = [layers, *([shuffle(layer, len(layer)) for layer in layers] for _ in range(tries - 1))]
+    layers = min((each for order in orders for each in _sweeps(order, before, after)), key=lambda each: each[0])[1]
     if not (across := _spread(layers, sizes, {item: before[item] + after[item] for item in before}, room[1], space)):
         return None
     starts = list(accumulate((length + gap for length in lengths), initial=0.0))
@@ -103,14 +107,13 @@ def _neighbours(layers: list[list[Item]], chains: list[list[Item]]) -> tuple[Nei
     return before, after
 
 
-def _untangled(layers: list[list[Item]], before: Neighbours, after: Neighbours) -> list[list[Item]]:
-    """Sorts each layer by its neighbours' mean place, to and fro, and keeps the order with the fewest crossings."""
+def _sweeps(layers: list[list[Item]], before: Neighbours, after: Neighbours) -> Iterator[tuple[int, list[list[Item]]]]:
+    """Sorts each layer by its neighbours' mean place, to and fro. Gives each order, after its count of crossings."""
     place = {item: (at + 0.5) / len(layer) for layer in layers for at, item in enumerate(layer)}
 
     def crossed(first: Item, second: Item, sides: Sequence[Neighbours] = (before, after)) -> int:
         return sum(place[one] > place[other] for side in sides for one in side[first] for other in side[second])
 
-    tried = []
     for sweep in range(_SWEEPS):
         side = after if sweep % 2 else before
         for layer in layers[:: -1 if sweep % 2 else 1]:
@@ -120,8 +123,7 @@ def _untangled(layers: list[list[Item]], before: Neighbours, after: Neighbours) 
                     layer[at : at + 2] = layer[at + 1], layer[at]
             place |= {item: (at + 0.5) / len(layer) for at, item in enumerate(layer)}
         count = sum(crossed(*pair, [after]) for layer in layers for pair in combinations(layer, 2))
-        tried.append((count, [list(layer) for layer in layers]))
-    return min(tried, key=lambda attempt: attempt[0])[1]
+        yield count, [list(layer) for layer in layers]
 
 
 def _spread(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from prespec.files import Record
 from prespec.plan.schema.effects import contrast_name
+from prespec.plan.schema.sensitivity import Sensitivity
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
 from prespec.report.declared import comparison, declared_scale, measure_scale, sided
@@ -19,6 +20,11 @@ class Probed:
     def results(self) -> Record:
         found: Record = self.analysis.results["sensitivity"]
         return found
+
+    @property
+    def planned(self) -> Sensitivity:
+        assert self.analysis.spec.sensitivity
+        return self.analysis.spec.sensitivity
 
     @property
     def scale(self) -> Scale:

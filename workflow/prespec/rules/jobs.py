@@ -14,7 +14,7 @@ from prespec.files import Record
 
 PACKAGE = Path(prespec.__file__).parent
 LIBRARIES = (
-    *("numpy", "scipy", "numba", "pandas", "statsmodels", "scikit-learn", "networkx"),
+    *("numpy", "scipy", "numba", "pandas", "statsmodels", "scikit-learn"),
     *("pyarrow", "pyreadstat", "python-calamine", "charset-normalizer", "pydantic", "pyyaml", "snakemake"),
     *("matplotlib", "jinja2", "weasyprint", "pikepdf", "python-docx"),
 )

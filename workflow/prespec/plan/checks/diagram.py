@@ -112,12 +112,18 @@ def _adjustment_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
 
 
 def _remedy(bias: Bias, reading: Reading) -> str:
-    if bias.variable and not bias.by_population:
-        direct = ", or state `effect: direct` in the diagram" if bias.kind == "mediator" else ""
-        return f"Remove {bias.variable} from the model{direct}."
-    question = reading.question
-    lacking = [[node for node in each if node not in reading.adjusted] for each in reading.minimal_sets()]
-    if enough := [each for each in lacking if question.suffices([*reading.adjusted, *each])]:
-        return f"Add {abridged(min(enough, key=len))} to model.terms."
-    blockers = [name for name in bias.path if name in question.fullest and name not in reading.adjusted]
-    return f"Add {listed(blockers, 'or')} to model.terms." if blockers else "Change the terms or the population."
+    question, name = reading.question, None if bias.by_population else bias.variable
+    if name and bias.kind != "collider":
+        return (
+            f"Remove {name} from the model{', or state `effect: direct` in the diagram' * (bias.kind == 'mediator')}."
+        )
+    lacking = ([node for node in each if node not in reading.adjusted] for each in reading.minimal_sets())
+    enough = [each for each in lacking if each and question.suffices([*reading.adjusted, *each])]
+    blockers = [
+        node for node in bias.path if node in question.allowed and node not in (*reading.adjusted, bias.collider)
+    ]
+    added = abridged(min(enough, key=len)) if enough else listed(blockers, "or")
+    # A direct effect needs its mediators, though they may be colliders.
+    if name and reading.nodes[name] not in question.mediators:
+        return f"Remove {name} from the model{f', or add {added}' * bool(added)}."
+    return f"Add {added} to model.terms." if added else "Change the terms or the population."

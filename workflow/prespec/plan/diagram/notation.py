@@ -50,7 +50,7 @@ class Sketch:
         names, arrows = pieces[::2], [_SPELT.get(arrow, arrow) for arrow in pieces[1::2]]
         if not arrows or not all(names) or any(re.search(r"^-|-$|[<>\[\]]", name) for name in names):
             raise ValueError(
-                f"{quoted(text)} is not an edge. Write names with ->, <- or <-> between them, as in age -> smoke -> low."
+                f"{quoted(text)} is not an edge. Write names with ->, <- or <-> between them, as in a -> b -> c."
             )
         for name in names:
             self.add_node(name)

@@ -196,6 +196,7 @@ def _variations(report: Report, diagram: Record) -> list[Block]:
 def _grounds(report: Report, judged: Record) -> str:
     if judged["justified"] is None:
         return "The diagram does not show this analysis’s effect."
-    text = _findings(report, judged["biases"][:2]) or "No biasing path is open."
+    text = _findings(report, judged["biases"][:1]) or "No biasing path is open."
+    text += " There are other biases too." * (len(judged["biases"]) > 1)
     text += " It estimates the direct effect." * judged["is_direct"]
     return text + (f" The diagram lacks {report.terms(judged['outside'])}." if judged["outside"] else "")

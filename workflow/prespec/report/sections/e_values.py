@@ -13,7 +13,8 @@ _CONVERSIONS = {
     "none": "The {measure} is used as it is.",
     "rare": "The outcome is rare ({ground}), so the {measure} is taken as the risk ratio.",
     "common_odds": "The outcome is common ({ground}), so the risk ratio is taken as the square root of the {measure}.",
-    "common_hazards": "The outcome is common ({ground}), so the risk ratio is taken as (1 − 0.5^√HR) / (1 − 0.5^√(1/HR)).",
+    "common_hazards": "The outcome is common ({ground}), so the risk ratio is taken as "
+    "(1 − 0.5^√HR) / (1 − 0.5^√(1/HR)).",
     "standardised_difference": "The risk ratio is taken as exp(0.91 d), where d is the difference, or its limit, "
     "divided by the outcome’s standard deviation ({ground}).",
 }

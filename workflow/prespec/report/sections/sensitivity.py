@@ -9,7 +9,7 @@ from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import Report, Reported
 from prespec.report.probed import Probed
-from prespec.report.sections import e_values, specifications
+from prespec.report.sections import e_values, specifications, tipping_point
 from prespec.report.words import sentence
 
 MAX_FOREST_ROWS = 38
@@ -41,6 +41,8 @@ def _methods(report: Report, analysis: Reported, planned: Sensitivity) -> Iterat
         yield from [f"Each such refit repeats {' and '.join(steps)}."] if steps else []
     if planned.specifications:
         yield specifications.method(report, planned.specifications)
+    if planned.tipping_point:
+        yield tipping_point.method(report, analysis, planned.tipping_point)
 
 
 def _rule(rule: Influential) -> str:
@@ -57,7 +59,7 @@ def section(report: Report) -> list[Block]:
             blocks.append(_failed(f"The further checks of the {analysis.name}", failure))
         else:
             blocks += [*e_values.section(probed), *_influential(probed), *_centres(probed)]
-            blocks += specifications.section(probed)
+            blocks += [*specifications.section(probed), *tipping_point.section(probed)]
     return blocks
 
 
@@ -66,7 +68,7 @@ def synopsis(report: Report) -> list[str]:
     if "contrasts" not in report.primary.results.get("sensitivity", {}):
         return []
     probed = Probed(report, report.primary)
-    parts = (e_values.synopsis, _influential_summary, _centre_summary, specifications.synopsis)
+    parts = (e_values.synopsis, _influential_summary, _centre_summary, specifications.synopsis, tipping_point.synopsis)
     return [text for part in parts for text in part(probed)[:1]]
 
 
@@ -78,7 +80,8 @@ def _influential(probed: Probed) -> list[Block]:
     if not (found := probed.results.get("influential")):
         return []
     analysis = probed.analysis
-    assert analysis.spec.sensitivity and (rule := analysis.spec.sensitivity.influential)
+    rule = probed.planned.influential
+    assert rule
     text = f"The rule leaves out the rows whose {_rule(rule)}"
     text += "" if rule.above else f", which is {numbers.number(found['threshold'])}"
     text += (
@@ -119,8 +122,7 @@ def _centres(probed: Probed) -> list[Block]:
 
 
 def _centre(probed: Probed) -> str:
-    assert probed.analysis.spec.sensitivity
-    return probed.report.label(str(probed.analysis.spec.sensitivity.leave_out))
+    return probed.report.label(str(probed.planned.leave_out))
 
 
 def _centre_summary(probed: Probed) -> list[str]:

@@ -1,0 +1,33 @@
+from prespec.report.blocks import Figure, Row, Table, walk
+from prespec.report.figures import draw
+from prespec.report.sections import sensitivity
+
+EVERYTHING = "e_value: true, influential: true, leave_out: race, specifications: {optional: [age, small]}"
+
+
+def tables_of(report):
+    found = (block for block in walk(sensitivity.section(report)) if isinstance(block, Table))
+    return {table.key: [list(row.cells if isinstance(row, Row) else row) for row in table.rows] for table in found}
+
+
+def test_each_analysis_is_shown_with_its_failures(reported):
+    report = reported(EVERYTHING, terms="age", rest="diagram: {edges: [smoke <- age -> low -> small, smoke -> low]}")
+    tables = tables_of(report)
+    assert [row[0] for row in tables["centres-primary-table"][1:3]] == ["All rows", "Without white"]
+    sets = {row[1]: row for row in tables["specifications-primary-1-table"]}
+    assert (sets["Age"][-1], sets["None"][-1], sets["Small"][3]) == ("Yes", "No", "failed: separation")
+    assert "Another 2 gave no estimate" in sensitivity.synopsis(report)[-1]
+    figures = [block for block in walk(sensitivity.section(report)) if isinstance(block, Figure)]
+    assert ["Odds ratio (95% CI)" in draw(figure, "figure") for figure in figures] == [True, True]
+
+
+def test_a_numeric_exposure_is_per_unit(reported):
+    assert tables_of(reported("e_value: true", "slope", "race"))["e-values-primary"][0][0] == "Age, per year"
+
+
+def test_each_contrast_has_an_e_value(reported):
+    rows = tables_of(reported("e_value: true", "poisson", "age"))["e-values-primary"]
+    assert [(row[0], row[1] == row[2]) for row in rows] == [
+        ("Race: black vs white", True),
+        ("Race: other vs white", True),
+    ]
