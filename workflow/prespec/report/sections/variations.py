@@ -1,5 +1,6 @@
 """Sensitivity analyses beside the primary result."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -7,7 +8,16 @@ from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Row, Table
 from prespec.report.context import Report, Reported
-from prespec.report.declared import declared_contrasts, declared_scale
+from prespec.report.declared import (
+    at_horizon,
+    declared_contrasts,
+    declared_scale,
+    effect_intervals,
+    effect_note,
+    effect_source,
+    measure_scale,
+    non_inferiority,
+)
 from prespec.report.model_words import exposure_effects
 from prespec.report.words import Scale, capitalised, sentence
 
@@ -64,10 +74,19 @@ def _effects(report: Report, analysis: Reported) -> dict[str, Record]:
     return {report.coefficient(name, analysis): effect for name, effect in slopes if name != "intercept"}
 
 
+def _shared_scale(report: Report, analysis: Reported) -> Scale:
+    """Methods that estimate one measure share an axis, but a conditional odds or hazard ratio is not a marginal one."""
+    effects = analysis.spec.effects
+    if not effects or effects.measure in ("odds_ratio", "hazard_ratio"):
+        return declared_scale(report, analysis)
+    scale = measure_scale(effects.measure)
+    return replace(scale, name=scale.name + at_horizon(report, analysis))
+
+
 def _compared(report: Report) -> Compared:
     compared: Compared = {}
     for analysis in report.with_role("primary", "sensitivity"):
-        scale, outcome = declared_scale(report, analysis), report.label(str(analysis.spec.model.outcome), unit=True)
+        scale, outcome = _shared_scale(report, analysis), report.label(str(analysis.spec.model.outcome), unit=True)
         for comparison, effect in _effects(report, analysis).items():
             if effect.get("estimate") is not None:
                 compared.setdefault(Subject(scale, outcome, comparison), []).append((analysis, effect))
@@ -87,7 +106,7 @@ def _differences(report: Report, analysis: Reported) -> str:
         missing = "missing values imputed" if each.spec.missing.method == "impute" else "complete cases"
         chosen = "exploratory: intervals and p-values ignore the selection" if each.is_exploratory else "no selection"
         population = f"population: {report.population(each)}"
-        return [population, missing, report.model(each), each.interval_method, chosen]
+        return [population, missing, effect_source(report, each), effect_intervals(each), chosen]
 
     changed = [own for own, usual in zip(facts(analysis), facts(report.primary), strict=True) if own != usual]
     return " ".join(sentence(capitalised(text)) for text in (analysis.spec.reason, *changed) if text)
@@ -108,8 +127,9 @@ def _table(report: Report, analyses: list[Reported], compared: Compared) -> Tabl
     if absent := [analysis for analysis in analyses if analysis.key not in shown]:
         rows.append(Row(["With no estimate to compare"], strong=True))
         rows += [Row([_label(each), "failed" if each.failure else each.status], indent=True) for each in absent]
-    notes = [report.note(report.primary)]
+    notes = [effect_note(report, report.primary)]
     notes += [f"{_label(each)}: {_differences(report, each)}" for each in analyses if each.spec.role == "sensitivity"]
+    notes += [f"{_label(each)}: {verdict}" for each in analyses if (verdict := non_inferiority(report, each))]
     if one_sided := [_label(each) for each in analyses if each.spec.inference.sides != "two"]:
         notes.append(f"One-sided p-values: {', '.join(one_sided)}.")
     columns = ["Analysis", "Status", "n", "Estimate", f"{_levels(analyses)} CI", "p"]
@@ -136,7 +156,7 @@ def _forests(report: Report, compared: Compared) -> list[Block]:
                 pages[-1] = pages[-1] + part
     level = _levels(report.with_role("primary", "sensitivity"))
     notes = [
-        report.note(report.primary),
+        effect_note(report, report.primary),
         "The table’s notes say how the others differ. An estimate with no counterpart is not drawn.",
     ]
     figures = [(scale, outcome, rows) for (scale, outcome), pages in by_axis.items() for rows in pages]
