@@ -4,10 +4,17 @@ from bisect import insort
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
+
+from prespec.errors import FitFailure
+from prespec.selection.least_squares import Swept, linear_deviance
 from prespec.selection.measures import Measure
 from prespec.selection.pool import Pool, Terms
 from prespec.selection.submodel import Submodel
 
+WORTH_COMPILING = 12  # free terms
+# How much a bound cuts depends on the data. These counts of nodes stop a hopeless search, the same way on any machine.
+BUDGET, COMPILED_BUDGET = 30_000, 30_000_000
 DIGITS = 7  # values that agree to here are tied
 
 
@@ -23,17 +30,21 @@ class Subset(NamedTuple):
 
 
 class Leaders:
-    """The best few subsets found so far, of each size or over all sizes."""
+    """The best few subsets found so far, of each of these sizes or else over all sizes."""
 
-    def __init__(self, pool: Pool, measure: Measure, keep: int, by_size: bool) -> None:
-        self.pool, self.measure, self.keep = pool, measure, keep
-        sizes = len(pool.terms) + 1
-        self.lists: list[list[Subset]] = [[] for _ in range(sizes)] if by_size else [[]] * sizes
+    def __init__(self, pool: Pool, measure: Measure, keep: int, sizes: range | None = None) -> None:
+        self.pool, self.measure, self.keep, self.sizes = pool, measure, keep, sizes
+        count = len(pool.terms) + 1
+        self.lists: list[list[Subset]] = [[] for _ in range(count)] if sizes else [[]] * count
+        self.budget = BUDGET
         self._ceilings: dict[int, list[float]] = {}
+
+    def wants(self, size: int) -> bool:
+        return not self.sizes or size in self.sizes
 
     def offer(self, terms: Terms, deviance: float, df: int) -> None:
         value, leading = round(self.measure.value(terms, deviance, df), DIGITS), self.lists[len(terms)]
-        if len(leading) < self.keep or value <= leading[-1].value:
+        if self.wants(len(terms)) and (len(leading) < self.keep or value <= leading[-1].value):
             positions = [at for at, term in enumerate(self.pool.terms) if term in terms]
             insort(leading, Subset(value, len(terms), positions, terms, deviance, df))
             del leading[self.keep :]
@@ -42,20 +53,42 @@ class Leaders:
     def ceilings(self, extra: int) -> list[float]:
         """By size, the greatest deviance that could lead, in a model with at least `extra` more slopes than terms."""
         if extra not in self._ceilings:
-            self._ceilings[extra] = [
-                self.measure.ceiling(leading[-1].value + 10**-DIGITS, size + extra)
-                if len(leading) == self.keep
-                else inf
-                for size, leading in enumerate(self.lists)
-            ]
+            self._ceilings[extra] = [self._ceiling(size, extra) for size in range(len(self.lists))]
         return self._ceilings[extra]
+
+    def _ceiling(self, size: int, extra: int) -> float:
+        if len(leading := self.lists[size]) < self.keep:
+            return inf if self.wants(size) else -inf
+        return self.measure.ceiling(leading[-1].value + 10**-DIGITS, size + extra)
 
 
 def find_leaders(full: Submodel, leaders: Leaders) -> Leaders:
     leaders.offer(full.terms, full.deviance, full.rank)
-    if free := leaders.pool.free:
-        _explore(full, free, sum(full.evaluator.widths[term] - 1 for term in leaders.pool.forced), leaders)
+    pool = leaders.pool
+    if isinstance(full, Swept) and len(pool.free) >= WORTH_COMPILING and leaders.measure.name != "predicted_r2":
+        _explore_compiled(full, leaders)
+    elif pool.free:
+        _explore(full, pool.free, sum(full.evaluator.widths[term] - 1 for term in pool.forced), leaders)
     return leaders
+
+
+def _explore_compiled(full: Swept, leaders: Leaders) -> None:
+    from prespec.selection.compiled_subsets import contending_subsets
+
+    evaluator, pool, free = full.evaluator, leaders.pool, leaders.pool.free
+    at = [*evaluator.columns.of(frozenset(free)), -1]
+    edges = np.cumsum([0, *(evaluator.widths[term] for term in free)])
+    products = np.array([sum(1 << free.index(product) for product in pool.products[term]) for term in free])
+    scale, shift = leaders.measure.on_rss(np.arange(full.rank - edges[-1], full.rank + 1), full.swept.item(-1))
+    sizes = range(len(pool.forced), len(pool.terms) + 1) if leaders.sizes else [0]
+    best = np.array([[inf if leaders.wants(size) else -inf] * leaders.keep for size in sizes])
+    found, whole = contending_subsets(full.swept[np.ix_(at, at)], edges, products, scale, shift, best, COMPILED_BUDGET)
+    if not whole:
+        raise _too_large()
+    for mask, rss in reversed(found):  # the latest are the best, after which the rest are turned away cheaply
+        if dropped := [term for bit, term in enumerate(free) if mask >> bit & 1]:
+            df = full.rank - sum(evaluator.widths[term] for term in dropped)
+            leaders.offer(full.terms.difference(dropped), linear_deviance(rss, evaluator.n), df)
 
 
 def _explore(model: Submodel, free: list[str], extra: int, leaders: Leaders) -> None:
@@ -64,6 +97,9 @@ def _explore(model: Submodel, free: list[str], extra: int, leaders: Leaders) -> 
     Branch i drops the ith dearest term and keeps the dearer ones, so the largest branches have the worst bounds and are
     the likeliest to be cut. The cheap branches go first, since they hold the leaders.
     """
+    leaders.budget -= 1
+    if leaders.budget < 0:
+        raise _too_large()
     terms, deviance, widths, products = model.terms, model.deviance, model.evaluator.widths, leaders.pool.products
     costs, order = zip(*sorted(zip(model.statistics(free, "lr"), free, strict=True), reverse=True), strict=True)
     size = len(terms)
@@ -95,3 +131,11 @@ def _drop_with_products(
     leaders.offer(model.terms, model.deviance, model.rank)
     if free := [other for other in rest if other not in needing]:
         _explore(model, free, extra, leaders)
+
+
+def _too_large() -> FitFailure:
+    return FitFailure(
+        "search too large",
+        "So many subsets fit these data about equally well that the search for the best cannot finish. "
+        "Force or remove some terms, or use stepwise selection.",
+    )

@@ -4,6 +4,7 @@ from math import exp, inf, log, sqrt
 
 import numpy as np
 
+from prespec.data.rows import Floats, Index
 from prespec.files import Record
 from prespec.selection.least_squares import linear_deviance
 from prespec.selection.pool import Terms
@@ -32,6 +33,12 @@ class Measure:
             return value - self._charge(df)
         share = (value + self.n - 2 * (df + 1)) / self._full_residual_df
         return self._full_deviance + self.n * log(share) if share > 0 else -inf
+
+    def on_rss(self, slopes: Index, full_rss: float) -> tuple[Floats, Floats]:
+        """For linear models with so many slopes, a scale and a shift of the RSS that rank as this measure does."""
+        if self.name == "cp":
+            return np.full(len(slopes), self._full_residual_df / full_rss), 2.0 * slopes
+        return np.exp([self._charge(df) / self.n for df in slopes]), np.zeros(len(slopes))
 
     def describe(self, terms: Terms, deviance: float, df: int) -> Record:
         evaluator, n = self.evaluator, self.n

@@ -1,17 +1,24 @@
 """Best subsets: the exact optimum of a criterion, and the best few models of each size."""
 
+from contextlib import suppress
+
+from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.plan.schema.selection import Selection
 from prespec.selection.branch_and_bound import Leaders, Subset, find_leaders
 from prespec.selection.measures import Measure
+from prespec.selection.pool import Pool
 from prespec.selection.search import Search
+from prespec.selection.submodel import Submodel
+
+NEARBY = 2  # sizes either side of the best
 
 
 def best_subsets(search: Search, plan: Selection) -> Record:
     """The optimum over all sizes rules out far more, so a resample, which shows no table, searches for that alone."""
     full, pool, name = search.model, search.pool, str(plan.criterion)
     measure = Measure(name, full)
-    best = find_leaders(full, Leaders(pool, measure, keep=1, by_size=False)).lists[0][0]
+    best = find_leaders(full, Leaders(pool, measure, keep=1)).lists[0][0]
     search.model = search.evaluator.submodel(best.terms)
     if not search.journal:
         return {}
@@ -22,9 +29,18 @@ def best_subsets(search: Search, plan: Selection) -> Record:
 
     # Predicted R² gives no useful bound within a size, so its table is ranked by R², as Minitab's is.
     ranking = Measure("r2", full) if name == "predicted_r2" else measure
-    sizes = find_leaders(full, Leaders(pool, ranking, keep=plan.best or 1, by_size=True)).lists
+    sizes, complete = _by_size(full, pool, ranking, plan.best or 1, best.size)
     if all(subset.terms != best.terms for subset in sizes[best.size]):
         sizes[best.size].append(best)
     table = [describe(subset) for leading in sizes for subset in leading]
     search.journal.chose("Choose the subset with the best value of the criterion", table, search.model)
-    return {"subsets": [record for record in table if record["terms"]]}
+    return {"subsets": [record for record in table if record["terms"]], "every_size": complete}
+
+
+def _by_size(full: Submodel, pool: Pool, ranking: Measure, keep: int, chosen: int) -> tuple[list[list[Subset]], bool]:
+    """The table is only shown, so where every size is too much it gives those near the best, or none, and says so."""
+    every = range(len(pool.terms) + 1)
+    for sizes in (every, range(chosen - NEARBY, chosen + NEARBY + 1)):
+        with suppress(FitFailure):
+            return find_leaders(full, Leaders(pool, ranking, keep, sizes)).lists, sizes is every
+    return [[] for _ in every], False

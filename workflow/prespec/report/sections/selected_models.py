@@ -58,6 +58,8 @@ def subsets(report: Report, analysis: Reported) -> list[Block]:
     ranking, name = "R²" if criterion == "predicted_r2" else CRITERIA[criterion], CRITERIA[criterion]
     note = f"The best of each size by {ranking}, found exactly. The model selected has the best {name} of all."
     note += " S is the residual standard deviation." if "sigma" in headings else ""
+    if not analysis.results["selection"]["every_size"]:
+        note += " Other sizes are not shown, because the search for their best subsets could not finish."
     notes = [report.note(analysis, intervals=False, model=False), note]
     title, columns = f"Best subsets of each size, {analysis.name}", ("Size", "Terms", *headings.values())
     near = [row for row in rows if abs(int(row.cells[0]) - len(analysis.terms)) <= _SIZES_EITHER_SIDE]

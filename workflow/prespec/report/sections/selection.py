@@ -29,7 +29,7 @@ def section(report: Report) -> list[Block]:
 
 def decision_log(report: Report) -> list[Block]:
     """The whole log of each search, for the appendix."""
-    return [selection_steps.whole_log(report, each) for each in report.analyses if _has_steps(each)]
+    return [selection_steps.whole_log(report, each) for each in report.having("selection")]
 
 
 def synopsis(report: Report) -> list[str]:
@@ -41,15 +41,9 @@ def synopsis(report: Report) -> list[str]:
     return texts + stability.synopsis(analysis)
 
 
-def _has_steps(analysis: Reported) -> bool:
-    """Under imputation there is a search in each imputed data set, which that section describes."""
-    return "verdicts" in (analysis.results.get("selection") or {})
-
-
 def _search(report: Report, analysis: Reported) -> list[Block]:
-    if not _has_steps(analysis):
+    if not (found := analysis.results.get("selection")):
         return []
-    found = analysis.results["selection"]
     ending = f" The search ended because {found['ended']}. Every candidate’s statistic at every step is in "
     shown = selected_models.subsets if "subsets" in found else selection_steps.path
     return [

@@ -1,5 +1,6 @@
 """A plan's selection rule and stability analysis, in words."""
 
+from prespec.plan.schema.model import Model
 from prespec.plan.schema.selection import Selection
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
@@ -13,9 +14,18 @@ _TESTS = {
 
 
 def selection(report: Report, analysis: Reported) -> str:
-    plan, model = analysis.spec.selection, analysis.spec.model
+    """A variation does not repeat the conventions that it shares with the primary analysis."""
+    plan, primary = analysis.spec.selection, report.primary.spec.selection
     if plan is None:
         return ""
+    general = [_conventions(plan), _inference(plan)]
+    shared = [_conventions(primary), _inference(primary)] if primary and analysis.key != report.primary.key else []
+    return " ".join(
+        [*_particulars(report, plan, analysis.spec.model), *(text for text in general if text not in shared)]
+    )
+
+
+def _particulars(report: Report, plan: Selection, model: Model) -> list[str]:
     sentences = [_rule(plan)]
     if plan.test:
         sentences.append("Terms are tested by the F test." if model.family == "linear" else _TESTS[plan.test])
@@ -33,7 +43,7 @@ def selection(report: Report, analysis: Reported) -> str:
     if plan.probes:
         probes = numbers.counted(plan.probes, "variable")
         sentences.append(f"The candidates include {probes} of pure noise; when one would enter, the search stops.")
-    return " ".join([*sentences, _conventions(plan), _inference(plan)])
+    return sentences
 
 
 def stability(report: Report, analysis: Reported) -> str:
@@ -89,9 +99,10 @@ def _stepwise(plan: Selection, enter: str, stay: str) -> str:
     add, drop = f"the most significant term with p below {enter}", f"the least significant term with p above {stay}"
     if plan.method != "stepwise":
         return f"{opening} Each step {f'adds {add}' if plan.enter else f'drops {drop}'}, until there is none."
+    first = f" It first drops, one at a time, {drop}." if plan.start == "full" else ""
     return (
-        f"{opening} It drops, one at a time, {drop}, then adds {add}, and repeats. It stops when no term can enter or "
-        "an earlier model would recur; a drop that recreates one is made, and ends the search."
+        f"{opening}{first} Each step adds {add}, and then drops, one at a time, {drop}. The search stops when no term "
+        "can enter or an earlier model would recur; a drop that recreates one is made, and ends it."
     )
 
 
