@@ -133,7 +133,7 @@ def test_the_printed_equation_reproduces_the_predictions(kind, study):
 @pytest.mark.parametrize(
     ("kind", "keys"),
     [
-        ("penalised", ["penalty-choice", "penalty-deviance", "penalty-path"]),
+        ("penalised", ["penalised", "penalty-choice", "penalty-deviance", "penalty-path"]),
         ("shrunken", ["shrinkage"]),
         ("components", ["loadings-pc"]),
         ("average", ["weights"]),

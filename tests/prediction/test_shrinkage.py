@@ -43,3 +43,10 @@ def test_a_shrunken_cox_model_expects_as_many_events_as_there_were(study):
     regression, rows = context.learn().regression, context.rows
     hazards = [regression.baselines[0].at(time) for time in rows["rfstime"]]
     assert hazards @ np.exp(regression.predict(rows).linear_predictor) == approx(rows["status"].sum())
+
+
+def test_a_model_with_no_terms_is_left_as_it_is(study):
+    selection = {"method": "backward", "criterion": "bic"}
+    learnt = study("birthwt", model=LOGISTIC | {"terms": ["ftv"]}, selection=selection, shrinkage={}).learn([])
+    assert learnt.record["shrinkage"] == {"factor": None}
+    assert learnt.predict(learnt.rows, None).expected == approx(59 / 189)

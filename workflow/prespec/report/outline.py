@@ -56,6 +56,7 @@ def appendices(report: Report) -> list[Section]:
     further = [
         *results.appendix(report),
         *contrasts.appendix(report),
+        *prediction.appendix(report),
         *equation.appendix(report),
         *data.appendix(report),
         *imputation.appendix(report),

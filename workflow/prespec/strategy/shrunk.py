@@ -31,6 +31,7 @@ class Shrunk:
         if not learnt.terms:
             if log is not None:
                 log.append(Decision("shrinkage", _RULE, "none, since no term was selected"))
+                learnt.record["shrinkage"] = {"factor": None}
             return learnt
         slopes, counts = self._slopes(rows, rng)
         # A negative factor would reverse every effect.

@@ -4,7 +4,7 @@ from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
 from prespec.report import numbers
-from prespec.report.blocks import Block, Bullets, Paragraph, Ref, Table
+from prespec.report.blocks import Block, Bullets, Notice, Paragraph, Ref, Table
 from prespec.report.context import Report, Reported
 from prespec.report.sections import penalty, selection
 from prespec.report.words import capitalised
@@ -84,8 +84,21 @@ def results(report: Report, analysis: Reported) -> list[Block]:
         for candidate in averaging.candidates
     ]
     columns = ["Candidate", "Method", "Terms in the fitted model", *map(headings.__getitem__, statistics), "Weight"]
-    notes = [report.note(analysis, intervals=False), _WEIGHTS[averaging.weights].format(folds=averaging.folds)]
-    return [Table(f"weights-{analysis.key}", f"Candidates and their weights, {analysis.name}", columns, rows, notes)]
+    notes = [report.note(analysis, False, model=False), _WEIGHTS[averaging.weights].format(folds=averaging.folds)]
+    table = Table(f"weights-{analysis.key}", f"Candidates and their weights, {analysis.name}", columns, rows, notes)
+    text: list[str | Ref] = ["The model is a weighted average of the candidates in ", Ref(table.key), "."]
+    return [Paragraph(text, lead="Model averaging."), table, *_forest_caution(analysis.spec)]
+
+
+def _forest_caution(spec: Analysis) -> list[Block]:
+    has_forest = spec.averaging and any(each.method == "forest" for each in spec.averaging.candidates)
+    if not (has_forest and spec.validation and spec.validation.bootstrap):
+        return []
+    text = (
+        "A random forest fits its own rows so closely that the bootstrap underestimates its optimism. The corrected "
+        "performance of the forest, and of the average, is still too favourable; cross-validation is the better guide."
+    )
+    return [Notice(text)]
 
 
 def _fitted(report: Report, candidate: Record) -> str:

@@ -10,6 +10,7 @@ from prespec.plan.wording import listed
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Paragraph, Ref, Row, Table
 from prespec.report.context import Report, Reported
+from prespec.report.words import capitalised
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 NAMED_CURVES = 6
 DRAWN_CURVES = 60
+ZEROS_LISTED = 15
 _RULES = {
     "min": "the value with the least deviance",
     "1se": "the largest value whose deviance is within one standard error of the least",
@@ -58,11 +60,37 @@ def results(report: Report, analysis: Reported) -> list[Block]:
         f"With the {kind(found['mix'])} at λ = {numbers.number(found['lambda'])}, {found['nonzero']} of "
         f"{numbers.counted(total, 'slope')} {'is' if found['nonzero'] == 1 else 'are'} not zero, and the model "
         f"explains {numbers.percent(found['explained'])} of the deviance in these rows. ",
+        Ref(f"penalised-{analysis.key}"),
+        " gives the coefficients, and ",
         Ref(f"penalty-path-{analysis.key}"),
-        " shows how the coefficients depend on λ.",
+        " shows how they depend on λ.",
     ]
     tuning: list[Block] = [_choices(report, analysis), _cross_validation(report, analysis)] if "mixes" in found else []
-    return [Paragraph(text, lead="Penalty."), *tuning, _path(report, analysis)]
+    return [Paragraph(text, lead="Penalty."), _coefficients(report, analysis), *tuning, _path(report, analysis)]
+
+
+def ratio_cells(analysis: Reported, name: str) -> list[str]:
+    """A coefficient as a ratio, where the family has them. The intercept and a curve's pieces mean nothing as one."""
+    variables = {column.rstrip("'").partition("^")[0] for column in name.split(":")}
+    blank = name == "intercept" or variables & analysis.spec.model.shape.keys()
+    return ["" if blank else analysis.scale.cells(analysis.results["coefficients"][name])[0]] * analysis.scale.ratio
+
+
+def _coefficients(report: Report, analysis: Reported) -> Table:
+    scale, standardised = analysis.scale, analysis.results["penalty"]["standardised"]
+    rows = {}
+    for name, coefficient in analysis.results["coefficients"].items():
+        cells = [report.coefficient(name, analysis), numbers.number(coefficient["estimate"], 4)]
+        if standardised.get(name):
+            cells += [*ratio_cells(analysis, name), numbers.number(standardised[name])]
+        rows[name] = Row(cells)
+    columns = ["Term", "Coefficient", *[capitalised(scale.name)] * scale.ratio, "Coefficient per\nstandard deviation"]
+    notes = [report.note(analysis, intervals=False), f"Slopes are {scale.link}s, shrunk towards 0 by the penalty."]
+    kept = [row for name, row in rows.items() if standardised.get(name, True)]
+    dropped = Row([f"{len(rows) - len(kept)} others", "0"])
+    summary = [*kept, dropped] if len(rows) - len(kept) > ZEROS_LISTED else None
+    title = f"Penalised coefficients, {analysis.name}"
+    return Table(f"penalised-{analysis.key}", title, columns, list(rows.values()), notes, pdf_rows=summary)
 
 
 def _measure(analysis: Reported) -> str:

@@ -1,6 +1,6 @@
 """Penalties, shrinkage, components and averaging: their place in the methods and the results."""
 
-from prespec.report.blocks import Block, Paragraph
+from prespec.report.blocks import Block, Paragraph, Section
 from prespec.report.context import Report, Reported
 from prespec.report.sections import averaging, components, penalty, shrinkage
 
@@ -21,4 +21,12 @@ def results(report: Report, analysis: Reported) -> list[Block]:
     parts = {"penalty": penalty, "shrinkage": shrinkage, "averaging": averaging, "components": components}
     return [
         block for key, part in parts.items() if analysis.results.get(key) for block in part.results(report, analysis)
+    ]
+
+
+def appendix(report: Report) -> list[Block]:
+    """Sensitivity analyses have no heading in the results."""
+    return [
+        Section(f"fit-{analysis.key}", f"The fit of the {analysis.name}", results(report, analysis))
+        for analysis in report.with_role("sensitivity")
     ]

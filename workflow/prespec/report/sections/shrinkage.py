@@ -3,8 +3,10 @@
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.wording import listed
 from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Table
+from prespec.report.blocks import Block, Notice, Paragraph, Row, Table
 from prespec.report.context import Report, Reported
+from prespec.report.sections.penalty import ratio_cells
+from prespec.report.words import capitalised
 
 _REESTIMATED = {"cox": "baseline hazard is", "ordinal": "cut-points are", "negative_binomial": "intercept and θ are"}
 
@@ -24,6 +26,8 @@ def methods(spec: Analysis) -> list[Block]:
 
 def results(report: Report, analysis: Reported) -> list[Block]:
     found = analysis.results["shrinkage"]
+    if found["factor"] is None:
+        return [Paragraph("No term was selected, so there is no slope to shrink.", lead="Shrinkage.")]
     counts = found["replicates"]
     text = (
         f"The shrinkage factor is {numbers.fixed(found['factor'], 3)} (Monte Carlo standard error "
@@ -37,11 +41,21 @@ def results(report: Report, analysis: Reported) -> list[Block]:
         blocks.append(Notice("So many resamples gave no slope that the factor is unreliable, and probably too large."))
     if not found["factor"]:
         blocks.append(Notice("The mean slope was not positive, so the factor is 0 and every row gets one prediction."))
-    after = analysis.results["coefficients"]
-    rows = [
-        [report.coefficient(name, analysis), numbers.number(before, 4), numbers.number(after[name]["estimate"], 4)]
-        for name, before in found["unshrunk"].items()
+    return [*blocks, _coefficients(report, analysis)]
+
+
+def _coefficients(report: Report, analysis: Reported) -> Table:
+    scale, rows = analysis.scale, []
+    for name, before in analysis.results["shrinkage"]["unshrunk"].items():
+        after = analysis.results["coefficients"][name]
+        figures = numbers.number(before, 4), numbers.number(after["estimate"], 4)
+        rows.append(Row([report.coefficient(name, analysis), *figures, *ratio_cells(analysis, name)]))
+    columns = [
+        "Term",
+        "Coefficient\nbefore",
+        "Coefficient\nafter",
+        *[f"{capitalised(scale.name)}\nafter"] * scale.ratio,
     ]
-    notes = [report.note(analysis, intervals=False), f"Slopes are {analysis.scale.link}s."]
+    notes = [report.note(analysis, intervals=False), f"Slopes are {scale.link}s."]
     title = f"Coefficients before and after shrinkage, {analysis.name}"
-    return [*blocks, Table(f"shrinkage-{analysis.key}", title, ["Coefficient", "Before", "After"], rows, notes)]
+    return Table(f"shrinkage-{analysis.key}", title, columns, rows, notes)
