@@ -194,7 +194,7 @@ def test_an_external_file_may_lack_an_auxiliary_variable(study):
     plan = study.plan(PEOPLE, "missing: {method: impute, auxiliary: [sub]}\nvalidation: {bootstrap: 20}", **options)
     table = study.table(plan, "other")
     rows = analysis_rows(table, plan, plan.primary)
-    assert len(rows) == 2 and np.isnan(rows["sub"]).all() and "no column 'sub'" in study.cautions(table)
+    assert len(rows) == 2 and "sub" not in rows.position
     study.write("y\n1\n", "other.csv")
     with pytest.raises(Refusal, match="no column 'age'"):
         study.table(plan, "other")

@@ -27,7 +27,7 @@ def tipping_point(context: Context, plan: TippingPoint) -> Record:
     assert isinstance(strategy, Imputed)
     imputations = strategy.impute(context.rows, rng, None)
     learnt, analysis = strategy.learn(imputations, rng, None), with_effects(context.analysis, context.rows)
-    assert learnt.regression and analysis.effects
+    assert learnt.regression
     design = learnt.regression.design
 
     @cache
@@ -40,7 +40,6 @@ def tipping_point(context: Context, plan: TippingPoint) -> Record:
 
     grid = [_at(by, contrasts) for by in (np.linspace(0, plan.to, plan.steps + 1) + 0.0).tolist()]
     return {
-        "measure": analysis.effects.measure,
         "shifted": _count_shifted(context, plan),
         "grid": grid,
         "contrasts": {name: _search(name, grid, contrasts) for name in contrasts(0.0)},

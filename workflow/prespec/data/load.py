@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from prespec.data.checks import Reading, analyses_of, checked_table, checked_variables
+from prespec.data.checks import Reading, checked_table, checked_variables
 from prespec.data.column import Column, Flaw
 from prespec.data.constants import compared_constants
 from prespec.data.dates import read_dates
@@ -21,8 +21,6 @@ from prespec.data.readers.sheet import Cells
 from prespec.data.spelling import folded
 from prespec.data.table import Table
 from prespec.data.wording import counted
-from prespec.plan.needs import needed_variables
-from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.wording import listed, quoted, suggestion
@@ -47,8 +45,7 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
     sought = list(dict.fromkeys(filter(None, (id_heading, *headings.values()))))
     files = open_files(data, folder, sought, findings)
     found = _find(sought, {variable.column for variable in variables.values()}, files, findings)
-    optional = set(headings.values()) - {headings.get(key) for key in _essential(plan, name)} - {id_heading}
-    _report_absent([heading for heading in sought if not found[heading]], optional, files, findings)
+    _report_absent([heading for heading in sought if not found[heading]], files, findings)
 
     numeric = [pair for key, variable in variables.items() if variable.is_numeric for pair in found[headings[key]]]
     notations = {file.source.path: _notation(file, numeric) for file in files}
@@ -86,21 +83,8 @@ def _offering(name: str, files: Sequence[DataFile]) -> list[DataFile]:
     return [file for file in files if folded(name) in file.chosen] or [file for file in files if not file.chosen]
 
 
-def _essential(plan: Plan, name: str) -> set[str]:
-    """Auxiliary variables help to fill an external file's gaps if it has them, and are themselves imputed if not."""
-    if name == plan.development:
-        return set(plan.variables_of(name))
-    plain = (analysis.model_copy(update={"missing": Missing()}) for analysis in analyses_of(plan, name))
-    return {key for analysis in plain for key in needed_variables(plan, analysis, name)}
-
-
-def _report_absent(
-    absent: Sequence[str], optional: Collection[str], files: Sequence[DataFile], findings: Findings
-) -> None:
+def _report_absent(absent: Sequence[str], files: Sequence[DataFile], findings: Findings) -> None:
     for name in absent:
-        if name in optional:
-            findings.caution("Columns", f"There is no column {quoted(name)}, which would only have helped imputation.")
-            continue
         offering = _offering(name, files)
         advice = suggestion(name, [other for file in offering for other in file.sheet.names], "The columns are")
         findings.violations.append(

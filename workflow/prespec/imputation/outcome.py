@@ -18,7 +18,7 @@ from prespec.plan.schema.model import Model
 ROUGH = 0.1  # a score statistic
 
 Likelihood = Callable[[Floats], Floats]
-"""The log-likelihood of each incomplete row's outcome, up to a constant, after these changes to its linear predictor."""
+"""The log-likelihood of each row's outcome, up to a constant, after these changes to its linear predictor."""
 
 
 class OutcomeModel:

@@ -9,6 +9,7 @@ from prespec.files import Record
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.specification import MAX_STRATA
 from prespec.models.checks import check, some_of
+from prespec.plan.schema.missing import bearing_variables
 
 SHOWN_CHAINS = 5
 FEWEST_SHOWN = 5  # imputed values are other patients' own, so fewer are not summarised
@@ -21,7 +22,8 @@ DRIFT_TAIL = 0.0005  # small, since every incomplete variable is tested
 def describe_imputations(imputations: Imputations, log: list[Decision]) -> Record:
     specification, draws = imputations.specification, imputations.draws
     rows, layout = specification.original, specification.layout
-    variables = {name: _variable(name, each, rows, imputations.count) for name, each in draws.items()}
+    bearing = bearing_variables(specification.analysis, layout.variables)
+    variables = {name: _variable(name, draws[name], rows, imputations.count) for name in draws if name in bearing}
     variables |= {
         name: {"method": "recomputed", "missing": gaps, "share": gaps / len(rows)}
         for name in layout.derived

@@ -17,7 +17,7 @@ def row_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, .
     """The variables that the analysis rows hold. An external data set is only scored, so it needs no folds."""
     if data_set == plan.development:
         return analysis.variables_used()
-    scoring = (analysis.model, analysis.missing, *analysis.components.values())
+    scoring = (analysis.model, *analysis.components.values())
     used = {name for section in scoring for name in section.variables_used()}
     used.update(analysis.validation.subgroups if analysis.validation else ())
     return tuple(name for name in analysis.variables_used() if name in used)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
@@ -11,6 +11,7 @@ from prespec.plan.passive import imputed_sources
 from prespec.plan.schema.base import Fault, Section, Text
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import parts
+from prespec.plan.schema.variables import Variable
 from prespec.plan.wording import listed, quoted, suggestion
 
 if TYPE_CHECKING:
@@ -37,6 +38,12 @@ def imputation_variables(analysis: Analysis) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*modelled_variables(analysis), *subgroups, *analysis.missing.auxiliary)))
 
 
+def bearing_variables(analysis: Analysis, variables: Mapping[str, Variable]) -> frozenset[str]:
+    """The directly imputed variables that reach the analysis. Any others only help to impute them."""
+    held = imputation_variables(analysis)
+    return frozenset().union(*(imputed_sources(name, held, variables) for name in modelled_variables(analysis)))
+
+
 class Departure(Section):
     """Which imputed values are moved away from what missing at random implies."""
 
@@ -61,12 +68,11 @@ class Departure(Section):
     def _variable_faults(self, plan: Plan, analysis: Analysis) -> Iterator[str]:
         model, held = analysis.model, imputation_variables(analysis)
         name = self.variable or str(model.outcome)
-        sources = {each: imputed_sources(each, held, plan.variables) for each in modelled_variables(analysis)}
-        bearing = sorted(frozenset().union(*sources.values()))
+        bearing = sorted(bearing_variables(analysis, plan.variables))
         if model.family == "cox" and name in (model.outcome, model.time):
             yield "A Cox model’s event and follow-up are never imputed. Name a covariate as `variable`."
-        elif name in sources and name not in bearing:
-            yield f"{name} is recomputed from {listed(sorted(sources[name]))}. Shift one of those instead."
+        elif name in held and name not in (sources := imputed_sources(name, held, plan.variables)):
+            yield f"{name} is recomputed from {listed(sorted(sources))}. Shift one of those instead."
         elif name not in bearing:
             hint = suggestion(name, bearing, "It uses")
             yield f"The model does not use {name}, so a shift would change nothing.{hint}"

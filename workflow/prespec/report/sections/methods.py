@@ -10,7 +10,7 @@ from prespec.report.blocks import Block, Paragraph, Section
 from prespec.report.context import Report, Reported
 from prespec.report.sections import (
     effects,
-    imputation,
+    imputation_methods,
     multiplicity,
     null_benchmark,
     prediction,
@@ -24,7 +24,7 @@ from prespec.report.words import sentence
 
 # Each feature's paragraphs, with the keys of an analysis that they describe, in the order in which things are done.
 _FEATURES: tuple[tuple[Callable[[Report, Reported], list[Block]], tuple[str, ...]], ...] = (
-    (imputation.methods, ("missing",)),
+    (imputation_methods.methods, ("missing",)),
     (selection.methods, ("selection", "stability")),
     (prediction.methods, ("penalty", "shrinkage", "components", "averaging")),
     (effects.methods, ("effects", "inference")),

@@ -19,6 +19,7 @@ from prespec.report.declared import (
     non_inferiority,
 )
 from prespec.report.model_words import exposure_effects
+from prespec.report.sections.imputation_methods import shifted_values
 from prespec.report.words import Scale, capitalised, sentence
 
 FOREST_ROWS = 36
@@ -106,6 +107,10 @@ def _differences(report: Report, analysis: Reported) -> str:
         missing = "missing values imputed" if each.spec.missing.method == "impute" else "complete cases"
         chosen = "exploratory: intervals and p-values ignore the selection" if each.is_exploratory else "no selection"
         population = f"population: {report.population(each)}"
+        shift = each.spec.missing.shift
+        missing += (
+            f", with {numbers.stated(shift.by)} added to {shifted_values(report, each.spec, shift)}" if shift else ""
+        )
         return [population, missing, effect_source(report, each), effect_intervals(each), chosen]
 
     changed = [own for own, usual in zip(facts(analysis), facts(report.primary), strict=True) if own != usual]

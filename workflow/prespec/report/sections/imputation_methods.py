@@ -1,0 +1,103 @@
+"""The plan's imputation, in words."""
+
+from collections.abc import Iterator
+
+from prespec.plan.passive import imputed_sources
+from prespec.plan.schema.effects import has_inference
+from prespec.plan.schema.missing import Departure, imputation_variables
+from prespec.plan.schema.model import parts
+from prespec.plan.schema.plan import Analysis
+from prespec.report import numbers
+from prespec.report.blocks import Block, Paragraph
+from prespec.report.context import Report, Reported
+from prespec.report.words import listed
+
+
+def methods(report: Report, analysis: Reported) -> list[Block]:
+    spec, primary = analysis.spec, report.primary.spec.missing
+    if spec.missing.method != "impute" or not report.plan.data:
+        return []
+    if spec.role != "primary" and spec.missing.model_copy(update={"shift": primary.shift}) == primary:
+        return [Paragraph(" ".join(_shift(report, spec)) or "No imputed value is shifted.", lead="Imputation.")]
+    return [
+        Paragraph(" ".join([*_imputation(report, spec), *_shift(report, spec)]), lead="Imputation."),
+        Paragraph(" ".join([*_pooling(spec), *_resampling(report, spec)]), lead="Pooling."),
+    ]
+
+
+def shifted_values(report: Report, spec: Analysis, departure: Departure) -> str:
+    """Such as "the imputed values of Weight (kg) where Treatment is Active"."""
+    name = str(departure.variable)
+    levels = report.variables[name].labels
+    what = f"log odds that {report.label(name)} is {levels[1]}" if levels else f"values of {report.label(name, True)}"
+    where = f" where {report.label(str(spec.model.exposure))} is {departure.arm}" if departure.arm else ""
+    return f"the imputed {what}{where}"
+
+
+def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
+    missing, model = spec.missing, spec.model
+    yield (
+        f"Missing values are taken to be missing at random, and are imputed {numbers.count(missing.imputations)} times "
+        f"by chained equations, with {numbers.counted(missing.iterations or 0, 'iteration')} and parameters drawn "
+        "afresh at each. Numbers are imputed by predictive mean matching with 5 donors, and levels by logistic or "
+        "multinomial regression with a weak prior."
+    )
+    outcome = "the event and the Nelson–Aalen cumulative hazard" if model.family == "cox" else "the outcome"
+    predictors = ["the model’s other variables and terms", outcome]
+    predictors += ["the person-time"] * bool(model.time and model.family != "cox") + ["the strata"] * bool(model.strata)
+    if spec.effects and spec.effects.subgroups:
+        predictors.append("each subgroup variable with its product with the exposure")
+    if missing.auxiliary:
+        predictors.append(f"the auxiliary {report.terms(missing.auxiliary)}")
+    yield f"Each variable is predicted from {listed(predictors)}."
+    if model.shape or any(len(parts(term)) > 1 for term in model.terms) or (spec.effects and spec.effects.subgroups):
+        yield (
+            "A variable in a curve or a product is instead imputed compatibly with the model, by weighting candidate "
+            "values by the likelihood of the outcome. Any knots are placed on the observed values."
+        )
+    held = imputation_variables(spec)
+    if derived := [name for name in held if name not in imputed_sources(name, held, report.variables)]:
+        yield f"{report.terms(derived)} {'is' if len(derived) == 1 else 'are'} recomputed from imputed sources."
+    if model.family == "cox":
+        yield "Rows that lack the event, the follow-up or a stratum are left out."
+    else:
+        yield "A missing outcome is imputed too."
+
+
+def _shift(report: Report, spec: Analysis) -> Iterator[str]:
+    if shift := spec.missing.shift:
+        moved = shifted_values(report, spec, shift)
+        yield f"As a departure from missing at random, {numbers.stated(shift.by)} is then added to {moved}."
+
+
+def _pooling(spec: Analysis) -> Iterator[str]:
+    if spec.components:
+        yield "Components are learnt once, from all the completed data sets together."
+    if spec.selection:
+        evidence = (
+            "tests allow for the missing information by Chan and Meng’s D4 statistic"
+            if spec.selection.criterion == "p"
+            else "criterion is charged for the missing information, after Shimodaira"
+        )
+        yield f"One search is made over all the completed data sets together; its {evidence}."
+    if has_inference(spec):
+        yield (
+            "The model is fitted to each completed data set, and estimates are pooled by Rubin’s rules, with Barnard "
+            "and Rubin’s degrees of freedom. Terms are tested by the D1 statistic."
+        )
+    else:
+        yield (
+            "One model is learnt from the completed data sets stacked, each with an equal share of a row’s weight. The "
+            "copies of a row stay in one fold."
+        )
+    yield "The complete cases are analysed alongside."
+
+
+def _resampling(report: Report, spec: Analysis) -> Iterator[str]:
+    if spec.stability or spec.validation or spec.null_benchmark:
+        yield f"Each resample or fold is imputed afresh, {numbers.count(spec.missing.resample_imputations)} times."
+    if spec.validation or (report.plan.external and spec.role == "primary"):
+        yield (
+            "A row that is scored has its missing predictors drawn 20 times, from models learnt on the development "
+            "rows that use neither the outcome nor auxiliary variables, and its predictions are averaged."
+        )
