@@ -64,3 +64,15 @@ def count_arms(analysis: Analysis, rows: Rows) -> Record:
         if model.time:
             counts[label]["time"] = weights @ rows[model.time]
     return counts
+
+
+def describe_outcome(analysis: Analysis, rows: Rows) -> Record:
+    """A continuous outcome in each arm, as the head of a trial's efficacy table gives it."""
+    exposure, described = str(analysis.model.exposure), {}
+    for level, label in enumerate(rows.labels[exposure]):
+        own = rows[exposure] == level
+        seen = np.repeat(rows[str(analysis.model.outcome)][own], rows.weights[own].astype(int))
+        spread = seen.std(ddof=1) if len(seen) > 1 else np.nan
+        described[label] = {"mean": seen.mean(), "sd": spread, "median": np.median(seen)}
+        described[label] |= {"least": seen.min(), "greatest": seen.max()}
+    return described

@@ -7,7 +7,7 @@ import numpy as np
 from prespec.data.rows import Rows
 from prespec.effects.arms import effects_of, everyone
 from prespec.effects.checks import check_effects
-from prespec.effects.contrasts import count_arms, means_and_contrasts, not_estimated
+from prespec.effects.contrasts import count_arms, describe_outcome, means_and_contrasts, not_estimated
 from prespec.effects.methods import arms_from_design, arms_from_fit
 from prespec.effects.quantities import Place, Quantities
 from prespec.effects.record import effects_record
@@ -33,6 +33,9 @@ def effect_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
         ("arms",): count_arms(analysis, rows),
         ("checks",): [*check_effects(analysis, design.terms, rows), *weighting.pop("checks", ())],
     }
+    model = analysis.model
+    if model.family == "linear" and model.exposure in rows.labels and analysis.missing.method == "complete_case":
+        facts["observed",] = describe_outcome(analysis, rows)
     if weighting:
         facts["weighting",] = weighting
     parts = [replace(means_and_contrasts(analysis, rows, arms), facts=facts)]

@@ -99,13 +99,22 @@ def _means(analysis: Reported, names: list[str]) -> dict[str, list[str]]:
     def shown(holder: Record) -> list[Record]:
         return [holder["means"][name].get("response", holder["means"][name]) for name in names]
 
-    means, columns = shown(found), {}
-    if "crude" in found:
+    means, columns = shown(found), dict[str, list[str]]()
+    if observed := found.get("observed"):
+        columns = _observed([observed[name] for name in names])
+    elif "crude" in found:
         columns[f"Crude\n{quantity_name(analysis)}"] = [_PLAIN.cells(mean)[0] for mean in shown(found["crude"])]
-    columns[capitalised(_mean_name(analysis))] = [_PLAIN.cells(mean)[0] for mean in means]
+    columns["\n".join(capitalised(_mean_name(analysis)).split())] = [_PLAIN.cells(mean)[0] for mean in means]
     if "se" in means[0]:
         columns["SE"] = [numbers.number(mean["se"]) for mean in means]
     return columns | {f"{analysis.level} CI": [_PLAIN.cells(mean)[1] for mean in means]}
+
+
+def _observed(arms: list[Record]) -> dict[str, list[str]]:
+    return {
+        "Observed\nmean (SD)": [f"{numbers.number(arm['mean'])} ({numbers.number(arm['sd'])})" for arm in arms],
+        "Median (range)": [numbers.with_interval(arm["median"], arm["least"], arm["greatest"]) for arm in arms],
+    }
 
 
 def _mean_notes(report: Report, analysis: Reported) -> list[str]:

@@ -8,6 +8,7 @@ from prespec.report.context import Report, Reported
 from prespec.report.declared import comparison, declared_contrasts, declared_scale
 from prespec.report.words import capitalised, listed
 
+HYPOTHESIS_COLUMNS = ("Null hypothesis", "Estimate (CI)", "p-value", "Adjusted\np-value", "Decision")
 _NAMES = {"holm": "Holm’s procedure", "bonferroni": "Bonferroni’s correction", "fixed_sequence": "a fixed sequence"}
 _RULES = {
     "holm": "The least of the m p-values is multiplied by m, the next by m − 1, and so on, kept in their order.",
@@ -62,7 +63,7 @@ def section(report: Report) -> list[Block]:
         "rejected if its adjusted p-value is at most that rate. The intervals are not adjusted.",
         *(f"{each.title}: {each.status}; {'failed' if each.failure else each.size}." for each in tested),
     ]
-    columns = ["Null hypothesis", "Estimate (CI)", "p-value", "Adjusted\np-value", "Decision"]
+    columns = list(HYPOTHESIS_COLUMNS)
     levels = {each.level for each in tested}
     if len(levels) == 1:
         columns[1] = f"Estimate\n({levels.pop()} CI)"

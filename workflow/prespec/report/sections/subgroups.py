@@ -43,21 +43,29 @@ def synopsis(report: Report) -> list[str]:
     return [f"Of {numbers.counted(len(made), 'test')} of interaction with a subgroup, {outcome}."] if made else []
 
 
+def subgroup_columns(report: Report, analysis: Reported, pair: Pair) -> list[str]:
+    """From the plan alone, so that the table's shell can share them."""
+    model, scale = analysis.spec.model, measure_scale(effects_of(analysis).measure)
+    exposure, counted = (
+        report.variable(str(model.exposure)),
+        "n" if model.family in ("linear", "ordinal") else "events/n",
+    )
+    headings = [f"{arm}\n{counted}" for arm in pair] if exposure and exposure.levels else ["n"]
+    return ["Subgroup", *headings, capitalised(scale.name), f"{analysis.level} CI", "Interaction\np-value"]
+
+
 def _table(report: Report, analysis: Reported, pair: Pair, key: str) -> Table:
     found, name, scale = analysis.results["effects"], contrast_name(pair), measure_scale(effects_of(analysis).measure)
     whole = {"n": analysis.results["n"], "arms": found["arms"]}
     rows = [Row(["All", *_counts(whole, pair), *scale.cells(found["contrasts"][name])], strong=True)]
-    headings = ["n"]
-    if found["arms"]:
-        headings = [f"{arm}\n{'events/n' if 'events' in found['arms'][arm] else 'n'}" for arm in pair]
+    columns = subgroup_columns(report, analysis, pair)
     for variable, subgroup in found["subgroups"].items():
         p = numbers.p_value(subgroup["interaction"][name]["p"])
-        rows.append(Row([report.label(variable), *[""] * (len(headings) + 2), p]))
+        rows.append(Row([report.label(variable), *[""] * (len(columns) - 2), p]))
         for label, level in subgroup["levels"].items():
             effect = level["contrasts"][name]
             cells = (NO_ESTIMATE, "") if effect["estimate"] is None else scale.cells(effect)
             rows.append(Row([label, *_counts(level, pair), *cells], indent=True))
-    columns = ["Subgroup", *headings, capitalised(scale.name), f"{analysis.level} CI", "Interaction\np-value"]
     notes = [effect_note(report, analysis), _method(analysis), *_gaps(report, found["subgroups"])]
     notes += ["Events are counted up to the horizon."] if effects_of(analysis).horizon else []
     return Table(key, _title(report, analysis, pair), columns, rows, notes, "l" + "r" * (len(columns) - 1))
