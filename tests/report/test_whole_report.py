@@ -103,7 +103,8 @@ def test_file_names_are_lower_case_with_hyphens(folder):
 
 def test_the_conclusions_are_the_authors_own_words(folder):
     html = (folder / "report.html").read_text()
-    assert "<p>First =_$x^$ &lt;i&gt;&amp;.</p>\n<p>Second.</p>" in html
+    assert "<p>First =_$x^$ &lt;i&gt;&amp;.</p>" in html
+    assert "<p>Second.</p>" in html
     assert "<i>" not in html
 
 

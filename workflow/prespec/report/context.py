@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from prespec.files import Record
+from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import Shape, parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
@@ -81,8 +82,10 @@ class Reported:
     @property
     def regression(self) -> str:
         """Such as "penalised logistic regression"."""
+        if self.spec.averaging:
+            return f"weighted average of {numbers.counted(len(self.spec.averaging.candidates), 'model')}"
         kind = "Firth-penalised " if self.used_firth else "penalised " if self.spec.penalty else ""
-        return kind + MODELS[self.spec.model.family]
+        return ("shrunken " if self.spec.shrinkage else "") + kind + MODELS[self.spec.model.family]
 
     @property
     def interval_method(self) -> str:
@@ -210,6 +213,8 @@ class Report:
         notes = [f"{analysis.title}, {analysis.status}.", f"Population: {self.population(analysis)} ({missing}{size})."]
         if model:
             notes.append(f"Model: {self.model(analysis)}.")
+        if intervals is True and not has_inference(analysis.spec):
+            intervals = False
         if intervals:
             notes.append(f"{capitalised(analysis.interval_method if intervals is True else intervals)}.")
         if model and analysis.is_exploratory:

@@ -1,5 +1,6 @@
 """The three documents of an output folder, and what their covers say."""
 
+import re
 from dataclasses import replace
 
 from prespec.report.blocks import Paragraph, Section
@@ -35,7 +36,7 @@ def statistical_report(report: Report) -> Document:
     from prespec.report import outline
     from prespec.report.sections import appendices, checklists, synopsis
 
-    conclusions = [Paragraph(report.conclusions.strip())] if report.conclusions and report.conclusions.strip() else []
+    conclusions = [Paragraph(text.strip()) for text in re.split(r"\n\s*\n", report.conclusions or "") if text.strip()]
     sections = [
         Section("synopsis", "Synopsis", synopsis.section(report, outline.findings(report))),
         *outline.sections(report),

@@ -41,6 +41,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
     "axes.prop_cycle": cycler(color=[plots.line(index)["color"] for index in range(6)]),
+    "ytick.alignment": "center",
     "xtick.major.size": 3,
     "ytick.major.size": 3,
     "xtick.major.width": 0.6,

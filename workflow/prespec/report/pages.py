@@ -59,6 +59,12 @@ def page(
         raise Refusal(f"A template in {settings.templates} cannot be used: {cause} Correct or remove it.") from None
 
 
+def figure_file(drawn: str) -> str:
+    """Away from the page, a figure brings its own fonts: a wider one would run off its edges."""
+    faces = (typefaces.REGULAR, typefaces.BOLD) if 'font-weight="700"' in drawn else (typefaces.REGULAR,)
+    return drawn.replace("</title>", f"</title><style>{_web_fonts(faces)}</style>", 1)
+
+
 def _folded(code: str) -> str:
     """Long lines go on under their own start, marked, so that a wrapped line of YAML is not taken for a new key."""
     lines = []
@@ -99,5 +105,5 @@ def _logo(path: Path) -> Markup:
 
 
 @cache
-def _web_fonts() -> Markup:
-    return Markup("\n".join(face.css(_data_url(face.path.read_bytes(), "font/ttf")) for face in typefaces.FACES))
+def _web_fonts(faces: tuple[typefaces.Face, ...] = typefaces.FACES) -> Markup:
+    return Markup("\n".join(face.css(_data_url(face.path.read_bytes(), "font/ttf")) for face in faces))

@@ -22,7 +22,6 @@ BAND = "#d5dde6"  # confidence bands and bars
 
 _COLOURS = (ACCENT, "#c2691d", INK, "#5b9bb5", "#7a3b69", GREY)
 _LINES = ("-", "--", ":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
-MARKERS = ("o", "s", "^", "D", "v", "x")
 
 
 def line(index: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from prespec.report import numbers
 from prespec.report.context import Report, Reported
 from prespec.report.declared import declared_contrasts, declared_scale, non_inferiority, sided
 from prespec.report.model_words import exposure_effects
-from prespec.report.words import Scale, capitalised, listed, sentence
+from prespec.report.words import Scale, listed, sentence
 
 _MOST_NAMED = 6
 
@@ -42,13 +42,12 @@ def _finding(report: Report, analysis: Reported) -> str:
         return f"The primary analysis gave no estimate. {sentence(analysis.failure['message'])}"
     if analysis.spec.model.exposure and (effect := _effect(report, analysis, analysis.spec.model.exposure)):
         return f"{effect} {_adjustment(report, analysis)}"
-    fitted = "an average of several models" if analysis.spec.averaging else f"a {report.model(analysis)}"
-    return f"The final model is {fitted} ({analysis.size}). {_performance(analysis)}".strip()
+    return f"The final model is a {report.model(analysis)} ({analysis.size}). {_performance(analysis)}".strip()
 
 
 def _effect(report: Report, analysis: Reported, exposure: str) -> str | None:
     model, scale = analysis.spec.model, declared_scale(report, analysis)
-    subject = f"{capitalised(report.label(exposure))} and {report.label(model.outcome or '', unit=True)}"
+    subject = f"{report.label(exposure)} and {report.label(model.outcome or '', unit=True)}"
     if contrasts := declared_contrasts(analysis):
         estimates = {f"for {comparison}": each for comparison, each in contrasts.items()}
         return f"{_estimates(subject, scale, estimates, analysis)} {non_inferiority(report, analysis)}".strip()

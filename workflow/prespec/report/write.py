@@ -5,7 +5,7 @@ from pathlib import Path
 from prespec.report import documents
 from prespec.report.context import Report
 from prespec.report.document import Document
-from prespec.report.pages import page
+from prespec.report.pages import figure_file, page
 from prespec.report.pdf import print_pdf
 from prespec.report.spreadsheets import csv_files
 
@@ -17,7 +17,7 @@ def write_html(report: Report, folder: Path) -> None:
     document = documents.statistical_report(report)
     figures = _draw(document)
     for name, drawn in figures.items():
-        _write(folder / "figures" / f"{name}.svg", drawn.encode())
+        _write(folder / "figures" / f"{name}.svg", figure_file(drawn).encode())
     for name, content in csv_files(document):
         _write(folder / "tables" / name, content)
     _write(folder / "report.html", page(document, figures, report.settings, "screen").encode())
