@@ -8,7 +8,7 @@ from math import inf, isfinite
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import null_space, solve_triangular
+from scipy.linalg import solve_triangular
 
 from prespec.data.rows import Floats
 from prespec.errors import FitFailure
@@ -123,8 +123,7 @@ class Maximised(Submodel):
     def _statistic(self, term: str, test: Test) -> float:
         if test != "lr" and (test == "score" or term in self.terms) and self._quadratic and term in self._quadratic.row:
             statistic = self._quadratic.statistics.item(self._quadratic.row[term])
-            if isfinite(statistic):
-                return statistic
+            return statistic if isfinite(statistic) else 0.0  # a singular block holds no information
         self._tried[term] = neighbour = self.moved(term)
         if test == "score":
             return neighbour._score(self)
@@ -135,8 +134,10 @@ class Maximised(Submodel):
     def _wald(self, smaller: Maximised) -> float:
         maximum, own = self._finite(), len(self.maximum.own)
         covariance = np.linalg.inv(maximum.information)[own:, own:]
-        within = np.linalg.lstsq(self._columns(), smaller._columns())[0]
-        contrasts = null_space(within.T, rcond=0).T if smaller.rank else np.eye(self.rank)
+        if self._basis is None:
+            contrasts = np.eye(self.rank)[~np.isin(self.at, smaller.at)]
+        else:
+            contrasts = np.linalg.qr(self._basis.T @ smaller._columns(), mode="complete")[0][:, smaller.rank :].T
         values = contrasts @ maximum.slopes
         return float(values @ np.linalg.solve(contrasts @ covariance @ contrasts.T, values))
 
@@ -145,7 +146,7 @@ class Maximised(Submodel):
         # A dispersion is held at its estimate: with it, the information need not be positive definite.
         free = np.flatnonzero([*self.evaluator.family.own_shift, *[1] * self.rank])
         score = np.concatenate([there.own_score, there.eta_score @ X])[free]
-        return float(score @ np.linalg.lstsq(there.information(X, ())[np.ix_(free, free)], score)[0])
+        return float(score @ np.linalg.solve(there.information(X, ())[np.ix_(free, free)], score))
 
     def _maximise(self, tolerance: float) -> Maximum:
         """A warm start is trusted only if it ends at a finite maximum, which a cold start would find too."""

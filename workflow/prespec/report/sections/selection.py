@@ -44,7 +44,7 @@ def synopsis(report: Report) -> list[str]:
 def _search(report: Report, analysis: Reported) -> list[Block]:
     if not (found := analysis.results.get("selection")):
         return []
-    ending = f" The search ended because {found['ended']}. Every candidate’s statistic at every step is in "
+    ending = f" The search ended because {found['ended']}. The whole log is in "
     shown = selected_models.subsets if "subsets" in found else selection_steps.path
     return [
         _standing(found),

@@ -59,7 +59,7 @@ def _overview(found: Record) -> str:
     resamples = numbers.counted(found["replicates"]["used"], "bootstrap resample")
     models = numbers.counted(found["distinct_models"], "different model")
     share = numbers.percent(found["selected_share"])
-    return f"The same terms were chosen in {share} of {resamples}, which gave {models}."
+    return f"The reported model’s terms were chosen in {share} of {resamples}, which gave {models}."
 
 
 def _failures(found: Record) -> Iterator[Notice]:
