@@ -35,7 +35,7 @@ class Learnt(Protocol):
 
 
 def export_model(plan: Plan, analysis: Analysis, learnt: Learnt) -> Record:
-    if reason := _why_not(analysis, learnt):
+    if reason := _why_not(learnt):
         return {"prespec_model": FORMAT, "exportable": False, "reason": reason}
     model, name = analysis.model, str(plan.development)
     data, variables = plan.data[name], plan.variables_of(name)
@@ -68,16 +68,13 @@ def export_model(plan: Plan, analysis: Analysis, learnt: Learnt) -> Record:
     ).record()
 
 
-def _why_not(analysis: Analysis, learnt: Learnt) -> str | None:
+def _why_not(learnt: Learnt) -> str | None:
     weighted = learnt.average.weights if learnt.average else {}
     if forests := [id for id in weighted if learnt.members[id].regression is None]:
         return (
             f"The average includes a random forest ({listed(forests)}). A forest has no equation, and its leaves "
             "describe small groups of the development rows. To export the model, plan an average without it."
         )
-    unscored = analysis.components and not learnt.components
-    if unscored or not (learnt.average or learnt.regression):
-        return "Each imputation gave a model with terms of its own, and these cannot be pooled into one equation."
     return None
 
 

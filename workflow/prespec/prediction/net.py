@@ -1,20 +1,18 @@
 """The elastic net, solved for a batch of weightings of the same rows at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from prespec.data.rows import Floats, Mask, Rows
+from prespec.data.rows import Floats, Mask
 from prespec.errors import FitFailure
 from prespec.models.families.base import Evaluation, row_sums
 from prespec.models.families.bind import bind_family
 from prespec.models.families.glm import Linear
-from prespec.plan.schema.model import Model
 from prespec.prediction.descent import descend, extrapolate, update_information
 from prespec.prediction.deviance import saturated_loglik
+from prespec.prediction.problem import Problem
 
 MAX_ITERATIONS = 200
 MAX_HALVINGS = 40
@@ -28,47 +26,16 @@ class Accuracy(NamedTuple):
     score: float  # how far from zero a penalised score may be left
 
 
-# A path only has to rank lambdas, and is solved more closely than by glmnet's default. What is reported is exact.
+# A path only has to rank lambdas. The coefficients that are reported are solved for again.
 PATH = Accuracy(step=4e-6, score=1e-5)
 EXACT = Accuracy(step=1e-14, score=1e-11)
 
 
-@dataclass(frozen=True)
-class Problem:
-    """A design with its columns standardised on all the rows, and a constant one set to zero."""
-
-    model: Model
-    rows: Rows
-    columns: Floats  # columns by rows
-    squares: Floats  # of the columns
-    centre: Floats
-    scale: Floats
-    factor: Floats  # each column's share of the penalty; as in glmnet, these average 1
-
-    @classmethod
-    def of(cls, model: Model, rows: Rows, X: Floats, penalised: Mask) -> "Problem":
-        shares = rows.weights / rows.weights.sum()
-        centre = shares @ X
-        columns = X.T - centre[:, None]
-        squares = columns * columns
-        scale = np.sqrt(squares @ shares)
-        scale[scale <= 1e-13 * np.abs(centre)] = np.inf
-        columns *= 1 / scale[:, None]
-        squares *= 1 / scale[:, None] ** 2
-        return cls(model, rows, columns, squares, centre, scale, penalised / penalised.mean())
-
-    @cached_property
-    def products(self) -> tuple[Floats, Floats]:
-        """An intercept and the columns, times the roots of the weights; and their cross-products."""
-        rooted = np.empty((1 + len(self.columns), len(self.rows)))
-        rooted[0] = np.sqrt(self.rows.weights)
-        np.multiply(self.columns, rooted[0], out=rooted[1:])
-        return rooted, rooted @ rooted.T
-
-
 class Net:
-    """Proximal Newton steps on -loglik/n. Each member has some of the rows, with their weights, and zeros for the rest.
-    It is standardised on its own rows, through its penalties.
+    """Proximal Newton steps on -loglik/n.
+
+    Each member has some of the rows, with their weights, and zeros for the rest. It is standardised on its own rows,
+    through its penalties.
 
     The likelihood is stood in for by a quadratic about the `anchor`, which moves only when the estimates have gone
     far enough from it to matter. For least squares the quadratic is exact, so it never moves.

@@ -74,7 +74,11 @@ def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> Table:
         variables=stored.variables,
         analyses=(Analysis(id="primary", role="primary", model=model),),
     )
-    return load_table(plan, source.path, Path())
+    try:
+        return load_table(plan, source.path, Path())
+    except Refusal as refusal:
+        fixed = "The model's variables are fixed as its plan declared them, so it is the file that must change."
+        raise Refusal(f"{refusal}\n{fixed}") from None
 
 
 def _refuse_unseen(stored: ModelFile, rows: Rows, numbers: Index) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 
 from prespec.data.rows import Floats, Mask
 from prespec.errors import FitFailure
-from prespec.prediction.net import Net, Problem
+from prespec.prediction.net import Net
+from prespec.prediction.problem import Problem
 
 LAMBDAS = 100
 FEWEST_LAMBDAS = 5

@@ -16,8 +16,9 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
 from prespec.prediction.equations import nonzero_terms
 from prespec.prediction.folds import assign_folds
-from prespec.prediction.net import Net, Problem
+from prespec.prediction.net import Net
 from prespec.prediction.path import Path, trace_paths
+from prespec.prediction.problem import Problem
 from prespec.prediction.tuning import Curve, cross_validate
 
 _RULES = {

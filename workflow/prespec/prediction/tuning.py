@@ -9,8 +9,8 @@ from prespec.data.rows import Floats, Index
 from prespec.models.families.bind import bind_family, offset_of, outcome_of
 from prespec.models.families.cox import Cox
 from prespec.prediction.deviance import row_deviance, saturated_loglik
-from prespec.prediction.net import Problem
 from prespec.prediction.path import Path, trace_paths
+from prespec.prediction.problem import Problem
 
 FEWEST_IN_A_FOLD = 3  # with fewer rows than this to a fold, the standard error comes from the rows themselves
 

@@ -76,6 +76,11 @@ def ratio_cells(analysis: Reported, name: str) -> list[str]:
     return ["" if blank else analysis.scale.cells(analysis.results["coefficients"][name])[0]] * analysis.scale.ratio
 
 
+def penalised_columns(analysis: Reported) -> list[str]:
+    ratio = [capitalised(analysis.scale.name)] * analysis.scale.ratio
+    return ["Term", "Coefficient", *ratio, "Coefficient per\nstandard deviation"]
+
+
 def _coefficients(report: Report, analysis: Reported) -> Table:
     scale, standardised = analysis.scale, analysis.results["penalty"]["standardised"]
     rows = {}
@@ -84,13 +89,14 @@ def _coefficients(report: Report, analysis: Reported) -> Table:
         if standardised.get(name):
             cells += [*ratio_cells(analysis, name), numbers.number(standardised[name])]
         rows[name] = Row(cells)
-    columns = ["Term", "Coefficient", *[capitalised(scale.name)] * scale.ratio, "Coefficient per\nstandard deviation"]
     notes = [report.note(analysis, intervals=False), f"Slopes are {scale.link}s, shrunk towards 0 by the penalty."]
     kept = [row for name, row in rows.items() if standardised.get(name, True)]
     dropped = Row([f"{len(rows) - len(kept)} others", "0"])
     summary = [*kept, dropped] if len(rows) - len(kept) > ZEROS_LISTED else None
     title = f"Penalised coefficients, {analysis.name}"
-    return Table(f"penalised-{analysis.key}", title, columns, list(rows.values()), notes, pdf_rows=summary)
+    return Table(
+        f"penalised-{analysis.key}", title, penalised_columns(analysis), list(rows.values()), notes, pdf_rows=summary
+    )
 
 
 def _measure(analysis: Reported) -> str:
