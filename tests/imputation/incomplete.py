@@ -20,7 +20,7 @@ VARIABLES = {
     "time": {"type": "continuous"},
 }
 OUTCOMES = {"linear": {"type": "continuous"}, "ordinal": {"type": "categorical", "levels": ["0", "1", "2"]}}
-OUTCOMES |= dict.fromkeys(("logistic", "cox"), {"type": "binary"})
+OUTCOMES |= {"logistic": {"type": "binary"}, "cox": {"type": "binary"}}
 FEW = {"method": "impute", "imputations": 4, "iterations": 2}
 
 

@@ -121,7 +121,7 @@ def test_safeguards_are_logged(change, n, lacking, safeguard):
     assert np.isfinite(learnt.regression.slopes).all()
 
 
-def test_chains_that_are_still_drifting_raise_a_caution():
+def test_chains_that_have_not_settled_raise_a_caution():
     study = generated(n=400)
     study["z"] = study["x"] + 0.1 * study["noise"]
     # Each mostly copies the other's random start, so the outcome pulls them into place only slowly.
@@ -129,6 +129,13 @@ def test_chains_that_are_still_drifting_raise_a_caution():
     study |= {name: np.where(gaps, np.nan, study[name]) for name in ("x", "z")}
     check = context_of(study, missing={"imputations": 20, "iterations": 6}).learn([]).record["checks"][0]
     assert check["outcome"] == "caution" and "Raise missing.iterations" in check["message"]
+    assert context_of(with_gaps(generated(), "x", "z")).learn([]).record["checks"][0]["outcome"] == "passed"
+
+
+def test_variables_that_are_never_seen_together_raise_a_caution():
+    study = generated()
+    study["x"][::2] = study["z"][1::2] = np.nan
+    assert any("No row has both x and z" in each["message"] for each in context_of(study).learn([]).record["checks"])
 
 
 def test_a_variable_that_is_never_observed_cannot_be_imputed():

@@ -28,6 +28,7 @@ class Draws:
     at: Index  # the rows that lack it
     conditional: Conditional
     outcome_model: OutcomeModel | None  # where the imputation must be compatible with a curve or a product
+    first: list[Floats] = field(default_factory=list)  # the random start, by imputation
     last: list[Drawn] = field(default_factory=list)  # by imputation
     means: list[float] = field(default_factory=list)  # by imputation, then iteration
     safeguards: Counter[str] = field(default_factory=Counter)
@@ -60,6 +61,8 @@ def impute(
     draws = {name: _prepare(specification, name, precision) for name in layout.direct if np.isnan(rows[name]).any()}
     for chain in map(np.random.default_rng, rng.integers(2**63, size=count)):
         completion = Completion(coding, rows, fill_at_random(layout, rows, rows, chain))
+        for name, each in draws.items():
+            each.first.append(completion.rows[name][each.at])
         for _ in range(analysis.missing.iterations or 1):
             latest = [_visit(each, completion, chain) for each in draws.values()]
         for each, drawn in zip(draws.values(), latest, strict=True):

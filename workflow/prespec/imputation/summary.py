@@ -1,7 +1,7 @@
 """The record of an imputation: each variable's method, its chains, its values beside the observed, and the checks."""
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from prespec.data.rows import Floats, Rows
 from prespec.decisions import Decision
@@ -16,6 +16,7 @@ FEWEST_SHOWN = 5  # imputed values are other patients' own, so fewer are not sum
 QUANTILES = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
 MOSTLY_MISSING = 0.5
 DRIFT = 0.25  # of the spread between chains
+MEMORY = 0.1  # a correlation
 DRIFT_TAIL = 0.0005  # small, since every incomplete variable is tested
 
 
@@ -54,7 +55,7 @@ def _variable(name: str, draws: Draws, rows: Rows, count: int) -> Record:
         "observed": _distribution(np.delete(rows[name], draws.at), levels),
         "imputed": _distribution(draws.values.ravel(), levels),
         "trace": {"chains": means[:SHOWN_CHAINS].tolist(), "mean": means.mean(axis=0).tolist()},
-        "drifts": _drifts(means),
+        "unsettled": _drifts(means) or _remembers_start(draws),
     }
 
 
@@ -73,22 +74,38 @@ def _drifts(means: Floats) -> bool:
     return bool(abs(change.mean()) > max(reach, DRIFT * means[:, -1].std(ddof=1)))
 
 
+def _remembers_start(draws: Draws) -> bool:
+    """A chain starts at random, so only slow mixing can make its last values resemble its first."""
+    first, last = (values.ravel() - values.mean() for values in (np.array(draws.first), draws.values))
+    limit = max(MEMORY, -ndtri(DRIFT_TAIL) / np.sqrt(len(first)))
+    return bool(first @ last > limit * np.linalg.norm(first) * np.linalg.norm(last))
+
+
+def _never_together(rows: Rows, names: list[str]) -> list[str]:
+    seen = np.reshape([~np.isnan(rows[name]) for name in names], (len(names), len(rows)))
+    return [f"both {names[one]} and {names[other]}" for one, other in np.argwhere(np.triu(~(seen @ seen.T)))]
+
+
 def _checks(imputations: Imputations, variables: Record) -> list[Record]:
     specification, draws = imputations.specification, imputations.draws
-    drifting = [name for name, each in variables.items() if each.get("drifts")]
+    unsettled = [name for name, each in variables.items() if each.get("unsettled")]
     iterations = specification.analysis.missing.iterations or 1
-    if drifting:
-        message = f"The imputed values of {some_of(drifting)} were still drifting. Raise missing.iterations."
+    if unsettled:
+        message = f"The imputed values of {some_of(unsettled)} had not settled. Raise missing.iterations."
     elif iterations == 1:
         message = "With one iteration, the chains cannot be seen to settle. Raise missing.iterations."
     else:
-        message = "No variable’s imputed values drift in the second half of the iterations."
-    checks = [check("Convergence of imputation", bool(drifting) or iterations == 1, message)]
+        message = "No variable’s imputed values still drift, or resemble their random start."
+    checks = [check("Convergence of imputation", bool(unsettled) or iterations == 1, message)]
     mostly = [name for name, each in variables.items() if each["share"] > MOSTLY_MISSING]
     guarded = [name for name, each in draws.items() if each.safeguards]
     flattened = [name for name, each in draws.items() if specification.is_bent(name) and not each.outcome_model]
     cautions = {
         "Share imputed": (mostly, "Most values of {} are imputed, so results lean on the imputation model."),
+        "Variables seen together": (
+            _never_together(specification.original, [name for name in variables if name in draws]),
+            "No row has {}, so the data say nothing of their association, which the imputation only guesses.",
+        ),
         "Imputation models": (guarded, "Imputing {} needed a safeguard, which the decision log gives."),
         "Imputation of curves and products": (
             flattened,

@@ -33,7 +33,7 @@ from prespec.report.words import sentence
 def findings(report: Report) -> list[str]:
     """What the synopsis says after the primary result."""
     parts = (diagram, multiplicity, contrasts, variations, subgroups, sensitivity, selection, validation, simulation)
-    return [text for part in parts for text in part.synopsis(report)]
+    return [text for part in (imputation, *parts) for text in part.synopsis(report)]
 
 
 def sections(report: Report) -> list[Section]:

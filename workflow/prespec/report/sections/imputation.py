@@ -41,15 +41,23 @@ def appendix(report: Report) -> list[Block]:
     ]
 
 
+def synopsis(report: Report) -> list[str]:
+    found = report.primary.results.get("imputation")
+    return [_extent(report.primary, found)] if found and found["incomplete"] else []
+
+
+def _extent(analysis: Reported, found: Record) -> str:
+    rows, incomplete = analysis.results["n"], found["incomplete"]
+    return (
+        f"Missing values in {numbers.count(incomplete)} of {numbers.counted(rows, 'row')} "
+        f"({numbers.percent(incomplete / rows)}) were imputed {numbers.count(found['imputations'])} times."
+    )
+
+
 def _blocks(report: Report, analysis: Reported, found: Record, figures: bool) -> list[Block]:
     if not found["incomplete"]:
         return [Paragraph("No row lacks a value that the model needs, so nothing was imputed.")]
-    rows, cases = analysis.results["n"], found["complete_cases"]
-    text = (
-        f"{numbers.count(found['incomplete'])} of {numbers.counted(rows, 'row')} "
-        f"({numbers.percent(found['incomplete'] / rows)}) lack a value that the model needs, and were imputed "
-        f"{numbers.count(found['imputations'])} times."
-    )
+    text, cases = _extent(analysis, found), found["complete_cases"]
     if analysis.results["events"] is not None and analysis.spec.model.outcome in found["variables"]:
         text += " The number of events is the mean over the completed data sets."
     blocks: list[Block] = [Paragraph(text), _variables(report, analysis, found)]

@@ -14,15 +14,23 @@ from prespec.report.words import listed
 
 
 def methods(report: Report, analysis: Reported) -> list[Block]:
-    spec, primary = analysis.spec, report.primary.spec.missing
+    """For a variation, only what differs from the primary analysis."""
+    spec, primary = analysis.spec, report.primary.spec
     if spec.missing.method != "impute" or not report.plan.data:
         return []
-    if spec.role != "primary" and spec.missing.model_copy(update={"shift": primary.shift}) == primary:
-        return [Paragraph(" ".join(_shift(report, spec)) or "No imputed value is shifted.", lead="Imputation.")]
-    return [
-        Paragraph(" ".join([*_imputation(report, spec), *_shift(report, spec)]), lead="Imputation."),
-        Paragraph(" ".join([*_pooling(spec), *_resampling(report, spec)]), lead="Pooling."),
-    ]
+    own = _sentences(report, spec)
+    if spec.role != "primary" and primary.missing.method == "impute":
+        usual = {text for texts in _sentences(report, primary).values() for text in texts}
+        own = {lead: [text for text in texts if text not in usual] for lead, texts in own.items()}
+        own["Imputation."] += ["No imputed value is shifted."] * bool(primary.missing.shift and not spec.missing.shift)
+    return [Paragraph(" ".join(texts), lead=lead) for lead, texts in own.items() if texts]
+
+
+def _sentences(report: Report, spec: Analysis) -> dict[str, list[str]]:
+    return {
+        "Imputation.": [*_imputation(report, spec), *_shift(report, spec)],
+        "Pooling.": [*_pooling(spec), *_resampling(report, spec)],
+    }
 
 
 def shifted_values(report: Report, spec: Analysis, departure: Departure) -> str:
@@ -42,7 +50,7 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
         "afresh at each. Numbers are imputed by predictive mean matching with 5 donors, and levels by logistic or "
         "multinomial regression with a weak prior."
     )
-    outcome = "the event and the Nelson–Aalen cumulative hazard" if model.family == "cox" else "the outcome"
+    outcome = "the event with the Nelson–Aalen cumulative hazard" if model.family == "cox" else "the outcome"
     predictors = ["the model’s other variables and terms", outcome]
     predictors += ["the person-time"] * bool(model.time and model.family != "cox") + ["the strata"] * bool(model.strata)
     if spec.effects and spec.effects.subgroups:

@@ -24,7 +24,10 @@ from prespec.report.words import sentence
 
 # Each feature's paragraphs, with the keys of an analysis that they describe, in the order in which things are done.
 _FEATURES: tuple[tuple[Callable[[Report, Reported], list[Block]], tuple[str, ...]], ...] = (
-    (imputation_methods.methods, ("missing",)),
+    (
+        imputation_methods.methods,
+        ("missing", "selection", "penalty", "components", "averaging", "stability", "validation"),
+    ),
     (selection.methods, ("selection", "stability")),
     (prediction.methods, ("penalty", "shrinkage", "components", "averaging")),
     (effects.methods, ("effects", "inference")),

@@ -31,7 +31,7 @@ def path(report: Report, analysis: Reported) -> list[Block]:
     columns = ("Step", "Decision", "Statistic", "df", _evidence_heading(analysis), f"{name}\nafter", "Remarks")
     notes = [
         report.note(analysis, intervals=False, model=False),
-        f"{_statistics_note(decisions)} Checks that changed nothing are shown only where they end the search.".strip(),
+        f"{_statistics_note(analysis, decisions)} Checks that changed nothing are shown only where they end the search.".strip(),
     ]
     title = f"Steps of the selection, {analysis.name}"
     table = Table(f"selection-steps-{analysis.key}", title, columns, rows, notes, "rlrrrrl", rows[: 2 * PDF_ROWS])
@@ -57,7 +57,7 @@ def whole_log(report: Report, analysis: Reported) -> Table:
     notes = [
         report.note(analysis, intervals=False, model=False),
         " ".join(f"Rule {number}: {sentence(rule)}" for number, rule in enumerate(rules, 1)),
-        _statistics_note(decisions),
+        _statistics_note(analysis, decisions),
     ]
     summary = [row for row in rows if row[-1]][: 2 * PDF_ROWS] if len(rows) > PDF_ROWS else None
     title = f"Decision log of the selection, {analysis.name}"
@@ -77,11 +77,12 @@ def _evidence_heading(analysis: Reported) -> str:
     return capitalised(name) if plan.method == "best_subsets" else f"Change\nin {name}"
 
 
-def _statistics_note(decisions: list[Record]) -> str:
+def _statistics_note(analysis: Reported, decisions: list[Record]) -> str:
     used = {(each["test"], each["move"]) for step in decisions for each in step["candidates"] if "test" in each}
+    pooled = ", pooled over the imputations" * (analysis.spec.missing.method == "impute")
     if len({test for test, _ in used}) > 1:
-        return f"Statistics: {listed(f'{_STATISTICS[test]} to {move}' for test, move in sorted(used))}."
-    return f"Statistic: {_STATISTICS[used.pop()[0]]}." if used else ""
+        return f"Statistics: {listed(f'{_STATISTICS[test]} to {move}' for test, move in sorted(used))}{pooled}."
+    return f"Statistic: {_STATISTICS[used.pop()[0]]}{pooled}." if used else ""
 
 
 def _cells(found: Record, exact: bool = False) -> tuple[str, str, str]:
