@@ -87,5 +87,5 @@ def test_the_plan_document_needs_no_results_and_its_shells_hold_no_numbers(loade
     plan = loaded("analyses: [{id: a, role: sensitivity, model: {terms: []}}]", model=ADJUSTED)
     sections = plan_document.sections(blank_report(plan))
     shells = {block.key: block for block in walk(sections[-1:]) if isinstance(block, Table)}
-    assert list(shells) == ["shell-flow", "shell-baseline", "shell-primary", "shell-sensitivity"]
-    assert shells["shell-primary"].rows == [["smoke: Yes vs No", "x.xx", "x.xx to x.xx", "x.xxx"]]
+    assert list(shells) == ["shell-flow", "shell-baseline-primary", "shell-estimates-primary", "shell-sensitivity"]
+    assert shells["shell-estimates-primary"].rows[0].cells == ["smoke: Yes vs No", "x.xx", "x.xx to x.xx", "x.xxx"]

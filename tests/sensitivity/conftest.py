@@ -5,6 +5,7 @@ import pytest
 from prespec.analysis.sensitivity import sensitivity_analyses
 from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
+from prespec.effects.diagram import describe_diagram
 from prespec.files import plain
 from prespec.plan.load import parse_plan
 from prespec.report.context import Report
@@ -33,7 +34,11 @@ variables:
 CANCER = """
 data: {study: {path: analysis_plans/data/gbsg.csv}}
 variables:
-  {rfstime: {type: continuous}, status: {type: binary}, hormon: {type: binary}, age: {type: count}, nodes: {type: count}}
+  rfstime: {type: continuous}
+  status: {type: binary}
+  hormon: {type: binary}
+  age: {type: count}
+  nodes: {type: count}
 """
 MODELS = {
     "logistic": "family: logistic, outcome: low, exposure: smoke",
@@ -71,8 +76,6 @@ def reported(planned):
         plan = planned(*arguments, **options)
         frame = {"status": "unregistered", "history": {}, "plan": {"resolved": plan.model_dump(mode="json")}}
         if plan.diagram:
-            from prespec.effects.diagram import describe_diagram
-
             frame["diagram"] = describe_diagram(plan)
         return Report(frame | {"analyses": {"primary": _run(plan)}})
 

@@ -17,7 +17,7 @@ def assert_agrees(refit, expected):
 @pytest.mark.parametrize("case", R["influential"])
 def test_without_influential_rows(probed, case):
     model, _, measure = case.partition("_")
-    rule = "{measure: dfbetas}" if measure else "true"
+    rule = "true" if measure else "{measure: cooks_distance}"
     found = probed(f"influential: {rule}", model, "age, nodes" if model == "cox" else "age, lwt, race")
     assert_agrees(found["influential"], R["influential"][case])
     assert found["decisions"][0]["details"] == {"left_out": found["influential"]["left_out"]}

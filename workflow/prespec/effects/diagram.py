@@ -63,7 +63,7 @@ def _judgement(plan: Plan, analysis: Analysis) -> Record:
         "protected": list(reading.protected(analysis)),
         "subgroups": _biased_subgroups(plan, analysis) if not biases else {},
     }
-    if curve := analysis.sensitivity and analysis.sensitivity.specifications:
+    if curve := question.is_identified and analysis.sensitivity and analysis.sensitivity.specifications:
         readings = (read(plan, curve.analysis_with(terms, analysis)) for terms in curve.all_sets())
         record["specifications"] = [bool(each and each.question.suffices(each.adjusted)) for each in readings]
     return record

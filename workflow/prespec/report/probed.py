@@ -7,7 +7,7 @@ from prespec.plan.schema.effects import contrast_name
 from prespec.plan.schema.sensitivity import Sensitivity
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
-from prespec.report.declared import comparison, declared_scale, measure_scale, sided
+from prespec.report.declared import comparison, declared_scale, effect_note, measure_scale, sided
 from prespec.report.words import Scale, capitalised
 
 
@@ -65,17 +65,16 @@ class Probed:
         """The analysis itself, in the form of a refit."""
         return {"n": self.analysis.results["n"], "contrasts": self.results["contrasts"]}
 
+    def shown(self, estimate: float) -> str:
+        return self.scale.cell({"estimate": estimate})
+
     def span(self, found: Record) -> str:
         """Such as "from 1.20 to 1.90"."""
-        ends = (self.scale.shown(found[end]) for end in ("least", "greatest"))
-        return f"from {numbers.interval(*ends, ratio=self.scale.ratio)}"
+        return f"from {self.shown(found['least'])} to {self.shown(found['greatest'])}"
 
     def notes(self, refits: list[Record]) -> list[str]:
         spec = self.analysis.spec
-        marginal = spec.effects and spec.effects.method != "conditional"
-        notes = [
-            self.report.note(self.analysis, f"{self.analysis.level} intervals as in the analysis" if marginal else True)
-        ]
+        notes = [effect_note(self.report, self.analysis) if spec.effects else self.report.note(self.analysis)]
         if not spec.effects and any(spec.model.exposure in term.split(":") for term in spec.model.terms if ":" in term):
             notes.append("The exposure is in a product, so its effect is that at the averages of the other terms.")
         if firth := sum(any(each.get("profile") for each in refit.get("contrasts", {}).values()) for refit in refits):

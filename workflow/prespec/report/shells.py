@@ -1,121 +1,161 @@
-"""Empty tables, which show the plan's signatories what the report will hold."""
+"""Empty tables, which show the plan's signatories what the report will hold. Their headings are the real tables'."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import parts
 from prespec.plan.terms import coefficient_names
 from prespec.report.blocks import Block, Paragraph, Row, Table
 from prespec.report.context import Report, Reported
-from prespec.report.sections import metrics
-from prespec.report.statements import conditions, measure_name
+from prespec.report.declared import comparison, declared_scale, effect_note, measure_scale
+from prespec.report.sections import metrics, variations
+from prespec.report.sections.contrasts import contrast_columns
+from prespec.report.sections.e_values import e_value_columns
+from prespec.report.sections.external_validation import external_columns
+from prespec.report.sections.internal_validation import performance_columns
+from prespec.report.sections.multiplicity import HYPOTHESIS_COLUMNS
+from prespec.report.sections.penalty import penalised_columns
+from prespec.report.sections.results import effect_columns
+from prespec.report.sections.selected_models import beside_full_columns
+from prespec.report.sections.stability import INCLUSION_COLUMNS
+from prespec.report.sections.subgroups import subgroup_columns
+from prespec.report.shells_of_rows import participant_shells
 from prespec.report.words import capitalised
 
 MAX_ROWS = 40
-COUNT, SHARE, ESTIMATE, INTERVAL, P_VALUE = "xxx", "xxx (xx.x%)", "x.xx", "x.xx to x.xx", "x.xxx"
+
+# What a cell holds, by the first pattern that its heading matches.
+_CELLS = {
+    r"^[\d.% or]+ CI$": "x.xx to x.xx",
+    r"(CI|interval)\)$": "x.xx (x.xx to x.xx)",
+    r"\bp(-value)?$": "x.xxx",
+    r"events/n$": "xxx/xxx",
+    r"\bn$": "xxx",
+    r"^(Status|Decision|In the model)$": "…",
+    r"^(Bootstrap|Half-samples)$": "xx.x%",
+    r"": "x.xx",
+}
 
 
 def shells(report: Report) -> list[Block]:
     if not report.plan.data:
-        return [_simulation(report)]
+        return []
     featured = [each for each in report.analyses if each.spec.role in ("primary", "secondary")]
     tables = [
-        _flow(report),
-        _baseline(report),
-        *(table for each in featured for table in (_estimates(report, each), _contrasts(report, each))),
-        _variations(report),
-        _performance(report),
+        *participant_shells(report),
+        *(table for each in featured for part in (_estimates, _effects) for table in part(report, each)),
+        *_across_analyses(report),
+        *(table for each in featured for table in _selection(report, each)),
+        *_performance(report),
     ]
     opening = Paragraph("The main tables of the report have these contents. Each x stands for a digit.")
-    return [opening, *(table for table in tables if table and table.rows)]
+    return [opening, *(table for table in tables if table.rows)]
 
 
-def _flow(report: Report) -> Table:
-    spec = report.primary.spec
-    steps = [*(f"Keep: {conditions((rule,))}" for rule in spec.population), "Keep: no required value missing"]
-    rows = [("Rows read", "", COUNT), *((step, COUNT, COUNT) for step in steps), ("Analysed", "", COUNT)]
-    return Table("shell-flow", "Participant flow", ("Step", "Removed", "Remaining"), rows, align="lrr")
+def _shell(key: str, title: str, columns: Sequence[str], labels: Iterable[str | Row], *notes: str) -> Table:
+    """A label that is a Row heads those that follow."""
+    cells = [next(cell for pattern, cell in _CELLS.items() if re.search(pattern, name)) for name in columns[1:]]
+    labels = list(labels)
+    indent = any(isinstance(label, Row) for label in labels)
+    rows = [label if isinstance(label, Row) else Row([label, *cells], indent) for label in labels]
+    cut = [f"The first {MAX_ROWS} of {len(rows):,} rows are shown."] * (len(rows) > MAX_ROWS)
+    return Table(f"shell-{key}", title, columns, rows[:MAX_ROWS], [*notes, *cut], "l".ljust(len(columns), "r"))
 
 
-def _baseline(report: Report) -> Table:
-    model = report.primary.spec.model
-    exposure = report.variable(model.exposure or "")
-    groups = [*(exposure.labels if exposure else ()), "All"]
-    rows: list[Row] = []
-    for name in (*model.predictors, *model.strata):
-        variable = report.variable(name)
-        if not variable or (name == model.exposure and variable.levels) or len(rows) > MAX_ROWS:
-            continue
-        summaries = dict.fromkeys(variable.labels, SHARE) or {
-            "Mean (SD)": "xx.x (xx.x)",
-            "Median (quartiles)": "xx.x (xx.x, xx.x)",
-        }
-        rows.append(Row([report.label(name, unit=True)]))
-        rows += [Row([summary, *[cell] * len(groups)], indent=True) for summary, cell in summaries.items()]
-    columns = ["Characteristic", *(f"{group}\nn = {COUNT}" for group in groups)]
-    notes = [report.note(report.primary, intervals=False, model=False)]
-    notes += ["Groups are not compared by significance tests."] if groups[1:] else []
-    return Table("shell-baseline", "Baseline characteristics", columns, rows, notes, align="l" + "r" * len(groups))
+def _coefficients(report: Report, analysis: Reported, terms: Iterable[str]) -> list[str]:
+    names = (name for term in terms for name in coefficient_names(term, report.variables, analysis.spec.model.shape))
+    return [report.coefficient(name, analysis) for name in names]
 
 
-def _estimates(report: Report, analysis: Reported) -> Table | None:
-    spec = analysis.spec
-    if spec.averaging:
-        return None
-    exposure = spec.model.exposure
-    terms = [term for term in spec.model.all_terms if not exposure or exposure in parts(term)]
-    names = [name for term in terms for name in coefficient_names(term, report.plan.variables, spec.model.shape)]
-    tested = has_inference(spec)
-    columns = ["Term", capitalised(analysis.scale.name), f"{analysis.level} CI", "p-value"][: 4 if tested else 2]
-    rows = [[report.coefficient(name, analysis), ESTIMATE, INTERVAL, P_VALUE][: len(columns)] for name in names]
-    notes = [report.note(analysis, intervals=tested)]
-    notes += ["Only the terms that are selected appear."] if spec.selection else []
-    notes += [f"The first {MAX_ROWS} of {len(rows):,} rows are shown."] if len(rows) > MAX_ROWS else []
-    title = f"Estimates of the {analysis.name}"
-    return Table(f"shell-{analysis.key}", title, columns, rows[:MAX_ROWS], notes, align="lrrr"[: len(columns)])
+def _comparisons(report: Report, analysis: Reported) -> list[str]:
+    """Of the exposure; where there is none, every coefficient."""
+    model = analysis.spec.model
+    if not (exposure := model.exposure):
+        return _coefficients(report, analysis, model.terms)
+    if analysis.spec.effects:
+        return [f"{report.label(exposure)}: {comparison(pair)}" for pair in analysis.spec.effects.contrasts]
+    if exposure in model.shape:
+        return [f"{report.label(exposure, unit=True)}: x.x vs x.x"]
+    return _coefficients(report, analysis, [exposure])
 
 
-def _contrasts(report: Report, analysis: Reported) -> Table | None:
+def _estimates(report: Report, analysis: Reported) -> Iterator[Table]:
+    spec, model = analysis.spec, analysis.spec.model
+    key, every = f"estimates-{analysis.key}", _coefficients(report, analysis, model.all_terms)
+    notes = [report.note(analysis, has_inference(spec)), *["Only the selected terms appear."] * bool(spec.selection)]
+    if spec.penalty:
+        yield _shell(key, f"Penalised coefficients, {analysis.name}", penalised_columns(analysis), every, *notes)
+    elif has_inference(spec) and not model.exposure:
+        columns = ["Term", *effect_columns(report, analysis), "Term p"]
+        yield _shell(key, f"All terms of the {analysis.name}", columns, every, *notes)
+    elif has_inference(spec) and model.exposure and not spec.effects:
+        products = [term for term in model.terms if model.exposure in parts(term) and term != model.exposure]
+        notes[1:] = ["Each is given at several values of what multiplies the exposure."] * bool(products)
+        title = f"{capitalised(analysis.scale.name)} for {report.label(model.exposure)}: {analysis.name}"
+        yield _shell(
+            key, title, ["Comparison", *effect_columns(report, analysis)], _comparisons(report, analysis), *notes
+        )
+
+
+def _effects(report: Report, analysis: Reported) -> Iterator[Table]:
     if not (effects := analysis.spec.effects):
-        return None
-    rows = [(f"{first} vs {second}", ESTIMATE, INTERVAL, P_VALUE) for first, second in effects.contrasts]
-    columns = ("Contrast", measure_name(effects), f"{analysis.level} CI", "p-value")
-    title = f"{capitalised(effects.method)} effects in the {analysis.name}"
-    return Table(f"shell-effects-{analysis.key}", title, columns, rows, [report.note(analysis, False)], align="lrrr")
+        return
+    name, note = capitalised(declared_scale(report, analysis).name), effect_note(report, analysis)
+    measures, pairs = effects.measures(report.plan, analysis.spec), list(map(comparison, effects.contrasts))
+    labels: list[str | Row] = []
+    for measure in sorted(measures, key=lambda measure: measure != effects.measure):
+        labels += [*[Row([capitalised(measure_scale(measure).name)])] * (len(measures) > 1), *pairs]
+    yield _shell(
+        f"contrasts-{analysis.key}", f"{name}: {analysis.name}", contrast_columns(report, analysis), labels, note
+    )
+    if effects.subgroups:
+        first, *others = effects.contrasts
+        levels = ((Row([report.label(each)]), *report.variables[each].labels) for each in effects.subgroups)
+        yield _shell(
+            f"subgroups-{analysis.key}",
+            f"{name} by subgroup, {comparison(first)}: {analysis.name}",
+            subgroup_columns(report, analysis, first),
+            (label for group in levels for label in group),
+            note,
+            "There is one test of interaction for each variable." + " Each contrast has such a table." * bool(others),
+        )
 
 
-def _variations(report: Report) -> Table | None:
-    others = [each for each in report.analyses if each.spec.role == "sensitivity"]
-    if not others:
-        return None
-    rows = [(each.title, COUNT, ESTIMATE, INTERVAL, P_VALUE) for each in (report.primary, *others)]
-    columns = ("Analysis", "n", "Estimate", "Confidence interval", "p-value")
-    return Table("shell-sensitivity", "Sensitivity analyses beside the primary result", columns, rows, align="lrrrr")
+def _across_analyses(report: Report) -> Iterator[Table]:
+    primary = report.primary
+    if family := report.plan.multiplicity:
+        yield _shell(
+            "hypotheses", "Hypotheses tested together", HYPOTHESIS_COLUMNS, (each.id for each in family.hypotheses)
+        )
+    if others := [each for each in report.analyses if each.spec.role == "sensitivity"]:
+        names = ["Primary", *(each.key for each in others)]
+        labels = (label for subject in _comparisons(report, primary) for label in (Row([subject]), *names))
+        unrun = Report(report.results | {"analyses": {each.key: {"n": None} for each in report.analyses}})
+        real = next(block for block in variations.section(unrun) if isinstance(block, Table))
+        yield _shell("sensitivity", real.title, real.columns, labels)
+    if primary.spec.sensitivity and primary.spec.sensitivity.e_value:
+        yield _shell(
+            "e-values", f"E-values of the {primary.name}", e_value_columns(primary), _comparisons(report, primary)
+        )
 
 
-def _performance(report: Report) -> Table | None:
-    spec = report.primary.spec
-    if not (validation := spec.validation):
-        return None
-    schemes = {
-        "Apparent": True,
-        "Bootstrap-corrected": validation.bootstrap,
-        "Cross-validated": validation.cross_validation,
-        "Split sample": validation.split,
-        "Each centre left out": validation.leave_out,
-        **{f"External: {name}": True for name in report.plan.external},
-    }
-    columns = [scheme for scheme, planned in schemes.items() if planned]
-    rows = [[label, *["x.xxx"] * len(columns)] for label in metrics.labels(report.primary).values()]
-    notes = [report.note(report.primary, intervals=False)]
-    align = "l" + "r" * len(columns)
-    return Table("shell-performance", "Predictive performance", ["Metric", *columns], rows, notes, align=align)
+def _selection(report: Report, analysis: Reported) -> Iterator[Table]:
+    spec, note = analysis.spec, report.note(analysis, intervals=False)
+    if spec.selection and has_inference(spec):
+        title = f"The selected model beside the full model, {analysis.name}"
+        labels = _coefficients(report, analysis, spec.model.all_terms)
+        yield _shell(f"selection-{analysis.key}", title, beside_full_columns(analysis), labels, note)
+    if spec.stability:
+        title, terms = f"How often each term was chosen, {analysis.name}", map(report.term, spec.model.all_terms)
+        yield _shell(f"stability-{analysis.key}", title, INCLUSION_COLUMNS, terms, note)
 
 
-def _simulation(report: Report) -> Table:
-    assert report.plan.simulation
-    rows = [
-        (scenario.id, each.key, "xx.x%", "xx.x")
-        for scenario in report.plan.simulation.scenarios
-        for each in report.analyses
-    ]
-    columns = ("Scenario", "Analysis", "Correct model", "Noise terms selected")
-    return Table("shell-simulation", "Performance in simulation", columns, rows[:MAX_ROWS], align="llrr")
+def _performance(report: Report) -> Iterator[Table]:
+    primary, note = report.primary, report.note(report.primary, intervals=False)
+    if primary.spec.validation:
+        title = f"Performance in the development data: {primary.name}"
+        yield _shell("performance", title, performance_columns(report, primary), metrics.labels(primary).values(), note)
+    for name in report.plan.external:
+        columns, labels = external_columns(report, primary), metrics.labels(primary).values()
+        yield _shell(f"external-{name}", f"Performance in ‘{name}’", columns, labels)

@@ -52,8 +52,8 @@ def _drawing_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
     for name in (name for name, marks in sketch.marks.items() if name not in known and "selected" not in marks):
         message = f"{quoted(name)} is not a declared variable. Declare it, or list it under `unmeasured`."
         yield Fault(_first_mention(diagram, name), message + suggestion(name, known, "The variables are"))
-    for at, name in [*enumerate(diagram.unmeasured), *((name, name) for name in diagram.labels)]:
-        place = ("unmeasured" if isinstance(at, int) else "labels", at)
+    places: list[tuple[Keys, str]] = [(("unmeasured", at), name) for at, name in enumerate(diagram.unmeasured)]
+    for place, name in places + [(("labels", name), name) for name in diagram.labels]:
         if name not in sketch.marks:
             yield Fault(place, f"No edge names {quoted(name)}. Draw or remove it.{suggestion(name, sketch.marks)}")
         elif name in plan.variables and place[0] == "labels":

@@ -7,7 +7,7 @@ from prespec.plan.diagram.graph import Links, reach, route
 def confounders(question: Question) -> set[str]:
     """The variables on a back-door path that is open when nothing is adjusted for."""
     graph, ends = question.graph, (question.exposure, question.outcome)
-    onward = graph.children | {end: [] for end in ends}
+    onward: Links = graph.children | {end: [] for end in ends}
     causes = graph.ancestors(ends) - graph.descendants([question.exposure])
     common = [node for node in causes if _leads_apart(onward, node, ends)]
     return causes & graph.descendants(common)

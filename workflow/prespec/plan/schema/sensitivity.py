@@ -37,10 +37,10 @@ class EValue(Section):
 
 
 class Influential(Section):
-    measure: Literal["cooks_distance", "dfbetas"] = "cooks_distance"
-    """Cook's distance, or the most that a row moves one of the exposure's coefficients, in standard errors."""
+    measure: Literal["dfbetas", "cooks_distance"] = "dfbetas"
+    """The most that a row moves one of the exposure's coefficients, in standard errors; or Cook's distance."""
     above: float | None = Field(None, gt=0)
-    """Rows above this are left out. The default is 4 / n for Cook's distance, and 2 / sqrt(n) for dfbetas."""
+    """Rows above this are left out. The default is 2 / sqrt(n) for dfbetas, and 4 / n for Cook's distance."""
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
         if analysis.missing.method == "impute":

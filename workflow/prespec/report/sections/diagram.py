@@ -6,7 +6,7 @@ from functools import partial
 from prespec.files import Record
 from prespec.plan.diagram.bias import Bias, path_text
 from prespec.report import numbers
-from prespec.report.blocks import Block, Bullets, Figure, Notice, Paragraph, Ref, Section, Table
+from prespec.report.blocks import Block, Bullets, Figure, Notice, Paragraph, Ref, Section, Table, Text
 from prespec.report.context import Report
 from prespec.report.diagram_figure import drawing_of
 from prespec.report.words import listed, sentence
@@ -138,13 +138,21 @@ def _why(report: Report, diagram: Record, node: str) -> str:
     elif variable["forbidden"] and node not in diagram["unmeasured"]:
         why = f"{place}, so adjusting for it would bias the {diagram['effect']} effect."
     elif variable["role"] == "confounder":
-        why = f"{place}, which other variables block." if diagram["identified"] else f"{place}."
+        why = f"{place}{_confounder_remark(diagram, node)}."
     elif variable["position"] in ("before_outcome", "before_exposure") and node not in diagram["unmeasured"]:
         change = "gain" if variable["position"] == "before_outcome" else "cost"
         why = f"{place}. Adjusting for it is not needed, and may {change} precision."
     else:
         why = f"{place}."
     return f"{why} {_stated_reason(report, [node, *variable['terms']])}".strip()
+
+
+def _confounder_remark(diagram: Record, node: str) -> str:
+    if diagram["identified"]:
+        return ", which other variables block"
+    if diagram["variables"][node]["terms"]:
+        return ", and may remove some of the confounding"
+    return "" if node in diagram["unmeasured"] else ", but adjusting for it would not remove the bias that remains"
 
 
 def _stated_reason(report: Report, names: list[str]) -> str:
@@ -184,7 +192,7 @@ def _variations(report: Report, diagram: Record) -> list[Block]:
         return [Paragraph("The diagram justifies each of them too.", lead="Other analyses.")]
     verdicts = {True: "Yes", False: "No", None: "Not covered"}
     rows = [(each.title, verdicts[found["justified"]], _grounds(report, found)) for each, found in judged]
-    text = [
+    text: Text = [
         "An analysis that the diagram does not justify (",
         Ref("diagram-analyses"),
         ") is not evidence of the effect.",

@@ -60,7 +60,8 @@ def section(probed: Probed) -> list[Block]:
         "associations were that strong. The E-value of the limit is the strength that would make the interval include "
         "no effect, and is 1 if it does already. E-values say nothing of selection bias or measurement error."
     )
-    notes = [*probed.notes([]), f"Estimate: {scale.name}. {_conversion(found)}"]
+    name = probed.scale.name.replace(measure_scale(probed.results["measure"]).name, scale.name)
+    notes = [*probed.notes([]), f"Estimate: {name}. {_conversion(found)}"]
     title = f"E-values of the {analysis.name}"
     table = Table(f"e-values-{analysis.key}", title, e_value_columns(analysis), rows, notes, "lrrrr")
     return [
@@ -86,6 +87,6 @@ def synopsis(probed: Probed) -> list[str]:
     contrasts = probed.results.get("e_value", {}).get("contrasts", {})
     return [
         "The E-value ({}) was {} for the estimate, and {} for the confidence limit.".format(label, *_pair(each))
-        for name, label in list(probed.comparisons.items())[:2]
+        for name, label in probed.comparisons.items()
         if (each := contrasts.get(name)) and each["estimate"]
     ]

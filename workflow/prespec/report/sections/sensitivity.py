@@ -14,6 +14,7 @@ from prespec.report.words import sentence
 
 MAX_FOREST_ROWS = 38
 PDF_ROWS = 120
+SYNOPSIS_CONTRASTS = 2
 
 _MEASURES = {
     "cooks_distance": ("Cook’s distance", "4/n"),
@@ -69,7 +70,7 @@ def synopsis(report: Report) -> list[str]:
         return []
     probed = Probed(report, report.primary)
     parts = (e_values.synopsis, _influential_summary, _centre_summary, specifications.synopsis, tipping_point.synopsis)
-    return [text for part in parts for text in part(probed)[:1]]
+    return [text for part in parts for text in part(probed)[:SYNOPSIS_CONTRASTS]]
 
 
 def _failed(subject: str, failure: Record) -> Notice:
@@ -112,7 +113,7 @@ def _centres(probed: Probed) -> list[Block]:
     key, title = f"centres-{analysis.key}", f"Each {centre} left out of the {analysis.name}"
     if "failure" in found:
         return [Section(key, title, [_failed(f"Leaving out each {centre}", found["failure"])])]
-    refits = {f"Without {each['centre']}": each for each in found["refits"]}
+    refits = {f"Without {centre} {each['centre']}": each for each in found["refits"]}
     text = _centre_summary(probed)[:3]
     text += [f"Every refit keeps the {numbers.counted(found['no_centre'], 'row')} with no {centre}."] * bool(
         found["no_centre"]

@@ -12,7 +12,7 @@ from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Paragraph, Section, Table
 from prespec.report.context import Report
 from prespec.report.probed import Probed
-from prespec.report.words import capitalised, listed
+from prespec.report.words import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,7 +46,7 @@ def section(probed: Probed) -> list[Block]:
     text += f" The causal diagram justifies {sum(judged)} of the {len(refits)}." if judged else ""
     if curve["left_out"]:
         text += f" Every set leaves out the {numbers.counted(curve['left_out'], 'row')} missing a covariate of any set."
-    blocks: list[Block] = [Paragraph(" ".join([*synopsis(probed), text]))]
+    blocks: list[Block] = [Paragraph(" ".join([*synopsis(probed)[:MAX_CONTRASTS], text]))]
     for number, (name, label) in enumerate(probed.comparisons.items(), 1):
         key = f"specifications-{analysis.key}-{number}"
         ranked = sorted((each for each in refits if _estimate(each, name) is not None), key=partial(_rank, name))
@@ -59,13 +59,13 @@ def section(probed: Probed) -> list[Block]:
 
 def synopsis(probed: Probed) -> list[str]:
     curve, sentences = probed.results.get("specifications", {}), []
-    for name, found in list(curve.get("ranges", {}).items())[:2]:
+    for name, found in curve.get("ranges", {}).items():
         has_margin = "non_inferiority" in probed.results["contrasts"][name]
         failed = len(curve["refits"]) - found["count"]
         sentences.append(
             f"Over {numbers.counted(found['count'], 'set')} of covariates, the {probed.scale.name} "
             f"({probed.comparisons[name]}) ranged {probed.span(found)}, with median "
-            f"{probed.scale.cell({'estimate': found['median']})}; "
+            f"{probed.shown(found['median'])}; "
             f"{'non-inferiority was shown' if has_margin else 'the test was significant'} in {found['rejected']}."
             + f" Another {failed} gave no estimate."
             * bool(failed)
@@ -86,12 +86,17 @@ def _table(probed: Probed, key: str, label: str, name: str, refits: list[Record]
     planned, judged = probed.results["specifications"]["planned"], refits[0]["justified"] is not None
     rows = [["–", "As planned, on these rows", *probed.cells(planned, name), *["–"] * judged]]
     for rank, refit in enumerate(refits, 1):
-        terms = capitalised(probed.report.terms(refit["terms"]))
+        terms = probed.report.terms(refit["terms"])
         rows.append([str(rank), terms, *probed.cells(refit, name), *["Yes" if refit["justified"] else "No"] * judged])
     columns = ["Rank", "Covariates", "n", probed.heading, probed.test_heading, *["Justified by\nthe diagram"] * judged]
     ends = rows if len(rows) <= PDF_ROWS + 1 else [*rows[: PDF_ROWS // 2 + 1], *rows[-PDF_ROWS // 2 :]]
     title = f"{label}, with each set of covariates"
-    return Table(key, title, columns, rows, probed.notes(refits), "rlrrrl"[: len(columns)], ends)
+    return Table(key, title, columns, rows, [*probed.notes(refits), _rows_note(probed)], "rlrrrl"[: len(columns)], ends)
+
+
+def _rows_note(probed: Probed) -> str:
+    rows = numbers.counted(probed.results["specifications"]["planned"]["n"], "row")
+    return f"Each set takes the place of that model’s covariates, and is fitted to the same {rows}."
 
 
 def _figure(probed: Probed, key: str, name: str, ranked: list[Record]) -> Figure:
@@ -106,7 +111,7 @@ def _figure(probed: Probed, key: str, name: str, ranked: list[Record]) -> Figure
     key_text += " Hollow points are sets that the diagram does not justify." * (ranked[0]["justified"] is not None)
     draw = partial(_draw, probed=probed, name=name, ranked=ranked, terms=terms)
     title = f"Specification curve: {probed.comparisons[name]}"
-    return Figure(key, title, draw, [key_text, probed.notes([])[0]], 2.9 + 0.19 * len(terms))
+    return Figure(key, title, draw, [key_text, *probed.notes([]), _rows_note(probed)], 2.9 + 0.19 * len(terms))
 
 
 def _draw(canvas: Canvas, probed: Probed, name: str, ranked: list[Record], terms: list[str]) -> None:

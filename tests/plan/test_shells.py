@@ -1,0 +1,48 @@
+import re
+
+import pytest
+
+from prespec.analysis.fit import fit_analysis
+from prespec.data.describe import describe_rows
+from prespec.data.dummy import dummy_table
+from prespec.data.population import analysis_rows
+from prespec.files import plain
+from prespec.report import outline
+from prespec.report.blocks import Table, walk
+from prespec.report.context import Report
+from prespec.report.sections import data, selection, variations
+from prespec.report.shells import shells
+from prespec.strategy.context import Context
+
+MODEL = "family: logistic, outcome: low, terms: [age, race]"
+CRUDE = "analyses: [{id: crude, role: sensitivity, model: {terms: []}}]"
+
+
+def rehearsed(plan):
+    table, analyses = dummy_table(plan, "study"), {}
+    for analysis in plan.analyses:
+        fit = fit_analysis(Context(plan, analysis, analysis_rows(table, plan, analysis)))
+        analyses[analysis.id] = fit | {"rows": describe_rows(table, plan, analysis)}
+    return plain({"analyses": analyses, "data": {"study": table.record | {"hashes": {}}}})
+
+
+def headings(blocks):
+    tables = (block for block in walk(blocks) if isinstance(block, Table))
+    return {(table.title, *(re.sub(r"n = \d+", "n = xxx", name) for name in table.columns)) for table in tables}
+
+
+@pytest.mark.parametrize(
+    ("model", "rest", "count"),
+    [
+        (f"{MODEL}, exposure: smoke", CRUDE, 4),
+        (f"{MODEL}, exposure: smoke", "effects: {method: standardised, subgroups: [sex]}", 4),
+        (MODEL, "selection: {method: backward}\nstability: null", 4),
+    ],
+)
+def test_each_shell_has_the_title_and_headings_of_a_real_table(loaded, model, rest, count):
+    plan = loaded(f"population: [keep: visits > 0]\n{rest}", model=model)
+    frame = {"plan": {"resolved": plan.model_dump(mode="json")}, "status": "rehearsal", "history": {}}
+    report, empty = Report(frame | rehearsed(plan)), headings(shells(Report(frame)))
+    real = [*data.section(report), outline._results(report, report.primary), *variations.section(report)]
+    assert len(empty) == count
+    assert empty <= headings([*real, *selection.section(report)])

@@ -1,0 +1,50 @@
+"""The shells of the participant flow and the baseline table: the real tables, made from stand-in numbers."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from prespec.files import Record
+from prespec.report.blocks import Row, Table
+from prespec.report.context import Report
+from prespec.report.sections.participants import baseline_table, flow_table
+
+MAX_VARIABLES = 20
+_COUNT = 111
+
+
+def participant_shells(report: Report) -> list[Table]:
+    rows = {"flow": _flow(report), "baseline": _baseline(report)}
+    filled = Report(report.results | {"analyses": {"primary": {"rows": rows}}})
+    tables = [flow_table(filled, [[filled.primary]], "flow"), *baseline_table(filled, filled.primary)]
+    return [_blanked(table) for table in tables if isinstance(table, Table)]
+
+
+def _flow(report: Report) -> Record:
+    counts = {"removed": _COUNT, "missing": 0, "remaining": _COUNT}
+    filters = [rule.model_dump() | counts for rule in report.primary.spec.population]
+    return defaultdict(lambda: _COUNT, filters=filters)
+
+
+def _baseline(report: Report) -> Record:
+    model = report.primary.spec.model
+    exposure = report.variable(model.exposure or "")
+    arms = exposure.labels if exposure else ()
+    variables = []
+    for name in (*model.predictors, *model.strata):
+        if (variable := report.variable(name)) and variable.type != "text" and not (arms and name == model.exposure):
+            levels = [{"level": label, "n": _COUNT, "share": 0.111} for label in variable.labels]
+            summary: Record = defaultdict(lambda: 11.1, {"levels": levels} if levels else {}, missing=0)
+            variables.append({"variable": name, "summaries": [summary] * (len(arms) + 1)})
+    groups = [{"level": level, "n": _COUNT} for level in (*arms, None)]
+    return {"by": model.exposure if arms else None, "groups": groups, "variables": variables[:MAX_VARIABLES]}
+
+
+def _blanked(table: Table) -> Table:
+    rows = [
+        replace(row, cells=[row.cells[0], *(re.sub(r"\d", "x", cell) for cell in row.cells[1:])])
+        for row in table.rows
+        if isinstance(row, Row)
+    ]
+    columns = [re.sub(rf"{_COUNT}$", "xxx", heading) for heading in table.columns]
+    return replace(table, key=f"shell-{table.key}", columns=columns, rows=rows, align="l".ljust(len(columns), "r"))
