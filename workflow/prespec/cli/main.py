@@ -12,6 +12,7 @@ from prespec.cli.check import check
 from prespec.cli.console import complain, say
 from prespec.cli.init import init
 from prespec.cli.predict import predict
+from prespec.cli.qualify import qualify
 from prespec.cli.register import amend, lock, register, unblind
 from prespec.cli.run import rehearse, run
 from prespec.cli.status import status
@@ -19,7 +20,23 @@ from prespec.cli.verify import verify
 from prespec.errors import Refusal, RunFailure
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (init, check, rehearse, register, timestamp, sign, lock, unblind, amend, run, status, verify, predict):
+COMMANDS = (
+    init,
+    check,
+    rehearse,
+    register,
+    timestamp,
+    sign,
+    lock,
+    unblind,
+    amend,
+    run,
+    status,
+    verify,
+    predict,
+    qualify,
+)
+for command in COMMANDS:
     app.command()(command)
 
 
