@@ -31,7 +31,8 @@ def path(report: Report, analysis: Reported) -> list[Block]:
     columns = ("Step", "Decision", "Statistic", "df", _evidence_heading(analysis), f"{name}\nafter", "Remarks")
     notes = [
         report.note(analysis, intervals=False, model=False),
-        f"{_statistics_note(analysis, decisions)} Checks that changed nothing are shown only where they end the search.".strip(),
+        f"{_statistics_note(analysis, decisions)} Checks that changed nothing are shown only where they end the "
+        "search.".strip(),
     ]
     title = f"Steps of the selection, {analysis.name}"
     table = Table(f"selection-steps-{analysis.key}", title, columns, rows, notes, "rlrrrrl", rows[: 2 * PDF_ROWS])
