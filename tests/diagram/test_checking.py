@@ -1,8 +1,12 @@
+import re
+
 import pytest
 
 from prespec.effects.diagram import describe_diagram
 from prespec.plan.diagram.notation import Sketch
+from prespec.plan.load import parse_plan
 from prespec.plan.schema.plan import Plan
+from support import EXAMPLES
 
 FORK, MEDIATED, M_SHAPE = "x <- a -> y, x -> y", "x -> m -> y, x -> y", "x <- a -> c <- b -> y, x -> y"
 COX = "cox, outcome: died, time: y, strata: [c]"
@@ -114,6 +118,13 @@ def test_what_the_diagram_needs_is_forced(planned, edges, terms, rest, forced):
     plan = planned(edges, terms, rest=rest)
     assert (plan.primary.selection or plan.primary.penalty).force == forced
     assert tuple(describe_diagram(plan)["analyses"]["primary"]["protected"]) == forced
+
+
+def test_dagittys_text_may_be_the_whole_diagram():
+    example = (EXAMPLES / "smoking-birthweight.yaml").read_text()
+    text = re.sub(r"diagram:\n(  .*\n)+", "diagram: |\n  dag { {age kg race} -> {smoke -> bwt} }\n", example)
+    found = describe_diagram(parse_plan(text, EXAMPLES / "plan.yaml").plan)
+    assert found["minimal_sets"] == [["age", "kg", "race"]]
 
 
 def test_variations_are_judged_and_not_refused(planned):

@@ -1,7 +1,7 @@
 """Empty tables, which show the plan's signatories what the report will hold. Their headings are the real tables'."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import parts
@@ -63,6 +63,12 @@ def _shell(key: str, title: str, columns: Sequence[str], labels: Iterable[str | 
     return Table(f"shell-{key}", title, columns, rows[:MAX_ROWS], [*notes, *cut], "l".ljust(len(columns), "r"))
 
 
+def _grouped(groups: Mapping[str, Iterable[str]]) -> Iterator[str | Row]:
+    for heading, labels in groups.items():
+        yield Row([heading])
+        yield from labels
+
+
 def _coefficients(report: Report, analysis: Reported, terms: Iterable[str]) -> list[str]:
     names = (name for term in terms for name in coefficient_names(term, report.variables, analysis.spec.model.shape))
     return [report.coefficient(name, analysis) for name in names]
@@ -111,12 +117,11 @@ def _effects(report: Report, analysis: Reported) -> Iterator[Table]:
     )
     if effects.subgroups:
         first, *others = effects.contrasts
-        levels = ((Row([report.label(each)]), *report.variables[each].labels) for each in effects.subgroups)
         yield _shell(
             f"subgroups-{analysis.key}",
             f"{name} by subgroup, {comparison(first)}: {analysis.name}",
             subgroup_columns(report, analysis, first),
-            (label for group in levels for label in group),
+            _grouped({report.label(each): report.variables[each].labels for each in effects.subgroups}),
             note,
             "There is one test of interaction for each variable." + " Each contrast has such a table." * bool(others),
         )
@@ -130,7 +135,7 @@ def _across_analyses(report: Report) -> Iterator[Table]:
         )
     if others := [each for each in report.analyses if each.spec.role == "sensitivity"]:
         names = ["Primary", *(each.key for each in others)]
-        labels = (label for subject in _comparisons(report, primary) for label in (Row([subject]), *names))
+        labels = _grouped(dict.fromkeys(_comparisons(report, primary), names))
         unrun = Report(report.results | {"analyses": {each.key: {"n": None} for each in report.analyses}})
         real = next(block for block in variations.section(unrun) if isinstance(block, Table))
         yield _shell("sensitivity", real.title, real.columns, labels)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from prespec.plan.diagram.bias import Bias
-from prespec.plan.diagram.notation import Sketch
+from prespec.plan.diagram.notation import Sketch, chain_pieces
 from prespec.plan.diagram.placing import Placer, drawn_graph
 from prespec.plan.diagram.reading import Reading, read
 from prespec.plan.schema.base import Fault, Keys
@@ -68,7 +68,7 @@ def _drawing_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
 
 def _first_mention(diagram: Diagram, *wanted: str) -> Keys:
     for index, chain in enumerate(diagram.edges):
-        if all(name in Diagram(edges=(chain,)).sketch().marks for name in wanted):
+        if set(wanted) <= set(chain_pieces(chain)):
             return ("edges", index)
     return ("dagitty",)
 

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from prespec.plan.wording import quoted
 
 MAX_NODES = 100
+MAX_EDGES = 1000
 
 Edge = tuple[str, str]
 
@@ -19,6 +20,11 @@ _TOKEN = re.compile(rf'\[(?:"[^"]*"|[^\]\["])*\]|[<@]?-+[>@]|<-+|-{{2,}}|@-|{_NA
 _UNMEASURED = {"latent", "unobserved", "l", "u"}
 _MARKS = {"exposure": "exposure", "e": "exposure", "source": "exposure", "outcome": "outcome", "o": "outcome"}
 _MARKS |= {"target": "outcome", "selected": "selected"} | dict.fromkeys(_UNMEASURED, "unmeasured")
+
+
+def chain_pieces(text: str) -> list[str]:
+    """Names, with the arrows between them."""
+    return [piece.strip() for piece in _ARROW.split(text)]
 
 
 @dataclass
@@ -44,9 +50,11 @@ class Sketch:
             raise ValueError(f"{left} <-> {right} joins a variable to itself. Remove it.")
         elif (right, left) not in self.shared:
             self.shared[left, right] = None
+        if len(self.arrows) + len(self.shared) > MAX_EDGES:
+            raise ValueError(f"A diagram may have {MAX_EDGES:,} arrows. Group the variables that have the same ones.")
 
     def add_chain(self, text: str) -> None:
-        pieces = [piece.strip() for piece in _ARROW.split(text)]
+        pieces = chain_pieces(text)
         names, arrows = pieces[::2], [_SPELT.get(arrow, arrow) for arrow in pieces[1::2]]
         if not arrows or not all(names) or any(re.search(r"^-|-$|[<>\[\]]", name) for name in names):
             raise ValueError(

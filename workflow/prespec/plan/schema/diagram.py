@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from prespec.plan.diagram.notation import MAX_NODES, Sketch
+from prespec.plan.diagram.notation import MAX_EDGES, MAX_NODES, Sketch
 from prespec.plan.schema.base import Fault, Section, Text
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Diagram(Section):
-    edges: tuple[Annotated[str, Field(max_length=2000)], ...] = Field((), max_length=5000)
+    edges: tuple[Annotated[str, Field(max_length=2000)], ...] = Field((), max_length=MAX_EDGES)
     """Each is a chain such as age -> smoke -> low. The double arrow of a <-> b is an unmeasured common cause."""
     dagitty: str | None = Field(None, max_length=100_000)
     """The model code from dagitty, in place of the edges or beside them."""

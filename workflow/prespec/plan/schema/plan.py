@@ -147,6 +147,11 @@ class Study(Section):
         authors = [stated] if isinstance(stated, str | dict) else stated
         return [_author(author) for author in authors] if isinstance(authors, list) else authors
 
+    @field_validator("diagram", mode="before", json_schema_input_type=str | Diagram | None)
+    @classmethod
+    def _dagitty(cls, stated: Any) -> Any:
+        return {"dagitty": stated} if isinstance(stated, str) else stated
+
     @field_validator(
         "background", "objectives", "design", "prior_access", mode="before", json_schema_input_type=str | list[str]
     )

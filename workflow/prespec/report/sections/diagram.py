@@ -143,7 +143,7 @@ def _why(report: Report, diagram: Record, node: str) -> str:
         change = "gain" if variable["position"] == "before_outcome" else "cost"
         why = f"{place}. Adjusting for it is not needed, and may {change} precision."
     else:
-        why = f"{place}."
+        why = f"{place}." + " Adjusting for it is not needed." * (node not in diagram["unmeasured"])
     return f"{why} {_stated_reason(report, [node, *variable['terms']])}".strip()
 
 
