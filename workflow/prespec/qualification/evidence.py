@@ -11,9 +11,10 @@ from prespec.report.document import Document, Status
 from prespec.rules.jobs import code_digest, software
 
 SCOPE = (
-    "Each reference plan was run from its data file to results.json, by the pipeline that runs a study, with no earlier "
-    "work reused. The expected values were computed in R by expected.R, which comes with the package. Tolerances are "
-    "relative; they are wider where R’s own solver stops early, and where both programs draw random numbers.\n\n"
+    "Each reference plan was run from its data file to results.json, by the pipeline that runs a study, with no "
+    "earlier work reused. The expected values were computed in R by expected.R, which comes with the package. "
+    "Tolerances are relative. They are wider where R’s own solver stops early, and where "
+    "both programs draw random numbers.\n\n"
     "This is evidence about these cases on this installation. Whether the software is fit for a given use is for its "
     "users to judge under their own procedures."
 )
