@@ -48,6 +48,44 @@ def test_separation_is_found_exactly_when_a_linear_programme_finds_it():
     assert 20 < sum(verdicts) < 130
 
 
+def test_ordinal_separation_is_found_exactly_when_a_linear_programme_finds_it():
+    rng, level, verdicts = np.random.default_rng(4), np.arange(12) // 4, []
+    for _ in range(80):
+        X = np.column_stack([level + rng.normal(0, 0.6, 12), rng.permutation(12) < 3])
+        # Along a direction that separates, no row moves towards either of its cut-points.
+        gaps = [np.column_stack([np.tile(np.eye(2)[cut], (12, 1)), -X]) for cut in range(2)]
+        signed = np.vstack([gaps[0][level == 0], -gaps[0][level == 1], gaps[1][level == 1], -gaps[1][level == 2]])
+        verdicts.append(linprog(-signed.sum(axis=0), -signed, np.zeros(len(signed)), bounds=(-1, 1)).fun < -1e-7)
+        rows = Rows.of({"y": level, "a": X[:, 0], "b": X[:, 1]}, {"y": ("low", "middle", "high")})
+        if verdicts[-1]:
+            with pytest.raises(FitFailure, match=r"^Separation.*Merge sparse levels or remove the term\.$"):
+                estimated(rows, family="ordinal", outcome="y", terms=["a", "b"])
+        else:
+            assert estimated(rows, family="ordinal", outcome="y", terms=["a", "b"]).record()["fit"]["second_fit"]
+    assert 10 < sum(verdicts) < 70
+
+
+def test_proportional_odds_agrees_with_sas_on_the_cheese_tasting_data():
+    """McCullagh and Nelder's table, which is the ordinal example of PROC LOGISTIC's manual."""
+    table = [
+        [0, 0, 1, 7, 8, 8, 19, 8, 1],
+        [6, 9, 12, 11, 7, 6, 1, 0, 0],
+        [1, 1, 6, 8, 23, 7, 5, 1, 0],
+        [0, 0, 0, 1, 3, 7, 14, 16, 11],
+    ]
+    additive, rating = np.divmod(np.repeat(np.arange(36), np.ravel(table)), 9)
+    columns = {"y": rating, "a": additive == 0, "b": additive == 1, "c": additive == 2}
+    fit = estimated(Rows.of(columns, {"y": tuple("123456789")}), family="ordinal", outcome="y", terms=list("abc")).fit
+    assert proportional_odds(fit)["global"] == approx({"statistic": 17.2866, "df": 21, "p": 0.6936}, abs=5e-4)
+
+
+def test_a_vanishing_count_raises_no_false_alarm_in_the_second_fit():
+    rows = Rows.of({"y": [0, 0, 3, 0, 1, 9, 2, 30], "x": [-80, 0, 0, 1, 1, 2, 2, 3]})
+    estimate = estimated(rows, family="negative_binomial", outcome="y", terms=["x"])
+    assert estimate.fit.expected[0] < 1e-20
+    assert estimate.record()["fit"]["second_fit"]["differences"]["estimates"] < 1e-4
+
+
 def test_firth_adds_a_half_to_each_cell_of_a_table_and_is_logged():
     analysis, design, rows = prepared(TABLE, family="logistic", outcome="y", terms=["smoke"], on_separation="firth")
     log = []
@@ -86,14 +124,6 @@ def test_counts_with_too_little_or_too_much_dispersion():
     assert cautions(rows, family="negative_binomial", outcome="tight", terms=["x"]) == ["Overdispersion"]
     assert "Overdispersion" in cautions(rows, family="poisson", outcome="wide", terms=["x"])
     assert cautions(rows, family="poisson", outcome="tight", terms=["x"]) == []
-
-
-def test_proportional_odds_in_one_table_is_pearsons_lack_of_fit():
-    fit = case("ordinal", terms=["smoke"]).fit
-    observed = np.histogram2d(BIRTHS["smoke"], BIRTHS["band"], (2, 4))[0]
-    expected = fit.regression.predict(Rows.of({"smoke": [0, 1]})).expected * observed.sum(axis=1)[:, None]
-    found = proportional_odds(fit)["global"]
-    assert (found["statistic"], found["df"]) == approx((np.sum((observed - expected) ** 2 / expected), 2))
 
 
 def test_a_modified_exposure_is_given_at_each_quartile():

@@ -23,7 +23,7 @@ birth <- halves("analysis_plans/data/birthwt.csv")
 y <- birth$even$bwt
 mu <- predict(lm(bwt ~ lwt + smoke + ui, birth$odd), birth$even)
 t_based <- function(fit, at) limits(coef(fit)[[at]], diff(confint(fit)[at, ])[[1]] / 2)
-answers$linear <- c(means(y, mu)[-1], list(
+answers$linear <- c(means(y, mu), list(
   calibration_slope = t_based(lm(y ~ mu), 2), calibration_intercept = t_based(lm(y - mu ~ 1), 1)
 ))
 
@@ -93,6 +93,7 @@ survival_metrics <- function(formula, stratum) {
   smooth <- 1 - as.vector(summary(survfit(second, data.frame(hazard)), times = horizon)$surv)
   observed <- kaplan_meier(TRUE)
   fixed <- coxph(outcome ~ lp + strata(stratum), init = 1, iter.max = 0)$loglik[1]
+  ended <- Surv(pmin(even$months, horizon), even$status * (even$months <= horizon))
   null <- coxph(outcome ~ lp + strata(stratum))$loglik[1]
   list(
     c_index = concordant(concordance(outcome ~ lp + strata(stratum), reverse = TRUE)),
@@ -104,6 +105,10 @@ survival_metrics <- function(formula, stratum) {
     calibration_intercept = only(uniroot(function(a) mean(1 - (1 - risk)^exp(a)) - observed, c(-3, 3), tol = 1e-12)$root),
     observed_expected = ratio(observed / mean(risk), sqrt(1 / sum(cases > 0))),
     ici = only(mean(abs(smooth - risk))),
+    ended_at_horizon = list(
+      c_index = concordant(concordance(ended ~ lp + strata(stratum), reverse = TRUE)),
+      calibration_slope = wald(coxph(ended ~ lp + strata(stratum)), "lp")
+    ),
     "net_benefit[0.4]" = only(mean(risk >= 0.4) * (kaplan_meier(risk >= 0.4) - (1 - kaplan_meier(risk >= 0.4)) * 0.4 / 0.6))
   )
 }
@@ -114,6 +119,17 @@ set.seed(1)
 whole <- read.csv("analysis_plans/data/birthwt.csv")
 corrected <- rms::validate(lrm(low ~ lwt + smoke + ui, whole, x = TRUE, y = TRUE), B = 5000)[, "index.corrected"]
 answers$optimism <- list(c_index = corrected[["Dxy"]] / 2 + 0.5, brier = corrected[["B"]], calibration_slope = corrected[["Slope"]])
+
+# One resample, of a file's first 60 rows twice over and its rows 121 to 189 once, put in place of rms's random ones.
+drawn <- c(rep(1:60, 2), 121:189)
+resampler <- predab.resample
+environment(resampler) <- list2env(list(sample = function(...) drawn), parent = environment(resampler))
+assignInNamespace("predab.resample", resampler, "rms")
+tested_r2 <- function(fit) rms::validate(fit, B = 2)["R2", "test"]
+answers$tested_r2 <- list(
+  logistic = tested_r2(lrm(low ~ lwt + smoke + ui, whole, x = TRUE, y = TRUE)),
+  cox = tested_r2(cph(Surv(ceiling(rfstime / 30), status) ~ size + nodes + grade, read.csv("analysis_plans/data/gbsg.csv"), x = TRUE, y = TRUE))
+)
 
 centres <- data.frame(estimate = c(0.62, 0.71, 0.80, 0.66, 0.74), se = c(0.03, 0.02, 0.025, 0.05, 0.04))
 fit <- with(centres, rma(qlogis(estimate), sei = se / (estimate * (1 - estimate)), test = "adhoc", control = list(threshold = 1e-12)))

@@ -99,3 +99,20 @@ def test_the_note_lets_a_table_stand_alone_and_owns_up_to_selection():
         "Primary analysis, pre-specified. Population: Aged 16 or over (complete cases; n = 189, 59 events). "
         "Model: logistic regression of Low weight on Age. 95% Wald confidence intervals. Exploratory:"
     )
+
+
+@pytest.mark.parametrize(("time", "name"), [("", "risk ratio"), (", time: age", "rate ratio")])
+def test_a_poisson_model_of_a_binary_outcome_gives_a_risk_ratio_unless_it_has_person_time(time, name):
+    found = results("exposure: smoke", coefficients={"smoke": DOUBLED})
+    text = PLAN.replace("logistic", "poisson") % f"exposure: smoke{time}"
+    found["plan"]["resolved"] = parse_plan(text, Path("plan.yaml")).plan.model_dump(mode="json")
+    assert f"the {name} was 2.00" in primary_result(found)
+
+
+def test_cautions_come_from_the_rows_the_fit_and_its_validation():
+    def raised(title):
+        return {"checks": [{"check": title, "outcome": "caution"}, {"check": "Other", "outcome": "passed"}]}
+
+    validation = {"apparent": raised("c"), "external": {"other": raised("d")}}
+    report = Report(results("terms: [age]", **raised("a"), diagnostics=raised("b"), validation=validation))
+    assert [each["check"] for each in report.primary.cautions] == ["a", "b", "c", "d"]

@@ -50,6 +50,15 @@ def test_optimism_equals_the_obvious_loop(studies):
     assert found["corrected"] == pytest.approx(rmse(context.learn(), context.rows) - np.mean(optimism))
 
 
+@pytest.mark.parametrize("family", ["logistic", "cox"])
+def test_a_resamples_r2_is_that_of_rms(studies, monkeypatch, family):
+    context = studies.context(family, "bootstrap: 2")
+    counts = np.bincount(np.r_[:60, :60, 120:189], minlength=len(context.rows)) * 1.0
+    monkeypatch.setattr("prespec.resampling.optimism.bootstrap_counts", lambda *_: counts)
+    expected = reference("validation")["tested_r2"][family]
+    assert Optimism(context).replicate(0)["test"]["r2"] == pytest.approx(expected, abs=2e-5)
+
+
 def test_corrected_values_are_near_those_of_rms(studies):
     found = studies.run(Optimism(studies.context("logistic", "bootstrap: 250")))
     for name, expected in reference("validation")["optimism"].items():

@@ -24,8 +24,11 @@ def test_metrics_and_intervals_match_r(studies, study):
     odd = np.arange(len(context.rows)) % 2 == 0
     developed = replace(context, rows=context.rows.take(odd))
     found = assess_frozen(developed, developed.learn(), Cohort(developed, context.rows.take(~odd)), "test")
-    for name, expected in R[study].items():
-        assert {key: found[name][key] for key in expected} == pytest.approx(expected, rel=1e-4, abs=2e-6), name
+    answers = dict(R[study])
+    ended = answers.pop("ended_at_horizon", {})
+    for ours, theirs in ((found, answers), (found.get("ended_at_horizon"), ended)):
+        for name, expected in theirs.items():
+            assert {key: ours[name][key] for key in expected} == pytest.approx(expected, rel=1e-4, abs=2e-6), name
     for name in context.analysis.validation.metrics(context.analysis.model.family):
         assert found[name]["ci_low"] <= found[name]["estimate"] <= found[name]["ci_high"], name
 

@@ -1,26 +1,34 @@
 """One analysis's fit, as results.json holds it. Imputed rows are a stack, for which estimates are pooled."""
 
+from prespec.data.rows import Rows
 from prespec.decisions import Decision
-from prespec.effects.estimate import effect_quantities
+from prespec.effects.estimate import effect_quantities, weighted_effects
 from prespec.effects.pooled import pooled_effects
 from prespec.effects.quantities import Quantities
+from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
-from prespec.models.checks import check_model
+from prespec.models.checks import check, check_model
 from prespec.models.design import Design
 from prespec.models.diagnostics.diagnose import diagnose
 from prespec.models.estimate import Estimate
 from prespec.models.families.bind import bind_family
 from prespec.plan.schema.effects import has_inference
+from prespec.plan.schema.plan import Analysis
 from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
 
 
 def fit_analysis(context: Context) -> Record:
     analysis, log = context.analysis, list[Decision]()
-    learnt = context.learn(log)
-    record = _size(context, learnt) | (_inferred if has_inference(analysis) else _shrunken)(context, learnt)
+    try:
+        learnt = context.learn(log)
+    except FitFailure as failure:
+        if failure.cause != "separation" or not _needs_no_regression(analysis):
+            raise
+        return _weighted_alone(context, failure)
+    record = _size(context, learnt.rows) | (_inferred if has_inference(analysis) else _shrunken)(context, learnt)
     checks = record.get("checks", []) + learnt.record.get("checks", [])
     record = learnt.record | record | {"checks": checks, "decisions": [decision.record() for decision in log]}
     if analysis.missing.method == "impute":
@@ -35,9 +43,27 @@ def fit_analysis(context: Context) -> Record:
     return record
 
 
-def _size(context: Context, learnt: Learnt) -> Record:
+def _needs_no_regression(analysis: Analysis) -> bool:
+    learns = analysis.selection or analysis.components or analysis.validation or analysis.missing.method == "impute"
+    return bool(analysis.effects and analysis.effects.method == "weighted" and not learns)
+
+
+def _weighted_alone(context: Context, failure: FitFailure) -> Record:
+    """The outcome regression only stands beside weighted effects, so they do not fail with it."""
+    analysis, rows, log = context.analysis, context.rows, list[Decision]()
+    design = Design.of(analysis.model.all_terms, context.variables, analysis.model.shape).placed(rows, log)
+    effects = weighted_effects(analysis, design, rows)
+    if any(contrast["estimate"] is None for contrast in effects["contrasts"].values()):
+        raise failure
+    message = f"It has no estimates, and the weighted effects do not need it. {failure.message}"
+    checks = [*check_model(analysis, design, rows), *effects.pop("checks"), check("Outcome regression", True, message)]
+    record = {"coefficients": {}, "effects": effects, "checks": checks, "decisions": [each.record() for each in log]}
+    return _size(context, rows) | record
+
+
+def _size(context: Context, rows: Rows) -> Record:
     """Where outcomes are imputed, the events are the mean over the imputations."""
-    family = bind_family(context.analysis.model, learnt.rows)
+    family = bind_family(context.analysis.model, rows)
     return {"n": round(float(family.n)), "events": None if family.events is None else round(family.events)}
 
 

@@ -11,6 +11,8 @@ from prespec.plan.needs import filters, row_variables
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Filter
 
+ROUNDING = np.finfo(float).eps ** 0.5  # the tolerance of coxph's timefix
+
 
 def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> Rows:
     at = np.flatnonzero(analysed(table, plan, analysis))
@@ -23,7 +25,22 @@ def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> Rows:
             present = ~np.isnan(column)
             seen, column[present] = np.unique(column[present], return_inverse=True)
             labels[name] = tuple(labels[name][int(code)] for code in seen)
+        elif name == analysis.model.time and analysis.model.family == "cox":
+            column[:] = _merge_near_ties(column, analysis)
     return Rows(values, {name: position for position, name in enumerate(names)}, labels, np.ones(len(at)))
+
+
+def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:
+    """A derived time, such as end - start, can differ in its last bits from an equal one, or from a horizon."""
+    if not len(time):
+        return time
+    distinct, which = np.unique(time, return_inverse=True)
+    tolerance = ROUNDING * distinct.mean()
+    for section in (analysis.validation, analysis.effects):
+        if section and section.horizon:
+            distinct[np.abs(distinct - section.horizon) <= tolerance] = section.horizon
+    apart = np.diff(distinct, prepend=-np.inf) > tolerance
+    return distinct[apart][apart.cumsum() - 1][which]
 
 
 def analysed(table: Table, plan: Plan, analysis: Analysis) -> Mask:

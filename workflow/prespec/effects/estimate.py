@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from prespec.data.rows import Rows
-from prespec.effects.arms import effects_of, everyone
+from prespec.effects.arms import Arms, effects_of, everyone
 from prespec.effects.checks import check_effects
 from prespec.effects.contrasts import count_arms, describe_outcome, means_and_contrasts, not_estimated
 from prespec.effects.methods import arms_from_design, arms_from_fit
@@ -27,7 +27,16 @@ def estimate_effects(analysis: Analysis, estimate: Estimate) -> Record:
 def effect_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
     """All that one complete data set gives. Only a failure of the main contrasts raises FitFailure."""
     rows, design = estimate.fit.rows, estimate.fit.design
-    arms = arms_from_fit(analysis, estimate, everyone(rows), diagnose=True)
+    return _around(analysis, design, rows, arms_from_fit(analysis, estimate, everyone(rows), diagnose=True))
+
+
+def weighted_effects(analysis: Analysis, design: Design, rows: Rows) -> Record:
+    """Without any regression of the outcome."""
+    arms = arms_from_design(analysis, design, rows, everyone(rows), diagnose=True)
+    return effects_record(analysis, _around(analysis, design, rows, arms))
+
+
+def _around(analysis: Analysis, design: Design, rows: Rows, arms: Arms) -> Quantities:
     weighting = dict(arms.diagnostics)
     facts: dict[Place, object] = {
         ("arms",): count_arms(analysis, rows),

@@ -21,13 +21,15 @@ def arms_from_fit(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]
             return least_squares_means(analysis, estimate, groups)
         case "standardised":
             return standardise(analysis, estimate, groups)
-    propensity = fit_propensity(str(analysis.model.exposure), estimate.fit.design, estimate.fit.rows)
+    return arms_from_design(analysis, estimate.fit.design, estimate.fit.rows, groups, diagnose)
+
+
+def arms_from_design(
+    analysis: Analysis, design: Design, rows: Rows, groups: Sequence[Mask], diagnose: bool = False
+) -> Arms:
+    """Weighting needs no model of the outcome, so none is fitted that could fail."""
+    if effects_of(analysis).method != "weighted":
+        return arms_from_fit(analysis, estimate_model(analysis, design, rows), groups)
+    propensity = fit_propensity(str(analysis.model.exposure), design, rows)
     arms = weighted_arms(analysis, propensity, groups)
     return replace(arms, diagnostics=describe_weighting(propensity)) if diagnose else arms
-
-
-def arms_from_design(analysis: Analysis, design: Design, rows: Rows, groups: Sequence[Mask]) -> Arms:
-    """Weighting needs no model of the outcome, so none is fitted that could fail."""
-    if effects_of(analysis).method == "weighted":
-        return weighted_arms(analysis, fit_propensity(str(analysis.model.exposure), design, rows), groups)
-    return arms_from_fit(analysis, estimate_model(analysis, design, rows), groups)

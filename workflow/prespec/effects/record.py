@@ -60,6 +60,7 @@ def _sided(effect: Record, inference: Inference) -> Record:
     return effect | {"p": p, "rejected": bool(p <= inference.alpha)}
 
 
+@np.errstate(over="ignore")  # a limit can be infinite
 def _mean(analysis: Analysis, effect: Record) -> Record:
     """A conditional mean is on the link scale, and is also given on the outcome's.
 

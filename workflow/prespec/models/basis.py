@@ -68,6 +68,8 @@ def _variables(coefficient: str) -> list[str]:
 
 def _refuse_aliased(design: Design, triangle: Floats) -> None:
     left, length = np.abs(triangle.diagonal()), np.linalg.norm(triangle, axis=0)
+    if (left >= ALIASED * length).all():
+        return
     for at in design.columns.values():
         # Measured against what the term's own earlier columns leave, so that only overlap between terms counts.
         own = np.abs(np.diagonal(np.linalg.qr(triangle[:, at], mode="r")))

@@ -87,7 +87,14 @@ def _model(fit: Fit) -> Any:
     from statsmodels.discrete.discrete_model import Logit, NegativeBinomial, Poisson
 
     kind = {"logistic": Logit, "poisson": Poisson, "negative_binomial": NegativeBinomial}[family]
-    return kind(y, X, offset=fit.family.offset, check_rank=False, hasconst=True)
+    offset = _raised_offset(fit) if family == "negative_binomial" else fit.family.offset
+    return kind(y, X, offset=offset, check_rank=False, hasconst=True)
+
+
+def _raised_offset(fit: Fit) -> Floats:
+    """statsmodels' likelihood is NaN once a mean is lost beside theta. Such a row says nothing, so it is lifted."""
+    lift = np.maximum(fit.own[1] + np.log(ROUNDING) - fit.family.predictor(fit.own, fit.eta), 0)
+    return lift if fit.family.offset is None else lift + fit.family.offset
 
 
 def _likelihood(fit: Fit) -> LogLikelihood:

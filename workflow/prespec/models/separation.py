@@ -9,6 +9,7 @@ from prespec.errors import FitFailure
 from prespec.models.cells import cells_of
 from prespec.models.design import Design
 from prespec.plan.schema.model import Model
+from prespec.plan.schema.prediction import FAMILIES as PENALISED_FAMILIES
 from prespec.plan.wording import listed
 
 MAX_CELLS_NAMED = 4
@@ -16,11 +17,11 @@ MAX_CELLS_NAMED = 4
 
 def separation(model: Model, design: Design, rows: Rows, direction: Floats) -> FitFailure:
     """`direction` is that in which the slopes run off."""
-    remedy = (
-        "Merge sparse levels, remove the term, or state model.on_separation: firth for Firth's finite estimates."
-        if model.family == "logistic" and model.standard_errors == "model"
-        else "Merge sparse levels, remove the term, or plan a penalised fit."
-    )
+    remedy = "Merge sparse levels or remove the term."
+    if model.family == "logistic" and model.standard_errors == "model":
+        remedy = "Merge sparse levels, remove the term, or state model.on_separation: firth for finite estimates."
+    elif model.family in PENALISED_FAMILIES:
+        remedy = "Merge sparse levels, remove the term, or plan a penalised fit."
     return FitFailure("separation", f"{describe_separation(model, design, rows, direction)} {remedy}")
 
 

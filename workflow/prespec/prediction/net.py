@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Mask
 from prespec.errors import FitFailure
-from prespec.models.families.base import Evaluation, row_sums
+from prespec.models.families.base import WORTH_COMPILING, Evaluation, row_sums
 from prespec.models.families.bind import bind_family
 from prespec.models.families.glm import Linear
 from prespec.prediction.descent import descend, extrapolate, update_information
@@ -16,7 +16,6 @@ from prespec.prediction.problem import Problem
 
 MAX_ITERATIONS = 200
 MAX_HALVINGS = 40
-WORTH_COMPILING = 1000  # rows
 SLOW = 0.1**2  # a step whose squared length is more than this share of the last shows that the information is stale
 LEAST_MIX = 1e-3  # ridge has no lambda at which every slope is zero, so its path starts where this mix's would
 

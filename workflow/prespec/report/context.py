@@ -12,7 +12,7 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import column_names
 from prespec.report import numbers
-from prespec.report.words import MODELS, SCALES, STATUSES, Scale, capitalised, listed
+from prespec.report.words import MODELS, RISK_RATIO, SCALES, STATUSES, Scale, capitalised, listed
 from prespec.settings import Settings
 
 
@@ -23,6 +23,7 @@ class Reported:
     key: str  # in results.analyses; put it in the keys of this analysis's tables and figures
     spec: Analysis
     results: Record
+    binary_outcome: bool = False
 
     @property
     def failure(self) -> Record | None:
@@ -51,7 +52,9 @@ class Reported:
 
     @property
     def scale(self) -> Scale:
-        return SCALES[self.spec.model.family]
+        model = self.spec.model
+        of_risks = model.family == "poisson" and self.binary_outcome and not model.time
+        return RISK_RATIO if of_risks else SCALES[model.family]
 
     @property
     def level(self) -> str:
@@ -74,6 +77,15 @@ class Reported:
     def is_exploratory(self) -> bool:
         """Whether the rows that gave the estimates also chose the terms."""
         return bool(self.spec.selection and not self.spec.selection.holdout)
+
+    @property
+    def cautions(self) -> list[Record]:
+        """The checks that raised one: of the rows, the fit and its validation."""
+        validation = self.results.get("validation") or {}
+        holders = [self.results, self.results.get("diagnostics", {})]
+        holders += [validation.get(scheme, {}) for scheme in ("apparent", "split")]
+        holders += validation.get("external", {}).values()
+        return [check for holder in holders for check in holder.get("checks", ()) if check["outcome"] == "caution"]
 
     @property
     def used_firth(self) -> bool:
@@ -114,13 +126,17 @@ class Report:
     def analyses(self) -> tuple[Reported, ...]:
         """The plan's analyses in order, then the registered forms of any amended after the lock."""
         found = self.results.get("analyses") or {}
-        planned = {spec.id: Reported(spec.id, spec, found.get(spec.id, {})) for spec in self.plan.analyses}
+        planned = {spec.id: self._reported(spec.id, spec, found.get(spec.id, {})) for spec in self.plan.analyses}
         originals = (
-            Reported(key, Analysis.model_validate(results["plan"]), results)
+            self._reported(key, Analysis.model_validate(results["plan"]), results)
             for key, results in found.items()
             if key not in planned
         )
         return (*planned.values(), *originals)
+
+    def _reported(self, key: str, spec: Analysis, results: Record) -> Reported:
+        outcome = self.variable(spec.model.outcome or "")
+        return Reported(key, spec, results, bool(outcome and outcome.type == "binary"))
 
     @property
     def primary(self) -> Reported:

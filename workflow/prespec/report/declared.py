@@ -1,7 +1,7 @@
 """The effect that an analysis's `effects` section declares, in words and on its own scale."""
 
 from prespec.files import Record
-from prespec.plan.schema.effects import Effects, Pair, contrast_name, is_ratio
+from prespec.plan.schema.effects import Effects, Pair, contrast_name, has_inference, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
@@ -89,6 +89,8 @@ def effect_source(report: Report, analysis: Reported) -> str:
 
 def effect_intervals(analysis: Reported) -> str:
     effects, model = analysis.spec.effects, analysis.spec.model
+    if not has_inference(analysis.spec):
+        return "no intervals, as the estimates are biased on purpose"
     if not effects or effects.method == "conditional":
         return analysis.interval_method
     errors = f"{'cluster-robust ' if model.cluster else ''}influence-function standard errors"

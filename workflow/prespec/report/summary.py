@@ -94,9 +94,9 @@ def _performance(analysis: Reported) -> str:
         ("bootstrap", "corrected", "Corrected for optimism"),
         ("cross_validation", "estimate", "In cross-validation"),
     )
+    metric, name = ("r2", "R²") if analysis.spec.model.family == "linear" else ("c_index", "the C statistic")
     for scheme, key, words in schemes:
-        for metric, name in (("c_index", "the C statistic"), ("auc", "the AUC"), ("r2", "R²")):
-            if (value := (validation.get(scheme) or {}).get(metric, {}).get(key)) is not None:
-                return f"{words}, {name} was {numbers.fixed(value, 3)}."
-    r2 = analysis.results.get("fit", {}).get("r2") if analysis.spec.model.family == "linear" else None
+        if (value := (validation.get(scheme) or {}).get(metric, {}).get(key)) is not None:
+            return f"{words}, {name} was {numbers.fixed(value, 3)}."
+    r2 = analysis.results.get("fit", {}).get("r2")
     return "" if r2 is None else f"In the rows that it was fitted to, R² was {numbers.fixed(r2, 3)}."

@@ -63,6 +63,7 @@ SCALES = {
     "ordinal": Scale("common odds ratio", "log odds ratio"),
     "cox": Scale("hazard ratio", "log hazard ratio"),
 }
+RISK_RATIO = Scale("risk ratio", "log risk ratio")
 
 
 def capitalised(text: str) -> str:

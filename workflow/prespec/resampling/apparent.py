@@ -4,8 +4,11 @@ import numpy as np
 
 from prespec.files import Record
 from prespec.models.checks import check
+from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.cohort import Cohort, of_members, validation_of
 from prespec.resampling.metrics.performance import performance
+from prespec.resampling.metrics.sample import Sample
+from prespec.resampling.metrics.survival import Survival
 from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
 
@@ -21,7 +24,19 @@ def assess_frozen(context: Context, learnt: Learnt, cohort: Cohort, purpose: str
     level = context.analysis.inference.level
     record = performance(cohort.assess(learnt), level, context.generator(purpose), curves)
     record |= of_members(learnt, lambda member: performance(cohort.assess(member), level, context.generator(purpose)))
+    if (ended := _ended_at_horizon(cohort)) is not None:
+        record["ended_at_horizon"] = performance(
+            Survival(ended, cohort.assess(learnt).prediction), level, context.generator(purpose)
+        )
     return record | {"unscored": cohort.unscored, "checks": _follow_up_checks(context, cohort)}
+
+
+def _ended_at_horizon(cohort: Cohort) -> Sample | None:
+    """Where events follow the horizon, the rows without those events, as McLernon and others score them."""
+    sample, horizon = cohort.sample, cohort.sample.validation.horizon
+    if not horizon or not sample.y[sample.time > horizon].any():
+        return None
+    return Sample(sample.model, Validation(), sample.rows.replace({str(sample.model.outcome): sample.by_horizon}))
 
 
 def _follow_up_checks(context: Context, cohort: Cohort) -> list[Record]:

@@ -59,7 +59,8 @@ class CrossValidation:
             raise FitFailure("no rows", "No row in the fold has an outcome.")
         learnt, test = self.context.strategy(rows.take(~held_out), rng, None), rows.take(at)
         models = [(None, learnt), *learnt.members.items()]
-        return {id: (at, model.predict(test, self.cohort.horizon)) for id, model in models}
+        with np.errstate(over="ignore"):
+            return {id: (at, model.predict(test, self.cohort.horizon)) for id, model in models}
 
     def _pooled(self, pieces: Pieces, fold: Index) -> Assessment:
         at = np.concatenate([positions for positions, _ in pieces])

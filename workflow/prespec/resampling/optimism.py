@@ -7,6 +7,7 @@ import numpy as np
 
 from prespec.data.rows import Floats
 from prespec.files import Record
+from prespec.plan.schema.validation import recalibrates_r2
 from prespec.resampling.instability import Instability
 from prespec.resampling.metrics.assessment import ROUGH, Assessment, Error, Scores
 from prespec.resampling.metrics.cohort import Cohort, of_members, summarise_members, validation_of
@@ -17,12 +18,14 @@ from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
 
 PLOTTED_RESAMPLES = 200  # only these record points for plots, so that a long run's records stay small
+TEST_WEIGHT = 1.25  # after Harrell: the spread of the plain optimism gives too narrow an interval for the slope
 
 
 class Optimism:
     def __init__(self, context: Context) -> None:
         self.context, self.cohort = context, Cohort(context, context.rows)
         self.count = validation_of(context).bootstrap or 0
+        self.recalibrated = recalibrates_r2(context.analysis)
 
     @cached_property
     def learnt(self) -> Learnt:
@@ -49,7 +52,7 @@ class Optimism:
         def scored(model: Learnt, plots: bool = False) -> Record:
             test = self.cohort.assess(model, ROUGH)
             training = test.drawn(counts[self.cohort.at])
-            record: Record = {"training": training.scores(), "test": test.scores()}
+            record: Record = {"training": training.scores(), "test": test.scores(recalibrated=self.recalibrated)}
             if plots and self.grid is not None:
                 record["curves"] = [smoothed(training, self.grid), smoothed(test, self.grid)]
             if plots and test.prediction.expected is not None:
@@ -97,6 +100,7 @@ def _correct(name: str, apparent: float | str, pairs: list[tuple[float | str, fl
         undefined = {"optimism": None, "corrected": None, "undefined": "no value in any resample"}
         return {"apparent": apparent} | undefined | gaps
     mean, used = float(np.mean(optimism)), len(optimism)
-    error = Error(spread(optimism) * math.sqrt(1 + 1 / used), used - 1)
+    widened = [one - TEST_WEIGHT * two for one, two in pairs if not isinstance(one, str) and not isinstance(two, str)]
+    error = Error(spread(widened) * math.sqrt(1 + 1 / used), used - 1)
     record = {"apparent": apparent, "optimism": mean, "corrected": apparent - mean, "used": used}
     return record | with_interval(name, apparent - mean, error, level) | gaps

@@ -9,6 +9,7 @@ from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.imputation.stack import count_completed
 from prespec.models.design import Design
+from prespec.models.families.base import WORTH_COMPILING
 from prespec.models.fitting import fit_regression
 from prespec.models.regression import Regression
 from prespec.plan.schema.plan import Analysis
@@ -23,7 +24,6 @@ from prespec.selection.search import Search
 from prespec.selection.stepwise import by_criterion, by_p, two_round
 from prespec.selection.verdicts import verdicts
 
-WORTH_COMPILING = 400  # rows, in a search that is repeated
 AGREEMENT = 1e-4  # in the linear predictor, as a share of its range
 
 

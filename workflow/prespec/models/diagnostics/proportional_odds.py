@@ -1,4 +1,4 @@
-"""The score test that an ordinal model's slopes are the same at every cut-point, with the expected information."""
+"""The score test that an ordinal model's slopes are the same at every cut-point, as SAS's PROC LOGISTIC gives it."""
 
 import numpy as np
 from scipy.special import expit
@@ -8,6 +8,7 @@ from prespec.files import Record
 from prespec.models.diagnostics.score_test import score_test
 from prespec.models.fitting import Fit
 from prespec.models.scores import cut_point_scores
+from prespec.models.wald import chi_squared_test
 
 
 def proportional_odds(fit: Fit) -> Record:
@@ -23,20 +24,25 @@ def proportional_odds(fit: Fit) -> Record:
     variance = information - cross @ np.linalg.solve(fitted.T @ cross, cross.T)
 
     def test(directions: Floats) -> Record:
-        return score_test(score, variance, np.kron(np.eye(cuts)[:, 1:], others @ directions).astype(np.float64))
+        free = np.kron(np.eye(cuts)[:, 1:], others @ directions).astype(np.float64)
+        found = score_test(score, variance, free)
+        # Empty cells leave some directions with no observed information, but they still count.
+        return chi_squared_test(found["statistic"], free.shape[1]) if found["df"] else found
 
     return {"terms": {term: test(fit.directions(term)) for term in fit.design.terms}, "global": test(np.eye(slopes))}
 
 
 def _information(fit: Fit, columns: Floats) -> Floats:
-    """A level's probability depends on its two cut-points alone, so only neighbouring blocks meet."""
+    """The observed one. A row's likelihood depends on its two cut-points alone, so only neighbouring blocks meet."""
     size, edges = len(columns), np.concatenate([[-np.inf], fit.own, [np.inf]])
     information = np.zeros((len(edges), size, len(edges), size))
     for level in range(len(edges) - 1):
-        low, high = edges[level] - fit.eta, edges[level + 1] - fit.eta
-        weight = fit.rows.weights / np.maximum(expit(high) * expit(-low) * -np.expm1(low - high), 1e-300)
-        slope = {level: -expit(low) * expit(-low), level + 1: expit(high) * expit(-high)}
-        for first, second in ((level, level), (level, level + 1), (level + 1, level + 1)):
-            information[first, :, second] += (columns * (weight * slope[first] * slope[second])) @ columns.T
-        information[level + 1, :, level] = information[level, :, level + 1]
+        own = fit.family.y == level
+        X, weights, eta = columns[:, own], fit.rows.weights[own], fit.eta[own]
+        gap = -np.expm1(edges[level] - edges[level + 1])
+        shared = (X * weights) @ X.T * (1 - gap) / gap**2
+        information[level, :, level + 1] = information[level + 1, :, level] = -shared
+        for cut in (level, level + 1):
+            density = expit(edges[cut] - eta) * expit(eta - edges[cut])
+            information[cut, :, cut] += shared + (X * (weights * density)) @ X.T
     return information[1:-1, :, 1:-1].reshape(len(fit.own) * size, -1)

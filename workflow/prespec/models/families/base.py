@@ -14,6 +14,8 @@ from prespec.data.rows import Floats
 At = int | tuple[()]
 """A member of a batch, or () where there is no batch."""
 
+WORTH_COMPILING = 400  # rows; with fewer, `Family.compiled` does not repay loading numba
+
 
 class Evaluation(NamedTuple):
     loglik: Any

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from prespec.plan.schema.base import MAX_RESAMPLES, Fault, Folds, Resamples, Section, Share
+from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import FamilyName
 from prespec.plan.wording import listed, quoted
 
@@ -19,7 +20,7 @@ Positive = Annotated[float, Field(ge=1e-12, le=1e12)]
 
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected", "ici")
 METRICS: dict[FamilyName, tuple[str, ...]] = {
-    "linear": ("r2", "rmse", "calibration_slope", "calibration_intercept", "ici"),
+    "linear": ("r2", "rmse", "c_index", "calibration_slope", "calibration_intercept", "ici"),
     "logistic": ("c_index", "auc", "r2", "brier", *_CALIBRATION),
     "poisson": ("c_index", "r2", "rmse", *_CALIBRATION),
     "negative_binomial": ("c_index", "r2", "rmse", *_CALIBRATION),
@@ -32,6 +33,11 @@ MAX_CENTRES = 200
 
 def net_benefit_name(threshold: float) -> str:
     return f"net_benefit[{threshold!r}]"
+
+
+def recalibrates_r2(analysis: Analysis) -> bool:
+    """Whether the bootstrap takes Nagelkerke's R² as rms::validate does. That would undo any planned shrinkage."""
+    return analysis.model.family in ("logistic", "ordinal", "cox") and has_inference(analysis)
 
 
 class CrossValidation(Section):

@@ -26,7 +26,7 @@ def section(report: Report) -> list[Block]:
     full = [each for each in diagnosed if each.spec.role in ("primary", "secondary")]
     sections: list[Block] = [Section(f"diagnostics-{each.key}", each.title, _in_full(report, each)) for each in full]
     others = [each for each in diagnosed if each.spec.role not in ("primary", "secondary")]
-    return [*sections, Section("diagnostics-others", "Other analyses", _compact(others))]
+    return [*sections, Section("diagnostics-others", "Other analyses", _compact(report, others))]
 
 
 def appendix(report: Report) -> list[Block]:
@@ -163,11 +163,13 @@ def _influence(report: Report, analysis: Reported, found: Record) -> list[Block]
     return [Table("dfbeta", "Changes on leaving out one row", columns, rows, notes)] if rows else []
 
 
-def _compact(analyses: list[Reported]) -> list[Block]:
+def _compact(report: Report, analyses: list[Reported]) -> list[Block]:
     rows = []
     for analysis in analyses:
-        checks = analysis.results["diagnostics"].get("checks", [])
-        cautions = [f"{each['check']}: {each['message']}" for each in checks if each["outcome"] == "caution"]
+        cautions = [
+            f"{each['check']}: {'as in the primary analysis.' if each in report.primary.cautions else each['message']}"
+            for each in analysis.cautions
+        ]
         agreed = "Agrees" if analysis.results["fit"].get("second_fit") else numbers.DASH
         rows.append([f"{analysis.spec.id} ({analysis.status})", analysis.size, agreed, " ".join(cautions) or "None"])
     note = "Each has the same checks as a primary analysis of its family; results.json holds the statistics."

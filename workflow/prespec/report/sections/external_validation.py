@@ -113,9 +113,10 @@ class _External:
     def _metric_table(self, key: str, title: str, record: Record, *notes: str) -> Table:
         analysis = self.analysis
         rows = [[label, metrics.cell(analysis, name, record[name])] for name, label in metrics.labels(analysis).items()]
-        gaps = metrics.gaps(analysis, {f"‘{self.name}’": record})
+        headed = {f"‘{self.name}’": record}
+        more = [*metrics.ended_notes(analysis, headed), *metrics.gaps(analysis, headed)]
         columns = external_columns(self.report, analysis)
-        return Table(f"{self.key}-{key}", title, columns, rows, [self._note(), *notes, *gaps])
+        return Table(f"{self.key}-{key}", title, columns, rows, [self._note(), *notes, *more])
 
     def _subgroups(self) -> Iterator[Block]:
         analysis, rows, levels = self.analysis, [], {}

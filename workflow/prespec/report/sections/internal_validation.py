@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from prespec.files import Record
-from prespec.plan.schema.validation import net_benefit_name
+from prespec.plan.schema.validation import net_benefit_name, recalibrates_r2
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Table
 from prespec.report.context import Report, Reported
@@ -113,6 +113,7 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
             yield metrics.cell(analysis, name, metric, estimate_key(scheme))
 
     columns = performance_columns(report, analysis)
+    headed = {SCHEMES[scheme].lower(): record for scheme, record in found.items()}
     return Table(
         key,
         f"Performance in the development data: {analysis.name}",
@@ -122,7 +123,8 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
             _note(report, analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
             " ".join(_scheme_notes(found, analysis)),
             metrics.key_note(report, analysis),
-            *metrics.gaps(analysis, {SCHEMES[scheme].lower(): record for scheme, record in found.items()}),
+            *metrics.ended_notes(analysis, headed),
+            *metrics.gaps(analysis, headed),
         ],
         align="l".ljust(len(columns), "r"),
     )
@@ -132,7 +134,9 @@ def _scheme_notes(found: dict[str, Record], analysis: Reported) -> Iterator[str]
     yield "Apparent intervals take the model as given."
     if record := found.get("bootstrap"):
         resamples = numbers.counted(record["replicates"]["used"], "resample")
-        yield f"Optimism is the mean in {resamples}; its spread gives the interval, too narrow in small samples."
+        yield f"Optimism is the mean in {resamples}; their spread gives the interval, too narrow in small samples."
+        if recalibrates_r2(analysis.spec):
+            yield "For R², as in R’s rms, each resample’s model is first recalibrated to the original rows."
     if record := found.get("cross_validation"):
         repeats = record["replicates"]["used"]
         folds = f"{numbers.counted(repeats, 'repeat')} of {record['folds']['planned'] // repeats} folds"

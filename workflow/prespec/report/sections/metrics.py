@@ -101,6 +101,15 @@ def key_note(report: Report, analysis: Reported) -> str:
     return note
 
 
+def ended_notes(analysis: Reported, records: Mapping[str, Record]) -> Iterator[str]:
+    """The metrics that use all follow-up, had it ended at the horizon."""
+    names = labels(analysis)
+    for heading, record in records.items():
+        if ended := record.get("ended_at_horizon"):
+            values = "; ".join(f"{names[name]} {cell(analysis, name, ended[name])}" for name in WITHOUT_HORIZON)
+            yield f"With follow-up ended at the horizon ({heading}): {values}."
+
+
 def causes(counts: Mapping[str, int]) -> str:
     """Such as "separation, 3; singular design, 1"."""
     return "; ".join(f"{cause}, {numbers.count(count)}" for cause, count in counts.items())
@@ -141,7 +150,10 @@ def error_note(analysis: Reported) -> str:
     if model.cluster:
         return "standard errors from resampling whole clusters"
     if model.family == "linear":
-        return "standard errors from least squares for the slope and intercept, and resampling the rows for the rest"
+        return (
+            "standard errors from the infinitesimal jackknife for concordance, least squares for the slope and "
+            "intercept, and resampling the rows for the rest"
+        )
     concordance = "DeLong’s method" if model.family == "logistic" else "the infinitesimal jackknife"
     counted = model.family == "logistic" or planned(analysis).horizon
     ratio = ", the number of events for observed/expected" if counted else ""

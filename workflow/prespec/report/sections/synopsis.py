@@ -81,11 +81,8 @@ def _participants(report: Report) -> list[str]:
 
 
 def _cautions(report: Report) -> list[str]:
-    primary = report.primary.results
-    holders = (*report.results.get("data", {}).values(), primary, primary.get("diagnostics", {}))
-    raised = [
-        check["check"] for holder in holders for check in holder.get("checks", ()) if check["outcome"] == "caution"
-    ]
+    of_data = [check for data in report.results.get("data", {}).values() for check in data.get("checks", ())]
+    raised = [check["check"] for check in (*of_data, *report.primary.cautions) if check["outcome"] == "caution"]
     failed = [f"the {analysis.name}" for analysis in report.analyses if analysis.failure]
     return [
         *([f"No estimate came from {listed(failed)}."] if failed else []),

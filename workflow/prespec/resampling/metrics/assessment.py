@@ -64,8 +64,8 @@ class Assessment:
         names = self.sample.validation.metrics(self.sample.model.family)
         return {name: getattr(self, name) for name in names if hasattr(self, name)}
 
-    def scores(self, names: Iterable[str] | None = None) -> Scores:
-        metrics = self.metrics()
+    def scores(self, names: Iterable[str] | None = None, recalibrated: bool = False) -> Scores:
+        metrics = self.metrics() | ({"r2": self.recalibrated_r2} if recalibrated else {})
         names = metrics if names is None else names
         if not len(self.sample.rows):
             return dict.fromkeys(names, "no rows")
@@ -140,6 +140,13 @@ class Assessment:
 
     def calibration_slope_error(self) -> Error:
         return wald_error(self.slope_fit, -1)
+
+    def recalibrated_r2(self) -> float:
+        """Nagelkerke's, once the slope and intercept are refitted. Newton's last step gains half its decrement."""
+        if np.ptp(self.prediction.linear_predictor) == 0:
+            return 0.0
+        fit = self.slope_fit
+        return nagelkerke(fit.loglik + fit.decrement / 2, self.sample.null_loglik, self.sample.n)
 
     def observed_expected(self) -> float:
         return np.divide(self.sample.observed, self.sample.mean(self.expected))

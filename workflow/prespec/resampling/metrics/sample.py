@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Index, Mask, Rows
 from prespec.errors import FitFailure
-from prespec.models.families.base import Family
+from prespec.models.families.base import WORTH_COMPILING, Family
 from prespec.models.families.bind import bind_family, outcome_of
 from prespec.models.families.cox import Cox
 from prespec.models.families.ordinal import Ordinal
@@ -16,7 +16,6 @@ from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.censoring import uncensored
 from prespec.resampling.metrics.concordance import Pairs
 
-WORTH_COMPILING = 1000  # rows
 FOLD = "(fold)"  # no variable can have this name
 
 

@@ -1,0 +1,36 @@
+"""Weighted effects need no regression of the outcome."""
+
+import pytest
+
+from prespec.analysis.fit import fit_analysis
+from prespec.data.load import load_table
+from prespec.data.population import analysis_rows
+from prespec.errors import FitFailure
+from prespec.strategy.context import Context
+from support import ROOT
+
+PLAN = "model: {family: logistic, outcome: low, exposure: smoke, terms: [ht]}\neffects: {%s}"
+
+
+def context(births, effects, no_events_in="ht"):
+    plan = births.plan(PLAN % effects)
+    rows = analysis_rows(load_table(plan, "study", ROOT), plan, plan.primary)
+    return Context(plan, plan.primary, rows.replace({"low": rows["low"] * (1 - rows[no_events_in])}))
+
+
+def test_they_are_given_with_a_caution_where_that_regression_is_separated(births):
+    study = context(births, "method: weighted")
+    found, rows = fit_analysis(study), study.rows
+    risks = [rows["low"][(rows["ht"] == 0) & (rows["smoke"] == arm)].mean() for arm in (0, 1)]
+    expected = (risks[1] - risks[0]) * (rows["ht"] == 0).mean()
+    assert found["effects"]["contrasts"]["1 - 0"]["estimate"] == pytest.approx(expected)
+    assert (found["coefficients"], found["checks"][-1]["outcome"]) == ({}, "caution")
+    assert "Separation: ht" in found["checks"][-1]["message"]
+
+
+@pytest.mark.parametrize(
+    ("effects", "no_events_in"), [("method: standardised", "ht"), ("method: weighted, measure: risk_ratio", "smoke")]
+)
+def test_separation_stops_an_effect_that_it_does_touch(births, effects, no_events_in):
+    with pytest.raises(FitFailure, match="Separation"):
+        fit_analysis(context(births, effects, no_events_in))
