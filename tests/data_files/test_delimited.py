@@ -100,6 +100,12 @@ def test_the_plan_or_the_file_settles_an_ambiguity(study, content, source, expec
     assert study.column(content, "continuous", source=source) == expected
 
 
+@pytest.mark.parametrize("level", ["Âge <i>$", "≥65 & ≤80", "µ±½"])
+def test_utf_8_is_never_mistaken_for_a_windows_encoding(study, level):
+    content = f"y,x\n1,{level}\n" + "2,0\n" * 50
+    assert study.column(content, f"binary, levels: ['0', '{level}']")[0] == level
+
+
 def test_a_stated_encoding_is_used_until_the_file_is_saved_as_unicode(study):
     for encoding in ("cp1250", "utf-8"):
         content = "y,x\n1,Łódź\n2,Győr\n".encode(encoding)

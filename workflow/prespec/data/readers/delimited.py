@@ -52,7 +52,9 @@ def _encoding(path: Path, source: Source) -> tuple[str, bool]:
         start = file.read(_SAMPLE_BYTES) + file.readline()
         start += file.read(-len(start) % 4) if b"\0" in start[:100] else b""  # whole UTF-16 and UTF-32 characters
     candidates = ["ascii", "utf_8", "utf_16", "utf_32", stated if source.encoding else "cp1252"]
-    match = charset_normalizer.from_bytes(start, cp_isolation=candidates, threshold=np.inf).best()
+    readings = charset_normalizer.from_bytes(start, cp_isolation=candidates, threshold=np.inf)
+    # The library ranks by how like prose each reading looks, but other text is hardly ever valid UTF-8 by chance.
+    match = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if match is None:
         raise _not_text(source)
     return stated if match.encoding == "ascii" else codecs.lookup(match.encoding).name, match.bom
