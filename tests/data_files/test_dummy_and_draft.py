@@ -32,7 +32,7 @@ population: [{keep: week == 24 and flag == 'Y'}, {keep: 2005 <= year <= 2010}, {
 missing: {method: impute}
 validation: {horizon: 5, leave_out: centre}
 """
-MODEL = "family: cox, outcome: dead, time: y, terms: [age, build, sbp], cluster: family"
+MODEL = "family: cox, outcome: dead, time: y, terms: [age, build, sbp]"
 MODEL += ", shape: {sbp: {spline: [110, 130, 160]}}"
 
 
@@ -46,6 +46,11 @@ def test_dummy_rows_suit_a_demanding_plan_that_gives_few_hints(study):
     assert rows["y"].min() > 0 and 0.1 < (rows["y"] > 5).mean() < 0.9
     assert np.bincount(complete["build"].astype(int)).min() >= 30
     assert np.histogram(complete["sbp"], [-np.inf, 110, 130, 160, np.inf])[0][1:].min() >= 20
+
+
+def test_no_dummy_cluster_is_split_between_centres(study):
+    plan = study.plan(COHORT, "validation: {horizon: 5, leave_out: centre}", model=f"{MODEL}, cluster: family")
+    rows = analysis_rows(dummy_table(plan, "study"), plan, plan.primary)
     assert rows.groups(["family", "centre"]).max() == rows.groups(["family"]).max() >= 40
 
 
