@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support import data_file
 
 PLAN = """\
@@ -68,6 +69,7 @@ def study(tmp_path):
     # Each of these characters has broken a shell command or a Snakemake pattern somewhere.
     made = Study(tmp_path / "étude {one} it's $HOME")
     init(made.folder)
+    made.example = made.plan.read_text()
     made.plan.write_text(PLAN)
     shutil.copy(data_file("birthwt"), made.data)
     return made

@@ -1,14 +1,12 @@
 """Whole commands, in a study whose path is awkward."""
 
 import os
+import resource
 import shutil
 import signal
 import time
 
-import pytest
-from support import ROOT
-
-from prespec.cli.init import COPIED, PACKAGE
+from prespec.cli.init import init
 
 SELECTING = "selection: {method: backward, criterion: aic}\nstability: {resamples: %d}\n"
 
@@ -26,12 +24,15 @@ def test_from_registration_to_a_verified_folder(study):
 
     assert "nothing has changed" in study.command("run", study.plan)
     assert "Nothing to be done" in study.command("--cores", 1, module="snakemake")
-    assert "nothing has changed" in study.run()
+    shutil.rmtree(study.folder / ".prespec")
+    study.run()
     assert (study.out / "report.pdf").exists()
 
 
 def test_plain_snakemake_does_the_same_work_and_a_dry_run_is_no_look(study):
     (study.folder / "config/config.yaml").write_text("formats: [html]")
+    study.plan = study.plan.rename(study.plan.with_name("births.yaml"))
+    study.plan.with_name("plan.yaml").write_text(study.example)
     assert "check_data" in study.command("--dry-run", module="snakemake")
     assert not study.plan.with_name("register.jsonl").exists()
     assert "odds ratio" in study.command("--cores", 2, module="snakemake")
@@ -45,7 +46,7 @@ def test_plain_snakemake_does_the_same_work_and_a_dry_run_is_no_look(study):
 
 def test_a_new_variation_is_all_that_is_fitted_and_its_failure_is_shown(study):
     study.run()
-    (primary,) = study.folder.glob(".prespec/births/fit/*")
+    (primary,) = study.folder.glob(".prespec/births/fit/*.json")
     made = primary.stat().st_mtime_ns
     study.edit("variables:\n", "variables:\n  bwt: {type: continuous}\n")
     study.append("analyses:\n  - {id: circular, role: sensitivity, reason: Separates, model: {terms: [bwt]}}\n")
@@ -76,7 +77,8 @@ def test_an_amendment_that_mends_a_check_shows_the_original_as_failed(study):
 
 
 def test_a_stopped_run_resumes_and_neither_cores_nor_blocks_change_a_number(study):
-    study.append(SELECTING % 1500)
+    study.append(SELECTING % 800)
+    (study.folder / "config/config.yaml").write_text("block_size: 50")
     finished = {}
     for stop in (signal.SIGINT, signal.SIGKILL):
         process = study.start("run", study.plan, "--results-only", "--cores", 1)
@@ -117,18 +119,43 @@ def test_without_pango_the_html_is_written_and_the_install_line_given(study, tmp
 
 
 def test_the_plan_that_init_writes_rehearses_with_no_data_and_no_trace(study):
-    study.command("init", "new")
+    init(study.folder / "new")
     study.command("rehearse", "new/analysis_plans/plan.yaml", "--results-only")
     assert '"status": "rehearsal"' in (study.folder / "new/reports/new-rehearsal/results.json").read_text()
     assert not list(study.folder.rglob("register.*"))
 
 
-def test_a_draft_from_data_is_a_plan_and_a_recorded_look(study):
-    study.command("init", "new", "--from-data", study.data)
-    study.command("check", "new/analysis_plans/plan.yaml")
-    assert '"action":"look"' in (study.folder / "new/analysis_plans/register.jsonl").read_text()
+def test_damaged_steps_are_done_again_and_lost_checksums_written_again(study):
+    study.run()
+    whole = (study.out / "results.json").read_bytes()
+    for step in (*study.folder.glob(".prespec/births/fit/*.json"), *study.folder.glob(".prespec/*/results/*/*.json")):
+        step.write_text(step.read_text().replace("189", "190"))
+    (table,) = study.folder.glob(".prespec/births/check_data/*/table.npz")
+    table.write_bytes(table.read_bytes()[:100])
+    (study.out / "checksums.txt").unlink()
+    study.run()
+    assert (study.out / "results.json").read_bytes() == whole
+    assert (study.out / "checksums.txt").exists()
 
 
-@pytest.mark.parametrize("name", [name for name in COPIED if not name.startswith(".git")])
-def test_the_checkout_is_a_study_as_init_makes_them(name):
-    assert (ROOT / name).read_text() == (PACKAGE / COPIED[name]).read_text()
+def test_among_several_plans_a_refusal_names_its_own(study):
+    other = study.plan.with_name("other.yaml")
+    other.write_text(study.plan.read_text().replace("id: births", "id: other").replace("id: subject", "id: age"))
+    assert "Plan other: " in study.run(other, status=2)
+
+
+def test_a_full_disk_is_named_with_the_file_and_the_remedy(study):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    # Under the limit, Python would leave its own compiled files cut short.
+    said = study.run(status=1, preexec_fn=limit, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
+    assert ".prespec/births/" in said
+    assert "Make room" in said
+
+
+def test_snakemake_can_stop_short_and_says_when_it_lacks_its_profile(study):
+    said = study.command("--cores", 1, "--until", "check_data", module="snakemake")
+    assert "Error" not in said
+    shutil.rmtree(study.folder / "profiles")
+    assert "prespec init ." in study.command("--cores", 1, module="snakemake", status=1)

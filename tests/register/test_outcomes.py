@@ -5,7 +5,7 @@ import pytest
 from prespec.errors import Refusal
 from prespec.files import content_hash, file_hash
 from prespec.register import actions
-from prespec.register.runs import is_recorded, record_look, record_results
+from prespec.register.runs import record_look, record_results
 from prespec.register.standing import rehearsal
 
 EXTERNAL = ("variables:\n", "  later: {path: later.csv, role: external}\nvariables:\n")
@@ -178,8 +178,20 @@ def test_doing_anything_twice_records_it_once(locked):
         locked.register().lock().look()
         record_results(locked.file, locked.standing, "ab12")
     assert [entry["action"] for entry in locked.entries] == ["register", "lock", "run", "results"]
-    assert is_recorded(locked.file, locked.standing, "ab12")
-    assert not is_recorded(locked.file, locked.standing, "cd34")
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        lambda study: study.edit("[age, kg]", "[age]").amend(),
+        lambda study: study.correct_a_cell().lock("A typing slip"),
+    ],
+)
+def test_a_run_that_the_register_has_overtaken_records_no_results(locked, meanwhile):
+    plan_file, standing = locked.look().file, locked.standing
+    meanwhile(locked)
+    with pytest.raises(Refusal, match="while it was being run"):
+        record_results(plan_file, standing, "ab12")
 
 
 def test_amend_needs_a_registered_plan_and_a_change(study):

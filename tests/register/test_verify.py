@@ -94,6 +94,16 @@ def test_a_rehearsal_passes_only_as_what_it_is(study, capsys):
     assert "register.jsonl is missing" in output.edit("results.json", "rehearsal", "prespecified").sealed().failures()
 
 
+def test_a_plan_documents_folder_is_checked_against_its_checksums(output, capsys):
+    for name in ("results.json", "register.jsonl", "report.html"):
+        (output.folder / name).unlink(missing_ok=True)
+    (output.folder / "plan-document.html").write_text("Version 1")
+    verify(output.sealed().folder)
+    assert "a plan document alone" in capsys.readouterr().out
+    assert "no results or register" in output.failures(recompute=True)
+    assert "plan-document.html has been changed" in output.edit("plan-document.html", "1", "2").failures()
+
+
 def test_a_folder_of_something_else_is_refused(study):
     with pytest.raises(Refusal, match="is not an output folder"):
         verify(study.folder)

@@ -1,5 +1,7 @@
 """The ways in which work stops on purpose."""
 
+import errno
+
 
 class Refusal(Exception):
     """The plan, the data or the register rules the work out. The message says where, what was found and what to do."""
@@ -19,3 +21,10 @@ class FitFailure(Exception):
 
 class RunFailure(Exception):
     """The machine or the program is at fault, not the user's input. Finished work is kept."""
+
+
+def machine_fault(error: OSError) -> str:
+    """The system's complaint, with what to do about it."""
+    cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return f"{cause}. {'Make room' if full else 'Put that right'}, then give the same command; finished work is kept."

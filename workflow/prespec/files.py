@@ -33,6 +33,9 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        # A full disk's error names no file, and the others would name the partial one.
+        raise OSError(error.errno, error.strerror, str(path.absolute())) from error
     finally:
         partial.unlink(missing_ok=True)
 
@@ -48,8 +51,12 @@ def plain(value: Any) -> Any:
     return plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
+def json_bytes(value: Any, indent: int | None = None) -> bytes:
+    return (json.dumps(plain(value), indent=indent, ensure_ascii=False) + "\n").encode()
+
+
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:
-    write_atomically(path, (json.dumps(plain(value), indent=indent, ensure_ascii=False) + "\n").encode())
+    write_atomically(path, json_bytes(value, indent))
 
 
 def read_json(path: Path) -> Any:

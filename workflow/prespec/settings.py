@@ -2,14 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
 
 from prespec.errors import Refusal
 
 PLANS = "analysis_plans"
+EXAMPLE_TITLE = "The study's title"
 
 
 class Settings(BaseModel):
@@ -17,7 +19,7 @@ class Settings(BaseModel):
 
     cores: int | None = Field(None, ge=1)
     formats: tuple[Literal["html", "pdf", "docx"], ...] = ("html", "pdf", "docx")
-    paper: Literal["letter", "a4"] = "letter"
+    paper: Annotated[Literal["letter", "a4"], BeforeValidator(lambda paper: str(paper).lower())] = "letter"
     logo: Path | None = None
     templates: Path | None = None
     block_size: int = Field(100, ge=1)
@@ -33,10 +35,16 @@ def study_folder(plan_path: Path) -> Path:
     return folder.parent if folder.name == PLANS else folder
 
 
+def plans_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
+
+
 def plans_of(study: Path) -> list[Path]:
-    plans = sorted(path for path in (study / PLANS).glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
-    if not plans:
-        raise Refusal(f"There is no plan in {study / PLANS}. Make a study with `prespec init`, and work in its folder.")
+    folder = study / PLANS if (study / PLANS).is_dir() else study
+    if not (plans := plans_in(folder)):
+        raise Refusal(
+            f"There is no plan in {folder.resolve()}. Work in a study's folder, or make one with `prespec init DIR`."
+        )
     return plans
 
 
@@ -47,10 +55,18 @@ def load_settings(study: Path) -> Settings:
     except yaml.YAMLError as error:
         raise Refusal(f"{path} is not valid YAML: {error}") from None
     except ValidationError as error:
-        found = "".join(f"\n  {'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        found = "".join(f"\n  {_mistake(each)}" for each in error.errors())
         raise Refusal(f"{path} has mistakes:{found}\nIts keys are {', '.join(Settings.model_fields)}.") from None
     logo = settings.logo and study / settings.logo
     if logo and not logo.is_file():
         raise Refusal(f"{path} names the logo {settings.logo}, but {logo} is not a file. Correct or remove `logo`.")
     templates = study / (settings.templates or "reports/templates")
     return settings.model_copy(update={"logo": logo, "templates": templates if templates.is_dir() else None})
+
+
+def _mistake(error: ErrorDetails) -> str:
+    if not error["loc"]:
+        return "It should hold lines such as `paper: a4`."
+    if error["type"] == "extra_forbidden":
+        return f"{error['loc'][0]} is not one of its keys."
+    return f"{error['loc'][0]}: found {error['input']!r}. {error['msg'].replace('Input', 'It')}."

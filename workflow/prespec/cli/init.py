@@ -46,24 +46,25 @@ def init(
         Path | None,
         typer.Option(metavar="FILE", help="Draft the variables from this file. The register records the look."),
     ] = None,
+    catalogue: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The SAS format catalogue that holds that file's value labels.")
+    ] = None,
 ) -> None:
     """Make a study folder, with a commented plan. Files that are there already are left as they are."""
     from prespec.files import write_atomically
     from prespec.plan.json_schema import json_schema
-    from prespec.settings import PLANS
+    from prespec.settings import PLANS, plans_in
 
-    if folder.exists() and not folder.is_dir():
-        raise Refusal(f"{folder} is a file. Name a folder for the study.")
-    plan = folder / PLANS / "plan.yaml"
-    if from_data and plan.exists():
-        plan = plan.with_stem(_identifier(from_data.stem))
-        if plan.exists():
-            raise Refusal(f"{plan} exists, and a draft would replace it. Move it, or name another folder.")
-    parts = _drafted(from_data, plan) if from_data else EXAMPLE
-    name = _identifier(folder.resolve().name) if plan.stem == "plan" else plan.stem
+    _refuse_unusable(folder, from_data, catalogue)
     files = {folder / path: (PACKAGE / source).read_bytes() for path, source in COPIED.items()}
     files[folder / "config" / "plan.schema.json"] = json.dumps(json_schema(), indent=1).encode()
-    files[plan] = Template((PACKAGE / "skeleton/plan.yaml").read_text("utf-8")).substitute(parts, id=name).encode()
+    advice = []
+    if from_data or not plans_in(folder / PLANS):
+        plan = _free_path(folder / PLANS / "plan.yaml", from_data)
+        files[plan] = _plan_text(plan, _drafted(from_data, catalogue, plan) if from_data else EXAMPLE).encode()
+        advice.append(f"Edit {plan}, then try it on dummy data with `prespec rehearse`.")
+    if from_data:
+        advice.append(f"The register records this look at {from_data}, so a plan for these same data will be post hoc.")
     for path, content in files.items():
         if path.exists():
             say(f"Kept {path}")
@@ -71,31 +72,60 @@ def init(
             write_atomically(path, content)
     for empty in ("data", "reports/templates"):
         (folder / empty).mkdir(parents=True, exist_ok=True)
-    say(f"The study is in {folder.resolve()}\nEdit {plan}, then try it on dummy data with `prespec rehearse`.")
-    if from_data:
-        say(f"The register records this look at {from_data}, so a plan for these same data will be post hoc.")
+    say("\n".join([f"The study is in {folder.resolve()}", *advice]))
+
+
+def _refuse_unusable(folder: Path, data: Path | None, catalogue: Path | None) -> None:
+    if blocking := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+        raise Refusal(f"{blocking} is a file. Name a folder for the study.")
+    if catalogue and not data:
+        raise Refusal("--catalogue goes with the SAS data file that it labels. Name that with --from-data.")
+    if data and data.suffix.lower() == ".sas7bcat":
+        raise Refusal(f"{data} holds only value labels. Name it with --catalogue, and the data with --from-data.")
+    for path in filter(None, (data, catalogue)):
+        if not path.is_file():
+            raise Refusal(f"There is no file {path}. Check the path.")
+
+
+def _free_path(plan: Path, data: Path | None) -> Path:
+    if data and plan.exists():
+        plan = plan.with_stem(_identifier(data.stem))
+        if plan.exists():
+            raise Refusal(f"{plan} exists, and a draft would replace it. Move it, or name another folder.")
+    return plan
+
+
+def _plan_text(plan: Path, parts: dict[str, str]) -> str:
+    from prespec.settings import EXAMPLE_TITLE, study_folder
+
+    name = _identifier(study_folder(plan).name) if plan.stem == "plan" else plan.stem
+    return Template((PACKAGE / "skeleton/plan.yaml").read_text("utf-8")).substitute(parts, id=name, title=EXAMPLE_TITLE)
 
 
 def _identifier(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "study"
 
 
-def _drafted(data: Path, plan: Path) -> dict[str, str]:
+def _drafted(data: Path, catalogue: Path | None, plan: Path) -> dict[str, str]:
     import yaml
 
     from prespec.data.draft import draft_variables
     from prespec.register.runs import record_look
 
-    variables = draft_variables(data)
+    variables = draft_variables(data, catalogue)
     plan.parent.mkdir(parents=True, exist_ok=True)
     record_look(plan.parent.resolve(), data.resolve(), "Drafting the variables with prespec init --from-data")
     declared = yaml.load(variables, yaml.BaseLoader)["variables"]
     families = {"binary": "logistic", "continuous": "linear", "count": "poisson", "categorical": "ordinal"}
     outcomes = ((name, families[kind]) for kind in families for name in declared if declared[name]["type"] == kind)
     outcome, family = next(outcomes, ("outcome", "linear"))
-    path = Path(os.path.relpath(data.resolve(), plan.parent.resolve())).as_posix()
+    paths = {
+        key: json.dumps(Path(os.path.relpath(file.resolve(), plan.parent.resolve())).as_posix(), ensure_ascii=False)
+        for key, file in {"path": data, "catalogue": catalogue}.items()
+        if file
+    }
     return {
-        "data": f"{{path: {json.dumps(path, ensure_ascii=False)}}}",
+        "data": "{" + ", ".join(f"{key}: {path}" for key, path in paths.items()) + "}",
         "variables": variables,
         "model": f"model:   # a placeholder: state your own\n  family: {family}\n  outcome: {outcome}\n  terms: []\n",
     }

@@ -17,7 +17,7 @@ from prespec.cli.register import amend, lock, register, unblind
 from prespec.cli.run import rehearse, run
 from prespec.cli.status import status
 from prespec.cli.verify import verify
-from prespec.errors import Refusal, RunFailure
+from prespec.errors import Refusal, RunFailure, machine_fault
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 COMMANDS = (
@@ -64,5 +64,5 @@ def main() -> None:
         complain(str(refusal))
         sys.exit(2)
     except (RunFailure, OSError) as failure:
-        complain(str(failure))
+        complain(machine_fault(failure) if isinstance(failure, OSError) else str(failure))
         sys.exit(1)

@@ -15,11 +15,10 @@ PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="The plan's YAML 
 
 def register(plan: PlanPath) -> None:
     """Record the plan, and render the plan document that people sign."""
-    from prespec.plan.load import load_plan
     from prespec.register.actions import register_plan
     from prespec.register.standing import read_timeline
 
-    plan_file = load_plan(plan)
+    plan_file = _to_publish(plan)
     is_new = register_plan(plan_file)
     version = read_timeline(plan_file).versions[-1]
     done = "Registered" if is_new else "Already registered:"
@@ -31,11 +30,10 @@ def amend(
     plan: PlanPath, reason: Annotated[str, typer.Option(help="Why the plan changed; the report prints it.")]
 ) -> None:
     """Record a changed plan as its next version."""
-    from prespec.plan.load import load_plan
     from prespec.register.actions import amend_plan
     from prespec.register.differences import difference_lines
 
-    plan_file = load_plan(plan)
+    plan_file = _to_publish(plan)
     entry = amend_plan(plan_file, reason)
     say(f"Amended plan {entry['plan']} to version {entry['version']}:\n{difference_lines(entry['changes'])}")
     say(f"Plan hash: {entry['plan_hash']}")
@@ -72,6 +70,15 @@ def unblind(
     plan_file = load_plan(plan)
     done = "Recorded" if record_unblinding(plan_file, reason) else "Already recorded:"
     say(f"{done} the unblinding of plan {plan_file.plan.id}. An analysis added or changed from now on is post hoc.")
+
+
+def _to_publish(plan: Path) -> "PlanFile":
+    """An entry is for ever, so a mistake in the configuration is refused before one is made."""
+    from prespec.plan.load import load_plan
+    from prespec.settings import load_settings, study_folder
+
+    load_settings(study_folder(plan))
+    return load_plan(plan)
 
 
 def _publish(plan_file: "PlanFile") -> None:

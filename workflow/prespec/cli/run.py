@@ -32,8 +32,8 @@ def run(
     from prespec.register.standing import assess
     from prespec.rules.order import Order
 
-    orders = []
-    for plan_file in map(load_plan, {path.resolve(): path for path in plans}.values()):
+    plans, orders = list({path.resolve(): path for path in plans}.values()), []
+    for plan_file in map(load_plan, plans):
         folder = out / plan_file.plan.id if out and len(plans) > 1 else out
         orders.append(Order.of(plan_file, assess(plan_file), "results" if results_only else "report", folder))
     _carry_out(orders, cores)

@@ -16,8 +16,9 @@ def status(
     from prespec.plan.load import load_plan
     from prespec.register.standing import read_timeline
     from prespec.register.summary import events, outlook
+    from prespec.settings import plans_of
 
-    for path in [plan] if plan else _plans_of_study():
+    for path in [plan] if plan else plans_of(Path()):
         try:
             plan_file = load_plan(path)
         except Refusal as refusal:
@@ -31,10 +32,3 @@ def status(
             reason = f": {event['reason']}" if event["reason"] else ""
             say(f"{event['sequence']:>4}  {event['time']}  {event['who']}  {event['event']}{reason}")
         say(f"{outlook(plan_file)}\n")
-
-
-def _plans_of_study() -> list[Path]:
-    from prespec.settings import PLANS, plans_of
-
-    here = sorted(path for path in Path().glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
-    return here if here and not Path(PLANS).is_dir() else plans_of(Path())

@@ -28,6 +28,8 @@ def verify(
         raise Refusal("--data is only read by a recomputation. Add --recompute.")
     findings, submission = check_folder(folder, root, signers)
     _show(findings)
+    if not submission and (recompute or root or signers) and all(each.outcome != "FAILED" for each in findings):
+        raise Refusal(f"{folder} has no results or register for those options to check. Name a run's output folder.")
     if recompute and submission:
         recomputed = _recomputed(submission, data, cores)
         _show(recomputed)

@@ -34,8 +34,9 @@ class Draft:
     comment: str = ""
 
 
-def draft_variables(path: Path) -> str:
-    file = DataFile.open(Source(path=path.name), path.parent, None)
+def draft_variables(path: Path, catalogue: Path | None = None) -> str:
+    source = Source(path=path.name, catalogue=str(catalogue.resolve()) if catalogue else None)
+    file = DataFile.open(source, path.parent, None)
     columns = [cells for cells in file.sheet.columns if cells.name.strip()]
     written = notation(columns, None, file.sheet.separator)
     exactly, loosely = Counter(cells.name for cells in columns), Counter(folded(cells.name) for cells in columns)

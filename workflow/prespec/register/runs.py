@@ -3,17 +3,20 @@
 import os
 from pathlib import Path
 
+from prespec.errors import Refusal
 from prespec.files import Record, file_hash
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.data import Source
-from prespec.register.chain import REGISTER, open_register, read_entries, register_path
+from prespec.register.chain import REGISTER, open_register, register_path
 from prespec.register.data_files import describe_files, sources
-from prespec.register.standing import Standing
+from prespec.register.standing import Standing, registered_standing
+from prespec.register.timeline import Timeline
 
 
 def record_run(plan_file: PlanFile, standing: Standing) -> None:
     """Called before any data are read: a run that fails, or that the data checks refuse, is a look too."""
     with open_register(register_path(plan_file.path)) as register:
+        _refuse_overtaken(register.entries, standing)
         if not recorded(register.entries, "run", standing):
             files = describe_files(
                 sources(standing.plans), standing.file_hashes, register.path.parent, register.entries
@@ -28,11 +31,6 @@ def record_results(plan_file: PlanFile, standing: Standing, results_hash: str) -
 def record_documents(plan_file: PlanFile, standing: Standing, hashes: dict[str, str]) -> None:
     """The SHA-256 of each file of the output folder, by its name there, but for the register and the checksums."""
     _record_once(plan_file, "documents", standing, hashes=hashes)
-
-
-def is_recorded(plan_file: PlanFile, standing: Standing, results_hash: str) -> bool:
-    entries = recorded(read_entries(register_path(plan_file.path)), "results", standing)
-    return any(entry["results_hash"] == results_hash for entry in entries)
 
 
 def record_look(plans_folder: Path, data_path: Path, reason: str) -> None:
@@ -58,7 +56,18 @@ def _run(standing: Standing) -> Record:
     }
 
 
+def _refuse_overtaken(entries: list[Record], standing: Standing) -> None:
+    """A long run can outlast the standing with which it began, and its report would then contradict the register."""
+    timeline = Timeline(entries, standing.plan.id)
+    if timeline.versions and _run(registered_standing(timeline)) != _run(standing):
+        raise Refusal(
+            f"Plan {standing.plan.id} was registered, amended or locked again while it was being run. "
+            "Run it again; the steps that the change does not affect are kept."
+        )
+
+
 def _record_once(plan_file: PlanFile, action: str, standing: Standing, **details: object) -> None:
     with open_register(register_path(plan_file.path)) as register:
+        _refuse_overtaken(register.entries, standing)
         if not any(details.items() <= entry.items() for entry in recorded(register.entries, action, standing)):
             register.append(action, standing.plan.id, None, **_run(standing), **details)

@@ -1,12 +1,12 @@
 """What each document's rule does."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from prespec.files import Record, read_json
 from prespec.report.context import Report
-from prespec.rules.jobs import Job, attachments
+from prespec.rules.finished import attachments, remove
+from prespec.rules.jobs import Job
 from prespec.settings import Settings
 
 
@@ -51,7 +51,7 @@ def _write(job: Job, writer: Callable[[Report, Path], None]) -> Record:
         Settings.model_validate(job.arguments["settings"]),
     )
     folder = attachments(job.output)
-    shutil.rmtree(folder, ignore_errors=True)
+    remove(folder)
     folder.mkdir(parents=True)
     try:
         writer(report, folder)

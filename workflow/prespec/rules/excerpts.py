@@ -22,7 +22,7 @@ def analysis_excerpt(
 
     Keys that name variables always stay, since they decide which rows are complete.
     """
-    excerpt = study_excerpt(plan, (analysis,), "diagram")
+    excerpt = study_excerpt(plan, (analysis,))
     method = excerpt["analyses"][0]
     method |= {key: None for key in ("stability", "null_benchmark") if key != purpose}
     if method["validation"]:

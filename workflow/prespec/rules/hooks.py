@@ -8,18 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from prespec.errors import Refusal, RunFailure
-from prespec.plan.load import load_plan
+from prespec.plan.load import PlanFile, load_plan
+from prespec.register.data_files import data_paths
 from prespec.register.standing import assess
 from prespec.rules.order import CACHE, Order, refuse_shared_folders
 from prespec.rules.outcome import outcome
 from prespec.rules.run import Run, study_lock
-from prespec.settings import plans_of
+from prespec.settings import EXAMPLE_TITLE, plans_of
 
 RULES = Path(__file__).with_name("stages.smk")
 SNAKEFILE = Path(__file__).with_name("Snakefile")
 
 launched: Run | None = None
 """The run that the command line has planned, when it is the caller."""
+
+
+def _is_unused_example(plan_file: PlanFile) -> bool:
+    """The plan that `prespec init` wrote, left lying beside the study's own."""
+    files = (plan_file.path.parent / path for path in data_paths(plan_file.plan))
+    return plan_file.plan.title == EXAMPLE_TITLE and not all(file.exists() for file in files)
 
 
 class Study:
@@ -35,9 +42,7 @@ class Study:
         try:
             if self.workflow.is_main_process:
                 held.enter_context(study_lock(study))
-                named = str(self.workflow.config.get("plans", ""))
-                plans = map(load_plan, [Path(name) for name in named.split(",") if name] or plans_of(study))
-                orders = [Order.of(plan, assess(plan), "report") for plan in plans]
+                orders = [Order.of(plan, assess(plan), "report") for plan in self._plans(study)]
                 refuse_shared_folders(orders)
                 run = Run.of(orders)
             else:
@@ -49,6 +54,20 @@ class Study:
             sys.exit(f"Those plans belong to the study in {run.study}. Run snakemake there.")
         held.callback(run.pool.stop)
         return run
+
+    def _plans(self, study: Path) -> list[PlanFile]:
+        if named := str(self.workflow.config.get("plans", "")):
+            return [load_plan(Path(name.strip())) for name in named.split(",") if name.strip()]
+        plans = list(map(load_plan, plans_of(study)))
+        return [plan for plan in plans if not _is_unused_example(plan)] or plans
+
+    def start(self) -> None:
+        if not self.workflow.use_threads:
+            sys.exit(
+                "Snakemake has not read profiles/default/config.yaml, whose options these rules need. "
+                "If it is missing, `prespec init .` puts it back and changes nothing else."
+            )
+        self.run.start()
 
     @staticmethod
     def output(rule: str) -> str:

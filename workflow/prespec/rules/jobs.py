@@ -37,10 +37,6 @@ class Job:
         return cls(rule, step, str(cache / rule / f"{name}-{key}.json"), inputs, arguments)
 
 
-def attachments(output: str | Path) -> Path:
-    return Path(output).with_suffix("")
-
-
 def digest(value: Any) -> str:
     # Keys are not sorted: the order of variables is the order of tables.
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]

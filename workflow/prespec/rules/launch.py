@@ -15,6 +15,7 @@ from prespec.rules.worker import DOCUMENT_RULES
 
 STATISTICS = ("prespec.rules.statistics_stages", "prespec.data.load", "prespec.analysis.fit")
 DOCUMENTS = ("prespec.rules.document_stages", "prespec.report.preload")
+RESUMES = "The same command resumes from the finished steps."
 
 
 def launch(orders: Sequence[Order], cores: int) -> Run:
@@ -45,7 +46,7 @@ def _execute(run: Run, cores: int) -> None:
     from snakemake_interface_common.exceptions import WorkflowError
 
     def interrupt(number: int, frame: FrameType | None) -> None:
-        run.error = run.error or RunFailure("Interrupted. The same command resumes from the finished steps.")
+        run.error = run.error or RunFailure(f"Interrupted. {RESUMES}")
         run.pool.stop()
 
     # Every file is written atomically under a digest, and the study has its own lock, so Snakemake's locks, markers
@@ -65,7 +66,7 @@ def _execute(run: Run, cores: int) -> None:
                 scheduler_settings=SchedulerSettings(),
             )
     except WorkflowError as error:
-        raise run.error or RunFailure(f"The run did not finish: {error}") from None
+        raise run.error or RunFailure(f"The run was stopped. {RESUMES}\nSnakemake said: {error}") from None
     finally:
         hooks.launched, logger.disabled = None, False
         signal.signal(signal.SIGINT, handler)

@@ -10,10 +10,8 @@ from prespec.rules.run import Run
 
 def outcome(run: Run) -> str:
     lines = list(run.notes)
-    for order, jobs in run.planned:
+    for order, jobs in run.published():
         path = order.out / "results.json"
-        if not path.exists():
-            continue
         results = read_json(path)
         fresh = "; nothing has changed since the last run" if jobs[-1].output in run.done else ""
         lines += ["", f"{order.standing.plan.id} ({STATUSES[results['status']]}{fresh})", primary_result(results)]
@@ -22,7 +20,8 @@ def outcome(run: Run) -> str:
             for name, analysis in results["analyses"].items()
             if "failure" in analysis
         ]
-        documents = [order.out / name for name in ("report.html", "report.pdf") if (order.out / name).exists()]
+        written = run.receipt(jobs)["hashes"]
+        documents = [order.out / name for name in ("report.html", "report.pdf") if name in written]
         lines += [f"Report: {shown(each)}" for each in documents] or [f"Results: {shown(path)}"]
     return "\n".join(lines)
 

@@ -35,7 +35,7 @@ class Worker:
         assert self.process.stdin and self.process.stdout
         with suppress(BrokenPipeError):
             print(json.dumps(vars(job)), file=self.process.stdin, flush=True)
-        died = {"error": "its process was killed, perhaps for want of memory."}
+        died = {"error": "its process was killed, perhaps for want of memory. The same command resumes."}
         outcome = json.loads(reply) if (reply := self.process.stdout.readline()) else died
         if "refusal" in outcome:
             raise Refusal(outcome["refusal"])

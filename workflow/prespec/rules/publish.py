@@ -1,6 +1,5 @@
 """The two stages that write to the register. They run in the process that holds the study's lock."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,17 +7,25 @@ from prespec.errors import Refusal
 from prespec.files import Record, file_hash, read_json, write_atomically
 from prespec.register.chain import REGISTER, read_entries, register_path
 from prespec.register.runs import record_documents, record_results
-from prespec.rules.folder import refuse_foreign, replace_contents
-from prespec.rules.jobs import Job, attachments
+from prespec.rules.finished import attached, attachments, files_of, remove
+from prespec.rules.folder import reclaim, refuse_foreign, replace_contents, whole_contents
+from prespec.rules.jobs import Job
 from prespec.rules.order import Order
-from prespec.rules.receipt import receipt
+from prespec.rules.receipt import receipt, receipts
 
-UNPUBLISHED = "_work"
+UNPUBLISHED = "_work/"
+MAIN_FILES = {
+    "plan": ("plan-document.html",),
+    "results": ("results.json", REGISTER),
+    "report": ("results.json", REGISTER, "report.html"),
+}
 
 
 def refuse_unusable_folder(order: Order) -> None:
     """Before the work, so that a long run does not end in this refusal."""
-    refuse_foreign(order.out)
+    for earlier in receipts(order).values():
+        reclaim(order.out, earlier["hashes"])
+    refuse_foreign(order.out, ("plan.yaml", *MAIN_FILES[order.product]))
     if order.is_rehearsal and (order.out / REGISTER).exists():
         raise Refusal(f"{order.out} holds real results, which a rehearsal would replace. Name another folder.")
 
@@ -31,17 +38,19 @@ def record(order: Order, job: Job) -> Record:
 
 
 def publish(order: Order, job: Job, say: Callable[[str], None]) -> Record:
-    own = attachments(job.output)
-    write_atomically(own / "plan.yaml", order.standing.text.encode())
-    folders = [attachments(path) for name, path in job.inputs.items() if name != "results" or order.product != "plan"]
+    write_atomically(attachments(job.output) / "plan.yaml", order.standing.text.encode())
+    outputs = [path for name, path in job.inputs.items() if name != "results" or order.product != "plan"]
     files = {
-        path.relative_to(folder).as_posix(): path
-        for folder in (*folders, own)
-        for path in sorted(folder.rglob("[!.]*"))
-        if path.is_file() and path.relative_to(folder).parts[0] != UNPUBLISHED
+        name: path
+        for output in (*outputs, job.output)
+        for name, path in attached(output).items()
+        if not name.startswith(UNPUBLISHED)
     }
+    hashes = {name: file_hash(path) for name, path in files.items()}
+    if order.product == "results" and (present := _already_holding(order, hashes)):
+        return receipt(order, job.inputs["results"], present, None)
     if order.recorded:
-        record_documents(order.plan_file, order.standing, {name: file_hash(path) for name, path in files.items()})
+        record_documents(order.plan_file, order.standing, hashes)
         files[REGISTER] = register_path(order.plan_file.path)
     hashes, kept = replace_contents(order.out, files, order.study / "reports" / f"{order.standing.plan.id}-edited")
     for path in kept:
@@ -50,11 +59,21 @@ def publish(order: Order, job: Job, say: Callable[[str], None]) -> Record:
     return receipt(order, job.inputs["results"], hashes, next(filter(None, lacking), None))
 
 
+def _already_holding(order: Order, hashes: dict[str, str]) -> dict[str, str]:
+    """The folder's contents, if these very results are among them: its documents are then still right."""
+    present = whole_contents(order.out)
+    ours = not order.recorded or (
+        REGISTER in present
+        and register_path(order.plan_file.path).read_bytes().startswith((order.out / REGISTER).read_bytes())
+    )
+    return present if ours and hashes.items() <= present.items() else {}
+
+
 def prune(order: Order, jobs: Sequence[Job]) -> None:
     """Removes what no job of this plan now needs, old copies of the data above all."""
     if order.product == "plan":
         return
-    wanted = {order.study / path for job in jobs for path in (job.output, attachments(job.output))}
+    wanted = {path for job in jobs for path in files_of(order.study / job.output)}
     for path in (order.study / order.cache).glob("*/*"):
         if path not in wanted:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            remove(path)

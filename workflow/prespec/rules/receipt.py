@@ -4,20 +4,31 @@ from pathlib import Path
 
 from prespec.files import Record, file_hash, read_json
 from prespec.register.chain import read_entries, register_path
+from prespec.rules.finished import is_finished
 from prespec.rules.folder import holds
 from prespec.rules.jobs import code_digest, digest
 from prespec.rules.order import Order
 
 
 def receipt(order: Order, results: str, hashes: dict[str, str], lacking: str | None) -> Record:
-    documents = None if order.product == "results" or lacking else _documents_key(order)
-    return {"results": _results_key(order, results), "documents": documents, "hashes": hashes, "lacking": lacking}
+    return {
+        "folder": str(order.out),
+        "results": _results_key(order, results),
+        "documents": None if order.product == "results" or lacking else _documents_key(order),
+        "hashes": hashes,
+        "lacking": lacking,
+    }
+
+
+def receipts(order: Order) -> dict[Path, Record]:
+    """Those for the order's output folder."""
+    paths = filter(is_finished, sorted((order.study / order.cache / "publish").glob("*.json")))
+    return {path: found for path in paths if (found := read_json(path))["folder"] == str(order.out)}
 
 
 def current_receipt(order: Order, results: str) -> Path | None:
     key = _results_key(order, results)
-    for path in sorted((order.study / order.cache / "publish").glob("*.json")):
-        found = read_json(path)
+    for path, found in receipts(order).items():
         enough = order.product == "results" or found["documents"] == _documents_key(order)
         if found["results"] == key and enough and holds(order.out, found["hashes"]):
             return path
@@ -27,7 +38,7 @@ def current_receipt(order: Order, results: str) -> Path | None:
 def _results_key(order: Order, results: str) -> str:
     entries = read_entries(register_path(order.plan_file.path)) if order.recorded else []
     own = [entry["hash"] for entry in entries if entry["plan"] == order.standing.plan.id]
-    return digest([results, str(order.out), own])
+    return digest([results, own])
 
 
 def _documents_key(order: Order) -> str:

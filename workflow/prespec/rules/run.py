@@ -7,11 +7,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from prespec.errors import RunFailure
+from prespec.errors import Refusal, RunFailure, machine_fault
 from prespec.files import Record, read_json, write_atomically, write_json
 from prespec.register.runs import record_run
 from prespec.rules import publish
 from prespec.rules.document_jobs import document_jobs
+from prespec.rules.finished import files_of, finish, is_finished, remove
 from prespec.rules.jobs import Job
 from prespec.rules.order import CACHE, Order
 from prespec.rules.pool import Pool
@@ -55,7 +56,12 @@ class Run:
             publish.refuse_unusable_folder(order)
             jobs = statistics_jobs(order)
             planned.append((order, jobs + document_jobs(order, jobs[-1])))
-        return cls(orders[0].study, [job for _, jobs in planned for job in jobs], planned)
+        study, every_job = orders[0].study, [job for _, jobs in planned for job in jobs]
+        for output in (study / job.output for job in every_job):
+            if not is_finished(output):
+                for path in files_of(output):
+                    remove(path)
+        return cls(study, every_job, planned)
 
     @classmethod
     def joined(cls, study: Path) -> "Run":
@@ -90,30 +96,45 @@ class Run:
             if self.progress:
                 self.progress.begin(job.step)
             if job.rule in ("record", "publish"):
-                write_json(Path(job.output), self._register(job))
+                finish(Path(job.output), self._register(job))
             else:
                 self.pool.perform(job)
             if self.progress:
                 self.progress.finish(job.step)
         except Exception as error:
-            self.error = self.error or error
+            failure = self._explained(error, job)
+            self.error = self.error or failure
             self.pool.stop()
-            raise
+            raise failure from None
+
+    def _explained(self, error: Exception, job: Job) -> Exception:
+        if isinstance(error, OSError):
+            return RunFailure(machine_fault(error))
+        if isinstance(error, Refusal) and len(self.planned) > 1:
+            return Refusal(f"Plan {self._order_of(job).standing.plan.id}: {error}")
+        return error
+
+    def _order_of(self, job: Job) -> Order:
+        return next(order for order, jobs in self.planned if job in jobs)
 
     def _register(self, job: Job) -> Record:
-        order = next((order for order, jobs in self.planned if job in jobs), None)
-        if order is None:
-            raise RunFailure("Snakemake must run local jobs in threads: add --force-use-threads.")
+        order = self._order_of(job)
         return publish.record(order, job) if job.rule == "record" else publish.publish(order, job, self.notes.append)
 
+    def published(self) -> list[tuple[Order, list[Job]]]:
+        """All that was planned, unless Snakemake was told to stop short."""
+        return [(order, jobs) for order, jobs in self.planned if (self.study / jobs[-1].output).exists()]
+
+    def receipt(self, jobs: Sequence[Job]) -> Record:
+        receipt: Record = read_json(self.study / jobs[-1].output)
+        return receipt
+
     def tidy(self) -> None:
-        for order, jobs in self.planned:
-            if jobs[-1].output not in self.done and (self.study / jobs[-1].output).exists():
+        for order, jobs in self.published():
+            if jobs[-1].output not in self.done:
                 publish.prune(order, jobs)
 
     def lacking(self) -> str | None:
         """Why a document could not be made, though the rest was published."""
-        receipts = (
-            read_json(self.study / jobs[-1].output) for order, jobs in self.planned if order.product != "results"
-        )
-        return next((receipt["lacking"] for receipt in receipts if receipt["lacking"]), None)
+        reasons = (self.receipt(jobs)["lacking"] for order, jobs in self.published() if order.product != "results")
+        return next(filter(None, reasons), None)

@@ -6,7 +6,7 @@ study = Study(workflow)
 
 
 onstart:
-    study.run.start()
+    study.start()
 
 
 onsuccess:

@@ -7,10 +7,11 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from prespec.errors import FitFailure, Refusal
-from prespec.files import Record, file_hash, read_json, write_atomically
+from prespec.files import Record, file_hash, read_json, write_atomically, write_json
 from prespec.plan.schema.plan import Plan
 from prespec.resampling.engine import Scheme, run_block, summarise
-from prespec.rules.jobs import Job, attachments, digest
+from prespec.rules.finished import attachments
+from prespec.rules.jobs import Job, digest
 
 if TYPE_CHECKING:
     from prespec.data.table import Table
@@ -134,7 +135,6 @@ def gather(job: Job) -> Record:
 
 def results(job: Job) -> None:
     from prespec.analysis.assemble import assemble
-    from prespec.files import write_json
 
     parts = (read_json(Path(path)) for path in job.inputs.values())
     whole = assemble(job.arguments["frame"], zip(job.arguments["places"], parts, strict=True))

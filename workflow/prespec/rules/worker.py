@@ -14,8 +14,9 @@ from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 
-from prespec.errors import Refusal
-from prespec.files import Record, write_json
+from prespec.errors import Refusal, machine_fault
+from prespec.files import Record
+from prespec.rules.finished import finish
 from prespec.rules.jobs import Job
 
 DOCUMENT_RULES = ("html", "pdf", "word", "plan_document", "guide")
@@ -46,11 +47,13 @@ def _attempt(job: Job) -> Record:
     try:
         kind = "document" if job.rule in DOCUMENT_RULES else "statistics"
         stage = getattr(import_module(f"prespec.rules.{kind}_stages"), job.rule)
-        write_json(Path(job.output), stage(job) or {})
+        finish(Path(job.output), stage(job) or {})
     except Refusal as refusal:
         return {"refusal": str(refusal)}
-    except (OSError, MemoryError) as error:
-        return {"error": str(error) or "there is not enough memory."}
+    except OSError as error:
+        return {"error": machine_fault(error)}
+    except MemoryError:
+        return {"error": "there is not enough memory. Try fewer --cores."}
     except Exception:
         return {"error": f"an internal error.\n{traceback.format_exc()}"}
     return {}

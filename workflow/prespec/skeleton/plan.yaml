@@ -7,7 +7,7 @@
 # prespec run PLAN         writes the report
 prespec: 1
 id: $id
-title: The study's title
+title: $title
 intent: explanation             # explanation | prediction | exploration
 seed: 1
 authors: [Study statistician]

@@ -20,13 +20,17 @@ class Finding(NamedTuple):
 
 
 def check_folder(folder: Path, root: Path | None, signers: Path | None) -> tuple[list[Finding], Submission | None]:
-    if not any((folder / name).is_file() for name in ("results.json", "report.html", "report.pdf")):
+    is_of_a_run = any((folder / name).is_file() for name in ("results.json", "report.html", "report.pdf"))
+    if not is_of_a_run and not (folder / "plan-document.html").is_file():
         raise Refusal(
             f"{folder} is not an output folder: it has no results.json or report. Name a folder that `prespec run` "
             "made, such as reports/<plan id>."
         )
     found = folder_hashes(folder)
     findings = _findings(f"All {len(found)} files match {CHECKSUMS}", CHECKSUMS, checksum_faults(folder, found))
+    if not is_of_a_run and REGISTER not in found:
+        findings.append(Finding("note", "This is a plan document alone. Compare its hash with `prespec status`"))
+        return findings, None
     try:
         submission = read_submission(folder)
     except Refusal as refusal:
