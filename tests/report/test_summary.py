@@ -116,3 +116,8 @@ def test_cautions_come_from_the_rows_the_fit_and_its_validation():
     validation = {"apparent": raised("c"), "external": {"other": raised("d")}}
     report = Report(results("terms: [age]", **raised("a"), diagnostics=raised("b"), validation=validation))
     assert [each["check"] for each in report.primary.cautions] == ["a", "b", "c", "d"]
+
+
+def test_a_selected_model_with_no_exposure_is_called_exploratory():
+    found = results("terms: [age, smoke]", "selection: {method: backward}", selection={"selected": ["age"]})
+    assert "on Age (n = 189, 59 events). The data chose the terms, so this inference is expl" in primary_result(found)

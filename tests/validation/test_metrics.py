@@ -58,7 +58,7 @@ def test_concordance_equals_a_count_of_every_pair(seed):
     estimate = (pair * agreement).sum() / pair.sum()
     residual = pair * (agreement - estimate) / pair.sum()
 
-    concordance = Concordance(Pairs.of(y[1:] != y[:-1], block), Ranking(marker).rank, weights)
+    concordance = Concordance(Pairs.of(1.0 * y, block), Ranking(marker).rank, weights)
     assert concordance.estimate(cases) == pytest.approx(estimate)
     assert concordance.influence(cases) == pytest.approx(residual.sum(axis=0) + residual.sum(axis=1))
 

@@ -77,7 +77,7 @@ class Design:
 
     @cached_property
     def _is_plain(self) -> bool:
-        return self.names == self.terms and not any(":" in term for term in self.terms)
+        return self.names == self.terms and ":" not in "".join(self.terms)
 
     def _code(self, name: str, x: Floats) -> Floats:
         variable, shape = self.variables.get(name), self.shape.get(name)

@@ -42,7 +42,12 @@ def _finding(report: Report, analysis: Reported) -> str:
         return f"The primary analysis gave no estimate. {sentence(analysis.failure['message'])}"
     if analysis.spec.model.exposure and (effect := _effect(report, analysis, analysis.spec.model.exposure)):
         return f"{effect} {_adjustment(report, analysis)}"
-    return f"The final model is a {report.model(analysis)} ({analysis.size}). {_performance(analysis)}".strip()
+    model = f"The final model is a {report.model(analysis)} ({analysis.size}).{_chosen(analysis)}"
+    return f"{model} {_performance(analysis)}".strip()
+
+
+def _chosen(analysis: Reported) -> str:
+    return " The data chose the terms, so this inference is exploratory." if analysis.is_exploratory else ""
 
 
 def _effect(report: Report, analysis: Reported, exposure: str) -> str | None:
@@ -84,8 +89,7 @@ def _adjustment(report: Report, analysis: Reported) -> str:
     method = f"{method} for {named}" if others else f"{analysis.regression} with no other term"
     strata = f", stratified by {report.terms(model.strata)}" if model.strata else ""
     imputed = ", with missing values imputed" if analysis.spec.missing.method == "impute" else ""
-    chosen = " The data chose the terms, so this inference is exploratory." if analysis.is_exploratory else ""
-    return f"This is from {method}{strata}{imputed} ({analysis.size}).{chosen}"
+    return f"This is from {method}{strata}{imputed} ({analysis.size}).{_chosen(analysis)}"
 
 
 def _performance(analysis: Reported) -> str:

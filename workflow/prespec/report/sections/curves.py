@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from prespec.files import Record
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Table
+from prespec.report.blocks import Block, Figure, Paragraph, Ref, Table
 from prespec.report.context import Report, Reported
 from prespec.report.model_words import held_at, test_statement
 from prespec.report.words import capitalised
@@ -66,9 +66,11 @@ def _curve_note(report: Report, analysis: Reported, name: str, curve: Record) ->
 
 
 def survival_blocks(report: Report, analysis: Reported) -> list[Block]:
-    found = analysis.results.get("diagnostics", {}).get("kaplan_meier")
+    found, primary = (each.results.get("diagnostics", {}).get("kaplan_meier") for each in (analysis, report.primary))
     if not found:
         return []
+    if analysis is not report.primary and found == primary:
+        return [Paragraph(["Its Kaplan-Meier curves are those of ", Ref(f"kaplan-meier-{report.primary.key}"), "."])]
     curves, time = found["curves"], report.label(str(analysis.spec.model.time), unit=True)
     by = f" by {report.label(found['by'])}" if found["by"] else ""
     note = report.note(analysis, f"unadjusted, with {analysis.level} log-log confidence intervals", model=False)

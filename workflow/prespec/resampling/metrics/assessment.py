@@ -112,7 +112,7 @@ class Assessment:
         else:
             totals = np.bincount(sample.block, sample.weights * linear)
             centred = linear - (totals / np.bincount(sample.block, sample.weights))[sample.block]
-        if centred @ centred <= 1e-20 * (linear @ linear):
+        if centred.dot(centred) <= 1e-20 * linear.dot(linear):
             raise FitFailure("constant predictions", "Every row has the same prediction.")
         return centred
 
@@ -166,7 +166,7 @@ class Assessment:
     def ici(self) -> float:
         # In rising order, where interpolation is quickest.
         order, rising = self.ranking.order, self.ranking.rising
-        return float(self.sample.weights[order] @ np.abs(self.curve(rising) - rising)) / self.sample.n
+        return float(self.sample.weights[order].dot(np.abs(self.curve(rising) - rising))) / self.sample.n
 
 
 def nagelkerke(loglik: float, null: float, n: float) -> float:

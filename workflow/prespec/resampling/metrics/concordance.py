@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from prespec.data.rows import Floats, Index, Mask
+from prespec.data.rows import Floats, Index
 from prespec.errors import FitFailure
 
 # Equal predictors can give predictions that differ in the last bits, which must still count as tied.
@@ -18,33 +18,29 @@ class Ranking:
         """An order that is `likely` to be right makes the sort nearly free."""
         self.order = marker.argsort() if likely is None else likely[marker[likely].argsort(kind="stable")]
         self.rising = rising = marker[self.order]
-        self._tied = TIED_WITHIN * max(-rising[0], rising[-1])
-        self.varies = bool(rising[-1] - rising[0] > self._tied)
+        self._tied = TIED_WITHIN * max(-rising.item(0), rising.item(-1))
+        self.varies = rising.item(-1) - rising.item(0) > self._tied
 
     @cached_property
     def rank(self) -> Index:
         """From 0; tied rows share one, and there are no gaps."""
-        rank = np.zeros(len(self.order), dtype=np.intp)
-        rank[self.order[1:]] = (self.rising[1:] - self.rising[:-1] > self._tied).cumsum()
-        return rank
+        return _ranks(self.order, self.rising, self._tied)
 
 
 class Pairs(NamedTuple):
     """Of rows in order of outcome. A row is compared with those of its own block that are in earlier tiers."""
 
     order: Index
-    tier: Index  # in that order, as is `block`
+    tier: Floats  # in that order, as is `block`
     block: Index
 
     @classmethod
-    def of(cls, changes: Mask, block: Index | None) -> "Pairs":
-        """`changes` tells, for each row after the first, whether it begins a tier."""
-        tier = np.zeros(len(changes) + 1, dtype=np.intp)
-        changes.cumsum(out=tier[1:])
+    def of(cls, outcome: Floats, block: Index | None) -> "Pairs":
+        """A tier is a run of rows with the same `outcome`."""
         if block is None:
-            return cls(np.arange(len(tier)), tier, np.zeros_like(tier))
+            return cls(np.arange(len(outcome)), outcome, np.zeros(len(outcome), np.intp))
         order = block.argsort(kind="stable")
-        return cls(order, tier[order], block[order])
+        return cls(order, outcome[order], block[order])
 
 
 class Concordance:
@@ -55,7 +51,7 @@ class Concordance:
         self.lower, self.compared = _count_lower(*pairs, rank, weights)
 
     def estimate(self, cases: Floats) -> float:
-        return _share(cases @ self.lower, cases @ self.compared)
+        return _share(cases.dot(self.lower), cases.dot(self.compared))
 
     def influence(self, cases: Floats) -> Floats:
         """Each row's effect on the estimate. Their sum of squares is the infinitesimal jackknife's variance."""
@@ -80,7 +76,15 @@ def _share(concordant: Any, compared: Any) -> float:
 
 
 @njit(cache=True)
-def _count_lower(order: Index, tier: Index, block: Index, rank: Index, weights: Floats) -> tuple[Floats, Floats]:
+def _ranks(order: Index, rising: Floats, tied: float) -> Index:
+    rank = np.zeros(len(order), np.intp)
+    for at in range(1, len(order)):
+        rank[order[at]] = rank[order[at - 1]] + (rising[at] - rising[at - 1] > tied)
+    return rank
+
+
+@njit(cache=True)
+def _count_lower(order: Index, tier: Floats, block: Index, rank: Index, weights: Floats) -> tuple[Floats, Floats]:
     """For each row, the weight of those compared with it that rank lower, and of them all. By a Fenwick tree."""
     size = len(order)
     lower, compared, tied, tree = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size + 1)

@@ -40,7 +40,7 @@ class Continuous(Means):
     def calibration_slope(self) -> float:
         centred = self.centred(self.expected)
         weighted = self.sample.weights * centred
-        return float(weighted @ self.deviation / (weighted @ centred))
+        return float(weighted.dot(self.deviation) / weighted.dot(centred))
 
     def calibration_slope_error(self) -> Error:
         sample, centred = self.sample, self.centred(self.expected)

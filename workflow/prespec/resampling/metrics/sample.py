@@ -57,7 +57,7 @@ class Sample:
         return float(self.weights.sum())
 
     def mean(self, values: Floats | Mask) -> float:
-        return float(self.weights @ values) / self.n
+        return float(self.weights.dot(values)) / self.n
 
     @property
     def events(self) -> int | None:
@@ -78,10 +78,10 @@ class Sample:
 
     @cached_property
     def pairs(self) -> Pairs:
-        changes = self.y[1:] != self.y[:-1]
-        if self.model.family == "cox":
-            changes |= self.time[1:] != self.time[:-1]
-        return Pairs.of(changes, self.block)
+        if self.model.family != "cox":
+            return Pairs.of(self.y, self.block)
+        changes = (self.y[1:] != self.y[:-1]) | (self.time[1:] != self.time[:-1])
+        return Pairs.of(np.append(0.0, changes).cumsum(), self.block)
 
     @cached_property
     def family(self) -> Family:
@@ -135,7 +135,7 @@ class Sample:
 
     @cached_property
     def control_pairs(self) -> Pairs:
-        return Pairs.of(self.is_control[1:] != self.is_control[:-1], self.fold)
+        return Pairs.of(self.is_control.astype(float), self.fold)
 
     @cached_property
     def cases(self) -> Floats:
