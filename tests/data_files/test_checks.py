@@ -13,7 +13,7 @@ COX = "family: cox, outcome: dead, time: y"
 
 def test_all_violations_come_at_once_with_counts_and_rows(study):
     content = "id,y,age,race,visits,dead,weigth\n"
-    content += "1,0,200,other,1.5,1,1\n2,3,30,white,-1,0,1\n2,3,abc,other,2,1,1\n,1,9,white,0,0,1\n"
+    content += "1,-1,200,other,1.5,1,1\n2,3,30,white,-1,0,1\n2,3,abc,other,2,1,1\n,1,9,white,0,0,1\n"
     variables = {
         "age": "continuous, range: [10, 60]",
         "race": "categorical, levels: [white, black]",
@@ -28,7 +28,7 @@ def test_all_violations_come_at_once_with_counts_and_rows(study):
     assert "race is not one of its levels in 2 rows (rows 2 and 4 of data.csv). Found: 'other'." in message
     assert "visits is not a count in 2 rows" in message
     message = study.refusal(None, {"dead": "binary"}, source="id: id", model=COX)
-    assert "y is zero or negative in 1 row (row 2 of" in message
+    assert "y is negative in 1 row (row 2 of" in message
     assert "is not unique in 2 rows (rows 3 and 4 of" in message
     assert "is missing in 1 row (row 5 of" in message
 
@@ -116,7 +116,8 @@ def test_complete_cases_and_their_description(study):
 
 
 def test_imputation_keeps_what_it_can_fill(study):
-    assert rows_of(study, "missing: {method: impute}")[0]["y"].tolist() == [3, 4, 5, 6, 8]
+    by_centre = "missing: {method: impute}\nvalidation: {leave_out: site}"
+    assert rows_of(study, by_centre, CLUSTERED.replace(", cluster: site", ""))[0]["y"].tolist() == [3, 4, 5, 6, 8]
     assert rows_of(study, "missing: {method: impute}", COX + ", terms: [arm]")[0]["y"].tolist() == [3, 4, 6, 7, 8]
 
 

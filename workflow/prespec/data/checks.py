@@ -150,10 +150,15 @@ def _check_spellings(plan: Plan, table: Table, findings: Findings) -> None:
 def _check_times(plan: Plan, table: Table, reading: Reading, findings: Findings) -> None:
     analyses = analyses_of(plan, table.name)
     for time in dict.fromkeys(each.model.time for each in analyses if each.model.time):
-        used = reduce(np.logical_or, (population(table, plan, each) for each in analyses if each.model.time == time))
-        advice = f"A time must be positive. Correct it, or exclude those rows under population: keep: {time} > 0."
-        flaw = Flaw("Times", table.columns[time] <= 0, "is zero or negative", advice, spelling_of(table.columns[time]))
-        findings.ran("Times", "Every time at risk is positive.")
+        timed, values = [each for each in analyses if each.model.time == time], table.columns[time]
+        used = reduce(np.logical_or, (population(table, plan, each) for each in timed))
+        # Follow-up may end on its first day, but the log of person-time needs more than none.
+        if all(each.model.family == "cox" for each in timed):
+            flaw = Flaw("Times", values < 0, "is negative", "Correct those times.", spelling_of(values))
+        else:
+            advice = f"A time must be positive. Correct it, or exclude those rows under population: keep: {time} > 0."
+            flaw = Flaw("Times", values <= 0, "is zero or negative", advice, spelling_of(values))
+        findings.ran("Times", "No follow-up is negative, and any person-time is positive.")
         findings.weigh(time, flaw, used, reading.places.get(time, reading.place))
 
 

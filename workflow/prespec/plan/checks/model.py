@@ -90,7 +90,7 @@ def _predictor_faults(plan: Plan, model: Model) -> Iterator[Fault]:
         if name == model.outcome or (name == model.time and model.family == "cox"):
             role = "outcome" if name == model.outcome else "follow-up time"
             yield Fault(at, f"{name} is the {role}, so it cannot also be a term. Remove it.")
-        elif name in model.strata and model.family == "cox":
+        elif name in model.strata and name in model.all_terms and model.family == "cox":
             yield Fault(
                 at, f"{name} defines the strata, so its effect cannot be estimated. Remove it from one of them."
             )
@@ -103,7 +103,8 @@ def _predictor_faults(plan: Plan, model: Model) -> Iterator[Fault]:
 def _term_faults(model: Model) -> Iterator[Fault]:
     if model.exposure and len(parts(model.exposure)) > 1:
         yield Fault(("exposure",), "The exposure is one variable. List its products under terms.")
-    present = {frozenset(parts(term)) for term in model.all_terms}
+    # A stratum's own effect is in the baseline hazard.
+    present = {frozenset(parts(term)) for term in (*model.all_terms, *model.strata)}
     seen: dict[frozenset[str], str] = {}
     for index, term in enumerate(model.terms):
         names = parts(term)

@@ -1,4 +1,4 @@
-"""Follow-up that is derived by subtraction must give the results of the exact times."""
+"""Cox plans that are easily mishandled, each beside a plainer plan that must give the same numbers."""
 
 import numpy as np
 from pytest import approx
@@ -21,6 +21,8 @@ variables:
   status: {type: binary}
   hormon: {type: binary}
   age: {type: continuous}
+  meno: {type: binary}
+  from_zero: {type: continuous, from: exact if exact > 0.1 else 0}
   exact: {type: continuous, from: "min((rfstime + 29) // 30, 48) / 12"}
   rounded: {type: continuous, from: (age / 7 + exact) - age / 7}
 model: {family: cox, outcome: status, time: %s, exposure: hormon, terms: [age]}
@@ -28,8 +30,8 @@ effects: {method: standardised, horizon: 4}
 """
 
 
-def fitted(time):
-    plan = parse_plan(PLAN % time, ROOT / "plan.yaml").plan
+def fitted(time, terms="[age]", more=""):
+    plan = parse_plan(PLAN.replace("[age]", terms) % time + more, ROOT / "plan.yaml").plan
     table = load_table(plan, "study", ROOT)
     return table, fit_analysis(Context(plan, plan.primary, analysis_rows(table, plan, plan.primary)))
 
@@ -40,3 +42,15 @@ def test_times_that_differ_by_rounding_are_tied_with_each_other_and_with_the_hor
     assert table.columns["rounded"][table.columns["exact"] == 4].min() < 4
     assert found["coefficients"]["hormon"] == approx(expected["coefficients"]["hormon"], rel=1e-10)
     assert found["effects"]["contrasts"]["1 - 0"] == approx(expected["effects"]["contrasts"]["1 - 0"], rel=1e-10)
+
+
+def test_follow_up_may_be_zero():
+    (table, found), (_, expected) = fitted("from_zero"), fitted("exact")
+    assert table.columns["from_zero"].min() == 0
+    assert found["coefficients"]["age"] == approx(expected["coefficients"]["age"], rel=1e-10)
+
+
+def test_products_with_a_stratum_give_each_stratum_its_own_fit():
+    found = fitted("exact", "[age, age:meno, hormon:meno], strata: [meno]")[1]["coefficients"]
+    alone = fitted("exact", more="population: [{keep: meno == 1}]")[1]["coefficients"]
+    assert found["age"]["estimate"] + found["age:meno"]["estimate"] == approx(alone["age"]["estimate"], rel=1e-8)
