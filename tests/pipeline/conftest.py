@@ -1,10 +1,15 @@
+import io
 import json
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import pytest
 
+from prespec.cli.init import init
+from prespec.cli.main import main
 from support import data_file
 
 PLAN = """\
@@ -42,11 +47,26 @@ class Study:
         return subprocess.Popen(command, cwd=self.folder, **pipes, **options)
 
     def command(self, *arguments, status=0, **options):
-        process = self.start(*arguments, **options)
-        said = process.communicate(timeout=240)[0]
-        assert process.returncode == status, said
+        """In this process, which has paid for its imports already, unless the options call for another."""
+        if options:
+            process = self.start(*arguments, **options)
+            said, code = process.communicate(timeout=240)[0], process.returncode
+        else:
+            said, code = self._call(*map(str, arguments))
+        assert code == status, said
         assert "Traceback" not in said
         return said
+
+    def _call(self, *arguments):
+        with (
+            chdir(self.folder),
+            redirect_stdout(io.StringIO()) as said,
+            redirect_stderr(said),
+            patch("sys.argv", ["prespec", *arguments]),
+            pytest.raises(SystemExit) as ended,
+        ):
+            main()
+        return said.getvalue(), ended.value.code
 
     def run(self, *arguments, **options):
         return self.command("run", self.plan, "--results-only", *arguments, **options)
@@ -64,8 +84,6 @@ class Study:
 
 @pytest.fixture
 def study(tmp_path):
-    from prespec.cli.init import init
-
     # Each of these characters has broken a shell command or a Snakemake pattern somewhere.
     made = Study(tmp_path / "étude {one} it's $HOME")
     init(made.folder)

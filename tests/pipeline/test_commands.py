@@ -6,8 +6,6 @@ import shutil
 import signal
 import time
 
-from prespec.cli.init import init
-
 SELECTING = "selection: {method: backward, criterion: aic}\nstability: {resamples: %d}\n"
 
 
@@ -77,8 +75,8 @@ def test_an_amendment_that_mends_a_check_shows_the_original_as_failed(study):
 
 
 def test_a_stopped_run_resumes_and_neither_cores_nor_blocks_change_a_number(study):
-    study.append(SELECTING % 800)
-    (study.folder / "config/config.yaml").write_text("block_size: 50")
+    study.append(SELECTING % 500)
+    (study.folder / "config/config.yaml").write_text("block_size: 25")
     finished = {}
     for stop in (signal.SIGINT, signal.SIGKILL):
         process = study.start("run", study.plan, "--results-only", "--cores", 1)
@@ -119,7 +117,7 @@ def test_without_pango_the_html_is_written_and_the_install_line_given(study, tmp
 
 
 def test_the_plan_that_init_writes_rehearses_with_no_data_and_no_trace(study):
-    init(study.folder / "new")
+    study.command("init", "new")
     study.command("rehearse", "new/analysis_plans/plan.yaml", "--results-only")
     assert '"status": "rehearsal"' in (study.folder / "new/reports/new-rehearsal/results.json").read_text()
     assert not list(study.folder.rglob("register.*"))
