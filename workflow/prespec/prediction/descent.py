@@ -1,59 +1,119 @@
-"""The minimum of a quadratic with an elastic-net penalty, for each member of a batch. These are scalar loops."""
+"""The minimum of a quadratic with an elastic-net penalty, for each member of a batch. These are scalar loops.
+
+With many columns, most coefficients never leave zero. So updates to an information matrix are stored, and a row gets
+them only when its coefficient is in the model.
+"""
+
+from math import copysign, inf, sqrt
 
 import numpy as np
-from numba import njit
 
-from prespec.data.rows import Floats
+from prespec.data.rows import Floats, Index
+from prespec.kernels import kernel, subroutine
 
 MAX_SWEEPS = 1000
+MAX_UPDATES = 128  # that are stored
 LAMBDA_RATIO = 0.91  # roughly, of each lambda on a path to the one before
-# Sums may be reordered, which lets them be vectorised. Infinite penalties keep their meaning.
-_compiled = njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
-@_compiled
-def descend(
-    information: Floats, anchor: Floats, score: Floats, at: Floats, lasso: Floats, ridge: Floats, tolerance: float
-) -> tuple[Floats, Floats]:
-    """Moves `at` to the minimum of -score·d + d·information·d/2 + lasso·|at| + ridge·at²/2, where d = at - anchor.
+class Quadratics:
+    """The information of each member, and the room in which to solve with it."""
 
-    Returns twice the fall in the quadratic, and d·information·d.
+    def __init__(self, members: int, size: int) -> None:
+        self._information, self._updates = np.empty((members, size, size)), np.empty((members, MAX_UPDATES, 2, size))
+        self._applied = np.zeros((members, size + 1), np.intp)  # how many updates each row has had, then how many exist
+        self._room = np.empty(size, np.intp), np.empty(size * size), np.empty((7, size))
 
-    A sweep of coordinate descent brings coefficients in from zero. It would crawl along correlated columns, so
-    conjugate gradients solve for those that are in.
+    def set(self, member: int, information: Floats) -> None:
+        self._information[member], self._applied[member] = information, 0
+
+    def fall(self, step: Floats) -> Floats:
+        """In the score, over a step in the coefficients that are in."""
+        return (step[:, None] @ self._information)[:, 0]
+
+    def descend(
+        self, anchor: Floats, score: Floats, at: Floats, lasso: Floats, ridge: Floats, tolerance: float
+    ) -> Floats:
+        """Moves `at` to the minimum of -score·d + d·information·d/2 + lasso·|at| + ridge·at²/2, where d = at - anchor.
+
+        Returns three rows: twice the fall in the quadratic, twice the rise in the penalty, and d·information·d.
+        """
+        found, state = np.empty((3, len(at))), (self._information, self._updates, self._applied)
+        _descend(*state, anchor, score, at, lasso, ridge, tolerance, *self._room, found)
+        return found
+
+    def update(self, at: Floats, step: Floats, fall: Floats) -> None:
+        """The BFGS update, after which each information gives the fall in the score that the step to `at` met."""
+        _update(self._information, self._updates, self._applied, at, step, fall)
+
+
+@kernel
+def _descend(
+    information: Floats,
+    updates: Floats,
+    applied: Index,
+    anchor: Floats,
+    score: Floats,
+    at: Floats,
+    lasso: Floats,
+    ridge: Floats,
+    tolerance: float,
+    free: Index,
+    matrix: Floats,
+    vectors: Floats,
+    found: Floats,
+) -> None:
+    """A sweep of coordinate descent brings coefficients in from zero. It would crawl along correlated columns, so
+    conjugate gradients solve for those that are in, on a copy of their part of the problem that fits in the cache.
     """
-    members, size = at.shape
-    gain, length = np.zeros(members), np.zeros(members)
-    pull, move = np.empty(size), np.empty(size)
-    for member in range(members):
-        curvature, b = information[member], at[member]
+    size, pull, move, own, residual, bounded = at.shape[1], vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
+    for member in range(len(at)):
+        curvature, b, solved = information[member], at[member], False
         for j in range(size):
             pull[j], move[j] = score[member, j], b[j] - anchor[member, j]
-        _subtract(pull, move, curvature)
-        solved = False
-        for _ in range(MAX_SWEEPS):
-            if not _admit(curvature, pull, b, lasso[member], ridge[member], tolerance) and solved:
+        for sweeps in range(MAX_SWEEPS + 1):
+            _subtract(pull, move, curvature)
+            for j in range(size):
+                excess = abs(pull[j]) - lasso[member, j]
+                if excess > tolerance and b[j] == 0:
+                    _catch_up(curvature[j], j, updates[member], applied[member])
+                    total = curvature[j, j] + ridge[member, j]
+                    if total > 0:
+                        entry = copysign(excess, pull[j]) / total
+                        b[j], solved = entry, False
+                        for k in range(size):
+                            pull[k] -= entry * curvature[j, k]
+            if solved or sweeps == MAX_SWEEPS:
                 break
-            solved = _solve_free(curvature, pull, b, lasso[member], ridge[member], tolerance)
+            count = np.intp(0)
+            for j in range(size):
+                free[count], move[j] = j, 0.0
+                count += b[j] != 0
+            for place in range(count):
+                j = free[place]
+                for other in range(count):
+                    matrix[np.uintp(place * count + other)] = curvature[j, np.uintp(free[other])]
+                matrix[place * count + place] += ridge[member, j]
+                residual[place] = pull[j] - ridge[member, j] * b[j] - copysign(lasso[member, j], b[j])
+                own[place], bounded[place] = b[j], lasso[member, j] > 0
+            solved = _conjugate_gradients(count, matrix, residual, own, bounded, vectors[5], vectors[6], tolerance)
+            for place in range(count):
+                j = free[place]
+                move[j], b[j] = own[place] - b[j], own[place]
+        gain = cost = length = 0.0
         for j in range(size):
             step = b[j] - anchor[member, j]
-            gain[member] += step * (score[member, j] + pull[j])
-            length[member] += step * (score[member, j] - pull[j])
-    return gain, length
+            if step != 0:
+                gain += step * (score[member, j] + pull[j])
+                cost += 2 * lasso[member, j] * (abs(b[j]) - abs(anchor[member, j]))
+                cost += ridge[member, j] * step * (b[j] + anchor[member, j])
+                length += step * (score[member, j] - pull[j])
+        found[0, member], found[1, member], found[2, member] = gain, cost, length
 
 
-@_compiled
+@subroutine
 def _subtract(vector: Floats, multiples: Floats, matrix: Floats) -> None:
     """vector -= multiples @ matrix, where most of the multiples may be zero."""
-    nonzero = 0
-    for multiple in multiples:
-        nonzero += multiple != 0
-    if 2 * nonzero > len(multiples):
-        product = np.empty(len(vector))
-        np.dot(matrix, multiples, product)  # the matrix is symmetric
-        for k in range(len(vector)):
-            vector[k] -= product[k]
-        return
     for j in range(len(multiples)):
         multiple = multiples[j]
         if multiple != 0:
@@ -61,78 +121,64 @@ def _subtract(vector: Floats, multiples: Floats, matrix: Floats) -> None:
                 vector[k] -= multiple * matrix[j, k]
 
 
-@_compiled
-def _admit(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float) -> bool:
-    """Moves each zero coefficient that is pulled harder than its penalty holds it, and says whether any was."""
-    moved = False
-    for j in range(len(b)):
-        excess, total = abs(pull[j]) - lasso[j], curvature[j, j] + ridge[j]
-        if b[j] == 0 and excess > tolerance and total > 0:
-            b[j], moved = np.copysign(excess, pull[j]) / total, True
-            entry = b[j]
-            for k in range(len(b)):
-                pull[k] -= entry * curvature[j, k]
-    return moved
+@subroutine
+def _catch_up(row: Floats, j: int, updates: Floats, applied: Index) -> None:
+    for update in range(applied[j], applied[-1]):
+        more, less = updates[update, 0, j], updates[update, 1, j]
+        for k in range(len(row)):
+            row[k] += more * updates[update, 0, k] - less * updates[update, 1, k]
+    applied[j] = applied[-1]
 
 
-@_compiled
-def _solve_free(curvature: Floats, pull: Floats, b: Floats, lasso: Floats, ridge: Floats, tolerance: float) -> bool:
-    """Solves for the coefficients that are not zero, on a copy of their part of the problem that fits in the cache."""
-    free, count = np.empty(len(b), dtype=np.intp), 0
-    for j in range(len(b)):
-        free[count] = j
-        count += b[j] != 0
-    matrix, vectors = np.empty((count, count)), np.empty((3, count))
-    residual, own, bounded = vectors[0], vectors[1], vectors[2]
-    for place in range(count):
-        j = free[place]
-        for other in range(count):
-            matrix[place, other] = curvature[j, np.uintp(free[other])]
-        matrix[place, place] += ridge[j]
-        residual[place] = pull[j] - ridge[j] * b[j] - np.copysign(lasso[j], b[j])
-        own[place], bounded[place] = b[j], lasso[j] > 0
-    solved = _conjugate_gradients(matrix, residual, own, bounded, tolerance)
-    move = np.zeros(len(b))
-    for place in range(count):
-        j = free[place]
-        move[j], b[j] = own[place] - b[j], own[place]
-    _subtract(pull, move, curvature)
-    return solved
-
-
-@_compiled
-def _conjugate_gradients(matrix: Floats, residual: Floats, b: Floats, bounded: Floats, tolerance: float) -> bool:
+@subroutine
+def _conjugate_gradients(
+    count: int,
+    matrix: Floats,
+    residual: Floats,
+    b: Floats,
+    bounded: Floats,
+    direction: Floats,
+    product: Floats,
+    tolerance: float,
+) -> bool:
     """The penalty has a corner at zero, so a bounded coefficient that gets there is left there."""
-    count = len(b)
-    direction, product, previous = np.zeros(count), np.empty(count), np.inf
+    previous, enough = inf, tolerance * tolerance * (count / 8 if count > 8 else 1.0)
     for _ in range(10 * count + 1):
-        norm = 0.0
+        norm = bend = 0.0
         for j in range(count):
             residual[j] *= b[j] != 0
             norm += residual[j] * residual[j]
-        if norm <= tolerance * tolerance * max(count / 8, 1):
+        if norm <= enough:
             return True
         for j in range(count):
-            direction[j] = residual[j] + norm / previous * direction[j]
-        np.dot(matrix, direction, product)
-        bend = 0.0
+            direction[j] = residual[j] + (norm / previous * direction[j] if previous < inf else 0.0)
+        # Four rows at a time, which share the reading of the direction.
+        for j in range(0, count, 4):
+            j1, j2, j3 = j + (j + 1 < count), j + 2 * (j + 2 < count), j + 3 * (j + 3 < count)
+            sum0 = sum1 = sum2 = sum3 = 0.0
+            for k in range(count):
+                sum0 += matrix[np.uintp(j * count + k)] * direction[k]
+                sum1 += matrix[np.uintp(j1 * count + k)] * direction[k]
+                sum2 += matrix[np.uintp(j2 * count + k)] * direction[k]
+                sum3 += matrix[np.uintp(j3 * count + k)] * direction[k]
+            product[j], product[j1], product[j2], product[j3] = sum0, sum1, sum2, sum3
         for j in range(count):
             bend += direction[j] * product[j]
-        step, blocking, previous = norm / bend if bend > 0 else np.inf, -1, norm
+        step, blocking, previous = norm / bend if bend > 0 else inf, -1, norm
         for j in range(count):
             if bounded[j] * b[j] * (b[j] + step * direction[j]) < 0:
                 step, blocking = -b[j] / direction[j], j
-        if step == np.inf:
+        if step == inf:
             return True
         for j in range(count):
             b[j] += step * direction[j]
             residual[j] -= step * product[j]
         if blocking >= 0:
-            b[blocking], previous = 0.0, np.inf
+            b[blocking], previous = 0.0, inf
     return False
 
 
-@_compiled
+@kernel
 def extrapolate(at: Floats, earlier: Floats) -> None:
     """Repeats the last move along a path, short of changing a sign, which leaves the next solution little to do."""
     for member in range(len(at)):
@@ -142,24 +188,26 @@ def extrapolate(at: Floats, earlier: Floats) -> None:
             earlier[member, j], at[member, j] = now, ahead if ahead * now > 0 else 0.0
 
 
-@_compiled
-def update_information(information: Floats, step: Floats, fall: Floats) -> None:
-    """The BFGS update, after which each information gives the fall in the score that its last step met."""
-    members, size = step.shape
-    for member in range(members):
-        curvature, found, foreseen = information[member], fall[member], np.empty(size)
-        np.dot(curvature, step[member], foreseen)
-        expected = met = 0.0
+@kernel
+def _update(information: Floats, updates: Floats, applied: Index, at: Floats, step: Floats, fall: Floats) -> None:
+    size = at.shape[1]
+    for member in range(len(at)):
+        count, expected, met = applied[member, size], 0.0, 0.0
+        added, removed = updates[member, count, 0], updates[member, count, 1]
         for j in range(size):
-            expected += step[member, j] * foreseen[j]
-            met += step[member, j] * found[j]
+            removed[j] = 0.0
+        _subtract(removed, step[member], information[member])
+        for j in range(size):
+            expected -= step[member, j] * removed[j]
+            met += step[member, j] * fall[member, j]
         # Over a very short step, the fall is mostly rounding.
         if expected > 1e-14 and met > 1e-3 * expected:
-            # Dividing first, into arrays, stops the compiler from moving the divisions into the inner loop.
-            added, removed = np.empty(size), np.empty(size)
             for j in range(size):
-                added[j], removed[j] = found[j] / met, foreseen[j] / expected
-            for j in range(size):
-                more, less = added[j], removed[j]
-                for k in range(size):
-                    curvature[j, k] += more * found[k] - less * foreseen[k]
+                added[j], removed[j] = fall[member, j] / sqrt(met), removed[j] / sqrt(expected)
+            applied[member, size] = count = count + 1
+        for j in range(size):
+            if at[member, j] != 0 or count == MAX_UPDATES:
+                _catch_up(information[member, j], j, updates[member], applied[member])
+        if count == MAX_UPDATES:
+            for j in range(size + 1):
+                applied[member, j] = 0

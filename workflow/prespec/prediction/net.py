@@ -10,7 +10,7 @@ from prespec.errors import FitFailure
 from prespec.models.families.base import WORTH_COMPILING, Evaluation, row_sums
 from prespec.models.families.bind import bind_family
 from prespec.models.families.glm import Linear
-from prespec.prediction.descent import descend, extrapolate, update_information
+from prespec.prediction.descent import Quadratics, extrapolate
 from prespec.prediction.deviance import saturated_loglik
 from prespec.prediction.problem import Problem
 
@@ -57,7 +57,7 @@ class Net:
         self.null_deviance = self.deviance = self.anchor_deviance
         if start is not None and not self.is_linear:
             self._evaluate(self.at.copy())
-        self.information = np.empty((*self.at.shape, self.at.shape[1]))
+        self.quadratics = Quadratics(*self.at.shape)
         if self.is_linear or (start is None and problem.model.family == "logistic"):
             self._start_information(problem, weights)
         else:
@@ -88,7 +88,7 @@ class Net:
         curvatures = (1 / self.variance if self.is_linear else mean * (1 - mean)) / self.n
         for member, curvature in enumerate(curvatures):
             left_out = rooted.take(np.flatnonzero(weights[member] == 0), axis=1)
-            self.information[member] = (whole - left_out @ left_out.T) * curvature
+            self.quadratics.set(member, (whole - left_out @ left_out.T) * curvature)
 
     def largest_lambda(self, mix: float) -> Floats:
         """Fits the unpenalised columns alone, and gives the lambda at which a penalised one is about to enter."""
@@ -96,7 +96,7 @@ class Net:
         self._minimise(np.where(penalised, np.inf, self.held), np.zeros_like(self.held), EXACT)
         # For ridge, where the start is arbitrary, glmnet keeps the null model's score in all but linear models.
         if mix or self.is_linear:
-            score = self.score - np.vecdot(self.information, (self.at - self.anchor)[:, None])
+            score = self.score - self.quadratics.fall(self.at - self.anchor)
         entry = np.divide(np.abs(score), self.lasso_weight, out=np.zeros_like(score), where=penalised)
         return entry.max(axis=1) / max(mix, LEAST_MIX)
 
@@ -106,18 +106,18 @@ class Net:
     def follow(self, lambdas: Floats, mix: float) -> Iterator[None]:
         """Solves at each step's lambdas in turn, one for each member."""
         sizes, earlier = lambdas[..., None], self.at.copy()
-        lassos, ridges = sizes * (mix * self.lasso_weight) + self.held, sizes * ((1 - mix) * self.ridge_weight)
+        lasso, ridge = mix * self.lasso_weight + self.held, (1 - mix) * self.ridge_weight
         # A score left further from zero than one step changes it would make the path seem to have levelled.
         scores = np.minimum(PATH.score, 0.01 * lambdas.min(axis=1) / self.unit).tolist()
-        for lasso, ridge, score in zip(lassos, ridges, scores, strict=True):
+        for size, score in zip(sizes, scores, strict=True):
             extrapolate(self.at, earlier)
-            self._minimise(lasso, ridge, Accuracy(PATH.step, score))
+            self._minimise(size * lasso, size * ridge, Accuracy(PATH.step, score))
             yield
 
     def _minimise(self, lasso: Floats, ridge: Floats, accuracy: Accuracy) -> None:
         last: Floats | float = np.inf
         for _ in range(MAX_ITERATIONS):
-            gain, length = descend(self.information, self.anchor, self.score, self.at, lasso, ridge, accuracy.score)
+            gain, cost, length = self.quadratics.descend(self.anchor, self.score, self.at, lasso, ridge, accuracy.score)
             self.deviance = self.anchor_deviance - gain
             if self.is_linear:
                 return
@@ -125,21 +125,24 @@ class Net:
             if not moving.any():
                 return
             stale, last = moving & (length > SLOW * last), length
-            self._refresh(stale | self._move_anchor(lasso, ridge))
+            self._refresh(stale | self._move_anchor(cost))
         raise FitFailure("no convergence", f"The penalised fit did not converge in {MAX_ITERATIONS} iterations.")
 
-    def _move_anchor(self, lasso: Floats, ridge: Floats) -> Mask:
-        """Moves to the estimates, or as far towards them as lowers the objective. Says whose steps were cut short."""
+    def _move_anchor(self, cost: Floats) -> Mask:
+        """Moves to the estimates, or as far towards them as lowers the objective. Says whose steps were cut short.
+
+        The penalty is convex, so half a step has at most half its `cost`.
+        """
         origin, score, deviance = self.anchor, self.score, self.anchor_deviance
-        finite, halved = np.where(lasso < np.inf, lasso, 0), np.zeros(len(origin), dtype=bool)
-        before = deviance + _doubled_penalty(origin, finite, ridge)
+        halved, allowed = np.zeros(len(origin), dtype=bool), deviance + 1e-9 * (1 + deviance)
         for _ in range(MAX_HALVINGS):
             self._evaluate(self.at.copy())
-            worse = ~(self.anchor_deviance + _doubled_penalty(self.at, finite, ridge) <= before + 1e-9 * (1 + before))
+            worse = ~(self.anchor_deviance + cost <= allowed)
             if not worse.any():
-                update_information(self.information, self.anchor - origin, score - self.score)
+                self.quadratics.update(self.at, self.anchor - origin, score - self.score)
                 return halved
             self.at[worse] = (self.at[worse] + origin[worse]) / 2
+            cost[worse] /= 2
             halved |= worse
         raise FitFailure("no convergence", "No step from the current estimates lowers the penalised deviance.")
 
@@ -152,9 +155,4 @@ class Net:
 
     def _refresh(self, members: Mask) -> None:
         for member in np.flatnonzero(members).tolist():
-            self.information[member] = self.here.information(self.columns.T, member) / self.n[member]
-
-
-def _doubled_penalty(parameters: Floats, lasso: Floats, ridge: Floats) -> Floats:
-    size = np.abs(parameters)
-    return row_sums(size, 2 * lasso + ridge * size)
+            self.quadratics.set(member, self.here.information(self.columns.T, member) / self.n[member])

@@ -8,11 +8,12 @@ import numpy as np
 from numba import njit
 
 from prespec.data.rows import Floats, Index
+from prespec.kernels import subroutine
 
 SLACK = 1 + 1e-8  # near ties are all returned, for the caller to settle
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, no_cfunc_wrapper=True, error_model="numpy")
 def contending_subsets(
     swept: Floats, edges: Index, products: Index, scale: Floats, shift: Floats, best: Floats, budget: int
 ) -> tuple[list[tuple[int, float]], bool]:
@@ -54,7 +55,7 @@ def contending_subsets(
             continue
 
         # The child's columns: those of the terms that leave, those that stay free, and the outcome.
-        child, leaving, count = depth + 1, (products[term] & ~dropped[depth]) | (1 << term), 0
+        child, leaving, count = depth + 1, (products[term] & ~dropped[depth]) | (1 << term), np.intp(0)
         free[child], dropped[child], size[child] = 0, dropped[depth], size[depth]
         for other in order[depth, at : free[depth]]:
             if leaving >> other & 1:
@@ -81,14 +82,14 @@ def contending_subsets(
     return found, depth < 0
 
 
-@njit(inline="always")
+@subroutine
 def _append(columns: Index, count: int, start: int, stop: int) -> int:
     for column in range(start, stop):
         columns[count + column - start] = column
     return count + stop - start
 
 
-@njit(error_model="numpy")
+@subroutine
 def _unsweep(source: Floats, target: Floats, columns: Index, gone: int, count: int) -> float:
     """Takes the first of these columns out of the model, updating only the others. Gives the RSS."""
     for step in range(gone):
@@ -103,7 +104,7 @@ def _unsweep(source: Floats, target: Floats, columns: Index, gone: int, count: i
     return target[columns[count - 1], columns[count - 1]]
 
 
-@njit(error_model="numpy")
+@subroutine
 def _rank(
     swept: Floats, scratch: Floats, columns: Index, edges: Index, order: Index, without: Floats, free: int
 ) -> int:
@@ -115,7 +116,7 @@ def _rank(
         if width == 1:
             rss = swept[outcome, outcome] - swept[outcome, first] ** 2 / swept[first, first]
         else:
-            columns[_append(columns, 0, first, first + width)] = outcome
+            columns[_append(columns, np.intp(0), first, first + width)] = outcome
             rss, extra = _unsweep(swept, scratch, columns, width, width + 1), extra + width - 1
         while at and without[at - 1] < rss:
             order[at], without[at] = order[at - 1], without[at - 1]

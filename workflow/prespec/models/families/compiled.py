@@ -1,18 +1,24 @@
 """Compiled twins of the dearest sums. A search needs them thousands of times; one fit would not repay loading numba."""
 
 import numpy as np
-from numba import njit
 
 from prespec.data.rows import Floats, Index
+from prespec.kernels import kernel
 
 ROWS_AT_ONCE = 512  # so that they stay in the processor's cache
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
 def weighted_products(columns: Floats, weights: Floats) -> Floats:
     """(columns * weights) @ columns.T, in blocks of two by four. BLAS is three times slower at so thin a shape."""
+    count = len(columns)
+    products = np.empty((count, count))
+    _fill_products(columns, weights, np.zeros((count + 3, count + 3)), products)
+    return products
+
+
+@kernel
+def _fill_products(columns: Floats, weights: Floats, sums: Floats, products: Floats) -> None:
     count, rows = columns.shape
-    products = np.zeros((count + 3, count + 3))
     last = count - 1
     for start in range(0, rows, ROWS_AT_ONCE):
         part = slice(start, start + ROWS_AT_ONCE)
@@ -27,20 +33,33 @@ def weighted_products(columns: Floats, weights: Floats) -> Floats:
                     a, b = x0[row] * weight[row], x1[row] * weight[row]
                     s0, s1, s2, s3 = s0 + a * y0[row], s1 + a * y1[row], s2 + a * y2[row], s3 + a * y3[row]
                     t0, t1, t2, t3 = t0 + b * y0[row], t1 + b * y1[row], t2 + b * y2[row], t3 + b * y3[row]
-                for offset, (upper, lower) in enumerate(((s0, t0), (s1, t1), (s2, t2), (s3, t3))):
-                    products[i, j + offset] += upper
-                    products[i + 1, j + offset] += lower
-    symmetric = np.empty((count, count))
+                upper, lower = (s0, s1, s2, s3), (t0, t1, t2, t3)
+                for offset in range(4):
+                    sums[i, j + offset] += upper[offset]
+                    sums[i + 1, j + offset] += lower[offset]
     for i in range(count):
         for j in range(i + 1):
-            symmetric[i, j] = symmetric[j, i] = products[i, j]
-    return symmetric
+            products[i, j] = products[j, i] = sums[i, j]
 
 
-@njit(cache=True)
 def step_sums(columns: Floats, risk: Floats, order: Index, stratum: Index, ends: Index, shares: Floats) -> Floats:
     """Cox.at_each_step of each unsorted column times the sorted risks."""
-    sums, running = np.empty((len(columns), ends.shape[1])), np.empty(len(order))
+    sums = np.empty((len(columns), ends.shape[1]))
+    _fill_step_sums(columns, risk, order, stratum, ends, shares, np.empty(len(order)), sums)
+    return sums
+
+
+@kernel
+def _fill_step_sums(
+    columns: Floats,
+    risk: Floats,
+    order: Index,
+    stratum: Index,
+    ends: Index,
+    shares: Floats,
+    running: Floats,
+    sums: Floats,
+) -> None:
     for column in range(len(columns)):
         total, current, x = 0.0, stratum[0], columns[column]
         for row in range(len(order)):
@@ -51,29 +70,40 @@ def step_sums(columns: Floats, risk: Floats, order: Index, stratum: Index, ends:
         for step in range(ends.shape[1]):
             everyone, survivors = running[np.uintp(ends[0, step])], running[np.uintp(ends[1, step])]
             sums[column, step] = everyone * shares[0, step] + survivors * shares[1, step]
-    return sums
 
 
-@njit(cache=True, error_model="numpy")
 def cox_terms(
     eta: Floats, weights: Floats, order: Index, stratum: Index, ends: Index, shares: Floats, step_weight: Floats
 ) -> tuple[float, Floats, Floats, Floats]:
     """Cox._terms, for one model whose every step has weight."""
-    count, steps = len(order), len(step_weight)
-    risk, running, jumps, total = np.empty(count), np.empty(count), np.zeros(count), 0.0
+    risk, curvature, by_row = weights * np.exp(eta.take(order)), np.empty(len(step_weight)), np.zeros((3, len(order)))
+    log_risks = _fill_cox_terms(risk, order, stratum, ends, shares, step_weight, curvature, by_row)
+    return log_risks, risk, curvature, by_row[0]
+
+
+@kernel
+def _fill_cox_terms(
+    risk: Floats,
+    order: Index,
+    stratum: Index,
+    ends: Index,
+    shares: Floats,
+    step_weight: Floats,
+    curvature: Floats,
+    by_row: Floats,
+) -> float:
+    expected, running, jumps = by_row[0], by_row[1], by_row[2]
+    count, total, log_risks = len(order), 0.0, 0.0
     for row in range(count):
-        risk[row] = weights[row] * np.exp(eta[order[row]])
         total = running[row] = risk[row] + (total if row and stratum[row] == stratum[row - 1] else 0.0)
-    log_risks, curvature = 0.0, np.empty(steps)
-    for step in range(steps):
+    for step in range(len(step_weight)):
         at_risk = running[ends[0, step]] * shares[0, step] + running[ends[1, step]] * shares[1, step]
         hazard = step_weight[step] / at_risk
         log_risks += step_weight[step] * np.log(at_risk)
         curvature[step] = hazard / at_risk
         jumps[ends[0, step]] += hazard * shares[0, step]
         jumps[ends[1, step]] += hazard * shares[1, step]
-    expected = np.empty(count)
     for row in range(count - 1, -1, -1):
         total = jumps[row] + (total if row + 1 < count and stratum[row] == stratum[row + 1] else 0.0)
         expected[order[row]] = risk[row] * total
-    return log_risks, risk, curvature, expected
+    return log_risks

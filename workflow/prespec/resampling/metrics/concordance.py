@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from prespec.data.rows import Floats, Index
 from prespec.errors import FitFailure
+from prespec.kernels import kernel
 
 # Equal predictors can give predictions that differ in the last bits, which must still count as tied.
 TIED_WITHIN = 1e-12
@@ -24,7 +24,9 @@ class Ranking:
     @cached_property
     def rank(self) -> Index:
         """From 0; tied rows share one, and there are no gaps."""
-        return _ranks(self.order, self.rising, self._tied)
+        rank = np.zeros(len(self.order), np.intp)
+        _fill_ranks(self.order, self.rising, self._tied, rank)
+        return rank
 
 
 class Pairs(NamedTuple):
@@ -75,19 +77,22 @@ def _share(concordant: Any, compared: Any) -> float:
     return float(concordant / compared)
 
 
-@njit(cache=True)
-def _ranks(order: Index, rising: Floats, tied: float) -> Index:
-    rank = np.zeros(len(order), np.intp)
+@kernel
+def _fill_ranks(order: Index, rising: Floats, tied: float, rank: Index) -> None:
     for at in range(1, len(order)):
         rank[order[at]] = rank[order[at - 1]] + (rising[at] - rising[at - 1] > tied)
-    return rank
 
 
-@njit(cache=True)
 def _count_lower(order: Index, tier: Floats, block: Index, rank: Index, weights: Floats) -> tuple[Floats, Floats]:
-    """For each row, the weight of those compared with it that rank lower, and of them all. By a Fenwick tree."""
-    size = len(order)
-    lower, compared, tied, tree = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size + 1)
+    """For each row, the weight of those compared with it that rank lower, and of them all."""
+    sums = np.zeros((4, len(order) + 1))
+    _fill_fenwick_tree(order, tier, block, rank, weights, sums)
+    return sums[0, :-1], sums[1, :-1]
+
+
+@kernel
+def _fill_fenwick_tree(order: Index, tier: Floats, block: Index, rank: Index, weights: Floats, sums: Floats) -> None:
+    size, lower, compared, tied, tree = len(order), sums[0], sums[1], sums[2], sums[3]
     total, entered, first = 0.0, 0, 0
     for at in range(size):
         if block[at] != block[first]:
@@ -113,4 +118,3 @@ def _count_lower(order: Index, tier: Floats, block: Index, rank: Index, weights:
                 below += tree[node]
                 node &= node - 1
             lower[order[at]], compared[order[at]] = below, total
-    return lower, compared

@@ -1,30 +1,27 @@
 """Cleveland's smoother with the settings of rms::val.prob: R's lowess(x, y, iter = 0), on rows with copies."""
 
 import numpy as np
-from numba import njit
 
-from prespec.data.rows import Floats
+from prespec.data.rows import Floats, Index
+from prespec.kernels import kernel, subroutine
 
 SPAN = 2 / 3
 SPACING = 0.01  # of the range, between the points at which a line is fitted
 
 
-@njit(cache=True)
 def lowess(x: Floats, y: Floats, copies: Floats) -> tuple[Floats, Floats]:
     """Points of the curve, which is straight between them. `x` must be sorted."""
-    size, extent = len(x), x[-1] - x[0]
-    total = 0
-    for count in copies:
-        total += int(count)
     # The row that each copy belongs to, so that a window holds a share of the copies.
-    row_of, filled = np.empty(total, np.intp), 0
-    for row in range(size):
-        for _ in range(int(copies[row])):
-            row_of[filled] = row
-            filled += 1
-    window = min(max(int(SPAN * total + 1e-7), 2), total)
+    row_of = np.arange(len(x)).repeat(copies.astype(np.intp))
+    window = min(max(int(SPAN * len(row_of) + 1e-7), 2), len(row_of))
+    points = np.empty((2, int(2 / SPACING) + 4))
+    found = _fit_points(x, y, copies, row_of, window, points)
+    return points[0, :found], points[1, :found]
 
-    anchors, fitted = np.empty(int(2 / SPACING) + 4), np.empty(int(2 / SPACING) + 4)
+
+@kernel
+def _fit_points(x: Floats, y: Floats, copies: Floats, row_of: Index, window: int, points: Floats) -> int:
+    size, total, extent = len(x), len(row_of), x[-1] - x[0]
     found, at, left = 0, 0, 0
     while at < size:
         here = x[at]
@@ -34,17 +31,17 @@ def lowess(x: Floats, y: Floats, copies: Floats) -> tuple[Floats, Floats]:
         reach = max(here - x[start], x[stop - 1] - here)
         while stop < size and x[stop] == here:
             stop += 1
-        anchors[found] = here
-        fitted[found] = _local_line(x[start:stop], y[start:stop], copies[start:stop], here, reach, extent)
+        points[0, found] = here
+        points[1, found] = _local_line(x[start:stop], y[start:stop], copies[start:stop], here, reach, extent)
         found += 1
         while at < size and x[at] == here:
             at += 1
         while at + 1 < size and x[at + 1] <= here + SPACING * extent:
             at += 1
-    return anchors[:found], fitted[:found]
+    return found
 
 
-@njit(cache=True, fastmath=True)
+@subroutine
 def _local_line(x: Floats, y: Floats, copies: Floats, here: float, reach: float, extent: float) -> float:
     """The height at `here` of the line fitted with tricube weights; their mean where x hardly varies."""
     scale = 1 / reach if reach > 0 else 0.0
