@@ -15,6 +15,7 @@ from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
 from prespec.prediction import path
+from prespec.prediction.descent import MAX_UPDATES, Quadratics
 from prespec.prediction.folds import assign_folds
 from prespec.strategy.single import SingleModel
 
@@ -111,8 +112,36 @@ def test_a_huge_penalty_leaves_the_exposure_and_forced_terms_at_their_own_estima
 
 
 def test_a_forced_term_that_separates_is_a_failure(study):
-    with pytest.raises(FitFailure, match="Separation"):
+    with pytest.raises(FitFailure, match=r"Separation.*are not penalised"):
         study("birthwt", model=LOGISTIC | {"terms": ["bwt", "age"]}, penalty={"force": ["bwt"]}).learn()
+
+
+@pytest.mark.parametrize("family", ["logistic", "cox"])
+def test_a_forced_term_that_separates_within_a_fold_gives_no_lambda(family):
+    place = np.arange(20.0)
+    forced = np.where(place == 0, 30, place) if family == "logistic" else -np.where(place == 0, 30, place)
+    y = place >= 10 if family == "logistic" else place < 6
+    noise = np.random.default_rng(1).normal(size=20)
+    rows = Rows.of({"x0": forced, "x1": noise, "y": y, "time": place + 1, "fold": place % 4})
+    with pytest.raises(FitFailure, match="a fold leaves"):
+        learn(family, rows, force=["x0"], folds="fold")
+
+
+def test_stored_updates_reach_the_rows_that_enter_later():
+    size, rng = 12, np.random.default_rng(1)
+    root, at = rng.normal(size=(30, size)), np.zeros((1, size))
+    quadratics, plain = Quadratics(1, size), root.T @ root
+    quadratics.set(0, plain)
+    at[0, :3] = 1
+    for _ in range(MAX_UPDATES + 5):
+        step = at * rng.normal(size=size)
+        foreseen = plain @ step[0]
+        fall = foreseen * rng.uniform(0.98, 1.02, size)
+        quadratics.update(at, step, fall[None])
+        plain = plain + np.outer(fall, fall) / (fall @ step[0]) - np.outer(foreseen, foreseen) / (foreseen @ step[0])
+    score, nothing, solution = rng.normal(size=(1, size)), np.zeros((1, size)), at.copy()
+    quadratics.descend(at, score, solution, nothing, nothing, 1e-12)
+    assert (solution - at)[0] == approx(np.linalg.solve(plain, score[0]))
 
 
 def test_folds_keep_clusters_whole_and_need_events():

@@ -116,6 +116,13 @@ def test_an_impossible_scenario_is_refused(family, scenario, message):
         simulated(f"model: {{family: {family}}}", scenario)
 
 
+@pytest.mark.parametrize("family", ["logistic", "cox"])
+def test_a_scenario_may_spell_out_the_defaults(family):
+    model, size = f"model: {{family: {family}}}", "n: 60, predictors: 2"
+    spelt = simulated(model, f"{size}, correlation: 0, coefficients: [], noise_sd: 1", 5)
+    assert spelt["primary"]["r2"] == simulated(model, size, 5)["primary"]["r2"]
+
+
 def test_shuffling_gives_the_r2_of_algebra_and_a_real_effect_stands_clear_of_it():
     rng = np.random.default_rng(1)
     a, b, c, noise = rng.normal(size=(4, 40))

@@ -11,6 +11,7 @@ from prespec.prediction.problem import Problem
 
 LAMBDAS = 100
 FEWEST_LAMBDAS = 5
+NOTHING_LEFT = 1e-9  # a path that starts at so small a lambda would follow rounding error
 BATCH_CELLS = 10_000_000  # bounds the memory of a batch, whatever the number of folds
 
 
@@ -38,8 +39,12 @@ def trace_paths(problem: Problem, weights: Floats, mix: float) -> list[Path]:
 def _trace(problem: Problem, weights: Floats, mix: float) -> list[Path]:
     net = Net(problem, weights)
     largest = net.largest_lambda(mix)
-    if not (largest > 0).all():
-        raise FitFailure("constant column", "No penalised column varies with the outcome, so no lambda can be chosen.")
+    if not (largest > NOTHING_LEFT * net.unit).all():
+        raise FitFailure(
+            "nothing to penalise",
+            "In the rows, or in those that a fold leaves, no penalised column has anything to explain: all are "
+            "constant, or the unpenalised terms predict the outcome perfectly. Force fewer terms, or use more folds.",
+        )
     span = np.where(net.n < len(problem.columns), 1e-2, 1e-4)
     lambdas = largest * span ** np.linspace(0, 1, LAMBDAS)[:, None]
     parameters, deviances = np.empty((LAMBDAS, *net.at.shape)), np.empty_like(lambdas)

@@ -7,11 +7,14 @@ from prespec.data.rows import Floats, Rows
 from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.models.basis import find_basis
 from prespec.models.checks import check, some_of
 from prespec.models.design import Design
 from prespec.models.families.bind import bind_family
-from prespec.models.fitting import fit_regression
+from prespec.models.newton import maximise
 from prespec.models.regression import Regression
+from prespec.models.separation import describe_separation
+from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
 from prespec.prediction.equations import nonzero_terms
@@ -67,11 +70,19 @@ def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: Rows) -> P
             "nothing to penalise", "Every term is forced, so none is left to penalise. Remove the penalty."
         )
     if forced:
-        # Nothing holds back an unpenalised slope, so these must have a finite estimate by themselves.
-        fit_regression(model.model_copy(update={"on_separation": "stop"}), design.subset(forced), rows)
+        _require_finite(model, design.subset(forced), rows)
     penalised = np.ones(len(design.names), dtype=bool)
     penalised[design.positions(forced)] = False
     return Problem.of(model, rows, X, penalised)
+
+
+def _require_finite(model: Model, forced: Design, rows: Rows) -> None:
+    """Nothing holds back an unpenalised slope, so these must have a finite estimate by themselves."""
+    basis = find_basis(forced, rows, orthogonal=False)
+    if (direction := maximise(bind_family(model, rows), basis.columns).diverging) is not None:
+        finding = describe_separation(model, forced, rows, basis.to_slopes(direction))
+        advice = "Forced terms and the exposure are not penalised. Merge sparse levels, or let the term be penalised."
+        raise FitFailure("separation", f"{finding} {advice}")
 
 
 def _regression(problem: Problem, design: Design, parameters: Floats) -> Regression:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 SIMULATED_FAMILIES = ("linear", "logistic", "cox")
 MAX_CELLS = 20_000_000  # rows by predictors, in one replicate
+DEFAULT_NOISE_SD = 1.0
 DEFAULT_EVENT_SHARES = {"logistic": 0.5, "cox": 0.7}
 
 
@@ -51,8 +52,8 @@ class Scenario(Section):
     def resolved(self, plan: Plan, analysis: Analysis) -> Self:
         families = _families(plan)
         shares = (DEFAULT_EVENT_SHARES[family] for family in families if family != "linear")
-        defaults = {"noise_sd": 1.0 if "linear" in families else None, "event_share": next(shares, None)}
-        return self.model_copy(update={key: getattr(self, key) or value for key, value in defaults.items()})
+        noise_sd = (self.noise_sd or DEFAULT_NOISE_SD) if "linear" in families else None
+        return self.model_copy(update={"noise_sd": noise_sd, "event_share": self.event_share or next(shares, None)})
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
         families = _families(plan)
@@ -62,7 +63,7 @@ class Scenario(Section):
         if (cells := (self.n + self.test_n) * self.predictors) > MAX_CELLS:
             message = f"A replicate would hold {cells:,} values, and the limit is {MAX_CELLS:,}."
             yield Fault(("n",), f"{message} Lower `n`, `test_n` or `predictors`.")
-        if self.noise_sd and "linear" not in families:
+        if self.noise_sd not in (None, DEFAULT_NOISE_SD) and "linear" not in families:
             yield Fault(("noise_sd",), "Only a linear outcome has a noise_sd. Remove it.")
         if self.event_share and families == ["linear"]:
             yield Fault(("event_share",), "A linear outcome has no events. Remove it.")
