@@ -43,7 +43,7 @@ def test_every_key_and_command_is_mentioned():
     schema = json_schema()
     keys = {key for section in (schema, *schema["$defs"].values()) for key in section["properties"]}
     assert {key for key in keys if not re.search(rf"\b{key}\b", MANUAL)} == set()
-    assert [command for command in COMMANDS if f"prespec {command.__name__}" not in MANUAL] == []
+    assert [command for command in COMMANDS if f"`{command.__name__}" not in MANUAL.replace("prespec ", "")] == []
 
 
 def fitted(plan, analysis, table):
