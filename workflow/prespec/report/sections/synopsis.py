@@ -12,6 +12,7 @@ from prespec.report.summary import primary_findings, simulated
 from prespec.report.words import listed, sentence
 
 _PAGE = 2900  # characters
+_MOST_APART = 8
 _AIMS = {
     "explanation": "To estimate the association of {exposure} with {outcome}.",
     "prediction": "To develop and assess a model that predicts {outcome}.",
@@ -27,7 +28,7 @@ def section(report: Report, findings: Sequence[str]) -> list[Block]:
     ]
     primary = [(f"Primary result. {label}".strip(), text, "results") for label, text in primary_findings(report)]
     after = [
-        ("Further results.", _joined(findings), None)
+        ("Further results.", _apart(findings), None)
         if primary
         else ("Results.", _joined([simulated(report), *findings]), None),
         ("Cautions.", _joined(_cautions(report)), None),
@@ -45,11 +46,16 @@ def _joined(texts: Sequence[str]) -> str:
     return " ".join(" ".join(map(sentence, texts)).split())
 
 
+def _apart(texts: Sequence[str]) -> str:
+    """A paragraph each, while the page has room for the gaps."""
+    return "\n\n".join(_joined([text]) for text in texts) if len(texts) <= _MOST_APART else _joined(texts)
+
+
 def _paragraph(lead: str, whole: str, limit: int, key: str | None) -> Paragraph:
     if len(whole) <= limit:
         return Paragraph(whole, lead)
     # Ends with a sentence where it can, since half a result could mislead.
-    kept = whole[:limit].rpartition(". ")[0]
+    kept = whole[:limit].replace("\n\n", " ").rpartition(". ")[0]
     kept = f"{kept}." if kept else textwrap.shorten(whole, limit, placeholder=" …")
     return Paragraph([f"{kept} The rest is in ", Ref(key) if key else "the sections that follow", "."], lead)
 
