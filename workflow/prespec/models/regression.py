@@ -52,8 +52,11 @@ class Regression:
             eta += offset
         if self.model.family != "cox":
             return Prediction(eta, self.expected(eta))
-        risk = None if horizon is None else -np.expm1(-hazard_by(horizon, self.baselines, rows) * np.exp(eta))
-        return Prediction(eta, risk)
+        if horizon is None:
+            return Prediction(eta, None)
+        # Summed as logarithms, no hazard yet gives a risk of 0 even for an outlier, whose own factor overflows.
+        with np.errstate(divide="ignore", over="ignore"):
+            return Prediction(eta, -np.expm1(-np.exp(np.log(hazard_by(horizon, self.baselines, rows)) + eta)))
 
     def expected(self, eta: Floats) -> Floats:
         """The inverse of the link."""

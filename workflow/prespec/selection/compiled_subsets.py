@@ -13,7 +13,7 @@ from prespec.kernels import subroutine
 SLACK = 1 + 1e-8  # near ties are all returned, for the caller to settle
 
 
-@njit(cache=True, no_cfunc_wrapper=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def contending_subsets(
     swept: Floats, edges: Index, products: Index, scale: Floats, shift: Floats, best: Floats, budget: int
 ) -> tuple[list[tuple[int, float]], bool]:
@@ -55,7 +55,8 @@ def contending_subsets(
             continue
 
         # The child's columns: those of the terms that leave, those that stay free, and the outcome.
-        child, leaving, count = depth + 1, (products[term] & ~dropped[depth]) | (1 << term), np.intp(0)
+        # A literal 0 would have the subroutines compiled a second time, for that value.
+        child, leaving, count = depth + 1, (products[term] & ~dropped[depth]) | (1 << term), int(np.intp(0))
         free[child], dropped[child], size[child] = 0, dropped[depth], size[depth]
         for other in order[depth, at : free[depth]]:
             if leaving >> other & 1:
@@ -116,7 +117,7 @@ def _rank(
         if width == 1:
             rss = swept[outcome, outcome] - swept[outcome, first] ** 2 / swept[first, first]
         else:
-            columns[_append(columns, np.intp(0), first, first + width)] = outcome
+            columns[_append(columns, int(np.intp(0)), first, first + width)] = outcome
             rss, extra = _unsweep(swept, scratch, columns, width, width + 1), extra + width - 1
         while at and without[at - 1] < rss:
             order[at], without[at] = order[at - 1], without[at - 1]

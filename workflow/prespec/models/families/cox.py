@@ -114,4 +114,6 @@ class Cox(Family):
 
     def hazard_jumps(self, eta: Floats) -> Floats:
         """The rise of the cumulative hazard at each group's time, where eta is 0."""
-        return self.by_group(self.step_weight / self.risks(eta)[1])
+        # An outlier's risk could overflow, so the range of exp is shared between it and the rest.
+        shift = eta.max() / 2
+        return self.by_group(self.step_weight / self.risks(eta - shift)[1]) * np.exp(-shift)
