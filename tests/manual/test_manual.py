@@ -5,7 +5,6 @@ from math import exp
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, ROOT
 
 from prespec.analysis.fit import fit_analysis
 from prespec.cli.main import COMMANDS
@@ -15,6 +14,7 @@ from prespec.data.population import analysis_rows
 from prespec.plan.json_schema import json_schema
 from prespec.plan.load import load_plan, parse_plan
 from prespec.strategy.context import Context
+from support import EXAMPLES, ROOT
 
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 MANUAL = "\n".join(PAGES.values())

@@ -10,6 +10,10 @@ from prespec.data.rows import Rows
 from prespec.errors import Refusal
 from prespec.files import plain
 from prespec.plan.load import parse_plan
+from prespec.report.blocks import Figure, walk
+from prespec.report.context import Report
+from prespec.report.figures import draw
+from prespec.report.sections.simulation import section
 from prespec.resampling.engine import run_block, summarise
 from prespec.resampling.null_benchmark import NullBenchmark
 from prespec.resampling.simulation.scenario import ScenarioRun
@@ -131,3 +135,17 @@ def test_shuffling_gives_the_r2_of_algebra_and_a_real_effect_stands_clear_of_it(
     found = finished(NullBenchmark(Context(plan, plan.primary, rows)))
     assert abs(found["r2"]["mean"] - 3 / 39) < 3 * found["r2"]["monte_carlo_se"]
     assert (found["r2"]["p"], found["terms"]["p"]) == (1 / 201, 1)
+
+
+def test_the_report_shows_every_run_with_its_error_and_its_failures():
+    method = "model: {family: logistic}\nanalyses: [{id: net, role: secondary, reason: Shrunk, penalty: {lambda: 0.1}}]"
+    scenario = "{id: s, n: 15, predictors: 2, coefficients: [4]}"
+    plan = plan_of(f"{method}\nsimulation: {{replicates: 9, scenarios: [{scenario}]}}")
+    found = plain(finished(ScenarioRun(plan, plan.simulation.scenarios[0])))
+    frame = {"status": "unregistered", "history": {}, "plan": {"resolved": plan.model_dump(mode="json")}}
+    blocks = list(walk(section(Report(frame | {"simulation": {"s": found}}))))
+    assert f"{9 - found['primary']['replicates']['used']} of 9 replicates gave no model" in str(blocks)
+    selection = next(block for block in blocks if getattr(block, "key", "") == "simulation-selection")
+    assert [row.cells[0] for row in selection.rows] == ["s", "primary", "net"]
+    assert list(selection.rows[1].cells[1:3]) == ["0.0% (0.0)", "1.00 (0.00)"]
+    assert all("<svg" in draw(block, block.key, "") for block in blocks if isinstance(block, Figure))

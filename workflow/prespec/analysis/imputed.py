@@ -38,7 +38,7 @@ def complete_cases(context: Context, learnt: Learnt) -> Record:
         if analysis.effects:
             record["contrasts"] = effects_record(analysis, main_quantities(analysis, estimate))["contrasts"]
     except FitFailure as failure:
-        record["failure"] = {"cause": failure.cause, "message": failure.message}
+        record["failure"] = failure.record()
     return record
 
 

@@ -34,7 +34,7 @@ def refit(context: Context) -> Record:
     try:
         effects = main_effects(context)
     except FitFailure as failure:
-        return size | {"failure": {"cause": failure.cause, "message": failure.message}}
+        return size | {"failure": failure.record()}
     return size | {key: effects[key] for key in ("contrasts", "selected") if key in effects}
 
 

@@ -51,7 +51,7 @@ def _attempt(work: Callable[[], Record]) -> Record:
     try:
         return work()
     except FitFailure as failure:
-        return {"failure": {"cause": failure.cause, "message": failure.message}}
+        return {"failure": failure.record()}
 
 
 def without_influential(context: Context, rule: Influential, log: list[Decision]) -> Record:

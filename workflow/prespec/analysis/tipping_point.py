@@ -50,7 +50,7 @@ def _at(by: float, contrasts: Callable[[float], Record]) -> Record:
     try:
         return {"shift": by, "contrasts": contrasts(by)}
     except FitFailure as failure:
-        return {"shift": by, "failure": {"cause": failure.cause, "message": failure.message}}
+        return {"shift": by, "failure": failure.record()}
 
 
 def _conclusion(contrast: Record) -> int:

@@ -88,5 +88,5 @@ def _crude(analysis: Analysis, design: Design, rows: Rows) -> Quantities:
     try:
         arms = arms_from_design(crude, design.subset([exposure]), rows, everyone(rows))
     except FitFailure as failure:
-        return not_estimated(analysis, rows, ("crude",), {"cause": failure.cause, "message": failure.message})
+        return not_estimated(analysis, rows, ("crude",), failure.record())
     return means_and_contrasts(analysis, rows, arms, ("crude",))

@@ -38,7 +38,7 @@ def subgroup_quantities(analysis: Analysis, design: Design, rows: Rows, name: st
     try:
         arms = _fit(analysis, design, rows, name, kept) if kept else None
     except FitFailure as failure:
-        facts[*under, "failure"] = {"cause": failure.cause, "message": failure.message}
+        facts[*under, "failure"] = failure.record()
     return replace(_compare(analysis, rows, name, kept, arms), facts=facts)
 
 

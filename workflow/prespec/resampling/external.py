@@ -103,7 +103,7 @@ def _recalibrated(context: Context, cohort: Cohort, assessment: Assessment) -> R
             model.model_copy(update={"on_separation": "stop"}), Design.of([PREDICTOR], {}, {}), rows
         )
     except FitFailure as failure:
-        return {"failure": {"cause": failure.cause, "message": failure.message}}
+        return {"failure": failure.record()}
     horizon = cohort.horizon if cohort.horizon and rows[str(model.time)].max() >= cohort.horizon else None
     baselines = [
         {"stratum": each.stratum, "survival": float(np.exp(-each.at(horizon)))} for each in updated.baselines if horizon

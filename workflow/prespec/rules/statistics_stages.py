@@ -81,7 +81,7 @@ def _reporting_failure(stage: Stage) -> Stage:
 
 
 def _failure(failure: FitFailure) -> Record:
-    return {"failure": {"cause": failure.cause, "message": failure.message}}
+    return {"failure": failure.record()}
 
 
 def design(job: Job) -> Record:

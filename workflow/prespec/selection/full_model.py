@@ -13,5 +13,5 @@ def full_model(analysis: Analysis, design: Design, rows: Rows) -> Record:
     try:
         record = estimate_pooled(analysis, design, rows).record()
     except FitFailure as failure:
-        return {"failure": {"cause": failure.cause, "message": failure.message}}
+        return {"failure": failure.record()}
     return {key: record[key] for key in ("coefficients", "tests", "fit", "design")}

@@ -72,6 +72,7 @@ def survival_blocks(report: Report, analysis: Reported) -> list[Block]:
     if analysis is not report.primary and found == primary:
         return [Paragraph(["Its Kaplan-Meier curves are those of ", Ref(f"kaplan-meier-{report.primary.key}"), "."])]
     curves, time = found["curves"], report.label(str(analysis.spec.model.time), unit=True)
+    unit = time.removeprefix(report.label(str(analysis.spec.model.time)))
     by = f" by {report.label(found['by'])}" if found["by"] else ""
     note = report.note(analysis, f"unadjusted, with {analysis.level} log-log confidence intervals", model=False)
     rows = [
@@ -90,7 +91,7 @@ def survival_blocks(report: Report, analysis: Reported) -> list[Block]:
         Table(
             f"median-time-{analysis.key}",
             f"Events and median time to {outcome}{by}: {analysis.name}",
-            ["Group", "n", "Events", f"Median\n{time}", f"{analysis.level} CI"],
+            ["Group", "n", "Events", f"Median time\nto the event{unit}", f"{analysis.level} CI"],
             rows,
             [note, "NR: not reached."],
         ),

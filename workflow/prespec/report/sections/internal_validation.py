@@ -8,6 +8,7 @@ from prespec.plan.schema.validation import net_benefit_name, recalibrates_r2
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Table
 from prespec.report.context import Report, Reported
+from prespec.report.failures import lost_replicates
 from prespec.report.sections import metrics
 from prespec.report.sections.metrics import SCHEMES
 from prespec.report.sections.performance_figures import performance_figure
@@ -70,15 +71,8 @@ def _notices(analysis: Reported) -> Iterator[Block]:
         if failure := record.get("failure"):
             yield Notice(f"{SCHEMES[scheme]}: no estimate. {sentence(failure['message'])}", "failed")
         for noun, counts in ((_REPLICATES.get(scheme, ""), record.get("replicates")), ("fold", record.get("folds"))):
-            if counts and counts["failures"]:
-                lost, of = numbers.count(counts["planned"] - counts["used"]), numbers.counted(counts["planned"], noun)
-                text = f"{SCHEMES[scheme]}: {lost} of {of} gave no model ({metrics.causes(counts['failures'])})."
-                if not counts["used"]:
-                    yield Notice(f"{text} There is no estimate.", "failed")
-                elif counts["reliable"]:
-                    yield Notice(f"{text} The results are from the rest.", "note")
-                else:
-                    yield Notice(f"{text} That is too many for the results from the rest to be relied on.")
+            if counts:
+                yield from lost_replicates(counts, noun, f"{SCHEMES[scheme]}: ")
 
 
 def _instability(instability: Record | None) -> str:

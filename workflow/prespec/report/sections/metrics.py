@@ -7,6 +7,7 @@ from prespec.plan.schema.validation import METRICS, WITHOUT_HORIZON, Validation,
 from prespec.plan.wording import listed
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
+from prespec.report.failures import causes
 
 SCHEMES = {
     "apparent": "Apparent",
@@ -108,11 +109,6 @@ def ended_notes(analysis: Reported, records: Mapping[str, Record]) -> Iterator[s
         if ended := record.get("ended_at_horizon"):
             values = "; ".join(f"{names[name]} {cell(analysis, name, ended[name])}" for name in WITHOUT_HORIZON)
             yield f"With follow-up ended at the horizon ({heading}): {values}."
-
-
-def causes(counts: Mapping[str, int]) -> str:
-    """Such as "separation, 3; singular design, 1"."""
-    return "; ".join(f"{cause}, {numbers.count(count)}" for cause, count in counts.items())
 
 
 def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ...] = ()) -> Iterator[str]:

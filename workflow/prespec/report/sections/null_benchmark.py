@@ -9,8 +9,8 @@ from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Section, Table
 from prespec.report.context import Report, Reported
+from prespec.report.failures import lost_replicates
 from prespec.report.plots import ACCENT, BAND, INK, legend
-from prespec.report.words import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -42,11 +42,7 @@ def _blocks(report: Report, analysis: Reported) -> list[Block]:
         return [Notice(f"The null benchmark gave no result. {found['failure']['message']}", "failed")]
     counts = found["replicates"]
     used = f"{numbers.count(counts['used'])} of {numbers.count(counts['planned'])} shuffles gave a model"
-    blocks: list[Block] = []
-    if counts["failures"]:
-        causes = listed(f"{cause} ({numbers.count(count)})" for cause, count in counts["failures"].items())
-        trust = "" if counts["reliable"] else " Too many failed for this benchmark to be relied on."
-        blocks.append(Notice(f"{used}. The rest failed: {causes}.{trust}"))
+    blocks: list[Block] = [*lost_replicates(counts, "shuffle")]
     if not counts["used"]:
         return blocks
     notes = [report.note(analysis, intervals=False), f"{used}."]

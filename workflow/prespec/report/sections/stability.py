@@ -9,7 +9,7 @@ from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Table
 from prespec.report.context import Report, Reported
-from prespec.report.sections.metrics import causes
+from prespec.report.failures import lost_replicates
 from prespec.report.words import capitalised, sentence
 
 if TYPE_CHECKING:
@@ -63,15 +63,8 @@ def _overview(found: Record) -> str:
 
 
 def _failures(found: Record) -> Iterator[Notice]:
-    kinds = {"bootstrap resample": found["replicates"], "half-sample": found["half_samples"]["replicates"]}
-    for noun, counts in kinds.items():
-        if counts["failures"]:
-            lost, of = numbers.count(counts["planned"] - counts["used"]), numbers.counted(counts["planned"], noun)
-            text = f"{lost} of {of} gave no model ({causes(counts['failures'])})."
-            if counts["reliable"]:
-                yield Notice(f"{text} The results are from the rest.", "note")
-            else:
-                yield Notice(f"{text} That is over 10%, so the results from {noun}s cannot be relied on.")
+    yield from lost_replicates(found["replicates"], "bootstrap resample")
+    yield from lost_replicates(found["half_samples"]["replicates"], "half-sample")
 
 
 def _notes(report: Report, analysis: Reported, *more: str) -> list[str]:

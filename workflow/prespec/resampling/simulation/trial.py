@@ -6,6 +6,7 @@ from numpy.random import Generator
 from prespec.data.rows import Rows
 from prespec.files import Record
 from prespec.models.estimate import estimate_model
+from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
@@ -34,7 +35,7 @@ class Trial:
             return record
         slopes = learnt.regression.coefficients
         record["slopes"] = [slopes[term] for term in learnt.terms]
-        if not (analysis.penalty or analysis.shrinkage or analysis.averaging):
+        if has_inference(analysis):
             reported = estimate_model(analysis, learnt.regression.design, learnt.rows).coefficients
             low, high = (np.array([reported[term][end] for term in learnt.terms]) for end in ("ci_low", "ci_high"))
             truth = self.world.slopes[selected]

@@ -1,0 +1,25 @@
+"""What the report says of replicates that gave no model."""
+
+from collections.abc import Iterator, Mapping
+
+from prespec.files import Record
+from prespec.report import numbers
+from prespec.report.blocks import Notice
+
+
+def causes(counts: Mapping[str, int]) -> str:
+    """Such as "separation, 3; singular design, 1"."""
+    return "; ".join(f"{cause}, {numbers.count(count)}" for cause, count in counts.items())
+
+
+def lost_replicates(counts: Record, noun: str, lead: str = "") -> Iterator[Notice]:
+    if not counts["failures"]:
+        return
+    lost, of = numbers.count(counts["planned"] - counts["used"]), numbers.counted(counts["planned"], noun)
+    text = f"{lead}{lost} of {of} gave no model ({causes(counts['failures'])})."
+    if not counts["used"]:
+        yield Notice(f"{text} There is no estimate.", "failed")
+    elif counts["reliable"]:
+        yield Notice(f"{text} The results are from the rest.", "note")
+    else:
+        yield Notice(f"{text} That is over 10%, so the results from the rest cannot be relied on.")
