@@ -122,9 +122,9 @@ def run() -> list[dict[str, object]]:
 
 def cores_and_first_runs() -> list[dict[str, object]]:
     with tempfile.TemporaryDirectory() as scratch:
-        plan = write_plan(Path(scratch), LARGE, "cox", VALIDATED.replace("1000", "6000"))
+        plan = write_plan(Path(scratch), LARGE, "cox", VALIDATED.replace("1000", "15000"))
         one, two = (fresh_run(plan, "--results-only", "--cores", cores, repeats=1) for cores in (1, 2))
-        lines = [line("6,000 resamples on two cores", "one core", one, two, 1.7)]
+        lines = [line("15,000 resamples on two cores", "one core", one, two, 1.7)]
         for name, sections in (("a fit", ""), ("a validated elastic net", NET)):
             plan = write_plan(Path(scratch), LARGE, "cox", sections)
             # An empty cache is what numba has after an installation.

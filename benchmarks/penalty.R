@@ -17,4 +17,5 @@ resample <- function() {
 
 set.seed(1)
 invisible(resample())
-cat(system.time(for (index in seq_len(resamples)) resample())[["user.self"]] / resamples, "\n")
+taken <- system.time(for (index in seq_len(resamples)) resample())
+cat((taken[["user.self"]] + taken[["sys.self"]]) / resamples, "\n")

@@ -29,6 +29,13 @@ def ratios(lines: list[dict]) -> Table:
     return table
 
 
+def replicates() -> Table:
+    """A shared machine's speed drifts, so each job shows the middle ratio of three rounds."""
+    rounds = [[line for part in (selection, validation, penalty, imputation) for line in part.run()] for _ in range(3)]
+    by_job = zip(*rounds, strict=True)
+    return ratios([sorted(lines, key=lambda line: line["peer_seconds"] / line["seconds"])[1] for lines in by_job])
+
+
 def coverage() -> Table:
     lines = (*interval_coverage.coverage(), *imputation.coverage())
     rows = [[each["method"], each["setting"], f"{each['coverage']:.1%}", f"{each['replicates']:,}"] for each in lines]
@@ -36,9 +43,7 @@ def coverage() -> Table:
 
 
 PARTS: dict[str, Callable[[], Table]] = {
-    "replicates": lambda: ratios(
-        [line for part in (selection, validation, penalty, imputation) for line in part.run()]
-    ),
+    "replicates": replicates,
     "features": lambda: ratios(features.run()),
     "commands": lambda: ratios([*commands.run(), *features.cores_and_first_runs()]),
     "scale": scale.table,

@@ -32,8 +32,3 @@ def run() -> list[dict]:
             }
         )
     return lines
-
-
-if __name__ == "__main__":
-    for line in run():
-        print(f"{line['job']}: {1000 * line['seconds']:.2f} ms, {line['peer_seconds'] / line['seconds']:.1f} times")

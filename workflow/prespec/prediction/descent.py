@@ -42,6 +42,17 @@ class Quadratics:
         _descend(*state, anchor, score, at, lasso, ridge, tolerance, *self._room, found)
         return found
 
+    def follow(
+        self, anchor: Floats, score: Floats, path: Floats, lasso: Floats, ridge: Floats, tolerances: Floats
+    ) -> Floats:
+        """Descends at one set of penalties after another, filling `path` after its first two steps.
+
+        For a quadratic that is exact, so that nothing need be done between steps. Returns twice its fall at each.
+        """
+        found, state = np.empty((len(lasso), 3, len(anchor))), (self._information, self._updates, self._applied)
+        _follow(*state, anchor, score, path, lasso, ridge, tolerances, *self._room, found)
+        return found[:, 0]
+
     def update(self, at: Floats, step: Floats, fall: Floats) -> None:
         """The BFGS update, after which each information gives the fall in the score that the step to `at` met."""
         _update(self._information, self._updates, self._applied, at, step, fall)
@@ -179,13 +190,37 @@ def _conjugate_gradients(
 
 
 @kernel
-def extrapolate(at: Floats, earlier: Floats) -> None:
+def extrapolate(earlier: Floats, last: Floats, at: Floats) -> None:
     """Repeats the last move along a path, short of changing a sign, which leaves the next solution little to do."""
     for member in range(len(at)):
         for j in range(at.shape[1]):
-            now = at[member, j]
+            now = last[member, j]
             ahead = now + LAMBDA_RATIO * (now - earlier[member, j])
-            earlier[member, j], at[member, j] = now, ahead if ahead * now > 0 else 0.0
+            at[member, j] = ahead if ahead * now > 0 else 0.0
+
+
+@kernel
+def _follow(
+    information: Floats,
+    updates: Floats,
+    applied: Index,
+    anchor: Floats,
+    score: Floats,
+    path: Floats,
+    lasso: Floats,
+    ridge: Floats,
+    tolerances: Floats,
+    free: Index,
+    matrix: Floats,
+    vectors: Floats,
+    found: Floats,
+) -> None:
+    for step in range(len(tolerances)):
+        at, l1, l2, tolerance = path[step + 2], lasso[step], ridge[step], tolerances[step]
+        extrapolate(path[step], path[step + 1], at)
+        _descend(
+            information, updates, applied, anchor, score, at, l1, l2, tolerance, free, matrix, vectors, found[step]
+        )
 
 
 @kernel

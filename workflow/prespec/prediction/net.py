@@ -1,6 +1,5 @@
 """The elastic net, solved for a batch of weightings of the same rows at once."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -103,16 +102,23 @@ class Net:
     def solve(self, size: float, mix: float) -> None:
         self._minimise(size * mix * self.lasso_weight + self.held, size * (1 - mix) * self.ridge_weight, EXACT)
 
-    def follow(self, lambdas: Floats, mix: float) -> Iterator[None]:
-        """Solves at each step's lambdas in turn, one for each member."""
-        sizes, earlier = lambdas[..., None], self.at.copy()
-        lasso, ridge = mix * self.lasso_weight + self.held, (1 - mix) * self.ridge_weight
+    def follow(self, lambdas: Floats, mix: float, parameters: Floats, deviances: Floats) -> None:
+        """Solves at each step's lambdas, one for each member, and fills in its parameters and deviances.
+
+        `parameters` begins with two more steps than the others: the last two that were solved.
+        """
+        lasso = lambdas[..., None] * (mix * self.lasso_weight + self.held)
+        ridge = lambdas[..., None] * ((1 - mix) * self.ridge_weight)
         # A score left further from zero than one step changes it would make the path seem to have levelled.
-        scores = np.minimum(PATH.score, 0.01 * lambdas.min(axis=1) / self.unit).tolist()
-        for size, score in zip(sizes, scores, strict=True):
-            extrapolate(self.at, earlier)
-            self._minimise(size * lasso, size * ridge, Accuracy(PATH.step, score))
-            yield
+        scores = np.minimum(PATH.score, 0.01 * lambdas.min(axis=1) / self.unit)
+        if self.is_linear:
+            gains = self.quadratics.follow(self.anchor, self.score, parameters, lasso, ridge, scores)
+            deviances[:] = self.anchor_deviance - gains
+            return
+        for step, score in enumerate(scores.tolist()):
+            extrapolate(parameters[step], parameters[step + 1], self.at)
+            self._minimise(lasso[step], ridge[step], Accuracy(PATH.step, score))
+            parameters[step + 2], deviances[step] = self.at, self.deviance
 
     def _minimise(self, lasso: Floats, ridge: Floats, accuracy: Accuracy) -> None:
         last: Floats | float = np.inf

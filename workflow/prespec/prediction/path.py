@@ -1,6 +1,7 @@
 """Estimates along glmnet's sequence of lambdas."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -47,15 +48,16 @@ def _trace(problem: Problem, weights: Floats, mix: float) -> list[Path]:
         )
     span = np.where(net.n < len(problem.columns), 1e-2, 1e-4)
     lambdas = largest * span ** np.linspace(0, 1, LAMBDAS)[:, None]
-    parameters, deviances = np.empty((LAMBDAS, *net.at.shape)), np.empty_like(lambdas)
-    parameters[0], deviances[0] = net.at, net.deviance
-    for step, _ in enumerate(net.follow(lambdas[1:], mix), start=1):
-        parameters[step], deviances[step] = net.at, net.deviance
-        # Looking costs more than a few steps too many. It is done at the last step too.
-        if (step + 1) % FEWEST_LAMBDAS == 0:
-            ended = _has_levelled(problem.model.family, 1 - deviances[: step + 1] / net.null_deviance)
-            if ended.any(axis=0).all():
-                break
+    # The first solution is there twice, as the two steps from which the second is extrapolated.
+    padded, deviances = np.empty((1 + LAMBDAS, *net.at.shape)), np.empty_like(lambdas)
+    padded[:2], deviances[0], parameters = net.at, net.deviance, padded[1:]
+    # Looking for the end costs more than a few steps too many.
+    stride = 2 * FEWEST_LAMBDAS if net.is_linear else FEWEST_LAMBDAS
+    for start, stop in pairwise((1, *range(stride, LAMBDAS + 1, stride))):
+        net.follow(lambdas[start:stop], mix, padded[start - 1 : stop + 1], deviances[start:stop])
+        ended = _has_levelled(problem.model.family, 1 - deviances[:stop] / net.null_deviance)
+        if ended.any(axis=0).all():
+            break
     lengths = np.where(ended.any(axis=0), ended.argmax(axis=0) + FEWEST_LAMBDAS, LAMBDAS)
     return [Path(lambdas[:end, member], parameters[:end, member] * net.unit) for member, end in enumerate(lengths)]
 

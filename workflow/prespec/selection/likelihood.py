@@ -22,7 +22,7 @@ from prespec.selection.submodel import Limits, Submodel, Test
 if TYPE_CHECKING:
     from prespec.selection.evaluator import Evaluator
 
-ROUGH = 0.01  # a score statistic; the bounds allow for what a rough fit leaves, so this affects only the speed
+ROUGH = 0.1  # a score statistic; the bounds allow for what a rough fit leaves, so this affects only the speed
 
 
 class Maximised(Submodel):
