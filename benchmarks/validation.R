@@ -11,4 +11,5 @@ fit <- switch(arguments[2],
 )
 backward <- function(count) capture.output(validate(fit, B = count, bw = TRUE, rule = "aic"))
 invisible(backward(2))
-cat(system.time(backward(resamples))[["user.self"]] / resamples, "\n")
+taken <- system.time(backward(resamples))
+cat((taken[["user.self"]] + taken[["sys.self"]]) / resamples, "\n")
