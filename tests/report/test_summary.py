@@ -121,3 +121,8 @@ def test_cautions_come_from_the_rows_the_fit_and_its_validation():
 def test_a_selected_model_with_no_exposure_is_called_exploratory():
     found = results("terms: [age, smoke]", "selection: {method: backward}", selection={"selected": ["age"]})
     assert "on Age (n = 189, 59 events). The data chose the terms, so this inference is expl" in primary_result(found)
+
+
+def test_a_model_with_only_external_validation_is_given_with_that():
+    found = results("terms: [age]", validation={"external": {"later": {"c_index": {"estimate": 0.6524}}}})
+    assert primary_result(found).endswith("In the external data ‘later’, the C statistic was 0.652.")

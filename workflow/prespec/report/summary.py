@@ -95,12 +95,16 @@ def _adjustment(report: Report, analysis: Reported) -> str:
 def _performance(analysis: Reported) -> str:
     validation = analysis.results.get("validation") or {}
     schemes = (
-        ("bootstrap", "corrected", "Corrected for optimism"),
-        ("cross_validation", "estimate", "In cross-validation"),
+        (validation.get("bootstrap"), "corrected", "Corrected for optimism"),
+        (validation.get("cross_validation"), "estimate", "In cross-validation"),
+        *(
+            (found, "estimate", f"In the external data ‘{name}’")
+            for name, found in validation.get("external", {}).items()
+        ),
     )
     metric, name = ("r2", "R²") if analysis.spec.model.family == "linear" else ("c_index", "the C statistic")
-    for scheme, key, words in schemes:
-        if (value := (validation.get(scheme) or {}).get(metric, {}).get(key)) is not None:
+    for found, key, words in schemes:
+        if (value := (found or {}).get(metric, {}).get(key)) is not None:
             return f"{words}, {name} was {numbers.fixed(value, 3)}."
     r2 = analysis.results.get("fit", {}).get("r2")
     return "" if r2 is None else f"In the rows that it was fitted to, R² was {numbers.fixed(r2, 3)}."
