@@ -58,12 +58,13 @@ def _declared(labels: tuple[str, ...] | None) -> dict[str, object]:
 
 def seconds_each(work: Callable[[int], object], count: int) -> float:
     """The mean time of work(0), work(1), ..., after a first call that pays for imports and compilation."""
-    work(0)
     with threadpool_limits(1):
-        start = time.process_time()
+        work(0)
+        # This thread's clock: OpenBLAS's idle threads spin for a while after any earlier use, and a worker has none.
+        start = time.thread_time()
         for index in range(count):
             work(index)
-        return (time.process_time() - start) / count
+        return (time.thread_time() - start) / count
 
 
 def r_seconds(script: str, rows: Rows, *arguments: object) -> float:
