@@ -83,11 +83,11 @@ class Net:
 
     def _start_information(self, problem: Problem, weights: Floats) -> None:
         """Where every row has the same curvature, a member's cross-products are the whole's, less its fold's."""
-        (rooted, whole), mean = problem.products, row_sums(weights, self.family.y) / self.n
+        mean = row_sums(weights, self.family.y) / self.n
         curvatures = (1 / self.variance if self.is_linear else mean * (1 - mean)) / self.n
         for member, curvature in enumerate(curvatures):
-            left_out = rooted.take(np.flatnonzero(weights[member] == 0), axis=1)
-            self.quadratics.set(member, (whole - left_out @ left_out.T) * curvature)
+            own = problem.products - problem.products_in(weights[member] == 0)
+            self.quadratics.set(member, own[:-1, :-1] * curvature)
 
     def largest_lambda(self, mix: float) -> Floats:
         """Fits the unpenalised columns alone, and gives the lambda at which a penalised one is about to enter."""

@@ -1,11 +1,12 @@
 """What every fold and every lambda of a penalised fit share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from prespec.data.rows import Floats, Mask, Rows
+from prespec.models.families.bind import outcome_of
 from prespec.plan.schema.model import Model
 
 
@@ -20,6 +21,7 @@ class Problem:
     centre: Floats
     scale: Floats
     factor: Floats  # each column's share of the penalty; as in glmnet, these average 1
+    _kept: dict[bytes, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, model: Model, rows: Rows, X: Floats, penalised: Mask) -> "Problem":
@@ -34,9 +36,27 @@ class Problem:
         return cls(model, rows, columns, squares, centre, scale, penalised / penalised.mean())
 
     @cached_property
-    def products(self) -> tuple[Floats, Floats]:
-        """An intercept and the columns, times the roots of the weights; and their cross-products."""
-        rooted = np.empty((1 + len(self.columns), len(self.rows)))
+    def mean_outcome(self) -> float:
+        return float(self.rows.weights @ outcome_of(self.model, self.rows) / self.rows.weights.sum())
+
+    @cached_property
+    def _rooted(self) -> Floats:
+        rooted = np.empty((2 + len(self.columns), len(self.rows)))
         rooted[0] = np.sqrt(self.rows.weights)
-        np.multiply(self.columns, rooted[0], out=rooted[1:])
-        return rooted, rooted @ rooted.T
+        np.multiply(self.columns, rooted[0], out=rooted[1:-1])
+        rooted[-1] = (outcome_of(self.model, self.rows) - self.mean_outcome) * rooted[0]
+        return rooted
+
+    @cached_property
+    def products(self) -> Floats:
+        """Weighted cross-products of an intercept, the columns and the centred outcome."""
+        return self._rooted @ self._rooted.T
+
+    def products_in(self, fold: Mask) -> Floats:
+        """Those of one fold. They are kept where they take less room than its rows."""
+        if (products := self._kept.get(key := fold.tobytes())) is None:
+            part = self._rooted.take(fold.nonzero()[0], axis=1)
+            products = part @ part.T
+            if products.size < part.size:
+                self._kept[key] = products
+        return products

@@ -36,12 +36,14 @@ def cross_validate(problem: Problem, fold: Index, mix: float) -> Curve:
     weights = problem.rows.weights * (fold != np.arange(-1, fold.max() + 1)[:, None])
     whole, *others = trace_paths(problem, weights, mix)
     parameters = [path.at(whole.lambdas) for path in others]
-    held_out = _cox_deviance if problem.model.family == "cox" else _deviance
+    large_folds = len(problem.rows) > (len(problem.columns) + 2) * len(others)
+    family = problem.model.family
+    held_out = _cox_deviance if family == "cox" else _squared_error if family == "linear" and large_folds else _deviance
     losses, sizes, count = held_out(problem, fold, parameters)
-    mean = np.average(losses, axis=0, weights=sizes)
+    mean = sizes @ losses / sizes.sum()
     # A fold's model can be so wild that its deviance overflows. Such a lambda is never the best.
     mean[np.isnan(mean)] = np.inf
-    return Curve(mix, whole, mean, np.sqrt(np.average((losses - mean) ** 2, axis=0, weights=sizes) / (count - 1)))
+    return Curve(mix, whole, mean, np.sqrt(sizes @ (losses - mean) ** 2 / sizes.sum() / (count - 1)))
 
 
 def _deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
@@ -60,6 +62,16 @@ def _deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[
         return np.vstack(losses), np.hstack(weights), rows.weights.sum()
     sizes = np.bincount(fold, rows.weights).astype(float)
     return np.array(list(map(np.dot, weights, losses))) / sizes[:, None], sizes, len(parameters)
+
+
+def _squared_error(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
+    """The same for least squares, from the cross-products that the fits needed, which are fewer than the rows."""
+    residuals = np.full((len(parameters), len(parameters[0]), len(problem.products)), -1.0)
+    residuals[..., :-1] = parameters
+    residuals[..., 0] -= problem.mean_outcome
+    products = np.array([problem.products_in(fold == held_out) for held_out in range(len(parameters))])
+    sizes = products[:, 0, 0]
+    return np.vecdot(residuals @ products, residuals) / sizes[:, None], sizes, len(parameters)
 
 
 def _cox_deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:

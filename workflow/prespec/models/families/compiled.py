@@ -42,6 +42,26 @@ def _fill_products(columns: Floats, weights: Floats, sums: Floats, products: Flo
             products[i, j] = products[j, i] = sums[i, j]
 
 
+@kernel
+def logistic_terms(against: Floats, weights: Floats, away: Floats, eta_score: Floats, curvature: Floats) -> float:
+    """Logistic.evaluate, from the odds against each outcome. Most weights are small counts, so most of the
+    log-likelihood can be had from the logs of a few long products."""
+    for row in range(len(against)):
+        chance = 1 / (1 + against[row])
+        miss = weights[row] * against[row] * chance
+        eta_score[row], curvature[row] = -away[row] * miss, miss * chance
+    loglik, product = 0.0, 1.0
+    for row in range(len(against)):
+        inverse, weight = 1 + against[row], weights[row]
+        if (weight == 1) | (weight == 2) | (weight == 3) and inverse < 1e30:
+            product *= inverse * (inverse if weight > 1 else 1.0) * (inverse if weight > 2 else 1.0)
+        else:
+            loglik -= weight * np.log(inverse)
+        if product > 1e200:
+            loglik, product = loglik - np.log(product), 1.0
+    return float(loglik - np.log(product))
+
+
 def step_sums(columns: Floats, risk: Floats, order: Index, stratum: Index, ends: Index, shares: Floats) -> Floats:
     """Cox.at_each_step of each unsorted column times the sorted risks."""
     sums = np.empty((len(columns), ends.shape[1]))

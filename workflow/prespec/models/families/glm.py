@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from prespec.data.rows import Floats
-from prespec.models.families.base import Evaluation, Family, row_sums
+from prespec.models.families.base import Evaluation, Family, compiled_kernels, row_sums
 
 
 class Linear(Family):
@@ -44,6 +44,10 @@ class Logistic(Counted):
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
         # Working with the odds against what was observed keeps tiny residuals exact, which separation needs.
         against = np.exp(np.minimum(self._away * self.predictor(own, eta), 700))
+        if self.compiled and against.ndim == self.weights.ndim == 1:
+            eta_score, curvature = np.empty((2, len(against)))
+            loglik = compiled_kernels().logistic_terms(against, self.weights, self._away, eta_score, curvature)
+            return self.with_intercept(loglik, eta_score, lambda at: curvature)
         inverse = 1 + against
         weighted_miss = self.weights * against / inverse
         loglik = -row_sums(self.weights, np.log(inverse))
