@@ -3,6 +3,9 @@
 import json
 from pathlib import Path
 
+from prespec.effects.estimate import effect_quantities
+from prespec.effects.record import effects_record
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "analysis_plans"
 
@@ -11,6 +14,11 @@ def data_file(name):
     """A CSV file of real data, from the examples or the tests' own folder."""
     example = EXAMPLES / "data" / f"{name}.csv"
     return example if example.exists() else ROOT / "tests" / "data" / f"{name}.csv"
+
+
+def estimate_effects(analysis, estimate):
+    """The effects of one complete data set, as results.json holds them."""
+    return effects_record(analysis, effect_quantities(analysis, estimate))
 
 
 def reference(topic):

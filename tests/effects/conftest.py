@@ -5,13 +5,12 @@ import pytest
 
 from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
-from prespec.effects.estimate import estimate_effects
 from prespec.files import plain
 from prespec.models.design import Design
 from prespec.models.estimate import estimate_model
 from prespec.plan.load import parse_plan
 from prespec.report.context import Report
-from support import ROOT, reference
+from support import ROOT, estimate_effects, reference
 
 HEAD = "prespec: 1\nid: test\ntitle: Test\nintent: explanation\n"
 BIRTHS = """

@@ -5,7 +5,6 @@ import pytest
 
 from imputation.incomplete import FAMILIES, context_of, generated, with_gaps
 from prespec.analysis.fit import fit_analysis
-from prespec.effects.estimate import estimate_effects
 from prespec.imputation.stack import SUBJECT, completed, count_completed
 from prespec.models.design import Design
 from prespec.models.estimate import estimate_model
@@ -14,6 +13,7 @@ from prespec.resampling.optimism import Optimism
 from prespec.resampling.stability import Stability
 from prespec.sampling.draws import bootstrap
 from prespec.selection.pooled import PooledEvaluator
+from support import estimate_effects
 
 COMPLETE_CASE = {"method": "complete_case", "imputations": None, "iterations": None}
 TERMS = ["x", "z", "noise", "group"]

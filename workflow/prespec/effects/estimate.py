@@ -20,10 +20,6 @@ from prespec.plan.schema.effects import Effects, is_adjusted
 from prespec.plan.schema.plan import Analysis
 
 
-def estimate_effects(analysis: Analysis, estimate: Estimate) -> Record:
-    return effects_record(analysis, effect_quantities(analysis, estimate))
-
-
 def effect_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
     """All that one complete data set gives. Only a failure of the main contrasts raises FitFailure."""
     rows, design = estimate.fit.rows, estimate.fit.design
