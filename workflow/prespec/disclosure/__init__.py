@@ -1,0 +1,1 @@
+"""What may be published: nothing in an output folder belongs to one participant."""
