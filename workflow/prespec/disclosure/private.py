@@ -7,4 +7,4 @@ PRIVATE = "_private/"  # a job's files under this name go to the private folder
 
 def private_folder(out: Path) -> Path:
     """Beside the output folder, not in it, so that sending that folder cannot send this one."""
-    return out.with_name(f"{out.name}.private")
+    return out.with_name(f"{out.name}-private")
