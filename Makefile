@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint benchmark pin
+.PHONY: install demo test lint benchmark calibration pin
 
 install: .venv/installed
 
@@ -26,6 +26,9 @@ lint: install
 
 benchmark: install
 	$(BIN)/python benchmarks/run.py
+
+calibration: install
+	cd benchmarks && ../$(BIN)/python -m calibration
 
 # Needs uv.
 pin:

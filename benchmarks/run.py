@@ -6,7 +6,6 @@ from collections.abc import Callable
 import commands
 import features
 import imputation
-import interval_coverage
 import replicates
 import scale
 from studies import SOURCES
@@ -54,19 +53,12 @@ def grid() -> Table:
     return table
 
 
-def coverage() -> Table:
-    lines = (*interval_coverage.coverage(), *imputation.coverage())
-    rows = [[each["method"], each["setting"], f"{each['coverage']:.1%}", f"{each['replicates']:,}"] for each in lines]
-    return [["method", "setting", "coverage", "replicates"], *rows]
-
-
 PARTS: dict[str, Callable[[], Table]] = {
     "replicates": grid,
     "shapes": lambda: ratios(middle_round(lambda: [*replicates.timed(replicates.other_shapes()), *imputation.run()])),
     "features": lambda: ratios(features.run()),
     "commands": lambda: ratios([*commands.run(), *features.cores_and_first_runs()]),
     "scale": scale.table,
-    "coverage": coverage,
 }
 
 if __name__ == "__main__":

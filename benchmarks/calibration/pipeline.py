@@ -1,0 +1,38 @@
+"""The product's own path, from a plan's text and columns of data to an analysis."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from prespec.data.checks import checked_variables, unchecked_table
+from prespec.data.column import Column
+from prespec.data.derive import derive
+from prespec.data.population import analysis_rows
+from prespec.data.rows import Floats
+from prespec.data.table import Table
+from prespec.errors import Refusal
+from prespec.plan.load import parse_plan
+from prespec.plan.schema.plan import Plan
+from prespec.strategy.context import Context
+
+
+def checked_plan(sections: Mapping[str, object]) -> Plan | None:
+    """The plan with these sections, or None if `check` refuses it."""
+    head = {"prespec": 1, "id": "calibration", "title": "Calibration", "intent": "explanation"}
+    head["data"] = {"study": {"path": "study.csv"}}
+    try:
+        return parse_plan(json.dumps(head | dict(sections)), Path("calibration.yaml")).plan
+    except Refusal:
+        return None
+
+
+def table_of(plan: Plan, columns: Mapping[str, Floats], name: str = "study") -> Table:
+    """A variable with levels is given as positions among them. Reading a file would take longer than the analysis."""
+    variables, size = checked_variables(plan, name), len(columns["y"])
+    read = {key: Column(1.0 * columns[key], each.labels or None) for key, each in variables.items() if key in columns}
+    return unchecked_table(name, derive(variables, read, size)[0], size)
+
+
+def context_of(plan: Plan, columns: Mapping[str, Floats], seed: int) -> Context:
+    plan = plan.model_copy(update={"seed": seed})
+    return Context(plan, plan.primary, analysis_rows(table_of(plan, columns), plan, plan.primary))

@@ -1,0 +1,125 @@
+"""Simulated studies of an exposure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit, ndtr
+
+from calibration.outcomes import OUTCOMES, Outcome, draw_outcome
+from prespec.data.rows import Floats
+
+Columns = dict[str, Floats]
+
+SLOPES = {"arm": 0.5, "x": 0.5, "z": 0.4, "x:z": 0.4, "x^2": -0.25}
+CLUSTER_CORRELATION = 0.1
+
+
+@dataclass(frozen=True)
+class Sample:
+    size: int
+    exposed: float = 0.5
+    confounded: bool = False
+    rare: bool = False
+
+
+SAMPLES = {
+    "trial": Sample(300),
+    "confounded": Sample(400, confounded=True),
+    "small": Sample(80),
+    "unbalanced": Sample(300, exposed=0.12),
+    "rare outcome": Sample(700, rare=True),
+}
+
+# How many there are, and how many of them are exposed.
+CLUSTERS = {"12 clusters": (12, 6), "5 of 30 clusters exposed": (30, 5)}
+
+IMPUTATIONS = ("predictor", "outcome", "product", "curve", "auxiliary", "derived", "filter")
+
+
+@dataclass(frozen=True)
+class Study:
+    """The outcome depends on arm, x and z. The factor `noise` and the subgroup `group` have no effect on it."""
+
+    kind: str
+    sample: str = "trial"
+    clusters: str | None = None
+    imputation: str | None = None
+    subgroups: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        return OUTCOMES[self.kind]
+
+    @property
+    def is_possible(self) -> bool:
+        sample = SAMPLES[self.sample]
+        if self.clusters and (sample.confounded or sample.exposed != 0.5):
+            return False  # the clusters decide who is exposed
+        if self.imputation == "outcome" and self.outcome.family == "cox":
+            return False  # an unknown event is censored, not missing
+        return not sample.rare or self.outcome.rare_intercept is not None
+
+    @property
+    def slopes(self) -> dict[str, float]:
+        extra = {"product": ["x:z"], "auxiliary": ["x:z"], "curve": ["x^2"]}.get(str(self.imputation), [])
+        return {term: SLOPES[term] * self.outcome.strength for term in ("arm", "x", "z", *extra)}
+
+    def covariates(self, rng: np.random.Generator, n: int) -> Columns:
+        z = rng.uniform(-1.5, 1.5, n)
+        score = 0.4 * z + 0.9 * rng.normal(size=n)
+        x = 1.0 * (score > 0) if self.imputation == "derived" else score
+        return {"x": x, "z": z, "score": score, "noise": rng.integers(3, size=n), "group": rng.integers(2, size=n)}
+
+    def linear_predictor(self, people: Columns, arm: Floats | float) -> Floats:
+        x, z = people["x"], people["z"]
+        terms = {"arm": arm, "x": x, "z": z, "x:z": x * z, "x^2": x**2}
+        intercept = self.outcome.rare_intercept if SAMPLES[self.sample].rare else self.outcome.intercept
+        return intercept + sum(slope * terms[term] for term, slope in self.slopes.items())
+
+    def draw(self, rng: np.random.Generator) -> Columns:
+        n = SAMPLES[self.sample].size
+        people, luck = self.covariates(rng, n), rng.normal(size=n)
+        if self.clusters:
+            count, exposed = CLUSTERS[self.clusters]
+            shares = rng.lognormal(0, 0.5, count)
+            site = np.concatenate([np.arange(count), rng.choice(count, n - count, p=shares / shares.sum())])
+            shared = rng.normal(size=count)[site]
+            luck = np.sqrt(CLUSTER_CORRELATION) * shared + np.sqrt(1 - CLUSTER_CORRELATION) * luck
+            people |= {"site": site, "arm": site < exposed}
+        else:
+            people["arm"] = rng.random(n) < self._propensity(people)
+        people |= draw_outcome(self.outcome, self.linear_predictor(people, people["arm"]), ndtr(luck), rng)
+        return self._with_gaps(people, rng) if self.imputation else people
+
+    def _propensity(self, people: Columns) -> Floats:
+        sample = SAMPLES[self.sample]
+        confounding = 0.4 * people["x"] - 0.4 * people["z"]
+        if self.subgroups:
+            # One propensity model for everyone would leave each subgroup confounded.
+            confounding += 0.7 * (people["group"] - 0.5) * people["z"]
+        return expit(logit(sample.exposed) + sample.confounded * confounding)
+
+    def _with_gaps(self, people: Columns, rng: np.random.Generator) -> Columns:
+        """About a quarter are missing, at random but not completely, so that complete cases would be biased."""
+        n = len(people["y"])
+
+        def lacking(cause: Floats) -> Floats:
+            return rng.random(n) < expit(-1.2 + 0.7 * np.clip((cause - cause.mean()) / cause.std(), -2, 2))
+
+        if self.imputation == "outcome":
+            earlier = np.log1p(people["y"]) if self.outcome.variable["type"] == "count" else people["y"]
+            people["proxy"] = earlier / earlier.std() + rng.normal(size=n)
+            gaps = {"y": lacking(people["proxy"])}
+        elif self.imputation == "auxiliary":
+            people["proxy"] = people["x"] + 0.7 * rng.normal(size=n)
+            gaps = {"x": lacking(people["proxy"])}
+        else:
+            gaps = {"score" if self.imputation == "derived" else "x": lacking(people["y"])}
+        if self.subgroups:
+            gaps["group"] = lacking(people["y"]) & (rng.random(n) < 0.5)
+        if self.imputation == "filter":
+            # Those whom the filter excludes have outcomes that follow no model.
+            people["eligible"] = rng.random(n) < 0.85
+            excluded = np.flatnonzero(~people["eligible"])
+            people["y"][excluded] = people["y"][rng.permutation(excluded)]
+        return people | {name: np.where(gap, np.nan, people[name]) for name, gap in gaps.items()}
