@@ -13,7 +13,7 @@ def adjust(plan: Plan, analyses: Record) -> Record:
     """A hypothesis with no p-value stays in the family, and is not rejected."""
     family = plan.multiplicity
     assert family and family.alpha
-    found = [_p_value(each, analyses.get(each.analysis, {})) for each in family.hypotheses]
+    found = [_test(each, analyses).get("p") for each in family.hypotheses]
     adjusted = adjusted_p_values(family.method, [1.0 if p is None else p for p in found])
     hypotheses, stopped = {}, False
     for hypothesis, p, p_adjusted in zip(family.hypotheses, found, adjusted, strict=True):
@@ -28,6 +28,15 @@ def adjust(plan: Plan, analyses: Record) -> Record:
     return {"method": family.method, "alpha": family.alpha, "hypotheses": hypotheses}
 
 
+def record_verdicts(plan: Plan, analyses: Record, family: Record) -> None:
+    """Gives each test in the family the family's verdict in place of its own. One that has a family's keeps it."""
+    assert plan.multiplicity
+    for hypothesis in plan.multiplicity.hypotheses:
+        test, found = _test(hypothesis, analyses), family["hypotheses"][hypothesis.id]
+        if test and "hypothesis" not in test:
+            test |= {"hypothesis": hypothesis.id} | {key: found[key] for key in ("p_adjusted", "rejected", "reached")}
+
+
 def adjusted_p_values(method: str, p: Sequence[float]) -> list[float]:
     if method == "fixed_sequence":
         return list(accumulate(p, max))
@@ -38,12 +47,12 @@ def adjusted_p_values(method: str, p: Sequence[float]) -> list[float]:
     return [adjusted for _, adjusted in sorted(zip(order, stepped, strict=True))]
 
 
-def _p_value(hypothesis: Hypothesis, results: Record) -> float | None:
+def _test(hypothesis: Hypothesis, analyses: Record) -> Record:
+    """The hypothesis's own test within the results; empty if there is none."""
+    results = analyses.get(hypothesis.analysis, {})
     if hypothesis.contrast:
         test = results.get("effects", {}).get("contrasts", {}).get(contrast_name(hypothesis.contrast), {})
-        test = test.get("non_inferiority", {}) if hypothesis.against == "margin" else test
-    elif hypothesis.coefficient:
-        test = results.get("coefficients", {}).get(hypothesis.coefficient, {})
-    else:
-        test = results.get("tests", {}).get(hypothesis.term, {})
-    return test.get("p")
+        return test.get("non_inferiority", {}) if hypothesis.against == "margin" else test
+    if hypothesis.coefficient:
+        return results.get("coefficients", {}).get(hypothesis.coefficient, {})
+    return results.get("tests", {}).get(hypothesis.term, {})

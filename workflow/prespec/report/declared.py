@@ -62,13 +62,25 @@ def non_inferiority(report: Report, analysis: Reported) -> str:
     if not (test := effect.get("non_inferiority")):
         return f"{subject} was not shown, as the contrast has no estimate."
     scale, lower_is_better = declared_scale(report, analysis), analysis.spec.inference.sides == "less"
-    limit = numbers.number(scale.limits(effect)[2 if lower_is_better else 1], 4)
+    limit = scale.limits(effect)[2 if lower_is_better else 1]
     end, side = ("upper", "below") if lower_is_better else ("lower", "above")
-    no = "" if test["rejected"] else "not "
-    return (
-        f"{subject} was {no}shown: the {end} {analysis.level} limit of the {scale.name}, {limit}, is {no}{side} the "
-        f"margin of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test['p'])} against the margin)."
+    clears = limit is not None and (limit < margin.value if lower_is_better else limit > margin.value)
+    shown = "unbounded" if limit is None else numbers.number(limit, 4)
+    interval = (
+        f"{end} {analysis.level} limit of the {scale.name}, {shown}, is {'' if clears else 'not '}{side} the margin "
+        f"of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test['p'])} against the margin)."
     )
+    verdict = f"{subject} was {'' if test['rejected'] else 'not '}shown"
+    if "hypothesis" in test:
+        return f"{verdict} ({family_test(test)}). Without that adjustment, the {interval}"
+    return f"{verdict}: the {interval}"
+
+
+def family_test(test: Record) -> str:
+    """What decided a test that is one of a multiplicity family."""
+    if not test["reached"]:
+        return f"the fixed sequence stopped before the hypothesis {test['hypothesis']}"
+    return f"{numbers.p_statement(test['p_adjusted'])} after adjustment for multiplicity"
 
 
 def effect_source(report: Report, analysis: Reported) -> str:

@@ -4,7 +4,7 @@ from prespec.files import Record
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
-from prespec.report.declared import declared_contrasts, declared_scale, non_inferiority, sided
+from prespec.report.declared import declared_contrasts, declared_scale, family_test, non_inferiority, sided
 from prespec.report.model_words import exposure_effects
 from prespec.report.words import Scale, listed, sentence
 
@@ -77,6 +77,8 @@ def _estimate(scale: Scale, effect: Record, comparison: str, analysis: Reported)
     details = [f"{analysis.level} CI {limits}"] if limits != numbers.DASH else []
     if effect.get("p") is not None:
         details.append(sided(analysis) + numbers.p_statement(effect["p"]))
+    if "hypothesis" in effect:
+        details.append(family_test(effect))
     return f"{estimate} {comparison}" + (f" ({'; '.join(details)})" if details else "")
 
 

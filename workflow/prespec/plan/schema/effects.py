@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
+from prespec.plan.derivation import deciding_variables, lineage, tie_to_exposure
 from prespec.plan.schema.base import Fault, Section, Text
 from prespec.plan.wording import listed, quoted, suggestion
 
@@ -33,6 +34,9 @@ Measure = Literal[
 ]
 
 
+RISK_MEASURES: tuple[Measure, ...] = ("risk_difference", "risk_ratio", "odds_ratio")
+
+
 def is_ratio(measure: str | None) -> bool:
     """Ratios are estimated, and stored, as logarithms."""
     return str(measure).endswith("_ratio")
@@ -52,6 +56,23 @@ def has_inference(analysis: Analysis) -> bool:
 
 def is_adjusted(analysis: Analysis) -> bool:
     return len(analysis.model.all_terms) > 1 or bool(analysis.model.strata)
+
+
+def is_weighted(analysis: Analysis) -> bool:
+    return bool(analysis.effects and analysis.effects.method == "weighted")
+
+
+def compares_proportions(analysis: Analysis) -> bool:
+    """Whether the effects are those of the arms' observed proportions, with no adjustment."""
+    effects = analysis.effects
+    if not effects or effects.method == "conditional" or is_adjusted(analysis):
+        return False
+    return effects.measure in RISK_MEASURES and not effects.horizon
+
+
+def needs_regression(analysis: Analysis) -> bool:
+    """Whether the effects rest on a regression of the outcome."""
+    return not (is_weighted(analysis) or compares_proportions(analysis))
 
 
 class Estimand(Section):
@@ -80,12 +101,19 @@ class Effects(Section):
     """For standardised and weighted Cox models: the time by which risks are compared, in the unit of model.time."""
     subgroups: tuple[str, ...] = Field((), max_length=50)
     """Binary or categorical variables. The contrasts are estimated at each level, with a test of interaction."""
+    subgroup_models: Literal["separate", "shared"] | None = None
+    """Whether each subgroup has its own slopes for the other terms. The default is shared only if conditional."""
+    interval: Literal["score", "wald"] | None = None
+    """For standardised and weighted effects: score, the default, which allows for small samples; or plain Wald."""
 
     def variables_used(self) -> tuple[str, ...]:
         return self.subgroups
 
     def resolved(self, plan: Plan, analysis: Analysis) -> Self:
+        conditional = self.method == "conditional"
         defaults = {
+            "interval": self.interval or ("wald" if conditional else "score"),
+            "subgroup_models": self.subgroup_models or ("shared" if conditional else "separate"),
             "measure": self.measure or self.measures(plan, analysis)[0],
             "contrasts": self.pairs(plan, analysis),
         }
@@ -102,7 +130,7 @@ class Effects(Section):
 
     def measures_for(self, analysis: Analysis, binary_outcome: bool) -> tuple[Measure, ...]:
         family, conditional = analysis.model.family, self.method == "conditional"
-        risks: tuple[Measure, ...] = ("risk_difference", "risk_ratio", "odds_ratio")
+        risks = RISK_MEASURES
         match family:
             case "linear":
                 return ("mean_difference",)
@@ -151,6 +179,12 @@ class Effects(Section):
         if self.horizon and (model.family != "cox" or self.method == "conditional"):
             message = "A horizon applies only to the standardised or weighted effects of a Cox model. Remove it."
             yield Fault(("horizon",), message, inapplicable=True)
+        if (self.method, self.interval) == ("conditional", "score"):
+            message = "Score intervals are for standardised and weighted effects. Remove it, or change the method."
+            yield Fault(("interval",), message, inapplicable=True)
+        if (self.method, self.subgroup_models) == ("weighted", "shared"):
+            message = "Weights from one shared model do not balance the arms within a subgroup. Remove it."
+            yield Fault(("subgroup_models",), message, inapplicable=True)
         if self.method == "standardised":
             if model.family == "ordinal":
                 problem = "An ordinal outcome has no mean or risk to standardise. Use conditional or weighted."
@@ -195,6 +229,8 @@ class Effects(Section):
             if name in (model.exposure, model.outcome, model.time):
                 message = f"{name} is the exposure or part of the outcome, so it cannot define subgroups. Remove it."
                 yield Fault(("subgroups", at), message)
+            elif tie := _tie(name, plan, analysis):
+                yield Fault(("subgroups", at), f"{tie}, so it cannot define subgroups. Remove it.")
             elif name in self.subgroups[:at]:
                 yield Fault(("subgroups", at), f"{name} is listed twice. Keep one.")
             elif not variable or not 2 <= len(variable.levels) <= MAX_LEVELS:
@@ -207,6 +243,16 @@ class Effects(Section):
         if (count := levels * len(self.pairs(plan, analysis))) > MAX_SUBGROUP_ESTIMATES:
             message = f"These subgroups need {count:,} estimates, and the limit is {MAX_SUBGROUP_ESTIMATES}."
             yield Fault(("subgroups",), f"{message} List fewer subgroups or contrasts.")
+
+
+def _tie(subgroup: str, plan: Plan, analysis: Analysis) -> str | None:
+    """In words, how a subgroup variable follows from the exposure or the outcome, or decides the exposure."""
+    model, exposure = analysis.model, str(analysis.model.exposure)
+    if model.outcome in lineage(subgroup, plan.variables):
+        return f"{subgroup} is derived from the outcome {model.outcome}"
+    if deciding_variables(exposure, [subgroup], plan.variables):
+        return f"The exposure {exposure} is derived wholly from {subgroup}"
+    return tie_to_exposure(subgroup, exposure, plan.variables)
 
 
 def _exposure_labels(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
