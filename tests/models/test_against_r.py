@@ -38,7 +38,8 @@ def test_robust_errors(name):
 
 @pytest.mark.parametrize("name", WITH_TABLES)
 def test_cluster_robust_errors(name):
-    assert column(case(name, cluster="age").coefficients, "se") == approx(R[name]["cluster"], rel=1e-5)
+    plain = case(name, cluster="age", cluster_errors="sandwich")
+    assert column(plain.coefficients, "se") == approx(R[name]["cluster"], rel=1e-5)
 
 
 def test_negative_binomial_estimates_its_dispersion():

@@ -10,15 +10,17 @@ import numpy as np
 from prespec.data.rows import Floats, Index, Rows
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.models.clusters import number_clusters
+from prespec.models.correction import Correction, require_valid_errors
 from prespec.models.design import Design
 from prespec.models.exposure import exposure_comparisons, terms_with
 from prespec.models.fit_statistics import fit_statistics
 from prespec.models.fitting import Fit, fit_model
-from prespec.models.influence import Influence, inverse_root
+from prespec.models.influence import Influence
 from prespec.models.regression import Regression
 from prespec.models.second_fit import confirm
 from prespec.models.term_tests import drop_columns
-from prespec.models.wald import critical_value, wald
+from prespec.models.wald import FixedDf, Reference, critical_value, inverse_root, wald
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.plan import Analysis
 
@@ -54,16 +56,33 @@ class Estimate:
         return "cluster" if self.fit.model.cluster else self.fit.model.standard_errors
 
     @cached_property
+    def cluster(self) -> Index | None:
+        """Each row's cluster, numbered from 0."""
+        name = self.fit.model.cluster
+        return number_clusters(self.fit.rows, name) if name else None
+
+    @property
     def clusters(self) -> int | None:
-        cluster = self.fit.model.cluster
-        return len(np.unique(self.fit.rows[cluster])) if cluster else None
+        return None if self.cluster is None else int(self.cluster.max()) + 1
 
     @property
     def df(self) -> float:
-        """Of t and F statistics; infinite where the statistics are z and chi-squared."""
+        """Of the model as a whole; infinite where statistics are z and chi-squared. A contrast's is `reference.df`."""
         if self.fit.model.family != "linear":
             return math.inf
         return self.clusters - 1 if self.clusters else float(self.fit.family.n) - len(self.names)
+
+    @cached_property
+    def correction(self) -> Correction | None:
+        """For few or unequal clusters; None without clusters, or where the plan names the plain sandwich."""
+        if self.cluster is None or self.fit.model.cluster_errors == "sandwich":
+            return None
+        return Correction(self.fit, self.cluster)
+
+    @property
+    def reference(self) -> Reference:
+        """The degrees of freedom and joint tests of any combinations of the parameters."""
+        return self.correction or FixedDf(self.df)
 
     @cached_property
     def influence(self) -> Influence:
@@ -72,8 +91,10 @@ class Estimate:
     @cached_property
     def coordinate_root(self) -> Floats:
         """A square root of the covariance, in the fit's coordinates."""
+        if self.correction:
+            return self.correction.root(self.influence.root @ self.influence.whitened(deleted=False))
         if self.standard_errors != "model":
-            return self.influence.cluster_root() if self.clusters else self.influence.robust_root()
+            return self.influence.robust_root() if self.cluster is None else self.influence.cluster_root(self.cluster)
         root = inverse_root(self.fit.information)
         return root * math.sqrt(self.fit.family.n / self.df) if self.fit.model.family == "linear" else root
 
@@ -91,7 +112,8 @@ class Estimate:
 
     def combination(self, weights: Floats) -> Record:
         """weights @ parameters with its interval and test: Wald's, or after Firth's method the profile's."""
-        record = wald(float(weights @ self.parameters), float(self.se(weights)), self.df, self.inference)
+        df = float(self.reference.df(weights))
+        record = wald(float(weights @ self.parameters), float(self.se(weights)), df, self.inference) | {"df": df}
         if (firth := self.fit.firth) and weights.any():
             contrast, reach = weights @ self.fit.to_parameters, critical_value(math.inf, self.inference.level)
             root = math.copysign(math.sqrt(max(firth.deviance_without(contrast[None]), 0)), record["estimate"])
@@ -118,6 +140,8 @@ class Estimate:
 
     def record(self) -> Record:
         fit, design = self.fit, self.fit.design
+        if self.correction:
+            require_valid_errors(fit, self.coefficients)
         record: Record = {
             "coefficients": self.coefficients,
             "tests": self.tests,

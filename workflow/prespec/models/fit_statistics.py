@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prespec.files import Record
+from prespec.models.clusters import FULL_LEVERAGE
 from prespec.models.criteria import information_criterion
-from prespec.models.influence import FULL_LEVERAGE, inverse_root
+from prespec.models.wald import inverse_root
 
 if TYPE_CHECKING:
     from prespec.models.estimate import Estimate

@@ -4,26 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpotrf
 
-from prespec.data.rows import Floats
+from prespec.data.rows import Floats, Index
 from prespec.errors import FitFailure
+from prespec.models.clusters import FULL_LEVERAGE, cluster_totals
 from prespec.models.families.base import bordered
 from prespec.models.fitting import Fit
 from prespec.models.scores import row_scores
-
-FULL_LEVERAGE = 1 - 1e-9
-
-
-def inverse_root(information: Floats) -> Floats:
-    """The upper triangle R for which R @ R.T inverts the information."""
-    if not information.size:
-        return information
-    factor, failed = dpotrf(information)
-    if failed:
-        raise FitFailure("singular design", "The information matrix is singular at the estimates.")
-    return solve_triangular(factor, np.eye(len(factor)))
+from prespec.models.wald import inverse_root
+from prespec.models.working import working_weights
 
 
 @dataclass(frozen=True)
@@ -34,18 +23,7 @@ class Influence:
 
     @cached_property
     def working_weights(self) -> Floats | None:
-        """Those of iteratively reweighted least squares, in the families that have them."""
-        fit = self.fit
-        match fit.model.family:
-            case "linear":
-                return np.full(len(fit.rows), fit.information[0, 0] / fit.family.n)
-            case "logistic":
-                return fit.expected * (1 - fit.expected)
-            case "poisson":
-                return fit.expected
-            case "negative_binomial":
-                return fit.expected / (1 + fit.expected / np.exp(fit.own[1]))
-        return None
+        return working_weights(self.fit)
 
     @cached_property
     def root(self) -> Floats:
@@ -100,25 +78,20 @@ class Influence:
             )
         whitened = self.whitened(deleted=True)
         whitened *= np.sqrt(self.fit.rows.weights)
-        return self.root @ _square_root(whitened @ whitened.T)
+        return self.root @ square_root(whitened @ whitened.T)
 
-    def cluster_root(self) -> Floats:
+    def cluster_root(self, cluster: Index) -> Floats:
         """With the small-sample factors of sandwich::vcovCL and Stata, and for Cox with none, as coxph."""
         fit = self.fit
-        cluster = fit.rows.groups([str(fit.model.cluster)])
-        count = cluster.max() + 1
-        if count < 2:
-            message = f"Every row has the same {fit.model.cluster}, and cluster-robust errors need several clusters."
-            raise FitFailure("one cluster", message)
-        totals = [np.bincount(cluster, fit.rows.weights * pull) for pull in self.whitened(deleted=False)]
-        pulls = np.reshape(totals, (-1, count))
+        pulls = cluster_totals(fit.rows.weights * self.whitened(deleted=False), cluster)
+        count = pulls.shape[1]
         factor = 1 if fit.model.family == "cox" else count / (count - 1)
         if fit.model.family == "linear":
             factor *= (fit.family.n - 1) / (fit.family.n - len(pulls))
-        return self.root @ _square_root(factor * pulls @ pulls.T)
+        return self.root @ square_root(factor * pulls @ pulls.T)
 
 
-def _square_root(matrix: Floats) -> Floats:
+def square_root(matrix: Floats) -> Floats:
     """By eigenvalues, since with few clusters the matrix is singular."""
     values, vectors = np.linalg.eigh(matrix)
     return vectors * np.sqrt(np.where(values > 1e-13 * values.max(initial=0), values, 0))

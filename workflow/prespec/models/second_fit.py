@@ -15,7 +15,7 @@ from prespec.data.rows import Floats
 from prespec.files import Record
 from prespec.models.families.cox import Cox
 from prespec.models.fitting import Fit
-from prespec.models.influence import inverse_root
+from prespec.models.wald import inverse_root
 
 TOLERANCE = 1e-3  # in standard errors, and as a share of one
 MAX_COX_ROWS = 20_000  # statsmodels walks the event times in Python

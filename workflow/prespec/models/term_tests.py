@@ -11,7 +11,7 @@ from prespec.data.rows import Floats, Index
 from prespec.files import Record
 from prespec.models.fitting import Fit
 from prespec.models.newton import TOLERANCE, maximise
-from prespec.models.wald import chi_squared_test, joint_test
+from prespec.models.wald import chi_squared_test
 
 if TYPE_CHECKING:
     from prespec.models.estimate import Estimate
@@ -28,7 +28,8 @@ def drop_columns(estimate: Estimate, columns: Index) -> Record:
         return chi_squared_test(statistic, len(contrasts)) | {"test": "penalised_likelihood_ratio"}
     if robust or fit.model.family == "linear":
         statistic = _wald_statistic(dropped.T @ fit.coordinates, contrasts @ estimate.coordinate_root)
-        return joint_test(statistic, len(contrasts), estimate.df) | {"test": "wald" if robust else "f"}
+        weights = estimate.on_slopes(np.eye(len(fit.coordinates))[columns])
+        return estimate.reference.test(weights, statistic) | {"test": "wald" if robust else "f"}
     statistic = 2 * (fit.evaluation.loglik - _restricted_loglik(estimate, kept, contrasts))
     return chi_squared_test(statistic, len(contrasts)) | {"test": "likelihood_ratio"}
 

@@ -50,6 +50,9 @@ def _option_faults(model: Model) -> Iterator[Fault]:
         yield Fault(("on_separation",), f"{message} Remove one of them.", inapplicable=True)
     if model.cluster and model.standard_errors == "model" and "standard_errors" in model.model_fields_set:
         yield Fault(("standard_errors",), "With a cluster, errors are always robust. Remove it.", inapplicable=True)
+    if model.cluster_errors and not model.cluster:
+        message = "`cluster_errors` applies only with `cluster`. Name the clusters' variable there, or remove it."
+        yield Fault(("cluster_errors",), message, inapplicable=True)
 
 
 def _outcome_faults(plan: Plan, model: Model) -> Iterator[Fault]:

@@ -53,9 +53,11 @@ class Model(Section):
     ties: Literal["efron", "breslow"] | None = None
     """For Cox models. The default is efron, or breslow with a penalty, as in glmnet."""
     standard_errors: Literal["model", "robust"] = "model"
-    """Robust errors are sandwich estimates (HC3)."""
+    """Robust errors are sandwich estimates (HC3). They are the default for a Poisson model of a binary outcome."""
     cluster: Text | None = None
     """Rows that share a value are dependent: errors are cluster-robust, and resamples keep them together."""
+    cluster_errors: Literal["cr2", "sandwich"] | None = None
+    """The default, cr2, holds its level with few or unequal clusters. sandwich is the plain formula, as in Stata."""
     on_separation: Literal["stop", "firth"] = "stop"
     """What to do if a logistic model has no finite estimate: stop, or use Firth's method and say so."""
     expected_signs: dict[str, Literal["positive", "negative"]] = Field(default_factory=dict)
@@ -70,9 +72,15 @@ class Model(Section):
         defaults = {}
         if self.family == "cox" and not self.ties:
             defaults["ties"] = "breslow" if analysis.penalty else "efron"
-        if self.is_robust:
+        if self.cluster and not self.cluster_errors:
+            defaults["cluster_errors"] = "cr2"
+        if self.is_robust or (self._models_a_risk_as_a_count(plan) and "standard_errors" not in self.model_fields_set):
             defaults["standard_errors"] = "robust"
         return self.model_copy(update=defaults)
+
+    def _models_a_risk_as_a_count(self, plan: Plan) -> bool:
+        outcome = plan.variables.get(self.outcome or "")
+        return self.family == "poisson" and outcome is not None and outcome.type == "binary"
 
     @property
     def is_robust(self) -> bool:

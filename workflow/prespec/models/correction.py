@@ -1,0 +1,64 @@
+"""The small-sample correction of one fit's cluster-robust errors."""
+
+import math
+
+import numpy as np
+
+from prespec.data.rows import Floats, Index
+from prespec.errors import FitFailure
+from prespec.files import Record
+from prespec.models.checks import labelled, some_of
+from prespec.models.clusters import Clusters, cluster_totals
+from prespec.models.fitting import Fit
+from prespec.models.influence import square_root
+from prespec.models.working import working_model
+
+
+class Correction:
+    """A `Reference` for the regression's parameters, with the corrected pulls that it presumes."""
+
+    def __init__(self, fit: Fit, cluster: Index) -> None:
+        working = working_model(fit, cluster)
+        self.fit, self.cluster = fit, cluster
+        self._clusters = Clusters.of(working.design, working.cluster)
+        self._further = cluster_totals(working.further_pulls, cluster)
+
+    def df(self, weights: Floats) -> Floats:
+        return self._clusters.df(weights @ self.fit.to_parameters)
+
+    def test(self, weights: Floats, statistic: float) -> Record:
+        return self._clusters.test(weights @ self.fit.to_parameters, statistic)
+
+    def totals(self, pulls: Floats) -> Floats:
+        """From the pull of one copy of each row, parameters by rows, a root of their covariance, by clusters."""
+        to_parameters = self.fit.to_parameters
+        return to_parameters @ self._corrected(np.linalg.solve(to_parameters, pulls))
+
+    def root(self, pulls: Floats) -> Floats:
+        """The same in the fit's coordinates, and square."""
+        totals, scale = self._corrected(pulls), self._clusters.whitening[: len(pulls), : len(pulls)]
+        whitened = np.linalg.solve(scale, totals)
+        return scale @ square_root(whitened @ whitened.T)
+
+    def _corrected(self, pulls: Floats) -> Floats:
+        totals = cluster_totals(pulls * self.fit.rows.weights, self.cluster)
+        return self._clusters.corrected(np.vstack([totals, self._further]))[: len(pulls)]
+
+
+def without_errors(coefficients: Record) -> list[str]:
+    """The slopes that a single cluster decides."""
+    return [name for name, found in coefficients.items() if math.isnan(found["df"]) and name != "intercept"]
+
+
+def require_valid_errors(fit: Fit, coefficients: Record) -> None:
+    """Other terms may go without errors, as the clusters' own effects must, but not the exposure."""
+    design, lacking = fit.design, without_errors(coefficients)
+    wanted = design.term_names.get(str(fit.model.exposure), ()) if fit.model.exposure in design.terms else design.names
+    if wanted and set(wanted) <= set(lacking):
+        raise FitFailure(
+            "too few clusters",
+            f"There is no valid standard error for {some_of([labelled(name, design) for name in wanted])}: one side of "
+            f"the comparison lies within a single cluster of {fit.model.cluster}, so its effect cannot be told from "
+            "that cluster's. Each level needs at least two clusters. Merge levels, or remove terms that are constant "
+            "within clusters.",
+        )

@@ -1,0 +1,85 @@
+"""The weighted least-squares problem that approximates a fit at its estimates, from which leverages are found."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from prespec.data.rows import Floats, Index
+from prespec.errors import FitFailure
+from prespec.models.families.cox import Cox
+from prespec.models.families.ordinal import Ordinal
+from prespec.models.fitting import Fit
+
+LARGEST_DESIGN = 5e7  # numbers in the columns of a Cox model's strata
+
+
+class WorkingModel(NamedTuple):
+    design: Floats  # in the fit's coordinates, and then any further parameters; times the root of each weight
+    cluster: Index  # of each row of the design
+    further_pulls: Floats  # the further parameters by the fit's rows, with their weights
+
+
+def working_weights(fit: Fit) -> Floats | None:
+    """Those of iteratively reweighted least squares, in the families that have them."""
+    match fit.model.family:
+        case "linear":
+            return np.full(len(fit.rows), fit.information[0, 0] / fit.family.n)
+        case "logistic":
+            return fit.expected * (1 - fit.expected)
+        case "poisson":
+            return fit.expected
+        case "negative_binomial":
+            return fit.expected / (1 + fit.expected / np.exp(fit.own[1]))
+    return None
+
+
+def working_model(fit: Fit, cluster: Index) -> WorkingModel:
+    if isinstance(fit.family, Cox):
+        return _as_poisson(fit, fit.family, cluster)
+    nothing = np.empty((0, len(fit.rows)))
+    if isinstance(fit.family, Ordinal):
+        return WorkingModel(_by_level(fit), np.tile(cluster, len(fit.own) + 1), nothing)
+    weights = working_weights(fit)
+    assert weights is not None
+    design = np.hstack([np.tile(fit.family.own_shift, (len(fit.rows), 1)), fit.basis.columns])
+    return WorkingModel(design * np.sqrt(fit.rows.weights * weights)[:, None], cluster, nothing)
+
+
+def _by_level(fit: Fit) -> Floats:
+    """The expected information: the score that a row would have at each level, weighted by that level's chance."""
+    cuts = len(fit.own)
+    below = expit(np.concatenate([[-np.inf], fit.own, [np.inf]])[:, None] - fit.eta)
+    density = below * (1 - below)
+    design = np.zeros((cuts + 1, len(fit.rows), len(fit.parameters)))
+    for cut in range(cuts):
+        design[cut, :, cut], design[cut + 1, :, cut] = density[cut + 1], -density[cut + 1]
+    design[..., cuts:] = -np.diff(density, axis=0)[..., None] * fit.basis.columns
+    design *= np.sqrt(fit.rows.weights / np.maximum(np.diff(below, axis=0), 1e-300))[..., None]
+    return design.reshape(-1, len(fit.parameters))
+
+
+def _as_poisson(fit: Fit, family: Cox, cluster: Index) -> WorkingModel:
+    """A Poisson model of each row's events, in which an intercept for each stratum stands for its baseline hazard."""
+    sets = family.sets
+    risk, at_risk = family.risks(fit.eta - fit.eta.max())
+    hazard = family.step_weight / at_risk
+    cumulative = family.accumulate(hazard)
+    expected, columns = (risk * cumulative)[sets.unsort], fit.basis.columns.copy()
+    for x in columns.T:
+        mean = family.at_each_step(x[sets.order] * risk) / at_risk
+        x -= (family.accumulate(hazard * mean) / np.where(cumulative > 0, cumulative, 1))[sets.unsort]
+
+    # The residuals of a stratum that lies within one cluster sum to zero there, whatever its intercept.
+    stratum = sets.stratum[sets.unsort]
+    pairs = np.unique((stratum * len(cluster) + cluster)[expected > 0])
+    shared = np.flatnonzero(np.bincount(pairs // len(cluster)) > 1)
+    if len(shared) * max(len(stratum), 10 * len(shared)) > LARGEST_DESIGN:
+        raise FitFailure(
+            "too many strata",
+            f"Robust errors cannot allow for the baseline hazards of {len(shared):,} strata that each hold several "
+            "independent rows or clusters. If the strata are matched sets, name their variable as model.cluster.",
+        )
+    member = stratum == shared[:, None]
+    pulls = member * (family.observed - expected) / (member @ expected)[:, None]
+    return WorkingModel(np.hstack([columns, member.T]) * np.sqrt(expected)[:, None], cluster, pulls)
