@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from prespec.errors import Refusal
 from prespec.files import Record, content_hash
 from prespec.plan.load import PlanFile
+from prespec.plan.migrations import stored_plan
 from prespec.plan.schema.plan import Plan
 
 
@@ -27,9 +28,9 @@ class Version:
 
     @cached_property
     def plan(self) -> Plan:
-        """As resolved at the time; keys that the format has gained since take their defaults."""
+        """As resolved at the time; keys that the format has gained since name the methods of that time."""
         try:
-            return Plan.model_validate(self.entry["resolved"])
+            return stored_plan(self.entry["resolved"])
         except ValidationError as error:
             raise Refusal(
                 f"Version {self.number} of plan {self.entry['plan']} was recorded by prespec {self.entry['software']}, "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from prespec.files import Record
+from prespec.plan.migrations import stored_analysis, stored_plan
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import Shape, parts
 from prespec.plan.schema.plan import Analysis, Plan
@@ -130,7 +131,7 @@ class Report:
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan.model_validate(self.results["plan"]["resolved"])
+        return stored_plan(self.results["plan"]["resolved"])
 
     @cached_property
     def analyses(self) -> tuple[Reported, ...]:
@@ -138,7 +139,7 @@ class Report:
         found = self.results.get("analyses") or {}
         planned = {spec.id: self._reported(spec.id, spec, found.get(spec.id, {})) for spec in self.plan.analyses}
         originals = (
-            self._reported(key, Analysis.model_validate(results["plan"]), results)
+            self._reported(key, stored_analysis(results["plan"]), results)
             for key, results in found.items()
             if key not in planned
         )

@@ -5,6 +5,7 @@ from prespec.report.context import Report, Reported
 from prespec.report.model_words import FEATURED
 from prespec.report.sections import (
     contrasts,
+    current_defaults,
     data,
     decision_log,
     diagnostics,
@@ -34,18 +35,18 @@ from prespec.report.words import sentence
 def findings(report: Report) -> list[str]:
     """What the synopsis says after the primary result."""
     parts = (diagram, multiplicity, contrasts, variations, subgroups, sensitivity, selection, validation, simulation)
-    return [text for part in (imputation, *parts) for text in part.synopsis(report)]
+    return [text for part in (imputation, current_defaults, *parts) for text in part.synopsis(report)]
 
 
 def sections(report: Report) -> list[Section]:
-    featured = report.with_role(*FEATURED)
+    analyses = [_results(report, each) for each in report.with_role(*FEATURED)]
     validated = "Validation and final model" if report.primary.results.get("equation") else "Validation"
     return [
         Section("objectives", "Objectives and estimand", [*objectives.section(report), *diagram.section(report)]),
         Section("history", "Plan history", history.section(report)),
         Section("data", "Data", data.section(report)),
         Section("methods", "Methods", [*methods.section(report), *sample_size.section(report)]),
-        Section("results", "Results", [*(_results(report, each) for each in featured), *multiplicity.section(report)]),
+        Section("results", "Results", [*analyses, *multiplicity.section(report), *current_defaults.section(report)]),
         Section("diagnostics", "Diagnostics", [*diagnostics.section(report), *weighting.diagnostics(report)]),
         Section("sensitivity", "Sensitivity analyses", [*variations.section(report), *sensitivity.section(report)]),
         Section("selection", "Selection and stability", [*selection.section(report), *null_benchmark.section(report)]),

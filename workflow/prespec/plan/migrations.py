@@ -1,0 +1,49 @@
+"""Stored plans in today's format, and how they differ from what their text would mean today.
+
+A register and results.json hold each plan resolved, with every default written out. A key that the format has gained
+since is absent there, and is filled with the method that the plan's own release used.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from prespec.files import Record
+from prespec.plan.schema.base import Section
+from prespec.plan.schema.plan import Analysis, Plan
+
+
+class ChangedDefault(NamedTuple):
+    section: str
+    key: str
+    registered: Any
+    current: Any
+
+
+def stored_plan(resolved: Record) -> Plan:
+    return Plan.model_validate(resolved | {"analyses": [_migrated(each) for each in resolved["analyses"]]})
+
+
+def stored_analysis(resolved: Record) -> Analysis:
+    return Analysis.model_validate(_migrated(resolved))
+
+
+def _migrated(analysis: Record) -> Record:
+    for section, key, value in _methods_of_0_2(analysis):
+        analysis = analysis | {section: {key: value} | analysis[section]}
+    return analysis
+
+
+def _methods_of_0_2(analysis: Record) -> Iterator[tuple[str, str, str]]:
+    if analysis["model"]["cluster"]:
+        yield "model", "cluster_errors", "sandwich"
+
+
+def changed_defaults(registered: Analysis, current: Analysis) -> list[ChangedDefault]:
+    """Both are resolved from one text: by the release that registered it, and by this one."""
+    return [
+        ChangedDefault(name, key, value, getattr(today, key))
+        for name, section in registered
+        if isinstance(section, Section) and isinstance(today := getattr(current, name), Section)
+        for key, value in section
+        if value != getattr(today, key)
+    ]
