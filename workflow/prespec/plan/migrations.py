@@ -47,3 +47,11 @@ def changed_defaults(registered: Analysis, current: Analysis) -> list[ChangedDef
         for key, value in section
         if value != getattr(today, key)
     ]
+
+
+def with_current_defaults(registered: Analysis, current: Plan) -> Analysis | None:
+    """What to run beside a registered analysis, if one of its defaults has changed."""
+    today = next((each for each in current.analyses if each.id == registered.id), registered)
+    if not changed_defaults(registered, today):
+        return None
+    return today.model_copy(update={"stability": None, "sensitivity": None, "null_benchmark": None})
