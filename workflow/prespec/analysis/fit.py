@@ -13,24 +13,36 @@ from prespec.models.checks import check, check_model
 from prespec.models.design import Design
 from prespec.models.diagnostics.diagnose import diagnose
 from prespec.models.estimate import Estimate
-from prespec.models.families.bind import bind_family
+from prespec.models.families.bind import outcome_of
+from prespec.models.levels import empty_level_decisions, require_exposure_levels
 from prespec.models.strata import require_variation_within_strata
-from prespec.plan.schema.effects import has_inference
+from prespec.plan.schema.effects import has_inference, is_weighted, needs_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
 
 
 def fit_analysis(context: Context) -> Record:
-    analysis, log = context.analysis, list[Decision]()
+    analysis = context.analysis
+    empty = list(empty_level_decisions(analysis.model, context.rows, context.empty_levels))
+    record = _fit(context, list(empty))
+    if empty:
+        record["empty_levels"] = {each.details["variable"]: each.details["levels"] for each in empty}
+    return record
+
+
+def _fit(context: Context, log: list[Decision]) -> Record:
+    analysis = context.analysis
+    if has_inference(analysis):
+        require_exposure_levels(analysis.model, context.rows)
     if has_inference(analysis) and not analysis.selection:
         require_variation_within_strata(analysis.model, context.rows)
     try:
         learnt = context.learn(log)
     except FitFailure as failure:
-        if failure.cause != "separation" or not _needs_no_regression(analysis):
+        if failure.cause not in ("separation", "no variation in the outcome") or not _needs_no_regression(analysis):
             raise
-        return _weighted_alone(context, failure)
+        return _effects_alone(context, failure, log)
     record = _size(context, learnt.rows) | (_inferred if has_inference(analysis) else _shrunken)(context, learnt)
     checks = record.get("checks", []) + learnt.record.get("checks", [])
     record = learnt.record | record | {"checks": checks, "decisions": [decision.record() for decision in log]}
@@ -48,26 +60,27 @@ def fit_analysis(context: Context) -> Record:
 
 def _needs_no_regression(analysis: Analysis) -> bool:
     learns = analysis.selection or analysis.components or analysis.validation or analysis.missing.method == "impute"
-    return bool(analysis.effects and analysis.effects.method == "weighted" and not learns)
+    return not needs_regression(analysis) and not learns
 
 
-def _weighted_alone(context: Context, failure: FitFailure) -> Record:
-    """The outcome regression only stands beside weighted effects, so they do not fail with it."""
-    analysis, rows, log = context.analysis, context.rows, list[Decision]()
-    design = Design.of(analysis.model.all_terms, context.variables, analysis.model.shape).placed(rows, log)
+def _effects_alone(context: Context, failure: FitFailure, log: list[Decision]) -> Record:
+    """Where the outcome regression only stands beside the effects, they do not fail with it."""
+    analysis, rows = context.analysis, context.rows
+    design = Design.of(analysis.model.all_terms, context.variables, analysis.model.shape).placed(rows)
     effects = weighted_effects(analysis, design, rows)
-    if any(contrast["estimate"] is None for contrast in effects["contrasts"].values()):
+    if any(contrast["p"] is None for contrast in effects["contrasts"].values()):
         raise failure
-    message = f"It has no estimates, and the weighted effects do not need it. {failure.message}"
-    checks = [*check_model(analysis, design, rows), *effects.pop("checks"), check("Outcome regression", True, message)]
+    message = f"It has no estimates, and the effects do not need it. {failure.message}"
+    checks = [*effects.pop("checks"), check("Outcome regression", True, message)]
     record = {"coefficients": {}, "effects": effects, "checks": checks, "decisions": [each.record() for each in log]}
     return _size(context, rows) | record
 
 
 def _size(context: Context, rows: Rows) -> Record:
     """Where outcomes are imputed, the events are the mean over the imputations."""
-    family = bind_family(context.analysis.model, rows)
-    return {"n": round(float(family.n)), "events": None if family.events is None else round(family.events)}
+    model = context.analysis.model
+    events = round(float(rows.weights @ outcome_of(model, rows))) if model.has_events else None
+    return {"n": round(float(rows.weights.sum())), "events": events}
 
 
 def _shrunken(context: Context, learnt: Learnt) -> Record:
@@ -89,10 +102,13 @@ def _inferred(context: Context, learnt: Learnt) -> Record:
             effects.append(effect_quantities(analysis, estimate))
 
     estimate = estimate_pooled(analysis, learnt.regression.design, learnt.rows, visit)
-    record: Record = estimate.record() | {
-        "checks": _checks(context, learnt),
-        "diagnostics": diagnose(analysis, estimate, estimate.fit.rows),
-    }
+    record, diagnostics = estimate.record(), diagnose(analysis, estimate, estimate.fit.rows)
+    if is_weighted(analysis):
+        # The effects bring the checks of the analysis that is used. The regression's would mislead.
+        shown = {key: diagnostics[key] for key in ("signs", "kaplan_meier") if key in diagnostics}
+        record |= {"checks": [], "diagnostics": shown | {"checks": []}}
+    else:
+        record |= {"checks": _checks(context, learnt), "diagnostics": diagnostics}
     if analysis.selection:
         from prespec.selection.full_model import full_model
 

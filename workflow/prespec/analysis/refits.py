@@ -1,7 +1,5 @@
 """The main contrasts of an analysis that is repeated, whole, on other rows or with other terms."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from prespec.data.rows import Mask
@@ -11,8 +9,6 @@ from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.imputation.stack import in_each
 from prespec.models.estimate import estimate_model
-from prespec.models.levels import keep_levels
-from prespec.plan.schema.model import parts
 from prespec.strategy.context import Context
 
 
@@ -30,8 +26,7 @@ def main_effects(context: Context) -> Record:
 def refit(context: Context) -> Record:
     """{n, events, contrasts, selected}, or with a failure in place of the last two."""
     model, rows = context.analysis.model, context.rows
-    has_events = model.family not in ("linear", "ordinal")
-    size = {"n": len(rows), "events": round(np.nansum(rows[str(model.outcome)])) if has_events else None}
+    size = {"n": len(rows), "events": round(np.nansum(rows[str(model.outcome)])) if model.has_events else None}
     try:
         effects = main_effects(context)
     except FitFailure as failure:
@@ -40,35 +35,12 @@ def refit(context: Context) -> Record:
 
 
 def within(context: Context, kept: Mask) -> Context:
-    return replace(context, rows=context.rows.take(kept))
+    """A covariate's level goes with its rows, and so does a term that has only one left."""
+    return Context.of(context.plan, context.analysis, context.rows.take(kept))
 
 
 def without_centre(context: Context, name: str, centre: float) -> Context:
-    """Where the centre is a level of a term, the level goes with its rows, and so does a term that has none left."""
-    context = within(context, context.rows[name] != centre)
-    variable = context.variables[name]
-    if not variable.levels or name not in context.analysis.model.predictors:
-        return context
-    if len(variable.levels) == 2:
-        return _without_terms_of(context, name)
-    others = [level for level in range(len(variable.levels)) if level != centre]
-    rows, variable = keep_levels(context.rows, name, variable, others)
-    data = context.plan.data[str(context.plan.development)]
-    data = data.model_copy(update={"variables": data.variables | {name: variable}})
-    plan = context.plan.model_copy(update={"data": {context.plan.development: data}})
-    return Context(plan, context.analysis, rows)
-
-
-def _without_terms_of(context: Context, name: str) -> Context:
-    def others(terms: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(term for term in terms if name not in parts(term))
-
-    model, selection = context.analysis.model, context.analysis.selection
-    changes = {
-        "model": model.model_copy(update={"terms": others(model.terms)}),
-        "selection": selection and selection.model_copy(update={"force": others(selection.force)}),
-    }
-    return replace(context, analysis=context.analysis.model_copy(update=changes))
+    return within(context, context.rows[name] != centre)
 
 
 def ranges(refits: list[Record]) -> Record:

@@ -10,15 +10,15 @@ from prespec.models.cells import Cell, cells_of
 from prespec.models.collinearity import inflation_factors
 from prespec.models.design import Design
 from prespec.models.families.bind import outcome_of
-from prespec.plan.needs import with_sources
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.terms import modelled_levels
 from prespec.plan.wording import listed
 
 SPARSE = 5  # rows or events in a cell
 PER_PARAMETER = 10
 HIGH_INFLATION = 10
-FEW_CLUSTERS = 30
+FEW_CLUSTERS = 50
 MAX_NAMED = 6
 
 
@@ -26,7 +26,7 @@ def check_model(analysis: Analysis, design: Design, rows: Rows) -> list[Record]:
     """Never raises: a penalised analysis may have a singular design, and more columns than rows."""
     model = analysis.model
     checks = [_sparse_cells(model, design, rows), _per_parameter(model, design, rows), _collinearity(design, rows)]
-    return [each for each in (*checks, _clusters(model, design, rows), _from_exposure(model, design)) if each]
+    return [each for each in (*checks, _clusters(model, design, rows)) if each]
 
 
 def check(title: str, caution: bool, message: str) -> Record:
@@ -51,7 +51,7 @@ def labelled(name: str, design: Design) -> str:
 def _sparse_cells(model: Model, design: Design, rows: Rows) -> Record | None:
     factors = dict.fromkeys(":".join(name for name in parts(term) if name in rows.labels) for term in design.terms)
     factors |= {str(model.outcome): None} if model.family == "ordinal" else {}
-    cells = [cell for term in factors for cell in cells_of(model, term, rows)]
+    cells = [cell for term in factors for cell in cells_of(model, term, rows) if _is_modelled(cell, design)]
     if not cells:
         return None
     sparse = [
@@ -63,6 +63,13 @@ def _sparse_cells(model: Model, design: Design, rows: Rows) -> Record | None:
         return check("Sparse cells", True, f"Estimates rest on counts under {SPARSE} for {some_of(sparse)}.")
     counted = {"linear": "rows", "ordinal": "rows", "logistic": "events and non-events"}.get(model.family, "events")
     return check("Sparse cells", False, f"Every level in the model has at least {SPARSE} {counted}.")
+
+
+def _is_modelled(cell: Cell, design: Design) -> bool:
+    declared = ((design.variables[name], label) for name, label in cell.levels.items() if name in design.variables)
+    return bool(cell.rows) or all(
+        variable.labels.index(label) in modelled_levels(variable) for variable, label in declared
+    )
 
 
 def _sparse_counts(model: Model, cell: Cell) -> str | None:
@@ -115,9 +122,11 @@ def _clusters(model: Model, design: Design, rows: Rows) -> Record | None:
     if not model.cluster:
         return None
     count = len(np.unique(rows[model.cluster]))
-    few = count < FEW_CLUSTERS
-    risk = f" With fewer than {FEW_CLUSTERS}, cluster-robust standard errors tend to be too small."
-    message = f"The rows fall into {count:,} clusters of {model.cluster}." + risk * few
+    message = f"The rows fall into {count:,} clusters of {model.cluster}."
+    if few := model.cluster_errors == "sandwich" and count < FEW_CLUSTERS:
+        message += (
+            f" With fewer than {FEW_CLUSTERS}, the plain sandwich that the plan names gives errors that are too small."
+        )
     # Such a level's residuals sum to zero in its only cluster, which then shows no variation between clusters.
     if confined := [name for name in model.predictors if _has_level_in_one_cluster(name, model.cluster, rows)]:
         message += (
@@ -132,16 +141,3 @@ def _has_level_in_one_cluster(name: str, cluster: str, rows: Rows) -> bool:
         return False
     one_of_each = np.unique(rows.groups([name, cluster]), return_index=True)[1]
     return 1 in np.bincount(positions(rows[name][one_of_each]))
-
-
-def _from_exposure(model: Model, design: Design) -> Record | None:
-    """A square or a product made with `from` is one more covariate to the model, which cannot know what it means."""
-    others = (name for name in model.predictors if name != model.exposure and name in design.variables)
-    derived = [labelled(name, design) for name in others if model.exposure in with_sources([name], design.variables)]
-    if not derived:
-        return None
-    message = (
-        "The exposure’s estimates miss part of its effect, because they hold fixed what is derived from it: "
-        f"{some_of(derived)}. State a curve under model.shape instead, or a product as a term such as a:b."
-    )
-    return check("Terms derived from the exposure", True, message)

@@ -12,7 +12,7 @@ from prespec.errors import FitFailure
 from prespec.models.splines import place_knots, spline_basis
 from prespec.plan.schema.model import Shape, parts
 from prespec.plan.schema.variables import Variable
-from prespec.plan.terms import coefficient_names
+from prespec.plan.terms import coefficient_names, modelled_levels
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,25 @@ class Design:
     def _code(self, name: str, x: Floats) -> Floats:
         variable, shape = self.variables.get(name), self.shape.get(name)
         if variable and variable.type == "categorical":
-            # Adding 0 * x keeps a missing value missing, where the comparison alone would code it as the reference.
-            return (x == np.arange(1.0, len(variable.levels))[:, None]) + 0 * x
+            return _indicators(name, variable, x)
         if shape and shape.degree:
             return x ** np.arange(1, shape.degree + 1)[:, None]
         if not shape:
             return x[None]
         assert isinstance(shape.spline, tuple), "the knots have not been placed"
         return spline_basis(x, shape.spline)
+
+
+def _indicators(name: str, variable: Variable, x: Floats) -> Floats:
+    levels = modelled_levels(variable)
+    if len(levels) < len(variable.levels) and len(others := np.setdiff1d(x[~np.isnan(x)], levels)):
+        raise FitFailure(
+            "absent level",
+            f"The model lacks the level ‘{variable.labels[int(others[0])]}’ of {name}, since no row was observed to "
+            "have it, but an imputed or new row does. Merge that level with another.",
+        )
+    # Adding 0 * x keeps a missing value missing, where the comparison alone would code it as the reference.
+    return (x == np.array(levels[1:], dtype=float)[:, None]) + 0 * x
 
 
 def _knots(name: str, count: int, rows: Rows, log: Log) -> tuple[float, ...]:

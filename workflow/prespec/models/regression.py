@@ -7,12 +7,14 @@ import numpy as np
 from scipy.special import expit
 
 from prespec.data.rows import Floats, Rows
+from prespec.errors import FitFailure
 from prespec.models.baseline import Baseline, estimate_baselines, risk_by
 from prespec.models.design import Design
 from prespec.models.families.base import Family
 from prespec.models.families.bind import offset_of
 from prespec.models.families.cox import PartialLikelihood
 from prespec.plan.schema.model import Model
+from prespec.plan.terms import modelled_levels
 
 
 class Prediction(NamedTuple):
@@ -62,6 +64,18 @@ class Regression:
             case "logistic":
                 return expit(eta)
             case "ordinal":
-                return np.diff(expit(np.array(list(self.own.values())) - eta[:, None]), prepend=0, append=1)
+                return self._chances(eta)
             case _:
                 return np.exp(eta)
+
+    def _chances(self, eta: Floats) -> Floats:
+        """Rows by the declared levels of an ordinal outcome, among which one that nobody had has no chance."""
+        chances = np.diff(expit(np.array(list(self.own.values())) - eta[:, None]), prepend=0, append=1)
+        if not (outcome := self.design.variables.get(self.model.outcome or "")):
+            return chances
+        levels = modelled_levels(outcome)
+        if len(levels) != chances.shape[1]:
+            raise FitFailure("absent level", f"The model was fitted without some level of {self.model.outcome}.")
+        declared = np.zeros((len(eta), len(outcome.levels)))
+        declared[:, levels] = chances
+        return declared

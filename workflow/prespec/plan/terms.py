@@ -7,10 +7,25 @@ from prespec.plan.schema.model import Model, Shape, parts
 from prespec.plan.schema.variables import Variable
 
 
+class _WithEmptyLevels(Variable):
+    empty: tuple[int, ...]
+
+
+def with_empty_levels(variable: Variable, empty: tuple[int, ...]) -> Variable:
+    """The variable as a model sees it when no row has the levels at these positions. Rows keep their codes."""
+    return _WithEmptyLevels.model_construct(**dict(variable) | {"empty": empty})
+
+
+def modelled_levels(variable: Variable) -> list[int]:
+    """The positions of the levels that a model has. The first is the reference."""
+    empty = variable.empty if isinstance(variable, _WithEmptyLevels) else ()
+    return [at for at in range(len(variable.levels)) if at not in empty]
+
+
 def column_names(name: str, variable: Variable | None, shape: Shape | None) -> tuple[str, ...]:
     """One variable's columns. Component scores and noise probes have no declaration."""
     if variable and variable.type == "categorical":
-        return tuple(f"{name}[{label}]" for label in variable.labels[1:])
+        return tuple(f"{name}[{variable.levels[at].label}]" for at in modelled_levels(variable)[1:])
     if shape and shape.degree:
         return (name, *(f"{name}^{power}" for power in range(2, shape.degree + 1)))
     if shape and shape.spline:

@@ -28,7 +28,7 @@ def test_names(tests: Iterable[Record]) -> str:
 
 def degrees(test: Record) -> str:
     residual = test.get("df_residual")
-    return f"{test['df']}" if residual is None else f"{test['df']} and {numbers.count(residual)}"
+    return f"{test['df']}" if residual is None else f"{test['df']} and {numbers.trimmed(round(residual, 1), 8)}"
 
 
 def test_statement(test: Record) -> str:

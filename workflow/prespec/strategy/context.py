@@ -1,14 +1,16 @@
 """One analysis of a plan, with its rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from numpy.random import Generator
 
 from prespec.data.rows import Rows
 from prespec.decisions import Log
+from prespec.models.levels import EmptyLevels, find_empty_levels, without_constant_terms
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
+from prespec.plan.terms import with_empty_levels
 from prespec.sampling.seeds import generator
 from prespec.strategy.build import build_strategy
 from prespec.strategy.learnt import Learnt, Strategy
@@ -19,10 +21,18 @@ class Context:
     plan: Plan
     analysis: Analysis
     rows: Rows
+    empty_levels: EmptyLevels = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, plan: Plan, analysis: Analysis, rows: Rows) -> "Context":
+        """Without the levels that these rows lack, as in R and SAS. Every resample then has the same model."""
+        empty = find_empty_levels(analysis, rows)
+        return cls(plan, without_constant_terms(analysis, rows, empty), rows, empty)
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
-        return self.plan.variables_of(str(self.plan.development))
+        declared = self.plan.variables_of(str(self.plan.development))
+        return declared | {name: with_empty_levels(declared[name], at) for name, at in self.empty_levels.items()}
 
     @cached_property
     def strategy(self) -> Strategy:

@@ -23,7 +23,9 @@ def offset_of(model: Model, rows: Rows) -> Floats | None:
 
 def varying_outcome(model: Model, rows: Rows) -> Floats:
     y = outcome_of(model, rows)
-    if not len(y) or not (np.count_nonzero(y != y[0]) or (y[0] and model.family not in ("linear", "logistic"))):
+    # One event in every row still gives a rate.
+    is_rate = model.has_events and model.family != "logistic"
+    if not len(y) or not (np.count_nonzero(y != y[0]) or (y[0] and is_rate)):
         raise FitFailure("no variation in the outcome", f"The outcome {model.outcome} is the same in every row.")
     return y
 
@@ -41,10 +43,8 @@ def bind_family(model: Model, rows: Rows, weights: Floats | None = None, copies:
         case "negative_binomial":
             return NegativeBinomial(y, weights, offset_of(model, rows))
         case "ordinal":
-            labels = rows.labels[str(model.outcome)]
-            if absent := [label for level, label in enumerate(labels) if level not in y]:
-                raise FitFailure("absent level", f"No row has the level {absent[0]} of the outcome {model.outcome}.")
-            return Ordinal(y, weights, labels)
+            present, level = np.unique(y, return_inverse=True)
+            return Ordinal(level.astype(float), weights, [rows.label(str(model.outcome), each) for each in present])
         case "cox":
             stratum = rows.groups(model.strata) if model.strata else None
             return Cox(rows[str(model.time)], y, weights, stratum, model.ties != "breslow", copies)

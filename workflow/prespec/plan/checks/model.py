@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise
 from math import prod
 
+from prespec.plan.checks.exposure import exposure_faults
 from prespec.plan.schema.base import Fault
 from prespec.plan.schema.model import MAX_COEFFICIENTS, Model, parts
 from prespec.plan.schema.plan import Analysis, Plan
@@ -34,6 +35,7 @@ def model_faults(plan: Plan, analysis: Analysis) -> Iterator[Fault]:
     yield from _outcome_faults(plan, model)
     yield from _grouping_faults(model)
     yield from _predictor_faults(plan, model)
+    yield from exposure_faults(plan, analysis)
     yield from _term_faults(model)
     yield from _shape_faults(plan, model)
     yield from _coefficient_faults(plan, model)

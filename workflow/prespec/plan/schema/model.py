@@ -87,6 +87,10 @@ class Model(Section):
         return bool(self.cluster) or self.standard_errors == "robust"
 
     @property
+    def has_events(self) -> bool:
+        return self.family not in ("linear", "ordinal")
+
+    @property
     def all_terms(self) -> tuple[str, ...]:
         """The exposure, then the listed terms."""
         return tuple(dict.fromkeys((self.exposure, *self.terms) if self.exposure else self.terms))

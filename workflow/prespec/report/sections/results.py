@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from prespec.files import Record
+from prespec.plan.schema.effects import is_weighted
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Section, Table
 from prespec.report.context import Report, Reported
 from prespec.report.model_words import EXPLORATORY, FEATURED, exposure_effects, test_names, test_statement
 from prespec.report.sections.curves import curve_figure, survival_blocks
-from prespec.report.words import capitalised
+from prespec.report.words import capitalised, listed
 
 _P_NOTE = "Each p is two-sided, and by the same method as its interval."
 
@@ -18,7 +19,7 @@ def results(report: Report, analysis: Reported) -> list[Block]:
     """Under this analysis's heading in the results. Penalised coefficients have a section of their own."""
     if "design" not in analysis.results:
         return []
-    exposure, blocks = analysis.spec.model.exposure, _notices(analysis)
+    exposure, blocks = analysis.spec.model.exposure, _notices(report, analysis)
     shaped = list(analysis.spec.model.shape)
     if exposure not in analysis.terms:
         blocks += [*_fit(analysis), *_coefficients(report, analysis)]
@@ -62,8 +63,11 @@ def _pointer(report: Report, analysis: Reported) -> Paragraph:
     )
 
 
-def _notices(analysis: Reported) -> list[Block]:
+def _notices(report: Report, analysis: Reported) -> list[Block]:
     notices = [EXPLORATORY] * analysis.is_exploratory
+    for name, levels in analysis.results.get("empty_levels", {}).items():
+        named = listed([f"‘{level}’" for level in levels], "or")
+        notices.append(f"No analysed row has {named} for {report.label(name)}, so it is left out of the model.")
     if analysis.used_firth:
         found = [each["details"].get("finding", "") for each in analysis.results.get("decisions", ())]
         notices.append(" ".join([*filter(None, found), "As the plan provides, the model is fitted by Firth’s method."]))
@@ -127,6 +131,10 @@ def _coefficients(report: Report, analysis: Reported) -> list[Block]:
         return [Paragraph("The model has no terms; its intercept, if any, is in the raw model output.")]
     notes = [report.note(analysis), _P_NOTE]
     notes.append(f"Term p is from the {test_names(found['tests'].values())} of the whole term, given all others.")
+    if is_weighted(analysis.spec):
+        notes.append("This regression is given for comparison, and plays no part in the weighted effects.")
+    if analysis.spec.model.cluster and any(each.get("se") is None for each in found["coefficients"].values()):
+        notes.append("An estimate that a single cluster decides has no valid interval or test.")
     if any(len(parts(term)) > 1 for term in analysis.terms):
         notes.append(
             "A variable that is also in a product has its own row, and its own test, only where the variable that "
