@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +13,7 @@ from prespec.imputation.compatible import draw_compatible
 from prespec.imputation.conditional import Conditional, Drawn
 from prespec.imputation.layout import Coding, Completion, fill_at_random
 from prespec.imputation.multinomial import prior_precision
-from prespec.imputation.outcome import OutcomeModel
+from prespec.imputation.outcome import LevelsModel, Likelihood, OutcomeModel
 from prespec.imputation.specification import Specification
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
@@ -26,17 +26,19 @@ class Draws:
     """One variable's imputed values."""
 
     at: Index  # the rows that lack it
-    conditional: Conditional
-    outcome_model: OutcomeModel | None  # where the imputation must be compatible with the analysis
+    conditional: Conditional  # given all the other variables
+    responses: list[str] = field(default_factory=list)  # where their likelihoods weigh candidates from `prior`
+    prior: Conditional | None = None
+    count_model: OutcomeModel | None = None  # where the variable is a count outcome
     first: list[Floats] = field(default_factory=list)  # the random start, by imputation
     last: list[Drawn] = field(default_factory=list)  # by imputation
     means: list[float] = field(default_factory=list)  # by imputation, then iteration
     safeguards: Counter[str] = field(default_factory=Counter)
 
     @property
-    def is_outcome(self) -> bool:
-        """Whether the variable is drawn from `outcome_model` itself, rather than weighted by it."""
-        return self.outcome_model is not None and self.outcome_model.model.outcome == self.conditional.name
+    def outcome_model(self) -> bool:
+        """Whether a model of the outcome, rather than a regression on it, gives the values."""
+        return bool(self.prior or self.count_model)
 
     @property
     def values(self) -> Floats:
@@ -64,12 +66,18 @@ def impute(
     coding = Coding(layout, start)
     precision = prior_precision(coding.matrix(start))
     draws = {name: _prepare(specification, name, precision) for name in layout.direct if np.isnan(rows[name]).any()}
+    responses = dict.fromkeys(name for each in draws.values() for name in each.responses)
+    models = {name: _response_model(specification, name, precision) for name in responses}
     for chain in map(np.random.default_rng, rng.integers(2**63, size=count)):
         completion = Completion(coding, rows, fill_at_random(layout, rows, rows, chain))
         for name, each in draws.items():
             each.first.append(completion.rows[name][each.at])
+        # Weighted candidates would leave a random start only slowly, so they begin from a plain regression's values.
+        for name, each in draws.items() if models else ():
+            completion.set(name, each.at, _draw(each, completion, chain).values)
         for _ in range(analysis.missing.iterations or 1):
-            latest = [_visit(each, completion, chain) for each in draws.values()]
+            likelihoods = {name: model.draw(completion, chain) for name, model in models.items()}
+            latest = [_visit(each, likelihoods, completion, chain) for each in draws.values()]
         for each, drawn in zip(draws.values(), latest, strict=True):
             each.last.append(drawn)
     return Imputations(specification, count, draws)
@@ -89,30 +97,39 @@ def _require_possible(specification: Specification, count: int) -> None:
 
 
 def _prepare(specification: Specification, name: str, precision: Floats) -> Draws:
-    rows, used = specification.rows, specification.layout.reach(name).others
-    model, gaps = specification.outcome_model, np.isnan(rows[name])
-    if specification.needs_compatible(name):
-        used = np.intersect1d(used, specification.predictor_columns)
-        conditional = Conditional(name, rows, np.arange(len(rows)), used, precision)
-        outcome = OutcomeModel(model, rows, specification.outcome_model_columns, precision)
-        return Draws(np.flatnonzero(gaps), conditional, outcome)
-    conditional = Conditional(name, rows, np.flatnonzero(~gaps), used, precision)
-    if specification.has_counts and name == model.outcome:
-        used = np.intersect1d(used, specification.outcome_model_columns)
-        return Draws(np.flatnonzero(gaps), conditional, OutcomeModel(model, rows, used, precision))
-    return Draws(np.flatnonzero(gaps), conditional, None)
+    rows, others = specification.rows, specification.layout.reach(name).others
+    gaps = np.isnan(rows[name])
+    draws = Draws(np.flatnonzero(gaps), Conditional(name, rows, np.flatnonzero(~gaps), others, precision))
+    if responses := specification.responses(name):
+        prior = Conditional(name, rows, np.arange(len(rows)), specification.prior_columns(name), precision)
+        return replace(draws, responses=responses, prior=prior)
+    model = specification.response_model(name) if name in specification.outcomes else None
+    if model and model.family == "negative_binomial":
+        return replace(draws, count_model=OutcomeModel(model, rows, others, precision))
+    return draws
 
 
-def _visit(draws: Draws, completion: Completion, rng: Generator) -> Drawn:
-    conditional, at, matrix = draws.conditional, draws.at, completion.matrix
-    if draws.outcome_model and draws.is_outcome:
-        drawn = Drawn(draws.outcome_model.draw_counts(completion, at, rng))
-    elif draws.outcome_model:
-        drawn = draw_compatible(conditional, draws.outcome_model, completion, at, rng)
+def _response_model(specification: Specification, name: str, precision: Floats) -> OutcomeModel | LevelsModel:
+    rows, used = specification.rows, specification.response_columns(name)
+    model = specification.response_model(name)
+    return OutcomeModel(model, rows, used, precision) if model else LevelsModel(name, rows, used, precision)
+
+
+def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:
+    """From a regression on all the other variables, in the rows that have this one."""
+    if draws.count_model:
+        return Drawn(draws.count_model.draw_counts(completion, draws.at, rng))
+    sampler = draws.conditional.sampler(completion.matrix, completion.rows[draws.conditional.name], rng)
+    return sampler(completion.matrix.take(draws.at, axis=0), rng)
+
+
+def _visit(draws: Draws, likelihoods: Mapping[str, Likelihood], completion: Completion, rng: Generator) -> Drawn:
+    if draws.prior:
+        drawn = draw_compatible(draws.prior, [likelihoods[name] for name in draws.responses], completion, draws.at, rng)
     else:
-        drawn = conditional.sampler(matrix, completion.rows[conditional.name], rng)(matrix.take(at, axis=0), rng)
-    completion.set(conditional.name, at, drawn.values)
-    draws.means.append(drawn.values.sum() / len(at))
-    if conditional.safeguard:
-        draws.safeguards[conditional.safeguard] += 1
+        drawn = _draw(draws, completion, rng)
+    completion.set(draws.conditional.name, draws.at, drawn.values)
+    draws.means.append(drawn.values.sum() / len(draws.at))
+    if safeguard := (draws.prior or draws.conditional).safeguard:
+        draws.safeguards[safeguard] += 1
     return drawn

@@ -1,8 +1,11 @@
 """Imputations that keep the analysis's shape: its curves and products, or the logarithmic link of counts.
 
 A regression of a predictor on the outcome would flatten it. Instead, candidates come from the predictor's model given
-the other predictors, and are weighted by the likelihood of the row's outcome (Bartlett and others 2015).
+the other predictors, and are weighted by the likelihood of the row's outcome (Bartlett and others 2015), and of
+its auxiliary variables.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -13,24 +16,23 @@ from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
 from prespec.imputation.multinomial import log_odds
-from prespec.imputation.outcome import OutcomeModel
+from prespec.imputation.outcome import Likelihood
 
 CANDIDATES = 10
 NEIGHBOURS = 100
 
 
 def draw_compatible(
-    prior: Conditional, outcome: OutcomeModel, completion: Completion, at: Index, rng: Generator
+    prior: Conditional, likelihoods: Sequence[Likelihood], completion: Completion, at: Index, rng: Generator
 ) -> Drawn:
-    """`prior` is fitted to every row, without the outcome."""
-    matrix, values = completion.matrix, completion.rows[prior.name]
-    slopes, likelihood = outcome.draw(completion, at, rng)
+    """`prior` is fitted to every row, without the responses whose likelihoods these are."""
+    matrix, values, present = completion.matrix, completion.rows[prior.name], completion.matrix.take(at, axis=0)
     if prior.has_levels:
         candidates = np.repeat(prior.seen[:, None], len(at), axis=1)
-        log_weights = log_odds(prior.level_coefficients(matrix, values, rng), matrix[np.ix_(at, prior.used)])
+        log_weights = log_odds(prior.level_coefficients(matrix, values, rng), present.take(prior.used, axis=1))
     else:
         # With the present value among the candidates, a few are enough: the chain's limit is the exact distribution.
-        if prior.name == outcome.model.time:
+        if any(prior.name == each.person_time for each in likelihoods):
             # The longest times weigh the most, and have too few neighbours or observed values to keep to.
             proposed = np.exp(_propose(prior, matrix, np.log(values), at, len(values), rng))
         else:
@@ -40,12 +42,13 @@ def draw_compatible(
         log_weights = np.zeros(candidates.shape)
     reach = completion.coding.layout.reach(prior.name)
     trial = completion.trial(prior.name, np.tile(at, len(candidates)), candidates.ravel())
-    change = (completion.coding.moved(reach, trial) @ slopes[reach.columns]).reshape(candidates.shape)
-    change -= matrix[np.ix_(at, reach.columns)] @ slopes[reach.columns]
-    if (time := outcome.model.time) and time in (prior.name, *reach.derived):
-        change += np.log(trial[time].reshape(change.shape) / completion.rows[time][at])
-    with np.errstate(over="ignore", divide="ignore"):
-        log_weights += np.maximum(likelihood(change), -1e300)
+    change = completion.coding.moved(reach, trial).reshape(*candidates.shape, -1) - present.take(reach.columns, axis=1)
+    for each in likelihoods:
+        eta = present @ each.slopes.T + change @ each.slopes.T[reach.columns]
+        if each.person_time:
+            eta += np.log(trial[each.person_time]).reshape(eta.shape)
+        with np.errstate(over="ignore", divide="ignore"):
+            log_weights += np.maximum(each.log(completion.rows, at, eta), -1e300)
     if prior.has_levels:
         return prior.choose(log_weights, rng)
     chosen = (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=0)

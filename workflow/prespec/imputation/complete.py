@@ -8,11 +8,11 @@ from prespec.data.rows import Floats, Mask, Rows
 from prespec.errors import FitFailure
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.stack import empty_stack
-from prespec.plan.schema.missing import Departure, Shift, modelled_variables
+from prespec.plan.schema.missing import Departure, Shift, analysed_variables
 
 
 def complete(imputations: Imputations, further: Sequence[Shift] = ()) -> Rows:
-    """With the plan's own shift and any further ones. Variables outside the model keep their gaps."""
+    """With the plan's own shift and any further ones. Auxiliary variables keep their gaps."""
     specification, count = imputations.specification, imputations.count
     analysis, layout, incomplete = specification.analysis, specification.layout, specification.incomplete
     rows = specification.original
@@ -32,7 +32,7 @@ def complete(imputations: Imputations, further: Sequence[Shift] = ()) -> Rows:
         )
         copies[name][gaps] = _shifted(draws, np.isin(draws.at, incomplete), np.asarray(delta)[gaps])
         layout.recompute(copies, specification.derived, rows, subjects)
-    for name in set(layout.sources).intersection(rows.position).difference(modelled_variables(analysis)):
+    for name in set(layout.sources).intersection(rows.position).difference(analysed_variables(analysis)):
         copies[name][:] = rows[name][subjects]
     return stack
 

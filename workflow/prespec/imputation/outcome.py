@@ -1,12 +1,14 @@
-"""The analysis's own kind of model, with a draw from its posterior, for imputations that must agree with it."""
+"""Models of the outcome and the auxiliary variables, drawn from their posteriors, for imputations that must agree."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
 from prespec.data.rows import Floats, Index, Rows
+from prespec.imputation.conditional import Conditional
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.multinomial import held_tighter
@@ -18,8 +20,33 @@ from prespec.plan.schema.model import Model
 ROUGH = 0.1  # a score statistic
 FURTHEST = 10  # an imputed count's mean, as a multiple of the greatest count observed
 
-Likelihood = Callable[[Floats], Floats]
-"""The log-likelihood of each row's outcome, up to a constant, after these changes to its linear predictor."""
+
+class Likelihood(NamedTuple):
+    """A response's model, with its parameters drawn."""
+
+    slopes: Floats  # for every column; a multinomial model has a row for each level after the first
+    # Up to a constant, for the rows at some positions, given trial values of columns @ slopes: candidates by rows.
+    log: Callable[[Rows, Index, Floats], Floats]
+    person_time: str | None = None  # its logarithm is to be added to those values
+
+
+class LevelsModel:
+    """A multinomial regression of a response with levels."""
+
+    def __init__(self, name: str, rows: Rows, used: Index, precision: Floats) -> None:
+        self.conditional = Conditional(name, rows, np.arange(len(rows)), used, precision)
+
+    def draw(self, completion: Completion, rng: Generator) -> Likelihood:
+        name, seen = self.conditional.name, self.conditional.seen
+        slopes = np.zeros((len(seen) - 1, completion.matrix.shape[1]))
+        drawn = self.conditional.level_coefficients(completion.matrix, completion.rows[name], rng)
+        slopes[:, self.conditional.used] = drawn
+
+        def log(rows: Rows, at: Index, odds: Floats) -> Floats:
+            own = (odds * (rows[name][at, None] == seen[1:])).sum(axis=-1)
+            return own - np.logaddexp.reduce(odds, axis=-1, initial=0)
+
+        return Likelihood(slopes, log)
 
 
 class OutcomeModel:
@@ -32,16 +59,25 @@ class OutcomeModel:
         self._family = bind_family(model, rows) if known else None
         self._start: Floats | None = None
 
-    def draw(self, completion: Completion, at: Index, rng: Generator) -> tuple[Floats, Likelihood]:
-        """Slopes for every column, and the likelihood of the rows at these positions."""
+    def draw(self, completion: Completion, rng: Generator) -> Likelihood:
         matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows)
+        name = str(self.model.outcome)
         if self.model.family == "linear":
             line = draw_linear(matrix, self.used, family.y, family.weights, rng)
-            residual, sigma = family.y[at] - matrix[at] @ line.drawn, max(line.sigma, 1e-9 * family.y.std())
-            return line.drawn, lambda change: -(((residual - change) / sigma) ** 2) / 2
+            sigma = max(line.sigma, 1e-9 * family.y.std())
+            return Likelihood(line.drawn, lambda rows, at, means: -(((rows[name][at] - means) / sigma) ** 2) / 2)
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
         own, slopes[self.used[1:]] = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
-        return slopes, _likelihood(self.model, family, own, matrix @ slopes, at)
+        if self.model.family != "cox":
+            return Likelihood(
+                slopes, lambda rows, at, eta: _log_likelihood(self.model, own, rows[name][at], eta), self.model.time
+            )
+        # Given the baseline hazard, a row's likelihood is Poisson's, with its cumulative hazard as the mean.
+        y, fitted = family.y, matrix @ slopes
+        mean = np.maximum(y - family.evaluate(own, fitted).eta_score / family.weights, 0)
+        return Likelihood(
+            slopes, lambda rows, at, eta: y[at] * eta - mean[at] * np.exp(np.minimum(eta - fitted[at], 300))
+        )
 
     def draw_counts(self, completion: Completion, at: Index, rng: Generator) -> Floats:
         """A negative binomial's outcomes for the rows at these positions, from a fit to the others."""
@@ -64,22 +100,16 @@ class OutcomeModel:
         return drawn
 
 
-def _likelihood(model: Model, family: Family, own: Floats, eta: Floats, at: Index) -> Likelihood:
-    y = family.y[at]
+def _log_likelihood(model: Model, own: Floats, y: Floats, eta: Floats) -> Floats:
     if model.family == "ordinal":
         cuts, level = np.concatenate([[-np.inf], np.sort(own), [np.inf]]), y.astype(np.intp)
-        high, low = cuts[level + 1] - eta[at], cuts[level] - eta[at]
-        return lambda change: np.log(expit(high - change) * expit(change - low))
-    if model.family == "cox":
-        # Given the baseline hazard, a row's likelihood is Poisson's, with its cumulative hazard as the mean.
-        mean = np.maximum(y - (family.evaluate(own, eta).eta_score / family.weights)[at], 0)
-        return lambda change: y * change - mean * np.exp(np.minimum(change, 300))
-    linear = family.predictor(own, eta)[at]
+        return np.log(expit(cuts[level + 1] - eta) * expit(eta - cuts[level]))
+    linear = own[0] + eta
     if model.family == "logistic":
-        return lambda change: y * change - np.logaddexp(0, linear + change)
+        return y * linear - np.logaddexp(0, linear)
     if model.family == "poisson":
-        return lambda change: y * change - np.exp(linear + change)
-    return lambda change: y * change - (y + np.exp(own[1])) * np.logaddexp(0, linear + change - own[1])
+        return y * linear - np.exp(linear)
+    return y * linear - (y + np.exp(own[1])) * np.logaddexp(0, linear - own[1])
 
 
 class _WithPrior(Family):

@@ -4,60 +4,128 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.rows import Floats, Index, Rows
 from prespec.imputation.layout import Layout
 from prespec.models.kaplan_meier import kaplan_meier
-from prespec.plan.schema.missing import imputation_variables, modelled_variables, predictor_variables
+from prespec.plan.passive import imputed_sources
+from prespec.plan.schema.missing import analysed_variables, imputation_variables, modelled_variables
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Level, Variable
 
 HAZARD = "(cumulative hazard)"
-LOG_TIME = "(log person-time)"
+MAX_LEVELS = 10
 MAX_STRATA = 100  # beyond this, as with matched sets, an indicator of each would only add noise
 
 
 class Specification:
+    """The joint model is a product: the predictors, each auxiliary variable given those before it, then the outcome.
+
+    Where the outcome is derived from variables that are held, such as a score that is then cut, they stand for it.
+    """
+
     def __init__(self, analysis: Analysis, variables: Mapping[str, Variable], rows: Rows) -> None:
-        model, held = analysis.model, imputation_variables(analysis)
+        model, complete = analysis.model, {name for name in rows.position if not np.isnan(rows[name]).any()}
+        held = imputation_variables(analysis, variables, complete)
         self.analysis, self.original = analysis, rows
         self.outcome_model = _outcome_model(model, rows)
         # Counts grow as a product of their predictors and person-time, which a linear regression would flatten.
         self.has_counts = self.outcome_model.family == "negative_binomial"
-        self.incomplete = np.flatnonzero(~rows.complete(modelled_variables(analysis)))
+        self.incomplete = np.flatnonzero(~rows.complete(analysed_variables(analysis)))
         codes = {name: rows.groups([name]) for name in model.strata if name not in held}
         self.strata_left_out = [name for name, code in codes.items() if code.max() >= MAX_STRATA]
         strata = {f"(stratum {name})": code for name, code in codes.items() if 0 < code.max() < MAX_STRATA}
         hazard = {HAZARD: _cumulative_hazard(model, rows)} if model.family == "cox" else {}
+
+        sources = {name: imputed_sources(name, held, variables) for name in held}
+        of_outcome = {source for name in (model.outcome, model.time) if name in held for source in sources[name]}
+        explanatory = [name for name in analysed_variables(analysis) if name != model.outcome]
+        given = {*strata, *(source for name in explanatory for source in sources[name])}
+        others = [name for name in held if name in sources[name] and name not in given]
+        self.outcomes = [name for name in others if name in of_outcome]
+        self.auxiliaries = [name for name in others if name not in of_outcome and _is_modelled(name, rows)]
+        given.update(name for name in others if name not in (*self.outcomes, *self.auxiliaries))
+        self._given = given
+
         # The likelihood of counts takes person-time as given, so what it says of a predictor has to enter as a term.
-        log_time = {LOG_TIME: np.log(rows[model.time])} if self.has_counts and model.time else {}
-        self.rows = rows.replace(strata | hazard | log_time)
+        offsets = {model.time: 0.0} if model.time in modelled_variables(analysis) else {}
+        if self.has_counts:
+            offsets |= _log_offsets([name for name in others if name != model.outcome], variables, rows)
+        logs = {f"(log {name})": np.log(rows[name] + offset) for name, offset in offsets.items()}
+        self.rows = rows.replace(strata | hazard | logs)
         added = {name: _factor(code.max() + 1) for name, code in strata.items()}
         added |= {
-            name: Variable.model_validate({"type": "continuous", "from": f"log({model.time})"}) for name in log_time
+            f"(log {name})": Variable.model_validate({"type": "continuous", "from": f"log({name} + {offset})"})
+            for name, offset in offsets.items()
         }
-        self.layout = layout = Layout(
-            [*held, *strata, *hazard, *log_time], products(analysis), {**variables, **added}, model.shape
-        )
-        self.derived = [name for name in layout.derived if name in held]  # by the plan
-
-        outcomes = {*filter(None, (model.outcome, model.time)), *hazard} & layout.sources.keys()
-        sources = {source for name in outcomes for source in layout.sources[name]}
-        self._outcome_sources = layout.sources[str(model.outcome)] if self.has_counts else sources
-        outcomes |= sources - set(predictor_variables(analysis))
-        terms = [term for term in layout.design.terms if not outcomes.intersection(parts(term))]
-        self._predictor_terms = terms
-        self.predictor_columns = np.append(0, layout.columns(terms))
-        self.outcome_model_columns = np.append(0, layout.columns([term for term in terms if term not in strata]))
+        self.layout = Layout([*held, *strata, *hazard, *logs], products(analysis), {**variables, **added}, model.shape)
+        self.derived = [name for name in self.layout.derived if name in held]  # by the plan
+        self._strata = list(strata)
 
     def is_bent(self, name: str) -> bool:
         """Whether the variable enters the model through a product, a curve or a function of it."""
-        terms = [term for term in self.layout.reach(name).design.terms if term in self._predictor_terms]
+        terms = set(self.layout.reach(name).design.terms).intersection(self._terms(self._given))
         return any(term != name or term in self.analysis.model.shape for term in terms)
 
-    def needs_compatible(self, name: str) -> bool:
-        """The outcome's likelihood cannot weigh a variable from which the outcome is itself computed."""
-        return (self.is_bent(name) or self.has_counts) and name not in self._outcome_sources
+    def responses(self, name: str) -> list[str]:
+        """The variables whose likelihoods weigh this one's candidates; none where a regression on them will do."""
+        if name in self.outcomes or not self.outcomes:
+            return []
+        outcomes = [str(self.analysis.model.outcome)] if self.outcome_model.family == "cox" else self.outcomes
+        if self.is_bent(name):
+            # An earlier measurement of the outcome bends with the variable as the outcome does.
+            return [*self.auxiliaries, *outcomes]
+        has_hazard = self.outcome_model.family in ("cox", "poisson") and self.analysis.missing.predictors != "matching"
+        return outcomes if self.has_counts or has_hazard else []
+
+    def prior_columns(self, name: str) -> Index:
+        """Those that predict a variable's candidates, before they are weighed."""
+        known = self._given.union(self.auxiliaries).difference(self.responses(name))
+        return np.intersect1d(self._columns(self._terms(known)), self.layout.reach(name).others)
+
+    def response_model(self, name: str) -> Model | None:
+        """The kind of regression of an outcome or an auxiliary variable. None stands for the multinomial."""
+        if name == self.outcome_model.outcome:
+            return self.outcome_model
+        if name in self.rows.labels:
+            return None
+        is_count = self.has_counts and self.layout.variables[name].type == "count"
+        return Model(family="negative_binomial" if is_count else "linear", outcome=name)
+
+    def response_columns(self, name: str) -> Index:
+        """The terms of the predictors and of the responses before this one."""
+        if name == self.outcome_model.outcome:
+            return self._columns(self._terms(self._given.union(self.auxiliaries).difference(self._strata)))
+        order = [*self.auxiliaries, *self.outcomes]
+        return self._columns(self._terms(self._given.union(order[: order.index(name)])))
+
+    def _terms(self, known: set[str]) -> list[str]:
+        """Those that these directly imputed variables decide, bar the outcome."""
+        terms = (term for term in self.layout.design.terms if term != self.analysis.model.outcome)
+        return [term for term in terms if all(self.layout.sources[part] <= known for part in parts(term))]
+
+    def _columns(self, terms: list[str]) -> Index:
+        return np.append(0, self.layout.columns(terms))
+
+
+def _is_modelled(auxiliary: str, rows: Rows) -> bool:
+    """One that is constant, or has as many levels as a site has, is taken as given, like a predictor."""
+    seen = rows[auxiliary][~np.isnan(rows[auxiliary])]
+    return len(rows.labels.get(auxiliary, ())) <= MAX_LEVELS and bool((seen != seen[:1]).any())
+
+
+def _log_offsets(names: list[str], variables: Mapping[str, Variable], rows: Rows) -> dict[str, float]:
+    """A count rises in proportion to an earlier count or rate, not exponentially, so log(that + offset) is a term."""
+    offsets = {}
+    for name in names:
+        seen = rows[name][~np.isnan(rows[name])]
+        if name in rows.labels or len(np.unique(seen)) < 3 or seen.min() < 0:
+            continue
+        if variables[name].type == "count":
+            offsets[name] = 1.0
+        elif np.mean((seen - seen.mean()) ** 3) > seen.std() ** 3:
+            offsets[name] = float(seen.mean() / 4)
+    return offsets
 
 
 def products(analysis: Analysis) -> list[str]:

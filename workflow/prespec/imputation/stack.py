@@ -49,6 +49,11 @@ def completed(rows: Rows) -> Iterator[Rows]:
         yield rows.take(first + imputed * (start - bounds[0]), weights)
 
 
+def unstacked(rows: Rows) -> Rows:
+    """One completed data set, as rows that never had gaps."""
+    return rows.replace({IMPUTATION: 0}) if IMPUTATION in rows.position else rows
+
+
 def in_each(rows: Rows, work: Callable[[Rows], Result]) -> Iterator[Result]:
     """The work's result in each completed data set. To pool only those that gave one would bias the estimate."""
     count = count_completed(rows)

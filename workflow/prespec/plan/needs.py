@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from graphlib import TopologicalSorter
 
 from prespec.plan.expressions import names
+from prespec.plan.schema.missing import imputation_variables
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Filter, Variable
 
@@ -13,10 +14,17 @@ def filters(plan: Plan, analysis: Analysis, data_set: str) -> tuple[Filter, ...]
     return analysis.population if own is None else own
 
 
+def imputes(plan: Plan, analysis: Analysis, data_set: str) -> bool:
+    return analysis.missing.method == "impute" and data_set == plan.development
+
+
 def row_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, ...]:
     """The variables that the analysis rows hold. An external data set is only scored, so it needs no folds."""
     if data_set == plan.development:
-        return analysis.variables_used()
+        imputed = (
+            imputation_variables(analysis, plan.variables_of(data_set)) if imputes(plan, analysis, data_set) else ()
+        )
+        return tuple(dict.fromkeys((*analysis.variables_used(), *imputed)))
     scoring = (analysis.model, *analysis.components.values())
     used = {name for section in scoring for name in section.variables_used()}
     used.update(analysis.validation.subgroups if analysis.validation else ())

@@ -23,6 +23,43 @@ def _sources(name: str, held: Collection[str], variables: Mapping[str, Variable]
     return frozenset().union(*found) if all(found) else frozenset()
 
 
+def composite_parts(name: str, variables: Mapping[str, Variable]) -> tuple[str, ...]:
+    """The parts of a variable that can be known while one of them is missing, as `died or infarct` can; else none.
+
+    A part that the expression tests with missing() is left out, since the plan says what its absence means.
+    """
+    expression = variables[name].expression if name in variables else None
+    if not expression:
+        return ()
+    nested = {source: composite_parts(source, variables) for source in names(expression)}
+    if not (any(nested.values()) or (len(nested) > 1 and _may_skip_operand(expression))):
+        return ()
+    tested = _tested_for_absence(expression)
+    found = (part for source, own in nested.items() if source not in tested for part in own or (source,))
+    return tuple(dict.fromkeys(found))
+
+
+def imputable_parts(name: str, variables: Mapping[str, Variable]) -> tuple[str, ...]:
+    """A composite's parts, if they can all be imputed and then decide it."""
+    parts = composite_parts(name, variables)
+    if not parts or any(variables[part].type in ("text", "date") for part in parts):
+        return ()
+    return parts if _sources(name, parts, variables) else ()
+
+
+def _may_skip_operand(expression: str) -> bool:
+    return any(
+        isinstance(node, ast.BoolOp | ast.IfExp) or (isinstance(node, ast.Compare) and len(node.ops) > 1)
+        for node in ast.walk(parse(expression))
+    )
+
+
+def _tested_for_absence(expression: str) -> set[str]:
+    calls = (node for node in ast.walk(parse(expression)) if isinstance(node, ast.Call))
+    tested = (call.args[0] for call in calls if ast.unparse(call.func) == "missing")
+    return {node.id for argument in tested for node in ast.walk(argument) if isinstance(node, ast.Name)}
+
+
 def _may_give_none(expression: str) -> bool:
     """Such a variable can be missing although its sources are not."""
     return any(isinstance(node, ast.Constant) and node.value is None for node in ast.walk(parse(expression)))

@@ -23,6 +23,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.prediction.average import Predict, link
 from prespec.prediction.components import scoring
 from prespec.strategy.learnt import Learnt, Strategy
+from prespec.strategy.shrunk import Shrunk
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Imputed:
 
     def _from_stack(self, analysis: Analysis, stack: Rows, rng: Generator, log: Log) -> Learnt:
         """Whatever is chosen from data is chosen once, from the stack. Unshrunken coefficients are then Rubin's."""
+        if analysis.shrinkage:
+            pooled = self._from_stack(analysis.model_copy(update={"shrinkage": None}), stack, rng, log)
+            shrunk = self.build(analysis, self.variables)
+            assert isinstance(shrunk, Shrunk)
+            return shrunk.shrink(pooled, stack, rng, log)
         model, unshrunken = analysis.model, has_inference(analysis)
         if unshrunken and not (analysis.selection or analysis.components):
             regression = pooled_regression(model, Design.of(model.all_terms, self.variables, model.shape), stack)

@@ -1,5 +1,6 @@
 """Uniform shrinkage: another strategy's slopes, multiplied by the calibration slope to be expected in new data."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from prespec.data.rows import Rows
 from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.imputation.stack import completed, count_completed, unstacked
 from prespec.models.families.bind import bind_family
 from prespec.plan.schema.plan import Analysis
 from prespec.prediction.components import scoring
@@ -26,7 +28,10 @@ class Shrunk:
     inner: Strategy
 
     def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
-        learnt = self.inner(rows, rng, log)
+        return self.shrink(self.inner(rows, rng, log), rows, rng, log)
+
+    def shrink(self, learnt: Learnt, rows: Rows, rng: Generator, log: Log) -> Learnt:
+        """`learnt` is the model of these rows, which may be a stack of completed data sets."""
         assert learnt.regression
         if not learnt.terms:
             if log is not None:
@@ -51,9 +56,9 @@ class Shrunk:
         assert self.analysis.shrinkage
         model, planned = self.analysis.model, self.analysis.shrinkage.resamples
         family, slopes, causes = bind_family(model, rows), [], []
-        for _ in range(planned):
+        for resample in _resamples(rows, model.cluster, planned, rng):
             try:
-                learnt = self.inner(bootstrap(rows, model.cluster, rng), rng, None)
+                learnt = self.inner(resample, rng, None)
                 slopes.append(calibration_slope(model, family, rows, learnt.predict(rows, None).linear_predictor))
             except FitFailure as failure:
                 causes.append(failure.cause)
@@ -63,3 +68,12 @@ class Shrunk:
             message = f"Too few of the {planned} resamples gave a shrinkage factor ({why}). Plan a penalty instead."
             raise FitFailure("no shrinkage factor", message)
         return slopes, counts
+
+
+def _resamples(rows: Rows, cluster: str | None, count: int, rng: Generator) -> Iterator[Rows]:
+    """Of the completed data sets, in equal shares. Their fits then vary within and between imputations, and so by as
+    much as Rubin's rules say that the pooled fit does (Schomaker and Heumann 2018).
+    """
+    for number, own in enumerate(completed(rows)):
+        for _ in range(number, count, count_completed(rows)):
+            yield bootstrap(unstacked(own), cluster, rng)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
-from prespec.plan.passive import imputed_sources
+from prespec.plan.passive import imputable_parts, imputed_sources
 from prespec.plan.schema.base import Fault, Section, Text
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import parts
@@ -21,7 +21,7 @@ DEFAULTS = {"imputations": 50, "iterations": 10, "resample_imputations": 5}
 
 
 def modelled_variables(analysis: Analysis) -> tuple[str, ...]:
-    """Those whose imputed values the analysis uses."""
+    """The model's variables that can be imputed."""
     time = None if analysis.model.family == "cox" else analysis.model.time
     return tuple(dict.fromkeys(filter(None, (*predictor_variables(analysis), analysis.model.outcome, time))))
 
@@ -33,15 +33,26 @@ def predictor_variables(analysis: Analysis) -> tuple[str, ...]:
     )
 
 
-def imputation_variables(analysis: Analysis) -> tuple[str, ...]:
+def analysed_variables(analysis: Analysis) -> tuple[str, ...]:
+    """Those whose imputed values the analysis uses: the model's, and the subgroups'."""
     subgroups = analysis.effects.subgroups if analysis.effects else ()
-    return tuple(dict.fromkeys((*modelled_variables(analysis), *subgroups, *analysis.missing.auxiliary)))
+    return tuple(dict.fromkeys((*modelled_variables(analysis), *subgroups)))
+
+
+def imputation_variables(
+    analysis: Analysis, variables: Mapping[str, Variable], complete: Collection[str] = ()
+) -> tuple[str, ...]:
+    """All that the imputation holds. A composite brings its parts, unless it is among those known to be `complete`."""
+    named = (*analysed_variables(analysis), *analysis.missing.auxiliary)
+    event = analysis.model.outcome if analysis.model.family == "cox" else None
+    open_to_gaps = (name for name in named if name != event and name not in complete)
+    return tuple(dict.fromkeys((*named, *(part for name in open_to_gaps for part in imputable_parts(name, variables)))))
 
 
 def bearing_variables(analysis: Analysis, variables: Mapping[str, Variable]) -> frozenset[str]:
     """The directly imputed variables that reach the analysis. Any others only help to impute them."""
-    held = imputation_variables(analysis)
-    return frozenset().union(*(imputed_sources(name, held, variables) for name in modelled_variables(analysis)))
+    held = imputation_variables(analysis, variables)
+    return frozenset().union(*(imputed_sources(name, held, variables) for name in analysed_variables(analysis)))
 
 
 class Departure(Section):
@@ -66,7 +77,7 @@ class Departure(Section):
             yield Fault(("arm",), f"{quoted(self.arm)} is not a level of {exposure}.{hint}")
 
     def _variable_faults(self, plan: Plan, analysis: Analysis) -> Iterator[str]:
-        model, held = analysis.model, imputation_variables(analysis)
+        model, held = analysis.model, imputation_variables(analysis, plan.variables)
         name = self.variable or str(model.outcome)
         bearing = sorted(bearing_variables(analysis, plan.variables))
         if model.family == "cox" and name in (model.outcome, model.time):
@@ -116,6 +127,8 @@ class Missing(Section):
     """The number of completed data sets within each resample or fold (5)."""
     auxiliary: tuple[str, ...] = Field((), max_length=500)
     """Variables outside the model that help to predict the missing values."""
+    predictors: Literal["compatible", "matching"] | None = None
+    """A Cox model's plain terms are imputed by its likelihood (compatible), or from the Nelson–Aalen hazard as in mice."""
     shift: Shift | None = None
     """Moves one variable's imputed values by a fixed amount (a delta adjustment)."""
 
@@ -128,7 +141,8 @@ class Missing(Section):
         counts = {key: getattr(self, key) or default for key, default in DEFAULTS.items()}
         if not self.resample_imputations:
             counts["resample_imputations"] = min(counts["resample_imputations"], counts["imputations"])
-        return self.model_copy(update=counts | {"shift": self.shift and self.shift.resolved(plan, analysis)})
+        shift = self.shift and self.shift.resolved(plan, analysis)
+        return self.model_copy(update=counts | {"predictors": self.predictors or "compatible", "shift": shift})
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
         if self.method != "impute":
@@ -163,8 +177,6 @@ def _conflicts(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
         yield "model.cluster", why, "Make the clusters a term or strata"
     if model.on_separation == "firth":
         yield "on_separation: firth", "Rubin’s rules cannot pool profile intervals", "State `on_separation: stop`"
-    if analysis.shrinkage:
-        yield "shrinkage", "its bootstrap would need imputations of its own in every resample", "Plan a penalty"
     bent = {*model.shape, *(name for term in model.terms if ":" in term for name in parts(term))}
     if scores := [score for score in analysis.scores if score in bent]:
         why = "scores are learnt after imputation, which would flatten it"

@@ -61,7 +61,7 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
     yield f"Each variable is predicted from {listed(predictors)}."
     if model.shape:
         yield "Any knots are placed on the observed values."
-    held = imputation_variables(spec)
+    held = imputation_variables(spec, report.variables)
     if derived := [name for name in held if name not in imputed_sources(name, held, report.variables)]:
         yield f"{report.terms(derived)} {'is' if len(derived) == 1 else 'are'} recomputed from imputed sources."
     if model.family == "cox":

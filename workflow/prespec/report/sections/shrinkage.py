@@ -21,6 +21,8 @@ def methods(spec: Analysis) -> list[Block]:
         f"{_REESTIMATED.get(spec.model.family, 'intercept is')} then estimated again. Shrunken coefficients have no "
         "intervals or p-values."
     )
+    if spec.missing.method == "impute":
+        text += " The resamples are drawn from the completed data sets in turn, and the slope is found in all of them."
     return [Paragraph(text, lead="Shrinkage.")]
 
 
