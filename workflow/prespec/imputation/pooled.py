@@ -53,12 +53,14 @@ class PooledEstimate(Estimate):
         )
 
     def combination(self, weights: Floats) -> Record:
-        pooled = pool(self.each @ weights, np.sum((weights @ self.within_root) ** 2), self.df)
+        within = np.sum((weights @ self.within_root) ** 2)
+        pooled = pool(self.each @ weights, within, float(self.reference.df(weights)))
         return wald(pooled.estimate, math.sqrt(pooled.variance), pooled.df, self.inference) | pooled.record()
 
     def test_columns(self, columns: Index) -> Record:
         at = len(self.fit.own) + columns
-        return pooled_test(self.each[:, at], self.within_root[at], self.df)
+        df = self.reference.df(np.eye(len(self.parameters))[at]).min()
+        return pooled_test(self.each[:, at], self.within_root[at], float(df))
 
     def record(self) -> Record:
         record = super().record()

@@ -50,7 +50,7 @@ class Specification:
         # The likelihood of counts takes person-time as given, so what it says of a predictor has to enter as a term.
         offsets = {model.time: 0.0} if model.time in modelled_variables(analysis) else {}
         if self.has_counts:
-            offsets |= _log_offsets([name for name in others if name != model.outcome], variables, rows)
+            offsets |= _log_offsets(others, variables, rows)
         logs = {f"(log {name})": np.log(rows[name] + offset) for name, offset in offsets.items()}
         self.rows = rows.replace(strata | hazard | logs)
         added = {name: _factor(code.max() + 1) for name, code in strata.items()}

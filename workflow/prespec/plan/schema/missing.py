@@ -128,7 +128,7 @@ class Missing(Section):
     auxiliary: tuple[str, ...] = Field((), max_length=500)
     """Variables outside the model that help to predict the missing values."""
     predictors: Literal["compatible", "matching"] | None = None
-    """A Cox model's plain terms are imputed by its likelihood (compatible), or from the Nelson–Aalen hazard as in mice."""
+    """A Cox model's plain terms are imputed by its likelihood (compatible), or by matching, as in mice."""
     shift: Shift | None = None
     """Moves one variable's imputed values by a fixed amount (a delta adjustment)."""
 
