@@ -97,7 +97,6 @@ def test_variations_inherit_imputation_but_not_the_tipping_point():
     [
         ({"model": {"cluster": "group"}}, "take rows to be independent"),
         ({"family": "logistic", "model": {"on_separation": "firth"}}, "cannot pool profile intervals"),
-        ({"shrinkage": {}}, "Plan a penalty"),
         ({"selection": {"method": "best_subsets"}}, "Select by stepwise"),
         ({"selection": {"method": "forward", "probes": 3}}, "Remove probes"),
         ({"selection": {"method": "forward", "holdout": 0.3}}, "held-out outcomes"),

@@ -1,6 +1,7 @@
 """What only an imputed analysis reports: the complete cases beside it, and the Monte Carlo check."""
 
 import math
+from dataclasses import replace
 
 from prespec.effects.estimate import main_quantities
 from prespec.effects.record import effects_record
@@ -29,7 +30,7 @@ def complete_cases(context: Context, learnt: Learnt) -> Record:
         events = bind_family(analysis.model, rows).events
         record["events"] = None if events is None else round(events)
         if not has_inference(analysis):
-            regression = Context(context.plan, analysis, rows).learn().regression
+            regression = replace(context, analysis=analysis, rows=rows).learn().regression
             found = regression.coefficients if regression else {}
             return record | {"coefficients": {name: {"estimate": value} for name, value in found.items()}}
         assert learnt.regression

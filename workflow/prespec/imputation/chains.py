@@ -105,7 +105,7 @@ def _prepare(specification: Specification, name: str, precision: Floats) -> Draw
         return replace(draws, responses=responses, prior=prior)
     model = specification.response_model(name) if name in specification.outcomes else None
     if model and model.family == "negative_binomial":
-        return replace(draws, count_model=OutcomeModel(model, rows, others, precision))
+        return replace(draws, count_model=OutcomeModel(model, rows, specification.count_columns(name), precision))
     return draws
 
 

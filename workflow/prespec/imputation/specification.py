@@ -61,6 +61,8 @@ class Specification:
         self.layout = Layout([*held, *strata, *hazard, *logs], products(analysis), {**variables, **added}, model.shape)
         self.derived = [name for name in self.layout.derived if name in held]  # by the plan
         self._strata = list(strata)
+        # In an exponent, a term that has a logarithm to stand for it would extrapolate wildly.
+        self._not_terms = {model.outcome, *offsets}.difference(model.all_terms)
 
     def is_bent(self, name: str) -> bool:
         """Whether the variable enters the model through a product, a curve or a function of it."""
@@ -99,9 +101,13 @@ class Specification:
         order = [*self.auxiliaries, *self.outcomes]
         return self._columns(self._terms(self._given.union(order[: order.index(name)])))
 
+    def count_columns(self, name: str) -> Index:
+        """Those from which a missing count is drawn."""
+        return self._columns(self._terms(set(self.layout.direct) - {name}))
+
     def _terms(self, known: set[str]) -> list[str]:
         """Those that these directly imputed variables decide, bar the outcome."""
-        terms = (term for term in self.layout.design.terms if term != self.analysis.model.outcome)
+        terms = (term for term in self.layout.design.terms if term not in self._not_terms)
         return [term for term in terms if all(self.layout.sources[part] <= known for part in parts(term))]
 
     def _columns(self, terms: list[str]) -> Index:
