@@ -35,4 +35,4 @@ def table_of(plan: Plan, columns: Mapping[str, Floats], name: str = "study") -> 
 
 def context_of(plan: Plan, columns: Mapping[str, Floats], seed: int) -> Context:
     plan = plan.model_copy(update={"seed": seed})
-    return Context(plan, plan.primary, analysis_rows(table_of(plan, columns), plan, plan.primary))
+    return Context.of(plan, plan.primary, analysis_rows(table_of(plan, columns), plan, plan.primary))

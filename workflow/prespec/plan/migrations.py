@@ -34,8 +34,17 @@ def _migrated(analysis: Record) -> Record:
 
 
 def _methods_of_0_2(analysis: Record) -> Iterator[tuple[str, str, str]]:
-    if analysis["model"]["cluster"]:
+    """Where a key makes no difference to an analysis it gets today's default, so that no change is reported."""
+    model, effects, missing = analysis["model"], analysis["effects"], analysis["missing"]
+    if model["cluster"]:
         yield "model", "cluster_errors", "sandwich"
+    if effects:
+        yield "effects", "interval", "wald"
+        # Weights that were shared between subgroups were an error, not a method.
+        is_shared = effects["method"] == "conditional" or (effects["method"] == "standardised" and effects["subgroups"])
+        yield "effects", "subgroup_models", "shared" if is_shared else "separate"
+    if missing["method"] == "impute":
+        yield "missing", "predictors", "matching" if model["family"] == "cox" else "compatible"
 
 
 def changed_defaults(registered: Analysis, current: Analysis) -> list[ChangedDefault]:

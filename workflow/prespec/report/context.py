@@ -14,6 +14,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import column_names
 from prespec.plan.wording import STATUSES
 from prespec.report import numbers
+from prespec.report.rewording import beside_registered, relabelled
 from prespec.report.words import MODELS, RISK_RATIO, SCALES, Scale, capitalised, listed
 from prespec.settings import Settings
 
@@ -73,7 +74,9 @@ class Reported:
     @property
     def terms(self) -> tuple[str, ...]:
         """The final model's terms."""
-        return tuple((self.results.get("selection") or {}).get("selected", self.spec.model.all_terms))
+        planned = self.spec.model.all_terms
+        fitted = [term for term in planned if term in self.results.get("design", {}).get("terms", planned)]
+        return tuple((self.results.get("selection") or {}).get("selected", fitted))
 
     @property
     def is_imputed(self) -> bool:
@@ -107,7 +110,9 @@ class Reported:
 
     @property
     def plain_intervals(self) -> str:
-        uses_t = self.spec.model.family == "linear" or self.is_imputed
+        model, coefficients = self.spec.model, self.results.get("coefficients", {}).values()
+        has_df = any(each.get("df") is not None for each in coefficients)
+        uses_t = has_df or model.family == "linear" or model.cluster_errors == "cr2" or self.is_imputed
         return f"{self.level} {'t-based' if uses_t else 'Wald'} confidence intervals"
 
     @property
@@ -213,8 +218,9 @@ class Report:
         name = re.split(r"[\['^]", column)[0]
         variable, label, suffix = self.variable(name), self.label(name), column[len(name) :]
         if suffix.startswith("["):
-            reference = f" vs {variable.labels[0]}" if variable and variable.labels else ""
-            return f"{label}: {suffix[1:-1]}{reference}"
+            empty = analysis.results.get("empty_levels", {}).get(name, ())
+            held = [level for level in (variable.labels if variable else ()) if level not in empty]
+            return f"{label}: {suffix[1:-1]}" + (f" vs {held[0]}" if held else "")
         if suffix:
             return f"{label}, power {suffix[1:]}" if suffix[0] == "^" else f"{label}, spline term {len(suffix) + 1}"
         if variable and variable.type == "binary":
@@ -225,7 +231,7 @@ class Report:
 
     def population(self, analysis: Reported) -> str:
         """Who is analysed, in the plan's words."""
-        return "; ".join(each.reason or each.keep for each in analysis.spec.population) or "all rows"
+        return "; ".join(beside_registered(self.results, each) for each in analysis.spec.population) or "all rows"
 
     def model(self, analysis: Reported) -> str:
         """Such as "logistic regression of Low birth weight on Smoking, Age and Race"."""
@@ -255,7 +261,7 @@ class Report:
         if model and analysis.is_exploratory:
             ignored = ", which intervals and p-values do not allow for" if intervals else ""
             notes.append(f"Exploratory: these rows also chose the terms{ignored}.")
-        return " ".join(notes)
+        return " ".join([*notes, relabelled(self.results, analysis.spec.variables_used())]).strip()
 
 
 def _shape_words(shape: Shape | None) -> str:
