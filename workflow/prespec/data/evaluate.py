@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from prespec.data.rounding import floor_divide, remainder, tidied, tied
 from prespec.data.rows import positions
 from prespec.data.spelling import day_number
 from prespec.plan.expressions import parse
@@ -22,13 +23,13 @@ from prespec.plan.expressions import parse
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.UAdd: np.positive,
     ast.USub: np.negative,
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-    ast.FloorDiv: np.floor_divide,
-    ast.Mod: np.mod,
-    ast.Pow: np.power,
+    ast.Add: lambda left, right: tidied(left + right, left, right),
+    ast.Sub: lambda left, right: tidied(left - right, left, right),
+    ast.Mult: lambda left, right: tidied(left * right),
+    ast.Div: lambda left, right: tidied(np.divide(left, right)),
+    ast.FloorDiv: floor_divide,
+    ast.Mod: remainder,
+    ast.Pow: lambda left, right: tidied(np.power(left, right)),
     ast.Eq: np.equal,
     ast.NotEq: np.not_equal,
     ast.Lt: np.less,
@@ -76,7 +77,7 @@ def evaluate(expression: str | ast.expr, scope: Mapping[str, Series], rows: int)
 def differ(left: Series, right: Series) -> Any:
     """Unlike != in an expression, this holds where only one of the two is missing."""
     first, second, _ = _alike(left, right)
-    return (first != second) & ~(np.isnan(first) & np.isnan(second))
+    return ~tied(first, second) & ~(np.isnan(first) & np.isnan(second))
 
 
 def _evaluate(node: ast.expr, scope: Mapping[str, Series]) -> Series:
@@ -155,7 +156,8 @@ def _link(operator: ast.cmpop, left: ast.expr, right: ast.expr, scope: Mapping[s
 def _comparison(operator: ast.cmpop, left: Series, right: Series) -> Series:
     by_label = isinstance(operator, ast.Eq | ast.NotEq)
     first, second, _ = _alike(left, right) if by_label else (left.numbers(), right.numbers(), None)
-    values = np.where(np.isnan(first) | np.isnan(second), np.nan, _OPERATORS[type(operator)](first, second))
+    holds = _OPERATORS[type(operator)](np.where(tied(first, second), second, first), second)
+    values = np.where(np.isnan(first) | np.isnan(second), np.nan, holds)
     return Series(values, None, left.spoilt | right.spoilt, condition=True)
 
 
