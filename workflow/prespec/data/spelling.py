@@ -55,3 +55,9 @@ def in_order(texts: Iterable[str]) -> tuple[str, ...]:
 
 def day_number(day: date) -> float:
     return float(day.toordinal() - _EPOCH)
+
+
+def count_shared(first: Iterable[str], second: Iterable[str]) -> int:
+    """How many identifiers are in both, although one file has 0081 and the other 81."""
+    others = set(map(meaning, second))
+    return sum(meaning(text) in others for text in set(first) if text)

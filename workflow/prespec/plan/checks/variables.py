@@ -70,6 +70,8 @@ def _option_faults(variable: Variable) -> Iterator[Fault]:
         yield Fault(("range",), "A range is [least, greatest], and its least value must be below its greatest.")
     if variable.column and variable.expression:
         yield Fault(("column",), "A variable is read from a column or derived with `from`, not both. Remove one.")
+    if variable.missing is not None and variable.expression:
+        yield Fault(("missing",), "Codes apply to a variable that is read from the file. In `from`, write None.")
     if variable.format and (variable.type != "date" or variable.expression):
         yield Fault(("format",), "A format applies only to a date that is read from the file. Remove it.")
     elif variable.format and sorted(re.findall("Y+|M+|D+|[A-Za-z]", variable.format)) not in (

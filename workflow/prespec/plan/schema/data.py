@@ -1,13 +1,12 @@
 """Data sets and their files."""
 
 import codecs
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from prespec.plan.schema.base import Section
-from prespec.plan.schema.variables import Filter, Variable
+from prespec.plan.schema.variables import Codes, Filter, Variable
 from prespec.plan.wording import quoted
 
 FORMATS = {
@@ -17,8 +16,10 @@ FORMATS = {
     ".sas7bdat": "SAS",
     ".dta": "Stata",
     **dict.fromkeys((".sav", ".zsav"), "SPSS"),
+    **dict.fromkeys((".json", ".ndjson"), "Dataset-JSON"),
 }
 TEXT = "Delimited text"
+DEFAULT_MISSING = ("", "NA", ".")
 _APPLIES_TO = {
     "sheet": ("Excel",),
     "catalogue": ("SAS", "SAS transport"),
@@ -26,18 +27,12 @@ _APPLIES_TO = {
     "header_row": (TEXT, "Excel"),
     "first_row": (TEXT, "Excel"),
     "last_row": (TEXT, "Excel"),
+    "row_names": (TEXT,),
 }
 
 
 def _one_or_more(stated: Any) -> Any:
     return [stated] if isinstance(stated, str | dict) else stated
-
-
-def _codes(stated: Any) -> Any:
-    """Taken for one code, `-99, -88` would match nothing, and both would be analysed as numbers."""
-    if isinstance(stated, dict) or (isinstance(stated, str) and re.search("[,;]", stated)):
-        raise ValueError("List the codes in square brackets, as in [NA, -99]. They hold for every column of the file.")
-    return _one_or_more(stated)
 
 
 def _portable(path: str) -> str:
@@ -54,7 +49,7 @@ RowNumber = Annotated[int, Field(ge=1, le=10**9)]
 class Source(Section):
     path: FilePath
     """Relative to the plan. Its ending gives the format; any unknown ending is read as delimited text."""
-    missing: Annotated[tuple[str, ...], BeforeValidator(_codes), Field(max_length=1000)] = ("", "NA", ".")
+    missing: Codes = DEFAULT_MISSING
     """The codes that mean a missing value. An empty cell always does, and a declared level never does."""
     sheet: str | None = None
     """The worksheet to read, where a workbook has several."""
@@ -70,6 +65,10 @@ class Source(Section):
     """The last row of data, where notes or totals follow it."""
     catalogue: FilePath | None = None
     """The SAS format catalogue (.sas7bcat) that holds the value labels."""
+    row_names: bool | None = None
+    """Whether each row starts with a name that has no heading, as R's write.table leaves it."""
+    ambiguous: Literal["refuse", "accept"] = "refuse"
+    """With accept, every code for missing holds in every column, and what else is in doubt is read as it is stored."""
 
     @property
     def format(self) -> str:
@@ -106,6 +105,8 @@ class Join(Source):
 class DataSet(Source):
     id: str | None = None
     """The column that identifies a subject; it must be unique after `population`."""
+    duplicates: Literal["refuse", "keep"] = "refuse"
+    """What to do where there is no id, and rows repeat as they do when pasted twice."""
     role: Literal["development", "external"] = "development"
     """Models are fitted to the development data, and validated in external data."""
     join: Annotated[tuple[Join, ...], BeforeValidator(_one_or_more), Field(max_length=20)] = ()

@@ -1,12 +1,23 @@
 """Variables, and the filters that define a population."""
 
-from typing import Any, Literal
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from prespec.plan.schema.base import Section, Text
 
 MAX_LEVELS = 1000
+
+
+def _codes(stated: Any) -> Any:
+    """Taken for one code, `-99, -88` would match nothing, and both would be analysed as numbers."""
+    if isinstance(stated, dict) or (isinstance(stated, str) and re.search("[,;]", stated)):
+        raise ValueError("List the codes in square brackets, as in [NA, -99]. A variable can list its own.")
+    return [stated] if isinstance(stated, str) else stated
+
+
+Codes = Annotated[tuple[str, ...], BeforeValidator(_codes), Field(max_length=1000)]
 
 
 class Level(Section):
@@ -35,6 +46,8 @@ class Variable(Section):
     """Derives it from other variables."""
     format: Text | None = None
     """How a date is spelt, such as DD/MM/YYYY."""
+    missing: Codes | None = None
+    """Its own codes for a missing value, in place of the file's."""
 
     @model_validator(mode="before")
     @classmethod
