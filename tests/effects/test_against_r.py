@@ -48,19 +48,19 @@ def test_cox_and_ordinal_models_have_contrasts_but_no_means(births, colon, r):
     ("method", "case", "model"),
     [
         ("standardised", "logistic", RISKS),
-        ("standardised", "clustered", f"{RISKS}, cluster: centre"),
+        ("standardised", "clustered", f"{RISKS}, cluster: centre, cluster_errors: sandwich"),
         ("standardised", "linear", RISKS.replace("logistic, outcome: low", "linear, outcome: bwt")),
         ("standardised", "poisson", "family: poisson, outcome: ftv, time: age, exposure: smoke, terms: [lwt]"),
         ("standardised", "negative_binomial", "family: negative_binomial, outcome: ftv, exposure: smoke, terms: [lwt]"),
         ("weighted", "linear", f"family: linear, outcome: bwt, {PROPENSITY}"),
         ("weighted", "linear", "family: linear, outcome: bwt, exposure: smoke, terms: [age, race, lwt, smoke:age]"),
-        ("weighted", "clustered", f"family: logistic, outcome: low, {PROPENSITY}, cluster: centre"),
+        ("weighted", "clustered", f"family: logistic, outcome: low, {PROPENSITY}, cluster: centre, cluster_errors: sandwich"),
         ("weighted", "rate", f"family: poisson, outcome: ftv, time: age, {PROPENSITY}"),
-        ("weighted", "ordinal", f"family: ordinal, outcome: visits, {PROPENSITY}, cluster: centre"),
+        ("weighted", "ordinal", f"family: ordinal, outcome: visits, {PROPENSITY}, cluster: centre, cluster_errors: sandwich"),
     ],
 )
 def test_marginal_effects_and_their_errors(births, r, method, case, model):
-    effects = births.effects(f"model: {{{model}}}\neffects: {{method: {method}}}")
+    effects = births.effects(f"model: {{{model}}}\neffects: {{method: {method}, interval: wald}}")
     ratios = table(*effects["other_measures"].values()) if "logistic" in model else []
     assert list(effects["contrasts"]) == ["1 - 0"]
     assert_allclose(everything(effects) + ratios, r[method][case], rtol=1e-3 if case == "ordinal" else 1e-5)
@@ -76,7 +76,8 @@ def test_marginal_effects_and_their_errors(births, r, method, case, model):
     ],
 )
 def test_marginal_survival_in_three_arms(colon, r, method, case, model, horizon):
-    effects = colon.effects(f"{FEW}model: {{{COX}, {model}}}\neffects: {{method: {method}, horizon: {horizon}}}")
+    section = f"effects: {{method: {method}, horizon: {horizon}, interval: wald}}"
+    effects = colon.effects(f"{FEW}model: {{{COX}, {model}}}\n{section}")
     assert_allclose(everything(effects), r[method][case], rtol=1e-5)
 
 
@@ -110,16 +111,11 @@ def test_conditional_subgroups_and_their_interaction_tests(colon, r):
     assert_allclose([test["p"] for test in stratum["interaction"].values()], r["subgroups"]["stratum"], rtol=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("method", "model"),
-    [
-        ("standardised", "family: logistic, outcome: low, exposure: smoke, terms: [lwt]"),
-        ("weighted", f"family: linear, outcome: bwt, {PROPENSITY}"),
-    ],
-)
-def test_marginal_subgroups(births, r, method, model):
-    found = births.effects(f"model: {{{model}}}\neffects: {{method: {method}, subgroups: [ui]}}")["subgroups"]["ui"]
-    *levels, (gap, se) = r[method]["subgroups"]
+def test_standardised_subgroups_from_a_shared_model(births, r):
+    model = "model: {family: logistic, outcome: low, exposure: smoke, terms: [lwt]}\n"
+    section = "effects: {method: standardised, subgroups: [ui], subgroup_models: shared, interval: wald}"
+    found = births.effects(model + section)["subgroups"]["ui"]
+    *levels, (gap, se) = r["standardised"]["subgroups"]
     assert_allclose(table(*(level["contrasts"] for level in found["levels"].values())), levels, rtol=1e-5)
     assert_allclose(np.sqrt(found["interaction"]["1 - 0"]["statistic"]), abs(gap / se), rtol=1e-5)
 

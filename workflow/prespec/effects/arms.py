@@ -1,15 +1,20 @@
 """The outcome under each level of the exposure, from which every contrast is made."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import logit
 
-from prespec.data.rows import Floats, Mask, Rows
+from prespec.data.rows import Floats, Index, Mask, Rows
+from prespec.effects.reference import SeparateFits
 from prespec.files import Record
+from prespec.models.clusters import cluster_totals, number_clusters
 from prespec.models.estimate import Estimate
-from prespec.plan.schema.effects import Effects
+from prespec.models.wald import FixedDf, Reference
+from prespec.plan.schema.effects import RISK_MEASURES, SCORE_MEASURES, Effects
 from prespec.plan.schema.plan import Analysis
 
 
@@ -29,37 +34,83 @@ def everyone(rows: Rows) -> list[Mask]:
     return [np.ones(len(rows), dtype=bool)]
 
 
+def is_corrected(analysis: Analysis) -> bool:
+    """Whether influence-function errors allow for the small number of rows or clusters."""
+    if analysis.model.cluster:
+        return analysis.model.cluster_errors != "sandwich"
+    return effects_of(analysis).interval == "score"
+
+
+def has_score_intervals(analysis: Analysis, rows: Rows) -> bool:
+    """They are for the marginal risks and rates of an exposure's levels."""
+    effects = effects_of(analysis)
+    return effects.interval == "score" and effects.measure in SCORE_MEASURES and analysis.model.exposure in rows.labels
+
+
+def has_binomial_variance(analysis: Analysis, rows: Rows) -> bool:
+    """A risk among independent rows decides its own variance, so a score test of it needs no t distribution."""
+    is_risk = effects_of(analysis).measure in RISK_MEASURES
+    return is_risk and not analysis.model.cluster and has_score_intervals(analysis, rows)
+
+
+def independent_units(analysis: Analysis, rows: Rows) -> Index:
+    """Each row's cluster, numbered from 0; without clusters, each row is its own."""
+    cluster = analysis.model.cluster
+    return number_clusters(rows, cluster) if cluster else np.arange(len(rows))
+
+
+def plain_root(analysis: Analysis, rows: Rows, pulls: Floats) -> Floats:
+    """From pulls, which say how far one more copy of each row would move a value, a root of the values' covariance.
+
+    The variance is the sum of the squared pulls of G independent rows or clusters, times G / (G - 1).
+    """
+    if analysis.model.cluster:
+        root = cluster_totals(pulls * rows.weights, independent_units(analysis, rows))
+        count = root.shape[-1]
+    else:
+        root, count = pulls * np.sqrt(rows.weights), rows.weights.sum()
+    return root * math.sqrt(count / (count - 1))
+
+
+def plain_reference(analysis: Analysis, rows: Rows, df: float) -> Reference:
+    """The reference that goes with `plain_root`. `df` are for rows with no clusters."""
+    return FixedDf(int(independent_units(analysis, rows).max()) if analysis.model.cluster else df)
+
+
 @dataclass(frozen=True)
 class Arms:
     """An estimate for each arm in each of several groups of rows, with a square root of their joint covariance."""
 
     values: Floats  # groups by arms
-    root: Floats  # groups by arms by anything
-    df: float
+    root: Floats  # groups by arms by anything; by clusters, where marginal effects have them
+    reference: Reference  # for combinations of the flattened values
     linked: bool  # on a model's link scale, where a difference is already a log ratio
     # Where the values are combinations of a fit's parameters: that fit, and the weights, groups by arms by parameters.
     source: tuple[Estimate, Floats] | None = None
+    # Groups by arms: the effective rows or follow-up of a risk or rate that lies at its bound, and so has no variance.
+    sizes: Floats | None = None
     diagnostics: Record = field(default_factory=dict)
 
     @classmethod
-    def from_pulls(
-        cls, analysis: Analysis, rows: Rows, parts: Sequence[tuple[Floats, Floats]], df: float, linked: bool = False
-    ) -> "Arms":
-        """From each group's values and pulls: arms by rows, how far one more copy of the row would move the value.
-
-        The variance is the sum of the squared pulls of G independent rows or clusters, times G / (G - 1).
-        """
-        values, pulls = (np.array(each) for each in zip(*parts, strict=True))
-        if analysis.model.cluster:
-            cluster = rows.groups([analysis.model.cluster])
-            root = np.apply_along_axis(lambda pull: np.bincount(cluster, rows.weights * pull), -1, pulls)
-            count = root.shape[-1]
-            df = count - 1
+    def side_by_side(cls, fits: Sequence["Arms"], clusters: Sequence[Floats] | None) -> "Arms":
+        """Separate fits of one group each. `clusters` holds each fit's own, in order; several fits may share one."""
+        if clusters:
+            names = np.unique(np.concatenate(clusters))
+            root, most = np.zeros((len(fits), fits[0].values.size, len(names))), len(names) - 1.0
+            for at, (fit, own) in enumerate(zip(fits, clusters, strict=True)):
+                root[at][:, np.searchsorted(names, own)] = fit.root[0]
         else:
-            root, count = pulls * np.sqrt(rows.weights), rows.weights.sum()
-        # The triangle of a QR factorisation is as good a root, and far smaller.
-        small = np.transpose(np.linalg.qr(root.reshape(values.size, -1).T, mode="r")).reshape(*values.shape, -1)
-        return cls(values, small * np.sqrt(count / (count - 1)), df, linked)
+            # The triangle of a QR factorisation is as good a root, and far smaller.
+            blocks = block_diag(*(np.linalg.qr(fit.root[0].T, mode="r").T for fit in fits))
+            root, most = blocks.reshape(len(fits), fits[0].values.size, -1), math.inf
+        sizes = [fit.sizes for fit in fits if fit.sizes is not None]
+        reference = SeparateFits([fit.reference for fit in fits], root, most)
+        values = np.concatenate([fit.values for fit in fits])
+        return cls(values, root, reference, fits[0].linked, sizes=np.concatenate(sizes) if sizes else None)
+
+    def within_groups(self, weights: Floats) -> Floats:
+        """Combinations by arms, applied in each group: groups by combinations by the flattened values."""
+        return np.kron(np.eye(len(self.values))[:, None], weights)
 
     def contrasts(self, measure: str, differences: Floats) -> tuple[Floats, Floats]:
         """Groups by contrasts, and their root. A ratio that involves a risk or rate of zero is NaN."""

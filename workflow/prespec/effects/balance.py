@@ -6,8 +6,10 @@ import numpy as np
 
 from prespec.data.rows import Floats
 from prespec.effects.propensity import Propensity
+from prespec.effects.proportionality import check_proportionality
 from prespec.files import Record
-from prespec.models.checks import check, some_of
+from prespec.models.checks import PER_PARAMETER, check, some_of
+from prespec.plan.schema.plan import Analysis
 
 BINS = 20
 POOR_OVERLAP = 0.05  # of an arm's share of the rows: where a stabilised weight would be 20
@@ -16,7 +18,7 @@ SMALL_EFFECTIVE_SHARE = 0.5
 IMBALANCE = 0.1
 
 
-def describe_weighting(propensity: Propensity) -> Record:
+def describe_weighting(analysis: Analysis, propensity: Propensity) -> Record:
     labels = propensity.rows.labels[propensity.exposure]
     weights = {label: _weights(propensity, arm) for arm, label in enumerate(labels)}
     balance = _balance(propensity)
@@ -32,8 +34,20 @@ def describe_weighting(propensity: Propensity) -> Record:
         },
         "balance": balance,
         "imbalance": IMBALANCE,
-        "checks": [_check_overlap(propensity), _check_weights(weights), _check_balance(balance)],
+        "checks": [
+            _check_overlap(propensity),
+            _check_weights(weights),
+            _check_balance(balance),
+            *_check_parameters(propensity),
+            *check_proportionality(analysis, propensity),
+        ],
     }
+
+
+def worst_balance(weighting: Record) -> Record:
+    """The largest standardised difference of any column, before weighting and after."""
+    columns = weighting["balance"].values()
+    return {when: max((each[when] for each in columns), default=0.0) for when in ("before", "after")}
 
 
 def _weights(propensity: Propensity, arm: int) -> Record:
@@ -71,6 +85,16 @@ def _standardised_differences(propensity: Propensity, column: Floats) -> Record:
         when: max(abs(one - other) for one, other in combinations(means.tolist(), 2)) / float(spread)
         for when, means in (("before", before), ("after", after))
     }
+
+
+def _check_parameters(propensity: Propensity) -> list[Record]:
+    if not (slopes := len(propensity.design.names)):
+        return []
+    fewest = float((propensity.received @ propensity.rows.weights).min())
+    message = f"The smallest arm has {fewest / slopes:,.1f} rows for each slope of the propensity model."
+    few = fewest < PER_PARAMETER * slopes
+    advice = f" With fewer than {PER_PARAMETER}, the weights can be unstable." if few else ""
+    return [check("Rows per parameter", few, message + advice)]
 
 
 def _check_overlap(propensity: Propensity) -> Record:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from prespec.data.rows import Rows
-from prespec.effects.arms import arms_of, effects_of
+from prespec.effects.arms import Arms, arms_of, differences_of, effects_of
 from prespec.effects.contrasts import count_arms
 from prespec.effects.horizon import check_follow_up
 from prespec.effects.propensity import missing_arm
+from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.checks import check, some_of
 from prespec.plan.schema.plan import Analysis
@@ -22,9 +25,22 @@ def check_effects(analysis: Analysis, terms: Sequence[str], rows: Rows) -> Itera
     if analysis.model.exposure not in rows.labels:
         yield _check_range(analysis, rows)
     elif effects.method != "conditional":
-        yield _check_size(analysis, rows)
+        if effects.interval == "wald":
+            yield _check_size(analysis, rows)
         if gap := missing_arm(str(analysis.model.exposure), (*terms, *analysis.model.strata), rows):
             yield check("Positivity", True, f"The model alone speaks for some rows’ outcomes, as {gap}.")
+
+
+def require_errors(analysis: Analysis, rows: Rows, arms: Arms) -> None:
+    """Raises FitFailure where a single cluster or row decides every contrast, so that none has a standard error."""
+    if np.isnan(arms.reference.df(differences_of(analysis, rows))).all():
+        cluster = analysis.model.cluster
+        unit = f"cluster of {cluster}" if cluster else "row"
+        raise FitFailure(
+            f"too few {'clusters' if cluster else 'rows'}",
+            f"The effect has no valid standard error: one side of the comparison rests on a single {unit}. Each arm "
+            "needs at least two. Merge levels, or remove terms.",
+        )
 
 
 def _check_range(analysis: Analysis, rows: Rows) -> Record:
@@ -45,7 +61,7 @@ def _check_size(analysis: Analysis, rows: Rows) -> Record:
     message = f"Every arm has at least {SMALL_ARM} rows{events}."
     if small:
         message = (
-            f"Influence-function standard errors need about {SMALL_ARM} rows{events} in each arm. There are fewer "
+            f"Wald’s intervals need about {SMALL_ARM} rows{events} in each arm. There are fewer "
             f"in {some_of(small)}, so the intervals may be too narrow."
         )
     return check("Size of the arms", bool(small), message)

@@ -6,6 +6,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Mask, Rows
 from prespec.effects.arms import Arms, arms_of
+from prespec.effects.reference import ThroughParameters
 from prespec.models.estimate import Estimate
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis
@@ -15,7 +16,8 @@ def least_squares_means(analysis: Analysis, estimate: Estimate, groups: Sequence
     """Cox and ordinal models have no intercept, so that only the differences of their values mean anything."""
     rows = estimate.fit.rows
     weights = np.array([_weights(analysis, estimate, rows.take(group)) for group in groups])
-    return Arms(weights @ estimate.parameters, weights @ estimate.root, estimate.df, True, (estimate, weights))
+    reference = ThroughParameters(estimate.reference, weights.reshape(-1, weights.shape[-1]))
+    return Arms(weights @ estimate.parameters, weights @ estimate.root, reference, True, (estimate, weights))
 
 
 def _weights(analysis: Analysis, estimate: Estimate, rows: Rows) -> Floats:

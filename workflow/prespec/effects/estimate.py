@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from prespec.data.rows import Rows
-from prespec.effects.arms import Arms, effects_of, everyone
-from prespec.effects.checks import check_effects
+from prespec.effects.arms import Arms, effects_of
+from prespec.effects.checks import check_effects, require_errors
 from prespec.effects.contrasts import count_arms, describe_outcome, means_and_contrasts, not_estimated
 from prespec.effects.methods import arms_from_design, arms_from_fit
 from prespec.effects.quantities import Place, Quantities
@@ -23,37 +23,45 @@ from prespec.plan.schema.plan import Analysis
 def effect_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
     """All that one complete data set gives. Only a failure of the main contrasts raises FitFailure."""
     rows, design = estimate.fit.rows, estimate.fit.design
-    return _around(analysis, design, rows, arms_from_fit(analysis, estimate, everyone(rows), diagnose=True))
+    return _around(analysis, design, rows, arms_from_fit(analysis, estimate, diagnose=True))
 
 
-def weighted_effects(analysis: Analysis, design: Design, rows: Rows) -> Record:
+def effects_alone(analysis: Analysis, design: Design, rows: Rows) -> Record:
     """Without any regression of the outcome."""
-    arms = arms_from_design(analysis, design, rows, everyone(rows), diagnose=True)
+    arms = arms_from_design(analysis, design, rows, diagnose=True)
     return effects_record(analysis, _around(analysis, design, rows, arms))
+
+
+weighted_effects = effects_alone
 
 
 def _around(analysis: Analysis, design: Design, rows: Rows, arms: Arms) -> Quantities:
     weighting = dict(arms.diagnostics)
-    facts: dict[Place, object] = {
-        ("arms",): count_arms(analysis, rows),
-        ("checks",): [*check_effects(analysis, design.terms, rows), *weighting.pop("checks", ())],
-    }
+    checks = [*check_effects(analysis, design.terms, rows), *weighting.pop("checks", ())]
+    facts: dict[Place, object] = {("arms",): count_arms(analysis, rows)}
     model = analysis.model
     if model.family == "linear" and model.exposure in rows.labels and analysis.missing.method == "complete_case":
         facts["observed",] = describe_outcome(analysis, rows)
     if weighting:
         facts["weighting",] = weighting
-    parts = [replace(means_and_contrasts(analysis, rows, arms), facts=facts)]
+    parts = [_main(analysis, rows, arms)]
     if is_adjusted(analysis):
         parts.append(_crude(analysis, design, rows))
     parts += [subgroup_quantities(analysis, design, rows, name) for name in effects_of(analysis).subgroups]
-    return Quantities.together(parts)
+    whole = Quantities.together(parts)
+    cautions = [fact for place, fact in whole.facts.items() if place[0] == "subgroups" and place[2:] == ("check",)]
+    return replace(whole, facts={**whole.facts, **facts, ("checks",): checks + cautions})
+
+
+def _main(analysis: Analysis, rows: Rows, arms: Arms) -> Quantities:
+    require_errors(analysis, rows, arms)
+    return means_and_contrasts(analysis, rows, arms)
 
 
 def main_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
     """The means and contrasts alone, for analyses that are repeated many times."""
     rows = estimate.fit.rows
-    return means_and_contrasts(analysis, rows, arms_from_fit(analysis, estimate, everyone(rows)))
+    return _main(analysis, rows, arms_from_fit(analysis, estimate))
 
 
 def with_effects(analysis: Analysis, rows: Rows) -> Analysis:
@@ -70,7 +78,7 @@ def with_effects(analysis: Analysis, rows: Rows) -> Analysis:
         ends = quartiles if quartiles[0] < quartiles[1] else np.nanquantile(rows[exposure], [0, 1])
         base, *others = (f"{value:.6g}" for value in ends)
     measure = Effects().measures_for(analysis, binary_outcome=analysis.model.outcome in rows.labels)[0]
-    effects = Effects(measure=measure, contrasts=tuple((other, base) for other in others))
+    effects = Effects(measure=measure, interval="wald", contrasts=tuple((other, base) for other in others))
     return analysis.model_copy(update={"effects": effects})
 
 
@@ -82,7 +90,7 @@ def _crude(analysis: Analysis, design: Design, rows: Rows) -> Quantities:
         effects = effects.model_copy(update={"method": "weighted"})
     crude = analysis.model_copy(update={"effects": effects, "model": analysis.model.model_copy(update={"strata": ()})})
     try:
-        arms = arms_from_design(crude, design.subset([exposure]), rows, everyone(rows))
+        arms = arms_from_design(crude, design.subset([exposure]), rows)
     except FitFailure as failure:
         return not_estimated(analysis, rows, ("crude",), failure.record())
-    return means_and_contrasts(analysis, rows, arms, ("crude",))
+    return means_and_contrasts(analysis, rows, arms, [("crude",)])

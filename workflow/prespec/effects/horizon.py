@@ -1,4 +1,4 @@
-"""Whether follow-up reaches the time by which risks are compared."""
+"""Whether the time by which risks are compared lies after the first event, and within follow-up."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,21 @@ from prespec.plan.schema.plan import Analysis
 FEW_AT_RISK = 10
 
 
-def require_follow_up(analysis: Analysis, rows: Rows, within: Sequence[str]) -> None:
+def require_horizon(analysis: Analysis, rows: Rows) -> None:
+    """Raises FitFailure unless the rows show the risk by the horizon, in each arm and each stratum."""
+    model, horizon = analysis.model, effects_of(analysis).horizon or 0
+    if not rows[str(model.outcome)][rows[str(model.time)] <= horizon].any():
+        raise FitFailure(
+            "horizon before the first event",
+            f"No event occurs by effects.horizon ({horizon:g}), so there are no risks to compare. State a later "
+            f"horizon, in the unit of {model.time}.",
+        )
+    _require_follow_up(analysis, rows, model.strata)
+    if model.exposure in rows.labels:
+        _require_follow_up(analysis, rows, [str(model.exposure)])
+
+
+def _require_follow_up(analysis: Analysis, rows: Rows, within: Sequence[str]) -> None:
     """Beyond a group's last censored time its risk is unknown, and carrying it forward would understate it."""
     time, event = rows[str(analysis.model.time)], rows[str(analysis.model.outcome)]
     horizon, group = effects_of(analysis).horizon or 0, rows.groups(within)
@@ -24,8 +38,8 @@ def require_follow_up(analysis: Analysis, rows: Rows, within: Sequence[str]) -> 
             where = "".join(f" where {name} is {rows.label(name, rows[name][last])}" for name in within)
             raise FitFailure(
                 "horizon beyond follow-up",
-                f"Follow-up{where} ends at {time[last]:.6g}, before effects.horizon ({horizon:g}), so the risk by then "
-                f"is unknown. State an earlier horizon, in the unit of {analysis.model.time}.",
+                f"Follow-up{where} ends before effects.horizon ({horizon:g}), so the risk by then is unknown. State an "
+                f"earlier horizon, in the unit of {analysis.model.time}.",
             )
 
 

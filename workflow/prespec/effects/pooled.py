@@ -18,12 +18,14 @@ def pooled_effects(analysis: Analysis, each: list[Quantities]) -> Record:
     if len(each) == 1:
         return effects_record(analysis, first)
     values, within = np.array([one.values for one in each]), np.mean([one.covariance for one in each], axis=0)
-    pooled = [pool(values[:, at], within[at, at], float(df)) for at, df in enumerate(first.df)]
+    complete_df = np.mean([one.df for one in each], axis=0)
+    pooled = [pool(values[:, at], within[at, at], float(df)) for at, df in enumerate(complete_df)]
     quantities = replace(
         first,
         values=values.mean(axis=0),
         covariance=within + (1 + 1 / len(each)) * np.cov(values, rowvar=False),
-        df=np.array([one.df for one in pooled]),
+        # A ratio with no estimate in some data set may still have a score interval, from the pooled risks.
+        df=np.where(np.isfinite(values).all(axis=0), [one.df for one in pooled], complete_df),
         facts={**first.facts, **_failures(each)},
     )
     tests = {}
@@ -31,10 +33,11 @@ def pooled_effects(analysis: Analysis, each: list[Quantities]) -> Record:
         at, differences = quantities.compared(test)
         if len(at) > 1:
             root = _root(differences @ within[np.ix_(at, at)] @ differences.T)
-            tests[test] = pooled_test(values[:, at] @ differences.T, root, float(first.df[at].min()))
+            tests[test] = pooled_test(values[:, at] @ differences.T, root, first.joint[test].df)
     record = effects_record(analysis, replace(quantities, exact=tests))
     for name, contrast in record["contrasts"].items():
-        contrast |= pooled[first.places.index(("contrasts", name))].record()
+        if contrast["estimate"] is not None:
+            contrast |= pooled[first.position["contrasts", name]].record()
     return record
 
 

@@ -1,7 +1,7 @@
 """The propensity model: a logistic regression of the exposure on the other terms, multinomial for several arms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,12 @@ from scipy.special import log_softmax
 from prespec.data.rows import Floats, Index, Rows, positions
 from prespec.errors import FitFailure
 from prespec.models.basis import Basis, find_basis
+from prespec.models.clusters import cluster_totals
 from prespec.models.design import Design
 from prespec.models.newton import MAX_HALVINGS, MAX_ITERATIONS, STILL_MOVING, TOLERANCE
 from prespec.plan.schema.model import parts
+
+MOST_LEVERAGE = 0.75  # Fay and Graubard's (2001) bound, without which one unit could make the variance infinite
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class Propensity:
         return shares[self.arm] / (self.received * self.probabilities).sum(axis=0)
 
     @cached_property
+    def weighted_rows(self) -> Rows:
+        return replace(self.rows, weights=self.rows.weights * self.weights)
+
+    @cached_property
     def scores(self) -> Floats:
         """Parameters by rows, for one copy of each row."""
         return ((self.received - self.probabilities)[1:, None] * self.columns).reshape(-1, len(self.rows))
@@ -50,17 +57,35 @@ class Propensity:
             [[(weighted * (p * ((one == two) - q))) @ self.columns.T for two, q in others] for one, p in others]
         )
 
-    def allow_for_estimation(self, pulls: Floats) -> Floats:
-        """Adds, to pulls that take the weights as known, each row's pull through the weights of all the others."""
+    def allow_for_estimation(self, pulls: Floats, unit: Index | None = None) -> Floats:
+        """Adds, to pulls that take the weights as known, each row's pull through the weights of all the others.
+
+        Given each row's independent unit, the model is taken without that unit, to first order. The plain formula
+        overlooks that a fit draws a rare row's own weight down, and so understates the variance.
+        """
         by_log_weight, counts = pulls * self.rows.weights, self.received @ self.rows.weights
-        through_model = np.linalg.solve(self.information, self.scores @ by_log_weight.T).T @ self.scores
+        moves = np.linalg.solve(self.information, self.scores)
         through_shares = by_log_weight @ self.received.T @ (self.received / counts[:, None] - 1 / counts.sum())
-        return pulls - through_model + through_shares
+        if unit is not None:
+            totals = cluster_totals(moves, unit)[:, unit]
+            stretch = 1 / (1 - self._leverage(totals, unit))
+            moves, pulls = moves * stretch, pulls * (1 + stretch * np.einsum("ij,ij->j", self.scores, totals))
+        return pulls - by_log_weight @ self.scores.T @ moves + through_shares
+
+    def _leverage(self, moves: Floats, unit: Index) -> Floats:
+        """The share of the information that each row's unit holds, along the direction in which it moves the fit."""
+        chances = self.probabilities[1:]
+        change = np.einsum("akr,kr->ar", moves.reshape(len(chances), *self.columns.shape), self.columns)
+        own = np.bincount(unit, (chances * change**2).sum(axis=0) - (chances * change).sum(axis=0) ** 2)[unit]
+        whole = np.einsum("ij,ij->j", moves, self.information @ moves)
+        return np.minimum(own / np.maximum(whole, 1e-300), MOST_LEVERAGE)
 
 
 def fit_propensity(exposure: str, design: Design, rows: Rows) -> Propensity:
     """`design` is the outcome model's; its terms that involve the exposure are set aside."""
     design = design.subset(term for term in design.terms if exposure not in parts(term))
+    if absent := [label for level, label in enumerate(rows.labels[exposure]) if level not in rows[exposure]]:
+        raise FitFailure("absent level", f"No row has the level {absent[0]} of the exposure {exposure}.")
     if gap := missing_arm(exposure, design.terms, rows):
         raise _no_overlap(gap)
     basis = find_basis(design, rows, orthogonal=True)

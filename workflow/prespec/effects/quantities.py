@@ -1,7 +1,9 @@
 """Estimates before they have intervals: the form in which those of several imputed data sets are pooled."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,26 @@ Place = tuple[str, ...]
 
 
 @dataclass(frozen=True)
+class Equality:
+    """The hypothesis that some quantities are equal."""
+
+    places: tuple[Place, ...]
+    test: Callable[[float], Record]  # from a chi-squared statistic, with any allowance for a small sample
+
+    @property
+    def df(self) -> float:
+        return float(self.test(1.0).get("df_residual", math.inf))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A contrast that has a score interval, with the places of the two risks or rates that it compares."""
+
+    measure: str
+    means: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
 class Quantities:
     """The places depend on the plan alone. What these rows cannot estimate is NaN, with the cause in `facts`."""
 
@@ -22,14 +44,17 @@ class Quantities:
     values: Floats  # ratios as logarithms
     covariance: Floats  # zero between separate fits: the main one, the crude one and each subgroup variable's
     df: Floats  # of each quantity; infinite for z
-    joint: Mapping[Place, tuple[Place, ...]] = field(default_factory=dict)  # each test, and what it holds to be equal
+    joint: Mapping[Place, Equality] = field(default_factory=dict)
     facts: Mapping[Place, Any] = field(default_factory=dict)  # counts, diagnostics and failures; not pooled
     # Intervals and tests, by place, that replace Wald's: those of Firth's profile, or of a pooled joint test.
     exact: Mapping[Place, Record] = field(default_factory=dict)
+    scored: Mapping[Place, Comparison] = field(default_factory=dict)
+    # Of each risk or rate that has a score interval: its effective size, should it lie at its bound; NaN if unknown.
+    sizes: Mapping[Place, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, places: Sequence[Place], values: Floats, root: Floats, df: float) -> "Quantities":
-        return cls(tuple(places), values, root @ root.T, np.full(len(places), df))
+    def of(cls, places: Sequence[Place], values: Floats, root: Floats, df: Floats) -> "Quantities":
+        return cls(tuple(places), values, root @ root.T, df)
 
     @classmethod
     def together(cls, parts: Sequence["Quantities"]) -> "Quantities":
@@ -41,9 +66,23 @@ class Quantities:
             {place: tested for part in parts for place, tested in part.joint.items()},
             {place: fact for part in parts for place, fact in part.facts.items()},
             {place: record for part in parts for place, record in part.exact.items()},
+            {place: comparison for part in parts for place, comparison in part.scored.items()},
+            {place: size for part in parts for place, size in part.sizes.items()},
         )
+
+    @cached_property
+    def position(self) -> dict[Place, int]:
+        return {place: at for at, place in enumerate(self.places)}
+
+    def filled(self, some: "Quantities") -> "Quantities":
+        """These places, in this order, with the estimates that `some` has for some of them."""
+        at = [self.position[place] for place in some.places]
+        values, covariance, df = self.values.copy(), self.covariance.copy(), self.df.copy()
+        values[at], covariance[np.ix_(at, at)], df[at] = some.values, some.covariance, some.df
+        return replace(some, places=self.places, values=values, covariance=covariance, df=df)
 
     def compared(self, test: Place) -> tuple[list[int], Floats]:
         """The positions of those of a joint test's quantities that have an estimate, and their differences' weights."""
-        at = [at for at in map(self.places.index, self.joint[test]) if np.isfinite(self.values[at])]
+        at = [self.position[place] for place in self.joint[test].places]
+        at = [each for each in at if np.isfinite(self.values[each])]
         return at, np.diff(np.eye(len(at)), axis=0)

@@ -4,35 +4,69 @@ A row pulls on an average twice: as one of the rows averaged, and through the fi
 whose variance assumes neither that the model is right nor that the covariates are fixed.
 """
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import digamma
 
 from prespec.data.rows import Floats, Mask, Rows
-from prespec.effects.arms import Arms, arms_of, effects_of
-from prespec.effects.horizon import require_follow_up
+from prespec.effects.arms import (
+    Arms,
+    arms_of,
+    effects_of,
+    has_binomial_variance,
+    independent_units,
+    is_corrected,
+    plain_reference,
+    plain_root,
+)
+from prespec.effects.horizon import require_horizon
+from prespec.effects.reference import ThroughParameters
+from prespec.models.correction import Correction
 from prespec.models.estimate import Estimate
 from prespec.models.families.cox import Cox
 from prespec.models.influence import FULL_LEVERAGE
 from prespec.models.scores import row_scores
+from prespec.models.wald import FixedDf, Reference
 from prespec.plan.schema.plan import Analysis
 
 
+class Average(NamedTuple):
+    value: float
+    direct: Floats  # each row's pull on it with the parameters held
+    gradient: Floats  # by the parameters
+
+
 def standardise(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) -> Arms:
-    rows, moves = estimate.fit.rows, _parameter_pulls(estimate)
-    horizon = effects_of(analysis).horizon
+    rows, horizon = estimate.fit.rows, effects_of(analysis).horizon
     if horizon:
-        require_follow_up(analysis, rows, estimate.fit.model.strata)
-    values = np.empty((len(groups), len(arms_of(analysis, rows))))
-    pulls = np.empty((*values.shape, len(rows)))
-    for arm, value in enumerate(arms_of(analysis, rows).values()):
+        require_horizon(analysis, rows)
+    averages = []
+    for value in arms_of(analysis, rows).values():
         X = estimate.fit.design.matrix(rows.replace({str(analysis.model.exposure): value}))
-        for at, group in enumerate(groups):
-            values[at, arm], pulls[at, arm] = (
-                _risk(estimate, X, group, moves, horizon) if horizon else _mean(estimate, X, group, moves)
-            )
-    return Arms.from_pulls(analysis, rows, list(zip(values, pulls, strict=True)), estimate.df)
+        averages.append(
+            [_risk(estimate, X, group, horizon) if horizon else _mean(estimate, X, group) for group in groups]
+        )
+    values, direct, gradient = (
+        np.array([[each[part] for each in arm] for arm in averages]).swapaxes(0, 1) for part in range(3)
+    )
+    moves = _parameter_pulls(estimate)
+    if not is_corrected(analysis):
+        root = plain_root(analysis, rows, direct + gradient @ moves)
+        return Arms(values, root, plain_reference(analysis, rows, estimate.df), linked=False)
+    correction = estimate.correction or Correction(estimate.fit, independent_units(analysis, rows))
+    if not _is_hc3(estimate):
+        moves = correction.totals(moves)
+    reference: Reference = ThroughParameters(correction, gradient.reshape(values.size, -1))
+    if has_binomial_variance(analysis, rows):
+        reference = FixedDf(math.inf)
+    return Arms(values, plain_root(analysis, rows, direct) + gradient @ moves, reference, linked=False)
+
+
+def _is_hc3(estimate: Estimate) -> bool:
+    return estimate.standard_errors == "robust" and estimate.influence.leverage is not None
 
 
 def _parameter_pulls(estimate: Estimate) -> Floats:
@@ -43,7 +77,7 @@ def _parameter_pulls(estimate: Estimate) -> Floats:
         # Under a wrong mean the slopes depend on theta, which row_scores takes as known.
         theta, y, mean = np.exp(fit.own[1]), fit.family.y, fit.expected
         scores[1] = theta * (digamma(y + theta) - digamma(theta) - np.log1p(mean / theta) - (y - mean) / (mean + theta))
-    if estimate.standard_errors == "robust" and (leverage := estimate.influence.leverage) is not None:
+    if _is_hc3(estimate) and (leverage := estimate.influence.leverage) is not None:
         scores /= np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf)
     return fit.to_parameters @ np.linalg.solve(fit.information, scores)
 
@@ -55,7 +89,7 @@ def _average(rows: Rows, predicted: Floats, size: Floats) -> tuple[float, Floats
     return mean, share * (predicted - mean), rows.weights * share
 
 
-def _mean(estimate: Estimate, X: Floats, group: Mask, moves: Floats) -> tuple[float, Floats]:
+def _mean(estimate: Estimate, X: Floats, group: Mask) -> Average:
     """A mean or a risk; or a rate, which is the events expected over all the follow-up, divided by its length."""
     model, rows, regression = estimate.fit.model, estimate.fit.rows, estimate.regression
     predicted = regression.expected(regression.own["intercept"] + X @ regression.slopes)
@@ -64,10 +98,10 @@ def _mean(estimate: Estimate, X: Floats, group: Mask, moves: Floats) -> tuple[fl
     by_eta = share if model.family == "linear" else share * slope
     gradient = estimate.on_slopes(by_eta @ X)
     gradient[0] = by_eta.sum()
-    return mean, direct + gradient @ moves
+    return Average(mean, direct, gradient)
 
 
-def _risk(estimate: Estimate, X: Floats, group: Mask, moves: Floats, horizon: float) -> tuple[float, Floats]:
+def _risk(estimate: Estimate, X: Floats, group: Mask, horizon: float) -> Average:
     """A Cox model's risk by the horizon, on which a row also pulls through the baseline hazard of its stratum."""
     fit, family = estimate.fit, estimate.fit.family
     assert isinstance(family, Cox)
@@ -90,4 +124,4 @@ def _risk(estimate: Estimate, X: Floats, group: Mask, moves: Floats, horizon: fl
     )
     as_at_risk = (risk * family.accumulate(by_step / at_risk))[sets.unsort]
     gradient = (by_baseline * baseline) @ (X - centre) - as_at_risk @ (fit.design.matrix(fit.rows) - centre)
-    return mean, direct + as_event[sets.unsort] - as_at_risk / fit.rows.weights + gradient @ moves
+    return Average(mean, direct + as_event[sets.unsort] - as_at_risk / fit.rows.weights, gradient)

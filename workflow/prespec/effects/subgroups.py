@@ -1,54 +1,74 @@
-"""Contrasts within subgroups, from the model with the subgroup variable and its product with the exposure added."""
+"""Means and contrasts within subgroups, and tests of whether a contrast is the same in all of them."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows, positions
-from prespec.effects.arms import Arms, differences_of, effects_of
-from prespec.effects.contrasts import contrast_names, count_arms
-from prespec.effects.methods import arms_from_design
-from prespec.effects.quantities import Place, Quantities
+from prespec.data.rows import Floats, Rows
+from prespec.effects.arms import Arms, differences_of, effects_of, has_score_intervals
+from prespec.effects.balance import worst_balance
+from prespec.effects.checks import require_errors
+from prespec.effects.contrasts import contrast_names, count_arms, means_and_contrasts, not_estimated
+from prespec.effects.horizon import require_horizon
+from prespec.effects.methods import arms_from_design, arms_in_groups, uses_regression
+from prespec.effects.quantities import Equality, Place, Quantities
+from prespec.effects.subgroup_models import across_levels, within_level
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.models.checks import check, labelled, some_of
 from prespec.models.design import Design
-from prespec.models.levels import keep_levels
+from prespec.models.estimate import estimate_model
 from prespec.models.wald import chi_squared_test
-from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis
 
 LEAST_ARM = 5  # an influence function takes an arm's spread from its own rows, and with fewer would miss most of it
 
+Facts = dict[Place, object]
+
 
 def subgroup_quantities(analysis: Analysis, design: Design, rows: Rows, name: str) -> Quantities:
     """Rows that lack the variable, and levels that can give no estimate, are left out of this fit alone."""
-    labels, under = rows.labels[name], ("subgroups", name)
-    facts: dict[Place, object] = {(*under, "missing"): round(rows.weights[np.isnan(rows[name])].sum())}
-    kept = []
-    for level, label in enumerate(labels):
+    effects, under = effects_of(analysis), ("subgroups", name)
+    facts: Facts = {(*under, "missing"): round(rows.weights[np.isnan(rows[name])].sum())}
+    places = [(*under, "levels", label) for label in rows.labels[name]]
+    levels: dict[Place, Rows] = {}
+    for level, place in enumerate(places):
         own = rows.take(rows[name] == level)
-        counts = count_arms(analysis, own)
-        facts[*under, "levels", label, "n"] = round(own.weights.sum())
-        facts[*under, "levels", label, "arms"] = counts
-        if reason := _why_none(analysis, own, counts):
-            facts[*under, "levels", label, "failure"] = {"cause": "sparse subgroup", "message": reason}
-        else:
-            kept.append(level)
-    arms = None
-    try:
-        arms = _fit(analysis, design, rows, name, kept) if kept else None
-    except FitFailure as failure:
-        facts[*under, "failure"] = failure.record()
-    return replace(_compare(analysis, rows, name, kept, arms), facts=facts)
+        facts |= {(*place, "n"): round(own.weights.sum()), (*place, "arms"): count_arms(analysis, own)}
+        try:
+            _require_rows(analysis, own)
+            levels[place] = own
+        except FitFailure as failure:
+            facts[*place, "failure"] = failure.record()
+    if effects.method != "conditional" and effects.subgroup_models == "separate":
+        kept, arms = _fit_each(analysis, design, name, levels, facts)
+    else:
+        together = rows.take(np.isin(rows[name], [places.index(place) for place in levels]))
+        kept, arms = list(levels), _fit_together(analysis, design, together, name, facts) if levels else None
+    quantities = Quantities.together([not_estimated(analysis, rows, at, None, declared_only=True) for at in places])
+    if arms:
+        quantities = quantities.filled(means_and_contrasts(analysis, rows, arms, kept, declared_only=True))
+    return _with_interactions(analysis, rows, under, replace(quantities, facts=facts), kept, arms)
 
 
-def _why_none(analysis: Analysis, rows: Rows, counts: Record) -> str | None:
+def _require_rows(analysis: Analysis, rows: Rows) -> None:
+    if reason := _why_none(analysis, rows):
+        raise FitFailure("sparse subgroup", reason)
+    if effects_of(analysis).horizon:
+        require_horizon(analysis, rows)
+
+
+def _why_none(analysis: Analysis, rows: Rows) -> str | None:
     if not len(rows):
         return "No row is in this subgroup."
     effects, model = effects_of(analysis), analysis.model
-    # Only Firth's method can judge an arm whose outcomes are all alike: an influence function gives it no variance.
-    needs_events = not (model.on_separation == "firth" and effects.method == "conditional")
-    for arm, count in counts.items():
+    # Only Firth's method, or a score interval with no regression, can judge an arm whose outcomes are all alike.
+    if effects.method == "conditional":
+        needs_events = model.on_separation != "firth"
+    else:
+        needs_events = uses_regression(analysis, rows) or not has_score_intervals(analysis, rows)
+    for arm, count in count_arms(analysis, rows).items():
         if not count["n"]:
             return f"No row is in the arm ‘{arm}’."
         if effects.method != "conditional" and count["n"] < LEAST_ARM:
@@ -60,61 +80,84 @@ def _why_none(analysis: Analysis, rows: Rows, counts: Record) -> str | None:
     return None
 
 
-def _fit(analysis: Analysis, design: Design, rows: Rows, name: str, kept: list[int]) -> Arms:
-    """The rows that are left out may take with them a level of another term, as a region takes its sites."""
-    rows, variables = rows.take(np.isin(rows[name], kept)), dict(design.variables)
-    used = {name, *(part for term in design.terms for part in parts(term))} - {analysis.model.exposure}
-    for factor in used.intersection(rows.labels):
-        seen = np.unique(positions(rows[factor])).tolist()
-        rows, variables[factor] = keep_levels(rows, factor, variables[factor], seen)
-    constant = {factor for factor in used if len(rows.labels.get(factor, ())) == 1}
-    terms = [term for term in _terms(analysis, design, rows, name) if constant.isdisjoint(parts(term))]
-    groups = [rows[name] == level for level in range(len(kept))]
-    return arms_from_design(analysis, Design.of(terms, variables, design.shape), rows, groups)
+def _fit_each(
+    analysis: Analysis, design: Design, name: str, levels: dict[Place, Rows], facts: Facts
+) -> tuple[list[Place], Arms | None]:
+    """A model for each level, since what confounds the effect in one need not do so alike in another."""
+    fits: dict[Place, Arms] = {}
+    uneven = []
+    for place, rows in levels.items():
+        try:
+            arms = arms_from_design(analysis, *within_level(analysis, design, rows), diagnose=True)
+            require_errors(analysis, rows, arms)
+        except FitFailure as failure:
+            facts[*place, "failure"] = failure.record()
+            continue
+        fits[place] = arms
+        if arms.diagnostics:
+            balance = facts[*place, "balance"] = worst_balance(arms.diagnostics)
+            if balance["after"] > arms.diagnostics["imbalance"]:
+                uneven.append(f"‘{place[-1]}’")
+    if uneven:
+        message = f"After weighting, the arms still differ where {labelled(name, design)} is {some_of(uneven)}."
+        facts["subgroups", name, "check"] = check("Balance within subgroups", True, message)
+    cluster = analysis.model.cluster
+    clusters = [np.unique(levels[place][cluster]) for place in fits] if cluster else None
+    return list(fits), Arms.side_by_side(list(fits.values()), clusters) if fits else None
 
 
-def _terms(analysis: Analysis, design: Design, rows: Rows, name: str) -> list[str]:
-    """Where one variable's levels nest within another's, as sites do in regions, the finer stands for both."""
+def _fit_together(analysis: Analysis, design: Design, rows: Rows, name: str, facts: Facts) -> Arms | None:
+    own_slopes = effects_of(analysis).subgroup_models == "separate"
+    try:
+        arms = _one_model(analysis, design, rows, name, own_slopes)
+    except FitFailure as failure:
+        facts["subgroups", name, "failure"] = failure.record()
+        return None
+    if not own_slopes and len(design.terms) > 1 and _rests_on_shared_slopes(analysis, design, rows, name, arms):
+        message = (
+            f"An effect within {labelled(name, design)} moves by over a standard error if each level has its own "
+            "slopes for the other terms. These estimates share them, so an interaction may be confounding."
+        )
+        facts["subgroups", name, "check"] = check("Slopes within subgroups", True, message)
+    return arms
 
-    def nests(finer: str, coarser: str) -> bool:
-        return bool(rows.groups([finer, coarser]).max() == rows.groups([finer]).max())
 
-    exposure, terms = str(analysis.model.exposure), list(design.terms)
-    factors = [term for term in terms if term in rows.labels and term != exposure]
-    if not any(nests(other, name) for other in (*factors, *analysis.model.strata)):
-        terms = [term for term in terms if term not in factors or not nests(name, term)] + [name]
-    has_product = any(set(parts(term)) == {exposure, name} for term in terms)
-    return terms if has_product else [*terms, f"{exposure}:{name}"]
+def _one_model(analysis: Analysis, design: Design, rows: Rows, name: str, own_slopes: bool) -> Arms:
+    design, rows = across_levels(analysis, design, rows, name, own_slopes)
+    groups = [rows[name] == level for level in range(len(rows.labels[name]))]
+    return arms_in_groups(analysis, estimate_model(analysis, design, rows), groups)
 
 
-def _compare(analysis: Analysis, rows: Rows, name: str, kept: list[int], arms: Arms | None) -> Quantities:
-    labels, contrasts, differences = rows.labels[name], contrast_names(analysis), differences_of(analysis, rows)
-    values = np.full((len(labels), len(contrasts)), np.nan)
-    root = np.zeros((*values.shape, arms.root.shape[-1] if arms else 1))
-    if arms:
-        values[kept], root[kept] = arms.contrasts(str(effects_of(analysis).measure), differences)
-    under = ("subgroups", name)
-    places = [(*under, "levels", label, "contrasts", contrast) for label in labels for contrast in contrasts]
-    quantities = Quantities.of(places, values.ravel(), root.reshape(values.size, -1), arms.df if arms else np.inf)
-    joint: dict[Place, tuple[Place, ...]] = {
-        (*under, "interaction", contrast): tuple(places[at :: len(contrasts)]) for at, contrast in enumerate(contrasts)
-    }
-    exact = _profiles(arms, differences, under, [labels[level] for level in kept], contrasts) if arms else {}
+def _rests_on_shared_slopes(analysis: Analysis, design: Design, rows: Rows, name: str, shared: Arms) -> bool:
+    try:
+        separate = _one_model(analysis, design, rows, name, own_slopes=True)
+    except FitFailure:
+        return False
+    measure, differences = str(effects_of(analysis).measure), differences_of(analysis, rows)
+    (one, _), (other, root) = (arms.contrasts(measure, differences) for arms in (shared, separate))
+    return bool((np.abs(one - other) > np.linalg.norm(root, axis=-1)).any())
+
+
+def _with_interactions(
+    analysis: Analysis, rows: Rows, under: Place, quantities: Quantities, kept: list[Place], arms: Arms | None
+) -> Quantities:
+    joint, exact = {}, dict(quantities.exact)
+    for contrast, difference in zip(contrast_names(analysis), differences_of(analysis, rows), strict=True):
+        test, places = (*under, "interaction", contrast), [(*level, "contrasts", contrast) for level in kept]
+        estimated = [np.isfinite(quantities.values[quantities.position[place]]) for place in places]
+        if not arms or sum(estimated) < 2:
+            joint[test] = Equality((), partial(chi_squared_test, df=1))
+            continue
+        weights = np.diff(arms.within_groups(difference[None])[estimated, 0], axis=0)
+        joint[test] = Equality(tuple(places), partial(arms.reference.test, weights))
+        if profile := _profile_test(arms, weights):
+            exact[test] = profile
     return replace(quantities, joint=joint, exact=exact)
 
 
-def _profiles(
-    arms: Arms, differences: Floats, under: Place, labels: list[str], contrasts: list[str]
-) -> dict[Place, Record]:
+def _profile_test(arms: Arms, weights: Floats) -> Record | None:
     if not arms.source or not (firth := arms.source[0].fit.firth):
-        return {}
-    estimate, weights = arms.source[0], differences @ arms.source[1]
-    exact: dict[Place, Record] = {}
-    for contrast, by_level in zip(contrasts, weights.swapaxes(0, 1), strict=True):
-        for label, combination in zip(labels, by_level, strict=True):
-            exact[*under, "levels", label, "contrasts", contrast] = estimate.combination(combination)
-        if len(labels) > 1:
-            deviance = firth.deviance_without((by_level[1:] - by_level[0]) @ estimate.fit.to_parameters)
-            test = chi_squared_test(deviance, len(labels) - 1)
-            exact[*under, "interaction", contrast] = test | {"test": "penalised_likelihood_ratio"}
-    return exact
+        return None
+    estimate, on_parameters = arms.source
+    deviance = firth.deviance_without(weights @ np.concatenate(on_parameters) @ estimate.fit.to_parameters)
+    return chi_squared_test(deviance, len(weights)) | {"test": "penalised_likelihood_ratio"}

@@ -1,40 +1,79 @@
 """Inverse-probability weighting: each arm's outcome, with its rows weighted to resemble the whole population."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from prespec.data.rows import Floats, Mask, Rows, positions
-from prespec.effects.arms import Arms, effects_of
-from prespec.effects.horizon import require_follow_up
+from prespec.data.rows import Floats, Rows, positions
+from prespec.effects.arms import (
+    Arms,
+    effects_of,
+    has_binomial_variance,
+    independent_units,
+    is_corrected,
+    plain_reference,
+    plain_root,
+)
+from prespec.effects.horizon import require_horizon
 from prespec.effects.propensity import Propensity
+from prespec.effects.score import is_rate
 from prespec.errors import FitFailure
+from prespec.models.clusters import FULL_LEVERAGE, Clusters, cluster_totals
 from prespec.models.families.bind import bind_family, outcome_of
 from prespec.models.kaplan_meier import kaplan_meier
 from prespec.models.newton import maximise
 from prespec.models.scores import row_scores
+from prespec.models.wald import FixedDf, Reference
 from prespec.plan.schema.plan import Analysis
 
 
-def weighted_arms(analysis: Analysis, propensity: Propensity, groups: Sequence[Mask]) -> Arms:
-    rows, parts = propensity.rows, []
+def weighted_arms(analysis: Analysis, propensity: Propensity) -> Arms:
+    if effects_of(analysis).horizon:
+        require_horizon(analysis, propensity.rows)
     linked = effects_of(analysis).measure in ("hazard_ratio", "common_odds_ratio")
-    for group in groups:
-        weighted = rows.take(group, (rows.weights * propensity.weights)[group])
-        values, by_weight = (_marginal_model if linked else _marginal_means)(analysis, weighted)
-        pulls = np.zeros((len(values), len(rows)))
-        pulls[:, group] = by_weight * propensity.weights[group]
-        parts.append((values, propensity.allow_for_estimation(pulls)))
-    df = rows.weights.sum() - len(propensity.probabilities) if analysis.model.family == "linear" else math.inf
-    return Arms.from_pulls(analysis, rows, parts, df, linked)
+    values, by_weight = (marginal_model if linked else marginal_means)(analysis, propensity.weighted_rows)
+    root, reference = weighted_errors(analysis, propensity, by_weight)
+    return Arms(values[None], root[None], reference, linked, sizes=_effective_sizes(analysis, propensity)[None])
 
 
-def _marginal_means(analysis: Analysis, rows: Rows) -> tuple[Floats, Floats]:
+def weighted_errors(analysis: Analysis, propensity: Propensity, by_weight: Floats) -> tuple[Floats, Reference]:
+    """From values' derivatives by the rows' weights: a root of their covariance, and the reference for the arms."""
+    rows, pulls = propensity.rows, by_weight * propensity.weights
+    if not is_corrected(analysis):
+        df = rows.weights.sum() - len(propensity.probabilities) if analysis.model.family == "linear" else math.inf
+        return plain_root(analysis, rows, propensity.allow_for_estimation(pulls)), plain_reference(analysis, rows, df)
+    unit = independent_units(analysis, rows)
+    pulls = propensity.allow_for_estimation(pulls, unit if propensity.design.terms else None)
+    if has_binomial_variance(analysis, rows):
+        return pulls, FixedDf(math.inf)
+    # A unit's share of its arm is its leverage: the arm's mean is drawn that far towards it.
+    shares, time = _shares(analysis, propensity)
+    leverage = cluster_totals(shares, unit)[propensity.arm, unit]
+    pulls /= np.sqrt(np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf))
+    return cluster_totals(pulls, unit), Clusters.of((shares / np.sqrt(time)).T, unit)
+
+
+def _shares(analysis: Analysis, propensity: Propensity) -> tuple[Floats, Floats]:
+    """Arms by rows: each row's share of its arm's weight; and the follow-up that a rate counts, or else ones."""
+    model, rows, effects = analysis.model, propensity.rows, effects_of(analysis)
+    time = rows[model.time] if model.time and is_rate(str(effects.measure)) else np.ones(len(rows))
+    mass = propensity.received * propensity.weighted_rows.weights * time
+    if effects.horizon:
+        mass *= (rows[str(model.time)] >= effects.horizon) | (outcome_of(model, rows) == 1)
+    return mass / mass.sum(axis=1, keepdims=True), time
+
+
+def _effective_sizes(analysis: Analysis, propensity: Propensity) -> Floats:
+    """Kish's, with each cluster as one row, since an arm with no events cannot show how alike its rows are."""
+    (shares, time), unit = _shares(analysis, propensity), independent_units(analysis, propensity.rows)
+    totals = cluster_totals(shares, unit)
+    mean_time = cluster_totals(shares * time, unit) / np.where(totals > 0, totals, 1)
+    return 1 / np.sum(totals**2 / np.where(totals > 0, mean_time, 1), axis=1)
+
+
+def marginal_means(analysis: Analysis, rows: Rows) -> tuple[Floats, Floats]:
     """Each arm's mean, risk or rate, and its derivatives by the rows' weights."""
     model, horizon, exposure = analysis.model, effects_of(analysis).horizon, str(analysis.model.exposure)
-    if horizon:
-        require_follow_up(analysis, rows, [exposure])
     outcome, time = outcome_of(model, rows), rows[model.time] if model.time else np.ones(len(rows))
     values = np.empty(len(rows.labels[exposure]))
     by_weight = np.zeros((len(values), len(rows)))
@@ -63,7 +102,7 @@ def _risk_by(horizon: float, event: Floats, time: Floats, weights: Floats) -> tu
     return 1 - survival, survival * (as_event - as_at_risk)
 
 
-def _marginal_model(analysis: Analysis, rows: Rows) -> tuple[Floats, Floats]:
+def marginal_model(analysis: Analysis, rows: Rows) -> tuple[Floats, Floats]:
     """The log ratios of a weighted Cox or ordinal model of the exposure alone, the first arm's being 0."""
     exposure = str(analysis.model.exposure)
     X = np.eye(len(rows.labels[exposure]))[positions(rows[exposure]), 1:]

@@ -35,6 +35,7 @@ Measure = Literal[
 
 
 RISK_MEASURES: tuple[Measure, ...] = ("risk_difference", "risk_ratio", "odds_ratio")
+SCORE_MEASURES: tuple[Measure, ...] = (*RISK_MEASURES, "rate_difference", "rate_ratio")
 
 
 def is_ratio(measure: str | None) -> bool:
@@ -65,7 +66,7 @@ def is_weighted(analysis: Analysis) -> bool:
 def compares_proportions(analysis: Analysis) -> bool:
     """Whether the effects are those of the arms' observed proportions, with no adjustment."""
     effects = analysis.effects
-    if not effects or effects.method == "conditional" or is_adjusted(analysis):
+    if not effects or effects.interval != "score" or is_adjusted(analysis):
         return False
     return effects.measure in RISK_MEASURES and not effects.horizon
 
@@ -111,8 +112,9 @@ class Effects(Section):
 
     def resolved(self, plan: Plan, analysis: Analysis) -> Self:
         conditional = self.method == "conditional"
+        plain = conditional or analysis.model.cluster_errors == "sandwich"
         defaults = {
-            "interval": self.interval or ("wald" if conditional else "score"),
+            "interval": self.interval or ("wald" if plain else "score"),
             "subgroup_models": self.subgroup_models or ("shared" if conditional else "separate"),
             "measure": self.measure or self.measures(plan, analysis)[0],
             "contrasts": self.pairs(plan, analysis),

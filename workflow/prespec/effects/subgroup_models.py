@@ -1,0 +1,57 @@
+"""The rows and terms from which subgroups' effects are estimated."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from prespec.data.rows import Rows, positions
+from prespec.models.design import Design
+from prespec.models.levels import keep_levels
+from prespec.plan.schema.model import parts
+from prespec.plan.schema.plan import Analysis
+
+
+def within_level(analysis: Analysis, design: Design, rows: Rows) -> tuple[Design, Rows]:
+    """The plan's model for the rows of one level, without the terms that are constant among them."""
+    design, rows = _without_absent_levels(analysis, design, rows, design.terms)
+    return design.subset(_varying(analysis, design.terms, rows)), rows
+
+
+def across_levels(analysis: Analysis, design: Design, rows: Rows, name: str, own_slopes: bool) -> tuple[Design, Rows]:
+    """One model of every level, with the variable's product with the exposure; with `own_slopes`, with every term."""
+    design, rows = _without_absent_levels(analysis, design, rows, (*design.terms, name))
+    terms, exposure = _with_main_effect(analysis, design, rows, name), str(analysis.model.exposure)
+    present = {frozenset(parts(term)) for term in terms}
+    crossed = [term for term in terms if name not in parts(term) and not _nests(rows, term, name)]
+    products = [f"{term}:{name}" for term in (crossed if own_slopes else [exposure])]
+    terms += [term for term in products if frozenset(parts(term)) not in present]
+    return Design.of(_varying(analysis, terms, rows), design.variables, design.shape), rows
+
+
+def _without_absent_levels(analysis: Analysis, design: Design, rows: Rows, terms: Sequence[str]) -> tuple[Design, Rows]:
+    """The rows that are left out may take with them a level of another term, as a region takes its sites."""
+    variables = dict(design.variables)
+    used = {part for term in terms for part in parts(term)} - {analysis.model.exposure}
+    for factor in used.intersection(rows.labels):
+        seen = np.unique(positions(rows[factor])).tolist()
+        rows, variables[factor] = keep_levels(rows, factor, variables[factor], seen)
+    return Design.of(design.terms, variables, design.shape), rows
+
+
+def _varying(analysis: Analysis, terms: Sequence[str], rows: Rows) -> list[str]:
+    others = {part for term in terms for part in parts(term)} - {str(analysis.model.exposure)}
+    constant = {name for name in others if np.ptp(rows[name]) == 0}
+    return [term for term in terms if constant.isdisjoint(parts(term))]
+
+
+def _with_main_effect(analysis: Analysis, design: Design, rows: Rows, name: str) -> list[str]:
+    """Where one variable's levels nest within another's, as sites do in regions, the finer stands for both."""
+    terms = list(design.terms)
+    factors = [term for term in terms if term in rows.labels and term != analysis.model.exposure]
+    if any(_nests(rows, other, name) for other in (*factors, *analysis.model.strata)):
+        return terms
+    return [term for term in terms if term not in factors or not _nests(rows, name, term)] + [name]
+
+
+def _nests(rows: Rows, finer: str, coarser: str) -> bool:
+    return finer in rows.labels and bool(rows.groups([finer, coarser]).max() == rows.groups([finer]).max())
