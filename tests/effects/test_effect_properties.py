@@ -26,8 +26,8 @@ def outcomes(effects):
 def test_a_weight_is_so_many_copies_of_a_row(births, colon, method):
     horizon = "null" if method == "conditional" else 60
     for study, text in (
-        (births, f"{LOGISTIC}effects: {{method: {method}, subgroups: [ui]}}"),
-        (colon, f"{COX}effects: {{method: {method}, horizon: {horizon}}}"),
+        (births, f"{LOGISTIC}effects: {{method: {method}, subgroups: [ui], interval: wald}}"),
+        (colon, f"{COX}effects: {{method: {method}, horizon: {horizon}, interval: wald}}"),
     ):
         counts = 1 + np.arange(929) % 3
         weighted = study.fit(
@@ -87,6 +87,7 @@ def test_firth_contrasts_have_profile_intervals(births):
 
     text = LOGISTIC.replace("]}", "], on_separation: firth}") + "effects: {subgroups: [ui]}"
     effects, profile = births.effects(text, separated), births.fit(text, separated)[1].coefficients["smoke"]
+    profile = {key: value for key, value in profile.items() if key != "df"}
     assert {key: effects["contrasts"]["1 - 0"][key] for key in profile} == pytest.approx(profile, rel=1e-5, abs=1e-12)
     assert effects["subgroups"]["ui"]["interaction"]["1 - 0"]["test"] == "penalised_likelihood_ratio"
 

@@ -27,7 +27,7 @@ def test_a_declared_ratio_is_shown_as_a_ratio(births):
     report = births.report(LOGISTIC + "effects: {method: standardised, measure: risk_ratio}")
     ratio = f"{math.exp(report.primary.results['effects']['contrasts']['1 - 0']['estimate']):.2f}"
     rows = cells(contrasts.results(report, report.primary), "contrasts-primary")
-    assert rows[1][:2] == ["1 vs 0", ratio] and rows[1][-1] == "1.61 (1.06 to 2.45)"
+    assert rows[1][:2] == ["1 vs 0", ratio] and rows[1][-1] == "1.61 (1.06 to 2.44)"
     assert f"standardised risk ratio was {ratio}" in primary_result(report.results)
 
 

@@ -29,7 +29,8 @@ def test_they_are_given_with_a_caution_where_that_regression_is_separated(births
 
 
 @pytest.mark.parametrize(
-    ("effects", "no_events_in"), [("method: standardised", "ht"), ("method: weighted, measure: risk_ratio", "smoke")]
+    ("effects", "no_events_in"),
+    [("method: standardised", "ht"), ("method: weighted, measure: risk_ratio, interval: wald", "smoke")],
 )
 def test_separation_stops_an_effect_that_it_does_touch(births, effects, no_events_in):
     with pytest.raises(FitFailure, match="Separation"):

@@ -14,7 +14,7 @@ from prespec.files import Record
 from prespec.models.clusters import cluster_totals, number_clusters
 from prespec.models.estimate import Estimate
 from prespec.models.wald import FixedDf, Reference
-from prespec.plan.schema.effects import RISK_MEASURES, SCORE_MEASURES, Effects
+from prespec.plan.schema.effects import RISK_MEASURES, Effects
 from prespec.plan.schema.plan import Analysis
 
 
@@ -34,17 +34,8 @@ def everyone(rows: Rows) -> list[Mask]:
     return [np.ones(len(rows), dtype=bool)]
 
 
-def is_corrected(analysis: Analysis) -> bool:
-    """Whether influence-function errors allow for the small number of rows or clusters."""
-    if analysis.model.cluster:
-        return analysis.model.cluster_errors != "sandwich"
-    return effects_of(analysis).interval == "score"
-
-
 def has_score_intervals(analysis: Analysis, rows: Rows) -> bool:
-    """They are for the marginal risks and rates of an exposure's levels."""
-    effects = effects_of(analysis)
-    return effects.interval == "score" and effects.measure in SCORE_MEASURES and analysis.model.exposure in rows.labels
+    return effects_of(analysis).scores(exposure_has_levels=analysis.model.exposure in rows.labels)
 
 
 def has_binomial_variance(analysis: Analysis, rows: Rows) -> bool:
@@ -55,8 +46,10 @@ def has_binomial_variance(analysis: Analysis, rows: Rows) -> bool:
 
 def independent_units(analysis: Analysis, rows: Rows) -> Index:
     """Each row's cluster, numbered from 0; without clusters, each row is its own."""
-    cluster = analysis.model.cluster
-    return number_clusters(rows, cluster) if cluster else np.arange(len(rows))
+    if cluster := analysis.model.cluster:
+        return number_clusters(rows, cluster)
+    assert (rows.weights == 1).all(), "a row that stands for several is not one unit"
+    return np.arange(len(rows))
 
 
 def plain_root(analysis: Analysis, rows: Rows, pulls: Floats) -> Floats:

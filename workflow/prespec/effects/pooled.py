@@ -1,6 +1,8 @@
 """The effects of several completed data sets, pooled by Rubin's rules."""
 
 from dataclasses import replace
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from prespec.plan.schema.plan import Analysis
 
 
 def pooled_effects(analysis: Analysis, each: list[Quantities]) -> Record:
-    """From each completed data set's. Counts and diagnostics are the first's; one failure fails that quantity."""
+    """From each completed data set's. Counts are means and diagnostics the first's; one failure fails that quantity."""
     first = each[0]
     if len(each) == 1:
         return effects_record(analysis, first)
@@ -26,7 +28,7 @@ def pooled_effects(analysis: Analysis, each: list[Quantities]) -> Record:
         covariance=within + (1 + 1 / len(each)) * np.cov(values, rowvar=False),
         # A ratio with no estimate in some data set may still have a score interval, from the pooled risks.
         df=np.where(np.isfinite(values).all(axis=0), [one.df for one in pooled], complete_df),
-        facts={**first.facts, **_failures(each)},
+        facts={**first.facts, **_mean_counts(each), **_failures(each)},
     )
     tests = {}
     for test in first.joint:
@@ -41,8 +43,20 @@ def pooled_effects(analysis: Analysis, each: list[Quantities]) -> Record:
     return record
 
 
+def _mean_counts(each: list[Quantities]) -> dict[Place, Any]:
+    """Imputed outcomes, arms and subgroups are counted differently in each data set."""
+
+    def mean(counts: list[Any]) -> Any:
+        if isinstance(counts[0], dict):
+            return {key: mean([one[key] for one in counts]) for key in counts[0]}
+        return round(fmean(counts)) if isinstance(counts[0], int) else fmean(counts)
+
+    counted = (place for place in each[0].facts if place[-1] in ("n", "arms"))
+    return {place: mean([one.facts[place] for one in each]) for place in counted}
+
+
 def _failures(each: list[Quantities]) -> dict[Place, Record]:
-    """The first at each place, with its imputation named, since the counts beside it may be another's."""
+    """The first at each place, with its imputation named, since the counts beside it are means."""
     failures: dict[Place, Record] = {}
     for number, one in enumerate(each, 1):
         for place, fact in one.facts.items():

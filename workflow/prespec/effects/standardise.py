@@ -18,7 +18,6 @@ from prespec.effects.arms import (
     effects_of,
     has_binomial_variance,
     independent_units,
-    is_corrected,
     plain_reference,
     plain_root,
 )
@@ -30,6 +29,7 @@ from prespec.models.families.cox import Cox
 from prespec.models.influence import FULL_LEVERAGE
 from prespec.models.scores import row_scores
 from prespec.models.wald import FixedDf, Reference
+from prespec.plan.schema.effects import is_corrected
 from prespec.plan.schema.plan import Analysis
 
 

@@ -9,8 +9,8 @@ from prespec.effects.arms import (
     Arms,
     effects_of,
     has_binomial_variance,
+    has_score_intervals,
     independent_units,
-    is_corrected,
     plain_reference,
     plain_root,
 )
@@ -24,6 +24,7 @@ from prespec.models.kaplan_meier import kaplan_meier
 from prespec.models.newton import maximise
 from prespec.models.scores import row_scores
 from prespec.models.wald import FixedDf, Reference
+from prespec.plan.schema.effects import is_corrected
 from prespec.plan.schema.plan import Analysis
 
 
@@ -33,7 +34,8 @@ def weighted_arms(analysis: Analysis, propensity: Propensity) -> Arms:
     linked = effects_of(analysis).measure in ("hazard_ratio", "common_odds_ratio")
     values, by_weight = (marginal_model if linked else marginal_means)(analysis, propensity.weighted_rows)
     root, reference = weighted_errors(analysis, propensity, by_weight)
-    return Arms(values[None], root[None], reference, linked, sizes=_effective_sizes(analysis, propensity)[None])
+    sizes = _effective_sizes(analysis, propensity)[None] if has_score_intervals(analysis, propensity.rows) else None
+    return Arms(values[None], root[None], reference, linked, sizes=sizes)
 
 
 def weighted_errors(analysis: Analysis, propensity: Propensity, by_weight: Floats) -> tuple[Floats, Reference]:

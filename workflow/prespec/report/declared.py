@@ -1,7 +1,7 @@
 """The effect that an analysis's `effects` section declares, in words and on its own scale."""
 
 from prespec.files import Record
-from prespec.plan.schema.effects import Effects, Pair, contrast_name, has_inference, is_ratio
+from prespec.plan.schema.effects import Effects, Pair, compares_proportions, contrast_name, has_inference, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
@@ -76,6 +76,11 @@ def non_inferiority(report: Report, analysis: Reported) -> str:
     return f"{verdict}: the {interval}"
 
 
+def outside_family(contrast: Record) -> str:
+    """What a sentence adds where it repeats, by itself, a test whose verdict is a multiplicity family's."""
+    return ", before adjustment for multiplicity" if "hypothesis" in contrast.get("non_inferiority", contrast) else ""
+
+
 def family_test(test: Record) -> str:
     """What decided a test that is one of a multiplicity family."""
     if not test["reached"]:
@@ -88,24 +93,41 @@ def effect_source(report: Report, analysis: Reported) -> str:
     effects, model = analysis.spec.effects, analysis.spec.model
     if not effects or effects.method == "conditional":
         return report.model(analysis)
+    compared = f"{report.label(str(model.outcome), unit=True)} by {report.label(str(model.exposure))}"
+    if is_plain_proportions(report, analysis):
+        return f"{compared}, as observed"
     if effects.method == "standardised":
         return f"{report.model(analysis)}, with predictions averaged over the rows analysed"
     terms = [term for term in analysis.terms if model.exposure not in parts(term)]
     weights = f"inverse-probability weights from {named(report, terms)}" if terms else "equal weights"
-    return f"{report.label(str(model.outcome), unit=True)} by {report.label(str(model.exposure))}, with {weights}"
+    return f"{compared}, with {weights}"
 
 
-def effect_intervals(analysis: Reported) -> str:
+def effect_intervals(report: Report, analysis: Reported) -> str:
     effects, model = analysis.spec.effects, analysis.spec.model
     if not has_inference(analysis.spec):
         return "no intervals, as the estimates are biased on purpose"
     if not effects or effects.method == "conditional":
         return analysis.interval_method
+    if is_plain_proportions(report, analysis):
+        return f"{analysis.level} Miettinen–Nurminen score confidence intervals"
     errors = f"{'cluster-robust ' if model.cluster else ''}influence-function standard errors"
     pooled = ", pooled by Rubin’s rules" if analysis.is_imputed else ""
-    return f"{analysis.level} confidence intervals from {errors}{pooled}"
+    score = "score " if has_score_intervals(report, analysis) else ""
+    return f"{analysis.level} {score}confidence intervals from {errors}{pooled}"
+
+
+def has_score_intervals(report: Report, analysis: Reported) -> bool:
+    exposure = report.variable(str(analysis.spec.model.exposure))
+    return effects_of(analysis).scores(exposure_has_levels=bool(exposure and exposure.levels))
+
+
+def is_plain_proportions(report: Report, analysis: Reported) -> bool:
+    """Whether the contrasts are those of a table of counts."""
+    is_simple = compares_proportions(analysis.spec) and not (analysis.spec.model.cluster or analysis.is_imputed)
+    return is_simple and has_score_intervals(report, analysis)
 
 
 def effect_note(report: Report, analysis: Reported, intervals: bool = True) -> str:
     """The note that lets a table or figure of the analysis's effect stand alone, whatever its method."""
-    return report.note(analysis, intervals and effect_intervals(analysis), effect_source(report, analysis))
+    return report.note(analysis, intervals and effect_intervals(report, analysis), effect_source(report, analysis))

@@ -1,6 +1,6 @@
 """An analysis's population and model as sentences, one to a topic, so that a variation can say only what differs."""
 
-from prespec.plan.schema.effects import has_inference
+from prespec.plan.schema.effects import has_inference, is_weighted
 from prespec.plan.schema.model import Model, Shape, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Filter
@@ -32,7 +32,9 @@ def population(report: Report, spec: Analysis) -> Statements:
 
 def model(report: Report, spec: Analysis) -> Statements:
     stated = spec.model
+    beside = "The effects come from weighting. This regression only stands beside them, for comparison."
     return {
+        "purpose": beside if is_weighted(spec) else "",
         "outcome": _outcome(report, stated),
         "ties": f"Tied times are handled by {stated.ties.capitalize()}’s method." if stated.ties else "",
         "strata": _strata(report, stated),
@@ -62,6 +64,7 @@ def inference(report: Report, analysis: Reported) -> Statements:
         # The paragraphs on penalties and shrinkage say as much themselves.
         return {"intervals": "An average of models has no confidence intervals or p-values."} if spec.averaging else {}
     return {
+        "scope": "These are the regression’s; the weighted effects have their own." if is_weighted(spec) else "",
         "errors": _errors(report, spec.model),
         "intervals": f"Coefficients have {analysis.plain_intervals} and two-sided p-values.",
         "tests": _tests(spec),
@@ -125,6 +128,12 @@ def _shape(label: str, shape: Shape) -> str:
 
 
 def _errors(report: Report, stated: Model) -> str:
+    if stated.cluster and stated.cluster_errors != "sandwich":
+        return (
+            f"Standard errors are robust to clustering by {report.label(stated.cluster)}, with Bell and McCaffrey’s "
+            "correction (CR2). Each estimate has Satterthwaite’s degrees of freedom, and joint tests use Hotelling’s "
+            "approximation (HTZ)."
+        )
     if stated.cluster:
         factor = "" if stated.family == "cox" else ", with the factor G/(G − 1) for G clusters"
         df = "; t and F have G − 1 degrees of freedom" if stated.family == "linear" else ""

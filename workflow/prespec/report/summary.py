@@ -1,11 +1,20 @@
 """The primary result in plain sentences, for the end of a run and for the synopsis."""
 
 from prespec.files import Record
+from prespec.plan.schema.effects import is_weighted
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
-from prespec.report.declared import declared_contrasts, declared_scale, family_test, non_inferiority, sided
+from prespec.report.declared import (
+    declared_contrasts,
+    declared_scale,
+    family_test,
+    is_plain_proportions,
+    non_inferiority,
+    sided,
+)
 from prespec.report.model_words import exposure_effects
+from prespec.report.rewording import relabelled
 from prespec.report.words import Scale, listed, sentence
 
 _MOST_NAMED = 6
@@ -41,7 +50,8 @@ def _finding(report: Report, analysis: Reported) -> str:
     if analysis.failure:
         return f"The primary analysis gave no estimate. {sentence(analysis.failure['message'])}"
     if analysis.spec.model.exposure and (effect := _effect(report, analysis, analysis.spec.model.exposure)):
-        return f"{effect} {_adjustment(report, analysis)}"
+        relabelling = relabelled(report.results, analysis.spec.variables_used())
+        return f"{effect} {_adjustment(report, analysis)} {relabelling}".strip()
     model = f"The final model is a {report.model(analysis)} ({analysis.size}).{_chosen(analysis)}"
     return f"{model} {_performance(analysis)}".strip()
 
@@ -79,6 +89,8 @@ def _estimate(scale: Scale, effect: Record, comparison: str, analysis: Reported)
         details.append(sided(analysis) + numbers.p_statement(effect["p"]))
     if "hypothesis" in effect:
         details.append(family_test(effect))
+    if effect.get("estimate") is None:
+        estimate = "not estimable"
     return f"{estimate} {comparison}" + (f" ({'; '.join(details)})" if details else "")
 
 
@@ -86,9 +98,13 @@ def _adjustment(report: Report, analysis: Reported) -> str:
     model = analysis.spec.model
     others = [term for term in analysis.terms if model.exposure not in parts(term)]
     named = report.terms(others) if len(others) <= _MOST_NAMED else numbers.counted(len(others), "term")
-    weighted = analysis.spec.effects and analysis.spec.effects.method == "weighted"
-    method = "inverse-probability weighting" if weighted else f"{analysis.regression}, adjusted"
-    method = f"{method} for {named}" if others else f"{analysis.regression} with no other term"
+    if others:
+        method = "inverse-probability weighting" if is_weighted(analysis.spec) else f"{analysis.regression}, adjusted"
+        method += f" for {named}"
+    elif is_weighted(analysis.spec) or (analysis.spec.effects and is_plain_proportions(report, analysis)):
+        method = "the arms as observed, with no adjustment"
+    else:
+        method = f"{analysis.regression} with no other term"
     strata = f", stratified by {report.terms(model.strata)}" if model.strata else ""
     imputed = ", with missing values imputed" if analysis.is_imputed else ""
     return f"This is from {method}{strata}{imputed} ({analysis.size}).{_chosen(analysis)}"

@@ -63,6 +63,13 @@ def is_weighted(analysis: Analysis) -> bool:
     return bool(analysis.effects and analysis.effects.method == "weighted")
 
 
+def is_corrected(analysis: Analysis) -> bool:
+    """Whether the effects' influence-function errors allow for a small number of rows or clusters."""
+    if analysis.model.cluster:
+        return analysis.model.cluster_errors != "sandwich"
+    return bool(analysis.effects and analysis.effects.interval == "score")
+
+
 def compares_proportions(analysis: Analysis) -> bool:
     """Whether the effects are those of the arms' observed proportions, with no adjustment."""
     effects = analysis.effects
@@ -120,6 +127,10 @@ class Effects(Section):
             "contrasts": self.pairs(plan, analysis),
         }
         return self.model_copy(update=defaults)
+
+    def scores(self, exposure_has_levels: bool) -> bool:
+        """Whether the intervals are score intervals, which are for the marginal risks and rates of levels."""
+        return self.interval == "score" and self.measure in SCORE_MEASURES and exposure_has_levels
 
     def pairs(self, plan: Plan, analysis: Analysis) -> tuple[Pair, ...]:
         labels = _exposure_labels(plan, analysis)

@@ -12,6 +12,7 @@ from prespec.report.declared import (
     declared_scale,
     effect_note,
     effects_of,
+    has_score_intervals,
     measure_scale,
     non_inferiority,
     sided,
@@ -136,13 +137,16 @@ def _mean_notes(report: Report, analysis: Reported) -> list[str]:
     notes, quantity = [], quantity_name(analysis)
     if effects.method == "conditional":
         notes.append("Numeric terms are held at their means, and levels are averaged in their observed proportions.")
+    is_score = has_score_intervals(report, analysis)
     if quantity == "risk":
-        notes.append("Risks are proportions, with intervals made on the log-odds scale.")
+        intervals = "Wilson’s score intervals" if is_score else "intervals made on the log-odds scale"
+        notes.append(f"Risks are proportions, with {intervals}.")
     elif quantity == "rate":
         per = f"unit of {report.label(model.time, unit=True)}" if model.time else "row"
-        notes.append(f"Rates are events per {per}, with intervals made on the log scale.")
+        intervals = "score intervals" if is_score else "intervals made on the log scale"
+        notes.append(f"Rates are events per {per}, with {intervals}.")
     if analysis.is_imputed:
-        notes.append("Counts are those of the first imputed data set.")
+        notes.append("Counts are means over the imputed data sets.")
     if effects.horizon and found["arms"]:
         crude = " Crude risks are Kaplan–Meier estimates." * bool("crude" in found)
         notes.append(f"Events are counted up to {report.time(analysis, effects.horizon)}.{crude}")
@@ -201,5 +205,9 @@ def _reading(report: Report, analysis: Reported) -> str:
         notes.append("Crude estimates use the same rows, with no other term.")
     measures = (found["contrasts"], *found.get("other_measures", {}).values())
     if any(effect["estimate"] is None for contrasts in measures for effect in contrasts.values()):
-        notes.append("A ratio has no estimate where an arm’s risk or rate is at its bound.")
+        notes.append("A ratio has no estimate, and lacks a limit, where an arm’s risk or rate is at its bound.")
+    if any(effect["estimate"] is not None and effect["se"] is None for effect in found["contrasts"].values()):
+        notes.append("An estimate that a single cluster or row decides has no valid interval or test.")
+    if any("hypothesis" in effect for effect in found["contrasts"].values()):
+        notes.append("The verdict on a hypothesis in the family is that under Multiplicity.")
     return " ".join(notes)

@@ -1,11 +1,18 @@
 """How means, contrasts and subgroups are estimated and tested, in words."""
 
-from prespec.plan.schema.effects import is_adjusted, is_ratio
+from prespec.plan.schema.effects import RISK_MEASURES, is_adjusted, is_corrected, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
 from prespec.report.context import Report, Reported
-from prespec.report.declared import at_horizon, comparison, declared_scale, effects_of
+from prespec.report.declared import (
+    at_horizon,
+    comparison,
+    declared_scale,
+    effects_of,
+    has_score_intervals,
+    is_plain_proportions,
+)
 from prespec.report.statements import named
 from prespec.report.words import listed
 
@@ -26,6 +33,8 @@ def methods(report: Report, analysis: Reported) -> list[Block]:
 def _sentences(report: Report, analysis: Reported) -> dict[str, list[str]]:
     effects = effects_of(analysis)
     method = {"conditional": _conditional, "standardised": _standardised, "weighted": _weighted}[effects.method]
+    if is_plain_proportions(report, analysis):
+        method = _proportions
     compared = listed(map(comparison, effects.contrasts))
     return {
         "Effects.": [
@@ -46,6 +55,13 @@ def _conditional(report: Report, analysis: Reported) -> list[str]:
         rate = " They are rates per unit of time." if model.time else ""
         return [f"Contrasts compare least-squares means{scale}: the model’s values with {held}.{rate}"]
     return [f"Contrasts are conditional on the model’s other terms, with {held}." if _products(analysis) else ""]
+
+
+def _proportions(report: Report, analysis: Reported) -> list[str]:
+    return [
+        "The risks are the arms’ observed proportions.",
+        "Intervals and tests are by Miettinen and Nurminen’s score method, with no continuity correction.",
+    ]
 
 
 def _standardised(report: Report, analysis: Reported) -> list[str]:
@@ -88,11 +104,24 @@ def _weighted(report: Report, analysis: Reported) -> list[str]:
 
 
 def _marginal_intervals(report: Report, analysis: Reported) -> str:
-    model = analysis.spec.model
+    model, effects = analysis.spec.model, effects_of(analysis)
+    is_score, sentences = has_score_intervals(report, analysis), []
     if model.cluster:
-        within = f"Influences are summed within the G clusters of {report.label(model.cluster)}"
-        return f"{within}, and intervals use t with G − 1 degrees of freedom."
-    return "" if model.family == "linear" else "Intervals are Wald’s, and those of ratios are made on the log scale."
+        sentences.append(f"Influences are summed within the G clusters of {report.label(model.cluster)}.")
+    if is_corrected(analysis.spec):
+        sentences.append("They are corrected for leverage, as a small sample needs.")
+        if model.cluster or not (is_score and effects.measure in RISK_MEASURES):
+            sentences.append("Each estimate has Satterthwaite’s degrees of freedom.")
+    elif model.cluster:
+        sentences.append("Intervals use t with G − 1 degrees of freedom.")
+    if is_score:
+        sentences.append(
+            "Intervals and tests are by Miettinen and Nurminen’s score method, in which each arm has the effective "
+            "size that its standard error implies."
+        )
+    elif model.family != "linear":
+        sentences.append("Intervals are Wald’s, and those of ratios are made on the log scale.")
+    return " ".join(sentences)
 
 
 def _products(analysis: Reported) -> list[str]:
@@ -122,25 +151,37 @@ def _hypotheses(report: Report, analysis: Reported) -> list[str]:
             f"A {good} {quantity_name(analysis)} is taken to be better. {margin.contrast[0]} is non-inferior to "
             f"{margin.contrast[1]} if that limit is {side} the margin of {numbers.stated(margin.value)}."
         )
+        if _is_in_family(report, analysis):
+            sentences.append("The multiplicity procedure must also reject its hypothesis.")
     elif report.primary.spec.inference.margin:
         sentences.append("There is no non-inferiority margin.")
     return sentences
+
+
+def _is_in_family(report: Report, analysis: Reported) -> bool:
+    hypotheses = report.plan.multiplicity.hypotheses if report.plan.multiplicity else ()
+    return any((each.analysis, each.against) == (analysis.spec.id, "margin") for each in hypotheses)
 
 
 def _subgroups(report: Report, analysis: Reported) -> list[str]:
     effects = effects_of(analysis)
     if not effects.subgroups:
         return []
+    test = "score" if has_score_intervals(report, analysis) and not analysis.is_imputed else "Wald"
     return [
         f"The contrasts are also estimated within the levels of {report.terms(effects.subgroups)}.",
-        f"Each variable in turn is {how_added(analysis)}.",
-        "A two-sided Wald test, not adjusted for multiplicity, asks whether a contrast is the same at every level. "
+        subgroup_models(analysis),
+        f"A two-sided {test} test, not adjusted for multiplicity, asks whether a contrast is the same at every level. "
         "Rows that lack the variable, and levels too sparse for an estimate, are left out of that fit alone.",
     ]
 
 
-def how_added(analysis: Reported) -> str:
+def subgroup_models(analysis: Reported) -> str:
     """What is done with a subgroup variable."""
-    if effects_of(analysis).method == "weighted":
-        return "added to the propensity model"
-    return "added to the model, with its product with the exposure"
+    effects = effects_of(analysis)
+    if effects.method != "conditional" and effects.subgroup_models == "separate":
+        if not is_adjusted(analysis.spec):
+            return "Each level is analysed by itself."
+        return f"Each level has its own {'propensity model' if effects.method == 'weighted' else 'fit of the model'}."
+    partners = "products with every term" if effects.subgroup_models == "separate" else "product with the exposure"
+    return f"Each variable in turn is added to the model, with its {partners}."

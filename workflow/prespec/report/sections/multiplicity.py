@@ -1,7 +1,10 @@
 """Hypotheses tested together."""
 
+from typing import NamedTuple
+
 from prespec.files import Record
 from prespec.plan.schema.multiplicity import Hypothesis, Multiplicity
+from prespec.plan.wording import STATUSES
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Paragraph, Section, Table
 from prespec.report.context import Report, Reported
@@ -51,15 +54,37 @@ def _null(report: Report, hypothesis: Hypothesis) -> str:
     return f"{subject} is {relation}{numbers.stated(bound)} ({where}; {sides})"
 
 
+class _Tested(NamedTuple):
+    key: str
+    family: Multiplicity
+    status: str
+    hypotheses: Record
+
+
+def _families(report: Report) -> list[_Tested]:
+    """The registered family, and then any that an amendment made of it."""
+    families = []
+    for key in ("multiplicity", "multiplicity_post_hoc"):
+        if found := report.results.get(key):
+            family = Multiplicity.model_validate(found["plan"]) if "plan" in found else report.plan.multiplicity
+            status = STATUSES[found["status"]] if "status" in found else report.status_of("multiplicity")
+            assert family
+            families.append(_Tested(key, family, status, found["hypotheses"]))
+    return families
+
+
 def section(report: Report) -> list[Block]:
     """A section that ends the results."""
-    family, found = report.plan.multiplicity, report.results.get("multiplicity")
-    if not family or not found:
-        return []
-    rows = [_row(report, each, found["hypotheses"][each.id]) for each in family.hypotheses]
+    tables: list[Block] = [_table(report, each) for each in _families(report)]
+    return [Section("multiplicity", "Multiplicity", tables)] if tables else []
+
+
+def _table(report: Report, found: _Tested) -> Table:
+    family = found.family
+    rows = [_row(report, each, found.hypotheses[each.id]) for each in family.hypotheses]
     tested = {each.analysis: _analysis(report, each) for each in family.hypotheses}.values()
     notes = [
-        f"The family is {report.status_of('multiplicity')}. {capitalised(_procedure(family))}, a hypothesis is "
+        f"The family is {found.status}. {capitalised(_procedure(family))}, a hypothesis is "
         "rejected if its adjusted p-value is at most that rate. The intervals are not adjusted.",
         *(f"{each.title}: {each.status}; {'failed' if each.failure else each.size}." for each in tested),
     ]
@@ -67,8 +92,8 @@ def section(report: Report) -> list[Block]:
     levels = {each.level for each in tested}
     if len(levels) == 1:
         columns[1] = f"Estimate\n({levels.pop()} CI)"
-    table = Table("multiplicity-tests", "Hypotheses tested together", columns, rows, notes, "lrrrl")
-    return [Section("multiplicity", "Multiplicity", [table])]
+    title = "Hypotheses tested together" + ("" if found.key == "multiplicity" else ", as amended (post hoc)")
+    return Table(f"{found.key.replace('_', '-')}-tests", title, columns, rows, notes, "lrrrl")
 
 
 def _row(report: Report, hypothesis: Hypothesis, found: Record) -> list[str]:
@@ -92,13 +117,16 @@ def _procedure(family: Multiplicity) -> str:
 
 
 def synopsis(report: Report) -> list[str]:
-    """A sentence for the synopsis."""
-    family, found = report.plan.multiplicity, report.results.get("multiplicity")
-    if not family or not found:
-        return []
-    rejected = [name for name, each in found["hypotheses"].items() if each["rejected"]]
-    verdict = f"{len(rejected) or 'none'} of {len(family.hypotheses)} null hypotheses"
-    verdict += " were rejected" if len(rejected) > 1 else " was rejected"
-    return [
-        f"{capitalised(_procedure(family))}, {verdict}" + (f": {listed(rejected)}." if 0 < len(rejected) < 7 else ".")
-    ]
+    """A sentence for each family."""
+    families, sentences = _families(report), []
+    for each in families:
+        rejected = [name for name, found in each.hypotheses.items() if found["rejected"]]
+        verdict = f"{len(rejected) or 'none'} of {len(each.hypotheses)} null hypotheses"
+        verdict += " were rejected" if len(rejected) > 1 else " was rejected"
+        verdict += f": {listed(rejected)}" if 0 < len(rejected) < 7 else ""
+        if each.key != "multiplicity":
+            form = "as amended (post hoc), "
+        else:
+            form = "as registered, " if len(families) > 1 else ""
+        sentences.append(capitalised(f"{form}{_procedure(each.family)}, {verdict}."))
+    return sentences

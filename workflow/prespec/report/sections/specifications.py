@@ -11,6 +11,7 @@ from prespec.plan.schema.sensitivity import Specifications
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Paragraph, Section, Table
 from prespec.report.context import Report
+from prespec.report.declared import outside_family
 from prespec.report.probed import Probed
 from prespec.report.words import listed
 
@@ -62,12 +63,13 @@ def synopsis(probed: Probed) -> list[str]:
     for name, found in curve.get("ranges", {}).items():
         has_margin = "non_inferiority" in probed.results["contrasts"][name]
         rejected = {0: "none", found["count"]: "all"}.get(found["rejected"], found["rejected"])
+        own = outside_family(probed.analysis.results.get("effects", {}).get("contrasts", {}).get(name, {}))
         failed = len(curve["refits"]) - found["count"]
         sentences.append(
             f"Over {numbers.counted(found['count'], 'set')} of covariates, the {probed.scale.name} "
             f"({probed.comparisons[name]}) ranged {probed.span(found)}, with median "
             f"{probed.shown(found['median'])}; "
-            f"{'non-inferiority was shown' if has_margin else 'the test was significant'} in {rejected}."
+            f"{'non-inferiority was shown' if has_margin else 'the test was significant'} in {rejected}{own}."
             + f" Another {failed} gave no estimate."
             * bool(failed)
         )

@@ -9,7 +9,7 @@ from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Row, Table
 from prespec.report.context import Report, Reported
 from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
-from prespec.report.sections.effects import how_added
+from prespec.report.sections.effects import subgroup_models
 from prespec.report.words import Scale, capitalised, listed
 
 MAX_PLOTTED = 6  # comparisons; the rest have their tables alone
@@ -64,7 +64,8 @@ def _table(report: Report, analysis: Reported, pair: Pair, key: str) -> Table:
         rows.append(Row([report.label(variable), *[""] * (len(columns) - 2), p], strong=True))
         for label, level in subgroup["levels"].items():
             effect = level["contrasts"][name]
-            cells = (NO_ESTIMATE, "") if effect["estimate"] is None else scale.cells(effect)
+            estimate, limits = scale.cells(effect)
+            cells = (NO_ESTIMATE if effect["estimate"] is None else estimate, "" if effect["p"] is None else limits)
             rows.append(Row([label, *_counts(level, pair), *cells], indent=True))
     horizon = effects_of(analysis).horizon
     notes = [effect_note(report, analysis), _method(analysis), *_gaps(report, found["subgroups"])]
@@ -84,14 +85,19 @@ def _counts(level: Record, pair: Pair) -> list[str]:
 def _method(analysis: Reported) -> str:
     found = analysis.results["effects"]["subgroups"].values()
     tests = {test.get("test") for subgroup in found for test in subgroup["interaction"].values()}
-    firth = (
-        " Where a fit met separation, Firth’s method gave its estimates, profile intervals and likelihood-ratio test."
-    )
-    added = how_added(analysis)
-    return (
-        f"Each variable in turn is {added}. A two-sided Wald test asks whether the effect is the same at every level "
-        "that has an estimate, with no adjustment for multiplicity." + firth * ("penalised_likelihood_ratio" in tests)
-    )
+    sentences = [
+        subgroup_models(analysis),
+        f"A two-sided {'score' if 'score' in tests else 'Wald'} test asks whether the effect is the same at every "
+        "level that has an estimate, with no adjustment for multiplicity.",
+    ]
+    if "penalised_likelihood_ratio" in tests:
+        sentences.append(
+            "Where a fit met separation, Firth’s method gave its estimates, profile intervals and likelihood-ratio "
+            "test."
+        )
+    if analysis.is_imputed:
+        sentences.append("Counts are means over the imputed data sets.")
+    return " ".join(sentences)
 
 
 def _gaps(report: Report, subgroups: Record) -> Iterator[str]:
@@ -101,6 +107,8 @@ def _gaps(report: Report, subgroups: Record) -> Iterator[str]:
             yield f"{label} is missing in {numbers.counted(subgroup['missing'], 'row')}, left out of its subgroups."
         if "failure" in subgroup:
             yield f"{label} has no estimates. {subgroup['failure']['message']}"
+        if "check" in subgroup:
+            yield subgroup["check"]["message"]
         for level, found in subgroup["levels"].items():
             if "failure" in found:
                 yield f"{label}, {level}, has no estimate. {found['failure']['message']}"
@@ -130,4 +138,7 @@ def _forest_rows(label: str, subgroup: Record, name: str, scale: Scale) -> Itera
     yield plots.ForestRow(label, strong=True, text=None if p is None else numbers.p_statement(p))
     for level, found in subgroup["levels"].items():
         effect = found["contrasts"][name]
-        yield plots.ForestRow(level, *scale.limits(effect), text=NO_ESTIMATE if effect["estimate"] is None else None)
+        if effect["estimate"] is None:
+            yield plots.ForestRow(level, text=NO_ESTIMATE)
+        else:
+            yield plots.ForestRow(level, *scale.limits(effect))

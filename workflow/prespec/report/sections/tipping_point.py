@@ -10,6 +10,7 @@ from prespec.plan.schema.missing import TippingPoint
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import Report, Reported
+from prespec.report.declared import outside_family
 from prespec.report.probed import Probed
 from prespec.report.sections.imputation_methods import shifted_values
 from prespec.report.words import capitalised, sentence
@@ -67,11 +68,12 @@ def _against_margin(name: str, found: Record) -> bool:
 def _verdict(probed: Probed, name: str, found: Record) -> str:
     tipping, subject = found["contrasts"][name], probed.comparisons[name]
     verdict = "non-inferior" if _against_margin(name, found) else "significant"
+    own = outside_family(probed.analysis.results.get("effects", {}).get("contrasts", {}).get(name, {}))
     if tipping["shift"] is None:
         stays = f"stays {verdict}" if tipping["rejected"] else f"does not become {verdict}"
-        return f"{subject} {stays} when up to {numbers.stated(tipping['searched'])} is added to {_moved(probed)}."
+        return f"{subject} {stays} when up to {numbers.stated(tipping['searched'])} is added to {_moved(probed)}{own}."
     becomes = f"is no longer {verdict}" if tipping["rejected"] else f"becomes {verdict}"
-    return f"{subject} {becomes} once {numbers.number(tipping['shift'], 2)} is added to {_moved(probed)}."
+    return f"{subject} {becomes} once {numbers.number(tipping['shift'], 2)} is added to {_moved(probed)}{own}."
 
 
 def _notes(probed: Probed) -> list[str]:

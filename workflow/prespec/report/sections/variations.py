@@ -116,7 +116,7 @@ def _differences(report: Report, analysis: Reported) -> str:
         missing += (
             f", with {numbers.stated(shift.by)} added to {shifted_values(report, each.spec, shift)}" if shift else ""
         )
-        return [population, missing, effect_source(report, each), effect_intervals(each), _selection(each)]
+        return [population, missing, effect_source(report, each), effect_intervals(report, each), _selection(each)]
 
     changed = [own for own, usual in zip(facts(analysis), facts(report.primary), strict=True) if own != usual]
     return " ".join(sentence(capitalised(text)) for text in (analysis.spec.reason, *changed) if text)
