@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from prespec.errors import Refusal
 from prespec.files import Record, file_hash
@@ -33,9 +34,9 @@ def record_documents(plan_file: PlanFile, standing: Standing, hashes: dict[str, 
     _record_once(plan_file, "documents", standing, hashes=hashes)
 
 
-def record_look(plans_folder: Path, data_path: Path, reason: str) -> None:
+def record_look(plans_folder: Path, data_path: Path, reason: str, **how_to_read: Any) -> None:
     """Data that were read under no plan."""
-    source = Source(path=Path(os.path.relpath(data_path, plans_folder)).as_posix())
+    source = Source(path=Path(os.path.relpath(data_path, plans_folder)).as_posix(), **how_to_read)
     with open_register(plans_folder / REGISTER) as register:
         files = describe_files([source], {source.path: file_hash(data_path)}, plans_folder, register.entries)
         register.append("look", None, reason, files=files)
