@@ -26,7 +26,6 @@ variables:
   meno: {type: binary}
   older: {type: binary, from: age > 50}
   decade: {type: count, from: (age - 1) // 10}
-  product: {type: continuous, from: decade * hormon}
   from_zero: {type: continuous, from: exact if exact > 0.1 else 0}
   exact: {type: continuous, from: "min((rfstime + 29) // 30, 48) / 12"}
   rounded: {type: continuous, from: (age / 7 + exact) - age / 7}
@@ -58,12 +57,6 @@ def test_follow_up_may_be_zero():
 def test_a_term_that_the_strata_absorb_is_named():
     with pytest.raises(FitFailure, match="older never varies within a stratum of decade"):
         fitted("exact", "[age, older], strata: [decade]")
-
-
-def test_a_term_derived_from_the_exposure_raises_a_caution():
-    plain, derived = (fitted("exact", terms)[1]["checks"] for terms in ("[older]", "[older, product]"))
-    (caution,) = (each for each in derived if each["check"] not in {each["check"] for each in plain})
-    assert caution["outcome"] == "caution" and "derived from it: product." in caution["message"]
 
 
 def test_products_with_a_stratum_give_each_stratum_its_own_fit():

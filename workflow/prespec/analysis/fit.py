@@ -43,7 +43,8 @@ def _fit(context: Context, log: list[Decision]) -> Record:
         if failure.cause not in ("separation", "no variation in the outcome") or not _needs_no_regression(analysis):
             raise
         return _effects_alone(context, failure, log)
-    record = _size(context, learnt.rows) | (_inferred if has_inference(analysis) else _shrunken)(context, learnt)
+    record = _size(context, learnt.rows)
+    record |= _inferred(context, learnt, log) if has_inference(analysis) else _shrunken(context, learnt)
     checks = record.get("checks", []) + learnt.record.get("checks", [])
     record = learnt.record | record | {"checks": checks, "decisions": [decision.record() for decision in log]}
     if analysis.missing.method == "impute":
@@ -93,7 +94,7 @@ def _shrunken(context: Context, learnt: Learnt) -> Record:
     }
 
 
-def _inferred(context: Context, learnt: Learnt) -> Record:
+def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
     assert learnt.regression
     analysis, effects = context.analysis, list[Quantities]()
 
@@ -103,6 +104,7 @@ def _inferred(context: Context, learnt: Learnt) -> Record:
 
     estimate = estimate_pooled(analysis, learnt.regression.design, learnt.rows, visit)
     record, diagnostics = estimate.record(), diagnose(analysis, estimate, estimate.fit.rows)
+    log += estimate.alone.small_sample_decisions()
     if is_weighted(analysis):
         # The effects bring the checks of the analysis that is used. The regression's would mislead.
         shown = {key: diagnostics[key] for key in ("signs", "kaplan_meier") if key in diagnostics}

@@ -79,6 +79,13 @@ class Clusters:
         each = [self._satterthwaite(contrast) for contrast in whitened.reshape(-1, len(self.whitening))]
         return np.reshape(each, weights.shape[:-1])
 
+    def least_df(self, weights: Floats) -> Floats:
+        """Where each cluster is one row, a bound that is far quicker than `df`, and close to it. Else roughly that."""
+        along = weights @ self.whitening[: weights.shape[-1]] @ self.axes.T
+        variances, inflated = (cluster_totals(along**2 * each, self.owner) for each in (1, self._stretch**2))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return variances.sum(axis=-1) ** 2 / np.vecdot(variances, inflated)
+
     def test(self, weights: Floats, statistic: float) -> Record:
         """Of the combinations in the rows of `weights`, from Wald's statistic. NaN where the clusters are too few."""
         count = len(weights)

@@ -1,4 +1,4 @@
-"""The small-sample correction of one fit's cluster-robust errors."""
+"""The small-sample correction of one fit's robust errors. Independent rows are clusters of one."""
 
 import math
 
@@ -20,11 +20,15 @@ class Correction:
     def __init__(self, fit: Fit, cluster: Index) -> None:
         working = working_model(fit, cluster)
         self.fit, self.cluster = fit, cluster
+        self.parameters = working.design.shape[1]  # with any that stand for a baseline hazard
         self._clusters = Clusters.of(working.design, working.cluster)
         self._further = cluster_totals(working.further_pulls, cluster)
 
     def df(self, weights: Floats) -> Floats:
         return self._clusters.df(weights @ self.fit.to_parameters)
+
+    def least_df(self, weights: Floats) -> Floats:
+        return self._clusters.least_df(weights @ self.fit.to_parameters)
 
     def test(self, weights: Floats, statistic: float) -> Record:
         return self._clusters.test(weights @ self.fit.to_parameters, statistic)

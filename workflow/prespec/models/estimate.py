@@ -1,15 +1,17 @@
 """The reported fit: estimates, their covariance, intervals and tests."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from prespec.data.rows import Floats, Index, Rows
+from prespec.decisions import Decision
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.models.checks import labelled, some_of
 from prespec.models.clusters import number_clusters
 from prespec.models.correction import Correction, require_valid_errors
 from prespec.models.design import Design
@@ -19,6 +21,7 @@ from prespec.models.fitting import Fit, fit_model
 from prespec.models.influence import Influence
 from prespec.models.regression import Regression
 from prespec.models.second_fit import confirm
+from prespec.models.small_samples import WhereFew, likelihood_df, sandwich_is_too_small
 from prespec.models.term_tests import drop_columns
 from prespec.models.wald import FixedDf, Reference, critical_value, inverse_root, wald
 from prespec.plan.schema.inference import Inference
@@ -68,21 +71,28 @@ class Estimate:
     @property
     def df(self) -> float:
         """Of the model as a whole; infinite where statistics are z and chi-squared. A contrast's is `reference.df`."""
-        if self.fit.model.family != "linear":
-            return math.inf
-        return self.clusters - 1 if self.clusters else float(self.fit.family.n) - len(self.names)
+        if self.fit.model.family == "linear":
+            return self.clusters - 1 if self.clusters else float(self.fit.family.n) - len(self.names)
+        corrects = self.standard_errors == "model" and self.fit.model.small_sample == "corrected"
+        return likelihood_df(self.fit) if corrects else math.inf
 
     @cached_property
     def correction(self) -> Correction | None:
-        """For few or unequal clusters; None without clusters, or where the plan names the plain sandwich."""
-        if self.cluster is None or self.fit.model.cluster_errors == "sandwich":
-            return None
-        return Correction(self.fit, self.cluster)
+        """CR2, where it gives the covariance: for clusters, and for few rows in a family that has no HC3."""
+        if self.cluster is not None:
+            return None if self.fit.model.cluster_errors == "sandwich" else Correction(self.fit, self.cluster)
+        needed = self._by_row and self.influence.leverage is None and sandwich_is_too_small(self._by_row)
+        return self._by_row if needed else None
+
+    @cached_property
+    def _by_row(self) -> Correction | None:
+        corrects = self.standard_errors == "robust" and self.fit.model.small_sample == "corrected"
+        return Correction(self.fit, np.arange(len(self.fit.rows))) if corrects else None
 
     @property
     def reference(self) -> Reference:
         """The degrees of freedom and joint tests of any combinations of the parameters."""
-        return self.correction or FixedDf(self.df)
+        return self.correction or (WhereFew(self._by_row, FixedDf(self.df)) if self._by_row else FixedDf(self.df))
 
     @cached_property
     def influence(self) -> Influence:
@@ -96,7 +106,7 @@ class Estimate:
         if self.standard_errors != "model":
             return self.influence.robust_root() if self.cluster is None else self.influence.cluster_root(self.cluster)
         root = inverse_root(self.fit.information)
-        return root * math.sqrt(self.fit.family.n / self.df) if self.fit.model.family == "linear" else root
+        return root if math.isinf(self.df) else root * math.sqrt(self.fit.family.n / self.df)
 
     @cached_property
     def root(self) -> Floats:
@@ -130,9 +140,11 @@ class Estimate:
 
     @cached_property
     def coefficients(self) -> Record:
+        return {name: self.combination(weights) for name, weights in self._reported()}
+
+    def _reported(self) -> Iterator[tuple[str, Floats]]:
         reported = {"intercept", *self.fit.design.names}
-        chosen = zip(self.names, np.eye(len(self.names)), strict=True)
-        return {name: self.combination(weights) for name, weights in chosen if name in reported}
+        return (each for each in zip(self.names, np.eye(len(self.names)), strict=True) if each[0] in reported)
 
     @cached_property
     def tests(self) -> Record:
@@ -140,7 +152,7 @@ class Estimate:
 
     def record(self) -> Record:
         fit, design = self.fit, self.fit.design
-        if self.correction:
+        if self.correction and self.clusters:
             require_valid_errors(fit, self.coefficients)
         record: Record = {
             "coefficients": self.coefficients,
@@ -154,6 +166,19 @@ class Estimate:
         if comparisons := exposure_comparisons(fit.model.exposure, design, fit.rows):
             record["exposure"] = self._exposure(comparisons)
         return record
+
+    def small_sample_decisions(self) -> list[Decision]:
+        """What was done for few independent rows, which the plan could not know."""
+        df = [(name, float(self.reference.df(weights))) for name, weights in self._reported()] if self._by_row else []
+        if self.correction and not self.clusters:
+            choice = "Robust errors are corrected for leverage (HC2), with Satterthwaite’s degrees of freedom"
+        elif few := [labelled(name, self.fit.design) for name, each in df if each < self.df]:
+            choice = f"Satterthwaite’s degrees of freedom are used for {some_of(few)}"
+        elif self.fit.model.family != "linear" and math.isfinite(self.df):
+            choice = f"Variances are multiplied by {self.fit.family.n:.0f}/{self.df:.0f}, with t and F tests"
+        else:
+            return []
+        return [Decision("small_sample", "Where few rows decide an estimate, the usual interval is too narrow", choice)]
 
     def on_slopes(self, weights: Floats) -> Floats:
         """Weights on the slopes alone, as weights on all the parameters."""

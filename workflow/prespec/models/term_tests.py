@@ -11,7 +11,8 @@ from prespec.data.rows import Floats, Index
 from prespec.files import Record
 from prespec.models.fitting import Fit
 from prespec.models.newton import TOLERANCE, maximise
-from prespec.models.wald import chi_squared_test
+from prespec.models.small_samples import as_f_statistic
+from prespec.models.wald import chi_squared_test, joint_test
 
 if TYPE_CHECKING:
     from prespec.models.estimate import Estimate
@@ -31,7 +32,9 @@ def drop_columns(estimate: Estimate, columns: Index) -> Record:
         weights = estimate.on_slopes(np.eye(len(fit.coordinates))[columns])
         return estimate.reference.test(weights, statistic) | {"test": "wald" if robust else "f"}
     statistic = 2 * (fit.evaluation.loglik - _restricted_loglik(estimate, kept, contrasts))
-    return chi_squared_test(statistic, len(contrasts)) | {"test": "likelihood_ratio"}
+    if np.isfinite(estimate.df):
+        statistic = as_f_statistic(statistic, float(fit.family.n), estimate.df)
+    return joint_test(statistic, len(contrasts), estimate.df) | {"test": "likelihood_ratio"}
 
 
 def _split(fit: Fit, columns: Index) -> tuple[Floats, Floats]:
@@ -63,6 +66,8 @@ def _with_full_information(estimate: Estimate, contrasts: Floats) -> float | Non
     None where the dropped effect is so large that this information no longer leads uphill quickly.
     """
     fit, root, own = estimate.fit, estimate.coordinate_root, len(estimate.fit.own)
+    if np.isfinite(estimate.df):
+        root = root * np.sqrt(estimate.df / fit.family.n)
     free = root @ null_space(contrasts @ root)
     parameters = fit.parameters - root @ np.linalg.lstsq(contrasts @ root, contrasts @ fit.parameters)[0]
     previous = np.inf

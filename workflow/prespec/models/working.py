@@ -12,6 +12,7 @@ from prespec.models.families.ordinal import Ordinal
 from prespec.models.fitting import Fit
 
 LARGEST_DESIGN = 5e7  # numbers in the columns of a Cox model's strata
+MANY_CLUSTERS = 50
 
 
 class WorkingModel(NamedTuple):
@@ -70,16 +71,22 @@ def _as_poisson(fit: Fit, family: Cox, cluster: Index) -> WorkingModel:
         mean = family.at_each_step(x[sets.order] * risk) / at_risk
         x -= (family.accumulate(hazard * mean) / np.where(cumulative > 0, cumulative, 1))[sets.unsort]
 
-    # The residuals of a stratum that lies within one cluster sum to zero there, whatever its intercept.
     stratum = sets.stratum[sets.unsort]
-    pairs = np.unique((stratum * len(cluster) + cluster)[expected > 0])
-    shared = np.flatnonzero(np.bincount(pairs // len(cluster)) > 1)
-    if len(shared) * max(len(stratum), 10 * len(shared)) > LARGEST_DESIGN:
-        raise FitFailure(
-            "too many strata",
-            f"Robust errors cannot allow for the baseline hazards of {len(shared):,} strata that each hold several "
-            "independent rows or clusters. If the strata are matched sets, name their variable as model.cluster.",
-        )
-    member = stratum == shared[:, None]
+    member = stratum == _strata_that_matter(stratum, cluster, expected)[:, None]
     pulls = member * (family.observed - expected) / (member @ expected)[:, None]
     return WorkingModel(np.hstack([columns, member.T]) * np.sqrt(expected)[:, None], cluster, pulls)
+
+
+def _strata_that_matter(stratum: Index, cluster: Index, expected: Floats) -> Index:
+    """The residuals of a stratum that lies within one cluster sum to zero there, whatever its intercept."""
+    pairs = np.unique((stratum * len(cluster) + cluster)[expected > 0])
+    clusters = np.bincount(pairs // len(cluster))
+    # If there is no room for all, a stratum of many clusters can be left out, as it draws the fit little towards each.
+    for strata in map(np.flatnonzero, (clusters > 1, (clusters > 1) & (clusters < MANY_CLUSTERS))):
+        if len(strata) * max(len(stratum), 10 * len(strata)) <= LARGEST_DESIGN:
+            return strata
+    raise FitFailure(
+        "too many strata",
+        f"Robust errors cannot allow for the baseline hazards of {len(strata):,} small strata. If the strata are "
+        "matched sets, name their variable as model.cluster. Otherwise use fewer strata.",
+    )

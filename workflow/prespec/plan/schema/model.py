@@ -58,6 +58,8 @@ class Model(Section):
     """Rows that share a value are dependent: errors are cluster-robust, and resamples keep them together."""
     cluster_errors: Literal["cr2", "sandwich"] | None = None
     """The default, cr2, holds its level with few or unequal clusters. sandwich is the plain formula, as in Stata."""
+    small_sample: Literal["corrected", "none"] = "corrected"
+    """Widens intervals where few rows decide an estimate. With none they are the large-sample ones of R and SAS."""
     on_separation: Literal["stop", "firth"] = "stop"
     """What to do if a logistic model has no finite estimate: stop, or use Firth's method and say so."""
     expected_signs: dict[str, Literal["positive", "negative"]] = Field(default_factory=dict)
