@@ -33,7 +33,8 @@ class Conditional:
         self.name, self.known, self.used, self.precision = name, known, used, precision[used]
         self.weights = rows.weights[known]
         self.counts = None if (self.weights == 1).all() else self.weights
-        self.seen = np.unique(rows[name][~np.isnan(rows[name])])
+        self.seen, times_seen = np.unique(rows[name][~np.isnan(rows[name])], return_counts=True)
+        self.at_extremes = times_seen[[0, -1]]
         self.has_levels = name in rows.labels
         self.safeguard: str | None = None
         self._mode: Floats | None = None

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from prespec.data.evaluate import Series, evaluate
 from prespec.data.rows import Floats, Index, Rows
 from prespec.imputation.layout import Layout
 from prespec.models.kaplan_meier import kaplan_meier
@@ -51,14 +52,19 @@ class Specification:
         offsets = {model.time: 0.0} if model.time in modelled_variables(analysis) else {}
         if self.has_counts:
             offsets |= _log_offsets(others, variables, rows)
-        logs = {f"(log {name})": np.log(rows[name] + offset) for name, offset in offsets.items()}
-        self.rows = rows.replace(strata | hazard | logs)
+        formulas = {f"(log {name})": f"log({name} + {offset})" for name, offset in offsets.items()}
+        # This bends the logarithm near zero, and leaves it straight where it may have to extrapolate.
+        formulas |= {f"(inverse {name})": f"1 / ({name} + {offset})" for name, offset in offsets.items() if offset}
+        scope = {name: Series(rows[name]) for name in offsets}
+        transformed = {name: evaluate(formula, scope, len(rows)).values for name, formula in formulas.items()}
+        self.rows = rows.replace(strata | hazard | transformed)
         added = {name: _factor(code.max() + 1) for name, code in strata.items()}
         added |= {
-            f"(log {name})": Variable.model_validate({"type": "continuous", "from": f"log({name} + {offset})"})
-            for name, offset in offsets.items()
+            name: Variable.model_validate({"type": "continuous", "from": text}) for name, text in formulas.items()
         }
-        self.layout = Layout([*held, *strata, *hazard, *logs], products(analysis), {**variables, **added}, model.shape)
+        self.layout = Layout(
+            [*held, *strata, *hazard, *formulas], products(analysis), {**variables, **added}, model.shape
+        )
         self.derived = [name for name in self.layout.derived if name in held]  # by the plan
         self._strata = list(strata)
         # In an exponent, a term that has a logarithm to stand for it would extrapolate wildly.
