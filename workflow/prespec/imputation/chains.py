@@ -13,7 +13,7 @@ from prespec.imputation.compatible import draw_compatible
 from prespec.imputation.conditional import Conditional, Drawn
 from prespec.imputation.layout import Coding, Completion, fill_at_random
 from prespec.imputation.multinomial import prior_precision
-from prespec.imputation.outcome import LevelsModel, Likelihood, OutcomeModel
+from prespec.imputation.outcome import LevelsModel, Likelihood, LinearModel, OutcomeModel, ResponseModel
 from prespec.imputation.specification import Specification
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
@@ -97,7 +97,7 @@ def _require_possible(specification: Specification, count: int) -> None:
 
 
 def _prepare(specification: Specification, name: str, precision: Floats) -> Draws:
-    rows, others = specification.rows, specification.layout.reach(name).others
+    rows, others = specification.rows, specification.other_columns(name)
     gaps = np.isnan(rows[name])
     draws = Draws(np.flatnonzero(gaps), Conditional(name, rows, np.flatnonzero(~gaps), others, precision))
     if responses := specification.responses(name):
@@ -109,10 +109,14 @@ def _prepare(specification: Specification, name: str, precision: Floats) -> Draw
     return draws
 
 
-def _response_model(specification: Specification, name: str, precision: Floats) -> OutcomeModel | LevelsModel:
+def _response_model(specification: Specification, name: str, precision: Floats) -> ResponseModel:
     rows, used = specification.rows, specification.response_columns(name)
     model = specification.response_model(name)
-    return OutcomeModel(model, rows, used, precision) if model else LevelsModel(name, rows, used, precision)
+    if not model:
+        return LevelsModel(name, rows, used, precision)
+    if model.family == "linear":
+        return LinearModel(name, used, may_be_skewed=name != specification.analysis.model.outcome)
+    return OutcomeModel(model, rows, used, precision)
 
 
 def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:

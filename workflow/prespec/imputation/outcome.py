@@ -49,6 +49,34 @@ class LevelsModel:
         return Likelihood(slopes, log)
 
 
+class LinearModel:
+    """A normal regression. Where the plan does not state its scale, that is the logarithm's if it fits better."""
+
+    def __init__(self, name: str, used: Index, may_be_skewed: bool) -> None:
+        self.name, self.used = name, used
+        self._scale: Callable[[Floats], Floats] | None = None if may_be_skewed else np.positive
+
+    def draw(self, completion: Completion, rng: Generator) -> Likelihood:
+        self._scale = scale = self._scale or self._better_scale(completion)
+        y = scale(completion.rows[self.name])
+        line = draw_linear(completion.matrix, self.used, y, completion.rows.weights, rng)
+        sigma = max(line.sigma, 1e-9 * y.std(), 1e-100)
+        return Likelihood(
+            line.drawn, lambda rows, at, means: -(((scale(rows[self.name][at]) - means) / sigma) ** 2) / 2
+        )
+
+    def _better_scale(self, completion: Completion) -> Callable[[Floats], Floats]:
+        """By Box and Cox's likelihood: times its geometric mean, a logarithm has residuals in the original unit."""
+        y, X = completion.rows[self.name], completion.matrix.take(self.used, axis=1)
+        if y.min() < 0 or not y.any():
+            return np.positive
+        offset = 0 if y.min() else y.mean() / 4
+        logs = np.log(y + offset)
+        both = np.column_stack([y, logs * np.exp(logs.mean())])
+        plain, logged = np.square(both - X @ np.linalg.lstsq(X, both)[0]).sum(axis=0)
+        return np.positive if plain <= logged else lambda values: np.log(values + offset)
+
+
 class OutcomeModel:
     """`used` are its columns. Each fit starts from the last, since little changes between visits."""
 
@@ -62,10 +90,6 @@ class OutcomeModel:
     def draw(self, completion: Completion, rng: Generator) -> Likelihood:
         matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows)
         name = str(self.model.outcome)
-        if self.model.family == "linear":
-            line = draw_linear(matrix, self.used, family.y, family.weights, rng)
-            sigma = max(line.sigma, 1e-9 * family.y.std())
-            return Likelihood(line.drawn, lambda rows, at, means: -(((rows[name][at] - means) / sigma) ** 2) / 2)
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
         own, slopes[self.used[1:]] = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
         if self.model.family != "cox":
@@ -98,6 +122,9 @@ class OutcomeModel:
         drawn, root = maximum.parameters - maximum.step, np.linalg.cholesky(maximum.information[np.ix_(free, free)])
         drawn[free] = maximum.parameters[free] + np.linalg.solve(root.T, rng.standard_normal(len(free)))
         return drawn
+
+
+ResponseModel = LevelsModel | LinearModel | OutcomeModel
 
 
 def _log_likelihood(model: Model, own: Floats, y: Floats, eta: Floats) -> Floats:

@@ -15,12 +15,13 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Level, Variable
 
 HAZARD = "(cumulative hazard)"
+LOG_HAZARD = "(log cumulative hazard)"
 MAX_LEVELS = 10
 MAX_STRATA = 100  # beyond this, as with matched sets, an indicator of each would only add noise
 
 
 class Specification:
-    """The joint model is a product: the predictors, each auxiliary variable given those before it, then the outcome.
+    """The joint model is a product: the predictors, the outcome given them, then each auxiliary variable in turn.
 
     Where the outcome is derived from variables that are held, such as a score that is then cut, they stand for it.
     """
@@ -36,7 +37,7 @@ class Specification:
         codes = {name: rows.groups([name]) for name in model.strata if name not in held}
         self.strata_left_out = [name for name, code in codes.items() if code.max() >= MAX_STRATA]
         strata = {f"(stratum {name})": code for name, code in codes.items() if 0 < code.max() < MAX_STRATA}
-        hazard = {HAZARD: _cumulative_hazard(model, rows)} if model.family == "cox" else {}
+        hazard = _hazard_terms(model, rows) if model.family == "cox" else {}
 
         sources = {name: imputed_sources(name, held, variables) for name in held}
         of_outcome = {source for name in (model.outcome, model.time) if name in held for source in sources[name]}
@@ -68,7 +69,7 @@ class Specification:
         self.derived = [name for name in self.layout.derived if name in held]  # by the plan
         self._strata = list(strata)
         # In an exponent, a term that has a logarithm to stand for it would extrapolate wildly.
-        self._not_terms = {model.outcome, *offsets}.difference(model.all_terms)
+        self._not_terms = set(offsets).difference(model.all_terms)
 
     def is_bent(self, name: str) -> bool:
         """Whether the variable enters the model through a product, a curve or a function of it."""
@@ -77,19 +78,15 @@ class Specification:
 
     def responses(self, name: str) -> list[str]:
         """The variables whose likelihoods weigh this one's candidates; none where a regression on them will do."""
-        if name in self.outcomes or not self.outcomes:
+        family = self.outcome_model.family
+        has_hazard = family in ("cox", "poisson") and self.analysis.missing.predictors != "matching"
+        if not (name in self._given and self.outcomes and (self.is_bent(name) or self.has_counts or has_hazard)):
             return []
-        outcomes = [str(self.analysis.model.outcome)] if self.outcome_model.family == "cox" else self.outcomes
-        if self.is_bent(name):
-            # An earlier measurement of the outcome bends with the variable as the outcome does.
-            return [*self.auxiliaries, *outcomes]
-        has_hazard = self.outcome_model.family in ("cox", "poisson") and self.analysis.missing.predictors != "matching"
-        return outcomes if self.has_counts or has_hazard else []
+        return [*([str(self.outcome_model.outcome)] if family == "cox" else self.outcomes), *self.auxiliaries]
 
     def prior_columns(self, name: str) -> Index:
         """Those that predict a variable's candidates, before they are weighed."""
-        known = self._given.union(self.auxiliaries).difference(self.responses(name))
-        return np.intersect1d(self._columns(self._terms(known)), self.layout.reach(name).others)
+        return np.intersect1d(self._columns(self._terms(self._given)), self.layout.reach(name).others)
 
     def response_model(self, name: str) -> Model | None:
         """The kind of regression of an outcome or an auxiliary variable. None stands for the multinomial."""
@@ -103,16 +100,21 @@ class Specification:
     def response_columns(self, name: str) -> Index:
         """The terms of the predictors and of the responses before this one."""
         if name == self.outcome_model.outcome:
-            return self._columns(self._terms(self._given.union(self.auxiliaries).difference(self._strata)))
-        order = [*self.auxiliaries, *self.outcomes]
+            return self._columns(self._terms(self._given.difference(self._strata)))
+        order = [*self.outcomes, HAZARD, LOG_HAZARD, *self.auxiliaries]
         return self._columns(self._terms(self._given.union(order[: order.index(name)])))
+
+    def other_columns(self, name: str) -> Index:
+        """Those from which a variable is imputed by a plain regression. They have the hazard as mice has it."""
+        unused = self.layout.columns([LOG_HAZARD] if LOG_HAZARD in self.layout.direct else [])
+        return np.setdiff1d(self.layout.reach(name).others, unused)
 
     def count_columns(self, name: str) -> Index:
         """Those from which a missing count is drawn."""
         return self._columns(self._terms(set(self.layout.direct) - {name}))
 
     def _terms(self, known: set[str]) -> list[str]:
-        """Those that these directly imputed variables decide, bar the outcome."""
+        """Those that these directly imputed variables decide."""
         terms = (term for term in self.layout.design.terms if term not in self._not_terms)
         return [term for term in terms if all(self.layout.sources[part] <= known for part in parts(term))]
 
@@ -155,13 +157,13 @@ def _outcome_model(model: Model, rows: Rows) -> Model:
     return model.model_copy(update={"family": of_binary if model.outcome in rows.labels else "negative_binomial"})
 
 
-def _cumulative_hazard(model: Model, rows: Rows) -> Floats:
+def _hazard_terms(model: Model, rows: Rows) -> dict[str, Floats]:
     """Nelson and Aalen's, within strata. With the event, it stands for the outcome (White and Royston 2009)."""
     time, event, stratum = rows[str(model.time)], rows[str(model.outcome)], rows.groups(model.strata)
     hazard = np.empty(len(rows))
     for at in np.split(stratum.argsort(kind="stable"), np.bincount(stratum).cumsum()[:-1]):
         hazard[at] = kaplan_meier(time[at], event[at], rows.weights[at]).cumulative_hazard(time[at])
-    return hazard
+    return {HAZARD: hazard, LOG_HAZARD: np.log(hazard + 1 / len(rows))}
 
 
 def _factor(count: int) -> Variable:
