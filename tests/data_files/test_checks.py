@@ -177,7 +177,7 @@ def test_a_join_that_is_in_doubt_is_refused(study):
         ("encoding: klingon", "not an encoding"),
         ("header_row: 5, last_row: 4", "order"),
         ('missing: "-99, -88"', "square brackets"),
-        ("missing: {y: [99]}", "every column"),
+        ("missing: {y: [99]}", "list its own"),
         ("decimal: comma", '"." or ","'),
         ("sep: ';'", "found unaided"),
         ("population: [{keep: y > 1}]", "Only an external data set"),

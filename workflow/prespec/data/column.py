@@ -43,10 +43,12 @@ class Column:
 
 
 class MissingCodes:
+    """`in` ignores case and the form of a number, and knows NaN and NaT; text is matched against `exact`."""
+
     def __init__(self, codes: Sequence[str]) -> None:
         self.exact = {"", *codes}
         self.numbers = [float(number) for code in codes if (number := numeral(code))]
-        self._keys = {numeral(code) or folded(code) for code in self.exact}
+        self._keys = {"nan", "nat", *(numeral(code) or folded(code) for code in self.exact)}
 
     def __contains__(self, text: str) -> bool:
         return text in self.exact or (numeral(text) or folded(text)) in self._keys

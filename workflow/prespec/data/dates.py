@@ -66,7 +66,7 @@ def read_dates(cells: Cells, format: str | None, missing: MissingCodes) -> Colum
     days, timed = np.array([read_date(text, format) for text in spellings], dtype=float).reshape(-1, 2).T
     column = Column(np.where(absent, np.nan, days[codes]))
     advice = (
-        "Correct the file or the variable's format, or list the spelling under missing beside the path."
+        "Correct the file or the variable's format; if that is a code for a missing value, list it under missing."
         if format
         else "Day and month are never guessed: state the variable's format, such as DD/MM/YYYY or MM/DD/YYYY. "
         "A year needs four digits, and a count of days is a continuous variable."

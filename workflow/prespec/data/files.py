@@ -8,11 +8,12 @@ import numpy as np
 
 from prespec.data.column import MissingCodes
 from prespec.data.findings import Findings, Place
+from prespec.data.missing_codes import codes_for_text
 from prespec.data.readers.layout import refuse_footer, refuse_subheader
 from prespec.data.readers.read import read_sheet
 from prespec.data.readers.sheet import Cells, Sheet
 from prespec.data.rows import Index
-from prespec.data.spelling import folded, meaning
+from prespec.data.spelling import folded, heading_key, meaning
 from prespec.data.wording import counted, row_list
 from prespec.errors import Refusal
 from prespec.files import Record
@@ -31,7 +32,9 @@ class DataFile:
     @classmethod
     def open(cls, source: Source, folder: Path, names: Collection[str] | None) -> "DataFile":
         catalogue = folder / source.catalogue if source.catalogue else None
-        sheet = read_sheet(folder / source.path, source, None if names is None else set(map(folded, names)), catalogue)
+        sheet = read_sheet(
+            folder / source.path, source, None if names is None else set(map(heading_key, names)), catalogue
+        )
         if not len(sheet.rows):
             raise Refusal(f"{source.path} has no rows of data. Check that it is the right file, and whole.")
         if source.format in (TEXT, "Excel"):
@@ -46,7 +49,7 @@ class DataFile:
     @property
     def chosen(self) -> set[str]:
         """The only columns to take from it, if the plan lists any."""
-        return set(map(folded, self.source.columns if isinstance(self.source, Join) else ()))
+        return set(map(heading_key, self.source.columns if isinstance(self.source, Join) else ()))
 
     def record(self) -> Record:
         return {
@@ -69,8 +72,8 @@ class DataFile:
         return MissingCodes((*self.source.missing, *cells.missing))
 
     def find(self, name: str, findings: Findings, exact: bool = False) -> Cells | None:
-        """The column of this name, whatever its case and spacing; `exact` lets the spelling choose among several."""
-        found = self.sheet.by_name.get(folded(name), [])
+        """The column of this name, whatever its case and punctuation; `exact` lets spelling choose among several."""
+        found = self.sheet.by_name.get(folded(name)) or self.sheet.by_key.get(heading_key(name), [])
         if len(found) > 1 and exact:
             found = [cells for cells in found if cells.name == name] or found
         if len(found) > 1:
@@ -91,7 +94,14 @@ def open_files(data: DataSet, folder: Path, names: Collection[str], findings: Fi
 
 def _joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> DataFile:
     """The other file, lined up with the main one. No row of the main file is lost or repeated."""
-    (keys, codes), (other_keys, other_codes) = (_keys(file, key, findings) for file in (main, other))
+    (keys, codes, doubt), (other_keys, other_codes, other_doubt) = (
+        _keys(file, key, findings) for file in (main, other)
+    )
+    if (doubt and (other_doubt or "na" in other_keys)) or (other_doubt and "na" in keys):
+        raise Refusal(
+            f"The key {key} is NA in both {main.source.path} and {other.source.path}, which could be a value or mean "
+            "missing. State missing beside each path: [.] makes it a value, and [NA, .] makes it missing."
+        )
     position: dict[str | None, int] = {}
     repeated = set()
     for at, code in enumerate(other_codes.tolist()):
@@ -117,11 +127,12 @@ def _joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> Da
     return replace(other, alignment=alignment)
 
 
-def _keys(file: DataFile, key: str, findings: Findings) -> tuple[list[str | None], Index]:
+def _keys(file: DataFile, key: str, findings: Findings) -> tuple[list[str | None], Index, bool]:
+    """The distinct keys, each row's position among them, and whether NA is in doubt."""
     cells = file.find(key, findings)
     if cells is None:
         advice = suggestion(key, file.sheet.names, "Its columns are")
         raise Refusal(f"{file.source.path} has no column {quoted(key)}, the key of the join.{advice}")
     spellings, codes = cells.distinct()
-    missing = file.missing(cells)
-    return [None if text in missing.exact else meaning(text) for text in spellings], codes
+    missing, doubt = codes_for_text(cells, file.source)
+    return [None if text in missing.exact else meaning(text) for text in spellings], codes, doubt

@@ -63,7 +63,11 @@ def _mislabelled(cells: Cells, variable: Variable, spellings: Sequence[str], fou
 
 def undeclared(rows: Mask, variable: Variable, shown: Callable[[Index], list[str]]) -> Flaw:
     advice = f"Its levels are {listed(quoted(level.value) for level in variable.levels)}. Declare the value, or "
-    advice += "correct it." if variable.expression else "list it under missing beside the path, or correct the file."
+    advice += (
+        "correct it."
+        if variable.expression
+        else "correct the file; if it is a code for no answer, list it under missing."
+    )
     return Flaw("Levels", rows, "is not one of its levels", advice, shown)
 
 

@@ -2,26 +2,28 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from prespec.data.checks import Reading, checked_table, checked_variables
+from prespec.data.checks import Reading, analyses_of, checked_table, checked_variables
 from prespec.data.column import Column, Flaw
 from prespec.data.constants import compared_constants
-from prespec.data.dates import read_dates
+from prespec.data.convert import typed
 from prespec.data.evaluate import Series, differ
 from prespec.data.files import UNMATCHED, DataFile, open_files
 from prespec.data.findings import Findings
-from prespec.data.levels import read_ids, read_levels, read_text
-from prespec.data.numbers import Notation, notation, read_numbers
-from prespec.data.readers.sheet import WESTERN, Cells
-from prespec.data.spelling import folded
+from prespec.data.levels import read_ids
+from prespec.data.missing_codes import codes_for_text
+from prespec.data.numbers import Notation, notation
+from prespec.data.readers.sheet import Cells
+from prespec.data.spelling import folded, heading_key
+from prespec.data.stray_rows import refuse_pasted_rows, refuse_total_row
 from prespec.data.table import Table
 from prespec.data.wording import counted
 from prespec.errors import Refusal
+from prespec.plan.needs import needed_variables
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.wording import abridged, listed, quoted, suggestion
@@ -57,14 +59,29 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
         findings.tolerated += [f"{file.source.path}: {note}" if data.join else note for note in notes]
 
     constants, place = compared_constants(plan, name), files[0].place
+    used = {key for analysis in analyses_of(plan, name) for key in needed_variables(plan, analysis, name)}
     columns, places = {}, {}
     for key, variable in variables.items():
         texts = [constant for constant in constants.get(key, ()) if isinstance(constant, str)]
         own = found[headings[key]]
-        copies = [_typed(file, cells, variable, notations[file.source.path], texts) for file, cells in own]
+        copies = [typed(file, cells, variable, notations[file.source.path], texts, key in used) for file, cells in own]
         columns[key] = _agreed(copies, own) if own else _absent(variable, len(place.rows))
         places[key] = own[0][0].place if own else place
-    ids = (read_ids(file.aligned(cells), file.missing(cells)) for file, cells in found.get(id_heading or "", ()))
+    if plan.primary.model.outcome:  # rows to predict for may be any rows
+        main = files[0]
+        summable = [
+            (cells, columns[key])
+            for key, variable in variables.items()
+            for file, cells in found[headings[key]]
+            if file is main and (variable.is_numeric or variable.type == "binary")
+        ]
+        refuse_total_row(main, summable, notations[main.source.path])
+        if not data.id and data.duplicates == "refuse":
+            refuse_pasted_rows(main, folder)
+    ids = (
+        read_ids(file.aligned(cells), codes_for_text(cells, file.source)[0])
+        for file, cells in found.get(id_heading or "", ())
+    )
     return Reading(columns, next(ids, None), place, places, [file.record() for file in files])
 
 
@@ -78,12 +95,15 @@ def _find(
         # A name under `column` is meant as it is spelt, and so are T and t in a plan that reads both.
         exact = name in stated or alike[folded(name)] > 1
         offering = _offering(name, files)
-        found[name] = [(file, cells) for file in offering if (cells := file.find(name, findings, exact)) is not None]
+        offering = [file for file in offering if folded(name) in file.sheet.by_name] or offering
+        own = [(file, cells) for file in offering if (cells := file.find(name, findings, exact)) is not None]
+        taken = alike.keys() - {folded(name)} if own and folded(own[0][1].name) != folded(name) else ()
+        found[name] = [pair for pair in own if folded(pair[1].name) not in taken]  # a_b and a.b, if both are read
     return found
 
 
 def _offering(name: str, files: Sequence[DataFile]) -> list[DataFile]:
-    return [file for file in files if folded(name) in file.chosen] or [file for file in files if not file.chosen]
+    return [file for file in files if heading_key(name) in file.chosen] or [file for file in files if not file.chosen]
 
 
 def _no_columns(sought: Sequence[str], file: DataFile) -> Refusal:
@@ -108,7 +128,8 @@ def _report_absent(absent: Sequence[str], files: Sequence[DataFile], findings: F
 
 
 def _notation(file: DataFile, numeric: Found) -> Notation:
-    return notation((cells for holder, cells in numeric if holder is file), file.source.decimal, file.sheet)
+    own = (cells for holder, cells in numeric if holder is file)
+    return notation(own, file.source.decimal, file.sheet, lenient=file.source.ambiguous == "accept")
 
 
 def _tolerated(file: DataFile, written: Notation, found: Mapping[str, Found]) -> Iterator[str]:
@@ -119,27 +140,7 @@ def _tolerated(file: DataFile, written: Notation, found: Mapping[str, Found]) ->
         yield "Numbers were read with a decimal comma."
     headings = {name: cells.name for name in found for holder, cells in found[name] if holder is file}
     if respelt := [f"{quoted(heading)} as {name}" for name, heading in headings.items() if heading != name]:
-        yield f"Column names were matched ignoring letter case and spacing: {listed(respelt)}."
-
-
-def _typed(file: DataFile, cells: Cells, variable: Variable, written: Notation, constants: Sequence[str]) -> Column:
-    cells, missing = file.aligned(cells), file.missing(cells)
-    if variable.type == "date":
-        return read_dates(cells, variable.format, missing)
-    if variable.is_numeric:
-        return read_numbers(cells, written, missing)
-    column = read_levels(cells, variable, missing) if variable.levels else read_text(cells, constants, missing)
-    column.flaws = [replace(flaw, advice=" ".join((flaw.advice, *_level_hints(file)))) for flaw in column.flaws]
-    if spaced := cells.spaced():
-        column.tolerated.append(f"spaces were trimmed from {counted(spaced, 'value')}")
-    return column
-
-
-def _level_hints(file: DataFile) -> Iterator[str]:
-    if file.source.format == "SAS" and not file.source.catalogue:
-        yield "If the levels are labels from a SAS format, name its catalogue beside the path."
-    if file.sheet.encoding == WESTERN and not file.source.encoding:
-        yield f"The file was read as {WESTERN}; if accents look wrong, state its encoding beside the path."
+        yield f"Column names were matched ignoring letter case, spacing and punctuation: {listed(respelt)}."
 
 
 def _agreed(copies: Sequence[Column], found: Found) -> Column:

@@ -1,7 +1,7 @@
 """Cells as numbers. The decimal mark is stated, or shown by the file's own unambiguous numbers; never guessed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,6 +18,9 @@ from prespec.data.wording import counted
 _OTHER = {".": ",", ",": "."}
 _SPACES = " '\u2019\u00a0\u202f\u2009"
 _SAMPLE = 2000
+
+Doubt = Callable[[Floats, Mask], Flaw]
+"""Given the numbers and which of them are codes for missing, finds those that could be real."""
 
 
 def _plain(mark: str) -> str:
@@ -50,8 +53,8 @@ class Notation:
     thousands: bool = False  # that the other mark separates thousands
 
 
-def notation(columns: Iterable[Cells], stated: str | None, sheet: Sheet) -> Notation:
-    """From these columns of the sheet, which hold numbers."""
+def notation(columns: Iterable[Cells], stated: str | None, sheet: Sheet, lenient: bool = False) -> Notation:
+    """From these columns of the sheet, which hold numbers. `lenient` takes 1.234 for a decimal by default."""
     if stated:
         return Notation(stated, certain=True, thousands=True)
     votes, thousands = _votes(columns)
@@ -62,7 +65,7 @@ def notation(columns: Iterable[Cells], stated: str | None, sheet: Sheet) -> Nota
         certain = not votes[_OTHER[mark]]
     else:
         # Semicolons, or decimal commas in any other column, are the sign of a locale where 1.234 is over a thousand.
-        certain = sheet.separator != ";" and not _votes(sheet.columns)[0][","]
+        certain = lenient and sheet.separator != ";" and not _votes(sheet.columns)[0][","]
     return Notation(mark, certain, mark in thousands)
 
 
@@ -89,7 +92,7 @@ def _sample(cells: Cells) -> list[str]:
     return [text.strip() for text in marked]
 
 
-def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Column:
+def read_numbers(cells: Cells, written: Notation, missing: MissingCodes, doubt: Doubt | None = None) -> Column:
     column = Column(np.full(len(cells), np.nan))
 
     def flag(rows: Mask, problem: str, advice: str) -> None:
@@ -111,8 +114,9 @@ def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Colu
         flag(np.isinf(column.values), *_PROBLEMS[_NOT_NUMBER])
     if missing.numbers:
         coded = np.isin(column.values, missing.numbers)
+        if doubt:
+            column.flag(doubt(column.values, coded))
         column.values = np.where(coded, np.nan, column.values)
-        # A code holds for every column, so 99 also takes a weight of 99.
         if count := np.count_nonzero(coded):
             column.tolerated.append(f"a number that is a code for missing was found in {counted(count, 'row')}")
     return column
@@ -147,12 +151,12 @@ _PROBLEMS = {
     ),
     _LIMIT: (
         "is a limit, not a number",
-        "Put the value that the analysis should use in the file, or list the spelling under missing beside the path.",
+        "Put the value that the analysis should use in the file, such as the limit or half of it.",
     ),
     _DATE: ("is a date, not a number", "Declare it with type: date; one date minus another is a number of days."),
     _NOT_NUMBER: (
         "is not a number",
-        "Correct the file; if that is a code for a missing value, list it under missing beside the path.",
+        "Correct the file; if that is a code for a missing value, list it under the variable's missing.",
     ),
 }
 

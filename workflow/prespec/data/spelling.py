@@ -19,6 +19,12 @@ def folded(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
+def heading_key(heading: str) -> str:
+    """Equal for Visit Date, visit.date and VisitDate; but x1_1 is not x11, and day-1 is not day1."""
+    key = folded(heading)
+    return re.sub(r"(?<=[^\W\d_])(?:[ _.]|-(?!\d))+(?=[^\W_])|(?<=\d)[ _.-]+(?=[^\W\d_])", "", key).replace(" ", "_")
+
+
 def numeral(text: str) -> str | None:
     """The shortest spelling of a plain number. It stays text, because a float would merge long identifiers."""
     if text[:1].isalpha():

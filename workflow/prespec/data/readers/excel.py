@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, CellError
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from prespec.data.readers.layout import SEARCHED_ROWS, header_of, matches, trimmed
+from prespec.data.readers.ods_errors import error_cells
 from prespec.data.readers.sheet import Cells, Sheet, Wanted
 from prespec.data.spelling import folded
 from prespec.data.wording import counted
@@ -16,13 +17,17 @@ from prespec.plan.wording import listed, quoted, suggestion
 
 
 def read_excel(path: Path, source: Source, wanted: Wanted) -> Sheet:
+    is_ods = source.path.lower().endswith(".ods")
     try:
         with CalamineWorkbook.from_path(path) as workbook:
             name = _worksheet(workbook, source, wanted)
-            grid, merged = _grid(workbook, name, merges=not source.path.lower().endswith(".ods"))
-            several = len(workbook.sheet_names) > 1
+            grid, merged = _grid(workbook, name, merges=not is_ods)
+            several = len(_worksheets(workbook)) > 1
     except CalamineError as error:
         raise ValueError(error) from None
+    for rows, places, shown in error_cells(path, name) if is_ods else ():
+        for row in grid[rows.start : rows.stop]:
+            row[places.start : places.stop] = [shown] * len(row[places.start : places.stop])
     top = [Cells.of("", row).spellings() for row in grid[: (source.header_row or 0) + SEARCHED_ROWS]]
     header = header_of(top, source, wanted)
     tall = [(first, last, left) for (first, left), (last, _) in merged if header < first < last]
@@ -47,8 +52,15 @@ def _grid(workbook: CalamineWorkbook, name: str, merges: bool) -> tuple[list[lis
     return grid, sheet.merged_cell_ranges if merges else []
 
 
+def _worksheets(workbook: CalamineWorkbook) -> list[str]:
+    """A chart on a sheet of its own has no cells to read."""
+    return [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+
+
 def _worksheet(workbook: CalamineWorkbook, source: Source, wanted: Wanted) -> str:
-    names = workbook.sheet_names
+    names = _worksheets(workbook)
+    if not names:
+        raise ValueError("it has no worksheet")
     if source.sheet:
         found = [name for name in names if folded(name) == folded(source.sheet)]
         if not found:

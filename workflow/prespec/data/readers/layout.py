@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.readers.sheet import Sheet, Wanted
 from prespec.data.rows import Index, Mask
-from prespec.data.spelling import folded, numeral
+from prespec.data.spelling import folded, heading_key, numeral
 from prespec.data.wording import counted
 from prespec.errors import Refusal
 from prespec.plan.schema.data import Source
@@ -19,11 +19,12 @@ _SUMMARY = re.compile(
     r"(grand |sub)?(totals?|sum|mean|average|median|minimum|maximum|std\.? ?dev\.?|summe|gesamt|mittelwert|moyenne)"
     r"( ?\(.*\))?:?"
 )
+_NO_VALUE = re.compile(r"|n/?a|n\.?d\.?|nan|null|none|missing|unknown|not done|#.*[!?A]|\?", re.IGNORECASE)
 _BESIDE_A_SUMMARY = ("n", "count", "sd", "min", "max")  # alone they may be values: SD is also stable disease
 
 
 def matches(row: Sequence[str], wanted: Wanted) -> int:
-    return len({folded(cell) for cell in row}.intersection(wanted or ()))
+    return len(set(map(heading_key, row)).intersection(wanted or ()))
 
 
 def header_position(rows: Sequence[Sequence[str]], source: Source, wanted: Wanted) -> int:
@@ -68,7 +69,7 @@ def trimmed(sheet: Sheet, source: Source, header: int) -> Sheet:
     return sheet
 
 
-def _rows_at(sheet: Sheet, span: slice) -> tuple[Sheet, list[tuple[str, ...]]]:
+def rows_at(sheet: Sheet, span: slice) -> tuple[Sheet, list[tuple[str, ...]]]:
     part = sheet.take(np.arange(len(sheet.rows))[span])
     return part, list(zip(*(cells.spellings() for cells in part.columns), strict=True))
 
@@ -77,17 +78,21 @@ def refuse_subheader(sheet: Sheet, source: Source) -> None:
     """A row of units or descriptions has words above columns of numbers, and no number of its own."""
     if source.first_row or len(sheet.rows) < 3:
         return
-    start, (first, *others) = _rows_at(sheet, slice(SEARCHED_ROWS))
+    start, (first, *others) = rows_at(sheet, slice(SEARCHED_ROWS))
     later = others[len(others) // 2 :]
-    numeric = [
-        cell
-        for at, cell in enumerate(first)
-        if cell not in ("", *source.missing) and sum(bool(numeral(row[at])) for row in later) > len(later) / 2
-    ]
-    if len(numeric) > 1 and not any(re.match(r"[-+<>.,(]*\d", cell) for cell in numeric):
-        data = next(number for number, row in zip(start.rows[1:], others, strict=True) if any(map(numeral, row)))
+    numeric = [at for at in range(len(first)) if sum(bool(numeral(row[at])) for row in later) > len(later) / 2]
+
+    def words(row: Sequence[str]) -> list[str]:
+        """Over the numeric columns, if it has no number there. A word that recurs below is a code."""
+        if any(re.match(r"[-+<>.,(]*\d", row[at]) for at in numeric):
+            return []
+        cells = ((at, row[at]) for at in numeric if row[at] not in source.missing)
+        return [text for at, text in cells if not _NO_VALUE.fullmatch(text) and all(each[at] != text for each in later)]
+
+    if len(found := words(first)) > 1:
+        data = next(number for number, row in zip(start.rows[1:], others, strict=True) if not words(row))
         raise Refusal(
-            f"{source.path}: row {start.rows[0]} ({quoted(numeric[0])}, {quoted(numeric[1])}) looks like units or "
+            f"{source.path}: row {start.rows[0]} ({quoted(found[0])}, {quoted(found[1])}) looks like units or "
             f"descriptions, not data. Delete it, or state first_row: {data} beside the path; if it is data, state "
             f"first_row: {start.rows[0]}."
         )
@@ -97,19 +102,36 @@ def refuse_footer(sheet: Sheet, source: Source) -> None:
     """A note would pass for a subject whose values are missing, and a row of totals for a subject."""
     if source.last_row or len(sheet.rows) < 2 or len(sheet.columns) < 2:
         return
-    end, rows = _rows_at(sheet, slice(-SEARCHED_ROWS, None))
+    end, rows = rows_at(sheet, slice(-SEARCHED_ROWS, None))
     closing = range(max(len(rows) - _FOOTER_ROWS, 1), len(rows))
     first = next((at for at in closing if _is_summary(rows[at], rows[:at])), len(rows))
     while 1 < first < len(rows) and folded(next(filter(None, rows[first - 1]))) in _BESIDE_A_SUMMARY:
         first -= 1
     while first > 1 and _is_note(rows[first - 1], rows[: max(first - 6, 1)]):
         first -= 1
-    if first < len(rows):
-        raise Refusal(
-            f"{source.path}: row {end.rows[first]} ({quoted(next(filter(None, rows[first])))}) looks like a note or a "
-            f"total, not data. Delete it, or state last_row: {end.rows[first - 1]} beside the path; if it is data, "
-            f"state last_row: {end.rows[-1]}."
-        )
+    if first == len(rows):
+        return
+    remedy = "Delete it, since rows of data follow it"
+    if all(is_remark(row, rows[:first]) for row in rows[first + 1 :]):
+        remedy = f"Delete it, or state last_row: {end.rows[first - 1]} beside the path"
+    raise Refusal(
+        f"{source.path}: row {end.rows[first]} ({quoted(next(filter(None, rows[first])))}) looks like a note or a "
+        f"total, not data. {remedy}; if it is data, state last_row: {end.rows[-1]}."
+    )
+
+
+def is_remark(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
+    """Whether it starts with words that no participant's row would, so that nothing is lost by stopping before it."""
+    at, text = next(((at, cell.strip()) for at, cell in enumerate(row) if cell.strip()), (0, ""))
+    earlier = [other[at] for other in above if at < len(other) and other[at]]
+    if not text or numeral(text) or text in earlier or _NO_VALUE.fullmatch(text):
+        return False
+    if _SUMMARY.fullmatch(folded(text)) or folded(text) in _BESIDE_A_SUMMARY:
+        return True
+    if any(numeral(cell.strip()) for cell in row[at + 1 :]) and len(row) == len(above[0]):
+        return False
+    wordier = len(text.split()) > max((len(cell.split()) for cell in earlier), default=0)
+    return wordier or (all(map(numeral, earlier)) and not any(map(str.strip, row[at + 1 :])))
 
 
 def _is_summary(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
@@ -120,6 +142,6 @@ def _is_summary(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
 def _is_note(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
     (at, text), *others = ((at, cell) for at, cell in enumerate(row) if cell)
     earlier = [other[at] for other in above]
-    if others or numeral(text) or text in earlier or len(text) <= 3:
+    if others or numeral(text) or text in earlier or len(text) <= 3 or _NO_VALUE.fullmatch(text):
         return False
     return all(numeral(cell) for cell in earlier if cell) or len(text.split()) > max(len(c.split()) for c in earlier)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from prespec.data.readers.sheet import Cells, Sheet, Wanted, among, widened
+from prespec.data.readers.times import clock
 
 _EXACT_INTEGERS = 2**53
 
@@ -30,6 +31,10 @@ def _cells(name: str, column: pa.ChunkedArray) -> Cells:
     if exact or pa.types.is_floating(array.type) or pa.types.is_decimal(array.type):
         numbers = array.cast(pa.string()) if pa.types.is_decimal(array.type) else array
         return Cells(name, numbers=numbers.cast(pa.float64()).to_numpy(zero_copy_only=False))
-    if pa.types.is_nested(array.type) or pa.types.is_duration(array.type):
+    if pa.types.is_duration(array.type):
+        seconds = [np.nan if span is None else span.total_seconds() for span in array.to_pylist()]
+        shown = pa.array(["" if np.isnan(each) else clock(each) for each in seconds], pa.string())
+        return Cells(name, shown, elapsed=np.array(seconds, dtype=float), is_duration=True)
+    if pa.types.is_nested(array.type):
         return Cells.of(name, array.to_pylist())
-    return Cells(name, array.cast(pa.string()).fill_null(""))
+    return Cells(name, array.cast(pa.string()).fill_null(""), na="text")

@@ -1,22 +1,19 @@
 """A file's cells as they are stored, before the plan gives them types."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from prespec.data.rows import Floats, Index, Mask
-from prespec.data.spelling import folded, spelt
-
-WESTERN = "cp1252"
-"""The encoding of text that is not Unicode, unless the plan states another."""
+from prespec.data.spelling import folded, heading_key, spelt
 
 Wanted = Collection[str] | None
-"""The folded names of the columns that the plan looks for; None asks for them all."""
+"""The heading keys of the columns that the plan looks for; None asks for them all."""
 
 
 # Arrow's own conversions to and from NumPy import pandas, which takes longer than reading most files.
@@ -46,6 +43,9 @@ class Cells:
     label: str | None = None
     value_labels: Mapping[str, str] = field(default_factory=dict)
     missing: tuple[str, ...] = ()  # the codes that the file itself declares
+    na: Literal["text", "missing"] | None = None  # what NA is among words, where the file shows it
+    elapsed: Floats | None = None  # the number that a date is stored as, or a duration's seconds
+    is_duration: bool = False
 
     @classmethod
     def of(cls, name: str, values: Sequence[Any]) -> "Cells":
@@ -63,12 +63,14 @@ class Cells:
 
     def take(self, at: Index) -> "Cells":
         text = None if self.text is None else take(self.text, at)
-        return replace(self, text=text, numbers=None if self.numbers is None else self.numbers[at])
+        numbers, elapsed = (None if each is None else each[at] for each in (self.numbers, self.elapsed))
+        return replace(self, text=text, numbers=numbers, elapsed=elapsed)
 
     def padded(self) -> "Cells":
         """With an empty cell after the last."""
         text = None if self.text is None else pa.concat_arrays([self.text, pa.array([""], self.text.type)])
-        return replace(self, text=text, numbers=None if self.numbers is None else np.append(self.numbers, np.nan))
+        numbers, elapsed = (None if each is None else np.append(each, np.nan) for each in (self.numbers, self.elapsed))
+        return replace(self, text=text, numbers=numbers, elapsed=elapsed)
 
     def distinct(self) -> tuple[list[str], Index]:
         """The spellings that occur, trimmed, and each row's position among them; so each is interpreted once."""
@@ -120,11 +122,18 @@ class Sheet:
     @cached_property
     def by_name(self) -> Mapping[str, list[Cells]]:
         """By folded name."""
+        return self._grouped(folded)
+
+    @cached_property
+    def by_key(self) -> Mapping[str, list[Cells]]:
+        return self._grouped(heading_key)
+
+    def _grouped(self, key: Callable[[str], str]) -> dict[str, list[Cells]]:
         found: dict[str, list[Cells]] = {}
         for cells in self.columns:
-            found.setdefault(folded(cells.name), []).append(cells)
+            found.setdefault(key(cells.name), []).append(cells)
         return found
 
 
 def among(names: Sequence[str], wanted: Wanted) -> list[str]:
-    return [name for name in names if wanted is None or folded(name) in wanted]
+    return [name for name in names if wanted is None or heading_key(name) in wanted]

@@ -1,0 +1,50 @@
+"""Codes for a missing value that could also be real values."""
+
+import numpy as np
+
+from prespec.data.column import Flaw, MissingCodes, spelling_of
+from prespec.data.readers.sheet import Cells
+from prespec.data.rows import Floats, Mask
+from prespec.data.spelling import numeral
+from prespec.plan.schema.data import DEFAULT_MISSING, Source
+
+
+def codes_for_text(cells: Cells, source: Source) -> tuple[MissingCodes, bool]:
+    """For text whose variable states no codes; with whether NA could as well be a word, such as North America."""
+    codes = (*source.missing, *cells.missing)
+    spellings = cells.distinct()[0]
+    if "NA" not in spellings and "NaN" not in spellings:
+        return MissingCodes(codes), False
+    if all(text in codes or text == "NaN" or numeral(text) for text in spellings) and any(map(numeral, spellings)):
+        return MissingCodes((*codes, "NaN")), False
+    if source.missing != DEFAULT_MISSING or "NA" in cells.missing or "NA" not in spellings:
+        return MissingCodes(codes), False
+    if cells.na == "text":
+        return MissingCodes([code for code in codes if code != "NA"]), False
+    return MissingCodes(codes), cells.na is None and source.ambiguous == "refuse"
+
+
+def doubtful_na(cells: Cells) -> Flaw:
+    spellings, codes = cells.distinct()
+    return Flaw(
+        "Types",
+        codes == spellings.index("NA"),
+        "is NA, which could be a value (such as North America) or mean missing,",
+        "Say which under the variable: missing: [] makes it a value, and missing: [NA] makes it missing.",
+    )
+
+
+def doubtful_codes(numbers: Floats, coded: Mask, declared: MissingCodes, allowed: tuple[float, float] | None) -> Flaw:
+    """A file's code holds for every column, so 99 would also take a weight of 99 kg. A column's own are sure."""
+    others = numbers[~coded & ~np.isnan(numbers)]
+    amid = coded & (numbers > others.min(initial=np.inf)) & (numbers < others.max(initial=-np.inf))
+    amid &= ~np.isin(numbers, declared.numbers)
+    if allowed:
+        amid &= (numbers >= allowed[0]) & (numbers <= allowed[1])
+    return Flaw(
+        "Types",
+        amid,
+        "is one of the file's codes for missing, but lies among its real values,",
+        "List the codes that hold for this variable under its own missing, as in missing: [NA, -99].",
+        spelling_of(numbers),
+    )

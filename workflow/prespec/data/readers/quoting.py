@@ -1,0 +1,39 @@
+"""What a text file's quotes say about NA. R writes the word in quotes, and a missing value without."""
+
+import re
+from array import array
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prespec.data.readers.sheet import Cells
+from prespec.data.spelling import numeral
+
+
+def quotes_only_words(lines: Sequence[str], separator: str) -> bool:
+    """If numbers are in quotes too, quotes say nothing."""
+    bare_number = re.compile(rf"(^|{re.escape(separator)})-?\d+([.,]\d+)?({re.escape(separator)}|\s*$)")
+    return any(bare_number.search(re.sub('"[^"]*"', '""', line)) for line in lines)
+
+
+def with_na_settled(cells: Cells, content: bytes, only_words: bool) -> Cells:
+    """`cells` has a null for each NA that is not in quotes; the result has none."""
+    text = cells.text
+    assert text is not None
+    if only_words and pc.any(pc.match_substring_regex(text, "^NA$")).as_py():
+        return replace(cells, text=_filled(text, b""), na="text")
+    if not text.null_count:
+        return cells
+    words = [word for word in text.drop_null().slice(0, 20).to_pylist() if word and not numeral(word)]
+    # A word with punctuation may be in quotes because it has to be.
+    plain = next((word for word in words if re.fullmatch(r"[\w .()/-]+", word)), None)
+    quoted = plain is not None and f'"{plain}"'.encode() in content
+    return replace(cells, text=_filled(text, b"NA"), na="missing" if quoted and only_words else None)
+
+
+def _filled(text: pa.Array, word: bytes) -> pa.Array:
+    """From buffers, since Arrow imports pandas to convert a Python value."""
+    offsets = pa.py_buffer(array("i", [0, len(word)]))
+    return text.fill_null(pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(word)])[0])
