@@ -11,7 +11,14 @@ from prespec.data.constants import compared_constants
 from prespec.data.derive import derive, undefined
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.findings import Findings, Place
-from prespec.data.population import analysed, conditions, population, required_variables
+from prespec.data.population import (
+    analysed,
+    composite_notes,
+    conditions,
+    population,
+    required_variables,
+    selection_biases,
+)
 from prespec.data.rows import Mask, positions
 from prespec.data.spelling import meaning
 from prespec.data.table import Table
@@ -187,6 +194,9 @@ def _check_populations(plan: Plan, table: Table, findings: Findings) -> None:
         if not analysed(table, plan, analysis).any():
             findings.violations.append(_why_empty(plan, table, analysis))
             return
+        findings.violations.extend(selection_biases(table, plan, analysis))
+        for note in composite_notes(table, plan, analysis):
+            findings.caution("Missing values", note)
     eligible, kept = population(table, plan, plan.primary), analysed(table, plan, plan.primary)
     findings.ran("Population", f"Every analysis has rows; the primary population has {counted(eligible.sum(), 'row')}.")
     findings.ran("Missing values", "No value that the primary analysis uses is missing in its population.")

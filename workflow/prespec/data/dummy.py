@@ -22,7 +22,8 @@ from prespec.data.population import population, required_variables, resampling_g
 from prespec.data.rows import Floats, Index
 from prespec.data.table import Table
 from prespec.errors import Refusal
-from prespec.plan.needs import row_variables, with_sources
+from prespec.plan.expressions import names
+from prespec.plan.needs import filters, row_variables, with_sources
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import coefficient_count
@@ -120,7 +121,8 @@ def _incomplete(plan: Plan, name: str) -> list[str]:
     gappy = []
     for analysis in analyses_of(plan, name):
         if analysis.missing.method == "impute":
-            required = with_sources(required_variables(plan, analysis, name), variables)
+            tested = (key for rule in filters(plan, analysis, name) for key in names(rule.keep))
+            required = with_sources((*required_variables(plan, analysis, name), *tested), variables)
             for held in row_variables(plan, analysis, name):
                 sources = with_sources([held], variables).items()
                 read = [key for key, variable in sources if not variable.expression and key not in required]

@@ -135,7 +135,7 @@ def _parse(content: bytes, separator: str, width: int) -> tuple[pa.Table, Index,
             pa.csv.ConvertOptions(
                 column_types=dict.fromkeys(keys, pa.string()),
                 null_values=["NA"],
-                strings_can_be_null=b'"' in content,
+                strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
             ),
         )

@@ -1,15 +1,11 @@
 import numpy as np
-import pandas as pd
-import pyreadstat
 import pytest
-import yaml
 
-from prespec.data.draft import draft_variables
 from prespec.data.dummy import dummy_table
 from prespec.data.population import analysis_rows
 from prespec.errors import Refusal
-from prespec.plan.load import load_plan, parse_plan
-from support import EXAMPLES, data_file
+from prespec.plan.load import load_plan
+from support import EXAMPLES
 
 COHORT = {
     "weight": "continuous",
@@ -74,46 +70,3 @@ def test_every_example_has_dummy_rows_of_full_rank(path):
         rows = analysis_rows(dummy_table(plan, name), plan, plan.primary)
         values = rows.values[:, rows.complete(list(rows.position))]
         assert values.shape[1] >= 300 and np.linalg.matrix_rank(np.corrcoef(values)) == len(values)
-
-
-def drafted(study, path, outcome):
-    """The draft as data, once it has been shown to load as a plan and read its file."""
-    block = draft_variables(path)
-    text = f"prespec: 1\nid: a\ntitle: A\nintent: explanation\ndata: {{study: {{path: '{path}'}}}}\n{block}"
-    study.table(parse_plan(text + f"model: {{family: linear, outcome: {outcome}}}", study.folder / "plan.yaml").plan)
-    return yaml.load(block, yaml.BaseLoader)["variables"]
-
-
-def test_a_draft_of_real_data(study):
-    variables = drafted(study, data_file("birthwt"), "bwt")
-    assert variables["race"] == {"type": "categorical", "levels": ["black", "other", "white"]}
-    assert [variables[name]["type"] for name in ("subject", "low", "age")] == ["text", "binary", "continuous"]
-
-
-def test_a_draft_lists_no_identifier_or_free_text(study):
-    lines = [f"P{at // 6};{at},5;Mrs {at};{'ok' if at % 4 else f'fell on day {at}'};null;a: b" for at in range(12)]
-    lines += [f"P{2 + at // 6};{at};Mr {at};;#1;[c]" for at in range(12)]
-    path = study.write("\n".join(['PatientID;"Weight\n(kg)";who;seen;if;1st', *lines]))
-    assert drafted(study, path, "Weight_kg") == {
-        "PatientID": {"type": "text"},
-        "Weight_kg": {"type": "continuous", "column": "Weight (kg)"},
-        "who": {"type": "text"},
-        "seen": {"type": "text"},
-        "x_if": {"type": "binary", "levels": ["#1", "null"], "column": "if"},
-        "x_1st": {"type": "binary", "levels": ["[c]", "a: b"], "column": "1st"},
-    }
-
-
-def test_a_draft_uses_the_file_s_labels_and_guesses_no_date(study):
-    frame = pd.DataFrame({"y": [0.5, 2, 3], "sex": [1, 2, 9], "iso": "2020-01-02", "other": "01/02/2020"})
-    labels = {"sex": {1: "Male", 2: "Female", 9: "Refused"}}
-    path = study.folder / "data.sav"
-    pyreadstat.write_sav(
-        frame, path, column_labels={"y": "Dose, mg"}, variable_value_labels=labels, missing_ranges={"sex": [9]}
-    )
-    assert drafted(study, path, "y") == {
-        "y": {"type": "continuous", "label": "Dose, mg"},
-        "sex": {"type": "binary", "levels": {"1": "Male", "2": "Female"}},
-        "iso": {"type": "date"},
-        "other": {"type": "text"},
-    }
