@@ -1,5 +1,6 @@
 """Hashes, JSON and writes that a kill cannot leave half done."""
 
+import errno
 import hashlib
 import json
 import math
@@ -40,6 +41,13 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path.absolute())) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """Raises FileExistsError rather than replace anything, even a broken link."""
+    if os.path.lexists(path):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path.absolute()))
+    write_atomically(path, content)
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,8 @@
 """Scoring new rows with an exported model."""
 
+import codecs
 import math
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,7 +41,9 @@ def predict(
         raise Refusal(f"--horizon must be a positive time, in the units of {stored.time}.")
     horizon = horizon or stored.horizon
     predicted = predict_file(stored, _source(data, stored, sheet=sheet, encoding=encoding, decimal=decimal), horizon)
-    write_atomically(out, _csv(stored, predicted))
+    content = _csv(stored, predicted)
+    _refuse_overwriting(out, content)
+    write_atomically(out, content)
     for line in _account(stored, predicted, horizon, out):
         say(line)
 
@@ -54,6 +58,17 @@ def _check_output(out: Path, *inputs: Path) -> None:
             raise Refusal(f"Writing to {out} would overwrite {path}. Give --out another file.")
     if out.suffix.lower() in (*FORMATS, ".json", ".jsonl", ".yaml", ".yml"):
         raise Refusal(f"Predictions are written as CSV. Give --out a name such as {out.with_suffix('.csv')}.")
+
+
+def _refuse_overwriting(out: Path, content: bytes) -> None:
+    """Earlier predictions are known by their header. One with a column of the user's added is not replaced."""
+    if out.is_file() and not out.is_symlink():
+        with out.open("rb") as file:
+            header = file.readline(len(content)).removeprefix(codecs.BOM_UTF8)
+        if header == content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)[0]:
+            return
+    if os.path.lexists(out):
+        raise Refusal(f"{out} exists, and does not hold predictions like these. Give --out another file, or move it.")
 
 
 def _source(data: Path, stored: "ModelFile", **options: str | None) -> "DataSet":

@@ -13,7 +13,7 @@ def qualify(out: Annotated[Path, typer.Option(metavar="DIR", help="Where the rec
     """Rerun the reference cases. Writes a PDF of expected against observed values."""
     from datetime import UTC, datetime
 
-    from prespec.files import write_atomically
+    from prespec.files import write_new
     from prespec.qualification.compare import compare, run_cases
     from prespec.qualification.evidence import evidence, verdict
     from prespec.report.pages import page
@@ -26,10 +26,10 @@ def qualify(out: Annotated[Path, typer.Option(metavar="DIR", help="Where the rec
     document = evidence(comparisons)
     # Named by the time, so that an earlier record is never replaced.
     path = out / f"qualification-{datetime.now(UTC):%Y%m%d-%H%M%S}.html"
-    write_atomically(path, page(document, {}, settings, "screen").encode())
+    write_new(path, page(document, {}, settings, "screen").encode())
     say(f"{verdict(comparisons)}\nRecord: {path}")
     try:
-        write_atomically(path.with_suffix(".pdf"), print_pdf(page(document, {}, settings, "print")))
+        write_new(path.with_suffix(".pdf"), print_pdf(page(document, {}, settings, "print")))
     except PangoMissing as missing:
         raise RunFailure(str(missing)) from None
     say(f"Record: {path.with_suffix('.pdf')}")

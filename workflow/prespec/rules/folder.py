@@ -1,111 +1,128 @@
-"""Replaces the contents of an output folder, touching only what prespec wrote there."""
+"""The output folder and the private one beside it: which files there are prespec's, and replacing only those."""
 
+import hashlib
 import re
-import shutil
-from collections import defaultdict
-from collections.abc import Iterable
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from prespec.errors import Refusal
-from prespec.files import file_hash, write_atomically
+from prespec.files import file_hash, write_new
 from prespec.register.verify.checksums import CHECKSUMS
+from prespec.rules.swap import Change, swap
 
-# Lists the old files and the new while one set replaces the other, so that a run after a kill knows both as its own.
-JOURNAL = ".prespec-unfinished"
-INCOMING = ".prespec-incoming"
-_LINE = re.compile(r"^([0-9a-f]{64})  ((?:(?:tables|figures|models)/)?[a-z0-9][a-z0-9._-]*)\r?$", re.MULTILINE)
+PRIVATE_NOTICE = "do-not-submit.txt"
+PRIVATE_FILES = {
+    ".gitignore": b"*\n",
+    PRIVATE_NOTICE: b"PRIVATE. This folder shows individual participants. Protect it as you do the data, and do not "
+    b"submit or share it.\n",
+}
+_NAME = r"(?:(?:tables|figures|models)/)?[a-z0-9][a-z0-9._-]*|\.gitignore"
+_LINE = re.compile(rf"^([0-9a-f]{{64}})  ({_NAME})\r?$", re.MULTILINE)
 
-
-def holds(out: Path, hashes: dict[str, str]) -> bool:
-    return all((out / name).is_file() and file_hash(out / name) == found for name, found in hashes.items())
-
-
-def whole_contents(out: Path) -> dict[str, str]:
-    """The hashes of a finished folder that no one has edited; of any other, none."""
-    hashes = {name: found for found, name in _listed(out / CHECKSUMS)}
-    if not hashes or (out / JOURNAL).exists() or (out / INCOMING).exists() or not holds(out, hashes):
-        return {}
-    return hashes | {CHECKSUMS: file_hash(out / CHECKSUMS)}
+Hashes = dict[str, str]
+"""The SHA-256 of each file, by its name in the folder."""
 
 
-def reclaim(out: Path, written: dict[str, str]) -> None:
-    """Knows its own files again by their hashes, where someone has deleted or damaged the list of them."""
-    own = _own_files(out)
-    if any(name not in own and holds(out, {name: found}) for name, found in written.items()):
-        write_atomically(out / JOURNAL, _listing([*_pairs(own), *written.items()]))
+def holds(path: Path, hashes: Mapping[str, str]) -> bool:
+    return all((path / name).is_file() and file_hash(path / name) == found for name, found in hashes.items())
 
 
-def refuse_foreign(out: Path, names: Iterable[str]) -> None:
-    own = _own_files(out)
-    for name in (*names, CHECKSUMS):
-        path = out / name
-        blocked = next((folder for folder in path.parents if folder.exists() and not folder.is_dir()), None)
-        if blocked or path.is_symlink() or path.is_dir() or (path.exists() and name not in own):
-            raise Refusal(
-                f"{blocked or path} is in the way of the output, and prespec did not write it. "
-                "Move it, or name another folder with --out."
-            )
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    marker: str = "plan.yaml"
+    """A file that prespec's list of checksums always names, and someone else's does not."""
+    remembered: Hashes = field(default_factory=dict)
+    """What the last run wrote, by which files are known again where that list has been deleted or damaged."""
+
+    def listed(self) -> Hashes:
+        listing = self.path / CHECKSUMS
+        lines = _LINE.findall(listing.read_text("utf-8-sig", "replace")) if listing.is_file() else []
+        hashes = {name: found for found, name in lines if name != CHECKSUMS}
+        return hashes if self.marker in hashes else {}
+
+    def own_files(self) -> Hashes:
+        """With the hashes that they were written with. The list of checksums is not among them."""
+        listed = self.listed()
+        unlisted = {name: found for name, found in self.remembered.items() if name not in (*listed, CHECKSUMS)}
+        return listed | {name: found for name, found in unlisted.items() if holds(self.path, {name: found})}
+
+    def edited(self) -> list[str]:
+        own = self.own_files()
+        return [name for name in own if (self.path / name).is_file() and file_hash(self.path / name) != own[name]]
+
+    def contents(self) -> Hashes:
+        """What the folder should hold, its list of checksums included."""
+        hashes = self.listed()
+        return hashes and hashes | {CHECKSUMS: file_hash(self.path / CHECKSUMS)}
+
+    def _obstacle(self, names: Iterable[str]) -> Path | None:
+        """Something of the user's that lies where one of these files would go."""
+        own = self.own_files()
+        for name in (*names, CHECKSUMS):
+            path = self.path / name
+            if blocked := next((folder for folder in path.parents if folder.exists() and not folder.is_dir()), None):
+                return blocked
+            is_own = bool(own) if name == CHECKSUMS else name in own
+            if path.is_symlink() or path.is_dir() or (path.exists() and not is_own):
+                return path
+        return None
+
+    def refuse_foreign(self, names: Iterable[str]) -> None:
+        if obstacle := self._obstacle(names):
+            raise Refusal(f"{obstacle} is in the way of the output, and prespec did not write it. Move it elsewhere.")
 
 
-def replace_contents(out: Path, files: dict[str, Path], refuge: Path) -> tuple[dict[str, str], list[Path]]:
-    """Returns the hashes of what is now there, and where any file that someone had edited was put.
+@dataclass(frozen=True)
+class Replacement:
+    folder: Folder
+    files: Mapping[str, bytes]
+    refuge: Path
+    """Where copies go of the files that someone has edited, and of any others that are to be kept."""
+    keep: Sequence[str] = ()
 
-    The old files stay until the new are on the same disk, and the checksums come last: a folder without them is
-    unfinished.
-    """
-    refuse_foreign(out, files)
-    own, incoming = _own_files(out), out / INCOMING
+
+def replace_contents(replacements: Sequence[Replacement]) -> list[Path]:
+    """All or nothing. Returns the copies that were kept."""
+    for each in replacements:
+        if each.files:
+            each.folder.refuse_foreign(each.files)
+    changes = [_change(each) for each in replacements]
+    stamp = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    kept = [copy for each in replacements for copy in _set_aside(each, each.refuge / stamp)]
     try:
-        for name, source in files.items():
-            write_atomically(incoming / name, source.read_bytes())
-        hashes = {name: file_hash(incoming / name) for name in sorted(files)}
-        write_atomically(incoming / CHECKSUMS, _listing(hashes.items()))
-        edited = (name for name, known in own.items() if _is_edited(out / name, known))
-        kept = [set_aside(out, name, refuge) for name in edited]
-        write_atomically(out / JOURNAL, _listing([*_pairs(own), *hashes.items()]))
-        for name in (CHECKSUMS, *own):
-            (out / name).unlink(missing_ok=True)
-        for name in (*files, CHECKSUMS):
-            (out / name).parent.mkdir(exist_ok=True)
-            (incoming / name).replace(out / name)
-        (out / JOURNAL).unlink()
+        swap([change for change in changes if change.old or change.new])
     finally:
-        shutil.rmtree(incoming, ignore_errors=True)
-    for folder in {(out / name).parent for name in own} - {out}:
-        with suppress(OSError):
-            folder.rmdir()
-    return hashes | {CHECKSUMS: file_hash(out / CHECKSUMS)}, kept
+        for change in changes:
+            _remove_empty_folders(change)
+    return kept
 
 
-def set_aside(out: Path, name: str, refuge: Path) -> Path:
-    """A copy, in a folder named by its hash so that it replaces no earlier one."""
-    copy = refuge / file_hash(out / name)[:8] / name
-    write_atomically(copy, (out / name).read_bytes())
-    return copy
+def _change(replacement: Replacement) -> Change:
+    """The checksums leave first and come last, so a folder that has them is whole. A .gitignore does the opposite."""
+    folder, new = replacement.folder, dict(sorted(replacement.files.items()))
+    if new:
+        new[CHECKSUMS] = "".join(f"{hashlib.sha256(new[name]).hexdigest()}  {name}\n" for name in new).encode()
+    own = folder.own_files()
+    old = [name for name in (CHECKSUMS, *sorted(own, reverse=True)) if own and (folder.path / name).is_file()]
+    return Change(folder.path, old, new)
 
 
-def _listing(hashes: Iterable[tuple[str, str]]) -> bytes:
-    return "".join(f"{found}  {name}\n" for name, found in hashes).encode()
+def _set_aside(replacement: Replacement, refuge: Path) -> list[Path]:
+    names = sorted({*replacement.folder.edited(), *replacement.keep} - {".gitignore"})
+    if names and replacement.folder.marker == PRIVATE_NOTICE:
+        write_new(refuge / ".gitignore", PRIVATE_FILES[".gitignore"])
+    for name in names:
+        write_new(refuge / name, (replacement.folder.path / name).read_bytes())
+    return [refuge / name for name in names]
 
 
-def _pairs(own: dict[str, set[str]]) -> list[tuple[str, str]]:
-    return [(name, found) for name, known in own.items() for found in known]
-
-
-def _listed(listing: Path) -> list[tuple[str, str]]:
-    """Each hash and name. Someone else's list of checksums does not name our copy of the plan."""
-    lines = _LINE.findall(listing.read_text("utf-8-sig", "replace")) if listing.is_file() else []
-    return lines if any(name == "plan.yaml" for _, name in lines) else []
-
-
-def _own_files(out: Path) -> dict[str, set[str]]:
-    """Each name that prespec wrote, with the hashes that it may have."""
-    own: dict[str, set[str]] = defaultdict(set)
-    for found, name in (*_listed(out / CHECKSUMS), *_listed(out / JOURNAL)):
-        own[name].add(found)
-    return {CHECKSUMS: set(), **own} if own else {}
-
-
-def _is_edited(path: Path, known: set[str]) -> bool:
-    return bool(known) and path.is_file() and file_hash(path) not in known
+def _remove_empty_folders(change: Change) -> None:
+    for folder in sorted({(change.folder / name).parent for name in (*change.old, *change.new)}, reverse=True):
+        if folder != change.folder or not change.new:
+            with suppress(OSError):
+                folder.rmdir()

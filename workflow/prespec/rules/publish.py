@@ -1,17 +1,28 @@
 """The two stages that write to the register. They run in the process that holds the study's lock."""
 
 from collections.abc import Callable, Sequence
+from os.path import commonpath
 from pathlib import Path
 
-from prespec.errors import Refusal
+from prespec.disclosure.private import PRIVATE, private_folder
+from prespec.errors import RunFailure
 from prespec.files import Record, file_hash, read_json, write_atomically
 from prespec.register.chain import REGISTER, read_entries, register_path
 from prespec.register.runs import record_documents, record_results
 from prespec.rules.finished import attached, attachments, files_of, remove
-from prespec.rules.folder import reclaim, refuse_foreign, replace_contents, set_aside, whole_contents
+from prespec.rules.folder import (
+    PRIVATE_FILES,
+    PRIVATE_NOTICE,
+    Folder,
+    Replacement,
+    holds,
+    replace_contents,
+)
 from prespec.rules.jobs import Job
+from prespec.rules.occupant import files_to_keep, holds_another_register, refuse_anothers_output
 from prespec.rules.order import Order
 from prespec.rules.receipt import receipt, receipts
+from prespec.rules.swap import leftovers, recover
 
 UNPUBLISHED = "_work/"
 MAIN_FILES = {
@@ -23,11 +34,10 @@ MAIN_FILES = {
 
 def refuse_unusable_folder(order: Order) -> None:
     """Before the work, so that a long run does not end in this refusal."""
-    for earlier in receipts(order).values():
-        reclaim(order.out, earlier["hashes"])
-    refuse_foreign(order.out, ("plan.yaml", *MAIN_FILES[order.product]))
-    if order.is_rehearsal and (order.out / REGISTER).exists():
-        raise Refusal(f"{order.out} holds real results, which a rehearsal would replace. Name another folder.")
+    recover([order.out, private_folder(order.out)])
+    out, _ = _folders(order)
+    refuse_anothers_output(order, out)
+    out.refuse_foreign(("plan.yaml", *MAIN_FILES[order.product]))
 
 
 def record(order: Order, job: Job) -> Record:
@@ -40,39 +50,66 @@ def record(order: Order, job: Job) -> Record:
 def publish(order: Order, job: Job, say: Callable[[str], None]) -> Record:
     write_atomically(attachments(job.output) / "plan.yaml", order.standing.text.encode())
     outputs = [path for name, path in job.inputs.items() if name != "results" or order.product != "plan"]
-    files = {
-        name: path
-        for output in (*outputs, job.output)
-        for name, path in attached(output).items()
-        if not name.startswith(UNPUBLISHED)
+    made = {name: path for output in (*outputs, job.output) for name, path in attached(output).items()}
+    files = {name: path for name, path in made.items() if not name.startswith((UNPUBLISHED, PRIVATE))}
+    individual = {
+        name.removeprefix(PRIVATE): path.read_bytes() for name, path in made.items() if name.startswith(PRIVATE)
     }
     hashes = {name: file_hash(path) for name, path in files.items()}
-    if order.product == "results" and (present := _already_holding(order, hashes)):
-        return receipt(order, job.inputs["results"], present, None)
-    refuge = order.study / "reports" / f"{order.standing.plan.id}-edited"
+    out, private = _folders(order)
+    if order.product == "results" and _already_holding(order, out, hashes):
+        if not all((private.path / name).is_file() for name in individual):
+            _replace(order, {name: (out.path / name).read_bytes() for name in out.listed()}, individual, say)
+        return receipt(order, job.inputs["results"], out.contents(), private.contents(), None)
+    refuse_anothers_output(order, out)
     if order.recorded:
         record_documents(order.plan_file, order.standing, hashes)
         files[REGISTER] = register_path(order.plan_file.path)
-        if (order.out / REGISTER).is_file() and not _has_own_register(order):
-            # The study's register may have been lost, and this be the last copy.
-            say(f"The output folder held another register; that copy is now {set_aside(order.out, REGISTER, refuge)}")
-    hashes, kept = replace_contents(order.out, files, refuge)
-    for path in kept:
-        say(f"{path.name} had been edited in the output folder; that copy is now {path}")
+    contents = {name: path.read_bytes() for name, path in files.items()}
+    _replace(order, contents, individual, say)
     lacking = (read_json(Path(path)).get("lacking") for path in job.inputs.values())
-    return receipt(order, job.inputs["results"], hashes, next(filter(None, lacking), None))
+    return receipt(order, job.inputs["results"], out.contents(), private.contents(), next(filter(None, lacking), None))
 
 
-def _already_holding(order: Order, hashes: dict[str, str]) -> dict[str, str]:
-    """The folder's contents, if these very results are among them: its documents are then still right."""
-    present = whole_contents(order.out)
-    ours = not order.recorded or (REGISTER in present and _has_own_register(order))
-    return present if ours and hashes.items() <= present.items() else {}
+def _folders(order: Order) -> tuple[Folder, Folder]:
+    """The output folder, and the private one beside it."""
+    public: dict[str, str] = {}
+    private: dict[str, str] = {}
+    for earlier in receipts(order).values():
+        public |= earlier["hashes"]
+        private |= earlier.get("private", {})
+    return Folder(order.out, remembered=public), Folder(private_folder(order.out), PRIVATE_NOTICE, private)
 
 
-def _has_own_register(order: Order) -> bool:
-    """Whether the output folder's copy is of the study's register, as that is now or once was."""
-    return register_path(order.plan_file.path).read_bytes().startswith((order.out / REGISTER).read_bytes())
+def _already_holding(order: Order, out: Folder, hashes: dict[str, str]) -> bool:
+    """Whether these very results are in the folder: its documents are then still right."""
+    present = out.contents()
+    ours = not order.recorded or (REGISTER in present and not holds_another_register(order))
+    return ours and hashes.items() <= present.items() and holds(out.path, present)
+
+
+def _replace(order: Order, files: dict[str, bytes], individual: dict[str, bytes], say: Callable[[str], None]) -> None:
+    out, private = _folders(order)
+    refuge, was_anothers = order.study / "reports" / f"{order.standing.plan.id}-edited", holds_another_register(order)
+    replacements = [
+        Replacement(out, files, refuge, files_to_keep(order, out)),
+        Replacement(private, individual and individual | PRIVATE_FILES, private.path / "edited"),
+    ]
+    try:
+        kept = replace_contents(replacements)
+    except PermissionError as error:
+        raise RunFailure(
+            f"{error.filename}: {error.strerror}. If it is open in a program such as Word, close it; otherwise check "
+            f"the folder's permissions. Then give the same command. {out.path} has not been replaced."
+        ) from None
+    for each in replacements:
+        if copies := [path for path in kept if path.is_relative_to(each.refuge)]:
+            what = "another register and its results" if was_anothers else "edited or irreplaceable work"
+            say(f"{each.folder.path} held {what}, now kept as {commonpath(copies)}")
+    for work in leftovers([out.path, private.path]):
+        say(f"Some old files could not be deleted. Close any that are open, and delete {work}")
+    if individual:
+        say(f"Private, not for submission: {private.path}")
 
 
 def prune(order: Order, jobs: Sequence[Job]) -> None:

@@ -2,20 +2,22 @@
 
 from pathlib import Path
 
+from prespec.disclosure.private import private_folder
 from prespec.files import Record, file_hash, read_json
 from prespec.register.chain import read_entries, register_path
 from prespec.rules.finished import is_finished
-from prespec.rules.folder import holds
+from prespec.rules.folder import Hashes, holds
 from prespec.rules.jobs import code_digest, digest
 from prespec.rules.order import Order
 
 
-def receipt(order: Order, results: str, hashes: dict[str, str], lacking: str | None) -> Record:
+def receipt(order: Order, results: str, hashes: Hashes, private: Hashes, lacking: str | None) -> Record:
     return {
         "folder": str(order.out),
         "results": _results_key(order, results),
         "documents": None if order.product == "results" or lacking else _documents_key(order),
         "hashes": hashes,
+        "private": private,
         "lacking": lacking,
     }
 
@@ -30,7 +32,8 @@ def current_receipt(order: Order, results: str) -> Path | None:
     key = _results_key(order, results)
     for path, found in receipts(order).items():
         enough = order.product == "results" or found["documents"] == _documents_key(order)
-        if found["results"] == key and enough and holds(order.out, found["hashes"]):
+        written = {order.out: found["hashes"], private_folder(order.out): found.get("private", {})}
+        if found["results"] == key and enough and all(holds(*each) for each in written.items()):
             return path
     return None
 
