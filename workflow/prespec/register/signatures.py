@@ -1,6 +1,7 @@
 """SSH signatures, by which a person approves a plan as the chain then held it."""
 
 import subprocess
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,15 +29,38 @@ def sign_plan(plan_file: PlanFile, key: Path, signer: str, reason: str) -> Recor
         return register.append("signature", plan_file.plan.id, reason, **details)
 
 
-def check_signature(entry: Record, entries: list[Record], signers: Path) -> None:
+def check_signature(entry: Record, entries: list[Record], signers: Path, root: Path | None = None) -> str:
+    """Returns a remark if the key has since expired. Only a token dates a signature; the signer's clock does not."""
+    checked = _verify(entry, entries, signers)
+    if not checked.returncode:
+        return ""
+    if "key is not yet valid" in _complaint(checked):
+        raise Refusal(f"the key that made it is not yet valid, by its valid-after in {signers}")
+    if "key has expired" not in _complaint(checked):
+        raise Refusal(f"no key that {signers} lists for this signer made it, for these entries")
+    from prespec.register.timestamps import proven_time, read_roots
+
+    expired = f"the key that made it has expired, by its valid-before in {signers}"
+    time = proven_time(entry, entries, read_roots(root) if root else [])
+    if time is None:
+        raise Refusal(
+            f"{expired}. Only a later timestamp token, checked with --root PEM, can show that it was good then"
+        )
+    # ssh-keygen reads local time, and knows the suffix for UTC only from OpenSSH 9.1.
+    local = datetime.fromisoformat(time).astimezone()
+    if _verify(entry, entries, signers, f"-Overify-time={local:%Y%m%d%H%M%S}").returncode:
+        raise Refusal(f"{expired}, and was not valid at {time}, the time of the first token that covers the signature")
+    return f". The key has since expired, but was good at {time}, the time of a token that covers the signature"
+
+
+def _verify(entry: Record, entries: list[Record], signers: Path, *options: str) -> subprocess.CompletedProcess[bytes]:
     statement = _statement(entries[entry["covers"] - 1], entry["plan"], entry["signer"], entry["reason"])
     with TemporaryDirectory() as folder:
         signature, allowed = Path(folder, "signature"), Path(folder, "signers")
         signature.write_text(entry["signature"])
         allowed.write_bytes(b"\n".join(read_given(signers).removeprefix(b"\xef\xbb\xbf").splitlines()) + b"\n")
-        checked = _ssh_keygen(["verify", "-f", str(allowed), "-I", entry["signer"], "-s", str(signature)], statement)
-    if checked.returncode:
-        raise Refusal(f"no key that {signers} lists for this signer made it, for these entries")
+        files = ["-f", str(allowed), "-s", str(signature)]
+        return _ssh_keygen(["verify", *files, "-I", entry["signer"], *options], statement)
 
 
 def _statement(covered: Record, plan_id: str, signer: str, reason: str) -> bytes:

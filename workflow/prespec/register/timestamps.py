@@ -4,6 +4,7 @@ import base64
 import hashlib
 import http.client
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography import x509
@@ -17,6 +18,7 @@ from rfc3161_client import (
     decode_timestamp_response,
 )
 
+from prespec.der import normalised
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.load import PlanFile
@@ -84,9 +86,20 @@ def check_token(entry: Record, entries: list[Record], roots: list[x509.Certifica
             raise Refusal(f"it does not lead back to the trusted root ({error})") from error
 
 
+def proven_time(entry: Record, entries: list[Record], roots: list[x509.Certificate]) -> str | None:
+    """The earliest time by which a trusted authority says that the entry existed."""
+    times = []
+    for token in entries:
+        if roots and token["action"] == "timestamp" and token["covers"] >= entry["sequence"]:
+            with suppress(Refusal):
+                check_token(token, entries, roots)
+                times.append(token["token_time"])
+    return min(times, default=None)
+
+
 def _granted(reply: bytes) -> TimeStampResponse:
     try:
-        response = decode_timestamp_response(reply)
+        response = decode_timestamp_response(normalised(reply))
     except ValueError as error:
         raise Refusal("The reply is not an RFC 3161 timestamp reply (a .tsr file, in DER form).") from error
     if response.status != PKIStatus.GRANTED:
