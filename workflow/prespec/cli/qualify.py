@@ -17,7 +17,7 @@ def qualify(out: Annotated[Path, typer.Option(metavar="DIR", help="Where the rec
     from prespec.qualification.compare import compare, run_cases
     from prespec.qualification.evidence import evidence, verdict
     from prespec.report.pages import page
-    from prespec.report.pdf import PangoMissing, print_pdf
+    from prespec.report.pdf import CannotPrint, print_pdf
     from prespec.settings import load_settings
 
     settings = load_settings(Path.cwd())
@@ -30,7 +30,7 @@ def qualify(out: Annotated[Path, typer.Option(metavar="DIR", help="Where the rec
     say(f"{verdict(comparisons)}\nRecord: {path}")
     try:
         write_new(path.with_suffix(".pdf"), print_pdf(page(document, {}, settings, "print")))
-    except PangoMissing as missing:
+    except CannotPrint as missing:
         raise RunFailure(str(missing)) from None
     say(f"Record: {path.with_suffix('.pdf')}")
     if failed := dict.fromkeys(each.case["what"] for each in comparisons if not each.passed):

@@ -18,11 +18,26 @@ _INSTALL = {
     "darwin": "brew install pango",
     "win32": "install MSYS2 and run: pacman -S mingw-w64-ucrt-x86_64-pango",
 }
+_INSTALL_FONTS = {
+    "debian": "sudo apt-get install fonts-noto-core fonts-noto-cjk",
+    "fedora": "sudo dnf install 'google-noto-sans-*-fonts'",
+    "arch": "sudo pacman -S noto-fonts noto-fonts-cjk",
+    "alpine": "sudo apk add font-noto-all font-noto-cjk",
+}
+_MAX_SHOWN = 10
 # Neither Fontconfig's set-up nor a redirection of output is safe in two threads at once.
 _PRINTING = threading.Lock()
 
 
-class PangoMissing(Exception):
+class CannotPrint(Exception):
+    """This machine lacks something that a PDF needs, and the other documents do not."""
+
+
+class FontMissing(CannotPrint):
+    """No installed font has some of the characters, which would be printed as boxes."""
+
+
+class PangoMissing(CannotPrint):
     """The system library that sets the PDF's text is not installed."""
 
 
@@ -37,10 +52,23 @@ def print_pdf(page: str) -> bytes:
             url_fetcher=weasyprint.URLFetcher(allowed_protocols={"file"}),
         )
         html = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
-        printed = html.write_pdf(
-            stylesheets=[faces], font_config=fonts, full_fonts=True, pdf_version="1.7", uncompressed_pdf=True
-        )
+        options = {"full_fonts": True, "pdf_version": "1.7", "uncompressed_pdf": True}
+        document = html.render(stylesheets=[faces], font_config=fonts, **options)
+        printed = document.write_pdf(**options)
+    # Noted as the text is drawn, in figures too, after Pango has tried every font on the machine.
+    if missing := {code for font in document.fonts.values() for code in font.missing}:
+        raise FontMissing(_font_advice(sorted(map(chr, missing))))
     return _finished(printed)
+
+
+def _font_advice(characters: list[str]) -> str:
+    shown = ", ".join(f"{each} (U+{ord(each):04X})" for each in characters[:_MAX_SHOWN])
+    more = f" and {len(characters) - _MAX_SHOWN} more" if len(characters) > _MAX_SHOWN else ""
+    return (
+        f"A PDF was not made, because no font on this machine has the characters {shown}{more}. The other files "
+        "are complete. Change those characters, or install a font that has them and give the same command. For Noto, "
+        f"which has most scripts: {_for_this_system(_INSTALL_FONTS, 'see https://fonts.google.com/noto')}"
+    )
 
 
 def load_weasyprint() -> ModuleType:
@@ -57,11 +85,15 @@ def load_weasyprint() -> ModuleType:
 
 
 def install_line() -> str:
+    return _for_this_system(_INSTALL, "conda install -c conda-forge pango")
+
+
+def _for_this_system(lines: dict[str, str], otherwise: str) -> str:
     systems = [sys.platform]
     with contextlib.suppress(OSError):
         release = platform.freedesktop_os_release()
         systems += f"{release['ID']} {release.get('ID_LIKE', '')}".split()
-    return next((_INSTALL[each] for each in systems if each in _INSTALL), "conda install -c conda-forge pango")
+    return next((lines[each] for each in systems if each in lines), otherwise)
 
 
 def _finished(printed: bytes) -> bytes:
