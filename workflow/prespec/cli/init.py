@@ -5,17 +5,17 @@ import os
 import re
 from pathlib import Path
 from string import Template
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from prespec.cli import reading
 from prespec.cli.console import say
 from prespec.errors import Refusal
-from prespec.files import PACKAGE, write_atomically
+from prespec.files import PACKAGE, write_new
 
 COPIED = {
     "Snakefile": "rules/Snakefile",
-    ".gitignore": "skeleton/gitignore",
     ".gitattributes": "skeleton/gitattributes",
     "config/config.yaml": "skeleton/config/config.yaml",
     "config/slurm/config.yaml": "skeleton/config/slurm/config.yaml",
@@ -49,6 +49,12 @@ def init(
     catalogue: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The SAS format catalogue that holds that file's value labels.")
     ] = None,
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    decimal: reading.Decimal = None,
+    header_row: reading.HeaderRow = None,
+    first_row: reading.FirstRow = None,
+    last_row: reading.LastRow = None,
 ) -> None:
     """Make a study folder, with a commented plan. Files that are there already are left as they are."""
     from prespec.plan.json_schema import json_schema
@@ -56,20 +62,32 @@ def init(
     from prespec.settings import PLANS, plans_in
 
     _refuse_unusable(folder, from_data, catalogue)
+    options = {
+        "sheet": sheet,
+        "encoding": encoding,
+        "decimal": decimal,
+        "header_row": header_row,
+        "first_row": first_row,
+        "last_row": last_row,
+    }
+    how = {key: value for key, value in options.items() if value is not None}
+    if how and not from_data:
+        raise Refusal("Those options say how to read a data file. Name it with --from-data.")
     files = {folder / path: (PACKAGE / source).read_bytes() for path, source in COPIED.items()}
     files[folder / "config" / "plan.schema.json"] = json.dumps(json_schema(), indent=1).encode()
+    files |= _ignore_files(folder, from_data)
     advice = []
     if from_data or not plans_in(folder / PLANS):
         plan = _free_path(folder / PLANS / "plan.yaml", from_data)
-        files[plan] = _plan_text(plan, _drafted(from_data, catalogue, plan) if from_data else EXAMPLE).encode()
+        files[plan] = _plan_text(plan, _drafted(from_data, catalogue, how, plan) if from_data else EXAMPLE).encode()
         advice.append(f"Edit {plan}, then try it on dummy data:\n  {command('rehearse', plan)}")
     if from_data:
         advice.append(f"The register records this look at {from_data}, so a plan for these same data will be post hoc.")
     for path, content in files.items():
-        if path.exists():
+        if os.path.lexists(path):
             say(f"Kept {path}")
         else:
-            write_atomically(path, content)
+            write_new(path, content)
     for empty in ("data", "reports/templates"):
         (folder / empty).mkdir(parents=True, exist_ok=True)
     say("\n".join([f"The study is in {folder.resolve()}", *advice]))
@@ -85,6 +103,28 @@ def _refuse_unusable(folder: Path, data: Path | None, catalogue: Path | None) ->
     for path in filter(None, (data, catalogue)):
         if not path.is_file():
             raise Refusal(f"There is no file {path}. Check the path.")
+
+
+def _ignore_files(folder: Path, data: Path | None) -> dict[Path, bytes]:
+    """A .gitignore that is there already is never edited, so the folders that hold data then get their own."""
+    from prespec.plan.schema.data import FORMATS
+    from prespec.settings import PLANS
+
+    endings = (*FORMATS, ".csv", ".tsv", ".rds", ".rda", ".rdata")
+    # SAS and Windows often write endings in capitals.
+    patterns = ["*" + re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", each) for each in endings]
+    rules = Template((PACKAGE / "skeleton/gitignore").read_text("utf-8")).substitute(formats="\n".join(patterns))
+    own = folder / ".gitignore"
+    if not own.is_file():
+        if data and data.resolve().is_relative_to(folder.resolve()):
+            rules += (
+                re.sub(r"([][*?\\ ])", r"\\\1", f"/{data.resolve().relative_to(folder.resolve()).as_posix()}") + "\n"
+            )
+        return {own: rules.encode()}
+    if set(rules.encode().splitlines()) <= set(own.read_bytes().splitlines()):
+        return {}
+    say(f"Kept {own}. Git will ignore data in data/ and {PLANS}/; see that it ignores any that you keep elsewhere.")
+    return {folder / "data/.gitignore": b"*\n!.gitignore\n", folder / PLANS / ".gitignore": rules.encode()}
 
 
 def _free_path(plan: Path, data: Path | None) -> Path:
@@ -106,26 +146,34 @@ def _identifier(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "study"
 
 
-def _drafted(data: Path, catalogue: Path | None, plan: Path) -> dict[str, str]:
+def _drafted(data: Path, catalogue: Path | None, how: dict[str, Any], plan: Path) -> dict[str, str]:
     import yaml
 
     from prespec.data.draft import draft_variables
+    from prespec.data.files import DataFile
     from prespec.register.runs import record_look
 
-    variables = draft_variables(data, catalogue)
+    source = reading.data_set(path=data.name, catalogue=catalogue and str(catalogue.resolve()), **how)
+    with reading.advice_as_options():
+        file = DataFile.open(source, data.parent, None)
+        variables = draft_variables(file)
+    if file.sheet.worksheet and "sheet" not in how:
+        how = {"sheet": file.sheet.worksheet} | how
+        say(f"Drafted from the sheet {file.sheet.worksheet}. If the data are in another, name it with --sheet.")
     plan.parent.mkdir(parents=True, exist_ok=True)
-    record_look(plan.parent.resolve(), data.resolve(), "Drafting the variables with prespec init --from-data")
+    record_look(plan.parent.resolve(), data.resolve(), "Drafting the variables with prespec init --from-data", **how)
     declared = yaml.load(variables, yaml.BaseLoader)["variables"]
     families = {"binary": "logistic", "continuous": "linear", "count": "poisson", "categorical": "ordinal"}
     outcomes = ((name, families[kind]) for kind in families for name in declared if declared[name]["type"] == kind)
     outcome, family = next(outcomes, ("outcome", "linear"))
     paths = {
-        key: json.dumps(Path(os.path.relpath(file.resolve(), plan.parent.resolve())).as_posix(), ensure_ascii=False)
-        for key, file in {"path": data, "catalogue": catalogue}.items()
-        if file
+        key: Path(os.path.relpath(path.resolve(), plan.parent.resolve())).as_posix()
+        for key, path in {"path": data, "catalogue": catalogue}.items()
+        if path
     }
+    keys = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in (paths | how).items())
     return {
-        "data": "{" + ", ".join(f"{key}: {path}" for key, path in paths.items()) + "}",
+        "data": "{" + ", ".join(keys) + "}",
         "variables": variables,
         "model": f"model:   # a placeholder: state your own\n  family: {family}\n  outcome: {outcome}\n  terms: []\n",
     }

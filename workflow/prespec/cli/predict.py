@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from prespec.cli import reading
 from prespec.cli.console import say
 from prespec.errors import Refusal
 
 if TYPE_CHECKING:
-    from prespec.plan.schema.data import DataSet
     from prespec.prediction.model_file import ModelFile
     from prespec.prediction.new_rows import Predicted
 
@@ -22,9 +22,12 @@ def predict(
     data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to score; they need no outcome.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
     horizon: Annotated[float | None, typer.Option(help="For a Cox model: the time by which risk is given.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The worksheet to read, where a workbook has several.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Such as cp1250, for text that is not Unicode.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark, where 1,234 could be read either way.")] = None,
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    decimal: reading.Decimal = None,
+    header_row: reading.HeaderRow = None,
+    first_row: reading.FirstRow = None,
+    last_row: reading.LastRow = None,
 ) -> None:
     """Score new rows with an exported model."""
     from prespec.files import write_atomically
@@ -40,7 +43,12 @@ def predict(
     if horizon is not None and not 0 < horizon < math.inf:
         raise Refusal(f"--horizon must be a positive time, in the units of {stored.time}.")
     horizon = horizon or stored.horizon
-    predicted = predict_file(stored, _source(data, stored, sheet=sheet, encoding=encoding, decimal=decimal), horizon)
+    rows = {"header_row": header_row, "first_row": first_row, "last_row": last_row}
+    source = reading.data_set(
+        path=str(data), missing=stored.missing, sheet=sheet, encoding=encoding, decimal=decimal, **rows
+    )
+    with reading.advice_as_options():
+        predicted = predict_file(stored, source, horizon)
     content = _csv(stored, predicted)
     _refuse_overwriting(out, content)
     write_atomically(out, content)
@@ -69,19 +77,6 @@ def _refuse_overwriting(out: Path, content: bytes) -> None:
             return
     if os.path.lexists(out):
         raise Refusal(f"{out} exists, and does not hold predictions like these. Give --out another file, or move it.")
-
-
-def _source(data: Path, stored: "ModelFile", **options: str | None) -> "DataSet":
-    from pydantic import ValidationError
-
-    from prespec.plan.schema.data import DataSet
-
-    try:
-        return DataSet.model_validate({"path": str(data), "missing": stored.missing, **options})
-    except ValidationError as error:
-        first = error.errors()[0]
-        option = "".join(f"--{key}: " for key in first["loc"] if key in options)
-        raise Refusal(option + first["msg"].removeprefix("Value error, ")) from None
 
 
 def _csv(stored: "ModelFile", predicted: "Predicted") -> bytes:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -15,12 +14,13 @@ from prespec.data.numbers import Notation, notation, read_numbers
 from prespec.data.readers.sheet import Cells
 from prespec.data.spelling import folded, in_order, meaning, numeral, spelt
 from prespec.errors import Refusal
+from prespec.plan.categories import are_categories, ordered
 from prespec.plan.expressions import KEYWORDS
-from prespec.plan.schema.data import Source
 
 _MAX_LEVELS, _MAX_LEVEL_LENGTH, _MAX_CODES = 20, 50, 7
 _MIN_ROWS_A_LEVEL = 3
 _MAX_NAME = 80
+_MAX_CODE = 99  # a larger number may be someone's
 _PERSONAL = re.compile(
     r"(^|[\W_])(id|pid|mrn|nhs|ssn|subj|subject|patient|participant|name|surname|initials|address|postcode|zip|phone"
     r"|email|comments?|notes?|remarks?)(no|num|number|nr|id)?$|(subj|pat|person|case|record)id$|(first|last|full)name$"
@@ -34,11 +34,9 @@ class Draft:
     comment: str = ""
 
 
-def draft_variables(path: Path, catalogue: Path | None = None) -> str:
-    source = Source(path=path.name, catalogue=str(catalogue.resolve()) if catalogue else None)
-    file = DataFile.open(source, path.parent, None)
+def draft_variables(file: DataFile) -> str:
     columns = [cells for cells in file.sheet.columns if cells.name.strip()]
-    written = notation(columns, None, file.sheet)
+    written = notation(columns, file.source.decimal, file.sheet)
     exactly, loosely = Counter(cells.name for cells in columns), Counter(folded(cells.name) for cells in columns)
     taken: set[str] = set()
     lines = []
@@ -50,7 +48,7 @@ def draft_variables(path: Path, catalogue: Path | None = None) -> str:
         column = cells.name if name != cells.name.strip() or loosely[folded(name)] > 1 else None
         lines.append(_line(name, column, cells.label, _draft(cells, written, file.missing(cells))))
     if not taken:
-        raise Refusal(f"{path} has no named columns to draft variables from. Check that its first row holds the names.")
+        raise Refusal(f"{file.source.path} has no named columns to draft variables from. Check its first row.")
     return "\n".join(["variables:", *lines]) + "\n"
 
 
@@ -73,7 +71,7 @@ def _draft(cells: Cells, written: Notation, missing: MissingCodes) -> Draft:
     if _PERSONAL.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", cells.name.strip()).lower()):
         return Draft("text")
     if levels := _labelled_levels(cells, list(counts)):
-        return _with_levels(levels)
+        return _if_categories(levels, cells)
     if len(counts) <= _MAX_LEVELS and set(map(meaning, counts)) == {"0", "1"}:
         return Draft("binary")
     numbers = read_numbers(cells, written, missing)
@@ -86,9 +84,10 @@ def _draft(cells: Cells, written: Notation, missing: MissingCodes) -> Draft:
     if np.count_nonzero(~np.isnan(numbers.values)) > sum(counts.values()) / 2 and len(counts) > _MAX_CODES:
         flaw = numbers.flaws[0]
         return Draft("text", comment=f"mostly numbers, but not in {np.count_nonzero(flaw.rows)} of the rows")
-    worded = _worded(counts)
+    worded = _worded(counts, cells)
     unsure = worded.levels and any(text == "NA" for text, n in zip(spellings, rows, strict=True) if n)
-    return replace(worded, comment="NA is read as missing, unless it is listed as a level") if unsure else worded
+    comments = (worded.comment, "NA is read as missing, unless it is listed as a level" if unsure else "")
+    return replace(worded, comment="; ".join(filter(None, comments)))
 
 
 def _labelled_levels(cells: Cells, seen: Sequence[str]) -> dict[str, str]:
@@ -103,13 +102,15 @@ def _numeric(values: np.typing.NDArray[np.float64]) -> Draft:
     distinct = np.unique(values)
     if len(distinct) > _MAX_CODES or (distinct % 1).any() or len(values) < _MIN_ROWS_A_LEVEL * len(distinct):
         return Draft("continuous")
+    if (abs(distinct) > _MAX_CODE).any():
+        return Draft("continuous")
     codes = [spelt(value) for value in distinct]
     if len(codes) == 2:
         return _with_levels({code: code for code in codes})
     return Draft("continuous", comment=f"codes? Then categorical, levels: [{', '.join(codes)}]" if codes[1:] else "")
 
 
-def _worded(counts: dict[str, int]) -> Draft:
+def _worded(counts: dict[str, int], cells: Cells) -> Draft:
     """Levels, only if a few short values recur; anything else may be an identifier or free text."""
     rows: Counter[str] = Counter()
     spelling: dict[str, str] = {}
@@ -120,11 +121,24 @@ def _worded(counts: dict[str, int]) -> Draft:
     short = all(len(text) <= _MAX_LEVEL_LENGTH and text.isprintable() for text in spelling.values())
     if not short or not 2 <= len(rows) <= _MAX_LEVELS or len(rare) > len(rows) / 3 or len(counts) > 4 * _MAX_LEVELS:
         return Draft("text")
-    return _with_levels({text: text for text in in_order(spelling.values())})
+    return _if_categories({text: text for text in in_order(spelling.values())}, cells)
+
+
+def _if_categories(levels: dict[str, str], cells: Cells) -> Draft:
+    if are_categories(list(levels.values()), [cells.name, cells.label or ""]):
+        return _with_levels(levels)
+    kind = "binary" if len(levels) == 2 else "categorical"
+    return Draft(
+        "text", comment=f"{len(levels)} values, not listed in case they name people. If {kind}, state its levels"
+    )
 
 
 def _with_levels(levels: dict[str, str]) -> Draft:
-    return Draft("binary" if len(levels) == 2 else "categorical", levels)
+    values = {label: value for value, label in levels.items()}
+    levels = {values[label]: label for label in ordered(list(values))}
+    if len(levels) == 2:
+        return Draft("binary", levels, comment="the second level is the event")
+    return Draft("categorical", levels)
 
 
 def _line(name: str, column: str | None, label: str | None, draft: Draft) -> str:
