@@ -55,6 +55,7 @@ def init(
     header_row: reading.HeaderRow = None,
     first_row: reading.FirstRow = None,
     last_row: reading.LastRow = None,
+    row_names: reading.RowNames = None,
 ) -> None:
     """Make a study folder, with a commented plan. Files that are there already are left as they are."""
     from prespec.plan.json_schema import json_schema
@@ -69,6 +70,7 @@ def init(
         "header_row": header_row,
         "first_row": first_row,
         "last_row": last_row,
+        "row_names": row_names,
     }
     how = {key: value for key, value in options.items() if value is not None}
     if how and not from_data:

@@ -28,6 +28,7 @@ def predict(
     header_row: reading.HeaderRow = None,
     first_row: reading.FirstRow = None,
     last_row: reading.LastRow = None,
+    row_names: reading.RowNames = None,
 ) -> None:
     """Score new rows with an exported model."""
     from prespec.files import write_atomically
@@ -43,7 +44,7 @@ def predict(
     if horizon is not None and not 0 < horizon < math.inf:
         raise Refusal(f"--horizon must be a positive time, in the units of {stored.time}.")
     horizon = horizon or stored.horizon
-    rows = {"header_row": header_row, "first_row": first_row, "last_row": last_row}
+    rows = {"header_row": header_row, "first_row": first_row, "last_row": last_row, "row_names": row_names}
     source = reading.data_set(
         path=str(data), missing=stored.missing, sheet=sheet, encoding=encoding, decimal=decimal, **rows
     )

@@ -20,6 +20,9 @@ Decimal = Annotated[
 HeaderRow = Annotated[int | None, typer.Option(metavar="N", help="The row that holds the column names.")]
 FirstRow = Annotated[int | None, typer.Option(metavar="N", help="The first row of data, below any units.")]
 LastRow = Annotated[int | None, typer.Option(metavar="N", help="The last row of data, above any notes or totals.")]
+RowNames = Annotated[
+    bool | None, typer.Option(help="Whether each row starts with a name that has no heading, as R writes it.")
+]
 
 _ADVICE = re.compile(r"(?:(?<=[Ss]tate )|(?<=as in )|(?<= or ))(sheet|encoding|decimal|(?:header|first|last)_row): ")
 
@@ -44,6 +47,7 @@ def advice_as_options() -> Iterator[None]:
         yield
     except Refusal as refusal:
         message = _ADVICE.sub(lambda found: f"{_option(found[1])} ", str(refusal))
+        message = message.replace("row_names: true", "--row-names").replace("row_names: false", "--no-row-names")
         message = message.replace("Correct header_row", "Correct --header-row")
         raise Refusal(message.replace(" beside the path", " in the command")) from None
 

@@ -1,9 +1,9 @@
 """A plan's text, however an editor saved it."""
 
-import codecs
 import re
 from pathlib import Path
 
+from prespec.decoding import decode
 from prespec.errors import Refusal
 
 MAX_BYTES = 2_000_000
@@ -20,14 +20,9 @@ def read_text(path: Path) -> str:
     _check_size(len(content), path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"%PDF")):
         raise Refusal(f"{path} is a word processor's or other formatted document. Save the plan as plain text.")
-    # Notepad's "ANSI" has no mark, but is hardly ever valid UTF-8.
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if is_utf16 else ["utf-8", "cp1252"]:
-        try:
-            return content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise Refusal(f"{path} is not text in an encoding that plans may use. Save it as UTF-8.")
+    if (decoded := decode(content)) is None:
+        raise Refusal(f"{path} is not text in an encoding that plans may use. Save it as UTF-8.")
+    return decoded.text
 
 
 def tidied(text: str, path: Path) -> str:
