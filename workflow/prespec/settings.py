@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic_core import ErrorDetails
 
 from prespec.errors import Refusal
+from prespec.plan.text import read_text, tidied
 
 PLANS = "analysis_plans"
 EXAMPLE_TITLE = "The study's title"
@@ -51,7 +52,8 @@ def plans_of(study: Path) -> list[Path]:
 def load_settings(study: Path) -> Settings:
     path = study / "config" / "config.yaml"
     try:
-        settings = Settings.model_validate(yaml.safe_load(path.read_bytes()) or {}) if path.exists() else Settings()
+        text = tidied(read_text(path), path) if path.exists() else ""
+        settings = Settings.model_validate(yaml.safe_load(text) or {})
     except yaml.YAMLError as error:
         raise Refusal(f"{path} is not valid YAML: {error}") from None
     except ValidationError as error:

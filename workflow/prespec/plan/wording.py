@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from unicodedata import normalize
 
 _MAX_SHOWN = 60
 _MAX_LISTED = 15
@@ -39,7 +40,7 @@ def abridged(items: Sequence[str]) -> str:
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that the word is probably a slip for."""
     folded = {choice.casefold(): choice for choice in choices}
-    word, compared = word[:_MAX_SHOWN].casefold(), sorted(folded)
+    word, compared = normalize("NFKC", word[:_MAX_SHOWN]).casefold(), sorted(folded)
     if len(compared) > _MAX_COMPARED:  # comparing with thousands of names would make a refusal slow
         place = bisect(compared, word)
         compared = compared[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]

@@ -6,6 +6,7 @@ import platform
 import sys
 import threading
 from types import ModuleType
+from typing import Any
 
 from prespec.report import typefaces
 
@@ -42,6 +43,18 @@ class PangoMissing(CannotPrint):
 
 
 def print_pdf(page: str) -> bytes:
+    printed, fonts = _print(page, full_fonts=True)
+    # Noted as the text is drawn, in figures too, after Pango has tried every font on the machine.
+    if missing := {code for font in fonts for code in font.missing}:
+        raise FontMissing(_font_advice(sorted(map(chr, missing))))
+    # Chinese and Japanese fonts mostly come as collections, which a PDF cannot hold; a subset is a single font.
+    if any(font.file_content.startswith(b"ttcf") for font in fonts):
+        return _finished(_print(page, full_fonts=False)[0], full_fonts=False)
+    return _finished(printed, full_fonts=True)
+
+
+def _print(page: str, full_fonts: bool) -> tuple[bytes, list[Any]]:
+    """The PDF, and the fonts that it uses."""
     with _PRINTING:
         weasyprint = load_weasyprint()
         fonts = weasyprint.text.fonts.FontConfiguration()
@@ -52,13 +65,9 @@ def print_pdf(page: str) -> bytes:
             url_fetcher=weasyprint.URLFetcher(allowed_protocols={"file"}),
         )
         html = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
-        options = {"full_fonts": True, "pdf_version": "1.7", "uncompressed_pdf": True}
+        options = {"full_fonts": full_fonts, "pdf_version": "1.7", "uncompressed_pdf": True}
         document = html.render(stylesheets=[faces], font_config=fonts, **options)
-        printed = document.write_pdf(**options)
-    # Noted as the text is drawn, in figures too, after Pango has tried every font on the machine.
-    if missing := {code for font in document.fonts.values() for code in font.missing}:
-        raise FontMissing(_font_advice(sorted(map(chr, missing))))
-    return _finished(printed)
+        return document.write_pdf(**options), list(document.fonts.values())
 
 
 def _font_advice(characters: list[str]) -> str:
@@ -96,7 +105,7 @@ def _for_this_system(lines: dict[str, str], otherwise: str) -> str:
     return next((lines[each] for each in systems if each in lines), otherwise)
 
 
-def _finished(printed: bytes) -> bytes:
+def _finished(printed: bytes, full_fonts: bool) -> bytes:
     import pikepdf
 
     finished = io.BytesIO()
@@ -105,7 +114,7 @@ def _finished(printed: bytes) -> bytes:
         for each in pdf.objects:
             for key in ("/BaseFont", "/FontName"):
                 # WeasyPrint gives even whole fonts the prefix that marks a subset.
-                if isinstance(each, pikepdf.Dictionary) and key in each:
+                if full_fonts and isinstance(each, pikepdf.Dictionary) and key in each:
                     each[key] = pikepdf.Name("/" + str(each[key]).partition("+")[2])
         pdf.save(finished, linearize=True, deterministic_id=True, object_stream_mode=pikepdf.ObjectStreamMode.generate)
     return finished.getvalue()
