@@ -8,8 +8,8 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
+from prespec.decoding import decode
 from prespec.errors import Refusal
-from prespec.plan.text import read_text, tidied
 
 PLANS = "analysis_plans"
 EXAMPLE_TITLE = "The study's title"
@@ -51,9 +51,11 @@ def plans_of(study: Path) -> list[Path]:
 
 def load_settings(study: Path) -> Settings:
     path = study / "config" / "config.yaml"
+    decoded = decode(path.read_bytes() if path.exists() else b"")
+    if decoded is None:
+        raise Refusal(f"{path} is not text in an encoding that it may use. Save it as UTF-8.")
     try:
-        text = tidied(read_text(path), path) if path.exists() else ""
-        settings = Settings.model_validate(yaml.safe_load(text) or {})
+        settings = Settings.model_validate(yaml.safe_load(decoded.text.replace("\u00a0", " ")) or {})
     except yaml.YAMLError as error:
         raise Refusal(f"{path} is not valid YAML: {error}") from None
     except ValidationError as error:
