@@ -10,6 +10,9 @@ from pytest import approx
 
 from prespec.analysis.fit import fit_analysis
 from prespec.cli.predict import predict
+from prespec.disclosure.gate import publishable
+from prespec.disclosure.names import Names
+from prespec.disclosure.private import OWN, private_folder
 from prespec.errors import Refusal
 from prespec.files import plain, write_json
 from prespec.prediction.export import export_model
@@ -54,7 +57,9 @@ def exported(study, tmp_path):
     def export(data, sections):
         context = study(data, **sections)
         learnt = context.learn()
-        write_json(tmp_path / "model.json", export_model(context.plan, context.analysis, learnt))
+        model = export_model(context.plan, context.analysis, learnt)
+        write_json(tmp_path / "model.json", publishable(plain(model), Names({})))
+        write_json(tmp_path / "whole.json", model.get(OWN))
         return context, learnt
 
     return export
@@ -182,12 +187,20 @@ def test_a_level_that_development_never_saw_is_refused(race, message, exported, 
         score(f"age,lwt,race,smoke\n20,120,{race},0\n")
 
 
-def test_horizons(exported, score):
+def test_horizons(exported, score, tmp_path, capsys):
     context, learnt = exported("gbsg", {"model": COX})
     data = data_file("gbsg")
     assert "prediction" not in score(data)[0]
-    assert float(score(data, horizon=700)[0]["prediction"]) == approx(learnt.predict(context.rows, 700).expected[0])
-    for horizon, message in ((9000, "beyond the longest follow-up"), (float("nan"), "positive time")):
+
+    def compared(horizon):
+        ratio = float(score(data, horizon=horizon)[0]["prediction"]) / learnt.predict(context.rows, horizon).expected[0]
+        return ratio, "interpolated" in capsys.readouterr().out
+
+    assert compared(1000) == (approx(1), False)
+    assert compared(730.5) == (approx(1, abs=0.02), True)
+    write_json(private_folder(tmp_path) / "model.json", json.loads((tmp_path / "whole.json").read_text()))
+    assert compared(730.5) == (approx(1), False)
+    for horizon, message in ((9000, "beyond the longest"), (1, "no event by 1"), (float("nan"), "positive time")):
         with pytest.raises(Refusal, match=message):
             score(data, horizon=horizon)
 
@@ -197,7 +210,7 @@ def test_horizons(exported, score):
     [
         (lambda text: text[:200], "not whole JSON"),
         (lambda text: "[]", "not a prespec model"),
-        (lambda text: text.replace('"prespec_model": 1', '"prespec_model": 2'), "Upgrade prespec"),
+        (lambda text: text.replace('"prespec_model": 2', '"prespec_model": 3'), "Upgrade prespec"),
         (lambda text: text.replace('"weight": 1.0', '"weight": 2.0'), "edited or damaged"),
         (lambda text: text.replace('"weight": 1.0', '"weight": NaN'), "damaged"),
     ],
@@ -225,6 +238,13 @@ def test_inputs_are_never_overwritten(exported, score, tmp_path):
     for out in ("plan.yaml", "register.jsonl"):
         with pytest.raises(Refusal, match="written as CSV"):
             score("age\n20\n", out=tmp_path / out)
+
+
+def test_a_cox_model_in_the_first_format_still_predicts_at_any_time(exported, score, tmp_path):
+    context, learnt = exported("gbsg", {"model": COX})
+    (tmp_path / "model.json").write_bytes(data_file("pbc").with_name("cox-model-format-1.json").read_bytes())
+    risks = [float(row["prediction"]) for row in score(data_file("gbsg"), horizon=730.5)]
+    assert risks == approx(learnt.predict(context.rows, 730.5).expected)
 
 
 def test_a_model_in_the_first_format_still_opens(score, tmp_path):

@@ -9,6 +9,7 @@ from prespec.data.rows import Floats, Mask
 from prespec.data.table import Table
 from prespec.files import Record
 from prespec.plan.needs import row_variables
+from prespec.plan.passive import composite_parts
 from prespec.plan.schema.plan import Analysis, Plan
 
 
@@ -61,6 +62,7 @@ def _baseline(table: Table, plan: Plan, analysis: Analysis, kept: Mask) -> Recor
     if by:
         groups[:0] = [(label, kept & (table.columns[by] == at)) for at, label in enumerate(table.labels[by])]
     apart = {by, model.outcome, model.time, model.cluster, *resampling_groups(analysis)}
+    apart.update(composite_parts(str(model.outcome), variables))
 
     def described(names: Iterable[str | None]) -> list[Record]:
         return [

@@ -4,6 +4,10 @@ from pathlib import Path
 
 PRIVATE = "_private/"  # a job's files under this name go to the private folder
 
+# No variable can have these names.
+OWN = "(private)"  # the key, anywhere in the results, of what belongs to single participants
+ROW = "(row)"  # a column of each row's position in its table, by which the analyst can look it up
+
 
 def private_folder(out: Path) -> Path:
     """Beside the output folder, not in it, so that sending that folder cannot send this one."""

@@ -5,6 +5,8 @@ from scipy.special import ndtri, stdtrit
 
 from prespec.data.rows import Floats, Rows
 from prespec.decisions import Decision
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.groups import span
 from prespec.files import Record
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.specification import MAX_STRATA
@@ -12,8 +14,7 @@ from prespec.models.checks import check, some_of
 from prespec.plan.schema.missing import bearing_variables
 
 SHOWN_CHAINS = 5
-FEWEST_SHOWN = 5  # imputed values are other patients' own, so fewer are not summarised
-QUANTILES = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
+WHISKER = 0.05  # the share of values beyond each
 MOSTLY_MISSING = 0.5
 DRIFT = 0.25  # of the spread between chains
 MEMORY = 0.1  # a correlation
@@ -48,7 +49,7 @@ def _variable(name: str, draws: Draws, rows: Rows, count: int) -> Record:
     levels, gaps = len(rows.labels.get(name, ())), len(draws.at)
     method = "matching" if not levels else "logistic" if levels == 2 else "multinomial"
     record = {"method": "compatible" if draws.outcome_model else method, "missing": gaps, "share": gaps / len(rows)}
-    if min(gaps, len(rows) - gaps) < FEWEST_SHOWN:
+    if min(gaps, len(rows) - gaps) < SMALLEST_GROUP:  # imputed values are other participants' own
         return record
     means = np.reshape(draws.means, (count, -1))
     return record | {
@@ -62,8 +63,9 @@ def _variable(name: str, draws: Draws, rows: Rows, count: int) -> Record:
 def _distribution(values: Floats, levels: int) -> Record:
     if levels:
         return {"shares": (np.bincount(values.astype(np.intp), minlength=levels) / len(values)).tolist()}
-    quantiles = np.quantile(values, list(QUANTILES.values()), method="averaged_inverted_cdf")
-    return {"mean": values.mean(), "sd": values.std(ddof=1)} | dict(zip(QUANTILES, quantiles.tolist(), strict=True))
+    (p5, p95), (q1, q3) = span(values, WHISKER), span(values, 0.25)
+    box = {"p5": min(p5, q1), "q1": q1, "median": float(np.median(values)), "q3": q3, "p95": max(p95, q3)}
+    return {"mean": values.mean(), "sd": values.std(ddof=1)} | box
 
 
 def _drifts(means: Floats) -> bool:

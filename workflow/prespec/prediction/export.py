@@ -5,8 +5,12 @@ from typing import Protocol
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.rows import Mask, Rows
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.groups import round_times, time_grid
+from prespec.disclosure.private import OWN
 from prespec.files import Record
+from prespec.imputation.stack import completed
 from prespec.models.baseline import Baseline
 from prespec.models.regression import Regression
 from prespec.plan.needs import with_sources
@@ -48,12 +52,13 @@ def export_model(plan: Plan, analysis: Analysis, learnt: Learnt) -> Record:
     horizon = analysis.validation.horizon if analysis.validation and model.family == "cox" else None
     whole = learnt.average or learnt.regression
     assert whole and model.outcome
-    return ModelFile(
+    unseen = _unseen_levels([model.outcome], learnt.rows).get(model.outcome, ()) if model.family == "ordinal" else ()
+    exported = ModelFile(
         plan=plan.id,
         analysis=analysis.id,
         family=model.family,
         outcome=model.outcome,
-        outcome_levels=variables[model.outcome].labels,
+        outcome_levels=tuple(label for label in variables[model.outcome].labels if label not in unseen),
         time=model.time,
         strata=model.strata,
         horizon=horizon,
@@ -65,7 +70,14 @@ def export_model(plan: Plan, analysis: Analysis, learnt: Learnt) -> Record:
         components=tuple(map(_score_definition, components)),
         equations=equations,
         baselines=tuple(_baseline(baseline, model, learnt.rows, horizon) for baseline in whole.baselines),
-    ).record()
+    )
+    if not whole.baselines:
+        return exported.record()
+    # The whole baseline steps at each participant's time, so it is private.
+    rows = next(completed(learnt.rows))
+    published = (_on_grid(baseline, model, rows, horizon) for baseline in whole.baselines)
+    public = exported.model_copy(update={"baselines": tuple(filter(None, published)), "on_grid": True})
+    return public.record() | {OWN: exported.record()}
 
 
 def _why_not(learnt: Learnt) -> str | None:
@@ -108,13 +120,17 @@ def _score_definition(scores: Scores) -> ScoreDefinition:
     )
 
 
-def _baseline(baseline: Baseline, model: Model, rows: Rows, horizon: float | None) -> StratumBaseline:
-    time = rows[str(model.time)]
+def _within(baseline: Baseline, rows: Rows) -> Mask:
     within = np.ones(len(rows), dtype=bool)
     for name, label in baseline.stratum.items():
         within &= rows[name] == (rows.labels[name].index(label) if name in rows.labels else float(label))
-    shown = sorted({*_round_times(time), *([horizon] if horizon else [])})
-    follow_up = float(time[within].max())
+    return within
+
+
+def _baseline(baseline: Baseline, model: Model, rows: Rows, horizon: float | None) -> StratumBaseline:
+    time = rows[str(model.time)]
+    shown = sorted({*round_times(float(time.max()))[1:].tolist(), *([horizon] if horizon else [])})
+    follow_up = float(time[_within(baseline, rows)].max())
     return StratumBaseline(
         stratum=baseline.stratum,
         times=baseline.times.tolist(),
@@ -124,9 +140,18 @@ def _baseline(baseline: Baseline, model: Model, rows: Rows, horizon: float | Non
     )
 
 
-def _round_times(time: Floats) -> list[float]:
-    """Up to six multiples of 1, 2 or 5 times a power of ten."""
-    longest = float(time.max())
-    power = 10.0 ** np.floor(np.log10(longest / 7))
-    step = next(multiple * power for multiple in (1, 2, 5, 10) if longest / (multiple * power) < 7)
-    return [float(f"{count * step:.3g}") for count in range(1, 7)]
+def _on_grid(baseline: Baseline, model: Model, rows: Rows, horizon: float | None) -> StratumBaseline | None:
+    """The baseline's exact values at the horizon and at round times; None for a stratum too small to publish."""
+    whole = _baseline(baseline, model, rows, horizon)
+    within, time = _within(baseline, rows), rows[str(model.time)]
+    if within.sum() < SMALLEST_GROUP:
+        return None
+    grid = time_grid(time[within], rows[str(model.outcome)][within], float(time.max()))
+    times = sorted({*grid.tolist(), *([horizon] if horizon and horizon <= whole.follow_up else [])})
+    return StratumBaseline(
+        stratum=baseline.stratum,
+        times=times,
+        cumulative_hazard=[baseline.at(at) for at in times],
+        follow_up=times[-1],
+        survival=tuple(point for point in whole.survival if point.time in times),
+    )

@@ -6,13 +6,14 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
+from prespec.disclosure.private import private_folder
 from prespec.errors import Refusal
 from prespec.files import Record, content_hash
 from prespec.plan.schema.base import Section
 from prespec.plan.schema.model import FamilyName, Shape
 from prespec.plan.schema.variables import Filter, Variable
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 200_000_000
 
 
@@ -46,7 +47,7 @@ class StratumBaseline(Section):
     stratum: dict[str, str]
     times: tuple[float, ...]
     cumulative_hazard: tuple[float, ...]
-    follow_up: float  # the longest
+    follow_up: float  # the latest time for which risk can be given
     survival: tuple[Survival, ...]  # at the horizon and a few round times, for people to read
 
 
@@ -69,6 +70,7 @@ class ModelFile(Section):
     components: tuple[ScoreDefinition, ...]
     equations: tuple[Equation, ...] = Field(min_length=1)
     baselines: tuple[StratumBaseline, ...]
+    on_grid: bool = False  # the baselines are at round times, not at each event, and small strata have none
 
     def record(self) -> Record:
         content = self.model_dump(mode="json")
@@ -76,6 +78,17 @@ class ModelFile(Section):
 
 
 def read_model(path: Path) -> ModelFile:
+    """A published Cox model is completed from the private folder of its run, if that is still beside it."""
+    published, path = _read_model(path), path.resolve()
+    out = path.parent.parent if path.parent.name == "models" else path.parent
+    if published.on_grid and out.name and (private := private_folder(out) / path.relative_to(out)).is_file():
+        whole = _read_model(private)
+        if whole.model_copy(update={"baselines": published.baselines, "on_grid": True}) == published:
+            return whole
+    return published
+
+
+def _read_model(path: Path) -> ModelFile:
     content = _read_json(path)
     if not isinstance(content, dict) or type(content.get("prespec_model")) is not int:
         raise Refusal(f"{path} is not a prespec model. Give the model.json from a run's output folder.")

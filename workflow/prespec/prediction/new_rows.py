@@ -11,6 +11,8 @@ from prespec.data.load import load_table
 from prespec.data.rows import Floats, Index, Rows
 from prespec.data.table import Table
 from prespec.data.wording import counted, row_list
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.names import NEUTRAL
 from prespec.errors import FitFailure, Refusal
 from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.model import Model
@@ -18,6 +20,8 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.wording import listed, quoted
 from prespec.prediction.model_file import ModelFile
 from prespec.prediction.restore import inputs_of, restore
+
+_WHOLE_MODEL = "The model in the run's private folder has the whole baseline."
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,9 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
     # A model with no terms has no inputs, and still needs to know how many rows there are.
     rows = Rows.of({"the row": numbers} | {name: table.columns[name] for name in inputs}, table.labels)
     _refuse_unseen(stored, rows, numbers)
-    complete = rows.complete(inputs)
+    complete, notes = rows.complete(inputs), list(table.record["tolerated"])
+    if horizon is not None and stored.on_grid:
+        stored = _at_horizon(stored, rows.take(complete), horizon, notes)
     try:
         with np.errstate(over="ignore"):
             linear_predictor, expected = restore(stored)(rows.take(complete), horizon)
@@ -47,6 +53,7 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
         raise Refusal(f"{failure.message} It has no baseline survival there. Remove those rows.") from None
     if horizon is not None:
         _refuse_beyond_follow_up(stored, rows.take(complete), horizon)
+        _refuse_before_events(stored, horizon)
     found = {"linear_predictor": linear_predictor}
     if expected is not None and stored.family == "ordinal":
         found |= {f"probability[{level}]": expected[:, at] for at, level in enumerate(stored.outcome_levels)}
@@ -59,7 +66,7 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
     for name in inputs:
         for at in np.flatnonzero(np.isnan(rows[name])):
             missing[at].append(name)
-    return Predicted(numbers, ids.spellings() if ids else None, columns, missing, table.record["tolerated"])
+    return Predicted(numbers, ids.spellings() if ids else None, columns, missing, notes)
 
 
 def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> Table:
@@ -91,15 +98,52 @@ def _refuse_unseen(stored: ModelFile, rows: Rows, numbers: Index) -> None:
                 )
 
 
+def _strata_of(stored: ModelFile, rows: Rows) -> list[dict[str, str]]:
+    members = np.unique(rows.groups(stored.strata), return_index=True)[1]
+    return [{name: rows.label(name, rows[name][member]) for name in stored.strata} for member in members]
+
+
+def _at_horizon(stored: ModelFile, rows: Rows, horizon: float, notes: list[str]) -> ModelFile:
+    """A published model with its baselines at this time, which is exact if the time is one of theirs."""
+    present, known = _strata_of(stored, rows), [baseline.stratum for baseline in stored.baselines]
+    if not known or any(stratum not in known for stratum in present):
+        raise Refusal(
+            f"This model has no baseline survival for some of these rows{_by_strata(stored)}. A published model "
+            f"calls the values of a text variable '{NEUTRAL} 1' and so on, and leaves out strata of fewer than "
+            f"{SMALLEST_GROUP} rows. {_WHOLE_MODEL} Remove the rows of any stratum that development did not have."
+        )
+    if any(each.stratum in present and horizon not in each.times for each in stored.baselines):
+        notes.append(f"The baseline hazard at {horizon:g} was interpolated between round times. {_WHOLE_MODEL}")
+    hazards = (float(np.interp(horizon, each.times, each.cumulative_hazard)) for each in stored.baselines)
+    baselines = tuple(
+        each.model_copy(update={"times": (horizon,), "cumulative_hazard": (hazard,)})
+        for each, hazard in zip(stored.baselines, hazards, strict=True)
+    )
+    return stored.model_copy(update={"baselines": baselines})
+
+
+def _by_strata(stored: ModelFile) -> str:
+    return f", by their {listed(stored.strata)}" if stored.strata else ""
+
+
+def _refuse_before_events(stored: ModelFile, horizon: float) -> None:
+    steps = (zip(each.times, each.cumulative_hazard, strict=True) for each in stored.baselines)
+    if not any(time <= horizon and hazard > 0 for stratum in steps for time, hazard in stratum):
+        raise Refusal(
+            f"The development data had no event by {horizon:g}, so every risk would be 0. Give a later --horizon, in "
+            f"the units of {stored.time}."
+        )
+
+
 def _refuse_beyond_follow_up(stored: ModelFile, rows: Rows, horizon: float) -> None:
     """Past the last follow-up the baseline is flat for want of data, which would understate every risk."""
-    members = np.unique(rows.groups(stored.strata), return_index=True)[1]
-    present = [{name: rows.label(name, rows[name][member]) for name in stored.strata} for member in members]
+    present = _strata_of(stored, rows)
     for baseline in stored.baselines:
         if baseline.stratum in present and horizon > baseline.follow_up:
             stratum = listed(f"{name} = {label}" for name, label in baseline.stratum.items())
+            source = "that the published model covers" if stored.on_grid else "in the development data"
             raise Refusal(
-                f"The horizon {horizon:g} is beyond the longest follow-up in the development data"
+                f"The horizon {horizon:g} is beyond the longest follow-up {source}"
                 f"{stratum and f' with {stratum}'}, which is {baseline.follow_up:g} in the units of {stored.time}. "
                 "Give a shorter one with --horizon."
             )

@@ -38,7 +38,8 @@ def restore(stored: ModelFile) -> Predict:
 
 def _regression(equation: Equation, stored: ModelFile, model: Model, baselines: tuple[Baseline, ...]) -> Regression:
     design = Design.of(equation.terms, stored.variables, equation.shape)
-    slopes = np.array([equation.coefficients[name] for name in design.names])
+    # A level that no row had has no coefficient; nor has the one that became the reference in its place.
+    slopes = np.array([equation.coefficients.get(name, 0.0) for name in design.names])
     # The keys of a JSON object have no order, and cut-points rise.
     own = dict(sorted(equation.cut_points.items(), key=lambda cut: cut[1])) or {"intercept": equation.intercept}
     return Regression(model, design, own, slopes, baselines=baselines)

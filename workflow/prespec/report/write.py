@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from prespec.report import documents
+from prespec.disclosure.private import PRIVATE
+from prespec.report import documents, individuals
 from prespec.report.context import Report
 from prespec.report.document import Document
 from prespec.report.pages import figure_file, page
@@ -42,6 +43,13 @@ def write_guide(report: Report, folder: Path) -> None:
     versions = "".join(f"{name} {version}\n" for name, version in report.results["software"].items())
     _write(folder / "software-versions.txt", versions.encode())
     _write_both(documents.reviewer_guide(report), report, folder / "reviewer-guide", "guide.html")
+
+
+def write_individuals(report: Report, folder: Path) -> None:
+    document = individuals.document(report)
+    if document.figures() or document.tables():
+        html = page(document, _draw(document), report.settings, "screen", "guide.html")
+        _write(folder / PRIVATE / "individuals.html", html.encode())
 
 
 def _write_both(document: Document, report: Report, stem: Path, template: str) -> None:

@@ -2,16 +2,19 @@
 
 import numpy as np
 
+from prespec.disclosure.groups import grouped, means
+from prespec.disclosure.private import OWN
 from prespec.files import Record
 from prespec.resampling.metrics.assessment import Assessment
 
-INDIVIDUALS = 100
+INDIVIDUALS = 200
+GROUPS = 25
 
 
 class Instability:
     def __init__(self, apparent: Assessment) -> None:
         self.original, self.thresholds = apparent.plotted.expected, apparent.sample.validation.thresholds
-        # Evenly spaced among the sorted predictions, so that neither identity nor the order of the rows shows.
+        # A sample, evenly spaced among the sorted predictions, keeps each replicate's record small.
         order, count = self.original.argsort(kind="stable"), min(INDIVIDUALS, len(self.original))
         self.shown = order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]
 
@@ -31,6 +34,8 @@ class Instability:
         )
         original = self.original[self.shown]
         low, high = np.quantile(predicted, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        individuals = {"original": original, "low": low, "high": high}
+        groups = grouped(original, np.arange(1, GROUPS) / GROUPS)
         return {
             "resamples": len(replicates),
             "mean_absolute_difference": float(difference.mean()),
@@ -38,5 +43,6 @@ class Instability:
                 {"threshold": threshold, "share": share}
                 for threshold, share in zip(self.thresholds, reclassified.mean(axis=0).tolist(), strict=True)
             ],
-            "individuals": {"original": original.tolist(), "low": low.tolist(), "high": high.tolist()},
+            "groups": {key: means(values, groups).tolist() for key, values in individuals.items()},
+            OWN: {key: values.tolist() for key, values in individuals.items()},
         }

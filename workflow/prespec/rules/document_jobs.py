@@ -25,6 +25,8 @@ def document_jobs(order: Order, results: Job) -> list[Job]:
     if order.product == "report":
         html = job("html", "figures and HTML", record=record)
         documents += [html, job("guide", "reviewer's guide", record=record)]
+        if not order.is_rehearsal and order.standing.plan.development:
+            documents.append(job("individuals", "private plots", record=record))
         if "pdf" in order.settings.formats:
             documents.append(job("pdf", "PDF", record=record, html=html))
         if "docx" in order.settings.formats:

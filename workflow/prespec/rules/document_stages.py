@@ -40,12 +40,19 @@ def guide(job: Job) -> Record:
     return _write(job, write_guide)
 
 
-def _write(job: Job, writer: Callable[[Report, Path], None]) -> Record:
+def individuals(job: Job) -> Record:
+    from prespec.report.write import write_individuals
+    from prespec.rules.results_files import INDIVIDUALS
+
+    return _write(job, write_individuals, INDIVIDUALS)
+
+
+def _write(job: Job, writer: Callable[[Report, Path], None], source: str = "results.json") -> Record:
     """Without Pango the rest is still published, and the run ends by saying what is lacking."""
     from prespec.report.pdf import PangoMissing
 
     report = Report(
-        read_json(attachments(job.inputs["results"]) / "results.json"),
+        read_json(attachments(job.inputs["results"]) / source),
         read_json(Path(job.inputs["record"]))["entries"],
         job.arguments["conclusions"],
         Settings.model_validate(job.arguments["settings"]),

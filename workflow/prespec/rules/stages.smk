@@ -91,7 +91,7 @@ rule gather:
 
 
 rule results:
-    """results.json, and any exported models."""
+    """results.json and any exported models, through the gate that withholds participants' own values."""
     input: study.inputs("results")
     output: study.output("results")
     localrule: True
@@ -145,6 +145,14 @@ rule guide:
     """The reviewer's guide and the software versions."""
     input: study.inputs("guide")
     output: study.output("guide")
+    localrule: True
+    run: study.perform(output)
+
+
+rule individuals:
+    """The plots of single participants, for the private folder."""
+    input: study.inputs("individuals")
+    output: study.output("individuals")
     localrule: True
     run: study.perform(output)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from prespec.files import Record
+from prespec.plan.migrations import with_current_defaults
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.register.data_files import external_sets
 from prespec.rules.excerpts import analysis_excerpt, study_excerpt
@@ -23,10 +24,14 @@ def statistics_jobs(order: Order) -> list[Job]:
     graph, standing = _Graph(order), order.standing
     graph.add_plan_parts()
     heads: Record = {}
+    current: Record = {}
     if order.product != "plan" and standing.plan.development:
         for analysis in standing.plan.analyses:
             heads[analysis.id] = _head(analysis, standing.analysis_status[analysis.id])
             graph.add_analysis(standing.plan, analysis, analysis.id)
+            if today := with_current_defaults(analysis, order.plan_file.plan):
+                current[analysis.id] = {"plan": today.model_dump(mode="json")}
+                graph.add_analysis(standing.plan, today, analysis.id, "current_defaults")
         for original in standing.originals:
             analysis = original.plan.analysis(original.analysis_id)
             heads[original.key] = _head(analysis, original.status) | {"original_of": analysis.id}
@@ -46,7 +51,10 @@ def statistics_jobs(order: Order) -> list[Job]:
         "data": {},
         "analyses": heads,
     }
+    if current:
+        frame["current_defaults"] = current
     inputs = {str(number): job.output for number, (_, job) in enumerate(graph.parts)}
+    inputs |= {f"table {number}": job.output for number, job in enumerate(graph.tables.values())}
     arguments = {"frame": frame, "places": [place for place, _ in graph.parts]}
     graph.add("results", "results.json", "results", arguments, inputs, inputs)
     return list(graph.jobs.values())
@@ -117,10 +125,10 @@ class _Graph:
                 self.parts.append((("data", name), job))
         return self.tables[original, name]
 
-    def add_analysis(self, plan: Plan, analysis: Analysis, key: str) -> None:
-        place, table = ("analyses", key), self.table(plan, str(plan.development))
+    def add_analysis(self, plan: Plan, analysis: Analysis, key: str, under: str = "analyses") -> None:
+        place, table = (under, key), self.table(plan, str(plan.development))
         inputs, rows = {"table": table.output}, self.rows(table)
-        arguments = {"plan": analysis_excerpt(plan, analysis), "essential": key == "primary"}
+        arguments = {"plan": analysis_excerpt(plan, analysis), "essential": place == ("analyses", "primary")}
         fit = self.add("fit", "model fits", key, arguments, inputs, rows)
         self.parts.append((place, fit))
         inputs = inputs | {"fit": fit.output}

@@ -1,11 +1,13 @@
 """What each statistical rule does. Every stage imports its own machinery, so that a worker loads only what it uses."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache, wraps
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from prespec.disclosure.private import OWN, ROW
 from prespec.errors import FitFailure, Refusal
 from prespec.files import Record, file_hash, read_json, write_atomically, write_json
 from prespec.plan.schema.plan import Plan
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from prespec.strategy.context import Context
 
 TABLE = "table.npz"
+UNDECLARED = "undeclared-values.json"
 SCHEMES = {
     "stability": "prespec.resampling.stability:Stability",
     "null_benchmark": "prespec.resampling.null_benchmark:NullBenchmark",
@@ -35,6 +38,8 @@ Stage = Callable[[Job], Any]
 
 
 def check_data(job: Job) -> Record:
+    from prespec.disclosure.names import undeclared_values
+
     try:
         table = _read_table(job)
     except Refusal:
@@ -44,6 +49,7 @@ def check_data(job: Job) -> Record:
         message = "The data do not pass the checks of the plan as it was registered, so this analysis cannot be run."
         return _failure(FitFailure("data checks", message))
     write_atomically(attachments(job.output) / TABLE, table.to_bytes())
+    write_json(attachments(job.output) / UNDECLARED, undeclared_values(_plan(job), table))
     return table.record | {"hashes": {} if job.arguments["dummy"] else job.arguments["hashes"]}
 
 
@@ -94,9 +100,14 @@ def design(job: Job) -> Record:
 def fit(job: Job) -> Record:
     from prespec.analysis.fit import fit_analysis
     from prespec.data.describe import describe_rows
+    from prespec.data.population import analysed
 
-    context = _context(job)
-    return fit_analysis(context) | {"rows": describe_rows(_table(job.inputs["table"]), context.plan, context.analysis)}
+    context, table = _context(job), _table(job.inputs["table"])
+    (positions,) = analysed(table, context.plan, context.analysis).nonzero()
+    record = fit_analysis(replace(context, rows=context.rows.replace({ROW: positions})))
+    if influential := record.get("diagnostics", {}).get("influence", {}).get(OWN):
+        influential["ids"] = None if table.ids is None else table.ids[influential["rows"]]
+    return record | {"rows": describe_rows(table, context.plan, context.analysis)}
 
 
 @_reporting_failure
@@ -136,14 +147,15 @@ def gather(job: Job) -> Record:
 
 def results(job: Job) -> None:
     from prespec.analysis.assemble import assemble
+    from prespec.disclosure.names import Names
+    from prespec.rules.results_files import write_results
 
-    parts = (read_json(Path(path)) for path in job.inputs.values())
-    whole = assemble(job.arguments["frame"], zip(job.arguments["places"], parts, strict=True))
-    write_json(attachments(job.output) / "results.json", whole, indent=1)
-    for name, analysis in whole["analyses"].items():
-        if analysis.get("equation", {}).get("exportable"):
-            path = "model.json" if name == "primary" else f"models/{name.lower()}.json"
-            write_json(attachments(job.output) / path, analysis["equation"], indent=1)
+    places = job.arguments["places"]
+    parts = (read_json(Path(job.inputs[str(number)])) for number in range(len(places)))
+    whole = assemble(job.arguments["frame"], zip(places, parts, strict=True))
+    keys = (attachments(path) / UNDECLARED for name, path in job.inputs.items() if name.startswith("table"))
+    # A plan as first registered has no table if the data fail its checks.
+    write_results(attachments(job.output), whole, Names.of(read_json(path) for path in keys if path.exists()))
 
 
 def _plan(job: Job) -> Plan:
@@ -162,7 +174,7 @@ def _context(job: Job) -> "Context":
     from prespec.strategy.context import Context
 
     plan = _plan(job)
-    return Context(plan, plan.primary, analysis_rows(_table(job.inputs["table"]), plan, plan.primary))
+    return Context.of(plan, plan.primary, analysis_rows(_table(job.inputs["table"]), plan, plan.primary))
 
 
 _schemes: dict[str, Scheme] = {}

@@ -19,7 +19,7 @@ from prespec.files import Record
 from prespec.rules.finished import finish
 from prespec.rules.jobs import Job
 
-DOCUMENT_RULES = ("html", "pdf", "word", "plan_document", "guide")
+DOCUMENT_RULES = ("html", "pdf", "word", "plan_document", "guide", "individuals")
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from prespec.disclosure.groups import span
 from prespec.files import Record
 from prespec.models.estimate import Estimate
 from prespec.models.exposure import modifiers_of, shown, slope_differences, terms_with, typical
@@ -20,11 +21,13 @@ def _curve(estimate: Estimate, name: str) -> Record:
     """The effect against the median, with a pointwise Wald band, and the test that it is a straight line."""
     design, rows = estimate.fit.design, estimate.fit.rows
     held, median = {other: typical(other, rows) for other in modifiers_of(name, design)}, typical(name, rows)
-    low, high = np.quantile(rows[name], [TAIL, 1 - TAIL])
+    low, high = span(rows[name], TAIL)
     grid = np.union1d(np.linspace(low, high, POINTS), [median])
     weights = estimate.on_slopes(slope_differences(design, name, grid, median, held))
     effect = weights @ estimate.parameters
-    reach = critical_value(estimate.df, estimate.inference.level) * estimate.se(weights)
+    critical = np.array([critical_value(df, estimate.inference.level) for df in estimate.reference.df(weights)])
+    reach = critical * estimate.se(weights)
+    reach[~weights.any(axis=1)] = 0  # the median against itself
     bends = design.columns[name][1:] if name in design.columns and not held else ()
     return {
         "x": grid,

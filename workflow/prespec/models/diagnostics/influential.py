@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from prespec.disclosure.private import OWN, ROW
 from prespec.files import Record
 from prespec.models.checks import check, labelled
 from prespec.models.design import Design
-from prespec.models.diagnostics.points import thinned
+from prespec.models.diagnostics.points import scatter
 from prespec.models.diagnostics.residuals import linear_predictor
 from prespec.models.estimate import Estimate
 from prespec.models.influence import FULL_LEVERAGE
 
 LARGE = 1.0  # of Cook's distance, and of a change in standard errors
+LISTED = 10  # rows, for the analyst to look up
 
 
 def influence_summary(estimate: Estimate, plots: bool) -> Record:
@@ -30,7 +32,14 @@ def influence_summary(estimate: Estimate, plots: bool) -> Record:
     if leverage is not None:
         record["leverage"] = {"largest": float(leverage.max()), "full": int((leverage >= FULL_LEVERAGE).sum())}
     if plots:
-        record["points"] = thinned(linear_predictor(estimate.fit) if leverage is None else leverage, distance)
+        record["points"] = scatter(linear_predictor(estimate.fit) if leverage is None else leverage, distance)
+    if ROW in estimate.fit.rows.position:
+        most = np.argsort(-distance, kind="stable")[:LISTED]
+        record[OWN] = {
+            "rows": estimate.fit.rows[ROW][most].astype(int),
+            "cooks_distance": distance[most],
+            "leverage": None if leverage is None else leverage[most],
+        }
     return record
 
 

@@ -1,14 +1,19 @@
-"""Plot data that stay small, and that keep no trace of the rows' order."""
+"""Plot data: groups and smooths to publish, and the rows' own points for the analyst."""
 
 import numpy as np
 
 from prespec.data.rows import Floats, Index
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.groups import grouped, means, rounded, span
+from prespec.disclosure.private import OWN
 from prespec.files import Record
 from prespec.models.splines import spline_basis
 
-MAX_POINTS = 300
-EXTREMES = 15  # kept at each end of each axis
+MAX_POINTS = 1000
+EXTREMES = 50  # kept at each end of each axis
+MAX_GROUPS = 20
 SMOOTH_POINTS = 40
+SMOOTH_COLUMNS = 4
 
 
 def spaced(count: int, most: int = MAX_POINTS) -> Index:
@@ -16,7 +21,22 @@ def spaced(count: int, most: int = MAX_POINTS) -> Index:
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.intp))
 
 
-def thinned(x: Floats, y: Floats) -> Record:
+def scatter(x: Floats, y: Floats, shares: Floats | None = None) -> Record:
+    """The mean and spread of y in groups of x, which are of equal size unless `shares` says where to cut."""
+    if shares is None:
+        count = min(max(len(x) // (2 * SMALLEST_GROUP), 2), MAX_GROUPS)
+        shares = np.arange(1, count) / count
+    groups = grouped(x, shares)
+    summary = {
+        "n": [len(group) for group in groups],
+        "x": means(x, groups),
+        "y": means(y, groups),
+        "sd": rounded(np.array([0, *(y[group].std(ddof=1) for group in groups)]))[1:],
+    }
+    return {"groups": summary, OWN: _thinned(x, y)}
+
+
+def _thinned(x: Floats, y: Floats) -> Record:
     """Evenly spaced in the order of x, with the extremes of both axes. `of` counts the points before thinning."""
     order = np.lexsort((y, x))
     x, y = x[order], y[order]
@@ -32,11 +52,12 @@ def smoothed(x: Floats, y: Floats, variance: float | None = None) -> Record | No
 
     Given each point's variance, it has a band of two standard errors.
     """
-    if len(np.unique(x)) < 8:
+    low, high = span(x)
+    if len(x) < SMOOTH_COLUMNS * SMALLEST_GROUP or len(np.unique(x)) < 2 * SMOOTH_COLUMNS or low == high:
         return None
-    grid = np.linspace(x.min(), x.max(), SMOOTH_POINTS)
-    both = (np.append(grid, x) - grid[0]) / np.ptp(grid)
-    knots = np.unique(np.quantile(both, [0, 1 / 3, 2 / 3, 1]))
+    grid = np.linspace(low, high, SMOOTH_POINTS)
+    both = (np.append(grid, x) - x.min()) / np.ptp(x)
+    knots = np.unique(np.quantile(both, np.linspace(0, 1, SMOOTH_COLUMNS)))
     columns = np.vstack([np.ones(len(both)), spline_basis(both, tuple(knots))])
     at_grid, at_points = columns[:, :SMOOTH_POINTS], columns[:, SMOOTH_POINTS:]
     hat = np.linalg.pinv(at_points @ at_points.T, hermitian=True) @ at_grid

@@ -3,8 +3,9 @@
 import numpy as np
 
 from prespec.data.rows import Floats
+from prespec.disclosure.groups import STEPS_PER_TICK, round_times, rounded
 from prespec.files import Record
-from prespec.models.diagnostics.points import smoothed, spaced, thinned
+from prespec.models.diagnostics.points import scatter, smoothed, spaced
 from prespec.models.diagnostics.score_test import score_test
 from prespec.models.families.cox import Cox
 from prespec.models.fitting import Fit
@@ -55,11 +56,13 @@ def _plots(fit: Fit, residuals: Floats, clock: Floats, tests: Record) -> Record:
             constant = float(slopes[at.start]) if len(at) == 1 else 1.0
             scaled = constant + variance[place] @ blends @ residuals
             smooth = smoothed(clock, scaled, variance[place, place])
-            plots[term] = thinned(clock, scaled) | {"constant": constant, "columns": len(at), "smooth": smooth}
+            plots[term] = scatter(clock, scaled) | {"constant": constant, "columns": len(at), "smooth": smooth}
     return plots
 
 
 def _ticks(pooled: KaplanMeier) -> Record:
     """A few round times, and where they fall on the test's scale."""
-    times = np.unique([float(f"{time:.2g}") for time in pooled.times[spaced(len(pooled.times), 9)[1::2]]])
-    return {"time": times, "at": 1 - pooled.before(times)}
+    grid = round_times(float(pooled.times[-1]), STEPS_PER_TICK)
+    wanted = pooled.times[spaced(len(pooled.times), 9)[1::2]]
+    times = np.unique([float(f"{grid[np.abs(grid - time).argmin()]:.2g}") for time in wanted])
+    return {"time": times, "at": rounded(1 - pooled.before(times))}

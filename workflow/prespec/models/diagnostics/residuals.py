@@ -1,17 +1,18 @@
 """Residuals that are standard normal when the model is right, and their plots."""
 
 import numpy as np
-from scipy.special import betainc, expit, ndtri, pdtr
+from scipy.special import betainc, expit, ndtr, ndtri, pdtr
 
 from prespec.data.rows import Floats
 from prespec.files import Record
-from prespec.models.diagnostics.points import smoothed, thinned
+from prespec.models.diagnostics.points import scatter, smoothed
 from prespec.models.estimate import Estimate
 from prespec.models.fitting import Fit
 from prespec.models.influence import FULL_LEVERAGE
 
 SEED = 1
 TAIL = 1e-15  # nearer to 0 or 1 than this, a probability is rounding
+QQ_CUTS = ndtr(np.linspace(-4, 4, 65))  # even on the plot's axis, so that the tails have groups of their own
 
 
 def residual_plots(estimate: Estimate) -> Record:
@@ -24,8 +25,8 @@ def residual_plots(estimate: Estimate) -> Record:
     eta = linear_predictor(fit)
     expected = ndtri((np.arange(len(eta)) + 0.5) / len(eta))
     return {
-        "scatters": {kind: thinned(eta, y) | {"smooth": smoothed(eta, y)} for kind, y in kinds.items()},
-        "qq": thinned(expected, np.sort(residuals)),
+        "scatters": {kind: scatter(eta, y) | {"smooth": smoothed(eta, y)} for kind, y in kinds.items()},
+        "qq": scatter(expected, np.sort(residuals), QQ_CUTS),
     }
 
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from prespec.data.rows import Floats, Rows
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.groups import round_times, time_grid
+from prespec.disclosure.private import OWN
 from prespec.files import Record
 from prespec.models.diagnostics.points import spaced
 from prespec.models.kaplan_meier import kaplan_meier
 from prespec.plan.schema.model import Model
 
 MAX_CURVES = 6
-MAX_STEPS = 200
-MAX_TICKS = 7
 
 
 def survival_curves(model: Model, rows: Rows, level: float) -> Record:
@@ -22,38 +23,34 @@ def survival_curves(model: Model, rows: Rows, level: float) -> Record:
         if by
         else {"All": np.full(len(time), True)}
     )
-    ticks = _ticks(float(time.max()))
+    longest = float(time.max())
     curves = {
-        label: _curve(time[member], event[member], rows.weights[member], ticks, level)
+        label: _curve(time[member], event[member], rows.weights[member], longest, level)
         for label, member in groups.items()
         if member.any()
     }
-    return {"by": by, "ticks": ticks, "curves": curves}
+    return {"by": by, "ticks": round_times(longest), "curves": curves}
 
 
-def _ticks(longest: float) -> Floats:
-    steps = 10 ** np.floor(np.log10((longest or 1) / MAX_TICKS)) * np.array([1, 2, 5, 10])
-    step = steps[np.argmax(longest / steps < MAX_TICKS)]
-    return np.round(step * np.arange(int(longest / step) + 1), 12)
-
-
-def _curve(time: Floats, event: Floats, weights: Floats, ticks: Floats, level: float) -> Record:
+def _curve(time: Floats, event: Floats, weights: Floats, longest: float, level: float) -> Record:
+    """The estimate at round times, since each of its own steps is at a participant's time."""
     curve = kaplan_meier(time, event, weights)
     times, survival, (low, high), end = curve.times, curve.survival, curve.limits(level), float(time.max())
-    kept = spaced(len(times), MAX_STEPS)
+    grid, kept = time_grid(time, event, longest), spaced(len(times))
+    steps = np.searchsorted(times, grid, side="right")
     return {
         "n": round(weights.sum()),
         "events": round(float(weights @ event)),
-        "at_risk": [round(weights @ (time >= tick)) for tick in ticks],
+        "at_risk": [round(weights @ (time >= tick)) for tick in round_times(longest)],
         "median": {
-            key: _median(times, values, end)
+            key: _median(times, values, end) if len(time) >= SMALLEST_GROUP else None
             for key, values in (("estimate", survival), ("ci_low", low), ("ci_high", high))
         },
-        "time": times[kept],
-        "survival": survival[kept],
-        "low": low[kept],
-        "high": high[kept],
-        "end": end,
+        "time": grid,
+        "survival": np.append(1.0, survival)[steps],
+        "low": np.append(1.0, low)[steps],
+        "high": np.append(1.0, high)[steps],
+        OWN: {"time": times[kept], "survival": survival[kept], "low": low[kept], "high": high[kept], "end": end},
     }
 
 

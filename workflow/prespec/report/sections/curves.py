@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.private import OWN
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Paragraph, Ref, Table
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 MAX_CURVES = 9
+_HEIGHTS = ("survival", "low", "high")
 
 
 def panels(canvas: Canvas, count: int) -> list[Axes]:
@@ -35,7 +39,7 @@ def curve_figure(report: Report, analysis: Reported, names: Iterable[str], key: 
     if not curves:
         return []
     notes = [report.note(analysis, f"shaded: pointwise {analysis.level} Wald confidence band")]
-    notes.append("Each curve compares a value with the median, from the 1st to the 99th percentile.")
+    notes.append("Each curve compares a value with the median, leaving off the most extreme 1% or so at each end.")
     notes += [_curve_note(report, analysis, name, curve) for name, curve in curves]
     notes += [f"Only the first {MAX_CURVES} are drawn."] * (len(curves) > MAX_CURVES)
     curves = curves[:MAX_CURVES]
@@ -73,29 +77,42 @@ def survival_blocks(report: Report, analysis: Reported) -> list[Block]:
         return [Paragraph(["Its Kaplan–Meier curves are those of ", Ref(f"kaplan-meier-{report.primary.key}"), "."])]
     curves, time = found["curves"], report.label(str(analysis.spec.model.time), unit=True)
     unit = time.removeprefix(report.label(str(analysis.spec.model.time)))
-    by = f" by {report.label(found['by'])}" if found["by"] else ""
-    note = report.note(analysis, f"unadjusted, with {analysis.level} log-log confidence intervals", model=False)
     rows = [
         [label, numbers.count(curve["n"]), numbers.count(curve["events"]), *_median(curve["median"])]
         for label, curve in curves.items()
     ]
-    outcome = report.label(str(analysis.spec.model.outcome))
     return [
-        Figure(
-            f"kaplan-meier-{analysis.key}",
-            f"Kaplan–Meier curves of {outcome}{by}: {analysis.name}",
-            lambda canvas: _draw_survival(canvas, curves, found["ticks"], time),
-            [note],
-            3.5 + 0.2 * len(curves),
-        ),
+        *survival_figure(report, analysis),
         Table(
             f"median-time-{analysis.key}",
-            f"Events and median time to {outcome}{by}: {analysis.name}",
+            f"Events and median time to {_subject(report, analysis)}",
             ["Group", "n", "Events", f"Median time\nto the event{unit}", f"{analysis.level} CI"],
             rows,
-            [note, "NR: not reached."],
+            [_note(report, analysis), f"NR: not reached, or the group has fewer than {SMALLEST_GROUP} rows."],
         ),
     ]
+
+
+def survival_figure(report: Report, analysis: Reported, individual: bool = False) -> list[Block]:
+    found, notes = analysis.results["diagnostics"]["kaplan_meier"], [_note(report, analysis)]
+    time = report.label(str(analysis.spec.model.time), unit=True)
+    if not individual:
+        notes.append(
+            "Lines join the estimates at round times, so that no participant’s own time shows. A curve ends where "
+            f"fewer than {SMALLEST_GROUP} are at risk."
+        )
+    draw = partial(_draw_survival, curves=found["curves"], ticks=found["ticks"], time=time, individual=individual)
+    title = f"Kaplan–Meier curves of {_subject(report, analysis)}"
+    return [Figure(f"kaplan-meier-{analysis.key}", title, draw, notes, 3.5 + 0.2 * len(found["curves"]))]
+
+
+def _subject(report: Report, analysis: Reported) -> str:
+    by = analysis.results["diagnostics"]["kaplan_meier"]["by"]
+    return f"{report.label(str(analysis.spec.model.outcome))}{f' by {report.label(by)}' if by else ''}: {analysis.name}"
+
+
+def _note(report: Report, analysis: Reported) -> str:
+    return report.note(analysis, f"unadjusted, with {analysis.level} log-log confidence intervals", model=False)
 
 
 def _median(median: Record) -> tuple[str, str]:
@@ -104,16 +121,17 @@ def _median(median: Record) -> tuple[str, str]:
     return middle, f"{low} to {high}"
 
 
-def _draw_survival(canvas: Canvas, curves: Record, ticks: Sequence[float], time: str) -> None:
+def _draw_survival(canvas: Canvas, curves: Record, ticks: Sequence[float], time: str, individual: bool) -> None:
     axes, risk = canvas.subplots(2, height_ratios=[2.6, 0.2 * len(curves)])
     for place, (label, curve) in enumerate(curves.items()):
-        x, style = [0, *curve["time"], curve["end"]], plots.line(place)
-        y, low, high = (_steps(curve[part]) for part in ("survival", "low", "high"))
-        axes.fill_between(x, low, high, step="post", color=style["color"], alpha=0.13, linewidth=0)
-        axes.step(x, y, where="post", label=label, **style)
+        drawn, style = _with_ends(curve[OWN]) if individual else curve, plots.line(place)
+        y, low, high = ([math.nan if each is None else each for each in drawn[part]] for part in _HEIGHTS)
+        step: Literal["post"] | None = "post" if individual else None
+        axes.fill_between(drawn["time"], low, high, step=step, color=style["color"], alpha=0.13, linewidth=0)
+        axes.plot(drawn["time"], y, drawstyle="steps-post" if individual else "default", label=label, **style)
         for tick, count in zip(ticks, curve["at_risk"], strict=True):
             risk.text(tick, place, numbers.count(count), ha="center", va="center")
-    end = max(curve["end"] for curve in curves.values()) or 1
+    end = max(ticks[-1], axes.dataLim.xmax) or 1
     limits = (-0.05 * end, 1.03 * end)
     axes.set(
         xlim=limits, ylim=(0, 1.02), xticks=ticks, xlabel=plots.wrapped(time, 70), ylabel="Share without the event"
@@ -126,6 +144,7 @@ def _draw_survival(canvas: Canvas, curves: Record, ticks: Sequence[float], time:
     risk.set_title("Number at risk", loc="left")
 
 
-def _steps(values: Sequence[float | None]) -> list[float]:
-    steps = [1.0, *(math.nan if value is None else value for value in values)]
-    return [*steps, steps[-1]]
+def _with_ends(steps: Record) -> Record:
+    """From time 0 to the end of follow-up."""
+    heights = {part: [1.0, *steps[part]] for part in _HEIGHTS}
+    return {"time": [0, *steps["time"], steps["end"]]} | {part: [*own, own[-1]] for part, own in heights.items()}

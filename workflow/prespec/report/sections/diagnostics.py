@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.private import OWN
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Section, Table
@@ -49,9 +51,9 @@ def _in_full(report: Report, analysis: Reported) -> list[Block]:
     covariates = [name for name in model.shape if name != model.exposure and model.exposure in analysis.terms]
     return [
         *([table] if rows else []),
-        *_residuals(report, analysis, found),
+        *residual_figure(report, analysis),
         *(_assumption(report, analysis, key) for key in ASSUMPTIONS if key in found),
-        *_schoenfeld(report, analysis, found.get("proportional_hazards", {})),
+        *schoenfeld_figure(report, analysis),
         *curve_figure(report, analysis, covariates, "covariate-curves"),
         *_signs(report, analysis, found.get("signs", {})),
     ]
@@ -66,8 +68,15 @@ def _second_fit(analysis: Reported) -> list[list[str]]:
     return [["Second fit", "Passed", f"{action} {second['program']}: estimates differ by {bound} of a standard error."]]
 
 
-def _scatter(axes: Axes, points: Record, x: str, y: str) -> None:
-    plots.points(axes, points["x"], points["y"])
+def _scatter(axes: Axes, points: Record, x: str, y: str, individual: bool, spread: bool = False) -> None:
+    """Each row's point, or each group's mean and perhaps its standard deviation."""
+    groups = points["groups"]
+    if individual:
+        plots.points(axes, points[OWN]["x"], points[OWN]["y"])
+    else:
+        axes.plot(groups["x"], groups["y"], marker="o", linestyle="none", color=plots.ACCENT, markersize=3)
+    if spread and not individual:
+        axes.errorbar(groups["x"], groups["y"], groups["sd"], fmt="none", color=plots.ACCENT, linewidth=0.5)
     if smooth := points.get("smooth"):
         if "low" in smooth:
             axes.fill_between(smooth["x"], smooth["low"], smooth["high"], color=plots.BAND, linewidth=0)
@@ -76,7 +85,8 @@ def _scatter(axes: Axes, points: Record, x: str, y: str) -> None:
     axes.locator_params(nbins=4)
 
 
-def _residuals(report: Report, analysis: Reported, found: Record) -> list[Block]:
+def residual_figure(report: Report, analysis: Reported, individual: bool = False) -> list[Block]:
+    found = analysis.results.get("diagnostics", {})
     if not (residuals := found.get("residuals")):
         return []
     scatters, qq, influence = residuals["scatters"], residuals["qq"], found.get("influence", {})
@@ -87,23 +97,30 @@ def _residuals(report: Report, analysis: Reported, found: Record) -> list[Block]
     def draw(canvas: Canvas) -> None:
         places = iter(panels(canvas, count))
         for (kind, points), axes in zip(scatters.items(), places, strict=False):
-            _scatter(axes, points, fitted, f"{kind.capitalize()} residual")
+            _scatter(axes, points, fitted, f"{kind.capitalize()} residual", individual, spread=True)
             plots.reference_line(axes, y=0)
-        _scatter(
-            axes := next(places), qq, "Normal quantile", "Standardised residual" if linear else "Quantile residual"
-        )
+        residual = "Standardised residual" if linear else "Quantile residual"
+        _scatter(axes := next(places), qq, "Normal quantile", residual, individual)
         axes.axline((0, 0), slope=1, color=plots.GREY, linewidth=0.7, linestyle="--")
         if influence:
-            _scatter(
-                next(places), influence["points"], "Leverage" if "leverage" in influence else fitted, "Cook’s distance"
-            )
+            across = "Leverage" if "leverage" in influence else fitted
+            _scatter(axes := next(places), influence["points"], across, "Cook’s distance", individual)
+            axes.set_ylim(bottom=0)
 
     notes = ["If the model is right, the Q-Q plot follows the dashed line and a solid smoothed line is level."]
     notes += ["Censoring can tilt the deviance residuals’ line even so."] * (family == "cox")
     notes += ["Quantile residuals are randomised, with a fixed seed."] * (not linear)
-    notes += ["Points are thinned, keeping the extremes; lines use every row."] * (qq["of"] > len(qq["x"]))
+    notes += _what_points_are(qq, individual, ", and bars one standard deviation each way")
     title = f"Residuals, Q-Q plot and influence: {analysis.name}"
     return [Figure(f"residuals-{analysis.key}", title, draw, _notes(report, analysis, *notes), panels_height(count))]
+
+
+def _what_points_are(points: Record, individual: bool, bars: str = "") -> list[str]:
+    if not individual:
+        return [f"Dots are the means of groups of at least {SMALLEST_GROUP}{bars}; lines use every row."]
+    if points[OWN]["of"] > len(points[OWN]["x"]):
+        return ["Points are thinned, keeping the extremes; lines use every row."]
+    return []
 
 
 def _assumption(report: Report, analysis: Reported, key: str) -> Table:
@@ -118,21 +135,23 @@ def _assumption(report: Report, analysis: Reported, key: str) -> Table:
     )
 
 
-def _schoenfeld(report: Report, analysis: Reported, found: Record) -> list[Block]:
+def schoenfeld_figure(report: Report, analysis: Reported, individual: bool = False) -> list[Block]:
+    found = analysis.results.get("diagnostics", {}).get("proportional_hazards", {})
     if not (scaled := found.get("plots")):
         return []
     time, ticks = report.label(str(analysis.spec.model.time), unit=True), found["ticks"]
 
     def draw(canvas: Canvas) -> None:
         for axes, (term, points) in zip(panels(canvas, len(scaled)), scaled.items(), strict=True):
-            _scatter(axes, points, time, report.term(term))
+            _scatter(axes, points, time, report.term(term), individual)
             plots.reference_line(axes, y=points["constant"])
             axes.set_xticks(ticks["at"], [numbers.stated(each) for each in ticks["time"]])
 
     notes = [
         "The solid line, with two standard errors shaded, is the log hazard ratio at each time; the dashed line is the "
         "model’s. For a term with several coefficients, the scale is the multiple of its fitted effect. Time is spaced "
-        "by the Kaplan–Meier risk, and points may be thinned."
+        "by the Kaplan–Meier risk.",
+        *_what_points_are(next(iter(scaled.values())), individual),
     ]
     notes += ["Shown: any exposure, and the terms with the smallest p."] * (len(scaled) < len(found["terms"]))
     title, height = f"Scaled Schoenfeld residuals: {analysis.name}", panels_height(len(scaled))

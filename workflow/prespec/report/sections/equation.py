@@ -1,5 +1,6 @@
 """The final model, written out so that its predictions can be reproduced by hand."""
 
+from prespec.disclosure import SMALLEST_GROUP
 from prespec.files import Record
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
@@ -53,6 +54,8 @@ def _model(report: Report, analysis: Reported) -> list[Block]:
     definitions = {name: _definition(report, name, variable) for name, variable in model["variables"].items()}
     if explained := [f"{name}: {definition}." for name, definition in definitions.items() if definition]:
         blocks.append(Bullets(explained))
+    if model["family"] == "cox" and not model["baselines"]:
+        blocks.append(Notice(f"No baseline survival is given: no stratum has {SMALLEST_GROUP} rows.", "note"))
     return blocks + (_baseline(report, analysis, model) if model["baselines"] else [])
 
 
@@ -143,4 +146,7 @@ def _baseline(report: Report, analysis: Reported, model: Record) -> list[Block]:
     columns = [*map(report.label, strata), report.label(model["time"], unit=True), "Baseline survival, S(t)"]
     note = "For a row whose LP is 0, which is the mean in the development data. Times past the follow-up are left out."
     table = Table(key, f"Baseline survival: {analysis.name}", columns, rows, [report.note(analysis, False), note])
-    return [Paragraph([Ref(key), " gives S(t) at some times; the model’s file has it at every time."]), table]
+    text = " gives S(t) at some times; the model’s file has it at more."
+    if strata:
+        text += f" Both leave out any stratum of fewer than {SMALLEST_GROUP} rows."
+    return [Paragraph([Ref(key), text]), table]

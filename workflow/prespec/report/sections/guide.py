@@ -1,5 +1,6 @@
 """The one-page guide to the output folder."""
 
+from prespec.disclosure import SMALLEST_GROUP
 from prespec.report.blocks import Facts, Paragraph, Section
 from prespec.report.context import Report
 from prespec.report.sections.appendices import verification
@@ -24,11 +25,21 @@ def sections(report: Report) -> list[Section]:
         Section(
             "files",
             "What is in this folder",
-            [Facts(_files(report)), Paragraph("No file holds a row of patient data.")],
+            [Facts(_files(report)), Paragraph(_disclosure(report))],
         ),
         Section("checking", "How to check it", check),
         Section("conventions", "If you recompute by other means", [Paragraph(conventions)]),
     ]
+
+
+def _disclosure(report: Report) -> str:
+    text = (
+        "No file holds an identifier or a participant’s own values, beyond medians, extremes and counts. Plots show "
+        f"groups of at least {SMALLEST_GROUP}."
+    )
+    if undeclared := report.results.get("undeclared"):
+        text += f" These lists in results.json were emptied as a precaution: {', '.join(undeclared)}."
+    return text
 
 
 def _files(report: Report) -> list[tuple[str, str]]:

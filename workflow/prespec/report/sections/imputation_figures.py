@@ -28,7 +28,7 @@ def figures(report: Report, analysis: Reported, variables: Record) -> list[Block
         report.note(analysis, intervals=False, model=False),
         "Left: the mean imputed value at each iteration, in the first five chains (thin) and over all (thick); the "
         "chains should mingle, with no trend. Levels are numbered from 0. Right: boxes span the quartiles, and "
-        "whiskers the 5th to 95th centiles; bars show each level’s share.",
+        "whiskers the 5th to 95th centiles, or less of a small sample; bars show each level’s share.",
     ]
     notes += [f"The {MAX_VARIABLES} variables with most missing values are shown."] * (len(traced) > MAX_VARIABLES)
     title = f"Imputation chains, and imputed beside observed values: {analysis.name}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from prespec.files import Record
+from prespec.plan.schema.missing import imputation_variables
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Row, Table
 from prespec.report.context import Report, Reported
@@ -39,16 +40,12 @@ def _flow_rows(flow: Record, indent: bool) -> Iterator[Row]:
 
 
 def missing_blocks(report: Report, analysis: Reported) -> list[Block]:
-    described, model = analysis.results["rows"], analysis.spec.model
+    described = analysis.results["rows"]
     population = numbers.counted(described["flow"]["population"], "row")
     gaps = [entry for entry in described["missing"] if entry["missing"]]
     if not gaps:
         return [Paragraph(f"No variable of the {analysis.name} is missing in the {population} of its population.")]
-    modelled = {
-        name
-        for part in (model, analysis.spec.missing, *analysis.spec.components.values())
-        for name in part.variables_used()
-    }
+    imputed = imputation_variables(analysis.spec, report.variables) if analysis.is_imputed else ()
     rows = [
         [
             report.label(entry["variable"]),
@@ -56,7 +53,7 @@ def missing_blocks(report: Report, analysis: Reported) -> list[Block]:
             "Row excluded"
             if entry["drops_row"]
             else "Imputed"
-            if entry["variable"] in modelled
+            if entry["variable"] in imputed
             else "Row kept; not in the model",
         ]
         for entry in gaps

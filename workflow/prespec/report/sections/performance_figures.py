@@ -62,7 +62,7 @@ def _panels(report: Report, analysis: Reported, series: Series, instability: Rec
     if calibration := _having(series, "calibration"):
         is_risk = analysis.spec.model.family in ("logistic", "ordinal", "cox")
         note = (
-            f"Calibration of the predicted {quantity}: smooth curves over the middle 98% of predictions, with a "
+            f"Calibration of the predicted {quantity}: smooth curves over all but the extreme predictions, with a "
             f"{analysis.level} pointwise bootstrap band; dots are up to ten groups of rows, and bars the predictions."
         )
         yield _Panel("calibration", partial(_calibration, calibration, is_risk), note)
@@ -72,13 +72,12 @@ def _panels(report: Report, analysis: Reported, series: Series, instability: Rec
         note = "Net benefit is true positives per person, less false ones weighted by the odds of the threshold."
         note += " Vertical lines mark the planned thresholds." * bool(metrics.planned(analysis).thresholds)
         yield _Panel("decision curve", partial(_decision, decision), note)
-    if instability:
-        people, models = len(instability["individuals"]["original"]), numbers.count(instability["resamples"])
+    if instability and instability["groups"]["original"]:
         note = (
-            f"Instability of the predicted {quantity}: for {people} people, evenly spaced by prediction, the middle "
-            f"{analysis.level} of the predictions of {models} resamples’ models."
+            f"Instability of the predicted {quantity}: the middle {analysis.level} of a person’s predictions by "
+            f"{numbers.count(instability['resamples'])} resamples’ models, averaged in groups of like people."
         )
-        yield _Panel("instability", partial(_instability, instability["individuals"]), note)
+        yield _Panel("instability", partial(_instability, instability["groups"]), note)
 
 
 def _having(series: Series, curve: str) -> Series:
@@ -158,10 +157,10 @@ def _decision(series: Series, axes: Axes) -> None:
     axes.set(xlabel="Threshold risk", ylabel="Net benefit")
 
 
-def _instability(individuals: Record, axes: Axes) -> None:
-    axes.vlines(individuals["original"], individuals["low"], individuals["high"], color=plots.ACCENT, linewidth=0.7)
-    low, high = min(*individuals["low"], *individuals["original"]), max(*individuals["high"], *individuals["original"])
+def _instability(groups: Record, axes: Axes) -> None:
+    axes.vlines(groups["original"], groups["low"], groups["high"], color=plots.ACCENT, linewidth=1.2)
+    low, high = min(*groups["low"], *groups["original"]), max(*groups["high"], *groups["original"])
     margin = 0.03 * (high - low) or 0.01
     _diagonal(axes, low - margin, high + margin)
-    axes.set_xlim(low - margin, individuals["original"][-1] + margin)
+    axes.set_xlim(low - margin, groups["original"][-1] + margin)
     axes.set(xlabel="Predicted by the final model", ylabel="By the resamples’ models")

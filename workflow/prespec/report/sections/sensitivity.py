@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from prespec.disclosure import SMALLEST_GROUP
 from prespec.files import Record
 from prespec.plan.schema.sensitivity import Influential, Sensitivity
 from prespec.report import numbers, plots
@@ -113,11 +114,13 @@ def _centres(probed: Probed) -> list[Block]:
     key, title = f"centres-{analysis.key}", f"Each {centre} left out of the {analysis.name}"
     if "failure" in found:
         return [Section(key, title, [_failed(f"Leaving out each {centre}", found["failure"])])]
-    refits = {f"Without {centre} {each['centre']}": each for each in found["refits"]}
+    refits = {f"Without {centre} {each['centre']}": each for each in found["refits"] if "withheld" not in each}
     text = _centre_summary(probed)[:3]
     text += [f"Every refit keeps the {numbers.counted(found['no_centre'], 'row')} with no {centre}."] * bool(
         found["no_centre"]
     )
+    if small := len(found["refits"]) - len(refits):
+        text.append(f"Those that leave out fewer than {SMALLEST_GROUP} rows ({small:,}) count but are not listed.")
     table = _refit_table(probed, "centres", f"without each {centre}", refits)
     return [Section(key, title, [Paragraph(" ".join(text)), table, *_forest(probed, refits)])]
 

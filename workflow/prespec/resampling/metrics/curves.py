@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from prespec.data.rows import Floats
+from prespec.disclosure.groups import spaced_out, span
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.wald import critical_value
@@ -13,17 +14,17 @@ from prespec.resampling.metrics.risks import Risks, net_benefit
 
 GRID_POINTS = 40
 GROUPS = 10
-SMALLEST_GROUP = 10
+CALIBRATION_GROUP = 10
 BINS = 30
 ROC_POINTS = 100
 THRESHOLDS = 50
 
 
 def grid_for(assessment: Assessment) -> Floats | None:
-    """Across the middle 98% of the predictions; None where there are none to plot."""
+    """Across at most the middle 98% of the predictions; None where there are none to plot."""
     if assessment.prediction.expected is None:
         return None
-    low, high = np.quantile(assessment.plotted.expected, [0.01, 0.99])
+    low, high = span(assessment.plotted.expected, 0.01)
     return np.linspace(low, high, GRID_POINTS) if high - low > 1e-9 * abs(high) else None
 
 
@@ -61,15 +62,15 @@ def _smooth(assessment: Assessment, grid: Floats, resampled: list[list[float] | 
 
 def _grouped(assessment: Assessment, grid: Floats) -> Record:
     """Tenths of the predictions, which never divide ties, and their histogram."""
-    expected, count = assessment.expected, min(GROUPS, len(assessment.expected) // SMALLEST_GROUP)
+    expected, count = assessment.expected, min(GROUPS, len(assessment.expected) // CALIBRATION_GROUP)
     rank = assessment.ranking.rank
     group = np.searchsorted(np.quantile(rank, np.arange(1, count) / max(count, 1)), rank)
     groups = []
     for own in (assessment.take(group == each) for each in np.unique(group)):
         observed = attempt(_observed, own)
-        if own.sample.n >= SMALLEST_GROUP and not isinstance(observed, str):
+        if own.sample.n >= CALIBRATION_GROUP and not isinstance(observed, str):
             groups.append({"n": len(own.expected), "predicted": own.sample.mean(own.expected), "observed": observed})
-    counts, edges = np.histogram(expected.clip(grid[0], grid[-1]), BINS)
+    counts, edges = np.histogram(expected.clip(grid[0], grid[-1]), BINS, (grid[0], grid[-1]))
     return {"groups": groups, "histogram": {"edges": edges.tolist(), "counts": counts.tolist()}}
 
 
@@ -78,13 +79,19 @@ def _roc(assessment: Risks) -> Record:
     true, false = (np.append(0, np.bincount(rank, each)[::-1].cumsum()) for each in (sample.cases, sample.controls))
     true, false = true / true[-1], false / false[-1]
     kept = np.unique(np.searchsorted(true + false, np.linspace(0, 2, ROC_POINTS + 1)))
+    passed = np.append(0, np.bincount(rank)[::-1].cumsum())
+    kept = kept[spaced_out(passed[kept])]
     return {"false_positive": false[kept].tolist(), "true_positive": true[kept].tolist()}
 
 
 def _decision_curve(assessment: Risks, highest_risk: float) -> Record:
     sample, planned = assessment.sample, assessment.sample.validation.thresholds
     top = min(max((highest_risk, *(1.2 * each for each in planned))), 0.99)
-    thresholds = sorted({*np.linspace(0, top, THRESHOLDS + 1).tolist(), *planned})
+    grid = np.linspace(0, top, THRESHOLDS + 1)
+    # Between two thresholds, net benefit changes by the outcomes of the rows whose risks lie there.
+    below = np.searchsorted(np.sort(assessment.expected), grid)
+    kept = spaced_out(below)
+    thresholds = sorted({*grid[np.isin(below, below[kept])].tolist(), *planned})
     benefits = (attempt(assessment.net_benefit, each) for each in thresholds)
     return {
         "thresholds": thresholds,
