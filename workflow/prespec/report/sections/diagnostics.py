@@ -104,7 +104,8 @@ def residual_figure(report: Report, analysis: Reported, individual: bool = False
         axes.axline((0, 0), slope=1, color=plots.GREY, linewidth=0.7, linestyle="--")
         if influence:
             across = "Leverage" if "leverage" in influence else fitted
-            _scatter(axes := next(places), influence["points"], across, "Cook’s distance", individual)
+            distance = "Cook’s distance" if individual else "Mean Cook’s distance"
+            _scatter(axes := next(places), influence["points"], across, distance, individual)
             axes.set_ylim(bottom=0)
 
     notes = ["If the model is right, the Q-Q plot follows the dashed line and a solid smoothed line is level."]
