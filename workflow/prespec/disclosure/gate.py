@@ -31,6 +31,7 @@ _DECLARED = re.compile(
     | knots(\..+)? | spline | loadings\..+ | components\.(means|sds|weights\..+) | unseen_levels\..+
     # An entry for each step of a method.
     | checks | tolerated | decisions | candidates | details\..+ | moves | models | subsets | refits | grid
+    | mixes | planned | reclassified
     | trace\.(chains|mean) | path\.(lambda|nonzero|standardised\..+) | cross_validation\.(deviance|se)
     )$""",
     re.VERBOSE,

@@ -96,6 +96,8 @@ def survival_blocks(report: Report, analysis: Reported) -> list[Block]:
 def survival_figure(report: Report, analysis: Reported, individual: bool = False) -> list[Block]:
     found, notes = analysis.results["diagnostics"]["kaplan_meier"], [_note(report, analysis)]
     time = report.label(str(analysis.spec.model.time), unit=True)
+    if any("end" in curve for curve in found["curves"].values()):
+        return [Paragraph("These results hold participants’ own times, so no curve is drawn. Run the plan again.")]
     if not individual:
         notes.append(
             "Lines join the estimates at round times, so that no participant’s own time shows. A curve ends where "

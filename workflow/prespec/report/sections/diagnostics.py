@@ -8,7 +8,7 @@ from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.private import OWN
 from prespec.files import Record
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Section, Table
+from prespec.report.blocks import Block, Figure, Notice, Section, Table
 from prespec.report.context import Report, Reported
 from prespec.report.sections.curves import curve_figure, panels, panels_height
 
@@ -89,6 +89,8 @@ def residual_figure(report: Report, analysis: Reported, individual: bool = False
     found = analysis.results.get("diagnostics", {})
     if not (residuals := found.get("residuals")):
         return []
+    if "groups" not in residuals["qq"]:
+        return [Notice("These results hold participants’ own points, which are not drawn. Run the plan again.", "note")]
     scatters, qq, influence = residuals["scatters"], residuals["qq"], found.get("influence", {})
     family = analysis.spec.model.family
     linear, count = family == "linear", len(scatters) + 1 + bool(influence)
@@ -138,7 +140,7 @@ def _assumption(report: Report, analysis: Reported, key: str) -> Table:
 
 def schoenfeld_figure(report: Report, analysis: Reported, individual: bool = False) -> list[Block]:
     found = analysis.results.get("diagnostics", {}).get("proportional_hazards", {})
-    if not (scaled := found.get("plots")):
+    if not (scaled := {term: each for term, each in found.get("plots", {}).items() if "groups" in each}):
         return []
     time, ticks = report.label(str(analysis.spec.model.time), unit=True), found["ticks"]
 

@@ -72,7 +72,7 @@ def _panels(report: Report, analysis: Reported, series: Series, instability: Rec
         note = "Net benefit is true positives per person, less false ones weighted by the odds of the threshold."
         note += " Vertical lines mark the planned thresholds." * bool(metrics.planned(analysis).thresholds)
         yield _Panel("decision curve", partial(_decision, decision), note)
-    if instability and instability["groups"]["original"]:
+    if instability and instability.get("groups", {}).get("original"):
         note = (
             f"Instability of the predicted {quantity}: the middle {analysis.level} of a person’s predictions by "
             f"{numbers.count(instability['resamples'])} resamples’ models, averaged in groups of like people."
