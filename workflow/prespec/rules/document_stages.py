@@ -48,8 +48,8 @@ def individuals(job: Job) -> Record:
 
 
 def _write(job: Job, writer: Callable[[Report, Path], None], source: str = "results.json") -> Record:
-    """Without Pango the rest is still published, and the run ends by saying what is lacking."""
-    from prespec.report.pdf import PangoMissing
+    """Without Pango or a font the rest is still published, and the run ends by saying what is lacking."""
+    from prespec.report.pdf import CannotPrint
 
     report = Report(
         read_json(attachments(job.inputs["results"]) / source),
@@ -62,6 +62,6 @@ def _write(job: Job, writer: Callable[[Report, Path], None], source: str = "resu
     folder.mkdir(parents=True)
     try:
         writer(report, folder)
-    except PangoMissing as missing:
+    except CannotPrint as missing:
         return {"lacking": str(missing)}
     return {}
