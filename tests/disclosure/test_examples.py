@@ -1,4 +1,4 @@
-"""Every example, run with marked identifiers: no output holds one, or a participant's fitted value, residual or time."""
+"""The examples, with marked identifiers: no output holds one, or anyone's fitted value, residual or time."""
 
 import csv
 import json

@@ -1,5 +1,7 @@
 """The gate withholds by default, and groups and grids never rest on a few participants."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -72,7 +74,7 @@ def test_groups_are_whole_and_keep_ties_together(x, count):
     groups = grouped(x, np.arange(1, count) / count)
     assert all(len(group) >= SMALLEST_GROUP for group in groups)
     assert sum(map(len, groups)) == (len(x) if len(x) >= SMALLEST_GROUP else 0)
-    assert all(x[low].max() < x[high].min() for low, high in zip(groups, groups[1:], strict=False))
+    assert all(x[low].max() < x[high].min() for low, high in pairwise(groups))
 
 
 def test_a_grid_does_not_reach_an_outlier():
@@ -88,7 +90,7 @@ def test_finer_than_the_ticks_a_step_holds_no_event_or_a_group_of_them(time, eve
     time, event = time + 0.37, (np.arange(len(time)) % every == 0) * 1.0
     grid = time_grid(time, event, 61)
     anchors = {*round_times(61), *grid[-1:]}
-    for start, stop in zip(grid, grid[1:], strict=False):
+    for start, stop in pairwise(grid):
         events = event[(start < time) & (time <= stop)].sum()
         assert events == 0 or events >= SMALLEST_GROUP or {start, stop} <= anchors
     assert all((time >= at).sum() >= SMALLEST_GROUP for at in grid)

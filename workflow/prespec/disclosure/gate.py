@@ -41,7 +41,8 @@ _REDRAWN = re.compile(
     r"""\.(
       diagnostics\.(residuals | influence\.points | proportional_hazards\.(plots|ticks) | curves\..+\.(x|y|low|high))
     | kaplan_meier\.curves\..+\.(time|survival|low|high|end) | instability\.individuals | weighting\.overlap
-    | curves\.(roc | decision\.(thresholds|model|treat_all)) | calibration\.(predicted|observed|ci_low|ci_high|histogram)
+    | curves\.(roc | decision\.(thresholds|model|treat_all))
+    | calibration\.(predicted|observed|ci_low|ci_high|histogram)
     | equation\.(baselines|prespec_model) | leave_out\.(refits|centres)\.\d+\.centre | baselines\.\d+\.stratum
     | imputation\.variables\..+\.(p5|q1|q3|p95)
     )(\.|$)""",
