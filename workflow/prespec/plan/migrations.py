@@ -20,7 +20,13 @@ class ChangedDefault(NamedTuple):
 
 
 def stored_plan(resolved: Record) -> Plan:
-    return Plan.model_validate(resolved | {"analyses": [_migrated(each) for each in resolved["analyses"]]})
+    lenient = {"ambiguous": "accept"}  # 0.2.0 asked about fewer files
+    data = {
+        name: lenient | data_set | {"join": [lenient | join for join in data_set["join"]]}
+        for name, data_set in resolved["data"].items()
+    }
+    analyses = [_migrated(each) for each in resolved["analyses"]]
+    return Plan.model_validate(resolved | {"data": data, "analyses": analyses})
 
 
 def stored_analysis(resolved: Record) -> Analysis:
@@ -38,6 +44,8 @@ def _methods_of_0_2(analysis: Record) -> Iterator[tuple[str, str, str]]:
     model, effects, missing = analysis["model"], analysis["effects"], analysis["missing"]
     if model["cluster"]:
         yield "model", "cluster_errors", "sandwich"
+    elif model["standard_errors"] == "robust" or model["family"] in ("negative_binomial", "ordinal", "cox"):
+        yield "model", "small_sample", "none"
     if effects:
         yield "effects", "interval", "wald"
         # Weights that were shared between subgroups were an error, not a method.

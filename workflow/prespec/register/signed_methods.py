@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from prespec.errors import Refusal
+from prespec.files import Record
 from prespec.plan.load import PlanFile, parse_plan
 from prespec.plan.migrations import changed_defaults
+from prespec.plan.schema.data import DataSet, Source
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.register.substance import same_analysis
 from prespec.register.versions import Version
@@ -17,7 +19,24 @@ def keeping_signed_methods(last: Version, amended: PlanFile) -> PlanFile:
     except Refusal:
         return amended  # this release refuses the old text, so nothing shows which of its methods were defaults
     analyses = tuple(_kept(last.plan, today, amended, analysis) for analysis in amended.plan.analyses)
-    return replace(amended, plan=amended.plan.model_copy(update={"analyses": analyses}))
+    data = {
+        name: _read_as_signed(last.plan.data[name], each) if name in last.plan.data else each
+        for name, each in amended.plan.data.items()
+    }
+    return replace(amended, plan=amended.plan.model_copy(update={"analyses": analyses, "data": data}))
+
+
+def _read_as_signed(signed: DataSet, amended: DataSet) -> DataSet:
+    """What was ambiguous in a file is settled as it was, unless the amendment says how."""
+
+    def settled(before: Source, after: Source) -> Record:
+        return {} if "ambiguous" in after.model_fields_set else {"ambiguous": before.ambiguous}
+
+    joins = [
+        after.model_copy(update=settled(before, after))
+        for before, after in zip(signed.join, amended.join, strict=False)
+    ]
+    return amended.model_copy(update=settled(signed, amended) | {"join": (*joins, *amended.join[len(joins) :])})
 
 
 def _kept(signed: Plan, today: Plan, amended: PlanFile, analysis: Analysis) -> Analysis:
