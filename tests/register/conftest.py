@@ -10,6 +10,7 @@ from prespec.errors import Refusal
 from prespec.files import content_hash, file_hash, write_atomically, write_json
 from prespec.plan.load import load_plan
 from prespec.register import actions
+from prespec.register.cache import cache_folder
 from prespec.register.chain import read_entries
 from prespec.register.runs import record_documents, record_results, record_run
 from prespec.register.standing import assess
@@ -95,8 +96,8 @@ class Study:
         actions.register_plan(self.file)
         return self
 
-    def lock(self, reason=None):
-        actions.lock_data(self.file, reason)
+    def lock(self, reason=None, unregistered=True):
+        actions.lock_data(self.file, reason, unregistered)
         return self
 
     def amend(self, reason="Asked for by the steering committee"):
@@ -117,12 +118,13 @@ class Study:
         standing, folder = self.look().standing, self.folder.parent / "out"
         statuses = standing.analysis_status | {original.key: original.status for original in standing.originals}
         plan = {"resolved": standing.plan.model_dump(mode="json"), "text": standing.text}
+        rows = len(self.data.read_text().splitlines()) - 1
         results = {
             "status": standing.status,
             "history": standing.history,
             "plan": plan | {"hash": standing.plan_hash, "version": standing.version},
             "data": {"study": {"hashes": standing.file_hashes}},
-            "analyses": {key: {"status": status, "n": 189} for key, status in statuses.items()},
+            "analyses": {key: {"status": status, "n": rows} for key, status in statuses.items()},
         }
         write_json(folder / "results.json", results)
         write_atomically(folder / "plan.yaml", standing.text.encode())
@@ -171,5 +173,6 @@ def rewrite():
             previous = entry["hash"] = content_hash(entry)
         path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
         path.with_suffix(".head").unlink(missing_ok=True)
+        shutil.rmtree(cache_folder(path.parent), ignore_errors=True)
 
     return rewritten

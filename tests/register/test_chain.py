@@ -59,7 +59,7 @@ def path(tmp_path):
         (lambda lines: [*lines, lines[3]], "entry 4 is where entry 5 belongs"),
         (lambda lines: [*lines[:3], lines[3][:50]], "entry 4 is incomplete"),
         (lambda lines: [*lines, "[1]"], "entry 5 is incomplete or is not an entry"),
-        (lambda lines: [*lines[:3], "<<<<<<< HEAD", lines[3]], "entry 4 is incomplete or is not an entry"),
+        (lambda lines: [*lines[:3], "Checked by hand", lines[3]], "entry 4 is incomplete or is not an entry"),
         (lambda lines: lines[:3], "cut short: it ends at entry 3"),
         (lambda lines: [], "cut short: it ends at entry 0"),
     ],

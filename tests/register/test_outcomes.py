@@ -1,5 +1,7 @@
 """Each row of the table of outcomes in docs/register.md, and the ways round them that must not work."""
 
+import shutil
+
 import pytest
 
 from prespec.errors import Refusal
@@ -257,6 +259,7 @@ def test_history_is_the_same_after_runs_and_in_a_new_register(locked, monkeypatc
     assert locked.standing.history == before
     for file in locked.folder.glob("register.*"):
         file.unlink()
+    shutil.rmtree(locked.folder.parent / ".prespec")
     monkeypatch.setenv("PRESPEC_USER", "Second statistician")
     assert locked.register().lock().standing.history == before
     assert locked.entries[0]["who"] == "Second statistician"

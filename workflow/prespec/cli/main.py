@@ -15,7 +15,7 @@ from prespec.cli.console import complain, say
 from prespec.cli.init import init
 from prespec.cli.predict import predict
 from prespec.cli.qualify import qualify
-from prespec.cli.register import amend, lock, register, unblind
+from prespec.cli.register import amend, lock, merge, register, unblind
 from prespec.cli.run import rehearse, run
 from prespec.cli.status import status
 from prespec.cli.verify import verify
@@ -34,6 +34,7 @@ COMMANDS = (
     amend,
     run,
     status,
+    merge,
     verify,
     predict,
     qualify,

@@ -42,6 +42,9 @@ def amend(
 def lock(
     plan: PlanPath,
     reason: Annotated[str | None, typer.Option(help="Why data that were locked before have changed.")] = None,
+    unregistered: Annotated[
+        bool, typer.Option("--unregistered", help="Lock for a plan that is not registered, which makes it post hoc.")
+    ] = False,
 ) -> None:
     """Record the hashes of the data files."""
     from prespec.plan.load import load_plan
@@ -49,7 +52,7 @@ def lock(
     from prespec.register.summary import outlook
 
     plan_file = load_plan(plan)
-    locked = lock_data(plan_file, reason)
+    locked = lock_data(plan_file, reason, unregistered)
     if not locked.hashes:
         say(f"Plan {plan_file.plan.id} reads no data, so there is nothing to lock.")
     for path, sha256 in locked.hashes.items():
@@ -69,6 +72,23 @@ def unblind(
     plan_file = load_plan(plan)
     done = "Recorded" if record_unblinding(plan_file, reason) else "Already recorded:"
     say(f"{done} the unblinding of plan {plan_file.plan.id}. An analysis added or changed from now on is post hoc.")
+
+
+def merge(
+    others: Annotated[
+        list[Path] | None, typer.Argument(metavar="[REGISTER]...", help="Registers or output folders from elsewhere.")
+    ] = None,
+) -> None:
+    """Join the registers of two branches, or bring back a deleted one, so that no look at the data is lost."""
+    from prespec.register.chain import register_path
+    from prespec.register.merging import merge_registers
+    from prespec.settings import plans_of
+
+    path = register_path(plans_of(Path())[0])
+    if gained := merge_registers(path, others or ()):
+        say(f"{path} has gained {gained} {'entry' if gained == 1 else 'entries'}. Next: prespec status")
+    else:
+        say(f"{path} lacks nothing.")
 
 
 def _to_publish(plan: Path) -> "PlanFile":

@@ -1,7 +1,6 @@
-"""A digest of what a file holds, by which the register knows data that were saved again or touched up.
+"""The fingerprint of rows that 0.2.0 put in registers. It is made only to compare with those, and is never stored.
 
 It is the same for any line ends, encoding, separator, decimal mark, quoting, order of rows or columns, and format.
-Registers keep it, so a change to how it is made needs a new version.
 """
 
 import hashlib
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from prespec.data.column import MissingCodes
-from prespec.data.likeness import SKETCH_LENGTH, VERSION
+from prespec.data.likeness import FIRST_VERSION, SKETCH_LENGTH
 from prespec.data.numbers import Notation, notation, plain_numbers, read_number
 from prespec.data.readers.read import read_sheet
 from prespec.data.readers.sheet import Cells
@@ -31,7 +30,7 @@ def fingerprint(path: Path, source: Source) -> str:
         if not path.is_file():
             raise
         # A malformed file can still be locked, and has no cells to go by.
-        return f"{VERSION}:{hashlib.sha256(b' '.join(path.read_bytes().split())).hexdigest()}:"
+        return f"{FIRST_VERSION}:{hashlib.sha256(b' '.join(path.read_bytes().split())).hexdigest()}:"
     columns = [cells for cells in sheet.columns if cells.name.strip()]  # an unnamed one holds row numbers
     written = Notation(notation(columns, source.decimal, sheet).mark, certain=True)
     rows = np.zeros(len(sheet.rows), dtype=np.uint64)
@@ -39,7 +38,7 @@ def fingerprint(path: Path, source: Source) -> str:
         name = np.uint64(zlib.crc32(folded(cells.name).encode()) << 32)
         rows += _mixed(_keys(cells, written).astype(np.uint64) | name)
     rows.sort()
-    return f"{VERSION}:{hashlib.sha256(rows.astype('<u8').tobytes()).hexdigest()}:{_sketch(rows).hex()}"
+    return f"{FIRST_VERSION}:{hashlib.sha256(rows.astype('<u8').tobytes()).hexdigest()}:{_sketch(rows).hex()}"
 
 
 def _keys(cells: Cells, written: Notation) -> Index:
@@ -65,7 +64,7 @@ def _mixed(keys: Index) -> Index:
 
 
 def _sketch(rows: Index) -> bytes:
-    """One byte of each of several min-hashes of the sorted rows: too little to confirm a guess at a patient's row.
+    """One byte of each of several min-hashes of the sorted rows.
 
     Rows that often repeat would also repeat in other studies, so a table of them gets no sketch.
     """

@@ -7,8 +7,10 @@ from prespec.files import Record
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.plan import Plan
 from prespec.register.chain import open_register, register_path
-from prespec.register.data_files import data_paths, describe_files, development_paths, normal_path, sources
+from prespec.register.data_files import data_paths, describe_plans, development_paths, normal_path
 from prespec.register.differences import differences
+from prespec.register.estimates import unrecorded_estimates
+from prespec.register.signed_methods import keeping_signed_methods
 from prespec.register.standing import (
     PUT_BACK,
     changed_data,
@@ -19,6 +21,7 @@ from prespec.register.standing import (
     registered_standing,
 )
 from prespec.register.timeline import Timeline
+from prespec.register.traces import refuse_lost_looks
 from prespec.register.versions import kept_whole
 
 
@@ -32,6 +35,7 @@ class Locked(NamedTuple):
 def register_plan(plan_file: PlanFile) -> bool:
     """False if this very plan was registered already."""
     with open_register(register_path(plan_file.path)) as register:
+        refuse_lost_looks(register.path)
         versions = Timeline(register.entries, plan_file.plan.id).versions
         if versions:
             refuse_edited(plan_file, versions[-1])
@@ -43,6 +47,7 @@ def register_plan(plan_file: PlanFile) -> bool:
 def amend_plan(plan_file: PlanFile, reason: str) -> Record:
     plan, reason = plan_file.plan, _given(reason)
     with open_register(register_path(plan_file.path)) as register:
+        refuse_lost_looks(register.path)
         versions = Timeline(register.entries, plan.id).versions
         if not versions:
             raise Refusal(
@@ -55,16 +60,24 @@ def amend_plan(plan_file: PlanFile, reason: str) -> Record:
                 f"{plan_file.path} has not changed since version {last.number} (comments and layout are no change), "
                 "so there is nothing to amend. Edit the plan first."
             )
-        changes = differences(last.plan, plan)
+        plan_file = keeping_signed_methods(last, plan_file)
+        changes = differences(last.plan, plan_file.plan)
         return register.append("amend", plan.id, reason, **kept_whole(plan_file, last.number + 1), changes=changes)
 
 
-def lock_data(plan_file: PlanFile, reason: str | None) -> Locked:
+def lock_data(plan_file: PlanFile, reason: str | None, unregistered: bool = False) -> Locked:
     reason = None if reason is None else _given(reason)
     with open_register(register_path(plan_file.path)) as register:
         timeline = Timeline(register.entries, plan_file.plan.id)
+        refuse_lost_looks(register.path)
         if timeline.versions:
             refuse_edited(plan_file, timeline.versions[-1])
+        elif plan_file.plan.data and not unregistered:
+            raise Refusal(
+                f"Plan {plan_file.plan.id} is not registered, and a plan that is registered after its data are locked "
+                f"is post hoc for good. First run:\n  {command('register', plan_file.path)}\n"
+                "To lock the data all the same, add --unregistered."
+            )
         plans = registered_standing(timeline).plans if timeline.versions else (plan_file.plan,)
         hashes = _hashes_to_lock(plan_file, plans, timeline)
         locked = {path: before for path in hashes if (before := timeline.locked_hash(path))}
@@ -74,8 +87,10 @@ def lock_data(plan_file: PlanFile, reason: str | None) -> Locked:
             timeline.locks(path)[-1].entry["sequence"] < timeline.registered_at for path in hashes
         )
         if is_new:
-            files = describe_files(sources(plans), hashes, register.path.parent, register.entries)
-            register.append("lock", plan_file.plan.id, reason, files=files)
+            details = describe_plans(plans, hashes, register.path.parent, register.entries)
+            if estimates := reason and unrecorded_estimates(plan_file.path, timeline):
+                details["estimates"] = estimates
+            register.append("lock", plan_file.plan.id, reason, **details)
         return Locked(hashes, [path for path in data_paths(plans[0]) if path not in hashes], is_new)
 
 
@@ -102,13 +117,12 @@ def record_unblinding(plan_file: PlanFile, reason: str | None) -> bool:
         raise Refusal(f"Plan {plan.id} has no data, so there is nothing to unblind.")
     with open_register(register_path(plan_file.path)) as register:
         hashes = {path: current_hash(plan_file, path) for path in data_paths(plan) if (folder / path).exists()}
-        details = {
-            "paths": [normal_path(path) for path in development_paths(plan)],
-            "files": describe_files(sources([plan]), hashes, folder, register.entries),
-        }
-        if any(details.items() <= entry.items() for entry in Timeline(register.entries, plan.id).own("unblind")):
+        paths = [normal_path(path) for path in development_paths(plan)]
+        details = describe_plans([plan], hashes, folder, register.entries)
+        earlier = Timeline(register.entries, plan.id).own("unblind")
+        if any((entry["paths"], entry["files"]) == (paths, details["files"]) for entry in earlier):
             return False
-        register.append("unblind", plan.id, reason, **details)
+        register.append("unblind", plan.id, reason, paths=paths, **details)
         return True
 
 

@@ -13,6 +13,8 @@ from typing import Any
 from prespec import __version__
 from prespec.errors import Refusal
 from prespec.files import Record, content_hash, write_atomically
+from prespec.register.cache import cache_folder, write_to_cache
+from prespec.register.course import SIGHTS, every_entry
 from prespec.register.verify.checksums import CHECKSUMS
 from prespec.settings import study_folder
 
@@ -20,6 +22,7 @@ FORMAT = 1
 REGISTER = "register.jsonl"
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 RESTORE = "Restore it from version control, a backup or the copy in an output folder."
+MERGE = "To bring back what the study's outputs, cache and branches recorded, run this in its folder:\n  prespec merge"
 
 
 def register_path(plan_path: Path) -> Path:
@@ -46,10 +49,19 @@ def read_entries(path: Path) -> list[Record]:
     return entries
 
 
+def check_witnesses(path: Path, entries: list[Record]) -> None:
+    for witness in _witnesses(path):
+        witness.check(entries, path)
+
+
+def is_intact(entry: Record) -> bool:
+    return bool(entry["hash"] == content_hash({key: value for key, value in entry.items() if key != "hash"}))
+
+
 def read_chain(path: Path) -> list[Record]:
     """For a copy, which is rightly shorter than the register that it was taken from."""
     entries: list[Record] = []
-    for line in _lines(path):
+    for line in lines_of(path):
         entries.append(_checked(line, entries, path))
     return entries
 
@@ -62,7 +74,7 @@ def read_given(path: Path) -> bytes:
         raise Refusal(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def _lines(path: Path) -> list[bytes]:
+def lines_of(path: Path) -> list[bytes]:
     content = path.read_bytes() if path.is_file() else b""
     return [line for line in content.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()]
 
@@ -71,9 +83,11 @@ def _checked(line: bytes, earlier: list[Record], path: Path) -> Record:
     number = len(earlier) + 1
     try:
         entry: Record = json.loads(line)
-        intact = entry["hash"] == content_hash({key: value for key, value in entry.items() if key != "hash"})
+        intact = is_intact(entry)
         version, sequence, previous = entry["format"], entry["sequence"], entry["previous"]
     except (ValueError, TypeError, KeyError):
+        if line.startswith(b"<<<<<<<"):
+            raise Refusal(f"The register {path} holds the entries of two branches. {MERGE}") from None
         fault = f"entry {number} is incomplete or is not an entry"
     else:
         if not intact:
@@ -106,16 +120,13 @@ class _Witness:
     def check(self, entries: list[Record], path: Path) -> None:
         if self.first_hash and not (entries and entries[0]["hash"] == self.first_hash):
             return
+        if any(entry["hash"] == self.hash for entry in every_entry(entries)):
+            return
         if len(entries) < self.sequence:
             fault = f"has been cut short: it ends at entry {len(entries)}, but {self.path} shows entry {self.sequence}"
-        elif entries[self.sequence - 1]["hash"] != self.hash:
-            fault = f"has been rewritten: its entry {self.sequence} is not the one that {self.path} shows"
         else:
-            return
-        raise Refusal(
-            f"The register {path} {fault}. {RESTORE} If {self.path} belongs to another branch or copy of the study, "
-            "move it away."
-        )
+            fault = f"has been rewritten: its entry {self.sequence} is not the one that {self.path} shows"
+        raise Refusal(f"The register {path} {fault}. {RESTORE} {MERGE}")
 
 
 def _head_path(path: Path) -> Path:
@@ -126,7 +137,7 @@ def _witnesses(path: Path) -> Iterator[_Witness]:
     copies = sorted(study_folder(path).glob(f"reports/*/{REGISTER}"))
     for file in (_head_path(path), *copies):
         try:
-            lines = _lines(file)
+            lines = lines_of(file)
             first, last = json.loads(lines[0]), json.loads(lines[-1])
             yield _Witness(file, max(int(last["sequence"]), 1), last["hash"], first["hash"] if file in copies else None)
         except (OSError, ValueError, TypeError, LookupError):
@@ -155,14 +166,35 @@ class Register:
         }
         entry["hash"] = content_hash(entry)
         self.entries.append(entry)
-        write_atomically(self.path, b"".join(map(_line, self.entries)))
-        write_atomically(_head_path(self.path), _line({key: entry[key] for key in ("sequence", "hash")}))
+        self.save()
         return entry
+
+    def save(self) -> None:
+        content, last = b"".join(map(_line, self.entries)), self.entries[-1]
+        write_atomically(self.path, content)
+        write_atomically(_head_path(self.path), _line({key: last[key] for key in ("sequence", "hash")}))
+        if any(entry["action"] in SIGHTS for entry in every_entry(self.entries)):
+            # Git leaves this copy alone when it changes branch. Each branch's is named by its last entry.
+            write_to_cache(self.path.parent, _copy_name(last), content)
+            earlier = {_copy_name(entry) for entry in every_entry(self.entries) if entry is not last}
+            for copy in cache_folder(self.path.parent).glob("*.jsonl"):
+                if copy.name in earlier:
+                    copy.unlink()
+
+
+def _copy_name(entry: Record) -> str:
+    return f"{entry['hash'][:24]}.jsonl"
 
 
 @contextmanager
 def open_register(path: Path) -> Iterator[Register]:
     """Holds the lock from the reading to the writing, so that no decision rests on entries that are out of date."""
+    with register_lock(path):
+        yield Register(path, read_entries(path))
+
+
+@contextmanager
+def register_lock(path: Path) -> Iterator[None]:
     from filelock import FileLock
 
     refuse_output_folder(path.parent)
@@ -172,7 +204,7 @@ def open_register(path: Path) -> Iterator[Register]:
         )
     # Colleagues who share the folder must all be able to take the lock.
     with FileLock(path.with_name(".register.lock"), mode=0o666):
-        yield Register(path, read_entries(path))
+        yield
 
 
 def _line(entry: Record) -> bytes:

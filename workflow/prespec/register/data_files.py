@@ -4,13 +4,14 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from prespec.data.likeness import same_data
+from prespec.data.likeness import VERSION
 from prespec.files import Record
 from prespec.plan.schema.data import Source
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.register.course import every_entry
 
 # The options that decide which cells a file is read as, and so its fingerprint.
-READING = set(Source.model_fields) - {"path", "missing", "catalogue"}
+READING = set(Source.model_fields) - {"path", "missing", "catalogue", "ambiguous"}
 
 
 def normal_path(path: str) -> str:
@@ -31,41 +32,55 @@ def external_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
     return plan.external if analysis.validation or analysis.role == "primary" else ()
 
 
-def sources(plans: Iterable[Plan]) -> Iterator[Source]:
-    return (source for plan in plans for data_set in plan.data.values() for source in (data_set, *data_set.join))
+def data_files(entries: Iterable[Record]) -> list[Record]:
+    """A format catalogue holds no data, so it has no fingerprint."""
+    return [file for entry in every_entry(entries) for file in entry.get("files", ()) if "fingerprint" in file]
 
 
-def describe_files(read: Iterable[Source], hashes: dict[str, str], folder: Path, entries: list[Record]) -> list[Record]:
-    """Those of the sources' files that have a hash. A format catalogue holds no data, so it has no fingerprint."""
-    known = [file for entry in entries for file in entry.get("files", ())]
-    files: list[Record] = []
-    for source in read:
-        if source.path in hashes:
-            reading = source.model_dump(include=READING, exclude_none=True)
-            file: Record = {"path": normal_path(source.path), "sha256": hashes[source.path], "reading": reading}
-            files.append(
-                file | {"fingerprint": _known_fingerprint(file, known + files) or _fingerprint(folder, source)}
-            )
-        if source.catalogue and source.catalogue in hashes:
-            files.append({"path": normal_path(source.catalogue), "sha256": hashes[source.catalogue]})
-    return [file for index, file in enumerate(files) if file not in files[:index]]
+def describe_plans(plans: Iterable[Plan], hashes: dict[str, str], folder: Path, entries: list[Record]) -> Record:
+    """Those of the plans' files that have a hash."""
+    files = []
+    for plan in plans:
+        for name, data in plan.data.items():
+            files += _files(data, hashes)
+            for join in (join for join in data.join if join.path in hashes):
+                from prespec.register.recognition.lookups import is_lookup
+
+                file, *catalogue = _files(join, hashes)
+                files += [file | {"lookup": is_lookup(plan, name, join, folder)}, *catalogue]
+    return _described(files, folder, entries)
 
 
-def _known_fingerprint(file: Record, known: list[Record]) -> str | None:
-    same = (each for each in known if (each["sha256"], each.get("reading")) == (file["sha256"], file["reading"]))
-    return next((each["fingerprint"] for each in same), None)
+def describe_file(source: Source, sha256: str, folder: Path, entries: list[Record]) -> Record:
+    return _described(list(_files(source, {source.path: sha256})), folder, entries)
 
 
-def _fingerprint(folder: Path, source: Source) -> str:
-    from prespec.data.fingerprint import fingerprint
+def _files(source: Source, hashes: dict[str, str]) -> Iterator[Record]:
+    if source.path in hashes:
+        reading = source.model_dump(mode="json", include=READING, exclude_defaults=True)
+        yield {"path": normal_path(source.path), "sha256": hashes[source.path], "reading": reading}
+    if source.catalogue and source.catalogue in hashes:
+        yield {"path": normal_path(source.catalogue), "sha256": hashes[source.catalogue]}
 
-    return fingerprint(folder / source.path, source)
 
+def _described(files: list[Record], folder: Path, entries: list[Record]) -> Record:
+    """An entry's `files`, and `same_people`: the hashes of each new file and of a known one that it overlaps."""
+    files = [file for index, file in enumerate(files) if file not in files[:index]]
+    known, new = data_files(entries), []
+    for file in (file for file in files if "reading" in file):
+        same = (each for each in known if (each["sha256"], each["reading"]) == (file["sha256"], file["reading"]))
+        if found := next((each["fingerprint"] for each in same if each["fingerprint"].startswith(VERSION)), None):
+            file["fingerprint"] = found
+        else:
+            new.append(file)
+    if not new:
+        return {"files": files, "same_people": []}
+    from prespec.register.recognition.memory import Memory
 
-def same_content(one: Record, other: Record) -> bool:
-    if "fingerprint" not in one or "fingerprint" not in other:
-        return False
-    return one["sha256"] == other["sha256"] or same_data(one["fingerprint"], other["fingerprint"])
+    memory = Memory(folder)
+    for file in new:
+        file["fingerprint"] = memory.fingerprint(file)
+    return {"files": files, "same_people": memory.links(new, [*known, *new])}
 
 
 def with_paths(plan: Plan, moved: dict[str, str]) -> Plan:

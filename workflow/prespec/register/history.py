@@ -6,12 +6,17 @@ from prespec.files import Record
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
 from prespec.register.amendments import Original
-from prespec.register.data_files import data_paths, development_paths, normal_path
+from prespec.register.course import SIGHTS, recorded_at
+from prespec.register.data_files import development_paths
+from prespec.register.differences import differences
+from prespec.register.estimates import earlier_results
+from prespec.register.families import registered_family
+from prespec.register.rewording import ESTIMAND_PARTS, reworded
 from prespec.register.substance import changed_sections
-from prespec.register.timeline import Timeline, files_named
+from prespec.register.timeline import ChangeOfData, Timeline, position
 from prespec.register.versions import Version
 
-SIGHTS = {"lock": "locked", "run": "analysed", "unblind": "unblinded", "look": "looked at"}
+MERGED = "It was recorded in another register, which has been merged with this one"
 
 
 def unregistered_history(plan: Plan, status: str) -> Record:
@@ -22,6 +27,9 @@ def unregistered_history(plan: Plan, status: str) -> Record:
         "locks": [],
         "unblinded": False,
         "post_hoc_sections": [],
+        "reworded": [],
+        "registered_multiplicity": None,
+        "earlier_results": [],
         "prior_access": plan.prior_access,
         "deviations": [never] if status == "unregistered" else [],
         "proof": {"timestamp": None, "signature": None},
@@ -30,52 +38,65 @@ def unregistered_history(plan: Plan, status: str) -> Record:
 
 def history(timeline: Timeline, statuses: dict[str, str], originals: tuple[Original, ...]) -> Record:
     plan, baseline = timeline.versions[-1].plan, timeline.baseline
-    locks = _locks(timeline)
+    locks = list(map(_lock, timeline.changes_of_data))
     sections = changed_sections(baseline.plan, plan) if baseline else []
+    words = reworded(baseline.plan, plan) if baseline else []
+    if any(each["part"] in ESTIMAND_PARTS for each in words):
+        sections.append("estimand")
     return {
         "versions": [_version(version, timeline) for version in timeline.versions],
         "baseline": baseline and baseline.number,
         "locks": locks,
         "unblinded": bool(timeline.unblindings(plan)),
         "post_hoc_sections": sections,
+        "reworded": words,
+        "registered_multiplicity": baseline and registered_family(baseline.plan, plan, originals),
+        "earlier_results": earlier_results(timeline),
         "prior_access": plan.prior_access,
         "deviations": [
             *_earlier_sights(timeline),
             *map(_relocked, (lock for lock in locks if lock["replaces"])),
             *_late_amendments(timeline),
             *(_post_hoc_parts(statuses, originals, sections) if baseline else ()),
+            *_relabelled(words),
         ],
         "proof": {action: _attested(timeline, action) for action in ("timestamp", "signature")},
     }
 
 
+def changed_after_run(history: Record) -> bool:
+    return any(lock["replaces"] and lock["after_run"] for lock in history["locks"])
+
+
 def _version(version: Version, timeline: Timeline) -> Record:
     sight = timeline.first_sight(version)
+    changes = version.entry.get("changes", [])
+    if version.number > 1 and any("merged_by" in each.entry for each in timeline.versions):
+        changes = differences(timeline.versions[version.number - 2].plan, version.plan)
     return {
         "version": version.number,
         "hash": version.entry["plan_hash"],
-        "reason": version.entry["reason"],
-        "changes": version.entry.get("changes", []),
-        "after_data": sight is not None and sight["sequence"] < version.sequence,
+        "reason": version.entry["reason"] or (MERGED if version.number > 1 else None),
+        "changes": changes,
+        "after_data": sight is not None and sight["sequence"] < position(version),
     }
 
 
-def _locks(timeline: Timeline) -> list[Record]:
-    """Each state in which a file of the plan has been locked."""
-    found = []
-    for path in dict.fromkeys(normal_path(path) for version in timeline.versions for path in data_paths(version.plan)):
-        before = None
-        for entry, file in timeline.locks(path):
-            if file["sha256"] != before:
-                lock = {"path": path, "sha256": file["sha256"], "replaces": before, "reason": entry["reason"]}
-                found.append((entry["sequence"], lock | {"after_run": timeline.was_run_before(entry["sequence"])}))
-            before = file["sha256"]
-    return [lock for _, lock in sorted(found, key=lambda pair: pair[0])]
+def _lock(change: ChangeOfData) -> Record:
+    entry, file = change.lock
+    return {
+        "path": file["path"],
+        "sha256": file["sha256"],
+        "replaces": change.replaced and change.replaced["sha256"],
+        "reason": entry["reason"],
+        "after_run": change.after_run,
+    }
 
 
 def _relocked(lock: Record) -> str:
-    when = " after the plan had been run" if lock["after_run"] else ""
-    return f"The data file {lock['path']} was changed and locked again{when}. Reason: {_sentence(lock['reason'])}"
+    when = " after the plan had been run, or its results could have been known" if lock["after_run"] else ""
+    reason = _sentence(lock["reason"] or MERGED)
+    return f"The data file {lock['path']} was changed and locked again{when}. Reason: {reason}"
 
 
 def _earlier_sights(timeline: Timeline) -> Iterator[str]:
@@ -87,8 +108,8 @@ def _earlier_sights(timeline: Timeline) -> Iterator[str]:
         how = "registered" if sight["sequence"] < timeline.registered_at else "amended to name its data files"
         yield f"The plan was {how} after {what}, so every analysis is post hoc."
         return
-    for entry in timeline.entries[: timeline.registered_at]:
-        files = files_named(entry, plan) or (entry.get("files") if entry["plan"] == plan.id else None)
+    for entry in (entry for entry in timeline.course if entry["sequence"] < timeline.registered_at):
+        files = timeline.files_named(entry, plan) or (entry.get("files") if entry["plan"] == plan.id else None)
         if files:
             names = listed(list(dict.fromkeys(file["path"] for file in files)))
             outcome = (
@@ -108,15 +129,15 @@ def _seen(entry: Record, timeline: Timeline) -> str:
 def _late_amendments(timeline: Timeline) -> Iterator[str]:
     for version in timeline.versions[timeline.baseline.number if timeline.baseline else 1 :]:
         sight = timeline.first_sight(version)
-        if sight is None or sight["sequence"] > version.sequence:
+        if sight is None or sight["sequence"] > position(version):
             continue
         events = ["locked"] if sight["action"] == "lock" else []
-        if any(entry["sequence"] < version.sequence for entry in timeline.unblindings(version.plan)):
+        if any(entry["sequence"] < position(version) for entry in timeline.unblindings(version.plan)):
             events.append("unblinded")
-        if timeline.was_run_before(version.sequence):
+        if timeline.was_run_before(position(version)):
             events.append("analysed")
         when = f"the data were {listed(events or [_seen(sight, timeline)])}" if version.plan.data else "it had been run"
-        reason = _sentence(version.entry["reason"])
+        reason = _sentence(version.entry["reason"] or MERGED)
         yield f"The plan was amended to version {version.number} after {when}. Reason: {reason}"
 
 
@@ -130,7 +151,15 @@ def _post_hoc_parts(statuses: dict[str, str], originals: tuple[Original, ...], s
     if removed := [id for id in replaced if id not in statuses]:
         yield f"An amendment removed {_named(removed)}; the registered form is still reported."
     for name in sections:
-        yield f"The plan's {name.replace('_', ' ')} section was amended, so it is post hoc."
+        if name == "estimand":
+            yield "The estimand or population was reworded, so the new words are post hoc; both are shown."
+        else:
+            yield f"The plan's {name.replace('_', ' ')} section was amended, so it is post hoc."
+
+
+def _relabelled(words: list[Record]) -> Iterator[str]:
+    if names := dict.fromkeys(each["subject"] for each in words if each["part"] in ("label", "unit", "level")):
+        yield f"The labels or units of {listed(list(names))} were changed after the lock; both are shown."
 
 
 def _named(ids: list[str]) -> str:
@@ -152,7 +181,7 @@ def _attested(timeline: Timeline, action: str) -> Record | None:
         return {"version": latest, "before_data": False}
     sight = timeline.first_sight(baseline)
     early = (entry for entry in entries if sight is None or entry["sequence"] < sight["sequence"])
-    return {"version": latest, "before_data": any(entry["covers"] >= baseline.sequence for entry in early)}
+    return {"version": latest, "before_data": any(entry["covers"] >= recorded_at(baseline.entry) for entry in early)}
 
 
 def _sentence(text: str) -> str:

@@ -9,7 +9,9 @@ from prespec.files import Record, file_hash
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.data import Source
 from prespec.register.chain import REGISTER, open_register, register_path
-from prespec.register.data_files import describe_files, sources
+from prespec.register.conclusions import conclusions_hash, read_conclusions
+from prespec.register.data_files import describe_file, describe_plans
+from prespec.register.estimates import find_estimates
 from prespec.register.standing import Standing, registered_standing
 from prespec.register.timeline import Timeline
 
@@ -19,27 +21,37 @@ def record_run(plan_file: PlanFile, standing: Standing) -> None:
     with open_register(register_path(plan_file.path)) as register:
         _refuse_overtaken(register.entries, standing)
         if not recorded(register.entries, "run", standing):
-            files = describe_files(
-                sources(standing.plans), standing.file_hashes, register.path.parent, register.entries
-            )
-            register.append("run", standing.plan.id, **_run(standing), files=files)
+            files = describe_plans(standing.plans, standing.file_hashes, register.path.parent, register.entries)
+            register.append("run", standing.plan.id, **_run(standing), **files)
 
 
 def record_results(plan_file: PlanFile, standing: Standing, results_hash: str) -> None:
-    _record_once(plan_file, "results", standing, results_hash=results_hash)
+    """With their main numbers, and the hash of any conclusions that were written before them."""
+    with open_register(register_path(plan_file.path)) as register:
+        _refuse_overtaken(register.entries, standing)
+        if all(entry["results_hash"] != results_hash for entry in recorded(register.entries, "results", standing)):
+            details = {
+                "results_hash": results_hash,
+                "analyses": find_estimates(plan_file.path, results_hash),
+                "conclusions": conclusions_hash(read_conclusions(plan_file.path)),
+            }
+            register.append("results", standing.plan.id, None, **_run(standing), **details)
 
 
 def record_documents(plan_file: PlanFile, standing: Standing, hashes: dict[str, str]) -> None:
     """The SHA-256 of each file of the output folder, by its name there, but for the register and the checksums."""
-    _record_once(plan_file, "documents", standing, hashes=hashes)
+    with open_register(register_path(plan_file.path)) as register:
+        _refuse_overtaken(register.entries, standing)
+        if all(entry["hashes"] != hashes for entry in recorded(register.entries, "documents", standing)):
+            register.append("documents", standing.plan.id, None, **_run(standing), hashes=hashes)
 
 
 def record_look(plans_folder: Path, data_path: Path, reason: str, **how_to_read: Any) -> None:
     """Data that were read under no plan."""
     source = Source(path=Path(os.path.relpath(data_path, plans_folder)).as_posix(), **how_to_read)
     with open_register(plans_folder / REGISTER) as register:
-        files = describe_files([source], {source.path: file_hash(data_path)}, plans_folder, register.entries)
-        register.append("look", None, reason, files=files)
+        files = describe_file(source, file_hash(data_path), plans_folder, register.entries)
+        register.append("look", None, reason, **files)
 
 
 def recorded(entries: list[Record], action: str, standing: Standing) -> list[Record]:
@@ -65,10 +77,3 @@ def _refuse_overtaken(entries: list[Record], standing: Standing) -> None:
             f"Plan {standing.plan.id} was registered, amended or locked again while it was being run. "
             "Run it again; the steps that the change does not affect are kept."
         )
-
-
-def _record_once(plan_file: PlanFile, action: str, standing: Standing, **details: object) -> None:
-    with open_register(register_path(plan_file.path)) as register:
-        _refuse_overtaken(register.entries, standing)
-        if not any(details.items() <= entry.items() for entry in recorded(register.entries, action, standing)):
-            register.append(action, standing.plan.id, None, **_run(standing), **details)

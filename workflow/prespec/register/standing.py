@@ -14,7 +14,9 @@ from prespec.register.chain import read_entries, refuse_output_folder, register_
 from prespec.register.data_files import data_paths, development_paths
 from prespec.register.differences import difference_lines, differences
 from prespec.register.history import history, unregistered_history
+from prespec.register.signed_methods import keeping_signed_methods
 from prespec.register.timeline import Timeline
+from prespec.register.traces import refuse_lost_looks
 from prespec.register.versions import Version, plan_hash
 
 PUT_BACK = "It was locked, and the registered analyses read it: put it back."
@@ -49,6 +51,7 @@ def assess(plan_file: PlanFile) -> Standing:
     if not timeline.versions:
         hashes = {path: current_hash(plan_file, path) for path in data_paths(plan_file.plan)}
         return replace(outside_register(plan_file, "unregistered"), file_hashes=hashes)
+    refuse_lost_looks(register_path(plan_file.path))
     refuse_edited(plan_file, timeline.versions[-1])
     standing = registered_standing(timeline)
     if unlocked := [path for path in development_paths(standing.plan) if not timeline.locks(path)]:
@@ -60,6 +63,19 @@ def assess(plan_file: PlanFile) -> Standing:
     if changes := changes_since_lock(plan_file, standing.file_hashes):
         raise changed_data(plan_file, changes)
     return standing
+
+
+def refuse_drafts(plan_files: list[PlanFile]) -> None:
+    """For a run of every plan in a folder. Beside registered plans, one that is not is probably unfinished."""
+    timelines = list(zip(plan_files, map(read_timeline, plan_files), strict=True))
+    registered = [str(file.path) for file, timeline in timelines if timeline.versions]
+    drafts = [str(file.path) for file, timeline in timelines if not timeline.versions]
+    if registered and drafts:
+        raise Refusal(
+            f"Not registered, though other plans here are: {listed(drafts)}. A plan that is run before it is "
+            "registered is post hoc for good. Register it, or name the plans to run, a draft too if that is meant:\n"
+            f"  snakemake --config {shlex.quote('plans=' + ','.join(registered))}"
+        )
 
 
 def rehearsal(plan_file: PlanFile) -> Standing:
@@ -76,10 +92,16 @@ def registered_standing(timeline: Timeline) -> Standing:
     """What follows from the register alone; no file is opened."""
     current, baseline = timeline.versions[-1], timeline.baseline
     plan = current.plan
-    status = "post_hoc" if baseline is None else "prespecified" if baseline is current else "amended"
+    late = [change for change in timeline.changes_of_data if change.after_run]
+    status = "post_hoc" if baseline is None else "prespecified" if baseline is current and not late else "amended"
     registered = relocated(baseline.plan, plan, timeline) if baseline else None
     statuses = analysis_statuses(registered, plan)
     earlier = originals(registered, plan, statuses, timeline) if registered else ()
+    first_hashes = {each.replaced["path"]: each.replaced["sha256"] for each in reversed(late) if each.replaced}
+    if any(timeline.locked_hash(path) != sha256 for path, sha256 in first_hashes.items()):
+        # The methods are as registered, but the data were chosen when the results were known.
+        statuses = {id: "amended" if each == "prespecified" else each for id, each in statuses.items()}
+        earlier = tuple(replace(original, status="amended") for original in earlier)
     data_sets = [*plan.data.items(), *(earlier[0].plan.data.items() if earlier else ())]
     withheld = [name for name, data in data_sets if data.role == "external" and not timeline.is_locked(data.paths)]
     paths = (path for name, data in data_sets if name not in withheld for path in data.paths)
@@ -116,7 +138,7 @@ def refuse_edited(plan_file: PlanFile, version: Version) -> None:
     if not version.is_written_in(plan_file):
         raise Refusal(
             f"{plan_file.path} was edited after plan {version.plan.id} was registered (version {version.number}):\n"
-            f"{difference_lines(differences(version.plan, plan_file.plan))}\n"
+            f"{difference_lines(differences(version.plan, keeping_signed_methods(version, plan_file).plan))}\n"
             f"Undo the edit, or record it:\n  {command('amend', plan_file.path, reason=True)}"
         )
 

@@ -1,9 +1,9 @@
 """What an analysis is once prose and labels are set aside. Anything not known to be wording counts."""
 
 import ast
+import re
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any
 
 from prespec.files import Record
 from prespec.plan.expressions import parse
@@ -11,9 +11,14 @@ from prespec.plan.needs import filters, needed_variables
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.register.data_files import external_sets
+from prespec.register.labels import relabelled, value_of, with_values
 
 # A range can stop a run, but cannot move an estimate.
 WORDING = {"label", "unit", "reason", "range"}
+# Nor can the keys that say whether a doubtful file is refused.
+_NOT_DECIDING: Record = dict.fromkeys(("variables", "population", "ambiguous", "duplicates"), True) | {
+    "join": {"__all__": {"ambiguous"}}
+}
 PLAN_WIDE = ("multiplicity", "sample_size", "simulation", "diagram")
 
 
@@ -24,17 +29,17 @@ def same_analysis(old: Plan, new: Plan, analysis_id: str) -> bool:
 
 def changed_sections(old: Plan, new: Plan) -> list[str]:
     """The parts that give results of their own, outside any one analysis."""
+    if family := old.multiplicity:
+        hypotheses = tuple(relabelled(each, old, new) for each in family.hypotheses)
+        old = old.model_copy(update={"multiplicity": family.model_copy(update={"hypotheses": hypotheses})})
     reseeded = {"simulation"} if new.simulation and old.seed != new.seed else set()
     return [name for name in PLAN_WIDE if name in reseeded or getattr(old, name) != getattr(new, name)]
 
 
 def _substance(plan: Plan, analysis: Analysis) -> Record:
     method = analysis.model_dump(mode="json", exclude={"reason", "population"})
-    if analysis.effects and analysis.model.exposure and plan.development:
-        exposure = plan.variables_of(plan.development)[analysis.model.exposure]
-        method["effects"]["contrasts"] = [
-            [_value(exposure, side) for side in pair] for pair in analysis.effects.contrasts
-        ]
+    if analysis.model.exposure and plan.development:
+        method = with_values(method, plan.variables_of(plan.development)[analysis.model.exposure])
     return {
         "method": method,
         "intent": plan.intent,
@@ -51,8 +56,8 @@ def _data_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
 def _reading(plan: Plan, analysis: Analysis, data_set: str) -> Record:
     variables = needed_variables(plan, analysis, data_set)
     return {
-        "file": plan.data[data_set].model_dump(exclude={"variables", "population"}),
-        "filters": [_expression(rule.keep, variables) for rule in filters(plan, analysis, data_set)],
+        "file": plan.data[data_set].model_dump(exclude=_NOT_DECIDING),
+        "filters": [expression_substance(rule.keep, variables) for rule in filters(plan, analysis, data_set)],
         "variables": {name: _definition(variable, variables) for name, variable in variables.items()},
     }
 
@@ -60,37 +65,39 @@ def _reading(plan: Plan, analysis: Analysis, data_set: str) -> Record:
 def _definition(variable: Variable, variables: Mapping[str, Variable]) -> Record:
     return variable.model_dump(exclude=WORDING) | {
         "levels": [level.value for level in variable.levels],
-        "from": variable.expression and _expression(variable.expression, variables),
+        "from": variable.expression and expression_substance(variable.expression, variables),
     }
 
 
-def _expression(text: str, variables: Mapping[str, Variable]) -> tuple[str, Record]:
+def expression_substance(text: str, variables: Mapping[str, Variable]) -> tuple[str, Record]:
     """Without its spacing, and with a label that it compares against replaced by the value in the file."""
     tree = deepcopy(parse(text))
     compared = []
     for node in ast.walk(tree):
-        if isinstance(node, ast.Compare) and isinstance(node.left, ast.Name):
+        if isinstance(node, ast.Compare) and isinstance(node.left, ast.Name) and node.left.id in variables:
             leaves = [leaf for side in node.comparators for leaf in getattr(side, "elts", [side])]
             if all(isinstance(leaf, ast.Constant) for leaf in leaves):
                 compared.append(node.left)
                 for leaf in leaves:
-                    leaf.value = _value(variables[node.left.id], leaf.value)
+                    leaf.value = value_of(variables[node.left.id], leaf.value)
     others = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in compared)
     return ast.dump(tree), {name: variables[name].labels for name in others if name in variables}
-
-
-def _value(variable: Variable, label: Any) -> Any:
-    return next((level.value for level in variable.levels if level.label == str(label)), label)
 
 
 def _labels_moved(old: Plan, new: Plan, analysis: Analysis) -> bool:
     """Swapping the labels of two arms reverses the finding, though no estimate moves."""
     for was, now in zip(_data_sets(old, analysis), _data_sets(new, analysis), strict=True):
         for name, variable in needed_variables(new, analysis, now).items():
-            before = old.variables_of(was)[name]
-            if any(level.label in before.labels and level not in before.levels for level in variable.levels):
-                return True
+            before = old.variables_of(was)[name].levels
+            for level in variable.levels:
+                values = {each.value for each in before if _letters(each.label) == _letters(level.label)}
+                if values and level.value not in values:
+                    return True
     return False
+
+
+def _letters(label: str) -> str:
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", label.casefold())
 
 
 def _draws_at_random(plan: Plan, analysis: Analysis) -> bool:

@@ -4,9 +4,10 @@ from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.load import PlanFile
 from prespec.plan.wording import STATUSES, listed
-from prespec.register.data_files import data_paths, development_paths, normal_path, same_content
+from prespec.register.course import recorded_at
+from prespec.register.data_files import development_paths
 from prespec.register.standing import assess, command, read_timeline, registered_standing
-from prespec.register.timeline import Timeline, files_named
+from prespec.register.timeline import Timeline
 from prespec.register.versions import Version
 
 
@@ -14,7 +15,8 @@ def outlook(plan_file: PlanFile) -> str:
     """What a run would now be called, or why it would be refused, and what to do next."""
     timeline, path = read_timeline(plan_file), plan_file.path
     if not timeline.versions:
-        seen = timeline.own("run", "unblind") or any(files_named(entry, plan_file.plan) for entry in timeline.entries)
+        named = (timeline.files_named(entry, plan_file.plan) for entry in timeline.course)
+        seen = timeline.own("run", "unblind") or any(named)
         warning = "Registering it now makes it post hoc." if seen else "Register it before the data are locked or run."
         return f"Status: unregistered. {warning}\nNext: {command('register', path)}"
     version = timeline.versions[-1]
@@ -43,18 +45,19 @@ def events(timeline: Timeline) -> list[Record]:
     """The entries that bear on the plan, as {sequence, time, who, action, reason, event}."""
     sights = [timeline.first_sight(version) for version in timeline.versions]
     return [
-        {key: entry[key] for key in ("sequence", "time", "who", "action", "reason")}
-        | {"event": _event(entry, timeline)}
-        for entry in timeline.entries
+        {key: entry[key] for key in ("time", "who", "action", "reason")}
+        | {"sequence": recorded_at(entry), "event": _event(entry, timeline)}
+        for entry in timeline.course
         if entry["action"] != "documents" and (entry in sights or _bears_on(entry, timeline))
     ]
 
 
 def _bears_on(entry: Record, timeline: Timeline) -> bool:
-    if entry["action"] == "timestamp":
-        return entry in timeline.attestations("timestamp")
-    shared = entry["action"] in ("lock", "unblind") and any(files_named(entry, v.plan) for v in timeline.versions)
-    return shared or entry["plan"] == timeline.plan_id
+    if entry["action"] in ("timestamp", "signature"):
+        return entry in timeline.attestations(entry["action"])
+    named = (timeline.files_named(entry, version.plan) for version in timeline.versions)
+    shared = entry["action"] in ("lock", "unblind") and any(named)
+    return shared or entry["action"] == "merge" or entry["plan"] == timeline.plan_id
 
 
 def _event(entry: Record, timeline: Timeline) -> str:
@@ -78,20 +81,24 @@ def _event(entry: Record, timeline: Timeline) -> str:
             event = f"Timestamp token for entries 1 to {entry['covers']}, dated {entry['token_time']}"
         case "signature":
             event = f"Signature on entries 1 to {entry['covers']}, in the name of {entry['signer']}"
+        case "merge":
+            event = f"Merged {len(entry['entries'])} entries of another register"
         case other:
             event = other
+    if "merged_by" in entry:
+        event += ", in the merged register"
     return event if entry["plan"] in (None, timeline.plan_id) else f"{event}, under plan {entry['plan']}"
 
 
 def other_plans(timeline: Timeline) -> list[str]:
     """The plans that were registered for the same files, or that read the same data."""
-    paths = {normal_path(path) for version in timeline.versions for path in data_paths(version.plan)}
-    files = [file for entry in timeline.own("lock", "run") for file in entry["files"]]
+    paths = {path for version in timeline.versions for path in timeline.people_paths(version.plan)}
+    files = [file for entry in timeline.own("lock", "run") for file in entry["files"] if not file.get("lookup")]
 
     def shares_data(entry: Record) -> bool:
         if "resolved" in entry:
-            return not paths.isdisjoint(map(normal_path, data_paths(Version(entry).plan)))
-        return any(same_content(seen, file) for seen in entry.get("files", ()) for file in files)
+            return not paths.isdisjoint(timeline.people_paths(Version(entry).plan))
+        return timeline.shows(entry, files)
 
-    others = (entry for entry in timeline.entries if entry["plan"] not in (None, timeline.plan_id))
+    others = (entry for entry in timeline.course if entry["plan"] not in (None, timeline.plan_id))
     return list(dict.fromkeys(entry["plan"] for entry in others if shares_data(entry)))

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from prespec.data.likeness import same_data
 from prespec.files import Record
 from prespec.plan.schema.plan import Plan
-from prespec.register.data_files import data_paths, development_paths, normal_path, same_content
+from prespec.register.course import VERSIONS, course, recorded_at
+from prespec.register.data_files import data_paths, development_paths, normal_path
 from prespec.register.versions import Version
 
 
@@ -15,31 +17,72 @@ class Lock(NamedTuple):
     file: Record
 
 
+class ChangeOfData(NamedTuple):
+    lock: Lock
+    replaced: Record | None
+    after_run: bool
+
+
 @dataclass(frozen=True)
 class Timeline:
     entries: list[Record]
     plan_id: str
 
+    @cached_property
+    def course(self) -> list[Record]:
+        return course(self.entries)
+
     def own(self, *actions: str) -> list[Record]:
-        return [entry for entry in self.entries if entry["plan"] == self.plan_id and entry["action"] in actions]
+        return [entry for entry in self.course if entry["plan"] == self.plan_id and entry["action"] in actions]
 
     @cached_property
     def versions(self) -> list[Version]:
-        return [Version(entry) for entry in self.own("register", "amend")]
+        return [Version(entry) for entry in self.own(*VERSIONS)]
 
     @property
-    def registered_at(self) -> int:
-        return self.versions[0].sequence if self.versions else 0
+    def registered_at(self) -> float:
+        return position(self.versions[0]) if self.versions else 0
 
     def in_force(self, entry: Record) -> Version | None:
-        return next((version for version in reversed(self.versions) if version.sequence < entry["sequence"]), None)
+        return next((version for version in reversed(self.versions) if position(version) < entry["sequence"]), None)
 
-    def was_run_before(self, sequence: int) -> bool:
+    def was_run_before(self, sequence: float) -> bool:
         return any(entry["sequence"] < sequence for entry in self.own("run"))
+
+    @cached_property
+    def _links(self) -> set[frozenset[str]]:
+        return {frozenset(pair) for entry in self.course for pair in entry.get("same_people", ())}
+
+    def same_people(self, one: Record, other: Record) -> bool:
+        if "fingerprint" not in one or "fingerprint" not in other:
+            return False
+        hashes = frozenset((one["sha256"], other["sha256"]))
+        return len(hashes) == 1 or hashes in self._links or same_data(one["fingerprint"], other["fingerprint"])
+
+    def shows(self, entry: Record, files: list[Record]) -> bool:
+        """Whether the entry is a sight of the people in any of these files."""
+        return any(self.same_people(seen, file) for seen in entry.get("files", ()) for file in files)
+
+    @cached_property
+    def _lookups(self) -> set[str]:
+        """Joined files that describe sites or the like. What this plan found of one outweighs what others did."""
+        entries = sorted(self.course, key=lambda entry: entry["plan"] == self.plan_id)
+        found = {file["path"]: file["lookup"] for each in entries for file in each.get("files", ()) if "lookup" in file}
+        return {path for path, is_lookup in found.items() if is_lookup}
+
+    def people_paths(self, plan: Plan) -> set[str]:
+        """The plan's files that hold participants."""
+        joined = {normal_path(join.path) for data in plan.data.values() for join in data.join}
+        return {normal_path(data.path) for data in plan.data.values()} | (joined - self._lookups)
+
+    def files_named(self, entry: Record, plan: Plan) -> list[Record]:
+        """The entry's files from which the plan reads participants."""
+        paths = self.people_paths(plan)
+        return [file for file in entry.get("files", ()) if file["path"] in paths]
 
     def locks(self, path: str) -> list[Lock]:
         """A lock is of a file, so it holds for every plan in the folder that reads the file."""
-        locks = (entry for entry in self.entries if entry["action"] == "lock")
+        locks = (entry for entry in self.course if entry["action"] == "lock")
         return [Lock(entry, file) for entry in locks for file in entry["files"] if file["path"] == normal_path(path)]
 
     def locked_hash(self, path: str) -> str | None:
@@ -51,27 +94,29 @@ class Timeline:
 
     def unblindings(self, plan: Plan) -> list[Record]:
         """Those recorded under this plan, or under another that names one of its files."""
-        paths = set(map(normal_path, data_paths(plan)))
+        paths = self.people_paths(plan)
         return [
             entry
-            for entry in self.entries
+            for entry in self.course
             if entry["action"] == "unblind" and (entry["plan"] == self.plan_id or paths.intersection(entry["paths"]))
         ]
 
     def attestations(self, action: str) -> list[Record]:
         """A token dates every plan in the chain that it covers; a signature approves only the plan that it names."""
-        entries = self.own(action) if action == "signature" else [e for e in self.entries if e["action"] == action]
-        return [entry for entry in entries if 0 < self.registered_at <= entry["covers"]]
+        entries = (entry for entry in self.entries if entry["action"] == action)
+        named = (entry for entry in entries if action != "signature" or entry["plan"] == self.plan_id)
+        return [entry for entry in named if self.version_covered(entry)]
 
     def version_covered(self, attestation: Record) -> int:
-        return max(version.number for version in self.versions if version.sequence <= attestation["covers"])
+        covered = (version for version in self.versions if recorded_at(version.entry) <= attestation["covers"])
+        return max((version.number for version in covered), default=0)
 
     @cached_property
     def baseline(self) -> Version | None:
         """The version against which analyses are judged; None if every version followed a sight of its data."""
         for version in reversed(self.versions):
             sight = self.first_sight(version)
-            if (sight is None or version.sequence < sight["sequence"]) and (
+            if (sight is None or position(version) < sight["sequence"]) and (
                 version is self.versions[-1] or self.is_locked(development_paths(version.plan))
             ):
                 return version
@@ -81,12 +126,8 @@ class Timeline:
         """The first entry after which this version's authors could have known the results."""
         files = self._files_used(version.plan)
         unblindings = self.unblindings(version.plan)
-        for entry in self.entries:
-            if (
-                entry in unblindings
-                or self._closes(entry, version.plan)
-                or any(same_content(seen, file) for seen in entry.get("files", ()) for file in files)
-            ):
+        for entry in self.course:
+            if entry in unblindings or self._closes(entry, version.plan) or self.shows(entry, files):
                 return entry
         return None
 
@@ -96,17 +137,47 @@ class Timeline:
             # A simulation shows its own results, but nothing of data that are named later.
             return entry["version"] is not None if entry["files"] else not plan.data
         version = self.in_force(entry) if entry["action"] == "lock" else None
-        return version is not None and bool(files_named(entry, version.plan))
+        return version is not None and bool(self.files_named(entry, version.plan))
 
     def _files_used(self, plan: Plan) -> list[Record]:
         """Every state of the plan's files that it has been locked to or run on since registration."""
-        since = (entry for entry in self.entries[self.registered_at :] if entry["action"] == "lock")
+        since = (each for each in self.course if each["action"] == "lock" and each["sequence"] > self.registered_at)
         runs = (entry for entry in self.own("run") if entry["version"])
-        current = (locks[-1].file for locks in map(self.locks, data_paths(plan)) if locks)
-        return [*current, *(file for entry in (*since, *runs) for file in files_named(entry, plan))]
+        current = (locks[-1].file for locks in map(self.locks, self.people_paths(plan)) if locks)
+        return [*current, *(file for entry in (*since, *runs) for file in self.files_named(entry, plan))]
+
+    @cached_property
+    def changes_of_data(self) -> list[ChangeOfData]:
+        """Each state in which a file of the plan has been locked."""
+        found = []
+        paths = (normal_path(path) for version in self.versions for path in data_paths(version.plan))
+        for path in dict.fromkeys(paths):
+            before = None
+            for lock in self.locks(path):
+                if before is None or lock.file["sha256"] != before["sha256"]:
+                    found.append(ChangeOfData(lock, before, before is not None and self._was_analysed(before, lock)))
+                before = lock.file
+        return sorted(found, key=lambda change: change.lock.entry["sequence"])
+
+    def _was_analysed(self, replaced: Record, lock: Lock) -> bool:
+        """Whether the plan's results could have been known, on the file that this lock replaces."""
+        if not (version := self.in_force(lock.entry)):
+            return False
+        used = [file for file in self._files_used(version.plan) if file["sha256"] == replaced["sha256"]]
+        unblindings = self.unblindings(version.plan) if used else []
+        return any(
+            entry in unblindings
+            or self.shows(entry, used)
+            or (entry["plan"] == self.plan_id and entry.get("version") and replaced["sha256"] in _hashes(entry))
+            for entry in self.course
+            if entry["action"] in ("run", "look", "unblind") and entry["sequence"] < lock.entry["sequence"]
+        )
 
 
-def files_named(entry: Record, plan: Plan) -> list[Record]:
-    """The entry's files that the plan reads."""
-    paths = set(map(normal_path, data_paths(plan)))
-    return [file for file in entry.get("files", ()) if file["path"] in paths]
+def position(version: Version) -> float:
+    """In the course of events, where a merged version lies between two whole numbers."""
+    return float(version.entry["sequence"])
+
+
+def _hashes(entry: Record) -> set[str]:
+    return {file["sha256"] for file in entry["files"]}

@@ -3,7 +3,10 @@
 import re
 from dataclasses import replace
 
-from prespec.report.blocks import Paragraph, Section
+from prespec.register.conclusions import are_stale
+from prespec.register.history import changed_after_run
+from prespec.register.timeline import Timeline
+from prespec.report.blocks import Block, Notice, Paragraph, Section
 from prespec.report.context import Report
 from prespec.report.document import Document, Status
 
@@ -29,6 +32,12 @@ _PLAN_STATUSES = (
     Status("rehearsal", _REHEARSAL.words, "This draft was made for a rehearsal, and is not for signature."),
     *_REPORT_STATUSES,
 )
+_DATA_CHANGED = Status(
+    "amended",
+    "Amended after the lock",
+    "The data were changed when the results could have been known. The plan history gives any earlier results.",
+)
+_STALE = "These conclusions are older than the results, which have changed since they were written."
 _KNOWN_WITHOUT_DATA = ("plan", "status", "history", "software", "sample_size", "diagram", "simulation")
 
 
@@ -36,11 +45,10 @@ def statistical_report(report: Report) -> Document:
     from prespec.report import outline
     from prespec.report.sections import appendices, checklists, synopsis
 
-    conclusions = [Paragraph(text.strip()) for text in re.split(r"\n\s*\n", report.conclusions or "") if text.strip()]
     sections = [
         Section("synopsis", "Synopsis", synopsis.section(report, outline.findings(report))),
         *outline.sections(report),
-        Section("conclusions", "The authors’ conclusions", conclusions),
+        Section("conclusions", "The authors’ conclusions", _conclusions(report)),
     ]
     registered = report.results["plan"]["version"] is not None
     back = [
@@ -54,6 +62,12 @@ def statistical_report(report: Report) -> Document:
     document = _document(report, "Statistical report", _REPORT_STATUSES, sections, back)
     guidelines = Section("guidelines", "Reporting guidelines", checklists.appendix(report, document))
     return replace(document, appendices=[*back, guidelines])
+
+
+def _conclusions(report: Report) -> list[Block]:
+    paragraphs = [Paragraph(text.strip()) for text in re.split(r"\n\s*\n", report.conclusions or "") if text.strip()]
+    is_stale = are_stale(report.conclusions, Timeline(list(report.entries), report.plan.id))
+    return [Notice(_STALE), *paragraphs] if is_stale else [*paragraphs]
 
 
 def plan_document(report: Report) -> Document:
@@ -86,4 +100,6 @@ def _document(
         ("Software", f"prespec {report.results['software']['prespec']}"),
     ]
     status = next(each for each in statuses if each.key == report.status)
+    if status.key == "amended" and changed_after_run(report.results["history"]):
+        status = _DATA_CHANGED
     return Document(kind, plan.title, plan.authors, f"Plan {edition}", status, facts, sections, appendices)

@@ -10,7 +10,7 @@ from typing import Any
 from prespec.errors import Refusal, RunFailure
 from prespec.plan.load import PlanFile, load_plan
 from prespec.register.data_files import data_paths
-from prespec.register.standing import assess
+from prespec.register.standing import assess, refuse_drafts
 from prespec.rules.order import CACHE, Order, refuse_shared_folders
 from prespec.rules.outcome import outcome
 from prespec.rules.run import Run, study_lock
@@ -59,7 +59,9 @@ class Study:
         if named := str(self.workflow.config.get("plans", "")):
             return [load_plan(Path(name.strip())) for name in named.split(",") if name.strip()]
         plans = list(map(load_plan, plans_of(study)))
-        return [plan for plan in plans if not _is_unused_example(plan)] or plans
+        plans = [plan for plan in plans if not _is_unused_example(plan)] or plans
+        refuse_drafts(plans)
+        return plans
 
     def start(self) -> None:
         if not self.workflow.use_threads:

@@ -8,10 +8,10 @@ from typing import Literal
 
 from prespec.errors import Refusal
 from prespec.plan.load import PlanFile
+from prespec.register.cache import CACHE as CACHE
+from prespec.register.conclusions import read_conclusions
 from prespec.register.standing import Standing
 from prespec.settings import Settings, load_settings, study_folder
-
-CACHE = ".prespec"
 
 Product = Literal["report", "results", "plan"]
 
@@ -51,13 +51,7 @@ class Order:
 
     @cached_property
     def conclusions(self) -> str | None:
-        """The authors' conclusions: PLAN.conclusions.txt, beside PLAN.yaml."""
-        path = self.plan_file.path.with_suffix(".conclusions.txt")
-        if self.is_rehearsal or not path.is_file():
-            return None
-        from prespec.plan.text import read_text
-
-        return read_text(path)
+        return None if self.is_rehearsal else read_conclusions(self.plan_file.path)
 
 
 def refuse_shared_folders(orders: Sequence[Order]) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from prespec.errors import Refusal, RunFailure, machine_fault
-from prespec.files import Record, read_json, write_atomically, write_json
+from prespec.files import Record, read_json, write_json
+from prespec.register.cache import keep_out_of_git
 from prespec.register.runs import record_run
 from prespec.rules import publish
 from prespec.rules.document_jobs import document_jobs
@@ -25,8 +26,7 @@ MANIFEST = f"{CACHE}/jobs.json"
 @contextmanager
 def study_lock(study: Path) -> Iterator[None]:
     """The system releases this lock when its holder dies, so a kill leaves none behind."""
-    if not (study / CACHE / ".gitignore").exists():
-        write_atomically(study / CACHE / ".gitignore", b"# This folder holds copies of the data.\n*\n")
+    keep_out_of_git(study / CACHE)
     lock = FileLock(study / CACHE / "run.lock", thread_local=False)
     try:
         lock.acquire(blocking=False)

@@ -1,6 +1,7 @@
 """Each check that `verify` makes of an output folder."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -62,7 +63,7 @@ def _against_register(submission: Submission, found: dict[str, str]) -> list[Fin
         if entries
         else Finding("FAILED", f"{REGISTER} is empty"),
         *_findings(f"plan.yaml and results.json hold {plan}, {standing.plan_hash}", "Plan", _plan_faults(submission)),
-        *_findings(f"The status, {standing.status}, follows from the register", "Status", _status_faults(submission)),
+        *_status(submission),
         *_findings(
             "The results and documents are those that the register records", "Register", _unrecorded(submission, found)
         ),
@@ -91,14 +92,32 @@ def _plan_faults(submission: Submission) -> Iterator[str]:
         yield from (f"plan.yaml has been edited: {change}" for change in changes or ["in comments or layout"])
 
 
-def _status_faults(submission: Submission) -> Iterator[str]:
+def _status(submission: Submission) -> list[Finding]:
     standing, claimed = submission.standing, submission.claimed
-    if claimed.status != standing.status:
-        yield f"results.json says {claimed.status}, but the register makes it {standing.status}"
     due = standing.analysis_status | {original.key: original.status for original in standing.originals}
+    faults, notes = list(_contradictions(submission, due)), []
+    if claimed.status != standing.status:
+        text = f"results.json says {claimed.status}, but the register makes it {standing.status}"
+        is_relocked = standing.version == standing.history["baseline"] and claimed.status == "prespecified"
+        (notes if submission.has_earlier_rules and is_relocked else faults).append(text)
     for key, status in claimed.analysis_status.items():
         if status != due.get(key):
-            yield f"results.json calls analysis {key} {status}, but the register makes it {due.get(key, 'unknown')}"
+            text = f"results.json calls analysis {key} {status}, but the register makes it {due.get(key, 'unknown')}"
+            (notes if submission.has_earlier_rules and _was_right(key, status, due) else faults).append(text)
+    if notes and not faults:
+        return [Finding("note", f"By this release's rules, which differ from the run's: {text}") for text in notes]
+    return _findings(f"The status, {standing.status}, follows from the register", "Status", faults)
+
+
+def _was_right(key: str, status: str, due: dict[str, str]) -> bool:
+    """0.2.0 let data be locked again after a run, and took some new labels for a change of method."""
+    if key not in due:
+        return key.removesuffix("-as-registered") in due
+    return status == "post_hoc" or (status, due[key]) == ("prespecified", "amended")
+
+
+def _contradictions(submission: Submission, due: dict[str, str]) -> Iterator[str]:
+    standing, claimed = submission.standing, submission.claimed
     if standing.plan.data:
         yield from (f"analysis {key} is missing from results.json" for key in due if key not in claimed.analysis_status)
     for path, sha256 in claimed.file_hashes.items():
@@ -109,6 +128,8 @@ def _status_faults(submission: Submission) -> Iterator[str]:
 def _unrecorded(submission: Submission, found: dict[str, str]) -> Iterator[str]:
     """Checksums are easily made again after an edit; these hashes are in the chain."""
     entries, standing = submission.timeline.entries, submission.standing
+    if submission.has_earlier_rules:
+        standing = replace(standing, status=submission.claimed.status)
     results = recorded(entries, "results", standing)
     documents = [entry["hashes"] for entry in recorded(entries, "documents", standing)]
     if not results or not documents:

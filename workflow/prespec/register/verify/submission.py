@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from prespec.errors import Refusal
 from prespec.files import Record
-from prespec.plan.schema.plan import Plan
+from prespec.plan.migrations import stored_plan
 from prespec.register.chain import REGISTER, read_chain
 from prespec.register.standing import Standing, registered_standing
 from prespec.register.timeline import Timeline
@@ -27,6 +27,10 @@ class Submission:
         return self.claimed.status == "rehearsal" and not self.timeline.entries
 
     @property
+    def has_earlier_rules(self) -> bool:
+        return is_of_0_2(self.results)
+
+    @property
     def standing(self) -> Standing:
         """What follows from the folder's own register."""
         if self.timeline.versions:
@@ -34,6 +38,11 @@ class Submission:
         status = "rehearsal" if self.is_rehearsal else "unregistered"
         statuses = {analysis.id: status for analysis in self.claimed.plan.analyses}
         return replace(self.claimed, status=status, version=None, analysis_status=statuses)
+
+
+def is_of_0_2(results: Record) -> bool:
+    """Or of an earlier release."""
+    return "history" in results and "earlier_results" not in results["history"]
 
 
 def read_submission(folder: Path) -> Submission:
@@ -52,7 +61,7 @@ def _claims(results: Record) -> Standing:
     data_sets = (results.get("data") or {}).values()
     return Standing(
         status=results["status"],
-        plan=Plan.model_validate(results["plan"]["resolved"]),
+        plan=stored_plan(results["plan"]["resolved"]),
         text=str(results["plan"]["text"]),
         plan_hash=results["plan"]["hash"],
         version=results["plan"]["version"],

@@ -1,10 +1,12 @@
 """The plan's history. Times and names come from the register; all else is results.history."""
 
 from prespec.files import Record
+from prespec.register.history import changed_after_run
 from prespec.register.summary import events, other_plans
 from prespec.register.timeline import Timeline
 from prespec.report.blocks import Block, Bullets, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import Report
+from prespec.report.sections import as_registered
 from prespec.report.words import capitalised, listed, sentence
 
 PDF_EVENTS = 30
@@ -28,7 +30,12 @@ def section(report: Report) -> list[Block]:
         Section(
             "deviations",
             "Deviations",
-            [Bullets(deviations) if deviations else Paragraph(NO_DEVIATIONS), *_labels(report)],
+            [
+                Bullets(deviations) if deviations else Paragraph(NO_DEVIATIONS),
+                *_labels(report),
+                *as_registered.earlier_results(report),
+                *as_registered.wording(report),
+            ],
         ),
         Section("proof", "Level of proof", _proof(report.results["history"])),
     ]
@@ -43,7 +50,7 @@ def synopsis(report: Report) -> list[str]:
     """The deviations, or that there were none."""
     if report.status == "rehearsal":
         return []
-    deviations = report.results["history"]["deviations"]
+    deviations = [*as_registered.first_result(report), *report.results["history"]["deviations"]]
     if len(deviations) > SYNOPSIS_DEVIATIONS + 1:
         more = f"The plan history lists {len(deviations) - SYNOPSIS_DEVIATIONS} more deviations."
         return [*deviations[:SYNOPSIS_DEVIATIONS], more]
@@ -78,6 +85,12 @@ def _course(report: Report) -> str:
         case "prespecified":
             amended = ", and last amended," if len(history["versions"]) > 1 else ""
             return f"The plan was registered{amended} before {event}. Every analysis is pre-specified."
+        case "amended" if changed_after_run(history):
+            return (
+                f"The plan was registered before {event}, but the data were changed when the results could have been "
+                f"known. An analysis of the changed data is called amended if it is as version {history['baseline']} "
+                "states it, and post hoc if it is new or changed."
+            )
         case "amended":
             return (
                 f"The plan was registered before {event}, and amended afterwards. An analysis is pre-specified if it "
@@ -143,7 +156,11 @@ def _labels(report: Report) -> list[Block]:
     rows = [Row((each.title, capitalised(each.status))) for each in report.analyses if each.results]
     if report.status != "amended" or not rows:
         return []
-    notes = [f"Pre-specified: as stated by version {report.results['history']['baseline']} of the plan."]
+    stated = f"as stated by version {report.results['history']['baseline']} of the plan"
+    if any(each.results.get("status") == "amended" for each in report.analyses):
+        notes = [f"Amended: {stated}, but of data that were changed when the results could have been known."]
+    else:
+        notes = [f"Pre-specified: {stated}."]
     return [Table("analysis-status", "Status of each analysis", ("Analysis", "Status"), rows, notes, align="ll")]
 
 

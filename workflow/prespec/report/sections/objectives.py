@@ -3,6 +3,7 @@
 from prespec.report.blocks import Block, Facts, Paragraph
 from prespec.report.context import Report
 from prespec.report.declared import measure_scale
+from prespec.report.rewording import reworded
 from prespec.report.words import capitalised, listed, sentence
 
 _PURPOSES = {
@@ -25,6 +26,19 @@ def aims(report: Report) -> list[Block]:
 
 
 def estimand(report: Report) -> list[Block]:
+    return [*_estimand(report), *_as_registered(report)]
+
+
+def _as_registered(report: Report) -> list[Block]:
+    changes = [
+        each for each in reworded(report.results) if each["part"] == "estimand" or each["subject"] == "objectives"
+    ]
+    words = [(capitalised(each["subject"].replace("_", " ")), each["registered"] or "Not stated") for each in changes]
+    text = "These parts were rewritten after the lock, so their words above are post hoc. The registered words follow."
+    return [Paragraph(text, lead="As registered."), Facts(words)] if words else []
+
+
+def _estimand(report: Report) -> list[Block]:
     if stated := report.plan.estimand:
         attributes = [
             ("Population", stated.population),

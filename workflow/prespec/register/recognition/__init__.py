@@ -1,0 +1,1 @@
+"""Whether two files hold the same people, whatever was done to them in between."""

@@ -1,0 +1,126 @@
+"""A file's cells as one array of numbers, the same for any format. The work is by the cell, not by the column."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from prespec.data.numbers import Notation, notation, plain_numbers, read_number
+from prespec.data.readers.read import read_sheet
+from prespec.data.readers.sheet import Cells
+from prespec.data.rows import Floats, Index, Mask
+from prespec.data.spelling import folded, meaning
+from prespec.errors import Refusal
+from prespec.plan.schema.data import Source
+
+MISSING = -(2.0**110)
+WORDS = -(2.0**100)
+"""Each word is coded as a number between this and twice this."""
+_MISSING_CODES = {"", "na", ".", "n/a", "#n/a", "nan", "null"}
+_BATCH = 1_000_000  # cells
+_MOST_LEVELS = 30
+_FEWEST_SERIALS = 10
+
+
+@dataclass(frozen=True)
+class Matrix:
+    names: Index
+    columns: Floats
+    """One row of the array for each column of the file. In single precision, as programs keep different digits."""
+
+    def __len__(self) -> int:
+        return int(self.columns.shape[1])
+
+    @cached_property
+    def ordered(self) -> Floats:
+        return np.sort(self.columns, axis=1)
+
+    @cached_property
+    def rises(self) -> Mask:
+        """Where a sorted column moves on to its next value."""
+        return np.diff(self.ordered, axis=1) != 0
+
+    @cached_property
+    def distinct(self) -> Index:
+        return np.count_nonzero(self.rises, axis=1) + 1
+
+    @cached_property
+    def is_serial(self) -> Mask:
+        """Identifiers, row numbers and schedules, which a new study of new people may repeat."""
+        has_words = ((self.columns <= WORDS) & (self.columns > MISSING)).sum(axis=1) > len(self) / 2
+        repeats = np.maximum(len(self) // self.distinct, 1)[:, None]
+        is_balanced = (self.rises == (np.arange(1, len(self)) % repeats == 0)).all(axis=1)
+        counts_up = _even_steps(self.columns) | (is_balanced & _even_steps(self.ordered))
+        return (has_words & (self.distinct > _MOST_LEVELS)) | (counts_up & (self.distinct > _FEWEST_SERIALS))
+
+    @cached_property
+    def measured(self) -> list[int]:
+        """The columns that say something of each person."""
+        return list(np.flatnonzero(~self.is_serial & (self.distinct > 1)))
+
+    def first(self, count: int) -> "Matrix":
+        """Its first columns that are not constant."""
+        kept = np.flatnonzero(self.distinct > 1)[:count]
+        return Matrix(self.names[kept], self.columns[kept])
+
+
+def _even_steps(columns: Floats) -> Mask:
+    """Whether most of the changes down each column are by one amount."""
+    steps = np.diff(columns, axis=1)
+    moves = np.count_nonzero(steps, axis=1)
+    steps = np.sort(np.where(steps == 0, np.inf, steps), axis=1)
+    median = np.take_along_axis(steps, moves[:, None] // 2, axis=1)
+    return np.count_nonzero(np.isclose(steps, median, rtol=0.01, atol=0), axis=1) >= 0.6 * moves
+
+
+def surprises(sequence: Index, longest_cycle: int = 24) -> int:
+    """How often it departs from the cycle that fits it best. Sorted and alternating columns hardly ever do."""
+    head = sequence[:2000]
+    lags = min(longest_cycle, len(head) // 4)
+    if not lags:
+        return 0
+    windows = np.lib.stride_tricks.sliding_window_view(head, len(head) - lags)
+    return int((windows[1:] != windows[0]).sum(axis=1).min())
+
+
+def read_matrix(path: Path, source: Source) -> Matrix | None:
+    """None for a malformed or empty file, which can still be locked."""
+    try:
+        sheet = read_sheet(path, source, None)
+    except Refusal:
+        if not path.is_file():
+            raise
+        return None
+    columns, rows = sheet.columns, len(sheet.rows)
+    if rows < 2 or not columns:
+        return None
+    written = Notation(notation(columns[:64], source.decimal, replace(sheet, columns=())).mark, certain=True)
+    width = max(_BATCH // rows, 1)
+    batches = [_values(columns[at : at + width], rows, written) for at in range(0, len(columns), width)]
+    return Matrix(np.array([folded(cells.name) for cells in columns]), np.concatenate(batches))
+
+
+def _values(columns: Sequence[Cells], rows: int, written: Notation) -> Floats:
+    values = np.full((len(columns), rows), MISSING)
+    if texts := {at: cells.text.cast(pa.string()) for at, cells in enumerate(columns) if cells.text is not None}:
+        text = pa.concat_arrays(list(texts.values()))
+        numbers, rest = plain_numbers(text, written)
+        spellings, codes = Cells("", text).take(np.flatnonzero(rest)).distinct()
+        numbers[rest] = np.array([_value(meaning(each), written.mark) for each in spellings], dtype=float)[codes]
+        values[list(texts)] = numbers.reshape(-1, rows)
+    for at, cells in enumerate(columns):
+        if cells.numbers is not None:
+            values[at] = np.where(np.isnan(cells.numbers), values[at], cells.numbers)
+    # Adding zero makes -0 and 0 the same bytes.
+    return (values.clip(MISSING, -MISSING) + 0.0).astype(np.float32)
+
+
+def _value(text: str, mark: str) -> float:
+    if text in _MISSING_CODES:
+        return MISSING
+    number = read_number(text, mark)
+    return WORDS * (1 + zlib.crc32(text.encode()) / 2**32) if number is None else number

@@ -1,0 +1,58 @@
+"""Words that say what the results mean, and that have changed since the lock. No estimate shows such a change."""
+
+from collections.abc import Iterator
+
+from prespec.files import Record
+from prespec.plan.schema.effects import Estimand
+from prespec.plan.schema.plan import Plan
+from prespec.plan.schema.variables import Filter
+from prespec.register.labels import variables_of
+from prespec.register.substance import expression_substance
+
+Words = tuple[str, str, str | None, str | None]
+ESTIMAND_PARTS = ("estimand", "filter")
+"""A filter's reason says who the population is."""
+
+
+def reworded(old: Plan, new: Plan) -> list[Record]:
+    """Each as {part, subject, registered, now}."""
+    compared = dict.fromkeys((*_prose(old, new), *_filters(old, new), *_variables(old, new)))
+    return [
+        {"part": part, "subject": subject, "registered": was, "now": now}
+        for part, subject, was, now in compared
+        if (was or "").split() != (now or "").split()
+    ]
+
+
+def _prose(old: Plan, new: Plan) -> Iterator[Words]:
+    for key in Estimand.model_fields:
+        yield "estimand", key, getattr(old.estimand, key, None), getattr(new.estimand, key, None)
+    for key in ("objectives", "prior_access"):
+        yield "prose", key, getattr(old, key), getattr(new, key)
+
+
+def _filters(old: Plan, new: Plan) -> Iterator[Words]:
+    registered = _populations(old)
+    for name, rules in _populations(new).items():
+        for was, now in zip(registered.get(name, ()), rules, strict=False):
+            if was.reason != now.reason and _condition(was, old) == _condition(now, new):
+                yield "filter", now.keep, was.reason or was.keep, now.reason or now.keep
+
+
+def _populations(plan: Plan) -> dict[str, tuple[Filter, ...]]:
+    external = {f"data.{name}": data.population or () for name, data in plan.data.items()}
+    return {analysis.id: analysis.population for analysis in plan.analyses} | external
+
+
+def _condition(rule: Filter, plan: Plan) -> str:
+    return expression_substance(rule.keep, variables_of(plan))[0]
+
+
+def _variables(old: Plan, new: Plan) -> Iterator[Words]:
+    before = variables_of(old)
+    for name, now in variables_of(new).items():
+        if was := before.get(name):
+            yield "label", name, was.label or name, now.label or name
+            yield "unit", name, was.unit or "no unit", now.unit or "no unit"
+            labels = {level.value: level.label for level in was.levels}
+            yield from (("level", name, labels[each.value], each.label) for each in now.levels if each.value in labels)
