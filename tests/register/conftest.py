@@ -2,6 +2,9 @@
 
 import json
 import shutil
+from datetime import datetime, timedelta
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -176,3 +179,10 @@ def rewrite():
         shutil.rmtree(cache_folder(path.parent), ignore_errors=True)
 
     return rewritten
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Each entry is made a minute after the last."""
+    times = (datetime(2030, 1, 1) + timedelta(minutes=minute) for minute in count())
+    monkeypatch.setattr("prespec.register.chain.datetime", SimpleNamespace(now=lambda zone: next(times)))

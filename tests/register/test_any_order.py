@@ -1,0 +1,204 @@
+"""The commands in any order, against a plain model of whose outcomes have been seen."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from prespec.errors import Refusal
+from prespec.plan.load import load_plan
+from prespec.register import actions
+from prespec.register.merging import merge_registers
+from prespec.register.runs import record_run
+from prespec.register.standing import assess
+from support import data_file
+
+PLAN = """\
+prespec: 1
+id: {id}
+title: Smoking
+intent: explanation
+data:
+  study: {{path: {path}, join: {{path: sites.csv, key: site}}}}
+variables:
+  low: {{type: binary}}
+  smoke: {{type: binary}}
+  age: {{type: continuous}}
+population: [{{keep: age > {version}}}]
+model: {{family: logistic, outcome: low, exposure: smoke}}
+"""
+BIRTHS = pd.read_csv(data_file("birthwt"))
+COHORTS = [BIRTHS[start::2].assign(subject=range(1, 1 + len(BIRTHS[start::2]))) for start in (0, 1)]
+CHANGES = {
+    "copy": lambda frame: frame,
+    "add": lambda frame: frame.assign(kg=frame.lwt / 2.2),
+    "drop": lambda frame: frame.drop(columns="lwt"),
+    "rename": lambda frame: frame.rename(columns={"bwt": "grams"}),
+    "recode": lambda frame: frame.assign(smoke=1 - frame.smoke),
+    "renumber": lambda frame: frame.sort_values("age").assign(subject=range(500, 500 + len(frame))),
+    "subgroup": lambda frame: frame[frame.age > 20],
+}
+plans, changes = st.integers(0, 3), st.sampled_from(list(CHANGES))
+
+
+@dataclass
+class Planned:
+    """What the model knows of a plan, which has a data file of its own."""
+
+    id: str
+    cohort: int
+    version: int = 0
+    honest: list[int] = field(default_factory=list)  # the versions recorded before anyone saw the cohort
+    is_registered: bool = False
+    locked: bytes | None = None
+    data_changed_late: bool = False
+
+
+class Study(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.root = Path(tempfile.mkdtemp())
+        self.folder = self.root / "analysis_plans"
+        self.folder.mkdir()
+        (self.folder / "sites.csv").write_text("site,beds\n" + "".join(f"{n},{90 * n}\n" for n in range(5)))
+        self.plans, self.files = [], {}
+        self.seen, self.analysed = set(), set()
+        self.commits = [{}]
+
+    def teardown(self):
+        shutil.rmtree(self.root)
+
+    @initialize(change=changes)
+    def first_plan(self, change):
+        self.copy(0, change, True)
+
+    @rule(cohort=st.integers(0, 1), change=changes, registered=st.booleans())
+    def copy(self, cohort, change, registered):
+        plan = Planned(f"plan-{len(self.plans)}", cohort)
+        self.plans.append(plan)
+        self.write_plan(plan)
+        self.resave(len(self.plans) - 1, change)
+        if registered:
+            self.register(len(self.plans) - 1)
+
+    @rule(number=plans, change=changes)
+    def resave(self, number, change):
+        plan = self.plan(number)
+        frame = COHORTS[plan.cohort].assign(site=lambda frame: frame.subject % 5)
+        CHANGES[change](frame).to_csv(self.data(plan), index=False)
+
+    @rule(number=plans)
+    def register(self, number):
+        plan = self.plan(number)
+        self.perform(actions.register_plan, plan)
+        if not plan.is_registered and plan.cohort not in self.seen:
+            plan.honest.append(plan.version)
+        plan.is_registered = True
+
+    @rule(number=plans)
+    def amend(self, number):
+        plan = self.plan(number)
+        plan.version += 1
+        self.write_plan(plan)
+        if plan.is_registered:
+            self.perform(actions.amend_plan, plan, "A stricter limit")
+            if plan.cohort not in self.seen:
+                plan.honest.append(plan.version)
+
+    @rule(number=plans)
+    def lock(self, number):
+        plan = self.plan(number)
+        if not plan.is_registered:
+            with pytest.raises(Refusal, match="--unregistered"):
+                self.perform(actions.lock_data, plan, None)
+            return
+        self.perform(actions.lock_data, plan, "A new extract")
+        content = self.data(plan).read_bytes()
+        plan.data_changed_late |= plan.locked not in (None, content) and plan.cohort in self.analysed
+        plan.locked = content
+        self.seen.add(plan.cohort)
+
+    @rule(number=plans)
+    def run(self, number):
+        plan = self.plan(number)
+        if plan.is_registered and plan.locked != self.data(plan).read_bytes():
+            with pytest.raises(Refusal, match="prespec lock"):
+                self.perform(assess, plan)
+            self.lock(number)
+        self.perform(lambda file: record_run(file, assess(file)), plan)
+        self.seen.add(plan.cohort)
+        self.analysed.add(plan.cohort)
+
+    @rule()
+    def commit(self):
+        self.commits.append({file: file.read_bytes() for file in self.folder.glob("register.*")})
+
+    @rule(number=st.integers(0, 3), peek=plans)
+    def branch(self, number, peek):
+        """Goes back to an earlier register, or to none; runs a draft there; then returns, or stays and merges."""
+        self.commit()
+        latest, draft = self.commits[-1], self.plan(peek)
+        self.check_out(self.commits[number % len(self.commits)])
+        if not draft.is_registered:
+            self.run(peek)
+            self.check_out(latest)
+        elif latest:
+            (self.root / "theirs.jsonl").write_bytes(latest[self.folder / "register.jsonl"])
+            merge_registers(self.folder / "register.jsonl", [self.root / "theirs.jsonl"])
+
+    @rule(number=plans)
+    def delete_the_register(self, number):
+        if self.seen:
+            self.check_out({})
+            self.register(number)
+
+    @invariant()
+    def every_status_is_deserved(self):
+        for plan in self.plans:
+            if plan.is_registered and plan.locked == self.data(plan).read_bytes():
+                standing = self.perform(assess, plan)
+                if not plan.honest:
+                    due = ("post_hoc", "post_hoc")
+                elif plan.honest[-1] != plan.version:
+                    due = ("amended", "post_hoc")
+                else:
+                    due = ("amended", standing.analysis_status["primary"]) if plan.data_changed_late else None
+                assert (standing.status, standing.analysis_status["primary"]) == (due or ("prespecified",) * 2)
+
+    def perform(self, command, plan, *arguments):
+        """As a user who follows the advice to merge."""
+        try:
+            return command(self.files[plan.id], *arguments)
+        except Refusal as refusal:
+            if "prespec merge" not in str(refusal):
+                raise
+        merge_registers(self.folder / "register.jsonl")
+        return command(self.files[plan.id], *arguments)
+
+    def check_out(self, files):
+        for file in self.folder.glob("register.*"):
+            file.unlink()
+        for file, content in files.items():
+            file.write_bytes(content)
+
+    def plan(self, number):
+        return self.plans[number % len(self.plans)]
+
+    def data(self, plan):
+        return self.folder / f"{plan.id}.csv"
+
+    def write_plan(self, plan):
+        path = self.folder / f"{plan.id}.yaml"
+        path.write_text(PLAN.format(id=plan.id, path=self.data(plan).name, version=plan.version))
+        self.files[plan.id] = load_plan(path)
+
+
+def test_nothing_seen_first_is_prespecified_and_nothing_honest_is_post_hoc(clock):
+    quick = settings(max_examples=25, stateful_step_count=20, deadline=None, derandomize=True, database=None)
+    run_state_machine_as_test(Study, settings=quick)

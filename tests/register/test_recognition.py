@@ -1,0 +1,173 @@
+"""The same people are known whatever was done to their file, new people are not, and the register tells no value."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prespec.data.fingerprint import fingerprint as first_fingerprint
+from prespec.data.likeness import same_data
+from prespec.plan.schema.data import Source
+from prespec.register.recognition.linkage import same_people
+from prespec.register.recognition.marks import fingerprint
+from prespec.register.recognition.matrix import read_matrix
+from support import data_file
+
+BIRTHS = pd.read_csv(data_file("birthwt"))
+
+
+def renumbered(frame):
+    return frame.assign(subject=np.arange(len(frame)) + 1)
+
+
+def renamed(frame):
+    return frame.set_axis([f"v{number}" for number in range(frame.shape[1])], axis=1)
+
+
+def shuffled(frame):
+    return frame.sample(frac=1, random_state=1)
+
+
+WHOLE = {
+    "added": lambda frame: frame.assign(kg=frame.lwt / 2.2),
+    "dropped": lambda frame: frame.drop(columns=["bwt", "lwt"]),
+    "renamed": renamed,
+    "recoded": lambda frame: frame.assign(smoke=1 - frame.smoke, low=frame.low.map({0: "no", 1: "yes"})),
+    "rescaled": lambda frame: frame.assign(bwt=frame.bwt / 1000, lwt=frame.lwt / 2.2, age=frame.age * 12),
+    "renumbered": renumbered,
+    "indexed": lambda frame: frame.reset_index(names=""),
+    "sorted": lambda frame: renamed(renumbered(shuffled(frame))),
+    "categories": lambda frame: frame[["low", "smoke", "race"]],
+}
+PARTS = {
+    "subgroup": lambda frame: frame[frame.smoke == 1],
+    "small subgroup": lambda frame: renumbered(frame[frame.race == "black"]),
+    "everything": lambda frame: renamed(renumbered(shuffled(frame[frame.age > 24]).assign(bwt=lambda f: f.bwt + 1))),
+    "few columns": lambda frame: frame.loc[frame.age > 22, ["subject", "low", "smoke", "race"]],
+    "pooled": lambda frame: pd.concat([frame, frame.assign(bwt=frame.bwt + 1, lwt=frame.lwt[::-1].to_numpy())]),
+}
+
+
+@pytest.fixture
+def matrix(tmp_path):
+    def read(frame):
+        frame.to_csv(tmp_path / "data.csv", index=False)
+        return read_matrix(tmp_path / "data.csv", Source(path="data.csv"))
+
+    return read
+
+
+@pytest.mark.parametrize("change", WHOLE | PARTS)
+def test_the_same_people_are_linked(matrix, change):
+    before, after = matrix(BIRTHS), matrix((WHOLE | PARTS)[change](BIRTHS))
+    assert same_people(before, after)
+    assert same_people(after, before)
+
+
+@pytest.mark.parametrize("change", WHOLE)
+def test_the_register_alone_knows_the_same_rows(matrix, change):
+    assert same_data(fingerprint(matrix(BIRTHS)), fingerprint(matrix(WHOLE[change](BIRTHS))))
+
+
+def trial(seed, size):
+    """Each has the same numbers, sites, dates and allocation list."""
+    random, number = np.random.default_rng(seed), np.arange(size)
+    height = random.normal(170, 9, size).round()
+    columns = {
+        "subject": number + 1,
+        "code": [f"P{each:04}" for each in number],
+        "site": number % 8,
+        "at_site": number // 8,
+        "beds": (number % 8) ** 2 * 17.5,
+        "alternate": number % 2,
+        "arm": np.random.default_rng(0).integers(2, size=size),
+        "died": (random.random(size) < 0.3).astype(int),
+        "sex": random.choice(["F", "M"], size),
+        "age": random.integers(40, 80, size),
+        "height": height,
+        "weight": (height - 95 + random.normal(0, 3, size)).round(),
+    }
+    return pd.DataFrame(columns)
+
+
+LAYOUTS = {
+    "all": lambda frame: frame,
+    "two by two": lambda frame: frame[["subject", "arm", "died"]],
+    "alternating": lambda frame: frame[["code", "site", "alternate", "died"]],
+    "categories": lambda frame: frame[["alternate", "died", "sex"]],
+    "shuffled": lambda frame: frame.sample(frac=1, random_state=frame.age.sum()),
+    "sorted": lambda frame: frame.sort_values(["died", "height"])[["died", "height", "weight"]],
+    "visits": lambda frame: pd.concat([frame.assign(visit=visit) for visit in range(3)]).sort_values("subject"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("size", [40, 200, 1500])
+def test_new_people_in_the_same_design_are_not_accused(matrix, layout, size):
+    first, second = (matrix(LAYOUTS[layout](trial(seed, size))) for seed in (1, 2))
+    assert not same_people(first, second)
+    assert not same_data(fingerprint(first), fingerprint(second))
+
+
+@pytest.mark.parametrize("name", ["birthwt", "colon", "pbc"])
+def test_two_halves_of_one_study_are_different_people(matrix, name):
+    frame = pd.read_csv(data_file(name))
+    assert not same_people(matrix(frame[::2]), matrix(frame[1::2]))
+
+
+def test_a_trial_of_categories_is_known_by_its_subgroup(matrix):
+    frame = trial(1, 400)[["subject", "site", "arm", "died", "sex"]]
+    assert same_people(matrix(frame), matrix(renumbered(frame[frame.sex == "F"])))
+
+
+def test_a_column_that_could_be_guessed_leaves_no_mark(matrix):
+    rare = np.isin(np.arange(500), [17, 130, 402]).astype(int)
+    assert fingerprint(matrix(pd.DataFrame({"subject": range(500), "rare": rare, "sorted": np.sort(rare)}))) == "2::"
+    assert fingerprint(matrix(BIRTHS.head(25))) == "2::"
+
+
+def test_no_mark_can_be_had_without_everyone(matrix):
+    whole = set(fingerprint(matrix(BIRTHS)).replace(":", ",").split(",")[1:])
+    assert whole.isdisjoint(fingerprint(matrix(BIRTHS.drop(index=90))).replace(":", ",").split(","))
+
+
+def fresh_status(study, frame):
+    frame.to_csv(study.folder / "new.csv", index=False)
+    return study.another("fresh").edit("births.csv", "new.csv").register().lock().standing.status
+
+
+@pytest.mark.parametrize("lost", ["file", "cache"])
+def test_a_plan_for_a_subgroup_is_post_hoc(study, lost):
+    study.look()
+    study.data.unlink() if lost == "file" else shutil.rmtree(study.folder.parent / ".prespec")
+    assert fresh_status(study, PARTS["subgroup"](BIRTHS)) == "post_hoc"
+
+
+def test_a_fingerprint_of_0_2_still_knows_its_data(study, rewrite):
+    old = first_fingerprint(study.data, Source(path="births.csv"))
+    rewrite(study.look().register_path, lambda entries: entries[0]["files"][0].update(fingerprint=old))
+    study.data.unlink()
+    assert fresh_status(study, shuffled(BIRTHS)[2:]) == "post_hoc"
+    assert study.register_path.read_text().count('"1:') == 1
+
+
+def test_a_shared_table_of_sites_closes_nothing(study):
+    pd.DataFrame({"site": range(8), "beds": range(100, 900, 100)}).to_csv(study.folder / "sites.csv", index=False)
+    BIRTHS[::2].assign(site=lambda frame: frame.index % 8).to_csv(study.data, index=False)
+    BIRTHS[1::2].assign(site=lambda frame: frame.index % 8).to_csv(study.folder / "new.csv", index=False)
+    study.edit("id: subject", "id: subject, join: {path: sites.csv, key: site}")
+    early = study.another("early").edit("births.csv", "new.csv").register()
+    study.register().lock().unblind().look()
+    late = study.another("late").edit("births.csv", "new.csv").register()
+    early.edit("[age, kg]", "[age]").amend().lock()
+    for plan in (early, late):
+        assert (plan.standing.status, plan.standing.history["deviations"]) == ("prespecified", [])
+
+
+def test_a_joined_file_of_the_same_people_counts(study):
+    BIRTHS[["subject", "smoke"]].to_csv(study.folder / "arms.csv", index=False)
+    study.look()
+    joined = "{path: arms.csv, id: subject, join: {path: births.csv, key: subject}}"
+    fresh = study.another("fresh").edit("{path: births.csv, id: subject}", joined)
+    assert fresh.register().lock().standing.status == "post_hoc"
