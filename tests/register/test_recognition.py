@@ -98,7 +98,7 @@ LAYOUTS = {
     "categories": lambda frame: frame[["alternate", "died", "sex"]],
     "shuffled": lambda frame: frame.sample(frac=1, random_state=frame.age.sum()),
     "sorted": lambda frame: frame.sort_values(["died", "height"])[["died", "height", "weight"]],
-    "visits": lambda frame: pd.concat([frame.assign(visit=visit) for visit in range(3)]).sort_values("subject"),
+    "visits": lambda frame: frame.merge(pd.DataFrame({"visit": range(3)}), how="cross"),
 }
 
 

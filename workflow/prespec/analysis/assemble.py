@@ -36,7 +36,7 @@ def _families(frame: Record) -> Record:
         tested = plan.model_copy(update={"multiplicity": family})
         found[key] = adjust(tested, frame["analyses"])
         record_verdicts(tested, frame["analyses"], found[key])
-        is_late = family is plan.multiplicity and (registered or "multiplicity" in history["post_hoc_sections"])
-        status = "post_hoc" if is_late else frame["analyses"][family.hypotheses[0].analysis]["status"]
+        is_late = family is plan.multiplicity and (registered or "multiplicity" in history.get("post_hoc_sections", ()))
+        status = "post_hoc" if is_late else frame["analyses"][family.hypotheses[0].analysis].get("status")
         found[key] |= {"status": status, "plan": family.model_dump(mode="json")}
     return found

@@ -65,7 +65,7 @@ def history(timeline: Timeline, statuses: dict[str, str], originals: tuple[Origi
 
 
 def changed_after_run(history: Record) -> bool:
-    return any(lock["replaces"] and lock["after_run"] for lock in history["locks"])
+    return any(lock["replaces"] and lock["after_run"] for lock in history.get("locks", ()))
 
 
 def _version(version: Version, timeline: Timeline) -> Record:

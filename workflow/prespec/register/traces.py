@@ -29,6 +29,13 @@ def refuse_lost_looks(path: Path) -> None:
             )
 
 
+def contains(path: Path, copy: Path) -> bool:
+    """Whether the register has every entry of the copy, in its own chain or by a merge."""
+    hashes = {entry["hash"] for entry in every_entry(loose_entries(path))}
+    entries = loose_entries(copy)
+    return len(entries) == len(lines_of(copy)) and all(entry["hash"] in hashes for entry in entries)
+
+
 def unknown_to(known: list[Record], entries: Iterable[Record]) -> Iterator[Record]:
     hashes = {entry["hash"] for entry in known}
     seen = {file["sha256"] for entry in known for file in entry.get("files", ())}

@@ -89,6 +89,10 @@ def _same_cells(small: Matrix, large: Matrix, pairs: list[Pair]) -> bool:
             return True
     if not pairs or len(pairs) < min(len(small.measured), len(large.measured)):
         return False
+    # In a subgroup, the column that chose it is constant.
+    named = {large.names[at]: at for at in large.measured}
+    constant = (at for at in np.flatnonzero(small.distinct == 1) if small.names[at] in named)
+    pairs = [*pairs, *(Pair(at, named[small.names[at]], 1) for at in constant)]
     cells, counts = _tally(small, [pair.small for pair in pairs])
     other_cells, other_counts = _tally(large, [pair.large for pair in pairs])
     same = np.array_equal(counts, other_counts[np.isin(other_cells, cells)])
@@ -108,7 +112,7 @@ def _linked_by_values(small: Matrix, large: Matrix, key: Sequence[Pair]) -> bool
         if _beyond_chance(other_counts[other_at], len(cells)) or _beyond_chance(counts[at], len(other_cells)):
             lone = (counts[at] == 1) & (other_counts[other_at] == 1)
             agreeing, differing = _namesakes(small, large, rows[at][lone], other_rows[other_at][lone])
-            if max(len(agreeing), length) > differing:
+            if max(len(agreeing), length) > 2 * differing:
                 return True
     return False
 
@@ -127,7 +131,7 @@ def _beyond_chance(matches: Index, sought: int) -> bool:
 def _rows_by_number(small: Matrix, large: Matrix) -> Iterator[tuple[Index, Index]]:
     """Rows that may be the same, by their position or by an identifier."""
     yield np.arange(len(small)), np.arange(len(small))
-    identifiers = [np.flatnonzero(each.is_serial & (each.distinct == len(each)))[:3] for each in (small, large)]
+    identifiers = [np.flatnonzero(each.distinct == len(each))[:3] for each in (small, large)]
     for at in identifiers[0]:
         for other_at in identifiers[1]:
             _, rows, other_rows = np.intersect1d(small.columns[at], large.columns[other_at], return_indices=True)
@@ -177,8 +181,13 @@ def _pattern(column: Floats) -> Index:
 
 def _is_recoding(first: Index, second: Index) -> bool:
     """Whether one pattern all but decides the other. A few corrected cells make no difference."""
-    if not (_is_categorical(first) and _is_categorical(second)):
+    first, second = sorted((first, second), key=np.max)
+    if not _is_categorical(first):
         return bool(abs(np.corrcoef(first, second)[0, 1]) >= 0.99)
+    if not _is_categorical(second):
+        # A cut at the median explains three quarters of the variance of ranks.
+        means = np.bincount(first, second) / np.bincount(first)
+        return bool(means[first].var() >= 0.6 * second.var())
     table = np.zeros((first.max() + 1, second.max() + 1))
     np.add.at(table, (first, second), 1)
     # Goodman and Kruskal's lambda, in either direction.

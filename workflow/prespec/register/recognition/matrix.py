@@ -52,8 +52,11 @@ class Matrix:
     def is_serial(self) -> Mask:
         """Identifiers, row numbers and schedules, which a new study of new people may repeat."""
         has_words = ((self.columns <= WORDS) & (self.columns > MISSING)).sum(axis=1) > len(self) / 2
-        repeats = np.maximum(len(self) // self.distinct, 1)[:, None]
-        is_balanced = (self.rises == (np.arange(1, len(self)) % repeats == 0)).all(axis=1)
+        is_balanced = np.zeros(len(self.names), dtype=bool)
+        shares = np.ceil(len(self) / self.distinct).astype(int)
+        for share in np.unique(shares):
+            ordered = self.ordered[shares == share]
+            is_balanced[shares == share] = (ordered[:, share:] != ordered[:, :-share]).all(axis=1)
         counts_up = _even_steps(self.columns) | (is_balanced & _even_steps(self.ordered))
         return (has_words & (self.distinct > _MOST_LEVELS)) | (counts_up & (self.distinct > _FEWEST_SERIALS))
 
@@ -63,8 +66,8 @@ class Matrix:
         return list(np.flatnonzero(~self.is_serial & (self.distinct > 1)))
 
     def first(self, count: int) -> "Matrix":
-        """Its first columns that are not constant."""
-        kept = np.flatnonzero(self.distinct > 1)[:count]
+        """Its first columns, with those that are constant put last."""
+        kept = np.argsort(self.distinct == 1, kind="stable")[:count]
         return Matrix(self.names[kept], self.columns[kept])
 
 

@@ -43,7 +43,7 @@ def check_folder(folder: Path, root: Path | None, signers: Path | None) -> tuple
         findings.append(Finding("note", "This is a rehearsal on dummy data. No register vouches for any of it"))
     else:
         findings += _against_register(submission, found)
-    return [*findings, *_tokens(submission, root), *_signatures(submission, signers)], submission
+    return [*findings, *_tokens(submission, root), *_signatures(submission, signers, root)], submission
 
 
 def failures(faults: list[str]) -> list[Finding]:
@@ -162,7 +162,7 @@ def _tokens(submission: Submission, root: Path | None) -> Iterator[Finding]:
             yield Finding("ok", f"{token}, leads back to the trusted root") if root else unchecked
 
 
-def _signatures(submission: Submission, signers: Path | None) -> Iterator[Finding]:
+def _signatures(submission: Submission, signers: Path | None, root: Path | None) -> Iterator[Finding]:
     from prespec.register.signatures import check_signature
 
     entries = submission.timeline.attestations("signature")
@@ -174,11 +174,11 @@ def _signatures(submission: Submission, signers: Path | None) -> Iterator[Findin
             yield Finding("note", f"{signature} proves nothing until it is checked with --signers FILE")
             continue
         try:
-            check_signature(entry, submission.timeline.entries, signers)
+            remark = check_signature(entry, submission.timeline.entries, signers, root)
         except Refusal as refusal:
             yield Finding("FAILED", f"{signature}: {refusal}")
         else:
-            yield Finding("ok", f"{signature} was made with that signer's trusted key")
+            yield Finding("ok", f"{signature} was made with that signer's trusted key{remark}")
 
 
 def _covered(submission: Submission, entry: Record) -> str:

@@ -6,11 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from prespec.disclosure.gate import is_redrawn, without_small_groups
 from prespec.errors import Refusal
 from prespec.files import Record, file_hash
 from prespec.register.data_files import with_paths
 from prespec.register.standing import Standing
 from prespec.register.verify.checks import Finding, failures
+from prespec.register.verify.submission import is_of_0_2
 
 # Another processor or linear-algebra library rounds differently, and iterative fits stop at other points.
 RELATIVE_TOLERANCE = 1e-6
@@ -52,10 +54,14 @@ def reading_from(standing: Standing, found: dict[str, str]) -> Standing:
 
 
 def compare(reported: Record, recomputed: Record) -> list[Finding]:
-    before, after = (dict(_values("", _computed(results))) for results in (reported, recomputed))
     releases = {results.get("software", {}).get("prespec") for results in (reported, recomputed)}
+    is_old = is_of_0_2(reported) and not is_of_0_2(recomputed)
+    before, after = (dict(_values("", _computed(results))) for results in (reported, recomputed))
+    if is_old:
+        before = dict(_values("", _computed(without_small_groups(reported))))
+        before, after = (_comparable(values, recomputed) for values in (before, after))
     # Another release may report more, which contradicts nothing.
-    added = after.keys() - before.keys() if len(releases) > 1 else set()
+    added = after.keys() - before.keys() if len(releases) > 1 or is_old else set()
     unequal = [key for key in before | after if key not in added and not _agree(before.get(key), after.get(key))]
     if not unequal:
         numbers = [key for key, value in before.items() if isinstance(value, int | float)]
@@ -64,13 +70,27 @@ def compare(reported: Record, recomputed: Record) -> list[Finding]:
         findings = [Finding("ok", f"Recomputed from the data: all {len(numbers):,} numbers agree {how}")]
         if added:
             findings.append(Finding("note", f"This release gives {len(added):,} more values, such as {min(added)}"))
+        if is_old:
+            findings.append(Finding("note", "Plots and baseline hazards are now published in groups: not compared"))
         return findings
     findings = failures(
         [f"{key}: reported {before.get(key, 'nothing')}, recomputed {after.get(key, 'nothing')}" for key in unequal]
     )
-    if reported.get("software") != recomputed.get("software"):
-        findings.append(Finding("note", "The software here is not that of the run: see software-versions.txt"))
+    if is_old or reported.get("software") != recomputed.get("software"):
+        advice = "see software-versions.txt, and the changelog for any method that has been corrected since"
+        findings.append(Finding("note", f"The software here is not that of the run: {advice}"))
     return findings
+
+
+def _comparable(values: dict[str, Any], recomputed: Record) -> dict[str, Any]:
+    """Without what 0.2.0 published in another form, the statuses that it gave, and originals that are not now due."""
+
+    def is_kept(key: str) -> bool:
+        part, name, *_ = (*key.split("."), "")
+        is_gone = part == "analyses" and name.endswith("-as-registered") and name not in recomputed["analyses"]
+        return not (is_redrawn(key) or is_gone or key.rpartition(".")[2] == "status")
+
+    return {key: value for key, value in values.items() if is_kept(key)}
 
 
 def _computed(results: Record) -> Record:
