@@ -82,6 +82,7 @@ def test_predictions_replace_only_earlier_predictions(study):
     predict = ("predict", study.out / "model.json", study.data, "--out")
     assert "does not hold predictions" in study.command(*predict, locked, status=2)
     assert locked.read_bytes() == study.data.read_bytes()
+    assert "is an output folder" in study.command(*predict, study.out / "risks.csv", status=2)
     for _ in range(2):
         study.command(*predict, "risks.csv")
     risks = study.folder / "risks.csv"
@@ -136,3 +137,11 @@ def test_a_file_that_the_user_added_to_the_checksums_is_kept(study):
     study.edit("[age, lwt]", "[age]")
     assert "letter.txt" in study.run()
     assert [path.read_text() for path in study.folder.rglob("letter.txt")] == ["Dear editor"]
+
+
+def test_a_missing_font_costs_only_the_pdfs(study):
+    (study.folder / "config/config.yaml").write_text("formats: [html, pdf]")
+    study.edit("smoke: {type: binary}", "smoke: {type: binary, label: Smoking \U0010fabc}")
+    assert "U+10FABC" in study.command("register", study.plan, status=1)
+    assert [path.suffix for path in study.folder.glob("reports/*/plan-document.*")] == [".html"]
+    study.command("verify", "reports/births-plan-v1")

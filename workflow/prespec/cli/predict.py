@@ -59,12 +59,17 @@ def predict(
 
 def _check_output(out: Path, *inputs: Path) -> None:
     from prespec.plan.schema.data import FORMATS
+    from prespec.rules.folder import Folder
 
     if out.is_dir():
         raise Refusal(f"{out} is a folder. Give --out a file, such as {out / 'predictions.csv'}.")
     for path in inputs:
         if out.exists() and path.exists() and out.samefile(path):
             raise Refusal(f"Writing to {out} would overwrite {path}. Give --out another file.")
+    if submission := next((path for path in out.resolve().parents if Folder(path).listed()), None):
+        raise Refusal(
+            f"{submission} is an output folder, which holds nothing about individuals. Give --out another place."
+        )
     if out.suffix.lower() in (*FORMATS, ".json", ".jsonl", ".yaml", ".yml"):
         raise Refusal(f"Predictions are written as CSV. Give --out a name such as {out.with_suffix('.csv')}.")
 

@@ -24,7 +24,7 @@ RowNames = Annotated[
     bool | None, typer.Option(help="Whether each row starts with a name that has no heading, as R writes it.")
 ]
 
-_ADVICE = re.compile(r"(?:(?<=[Ss]tate )|(?<=as in )|(?<= or ))(sheet|encoding|decimal|(?:header|first|last)_row): ")
+_ADVICE = re.compile(r"(?<!\S)(sheet|encoding|decimal|(?:header|first|last)_row): ")
 
 
 def data_set(**keys: Any) -> "DataSet":
