@@ -3,6 +3,7 @@
 import codecs
 import math
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +16,8 @@ from prespec.errors import Refusal
 if TYPE_CHECKING:
     from prespec.prediction.model_file import ModelFile
     from prespec.prediction.new_rows import Predicted
+
+_HEADER = re.compile(rb'([^,]+,)?row,linear_predictor(,prediction|,"?probability\[.*\]"?)?,missing\r\n')
 
 
 def predict(
@@ -50,9 +53,7 @@ def predict(
     )
     with reading.advice_as_options():
         predicted = predict_file(stored, source, horizon)
-    content = _csv(stored, predicted)
-    _refuse_overwriting(out, content)
-    write_atomically(out, content)
+    write_atomically(out, _csv(stored, predicted))
     for line in _account(stored, predicted, horizon, out):
         say(line)
 
@@ -72,17 +73,16 @@ def _check_output(out: Path, *inputs: Path) -> None:
         )
     if out.suffix.lower() in (*FORMATS, ".json", ".jsonl", ".yaml", ".yml"):
         raise Refusal(f"Predictions are written as CSV. Give --out a name such as {out.with_suffix('.csv')}.")
+    if os.path.lexists(out) and not _holds_predictions(out):
+        raise Refusal(f"{out} exists, and does not hold predictions as prespec writes them. Give --out another file.")
 
 
-def _refuse_overwriting(out: Path, content: bytes) -> None:
-    """Earlier predictions are known by their header. One with a column of the user's added is not replaced."""
-    if out.is_file() and not out.is_symlink():
-        with out.open("rb") as file:
-            header = file.readline(len(content)).removeprefix(codecs.BOM_UTF8)
-        if header == content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)[0]:
-            return
-    if os.path.lexists(out):
-        raise Refusal(f"{out} exists, and does not hold predictions like these. Give --out another file, or move it.")
+def _holds_predictions(path: Path) -> bool:
+    """Known by their header. A file to which the user has added a column is theirs."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(_HEADER.fullmatch(file.readline(100_000).removeprefix(codecs.BOM_UTF8)))
 
 
 def _csv(stored: "ModelFile", predicted: "Predicted") -> bytes:
