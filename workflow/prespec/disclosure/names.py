@@ -17,7 +17,7 @@ def undeclared_values(plan: Plan, table: Table) -> dict[str, list[str]]:
     """Of the variables that name centres and strata: any text, and numbers that stand for people rather than places."""
     variables, found = plan.variables_of(table.name), {}
     subjects = {plan.data[table.name].id, *(each.model.cluster for each in plan.analyses)}
-    naming = {name for each in plan.analyses for name in each.model.strata}
+    naming: set[str | None] = {name for each in plan.analyses for name in each.model.strata}
     naming |= {part.leave_out for each in plan.analyses for part in (each.sensitivity, each.validation) if part}
     for name, column in table.columns.items():
         if name not in naming or variables[name].levels:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from prespec.disclosure import SMALLEST_GROUP
 from prespec.files import Record
 from prespec.plan.schema.missing import imputation_variables
 from prespec.report import numbers
@@ -93,6 +94,9 @@ def _by_group(
         "Observed values in the rows analysed; percentages are of those not missing. Quartiles are type 2, as in SAS.",
         *further_notes,
     ]
+    summaries = (summary for entry in baseline[entries] for summary in entry["summaries"])
+    if any("mean" in summary and 0 < summary["n"] < SMALLEST_GROUP for summary in summaries):
+        notes.append(f"Fewer than {SMALLEST_GROUP} values are not summarised, since that could disclose them.")
     title = f"{subject}{by}" + ("" if analysis is report.primary else f": {analysis.name}")
     rows = [row for part in parts for row in part]
     shortened = [row for part in parts[:_MAX_PDF_VARIABLES] for row in part]
