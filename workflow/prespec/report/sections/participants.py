@@ -95,7 +95,7 @@ def _by_group(
         *further_notes,
     ]
     summaries = (summary for entry in baseline[entries] for summary in entry["summaries"])
-    if any("mean" in summary and 0 < summary["n"] < SMALLEST_GROUP for summary in summaries):
+    if any("mean" in summary and 0 < summary.get("n", 0) < SMALLEST_GROUP for summary in summaries):
         notes.append(f"Fewer than {SMALLEST_GROUP} values are not summarised, since that could disclose them.")
     title = f"{subject}{by}" + ("" if analysis is report.primary else f": {analysis.name}")
     rows = [row for part in parts for row in part]
