@@ -86,5 +86,6 @@ def test_a_participant_with_no_numbers_is_not_taken_for_units_or_a_note(study):
     assert "first_row" not in study.refusal("\n".join([HEADER, "P98,n/a,n/a,", *ROWS]), {"x": "continuous"})
 
 
-def test_a_value_below_a_limit_is_not_advised_away(study):
-    assert "missing" not in study.refusal("y,x\n1,<5\n", {"x": "continuous"})
+@pytest.mark.parametrize("cell", ["<5", "$12", "(2.5)", "2.5-", "about 7", "12 kg"])
+def test_a_cell_that_holds_a_value_is_never_advised_to_be_missing(study, cell):
+    assert "missing" not in study.refusal(f"y,x\n1,{cell}\n", {"x": "continuous"})

@@ -31,6 +31,7 @@ SAVED = {
     "separator after rows": (CLEAN.replace("\n", ",\n").replace("event,", "event"), ""),
     "separator after header": (CLEAN.replace("event", "event,"), ""),
     "grouped thousands": (CLEAN.replace("1200", '"1,200.0"'), "thousands"),
+    "wide digits": (CLEAN.replace("-2.25", "－２．２５"), ""),
     "minus sign": (CLEAN.replace("-", "−"), ""),
 }
 
@@ -57,7 +58,10 @@ def test_a_clean_file_needs_no_tolerance(study):
         ("y;x\n1;2\n2;1.234\n", ["x is ambiguous", "row 3"]),
         ("y;x\n1,5;2,5\n2,5;3.5\n", ["different decimal mark", "row 3"]),
         ("y,x\n1,2\n\n2,<5\n", ["limit", "row 4", "'<5'"]),
-        ("y,x\n1,None\n2,inf\n3,1e999\n4,nan\n5,1_0\n6,0x10\n", ["not a number in 5 rows"]),
+        (
+            "y,x\n1,None\n2,inf\n3,1e999\n4,nan\n5,1_0\n6,0x10\n",
+            ["not a number in 2 rows", "beside its number in 3 rows"],
+        ),
         ("y,x\n1,2020-01-01\n", ["type: date"]),
         ("y,x,X \n1,2,3\n", ["2 columns", "'x' and 'X '", "column"]),
         ("y,x,x\n1,2,3\n", ["2 columns", "Rename one in the file"]),

@@ -110,6 +110,15 @@ def test_headings_that_differ_in_meaning_stay_apart(study):
         assert "no column" in study.refusal(f"y,{heading}\n1,2\n", {name: "count"})
 
 
+def test_an_invisible_difference_splits_no_cluster(study):
+    content = "y,x\n1,St Mary's\n2,St\u00a0Mary’s\n3,Zürich\n4,Zu\u0308rich\n"
+    assert len(study.load(content, {"x": "text"}).labels["x"]) == 2
+
+
+def test_an_id_repeats_whatever_its_leading_zeros(study):
+    assert "not unique in 2 rows" in study.refusal("id,y\n007,1\n7,2\n70,3\n", {}, source="id: id")
+
+
 def test_ids_are_shared_whatever_their_form():
     assert count_shared(["0081", "a-1", "7", "9"], ["81", "A-1", "7.0", "90"]) == 3
 

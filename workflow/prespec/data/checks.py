@@ -180,8 +180,8 @@ def _check_ids(plan: Plan, table: Table, ids: Column, place: Place, findings: Fi
         kept &= ~absent
         repeated[kept] |= np.bincount(codes[kept])[codes[kept]] > 1
     advice = (
-        "Each subject may have one row in a population. Filter out the other rows, or if subjects do contribute "
-        "several, remove id and name that variable as model.cluster."
+        "Each subject may have one row in a population, and 007 is 7. Delete any copies, or filter on the visit that "
+        "is wanted; if subjects do contribute several rows, remove id and name that variable as model.cluster."
     )
     findings.ran("Identifiers", "Every row in the population has an identifier, and no two have the same.")
     findings.weigh(subject, Flaw("Identifiers", absent, "is missing", "Complete it in the file."), used, place)

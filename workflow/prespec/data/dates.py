@@ -69,7 +69,8 @@ def read_dates(cells: Cells, format: str | None, missing: MissingCodes) -> Colum
         "Correct the file or the variable's format; if that is a code for a missing value, list it under missing."
         if format
         else "Day and month are never guessed: state the variable's format, such as DD/MM/YYYY or MM/DD/YYYY. "
-        "A year needs four digits, and a count of days is a continuous variable."
+        "A year needs four digits. If a spreadsheet shows numbers such as 43894, format those cells as dates; "
+        "a count of days is a continuous variable."
     )
     problem = f"is not a date spelt {format or 'YYYY-MM-DD'}"
     column.flag(

@@ -7,7 +7,7 @@ import numpy as np
 from prespec.data.column import Column, Flaw, MissingCodes
 from prespec.data.readers.sheet import Cells
 from prespec.data.rows import Index, Mask
-from prespec.data.spelling import in_order, meaning, numeral
+from prespec.data.spelling import appearance, in_order, meaning, numeral
 from prespec.data.wording import counted
 from prespec.plan.schema.variables import Variable
 from prespec.plan.wording import listed, quoted
@@ -87,7 +87,12 @@ def read_text(cells: Cells, constants: Sequence[str], missing: MissingCodes) -> 
         return text
 
     standards = [standard(text) for text in spellings]
-    column = text_column(standards, codes)
+    # One centre must not count as two for an invisible difference. A constant keeps its spelling.
+    chosen = {appearance(text): text for text in (*sorted(filter(None, standards), reverse=True), *constants)}
+    merged = [text if text is None or text in constants else chosen[appearance(text)] for text in standards]
+    column = text_column(merged, codes)
+    if count := np.count_nonzero(np.array([a != b for a, b in zip(merged, standards, strict=True)], bool)[codes]):
+        column.tolerated.append(f"{counted(count, 'value')} matched another that looks the same")
     respelt = [
         own not in (None, text, cells.value_labels.get(text)) for text, own in zip(spellings, standards, strict=True)
     ]
@@ -95,12 +100,14 @@ def read_text(cells: Cells, constants: Sequence[str], missing: MissingCodes) -> 
     return column
 
 
-def read_ids(cells: Cells, missing: MissingCodes) -> Column:
+def read_ids(cells: Cells, missing: MissingCodes, lenient: bool = False) -> Column:
     """As text, but with no order or matching, which a million identifiers would make slow."""
     spellings, codes = cells.distinct()
     absent = np.array([text in missing.exact for text in spellings], dtype=bool)
-    place = {text: at for at, text in enumerate(spellings)}  # a workbook may hold 7 as a number and as text
-    return Column(np.where(absent, np.nan, [place[text] for text in spellings])[codes], tuple(spellings))
+    # A workbook may hold 7 as a number and as text, and 007 is the same participant.
+    keys = spellings if lenient else [(text.lstrip("0") or "0") if text.isdigit() else text for text in spellings]
+    place = {key: at for at, key in enumerate(keys)}
+    return Column(np.where(absent, np.nan, [place[key] for key in keys])[codes], tuple(spellings))
 
 
 def text_column(texts: Sequence[str | None], codes: Index) -> Column:

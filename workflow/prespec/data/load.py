@@ -79,7 +79,7 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
         if not data.id and data.duplicates == "refuse":
             refuse_pasted_rows(main, folder)
     ids = (
-        read_ids(file.aligned(cells), codes_for_text(cells, file.source)[0])
+        read_ids(file.aligned(cells), codes_for_text(cells, file.source)[0], data.ambiguous == "accept")
         for file, cells in found.get(id_heading or "", ())
     )
     return Reading(columns, next(ids, None), place, places, [file.record() for file in files])

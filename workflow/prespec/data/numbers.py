@@ -17,6 +17,8 @@ from prespec.data.wording import counted
 
 _OTHER = {".": ",", ",": "."}
 _SPACES = " '\u2019\u00a0\u202f\u2009"
+# The true minus sign, and the wide digits and signs of East Asian keyboards.
+_ASCII_FORMS = str.maketrans("−＋－．０１２３４５６７８９", "-+-.0123456789")
 _SAMPLE = 2000
 
 Doubt = Callable[[Floats, Mask], Flaw]
@@ -37,7 +39,7 @@ _GROUPED = {
 def read_number(text: str, mark: str) -> float | None:
     if text[:1].isalpha():
         return None
-    text = text.replace("\u2212", "-")
+    text = text.translate(_ASCII_FORMS)
     if grouped := _GROUPED[mark].fullmatch(text):
         text = text.replace(grouped[1], "")
     number = float(text.replace(",", ".")) if _PLAIN[mark].fullmatch(text) else np.inf
@@ -139,7 +141,7 @@ def plain_numbers(text: pa.Array, written: Notation) -> tuple[Floats, Mask]:
     return values, ~np.isfinite(values)
 
 
-_READ, _THOUSANDS, _AMBIGUOUS, _OTHER_MARK, _LIMIT, _DATE, _NOT_NUMBER = range(7)
+_READ, _THOUSANDS, _AMBIGUOUS, _OTHER_MARK, _LIMIT, _DATE, _DECORATED, _NOT_NUMBER = range(8)
 _PROBLEMS = {
     _AMBIGUOUS: (
         "is ambiguous (its mark could be a decimal mark or separate thousands)",
@@ -154,6 +156,10 @@ _PROBLEMS = {
         "Put the value that the analysis should use in the file, such as the limit or half of it.",
     ),
     _DATE: ("is a date, not a number", "Declare it with type: date; one date minus another is a number of days."),
+    _DECORATED: (
+        "has other signs or words beside its number",
+        "Leave the number alone in its cell, with no unit or comment, and with any minus sign in front.",
+    ),
     _NOT_NUMBER: (
         "is not a number",
         "Correct the file; if that is a code for a missing value, list it under the variable's missing.",
@@ -168,8 +174,11 @@ def _unusual(text: str, written: Notation, missing: MissingCodes) -> tuple[float
     if number is None:
         if otherwise is not None:
             return np.nan, _OTHER_MARK
-        dated = re.match(r"\d{4}-\d\d-\d\d", text)
-        return np.nan, _DATE if dated else _LIMIT if text.startswith(("<", ">", "≤", "≥")) else _NOT_NUMBER
+        if re.match(r"\d{4}-\d\d-\d\d", text):
+            return np.nan, _DATE
+        if text.startswith(("<", ">", "≤", "≥")):
+            return np.nan, _LIMIT
+        return np.nan, _DECORATED if re.match(r"[^#]*\d", text) else _NOT_NUMBER
     grouped = _GROUPED[written.mark].fullmatch(text)
     if otherwise not in (None, number) and not (written.thousands if grouped else written.certain):
         return np.nan, _AMBIGUOUS

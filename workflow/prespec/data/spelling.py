@@ -9,6 +9,7 @@ from decimal import Decimal
 # A comma before exactly three digits may separate thousands, so that spelling is left as text.
 _NUMERAL = re.compile(r"(?![+-]?[1-9]\d{0,2},\d{3}$)([+-]?)(?=[.,]?\d)0*(\d*)(?:[.,](\d*?)0*)?", re.ASCII)
 _SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE][+-]\d\d", re.ASCII)  # R writes 100000 as 1e+05
+_PLAINER = str.maketrans("\u00a0\u202f\u2018\u2019\u201c\u201d", "  ''\"\"", "\u200b\ufeff")
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -17,6 +18,11 @@ def folded(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u200b", "")
     return " ".join(text.split()).casefold()
+
+
+def appearance(text: str) -> str:
+    """Equal for spellings that a reader cannot tell apart: of accents, spaces and apostrophes."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAINER)
 
 
 def heading_key(heading: str) -> str:

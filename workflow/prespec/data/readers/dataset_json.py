@@ -29,7 +29,7 @@ def read_dataset_json(path: Path, source: Source, wanted: Wanted) -> Sheet:
             f"{source.path} is JSON, but not CDISC Dataset-JSON, which has records, columns and rows. Export the "
             "table as that, or as CSV."
         ) from None
-    if records != len(rows):
+    if str(records) != str(len(rows)):
         raise Refusal(
             f"{source.path} states that it has {records} records, but has {counted(len(rows), 'row')}. Check that it "
             "is whole, or export it again."
