@@ -35,7 +35,7 @@ def test_row_names_and_closing_separators_shift_no_column(study, content, source
 
 @pytest.mark.parametrize("content", ["y,x,note\n1,7,5,\n2,7,6,\n", "id,y,x,note\n1,11,7,5,\n2,12,7,6,\n"])
 def test_row_names_without_quotes_are_asked_about(study, content):
-    assert "row_names: true" in study.refusal(content, X)
+    assert "row_names: true" in study.refusal(content, X, source="ambiguous: accept")
 
 
 def test_the_blocks_that_excel_cuts_short_are_filled(study):
@@ -62,7 +62,6 @@ def test_na_is_a_word_where_the_format_has_its_own_missing_value(study, ending):
         ("y,x\n1,NA\n2,101\n3,NaN\n", "text", "", [None, "101", None]),
         ("y,x\n1,NA\n2,EU\n", "text, missing: []", "", ["NA", "EU"]),
         ("y,x\n1,NA\n2,EU\n", "text, missing: [NA]", "", [None, "EU"]),
-        ("y,x\n1,NA\n2,EU\n", "text", "ambiguous: accept", [None, "EU"]),
     ],
 )
 def test_the_file_or_the_plan_shows_what_na_means(study, content, spec, source, expected):
@@ -80,6 +79,24 @@ def test_na_as_the_key_of_a_join(study):
     content, join = "y,region\n1,NA\n2,EU\n", "join: {path: regions.csv, key: region, %s}"
     assert "is NA in both" in study.refusal(content, X, source=join % "")
     assert study.column(content, "continuous", source="missing: [.], " + join % "missing: [.]") == [5, 6]
+
+
+@pytest.mark.parametrize(
+    ("content", "spec", "source", "expected", "caution"),
+    [
+        ("y,x\n1,NA\n2,EU\n", "text", "", [None, "EU"], "x is NA, which could be a value"),
+        ("y,x\n1,99\n2,80\n3,104\n", "continuous", "missing: [99],", [None, 80, 104], "read as missing"),
+        ("y\tx\n1\t2.523\n2\t980\n", "continuous", "", [2.523, 980], "read as a decimal mark"),
+        ("x,y\nAnn,1,\nBob,2,\n", "text", "", ["Ann", "Bob"], "not a row name"),
+        ("x,y\n07,1\n7,2\n", "text", "id: x,", ["07", "7"], "leading zeros"),
+    ],
+)
+def test_a_doubt_that_the_plan_accepts_is_a_caution(study, content, spec, source, expected, caution):
+    model = CLUSTERED if spec == "text" else {"model": "family: linear, outcome: y, terms: [x]"}
+    assert study.refusal(content, {"x": spec}, source=source, **model)
+    table = study.load(content, {"x": spec}, source=f"{source} ambiguous: accept", **model)
+    assert study.values(table, "x") == expected
+    assert caution in study.cautions(table)
 
 
 def test_a_code_amid_real_values_must_be_stated_by_variable(study):

@@ -121,6 +121,7 @@ def _check_values(
 
     for variable, column in columns.items():
         findings.tolerated += [f"In {variable}, {note}." for note in column.tolerated]
+        findings.accepted(variable, column.cautions)
         for flaw in column.flaws:
             users = [each for each in analyses if variable in needed_variables(plan, each, name)]
             findings.weigh(variable, flaw, reached(users or analyses), reading.places.get(variable, reading.place))
@@ -171,6 +172,7 @@ def _check_times(plan: Plan, table: Table, reading: Reading, findings: Findings)
 
 def _check_ids(plan: Plan, table: Table, ids: Column, place: Place, findings: Findings) -> None:
     subject = f"The id, {plan.data[table.name].id},"
+    findings.accepted(subject, ids.cautions)
     absent = np.isnan(ids.values)
     codes = positions(ids.values)
     used, repeated = np.zeros((2, len(table)), dtype=bool)

@@ -10,6 +10,7 @@ import numpy as np
 from prespec.data.evaluate import Series
 from prespec.data.rows import Floats, Index, Mask
 from prespec.data.spelling import folded, numeral, spelt
+from prespec.data.wording import counted
 from prespec.plan.schema.variables import Variable
 
 
@@ -30,12 +31,20 @@ class Column:
     labels: tuple[str, ...] | None = None
     flaws: list[Flaw] = field(default_factory=list)
     tolerated: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # doubts that the plan accepts; each completes "age ..."
     absent: bool = False  # from the file, so that a filter on it excuses no other variable's flaws
 
     def flag(self, flaw: Flaw) -> None:
         if flaw.rows.any():
             self.flaws.append(flaw)
             self.values = np.where(flaw.rows, np.nan, self.values)
+
+    def doubt(self, flaw: Flaw, accepted: bool, reading: str) -> None:
+        """A flaw, unless the plan accepts ambiguous values; then a caution says how they were read."""
+        if not accepted:
+            self.flag(flaw)
+        elif count := np.count_nonzero(flaw.rows):
+            self.cautions.append(f"{flaw.problem} in {counted(count, 'row')}. {reading}")
 
     def series(self, variable: Variable, inherited: Any = np.False_) -> Series:
         spoilt = reduce(np.logical_or, (flaw.rows for flaw in self.flaws), inherited | self.absent)

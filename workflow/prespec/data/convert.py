@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from prespec.data.column import Column, MissingCodes
 from prespec.data.dates import read_dates
@@ -16,6 +15,7 @@ from prespec.data.wording import counted
 from prespec.decoding import WESTERN
 from prespec.plan.schema.variables import Variable
 
+_AS_MISSING = "It was read as missing."
 _SECONDS_IN = {"second": 1, "minute": 60, "min": 60, "hour": 3600, "h": 3600, "hr": 3600, "day": 86_400, "d": 86_400}
 
 
@@ -27,19 +27,22 @@ def typed(
     missing = file.missing(cells) if variable.missing is None else MissingCodes((*variable.missing, *cells.missing))
     if variable.type == "date":
         return read_dates(cells, variable.format, missing)
+    accepts = file.source.accepts_ambiguous
+    if variable.is_numeric and cells.elapsed is not None and (cells.is_duration or accepts):
+        return _elapsed(cells, None if accepts else variable.unit, written, missing)
     if variable.is_numeric:
-        lenient = file.source.ambiguous == "accept"
-        if cells.elapsed is not None and (cells.is_duration or lenient):
-            return _elapsed(cells, None if lenient else variable.unit, written, missing)
-        doubt = partial(doubtful_codes, declared=MissingCodes(cells.missing), allowed=variable.range)
-        return read_numbers(cells, written, missing, doubt if used and not stated and not lenient else None)
+        column = _numbers(cells, written, missing)
+        if used and not stated and MissingCodes(file.source.missing).numbers:
+            uncoded = read_numbers(cells, written, MissingCodes(())).values
+            column.doubt(doubtful_codes(uncoded, file.source, cells, variable.range), accepts, _AS_MISSING)
+        return column
     if variable.levels:
         column = read_levels(cells, variable, missing)
     else:
         missing, doubtful = (missing, False) if stated else codes_for_text(cells, file.source)
         column = read_text(cells, constants, missing)
         if doubtful and used and "NA" not in constants:
-            column.flag(doubtful_na(cells))
+            column.doubt(doubtful_na(cells), accepts, _AS_MISSING)
         elif not stated and "NA" in (column.labels or ()) and "NA" in file.source.missing:
             column.tolerated.append("NA was read as text, not as missing")
     column.flaws = [replace(flaw, advice=" ".join((flaw.advice, *_level_hints(file)))) for flaw in column.flaws]
@@ -48,11 +51,19 @@ def typed(
     return column
 
 
+def _numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Column:
+    column = read_numbers(cells, written, missing)
+    for flaw in read_numbers(cells, replace(written, certain=False), missing).flaws if written.assumed else ():
+        if flaw.problem not in (own.problem for own in column.flaws):
+            column.doubt(flaw, True, "The point was read as a decimal mark.")
+    return column
+
+
 def _elapsed(cells: Cells, unit: str | None, written: Notation, missing: MissingCodes) -> Column:
     """A duration in the variable's unit, or else in seconds."""
     column = read_numbers(Cells(cells.name, numbers=cells.elapsed), written, missing)
     if not cells.is_duration:
-        column.tolerated.append("dates were read as the numbers that the file stores")
+        column.cautions.append("is a date, and was read as the number that the file stores.")
         return column
     seconds = _SECONDS_IN.get(folded(unit or "").removesuffix("s"))
     column.values = column.values / (seconds or 1)

@@ -98,10 +98,13 @@ def _joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> Da
         _keys(file, key, findings) for file in (main, other)
     )
     if (doubt and (other_doubt or "na" in other_keys)) or (other_doubt and "na" in keys):
-        raise Refusal(
-            f"The key {key} is NA in both {main.source.path} and {other.source.path}, which could be a value or mean "
-            "missing. State missing beside each path: [.] makes it a value, and [NA, .] makes it missing."
-        )
+        found = f"is NA in both {main.source.path} and {other.source.path}, which could be a value or mean missing."
+        if not other.source.accepts_ambiguous:
+            raise Refusal(
+                f"The key {key} {found} State missing beside each path: [.] makes it a value, and [NA, .] makes it "
+                "missing."
+            )
+        findings.accepted(f"The key {key}", [f"{found} It was read as missing."])
     position: dict[str | None, int] = {}
     repeated = set()
     for at, code in enumerate(other_codes.tolist()):

@@ -1,6 +1,7 @@
 """What the checks on a data set find: violations stop the run, and the rest goes to the record."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,10 @@ class Findings:
     def caution(self, check: str, message: str) -> None:
         if message not in self._cautions[check]:
             self._cautions[check].append(message)
+
+    def accepted(self, subject: str, doubts: Iterable[str]) -> None:
+        for doubt in doubts:
+            self.caution("Ambiguous values", f"{subject} {doubt}")
 
     def weigh(self, subject: str, flaw: Flaw, used: Mask, place: Place) -> None:
         """A flaw in a row that an analysis could use is a violation; in any other row, a caution."""

@@ -105,9 +105,14 @@ def read_ids(cells: Cells, missing: MissingCodes, lenient: bool = False) -> Colu
     spellings, codes = cells.distinct()
     absent = np.array([text in missing.exact for text in spellings], dtype=bool)
     # A workbook may hold 7 as a number and as text, and 007 is the same participant.
-    keys = spellings if lenient else [(text.lstrip("0") or "0") if text.isdigit() else text for text in spellings]
+    keys = [(text.lstrip("0") or "0") if text.isdigit() else text for text in spellings]
+    cautions = []
+    if lenient and (count := len(set(spellings)) - len(set(keys))):
+        keys = spellings
+        cautions.append(f"has {counted(count, 'value')} that only leading zeros set apart. Each was one participant.")
     place = {key: at for at, key in enumerate(keys)}
-    return Column(np.where(absent, np.nan, [place[key] for key in keys])[codes], tuple(spellings))
+    values = np.where(absent, np.nan, [place[key] for key in keys])[codes]
+    return Column(values, tuple(spellings), cautions=cautions)
 
 
 def text_column(texts: Sequence[str | None], codes: Index) -> Column:

@@ -55,6 +55,7 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
     numeric = [pair for key, variable in variables.items() if variable.is_numeric for pair in found[headings[key]]]
     notations = {file.source.path: _notation(file, numeric) for file in files}
     for file in files:
+        findings.accepted(file.source.path, file.sheet.cautions)
         notes = _tolerated(file, notations[file.source.path], found)
         findings.tolerated += [f"{file.source.path}: {note}" if data.join else note for note in notes]
 
@@ -79,7 +80,7 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
         if not data.id and data.duplicates == "refuse":
             refuse_pasted_rows(main, folder)
     ids = (
-        read_ids(file.aligned(cells), codes_for_text(cells, file.source)[0], data.ambiguous == "accept")
+        read_ids(file.aligned(cells), codes_for_text(cells, file.source)[0], data.accepts_ambiguous)
         for file, cells in found.get(id_heading or "", ())
     )
     return Reading(columns, next(ids, None), place, places, [file.record() for file in files])
@@ -129,7 +130,7 @@ def _report_absent(absent: Sequence[str], files: Sequence[DataFile], findings: F
 
 def _notation(file: DataFile, numeric: Found) -> Notation:
     own = (cells for holder, cells in numeric if holder is file)
-    return notation(own, file.source.decimal, file.sheet, lenient=file.source.ambiguous == "accept")
+    return notation(own, file.source.decimal, file.sheet, lenient=file.source.accepts_ambiguous)
 
 
 def _tolerated(file: DataFile, written: Notation, found: Mapping[str, Found]) -> Iterator[str]:

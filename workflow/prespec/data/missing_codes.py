@@ -4,7 +4,7 @@ import numpy as np
 
 from prespec.data.column import Flaw, MissingCodes, spelling_of
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Floats, Mask
+from prespec.data.rows import Floats
 from prespec.data.spelling import numeral
 from prespec.plan.schema.data import DEFAULT_MISSING, Source
 
@@ -21,7 +21,7 @@ def codes_for_text(cells: Cells, source: Source) -> tuple[MissingCodes, bool]:
         return MissingCodes(codes), False
     if cells.na == "text":
         return MissingCodes([code for code in codes if code != "NA"]), False
-    return MissingCodes(codes), cells.na is None and source.ambiguous == "refuse"
+    return MissingCodes(codes), cells.na is None
 
 
 def doubtful_na(cells: Cells) -> Flaw:
@@ -34,11 +34,13 @@ def doubtful_na(cells: Cells) -> Flaw:
     )
 
 
-def doubtful_codes(numbers: Floats, coded: Mask, declared: MissingCodes, allowed: tuple[float, float] | None) -> Flaw:
+def doubtful_codes(numbers: Floats, source: Source, cells: Cells, allowed: tuple[float, float] | None) -> Flaw:
     """A file's code holds for every column, so 99 would also take a weight of 99 kg. A column's own are sure."""
+    declared = np.isin(numbers, MissingCodes(cells.missing).numbers)
+    coded = np.isin(numbers, MissingCodes(source.missing).numbers) | declared
     others = numbers[~coded & ~np.isnan(numbers)]
     amid = coded & (numbers > others.min(initial=np.inf)) & (numbers < others.max(initial=-np.inf))
-    amid &= ~np.isin(numbers, declared.numbers)
+    amid &= ~declared
     if allowed:
         amid &= (numbers >= allowed[0]) & (numbers <= allowed[1])
     return Flaw(

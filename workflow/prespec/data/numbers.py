@@ -1,7 +1,7 @@
 """Cells as numbers. The decimal mark is stated, or shown by the file's own unambiguous numbers; never guessed."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,9 +20,6 @@ _SPACES = " '\u2019\u00a0\u202f\u2009"
 # The true minus sign, and the wide digits and signs of East Asian keyboards.
 _ASCII_FORMS = str.maketrans("−＋－．０１２３４５６７８９", "-+-.0123456789")
 _SAMPLE = 2000
-
-Doubt = Callable[[Floats, Mask], Flaw]
-"""Given the numbers and which of them are codes for missing, finds those that could be real."""
 
 
 def _plain(mark: str) -> str:
@@ -53,6 +50,7 @@ class Notation:
     mark: str
     certain: bool  # that 1,234 or 1.234 is read rightly, where the mark makes it a decimal
     thousands: bool = False  # that the other mark separates thousands
+    assumed: bool = False  # that it is certain only because the plan accepts ambiguous values
 
 
 def notation(columns: Iterable[Cells], stated: str | None, sheet: Sheet, lenient: bool = False) -> Notation:
@@ -68,6 +66,7 @@ def notation(columns: Iterable[Cells], stated: str | None, sheet: Sheet, lenient
     else:
         # Semicolons, or decimal commas in any other column, are the sign of a locale where 1.234 is over a thousand.
         certain = lenient and sheet.separator != ";" and not _votes(sheet.columns)[0][","]
+        return Notation(mark, certain, assumed=certain)
     return Notation(mark, certain, mark in thousands)
 
 
@@ -94,7 +93,7 @@ def _sample(cells: Cells) -> list[str]:
     return [text.strip() for text in marked]
 
 
-def read_numbers(cells: Cells, written: Notation, missing: MissingCodes, doubt: Doubt | None = None) -> Column:
+def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Column:
     column = Column(np.full(len(cells), np.nan))
 
     def flag(rows: Mask, problem: str, advice: str) -> None:
@@ -116,8 +115,6 @@ def read_numbers(cells: Cells, written: Notation, missing: MissingCodes, doubt: 
         flag(np.isinf(column.values), *_PROBLEMS[_NOT_NUMBER])
     if missing.numbers:
         coded = np.isin(column.values, missing.numbers)
-        if doubt:
-            column.flag(doubt(column.values, coded))
         column.values = np.where(coded, np.nan, column.values)
         if count := np.count_nonzero(coded):
             column.tolerated.append(f"a number that is a code for missing was found in {counted(count, 'row')}")

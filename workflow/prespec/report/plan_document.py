@@ -92,6 +92,8 @@ def _data_set(data: DataSet) -> str:
         sentences.append(f"Column {data.id} identifies the subject, and must be unique in the population.")
     if codes := [f"‘{code}’" for code in data.missing if code]:
         sentences.append(f"A value is missing if it is {listed(['empty', *codes], 'or')}.")
+    if data.duplicates == "keep":
+        sentences.append("Rows that repeat others are different participants.")
     if data.population is not None:
         sentences.append(f"Its population is {conditions(data.population) or 'every row'}.")
     return " ".join(sentences)

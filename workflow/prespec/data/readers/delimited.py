@@ -99,14 +99,20 @@ def _body(content: bytes, source: Source, separator: str, lines: list[str], top:
     for _ in range(width):  # one at a time, so that the table is never in memory twice
         columns.append(with_na_settled(Cells("", table.column(0).combine_chunks()), content, only_words))
         table = table.remove_column(0)
+    cautions = []
     if width == len(names) + 1 and not odd:
         quoted = all(line.startswith('"') for line in (lines[header], *body))
         data = np.flatnonzero(within(rows, source))
-        if has_row_names([columns[at].take(data) for at in range(width)], names[0], quoted, source):
+        named = has_row_names([cells.take(data) for cells in columns], names[0], quoted, source)
+        if named is None:
+            cautions.append(
+                "has a cell more in each row than in its header. That was taken to be the last, not a row name."
+            )
+        elif named:
             names = ["", *names]
             notes.append("The first cell of each row has no heading, and was taken for R's row name.")
     columns = [replace(cells, name=names[at] if at < len(names) else "") for at, cells in enumerate(columns)]
-    sheet = Sheet([name for name in names[:width] if name.strip()], columns, rows, notes, separator)
+    sheet = Sheet([name for name in names[:width] if name.strip()], columns, rows, notes, separator, cautions)
     for cells in columns[len(names) :]:
         odd |= dict.fromkeys(rows[~cells.blank() & within(rows, source)].tolist(), [""] * width)
     if odd:

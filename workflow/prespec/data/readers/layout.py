@@ -24,7 +24,10 @@ _BESIDE_A_SUMMARY = ("n", "count", "sd", "min", "max")  # alone they may be valu
 
 
 def matches(row: Sequence[str], wanted: Wanted) -> int:
-    return len(set(map(heading_key, row)).intersection(wanted or ()))
+    # Most cells are values, whose first character rules them out more cheaply than their key.
+    starts = {key[:1] for key in wanted or ()}
+    names = (cell for cell in row if cell[:1] in starts or not "-" <= cell[:1] <= "9")
+    return len(set(map(heading_key, names)).intersection(wanted or ()))
 
 
 def header_position(rows: Sequence[Sequence[str]], source: Source, wanted: Wanted) -> int:

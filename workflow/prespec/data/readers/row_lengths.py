@@ -41,8 +41,8 @@ def shortened_by_excel(lengths: Mapping[int, int], full: Index, width: int) -> b
     )
 
 
-def has_row_names(columns: Sequence[Cells], heading: str, quoted: bool, source: Source) -> bool:
-    """For rows with one cell more than the header: whether it is their first, or their last.
+def has_row_names(columns: Sequence[Cells], heading: str, quoted: bool, source: Source) -> bool | None:
+    """For rows with one cell more than the header: whether it is their first. None is a doubt that the plan accepts.
 
     `heading` is the first name in the header; `quoted` says that every line starts with a quote, as R's do.
     """
@@ -57,8 +57,8 @@ def has_row_names(columns: Sequence[Cells], heading: str, quoted: bool, source: 
             return False
         if quoted and all(name == numeral(name) for name in names):
             return True
-        if source.ambiguous == "accept":
-            return False
+        if source.accepts_ambiguous and not all(map(str.isdigit, names)):
+            return None
     elif quoted:
         return True
     raise Refusal(

@@ -110,6 +110,7 @@ class Sheet:
     rows: Index  # each row's number, as the user's own program shows it
     tolerated: Sequence[str] = ()
     separator: str | None = None
+    cautions: Sequence[str] = ()  # doubts that the plan accepts; each completes "The file ..."
     worksheet: str | None = None
     encoding: str | None = None  # unless it is the format's own, or UTF-8 that the plan does not state
 

@@ -68,11 +68,15 @@ class Source(Section):
     row_names: bool | None = None
     """Whether each row starts with a name that has no heading, as R's write.table leaves it."""
     ambiguous: Literal["refuse", "accept"] = "refuse"
-    """With accept, every code for missing holds in every column, and what else is in doubt is read as it is stored."""
+    """With accept, a value that could be read in two ways raises a caution, and does not stop the run."""
 
     @property
     def format(self) -> str:
         return next((name for ending, name in FORMATS.items() if self.path.lower().endswith(ending)), TEXT)
+
+    @property
+    def accepts_ambiguous(self) -> bool:
+        return self.ambiguous == "accept"
 
     @field_validator("encoding")
     @classmethod

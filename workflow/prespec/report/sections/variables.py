@@ -7,6 +7,7 @@ from prespec.plan.wording import abridged
 from prespec.report import numbers
 from prespec.report.blocks import Block, Table
 from prespec.report.context import Report
+from prespec.report.words import listed
 
 PDF_ROWS = 80
 
@@ -46,4 +47,10 @@ def _values(variable: Variable) -> str:
 
 
 def _source(name: str, variable: Variable) -> str:
-    return f"Derived: {variable.expression}" if variable.expression else f"Column {variable.column or name}"
+    if variable.expression:
+        return f"Derived: {variable.expression}"
+    source = f"Column {variable.column or name}"
+    if variable.missing is None:
+        return source
+    codes = [f"‘{code}’" for code in variable.missing if code]
+    return f"{source}; missing if {listed(['empty', *codes], 'or')}"
