@@ -67,4 +67,4 @@ def study(request):
 
 @pytest.fixture(autouse=True)
 def few_error_resamples(monkeypatch):
-    monkeypatch.setattr("prespec.resampling.metrics.performance.ERROR_RESAMPLES", 10)
+    monkeypatch.setattr("prespec.resampling.metrics.standard_errors.ERROR_RESAMPLES", 10)

@@ -5,7 +5,9 @@ import pytest
 
 from prespec.errors import FitFailure
 from prespec.resampling.apparent import apparent_performance
-from prespec.resampling.cross_validation import CrossValidation, LeaveOneCentreOut, SplitSample
+from prespec.resampling.cross_validation import CrossValidation, SplitSample
+from prespec.resampling.leave_out import LeaveOneCentreOut
+from prespec.resampling.metrics.intervals import scale_of
 from prespec.resampling.optimism import Optimism
 from prespec.sampling.draws import bootstrap
 from support import reference
@@ -75,7 +77,12 @@ def test_every_family_gives_every_metric_however_the_work_is_divided(studies, st
     found = studies.run(scheme(context))
     assert found == studies.run(scheme(context), blocks=2)
     for name in context.analysis.validation.metrics(context.analysis.model.family):
-        assert found[name]["ci_low"] <= found[name].get("corrected", found[name].get("estimate")), name
+        metric, scale = found[name], scale_of(name)
+        if context.analysis.validation.has_interval(name, context.analysis.model.family):
+            estimate = metric.get("corrected", metric.get("estimate"))
+            assert scale.least <= metric["ci_low"] <= estimate <= metric["ci_high"] <= scale.most, name
+        else:
+            assert metric["ci_low"] is None and name in ("ici", "rmse")
 
 
 def test_an_empty_model_in_a_resample_is_counted_against_the_slope_alone(studies):
@@ -86,10 +93,10 @@ def test_an_empty_model_in_a_resample_is_counted_against_the_slope_alone(studies
     assert found["c_index"]["used"] == 40
 
 
-def test_instability_holds_no_order_of_rows(studies):
+def test_instability_is_published_in_groups(studies):
     found = studies.run(Optimism(studies.context("logistic", "bootstrap: 20")))["instability"]
-    original, low, high = (np.array(found["individuals"][key]) for key in ("original", "low", "high"))
-    assert len(original) == 100 and (np.diff(original) >= 0).all()
+    original, low, high = (np.array(found["groups"][key]) for key in ("original", "low", "high"))
+    assert 20 <= len(original) <= 25 and (np.diff(original) >= 0).all()
     assert ((low < original) & (original < high)).mean() > 0.9
 
 

@@ -20,7 +20,7 @@ seeds = st.integers(0, 10**6)
 
 
 def test_metrics_and_intervals_match_r(studies, study):
-    context = studies.context(study)
+    context = studies.context(study, "intervals: wald")
     odd = np.arange(len(context.rows)) % 2 == 0
     developed = replace(context, rows=context.rows.take(odd))
     found = assess_frozen(developed, developed.learn(), Cohort(developed, context.rows.take(~odd)), "test")
@@ -114,7 +114,7 @@ def test_a_horizon_beyond_follow_up_costs_only_the_metrics_at_it(studies):
 
 
 def test_copies_within_clusters_do_not_narrow_the_interval(studies, monkeypatch):
-    monkeypatch.setattr("prespec.resampling.metrics.performance.ERROR_RESAMPLES", 100)
+    monkeypatch.setattr("prespec.resampling.metrics.standard_errors.ERROR_RESAMPLES", 100)
     context = studies.context("linear")
     learnt, rng = context.learn(), np.random.default_rng(1)
     single = performance(Cohort(context, context.rows).assess(learnt), 0.95, rng)

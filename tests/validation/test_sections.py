@@ -11,8 +11,9 @@ from prespec.report.context import Report
 from prespec.report.numbers import fixed
 from prespec.report.sections import sample_size, validation
 from prespec.resampling.apparent import apparent_performance
-from prespec.resampling.cross_validation import CrossValidation, LeaveOneCentreOut, SplitSample
+from prespec.resampling.cross_validation import CrossValidation, SplitSample
 from prespec.resampling.external import validate_externally
+from prespec.resampling.leave_out import LeaveOneCentreOut
 from prespec.resampling.optimism import Optimism
 from support import ROOT
 

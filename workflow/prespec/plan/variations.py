@@ -18,8 +18,17 @@ def primary_tree(tree: Record) -> Record:
     if tree.get("data") and tree.get("selection") is not None:
         method.setdefault("stability", {"resamples": 200})
     if tree.get("data") and tree.get("intent") == "prediction":
-        method.setdefault("validation", {"bootstrap": 200})
+        method.setdefault("validation", _default_validation(tree.get("averaging")))
     return {"id": "primary", "role": "primary"} | method
+
+
+def _default_validation(averaging: Any) -> Record:
+    """The bootstrap flatters a forest. The tree is not checked yet, so it may have any shape."""
+    candidates = averaging.get("candidates") if isinstance(averaging, dict) else None
+    for candidate in candidates if isinstance(candidates, list) else [candidates]:
+        if isinstance(candidate, dict) and candidate.get("method") == "forest":
+            return {"cross_validation": {"folds": 10, "repeats": 5}}
+    return {"bootstrap": 200}
 
 
 def variation_tree(tree: Record, variation: Record, scope: Scope) -> Record:

@@ -33,19 +33,19 @@ def assess_frozen(context: Context, learnt: Learnt, cohort: Cohort, purpose: str
 
 def _ended_at_horizon(cohort: Cohort) -> Sample | None:
     """Where events follow the horizon, the rows without those events, as McLernon and others score them."""
-    sample, horizon = cohort.sample, cohort.sample.validation.horizon
+    sample, horizon = cohort.sample, cohort.horizon
     if not horizon or not sample.y[sample.time > horizon].any():
         return None
-    return Sample(sample.model, Validation(), sample.rows.replace({str(sample.model.outcome): sample.by_horizon}))
+    validation = Validation(intervals=sample.validation.intervals)
+    return Sample(sample.model, validation, sample.rows.replace({str(sample.model.outcome): sample.by_horizon}))
 
 
 def _follow_up_checks(context: Context, cohort: Cohort) -> list[Record]:
     if not (horizon := validation_of(context).horizon):
         return []
     title, sample = "Follow-up to the horizon", cohort.sample
-    if cohort.horizon is None:
-        message = f"The horizon, {horizon:g}, is beyond the development data's follow-up, so no risk can be predicted."
-        return [check(title, True, f"{message} Check that it is in the units of {sample.model.time}.")]
+    if fault := sample.horizon_fault:
+        return [check(title, True, fault.message)]
     reaching = sample.time >= horizon
     followed = int(reaching.sum())
     message = f"{followed:,} of {len(reaching):,} rows were still followed at the horizon."

@@ -7,6 +7,7 @@ import numpy as np
 from prespec.data.describe import describe_rows
 from prespec.data.population import analysed
 from prespec.data.rows import Rows
+from prespec.data.spelling import count_shared
 from prespec.data.table import Table
 from prespec.files import Record
 from prespec.models.checks import check, some_of
@@ -64,7 +65,7 @@ def count_overlap(context: Context, development: Table, external: Table) -> int 
     if development.ids is None or external.ids is None:
         return None
     first, second = (analysed(table, context.plan, context.analysis) for table in (development, external))
-    return len(np.intersect1d(development.ids[first], external.ids[second]))
+    return count_shared(development.ids[first].tolist(), external.ids[second].tolist())
 
 
 def overlap_check(shared: int | None) -> Record:

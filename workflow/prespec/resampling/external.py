@@ -27,7 +27,7 @@ def validate_externally(context: Context, development: Table, external: Table) -
     plan, analysis, name = context.plan, context.analysis, external.name
     rows = analysis_rows(external, plan, analysis)
     _refuse_unseen_levels(context, rows, name)
-    cohort = Cohort(context, rows)
+    cohort = Cohort(context, rows, name)
     if not len(cohort.rows):
         raise FitFailure("no rows", f"No row of {name} is in the population and has all that the model needs.")
     learnt = context.learn()

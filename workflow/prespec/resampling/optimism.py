@@ -6,24 +6,33 @@ from functools import cached_property
 import numpy as np
 
 from prespec.data.rows import Floats
+from prespec.errors import FitFailure
 from prespec.files import Record
-from prespec.plan.schema.validation import recalibrates_r2
+from prespec.plan.schema.validation import CROSS_VALIDATE, FOREST_BOOTSTRAP, has_forest, recalibrates_r2
 from prespec.resampling.instability import Instability
-from prespec.resampling.metrics.assessment import ROUGH, Assessment, Error, Scores
+from prespec.resampling.metrics.assessment import ROUGH, UNKNOWN, Assessment, Error
 from prespec.resampling.metrics.cohort import Cohort, of_members, summarise_members, validation_of
 from prespec.resampling.metrics.curves import grid_for, smoothed
-from prespec.resampling.metrics.performance import defined, spread, with_interval
+from prespec.resampling.metrics.intervals import scale_of, with_interval
+from prespec.resampling.metrics.performance import defined, with_intervals
+from prespec.resampling.metrics.standard_errors import spread, standard_errors
+from prespec.resampling.overfitting import Overfitting
 from prespec.sampling.draws import bootstrap_counts
 from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
 
 PLOTTED_RESAMPLES = 200  # only these record points for plots, so that a long run's records stay small
-# The spread of the plain optimism gives too narrow an interval. This weight is Harrell's (2025), as in rms 8.
-TEST_WEIGHT = 1.25
+TEST_WEIGHT = 1.25  # Harrell's (2025), for Wald's intervals, as in rms 8
+CHECKED_RESAMPLES, FEWEST_CHECKED = 50, 20  # whose C is also found in the rows that they left out
+
+Pairs = list[tuple[float | str, float | str]]
+"""A metric in each resample, and in the original rows."""
 
 
 class Optimism:
     def __init__(self, context: Context) -> None:
+        if has_forest(context.analysis):
+            raise FitFailure("a forest", FOREST_BOOTSTRAP)
         self.context, self.cohort = context, Cohort(context, context.rows)
         self.count = validation_of(context).bootstrap or 0
         self.recalibrated = recalibrates_r2(context.analysis)
@@ -54,6 +63,8 @@ class Optimism:
             test = self.cohort.assess(model, ROUGH)
             training = test.drawn(counts[self.cohort.at])
             record: Record = {"training": training.scores(), "test": test.scores(recalibrated=self.recalibrated)}
+            if index < CHECKED_RESAMPLES:
+                record["left_out"] = test.drawn(1.0 * (counts[self.cohort.at] == 0)).scores(["c_index"])["c_index"]
             if plots and self.grid is not None:
                 record["curves"] = [smoothed(training, self.grid), smoothed(test, self.grid)]
             if plots and test.prediction.expected is not None:
@@ -66,9 +77,12 @@ class Optimism:
         level, members = self.context.analysis.inference.level, self.learnt.members
 
         def of_member(id: str, records: list[Record]) -> Record:
-            return _corrected(self.cohort.assess(members[id]).scores(), records, level) if id in members else {}
+            try:
+                return self._corrected(self.cohort.assess(members[id]), records) if id in members else {}
+            except FitFailure as failure:
+                return {name: {"corrected": None, "undefined": failure.cause} for name in self.apparent.metrics()}
 
-        summary = _corrected(self.apparent.scores(), replicates, level) | summarise_members(replicates, of_member)
+        summary = self._corrected(self.apparent, replicates) | summarise_members(replicates, of_member)
         if unstable := [each["instability"] for each in replicates if "instability" in each]:
             summary["instability"] = self.instability.summarise(unstable, level)
         return summary | self._calibration([each["curves"] for each in replicates if all(each.get("curves", [None]))])
@@ -81,27 +95,54 @@ class Optimism:
         curve = {"predicted": self.grid.tolist(), "observed": (apparent - (training - test)).tolist()}
         return {"curves": {"calibration": curve | {"resamples": len(curves)}}}
 
+    def _corrected(self, apparent: Assessment, replicates: list[Record]) -> Record:
+        context, scores, level = self.context, apparent.scores(), self.context.analysis.inference.level
+        pairs = {name: [(each["training"][name], each["test"][name]) for each in replicates] for name in scores}
+        record = {name: _correct(name, score, pairs[name]) for name, score in scores.items()}
+        overfit = Overfitting.of(apparent, record["c_index"]["optimism"] or 0.0, bootstrapped=True)
+        names, cluster = with_intervals(apparent, scores), apparent.sample.cluster
+        errors = standard_errors(apparent, names, cluster, context.generator("apparent"))
+        corrected = {name: metric for name, metric in record.items() if metric["corrected"] is not None}
+        for name, metric in corrected.items():
+            monte_carlo = spread(_differences(pairs[name])) / math.sqrt(metric["used"])
+            metric |= overfit.corrected(name, metric["optimism"], monte_carlo, errors.get(name, UNKNOWN), level)
+        _refuse_memory(record["c_index"], replicates)
+        for name, metric in corrected.items() if apparent.sample.validation.is_wald else ():
+            se = spread(_differences(pairs[name], TEST_WEIGHT)) * math.sqrt(1 + 1 / metric["used"])
+            metric |= with_interval(name, metric["corrected"], Error(se, metric["used"] - 1), level, wald=True)
+        return record
 
-def _corrected(apparent: Scores, replicates: list[Record], level: float) -> Record:
-    return {
-        name: _correct(name, value, [(each["training"][name], each["test"][name]) for each in replicates], level)
-        for name, value in apparent.items()
-    }
 
-
-def _correct(name: str, apparent: float | str, pairs: list[tuple[float | str, float | str]], level: float) -> Record:
-    """A resample's optimism mirrors the error of the apparent value, so its spread gives the interval."""
-    optimism, gaps = defined(
-        training if isinstance(training, str) else test if isinstance(test, str) else training - test
+def _differences(pairs: Pairs, weight: float = 1) -> list[float | str]:
+    return [
+        training if isinstance(training, str) else test if isinstance(test, str) else training - weight * test
         for training, test in pairs
-    )
+    ]
+
+
+def _correct(name: str, apparent: float | str, pairs: Pairs) -> Record:
     if isinstance(apparent, str):
         return {"apparent": None, "optimism": None, "corrected": None, "undefined": apparent}
+    optimism, gaps = defined(_differences(pairs))
     if not optimism:
         undefined = {"optimism": None, "corrected": None, "undefined": "no value in any resample"}
         return {"apparent": apparent} | undefined | gaps
-    mean, used = float(np.mean(optimism)), len(optimism)
-    widened = [one - TEST_WEIGHT * two for one, two in pairs if not isinstance(one, str) and not isinstance(two, str)]
-    error = Error(spread(widened) * math.sqrt(1 + 1 / used), used - 1)
-    record = {"apparent": apparent, "optimism": mean, "corrected": apparent - mean, "used": used}
-    return record | with_interval(name, apparent - mean, error, level) | gaps
+    mean = float(np.mean(optimism))
+    corrected = scale_of(name).clip(apparent - mean)
+    return {"apparent": apparent, "optimism": mean, "corrected": corrected, "used": len(optimism)} | gaps
+
+
+def _refuse_memory(c: Record, replicates: list[Record]) -> None:
+    """A resample's model is tested on rows of which it saw two thirds, so one that can learn them by heart passes."""
+    checked = [(each.get("left_out"), each["test"]["c_index"]) for each in replicates]
+    checked = [pair for pair in checked if all(isinstance(value, float) for value in pair)]
+    if c["corrected"] is None or len(checked) < FEWEST_CHECKED:
+        return
+    # The rows left out give a lower C for any model, but for a regression by only about half the optimism.
+    unseen, tested = np.mean(checked, axis=0)
+    if min(c["corrected"], tested) - unseen > c["optimism"] + (c["se"] or 0):
+        raise FitFailure(
+            "the model remembers its rows",
+            f"The model fits its own rows too closely for the bootstrap: C is {c['apparent']:.2f} in them, and "
+            f"{unseen:.2f} in rows that a resample left out. {CROSS_VALIDATE}",
+        )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
@@ -29,10 +29,16 @@ METRICS: dict[FamilyName, tuple[str, ...]] = {
 }
 WITHOUT_HORIZON = ("c_index", "r2", "calibration_slope")
 MAX_CENTRES = 200
+CROSS_VALIDATE = "Use `cross_validation: {folds: 10, repeats: 5}` instead."
+FOREST_BOOTSTRAP = f"A forest remembers its rows, so the bootstrap would flatter it, even on noise. {CROSS_VALIDATE}"
 
 
 def net_benefit_name(threshold: float) -> str:
     return f"net_benefit[{threshold!r}]"
+
+
+def has_forest(analysis: Analysis) -> bool:
+    return bool(analysis.averaging and any(each.method == "forest" for each in analysis.averaging.candidates))
 
 
 def recalibrates_r2(analysis: Analysis) -> bool:
@@ -56,6 +62,10 @@ class Validation(Section):
     """Holds out this share of the rows, at random, to score a model developed on the rest."""
     leave_out: str | None = None
     """The variable that names each row's centre: every centre is scored with a model developed on the others."""
+    pooling: Literal["combined", "random_effects"] = "combined"
+    """For leave_out: the centres' rows are scored together, or their results pooled, which needs large centres."""
+    intervals: Literal["adjusted", "wald"] = "adjusted"
+    """Wald's match R's pROC, survival and rms more closely, and are too narrow in small samples."""
     horizon: Positive | None = None
     """For Cox models, the time at which risks are predicted, in the units of model.time."""
     thresholds: tuple[Share, ...] = Field((), max_length=10)
@@ -70,6 +80,15 @@ class Validation(Section):
             return WITHOUT_HORIZON
         return (*METRICS[family], *map(net_benefit_name, self.thresholds))
 
+    @property
+    def is_wald(self) -> bool:
+        return self.intervals == "wald"
+
+    def has_interval(self, metric: str, family: FamilyName) -> bool:
+        """Noise only ever adds to the ICI, and a count's squared error rests on extremes that a sample seldom holds."""
+        is_count = family in ("poisson", "negative_binomial")
+        return self.is_wald or not (metric == "ici" or (metric == "rmse" and is_count))
+
     def variables_used(self) -> tuple[str, ...]:
         return (self.leave_out, *self.subgroups) if self.leave_out else self.subgroups
 
@@ -82,6 +101,8 @@ class Validation(Section):
         for key in ("thresholds", "subgroups"):
             if len(set(getattr(self, key))) < len(getattr(self, key)):
                 yield Fault((key,), f"One of the {key} is listed twice. Remove the repeat.")
+        if self.bootstrap and has_forest(analysis):
+            yield Fault(("bootstrap",), FOREST_BOOTSTRAP)
         yield from self._risk_faults(analysis.model.family)
         yield from self._centre_faults(plan, analysis)
         yield from self._external_faults(plan, analysis)

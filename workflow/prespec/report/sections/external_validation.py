@@ -46,7 +46,8 @@ class _External:
         yield from cautions(record)
         if analysis is report.primary:
             yield self._case_mix()
-        yield self._metric_table("metrics", f"Performance {self.where}", record, metrics.key_note(report, analysis))
+        notes = [metrics.key_note(report, analysis), *metrics.no_interval_note(analysis)]
+        yield self._metric_table("metrics", f"Performance {self.where}", record, *notes)
         series = {"Model": record.get("curves") or {}}
         yield from performance_figure(report, analysis, self.key, self.where, series, self._note(False))
         yield from thresholds_table(report, analysis, self.key, self.where, record, self._note(False))
@@ -109,13 +110,16 @@ class _External:
         if any(entry["missing"]):
             yield Row(["Missing", *map(numbers.count, entry["missing"])], indent=True)
 
-    def _metric_table(self, key: str, title: str, record: Record, *notes: str) -> Table:
+    def _metric_table(self, key: str, title: str, record: Record, *notes: str, intervals: bool = True) -> Table:
         analysis = self.analysis
-        rows = [[label, metrics.cell(analysis, name, record[name])] for name, label in metrics.labels(analysis).items()]
+        rows = [
+            [label, metrics.cell(analysis, name, record[name], interval=intervals)]
+            for name, label in metrics.labels(analysis).items()
+        ]
         headed = {f"‘{self.name}’": record}
         more = [*metrics.ended_notes(analysis, headed), *metrics.gaps(analysis, headed)]
-        columns = external_columns(self.report, analysis)
-        return Table(f"{self.key}-{key}", title, columns, rows, [self._note(), *notes, *more])
+        columns = external_columns(self.report, analysis) if intervals else ["Metric", "Estimate"]
+        return Table(f"{self.key}-{key}", title, columns, rows, [self._note(intervals), *notes, *more])
 
     def _subgroups(self) -> Iterator[Block]:
         analysis, rows, levels = self.analysis, [], {}
@@ -143,7 +147,7 @@ class _External:
         caution = "These rows also recalibrated the model, so its performance here is no validation."
         yield Paragraph(f"{self._updated_model(updated)} {caution}", lead="Recalibration.")
         title = f"Apparent performance after recalibration {self.where}"
-        yield self._metric_table("recalibrated", title, updated["performance"], caution)
+        yield self._metric_table("recalibrated", title, updated["performance"], caution, intervals=False)
 
     def _updated_model(self, updated: Record) -> str:
         def exact(value: float) -> str:

@@ -15,6 +15,21 @@ from prespec.report.sections.performance_figures import performance_figure
 from prespec.report.words import sentence
 
 _REPLICATES = {"bootstrap": "bootstrap resample", "cross_validation": "repeat", "split": "split", "leave_out": "centre"}
+_POOLING = {
+    "combined": (
+        "intervals from the jackknife of whole centres, with an empirical allowance for overfitting",
+        "The rows of all centres are scored together, so a centre counts by its size, even with no events. Concordance "
+        "and the slope compare rows within their centre. The prediction interval is for the performance in a new "
+        "centre; R² is relative to all the rows, so it has none.",
+    ),
+    "random_effects": (
+        "Hartung–Knapp intervals",
+        "Random effects by restricted maximum likelihood; concordance and the Brier score are pooled as logits, and "
+        "observed/expected, the ICI, the RMSE and 1 − R² as logarithms. A centre counts where the metric has a value "
+        "and a standard error, which biases the mean if centres have few events. The prediction interval is for the "
+        "performance in a new centre.",
+    ),
+}
 
 
 def finished(analysis: Reported) -> dict[str, Record]:
@@ -102,7 +117,7 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
             metric = found.get(scheme, {}).get(name, {})
             if scheme == "bootstrap":
                 yield metrics.shown(analysis, name, metric.get("optimism"), metric.get("ci_high"))[0]
-            yield metrics.cell(analysis, name, metric, estimate_key(scheme))
+            yield metrics.cell(analysis, name, metric, estimate_key(scheme), interval=scheme != "apparent")
 
     columns = performance_columns(report, analysis)
     headed = {SCHEMES[scheme].lower(): record for scheme, record in found.items()}
@@ -115,7 +130,8 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
             _note(report, analysis, f"{analysis.level} intervals, with {metrics.error_note(analysis)}"),
             " ".join(_scheme_notes(found, analysis)),
             metrics.key_note(report, analysis),
-            *metrics.ended_notes(analysis, headed),
+            *metrics.no_interval_note(analysis),
+            *metrics.ended_notes(analysis, headed, intervals=False),
             *metrics.gaps(analysis, headed),
         ],
         align="l".ljust(len(columns), "r"),
@@ -123,16 +139,20 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
 
 
 def _scheme_notes(found: dict[str, Record], analysis: Reported) -> Iterator[str]:
-    yield "Apparent intervals take the model as given."
+    yield "Apparent values say nothing sure of new people, so they have no interval."
+    if len(found) > 1 and metrics.planned(analysis).is_wald:
+        yield "The plan asks for Wald’s intervals, which are too narrow in small samples."
+    elif len(found) > 1:
+        yield "Intervals are for the final model in new people, and allow for overfitting by an empirical formula."
     if record := found.get("bootstrap"):
         resamples = numbers.counted(record["replicates"]["used"], "resample")
-        yield f"Optimism is the mean in {resamples}; their spread gives the interval, too narrow in small samples."
+        yield f"Optimism is the mean in {resamples}."
         if recalibrates_r2(analysis.spec):
             yield "For R², as in R’s rms, each resample’s model is first recalibrated to the original rows."
     if record := found.get("cross_validation"):
         repeats = record["replicates"]["used"]
         folds = f"{numbers.counted(repeats, 'repeat')} of {record['folds']['planned'] // repeats} folds"
-        yield f"Cross-validation is {folds}; its intervals take the held-out predictions as given, so run narrow."
+        yield f"Cross-validation is {folds}."
         if not record["within_folds"]:
             yield "The folds are too small to compare rows within, so they are pooled, which lowers C and the slope."
     if record := found.get("split"):
@@ -165,10 +185,10 @@ def thresholds_table(
         yield Table(f"{key}-thresholds", f"Decisions at the thresholds {where}", columns, rows, [note, risk])
 
 
-def candidate_rows(analysis: Reported, record: Record, key: str = "estimate") -> Iterator[Row]:
+def candidate_rows(analysis: Reported, record: Record, key: str = "estimate", intervals: bool = True) -> Iterator[Row]:
     """An average beside its candidates."""
     for name, own in {"Average": record, **record.get("members", {})}.items():
-        cells = (metrics.cell(analysis, metric, own.get(metric), key) for metric in compared(analysis))
+        cells = (metrics.cell(analysis, metric, own.get(metric), key, intervals) for metric in compared(analysis))
         yield Row([name, *cells], indent=True, strong=own is record)
 
 
@@ -184,7 +204,10 @@ def _candidates(report: Report, analysis: Reported, found: dict[str, Record]) ->
     rows = [
         row
         for scheme, record in found.items()
-        for row in (Row([SCHEMES[scheme]]), *candidate_rows(analysis, record, estimate_key(scheme)))
+        for row in (
+            Row([SCHEMES[scheme]]),
+            *candidate_rows(analysis, record, estimate_key(scheme), scheme != "apparent"),
+        )
     ]
     members = {
         f"{SCHEMES[scheme].lower()} {id}": own for scheme in found for id, own in found[scheme]["members"].items()
@@ -217,18 +240,14 @@ def _centres(report: Report, analysis: Reported, record: Record) -> list[Block]:
         + [metrics.cell(analysis, name, each.get(name)) for name in shown]
         for each in record["centres"]
     ]
-    pooling = (
-        "Random effects by restricted maximum likelihood; concordance and the Brier score are pooled as logits, and "
-        "observed/expected, the ICI and the RMSE as logarithms. A centre counts where the metric has a value and a "
-        "standard error. The prediction interval is for the performance in a new centre."
-    )
+    intervals, pooling = _POOLING[metrics.planned(analysis).pooling]
     return [
         Table(
             f"performance-pooled-{analysis.key}",
             f"Performance when each {variable} is left out, pooled: {analysis.name}",
-            ["Metric", "Centres", "Mean", f"{analysis.level} prediction interval"],
+            ["Metric", "Centres", "Pooled", f"{analysis.level} prediction interval"],
             summary,
-            [_note(report, analysis, f"{analysis.level} Hartung–Knapp intervals"), pooling],
+            [_note(report, analysis, f"{analysis.level} {intervals}"), pooling, *metrics.no_interval_note(analysis)],
         ),
         Table(
             f"performance-centres-{analysis.key}",

@@ -38,6 +38,10 @@ _ABBREVIATIONS = {
     "rmse": "RMSE, root mean squared error",
     "ici": "ICI, integrated calibration index",
 }
+_NO_INTERVAL = {
+    "ici": "noise in the smooth curve only ever adds to it",
+    "rmse": "that of a count rests on extremes that a sample seldom holds",
+}
 _IN_OUTCOME_UNITS = {
     "linear": ("rmse", "ici", "calibration_intercept"),
     "poisson": ("rmse", "ici"),
@@ -64,12 +68,12 @@ def headline(analysis: Reported) -> tuple[str, ...]:
     return ("r2" if analysis.spec.model.family == "linear" else "c_index", "calibration_slope", level)
 
 
-def cell(analysis: Reported, name: str, metric: Record | None, key: str = "estimate") -> str:
+def cell(analysis: Reported, name: str, metric: Record | None, key: str = "estimate", interval: bool = True) -> str:
     """Such as "0.720 (0.668 to 0.772)"."""
     if not metric or metric.get(key) is None:
         return numbers.DASH
     estimate, low, high = shown(analysis, name, metric[key], metric.get("ci_low"), metric.get("ci_high"))
-    return estimate if metric.get("ci_low") is None else f"{estimate} ({low} to {high})"
+    return estimate if metric.get("ci_low") is None or not interval else f"{estimate} ({low} to {high})"
 
 
 def shown(analysis: Reported, name: str, *values: float | None) -> list[str]:
@@ -112,23 +116,26 @@ def key_note(report: Report, analysis: Reported) -> str:
     return note
 
 
-def ended_notes(analysis: Reported, records: Mapping[str, Record]) -> Iterator[str]:
+def ended_notes(analysis: Reported, records: Mapping[str, Record], intervals: bool = True) -> Iterator[str]:
     """The metrics that use all follow-up, had it ended at the horizon."""
     names = labels(analysis)
     for heading, record in records.items():
         if ended := record.get("ended_at_horizon"):
-            values = "; ".join(f"{names[name]} {cell(analysis, name, ended[name])}" for name in WITHOUT_HORIZON)
+            cells = {name: cell(analysis, name, ended[name], interval=intervals) for name in WITHOUT_HORIZON}
+            values = "; ".join(f"{names[name]} {text}" for name, text in cells.items())
             yield f"With follow-up ended at the horizon ({heading}): {values}."
 
 
 def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ...] = ()) -> Iterator[str]:
     """A note for each reason that metrics have no value, or none in some resamples."""
-    found: dict[tuple[str, str], list[str]] = {}
+    found, family = dict[tuple[str, str], list[str]](), analysis.spec.model.family
     for heading, record in columns.items():
         for name, label in labels(analysis).items():
             metric = (record.get(name) or {}) if name in names or not names else {}
             if cause := metric.get("undefined"):
                 found.setdefault((heading, f"no value ({cause})"), []).append(label)
+            elif "se" in metric and metric["se"] is None and planned(analysis).has_interval(name, family):
+                found.setdefault((heading, "no interval (too few rows bear on it)"), []).append(label)
             if counts := metric.get("undefined_in"):
                 unit = "repeat" if "between_repeats" in metric else "resample"
                 absent = numbers.counted(sum(counts.values()), unit)
@@ -138,6 +145,12 @@ def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ..
         whom = "Every metric" if len(affected) == len(names or labels(analysis)) > 1 else listed(affected)
         headings.setdefault(f"{whom} had {reason}", []).append(heading)
     return (f"{capitalised(listed(where))}: {text}." for text, where in headings.items())
+
+
+def no_interval_note(analysis: Reported) -> Iterator[str]:
+    validation, family = planned(analysis), analysis.spec.model.family
+    names = [name for name in validation.metrics(family) if not validation.has_interval(name, family)]
+    yield from (f"The {_LABELS[name]} has no interval, because {_NO_INTERVAL[name]}." for name in names)
 
 
 def size(record: Record) -> str:
@@ -153,6 +166,11 @@ def size_heading(analysis: Reported) -> str:
 def error_note(analysis: Reported) -> str:
     """How the intervals of fixed predictions are found."""
     model = analysis.spec.model
+    if not planned(analysis).is_wald:
+        if model.cluster:
+            return "standard errors from the jackknife of whole clusters"
+        slope = ", or for the slope from its own model" if model.family in ("logistic", "ordinal", "cox") else ""
+        return f"standard errors from the jackknife{slope}"
     if model.cluster:
         return "standard errors from resampling whole clusters"
     if model.family == "linear":

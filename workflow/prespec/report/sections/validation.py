@@ -87,12 +87,20 @@ def _internal(report: Report, analysis: Reported) -> Iterator[str]:
             f"Cross-validation uses {numbers.count(folded.folds)} random folds{repeats}. The held-out predictions are "
             "scored together, but concordance and the slope compare rows only within a fold, as pooling biases them."
         )
+        if not validation.is_wald:
+            yield "The slope is corrected, by an empirical formula, for the downward bias of cross-validating a ratio."
     if validation.split:
         yield f"A random {numbers.level(validation.split)} is held out, to score a model developed on the rest."
     if validation.leave_out:
+        combined = validation.pooling == "combined"
         yield (
             f"Each {report.label(validation.leave_out)} is left out in turn and scored with a model developed on the "
-            "others, and the results are pooled with random effects."
+            f"others; then {'all the rows are scored together' if combined else 'random effects pool the results'}."
+        )
+    if not validation.is_wald:
+        yield (
+            "Intervals are for the final model’s performance in new people. They add to the sampling error an "
+            "allowance for overfitting, whose formula is empirical and was checked by simulation."
         )
     yield "Every step that learns from data is repeated each time; the final model uses all the rows."
     if spec.model.cluster:

@@ -29,6 +29,24 @@ ROUGH = 0.05  # for resamples: within about a thousandth of a standard error
 class Error(NamedTuple):
     se: float
     df: float = math.inf
+    skew: float = 0.0
+
+    @classmethod
+    def of(cls, influence: Floats, skewed: bool = False) -> Self:
+        """From each unit's effect on the estimate. Where a few units dominate, Satterthwaite's df are few.
+
+        An interval that allows for the skew already follows that part of the variance's own uncertainty.
+        """
+        with np.errstate(all="ignore"):
+            se, count = float(np.linalg.norm(influence)), len(influence)
+        if not 0 < se < math.inf or count < 2:
+            return cls(math.nan)
+        unit = influence / se
+        skew = float((unit**3).sum()) if skewed else 0.0
+        return cls(se, 2 / max(float((unit**4).sum()) - skew**2 - 1 / count, 2 / (count - 1)), skew)
+
+
+UNKNOWN = Error(math.nan)
 
 
 def attempt(metric: Callable[..., float], *arguments: object) -> float | str:
@@ -45,6 +63,8 @@ def wald_error(maximum: Maximum, at: int) -> Error:
 
 class Assessment:
     """What every family shares. A method named <metric>_error gives the field's usual standard error."""
+
+    trusted_errors: tuple[str, ...] = ("c_index", "uno_c", "auc", "calibration_slope")
 
     def __init__(self, sample: Sample, prediction: Prediction, tolerance: float = PRECISE) -> None:
         self.sample, self.prediction, self.tolerance = sample, prediction, tolerance
@@ -74,9 +94,17 @@ class Assessment:
         with np.errstate(all="ignore"):
             return {name: attempt(metrics[name]) for name in names}
 
+    def usual_error(self, name: str) -> Error | None:
+        """For independent rows; None where there is no formula, or none that allows for a wrong variance."""
+        if name not in self.trusted_errors and not self.sample.validation.is_wald:
+            return None
+        with np.errstate(all="ignore"):
+            return getattr(self, f"{name}_error")() if hasattr(self, f"{name}_error") else None
+
     @property
     def expected(self) -> Floats:
         if self.prediction.expected is None:
+            self.sample.require_horizon()
             raise beyond_follow_up()
         return self.prediction.expected
 
@@ -102,7 +130,7 @@ class Assessment:
         return self.concordance.estimate(self.later_weights)
 
     def c_index_error(self) -> Error:
-        return Error(float(np.linalg.norm(self.concordance.influence(self.later_weights))))
+        return Error.of(self.concordance.influence(self.later_weights))
 
     def centred(self, linear: Floats) -> Floats:
         """About each fold's mean, since a fold's model is shifted away from the outcomes that it left out."""

@@ -5,14 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from prespec.data.rows import Rows
+from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.regression import Prediction
-from prespec.plan.schema.model import FamilyName
+from prespec.plan.schema.model import FamilyName, Model
 from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.assessment import PRECISE, Assessment
 from prespec.resampling.metrics.means import Continuous, Counts
 from prespec.resampling.metrics.risks import Binary, Ordered
-from prespec.resampling.metrics.sample import Sample, scoring_order
+from prespec.resampling.metrics.sample import Sample, beyond_follow_up, scoring_order
 from prespec.resampling.metrics.survival import Survival
 from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
@@ -35,14 +36,16 @@ def validation_of(context: Context) -> Validation:
 class Cohort:
     """Those of the given rows whose outcome is known, in scoring order; `at` holds their positions."""
 
-    def __init__(self, context: Context, rows: Rows) -> None:
+    def __init__(self, context: Context, rows: Rows, external: str | None = None) -> None:
+        """`external` names the data set, if these are all of its rows."""
         model, validation = context.analysis.model, validation_of(context)
         self.at = scoring_order(model, rows)
         self.rows, self.unscored = rows.take(self.at), len(rows) - len(self.at)
-        self.sample = Sample.of(model, validation, self.rows)
-        # Past the end of development's follow-up the baseline hazard is unknown, so there is no risk to predict.
-        reached = validation.horizon and context.rows[str(model.time)].max() >= validation.horizon
-        self.horizon = validation.horizon if reached else None
+        fault = _horizon_fault(model, validation.horizon, context.rows, "the development data")
+        if external and not fault:
+            fault = _horizon_fault(model, validation.horizon, self.rows, f"‘{external}’")
+        self.sample = Sample.of(model, validation, self.rows, fault)
+        self.horizon = None if fault else validation.horizon
 
     def assess(self, learnt: Learnt, tolerance: float = PRECISE) -> Assessment:
         # Far outside development's range a hazard can overflow, and the risk is then rightly 1.
@@ -51,6 +54,24 @@ class Cohort:
 
     def beside(self, prediction: Prediction, tolerance: float = PRECISE) -> Assessment:
         return ASSESSMENTS[self.sample.model.family](self.sample, prediction, tolerance)
+
+
+def _horizon_fault(model: Model, horizon: float | None, rows: Rows, where: str) -> FitFailure | None:
+    """Before the first event every risk is 0, and after follow-up it is unknown. Both suggest the wrong units."""
+    if not horizon:
+        return None
+    time, had_event = rows[str(model.time)], rows[str(model.outcome)] == 1
+    if not (time >= horizon).any():
+        cause, found = beyond_follow_up().cause, "is beyond the follow-up"
+    elif not (had_event & (time <= horizon)).any():
+        cause, found = "no event by the horizon", "comes before any event"
+    else:
+        return None
+    return FitFailure(
+        cause,
+        f"The horizon, {horizon:g}, {found} in {where}, so no risks are assessed. "
+        f"Check that it is in the units of {model.time} there.",
+    )
 
 
 def of_members(learnt: Learnt, describe: Callable[[Learnt], Record]) -> Record:

@@ -12,6 +12,8 @@ from prespec.resampling.metrics.sample import no_variation
 
 
 class Means(Assessment):
+    trusted_errors = ("c_index",)  # the outcome often varies more, or less evenly, than its family allows
+
     @cached_property
     def residual(self) -> Floats:
         return self.sample.y - self.expected

@@ -3,14 +3,12 @@
 import math
 
 import numpy as np
-from scipy.special import expit, logit
 
 from prespec.data.rows import Floats
 from prespec.files import Record
 from prespec.models.wald import critical_value
-from prespec.resampling.metrics.performance import CONCORDANCES
+from prespec.resampling.metrics.intervals import scale_of
 
-_SCALES = dict.fromkeys((*CONCORDANCES, "brier"), "logit") | dict.fromkeys(("observed_expected", "rmse", "ici"), "log")
 _GRID = np.append(0, np.geomspace(1e-10, 10, 111))  # between-centre variances, as multiples of the estimates' range²
 
 
@@ -18,16 +16,13 @@ def pool_centres(name: str, centres: list[Record], level: float) -> Record:
     """REML with Hartung and Knapp's interval, on a scale on which the metric is near normal (Snell and others 2018)."""
     usable = [centre for centre in centres if centre.get("se")]
     estimate, se = (np.array([centre[key] for centre in usable], dtype=float) for key in ("estimate", "se"))
-    scale = _SCALES.get(name, "own")
+    scale = scale_of(name)
     with np.errstate(all="ignore"):
-        if scale == "logit":
-            estimate, se = logit(estimate), se / (estimate * (1 - estimate))
-        elif scale == "log":
-            estimate, se = np.log(estimate), se / estimate
+        estimate, se = scale.to(estimate), se / scale.derivative(estimate)
     finite = np.isfinite(estimate + se)
     estimate, variance, count = estimate[finite], se[finite] ** 2, int(finite.sum())
     if count < 2:
-        return {"estimate": None, "undefined": "fewer than two centres", "centres": count}
+        return {"estimate": None, "undefined": "fewer than two centres with a standard error", "centres": count}
 
     between = _between_variance(estimate, variance)
     weight = 1 / (variance + between)
@@ -38,11 +33,11 @@ def pool_centres(name: str, centres: list[Record], level: float) -> Record:
     reach = critical_value(count - 2, level) * math.sqrt(between + error**2) if count > 2 else math.nan
     shown = mean + np.array([0, -margin, margin, -reach, reach])
     with np.errstate(over="ignore"):
-        shown = expit(shown) if scale == "logit" else np.exp(shown) if scale == "log" else shown
+        shown = scale.back(shown).clip(scale.least, scale.most)
     limits = ("estimate", "ci_low", "ci_high", "prediction_low", "prediction_high")
     return dict(zip(limits, shown.tolist(), strict=True)) | {
         "tau": math.sqrt(between),
-        "scale": scale,
+        "scale": scale.name,
         "centres": count,
     }
 

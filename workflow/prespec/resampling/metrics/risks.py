@@ -1,6 +1,5 @@
 """The metrics of predicted risks: of a binary outcome, and of each cut-point of an ordinal one."""
 
-import math
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -59,7 +58,7 @@ class Binary(Risks, Generalised):
         """DeLong's: the jackknife, with the variance of each class divided by one less than its size."""
         influence = self.concordance.influence(self.later_weights)
         classes = (influence[self.sample.y == level] for level in (0, 1))
-        return Error(math.sqrt(sum(own @ own * np.divide(len(own), len(own) - 1) for own in classes)))
+        return Error.of(np.concatenate([own * np.sqrt(np.divide(len(own), abs(len(own) - 1))) for own in classes]))
 
     auc_error = c_index_error
 
@@ -111,7 +110,9 @@ class Ordered(Assessment):
         return self._over_cuts(Binary.ici)
 
     def _over_cuts(self, metric: Callable[[Binary], float]) -> float:
-        return sum(map(metric, self.cuts)) / len(self.cuts)
+        # A declared level that development lacked has a probability of 0, and no cut-point.
+        held = np.flatnonzero(self.expected.any(axis=0))[:-1]
+        return np.divide(sum(metric(self.cuts[cut]) for cut in held), len(held))
 
 
 def _explained(sample: Sample, chance: Floats) -> float:

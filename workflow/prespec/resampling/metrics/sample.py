@@ -33,16 +33,18 @@ class Sample:
     model: Model
     validation: Validation
     rows: Rows
+    horizon_fault: FitFailure | None = None
+    """Why nothing is scored at the horizon."""
 
     @classmethod
-    def of(cls, model: Model, validation: Validation, rows: Rows) -> "Sample":
+    def of(cls, model: Model, validation: Validation, rows: Rows, fault: FitFailure | None = None) -> "Sample":
         """Without the predictors, which every resample would otherwise copy."""
         names = (model.outcome, model.time, *model.strata, model.cluster, FOLD)
         outcomes = Rows.of({name: rows[name] for name in names if name and name in rows.position}, rows.labels)
-        return cls(model, validation, outcomes.take(np.arange(len(rows)), rows.weights))
+        return cls(model, validation, outcomes.take(np.arange(len(rows)), rows.weights), fault)
 
     def take(self, index: Index, weights: Floats | None = None) -> "Sample":
-        return Sample(self.model, self.validation, self.rows.take(index, weights))
+        return Sample(self.model, self.validation, self.rows.take(index, weights), self.horizon_fault)
 
     @cached_property
     def y(self) -> Floats:
@@ -62,6 +64,12 @@ class Sample:
     @property
     def events(self) -> int | None:
         return None if self.model.family in ("linear", "ordinal") else round(float(self.weights @ self.y))
+
+    @property
+    def cluster(self) -> str | None:
+        """Within a single cluster there are only its rows to sample."""
+        name = self.model.cluster
+        return name if name and len(self.rows) and np.ptp(self.rows[name]) else None
 
     @cached_property
     def fold(self) -> Index | None:
@@ -114,11 +122,16 @@ class Sample:
     def time(self) -> Floats:
         return self.rows[str(self.model.time)]
 
+    def require_horizon(self) -> None:
+        if fault := self.horizon_fault:
+            raise FitFailure(fault.cause, fault.message)
+
     @cached_property
     def by_horizon(self) -> Floats:
         """1 for a row with the event, and for a Cox model only if it came by the horizon."""
         if not (horizon := self.validation.horizon):
             return self.y
+        self.require_horizon()
         # Once the last at risk have had the event, the risk is known however short the follow-up.
         if self.time[0] < horizon and not self.y[0]:
             raise beyond_follow_up()

@@ -1,0 +1,98 @@
+"""Intervals for the final model's performance in new people, from estimates made in the rows that developed it.
+
+Each row both trains and tests, which adds about optimism² / parameters to the variance of any metric. The formulas
+are large-sample results for a regression with uncorrelated predictors. Their use for other models, and the constants,
+are empirical: benchmarks/calibration/performance.py measures them.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from prespec.files import Record
+from prespec.resampling.metrics.assessment import Assessment, Error, Scores
+from prespec.resampling.metrics.intervals import CONCORDANCES, scale_of, with_interval
+
+SLOPE = "calibration_slope"
+CALIBRATION = (SLOPE, "calibration_intercept", "observed_expected")
+MOST_NOISE = 2.0  # an apparent C near 0.5 would otherwise make it infinite
+BOOTSTRAP_DOUBT = 0.03  # the bootstrap's own squared error, as a share of the squared optimism
+
+
+@dataclass(frozen=True)
+class Overfitting:
+    apparent: Scores
+    noise: float
+    """The share of the predictions' variance that is owed to chance."""
+    parameters: float
+    """The effective number: the noise, times the chi-squared of the apparent C."""
+
+    @classmethod
+    def of(cls, apparent: Assessment, optimism: float, bootstrapped: bool = False) -> Self:
+        """From the optimism of C."""
+        scores = apparent.scores()
+        if isinstance(c := scores["c_index"], str) or c <= 0.5:
+            return cls(scores, MOST_NOISE, 1.0)
+        noise = max(optimism, 0) / (c - 0.5)
+        if bootstrapped:
+            # A resample takes the sample's chance associations for real ones, so finds noise / sqrt(1 + noise).
+            noise *= (noise + math.hypot(noise, 2)) / 2
+        noise, error = min(noise, MOST_NOISE), apparent.usual_error("c_index")
+        z = (c - 0.5) / error.se if error and error.se > 0 else 0.0
+        return cls(scores, noise, max(noise * z * z, 1.0))
+
+    def corrected(self, name: str, optimism: float, monte_carlo: float, error: Error, level: float) -> Record:
+        """The interval of a bootstrap-corrected value; `error` is the apparent value's."""
+        apparent, scale = float(self.apparent[name]), scale_of(name)
+        missed = 1 + self.noise if name == SLOPE else math.sqrt(1 + self.noise) if name in CONCORDANCES else 1
+        centre, se = scale.clip(apparent - missed * optimism), error.se
+        if name not in CALIBRATION and scale.holds(apparent) and scale.holds(centre):
+            se *= scale.derivative(centre) / scale.derivative(apparent)  # a flattering value has too small an error
+        se = math.hypot(se, monte_carlo, optimism * math.sqrt(1 / self.parameters + BOOTSTRAP_DOUBT))
+        return _reaching(scale.clip(apparent - optimism), with_interval(name, centre, error._replace(se=se), level))
+
+    def cross_validated(self, name: str, estimate: float, error: Error, folds: int, level: float) -> Record:
+        """The estimate and its interval; `error` takes the held-out predictions as fixed."""
+        centre, se = estimate, error.se
+        if name == SLOPE:
+            centre = estimate = self._unbiased_slope(estimate, se, folds)
+            se *= math.sqrt(1 + self.noise)
+        else:
+            optimism = self._optimism(name, estimate)
+            centre += _lost(optimism, 1 / folds)
+            se = math.hypot(se, optimism / math.sqrt(self.parameters))
+        return {"estimate": estimate} | _reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
+
+    def split(self, name: str, estimate: float, error: Error, share: float, level: float) -> Record:
+        """The interval from a split sample. The final model is also fitted to the rows that were held out."""
+        if name in CALIBRATION:
+            # Their luck moves the estimate one way, and the final model's calibration the other.
+            error = error._replace(se=error.se * math.sqrt((1 + share) ** 2 + share**3 / (1 - share)))
+        if name in CALIBRATION[1:]:
+            return with_interval(name, estimate, error, level)
+        centre = estimate + _lost(self._optimism(name, estimate), share)
+        se = error.se * (1 - share / (2 if name == SLOPE else 4))  # moving the centre also averages some noise away
+        return _reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
+
+    def _optimism(self, name: str, estimate: float) -> float:
+        apparent = self.apparent[name]
+        return 0.0 if isinstance(apparent, str) else apparent - estimate
+
+    def _unbiased_slope(self, slope: float, se: float, folds: int) -> float:
+        """Chance that weakens the predictions lowers the ratio more than it should, and folds train on fewer rows."""
+        apparent = self.apparent[SLOPE]
+        if isinstance(apparent, str) or apparent <= max(slope, 0) or not math.isfinite(se):
+            return slope
+        return min(slope + se * se / apparent + max(slope * (1 - slope), 0) / folds, apparent)
+
+
+def _lost(optimism: float, share: float) -> float:
+    """The performance that is lost by training without this share of the rows."""
+    return optimism * share / (2 - share)
+
+
+def _reaching(estimate: float, interval: Record) -> Record:
+    """An interval that is centred elsewhere still holds the estimate."""
+    if interval["ci_low"] is None:
+        return interval
+    return interval | {"ci_low": min(interval["ci_low"], estimate), "ci_high": max(interval["ci_high"], estimate)}
