@@ -73,12 +73,12 @@ class CrossValidation:
         failures = [cause for replicate in replicates for cause in replicate["failures"]]
         learnt = self.context.learn()
         return (
-            self._averaged(replicates, learnt)
-            | summarise_members(replicates, lambda id, own: self._averaged(own, learnt.members.get(id, learnt)))
+            self._averaged(replicates, learnt, None)
+            | summarise_members(replicates, lambda id, own: self._averaged(own, learnt, id))
             | {"folds": count_failures(failures, self.folds * len(replicates)), "within_folds": self.within_folds}
         )
 
-    def _averaged(self, repeats: list[Record], learnt: Learnt) -> Record:
+    def _averaged(self, repeats: list[Record], learnt: Learnt, candidate: str | None) -> Record:
         summary, errors = dict(repeats[0].get("first", {})), {}
         for name in repeats[0]["scores"]:
             values, gaps = defined(repeat["scores"][name] for repeat in repeats)
@@ -90,7 +90,7 @@ class CrossValidation:
             errors[name] = error._replace(se=math.hypot(error.se, averaging))
             summary[name] = {"estimate": float(np.mean(values)), "between_repeats": between} | gaps
 
-        level, overfit = self.context.analysis.inference.level, overfitting(self.context, learnt, summary)
+        level, overfit = self.context.analysis.inference.level, overfitting(self.context, learnt, candidate, summary)
         for name, error in errors.items():
             metric = summary[name]
             if validation_of(self.context).is_wald:
@@ -119,13 +119,13 @@ class SplitSample:
             return record
         learnt, share = self.context.learn(), 1 - record["developed_on"] / len(self.context.rows)
 
-        def for_final(own: Record, model: Learnt) -> Record:
-            overfit, level = overfitting(self.context, model, own), self.context.analysis.inference.level
+        def for_final(own: Record, candidate: str | None) -> Record:
+            overfit, level = overfitting(self.context, learnt, candidate, own), self.context.analysis.inference.level
             return own | {
                 name: own[name] | overfit.split(name, own[name]["estimate"], error_in(own[name]), share, level)
                 for name in overfit.apparent
                 if own[name].get("se")
             }
 
-        members = summarise_members(replicates, lambda id, own: for_final(own[0], learnt.members.get(id, learnt)))
-        return for_final(record, learnt) | members
+        members = summarise_members(replicates, lambda id, own: for_final(own[0], id))
+        return for_final(record, None) | members

@@ -6,6 +6,7 @@ from prespec.data.describe import describe_rows
 from prespec.data.population import analysis_rows
 from prespec.data.rows import Rows
 from prespec.data.table import Table
+from prespec.disclosure import SMALLEST_GROUP
 from prespec.errors import FitFailure, Refusal
 from prespec.files import Record
 from prespec.models.checks import some_of
@@ -105,8 +106,12 @@ def _recalibrated(context: Context, cohort: Cohort, assessment: Assessment) -> R
     except FitFailure as failure:
         return {"failure": failure.record()}
     horizon = cohort.horizon if cohort.horizon and rows[str(model.time)].max() >= cohort.horizon else None
+    # A tiny stratum's baseline would give away its rows' own predictors.
+    sizes = np.bincount(rows.groups(model.strata))
     baselines = [
-        {"stratum": each.stratum, "survival": float(np.exp(-each.at(horizon)))} for each in updated.baselines if horizon
+        {"stratum": each.stratum, "survival": float(np.exp(-each.at(horizon)))}
+        for each, size in zip(updated.baselines, sizes, strict=False)
+        if horizon and size >= SMALLEST_GROUP
     ]
     rng = context.generator("external")
     return {

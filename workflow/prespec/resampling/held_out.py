@@ -43,8 +43,12 @@ def combine(context: Context, pieces: Pieces, fold: Index | None) -> Assessment:
     return cohort.beside(Prediction(assessment.plotted.prediction.linear_predictor, pooled))
 
 
-def overfitting(context: Context, learnt: Learnt, held_out: Record) -> Overfitting:
+def overfitting(context: Context, learnt: Learnt, candidate: str | None, held_out: Record) -> Overfitting:
     """Of the final model, or one of its candidates, judged by its C in rows held out."""
-    apparent = Cohort(context, context.rows).assess(learnt)
+    analysis = context.analysis
+    apparent = Cohort(context, context.rows).assess(learnt.members.get(candidate, learnt) if candidate else learnt)
     own, other = apparent.scores(["c_index"])["c_index"], held_out["c_index"]["estimate"]
-    return Overfitting.of(apparent, 0.0 if isinstance(own, str) or other is None else own - other)
+    found = Overfitting.of(apparent, 0.0 if isinstance(own, str) or other is None else own - other)
+    penalties = {each.id: each.penalty for each in analysis.averaging.candidates} if analysis.averaging else {}
+    penalty = penalties[candidate] if candidate else analysis.penalty
+    return replace(found, is_tuned=bool(penalty and penalty.is_tuned))

@@ -7,6 +7,7 @@ import numpy as np
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.regression import Prediction
+from prespec.models.wald import critical_value
 from prespec.plan.schema.validation import MAX_CENTRES
 from prespec.resampling.held_out import Pieces, combine, develop_without, overfitting
 from prespec.resampling.metrics.assessment import UNKNOWN, Assessment, Error
@@ -62,18 +63,18 @@ class LeaveOneCentreOut:
             for index, centre in enumerate(self.centres)
         ]
         learnt = self.context.learn()
-        members = summarise_members(replicates, lambda id, own: self._pooled(own, learnt.members.get(id, learnt)))
-        return self._pooled(replicates, learnt) | members | {"centres": centres}
+        members = summarise_members(replicates, lambda id, own: self._pooled(own, learnt, id))
+        return self._pooled(replicates, learnt, None) | members | {"centres": centres}
 
-    def _pooled(self, centres: list[Record], learnt: Learnt) -> Record:
+    def _pooled(self, centres: list[Record], learnt: Learnt, candidate: str | None) -> Record:
         if self.validation.pooling == "combined":
-            return self._combined(combine(self.context, _pieces(centres), self.centre), learnt)
+            return self._combined(combine(self.context, _pieces(centres), self.centre), learnt, candidate)
         return {
             name: pool_centres(name, [centre["performance"][name] for centre in centres], self.level)
             for name in self.validation.metrics(self.context.analysis.model.family)
         }
 
-    def _combined(self, assessment: Assessment, learnt: Learnt) -> Record:
+    def _combined(self, assessment: Assessment, learnt: Learnt, candidate: str | None) -> Record:
         """Every row counts once, whatever its centre's outcomes. The centres are taken as a sample of centres."""
         scores, centre = assessment.scores(), assessment.sample.fold
         assert centre is not None
@@ -84,17 +85,17 @@ class LeaveOneCentreOut:
             name: {"estimate": None, "undefined": score} if isinstance(score, str) else {"estimate": score}
             for name, score in scores.items()
         }
-        overfit = overfitting(self.context, learnt, record)
+        overfit = overfitting(self.context, learnt, candidate, record)
         for name, metric in record.items():
             metric["centres"] = len(shares)
             if (estimate := metric["estimate"]) is None:
                 continue
             # A few centres can agree by chance, more closely than their rows allow.
             inner, outer = within.get(name, UNKNOWN), between.get(name, UNKNOWN)
-            error = outer._replace(se=float(np.maximum(outer.se, inner.se)))
+            error = max(outer, inner, key=lambda each: each.se * critical_value(each.df, self.level))
             metric |= overfit.cross_validated(name, float(estimate), error, self.count, self.level)
             # R² is relative to all the rows, so it has no value of one centre's own.
-            if metric["se"] and len(shares) > 2 and name != "r2":
+            if metric["se"] and len(shares) > 2 and name != "r2" and math.isfinite(inner.se):
                 metric |= self._new_centre(name, metric, inner, outer, float(shares @ shares))
         return record
 

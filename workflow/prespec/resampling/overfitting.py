@@ -17,6 +17,7 @@ SLOPE = "calibration_slope"
 CALIBRATION = (SLOPE, "calibration_intercept", "observed_expected")
 MOST_NOISE = 2.0  # an apparent C near 0.5 would otherwise make it infinite
 BOOTSTRAP_DOUBT = 0.03  # the bootstrap's own squared error, as a share of the squared optimism
+TUNING_DOUBT = 0.4  # as a share of the shrinkage that the apparent slope shows
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Overfitting:
     """The share of the predictions' variance that is owed to chance."""
     parameters: float
     """The effective number: the noise, times the chi-squared of the apparent C."""
+    is_tuned: bool = False
+    """Whether the data chose the size of a penalty."""
 
     @classmethod
     def of(cls, apparent: Assessment, optimism: float, bootstrapped: bool = False) -> Self:
@@ -56,7 +59,7 @@ class Overfitting:
         centre, se = estimate, error.se
         if name == SLOPE:
             centre = estimate = self._unbiased_slope(estimate, se, folds)
-            se *= math.sqrt(1 + self.noise)
+            se = math.hypot(se * math.sqrt(1 + self.noise), self._tuning_error)
         else:
             optimism = self._optimism(name, estimate)
             centre += _lost(optimism, 1 / folds)
@@ -72,7 +75,13 @@ class Overfitting:
             return with_interval(name, estimate, error, level)
         centre = estimate + _lost(self._optimism(name, estimate), share)
         se = error.se * (1 - share / (2 if name == SLOPE else 4))  # moving the centre also averages some noise away
+        se = math.hypot(se, self._tuning_error if name == SLOPE else 0)
         return _reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
+
+    @property
+    def _tuning_error(self) -> float:
+        """The final model's slope depends on the penalty that it happened to get, which no fold's model shares."""
+        return TUNING_DOUBT * self._optimism(SLOPE, 1) if self.is_tuned else 0.0
 
     def _optimism(self, name: str, estimate: float) -> float:
         apparent = self.apparent[name]
