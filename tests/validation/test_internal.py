@@ -82,7 +82,7 @@ def test_every_family_gives_every_metric_however_the_work_is_divided(studies, st
             estimate = metric.get("corrected", metric.get("estimate"))
             assert scale.least <= metric["ci_low"] <= estimate <= metric["ci_high"] <= scale.most, name
         else:
-            assert metric["ci_low"] is None and name in ("ici", "rmse")
+            assert metric["ci_low"] is None and name in ("ici", "rmse", "r2")
 
 
 def test_an_empty_model_in_a_resample_is_counted_against_the_slope_alone(studies):

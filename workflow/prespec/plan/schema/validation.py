@@ -28,6 +28,17 @@ METRICS: dict[FamilyName, tuple[str, ...]] = {
     "cox": ("c_index", "uno_c", "auc", "r2", "brier", *_CALIBRATION),
 }
 WITHOUT_HORIZON = ("c_index", "r2", "calibration_slope")
+
+_ICI = {"ici": "noise in the smooth curve only ever adds to it"}
+_COUNTS = _ICI | {"rmse": "that of a count rests on extremes that a sample seldom holds"}
+WITHOUT_INTERVAL: dict[FamilyName, dict[str, str]] = {
+    **dict.fromkeys(METRICS, _ICI),
+    "poisson": _COUNTS,
+    "negative_binomial": _COUNTS,
+    "cox": _ICI | {"r2": "its scale for a Cox model depends on the number of rows"},
+}
+"""The metrics for which no interval holds its level, each with the reason."""
+
 MAX_CENTRES = 200
 CROSS_VALIDATE = "Use `cross_validation: {folds: 10, repeats: 5}` instead."
 FOREST_BOOTSTRAP = f"A forest remembers its rows, so the bootstrap would flatter it, even on noise. {CROSS_VALIDATE}"
@@ -85,9 +96,7 @@ class Validation(Section):
         return self.intervals == "wald"
 
     def has_interval(self, metric: str, family: FamilyName) -> bool:
-        """Noise only ever adds to the ICI, and a count's squared error rests on extremes that a sample seldom holds."""
-        is_count = family in ("poisson", "negative_binomial")
-        return self.is_wald or not (metric == "ici" or (metric == "rmse" and is_count))
+        return self.is_wald or metric not in WITHOUT_INTERVAL[family]
 
     def variables_used(self) -> tuple[str, ...]:
         return (self.leave_out, *self.subgroups) if self.leave_out else self.subgroups

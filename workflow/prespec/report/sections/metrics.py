@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from prespec.files import Record
-from prespec.plan.schema.validation import METRICS, WITHOUT_HORIZON, Validation, net_benefit_name
+from prespec.plan.schema.validation import METRICS, WITHOUT_HORIZON, WITHOUT_INTERVAL, Validation, net_benefit_name
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
 from prespec.report.failures import causes
@@ -37,10 +37,6 @@ _ABBREVIATIONS = {
     "auc": "AUC, area under the ROC curve",
     "rmse": "RMSE, root mean squared error",
     "ici": "ICI, integrated calibration index",
-}
-_NO_INTERVAL = {
-    "ici": "noise in the smooth curve only ever adds to it",
-    "rmse": "that of a count rests on extremes that a sample seldom holds",
 }
 _IN_OUTCOME_UNITS = {
     "linear": ("rmse", "ici", "calibration_intercept"),
@@ -150,7 +146,7 @@ def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ..
 def no_interval_note(analysis: Reported) -> Iterator[str]:
     validation, family = planned(analysis), analysis.spec.model.family
     names = [name for name in validation.metrics(family) if not validation.has_interval(name, family)]
-    yield from (f"The {_LABELS[name]} has no interval, because {_NO_INTERVAL[name]}." for name in names)
+    yield from (f"The {_LABELS[name]} has no interval, because {WITHOUT_INTERVAL[family][name]}." for name in names)
 
 
 def size(record: Record) -> str:

@@ -113,6 +113,13 @@ class Sample:
     def null_loglik(self) -> float:
         return float(self.family.evaluate(self.family.start(), np.zeros(len(self.y))).loglik)
 
+    @cached_property
+    def unfolded_null(self) -> float:
+        """`null_loglik` without the folds, whose small risk sets would change the scale of a Cox model's R²."""
+        if self.fold is None:
+            return self.null_loglik
+        return Sample(self.model, self.validation, self.rows.replace({FOLD: 0})).null_loglik
+
     def _cox(self, event: Floats, pairs: Pairs) -> CompiledCox:
         if not np.count_nonzero(event):
             raise FitFailure("no events", "No row has an event.")

@@ -50,7 +50,7 @@ class Survival(Risks):
     def r2(self) -> float:
         sample, own = self.sample, np.empty(0)
         loglik = sample.family.evaluate(own, self.prediction.linear_predictor).loglik
-        return nagelkerke(loglik, sample.null_loglik, sample.n)
+        return nagelkerke(loglik - sample.null_loglik + sample.unfolded_null, sample.unfolded_null, sample.n)
 
     def observed_expected_error(self) -> Error:
         return Error(float(self.observed_expected() / np.sqrt(self.sample.weights @ self.sample.by_horizon)))
