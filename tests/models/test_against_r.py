@@ -1,5 +1,8 @@
 """Every family's estimates, errors, tests and diagnostics, against R's."""
 
+from pathlib import Path
+from textwrap import dedent
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -12,6 +15,7 @@ from prespec.models.diagnostics.proportional_hazards import proportional_hazards
 from prespec.models.diagnostics.survival_curves import survival_curves
 from prespec.models.kaplan_meier import kaplan_meier
 from prespec.models.splines import place_knots
+from prespec.plan.load import parse_plan
 from support import reference
 
 R = reference("fits")
@@ -95,3 +99,20 @@ def test_knots_are_those_of_rms(name):
     samples["half_tied"] = np.maximum(weight, 125) - 4 * (weight == 130)
     for count, expected in zip((3, 4, 5), R["knots"][name], strict=True):
         assert place_knots(samples[name], np.ones(len(samples[name]), int), count) == approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("kind", "stated", "errors"),
+    [("binary", "", "robust"), ("binary", ", standard_errors: model", "model"), ("count", "", "model")],
+)
+def test_a_poisson_model_of_a_binary_outcome_has_robust_errors_by_default(kind, stated, errors):
+    text = f"""
+        prespec: 1
+        id: risks
+        title: Risks
+        intent: explanation
+        data: {{study: {{path: births.csv}}}}
+        variables: {{low: {{type: {kind}}}, smoke: {{type: binary}}}}
+        model: {{family: poisson, outcome: low, exposure: smoke{stated}}}
+    """
+    assert parse_plan(dedent(text), Path("plan.yaml")).plan.primary.model.standard_errors == errors

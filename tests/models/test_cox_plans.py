@@ -28,7 +28,7 @@ variables:
   decade: {type: count, from: (age - 1) // 10}
   from_zero: {type: continuous, from: exact if exact > 0.1 else 0}
   exact: {type: continuous, from: "min((rfstime + 29) // 30, 48) / 12"}
-  rounded: {type: continuous, from: (age / 7 + exact) - age / 7}
+  rounded: {type: continuous, from: exact + (age - 50) / 10000000000}
 model: {family: cox, outcome: status, time: %s, exposure: hormon, terms: [age]}
 effects: {method: standardised, horizon: 4}
 """
@@ -63,3 +63,13 @@ def test_products_with_a_stratum_give_each_stratum_its_own_fit():
     found = fitted("exact", "[age, age:meno, hormon:meno], strata: [meno]")[1]["coefficients"]
     alone = fitted("exact", more="population: [{keep: meno == 1}]")[1]["coefficients"]
     assert found["age"]["estimate"] + found["age:meno"]["estimate"] == approx(alone["age"]["estimate"], rel=1e-8)
+
+
+def test_weighted_effects_show_none_of_the_unused_regressions_checks():
+    text = PLAN.replace("standardised", "weighted") % "exact"
+    plan = parse_plan(text, ROOT / "plan.yaml").plan
+    found = fit_analysis(
+        Context(plan, plan.primary, analysis_rows(load_table(plan, "study", ROOT), plan, plan.primary))
+    )
+    assert found["diagnostics"].keys() == {"signs", "kaplan_meier", "checks"} and not found["diagnostics"]["checks"]
+    assert "Collinearity" not in [each["check"] for each in found["checks"]]

@@ -2,7 +2,7 @@
 
 from prespec.data.rows import Rows
 from prespec.decisions import Decision
-from prespec.effects.estimate import effect_quantities, weighted_effects
+from prespec.effects.estimate import effect_quantities, effects_alone
 from prespec.effects.pooled import pooled_effects
 from prespec.effects.quantities import Quantities
 from prespec.errors import FitFailure
@@ -68,7 +68,7 @@ def _effects_alone(context: Context, failure: FitFailure, log: list[Decision]) -
     """Where the outcome regression only stands beside the effects, they do not fail with it."""
     analysis, rows = context.analysis, context.rows
     design = Design.of(analysis.model.all_terms, context.variables, analysis.model.shape).placed(rows)
-    effects = weighted_effects(analysis, design, rows)
+    effects = effects_alone(analysis, design, rows)
     if any(contrast["p"] is None for contrast in effects["contrasts"].values()):
         raise failure
     message = f"It has no estimates, and the effects do not need it. {failure.message}"
@@ -104,7 +104,8 @@ def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
 
     estimate = estimate_pooled(analysis, learnt.regression.design, learnt.rows, visit)
     record, diagnostics = estimate.record(), diagnose(analysis, estimate, estimate.fit.rows)
-    log += estimate.alone.small_sample_decisions()
+    if needs_regression(analysis):
+        log += estimate.alone.small_sample_decisions()
     if is_weighted(analysis):
         # The effects bring the checks of the analysis that is used. The regression's would mislead.
         shown = {key: diagnostics[key] for key in ("signs", "kaplan_meier") if key in diagnostics}

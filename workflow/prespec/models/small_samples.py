@@ -13,13 +13,12 @@ from prespec.files import Record
 from prespec.models.correction import Correction
 from prespec.models.fitting import Fit
 from prespec.models.wald import FixedDf
+from prespec.plan.schema.model import FEW_ROWS
 
 FEW_DF = 15  # of one robust estimate
 FEW_JOINT_DF = 25  # in the denominator of a robust joint test
 FEW_DF_UNCORRECTED = 40  # where the sandwich has no HC3 form
 MANY_PARAMETERS = 0.05  # for each row
-# Rows for each slope, below which maximum likelihood overstates the information. The other families hold their level.
-FEW_ROWS = {"negative_binomial": 20, "ordinal": 13, "cox": 13}
 
 
 def likelihood_df(fit: Fit) -> float:

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from prespec.data.rows import Floats, Index
 from prespec.errors import FitFailure
+from prespec.models.clusters import cluster_totals
 from prespec.models.families.cox import Cox
 from prespec.models.families.ordinal import Ordinal
 from prespec.models.fitting import Fit
@@ -62,19 +63,26 @@ def _by_level(fit: Fit) -> Floats:
 
 def _as_poisson(fit: Fit, family: Cox, cluster: Index) -> WorkingModel:
     """A Poisson model of each row's events, in which an intercept for each stratum stands for its baseline hazard."""
-    sets = family.sets
-    risk, at_risk = family.risks(fit.eta - fit.eta.max())
-    hazard = family.step_weight / at_risk
-    cumulative = family.accumulate(hazard)
-    expected, columns = (risk * cumulative)[sets.unsort], fit.basis.columns.copy()
-    for x in columns.T:
-        mean = family.at_each_step(x[sets.order] * risk) / at_risk
-        x -= (family.accumulate(hazard * mean) / np.where(cumulative > 0, cumulative, 1))[sets.unsort]
-
-    stratum = sets.stratum[sets.unsort]
+    expected = np.maximum(family.observed - fit.evaluation.eta_score, 0)
+    stratum = family.sets.stratum[family.sets.unsort]
+    if cluster.max() + 1 == len(cluster):
+        means = _means_at_risk(fit, family)
+    else:
+        # One mean for each stratum is less exact, but keeps the leverage of a cluster that is a whole arm at 1.
+        totals = np.maximum(cluster_totals(expected, stratum), 1e-300)
+        means = (cluster_totals(fit.basis.columns.T * expected, stratum) / totals).T[stratum]
     member = stratum == _strata_that_matter(stratum, cluster, expected)[:, None]
     pulls = member * (family.observed - expected) / (member @ expected)[:, None]
-    return WorkingModel(np.hstack([columns, member.T]) * np.sqrt(expected)[:, None], cluster, pulls)
+    return WorkingModel(np.hstack([fit.basis.columns - means, member.T]) * np.sqrt(expected)[:, None], cluster, pulls)
+
+
+def _means_at_risk(fit: Fit, family: Cox) -> Floats:
+    """Rows by columns: the mean of those at risk, averaged over the hazard that each row ran."""
+    risk, at_risk = family.risks(fit.eta - fit.eta.max())
+    hazard, means = family.step_weight / at_risk, np.empty_like(fit.basis.columns)
+    for at, x in enumerate(fit.basis.columns.T):
+        means[:, at] = family.accumulate(hazard * family.at_each_step(x[family.sets.order] * risk) / at_risk)
+    return (means / np.maximum(family.accumulate(hazard), 1e-300)[:, None])[family.sets.unsort]
 
 
 def _strata_that_matter(stratum: Index, cluster: Index, expected: Floats) -> Index:

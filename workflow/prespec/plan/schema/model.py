@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 MAX_TERMS = 5000
 MAX_COEFFICIENTS = 5000
+# Rows for each slope, below which maximum likelihood overstates the information. The other families hold their level.
+FEW_ROWS = {"negative_binomial": 20, "ordinal": 13, "cox": 13}
 
 KnotCount = Annotated[int, Field(ge=3, le=7)]
 Knots = Annotated[tuple[float, ...], Field(min_length=3, max_length=20)]
@@ -87,6 +89,11 @@ class Model(Section):
     @property
     def is_robust(self) -> bool:
         return bool(self.cluster) or self.standard_errors == "robust"
+
+    @property
+    def may_need_correction(self) -> bool:
+        """Whether `small_sample` can make a difference. Clusters have a correction of their own."""
+        return not self.cluster and (self.is_robust or self.family in FEW_ROWS)
 
     @property
     def has_events(self) -> bool:

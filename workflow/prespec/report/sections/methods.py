@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from prespec.plan.schema.effects import has_inference, needs_regression
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import NOT_INHERITED, Analysis
 from prespec.report import statements
@@ -71,7 +72,7 @@ def _primary(report: Report) -> list[Block]:
     paragraphs = {
         "Population.": statements.population(report, spec).values(),
         "Model.": [*statements.model(report, spec).values(), statements.coding(report, spec)],
-        "Intervals and tests.": statements.inference(report, analysis).values(),
+        "Intervals and tests.": _inference(report, analysis).values(),
     }
     return [
         *(Paragraph(text, lead=lead) for lead, sentences in paragraphs.items() if (text := _joined(sentences))),
@@ -133,7 +134,17 @@ def _dropped_sections(spec: Analysis, primary: Analysis) -> Iterator[str]:
 
 def _statements(report: Report, analysis: Reported) -> Statements:
     spec = analysis.spec
-    return statements.population(report, spec) | statements.model(report, spec) | statements.inference(report, analysis)
+    return statements.population(report, spec) | statements.model(report, spec) | _inference(report, analysis)
+
+
+def _inference(report: Report, analysis: Reported) -> Statements:
+    spec, said = analysis.spec, statements.inference(report, analysis)
+    if not (has_inference(spec) and needs_regression(spec) and spec.model.may_need_correction):
+        return said
+    if spec.model.small_sample == "none":
+        return said | {"small_sample": "Intervals and tests are not corrected for a small sample."}
+    corrected = "Where few rows decide an estimate, its interval and test are corrected, and the report says how."
+    return said | {"small_sample": corrected}
 
 
 def _changed_terms(report: Report, model: Model, whole_list: str) -> str:

@@ -68,8 +68,12 @@ def _notices(report: Report, analysis: Reported) -> list[Block]:
     for name, levels in analysis.results.get("empty_levels", {}).items():
         named = listed([f"‘{level}’" for level in levels], "or")
         notices.append(f"No analysed row has {named} for {report.label(name)}, so it is left out of the model.")
+    decisions = analysis.results.get("decisions", ())
+    notices += [
+        f"Some estimates rest on few rows. {each['choice']}." for each in decisions if each["topic"] == "small_sample"
+    ]
     if analysis.used_firth:
-        found = [each["details"].get("finding", "") for each in analysis.results.get("decisions", ())]
+        found = [each["details"].get("finding", "") for each in decisions]
         notices.append(" ".join([*filter(None, found), "As the plan provides, the model is fitted by Firth’s method."]))
     return [Notice(text) for text in notices]
 
