@@ -9,6 +9,7 @@ from pytest import approx
 
 from model_cases import BIRTHS, CASES, GBSG, case, prepared
 from prespec.data.rows import Rows
+from prespec.disclosure.private import OWN
 from prespec.models.collinearity import inflation_factors
 from prespec.models.diagnostics import residuals
 from prespec.models.diagnostics.proportional_hazards import proportional_hazards
@@ -71,7 +72,7 @@ def test_cox_diagnostics_and_baseline(ties):
     fit, expected = case(ties).fit, R[ties]
     found = proportional_hazards(fit, plots=True)
     assert [*column(found["terms"], "statistic"), found["global"]["statistic"]] == approx(expected["zph"], rel=1e-5)
-    assert [plot["y"].max() for plot in found["plots"].values()] == approx(expected["schoenfeld"], rel=1e-5)
+    assert [plot[OWN]["y"].max() for plot in found["plots"].values()] == approx(expected["schoenfeld"], rel=1e-5)
     for kind, values in (("martingale", residuals.martingale(fit)), ("deviance", residuals.cox_deviance(fit))):
         assert [values.min(), values.max()] == approx(expected[kind], rel=1e-5)
     patient = Rows.of({"hormon": [0], "nodes": [3], "grade": [1], "meno": [1]})

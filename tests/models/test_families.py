@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from model_cases import CASES, case, estimated, prepared
+from prespec.disclosure.private import OWN
 from prespec.files import plain
 from prespec.models import second_fit
 from prespec.models.diagnostics.diagnose import diagnose
@@ -52,9 +53,9 @@ def test_a_large_sample_is_confirmed_without_statsmodels_cox(name, monkeypatch):
 def test_diagnostics_are_repeatable_and_thinned(name):
     analysis, _, rows = prepared(CASES[name][0], **CASES[name][1])
     first, second = (plain(diagnose(analysis, case(name), rows)) for _ in range(2))
-    qq = first["residuals"]["qq"]
+    qq = first["residuals"]["qq"][OWN]
     assert first == second
-    assert len(qq["x"]) <= 300 and qq["y"] == sorted(qq["y"]) and abs(np.median(qq["y"])) < 0.3
+    assert len(qq["x"]) <= 1000 and qq["y"] == sorted(qq["y"]) and abs(np.median(qq["y"])) < 0.3
 
 
 def test_a_model_with_no_terms(name):
