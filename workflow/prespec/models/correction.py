@@ -36,7 +36,8 @@ class Correction:
     def totals(self, pulls: Floats) -> Floats:
         """From the pull of one copy of each row, parameters by rows, a root of their covariance, by clusters."""
         to_parameters = self.fit.to_parameters
-        return to_parameters @ self._corrected(np.linalg.solve(to_parameters, pulls))
+        in_coordinates: Floats = np.linalg.solve(to_parameters, pulls).astype(float, copy=False)
+        return to_parameters @ self._corrected(in_coordinates)
 
     def root(self, pulls: Floats) -> Floats:
         """The same in the fit's coordinates, and square."""

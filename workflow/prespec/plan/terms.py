@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import product
+from typing import Any
 
 from prespec.plan.schema.model import Model, Shape, parts
 from prespec.plan.schema.variables import Variable
@@ -13,7 +14,8 @@ class _WithEmptyLevels(Variable):
 
 def with_empty_levels(variable: Variable, empty: tuple[int, ...]) -> Variable:
     """The variable as a model sees it when no row has the levels at these positions. Rows keep their codes."""
-    return _WithEmptyLevels.model_construct(**dict(variable) | {"empty": empty})
+    fields: dict[str, Any] = dict(variable) | {"empty": empty}
+    return _WithEmptyLevels.model_construct(**fields)
 
 
 def modelled_levels(variable: Variable) -> list[int]:
