@@ -6,6 +6,7 @@ from calibration.effects import ESTIMATORS, EffectSetting
 from calibration.measure import Setting
 from calibration.outcomes import OUTCOMES
 from calibration.pairs import Choices, covering
+from calibration.performance import performance_settings
 from calibration.studies import CLUSTERS, IMPUTATIONS, SAMPLES, Study
 
 
@@ -28,4 +29,4 @@ def effect_settings() -> list[EffectSetting]:
 
 
 def all_settings() -> list[Setting]:
-    return [*effect_settings()]
+    return [*effect_settings(), *performance_settings()]

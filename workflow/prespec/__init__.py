@@ -1,3 +1,3 @@
 """Run a registered regression analysis plan, from YAML to a report."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"

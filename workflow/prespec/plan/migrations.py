@@ -53,6 +53,9 @@ def _methods_of_0_2(analysis: Record) -> Iterator[tuple[str, str, str]]:
         yield "effects", "subgroup_models", "shared" if is_shared else "separate"
     if missing["method"] == "impute":
         yield "missing", "predictors", "matching" if model["family"] == "cox" else "compatible"
+    if validation := analysis["validation"]:
+        yield "validation", "intervals", "wald"
+        yield "validation", "pooling", "random_effects" if validation["leave_out"] else "combined"
 
 
 def changed_defaults(registered: Analysis, current: Analysis) -> list[ChangedDefault]:
