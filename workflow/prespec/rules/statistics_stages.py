@@ -27,7 +27,7 @@ SCHEMES = {
     "bootstrap": "prespec.resampling.optimism:Optimism",
     "cross_validation": "prespec.resampling.cross_validation:CrossValidation",
     "split": "prespec.resampling.cross_validation:SplitSample",
-    "leave_out": "prespec.resampling.cross_validation:LeaveOneCentreOut",
+    "leave_out": "prespec.resampling.leave_out:LeaveOneCentreOut",
 }
 PLAN_PARTS = {
     "sample_size": "prespec.prediction.sample_size:required_sample_size",
