@@ -21,12 +21,13 @@ ARGUMENTS = {
     "lock": [PLAN],
     "unblind": [PLAN],
     "run": [PLAN, "--results-only"],
+    "merge": ["reports/births"],
     "status": [PLAN],
     "verify": ["reports/births"],
     "predict": ["model.json", "data/births.csv", "--out", "data/predictions.csv"],
     "qualify": ["--out", "records"],
 }
-WORKING = (".prespec", ".snakemake", "register.jsonl", "register.head", ".register.lock")
+WORKING = (".prespec", ".snakemake")
 
 
 def files(study):
@@ -35,7 +36,7 @@ def files(study):
     return {
         path: file_hash(study.folder / path)
         for path in paths
-        if path.parts[0] not in WORKING and not (path.parent.name == "analysis_plans" and "register" in path.name)
+        if set(path.parts).isdisjoint(WORKING) and not path.match("analysis_plans/*register*")
     }
 
 

@@ -8,6 +8,8 @@ import yaml
 from prespec.errors import Refusal
 from prespec.files import file_hash, read_json
 from prespec.register.chain import REGISTER, read_entries, register_path
+from prespec.register.course import every_entry
+from prespec.register.traces import contains
 from prespec.rules.folder import Folder
 from prespec.rules.order import Order
 from prespec.settings import plans_in
@@ -50,18 +52,15 @@ def files_to_keep(order: Order, folder: Folder) -> list[str]:
     if holds_another_register(order):
         return present
     # Someone may have made the checksums again, after adding or editing files. The register says what was written.
-    entries = read_entries(register_path(order.plan_file.path))
+    entries = every_entry(read_entries(register_path(order.plan_file.path)))
     written = {pair for entry in entries if entry["action"] == "documents" for pair in entry["hashes"].items()}
     return [name for name in present if name != REGISTER and (name, file_hash(folder.path / name)) not in written]
 
 
 def holds_another_register(order: Order) -> bool:
-    """Whether the output folder's copy is not of the study's register, as that is now or once was."""
-    copy, register = order.out / REGISTER, register_path(order.plan_file.path)
-    if not copy.is_file():
-        return False
-    lines = copy.read_bytes().splitlines()
-    return not register.is_file() or register.read_bytes().splitlines()[: len(lines)] != lines
+    """Whether the output folder's copy has entries that the study's register lacks."""
+    copy = order.out / REGISTER
+    return copy.is_file() and not contains(register_path(order.plan_file.path), copy)
 
 
 def _plan_id(out: Path) -> str | None:
