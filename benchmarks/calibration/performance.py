@@ -57,7 +57,7 @@ LEARNERS: dict[str, Record] = {
     "regression": {},
     "selection": {"selection": {"method": "backward", "criterion": "aic"}, "stability": None},
     "lasso": {"penalty": {"folds": 5}},
-    "shrinkage": {"shrinkage": {"method": "heuristic"}},
+    "shrinkage": {"shrinkage": {"resamples": 20}},
     "forest": {"averaging": {"candidates": FOREST}},
     "imputation": {"missing": {"method": "impute", "imputations": 3, "iterations": 2}},
 }

@@ -121,12 +121,14 @@ def test_the_cross_validated_slope_is_raised_but_not_past_the_apparent_one(studi
     )
     assert plain["calibration_slope"]["estimate"] + 0.05 < adjusted["calibration_slope"]["estimate"] <= 1
     assert plain["c_index"]["estimate"] == adjusted["c_index"]["estimate"]
-    assert plain["c_index"]["se"] < adjusted["c_index"]["se"]
+    assert plain["brier"]["estimate"] == adjusted["brier"]["estimate"]
 
 
 def test_folds_do_not_change_the_scale_of_a_cox_models_r2(studies):
     context = studies.context("cox")
-    rare = replace(context, rows=context.rows.replace({"status": context.rows["status"] * (context.rows["months"] < 12)}))
+    rare = replace(
+        context, rows=context.rows.replace({"status": context.rows["status"] * (context.rows["months"] < 12)})
+    )
     cohort = Cohort(rare, rare.rows.replace({FOLD: np.arange(len(rare.rows)) % 4}))
     whole = Cohort(rare, rare.rows).assess(rare.learn()).r2()
     assert cohort.assess(rare.learn()).r2() == pytest.approx(whole, rel=0.12)

@@ -61,6 +61,9 @@ def test_concordance_equals_a_count_of_every_pair(seed):
     concordance = Concordance(Pairs.of(1.0 * y, block), Ranking(marker).rank, weights)
     assert concordance.estimate(cases) == pytest.approx(estimate)
     assert concordance.influence(cases) == pytest.approx(residual.sum(axis=0) + residual.sum(axis=1))
+    jackknifed = (concordance.influence(cases) ** 2).sum()
+    once = max(jackknifed - (residual**2).sum(), jackknifed / 2)
+    assert (concordance.influence_in_small_blocks(cases) ** 2).sum() == pytest.approx(once)
 
 
 def test_predictions_that_differ_by_rounding_are_tied():

@@ -17,7 +17,7 @@ SLOPE = "calibration_slope"
 CALIBRATION = (SLOPE, "calibration_intercept", "observed_expected")
 MOST_NOISE = 2.0  # an apparent C near 0.5 would otherwise make it infinite
 BOOTSTRAP_DOUBT = 0.03  # the bootstrap's own squared error, as a share of the squared optimism
-TUNING_DOUBT = 0.4  # as a share of the shrinkage that the apparent slope shows
+TUNING_DOUBT = 0.65  # as a share of the shrinkage that the apparent slope shows
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Overfitting:
             se = math.hypot(se * math.sqrt(1 + self.noise), self._tuning_error)
         else:
             optimism = self._optimism(name, estimate)
-            centre += _lost(optimism, 1 / folds)
+            centre += 0 if name in CONCORDANCES else _lost(optimism, 1 / folds)  # C is hardly affected
             se = math.hypot(se, optimism / math.sqrt(self.parameters))
         return {"estimate": estimate} | _reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
 

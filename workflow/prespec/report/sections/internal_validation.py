@@ -139,7 +139,7 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
 
 
 def _scheme_notes(found: dict[str, Record], analysis: Reported) -> Iterator[str]:
-    yield "Apparent values say nothing sure of new people, so they have no interval."
+    yield "Apparent values have no interval, since it would not hold in new people."
     if len(found) > 1 and metrics.planned(analysis).is_wald:
         yield "The plan asks for Wald’s intervals, which are too narrow in small samples."
     elif len(found) > 1:

@@ -130,7 +130,12 @@ class Assessment:
         return self.concordance.estimate(self.later_weights)
 
     def c_index_error(self) -> Error:
-        return Error.of(self.concordance.influence(self.later_weights))
+        return Error.of(self.concordance_influence(self.later_weights))
+
+    def concordance_influence(self, cases: Floats) -> Floats:
+        if self.sample.fold is None or self.sample.validation.is_wald:
+            return self.concordance.influence(cases)
+        return self.concordance.influence_in_small_blocks(cases)
 
     def centred(self, linear: Floats) -> Floats:
         """About each fold's mean, since a fold's model is shifted away from the outcomes that it left out."""

@@ -63,6 +63,17 @@ class Concordance:
         both_roles = cases * (self.lower - estimate * self.compared) + self.weights * (higher - estimate * later)
         return both_roles / (cases @ self.compared)
 
+    def influence_in_small_blocks(self, cases: Floats) -> Floats:
+        """The jackknife counts each pair's own noise twice, once for either row. That matters where pairs are few."""
+        influence, estimate, (order, tier, block) = self.influence(cases), self.estimate(cases), self.pairs
+        lower, compared = _count_lower(order, tier, block, self.rank, self.weights**2)
+        alike = block * len(order) + self.rank[order]
+        at = alike.argsort(kind="stable")
+        tied = _count_lower(order[at], tier[at], alike[at], self.rank, self.weights**2)[1]
+        squares = cases**2 @ (lower * (1 - 2 * estimate) + compared * estimate**2 - tied / 4)
+        twice_counted = np.divide(squares / (cases @ self.compared) ** 2, influence @ influence)
+        return influence * np.sqrt(np.maximum(1 - twice_counted, 0.5))
+
 
 def area_under_roc(rank: Index, cases: Floats, controls: Floats) -> float:
     """The concordance of two classes in one block, which needs only a running sum."""

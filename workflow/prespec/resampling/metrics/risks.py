@@ -56,7 +56,7 @@ class Binary(Risks, Generalised):
 
     def c_index_error(self) -> Error:
         """DeLong's: the jackknife, with the variance of each class divided by one less than its size."""
-        influence = self.concordance.influence(self.later_weights)
+        influence = self.concordance_influence(self.later_weights)
         classes = (influence[self.sample.y == level] for level in (0, 1))
         return Error.of(np.concatenate([own * np.sqrt(np.divide(len(own), abs(len(own) - 1))) for own in classes]))
 

@@ -45,7 +45,7 @@ class Survival(Risks):
         return self.concordance.estimate(self.sample.uno_cases)
 
     def uno_c_error(self) -> Error:
-        return Error.of(self.concordance.influence(self.sample.uno_cases))
+        return Error.of(self.concordance_influence(self.sample.uno_cases))
 
     def r2(self) -> float:
         sample, own = self.sample, np.empty(0)
