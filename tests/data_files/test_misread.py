@@ -51,7 +51,8 @@ def test_na_is_a_word_where_the_format_has_its_own_missing_value(study, ending):
     writers = {"xpt": pyreadstat.write_xport, "dta": pyreadstat.write_dta, "sav": pyreadstat.write_sav}
     writers.get(ending, pd.DataFrame.to_parquet)(frame, study.folder / file)
     assert study.column(None, "text", file=file, **CLUSTERED) == ["NA", "EU", None]
-    assert study.column(None, "text", file=file, source="missing: [NA]", **CLUSTERED) == [None, "EU", None]
+    assert study.column(None, "text, missing: [NA]", file=file, **CLUSTERED) == [None, "EU", None]
+    assert "could be a value" in study.refusal(None, {"x": "text"}, file=file, source="missing: [NA, -9]", **CLUSTERED)
 
 
 @pytest.mark.parametrize(

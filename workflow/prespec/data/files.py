@@ -17,7 +17,7 @@ from prespec.data.spelling import folded, heading_key, meaning
 from prespec.data.wording import counted, row_list
 from prespec.errors import Refusal
 from prespec.files import Record
-from prespec.plan.schema.data import TEXT, DataSet, Join, Source
+from prespec.plan.schema.data import DEFAULT_MISSING, TEXT, DataSet, Join, Source
 from prespec.plan.wording import listed, quoted, suggestion
 
 UNMATCHED = -1
@@ -138,4 +138,5 @@ def _keys(file: DataFile, key: str, findings: Findings) -> tuple[list[str | None
         raise Refusal(f"{file.source.path} has no column {quoted(key)}, the key of the join.{advice}")
     spellings, codes = cells.distinct()
     missing, doubt = codes_for_text(cells, file.source)
-    return [None if text in missing.exact else meaning(text) for text in spellings], codes, doubt
+    keys = [None if text in missing.exact else meaning(text) for text in spellings]
+    return keys, codes, doubt and file.source.missing == DEFAULT_MISSING  # a key has no variable to state codes

@@ -17,11 +17,11 @@ def codes_for_text(cells: Cells, source: Source) -> tuple[MissingCodes, bool]:
         return MissingCodes(codes), False
     if all(text in codes or text == "NaN" or numeral(text) for text in spellings) and any(map(numeral, spellings)):
         return MissingCodes((*codes, "NaN")), False
-    if source.missing != DEFAULT_MISSING or "NA" in cells.missing or "NA" not in spellings:
+    if "NA" not in source.missing or "NA" in cells.missing or "NA" not in spellings:
         return MissingCodes(codes), False
-    if cells.na == "text":
+    if cells.na == "text" and source.missing == DEFAULT_MISSING:
         return MissingCodes([code for code in codes if code != "NA"]), False
-    return MissingCodes(codes), cells.na is None
+    return MissingCodes(codes), cells.na != "missing"
 
 
 def doubtful_na(cells: Cells) -> Flaw:
