@@ -54,9 +54,17 @@ def test_cox_and_ordinal_models_have_contrasts_but_no_means(births, colon, r):
         ("standardised", "negative_binomial", "family: negative_binomial, outcome: ftv, exposure: smoke, terms: [lwt]"),
         ("weighted", "linear", f"family: linear, outcome: bwt, {PROPENSITY}"),
         ("weighted", "linear", "family: linear, outcome: bwt, exposure: smoke, terms: [age, race, lwt, smoke:age]"),
-        ("weighted", "clustered", f"family: logistic, outcome: low, {PROPENSITY}, cluster: centre, cluster_errors: sandwich"),
+        (
+            "weighted",
+            "clustered",
+            f"family: logistic, outcome: low, {PROPENSITY}, cluster: centre, cluster_errors: sandwich",
+        ),
         ("weighted", "rate", f"family: poisson, outcome: ftv, time: age, {PROPENSITY}"),
-        ("weighted", "ordinal", f"family: ordinal, outcome: visits, {PROPENSITY}, cluster: centre, cluster_errors: sandwich"),
+        (
+            "weighted",
+            "ordinal",
+            f"family: ordinal, outcome: visits, {PROPENSITY}, cluster: centre, cluster_errors: sandwich",
+        ),
     ],
 )
 def test_marginal_effects_and_their_errors(births, r, method, case, model):

@@ -14,6 +14,7 @@ from prespec.effects.record import effects_record
 from prespec.errors import FitFailure
 
 LOGISTIC = "model: {family: logistic, outcome: low, exposure: smoke, terms: [lwt, race]}\n"
+UNADJUSTED = LOGISTIC.replace("lwt, race", "")
 LINEAR = LOGISTIC.replace("logistic, outcome: low", "linear, outcome: bwt")
 COX = "model: {family: cox, outcome: status, time: months, exposure: rx, terms: [age], ties: breslow}\n"
 
@@ -124,8 +125,13 @@ def test_a_subgroup_with_no_events_gets_no_interval_of_zero_width(births):
     def spared(rows):
         return rows.replace({"low": rows["low"] * (1 - rows["ui"])})
 
-    found = births.effects(LOGISTIC + "effects: {method: weighted, subgroups: [ui]}", spared)["subgroups"]["ui"]
-    assert found["levels"]["1"]["contrasts"]["1 - 0"]["se"] is found["interaction"]["1 - 0"]["p"] is None
+    score, wald = (
+        births.effects(UNADJUSTED + f"effects: {{method: weighted, subgroups: [ui], interval: {interval}}}", spared)
+        for interval in ("score", "wald")
+    )
+    effect = score["subgroups"]["ui"]["levels"]["1"]["contrasts"]["1 - 0"]
+    assert effect["ci_low"] < -0.1 and effect["ci_high"] > 0.1
+    assert wald["subgroups"]["ui"]["levels"]["1"]["contrasts"]["1 - 0"]["se"] is None
 
 
 def test_a_subgroup_variable_that_is_always_missing_changes_nothing(births):
@@ -170,6 +176,56 @@ def test_a_horizon_must_lie_within_follow_up(colon, method):
         outcomes(colon.effects(f"{COX}effects: {{method: {method}, horizon: 104}}"))["Follow-up to the horizon"]
         == "caution"
     )
+
+
+@pytest.mark.parametrize("method", ["standardised", "weighted"])
+def test_a_horizon_before_the_first_event_is_refused(colon, method):
+    with pytest.raises(FitFailure, match="No event occurs by"):
+        colon.effects(f"{COX}effects: {{method: {method}, horizon: 0.5}}")
+
+
+@pytest.mark.parametrize("method", ["standardised", "weighted"])
+def test_follow_up_that_ends_early_stops_an_arm_but_only_empties_a_subgroup(colon, method):
+    def censoring(name):
+        def change(rows):
+            cut = (rows[name] == 1) & (rows["months"] > 30)
+            return rows.replace({"months": np.where(cut, 30, rows["months"]), "status": rows["status"] * ~cut})
+
+        return change
+
+    text = f"{COX}effects: {{method: {method}, horizon: 60, subgroups: [sex]}}"
+    with pytest.raises(FitFailure, match="where rx is Lev ends before"):
+        colon.effects(text, censoring("rx"))
+    levels = colon.effects(text, censoring("sex"))["subgroups"]["sex"]["levels"]
+    assert levels["1"]["failure"]["cause"] == "horizon beyond follow-up"
+    assert levels["0"]["contrasts"]["Lev - Obs"]["p"] is not None
+
+
+def test_a_weighted_arm_with_no_event_by_the_horizon_has_an_interval(colon):
+    def spared(rows):
+        return rows.replace({"status": rows["status"] * ((rows["rx"] != 1) | (rows["months"] > 6))})
+
+    risk = colon.effects(f"{COX}effects: {{method: weighted, horizon: 6}}", spared)["means"]["Lev"]
+    assert risk["estimate"] == 0 and risk["ci_high"] == pytest.approx(1.96**2 / 310, rel=0.05)
+
+
+@pytest.mark.parametrize(("crossing", "outcome"), [(False, "passed"), (True, "caution")])
+def test_proportional_hazards_are_tested_in_the_weighted_model(colon, crossing, outcome):
+    def simulate(rows):
+        shape = np.where(crossing & (rows["rx"] == 1), 2, 1)
+        return rows.replace({"months": np.random.default_rng(2).weibull(shape), "status": 1})
+
+    assert outcomes(colon.effects(f"{COX}effects: {{method: weighted}}", simulate))["Proportional hazards"] == outcome
+
+
+@pytest.mark.parametrize(("spread", "outcome"), [(1, "passed"), (4, "caution")])
+def test_proportional_odds_are_tested_in_the_weighted_model(births, spread, outcome):
+    def simulate(rows):
+        latent = np.random.default_rng(2).logistic(size=len(rows)) * np.where(rows["smoke"] == 1, spread, 1)
+        return rows.replace({"visits": np.searchsorted([-1, 1], latent)})
+
+    text = LOGISTIC.replace("logistic, outcome: low", "ordinal, outcome: visits") + "effects: {method: weighted}"
+    assert outcomes(births.effects(text, simulate))["Proportional odds"] == outcome
 
 
 def test_extrapolation_raises_a_caution(births):

@@ -123,11 +123,6 @@ writeLines(toJSON(digits = 12, auto_unbox = TRUE, list(
     risks = jackknife(few, function(d) {
       with_differences(1 - summary(survfit(Surv(months, status) ~ rx, d, weights = three_arm_weights(d)), times = 60)$surv)
     }),
-    subgroups = jackknife(births, function(d) {
-      w <- two_arm_weights(d, smoke ~ age + race + lwt + ui)
-      differences <- sapply(0:1, function(level) diff(by_arm(d$bwt, w * (d$ui == level), d$smoke)))
-      c(differences, diff(differences))
-    }),
     effective_n = unname(tapply(weights, births$smoke, function(w) sum(w)^2 / sum(w^2))),
     greatest = max(weights),
     lwt_balance = abs(c(diff(by_arm(births$lwt, rep(1, nrow(births)), births$smoke)), diff(by_arm(births$lwt, weights, births$smoke)))) /

@@ -80,8 +80,7 @@ class Arms:
     linked: bool  # on a model's link scale, where a difference is already a log ratio
     # Where the values are combinations of a fit's parameters: that fit, and the weights, groups by arms by parameters.
     source: tuple[Estimate, Floats] | None = None
-    # Groups by arms: the effective rows or follow-up of a risk or rate that lies at its bound, and so has no variance.
-    sizes: Floats | None = None
+    sizes: Floats | None = None  # of weighted risks or rates: groups by arms by the two parts of a KishSize
     diagnostics: Record = field(default_factory=dict)
 
     @classmethod

@@ -1,13 +1,14 @@
 """The means and contrasts of one fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from prespec.data.rows import Rows
 from prespec.effects.arms import Arms, arms_of, differences_of, effects_of, has_score_intervals
-from prespec.effects.quantities import Comparison, Place, Quantities
+from prespec.effects.quantities import Comparison, KishSize, Place, Quantities
 from prespec.files import Record
 from prespec.plan.schema.effects import contrast_name
 from prespec.plan.schema.plan import Analysis
@@ -17,41 +18,50 @@ def contrast_names(analysis: Analysis) -> list[str]:
     return [contrast_name(pair) for pair in effects_of(analysis).contrasts]
 
 
-def _measures(analysis: Analysis, rows: Rows, declared_only: bool) -> dict[str, Place]:
-    """Every measure that the method gives, with where it goes: the declared one has the name `contrasts`."""
+class Layout(NamedTuple):
+    """What is reported of one group of rows."""
+
+    means: list[str]
+    measures: dict[str, Place]  # with where each goes: the declared one has the name `contrasts`
+    contrasts: list[str]
+
+    def places(self, under: Place) -> list[Place]:
+        compared = [(*under, *at, name) for at in self.measures.values() for name in self.contrasts]
+        return [(*under, "means", name) for name in self.means] + compared
+
+
+def full_layout(analysis: Analysis, rows: Rows) -> Layout:
     effects = effects_of(analysis)
-    if declared_only:
-        return {str(effects.measure): ("contrasts",)}
     measures = effects.measures_for(analysis, binary_outcome=analysis.model.outcome in rows.labels)
-    return {each: ("contrasts",) if each == effects.measure else ("other_measures", each) for each in measures}
+    has_means = effects.measure not in ("hazard_ratio", "common_odds_ratio")
+    return Layout(
+        list(arms_of(analysis, rows)) if has_means else [],
+        {each: ("contrasts",) if each == effects.measure else ("other_measures", each) for each in measures},
+        contrast_names(analysis),
+    )
 
 
-def _mean_names(analysis: Analysis, rows: Rows) -> list[str]:
-    has_means = effects_of(analysis).measure not in ("hazard_ratio", "common_odds_ratio")
-    return list(arms_of(analysis, rows)) if has_means else []
-
-
-def _places(analysis: Analysis, rows: Rows, under: Place, measures: Mapping[str, Place]) -> list[Place]:
-    contrasts = [(*at, name) for at in measures.values() for name in contrast_names(analysis)]
-    return [(*under, *place) for place in (*(("means", name) for name in _mean_names(analysis, rows)), *contrasts)]
+def subgroup_layout(analysis: Analysis, rows: Rows) -> Layout:
+    """The declared measure, with only the means that score intervals need: another could be one row's outcome."""
+    means = list(arms_of(analysis, rows)) if has_score_intervals(analysis, rows) else []
+    return Layout(means, {str(effects_of(analysis).measure): ("contrasts",)}, contrast_names(analysis))
 
 
 def means_and_contrasts(
-    analysis: Analysis, rows: Rows, arms: Arms, under: Sequence[Place] = ((),), declared_only: bool = False
+    analysis: Analysis, rows: Rows, arms: Arms, layout: Layout, under: Sequence[Place] = ((),)
 ) -> Quantities:
     """`under` says where each group of the arms goes."""
-    measures, differences = _measures(analysis, rows, declared_only), differences_of(analysis, rows)
-    means = len(_mean_names(analysis, rows))
-    compared = [arms.contrasts(measure, differences) for measure in measures]
+    means, differences = len(layout.means), differences_of(analysis, rows)
+    compared = [arms.contrasts(measure, differences) for measure in layout.measures]
     values = np.concatenate([arms.values[:, :means], *(values for values, _ in compared)], axis=1).ravel()
     root = np.concatenate([arms.root[:, :means], *(root for _, root in compared)], axis=1).reshape(len(values), -1)
     weights = np.vstack([np.eye(differences.shape[1])[:means], differences])
     df = arms.reference.df(arms.within_groups(weights))
-    df = np.concatenate([df[:, :means], *[df[:, means:]] * len(measures)], axis=1).ravel()
-    places = [place for group in under for place in _places(analysis, rows, group, measures)]
+    df = np.concatenate([df[:, :means], *[df[:, means:]] * len(compared)], axis=1).ravel()
+    places = [place for group in under for place in layout.places(group)]
     quantities = Quantities.of(places, values, root, df)
     if has_score_intervals(analysis, rows):
-        return _with_scores(analysis, rows, arms, under, measures, quantities)
+        return _with_scores(analysis, arms, layout, under, quantities)
     if not arms.source or not arms.source[0].fit.firth:
         return quantities
     estimate, on_parameters = arms.source
@@ -60,26 +70,19 @@ def means_and_contrasts(
 
 
 def _with_scores(
-    analysis: Analysis, rows: Rows, arms: Arms, under: Sequence[Place], measures: Mapping[str, Place], plain: Quantities
+    analysis: Analysis, arms: Arms, layout: Layout, under: Sequence[Place], plain: Quantities
 ) -> Quantities:
     scored = {
         (*group, *at, contrast_name(pair)): Comparison(measure, tuple((*group, "means", arm) for arm in pair))
         for group in under
-        for measure, at in measures.items()
+        for measure, at in layout.measures.items()
         for pair in effects_of(analysis).contrasts
     }
-    means = [(*group, "means", name) for group in under for name in arms_of(analysis, rows)]
-    sizes = np.full(len(means), np.nan) if arms.sizes is None else arms.sizes.ravel()
-    return replace(plain, scored=scored, sizes=dict(zip(means, sizes.tolist(), strict=True)))
-
-
-def not_estimated(
-    analysis: Analysis, rows: Rows, under: Place, failure: Record | None, declared_only: bool = False
-) -> Quantities:
-    places = _places(analysis, rows, under, _measures(analysis, rows, declared_only))
-    count = len(places)
-    nothing = Quantities.of(places, np.full(count, np.nan), np.zeros((count, 1)), np.full(count, np.inf))
-    return replace(nothing, facts={(*under, "failure"): failure} if failure else {})
+    means = [(*group, "means", name) for group in under for name in layout.means]
+    sizes: dict[Place, KishSize | None] = dict.fromkeys(means)
+    if arms.sizes is not None:
+        sizes |= zip(means, map(KishSize._make, arms.sizes.reshape(-1, 2).tolist()), strict=True)
+    return replace(plain, scored=scored, sizes=sizes)
 
 
 def count_arms(analysis: Analysis, rows: Rows) -> Record:

@@ -10,17 +10,26 @@ from prespec.effects.quantities import Place, Quantities
 from prespec.effects.score import TwoArms, unit_variance
 
 AT_BOUND = 1e-12
+PRIOR_EVENTS = 2  # what the weights' evidence of a variance is worth; chosen by simulation
 
 
 def effective_size(quantities: Quantities, mean: Place, measure: str) -> float | None:
     """The rows or follow-up whose plain risk or rate would have this one's variance. None if it has no such size."""
     if mean not in quantities.sizes:
         return None
-    at = quantities.position[mean]
+    at, kish = quantities.position[mean], quantities.sizes[mean]
     unit, variance = unit_variance(measure, float(quantities.values[at])), float(quantities.covariance[at, at])
-    # A Poisson model can put a risk above 1, where the unit variance is negative.
-    size = quantities.sizes[mean] if abs(unit) < AT_BOUND or variance <= 0 else unit / variance
-    return size if size > 0 and math.isfinite(unit) else None
+    if kish and (abs(unit) < AT_BOUND or variance <= 0):
+        # An arm with no events cannot show how alike the rows of a cluster are, so they count as one.
+        return kish.clusters
+    if not (unit > 0 and variance > 0):  # a Poisson model can put a risk above 1
+        return None
+    size = unit / variance
+    if not kish or size <= kish.rows:
+        return size
+    # A few events may all have missed the heavy rows, which hides their variance; the weights themselves show it.
+    events = unit * size
+    return (events + PRIOR_EVENTS) / (events / size + PRIOR_EVENTS / kish.rows)
 
 
 def two_arms(quantities: Quantities, contrast: Place) -> TwoArms | None:

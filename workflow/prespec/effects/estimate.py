@@ -7,7 +7,7 @@ import numpy as np
 from prespec.data.rows import Rows
 from prespec.effects.arms import Arms, effects_of
 from prespec.effects.checks import check_effects, require_errors
-from prespec.effects.contrasts import count_arms, describe_outcome, means_and_contrasts, not_estimated
+from prespec.effects.contrasts import count_arms, describe_outcome, full_layout, means_and_contrasts
 from prespec.effects.methods import arms_from_design, arms_from_fit
 from prespec.effects.quantities import Place, Quantities
 from prespec.effects.record import effects_record
@@ -55,7 +55,7 @@ def _around(analysis: Analysis, design: Design, rows: Rows, arms: Arms) -> Quant
 
 def _main(analysis: Analysis, rows: Rows, arms: Arms) -> Quantities:
     require_errors(analysis, rows, arms)
-    return means_and_contrasts(analysis, rows, arms)
+    return means_and_contrasts(analysis, rows, arms, full_layout(analysis, rows))
 
 
 def main_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
@@ -89,8 +89,9 @@ def _crude(analysis: Analysis, design: Design, rows: Rows) -> Quantities:
         # Weighting by no terms gives each arm's observed mean or Kaplan-Meier risk, which rests on no model.
         effects = effects.model_copy(update={"method": "weighted"})
     crude = analysis.model_copy(update={"effects": effects, "model": analysis.model.model_copy(update={"strata": ()})})
+    layout = full_layout(analysis, rows)
     try:
         arms = arms_from_design(crude, design.subset([exposure]), rows)
     except FitFailure as failure:
-        return not_estimated(analysis, rows, ("crude",), failure.record())
-    return means_and_contrasts(analysis, rows, arms, [("crude",)])
+        return replace(Quantities.unknown(layout.places(("crude",))), facts={("crude", "failure"): failure.record()})
+    return means_and_contrasts(analysis, rows, arms, layout, [("crude",)])

@@ -57,11 +57,12 @@ class Propensity:
             [[(weighted * (p * ((one == two) - q))) @ self.columns.T for two, q in others] for one, p in others]
         )
 
-    def allow_for_estimation(self, pulls: Floats, unit: Index | None = None) -> Floats:
+    def allow_for_estimation(self, pulls: Floats, unit: Index | None = None, extent: float = 1.0) -> Floats:
         """Adds, to pulls that take the weights as known, each row's pull through the weights of all the others.
 
-        Given each row's independent unit, the model is taken without that unit, to first order. The plain formula
-        overlooks that a fit draws a rare row's own weight down, and so understates the variance.
+        The plain formula overlooks that a fit draws a rare row's own weight down, and so understates the variance.
+        Given each row's independent unit, the model is taken without that unit, to first order, as by a jackknife.
+        An `extent` of a half goes half way there, as HC2 does towards HC3.
         """
         by_log_weight, counts = pulls * self.rows.weights, self.received @ self.rows.weights
         moves = np.linalg.solve(self.information, self.scores)
@@ -69,7 +70,8 @@ class Propensity:
         if unit is not None:
             totals = cluster_totals(moves, unit)[:, unit]
             stretch = 1 / (1 - self._leverage(totals, unit))
-            moves, pulls = moves * stretch, pulls * (1 + stretch * np.einsum("ij,ij->j", self.scores, totals))
+            pulls = pulls * (1 + extent * stretch * np.einsum("ij,ij->j", self.scores, totals))
+            moves = moves * (1 + extent * (stretch - 1))
         return pulls - by_log_weight @ self.scores.T @ moves + through_shares
 
     def _leverage(self, moves: Floats, unit: Index) -> Floats:

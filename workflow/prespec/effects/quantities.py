@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -14,6 +14,13 @@ from prespec.files import Record
 
 Place = tuple[str, ...]
 """The keys that lead to a quantity in the record of effects, such as ("contrasts", "High - Low")."""
+
+
+class KishSize(NamedTuple):
+    """The effective rows, or follow-up, of a weighted risk or rate, judged by its weights alone."""
+
+    rows: float
+    clusters: float  # with each cluster as one row
 
 
 @dataclass(frozen=True)
@@ -49,12 +56,16 @@ class Quantities:
     # Intervals and tests, by place, that replace Wald's: those of Firth's profile, or of a pooled joint test.
     exact: Mapping[Place, Record] = field(default_factory=dict)
     scored: Mapping[Place, Comparison] = field(default_factory=dict)
-    # Of each risk or rate that has a score interval: its effective size, should it lie at its bound; NaN if unknown.
-    sizes: Mapping[Place, float] = field(default_factory=dict)
+    sizes: Mapping[Place, KishSize | None] = field(default_factory=dict)  # of each mean that has a score interval
 
     @classmethod
     def of(cls, places: Sequence[Place], values: Floats, root: Floats, df: Floats) -> "Quantities":
         return cls(tuple(places), values, root @ root.T, df)
+
+    @classmethod
+    def unknown(cls, places: Sequence[Place]) -> "Quantities":
+        count = len(places)
+        return cls(tuple(places), np.full(count, np.nan), np.zeros((count, count)), np.full(count, np.inf))
 
     @classmethod
     def together(cls, parts: Sequence["Quantities"]) -> "Quantities":

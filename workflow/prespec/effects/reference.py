@@ -6,9 +6,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.rows import Floats, Index
 from prespec.files import Record
+from prespec.models.clusters import Clusters
 from prespec.models.wald import Reference, joint_test
+
+
+def reference_of_means(spreads: Floats, unit: Index) -> Reference:
+    """For means of separate rows. `spreads`, means by rows, are the standard deviations that the rows give them."""
+    return Clusters.of((spreads / np.sum(spreads**2, axis=1, keepdims=True)).T, unit)
+
+
+@dataclass(frozen=True)
+class Capped:
+    """A reference whose degrees of freedom may not exceed another's."""
+
+    reference: Reference
+    cap: Reference
+
+    def df(self, weights: Floats) -> Floats:
+        return np.minimum(self.reference.df(weights), self.cap.df(weights))
+
+    def test(self, weights: Floats, statistic: float) -> Record:
+        return self.reference.test(weights, statistic)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from prespec.effects.arms import (
     plain_root,
 )
 from prespec.effects.horizon import require_horizon
-from prespec.effects.reference import ThroughParameters
+from prespec.effects.reference import Capped, ThroughParameters, reference_of_means
 from prespec.models.correction import Correction
 from prespec.models.estimate import Estimate
 from prespec.models.families.cox import Cox
@@ -62,6 +62,10 @@ def standardise(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) 
     reference: Reference = ThroughParameters(correction, gradient.reshape(values.size, -1))
     if has_binomial_variance(analysis, rows):
         reference = FixedDf(math.inf)
+    elif horizon and (exposure := str(analysis.model.exposure)) in rows.labels:
+        # The baseline hazard is no parameter, so the fit overlooks that an arm's risk rests on its own clusters.
+        cells = np.array([group & (rows[exposure] == arm) for group in groups for arm in range(values.shape[1])])
+        reference = Capped(reference, reference_of_means(cells / cells.sum(axis=1, keepdims=True), correction.cluster))
     return Arms(values, plain_root(analysis, rows, direct) + gradient @ moves, reference, linked=False)
 
 

@@ -9,7 +9,7 @@ from prespec.data.rows import Floats, Rows
 from prespec.effects.arms import Arms, differences_of, effects_of, has_score_intervals
 from prespec.effects.balance import worst_balance
 from prespec.effects.checks import require_errors
-from prespec.effects.contrasts import contrast_names, count_arms, means_and_contrasts, not_estimated
+from prespec.effects.contrasts import contrast_names, count_arms, means_and_contrasts, subgroup_layout
 from prespec.effects.horizon import require_horizon
 from prespec.effects.methods import arms_from_design, arms_in_groups, uses_regression
 from prespec.effects.quantities import Equality, Place, Quantities
@@ -46,9 +46,10 @@ def subgroup_quantities(analysis: Analysis, design: Design, rows: Rows, name: st
     else:
         together = rows.take(np.isin(rows[name], [places.index(place) for place in levels]))
         kept, arms = list(levels), _fit_together(analysis, design, together, name, facts) if levels else None
-    quantities = Quantities.together([not_estimated(analysis, rows, at, None, declared_only=True) for at in places])
+    layout = subgroup_layout(analysis, rows)
+    quantities = Quantities.unknown([place for level in places for place in layout.places(level)])
     if arms:
-        quantities = quantities.filled(means_and_contrasts(analysis, rows, arms, kept, declared_only=True))
+        quantities = quantities.filled(means_and_contrasts(analysis, rows, arms, layout, kept))
     return _with_interactions(analysis, rows, under, replace(quantities, facts=facts), kept, arms)
 
 
@@ -91,7 +92,9 @@ def _fit_each(
             arms = arms_from_design(analysis, *within_level(analysis, design, rows), diagnose=True)
             require_errors(analysis, rows, arms)
         except FitFailure as failure:
-            facts[*place, "failure"] = failure.record()
+            can_share = uses_regression(analysis, rows) and len(design.terms) > 1
+            advice = " A plan with `effects.subgroup_models: shared` asks less of each level." if can_share else ""
+            facts[*place, "failure"] = failure.record() | {"message": failure.message + advice}
             continue
         fits[place] = arms
         if arms.diagnostics:

@@ -16,9 +16,10 @@ from prespec.effects.arms import (
 )
 from prespec.effects.horizon import require_horizon
 from prespec.effects.propensity import Propensity
+from prespec.effects.reference import reference_of_means
 from prespec.effects.score import is_rate
 from prespec.errors import FitFailure
-from prespec.models.clusters import FULL_LEVERAGE, Clusters, cluster_totals
+from prespec.models.clusters import FULL_LEVERAGE, cluster_totals
 from prespec.models.families.bind import bind_family, outcome_of
 from prespec.models.kaplan_meier import kaplan_meier
 from prespec.models.newton import maximise
@@ -34,7 +35,7 @@ def weighted_arms(analysis: Analysis, propensity: Propensity) -> Arms:
     linked = effects_of(analysis).measure in ("hazard_ratio", "common_odds_ratio")
     values, by_weight = (marginal_model if linked else marginal_means)(analysis, propensity.weighted_rows)
     root, reference = weighted_errors(analysis, propensity, by_weight)
-    sizes = _effective_sizes(analysis, propensity)[None] if has_score_intervals(analysis, propensity.rows) else None
+    sizes = _kish_sizes(analysis, propensity)[None] if has_score_intervals(analysis, propensity.rows) else None
     return Arms(values[None], root[None], reference, linked, sizes=sizes)
 
 
@@ -45,14 +46,16 @@ def weighted_errors(analysis: Analysis, propensity: Propensity, by_weight: Float
         df = rows.weights.sum() - len(propensity.probabilities) if analysis.model.family == "linear" else math.inf
         return plain_root(analysis, rows, propensity.allow_for_estimation(pulls)), plain_reference(analysis, rows, df)
     unit = independent_units(analysis, rows)
-    pulls = propensity.allow_for_estimation(pulls, unit if propensity.design.terms else None)
+    left_out = unit if propensity.design.terms else None
     if has_binomial_variance(analysis, rows):
-        return pulls, FixedDf(math.inf)
+        return propensity.allow_for_estimation(pulls, left_out), FixedDf(math.inf)
+    # With t, and the arms' own leverage, the whole jackknife would make intervals too wide.
+    pulls = propensity.allow_for_estimation(pulls, left_out, extent=0.5)
     # A unit's share of its arm is its leverage: the arm's mean is drawn that far towards it.
     shares, time = _shares(analysis, propensity)
     leverage = cluster_totals(shares, unit)[propensity.arm, unit]
     pulls /= np.sqrt(np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf))
-    return cluster_totals(pulls, unit), Clusters.of((shares / np.sqrt(time)).T, unit)
+    return cluster_totals(pulls, unit), reference_of_means(shares / np.sqrt(time), unit)
 
 
 def _shares(analysis: Analysis, propensity: Propensity) -> tuple[Floats, Floats]:
@@ -65,12 +68,13 @@ def _shares(analysis: Analysis, propensity: Propensity) -> tuple[Floats, Floats]
     return mass / mass.sum(axis=1, keepdims=True), time
 
 
-def _effective_sizes(analysis: Analysis, propensity: Propensity) -> Floats:
-    """Kish's, with each cluster as one row, since an arm with no events cannot show how alike its rows are."""
+def _kish_sizes(analysis: Analysis, propensity: Propensity) -> Floats:
+    """Arms by two: the effective size that the weights imply, and the same with each cluster as one row."""
     (shares, time), unit = _shares(analysis, propensity), independent_units(analysis, propensity.rows)
     totals = cluster_totals(shares, unit)
-    mean_time = cluster_totals(shares * time, unit) / np.where(totals > 0, totals, 1)
-    return 1 / np.sum(totals**2 / np.where(totals > 0, mean_time, 1), axis=1)
+    seen = totals > 0
+    mean_time = np.where(seen, cluster_totals(shares * time, unit), 1) / np.where(seen, totals, 1)
+    return 1 / np.stack([np.sum(shares**2 / time, axis=1), np.sum(totals**2 / mean_time, axis=1)], axis=1)
 
 
 def marginal_means(analysis: Analysis, rows: Rows) -> tuple[Floats, Floats]:
