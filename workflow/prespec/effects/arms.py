@@ -66,8 +66,10 @@ def plain_root(analysis: Analysis, rows: Rows, pulls: Floats) -> Floats:
 
 
 def plain_reference(analysis: Analysis, rows: Rows, df: float) -> Reference:
-    """The reference that goes with `plain_root`. `df` are for rows with no clusters."""
-    return FixedDf(int(independent_units(analysis, rows).max()) if analysis.model.cluster else df)
+    """The reference that goes with `plain_root`. `df` are those of a linear model with no clusters."""
+    if analysis.model.cluster:
+        return FixedDf(int(independent_units(analysis, rows).max()))
+    return FixedDf(df if analysis.model.family == "linear" else math.inf)
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Arms:
                 root[at][:, np.searchsorted(names, own)] = fit.root[0]
         else:
             # The triangle of a QR factorisation is as good a root, and far smaller.
-            blocks = block_diag(*(np.linalg.qr(fit.root[0].T, mode="r").T for fit in fits))
+            blocks = block_diag(*(np.transpose(np.linalg.qr(fit.root[0].T, mode="r")) for fit in fits))
             root, most = blocks.reshape(len(fits), fits[0].values.size, -1), math.inf
         sizes = [fit.sizes for fit in fits if fit.sizes is not None]
         reference = SeparateFits([fit.reference for fit in fits], root, most)
@@ -102,7 +104,7 @@ class Arms:
 
     def within_groups(self, weights: Floats) -> Floats:
         """Combinations by arms, applied in each group: groups by combinations by the flattened values."""
-        return np.kron(np.eye(len(self.values))[:, None], weights)
+        return np.kron(np.eye(len(self.values))[:, None], weights).astype(float, copy=False)
 
     def contrasts(self, measure: str, differences: Floats) -> tuple[Floats, Floats]:
         """Groups by contrasts, and their root. A ratio that involves a risk or rate of zero is NaN."""

@@ -32,9 +32,6 @@ def effects_alone(analysis: Analysis, design: Design, rows: Rows) -> Record:
     return effects_record(analysis, _around(analysis, design, rows, arms))
 
 
-weighted_effects = effects_alone
-
-
 def _around(analysis: Analysis, design: Design, rows: Rows, arms: Arms) -> Quantities:
     weighting = dict(arms.diagnostics)
     checks = [*check_effects(analysis, design.terms, rows), *weighting.pop("checks", ())]

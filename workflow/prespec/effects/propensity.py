@@ -65,7 +65,7 @@ class Propensity:
         An `extent` of a half goes half way there, as HC2 does towards HC3.
         """
         by_log_weight, counts = pulls * self.rows.weights, self.received @ self.rows.weights
-        moves = np.linalg.solve(self.information, self.scores)
+        moves = np.linalg.solve(self.information, self.scores).astype(float, copy=False)
         through_shares = by_log_weight @ self.received.T @ (self.received / counts[:, None] - 1 / counts.sum())
         if unit is not None:
             totals = cluster_totals(moves, unit)[:, unit]

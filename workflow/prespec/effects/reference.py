@@ -67,7 +67,7 @@ class SeparateFits:
         return joint_test(statistic * df * inverse, count, df) if df > 0 else joint_test(math.nan, count, math.nan)
 
     def _welch(self, weights: Floats) -> float:
-        used = np.flatnonzero(weights.any(axis=1))
+        used = np.flatnonzero(weights.any(axis=1)).tolist()
         df = np.array([self.references[at].df(weights[at]) for at in used])
         variances = np.array([np.sum((weights[at] @ self.roots[at]) ** 2) for at in used])
         shares = variances / variances.sum() if variances.any() else np.ones(len(used)) / len(used)

@@ -31,7 +31,7 @@ def subgroup_quantities(analysis: Analysis, design: Design, rows: Rows, name: st
     """Rows that lack the variable, and levels that can give no estimate, are left out of this fit alone."""
     effects, under = effects_of(analysis), ("subgroups", name)
     facts: Facts = {(*under, "missing"): round(rows.weights[np.isnan(rows[name])].sum())}
-    places = [(*under, "levels", label) for label in rows.labels[name]]
+    places: list[Place] = [(*under, "levels", label) for label in rows.labels[name]]
     levels: dict[Place, Rows] = {}
     for level, place in enumerate(places):
         own = rows.take(rows[name] == level)

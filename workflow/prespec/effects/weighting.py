@@ -43,7 +43,7 @@ def weighted_errors(analysis: Analysis, propensity: Propensity, by_weight: Float
     """From values' derivatives by the rows' weights: a root of their covariance, and the reference for the arms."""
     rows, pulls = propensity.rows, by_weight * propensity.weights
     if not is_corrected(analysis):
-        df = rows.weights.sum() - len(propensity.probabilities) if analysis.model.family == "linear" else math.inf
+        df = rows.weights.sum() - len(propensity.probabilities)
         return plain_root(analysis, rows, propensity.allow_for_estimation(pulls)), plain_reference(analysis, rows, df)
     unit = independent_units(analysis, rows)
     left_out = unit if propensity.design.terms else None
