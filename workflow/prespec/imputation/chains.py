@@ -30,6 +30,7 @@ class Draws:
     responses: list[str] = field(default_factory=list)  # where their likelihoods weigh candidates from `prior`
     prior: Conditional | None = None
     count_model: OutcomeModel | None = None  # where the variable is a count outcome
+    by_residuals: bool = False  # where it is a measured outcome
     first: list[Floats] = field(default_factory=list)  # the random start, by imputation
     last: list[Drawn] = field(default_factory=list)  # by imputation
     means: list[float] = field(default_factory=list)  # by imputation, then iteration
@@ -39,6 +40,14 @@ class Draws:
     def outcome_model(self) -> bool:
         """Whether a model of the outcome, rather than a regression on it, gives the values."""
         return bool(self.prior or self.count_model)
+
+    @property
+    def method(self) -> str:
+        if self.prior or self.count_model:
+            return "compatible"
+        if self.conditional.has_levels:
+            return "logistic" if self.conditional.level_count == 2 else "multinomial"
+        return "residuals" if self.by_residuals else "matching"
 
     @property
     def values(self) -> Floats:
@@ -98,14 +107,17 @@ def _require_possible(specification: Specification, count: int) -> None:
 
 def _prepare(specification: Specification, name: str, precision: Floats) -> Draws:
     rows, others = specification.rows, specification.other_columns(name)
-    gaps = np.isnan(rows[name])
-    draws = Draws(np.flatnonzero(gaps), Conditional(name, rows, np.flatnonzero(~gaps), others, precision))
+    gaps, limits = np.isnan(rows[name]), specification.limits(name)
+    draws = Draws(np.flatnonzero(gaps), Conditional(name, rows, np.flatnonzero(~gaps), others, precision, limits))
     if responses := specification.responses(name):
-        prior = Conditional(name, rows, np.arange(len(rows)), specification.prior_columns(name), precision)
+        prior = Conditional(name, rows, np.arange(len(rows)), specification.prior_columns(name), precision, limits)
         return replace(draws, responses=responses, prior=prior)
     model = specification.response_model(name) if name in specification.outcomes else None
     if model and model.family == "negative_binomial":
         return replace(draws, count_model=OutcomeModel(model, rows, specification.count_columns(name), precision))
+    if model and model.family == "linear" and specification.analysis.missing.outcome != "matching":
+        # Residuals would be cut off at a floor or a ceiling, which matching respects.
+        return replace(draws, by_residuals=not draws.conditional.piles_up)
     return draws
 
 
@@ -123,8 +135,10 @@ def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:
     """From a regression on all the other variables, in the rows that have this one."""
     if draws.count_model:
         return Drawn(draws.count_model.draw_counts(completion, draws.at, rng))
-    sampler = draws.conditional.sampler(completion.matrix, completion.rows[draws.conditional.name], rng)
-    return sampler(completion.matrix.take(draws.at, axis=0), rng)
+    matrix, values = completion.matrix, completion.rows[draws.conditional.name]
+    if draws.by_residuals:
+        return draws.conditional.by_residuals(matrix, values, draws.at, rng)
+    return draws.conditional.sampler(matrix, values, rng)(matrix.take(draws.at, axis=0), rng)
 
 
 def _visit(draws: Draws, likelihoods: Mapping[str, Likelihood], completion: Completion, rng: Generator) -> Drawn:

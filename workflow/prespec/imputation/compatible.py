@@ -11,15 +11,16 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.rows import Floats, Index
-from prespec.imputation.conditional import Conditional, Drawn
+from prespec.imputation.conditional import NEIGHBOURS, Conditional, Drawn
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
 from prespec.imputation.multinomial import log_odds
 from prespec.imputation.outcome import Likelihood
+from prespec.imputation.scale import better_scale
 
 CANDIDATES = 15
-NEIGHBOURS = 100
+STRETCH = 0.1  # a standard deviation, on the log scale
 
 
 def draw_compatible(
@@ -36,7 +37,8 @@ def draw_compatible(
             # The longest times weigh the most, and have too few neighbours or observed values to keep to.
             proposed = np.exp(_propose(prior, matrix, np.log(values), at, len(values), rng))
         else:
-            proposed = _plausible(_propose(prior, matrix, values, at, NEIGHBOURS, rng), prior, completion)
+            prior.scale = scale = prior.scale or better_scale(matrix.take(prior.used, axis=1), values)
+            proposed = prior.plausible(scale.invert(_propose(prior, matrix, scale.apply(values), at, NEIGHBOURS, rng)))
         candidates = np.vstack([values[at], proposed])
         log_weights = np.zeros(candidates.shape)
     reach = completion.coding.layout.reach(prior.name)
@@ -59,19 +61,6 @@ def _propose(prior: Conditional, matrix: Floats, values: Floats, at: Index, neig
     line = draw_linear(matrix, prior.used, values, prior.counts, rng)
     fitted, means, prior.safeguard = matrix @ line.estimate, matrix[at] @ line.drawn, line.safeguard
     donors = Donors(fitted, prior.counts, neighbours, rng).draw(means, rng, CANDIDATES)
-    return means + (values - fitted)[donors]
-
-
-def _plausible(proposed: Floats, prior: Conditional, completion: Completion) -> Floats:
-    """The nearest observed values; or a measurement beyond them all, since the most extreme may be those missing."""
-    seen, layout = prior.seen, completion.coding.layout
-    nearest = seen[np.searchsorted((seen[1:] + seen[:-1]) / 2, proposed)]
-    variable = layout.variables[prior.name]
-    # What is derived from a variable may have no value beyond its observed range.
-    if variable.type != "continuous" or layout.reach(prior.name).derived:
-        return nearest
-    low, high = variable.range or (-np.inf, np.inf)
-    beyond = (proposed < seen[0]) & (proposed >= low) | (proposed > seen[-1]) & (proposed <= high)
-    # An extreme that recurs is a floor or a ceiling, and a variable that has kept one sign is bounded by zero.
-    open_end = (proposed * nearest > 0) & (np.where(proposed < seen[0], *prior.at_extremes) == 1)
-    return np.where(beyond & open_end, proposed, nearest)
+    # Stretched at random, with their variance kept, residuals can reach a tail whose rows all lack the variable.
+    stretch = np.exp(STRETCH * rng.standard_normal(donors.shape) - STRETCH**2)
+    return means + (values - fitted)[donors] * stretch

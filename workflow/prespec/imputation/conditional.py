@@ -1,4 +1,4 @@
-"""One variable's model given the others: predictive mean matching for numbers, logistic regression for levels."""
+"""One variable's model given the others: a linear regression with donors for numbers, a logistic one for levels."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,8 +11,11 @@ from prespec.errors import FitFailure
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
 from prespec.imputation.multinomial import draw_levels, log_odds
+from prespec.imputation.scale import Scale
 
 DONORS = 5
+NEIGHBOURS = 100  # from whom a residual is drawn
+PILED_UP = 0.05  # the share of values at a floor or a ceiling
 MAX_COEFFICIENTS = 1500
 
 
@@ -22,6 +25,8 @@ class Drawn(NamedTuple):
     latent: Floats | None = None
 
 
+Limits = tuple[float, float]
+
 Sampler = Callable[[Floats, Generator], Drawn]
 """Draws a value for each of these rows of columns."""
 
@@ -29,14 +34,20 @@ Sampler = Callable[[Floats, Generator], Drawn]
 class Conditional:
     """Fitted afresh at each visit, to the rows at `known`. Parameters are drawn, which makes the imputation proper."""
 
-    def __init__(self, name: str, rows: Rows, known: Index, used: Index, precision: Floats) -> None:
+    def __init__(
+        self, name: str, rows: Rows, known: Index, used: Index, precision: Floats, limits: Limits | None = None
+    ) -> None:
+        """Without `limits`, values stay among those observed."""
         self.name, self.known, self.used, self.precision = name, known, used, precision[used]
         self.weights = rows.weights[known]
         self.counts = None if (self.weights == 1).all() else self.weights
         self.seen, times_seen = np.unique(rows[name][~np.isnan(rows[name])], return_counts=True)
-        self.at_extremes = times_seen[[0, -1]]
-        self.has_levels = name in rows.labels
+        self.limits = _open_ends(self.seen, times_seen, limits)
+        self.piles_up = bool(times_seen[[0, -1]].max() > max(2, PILED_UP * times_seen.sum()))
+        self._midpoints = (self.seen[1:] + self.seen[:-1]) / 2
+        self.has_levels, self.level_count = name in rows.labels, len(rows.labels.get(name, ()))
         self.safeguard: str | None = None
+        self.scale: Scale | None = None  # of candidates; chosen at the first visit
         self._mode: Floats | None = None
         if self.has_levels and (size := (len(self.seen) - 1) * len(used)) > MAX_COEFFICIENTS:
             raise FitFailure(
@@ -54,6 +65,24 @@ class Conditional:
         self.safeguard, donors = line.safeguard, Donors(X @ line.estimate, self.counts, DONORS, rng)
         return lambda rows, rng: Drawn(y.take(donors.draw(rows @ line.drawn, rng)[0]))
 
+    def by_residuals(self, matrix: Floats, values: Floats, at: Index, rng: Generator) -> Drawn:
+        """Each row's prediction plus a neighbour's residual (Schenker and Taylor 1996).
+
+        Matching would take the neighbour's own value, which flattens every slope where donors are few or far away.
+        """
+        X, y = matrix.take(self.known, axis=0), values.take(self.known)
+        line = draw_linear(X, self.used, y, self.counts, rng)
+        fitted, means, self.safeguard = X @ line.estimate, matrix.take(at, axis=0) @ line.drawn, line.safeguard
+        residuals = (y - fitted)[Donors(fitted, self.counts, NEIGHBOURS, rng).draw(means, rng)[0]]
+        spread = np.sqrt(np.average((y - fitted) ** 2, weights=self.weights))
+        return Drawn(self.plausible(means + residuals * (line.sigma / spread if spread else 0)))
+
+    def plausible(self, values: Floats) -> Floats:
+        """The nearest observed values, or any beyond them within the limits: the most extreme may be those missing."""
+        low, high = self.limits
+        beyond = ((low < values) & (values < self.seen[0])) | ((self.seen[-1] < values) & (values < high))
+        return np.where(beyond, values, self.seen.take(self._midpoints.searchsorted(values)))
+
     def level_coefficients(self, X: Floats, y: Floats, rng: Generator) -> Floats:
         """Only levels that were observed can be imputed."""
         if len(self.seen) == 1:
@@ -68,3 +97,12 @@ class Conditional:
         """One of the levels seen, for each row, with chances in proportion to these weights."""
         scores = log_weights + rng.gumbel(size=log_weights.shape)
         return Drawn(self.seen.take(scores.argmax(axis=0)), scores[1] - scores[0] if len(scores) == 2 else None)
+
+
+def _open_ends(seen: Floats, times_seen: Index, limits: Limits | None) -> Limits:
+    """An extreme that recurs is a floor or a ceiling, and a variable that has kept one sign is bounded by zero."""
+    if limits is None:
+        return seen[0], seen[-1]
+    low = max(limits[0], 0) if seen[0] >= 0 else limits[0]
+    high = min(limits[1], 0) if seen[-1] <= 0 else limits[1]
+    return seen[0] if times_seen[0] > 1 else low, seen[-1] if times_seen[-1] > 1 else high

@@ -12,6 +12,7 @@ from prespec.imputation.conditional import Conditional
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.multinomial import held_tighter
+from prespec.imputation.scale import Scale, better_scale
 from prespec.models.families.base import Evaluation, Family
 from prespec.models.families.bind import bind_family
 from prespec.models.newton import maximise
@@ -54,27 +55,19 @@ class LinearModel:
 
     def __init__(self, name: str, used: Index, may_be_skewed: bool) -> None:
         self.name, self.used = name, used
-        self._scale: Callable[[Floats], Floats] | None = None if may_be_skewed else np.positive
+        self._scale = None if may_be_skewed else Scale()
 
     def draw(self, completion: Completion, rng: Generator) -> Likelihood:
-        self._scale = scale = self._scale or self._better_scale(completion)
-        y = scale(completion.rows[self.name])
-        line = draw_linear(completion.matrix, self.used, y, completion.rows.weights, rng)
+        matrix, values = completion.matrix, completion.rows[self.name]
+        self._scale = scale = self._scale or better_scale(matrix.take(self.used, axis=1), values)
+        y = scale.apply(values)
+        line = draw_linear(matrix, self.used, y, completion.rows.weights, rng)
         sigma = max(line.sigma, 1e-9 * y.std(), 1e-100)
-        return Likelihood(
-            line.drawn, lambda rows, at, means: -(((scale(rows[self.name][at]) - means) / sigma) ** 2) / 2
-        )
 
-    def _better_scale(self, completion: Completion) -> Callable[[Floats], Floats]:
-        """By Box and Cox's likelihood: times its geometric mean, a logarithm has residuals in the original unit."""
-        y, X = completion.rows[self.name], completion.matrix.take(self.used, axis=1)
-        if y.min() < 0 or not y.any():
-            return np.positive
-        offset = 0 if y.min() else y.mean() / 4
-        logs = np.log(y + offset)
-        both = np.column_stack([y, logs * np.exp(logs.mean())])
-        plain, logged = np.square(both - X @ np.linalg.lstsq(X, both)[0]).sum(axis=0)
-        return np.positive if plain <= logged else lambda values: np.log(values + offset)
+        def log(rows: Rows, at: Index, means: Floats) -> Floats:
+            return -(((scale.apply(rows[self.name][at]) - means) / sigma) ** 2) / 2
+
+        return Likelihood(line.drawn, log)
 
 
 class OutcomeModel:

@@ -6,6 +6,7 @@ import numpy as np
 
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.rows import Floats, Index, Rows
+from prespec.imputation.conditional import Limits
 from prespec.imputation.layout import Layout
 from prespec.models.kaplan_meier import kaplan_meier
 from prespec.plan.passive import imputed_sources
@@ -83,6 +84,13 @@ class Specification:
         if not (name in self._given and self.outcomes and (self.is_bent(name) or self.has_counts or has_hazard)):
             return []
         return [*([str(self.outcome_model.outcome)] if family == "cox" else self.outcomes), *self.auxiliaries]
+
+    def limits(self, name: str) -> Limits | None:
+        """How far a measurement may pass its observed extremes. What is derived from it may have no value there."""
+        variable = self.layout.variables[name]
+        if variable.type != "continuous" or self.layout.reach(name).derived:
+            return None
+        return variable.range or (-np.inf, np.inf)
 
     def prior_columns(self, name: str) -> Index:
         """Those that predict a variable's candidates, before they are weighed."""

@@ -129,6 +129,8 @@ class Missing(Section):
     """Variables outside the model that help to predict the missing values."""
     predictors: Literal["compatible", "matching"] | None = None
     """A Cox model's plain terms are imputed by its likelihood (compatible), or by matching, as in mice."""
+    outcome: Literal["residuals", "matching"] | None = None
+    """A continuous outcome is imputed as its prediction plus a residual, or by matching, as in mice."""
     shift: Shift | None = None
     """Moves one variable's imputed values by a fixed amount (a delta adjustment)."""
 
@@ -142,7 +144,8 @@ class Missing(Section):
         if not self.resample_imputations:
             counts["resample_imputations"] = min(counts["resample_imputations"], counts["imputations"])
         shift = self.shift and self.shift.resolved(plan, analysis)
-        return self.model_copy(update=counts | {"predictors": self.predictors or "compatible", "shift": shift})
+        methods = {"predictors": self.predictors or "compatible", "outcome": self.outcome or "residuals"}
+        return self.model_copy(update=counts | methods | {"shift": shift})
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
         if self.method != "impute":

@@ -11,6 +11,7 @@ from prespec.report.words import Scale, capitalised, sentence
 
 _METHODS = {
     "matching": "Predictive mean matching",
+    "residuals": "Prediction plus a residual",
     "logistic": "Logistic regression",
     "multinomial": "Multinomial regression",
     "compatible": "Compatible with the model",

@@ -11,7 +11,7 @@ from prespec.register.data_files import external_sets
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
 from prespec.report.context import Report, Reported
-from prespec.report.words import listed
+from prespec.report.words import capitalised, listed
 
 
 def methods(report: Report, analysis: Reported) -> list[Block]:
@@ -51,7 +51,8 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
         "afresh at each."
     )
     yield from _draws(report, spec)
-    outcome = "the event with the Nelson–Aalen cumulative hazard" if model.family == "cox" else "the outcome"
+    by_hazard = model.family == "cox" and missing.predictors == "matching"
+    outcome = "the event with the Nelson–Aalen cumulative hazard" if by_hazard else "the outcome"
     predictors = ["the model’s other variables and terms", outcome]
     predictors += ["the person-time"] * bool(model.time and model.family != "cox") + ["the strata"] * bool(model.strata)
     if spec.effects and spec.effects.subgroups:
@@ -62,6 +63,8 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
     if model.shape:
         yield "Any knots are placed on the observed values."
     held = imputation_variables(spec, report.variables)
+    if components := [name for name in held if name not in spec.variables_used()]:
+        yield f"Where a composite has gaps, its parts are imputed: {report.terms(components)}."
     if derived := [name for name in held if name not in imputed_sources(name, held, report.variables)]:
         yield f"{report.terms(derived)} {'is' if len(derived) == 1 else 'are'} recomputed from imputed sources."
     if model.family == "cox":
@@ -71,23 +74,35 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
 
 
 def _draws(report: Report, spec: Analysis) -> Iterator[str]:
-    model = spec.model
-    if model.family in ("poisson", "negative_binomial") and not report.variables[str(model.outcome)].levels:
+    model, outcome = spec.model, report.variables[str(spec.model.outcome)]
+    weighted = "by weighting candidate values by the likelihood of the outcome"
+    if spec.missing.auxiliary:
+        weighted += " and of the auxiliary variables"
+    is_rate = model.family in ("poisson", "negative_binomial")
+    if is_rate and not outcome.levels:
         yield (
             f"Predictors{' and person-time' if model.time else ''} are imputed compatibly with a negative binomial "
-            "model of the outcome, by weighting candidate values by its likelihood, and a missing count is drawn from "
-            "that model."
+            f"model, {weighted}. A missing count is drawn from such a model, which any other counts enter as "
+            "logarithms."
         )
         return
-    yield (
-        "Numbers are imputed by predictive mean matching with 5 donors, and levels by logistic or multinomial "
+    plain = (
+        "numbers are imputed by predictive mean matching with 5 donors, and levels by logistic or multinomial "
         "regression with a weak prior."
     )
-    if model.shape or any(len(parts(term)) > 1 for term in model.terms) or (spec.effects and spec.effects.subgroups):
+    if model.time and spec.missing.predictors == "compatible":
+        yield f"Predictors are imputed compatibly with the model, {weighted}."
+        if spec.missing.auxiliary or is_rate:
+            yield f"Other {plain}"
+        return
+    yield capitalised(plain)
+    if spec.missing.outcome == "residuals" and (outcome.type == "continuous" or outcome.expression):
         yield (
-            "A variable in a curve or a product is instead imputed compatibly with the model, by weighting candidate "
-            "values by the likelihood of the outcome."
+            "A measured outcome is instead its prediction plus the residual of a row with a similar prediction, unless "
+            "over 5% of its values lie at a floor or a ceiling."
         )
+    if model.shape or any(len(parts(term)) > 1 for term in model.terms) or (spec.effects and spec.effects.subgroups):
+        yield f"A variable in a curve or a product is instead imputed compatibly with the model, {weighted}."
 
 
 def _shift(report: Report, spec: Analysis) -> Iterator[str]:
