@@ -116,9 +116,10 @@ def test_a_subgroups_effect_survives_a_missing_outcome():
     assert np.average(treated["y"], weights=treated.weights) == pytest.approx(3, abs=0.25)
 
 
-def test_only_gaps_are_filled_and_only_with_values_that_occur():
+def test_matching_fills_only_gaps_and_only_with_values_that_occur():
     study = with_gaps(generated(), "x", "group", "y", "noise")
-    for rows in completed(context_of(study, terms=["x", "group"], missing={"auxiliary": ["noise"]}).learn().rows):
+    missing = {"auxiliary": ["noise"], "outcome": "matching"}
+    for rows in completed(context_of(study, terms=["x", "group"], missing=missing).learn().rows):
         for name in ("x", "group", "y"):
             seen = ~np.isnan(study[name])
             assert (rows[name][seen] == study[name][seen]).all() and np.isin(rows[name], study[name]).all()
