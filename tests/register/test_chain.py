@@ -120,7 +120,7 @@ def test_the_register_alone_with_converted_line_ends_is_whole(path):
 
 
 def test_a_later_format_asks_for_an_upgrade(path, rewrite):
-    rewrite(path, lambda entries: entries[3].update(format=2))
+    rewrite(path, lambda entries: entries[3].update(format=3))
     with pytest.raises(Refusal, match="Upgrade prespec"):
         read_chain(path)
 

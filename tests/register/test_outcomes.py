@@ -8,7 +8,7 @@ from prespec.errors import Refusal
 from prespec.files import content_hash, file_hash
 from prespec.register import actions
 from prespec.register.runs import record_look, record_results
-from prespec.register.standing import rehearsal
+from prespec.register.standing import refuse_drafts, rehearsal
 
 EXTERNAL = ("variables:\n", "  later: {path: later.csv, role: external}\nvariables:\n")
 SIMULATION = """\
@@ -90,7 +90,7 @@ def test_locked_again_with_a_reason_is_a_deviation(locked):
         "The data file births.csv was changed and locked again. Reason: A weight was mistyped."
     ]
     deviations = locked.look().correct_a_cell().lock("And another").standing.history["deviations"]
-    assert "locked again after the plan had been run" in deviations[1]
+    assert "locked again after the results could have been known" in deviations[1]
 
 
 @pytest.mark.parametrize("reason", ["", "  ", "..."])
@@ -281,3 +281,16 @@ def test_a_later_release_sees_no_edit_and_runs_the_registered_defaults(locked, r
 def test_touching_up_the_data_does_not_hide_a_look(study):
     study.look().correct_a_cell()
     assert study.another("fresh").register().lock().standing.status == "post_hoc"
+
+
+def test_locking_for_an_unregistered_plan_must_be_meant(study):
+    with pytest.raises(Refusal, match=r"(?s)post hoc for good.*prespec register.*--unregistered"):
+        study.lock(unregistered=False)
+    assert study.entries == []
+
+
+def test_a_draft_beside_registered_plans_is_not_run_unasked(study):
+    draft = study.another("draft")
+    refuse_drafts([study.file, draft.file])
+    with pytest.raises(Refusal, match=r"(?s)draft\.yaml.*snakemake --config .*smoking\.yaml"):
+        refuse_drafts([study.register().file, draft.file])

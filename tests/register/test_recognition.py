@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from prespec.data.fingerprint import fingerprint as first_fingerprint
-from prespec.data.likeness import same_data
+from prespec.data.likeness import EMPTY, same_data
 from prespec.plan.schema.data import Source
 from prespec.register.recognition.linkage import same_people
 from prespec.register.recognition.marks import fingerprint
@@ -38,6 +38,7 @@ WHOLE = {
     "renumbered": renumbered,
     "indexed": lambda frame: frame.reset_index(names=""),
     "sorted": lambda frame: renamed(renumbered(shuffled(frame))),
+    "a few removed": lambda frame: shuffled(frame)[10:],
     "categories": lambda frame: frame[["low", "smoke", "race"]],
 }
 PARTS = {
@@ -123,13 +124,13 @@ def test_a_trial_of_categories_is_known_by_its_subgroup(matrix):
 
 def test_a_column_that_could_be_guessed_leaves_no_mark(matrix):
     rare = np.isin(np.arange(500), [17, 130, 402]).astype(int)
-    assert fingerprint(matrix(pd.DataFrame({"subject": range(500), "rare": rare, "sorted": np.sort(rare)}))) == "2::"
-    assert fingerprint(matrix(BIRTHS.head(25))) == "2::"
+    assert fingerprint(matrix(pd.DataFrame({"subject": range(500), "rare": rare, "sorted": np.sort(rare)}))) == EMPTY
+    assert fingerprint(matrix(BIRTHS.head(25))) == EMPTY
 
 
-def test_no_mark_can_be_had_without_everyone(matrix):
-    whole = set(fingerprint(matrix(BIRTHS)).replace(":", ",").split(",")[1:])
-    assert whole.isdisjoint(fingerprint(matrix(BIRTHS.drop(index=90))).replace(":", ",").split(","))
+def test_no_mark_can_be_had_from_half_of_the_people(matrix):
+    whole = set(fingerprint(matrix(BIRTHS)).replace(":", ",").split(",")[1:]) - {""}
+    assert whole.isdisjoint(fingerprint(matrix(BIRTHS[::2])).replace(":", ",").split(","))
 
 
 def fresh_status(study, frame):

@@ -4,6 +4,8 @@ VERSION = "2"
 FIRST_VERSION = "1"
 SKETCH_LENGTH = 128
 _MIN_SHARED = 0.75
+EMPTY = f"{VERSION}:::"
+"""Of a file in which nothing can be marked."""
 
 
 def same_data(first: str, second: str) -> bool:
@@ -12,9 +14,9 @@ def same_data(first: str, second: str) -> bool:
         return False
     if version == FIRST_VERSION:
         return _same_rows(*parts, *other_parts)
-    values, runs = (set(a.split(",")) & set(b.split(",")) - {""} for a, b in zip(parts, other_parts, strict=True))
+    values, runs, groups = (set(a.split(",")) & set(b.split(",")) - {""} for a, b in zip(parts, other_parts, strict=True))
     # One column with the same runs may be an allocation list that was used again.
-    return bool(values) or len(runs) > 1
+    return bool(values or groups) or len(runs) > 1
 
 
 def _same_rows(digest: str, sketch: str, other_digest: str, other_sketch: str) -> bool:

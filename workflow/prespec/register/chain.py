@@ -18,7 +18,7 @@ from prespec.register.course import SIGHTS, every_entry
 from prespec.register.verify.checksums import CHECKSUMS
 from prespec.settings import study_folder
 
-FORMAT = 1
+FORMAT = 2
 REGISTER = "register.jsonl"
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 RESTORE = "Restore it from version control, a backup or the copy in an output folder."
@@ -92,7 +92,7 @@ def _checked(line: bytes, earlier: list[Record], path: Path) -> Record:
     else:
         if not intact:
             fault = f"entry {number} has been edited"
-        elif version != FORMAT:
+        elif version not in range(1, FORMAT + 1):
             raise Refusal(
                 f"{path} was written by a later release (entry {number} has format {version}). Upgrade prespec."
             )

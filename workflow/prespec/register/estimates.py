@@ -42,6 +42,15 @@ def _main_numbers(analysis: Record) -> Record:
         comparisons = islice(joint["comparisons"], MOST_ESTIMATES)
         kept = (*_KEPT, "value", "versus", "at")
         numbers["exposure"] = {"comparisons": [{key: each.get(key) for key in kept} for each in comparisons]}
+    validation = analysis.get("validation") or {}
+    schemes = {key: validation.get(key) or {} for key in ("bootstrap", "cross_validation")}
+    schemes |= {f"external data ‘{name}’": found for name, found in validation.get("external", {}).items()}
+    numbers["performance"] = [
+        {"scheme": scheme, "metric": metric, "estimate": found[metric].get("corrected", found[metric].get("estimate"))}
+        for scheme, found in schemes.items()
+        for metric in ("c_index", "r2")
+        if metric in found
+    ]
     return numbers
 
 

@@ -94,7 +94,7 @@ def _lock(change: ChangeOfData) -> Record:
 
 
 def _relocked(lock: Record) -> str:
-    when = " after the plan had been run, or its results could have been known" if lock["after_run"] else ""
+    when = " after the results could have been known" if lock["after_run"] else ""
     reason = _sentence(lock["reason"] or MERGED)
     return f"The data file {lock['path']} was changed and locked again{when}. Reason: {reason}"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from prespec.data.likeness import VERSION
+from prespec.data.likeness import EMPTY
 from prespec.errors import Refusal
 from prespec.files import Record, content_hash, read_json
 from prespec.register.cache import CACHE, cache_folder
@@ -76,7 +76,7 @@ def loose_entries(path: Path) -> list[Record]:
 def _look_shown_by(results: Record) -> list[Record]:
     """For results that have lost their copy of the register. A rehearsal's have no hashes."""
     files = [
-        {"path": normal_path(path), "sha256": sha256, "reading": {}, "fingerprint": f"{VERSION}::"}
+        {"path": normal_path(path), "sha256": sha256, "reading": {}, "fingerprint": EMPTY}
         for data in results["data"].values()
         for path, sha256 in data["hashes"].items()
     ]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prespec.data.rows import Floats, Index
-from prespec.register.recognition.matrix import Matrix, surprises
+from prespec.register.recognition.matrix import Matrix, mixed, surprises
 
 _LEAST_OVERLAP = 0.1  # of the smaller table's rows
 _LONGEST_KEY = 16
@@ -66,8 +66,7 @@ def _keys_to_try(pairs: list[Pair]) -> list[tuple[Pair, ...]]:
 
 
 def _extended(keys: Index, column: Floats) -> Index:
-    keys = (keys ^ column.view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15)
-    return keys ^ (keys >> np.uint64(29))
+    return mixed(keys ^ column.view(np.uint32))
 
 
 def _tally(matrix: Matrix, columns: Sequence[int]) -> tuple[Index, Index]:

@@ -58,7 +58,7 @@ class Matrix:
             ordered = self.ordered[shares == share]
             is_balanced[shares == share] = (ordered[:, share:] != ordered[:, :-share]).all(axis=1)
         counts_up = _even_steps(self.columns) | (is_balanced & _even_steps(self.ordered))
-        return (has_words & (self.distinct > _MOST_LEVELS)) | (counts_up & (self.distinct > _FEWEST_SERIALS))
+        return (has_words & (self.distinct > min(_MOST_LEVELS, len(self) / 2))) | (counts_up & (self.distinct > _FEWEST_SERIALS))
 
     @cached_property
     def measured(self) -> list[int]:
@@ -78,6 +78,12 @@ def _even_steps(columns: Floats) -> Mask:
     steps = np.sort(np.where(steps == 0, np.inf, steps), axis=1)
     median = np.take_along_axis(steps, moves[:, None] // 2, axis=1)
     return np.count_nonzero(np.isclose(steps, median, rtol=0.01, atol=0), axis=1) >= 0.6 * moves
+
+
+def mixed(keys: Index) -> Index:
+    """A hash of each 64-bit number."""
+    keys = (keys ^ (keys >> np.uint64(17))) * np.uint64(0x9E3779B97F4A7C15)
+    return keys ^ (keys >> np.uint64(29))
 
 
 def surprises(sequence: Index, longest_cycle: int = 24) -> int:
@@ -101,7 +107,8 @@ def read_matrix(path: Path, source: Source) -> Matrix | None:
     columns, rows = sheet.columns, len(sheet.rows)
     if rows < 2 or not columns:
         return None
-    written = Notation(notation(columns[:64], source.decimal, replace(sheet, columns=())).mark, certain=True)
+    sample = [cells.take(np.arange(0, rows, rows // 50 + 1)) for cells in columns[:200]]
+    written = Notation(notation(sample, source.decimal, replace(sheet, columns=())).mark, certain=True)
     width = max(_BATCH // rows, 1)
     batches = [_values(columns[at : at + width], rows, written) for at in range(0, len(columns), width)]
     return Matrix(np.array([folded(cells.name) for cells in columns]), np.concatenate(batches))

@@ -12,6 +12,7 @@ from prespec.report.model_words import exposure_effects
 from prespec.report.rewording import reworded
 from prespec.report.words import capitalised, listed
 
+_METRICS = {"c_index": "C statistic", "r2": "R²"}
 _PARTS = {
     "estimand": "Estimand: {}",
     "prose": "{}",
@@ -55,9 +56,9 @@ def first_result(report: Report) -> list[str]:
     for found, then in _earlier(report):
         if not found["analyses"]:
             return [f"The first results, before the data were changed, have been lost. {_source(found)}"]
-        shown = [f"{name}: {estimate}" for _, _, name, estimate, _ in _rows(then, then.primary) if name]
-        if then.primary.spec.model.exposure and 0 < len(shown) <= 3:
-            return [f"Before the data were changed ({then.primary.size}), the primary result was the {listed(shown)}."]
+        shown = [f"the {name} was {estimate}" for _, _, name, estimate, _ in _rows(then, then.primary) if name]
+        if 0 < len(shown) <= 3:
+            return [f"Before the data were changed ({then.primary.size}), {listed(shown)}."]
         return ["The plan history gives the first results, from before the data were changed."]
     return []
 
@@ -87,9 +88,12 @@ def _rows(then: Report, analysis: Reported) -> list[tuple[str, ...]]:
     elif spec.model.exposure:
         effects = exposure_effects(then, analysis)
     else:
-        effects = {then.coefficient(name, analysis): each for name, each in found["coefficients"].items()}
+        effects = {then.coefficient(name, analysis): each for name, each in found.get("coefficients", {}).items()}
     rows: list[tuple[str, ...]] = [
         (analysis.title, analysis.size, f"{scale.name} for {name}", scale.cell(each), numbers.p_value(each["p"]))
         for name, each in effects.items()
     ]
+    for each in found.get("performance", ()):
+        quantity = f"{_METRICS[each['metric']]}, {each['scheme'].replace('_', '-')}"
+        rows.append((analysis.title, analysis.size, quantity, numbers.fixed(each["estimate"], 3), numbers.DASH))
     return rows or [(analysis.title, analysis.size, "", numbers.DASH, numbers.DASH)]
