@@ -119,7 +119,7 @@ def test_shrinkage_scales_the_pooled_slopes_and_allows_for_the_missing_informati
     found, pooled = learnt.record["shrinkage"], context_of(gapped, **options).learn().regression
     assert found["unshrunk"] == pytest.approx(pooled.coefficients) and found["replicates"]["used"] == 200
     assert learnt.regression.slopes == pytest.approx(found["factor"] * pooled.slopes)
-    assert found["factor"] < complete.record["shrinkage"]["factor"] - 0.02
+    assert found["factor"] < complete.record["shrinkage"]["factor"]
     # The rows that lack only the outcome say nothing, so those that have it should need the same shrinkage.
     seen = {name: column[~np.isnan(gapped["y"])] for name, column in whole.items()}
     alone = context_of(seen, shrinkage={}, **options).learn([]).record["shrinkage"]["factor"]

@@ -23,12 +23,12 @@ UNEVEN = 12.0  # a chi-squared statistic on 1 degree of freedom, which chance pa
 
 
 def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> Rows:
-    at = np.flatnonzero(analysed(table, plan, analysis))
+    at, usable = np.flatnonzero(analysed(table, plan, analysis)), usable_columns(table, plan, analysis)
     held, variables = row_variables(plan, analysis, table.name), plan.variables_of(table.name)
     values = np.empty((len(held), len(at)))
     labels = {name: table.labels[name] for name in held if name in table.labels}
     for name, column in zip(held, values, strict=True):
-        column[:] = usable_values(table, plan, analysis, name)[at]
+        column[:] = usable[name][at]
         if variables[name].type == "text":
             present = ~np.isnan(column)
             seen, column[present] = np.unique(column[present], return_inverse=True)
@@ -53,33 +53,43 @@ def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:
 
 def analysed(table: Table, plan: Plan, analysis: Analysis) -> Mask:
     """The table's rows that `analysis_rows` holds."""
-    kept = population(table, plan, analysis)
+    kept, usable = population(table, plan, analysis), usable_columns(table, plan, analysis)
     for name in required_variables(plan, analysis, table.name):
-        kept &= ~np.isnan(usable_values(table, plan, analysis, name))
+        kept &= ~np.isnan(usable[name])
     return kept
 
 
-def usable_values(table: Table, plan: Plan, analysis: Analysis, name: str) -> Floats:
-    """A column, in which a composite counts as missing wherever a part is, if it is unknown in any row.
+def usable_columns(table: Table, plan: Plan, analysis: Analysis) -> dict[str, Floats]:
+    """The table's, but a composite that is unknown in any row counts as missing wherever one of its parts is.
 
     Of the rows that lack `infarct`, `died or infarct` is known only in those who died, so to keep them raises the risk.
     """
-    parts, values = _parts_needed(table, plan, analysis, name), table.columns[name]
-    if not parts or _uneven_part(table, plan, analysis, name):
-        return values
-    return np.where(np.isnan([table.columns[part] for part in parts]).any(axis=0), np.nan, values)
+    columns = dict(table.columns)
+    for name, parts in _incomplete_composites(table, plan, analysis).items():
+        if not _uneven_part(table, plan, analysis, name):
+            lacking = np.isnan([table.columns[part] for part in parts]).any(axis=0)
+            columns[name] = np.where(lacking, np.nan, columns[name])
+    return columns
 
 
-def _parts_needed(table: Table, plan: Plan, analysis: Analysis, name: str) -> tuple[str, ...]:
-    """To select complete cases on a covariate's value does not bias a regression, so there only the outcome counts."""
+def _incomplete_composites(table: Table, plan: Plan, analysis: Analysis) -> dict[str, tuple[str, ...]]:
+    """The outcome, and any that are imputed whole, with their parts. A regression bears selection on a covariate."""
     variables = plan.variables_of(table.name)
-    if not (parts := composite_parts(name, variables)):
-        return ()
-    if name != analysis.model.outcome:
-        held = imputation_variables(analysis, variables) if imputes(plan, analysis, table.name) else ()
-        if name not in held or imputable_parts(name, variables):
-            return ()
-    return parts if np.isnan(table.columns[name][population(table, plan, analysis)]).any() else ()
+    held = imputation_variables(analysis, variables) if imputes(plan, analysis, table.name) else ()
+    whole = [name for name in held if not imputable_parts(name, variables)]
+    return {
+        name: parts
+        for name in (str(analysis.model.outcome), *whole)
+        if (parts := composite_parts(name, variables))
+        and np.isnan(table.columns[name][population(table, plan, analysis)]).any()
+    }
+
+
+def _is_recomputed(table: Table, plan: Plan, analysis: Analysis, name: str) -> bool:
+    """Whether a composite's gaps are filled from its imputed parts."""
+    if not imputes(plan, analysis, table.name) or name in required_variables(plan, analysis, table.name):
+        return False
+    return bool(imputable_parts(name, plan.variables_of(table.name)))
 
 
 def _uneven_part(table: Table, plan: Plan, analysis: Analysis, name: str) -> str | None:
@@ -106,19 +116,17 @@ def _associated(first: Mask, second: Mask) -> bool:
 
 def selection_biases(table: Table, plan: Plan, analysis: Analysis) -> Iterator[str]:
     """Each way in which the rows that are left out would bias the analysis, with what to do. These stop the run."""
-    variables, eligible = plan.variables_of(table.name), population(table, plan, analysis)
-    imputing = imputes(plan, analysis, table.name)
+    eligible, imputing = population(table, plan, analysis), imputes(plan, analysis, table.name)
     if imputing:
         yield from _filters_on_imputed(table, plan, analysis)
-    for name in row_variables(plan, analysis, table.name):
-        imputed = imputing and name not in required_variables(plan, analysis, table.name)
-        if (imputed and imputable_parts(name, variables)) or not _parts_needed(table, plan, analysis, name):
+    for name in _incomplete_composites(table, plan, analysis):
+        if _is_recomputed(table, plan, analysis, name):
             continue
         unknown = np.count_nonzero(np.isnan(table.columns[name][eligible]))
         # Fewer cannot move a risk by much of its standard error.
         if unknown > np.sqrt(eligible.sum()) / 2 and (part := _uneven_part(table, plan, analysis, name)):
             remedy = "Say in its `from` what such rows get, with missing()"
-            if imputed:
+            if imputing and name not in required_variables(plan, analysis, table.name):
                 remedy = "Declare each of its conditions as a binary variable, which can be imputed"
             elif analysis.model.family != "cox" and table.name == plan.development:
                 remedy = "State `missing: {method: impute}`, which imputes its parts"
@@ -151,16 +159,13 @@ def _filters_on_imputed(table: Table, plan: Plan, analysis: Analysis) -> Iterato
 
 def composite_notes(table: Table, plan: Plan, analysis: Analysis) -> Iterator[str]:
     """Where known values of a composite are not used."""
-    variables, eligible = plan.variables_of(table.name), population(table, plan, analysis)
-    required = required_variables(plan, analysis, table.name)
-    for name in row_variables(plan, analysis, table.name):
-        if name not in required and imputes(plan, analysis, table.name) and imputable_parts(name, variables):
-            continue
-        unused = np.isnan(usable_values(table, plan, analysis, name)) & ~np.isnan(table.columns[name])
-        if count := np.count_nonzero(unused & eligible):
+    usable, eligible = usable_columns(table, plan, analysis), population(table, plan, analysis)
+    for name in _incomplete_composites(table, plan, analysis):
+        count = np.count_nonzero(np.isnan(usable[name]) & ~np.isnan(table.columns[name]) & eligible)
+        if count and not _is_recomputed(table, plan, analysis, name):
             yield (
-                f"{name} counts as missing in {counted(count, 'more row')} where a part of it is missing. The other "
-                "parts decide it there, but to keep only such rows would bias the result."
+                f"In the analysis {analysis.id}, {name} counts as missing in {counted(count, 'more row')}, where a part "
+                "of it is missing. The other parts decide it there, but to keep only such rows would bias the result."
             )
 
 

@@ -96,7 +96,8 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
             yield f"Other {plain}"
         return
     yield capitalised(plain)
-    if spec.missing.outcome == "residuals" and (outcome.type == "continuous" or outcome.expression):
+    sources = imputed_sources(str(model.outcome), imputation_variables(spec, report.variables), report.variables)
+    if spec.missing.outcome == "residuals" and any(report.variables[name].type == "continuous" for name in sources):
         yield (
             "A measured outcome is instead its prediction plus the residual of a row with a similar prediction, unless "
             "over 5% of its values lie at a floor or a ceiling."
@@ -126,6 +127,8 @@ def _pooling(spec: Analysis) -> Iterator[str]:
             "The model is fitted to each completed data set, and estimates are pooled by Rubin’s rules, with Barnard "
             "and Rubin’s degrees of freedom. Terms are tested by the D1 statistic."
         )
+    elif spec.shrinkage:
+        yield "The model is fitted to each completed data set, and the mean of its coefficients is then shrunk."
     else:
         yield (
             "One model is learnt from the completed data sets stacked, each with an equal share of a row’s weight. The "
