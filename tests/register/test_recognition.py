@@ -154,9 +154,11 @@ def test_a_fingerprint_of_0_2_still_knows_its_data(study, rewrite):
 
 
 def test_a_shared_table_of_sites_closes_nothing(study):
-    pd.DataFrame({"site": range(8), "beds": range(100, 900, 100)}).to_csv(study.folder / "sites.csv", index=False)
-    BIRTHS[::2].assign(site=lambda frame: frame.index % 8).to_csv(study.data, index=False)
-    BIRTHS[1::2].assign(site=lambda frame: frame.index % 8).to_csv(study.folder / "new.csv", index=False)
+    codes = np.arange(21) ** 2
+    pd.DataFrame({"site": codes, "beds": codes % 97}).to_csv(study.folder / "sites.csv", index=False)
+    births = BIRTHS.assign(site=codes[BIRTHS.index % 21])
+    births[::2].to_csv(study.data, index=False)
+    births[1::2].to_csv(study.folder / "new.csv", index=False)
     study.edit("id: subject", "id: subject, join: {path: sites.csv, key: site}")
     early = study.another("early").edit("births.csv", "new.csv").register()
     study.register().lock().unblind().look()

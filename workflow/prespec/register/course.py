@@ -39,7 +39,7 @@ def course(entries: list[Record]) -> list[Record]:
 
 def recorded_at(entry: Record) -> int:
     """The number of the line that holds it."""
-    return int(entry.get("merged_by", entry["sequence"]))
+    return int(entry.get("merged_by") or entry["sequence"])
 
 
 def _interleaved(earlier: list[Record], merge: Record) -> list[Record]:

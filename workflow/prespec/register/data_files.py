@@ -39,7 +39,7 @@ def data_files(entries: Iterable[Record]) -> list[Record]:
 
 def describe_plans(plans: Iterable[Plan], hashes: dict[str, str], folder: Path, entries: list[Record]) -> Record:
     """Those of the plans' files that have a hash."""
-    files = []
+    files: list[Record] = []
     for plan in plans:
         for name, data in plan.data.items():
             files += _files(data, hashes)

@@ -1,5 +1,6 @@
 """Where a plan stands: what is to be run, and what it may be called."""
 
+import os
 import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -68,8 +69,8 @@ def assess(plan_file: PlanFile) -> Standing:
 def refuse_drafts(plan_files: list[PlanFile]) -> None:
     """For a run of every plan in a folder. Beside registered plans, one that is not is probably unfinished."""
     timelines = list(zip(plan_files, map(read_timeline, plan_files), strict=True))
-    registered = [str(file.path) for file, timeline in timelines if timeline.versions]
-    drafts = [str(file.path) for file, timeline in timelines if not timeline.versions]
+    registered = [os.path.relpath(file.path) for file, timeline in timelines if timeline.versions]
+    drafts = [os.path.relpath(file.path) for file, timeline in timelines if not timeline.versions]
     if registered and drafts:
         raise Refusal(
             f"Not registered, though other plans here are: {listed(drafts)}. A plan that is run before it is "

@@ -57,7 +57,11 @@ class Timeline:
         if "fingerprint" not in one or "fingerprint" not in other:
             return False
         hashes = frozenset((one["sha256"], other["sha256"]))
-        return len(hashes) == 1 or hashes in self._links or same_data(one["fingerprint"], other["fingerprint"])
+        if len(hashes) == 1:
+            return True
+        if not self._lookups.isdisjoint((one["path"], other["path"])):
+            return False  # a site's row matches those of all who are treated there
+        return hashes in self._links or same_data(one["fingerprint"], other["fingerprint"])
 
     def shows(self, entry: Record, files: list[Record]) -> bool:
         """Whether the entry is a sight of the people in any of these files."""

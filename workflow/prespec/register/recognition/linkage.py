@@ -91,7 +91,7 @@ def _same_cells(small: Matrix, large: Matrix, pairs: list[Pair]) -> bool:
     # In a subgroup, the column that chose it is constant.
     named = {large.names[at]: at for at in large.measured}
     constant = (at for at in np.flatnonzero(small.distinct == 1) if small.names[at] in named)
-    pairs = [*pairs, *(Pair(at, named[small.names[at]], 1) for at in constant)]
+    pairs = [*pairs, *(Pair(int(at), named[small.names[at]], 1) for at in constant)]
     cells, counts = _tally(small, [pair.small for pair in pairs])
     other_cells, other_counts = _tally(large, [pair.large for pair in pairs])
     same = np.array_equal(counts, other_counts[np.isin(other_cells, cells)])

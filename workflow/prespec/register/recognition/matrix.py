@@ -58,7 +58,9 @@ class Matrix:
             ordered = self.ordered[shares == share]
             is_balanced[shares == share] = (ordered[:, share:] != ordered[:, :-share]).all(axis=1)
         counts_up = _even_steps(self.columns) | (is_balanced & _even_steps(self.ordered))
-        return (has_words & (self.distinct > min(_MOST_LEVELS, len(self) / 2))) | (counts_up & (self.distinct > _FEWEST_SERIALS))
+        return (has_words & (self.distinct > min(_MOST_LEVELS, len(self) / 2))) | (
+            counts_up & (self.distinct > _FEWEST_SERIALS)
+        )
 
     @cached_property
     def measured(self) -> list[int]:

@@ -95,7 +95,7 @@ def _plan_faults(submission: Submission) -> Iterator[str]:
 def _status(submission: Submission) -> list[Finding]:
     standing, claimed = submission.standing, submission.claimed
     due = standing.analysis_status | {original.key: original.status for original in standing.originals}
-    faults, notes = list(_contradictions(submission, due)), []
+    faults, notes = list(_contradictions(submission, due)), list[str]()
     if claimed.status != standing.status:
         text = f"results.json says {claimed.status}, but the register makes it {standing.status}"
         is_relocked = standing.version == standing.history["baseline"] and claimed.status == "prespecified"
