@@ -17,7 +17,6 @@ from calibration.studies import CLUSTER_CORRELATION, Columns
 from prespec.data.rows import Rows
 from prespec.files import Record, plain
 from prespec.plan.schema.plan import Plan
-from prespec.plan.schema.validation import recalibrates_r2
 from prespec.resampling.cross_validation import CrossValidation, SplitSample
 from prespec.resampling.engine import Scheme, run_block, summarise
 from prespec.resampling.leave_out import LeaveOneCentreOut
@@ -53,13 +52,15 @@ SAMPLES = {
 SITES = {"15 clusters": (15, True, True), "6 unlike centres": (6, True, False), "25 like centres": (25, False, False)}
 
 FOREST = [{"id": "forest", "method": "forest", "trees": 20}, {"id": "plain", "method": "regression"}]
+IMPUTED = {"missing": {"method": "impute", "imputations": 3, "iterations": 2}}
 LEARNERS: dict[str, Record] = {
     "regression": {},
     "selection": {"selection": {"method": "backward", "criterion": "aic"}, "stability": None},
     "lasso": {"penalty": {"folds": 5}},
     "shrinkage": {"shrinkage": {"resamples": 20}},
     "forest": {"averaging": {"candidates": FOREST}},
-    "imputation": {"missing": {"method": "impute", "imputations": 3, "iterations": 2}},
+    "imputation": IMPUTED,
+    "imputation and shrinkage": IMPUTED | {"shrinkage": {"resamples": 5}},
 }
 
 SCHEMES: dict[str, tuple[type[Scheme] | None, Record]] = {
@@ -134,7 +135,7 @@ class PerformanceSetting:
             luck = np.sqrt(share) * shared[site] + np.sqrt(1 - share) * luck
         eta += outcome.rare_intercept if sample.rare else outcome.intercept
         people |= draw_outcome(outcome, eta, ndtr(luck), rng)
-        if self.learner == "imputation":
+        if "missing" in LEARNERS[self.learner]:
             people["x0"] = np.where(rng.random(n) < expit(-1.2 + 0.7 * X[1]), np.nan, X[0])
         return people
 
@@ -147,7 +148,7 @@ class PerformanceSetting:
             rows = rows.replace({FOLD: rows["site"]})  # people are compared within their centre
         assessment = Cohort(context, rows).assess(context.learn())
         names = [name for name in assessment.metrics() if name != "ici"]
-        return assessment.scores(names, recalibrated=self.scheme == "bootstrap" and recalibrates_r2(context.analysis))
+        return assessment.scores(names)
 
     def results(self, context: Context, rng: np.random.Generator) -> Record:
         if (kind := SCHEMES[self.scheme][0]) is None:

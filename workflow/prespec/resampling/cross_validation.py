@@ -11,7 +11,6 @@ from prespec.files import Record
 from prespec.models.regression import Prediction
 from prespec.resampling.apparent import assess_frozen
 from prespec.resampling.held_out import Pieces, combine, develop_without, overfitting
-from prespec.resampling.leave_out import LeaveOneCentreOut  # noqa: F401
 from prespec.resampling.metrics.assessment import Assessment
 from prespec.resampling.metrics.cohort import Cohort, summarise_members, validation_of
 from prespec.resampling.metrics.intervals import error_in, with_interval

@@ -52,7 +52,7 @@ class LeaveOneCentreOut:
             own = performance(assessment, self.level, self.context.generator(purpose))
             return {"performance": own, "at": at, "predictions": predictions}
 
-        record = scored(learnt) | of_members(learnt, scored) | {"index": index}
+        record: Record = scored(learnt) | of_members(learnt, scored) | {"index": index}
         record["performance"] |= {"unscored": cohort.unscored, "developed_on": len(development.rows)}
         return record
 
@@ -81,7 +81,7 @@ class LeaveOneCentreOut:
         names, shares = with_intervals(assessment, scores), np.bincount(centre) / len(centre)
         within = standard_errors(assessment, names, self.inner_cluster, self.context.generator("centres"))
         between = jackknife(assessment, centre, names)
-        record = {
+        record: Record = {
             name: {"estimate": None, "undefined": score} if isinstance(score, str) else {"estimate": score}
             for name, score in scores.items()
         }

@@ -16,7 +16,7 @@ from prespec.resampling.metrics.curves import grid_for, smoothed
 from prespec.resampling.metrics.intervals import scale_of, with_interval
 from prespec.resampling.metrics.performance import defined, with_intervals
 from prespec.resampling.metrics.standard_errors import spread, standard_errors
-from prespec.resampling.overfitting import Overfitting
+from prespec.resampling.overfitting import Overfitting, reaching
 from prespec.sampling.draws import bootstrap_counts
 from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
@@ -63,6 +63,8 @@ class Optimism:
             test = self.cohort.assess(model, ROUGH)
             training = test.drawn(counts[self.cohort.at])
             record: Record = {"training": training.scores(), "test": test.scores(recalibrated=self.recalibrated)}
+            if self.recalibrated:
+                record["as_it_stands"] = test.scores(["r2"])
             if index < CHECKED_RESAMPLES:
                 record["left_out"] = test.drawn(1.0 * (counts[self.cohort.at] == 0)).scores(["c_index"])["c_index"]
             if plots and self.grid is not None:
@@ -104,8 +106,13 @@ class Optimism:
         errors = standard_errors(apparent, names, cluster, context.generator("apparent"))
         corrected = {name: metric for name, metric in record.items() if metric["corrected"] is not None}
         for name, metric in corrected.items():
-            monte_carlo = spread(_differences(pairs[name])) / math.sqrt(metric["used"])
-            metric |= overfit.corrected(name, metric["optimism"], monte_carlo, errors.get(name, UNKNOWN), level)
+            # The interval of R² is for the model as it stands, though rms's estimate recalibrates it.
+            tests = ((each["test"] | each.get("as_it_stands", {}))[name] for each in replicates)
+            optimism, _ = defined(
+                _differences([(own, test) for (own, _), test in zip(pairs[name], tests, strict=True)])
+            )
+            interval = overfit.corrected(name, optimism, errors.get(name, UNKNOWN), level)
+            metric |= reaching(metric["corrected"], interval)
         _refuse_memory(record["c_index"], replicates)
         for name, metric in corrected.items() if apparent.sample.validation.is_wald else ():
             se = spread(_differences(pairs[name], TEST_WEIGHT)) * math.sqrt(1 + 1 / metric["used"])
@@ -139,7 +146,7 @@ def _refuse_memory(c: Record, replicates: list[Record]) -> None:
     if c["corrected"] is None or len(checked) < FEWEST_CHECKED:
         return
     # The rows left out give a lower C for any model, but for a regression by only about half the optimism.
-    unseen, tested = np.mean(checked, axis=0)
+    unseen, tested = np.array(checked, dtype=float).mean(axis=0)
     if min(c["corrected"], tested) - unseen > c["optimism"] + (c["se"] or 0):
         raise FitFailure(
             "the model remembers its rows",

@@ -12,11 +12,12 @@ from typing import Self
 from prespec.files import Record
 from prespec.resampling.metrics.assessment import Assessment, Error, Scores
 from prespec.resampling.metrics.intervals import CONCORDANCES, scale_of, with_interval
+from prespec.resampling.metrics.standard_errors import spread
 
 SLOPE = "calibration_slope"
 CALIBRATION = (SLOPE, "calibration_intercept", "observed_expected")
 MOST_NOISE = 2.0  # an apparent C near 0.5 would otherwise make it infinite
-BOOTSTRAP_DOUBT = 0.03  # the bootstrap's own squared error, as a share of the squared optimism
+DOUBT = 0.03  # for unstable steps such as selection, as a share of the squared optimism
 TUNING_DOUBT = 0.65  # as a share of the shrinkage that the apparent slope shows
 
 
@@ -44,27 +45,30 @@ class Overfitting:
         z = (c - 0.5) / error.se if error and error.se > 0 else 0.0
         return cls(scores, noise, max(noise * z * z, 1.0))
 
-    def corrected(self, name: str, optimism: float, monte_carlo: float, error: Error, level: float) -> Record:
-        """The interval of a bootstrap-corrected value; `error` is the apparent value's."""
+    def corrected(self, name: str, resampled: list[float], error: Error, level: float) -> Record:
+        """The interval of a bootstrap-corrected value, from each resample's optimism and the apparent value's error."""
+        count = max(len(resampled), 1)
+        optimism, monte_carlo = sum(resampled) / count, spread(resampled) / math.sqrt(count)
         apparent, scale = float(self.apparent[name]), scale_of(name)
         missed = 1 + self.noise if name == SLOPE else math.sqrt(1 + self.noise) if name in CONCORDANCES else 1
         centre, se = scale.clip(apparent - missed * optimism), error.se
         if name not in CALIBRATION and scale.holds(apparent) and scale.holds(centre):
             se *= scale.derivative(centre) / scale.derivative(apparent)  # a flattering value has too small an error
-        se = math.hypot(se, monte_carlo, optimism * math.sqrt(1 / self.parameters + BOOTSTRAP_DOUBT))
-        return _reaching(scale.clip(apparent - optimism), with_interval(name, centre, error._replace(se=se), level))
+        se = math.hypot(se, monte_carlo, optimism * math.sqrt(1 / self.parameters + DOUBT))
+        return with_interval(name, centre, error._replace(se=se), level)
 
     def cross_validated(self, name: str, estimate: float, error: Error, folds: int, level: float) -> Record:
         """The estimate and its interval; `error` takes the held-out predictions as fixed."""
-        centre, se = estimate, error.se
+        centre, se, optimism = estimate, error.se, self._optimism(name, estimate)
         if name == SLOPE:
             centre = estimate = self._unbiased_slope(estimate, se, folds)
             se = math.hypot(se * math.sqrt(1 + self.noise), self._tuning_error)
+        elif name in CONCORDANCES:
+            se = math.hypot(se * math.sqrt(1 + self.noise), optimism * math.sqrt(DOUBT))
         else:
-            optimism = self._optimism(name, estimate)
-            centre += 0 if name in CONCORDANCES else _lost(optimism, 1 / folds)  # C is hardly affected
+            centre += _lost(optimism, 1 / folds)
             se = math.hypot(se, optimism / math.sqrt(self.parameters))
-        return {"estimate": estimate} | _reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
+        return {"estimate": estimate} | reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
 
     def split(self, name: str, estimate: float, error: Error, share: float, level: float) -> Record:
         """The interval from a split sample. The final model is also fitted to the rows that were held out."""
@@ -76,7 +80,7 @@ class Overfitting:
         centre = estimate + _lost(self._optimism(name, estimate), share)
         se = error.se * (1 - share / (2 if name == SLOPE else 4))  # moving the centre also averages some noise away
         se = math.hypot(se, self._tuning_error if name == SLOPE else 0)
-        return _reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
+        return reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
 
     @property
     def _tuning_error(self) -> float:
@@ -100,7 +104,7 @@ def _lost(optimism: float, share: float) -> float:
     return optimism * share / (2 - share)
 
 
-def _reaching(estimate: float, interval: Record) -> Record:
+def reaching(estimate: float, interval: Record) -> Record:
     """An interval that is centred elsewhere still holds the estimate."""
     if interval["ci_low"] is None:
         return interval
