@@ -148,7 +148,7 @@ def _scheme_notes(found: dict[str, Record], analysis: Reported) -> Iterator[str]
         resamples = numbers.counted(record["replicates"]["used"], "resample")
         yield f"Optimism is the mean in {resamples}."
         if recalibrates_r2(analysis.spec):
-            yield "For the estimate of R², as in R’s rms, each resample’s model is first recalibrated to the original rows."
+            yield "The corrected R², as in R’s rms, first recalibrates each resample’s model to the original rows."
     if record := found.get("cross_validation"):
         repeats = record["replicates"]["used"]
         folds = f"{numbers.counted(repeats, 'repeat')} of {record['folds']['planned'] // repeats} folds"
