@@ -5,6 +5,7 @@ import pytest
 
 from imputation.incomplete import context_of, generated, with_gaps
 from prespec.analysis.fit import fit_analysis
+from prespec.strategy.context import Context
 
 PRODUCT = ["x", "arm", "x:arm"]
 SETTLED = {"imputations": 3, "iterations": 8}
@@ -124,3 +125,11 @@ def test_shrinkage_scales_the_pooled_slopes_and_allows_for_the_missing_informati
     seen = {name: column[~np.isnan(gapped["y"])] for name, column in whole.items()}
     alone = context_of(seen, shrinkage={}, **options).learn([]).record["shrinkage"]["factor"]
     assert found["factor"] == pytest.approx(alone, abs=0.04)
+
+
+def test_an_ordinal_level_that_nobody_has_changes_no_imputation():
+    study = with_gaps(generated("ordinal", signal=modified), "x")
+    wider = {"y": {"type": "categorical", "levels": ["0", "1", "2", "3"]}}
+    spaced = context_of(study | {"y": study["y"] + (study["y"] > 0)}, "ordinal", PRODUCT, wider)
+    found = Context.of(spaced.plan, spaced.analysis, spaced.rows).learn().regression.slopes
+    assert found == pytest.approx(context_of(study, "ordinal", PRODUCT).learn().regression.slopes)

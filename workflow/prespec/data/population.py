@@ -164,8 +164,8 @@ def composite_notes(table: Table, plan: Plan, analysis: Analysis) -> Iterator[st
         count = np.count_nonzero(np.isnan(usable[name]) & ~np.isnan(table.columns[name]) & eligible)
         if count and not _is_recomputed(table, plan, analysis, name):
             yield (
-                f"In the analysis {analysis.id}, {name} counts as missing in {counted(count, 'more row')}, where a part "
-                "of it is missing. The other parts decide it there, but to keep only such rows would bias the result."
+                f"In the analysis {analysis.id}, {name} counts as missing in {counted(count, 'more row')}, where a "
+                "part is missing. The other parts decide it there, but to keep only such rows would bias the result."
             )
 
 

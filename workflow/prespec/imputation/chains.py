@@ -127,7 +127,8 @@ def _response_model(specification: Specification, name: str, precision: Floats) 
     if not model:
         return LevelsModel(name, rows, used, precision)
     if model.family == "linear":
-        return LinearModel(name, used, may_be_skewed=name != specification.analysis.model.outcome)
+        is_analysed_so = name in specification.outcomes and specification.outcome_model.family == "linear"
+        return LinearModel(name, used, may_be_skewed=not is_analysed_so)
     return OutcomeModel(model, rows, used, precision)
 
 

@@ -85,6 +85,14 @@ class OutcomeModel:
         name = str(self.model.outcome)
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
         own, slopes[self.used[1:]] = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
+        if self.model.family == "ordinal":
+            present, cuts = np.unique(completion.rows[name]), np.concatenate([[-np.inf], np.sort(own), [np.inf]])
+
+            def log(rows: Rows, at: Index, eta: Floats) -> Floats:
+                level = present.searchsorted(rows[name][at])
+                return np.log(expit(cuts[level + 1] - eta) * expit(eta - cuts[level]))
+
+            return Likelihood(slopes, log)
         if self.model.family != "cox":
             return Likelihood(
                 slopes, lambda rows, at, eta: _log_likelihood(self.model, own, rows[name][at], eta), self.model.time
@@ -121,9 +129,6 @@ ResponseModel = LevelsModel | LinearModel | OutcomeModel
 
 
 def _log_likelihood(model: Model, own: Floats, y: Floats, eta: Floats) -> Floats:
-    if model.family == "ordinal":
-        cuts, level = np.concatenate([[-np.inf], np.sort(own), [np.inf]]), y.astype(np.intp)
-        return np.log(expit(cuts[level + 1] - eta) * expit(eta - cuts[level]))
     linear = own[0] + eta
     if model.family == "logistic":
         return y * linear - np.logaddexp(0, linear)
