@@ -32,7 +32,7 @@ def population(report: Report, spec: Analysis) -> Statements:
 
 def model(report: Report, spec: Analysis) -> Statements:
     stated = spec.model
-    beside = "The effects come from weighting. This regression only stands beside them, for comparison."
+    beside = "The effects come from weighting; the regression that follows is given only for comparison."
     return {
         "purpose": beside if is_weighted(spec) else "",
         "outcome": _outcome(report, stated),
@@ -63,8 +63,10 @@ def inference(report: Report, analysis: Reported) -> Statements:
     if not has_inference(spec):
         # The paragraphs on penalties and shrinkage say as much themselves.
         return {"intervals": "An average of models has no confidence intervals or p-values."} if spec.averaging else {}
+    if is_weighted(spec):
+        own = "Intervals and tests are those of the weighted effects."
+        return {"intervals": own, "separation": _separation(spec.model), "signs": _signs(report, analysis)}
     return {
-        "scope": "These are the regression’s; the weighted effects have their own." if is_weighted(spec) else "",
         "errors": _errors(report, spec.model),
         "intervals": f"Coefficients have {analysis.plain_intervals} and two-sided p-values.",
         "tests": _tests(spec),

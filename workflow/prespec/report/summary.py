@@ -89,7 +89,7 @@ def _estimate(scale: Scale, effect: Record, comparison: str, analysis: Reported)
         details.append(sided(analysis) + numbers.p_statement(effect["p"]))
     if "hypothesis" in effect:
         details.append(family_test(effect))
-    if effect.get("estimate") is None:
+    if estimate == numbers.DASH:
         estimate = "not estimable"
     return f"{estimate} {comparison}" + (f" ({'; '.join(details)})" if details else "")
 

@@ -40,11 +40,20 @@ class Scale:
 
     def cells(self, effect: Record) -> tuple[str, str]:
         """Such as ("2.02", "1.08 to 3.78")."""
-        return numbers.estimate_and_interval(*self.limits(effect), ratio=self.ratio)
+        return numbers.estimate_and_interval(*self._written(effect), ratio=self.ratio)
 
     def cell(self, effect: Record) -> str:
         """Such as "2.02 (1.08 to 3.78)"."""
-        return numbers.with_interval(*self.limits(effect), ratio=self.ratio)
+        return numbers.with_interval(*self._written(effect), ratio=self.ratio)
+
+    def _written(self, effect: Record) -> tuple[float | None, float | None, float | None]:
+        """A score interval's ratio can be 0 or infinite, whose logarithms JSON cannot hold."""
+        estimate, low, high = self.limits(effect)
+        if not (self.ratio and effect.get("score")):
+            return estimate, low, high
+        if estimate is None and (low is None) != (high is None):
+            estimate = 0.0 if low is None else math.inf
+        return estimate, 0.0 if low is None else low, math.inf if high is None else high
 
 
 SCALES = {

@@ -205,7 +205,7 @@ def _reading(report: Report, analysis: Reported) -> str:
         notes.append("Crude estimates use the same rows, with no other term.")
     measures = (found["contrasts"], *found.get("other_measures", {}).values())
     if any(effect["estimate"] is None for contrasts in measures for effect in contrasts.values()):
-        notes.append("A ratio has no estimate, and lacks a limit, where an arm’s risk or rate is at its bound.")
+        notes.append("A ratio has no estimate, or is 0 or ∞, where an arm’s risk or rate is at its bound.")
     if any(effect["estimate"] is not None and effect["se"] is None for effect in found["contrasts"].values()):
         notes.append("An estimate that a single cluster or row decides has no valid interval or test.")
     if any("hypothesis" in effect for effect in found["contrasts"].values()):

@@ -109,7 +109,7 @@ def _marginal_intervals(report: Report, analysis: Reported) -> str:
     if model.cluster:
         sentences.append(f"Influences are summed within the G clusters of {report.label(model.cluster)}.")
     if is_corrected(analysis.spec):
-        sentences.append("They are corrected for leverage, as a small sample needs.")
+        sentences.append("The errors are corrected for leverage, for the sake of small samples.")
         if model.cluster or not (is_score and effects.measure in RISK_MEASURES):
             sentences.append("Each estimate has Satterthwaite’s degrees of freedom.")
     elif model.cluster:
@@ -167,13 +167,17 @@ def _subgroups(report: Report, analysis: Reported) -> list[str]:
     effects = effects_of(analysis)
     if not effects.subgroups:
         return []
-    test = "score" if has_score_intervals(report, analysis) and not analysis.is_imputed else "Wald"
+    test = interaction_test(report, analysis)
     return [
         f"The contrasts are also estimated within the levels of {report.terms(effects.subgroups)}.",
         subgroup_models(analysis),
         f"A two-sided {test} test, not adjusted for multiplicity, asks whether a contrast is the same at every level. "
         "Rows that lack the variable, and levels too sparse for an estimate, are left out of that fit alone.",
     ]
+
+
+def interaction_test(report: Report, analysis: Reported) -> str:
+    return "score" if has_score_intervals(report, analysis) and not analysis.is_imputed else "Wald"
 
 
 def subgroup_models(analysis: Reported) -> str:

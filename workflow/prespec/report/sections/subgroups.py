@@ -9,7 +9,7 @@ from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Row, Table
 from prespec.report.context import Report, Reported
 from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
-from prespec.report.sections.effects import subgroup_models
+from prespec.report.sections.effects import interaction_test, subgroup_models
 from prespec.report.words import Scale, capitalised, listed
 
 MAX_PLOTTED = 6  # comparisons; the rest have their tables alone
@@ -65,10 +65,10 @@ def _table(report: Report, analysis: Reported, pair: Pair, key: str) -> Table:
         for label, level in subgroup["levels"].items():
             effect = level["contrasts"][name]
             estimate, limits = scale.cells(effect)
-            cells = (NO_ESTIMATE if effect["estimate"] is None else estimate, "" if effect["p"] is None else limits)
+            cells = (NO_ESTIMATE if estimate == numbers.DASH else estimate, "" if effect["p"] is None else limits)
             rows.append(Row([label, *_counts(level, pair), *cells], indent=True))
     horizon = effects_of(analysis).horizon
-    notes = [effect_note(report, analysis), _method(analysis), *_gaps(report, found["subgroups"])]
+    notes = [effect_note(report, analysis), _method(report, analysis), *_gaps(report, found["subgroups"])]
     notes += [f"Events are counted up to {report.time(analysis, horizon)}."] if horizon else []
     return Table(key, subgroup_title(report, analysis, pair), columns, rows, notes, "l" + "r" * (len(columns) - 1))
 
@@ -82,12 +82,12 @@ def _counts(level: Record, pair: Pair) -> list[str]:
     return ["/".join(numbers.count(arm[key]) for key in ("events", "n") if key in arm) for arm in arms]
 
 
-def _method(analysis: Reported) -> str:
+def _method(report: Report, analysis: Reported) -> str:
     found = analysis.results["effects"]["subgroups"].values()
     tests = {test.get("test") for subgroup in found for test in subgroup["interaction"].values()}
     sentences = [
         subgroup_models(analysis),
-        f"A two-sided {'score' if 'score' in tests else 'Wald'} test asks whether the effect is the same at every "
+        f"A two-sided {interaction_test(report, analysis)} test asks whether the effect is the same at every "
         "level that has an estimate, with no adjustment for multiplicity.",
     ]
     if "penalised_likelihood_ratio" in tests:
@@ -139,6 +139,6 @@ def _forest_rows(label: str, subgroup: Record, name: str, scale: Scale) -> Itera
     for level, found in subgroup["levels"].items():
         effect = found["contrasts"][name]
         if effect["estimate"] is None:
-            yield plots.ForestRow(level, text=NO_ESTIMATE)
+            yield plots.ForestRow(level, text=NO_ESTIMATE if effect["p"] is None else scale.cell(effect))
         else:
             yield plots.ForestRow(level, *scale.limits(effect))
