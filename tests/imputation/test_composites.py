@@ -97,3 +97,11 @@ def test_a_filter_may_not_silently_undo_an_imputation():
 
     assert "for lack of x" in faults("x < 2")[0] and "for lack of x" in faults("z > 0 or x < 2")[0]
     assert not faults("missing(x) or x < 2") + faults("not missing(x) and x < 2") + faults("x < 2", COMPLETE_CASES)
+
+
+def test_rows_that_lack_every_part_are_ordinary_incomplete_cases():
+    _, gapped = study(lambda columns, chance: columns["died"])
+    lost = gapped["z"] > 1
+    gapped |= {name: np.where(lost, np.nan, gapped[name]) for name in ("died", "infarct")}
+    found = prepared(gapped, missing=COMPLETE_CASES)
+    assert len(analysis_rows(*found)) == N - lost.sum() and not list(selection_biases(*found))

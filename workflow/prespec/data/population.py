@@ -81,8 +81,13 @@ def _incomplete_composites(table: Table, plan: Plan, analysis: Analysis) -> dict
         name: parts
         for name in (str(analysis.model.outcome), *whole)
         if (parts := composite_parts(name, variables))
-        and np.isnan(table.columns[name][population(table, plan, analysis)]).any()
+        and (_unsettled(table, name, parts) & population(table, plan, analysis)).any()
     }
+
+
+def _unsettled(table: Table, name: str, parts: tuple[str, ...]) -> Mask:
+    """Where a composite is unknown though some part is known. Rows that lack every part select nobody by its value."""
+    return np.isnan(table.columns[name]) & ~np.isnan([table.columns[part] for part in parts]).all(axis=0)
 
 
 def _is_recomputed(table: Table, plan: Plan, analysis: Analysis, name: str) -> bool:
@@ -119,10 +124,10 @@ def selection_biases(table: Table, plan: Plan, analysis: Analysis) -> Iterator[s
     eligible, imputing = population(table, plan, analysis), imputes(plan, analysis, table.name)
     if imputing:
         yield from _filters_on_imputed(table, plan, analysis)
-    for name in _incomplete_composites(table, plan, analysis):
+    for name, parts in _incomplete_composites(table, plan, analysis).items():
         if _is_recomputed(table, plan, analysis, name):
             continue
-        unknown = np.count_nonzero(np.isnan(table.columns[name][eligible]))
+        unknown = np.count_nonzero(_unsettled(table, name, parts) & eligible)
         # Fewer cannot move a risk by much of its standard error.
         if unknown > np.sqrt(eligible.sum()) / 2 and (part := _uneven_part(table, plan, analysis, name)):
             remedy = "Say in its `from` what such rows get, with missing()"
@@ -131,8 +136,8 @@ def selection_biases(table: Table, plan: Plan, analysis: Analysis) -> Iterator[s
             elif analysis.model.family != "cox" and table.name == plan.development:
                 remedy = "State `missing: {method: impute}`, which imputes its parts"
             yield (
-                f"{name} is unknown in {counted(unknown, 'row')} of the analysis {analysis.id}, and whether {part} is "
-                f"missing depends on its other parts, so the rows that have {name} would give a biased result. "
+                f"In the analysis {analysis.id}, {counted(unknown, 'row')} have too few parts of {name}, and whether "
+                f"{part} is missing depends on the others, so the rows that have {name} would give a biased result. "
                 f"{remedy}; or to use those rows alone, add under population: keep: not missing({name})."
             )
 
