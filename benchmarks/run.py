@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import commands
 import features
-import imputation
+import imputation_speed
 import replicates
 import scale
 from studies import SOURCES
@@ -55,7 +55,9 @@ def grid() -> Table:
 
 PARTS: dict[str, Callable[[], Table]] = {
     "replicates": grid,
-    "shapes": lambda: ratios(middle_round(lambda: [*replicates.timed(replicates.other_shapes()), *imputation.run()])),
+    "shapes": lambda: ratios(
+        middle_round(lambda: [*replicates.timed(replicates.other_shapes()), *imputation_speed.run()])
+    ),
     "features": lambda: ratios(features.run()),
     "commands": lambda: ratios([*commands.run(), *features.cores_and_first_runs()]),
     "scale": scale.table,

@@ -27,7 +27,7 @@ def speed(n: int, predictors: int, incomplete: int, levels: bool, imputations: i
     return {
         "job": f"{imputations} imputations, n {n}, p {predictors}, {incomplete} incomplete and {kinds}",
         "peer": "mice",
-        "peer_seconds": r_seconds("imputation.R", rows, imputations, ITERATIONS, *rows.labels),
+        "peer_seconds": r_seconds("imputation_speed.R", rows, imputations, ITERATIONS, *rows.labels),
         "seconds": seconds_each(lambda at: _stack(context, at)),
         "target": 2,
     }
