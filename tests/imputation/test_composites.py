@@ -7,7 +7,8 @@ from imputation.incomplete import plan_of
 from prespec.data.checks import unchecked_table
 from prespec.data.column import Column
 from prespec.data.derive import derive
-from prespec.data.population import analysis_rows, composite_notes, selection_biases
+from prespec.data.population import analysis_rows
+from prespec.data.selection_bias import composite_notes, selection_biases
 from prespec.plan.needs import needed_variables
 from prespec.strategy.context import Context
 

@@ -11,15 +11,9 @@ from prespec.data.constants import compared_constants
 from prespec.data.derive import derive, undefined
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.findings import Findings, Place
-from prespec.data.population import (
-    analysed,
-    composite_notes,
-    conditions,
-    population,
-    required_variables,
-    selection_biases,
-)
+from prespec.data.population import analysed, conditions, population, required_variables
 from prespec.data.rows import Mask, positions
+from prespec.data.selection_bias import composite_notes, selection_biases
 from prespec.data.spelling import meaning
 from prespec.data.table import Table
 from prespec.data.wording import counted

@@ -37,11 +37,6 @@ class Draws:
     safeguards: Counter[str] = field(default_factory=Counter)
 
     @property
-    def outcome_model(self) -> bool:
-        """Whether a model of the outcome, rather than a regression on it, gives the values."""
-        return bool(self.prior or self.count_model)
-
-    @property
     def method(self) -> str:
         if self.prior or self.count_model:
             return "compatible"

@@ -47,8 +47,7 @@ def describe_imputations(imputations: Imputations, log: list[Decision]) -> Recor
 
 def _variable(name: str, draws: Draws, rows: Rows, count: int) -> Record:
     levels, gaps = len(rows.labels.get(name, ())), len(draws.at)
-    method = "matching" if not levels else "logistic" if levels == 2 else "multinomial"
-    record = {"method": "compatible" if draws.outcome_model else method, "missing": gaps, "share": gaps / len(rows)}
+    record = {"method": draws.method, "missing": gaps, "share": gaps / len(rows)}
     if min(gaps, len(rows) - gaps) < SMALLEST_GROUP:  # imputed values are other participants' own
         return record
     means = np.reshape(draws.means, (count, -1))
@@ -101,7 +100,7 @@ def _checks(imputations: Imputations, variables: Record) -> list[Record]:
     checks = [check("Convergence of imputation", bool(unsettled) or iterations == 1, message)]
     mostly = [name for name, each in variables.items() if each["share"] > MOSTLY_MISSING]
     guarded = [name for name, each in draws.items() if each.safeguards]
-    flattened = [name for name, each in draws.items() if specification.is_bent(name) and not each.outcome_model]
+    flattened = [name for name, each in draws.items() if specification.is_bent(name) and not each.prior]
     cautions = {
         "Share imputed": (mostly, "Most values of {} are imputed, so results lean on the imputation model."),
         "Variables seen together": (
