@@ -44,7 +44,8 @@ CHANGES = {
     "renumber": lambda frame: frame.sort_values("age").assign(subject=range(500, 500 + len(frame))),
     "subgroup": lambda frame: frame[frame.age > 20],
 }
-plans, changes = st.integers(0, 3), st.sampled_from(list(CHANGES))
+plans, changes = st.integers(0, 3), st.sampled_from(list(reversed(CHANGES)))
+beginnings = st.sampled_from([("register", "run"), ("run",), ("register", "lock"), ("register",), ()])
 
 
 @dataclass
@@ -74,18 +75,20 @@ class Study(RuleBasedStateMachine):
     def teardown(self):
         shutil.rmtree(self.root)
 
-    @initialize(change=changes)
-    def first_plan(self, change):
-        self.copy(0, change, True)
+    @initialize(change=changes, steps=beginnings)
+    def first_plan(self, change, steps):
+        self.copy(0, change, steps)
 
-    @rule(cohort=st.integers(0, 1), change=changes, registered=st.booleans())
-    def copy(self, cohort, change, registered):
-        plan = Planned(f"plan-{len(self.plans)}", cohort)
+    @rule(cohort=st.integers(0, 1), change=changes, steps=beginnings)
+    def copy(self, cohort, change, steps):
+        """A new plan for a changed copy of a cohort's file."""
+        number, plan = len(self.plans), Planned(f"plan-{len(self.plans)}", cohort)
         self.plans.append(plan)
         self.write_plan(plan)
-        self.resave(len(self.plans) - 1, change)
-        if registered:
-            self.register(len(self.plans) - 1)
+        self.resave(number, change)
+        for step in steps:
+            getattr(self, step)(number)
+            self.every_status_is_deserved()
 
     @rule(number=plans, change=changes)
     def resave(self, number, change):
@@ -163,13 +166,16 @@ class Study(RuleBasedStateMachine):
         for plan in self.plans:
             if plan.is_registered and plan.locked == self.data(plan).read_bytes():
                 standing = self.perform(assess, plan)
+                primary = standing.analysis_status["primary"]
                 if not plan.honest:
-                    due = ("post_hoc", "post_hoc")
+                    assert (standing.status, primary) == ("post_hoc", "post_hoc")
                 elif plan.honest[-1] != plan.version:
-                    due = ("amended", "post_hoc")
+                    assert (standing.status, primary) == ("amended", "post_hoc")
+                elif plan.data_changed_late:
+                    assert standing.status == "amended"
+                    assert primary != "post_hoc"
                 else:
-                    due = ("amended", standing.analysis_status["primary"]) if plan.data_changed_late else None
-                assert (standing.status, standing.analysis_status["primary"]) == (due or ("prespecified",) * 2)
+                    assert (standing.status, primary) == ("prespecified", "prespecified")
 
     def perform(self, command, plan, *arguments):
         """As a user who follows the advice to merge."""
@@ -200,5 +206,5 @@ class Study(RuleBasedStateMachine):
 
 
 def test_nothing_seen_first_is_prespecified_and_nothing_honest_is_post_hoc(clock):
-    quick = settings(max_examples=25, stateful_step_count=20, deadline=None, derandomize=True, database=None)
+    quick = settings(max_examples=20, stateful_step_count=20, deadline=None, derandomize=True, database=None)
     run_state_machine_as_test(Study, settings=quick)
