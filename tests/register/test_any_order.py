@@ -127,6 +127,11 @@ class Study(RuleBasedStateMachine):
         plan.locked = content
         self.seen.add(plan.cohort)
 
+    @rule(number=plans, change=changes)
+    def lock_again(self, number, change):
+        self.resave(number, change)
+        self.lock(number)
+
     @rule(number=plans)
     def run(self, number):
         plan = self.plan(number)
