@@ -45,7 +45,9 @@ CHANGES = {
     "subgroup": lambda frame: frame[frame.age > 20],
 }
 plans, changes = st.integers(0, 3), st.sampled_from(list(reversed(CHANGES)))
-beginnings = st.sampled_from([("register", "run"), ("run",), ("register", "lock"), ("register",), ()])
+beginnings = st.sampled_from(
+    [("register", "run", "lock_again"), ("register", "run"), ("run",), ("register", "lock"), ("register",), ()]
+)
 
 
 @dataclass
@@ -128,7 +130,7 @@ class Study(RuleBasedStateMachine):
         self.seen.add(plan.cohort)
 
     @rule(number=plans, change=changes)
-    def lock_again(self, number, change):
+    def lock_again(self, number, change="add"):
         self.resave(number, change)
         self.lock(number)
 
