@@ -16,7 +16,7 @@ from prespec.resampling.metrics.curves import grid_for, smoothed
 from prespec.resampling.metrics.intervals import scale_of, with_interval
 from prespec.resampling.metrics.performance import defined, with_intervals
 from prespec.resampling.metrics.standard_errors import spread, standard_errors
-from prespec.resampling.overfitting import Overfitting, reaching
+from prespec.resampling.overfitting import MEAN_CALIBRATION, Overfitting, reaching
 from prespec.sampling.draws import bootstrap_counts
 from prespec.strategy.context import Context
 from prespec.strategy.learnt import Learnt
@@ -104,6 +104,7 @@ class Optimism:
         overfit = Overfitting.of(apparent, record["c_index"]["optimism"] or 0.0, bootstrapped=True)
         names, cluster = with_intervals(apparent, scores), apparent.sample.cluster
         errors = standard_errors(apparent, names, cluster, context.generator("apparent"))
+        errors |= _for_new_rows(errors, record)
         corrected = {name: metric for name, metric in record.items() if metric["corrected"] is not None}
         for name, metric in corrected.items():
             # The interval of R² is for the model as it stands, though rms's estimate recalibrates it.
@@ -137,6 +138,16 @@ def _correct(name: str, apparent: float | str, pairs: Pairs) -> Record:
     mean = float(np.mean(optimism))
     corrected = scale_of(name).clip(apparent - mean)
     return {"apparent": apparent, "optimism": mean, "corrected": corrected, "used": len(optimism)} | gaps
+
+
+def _for_new_rows(errors: dict[str, Error], record: Record) -> dict[str, Error]:
+    """Errors of mean calibration come from the apparent residuals, which are smaller than those of new rows."""
+    name, power = ("rmse", 1) if "rmse" in record else ("brier", 0.5)
+    loss = record.get(name, {})
+    if not (loss.get("apparent") and loss["corrected"]):
+        return {}
+    ratio = max(loss["corrected"] / loss["apparent"], 1) ** power
+    return {each: errors[each]._replace(se=ratio * errors[each].se) for each in MEAN_CALIBRATION if each in errors}
 
 
 def _refuse_memory(c: Record, replicates: list[Record]) -> None:

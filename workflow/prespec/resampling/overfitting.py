@@ -15,7 +15,8 @@ from prespec.resampling.metrics.intervals import CONCORDANCES, scale_of, with_in
 from prespec.resampling.metrics.standard_errors import spread
 
 SLOPE = "calibration_slope"
-CALIBRATION = (SLOPE, "calibration_intercept", "observed_expected")
+MEAN_CALIBRATION = ("calibration_intercept", "observed_expected")
+CALIBRATION = (SLOPE, *MEAN_CALIBRATION)
 MOST_NOISE = 2.0  # an apparent C near 0.5 would otherwise make it infinite
 DOUBT = 0.03  # for unstable steps such as selection, as a share of the squared optimism
 TUNING_DOUBT = 0.65  # as a share of the shrinkage that the apparent slope shows
@@ -62,7 +63,7 @@ class Overfitting:
         centre, se, optimism = estimate, error.se, self._optimism(name, estimate)
         if name == SLOPE:
             centre = estimate = self._unbiased_slope(estimate, se, folds)
-            se = math.hypot(se * math.sqrt(1 + self.noise), self._tuning_error)
+            se = math.hypot(se * math.sqrt(1 + self.noise + 2 * min(se * se, 0.25)), self._tuning_error)
         elif name in CONCORDANCES:
             se = math.hypot(se * math.sqrt(1 + self.noise), optimism * math.sqrt(DOUBT))
         else:
@@ -75,7 +76,7 @@ class Overfitting:
         if name in CALIBRATION:
             # Their luck moves the estimate one way, and the final model's calibration the other.
             error = error._replace(se=error.se * math.sqrt((1 + share) ** 2 + share**3 / (1 - share)))
-        if name in CALIBRATION[1:]:
+        if name in MEAN_CALIBRATION:
             return with_interval(name, estimate, error, level)
         centre = estimate + _lost(self._optimism(name, estimate), share)
         se = error.se * (1 - share / (2 if name == SLOPE else 4))  # moving the centre also averages some noise away
