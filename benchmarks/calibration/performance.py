@@ -17,6 +17,7 @@ from calibration.studies import CLUSTER_CORRELATION, Columns
 from prespec.data.rows import Rows
 from prespec.files import Record, plain
 from prespec.plan.schema.plan import Plan
+from prespec.plan.schema.validation import METRICS
 from prespec.resampling.cross_validation import CrossValidation, SplitSample
 from prespec.resampling.engine import Scheme, run_block, summarise
 from prespec.resampling.leave_out import LeaveOneCentreOut
@@ -29,6 +30,7 @@ from prespec.strategy.context import Context
 
 NEW_STUDIES = 50  # the size of the new sample, as a multiple of the study's
 RESAMPLES = 30  # fewer than the defaults; the intervals allow for the number
+WITHOUT_ICI = {family: tuple(name for name in names if name != "ici") for family, names in METRICS.items()}
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,13 @@ class PerformanceSetting:
             return False
         return not (SAMPLES[self.sample].rare and OUTCOMES[self.kind].rare_intercept is None) and self.plan is not None
 
+    @property
+    def is_affordable(self) -> bool:
+        """A learner that loops, inside a scheme that loops, is left to the families that are quick to fit."""
+        is_slow_learner = self.learner != "regression" and self.kind == "negative binomial"
+        is_slow_learner |= "shrinkage" in self.learner and self.kind != "linear"
+        return not (is_slow_learner and self.scheme not in ("split", "external"))
+
     @cached_property
     def plan(self) -> Plan | None:
         outcome, number = OUTCOMES[self.kind], {"type": "continuous"}
@@ -159,8 +168,9 @@ class PerformanceSetting:
 
     def replicate(self, rng: np.random.Generator) -> Replicate:
         context = context_of(self.plan, self.draw(rng), int(rng.integers(2**31)))
-        # The plots change no estimate, and would take most of the time.
+        # The plots and the ICI have no interval to judge, and would take most of the time.
         with (
+            patch.dict(METRICS, WITHOUT_ICI),
             patch("prespec.resampling.metrics.standard_errors.ERROR_RESAMPLES", RESAMPLES),
             patch("prespec.resampling.metrics.performance.grid_for", lambda _: None),
             patch("prespec.resampling.optimism.PLOTTED_RESAMPLES", 0),
@@ -184,7 +194,8 @@ class PerformanceSetting:
 
 def performance_settings() -> list[PerformanceSetting]:
     def is_accepted(choices: Choices) -> bool:
-        return PerformanceSetting(*choices).is_possible
+        setting = PerformanceSetting(*choices)
+        return setting.is_affordable and setting.is_possible
 
     kinds = [kind for kind, outcome in OUTCOMES.items() if kind != "poisson, binary"]
     candidates = product(kinds, SCHEMES, SAMPLES, LEARNERS, [None, *SITES])
