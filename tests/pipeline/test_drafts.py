@@ -41,6 +41,11 @@ def test_a_draft_of_real_data(tmp_path):
     ("name", "values"),
     [
         ("child", NAMES),
+        ("arm", NAMES),
+        ("treatment", ["Dr Okafor", "Dr Lindqvist"]),
+        ("status", ["AMARA", "JUN"]),
+        ("region", ["P101", "P102"]),
+        ("given_by", ["Placebo", "Caroline", "Adelaide"]),
         ("twin", NAMES[:2]),
         ("group", ["White", "Black", "Okafor"]),
         ("treatment_nurse", NAMES[:3]),
@@ -73,6 +78,9 @@ def test_recurring_names_and_identifiers_reach_no_file(tmp_path, name, values):
         ("x", ["Placebo", "Aspirin", "Warfarin"]),
         ("x", ["None", "Mild", "Moderate", "Severe"]),
         ("x", ["18-39", "40-64", "65+"]),
+        ("ARM", ["Placebo", "Xanomeline High Dose", "Xanomeline Low Dose"]),
+        ("arm", ["Control", "Atorvastatin 80mg"]),
+        ("stage", ["T1", "T2a"]),
         ("TRT01P", ["Aspirin", "Warfarin"]),
     ],
 )

@@ -87,8 +87,11 @@ def test_predictions_replace_only_earlier_predictions(study):
     for _ in range(2):
         study.command(*predict, "risks.csv")
     risks = study.folder / "risks.csv"
-    risks.write_bytes(risks.read_bytes().replace(b"\r\n", b",checked\r\n"))
-    study.command(*predict, "risks.csv", status=2)
+    written = risks.read_bytes()
+    for edited in (written.replace(b"\r\n", b",checked\r\n"), written[:-2] + b"seen in clinic\r\n"):
+        risks.write_bytes(edited)
+        study.command(*predict, "risks.csv", status=2)
+        assert risks.read_bytes() == edited
 
 
 def test_no_output_replaces_anothers(study, tmp_path):

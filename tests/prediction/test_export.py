@@ -15,7 +15,9 @@ from prespec.disclosure.names import Names
 from prespec.disclosure.private import OWN, private_folder
 from prespec.errors import Refusal
 from prespec.files import plain, write_json
+from prespec.plan.schema.variables import Variable
 from prespec.prediction.export import export_model
+from prespec.prediction.model_file import read_model
 from prespec.report.blocks import Code, Figure, Table, walk
 from prespec.report.context import Report
 from prespec.report.sections import equation, prediction
@@ -265,3 +267,18 @@ def test_an_imputed_model_is_exported_too(kind, exported, score, tmp_path):
     rows = score(tmp_path / "gap.csv")
     assert rows[0]["missing"]
     assert [float(row["prediction"]) for row in rows[1:]] == approx(learnt.predict(context.rows, None).expected[1:])
+
+
+def test_a_stratum_called_na_needs_no_quotes(exported, score, tmp_path, capsys):
+    exported("gbsg", {"model": COX} | HORIZON)
+    stored = read_model(tmp_path / "whole.json")
+    expected = score("age,nodes,hormon,meno\n50,3,1,0\n")[0]["prediction"]
+    for first, prediction_, said in (("NA", expected, "stratum of that name"), ("US", "", "read as missing")):
+        named = zip(stored.baselines, (first, "EU"), strict=True)
+        changes = {
+            "variables": stored.variables | {"meno": Variable(type="text")},
+            "baselines": tuple(each.model_copy(update={"stratum": {"meno": name}}) for each, name in named),
+        }
+        write_json(tmp_path / "model.json", stored.model_copy(update=changes).record())
+        assert score("age,nodes,hormon,meno\n50,3,1,NA\n50,3,1,EU\n")[0]["prediction"] == prediction_
+        assert said in capsys.readouterr().out

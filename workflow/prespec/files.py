@@ -5,6 +5,7 @@ import hashlib
 import json
 import math
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,17 @@ def write_new(path: Path, content: bytes) -> None:
     if os.path.lexists(path):
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path.absolute()))
     write_atomically(path, content)
+
+
+def write_replaceable(path: Path, content: bytes) -> None:
+    """Replaces only what this function wrote, unedited. A hidden file beside it keeps the hash that shows so."""
+    seal, digest = path.with_name(f".{path.name}.sha256"), hashlib.sha256(content).hexdigest()
+    sealed = seal.read_bytes().decode("ascii", "replace") if seal.is_file() else ""
+    if os.path.lexists(seal) and not re.fullmatch("[0-9a-f]{64}", sealed):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(seal))
+    ours = path.is_file() and not path.is_symlink() and file_hash(path) in (sealed, digest)
+    (write_atomically if ours else write_new)(path, content)
+    write_atomically(seal, digest.encode())
 
 
 def plain(value: Any) -> Any:

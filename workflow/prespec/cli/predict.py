@@ -1,9 +1,6 @@
 """Scoring new rows with an exported model."""
 
-import codecs
 import math
-import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,8 +13,6 @@ from prespec.errors import Refusal
 if TYPE_CHECKING:
     from prespec.prediction.model_file import ModelFile
     from prespec.prediction.new_rows import Predicted
-
-_HEADER = re.compile(rb'([^,]+,)?row,linear_predictor(,prediction|,"?probability\[.*\]"?)?,missing\r\n')
 
 
 def predict(
@@ -34,7 +29,7 @@ def predict(
     row_names: reading.RowNames = None,
 ) -> None:
     """Score new rows with an exported model."""
-    from prespec.files import write_atomically
+    from prespec.files import write_replaceable
     from prespec.prediction.model_file import read_model
     from prespec.prediction.new_rows import predict_file
 
@@ -53,7 +48,13 @@ def predict(
     )
     with reading.advice_as_options():
         predicted = predict_file(stored, source, horizon)
-    write_atomically(out, _csv(stored, predicted))
+    try:
+        write_replaceable(out, _csv(stored, predicted))
+    except FileExistsError as error:
+        raise Refusal(
+            f"{error.filename} exists, and does not hold predictions as prespec wrote them: it is another file, or was "
+            "edited. Give --out another file, or delete that one."
+        ) from None
     for line in _account(stored, predicted, horizon, out):
         say(line)
 
@@ -73,16 +74,6 @@ def _check_output(out: Path, *inputs: Path) -> None:
         )
     if out.suffix.lower() in (*FORMATS, ".json", ".jsonl", ".yaml", ".yml"):
         raise Refusal(f"Predictions are written as CSV. Give --out a name such as {out.with_suffix('.csv')}.")
-    if os.path.lexists(out) and not _holds_predictions(out):
-        raise Refusal(f"{out} exists, and does not hold predictions as prespec writes them. Give --out another file.")
-
-
-def _holds_predictions(path: Path) -> bool:
-    """Known by their header. A file to which the user has added a column is theirs."""
-    if path.is_symlink() or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(_HEADER.fullmatch(file.readline(100_000).removeprefix(codecs.BOM_UTF8)))
 
 
 def _csv(stored: "ModelFile", predicted: "Predicted") -> bytes:

@@ -1,13 +1,13 @@
 """Which recurring values a draft may list as levels, and in what order.
 
 A plan is published, and nothing about a word shows that it is not someone's name. So values are listed only where
-they are known to be categories: by their own words, or by the column's heading.
+each is known to be a category by its own words. A heading such as `arm` admits more words, but never any word.
 """
 
 import re
 from collections.abc import Sequence
 
-_MAX_ARMS = _MAX_LETTERS = 6
+_MAX_LETTERS = 6
 _ARMS = ("placebo", "control", "usual care", "standard care", "standard of care", "sham", "vehicle", "observation")
 _NEGATIVES = (
     *("no", "n", "false", "0", "none", "never", "absent", "negative", "neg", "normal", "alive", "living", "survived"),
@@ -46,18 +46,34 @@ _HEADINGS = """
     smoking smoke smoker education marital employment occupation status outcome response category season species
 """
 _QUALIFIERS = "group grp code cd cat of at the baseline tumour tumor disease clinical randomised randomized p a"
+_IN_CONTEXT = """
+    obs null screen plus only alone combination combined comparator reference test dose daily weekly once twice oral iv
+    mcg ml kg therapy chemo chemotherapy radiotherapy radiation exercise diet counselling waitlist waiting list vaccine
+    vitamin saline aspirin insulin heparin lithium paracetamol xanomeline tamoxifen methotrexate
+    hawaiian multiple multiracial european europe america asia africa oceania pacific rest of world northern southern
+    eastern western northeast northwest southeast southwest midwest spring summer autumn fall winter
+    school college university degree graduate less more than some student manual professional
+    squamous adeno adenocarcinoma carcinoma cell smallcell ductal lobular well moderately poorly differentiated
+    cancer cardiovascular stroke infection discharged
+"""
+_CONTEXT_WORDS = _WORDS | frozenset(_IN_CONTEXT.split())
+# Stems of international nonproprietary names, less those that also end people's names, such as -ine and -ide.
+_MEDICINE = re.compile(
+    r"[a-z]{2,}(mab|nib|parib|ciclib|coxib|statin|sartan|pril|olol|dipine|farin|parin|xaban|gatran|grel|formin|gliptin"
+    r"|gliflozin|glutide|azole|cillin|mycin|cycline|floxacin|[aiou]vir|platin|taxel|rubicin|citabine|uracil|oxetine"
+    r"|azepam|profen|caine|[ao]sone|olone|thiazide|semide)"
+)
+_ABBREVIATION = re.compile(r"[a-z]|\d\d?|\d?[A-Z]{1,2}|[A-Z]\d[a-c]?|[IV]{1,3}[A-Ca-c]|USA")
 _BAND = re.compile(r"(?:[<>≤≥]=? ?\d{1,3}|(?:0|[1-9]\d?) ?[-–] ?[1-9]\d?|\d{1,3} ?\+)(?: years)?")
 
 
 def are_categories(values: Sequence[str], headings: Sequence[str]) -> bool:
     """`headings` are the column's name and its label."""
     keys = [value.casefold() for value in values]
-    return (
-        any(map(_names_a_category, headings))
-        or all(map(_is_category, keys))
-        or (len(keys) <= _MAX_LETTERS and all(len(key) == 1 and key.isascii() for key in keys))
-        or (len(keys) <= _MAX_ARMS and any(key in _ARMS for key in keys))
-    )
+    if any(map(_names_a_category, headings)) or any(key in _ARMS for key in keys):
+        return all(_is_category(value.casefold()) or _fits_context(value) for value in values)
+    letters = len(keys) <= _MAX_LETTERS and all(len(key) == 1 and key.isascii() for key in keys)
+    return letters or all(map(_is_category, keys))
 
 
 def ordered(labels: Sequence[str]) -> list[str]:
@@ -85,6 +101,15 @@ def _is_category(key: str) -> bool:
     if re.search(r"\d", key) and words.isdisjoint(_COUNTED.split()):
         return bool(_BAND.fullmatch(key)) or (key.isdigit() and len(key) == 1)
     return bool(words) and words <= _WORDS
+
+
+def _fits_context(value: str) -> bool:
+    """Where categories are expected: medicines, doses and short codes too, as in Warfarin 5 mg or T2a."""
+    dosed = re.sub(r"(?i)[\d.]+ ?(mg|mcg|g|ml|iu)\b", "", value)
+    return all(
+        word.casefold() in _CONTEXT_WORDS or _MEDICINE.fullmatch(word.casefold()) or _ABBREVIATION.fullmatch(word)
+        for word in re.findall(r"[^\W_]+", dosed)
+    )
 
 
 def _is_reference(key: str, keys: Sequence[str]) -> bool:

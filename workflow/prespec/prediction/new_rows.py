@@ -8,6 +8,7 @@ import numpy as np
 from prespec.data.files import DataFile
 from prespec.data.findings import Findings
 from prespec.data.load import load_table
+from prespec.data.missing_codes import codes_for_text
 from prespec.data.rows import Floats, Index, Rows
 from prespec.data.table import Table
 from prespec.data.wording import counted, row_list
@@ -39,11 +40,13 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
     file = DataFile.open(source, Path(), [stored.id] if stored.id else [])
     ids = file.find(stored.id, Findings(source.path)) if stored.id else None
     inputs, numbers = inputs_of(stored), file.sheet.rows
+    stored, notes = _settle_na(stored, file)
     table = _load(stored, source, inputs)
     # A model with no terms has no inputs, and still needs to know how many rows there are.
     rows = Rows.of({"the row": numbers} | {name: table.columns[name] for name in inputs}, table.labels)
     _refuse_unseen(stored, rows, numbers)
-    complete, notes = rows.complete(inputs), list(table.record["tolerated"])
+    complete = rows.complete(inputs)
+    notes += table.record["tolerated"]
     if horizon is not None and stored.on_grid:
         stored = _at_horizon(stored, rows.take(complete), horizon, notes)
     try:
@@ -67,6 +70,24 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
         for at in np.flatnonzero(np.isnan(rows[name])):
             missing[at].append(name)
     return Predicted(numbers, ids.spellings() if ids else None, columns, missing, notes)
+
+
+def _settle_na(stored: ModelFile, file: DataFile) -> tuple[ModelFile, list[str]]:
+    """Where the file does not show whether a stratum of NA is a value, the development data do."""
+    variables, notes = dict(stored.variables), []
+    for name in stored.strata:
+        variable = variables[name]
+        if variable.type != "text" or variable.expression or variable.missing is not None:
+            continue
+        cells = file.find(variable.column or name, Findings(file.source.path))
+        if cells is None or not codes_for_text(cells, file.source)[1]:
+            continue
+        known = any(baseline.stratum[name] == "NA" for baseline in stored.baselines)
+        codes = tuple(code for code in stored.missing if code != "NA" or not known)
+        variables[name] = variable.model_copy(update={"missing": codes})
+        meaning = "the model's stratum of that name" if known else "missing, since the model names no such stratum"
+        notes.append(f"{name}: NA was read as {meaning}.")
+    return stored.model_copy(update={"variables": variables}), notes
 
 
 def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> Table:
