@@ -94,3 +94,9 @@ def test_a_covariate_that_is_left_with_one_level_goes_with_its_products():
 def test_an_exposures_stops_by_name(levels):
     with pytest.raises(FitFailure, match="No analysed row has ‘asian’ for the exposure race"):
         fit_analysis(context(levels, "model: {family: logistic, outcome: low, exposure: race}"))
+
+
+def test_a_shrunken_model_names_no_term_that_was_dropped():
+    text = "population: [{keep: race == 'white'}]\nmodel: {family: logistic, outcome: low, terms: [age, race]}\n"
+    own = context(HELD, text + "shrinkage: {resamples: 3}\n", "prediction")
+    assert fit_analysis(own)["terms"] == ["age"]

@@ -45,6 +45,11 @@ PARTS = {
     "subgroup": lambda frame: frame[frame.smoke == 1],
     "small subgroup": lambda frame: renumbered(frame[frame.race == "black"]),
     "everything": lambda frame: renamed(renumbered(shuffled(frame[frame.age > 24]).assign(bwt=lambda f: f.bwt + 1))),
+    "in other units": lambda frame: renamed(
+        shuffled(frame[frame.age > 22].drop(columns="subject")).assign(
+            age=lambda f: f.age * 12, bwt=lambda f: f.bwt / 1000, lwt=lambda f: (f.lwt / 2.2046).round(1)
+        )
+    ),
     "few columns": lambda frame: frame.loc[frame.age > 22, ["subject", "low", "smoke", "race"]],
     "pooled": lambda frame: pd.concat([frame, frame.assign(bwt=frame.bwt + 1, lwt=frame.lwt[::-1].to_numpy())]),
 }

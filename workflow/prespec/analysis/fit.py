@@ -28,6 +28,7 @@ def fit_analysis(context: Context) -> Record:
     record = _fit(context, list(empty))
     if empty:
         record["empty_levels"] = {each.details["variable"]: each.details["levels"] for each in empty}
+        record["terms"] = list(analysis.model.all_terms)  # without any that had one level left
     return record
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Index
 from prespec.register.recognition.matrix import Matrix, mixed, surprises
+from prespec.register.recognition.units import in_units_of
 
 _LEAST_OVERLAP = 0.1  # of the smaller table's rows
 _LONGEST_KEY = 16
@@ -32,7 +33,14 @@ def same_people(one: Matrix, other: Matrix) -> bool:
         _same_cells(small, large, pairs)
         or any(_agree_by_row(small, large, *rows) for rows in _rows_by_number(small, large))
         or any(_linked_by_values(small, large, key) for key in _keys_to_try(pairs))
+        or _linked_in_other_units(small, large)
     )
+
+
+def _linked_in_other_units(small: Matrix, large: Matrix) -> bool:
+    if (converted := in_units_of(small, large)) is None:
+        return False
+    return any(_linked_by_values(converted, large, key) for key in _keys_to_try(_paired_columns(converted, large)))
 
 
 def _paired_columns(small: Matrix, large: Matrix) -> list[Pair]:

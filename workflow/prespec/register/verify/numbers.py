@@ -1,6 +1,7 @@
 """Recomputation: finding the data by their hashes, and comparing every number."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from prespec.register.verify.submission import is_of_0_2
 RELATIVE_TOLERANCE = 1e-6
 ABSOLUTE_TOLERANCE = 1e-10
 NOT_COMPUTED = ("software", "plan", "history")
+# 0.2.0 gave, beside a metric, the number of resamples behind its standard error.
+_METRIC_RESAMPLES = re.compile(r"\.(validation|external)\..+\.(resamples$|undefined_in\.)")
 
 
 def find_data(standing: Standing, folder: Path, data: Path | None) -> dict[str, str]:
@@ -88,6 +91,7 @@ def _comparable(values: dict[str, Any], recomputed: Record) -> dict[str, Any]:
     def is_kept(key: str) -> bool:
         part, name, *_ = (*key.split("."), "")
         is_gone = part == "analyses" and name.endswith("-as-registered") and name not in recomputed["analyses"]
+        is_gone |= bool(_METRIC_RESAMPLES.search(key))
         return not (is_redrawn(key) or is_gone or key.rpartition(".")[2] == "status")
 
     return {key: value for key, value in values.items() if is_kept(key)}

@@ -158,13 +158,14 @@ class _External:
             named = {"intercept": "an intercept", "log_theta": "a log θ"}.get(name, f"a cut-point {name}")
             parts.append(f"has {named} of {exact(value)}")
         if updated["baselines"]:
-            parts.append(f"then subtracts {exact(updated['centre'])}")
-        survivals = [
-            exact(each["survival"]) + "".join(f" where {name} is {label}" for name, label in each["stratum"].items())
-            for each in updated["baselines"]
-        ]
+            parts.append(f"then {'adds' if updated['centre'] < 0 else 'subtracts'} {exact(abs(updated['centre']))}")
+        survivals = [exact(each["survival"]) + _where(each["stratum"]) for each in updated["baselines"]]
         baseline = f" Its baseline survival at {metrics.horizon(self.report, self.analysis)} is {'; '.join(survivals)}."
         return f"{listed(parts)}." + (baseline if survivals else "")
+
+
+def _where(stratum: Record) -> str:
+    return " where " + listed(f"{name} is {label}" for name, label in stratum.items()) if stratum else ""
 
 
 def _means_and_sds(summaries: list[Record]) -> list[str]:

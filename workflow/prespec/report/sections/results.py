@@ -18,7 +18,7 @@ _P_NOTE = "Each p is two-sided, and by the same method as its interval."
 def results(report: Report, analysis: Reported) -> list[Block]:
     """Under this analysis's heading in the results. Penalised coefficients have a section of their own."""
     if "design" not in analysis.results:
-        return []
+        return _notices(report, analysis) if "empty_levels" in analysis.results else []
     exposure, blocks = analysis.spec.model.exposure, _notices(report, analysis)
     shaped = list(analysis.spec.model.shape)
     if exposure not in analysis.terms:

@@ -56,7 +56,7 @@ def with_interval(name: str, estimate: float, error: Error, level: float, wald: 
     if not 0 < error.se < math.inf:
         return {"se": None, "ci_low": None, "ci_high": None}
     scale = scale_of(name)
-    t = critical_value(math.inf if wald and name in CONCORDANCES else error.df, level)
+    t = critical_value(error.df, level)
     margins = t * error.se * np.array([-1, 1])
     if not wald and is_skewed(name):
         # As in Wilson's interval, the variance is that at each limit: the skew says how fast it grows.

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from prespec.data.rows import Index
 from prespec.resampling.metrics.assessment import UNKNOWN, Assessment, Error
-from prespec.resampling.metrics.intervals import is_skewed
+from prespec.resampling.metrics.intervals import CONCORDANCES, is_skewed
 from prespec.sampling.draws import bootstrap_counts, folds
 
 ERROR_RESAMPLES = 200
@@ -20,6 +20,8 @@ def standard_errors(assessment: Assessment, names: list[str], cluster: str | Non
     """Where no formula serves, the jackknife's, or for Wald's intervals the bootstrap's."""
     rows = assessment.sample.rows
     errors = {} if cluster else {name: error for name in names if (error := assessment.usual_error(name))}
+    if assessment.sample.validation.is_wald:
+        errors |= {name: Error(errors[name].se) for name in CONCORDANCES if name in errors}  # with z, as in R
     if not (others := [name for name in names if name not in errors]):
         return errors
     if not assessment.sample.validation.is_wald:
