@@ -73,3 +73,8 @@ def test_a_row_of_sums_or_means_is_refused(study, last):
 def test_a_sum_that_includes_codes_for_missing(study):
     content = FRAME.to_csv(index=False) + f"-99,-99\n{FRAME.y.sum() - 99},{FRAME.x.sum() - 99}\n"
     assert "row 63 holds the sum" in study.refusal(content, X, source="missing: [-99]")
+
+
+def test_a_row_of_means_is_found_above_one_of_standard_deviations():
+    frame = pd.concat([FRAME[:59], FRAME[:59].agg(["mean", "std"])])
+    assert total_row([frame[name].to_numpy() for name in frame]) == 59

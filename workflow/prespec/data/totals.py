@@ -36,7 +36,8 @@ def _summing_up(columns: Sequence[Floats], at: Index) -> Index:
         is_sum = np.abs(own - total) <= np.where(nonzero >= _MANY, 1e-3, 1e-9) * np.abs(total)
         is_mean = np.abs(own * count - total) <= 1e-7 * np.abs(total)
         telling = is_sum & (np.abs(own) > largest)
-        telling[-1] |= is_mean[-1] and _has_many_digits(own[-1]) and own[-1] not in values[:-1]
+        for place in np.flatnonzero(is_mean & (at > last - _LAST_ROWS)):  # rows of SDs may follow one of means
+            telling[place] |= _has_many_digits(own[place]) and own[place] not in values[: at[place]]
         beyond_chance |= bool(telling[-1] and nonzero[-1] >= _MANY and abs(own[-1]) >= 5 * largest[-1])
         matches += telling & (nonzero >= _FEW)
         agrees &= np.isnan(own) | is_sum | is_mean

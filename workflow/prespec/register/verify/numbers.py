@@ -19,8 +19,11 @@ from prespec.register.verify.submission import is_of_0_2
 RELATIVE_TOLERANCE = 1e-6
 ABSOLUTE_TOLERANCE = 1e-10
 NOT_COMPUTED = ("software", "plan", "history")
-# 0.2.0 gave, beside a metric, the number of resamples behind its standard error.
-_METRIC_RESAMPLES = re.compile(r"\.(validation|external)\..+\.(resamples$|undefined_in\.)")
+# Details that 0.2.0 gave, and that no table shows.
+_NO_LONGER_GIVEN = re.compile(
+    r"\.(validation|external)\..+\.(resamples$|undefined_in\.)|\.leave_out\..*centres\.\d+\.ended_at_horizon\."
+)
+_CORRECTED = re.compile(r"\.validation\.(leave_out|cross_validation)\.(candidates\.[^.]+\.)?r2\.")
 
 
 def find_data(standing: Standing, folder: Path, data: Path | None) -> dict[str, str]:
@@ -65,14 +68,21 @@ def compare(reported: Record, recomputed: Record) -> list[Finding]:
         before, after = (_comparable(values, recomputed) for values in (before, after))
     # Another release may report more, which contradicts nothing.
     added = after.keys() - before.keys() if len(releases) > 1 or is_old else set()
-    unequal = [key for key in before | after if key not in added and not _agree(before.get(key), after.get(key))]
+    unequal = [key for key in before | after if key not in added and not _agree(key, before.get(key), after.get(key))]
+    corrected = [key for key in unequal if is_old and _CORRECTED.search(key)]
+    unequal = [key for key in unequal if key not in corrected]
     if not unequal:
-        numbers = [key for key, value in before.items() if isinstance(value, int | float)]
+        numbers = [key for key, value in before.items() if isinstance(value, int | float) and key not in corrected]
         exactly = all(before[key] == after[key] for key in numbers)
         how = "exactly" if exactly else f"to within {RELATIVE_TOLERANCE:g} of their size"
         findings = [Finding("ok", f"Recomputed from the data: all {len(numbers):,} numbers agree {how}")]
         if added:
             findings.append(Finding("note", f"This release gives {len(added):,} more values, such as {min(added)}"))
+        if corrected:
+            text = "The R² of rows held out has been corrected since 0.2.0, so run the plan again. It differs at"
+            findings.append(
+                Finding("note", f"{text} {', '.join(sorted({key.rpartition('.')[0] for key in corrected}))}")
+            )
         if is_old:
             findings.append(Finding("note", "Plots and baseline hazards are now published in groups: not compared"))
         return findings
@@ -91,7 +101,7 @@ def _comparable(values: dict[str, Any], recomputed: Record) -> dict[str, Any]:
     def is_kept(key: str) -> bool:
         part, name, *_ = (*key.split("."), "")
         is_gone = part == "analyses" and name.endswith("-as-registered") and name not in recomputed["analyses"]
-        is_gone |= bool(_METRIC_RESAMPLES.search(key))
+        is_gone |= bool(_NO_LONGER_GIVEN.search(key))
         return not (is_redrawn(key) or is_gone or key.rpartition(".")[2] == "status")
 
     return {key: value for key, value in values.items() if is_kept(key)}
@@ -115,7 +125,9 @@ def _values(path: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield path, value
 
 
-def _agree(reported: Any, recomputed: Any) -> bool:
+def _agree(key: str, reported: Any, recomputed: Any) -> bool:
     if isinstance(reported, float) and isinstance(recomputed, int | float):
+        if key.endswith(".tau"):  # a root, which magnifies the rounding of a variance near 0
+            reported, recomputed = reported**2, recomputed**2
         return math.isclose(reported, recomputed, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
     return bool(reported == recomputed)
