@@ -40,6 +40,8 @@ class EffectSetting:
     estimator: str
     margin: bool = False
 
+    bias_limit = 0.3  # this much costs an interval one point of coverage
+
     @property
     def name(self) -> str:
         return "; ".join((self.study.kind, self.estimator, self.study.sample, *self._features()))
@@ -106,7 +108,10 @@ class EffectSetting:
         if study.imputation:
             sections["missing"] = {"method": "impute", **IMPUTATIONS}
         if study.imputation in ("outcome", "auxiliary"):
-            variables["proxy"], sections["missing"]["auxiliary"] = number, ["proxy"]
+            variables["early"] = outcome.variable if outcome.variable["type"] == "count" else number
+            sections["missing"]["auxiliary"] = ["early"]
+        elif study.imputation == "composite":
+            variables |= {"first": binary, "second": binary, "y": binary | {"from": "first or second"}}
         elif study.imputation == "derived":
             variables |= {"score": number, "x": binary | {"from": "score > 0"}}
             sections["missing"]["auxiliary"] = ["score"]

@@ -14,7 +14,6 @@ from prespec.plan.schema.plan import Plan
 
 COVERAGE = (0.93, 0.97)
 EXCESS_SIZE = 1.4  # 7% for a test at 5%, as 93% is for an interval
-BIAS = 0.3  # in standard deviations of the error; this much costs an interval one point of coverage
 MONTE_CARLO_Z = 3.0  # thousands of figures are judged
 
 
@@ -53,6 +52,10 @@ class Setting(Protocol):
     def may_cover_more(self) -> bool:
         """Whether the information is so scant that a valid interval has to be conservative."""
 
+    @property
+    def bias_limit(self) -> float:
+        """In standard deviations of the error."""
+
     def replicate(self, rng: np.random.Generator) -> Replicate:
         """One simulated study's intervals and tests, by name. Those that were not reported are left out."""
 
@@ -65,6 +68,7 @@ class Figure:
     """Coverage, or a test's size."""
     limits: tuple[float, float]
     bias: float = 0.0
+    bias_limit: float = math.inf
     alpha: float | None = None
     """Of a test."""
 
@@ -72,7 +76,7 @@ class Figure:
         low, high = self.limits
         nearest = min(max(self.rate, low), high)
         is_off = abs(self.rate - nearest) > z * math.sqrt(nearest * (1 - nearest) / self.replicates)
-        return is_off or abs(self.bias) > BIAS + z / math.sqrt(self.replicates)
+        return is_off or abs(self.bias) > self.bias_limit + z / math.sqrt(self.replicates)
 
     def __str__(self) -> str:
         if self.alpha:
@@ -123,7 +127,7 @@ def figures(setting: Setting, found: list[Replicate]) -> Iterator[Figure]:
         errors = np.array([each.estimate - each.truth for each in seen])
         errors = errors[np.isfinite(errors)]
         bias = errors.mean() / errors.std() if len(errors) > 1 and errors.std() else 0.0
-        yield Figure(quantity, len(seen), float(covered), limits, float(bias))
+        yield Figure(quantity, len(seen), float(covered), limits, float(bias), setting.bias_limit)
     for quantity, tests in verdicts.items():
         size = np.mean([each.rejected for each in tests])
         yield Figure(quantity, len(tests), float(size), (0.0, EXCESS_SIZE * tests[0].alpha), alpha=tests[0].alpha)

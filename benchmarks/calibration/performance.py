@@ -82,6 +82,9 @@ class PerformanceSetting:
     learner: str = "regression"
     sites: str | None = None
 
+    # The estimates are those of R's rms, whose bias is known and is tabulated. The intervals have to allow for it.
+    bias_limit = np.inf
+
     @property
     def name(self) -> str:
         return "; ".join(filter(None, ("validation", self.kind, self.scheme, self.sample, self.learner, self.sites)))

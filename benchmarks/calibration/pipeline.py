@@ -29,7 +29,9 @@ def checked_plan(sections: Mapping[str, object]) -> Plan | None:
 def table_of(plan: Plan, columns: Mapping[str, Floats], name: str = "study") -> Table:
     """A variable with levels is given as positions among them. Reading a file would take longer than the analysis."""
     variables, size = checked_variables(plan, name), len(columns["y"])
-    read = {key: Column(1.0 * columns[key], each.labels or None) for key, each in variables.items() if key in columns}
+    read = {
+        key: Column(1.0 * columns[key], each.labels or None) for key, each in variables.items() if not each.expression
+    }
     return unchecked_table(name, derive(variables, read, size)[0], size)
 
 

@@ -7,7 +7,7 @@ from calibration.measure import Setting
 from calibration.outcomes import OUTCOMES
 from calibration.pairs import Choices, covering
 from calibration.performance import performance_settings
-from calibration.studies import CLUSTERS, IMPUTATIONS, SAMPLES, Study
+from calibration.studies import CLUSTERS, IMPUTATIONS, USUAL_SAMPLES, Study
 
 
 def _setting(choices: Choices) -> EffectSetting:
@@ -20,9 +20,10 @@ def effect_settings() -> list[EffectSetting]:
         return _setting(choices).is_possible
 
     both = (False, True)
-    plain = list(filter(is_accepted, product(ESTIMATORS, [False], OUTCOMES, SAMPLES, [None], [None], [False])))
-    complete = product(ESTIMATORS, both, OUTCOMES, SAMPLES, [None, *CLUSTERS], [None], both)
-    imputed = product(ESTIMATORS, both, OUTCOMES, SAMPLES, [None, *CLUSTERS], IMPUTATIONS, both)
+    plain = list(filter(is_accepted, product(ESTIMATORS, [False], OUTCOMES, USUAL_SAMPLES, [None], [None], [False])))
+    plain += filter(is_accepted, [("unadjusted", True, "logistic", "few events", None, None, False)])
+    complete = product(ESTIMATORS, both, OUTCOMES, USUAL_SAMPLES, [None, *CLUSTERS], [None], both)
+    imputed = product(ESTIMATORS, both, OUTCOMES, USUAL_SAMPLES, [None, *CLUSTERS], IMPUTATIONS, both)
     chosen = [*plain, *covering(complete, is_accepted, plain)]
     chosen += covering(imputed, is_accepted, chosen)
     return [_setting(choices) for choices in chosen]

@@ -28,12 +28,16 @@ SAMPLES = {
     "small": Sample(80),
     "unbalanced": Sample(300, exposed=0.12),
     "rare outcome": Sample(700, rare=True),
+    "few events": Sample(200, exposed=0.25, rare=True),
+    "vast": Sample(30_000),
 }
+# Few events leave most regressions no estimate, and one vast study shows a bias that many small ones would hide.
+USUAL_SAMPLES = [name for name in SAMPLES if name not in ("few events", "vast")]
 
 # How many there are, and how many of them are exposed.
 CLUSTERS = {"12 clusters": (12, 6), "5 of 30 clusters exposed": (30, 5)}
 
-IMPUTATIONS = ("predictor", "outcome", "product", "curve", "auxiliary", "derived", "filter")
+IMPUTATIONS = ("predictor", "outcome", "product", "curve", "auxiliary", "derived", "composite", "filter")
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class Study:
             return False  # the clusters decide who is exposed
         if self.imputation == "outcome" and self.outcome.family == "cox":
             return False  # an unknown event is censored, not missing
+        if self.imputation == "composite" and (self.outcome.variable["type"] != "binary" or self.outcome.has_time):
+            return False
         return not sample.rare or self.outcome.rare_intercept is not None
 
     @property
@@ -99,6 +105,13 @@ class Study:
             confounding += 0.7 * (people["group"] - 0.5) * people["z"]
         return expit(logit(sample.exposed) + sample.confounded * confounding)
 
+    def _early_outcome(self, people: Columns, rng: np.random.Generator) -> Floats:
+        """An auxiliary variable: the outcome as it stood part of the way through the study."""
+        y = people["y"]
+        if self.outcome.variable["type"] == "count":
+            return rng.binomial(y.astype(int), 0.6)
+        return y / y.std() + 0.6 * rng.normal(size=len(y))
+
     def _with_gaps(self, people: Columns, rng: np.random.Generator) -> Columns:
         """About a quarter are missing, at random but not completely, so that complete cases would be biased."""
         n = len(people["y"])
@@ -106,13 +119,14 @@ class Study:
         def lacking(cause: Floats) -> Floats:
             return rng.random(n) < expit(-1.2 + 0.7 * np.clip((cause - cause.mean()) / cause.std(), -2, 2))
 
-        if self.imputation == "outcome":
-            earlier = np.log1p(people["y"]) if self.outcome.variable["type"] == "count" else people["y"]
-            people["proxy"] = earlier / earlier.std() + rng.normal(size=n)
-            gaps = {"y": lacking(people["proxy"])}
-        elif self.imputation == "auxiliary":
-            people["proxy"] = people["x"] + 0.7 * rng.normal(size=n)
-            gaps = {"x": lacking(people["proxy"])}
+        if self.imputation in ("outcome", "auxiliary"):
+            people["early"] = self._early_outcome(people, rng)
+            gaps = {"y" if self.imputation == "outcome" else "x": lacking(people["early"])}
+        elif self.imputation == "composite":
+            # Of those with the event, a third have the first part alone, a third the second, and a third both.
+            which = rng.integers(3, size=n)
+            people |= {"first": people["y"] * (which != 1), "second": people["y"] * (which != 0)}
+            gaps = {"second": lacking(people["z"])}
         else:
             gaps = {"score" if self.imputation == "derived" else "x": lacking(people["y"])}
         if self.subgroups:

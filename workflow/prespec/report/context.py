@@ -74,7 +74,7 @@ class Reported:
     @property
     def terms(self) -> tuple[str, ...]:
         """The final model's terms."""
-        planned = self.spec.model.all_terms
+        planned = self.results.get("terms", self.spec.model.all_terms)
         fitted = [term for term in planned if term in self.results.get("design", {}).get("terms", planned)]
         return tuple((self.results.get("selection") or {}).get("selected", fitted))
 
