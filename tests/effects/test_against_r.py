@@ -26,7 +26,11 @@ def everything(effects):
         ("robust", f"{CURVED}, exposure: race, standard_errors: robust", "{}"),
         ("values", f"{CURVED}, exposure: age", "{contrasts: [[30, 20]]}"),
         ("logistic", "family: logistic, outcome: low, exposure: race, terms: [smoke, age]", "{}"),
-        ("rate", "family: poisson, outcome: ftv, time: age, exposure: race, terms: [smoke]", "{}"),
+        (
+            "rate",
+            "family: poisson, standard_errors: model, outcome: ftv, time: age, exposure: race, terms: [smoke]",
+            "{}",
+        ),
     ],
 )
 def test_least_squares_means_are_those_of_emmeans(births, r, case, model, section):

@@ -104,7 +104,7 @@ def test_knots_are_those_of_rms(name):
 
 @pytest.mark.parametrize(
     ("kind", "stated", "errors"),
-    [("binary", "", "robust"), ("binary", ", standard_errors: model", "model"), ("count", "", "model")],
+    [("binary", "", "robust"), ("binary", ", standard_errors: model", "model"), ("count", "", "by_dispersion")],
 )
 def test_a_poisson_model_of_a_binary_outcome_has_robust_errors_by_default(kind, stated, errors):
     text = f"""

@@ -25,13 +25,13 @@ def test_a_tiny_arm_keeps_hc3_but_gets_the_degrees_of_freedom_of_welch():
 @pytest.mark.parametrize("name", ["negative_binomial", "efron", "ordinal"])
 def test_few_rows_for_each_slope_are_allowed_for_as_in_least_squares(name):
     rows, model = CASES[name]
-    rows = rows.take(np.linspace(0, len(rows) - 1, 45).astype(int))
+    rows = rows.take(np.random.default_rng(2).permutation(len(rows))[:29])
     corrected, plain = (estimated(rows, **model, small_sample=each) for each in ("corrected", "none"))
-    assert (corrected.df, plain.df) == (40, math.inf)
-    assert corrected.covariance == approx(plain.covariance * 45 / 40)
+    assert (corrected.df, plain.df) == (24, math.inf)
+    assert corrected.covariance == approx(plain.covariance * 29 / 24)
     for term, test in plain.tests.items():
-        assert corrected.tests[term]["statistic"] == approx(math.expm1(test["statistic"] / 45) * 40 / test["df"], 1e-5)
-    assert "45/40" in corrected.small_sample_decisions()[0].choice
+        assert corrected.tests[term]["statistic"] == approx(math.expm1(test["statistic"] / 29) * 24 / test["df"], 1e-5)
+    assert "29/24" in corrected.small_sample_decisions()[0].choice
 
 
 def test_counts_with_no_overdispersion_get_poissons_intervals():

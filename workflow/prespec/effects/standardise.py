@@ -70,7 +70,8 @@ def standardise(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) 
 
 
 def _is_hc3(estimate: Estimate) -> bool:
-    return estimate.standard_errors == "robust" and estimate.influence.leverage is not None
+    """Only where the plan asks for it, since the influence function already allows for overdispersion."""
+    return estimate.fit.model.is_robust and estimate.cluster is None and estimate.influence.leverage is not None
 
 
 def _parameter_pulls(estimate: Estimate) -> Floats:

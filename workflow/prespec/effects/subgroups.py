@@ -23,6 +23,7 @@ from prespec.models.wald import chi_squared_test
 from prespec.plan.schema.plan import Analysis
 
 LEAST_ARM = 5  # an influence function takes an arm's spread from its own rows, and with fewer would miss most of it
+MOST_MOVE = 0.5  # standard errors; a bias of this size is about the most that a 95% interval can bear
 
 Facts = dict[Place, object]
 
@@ -110,18 +111,28 @@ def _fit_each(
 
 
 def _fit_together(analysis: Analysis, design: Design, rows: Rows, name: str, facts: Facts) -> Arms | None:
-    own_slopes = effects_of(analysis).subgroup_models == "separate"
+    models, under = effects_of(analysis).subgroup_models, ("subgroups", name)
     try:
-        arms = _one_model(analysis, design, rows, name, own_slopes)
+        arms = _one_model(analysis, design, rows, name, own_slopes=models == "separate")
     except FitFailure as failure:
-        facts["subgroups", name, "failure"] = failure.record()
+        facts[*under, "failure"] = failure.record()
         return None
-    if not own_slopes and len(design.terms) > 1 and _rests_on_shared_slopes(analysis, design, rows, name, arms):
+    if models == "separate" or len(design.terms) == 1:
+        return arms
+    try:
+        separate = _one_model(analysis, design, rows, name, own_slopes=True)
+    except FitFailure:
+        separate = None
+    moved = _largest_move(analysis, rows, arms, separate) if separate else 0
+    if models == "adaptive":
+        facts[*under, "slopes"] = "separate" if moved > MOST_MOVE else "shared"
+        return separate if moved > MOST_MOVE else arms
+    if moved > 1:
         message = (
             f"An effect within {labelled(name, design)} moves by over a standard error if each level has its own "
             "slopes for the other terms. These estimates share them, so an interaction may be confounding."
         )
-        facts["subgroups", name, "check"] = check("Slopes within subgroups", True, message)
+        facts[*under, "check"] = check("Slopes within subgroups", True, message)
     return arms
 
 
@@ -131,14 +142,16 @@ def _one_model(analysis: Analysis, design: Design, rows: Rows, name: str, own_sl
     return arms_in_groups(analysis, estimate_model(analysis, design, rows), groups)
 
 
-def _rests_on_shared_slopes(analysis: Analysis, design: Design, rows: Rows, name: str, shared: Arms) -> bool:
-    try:
-        separate = _one_model(analysis, design, rows, name, own_slopes=True)
-    except FitFailure:
-        return False
+def _largest_move(analysis: Analysis, rows: Rows, shared: Arms, separate: Arms) -> float:
+    """Of an effect, or of the difference between two levels' effects, in its standard errors with shared slopes."""
     measure, differences = str(effects_of(analysis).measure), differences_of(analysis, rows)
-    (one, _), (other, root) = (arms.contrasts(measure, differences) for arms in (shared, separate))
-    return bool((np.abs(one - other) > np.linalg.norm(root, axis=-1)).any())
+    (one, root), (other, _) = (arms.contrasts(measure, differences) for arms in (shared, separate))
+    levels = np.eye(len(one))
+    first, second = np.triu_indices(len(one), 1)
+    weights = np.vstack([levels, levels[first] - levels[second]])
+    variances = np.einsum("wg,cgh,wh->wc", weights, np.einsum("gck,hck->cgh", root, root), weights)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(np.nan_to_num(np.abs(weights @ (one - other)) / np.sqrt(variances)).max())
 
 
 def _with_interactions(

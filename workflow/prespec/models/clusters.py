@@ -83,8 +83,9 @@ class Clusters:
         """Where each cluster is one row, a bound that is far quicker than `df`, and close to it. Else roughly that."""
         along = weights @ self.whitening[: weights.shape[-1]] @ self.axes.T
         variances, inflated = (cluster_totals(along**2 * each, self.owner) for each in (1, self._stretch**2))
+        total, unseen = variances.sum(axis=-1), np.sum(along[..., self._stretch == 0] ** 2, axis=-1)
         with np.errstate(invalid="ignore", divide="ignore"):
-            return variances.sum(axis=-1) ** 2 / np.vecdot(variances, inflated)
+            return np.where(unseen > MOST_UNSEEN * total, 0, total**2 / np.vecdot(variances, inflated))
 
     def test(self, weights: Floats, statistic: float) -> Record:
         """Of the combinations in the rows of `weights`, from Wald's statistic. NaN where the clusters are too few."""

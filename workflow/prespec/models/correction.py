@@ -51,7 +51,7 @@ class Correction:
 
 
 def without_errors(coefficients: Record) -> list[str]:
-    """The slopes that a single cluster decides."""
+    """The slopes that a single cluster or row decides."""
     return [name for name, found in coefficients.items() if math.isnan(found["df"]) and name != "intercept"]
 
 
@@ -59,11 +59,14 @@ def require_valid_errors(fit: Fit, coefficients: Record) -> None:
     """Other terms may go without errors, as the clusters' own effects must, but not the exposure."""
     design, lacking = fit.design, without_errors(coefficients)
     wanted = design.term_names.get(str(fit.model.exposure), ()) if fit.model.exposure in design.terms else design.names
-    if wanted and set(wanted) <= set(lacking):
-        raise FitFailure(
-            "too few clusters",
-            f"There is no valid standard error for {some_of([labelled(name, design) for name in wanted])}: one side of "
-            f"the comparison lies within a single cluster of {fit.model.cluster}, so its effect cannot be told from "
-            "that cluster's. Each level needs at least two clusters. Merge levels, or remove terms that are constant "
-            "within clusters.",
-        )
+    if not wanted or not set(wanted) <= set(lacking):
+        return
+    none = f"There is no valid standard error for {some_of([labelled(name, design) for name in wanted])}"
+    if not fit.model.cluster:
+        raise FitFailure("leverage of 1", f"{none}: one side of the comparison is a single row. Merge levels.")
+    raise FitFailure(
+        "too few clusters",
+        f"{none}: one side of the comparison lies within a single cluster of {fit.model.cluster}, so its effect cannot "
+        "be told from that cluster's. Each level needs at least two clusters. Merge levels, or remove terms that are "
+        "constant within clusters.",
+    )

@@ -19,6 +19,7 @@ from prespec.models.exposure import exposure_comparisons, terms_with
 from prespec.models.fit_statistics import fit_statistics
 from prespec.models.fitting import Fit, fit_model
 from prespec.models.influence import Influence
+from prespec.models.overdispersion import is_overdispersed
 from prespec.models.regression import Regression
 from prespec.models.second_fit import confirm
 from prespec.models.small_samples import WhereFew, likelihood_df, sandwich_is_too_small
@@ -53,10 +54,15 @@ class Estimate:
     def parameters(self) -> Floats:
         return np.concatenate([list(self.regression.own.values()), self.regression.slopes])
 
-    @property
+    @cached_property
     def standard_errors(self) -> str:
         """model, robust or cluster."""
-        return "cluster" if self.fit.model.cluster else self.fit.model.standard_errors
+        model = self.fit.model
+        if model.cluster:
+            return "cluster"
+        if model.standard_errors == "by_dispersion":
+            return "robust" if is_overdispersed(self.influence) else "model"
+        return model.standard_errors
 
     @cached_property
     def cluster(self) -> Index | None:
@@ -103,8 +109,12 @@ class Estimate:
         """A square root of the covariance, in the fit's coordinates."""
         if self.correction:
             return self.correction.root(self.influence.root @ self.influence.whitened(deleted=False))
-        if self.standard_errors != "model":
-            return self.influence.robust_root() if self.cluster is None else self.influence.cluster_root(self.cluster)
+        if self.cluster is not None:
+            return self.influence.cluster_root(self.cluster)
+        if self.standard_errors == "robust":
+            if not self._by_row:  # whose degrees of freedom would withhold the errors that are not valid
+                self.influence.require_residuals()
+            return self.influence.robust_root()
         root = inverse_root(self.fit.information)
         return root if math.isinf(self.df) else root * math.sqrt(self.fit.family.n / self.df)
 
@@ -152,7 +162,7 @@ class Estimate:
 
     def record(self) -> Record:
         fit, design = self.fit, self.fit.design
-        if self.correction and self.clusters:
+        if self.correction or self._by_row:
             require_valid_errors(fit, self.coefficients)
         record: Record = {
             "coefficients": self.coefficients,
@@ -166,6 +176,13 @@ class Estimate:
         if comparisons := exposure_comparisons(fit.model.exposure, design, fit.rows):
             record["exposure"] = self._exposure(comparisons)
         return record
+
+    def dispersion_decisions(self) -> list[Decision]:
+        if self.fit.model.standard_errors != "by_dispersion":
+            return []
+        rule = "Standard errors are robust if the counts vary more than Poisson counts"
+        choice = "Robust errors (HC3), with Wald tests" if self.standard_errors == "robust" else "Model-based errors"
+        return [Decision("dispersion", rule, choice)]
 
     def small_sample_decisions(self) -> list[Decision]:
         """What was done for few independent rows, which the plan could not know."""

@@ -68,14 +68,16 @@ class Influence:
         unbiased = 1 - count / fit.family.n if fit.model.family == "linear" else 1
         return np.einsum("ij,ij->j", whitened, whitened) * unbiased / max(count, 1)
 
-    def robust_root(self) -> Floats:
-        """HC3; where there is no leverage, the plain sandwich, which for Cox is Lin and Wei's."""
+    def require_residuals(self) -> None:
         if self.leverage is not None and (alone := int((self.leverage >= FULL_LEVERAGE).sum())):
             raise FitFailure(
                 "leverage of 1",
                 f"HC3 standard errors are undefined, because {alone} of the rows each decide a coefficient alone, as "
-                "the only row of a level does. Merge such levels, or state model.standard_errors: model.",
+                "the only row of a level does. Merge such levels, or remove model.small_sample: none.",
             )
+
+    def robust_root(self) -> Floats:
+        """HC3; where there is no leverage, the plain sandwich, which for Cox is Lin and Wei's."""
         whitened = self.whitened(deleted=True)
         whitened *= np.sqrt(self.fit.rows.weights)
         return self.root @ square_root(whitened @ whitened.T)

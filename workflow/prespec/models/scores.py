@@ -12,7 +12,7 @@ from prespec.models.families.ordinal import Ordinal
 def row_scores(family: Family, own: Floats, eta: Floats, X: Floats) -> Floats:
     """Parameters (own, then X's slopes) by rows, each times its weight. A negative binomial's theta counts as known."""
     if isinstance(family, Cox):
-        return _cox_scores(family, eta, X)
+        return cox_scores(family, eta, X)
     by_eta = family.evaluate(own, eta).eta_score
     scores = np.zeros((len(own) + X.shape[1], len(eta)))
     np.multiply(X.T, by_eta, out=scores[len(own) :])
@@ -32,17 +32,22 @@ def cut_point_scores(family: Family, cuts: Floats, eta: Floats) -> Floats:
     return family.weights * ((level == cut) * (expit(-high) + by_gap) - (level == cut + 1) * (expit(low) + by_gap))
 
 
-def _cox_scores(family: Cox, eta: Floats, X: Floats) -> Floats:
-    """Score residuals: a row's event, less the hazard that it ran, each measured from the risk set's mean."""
+def cox_scores(family: Cox, eta: Floats, X: Floats, trend: Floats | None = None) -> Floats:
+    """Score residuals: a row's event, less the hazard that it ran, each measured from the risk set's mean.
+
+    With `trend`, a function of each sorted row's time, they are those of the columns' products with that function.
+    """
     sets = family.sets
     risk, at_risk = family.risks(eta - eta.max())
-    hazard = family.step_weight / at_risk
+    hazard, event_weights = family.step_weight / at_risk, family.sorted_weights[sets.event_rows]
+    if trend is not None:
+        hazard, event_weights = hazard * trend[sets.last[family.group]], event_weights * trend[sets.event_rows]
     exposure, scores = family.accumulate(hazard), np.empty(X.T.shape)
     for at, column in enumerate(X.T):
         x = column[sets.order]
         mean = family.at_each_step(x * risk) / at_risk
         residual = risk * (family.accumulate(hazard * mean) - x * exposure)
-        residual[sets.event_rows] += family.sorted_weights[sets.event_rows] * schoenfeld(family, x, mean)
+        residual[sets.event_rows] += event_weights * schoenfeld(family, x, mean)
         scores[at] = residual[sets.unsort]
     return scores
 

@@ -15,7 +15,7 @@ from prespec.models.fitting import Fit
 from prespec.models.wald import FixedDf
 from prespec.plan.schema.model import FEW_ROWS
 
-FEW_DF = 15  # of one robust estimate
+FEW_DF = 9  # of one robust estimate
 FEW_JOINT_DF = 25  # in the denominator of a robust joint test
 FEW_DF_UNCORRECTED = 40  # where the sandwich has no HC3 form
 MANY_PARAMETERS = 0.05  # for each row
@@ -24,7 +24,8 @@ MANY_PARAMETERS = 0.05  # for each row
 def likelihood_df(fit: Fit) -> float:
     """Rows less coefficients, where model-based inference is corrected as that of least squares is; else infinite."""
     slopes, n = len(fit.coordinates), float(fit.family.n)
-    if fit.theta_is_infinite or n >= FEW_ROWS.get(fit.model.family, 0) * slopes:
+    first, further = FEW_ROWS.get(fit.model.family, (0, 0))
+    if fit.theta_is_infinite or n >= first + further * (slopes - 1):
         return math.inf
     return max(n - slopes - 1, 1)
 
@@ -56,7 +57,7 @@ class WhereFew:
         df, doubtful = self.usual.df(weights), self.by_row.least_df(weights) < FEW_DF
         if doubtful.any():
             own = self.by_row.df(weights[doubtful])
-            df[doubtful] = np.where(own < FEW_DF, own, self.usual.value)
+            df[doubtful] = np.where(own >= FEW_DF, self.usual.value, own)  # which keeps a NaN
         return df
 
     def test(self, weights: Floats, statistic: float) -> Record:

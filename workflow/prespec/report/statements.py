@@ -143,6 +143,11 @@ def _errors(report: Report, stated: Model) -> str:
     if stated.is_robust:
         estimator = {"cox": "Lin and Wei’s", "ordinal": "the uncorrected"}.get(stated.family, "the HC3")
         return f"Standard errors are robust, from {estimator} sandwich estimator."
+    if stated.standard_errors == "by_dispersion":
+        return (
+            "Standard errors are model-based, unless the counts vary over 15% more than Poisson counts, with p < 0.05 "
+            "by Pearson’s test or Dean and Lawless’s. Then they are robust (HC3), and tests are Wald tests."
+        )
     return "Standard errors are model-based."
 
 

@@ -13,10 +13,12 @@ from prespec.selection.columns import Columns
 from prespec.selection.least_squares import Projected, Swept
 from prespec.selection.likelihood import Maximised
 from prespec.selection.pool import Terms
-from prespec.selection.submodel import Submodel
+from prespec.selection.submodel import Submodel, Test
 
 
 class Evaluator:
+    only_test: Test | None = None  # a chi-squared test that replaces the plan's, and a linear model's F
+
     def __init__(self, model: Model, design: Design, rows: Rows) -> None:
         self.model, self.design, self.rows = model, design, rows
         self.family = bind_compiled(model, rows)

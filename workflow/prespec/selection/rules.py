@@ -72,7 +72,7 @@ class Significance(Rule):
     def scores(self, model: Submodel, terms: list[str], statistics: list[float], degrees: list[int]) -> list[float]:
         chi_squared, df = np.array(statistics), np.array(degrees, dtype=float)
         chi_squared[chi_squared < NOTHING] = 0
-        if not model.evaluator.linear:
+        if model.evaluator.only_test or not model.evaluator.linear:
             return (self.sign * log_p_chi_squared(chi_squared, df)).tolist()
         statistic, df_residual = self._f(model, chi_squared, df)
         return (self.sign * log_p_f(statistic, df, df_residual)).tolist()
@@ -85,8 +85,8 @@ class Significance(Rule):
         return n * np.log1p(stdtrit(df_residual, self.threshold / 2) ** 2 / df_residual)
 
     def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
-        evidence: Record = {"test": self.test, "statistic": statistic, "df": df}
-        if model.evaluator.linear:
+        evidence: Record = {"test": model.evaluator.only_test or self.test, "statistic": statistic, "df": df}
+        if model.evaluator.linear and not model.evaluator.only_test:
             f, df_residual = self._f(model, np.array(statistic), np.array(df))
             evidence |= {"test": "f", "statistic": float(f), "df_residual": round(float(df_residual))}
         return evidence | {"p": exp(self.sign * score), "log_p": self.sign * score}

@@ -11,9 +11,11 @@ from prespec.imputation.stack import count_completed
 from prespec.models.design import Design
 from prespec.models.fitting import fit_regression
 from prespec.models.regression import Regression
+from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.selection import Selection
 from prespec.sampling.draws import split
+from prespec.selection.clustered import ClusteredEvaluator
 from prespec.selection.confounding import change_in_estimate, purposeful
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.journal import Journal
@@ -58,14 +60,19 @@ def run_search(analysis: Analysis, design: Design, rows: Rows, rng: Generator, l
     pool = pool_of(design.terms, tuple(term for term in (model.exposure, *plan.force) if term in design.columns))
     from_full = plan.start == "full" or plan.method in ("backward", "change_in_estimate", "best_subsets")
     journal = Journal(pool, str(plan.criterion)) if logged else None
-    imputed = count_completed(rows) > 1
-    evaluator = PooledEvaluator(model, design, rows, str(plan.criterion)) if imputed else Evaluator(model, design, rows)
+    evaluator = _evaluator(plan, model, design, rows)
     search = Search(evaluator, pool, frozenset(pool.terms) if from_full else pool.forced, journal)
     why, record = _apply(search, plan, probes)
     if journal:
         journal.end(why, search.model)
         record |= {"moves": search.moves, "ended": why, "decisions": [step.record() for step in journal.decisions]}
     return search, record
+
+
+def _evaluator(plan: Selection, model: Model, design: Design, rows: Rows) -> Evaluator:
+    if count_completed(rows) > 1:
+        return PooledEvaluator(model, design, rows, str(plan.criterion))
+    return (ClusteredEvaluator if plan.allows_for_clusters(model) else Evaluator)(model, design, rows)
 
 
 def _apply(search: Search, plan: Selection, probes: tuple[str, ...]) -> tuple[str, Record]:

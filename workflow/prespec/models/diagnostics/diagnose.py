@@ -5,6 +5,7 @@ import numpy as np
 from prespec.data.rows import Rows
 from prespec.files import Record
 from prespec.models.checks import check, labelled, some_of
+from prespec.models.diagnostics.arm_variances import arm_variance_checks
 from prespec.models.diagnostics.curves import fitted_curves
 from prespec.models.diagnostics.dispersion import dispersion, dispersion_check
 from prespec.models.diagnostics.influential import influence_check, influence_summary
@@ -45,13 +46,14 @@ def _is_exact(fit: Fit) -> bool:
 
 def _assumptions(estimate: Estimate, plots: bool) -> Record:
     fit = estimate.fit
+    cluster = estimate.cluster if estimate.correction else None
     match fit.model.family:
         case "poisson" | "negative_binomial":
             return {"dispersion": dispersion(estimate)}
         case "cox" if fit.design.terms:
-            return {"proportional_hazards": proportional_hazards(fit, plots)}
+            return {"proportional_hazards": proportional_hazards(fit, plots, cluster)}
         case "ordinal" if fit.design.terms and len(fit.own) > 1:
-            return {"proportional_odds": proportional_odds(fit)}
+            return {"proportional_odds": proportional_odds(fit, cluster)}
     return {}
 
 
@@ -72,8 +74,9 @@ def _checks(estimate: Estimate, record: Record) -> list[Record]:
         checks.append(check("Separation", False, "Every estimate is finite."))
     if "influence" in record:
         checks.append(influence_check(record["influence"], fit.design))
+    checks += arm_variance_checks(estimate.alone, ALPHA)
     if "dispersion" in record:
-        checks.append(dispersion_check(estimate, record["dispersion"], ALPHA))
+        checks.append(dispersion_check(estimate, record["dispersion"]))
     for key, title in (("proportional_hazards", "Proportional hazards"), ("proportional_odds", "Proportional odds")):
         if key in record:
             checks.append(assumption_check(title, record[key], fit, ALPHA))

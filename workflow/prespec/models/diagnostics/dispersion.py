@@ -7,9 +7,8 @@ from prespec.models.checks import check
 from prespec.models.estimate import Estimate
 from prespec.models.families.glm import Poisson
 from prespec.models.newton import maximise
+from prespec.models.overdispersion import is_overdispersed
 from prespec.models.wald import chi_squared_test
-
-MATERIAL = 1.2  # a ratio of variances at which standard errors are about a tenth too small
 
 
 def dispersion(estimate: Estimate) -> Record:
@@ -27,7 +26,7 @@ def dispersion(estimate: Estimate) -> Record:
     return record
 
 
-def dispersion_check(estimate: Estimate, found: Record, alpha: float) -> Record:
+def dispersion_check(estimate: Estimate, found: Record) -> Record:
     title, fit = "Overdispersion", estimate.fit
     if fit.theta_is_infinite:
         message = "The counts vary no more than Poisson counts, so theta is infinite and the fit is Poisson’s."
@@ -41,6 +40,8 @@ def dispersion_check(estimate: Estimate, found: Record, alpha: float) -> Record:
         return check(title, False, f"{message} The robust standard errors do not assume Poisson variation.")
     if fit.model.outcome in fit.rows.labels:
         return check(title, True, "A binary outcome varies less than a Poisson count, so it needs robust errors.")
-    over = found["ratio"] > MATERIAL and found["p"] < alpha
-    advice = " Poisson intervals are too narrow; a negative binomial model or robust errors would allow for this."
+    over = is_overdispersed(estimate.alone.influence)
+    advice = (
+        " Poisson intervals are too narrow. A negative binomial model, or `standard_errors: robust`, allows for it."
+    )
     return check(title, over, message + advice * over)

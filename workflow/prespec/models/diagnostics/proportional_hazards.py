@@ -1,21 +1,24 @@
 """Grambsch and Therneau's score test that a Cox model's slopes are constant in time, as R's cox.zph."""
 
+from functools import partial
+
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.rows import Floats, Index
 from prespec.disclosure.groups import STEPS_PER_TICK, round_times, rounded
 from prespec.files import Record
+from prespec.models.clusters import cluster_totals
 from prespec.models.diagnostics.points import scatter, smoothed, spaced
-from prespec.models.diagnostics.score_test import score_test
+from prespec.models.diagnostics.score_test import clustered_score_test, score_test
 from prespec.models.families.cox import Cox
 from prespec.models.fitting import Fit
 from prespec.models.kaplan_meier import KaplanMeier, kaplan_meier
-from prespec.models.scores import schoenfeld
+from prespec.models.scores import cox_scores, schoenfeld
 
 MAX_PLOTS = 9
 
 
-def proportional_hazards(fit: Fit, plots: bool) -> Record:
+def proportional_hazards(fit: Fit, plots: bool, cluster: Index | None = None) -> Record:
     """Each slope may change in step with the pooled Kaplan-Meier risk just before each time."""
     family = fit.family
     assert isinstance(family, Cox)
@@ -33,9 +36,13 @@ def proportional_hazards(fit: Fit, plots: bool) -> Record:
         return (columns * (risk * family.accumulate(weight / at_risk))) @ columns.T - (means * weight) @ means.T
 
     score, cross, square = residuals @ (event_weights * trend[sets.event_rows]), information(1), information(2)
-    variance = square - cross @ np.linalg.solve(fit.information, cross)
-    tests = {term: score_test(score, variance, fit.directions(term)) for term in fit.design.terms}
-    record = {"terms": tests, "global": score_test(score, variance, np.eye(len(score)))}
+    through_slopes = np.linalg.solve(fit.information, cross).T
+    test = partial(score_test, score, square - through_slopes @ cross)
+    if cluster is not None:
+        changing, constant = (cox_scores(family, fit.eta, fit.basis.columns, each) for each in (trend, None))
+        test = partial(clustered_score_test, cluster_totals(changing - through_slopes @ constant, cluster))
+    tests = {term: test(fit.directions(term)) for term in fit.design.terms}
+    record = {"terms": tests, "global": test(np.eye(len(score)))}
     if plots:
         record |= {"plots": _plots(fit, residuals, clock[sets.event_rows], tests), "ticks": _ticks(pooled)}
     return record

@@ -3,28 +3,36 @@
 import numpy as np
 from scipy.special import expit
 
-from prespec.data.rows import Floats
+from prespec.data.rows import Floats, Index
 from prespec.files import Record
-from prespec.models.diagnostics.score_test import score_test
+from prespec.models.clusters import cluster_totals
+from prespec.models.diagnostics.score_test import clustered_score_test, score_test
 from prespec.models.fitting import Fit
 from prespec.models.scores import cut_point_scores
 from prespec.models.wald import chi_squared_test
 
 
-def proportional_odds(fit: Fit) -> Record:
+def proportional_odds(fit: Fit, cluster: Index | None = None) -> Record:
     """The alternative has an intercept and slopes for each cut-point, in that order."""
     cuts, slopes = len(fit.own), len(fit.coordinates)
     columns = np.vstack([np.full(len(fit.eta), len(fit.eta) ** -0.5), fit.basis.columns.T])
-    score = (cut_point_scores(fit.family, fit.own, fit.eta) @ columns.T).ravel()
+    by_cut = cut_point_scores(fit.family, fit.own, fit.eta)
+    score = (by_cut @ columns.T).ravel()
     information = _information(fit, columns)
 
     intercept, others = np.eye(slopes + 1)[:, :1], np.eye(slopes + 1)[:, 1:]
     fitted = np.hstack([np.kron(np.eye(cuts), intercept), np.kron(np.ones((cuts, 1)), others)])
     cross = information @ fitted
-    variance = information - cross @ np.linalg.solve(fitted.T @ cross, cross.T)
+    through_fitted = np.linalg.solve(fitted.T @ cross, cross.T).T
+    variance = information - through_fitted @ cross.T
+    if cluster is not None:
+        totals = np.vstack([cluster_totals(each * columns, cluster) for each in by_cut])
+        totals -= through_fitted @ (fitted.T @ totals)
 
     def test(directions: Floats) -> Record:
         free = np.kron(np.eye(cuts)[:, 1:], others @ directions).astype(np.float64)
+        if cluster is not None:
+            return clustered_score_test(totals, free)
         found = score_test(score, variance, free)
         # Empty cells leave some directions with no observed information, but they still count.
         return chi_squared_test(found["statistic"], free.shape[1]) if found["df"] else found

@@ -6,7 +6,9 @@ from prespec.data.rows import Floats
 from prespec.files import Record
 from prespec.models.checks import check, labelled, some_of
 from prespec.models.fitting import Fit
-from prespec.models.wald import chi_squared_test
+from prespec.models.wald import chi_squared_test, joint_test
+
+UNTESTED: Record = {"statistic": np.nan, "df": 0, "p": np.nan}
 
 
 def score_test(score: Floats, variance: Floats, directions: Floats) -> Record:
@@ -14,9 +16,20 @@ def score_test(score: Floats, variance: Floats, directions: Floats) -> Record:
     values, vectors = np.linalg.eigh(directions.T @ variance @ directions)
     informed = values > max(1e-10 * np.abs(variance).max(), 1e-25)
     if not informed.any():
-        return {"statistic": np.nan, "df": 0, "p": np.nan}
+        return UNTESTED.copy()
     along = score @ directions @ vectors[:, informed]
     return chi_squared_test(np.sum(along**2 / values[informed]), int(informed.sum()))
+
+
+def clustered_score_test(totals: Floats, directions: Floats) -> Record:
+    """Hotelling's test that the clusters' scores have a mean of zero. `totals` are parameters by clusters."""
+    along, clusters = totals.T @ directions, totals.shape[1]
+    basis, spreads, _ = np.linalg.svd(along, full_matrices=False)
+    basis = basis[:, spreads > max(1e-7 * np.abs(totals).max(), 1e-12)]
+    count, explained = basis.shape[1], float(np.sum(basis.sum(axis=0) ** 2))
+    if not 0 < count < clusters or explained >= clusters:
+        return UNTESTED.copy()
+    return joint_test((clusters - count) * explained / (clusters - explained), count, clusters - count)
 
 
 def assumption_check(title: str, tests: Record, fit: Fit, alpha: float) -> Record:

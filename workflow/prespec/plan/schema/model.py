@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
 MAX_TERMS = 5000
 MAX_COEFFICIENTS = 5000
-# Rows for each slope, below which maximum likelihood overstates the information. The other families hold their level.
-FEW_ROWS = {"negative_binomial": 20, "ordinal": 13, "cox": 13}
+# The rows below which maximum likelihood overstates the information: so many for one slope, and so many more for each
+# further slope. The other families hold their level.
+FEW_ROWS = {"negative_binomial": (37, 7), "ordinal": (0, 10), "cox": (0, 10)}
 
 KnotCount = Annotated[int, Field(ge=3, le=7)]
 Knots = Annotated[tuple[float, ...], Field(min_length=3, max_length=20)]
@@ -54,8 +55,10 @@ class Model(Section):
     """Cox models have a separate baseline hazard for each combination of these."""
     ties: Literal["efron", "breslow"] | None = None
     """For Cox models. The default is efron, or breslow with a penalty, as in glmnet."""
-    standard_errors: Literal["model", "robust"] = "model"
-    """Robust errors are sandwich estimates (HC3). They are the default for a Poisson model of a binary outcome."""
+    standard_errors: Literal["model", "robust", "by_dispersion"] = "model"
+    """Robust errors are sandwich estimates (HC3). They are the default for a Poisson model of a binary outcome.
+    With by_dispersion, the default for Poisson counts with an exposure, they are robust under overdispersion.
+    """
     cluster: Text | None = None
     """Rows that share a value are dependent: errors are cluster-robust, and resamples keep them together."""
     cluster_errors: Literal["cr2", "sandwich"] | None = None
@@ -80,6 +83,8 @@ class Model(Section):
             defaults["cluster_errors"] = "cr2"
         if self.is_robust or (self._models_a_risk_as_a_count(plan) and "standard_errors" not in self.model_fields_set):
             defaults["standard_errors"] = "robust"
+        elif self.family == "poisson" and self.exposure and "standard_errors" not in self.model_fields_set:
+            defaults["standard_errors"] = "by_dispersion"
         return self.model_copy(update=defaults)
 
     def _models_a_risk_as_a_count(self, plan: Plan) -> bool:
@@ -93,7 +98,7 @@ class Model(Section):
     @property
     def may_need_correction(self) -> bool:
         """Whether `small_sample` can make a difference. Clusters have a correction of their own."""
-        return not self.cluster and (self.is_robust or self.family in FEW_ROWS)
+        return not self.cluster and (self.standard_errors != "model" or self.family in FEW_ROWS)
 
     @property
     def has_events(self) -> bool:

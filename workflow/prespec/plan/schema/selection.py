@@ -80,6 +80,10 @@ class Selection(Section):
         if self.method == "best_subsets":
             yield from self._size_faults(plan, analysis)
 
+    def allows_for_clusters(self, model: Model) -> bool:
+        """Whether terms are judged by cluster-robust tests, whatever `test` says."""
+        return self.criterion == "p" and model.cluster_errors == "cr2"
+
     @property
     def _needs_estimates(self) -> bool:
         return self.method in ("purposeful", "change_in_estimate") or self.test in ("wald", "score_wald")

@@ -129,12 +129,14 @@ def _what_points_are(points: Record, individual: bool, bars: str = "") -> list[s
 def _assumption(report: Report, analysis: Reported, key: str) -> Table:
     (name, alternative), found = ASSUMPTIONS[key], analysis.results["diagnostics"][key]
     tests = [*((report.term(term), test) for term, test in found["terms"].items()), ("All terms", found["global"])]
+    by_cluster = any("df_residual" in test for _, test in tests)
+    rows = "are Hotelling’s tests of the clusters’ totals" if by_cluster else "take the rows as independent"
     return Table(
         f"{name.replace(' ', '-')}-{analysis.key}",
         f"Tests of {name}: {analysis.name}",
-        ["Term", "χ²", "df", "p"],
+        ["Term", "F" if by_cluster else "χ²", "df", "p"],
         [[term, numbers.fixed(test["statistic"]), str(test["df"]), numbers.p_value(test["p"])] for term, test in tests],
-        _notes(report, analysis, f"Score tests that an effect {alternative}. They take the rows as independent."),
+        _notes(report, analysis, f"Score tests that an effect {alternative}. They {rows}."),
     )
 
 

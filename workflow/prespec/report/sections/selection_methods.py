@@ -32,11 +32,13 @@ def described(report: Report, spec: Analysis) -> str:
 
 def _particulars(report: Report, plan: Selection, model: Model) -> list[str]:
     sentences = []
-    if plan.test:
+    if plan.allows_for_clusters(model):
+        sentences.append("Terms are tested by cluster-robust Wald tests, each logged as the χ² with the same p-value.")
+    elif plan.test:
         sentences.append("Terms are tested by the F test." if model.family == "linear" else _TESTS[plan.test])
     if plan.criterion == "bic" and model.family == "cox":
         sentences.append("BIC’s sample size is the number of events.")
-    if model.is_robust:
+    if model.is_robust and not plan.allows_for_clusters(model):
         sentences.append("The search uses the ordinary likelihood, not the robust standard errors.")
     if model.on_separation == "firth":
         sentences.append("A separated model’s likelihood is taken at its limit; Firth’s method is for the final fit.")

@@ -1,0 +1,78 @@
+"""Overdispersed counts, levels of one row, and what clusters do to searches and to tests of assumptions."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+from model_cases import BIRTHS, CASES, estimated
+from prespec.data.rows import Rows
+from prespec.errors import FitFailure
+from prespec.models.diagnostics.arm_variances import arm_variance_checks
+from prespec.models.diagnostics.proportional_hazards import proportional_hazards
+from prespec.models.diagnostics.proportional_odds import proportional_odds
+from prespec.models.diagnostics.score_test import clustered_score_test
+from selection.studies import context_of, generated, selection_of
+
+
+@pytest.mark.parametrize(("frailty", "errors"), [(0.01, "model"), (1, "robust")])
+def test_overdispersed_counts_get_robust_errors(frailty, errors):
+    rng, arm = np.random.default_rng(1), np.arange(200) % 2
+    rows = Rows.of({"arm": arm, "y": rng.poisson(2 * rng.lognormal(0, frailty, 200))})
+    model = {"family": "poisson", "outcome": "y", "exposure": "arm"}
+    found, stated = (estimated(rows, **model, standard_errors=each) for each in ("by_dispersion", errors))
+    assert (found.standard_errors, found.coefficients, found.tests) == (errors, stated.coefficients, stated.tests)
+    assert context_of(rows, model).analysis.model.standard_errors == "by_dispersion"
+
+
+def test_a_level_of_one_row_has_no_robust_error_and_leaves_the_others_as_without_it():
+    alone = np.arange(len(BIRTHS)) == np.argmax(BIRTHS["low"])
+    rows, model = BIRTHS.replace({"rare": alone}), {"family": "poisson", "outcome": "low", "standard_errors": "robust"}
+    found = estimated(rows, **model, exposure="smoke", terms=["age", "rare"]).record()
+    without = estimated(rows.take(~alone), **model, exposure="smoke", terms=["age"])
+    assert found["coefficients"]["smoke"] == approx(without.coefficients["smoke"], rel=1e-5)
+    assert math.isnan(found["coefficients"]["rare"]["se"]) and math.isnan(found["tests"]["rare"]["p"])
+    with pytest.raises(FitFailure, match="a single row"):
+        estimated(rows, **model, exposure="rare").record()
+
+
+def test_a_clustered_score_test_of_one_direction_is_students():
+    totals = np.random.default_rng(1).normal(0.5, size=(1, 12))
+    assert clustered_score_test(totals, np.eye(1))["p"] == approx(stats.ttest_1samp(totals[0], 0).pvalue)
+
+
+@pytest.mark.parametrize("name", ["breslow", "ordinal"])
+def test_copies_of_a_row_in_its_cluster_add_no_evidence_against_an_assumption(name):
+    rows, model = CASES[name]
+
+    def p(copies):
+        cluster = np.tile(np.arange(len(rows)), copies)
+        fit = estimated(rows.take(cluster), **model).fit
+        found = proportional_odds(fit, cluster) if name == "ordinal" else proportional_hazards(fit, False, cluster)
+        return found["global"]["p"]
+
+    assert p(3) == approx(p(1), rel=1e-4)
+
+
+@pytest.mark.parametrize("family", ["linear", "logistic"])
+@pytest.mark.parametrize("method", ["backward", "forward", "purposeful"])
+def test_a_search_by_p_is_not_misled_by_copies_within_clusters(family, method):
+    rows, model = generated(family, seed=2, n=120)
+    rows, model = rows.replace({"site": np.arange(120)}), model | {"cluster": "site"}
+    selection, copied = {"method": method, "criterion": "p"}, rows.take(np.tile(np.arange(120), 60))
+    once, often, plain = (
+        selection_of(context_of(each, model | {"cluster_errors": errors}, selection=selection))["selected"]
+        for each, errors in ((rows, "cr2"), (copied, "cr2"), (copied, "sandwich"))
+    )
+    assert once == often and len(plain) > len(often)
+
+
+@pytest.mark.parametrize(("exposed", "errors", "warned"), [(20, "model", 1), (100, "model", 0), (20, "robust", 0)])
+def test_unequal_variances_raise_a_caution_where_they_narrow_an_interval(exposed, errors, warned):
+    arm = np.arange(200) < exposed
+    rows = BIRTHS.take(np.arange(200) % 100).replace({"smoke": arm})
+    rows = rows.replace({"bwt": np.random.default_rng(1).normal(scale=1 + 3 * arm)})
+    found = estimated(rows, family="linear", outcome="bwt", exposure="smoke", standard_errors=errors)
+    assert len(list(arm_variance_checks(found, 0.05))) == warned
