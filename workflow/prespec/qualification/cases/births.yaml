@@ -26,7 +26,8 @@ analyses:
     reason: Linear regression with a spline, and least-squares means
     model: {family: linear, outcome: bwt, shape: {lwt: {spline: 4}}}
     effects: {method: conditional}
-  - {id: poisson, role: sensitivity, reason: Poisson regression, model: {family: poisson, outcome: ftv}}
+  - {id: poisson, role: sensitivity, reason: Poisson regression,
+     model: {family: poisson, outcome: ftv, standard_errors: model}}
   - {id: overdispersed, role: sensitivity, reason: Negative binomial regression, model: {family: negative_binomial, outcome: ftv}}
   - {id: ordinal, role: sensitivity, reason: Proportional-odds regression, model: {family: ordinal, outcome: band}}
   - {id: robust, role: sensitivity, reason: HC3 standard errors, model: {standard_errors: robust}}
