@@ -149,3 +149,8 @@ def test_a_horizon_in_other_units_than_either_data_set_gives_no_risks(studies, u
     for found in (external, apparent_performance(developed), *internal):
         assert {found[name]["undefined"] for name in AT_HORIZON} == {cause}
         assert "undefined" not in found["c_index"] and not found.get("curves")
+
+
+def test_walds_interval_for_a_corrected_c_allows_for_few_resamples(studies):
+    c = studies.run(Optimism(studies.context("logistic", "bootstrap: 5, intervals: wald")))["c_index"]
+    assert c["corrected"] - c["ci_low"] == pytest.approx(t.ppf(0.975, 4) * c["se"])
