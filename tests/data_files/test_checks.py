@@ -205,3 +205,11 @@ def test_an_external_file_may_lack_an_auxiliary_variable(study):
     study.write("y\n1\n", "other.csv")
     with pytest.raises(Refusal, match="no column 'age'"):
         study.table(plan, "other")
+
+
+def test_the_numbers_of_matched_sets_are_not_summarised(study):
+    variables = {"y": "continuous", "dead": "binary", "age": "continuous", "pair": "count"}
+    study.load("y,dead,age,pair\n1,1,50,7701\n2,0,60,7701\n3,1,55,7702\n4,0,70,7702\n", variables)
+    plan = study.plan(variables, model=f"{COX}, terms: [age], strata: [pair]")
+    baseline = describe_rows(study.table(plan), plan, plan.primary)["baseline"]
+    assert [each["variable"] for each in baseline["variables"]] == ["age"]

@@ -102,3 +102,10 @@ def test_without_censoring_the_published_curve_is_the_share_still_free_of_the_ev
     curve = survival_curves(model, rows, 0.95)["curves"]["All"]
     assert len(curve["time"]) > 20
     assert curve["survival"] == approx([(time > at).mean() for at in curve["time"]])
+
+
+def test_a_small_arm_has_no_total_follow_up():
+    arms = {"A": {"n": 1, "events": 1, "time": 1.98765}, "B": {"n": 5, "events": 2, "time": 9.5}}
+    public = passed({"plan": {}, "effects": {"subgroups": {"stage": {"levels": {"IV": {"arms": arms}}}}}})
+    found = public["analyses"]["primary"]["effects"]["subgroups"]["stage"]["levels"]["IV"]["arms"]
+    assert found == arms | {"A": {"n": 1, "events": 1, "time": None}}

@@ -62,6 +62,8 @@ def _baseline(table: Table, plan: Plan, analysis: Analysis, kept: Mask) -> Recor
     if by:
         groups[:0] = [(label, kept & (table.columns[by] == at)) for at, label in enumerate(table.labels[by])]
     apart = {by, model.outcome, model.time, model.cluster, *resampling_groups(analysis)}
+    # A stratum's number is a name, perhaps a person's, and its quartiles would show some.
+    apart.update(name for name in model.strata if not variables[name].levels)
     apart.update(composite_parts(str(model.outcome), variables))
 
     def described(names: Iterable[str | None]) -> list[Record]:

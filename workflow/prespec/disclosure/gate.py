@@ -101,6 +101,8 @@ class _Gate:
         if few and "median" in record and "sd" in record:
             # These could be solved for so few values.
             return {key: item if key in ("n", "missing") else None for key, item in public.items()}
+        if few and "time" in record and ".effects." in path:
+            return public | {"time": None}  # the total follow-up of one row is its own
         if few and ".validation." in path:
             # A Brier score or a mean error in so few rows gives their predictions.
             return {key: _without_estimate(item) for key, item in public.items()}

@@ -36,6 +36,7 @@ def _baseline(report: Report) -> Record:
     spec = report.primary.spec
     model = spec.model
     subgroups = [name for part in (spec.effects, spec.validation) if part for name in part.subgroups]
+    strata = [name for name in model.strata if report.variables[name].levels]
     exposure = report.variable(model.exposure or "")
     arms = exposure.labels if exposure else ()
 
@@ -53,7 +54,7 @@ def _baseline(report: Report) -> Record:
     return {
         "by": model.exposure if arms else None,
         "groups": [{"level": level, "n": _COUNT} for level in (*arms, None)],
-        "variables": list(described((*model.predictors, *model.strata, *subgroups)))[:MAX_VARIABLES],
+        "variables": list(described((*model.predictors, *strata, *subgroups)))[:MAX_VARIABLES],
         "outcomes": list(described((model.outcome, model.time))),
     }
 

@@ -94,9 +94,9 @@ def _arms(report: Report, analysis: Reported) -> Table:
     return Table(f"arms-{analysis.key}", title, list(columns), rows, notes, "l" + "r" * (len(columns) - 1))
 
 
-def _total(value: float) -> str:
+def _total(value: float | None) -> str:
     """Follow-up may be in so large a unit that whole numbers would hide it."""
-    return numbers.count(value) if value >= 100 else numbers.trimmed(value, 3)
+    return numbers.count(value) if value is None or value >= 100 else numbers.trimmed(value, 3)
 
 
 def _mean_name(analysis: Reported) -> str:
