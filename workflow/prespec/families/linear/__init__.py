@@ -1,0 +1,23 @@
+"""Linear regression, by least squares."""
+
+from prespec.families.model_type import ModelType, Words
+from prespec.families.responses import CONTINUOUS
+
+MODEL_TYPE = ModelType(
+    name="linear",
+    response=CONTINUOUS,
+    likelihood=f"{__name__}.likelihood:Linear",
+    other_outcome_types=("count",),
+    measure="mean_difference",
+    least_squares=True,
+    canonical_link=True,
+    penalisable=True,
+    simulation="A linear outcome has normal errors.",
+    words=Words(
+        label="linear",
+        effect="mean difference",
+        coefficient="mean difference",
+        prediction="The predicted mean is LP.",
+        diagnostics="residual and normal Q-Q plots",
+    ),
+)

@@ -1,0 +1,21 @@
+"""Logistic regression."""
+
+from prespec.families.model_type import ModelType, Words
+from prespec.families.responses import BINARY
+
+MODEL_TYPE = ModelType(
+    name="logistic",
+    response=BINARY,
+    likelihood=f"{__name__}.likelihood:Logistic",
+    options=("on_separation",),
+    measure="odds_ratio",
+    canonical_link=True,
+    penalisable=True,
+    simulation="A binary outcome follows the logistic model, with the intercept that gives the share of events.",
+    words=Words(
+        label="logistic",
+        effect="odds ratio",
+        coefficient="log odds ratio",
+        prediction="The predicted probability is 1 / (1 + exp(−LP)).",
+    ),
+)
