@@ -181,7 +181,7 @@ class Estimate:
         if self.fit.model.standard_errors != "by_dispersion":
             return []
         rule = "Standard errors are robust if the counts vary more than Poisson counts"
-        choice = "Robust errors (HC3), with Wald tests" if self.standard_errors == "robust" else "Model-based errors"
+        choice = "Robust errors (HC3) and Wald tests" if self.standard_errors == "robust" else "Model-based errors"
         return [Decision("dispersion", rule, choice)]
 
     def small_sample_decisions(self) -> list[Decision]:
