@@ -64,6 +64,11 @@ class ModelType:
         return (self.response.outcome_type, *self.other_outcome_types)
 
     @property
+    def keys(self) -> tuple[str, ...]:
+        """Its options, and `time` if its response has one."""
+        return ("time", *self.options) if self.response.time else self.options
+
+    @property
     def estimates_ratios(self) -> bool:
         return self.measure is not None and self.measure.endswith("_ratio")
 
