@@ -106,7 +106,7 @@ def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
     estimate = estimate_pooled(analysis, learnt.regression.design, learnt.rows, visit)
     record, diagnostics = estimate.record(), diagnose(analysis, estimate, estimate.fit.rows)
     if needs_regression(analysis):
-        log += estimate.alone.small_sample_decisions()
+        log += estimate.alone.dispersion_decisions() + estimate.alone.small_sample_decisions()
     if is_weighted(analysis):
         # The effects bring the checks of the analysis that is used. The regression's would mislead.
         shown = {key: diagnostics[key] for key in ("signs", "kaplan_meier") if key in diagnostics}

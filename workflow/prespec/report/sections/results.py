@@ -72,6 +72,7 @@ def _notices(report: Report, analysis: Reported) -> list[Block]:
     notices += [
         f"Some estimates rest on few rows. {each['choice']}." for each in decisions if each["topic"] == "small_sample"
     ]
+    notices += [f"{each['rule']}. {each['choice']} were used." for each in decisions if each["topic"] == "dispersion"]
     if analysis.used_firth:
         found = [each["details"].get("finding", "") for each in decisions]
         notices.append(" ".join([*filter(None, found), "As the plan provides, the model is fitted by Firth’s method."]))
@@ -137,8 +138,10 @@ def _coefficients(report: Report, analysis: Reported) -> list[Block]:
     notes.append(f"Term p is from the {test_names(found['tests'].values())} of the whole term, given all others.")
     if is_weighted(analysis.spec):
         notes.append("This regression is given for comparison, and plays no part in the weighted effects.")
-    if analysis.spec.model.cluster and any(each.get("se") is None for each in found["coefficients"].values()):
-        notes.append("An estimate that a single cluster decides has no valid interval or test.")
+    is_robust = found["fit"].get("standard_errors") in ("robust", "cluster")
+    if is_robust and any(each.get("se") is None for each in found["coefficients"].values()):
+        unit = "cluster" if analysis.spec.model.cluster else "row"
+        notes.append(f"An estimate that a single {unit} decides has no valid interval or test.")
     if any(len(parts(term)) > 1 for term in analysis.terms):
         notes.append(
             "A variable that is also in a product has its own row, and its own test, only where the variable that "
