@@ -72,7 +72,8 @@ def _notices(report: Report, analysis: Reported) -> list[Block]:
     notices += [
         f"Some estimates rest on few rows. {each['choice']}." for each in decisions if each["topic"] == "small_sample"
     ]
-    notices += [f"{each['rule']}. {each['choice']} were used." for each in decisions if each["topic"] == "dispersion"]
+    if analysis.results.get("fit", {}).get("standard_errors") == "robust" and not analysis.spec.model.is_robust:
+        notices.append("The counts vary more than Poisson counts, so standard errors are robust, as planned.")
     if analysis.used_firth:
         found = [each["details"].get("finding", "") for each in decisions]
         notices.append(" ".join([*filter(None, found), "As the plan provides, the model is fitted by Firth’s method."]))
