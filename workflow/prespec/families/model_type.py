@@ -54,8 +54,8 @@ class ModelType:
     """Has a penalised fit and a deviance to cross-validate, which penalties and averages need."""
     simulation: str | None = None
     """A sentence on how its outcome is simulated, if it can be."""
-    few_rows: int = 0
-    """Rows for each slope, below which maximum likelihood overstates the information."""
+    few_rows: tuple[int, int] | None = None
+    """Below this many rows the likelihood overstates the information: for one slope, and more for each further one."""
     without_interval: Mapping[str, str] = field(default_factory=dict)
     """Metrics for which no interval holds its level, besides its response's, each with the reason."""
 
