@@ -122,7 +122,7 @@ class Reported:
         if self.used_firth:
             return f"{self.level} profile penalised-likelihood confidence intervals"
         method = self.plain_intervals
-        if model.cluster or model.standard_errors == "robust":
+        if model.is_robust or self.results.get("fit", {}).get("standard_errors") == "robust":
             method += f" from {'cluster-robust' if model.cluster else 'robust'} standard errors"
         return f"{method}, pooled by Rubin’s rules" if self.is_imputed else method
 
