@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prespec.report import numbers
-from prespec.report.words import SCALES, capitalised
+from prespec.report.words import Scale, capitalised
 
 
 def read(text):
@@ -99,4 +99,7 @@ def test_means_and_sds_in_a_row_share_their_decimals():
 
 
 def test_a_ratio_too_large_for_a_float_is_shown_as_infinite():
-    assert SCALES["cox"].cell({"estimate": 0, "ci_low": -0.5, "ci_high": 800}) == "1.00 (0.61 to ∞)"
+    assert (
+        Scale("hazard ratio", "log hazard ratio").cell({"estimate": 0, "ci_low": -0.5, "ci_high": 800})
+        == "1.00 (0.61 to ∞)"
+    )

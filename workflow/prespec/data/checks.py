@@ -155,7 +155,7 @@ def _check_times(plan: Plan, table: Table, reading: Reading, findings: Findings)
         timed, values = [each for each in analyses if each.model.time == time], table.columns[time]
         used = reduce(np.logical_or, (population(table, plan, each) for each in timed))
         # Follow-up may end on its first day, but the log of person-time needs more than none.
-        if all(each.model.family == "cox" for each in timed):
+        if all(each.model.follow_up for each in timed):
             flaw = Flaw("Times", values < 0, "is negative", "Correct those times.", spelling_of(values))
         else:
             advice = f"A time must be positive. Correct it, or exclude those rows under population: keep: {time} > 0."

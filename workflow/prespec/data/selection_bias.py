@@ -30,7 +30,7 @@ def selection_biases(table: Table, plan: Plan, analysis: Analysis) -> Iterator[s
             remedy = "Say in its `from` what such rows get, with missing()"
             if imputing and name not in required_variables(plan, analysis, table.name):
                 remedy = "Declare each of its conditions as a binary variable, which can be imputed"
-            elif analysis.model.family != "cox" and table.name == plan.development:
+            elif not analysis.model.response.is_censored and table.name == plan.development:
                 remedy = "State `missing: {method: impute}`, which imputes its parts"
             yield (
                 f"In the analysis {analysis.id}, {counted(unknown, 'row')} have too few parts of {name}, and whether "

@@ -10,11 +10,12 @@ from scipy.special import logit
 
 from prespec.data.rows import Floats, Index, Mask, Rows
 from prespec.effects.reference import SeparateFits
+from prespec.families.responses import RISK_MEASURES
 from prespec.files import Record
 from prespec.models.clusters import cluster_totals, number_clusters
 from prespec.models.estimate import Estimate
 from prespec.models.wald import FixedDf, Reference
-from prespec.plan.schema.effects import RISK_MEASURES, Effects
+from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
 
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from prespec.families.model_type import ModelType
-from prespec.families.responses import RESPONSES
+from prespec.families.responses import RESPONSES, ResponseType
 
 _SHARED = ("likelihood",)  # not imported here, since they need NumPy
 
@@ -27,6 +27,10 @@ FAMILIES = _discover()
 def family_names(condition: Callable[[ModelType], object]) -> list[str]:
     """Of the families that meet the condition, as a plan names them."""
     return [name for name, each in FAMILIES.items() if condition(each)]
+
+
+def usual_family(response: ResponseType) -> str:
+    return family_names(lambda each: each.response is response)[0]
 
 
 def family_labels(condition: Callable[[ModelType], object]) -> list[str]:

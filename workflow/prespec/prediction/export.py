@@ -9,6 +9,7 @@ from prespec.data.rows import Mask, Rows
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import round_times, time_grid
 from prespec.disclosure.private import OWN
+from prespec.families.responses import ORDERED
 from prespec.files import Record
 from prespec.imputation.stack import completed
 from prespec.models.baseline import Baseline
@@ -48,11 +49,11 @@ def export_model(plan: Plan, analysis: Analysis, learnt: Learnt) -> Record:
     components = [scores for scores in learnt.components if predictors.keys() & scores.names]
     inputs = [name for name in predictors if name not in analysis.scores]
     inputs += [name for scores in components for name in scores.variables]
-    inputs += model.strata if model.family == "cox" else filter(None, [model.time])
-    horizon = analysis.validation.horizon if analysis.validation and model.family == "cox" else None
+    inputs += filter(None, [*model.strata, model.person_time])
+    horizon = analysis.validation.horizon if analysis.validation else None
     whole = learnt.average or learnt.regression
     assert whole and model.outcome
-    unseen = _unseen_levels([model.outcome], learnt.rows).get(model.outcome, ()) if model.family == "ordinal" else ()
+    unseen = _unseen_levels([model.outcome], learnt.rows).get(model.outcome, ()) if model.response is ORDERED else ()
     exported = ModelFile(
         plan=plan.id,
         analysis=analysis.id,
@@ -103,7 +104,7 @@ def _equations(learnt: Learnt) -> Iterator[Equation]:
             terms=design.terms,
             shape={name: shape for name, shape in design.shape.items() if name in used},
             intercept=regression.own.get("intercept", 0.0) - regression.centre,
-            cut_points=regression.own if regression.model.family == "ordinal" else {},
+            cut_points=regression.own if regression.model.response is ORDERED else {},
             coefficients=dict(zip(design.names, regression.slopes.tolist(), strict=True)),
         )
 

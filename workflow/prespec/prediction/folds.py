@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from prespec.data.rows import Floats, Index, Mask, Rows
 from prespec.errors import FitFailure
+from prespec.families.responses import BINARY, CONTINUOUS
 from prespec.models.families.bind import outcome_of
 from prespec.plan.schema.model import Model
 from prespec.sampling import draws
@@ -28,9 +29,9 @@ def assign_folds(model: Model, rows: Rows, folds: int | str, rng: Generator) -> 
 
 def _needed(model: Model, y: Floats) -> list[Mask]:
     """The kinds of row that must each be in two folds at least."""
-    if model.family == "linear":
+    if model.response is CONTINUOUS:
         return [y != value for value in (y.min(), np.sort(y)[len(y) // 2], y.max())]
-    return [y == 0, y == 1] if model.family == "logistic" else [y > 0]
+    return [y == 0, y == 1] if model.response is BINARY else [y > 0]
 
 
 def _stated_folds(model: Model, rows: Rows, name: str) -> Index:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.rows import Rows
+from prespec.families.responses import CONTINUOUS
 from prespec.models.design import Design
 from prespec.models.families.bind import bind_family, offset_of
 from prespec.models.regression import Prediction
@@ -44,7 +45,7 @@ def grow_forest(model: Model, design: Design, rows: Rows, trees: int, leaf: int,
     time = np.ones(len(rows)) if family.offset is None else np.exp(family.offset)
     rate, centre = family.y / time, rows.weights @ X / family.n
     X = (X - centre).astype(np.float32)
-    tried = X.shape[1] // 3 if model.family == "linear" else int(np.sqrt(X.shape[1]))
+    tried = X.shape[1] // 3 if model.response is CONTINUOUS else int(np.sqrt(X.shape[1]))
     state = np.random.RandomState(rng.integers(2**32))
     numbered = Rows.of({_ROW: np.arange(len(rows))} | ({model.cluster: rows[model.cluster]} if model.cluster else {}))
     numbered = numbered.take(np.arange(len(rows)), rows.weights)

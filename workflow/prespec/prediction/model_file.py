@@ -8,6 +8,8 @@ from pydantic import Field, ValidationError
 
 from prespec.disclosure.private import private_folder
 from prespec.errors import Refusal
+from prespec.families import FAMILIES
+from prespec.families.responses import ResponseType
 from prespec.files import Record, content_hash
 from prespec.plan.schema.base import Section
 from prespec.plan.schema.model import FamilyName, Shape
@@ -71,6 +73,15 @@ class ModelFile(Section):
     equations: tuple[Equation, ...] = Field(min_length=1)
     baselines: tuple[StratumBaseline, ...]
     on_grid: bool = False  # the baselines are at round times, not at each event, and small strata have none
+
+    @property
+    def response(self) -> ResponseType:
+        return FAMILIES[self.family].response
+
+    @property
+    def other_inputs(self) -> tuple[str, ...]:
+        """What a prediction needs besides the predictors: the strata, and any person-time."""
+        return (*self.strata, self.time) if self.time and not self.response.is_censored else self.strata
 
     def record(self) -> Record:
         content = self.model_dump(mode="json")

@@ -58,7 +58,7 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
         _refuse_beyond_follow_up(stored, rows.take(complete), horizon)
         _refuse_before_events(stored, horizon)
     found = {"linear_predictor": linear_predictor}
-    if expected is not None and stored.family == "ordinal":
+    if expected is not None and stored.response.predicts == "distribution":
         found |= {f"probability[{level}]": expected[:, at] for at, level in enumerate(stored.outcome_levels)}
     elif expected is not None:
         found["prediction"] = expected

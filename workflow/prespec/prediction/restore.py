@@ -15,7 +15,7 @@ def inputs_of(stored: ModelFile) -> tuple[str, ...]:
     """The variables that a row needs for a prediction."""
     names = [name for equation in stored.equations for term in equation.terms for name in parts(term)]
     names += [name for scores in stored.components for name in scores.variables]
-    names += stored.strata if stored.family == "cox" else filter(None, [stored.time])
+    names += stored.other_inputs
     return tuple(name for name in dict.fromkeys(names) if name in stored.variables)
 
 

@@ -22,13 +22,13 @@ def required_sample_size(plan: Plan) -> Record:
     variables = plan.variables_of(plan.development) if plan.development else plan.variables
     counted = coefficient_count(model, variables)
     parameters = stated.parameters or counted
-    criteria = _continuous(stated, parameters) if model.family == "linear" else _events(stated, parameters)
+    criteria = _events(stated, parameters) if model.has_events else _continuous(stated, parameters)
     required = max(criteria.values())
     record = {"required": required, "criteria": criteria, "parameters": parameters, "model_parameters": counted}
     if stated.events_per_row:
         events = required * stated.events_per_row
         record |= {"max_r2": stated.max_r2, "events": _ceil(events), "events_per_parameter": events / parameters}
-    return record | ({"overall_risk": _overall_risk(stated, required)} if model.family == "cox" else {})
+    return record | ({"overall_risk": _overall_risk(stated, required)} if model.response.is_censored else {})
 
 
 def _ceil(value: float) -> int:

@@ -11,15 +11,6 @@ from prespec.report.shells import shells
 from prespec.report.statements import conditions
 from prespec.report.words import listed, sentence
 
-_DIAGNOSTICS = {
-    "linear": "residual and normal Q-Q plots",
-    "logistic": "residual plots",
-    "poisson": "residual plots and a check for overdispersion",
-    "negative_binomial": "residual plots and a check of the dispersion",
-    "ordinal": "a check of proportional odds",
-    "cox": "Kaplan–Meier curves, residual plots and a test of proportional hazards",
-}
-
 
 def sections(report: Report) -> list[Section]:
     """What follows the cover and the contents."""
@@ -113,7 +104,7 @@ def _fallbacks(report: Report) -> Section:
     ]
     if has_inference(specs[0]):
         rules.append(
-            f"The primary model is examined with {_DIAGNOSTICS[specs[0].model.family]}, and for influential rows. "
+            f"The primary model is examined with {specs[0].model.type.words.diagnostics}, and for influential rows. "
             "No row is removed, and no model changed, as a result."
         )
     if any(spec.stability or spec.validation or spec.null_benchmark for spec in specs):
@@ -129,6 +120,6 @@ def _conventions(report: Report) -> Facts:
         ("Quartiles", "Type 2, as in SAS."),
         ("Random numbers", f"From seed {report.plan.seed}. No result depends on the number of cores."),
     ]
-    if any(analysis.spec.model.family == "cox" for analysis in report.analyses):
+    if any(analysis.spec.model.response.is_censored for analysis in report.analyses):
         conventions.append(("Kaplan–Meier", "Confidence intervals are on the log-log scale."))
     return Facts(conventions)

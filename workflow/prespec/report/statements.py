@@ -6,7 +6,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Filter
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
-from prespec.report.words import MODELS, listed
+from prespec.report.words import listed
 
 Statements = dict[str, str]
 """By topic. A topic on which there is nothing to say has an empty sentence."""
@@ -80,29 +80,16 @@ def named(report: Report, terms: list[str]) -> str:
 
 
 def _outcome(report: Report, stated: Model) -> str:
-    method = MODELS[stated.family]
+    method = stated.type.words.regression
     variable = report.variable(stated.outcome or "")
     if not stated.outcome or not variable:
         return f"The simulated outcome is modelled by {method}."
     outcome = report.label(stated.outcome, unit=True)
     time = stated.time and report.label(stated.time, unit=True)
-    match stated.family:
-        case "linear":
-            return f"{outcome} is modelled by {method}."
-        case "logistic":
-            return f"{outcome} is modelled by {method}, with ‘{variable.labels[1]}’ as the event."
-        case "ordinal":
-            order = " < ".join(variable.labels)
-            return f"{outcome} ({order}) is modelled by {method}; an odds ratio above 1 favours the higher levels."
-        case "cox":
-            censored, event = variable.labels
-            return (
-                f"Time to the event is modelled by Cox proportional-hazards regression. The time is {time}; "
-                f"it ends in the event where {outcome} is ‘{event}’, and is censored where it is ‘{censored}’."
-            )
     offset = f" and the logarithm of {time} as an offset, so that the model describes a rate" if time else ""
-    variance = " The variance is μ + μ²/θ, with θ estimated from the data." if stated.family != "poisson" else ""
-    return f"{outcome} is modelled by {method}, with a log link{offset}.{variance}"
+    method = stated.type.words.description.format(regression=method, offset=offset)
+    levels, statement = variable.labels, stated.response.statement
+    return statement.format(outcome=outcome, method=method, time=time, levels=levels, order=" < ".join(levels))
 
 
 def _strata(report: Report, stated: Model) -> str:
@@ -137,12 +124,11 @@ def _errors(report: Report, stated: Model) -> str:
             "approximation (HTZ)."
         )
     if stated.cluster:
-        factor = "" if stated.family == "cox" else ", with the factor G/(G − 1) for G clusters"
-        df = "; t and F have G − 1 degrees of freedom" if stated.family == "linear" else ""
+        factor = "" if stated.type.partial_likelihood else ", with the factor G/(G − 1) for G clusters"
+        df = "; t and F have G − 1 degrees of freedom" if stated.type.least_squares else ""
         return f"Standard errors are robust to clustering by {report.label(stated.cluster)}{factor}{df}."
     if stated.is_robust:
-        estimator = {"cox": "Lin and Wei’s", "ordinal": "the uncorrected"}.get(stated.family, "the HC3")
-        return f"Standard errors are robust, from {estimator} sandwich estimator."
+        return f"Standard errors are robust, from {stated.type.words.sandwich} sandwich estimator."
     if stated.standard_errors == "by_dispersion":
         return (
             "Standard errors are model-based, unless the counts vary over 15% more than Poisson counts, with p < 0.05 "
@@ -157,7 +143,7 @@ def _tests(spec: Analysis) -> str:
     elif spec.model.is_robust:
         test = "a Wald"
     else:
-        test = "an F" if spec.model.family == "linear" else "a likelihood-ratio"
+        test = "an F" if spec.model.type.least_squares else "a likelihood-ratio"
     return f"Each term is tested whole, given the others, by {test} test."
 
 

@@ -120,7 +120,8 @@ def _performance(analysis: Reported) -> str:
             for name, found in validation.get("external", {}).items()
         ),
     )
-    metric, name = ("r2", "R²") if analysis.spec.model.family == "linear" else ("c_index", "the C statistic")
+    metric = analysis.spec.model.response.headline_metric
+    name = {"r2": "R²", "c_index": "the C statistic"}[metric]
     for found, key, words in schemes:
         if (value := (found or {}).get(metric, {}).get(key)) is not None:
             return f"{words}, {name} was {numbers.fixed(value, 3)}."

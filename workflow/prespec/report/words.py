@@ -3,18 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from prespec.families import FAMILIES
 from prespec.files import Record
 from prespec.plan.wording import listed as listed
 from prespec.report import numbers
-
-MODELS = {
-    "linear": "linear regression",
-    "logistic": "logistic regression",
-    "poisson": "Poisson regression",
-    "negative_binomial": "negative binomial regression",
-    "ordinal": "proportional-odds regression",
-    "cox": "Cox regression",
-}
 
 
 @dataclass(frozen=True)
@@ -56,14 +48,6 @@ class Scale:
         return estimate, 0.0 if low is None else low, math.inf if high is None else high
 
 
-SCALES = {
-    "linear": Scale("mean difference", "mean difference", ratio=False),
-    "logistic": Scale("odds ratio", "log odds ratio"),
-    "poisson": Scale("rate ratio", "log rate ratio"),
-    "negative_binomial": Scale("rate ratio", "log rate ratio"),
-    "ordinal": Scale("common odds ratio", "log odds ratio"),
-    "cox": Scale("hazard ratio", "log hazard ratio"),
-}
 RISK_RATIO = Scale("risk ratio", "log risk ratio")
 
 
@@ -76,3 +60,7 @@ def sentence(text: str) -> str:
     """With a full stop, unless the writer ended it already."""
     text = text.strip()
     return text if not text or text[-1] in ".?!" else f"{text}."
+
+
+MODELS = {name: each.words.regression for name, each in FAMILIES.items()}
+SCALES = {name: Scale(m.words.effect, m.words.coefficient, m.estimates_ratios) for name, m in FAMILIES.items()}

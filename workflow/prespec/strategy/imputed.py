@@ -106,4 +106,4 @@ class _Filling:
         if not (batches := [each.expected for each in found if each.expected is not None]):
             return Prediction(linear, None)
         expected = mean(batches)
-        return Prediction(linear if self.model.family in ("cox", "ordinal") else link(self.model, expected), expected)
+        return Prediction(link(self.model, expected) if self.model.response.has_mean else linear, expected)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from prespec.families import FAMILIES
 from prespec.files import Record
 from prespec.plan.checks.sections import section_faults, with_stand_ins
 from prespec.plan.checks.variables import filter_faults
@@ -13,7 +14,7 @@ from prespec.plan.tree import reachable, remove
 from prespec.plan.typed import typed
 from prespec.plan.wording import quoted
 
-_STAND_INS = {"id": "variation", "role": "secondary", "model": {"family": "linear"}}
+_STAND_INS = {"id": "variation", "role": "secondary", "model": {"family": next(iter(FAMILIES))}}
 
 
 def listed_variations(tree: Record, scope: Scope) -> Iterator[tuple[int, Record]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise
 from math import prod
 
+from prespec.families import FAMILIES, family_names
 from prespec.plan.checks.exposure import exposure_faults
 from prespec.plan.schema.base import Fault
 from prespec.plan.schema.model import MAX_COEFFICIENTS, Model, parts
@@ -12,21 +13,6 @@ from prespec.plan.terms import coefficient_names, column_names
 from prespec.plan.wording import listed, quoted, suggestion
 
 MAX_PARTS = 5
-
-_OUTCOME_TYPES = {
-    "linear": ("continuous", "count"),
-    "logistic": ("binary",),
-    "poisson": ("count", "binary"),
-    "negative_binomial": ("count",),
-    "ordinal": ("categorical",),
-    "cox": ("binary",),
-}
-_FAMILIES_WITH = {
-    "time": ("cox", "poisson", "negative_binomial"),
-    "strata": ("cox",),
-    "ties": ("cox",),
-    "on_separation": ("logistic",),
-}
 
 
 def model_faults(plan: Plan, analysis: Analysis) -> Iterator[Fault]:
@@ -42,12 +28,13 @@ def model_faults(plan: Plan, analysis: Analysis) -> Iterator[Fault]:
 
 
 def _option_faults(model: Model) -> Iterator[Fault]:
-    for key, families in _FAMILIES_WITH.items():
-        if model.family not in families and getattr(model, key) not in (None, (), "stop"):
-            what = "on_separation: firth" if key == "on_separation" else key
-            message = f"`{what}` applies only to {listed(families)} models, and this one is {model.family}. Remove it."
+    for key in dict.fromkeys(key for each in FAMILIES.values() for key in each.keys):
+        if key not in model.type.keys and (value := getattr(model, key)) != Model.model_fields[key].default:
+            what = f"{key}: {value}" if key == "on_separation" else key
+            families = listed(name for name, each in FAMILIES.items() if key in each.keys)
+            message = f"`{what}` applies only to {families} models, and this one is {model.family}. Remove it."
             yield Fault((key,), message, inapplicable=True)
-    if (model.family, model.on_separation) == ("logistic", "firth") and model.is_robust:
+    if "on_separation" in model.type.options and model.on_separation == "firth" and model.is_robust:
         message = "Firth's intervals rest on the likelihood, so it cannot go with robust errors or a cluster."
         yield Fault(("on_separation",), f"{message} Remove one of them.", inapplicable=True)
     if model.cluster and model.standard_errors != "robust" and "standard_errors" in model.model_fields_set:
@@ -63,13 +50,13 @@ def _option_faults(model: Model) -> Iterator[Fault]:
 def _outcome_faults(plan: Plan, model: Model) -> Iterator[Fault]:
     if plan.data and not model.outcome:
         yield Fault(("outcome",), "The model needs an outcome: the variable to be explained or predicted.")
-    if plan.data and model.family == "cox" and not model.time:
-        yield Fault(("time",), "A Cox model needs `time`: the variable that holds the follow-up.")
+    if plan.data and model.response.is_censored and not model.time:
+        yield Fault(("time",), f"A {model.type.words.label} model needs `time`: the variable that holds the follow-up.")
     outcome, time = (plan.variables.get(name or "") for name in (model.outcome, model.time))
-    if outcome and outcome.type not in _OUTCOME_TYPES[model.family]:
-        suited = [family for family, types in _OUTCOME_TYPES.items() if outcome.type in types]
+    if outcome and outcome.type not in model.type.outcome_types:
+        suited = family_names(lambda each: outcome.type in each.outcome_types)
         message = (
-            f"The {model.family} family needs a {listed(_OUTCOME_TYPES[model.family], 'or')} outcome, but "
+            f"The {model.family} family needs a {listed(model.type.outcome_types, 'or')} outcome, but "
             f"{model.outcome} is {outcome.type}. Change its type"
         )
         yield Fault(("outcome",), f"{message}, or the family to {listed(suited, 'or')}." if suited else f"{message}.")
@@ -95,10 +82,10 @@ def _predictor_faults(plan: Plan, model: Model) -> Iterator[Fault]:
     for name in model.predictors:
         at = ("exposure",) if name == model.exposure else places.get(name, ("exposure",))
         variable = plan.variables.get(name)
-        if name == model.outcome or (name == model.time and model.family == "cox"):
+        if name in (model.outcome, model.follow_up):
             role = "outcome" if name == model.outcome else "follow-up time"
             yield Fault(at, f"{name} is the {role}, so it cannot also be a term. Remove it.")
-        elif name in model.strata and name in model.all_terms and model.family == "cox":
+        elif name in model.strata and name in model.all_terms and "strata" in model.type.options:
             yield Fault(
                 at, f"{name} defines the strata, so its effect cannot be estimated. Remove it from one of them."
             )

@@ -37,9 +37,7 @@ class Placer:
         self.sources |= dict.fromkeys(self.sketch.marks, ())
         model = analysis.model
         self.exposure = self.standing_for(model.exposure)
-        self.outcome = self.standing_for(model.outcome) or self.standing_for(
-            model.time if model.family == "cox" else ""
-        )
+        self.outcome = self.standing_for(model.outcome) or self.standing_for(model.follow_up)
         self.added: list[Edge] = []
 
     def _roots(self, wanted: Iterable[str]) -> list[str]:

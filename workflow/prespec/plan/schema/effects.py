@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
+from prespec.families.responses import COUNT, RATE_MEASURES, RISK_MEASURES, Measure
 from prespec.plan.derivation import deciding_variables, lineage, tie_to_exposure
 from prespec.plan.schema.base import Fault, Section, Text
 from prespec.plan.wording import listed, quoted, suggestion
@@ -22,20 +23,7 @@ MAX_SUBGROUP_ESTIMATES = 500
 Pair = tuple[str, str]
 """The first level less, or over, the second."""
 
-Measure = Literal[
-    "mean_difference",
-    "risk_difference",
-    "risk_ratio",
-    "odds_ratio",
-    "rate_difference",
-    "rate_ratio",
-    "hazard_ratio",
-    "common_odds_ratio",
-]
-
-
-RISK_MEASURES: tuple[Measure, ...] = ("risk_difference", "risk_ratio", "odds_ratio")
-SCORE_MEASURES: tuple[Measure, ...] = (*RISK_MEASURES, "rate_difference", "rate_ratio")
+SCORE_MEASURES: tuple[Measure, ...] = (*RISK_MEASURES, *RATE_MEASURES)
 
 
 def is_ratio(measure: str | None) -> bool:
@@ -147,20 +135,14 @@ class Effects(Section):
         return self.measures_for(analysis, binary_outcome=bool(outcome and outcome.type == "binary"))
 
     def measures_for(self, analysis: Analysis, binary_outcome: bool) -> tuple[Measure, ...]:
-        family, conditional = analysis.model.family, self.method == "conditional"
-        risks = RISK_MEASURES
-        match family:
-            case "linear":
-                return ("mean_difference",)
-            case "ordinal":
-                return ("common_odds_ratio",)
-            case "logistic":
-                return ("odds_ratio",) if conditional else risks
-            case "cox":
-                return ("hazard_ratio",) if conditional or (self.method, self.horizon) == ("weighted", None) else risks
-        if binary_outcome and not analysis.model.time:
-            return ("risk_ratio",) if conditional else risks
-        return ("rate_ratio",) if conditional else ("rate_difference", "rate_ratio")
+        model = analysis.model
+        own, marginal = model.type.measure, model.response.marginal_measures
+        if model.response is COUNT and binary_outcome and not model.time:
+            own, marginal = "risk_ratio", RISK_MEASURES
+        lacks_horizon = model.response.is_censored and (self.method, self.horizon) == ("weighted", None)
+        if self.method == "conditional" or lacks_horizon or not marginal:
+            return (own,) if own else ()
+        return marginal
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
         if reason := self._why_none(plan, analysis):
@@ -182,6 +164,8 @@ class Effects(Section):
             return "Effects compare the levels of an exposure in a data set. Name model.exposure, or remove `effects`."
         if not has_inference(analysis):
             return "A penalised, shrunken or averaged model has no valid intervals, so no effects. Remove `effects`."
+        if not self.measures(plan, analysis):
+            return f"This {analysis.model.family} model has no {self.method} effects. Change `effects.method`."
         labels = _exposure_labels(plan, analysis)
         if not labels and not self.contrasts:
             return (
@@ -194,7 +178,7 @@ class Effects(Section):
 
     def _method_faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
         model, problem = analysis.model, None
-        if self.horizon and (model.family != "cox" or self.method == "conditional"):
+        if self.horizon and (not model.response.is_censored or self.method == "conditional"):
             message = "A horizon applies only to the standardised or weighted effects of a Cox model. Remove it."
             yield Fault(("horizon",), message, inapplicable=True)
         if (self.method, self.interval) == ("conditional", "score"):
@@ -204,10 +188,11 @@ class Effects(Section):
             message = "Weights from one shared model do not balance the arms within a subgroup. Remove it."
             yield Fault(("subgroup_models",), message, inapplicable=True)
         if self.method == "standardised":
-            if model.family == "ordinal":
+            if not model.response.marginal_measures:
                 problem = "An ordinal outcome has no mean or risk to standardise. Use conditional or weighted."
-            elif model.family == "cox" and not self.horizon:
-                problem = f"A Cox model's standardised risks need `horizon`: a time, in the unit of {model.time}."
+            elif model.response.is_censored and not self.horizon:
+                label = model.type.words.label
+                problem = f"A {label} model's standardised risks need `horizon`: a time, in the unit of {model.time}."
             elif model.on_separation == "firth":
                 problem = (
                     "Firth's method draws predicted risks towards a half, which would bias their average. State "

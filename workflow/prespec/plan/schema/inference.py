@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, field_validator
 
+from prespec.families.responses import Measure
 from prespec.plan.schema.base import Fault, Section, Text
-from prespec.plan.schema.effects import Measure, Pair, has_inference, is_ratio, spelt_pair
+from prespec.plan.schema.effects import Pair, has_inference, is_ratio, spelt_pair
 from prespec.plan.wording import listed
 
 if TYPE_CHECKING:

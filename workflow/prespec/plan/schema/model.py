@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, field_validator
 
+from prespec.families import FAMILIES
+from prespec.families.model_type import ModelType
+from prespec.families.responses import COUNT, ResponseType
 from prespec.plan.schema.base import Section, Text
 
 if TYPE_CHECKING:
@@ -13,13 +16,13 @@ if TYPE_CHECKING:
 
 MAX_TERMS = 5000
 MAX_COEFFICIENTS = 5000
-# The rows below which maximum likelihood overstates the information: so many for one slope, and so many more for each
-# further slope. The other families hold their level.
-FEW_ROWS = {"negative_binomial": (37, 7), "ordinal": (0, 10), "cox": (0, 10)}
 
 KnotCount = Annotated[int, Field(ge=3, le=7)]
 Knots = Annotated[tuple[float, ...], Field(min_length=3, max_length=20)]
-FamilyName = Literal["linear", "logistic", "poisson", "negative_binomial", "ordinal", "cox"]
+if TYPE_CHECKING:
+    FamilyName = str
+else:
+    FamilyName = Literal[*FAMILIES]
 
 
 def parts(term: str) -> tuple[str, ...]:
@@ -75,21 +78,37 @@ class Model(Section):
     def _without_spaces(cls, terms: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(map(without_spaces, terms))
 
+    @property
+    def type(self) -> ModelType:
+        return FAMILIES[self.family]
+
+    @property
+    def response(self) -> ResponseType:
+        return self.type.response
+
+    @property
+    def follow_up(self) -> str | None:
+        return self.time if self.response.is_censored else None
+
+    @property
+    def person_time(self) -> str | None:
+        return None if self.response.is_censored else self.time
+
     def resolved(self, plan: Plan, analysis: Analysis) -> Self:
         defaults = {}
-        if self.family == "cox" and not self.ties:
+        if "ties" in self.type.options and not self.ties:
             defaults["ties"] = "breslow" if analysis.penalty else "efron"
         if self.cluster and not self.cluster_errors:
             defaults["cluster_errors"] = "cr2"
         if self.is_robust or (self._models_a_risk_as_a_count(plan) and "standard_errors" not in self.model_fields_set):
             defaults["standard_errors"] = "robust"
-        elif self.family == "poisson" and self.exposure and "standard_errors" not in self.model_fields_set:
+        elif self.response is COUNT and self.exposure and "standard_errors" not in self.model_fields_set:
             defaults["standard_errors"] = "by_dispersion"
         return self.model_copy(update=defaults)
 
     def _models_a_risk_as_a_count(self, plan: Plan) -> bool:
         outcome = plan.variables.get(self.outcome or "")
-        return self.family == "poisson" and outcome is not None and outcome.type == "binary"
+        return self.response is COUNT and outcome is not None and outcome.type == "binary"
 
     @property
     def is_robust(self) -> bool:
@@ -98,11 +117,11 @@ class Model(Section):
     @property
     def may_need_correction(self) -> bool:
         """Whether `small_sample` can make a difference. Clusters have a correction of their own."""
-        return not self.cluster and (self.standard_errors != "model" or self.family in FEW_ROWS)
+        return not self.cluster and (self.standard_errors != "model" or self.type.few_rows is not None)
 
     @property
     def has_events(self) -> bool:
-        return self.family not in ("linear", "ordinal")
+        return self.response.has_events
 
     @property
     def all_terms(self) -> tuple[str, ...]:
@@ -115,3 +134,6 @@ class Model(Section):
 
     def variables_used(self) -> tuple[str, ...]:
         return tuple(name for name in (self.outcome, self.time, *self.predictors, *self.strata, self.cluster) if name)
+
+
+FEW_ROWS = {name: each.few_rows for name, each in FAMILIES.items() if each.few_rows}

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field
 
+from prespec.families import family_names
+from prespec.families.responses import CONTINUOUS
 from prespec.plan.schema.base import Fault, Folds, Identifier, Resamples, Section
 from prespec.plan.schema.model import KnotCount, parts
 from prespec.plan.schema.selection import Selection
@@ -18,15 +20,15 @@ if TYPE_CHECKING:
     from prespec.plan.schema.plan import Analysis, Plan
 
 MAX_PENALISED_COLUMNS = 2000
-FAMILIES = ("linear", "logistic", "poisson", "cox")
+_PENALISABLE = family_names(lambda each: each.penalisable)
 
 Mix = Annotated[float, Field(ge=0, le=1)]
 
 
 def _unsuited_family(what: str, analysis: Analysis) -> Iterator[Fault]:
-    if analysis.model.family not in FAMILIES:
+    if not analysis.model.type.penalisable:
         advice = "Remove it; `shrinkage` works for every family."
-        yield Fault((), f"{what} is for {listed(FAMILIES)} models, not {analysis.model.family}. {advice}", True)
+        yield Fault((), f"{what} is for {listed(_PENALISABLE)} models, not {analysis.model.family}. {advice}", True)
 
 
 def _clashes(key: str, other: str, reason: str, analysis: Analysis) -> Iterator[Fault]:
@@ -170,7 +172,10 @@ def _fixed_roles(analysis: Analysis) -> tuple[str | int | None, ...]:
 
 
 _OPTIONS = {"selection": "regression", "penalty": "penalised", "knots": "additive", "trees": "forest", "leaf": "forest"}
-_METHOD_FAMILIES = {"forest": ("linear", "logistic", "poisson"), "discriminant": ("logistic",)}
+_METHOD_FAMILIES = {
+    "forest": family_names(lambda each: each.penalisable and each.response.has_mean),
+    "discriminant": family_names(lambda each: each.penalisable and each.measure == "odds_ratio"),
+}
 
 
 class Candidate(Section):
@@ -213,7 +218,7 @@ class Candidate(Section):
         return self.method in ("additive", "forest")
 
     def _with_defaults(self, analysis: Analysis) -> Self:
-        leaf = 5 if analysis.model.family == "linear" else 10
+        leaf = 5 if analysis.model.response is CONTINUOUS else 10
         defaults = {"penalty": Penalty.model_validate({}), "knots": 4, "trees": 200, "leaf": leaf}
         own = {key: getattr(self, key) or value for key, value in defaults.items() if _OPTIONS[key] == self.method}
         return self.model_copy(update=own)
@@ -225,7 +230,7 @@ class Candidate(Section):
         return filled.model_copy(update=nested)
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
-        families = _METHOD_FAMILIES.get(self.method, FAMILIES)
+        families = _METHOD_FAMILIES.get(self.method, _PENALISABLE)
         if analysis.model.family not in families:
             message = f"The method {self.method} is for {listed(families)} models. Remove this candidate."
             yield Fault(("method",), message)
@@ -267,7 +272,7 @@ class Averaging(Section):
         return self.model_copy(update={"candidates": candidates, "folds": folds})
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
-        if analysis.model.family not in FAMILIES:
+        if not analysis.model.type.penalisable:
             yield from _unsuited_family("Averaging", analysis)
             return
         for other in ("selection", "penalty"):
@@ -288,3 +293,6 @@ def _without_criterion(candidate: Candidate) -> str | None:
     if candidate.selection and candidate.selection.holdout:
         return "is estimated on other rows than the rest"
     return None if candidate.method in ("regression", "additive") else "is not fitted by maximum likelihood"
+
+
+FAMILIES = _PENALISABLE

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 LINEAR_CRITERIA = ("cp", "adj_r2", "predicted_r2")
 # The most terms that best subsets may choose among. The work can double with each.
-MAX_SUBSET_TERMS = {"linear": 40, "predicted_r2": 15, "other": 20}
+MAX_SUBSET_TERMS = {"least_squares": 40, "predicted_r2": 15, "other": 20}
 
 # The options that each method takes, with their defaults; the first three take these only when they select by p.
 DEFAULTS: dict[str, dict[str, Any]] = {
@@ -91,7 +91,7 @@ class Selection(Section):
     def _criteria(self, model: Model) -> tuple[str, ...]:
         """Those that the method can use, the default first."""
         if self.method == "best_subsets":
-            return ("aic", "bic", *(LINEAR_CRITERIA if model.family == "linear" else ()))
+            return ("aic", "bic", *(LINEAR_CRITERIA if model.type.least_squares else ()))
         if self.method not in STEPWISE:
             return ("p",)
         return ("p", "aic", "bic") if self.test or self.enter or self.stay else ("aic", "bic", "p")
@@ -142,7 +142,9 @@ class Selection(Section):
         model = analysis.model
         free = len(set(model.all_terms) - {model.exposure, *self._forced(model)})
         simulated = [scenario.predictors for scenario in plan.simulation.scenarios] if plan.simulation else []
-        kind = "other" if model.family != "linear" else "predicted_r2" if self.criterion == "predicted_r2" else "linear"
+        kind = "other"
+        if model.type.least_squares:
+            kind = "predicted_r2" if self.criterion == "predicted_r2" else "least_squares"
         if (count := max([free, *simulated])) > MAX_SUBSET_TERMS[kind]:
             by = " by predicted_r2" if kind == "predicted_r2" else ""
             yield Fault(

@@ -32,7 +32,7 @@ class EValue(Section):
     it; a case-control study must say which it is in the population."""
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
-        if self.outcome and analysis.model.family not in ("logistic", "cox", "ordinal"):
+        if self.outcome and not analysis.model.type.overstates_risk_ratio:
             yield Fault(("outcome",), "This applies only to odds and hazard ratios. Write `e_value: true`.")
 
 
@@ -145,6 +145,8 @@ class Sensitivity(Section):
             yield Fault(
                 (), "A penalised, shrunken or averaged model has no valid intervals to probe. Remove `sensitivity`."
             )
+        elif not analysis.effects and not analysis.model.type.measure:
+            yield Fault((), f"This {analysis.model.family} model has no effect of its own to probe. Add `effects`.")
         elif exposure and len(exposure.levels) > MAX_LEVELS:
             yield Fault((), f"These analyses are limited to an exposure with {MAX_LEVELS} levels. Merge some.")
         else:

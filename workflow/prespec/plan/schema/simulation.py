@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field
 
+from prespec.families import family_names
+from prespec.families.responses import CONTINUOUS, ResponseType
 from prespec.plan.schema.base import Fault, Identifier, Resamples, Section
 from prespec.plan.wording import listed
 
 if TYPE_CHECKING:
     from prespec.plan.schema.plan import Analysis, Plan
 
-SIMULATED_FAMILIES = ("linear", "logistic", "cox")
 MAX_CELLS = 20_000_000  # rows by predictors, in one replicate
 DEFAULT_NOISE_SD = 1.0
-DEFAULT_EVENT_SHARES = {"logistic": 0.5, "cox": 0.7}
 
 
 class Scenario(Section):
@@ -50,24 +50,24 @@ class Scenario(Section):
         return {term: term if term in self.names else next(free) for term in named}
 
     def resolved(self, plan: Plan, analysis: Analysis) -> Self:
-        families = _families(plan)
-        shares = (DEFAULT_EVENT_SHARES[family] for family in families if family != "linear")
-        noise_sd = (self.noise_sd or DEFAULT_NOISE_SD) if "linear" in families else None
+        responses = _responses(plan)
+        shares = (each.event_share for each in responses if each.event_share)
+        noise_sd = (self.noise_sd or DEFAULT_NOISE_SD) if CONTINUOUS in responses else None
         return self.model_copy(update={"noise_sd": noise_sd, "event_share": self.event_share or next(shares, None)})
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
-        families = _families(plan)
+        responses = _responses(plan)
         if len(self.coefficients) > self.predictors:
             message = f"There are {len(self.coefficients)} coefficients for {self.predictors} predictors."
             yield Fault(("coefficients",), f"{message} Remove some, or raise `predictors`.")
         if (cells := (self.n + self.test_n) * self.predictors) > MAX_CELLS:
             message = f"A replicate would hold {cells:,} values, and the limit is {MAX_CELLS:,}."
             yield Fault(("n",), f"{message} Lower `n`, `test_n` or `predictors`.")
-        if self.noise_sd not in (None, DEFAULT_NOISE_SD) and "linear" not in families:
+        if self.noise_sd not in (None, DEFAULT_NOISE_SD) and CONTINUOUS not in responses:
             yield Fault(("noise_sd",), "Only a linear outcome has a noise_sd. Remove it.")
-        if self.event_share and families == ["linear"]:
+        if self.event_share and responses == [CONTINUOUS]:
             yield Fault(("event_share",), "A linear outcome has no events. Remove it.")
-        if families != ["linear"] and any(abs(slope) > 10 for slope in self.coefficients):
+        if responses != [CONTINUOUS] and any(abs(slope) > 10 for slope in self.coefficients):
             yield Fault(("coefficients",), "These are logs of odds or hazard ratios. Keep each between -10 and 10.")
         if (kept := max(len(set(_kept_terms(each))) for each in plan.analyses)) > self.predictors:
             yield Fault(("predictors",), f"The exposure and the forced terms need {kept} predictors. Raise it.")
@@ -78,9 +78,8 @@ def _kept_terms(analysis: Analysis) -> list[str]:
     return [term for term in (analysis.model.exposure, *forced) if term]
 
 
-def _families(plan: Plan) -> list[str]:
-    families = dict.fromkeys(analysis.model.family for analysis in plan.analyses)
-    return [family for family in families if family in SIMULATED_FAMILIES]
+def _responses(plan: Plan) -> list[ResponseType]:
+    return list(dict.fromkeys(each.model.response for each in plan.analyses if each.model.type.simulation))
 
 
 class Simulation(Section):
@@ -93,8 +92,9 @@ class Simulation(Section):
         return self.model_copy(update={"scenarios": tuple(each.resolved(plan, analysis) for each in self.scenarios)})
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
-        if analysis.model.family not in SIMULATED_FAMILIES:
-            message = f"Outcomes are simulated for {listed(SIMULATED_FAMILIES)} models, not {analysis.model.family}."
+        if not analysis.model.type.simulation:
+            families = family_names(lambda each: each.simulation)
+            message = f"Outcomes are simulated for {listed(families)} models, not {analysis.model.family}."
             yield Fault((), f"{message} Remove it, or change the primary analysis's family.")
             return
         for at, scenario in enumerate(self.scenarios):
@@ -116,3 +116,6 @@ class NullBenchmark(Section):
             yield Fault(
                 (), "Shuffling rows would break up the clusters and understate chance. Remove it, or `cluster`."
             )
+
+
+SIMULATED_FAMILIES = family_names(lambda each: each.simulation)

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
+from prespec.families import FAMILIES, family_labels
+from prespec.families.model_type import ModelType
+from prespec.families.responses import ResponseType
 from prespec.plan.schema.base import MAX_RESAMPLES, Fault, Folds, Resamples, Section, Share
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import FamilyName
@@ -18,26 +21,7 @@ if TYPE_CHECKING:
 
 Positive = Annotated[float, Field(ge=1e-12, le=1e12)]
 
-_CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected", "ici")
-METRICS: dict[FamilyName, tuple[str, ...]] = {
-    "linear": ("r2", "rmse", "c_index", "calibration_slope", "calibration_intercept", "ici"),
-    "logistic": ("c_index", "auc", "r2", "brier", *_CALIBRATION),
-    "poisson": ("c_index", "r2", "rmse", *_CALIBRATION),
-    "negative_binomial": ("c_index", "r2", "rmse", *_CALIBRATION),
-    "ordinal": ("c_index", "r2", "brier", "calibration_slope", "calibration_intercept", "ici"),
-    "cox": ("c_index", "uno_c", "auc", "r2", "brier", *_CALIBRATION),
-}
 WITHOUT_HORIZON = ("c_index", "r2", "calibration_slope")
-
-_ICI = {"ici": "noise in the smooth curve only ever adds to it"}
-_COUNTS = _ICI | {"rmse": "that of a count rests on extremes that a sample seldom holds"}
-WITHOUT_INTERVAL: dict[FamilyName, dict[str, str]] = {
-    **dict.fromkeys(METRICS, _ICI),
-    "poisson": _COUNTS,
-    "negative_binomial": _COUNTS,
-    "cox": _ICI | {"r2": "its scale for a Cox model depends on the number of rows"},
-}
-"""The metrics for which no interval holds its level, each with the reason."""
 
 MAX_CENTRES = 200
 CROSS_VALIDATE = "Use `cross_validation: {folds: 10, repeats: 5}` instead."
@@ -54,7 +38,7 @@ def has_forest(analysis: Analysis) -> bool:
 
 def recalibrates_r2(analysis: Analysis) -> bool:
     """Whether the bootstrap takes Nagelkerke's R² as rms::validate does. That would undo any planned shrinkage."""
-    return analysis.model.family in ("logistic", "ordinal", "cox") and has_inference(analysis)
+    return analysis.model.response.predicts_probabilities and has_inference(analysis)
 
 
 class CrossValidation(Section):
@@ -87,16 +71,17 @@ class Validation(Section):
     """Also refits the intercept and slope in each external data set, and reports that model apart."""
 
     def metrics(self, family: FamilyName) -> tuple[str, ...]:
-        if family == "cox" and self.horizon is None:
+        response = FAMILIES[family].response
+        if response.is_censored and self.horizon is None:
             return WITHOUT_HORIZON
-        return (*METRICS[family], *map(net_benefit_name, self.thresholds))
+        return (*response.metrics, *map(net_benefit_name, self.thresholds))
 
     @property
     def is_wald(self) -> bool:
         return self.intervals == "wald"
 
     def has_interval(self, metric: str, family: FamilyName) -> bool:
-        return self.is_wald or metric not in WITHOUT_INTERVAL[family]
+        return self.is_wald or metric not in FAMILIES[family].metrics_without_interval
 
     def variables_used(self) -> tuple[str, ...]:
         return (self.leave_out, *self.subgroups) if self.leave_out else self.subgroups
@@ -112,18 +97,22 @@ class Validation(Section):
                 yield Fault((key,), f"One of the {key} is listed twice. Remove the repeat.")
         if self.bootstrap and has_forest(analysis):
             yield Fault(("bootstrap",), FOREST_BOOTSTRAP)
-        yield from self._risk_faults(analysis.model.family)
+        yield from self._risk_faults(analysis.model.type)
         yield from self._centre_faults(plan, analysis)
         yield from self._external_faults(plan, analysis)
 
-    def _risk_faults(self, family: FamilyName) -> Iterator[Fault]:
-        if self.horizon and family != "cox":
-            yield Fault(("horizon",), "A horizon applies only to Cox models. Remove it.", inapplicable=True)
-        if self.thresholds and family not in ("logistic", "cox"):
-            message = "Thresholds are risks, so they apply only to logistic and Cox models. Remove them."
+    def _risk_faults(self, model_type: ModelType) -> Iterator[Fault]:
+        response = model_type.response
+        if self.horizon and not response.is_censored:
+            families = listed(family_labels(lambda each: each.response.is_censored))
+            yield Fault(("horizon",), f"A horizon applies only to {families} models. Remove it.", inapplicable=True)
+        if self.thresholds and response.predicts != "risk":
+            families = listed(family_labels(lambda each: each.response.predicts == "risk"))
+            message = f"Thresholds are risks, so they apply only to {families} models. Remove them."
             yield Fault(("thresholds",), message, inapplicable=True)
-        elif self.thresholds and family == "cox" and not self.horizon:
-            yield Fault(("thresholds",), "A Cox model's risk is a risk by some time. Add validation.horizon.")
+        elif self.thresholds and response.is_censored and not self.horizon:
+            message = f"A {model_type.words.label} model's risk is a risk by some time. Add validation.horizon."
+            yield Fault(("thresholds",), message)
 
     def _centre_faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
         if not self.leave_out:
@@ -150,8 +139,6 @@ class Validation(Section):
                 yield Fault(("subgroups", at), message)
 
 
-_NEEDED = {"logistic": ("prevalence",), "linear": (), "cox": ("rate", "timepoint", "mean_follow_up")}
-_APPLICABLE = _NEEDED | {"linear": ("intercept", "sd")}
 _COHORT = 10_000  # pmsampsize counts whole events in a cohort of this size
 
 
@@ -192,23 +179,25 @@ class SampleSize(Section):
         return 1.0
 
     def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
-        family = analysis.model.family
-        if family not in _NEEDED:
-            yield Fault((), "Riley's criteria cover linear, logistic and Cox models only. Remove this section.")
+        family, response = analysis.model.family, analysis.model.response
+        if not response.sample_size_keys:
+            families = listed(family_labels(lambda each: each.response.sample_size_keys))
+            yield Fault((), f"Riley's criteria cover {families} models only. Remove this section.")
             return
-        faults = [
-            Fault((key,), f"{key} applies to {other} models, and this one is {family}. Remove it.")
-            for other, keys in _APPLICABLE.items()
-            for key in keys
-            if other != family and getattr(self, key) is not None
-        ]
-        if absent := [key for key in _NEEDED[family] if getattr(self, key) is None]:
+        faults = []
+        for key in self.model_dump(exclude_none=True):
+            others = [name for name, each in FAMILIES.items() if key in each.response.sample_size_keys]
+            if others and family not in others:
+                message = f"{key} applies to {listed(others)} models, and this one is {family}. Remove it."
+                faults.append(Fault((key,), message))
+        absent = [key for key in response.sample_size_keys if getattr(self, key) is None]
+        if absent and response.has_events:
             faults.append(Fault((), f"The sample size of a {family} model needs {listed(absent)} as well as r2."))
         if not self.parameters and not analysis.model.all_terms:
             faults.append(Fault((), "The model has no terms to count. State the number of candidate parameters."))
-        yield from faults or self._impossible(family)
+        yield from faults or self._impossible(response)
 
-    def _impossible(self, family: FamilyName) -> Iterator[Fault]:
+    def _impossible(self, response: ResponseType) -> Iterator[Fault]:
         if (self.intercept is None) != (self.sd is None):
             yield Fault((), "The precision of the mean needs both intercept and sd. State both, or neither.")
         elif self.intercept is not None and self.sd and abs(self.intercept) < 1e-4 * self.sd:
@@ -219,5 +208,9 @@ class SampleSize(Section):
         elif self.r2 >= self.max_r2:
             message = f"Cox and Snell's R² cannot exceed {self.max_r2:.3g} for this outcome."
             yield Fault(("r2",), f"{message} If you have Nagelkerke's R², multiply it by that number.")
-        elif family != "linear" and self.r2 >= self.shrinkage:
+        elif response.has_events and self.r2 >= self.shrinkage:
             yield Fault(("shrinkage",), "The criteria need a shrinkage above r2. Raise it.")
+
+
+METRICS = {name: each.response.metrics for name, each in FAMILIES.items()}
+WITHOUT_INTERVAL = {name: each.metrics_without_interval for name, each in FAMILIES.items()}

@@ -1,5 +1,6 @@
 """An average of candidate models."""
 
+from prespec.families.responses import CONTINUOUS
 from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
@@ -17,7 +18,6 @@ _METHODS = {
     "forest": "random forest",
     "discriminant": "linear discriminant analysis",
 }
-_AVERAGED = {"linear": "predicted means", "logistic": "predicted probabilities", "poisson": "predicted counts"}
 _WEIGHTS = {
     "equal": "The weights are equal.",
     "aic": "The weights are in proportion to exp(−AIC/2).",
@@ -30,9 +30,8 @@ _WEIGHTS = {
 def methods(report: Report, spec: Analysis) -> list[Block]:
     if not spec.averaging:
         return []
-    averaged = _AVERAGED.get(spec.model.family, "log hazard ratios, for which a baseline hazard is then estimated")
     text = (
-        f"The model is a weighted average of the following candidates’ {averaged}. "
+        f"The model is a weighted average of the following candidates’ {spec.model.response.averaged}. "
         f"{_WEIGHTS[spec.averaging.weights].format(folds=spec.averaging.folds)} "
         "If a candidate cannot be fitted, the average fails."
     )
@@ -57,7 +56,7 @@ def _described(report: Report, spec: Analysis, candidate: Candidate) -> str:
             f"{candidate.knots} knots."
         )
     if candidate.trees:
-        tried = "a third" if spec.model.family == "linear" else "the square root"
+        tried = "a third" if spec.model.response is CONTINUOUS else "the square root"
         text.append(
             f"It has {numbers.count(candidate.trees)} regression trees, with leaves of at least {candidate.leaf} rows, "
             f"and tries {tried} of the number of columns at each split. The overall mean counts as one more tree."

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.private import OWN
+from prespec.families.responses import CONTINUOUS
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Section, Table
@@ -92,8 +93,8 @@ def residual_figure(report: Report, analysis: Reported, individual: bool = False
     if "groups" not in residuals["qq"]:
         return [Notice("These results hold participants’ own points, which are not drawn. Run the plan again.", "note")]
     scatters, qq, influence = residuals["scatters"], residuals["qq"], found.get("influence", {})
-    family = analysis.spec.model.family
-    linear, count = family == "linear", len(scatters) + 1 + bool(influence)
+    response = analysis.spec.model.response
+    linear, count = response is CONTINUOUS, len(scatters) + 1 + bool(influence)
     fitted = "Fitted value" if linear else "Linear predictor"
 
     def draw(canvas: Canvas) -> None:
@@ -111,8 +112,10 @@ def residual_figure(report: Report, analysis: Reported, individual: bool = False
             axes.set_ylim(bottom=0)
 
     notes = ["If the model is right, the Q-Q plot follows the dashed line and a solid smoothed line is level."]
-    notes += ["Censoring can tilt the deviance residuals’ line even so."] * (family == "cox")
-    notes += ["Quantile residuals are randomised, with a fixed seed."] * (not linear)
+    if response.is_censored:
+        notes.append("Censoring can tilt the deviance residuals’ line even so.")
+    if not linear:
+        notes.append("Quantile residuals are randomised, with a fixed seed.")
     notes += _what_points_are(qq, individual, ", and bars one standard deviation each way")
     title = f"Residuals, Q-Q plot and influence: {analysis.name}"
     return [Figure(f"residuals-{analysis.key}", title, draw, _notes(report, analysis, *notes), panels_height(count))]

@@ -1,5 +1,6 @@
 """E-values."""
 
+from prespec.families.responses import CONTINUOUS
 from prespec.files import Record
 from prespec.plan.schema.sensitivity import RARE_BELOW, EValue
 from prespec.report import numbers
@@ -23,15 +24,15 @@ _CONVERSIONS = {
 def method(options: EValue, analysis: Reported) -> str:
     text = "E-values (VanderWeele and Ding, 2017) are given for the estimate and for the confidence limit nearer to no "
     text += "effect."
-    effects, family = analysis.spec.effects, analysis.spec.model.family
-    if family == "linear":
+    effects, model_type = analysis.spec.effects, analysis.spec.model.type
+    if model_type.response is CONTINUOUS:
         return f"{text} Differences are standardised by the outcome’s standard deviation."
     if effects and effects.method != "conditional" and effects.measure not in ("hazard_ratio", "common_odds_ratio"):
         return f"{text} They are those of the {effects.method} risk or rate ratio."
-    if options.outcome or family == "ordinal":
+    if options.outcome or not model_type.response.has_events:
         return f"{text} The outcome is treated as {options.outcome or 'common'}."
     rule = f" The outcome is treated as rare if under {numbers.percent(RARE_BELOW, 0)} of the rows have it."
-    return text + rule * (family in ("logistic", "cox"))
+    return text + rule if model_type.overstates_risk_ratio else text
 
 
 def e_value_columns(analysis: Reported) -> list[str]:

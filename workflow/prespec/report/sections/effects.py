@@ -1,6 +1,7 @@
 """How means, contrasts and subgroups are estimated and tested, in words."""
 
-from prespec.plan.schema.effects import RISK_MEASURES, is_adjusted, is_corrected, is_ratio
+from prespec.families.responses import CONTINUOUS, RISK_MEASURES
+from prespec.plan.schema.effects import is_adjusted, is_corrected, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
@@ -50,8 +51,8 @@ def _sentences(report: Report, analysis: Reported) -> dict[str, list[str]]:
 def _conditional(report: Report, analysis: Reported) -> list[str]:
     model = analysis.spec.model
     held = "numeric terms at their means, and other terms averaged over their levels in the observed proportions"
-    if model.family not in ("cox", "ordinal"):
-        scale = "" if model.family == "linear" else " on the model’s link scale"
+    if model.response.has_mean:
+        scale = "" if model.response is CONTINUOUS else " on the model’s link scale"
         rate = " They are rates per unit of time." if model.time else ""
         return [f"Contrasts compare least-squares means{scale}: the model’s values with {held}.{rate}"]
     return [f"Contrasts are conditional on the model’s other terms, with {held}." if _products(analysis) else ""]
@@ -66,9 +67,9 @@ def _proportions(report: Report, analysis: Reported) -> list[str]:
 
 def _standardised(report: Report, analysis: Reported) -> list[str]:
     model, quantity = analysis.spec.model, quantity_name(analysis)
-    by_time = ", in proportion to their follow-up" if model.time and model.family != "cox" else ""
-    sources = "the model with its baseline hazard" if model.family == "cox" else "the model"
-    has_hc3 = model.is_robust and not model.cluster and model.family != "cox"
+    by_time = ", in proportion to their follow-up" if model.person_time else ""
+    sources = "the model with its baseline hazard" if model.response.is_censored else "the model"
+    has_hc3 = model.is_robust and not model.cluster and model.response.has_mean
     return [
         f"Each row’s {quantity}{at_horizon(report, analysis)} is predicted as if it had each level of the exposure "
         f"in turn, and the predictions are averaged over all rows{by_time}.",
@@ -76,7 +77,7 @@ def _standardised(report: Report, analysis: Reported) -> list[str]:
         f"the covariates, and does not assume that the model is right{'; residuals are scaled as in HC3' * has_hc3}.",
         _marginal_intervals(report, analysis),
         "The estimate itself relies on the model’s form."
-        if model.family in ("cox", "negative_binomial")
+        if not model.type.canonical_link
         else "In a simply randomised trial the estimate is consistent even if the model is wrong; otherwise it relies "
         "on the model, and on there being no unmeasured confounding.",
     ]
@@ -119,7 +120,7 @@ def _marginal_intervals(report: Report, analysis: Reported) -> str:
             "Intervals and tests are by Miettinen and Nurminen’s score method, in which each arm has the effective "
             "size that its standard error implies."
         )
-    elif model.family != "linear":
+    elif model.response is not CONTINUOUS:
         sentences.append("Intervals are Wald’s, and those of ratios are made on the log scale.")
     return " ".join(sentences)
 

@@ -1,21 +1,14 @@
 """The final model, written out so that its predictions can be reproduced by hand."""
 
 from prespec.disclosure import SMALLEST_GROUP
+from prespec.families import FAMILIES
+from prespec.families.responses import BINARY
 from prespec.files import Record
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Code, Notice, Paragraph, Ref, Section, Table
 from prespec.report.context import Report, Reported
 from prespec.report.words import listed
-
-_PREDICTIONS = {
-    "linear": "The predicted mean is LP.",
-    "logistic": "The predicted probability is 1 / (1 + exp(−LP)).",
-    "poisson": "The predicted count is exp(LP).",
-    "negative_binomial": "The predicted count is exp(LP).",
-    "ordinal": "The probability of being at or below a cut-point c is 1 / (1 + exp(LP − c)).",
-    "cox": "The predicted risk by time t is 1 − S(t)^exp(LP), where S(t) is the baseline survival.",
-}
 
 
 def section(report: Report) -> list[Block]:
@@ -54,19 +47,20 @@ def _model(report: Report, analysis: Reported) -> list[Block]:
     definitions = {name: _definition(report, name, variable) for name, variable in model["variables"].items()}
     if explained := [f"{name}: {definition}." for name, definition in definitions.items() if definition]:
         blocks.append(Bullets(explained))
-    if model["family"] == "cox" and not model["baselines"]:
+    if analysis.spec.model.response.is_censored and not model["baselines"]:
         blocks.append(Notice(f"No baseline survival is given: no stratum has {SMALLEST_GROUP} rows.", "note"))
     return blocks + (_baseline(report, analysis, model) if model["baselines"] else [])
 
 
 def _how_to_predict(report: Report, model: Record) -> str:
-    text = f"The linear predictor, LP, is given below. {_PREDICTIONS[model['family']]}"
+    model_type = FAMILIES[model["family"]]
+    text = f"The linear predictor, LP, is given below. {model_type.words.prediction}"
     if model["equations"][0]["candidate"]:
-        averaged = "LP is the weighted mean of the candidates’" if model["family"] == "cox" else (
+        averaged = "LP is the weighted mean of the candidates’" if model_type.response.is_censored else (
             "The model’s prediction is the weighted mean of the candidates’ predictions"
         )  # fmt: skip
-        text = f"Each candidate’s linear predictor, LP, is given below. {_PREDICTIONS[model['family']]} {averaged}."
-    if model["family"] == "logistic":
+        text = f"Each candidate’s linear predictor, LP, is given below. {model_type.words.prediction} {averaged}."
+    if model_type.response is BINARY:
         text += f" The event is {report.label(model['outcome'])} = {model['outcome_levels'][1]}."
     if any(shape["spline"] for equation in model["equations"] for shape in equation["shape"].values()):
         text += " In a spline, pos(x) is x where that is positive, and otherwise 0."
@@ -80,7 +74,7 @@ def _added(multiple: float, column: str) -> str:
 def _lines(model: Record, equation: Record) -> list[str]:
     lines = [f"LP = {_exact(equation['intercept'])}"]
     lines += [_added(value, _product(equation, name)) for name, value in equation["coefficients"].items() if value]
-    if model["time"] and model["family"] != "cox":
+    if model["time"] and FAMILIES[model["family"]].response.time == "person_time":
         lines.append(f"     + log({model['time']})")
     for name, shape in equation["shape"].items():
         lines += _spline_lines(name, shape["spline"]) if shape["spline"] else []

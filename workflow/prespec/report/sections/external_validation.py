@@ -86,10 +86,11 @@ class _External:
             rows += self._variable_rows(entry)
         spreads = _means_and_sds([each["linear_predictor"] for each in outcomes])
         rows.append(Row(["Linear predictor, mean (SD)", *spreads]))
-        family = self.analysis.spec.model.family
-        if family != "ordinal" and outcomes[0]["predicted"] is not None:
-            quantity, show = ("risk", numbers.percent) if family in ("logistic", "cox") else ("mean", numbers.number)
-            quantity += f" by {metrics.horizon(self.report, self.analysis)}" if family == "cox" else ""
+        response = self.analysis.spec.model.response
+        if response.predicts != "distribution" and outcomes[0]["predicted"] is not None:
+            quantity: str = response.predicts
+            show = numbers.percent if quantity == "risk" else numbers.number
+            quantity += f" by {metrics.horizon(self.report, self.analysis)}" if response.is_censored else ""
             for key in ("predicted", "observed"):
                 rows.append(Row([f"{capitalised(key)} {quantity}", *(show(each[key]) for each in outcomes)]))
         columns = ["", f"Development\n‘{self.report.plan.development}’", f"External\n‘{self.name}’"]

@@ -74,7 +74,7 @@ def _implied(report: Report) -> list[tuple[str, str | None]]:
     spec = report.primary.spec
     outcome = report.label(spec.model.outcome or "", unit=True)
     if spec.model.time:
-        timed = "timed by" if spec.model.family == "cox" else "per unit of"
+        timed = "timed by" if spec.model.follow_up else "per unit of"
         outcome += f", {timed} {report.label(spec.model.time, unit=True)}"
     return [
         ("Population", capitalised(report.population(report.primary))),

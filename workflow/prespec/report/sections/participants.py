@@ -76,7 +76,7 @@ def outcome_table(report: Report, analysis: Reported) -> list[Block]:
     if analysis.spec.effects or not analysis.results["rows"]["baseline"]["by"]:
         return []
     censored = "Times are to the event or to censoring, so their median is not the median survival."
-    notes = [censored] if analysis.spec.model.family == "cox" else []
+    notes = [censored] if analysis.spec.model.response.is_censored else []
     return _by_group(report, analysis, "outcomes", "outcome", "Outcome", notes)
 
 

@@ -99,8 +99,10 @@ def _coefficients(report: Report, analysis: Reported) -> Table:
 
 
 def _measure(analysis: Reported) -> str:
-    family = analysis.spec.model.family
-    return {"linear": "Mean squared error", "cox": "Deviance per event"}.get(family, "Deviance per row")
+    model_type = analysis.spec.model.type
+    if model_type.least_squares:
+        return "Mean squared error"
+    return "Deviance per event" if model_type.partial_likelihood else "Deviance per row"
 
 
 def _choices(report: Report, analysis: Reported) -> Table:

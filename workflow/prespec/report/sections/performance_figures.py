@@ -60,7 +60,7 @@ def performance_figure(
 def _panels(report: Report, analysis: Reported, series: Series, instability: Record | None) -> Iterator[_Panel]:
     quantity = metrics.quantity(report, analysis)
     if calibration := _having(series, "calibration"):
-        is_risk = analysis.spec.model.family in ("logistic", "ordinal", "cox")
+        is_risk = analysis.spec.model.response.predicts_probabilities
         note = (
             f"Calibration of the predicted {quantity}: smooth curves over all but the extreme predictions, with a "
             f"{analysis.level} pointwise bootstrap band; dots are up to ten groups of rows, and bars the predictions."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prespec.families.responses import CONTINUOUS
 from prespec.files import Record
 from prespec.plan.schema.validation import SampleSize
 from prespec.report import numbers
@@ -30,7 +31,7 @@ def section(report: Report) -> list[Block]:
     stated, found = report.plan.sample_size, report.results.get("sample_size")
     if not stated or not found:
         return []
-    linear = report.primary.spec.model.family == "linear"
+    linear = report.primary.spec.model.response is CONTINUOUS
     names = {"shrinkage": numbers.stated(stated.shrinkage), "r2": "R²" if linear else "Nagelkerke’s R²"}
     rows = [Row([_CRITERIA[name].format(**names), numbers.count(size)]) for name, size in found["criteria"].items()]
     rows.append(Row(["Required: the largest", numbers.count(found["required"])], strong=True))

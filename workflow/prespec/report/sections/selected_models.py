@@ -46,7 +46,7 @@ def beside_full_columns(analysis: Reported) -> tuple[str, ...]:
 def subsets(report: Report, analysis: Reported) -> list[Block]:
     assert analysis.spec.selection
     found, criterion = analysis.results["selection"]["subsets"], str(analysis.spec.selection.criterion)
-    headings = _LINEAR if analysis.spec.model.family == "linear" else _LIKELIHOOD
+    headings = _LINEAR if analysis.spec.model.type.least_squares else _LIKELIHOOD
     headings = headings if criterion in headings else headings | {criterion: CRITERIA[criterion]}
     rows = [
         Row(

@@ -35,8 +35,8 @@ def _particulars(report: Report, plan: Selection, model: Model) -> list[str]:
     if plan.allows_for_clusters(model):
         sentences.append("Terms are tested by cluster-robust Wald tests, each logged as the χ² with the same p-value.")
     elif plan.test:
-        sentences.append("Terms are tested by the F test." if model.family == "linear" else _TESTS[plan.test])
-    if plan.criterion == "bic" and model.family == "cox":
+        sentences.append("Terms are tested by the F test." if model.type.least_squares else _TESTS[plan.test])
+    if plan.criterion == "bic" and model.type.partial_likelihood:
         sentences.append("BIC’s sample size is the number of events.")
     if model.is_robust and not plan.allows_for_clusters(model):
         sentences.append("The search uses the ordinary likelihood, not the robust standard errors.")

@@ -8,8 +8,6 @@ from prespec.report.failures import causes
 from prespec.report.sections.penalty import ratio_cells
 from prespec.report.words import capitalised
 
-_REESTIMATED = {"cox": "baseline hazard is", "ordinal": "cut-points are", "negative_binomial": "intercept and θ are"}
-
 
 def methods(spec: Analysis) -> list[Block]:
     if not spec.shrinkage:
@@ -18,7 +16,7 @@ def methods(spec: Analysis) -> list[Block]:
         f"The model is developed afresh{', with its selection,' if spec.selection else ''} in each of "
         f"{numbers.count(spec.shrinkage.resamples)} bootstrap resamples, and its calibration slope is found in the "
         "original rows. Every slope of the final model is multiplied by the mean of these, and the "
-        f"{_REESTIMATED.get(spec.model.family, 'intercept is')} then estimated again. Shrunken coefficients have no "
+        f"{spec.model.type.words.own_parameters} then estimated again. Shrunken coefficients have no "
         "intervals or p-values."
     )
     if spec.missing.method == "impute":

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from prespec.plan.schema.simulation import SIMULATED_FAMILIES, Scenario
+from prespec.families import FAMILIES
+from prespec.plan.schema.simulation import Scenario
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Section, Table
 from prespec.report.context import Report
@@ -62,14 +63,9 @@ def _runs(report: Report) -> list[Run]:
 def _design(report: Report) -> list[Block]:
     assert report.plan.simulation
     families = {analysis.model.family for analysis in report.plan.analyses}
-    outcomes = {
-        "linear": "A linear outcome has normal errors.",
-        "logistic": "A binary outcome follows the logistic model, with the intercept that gives the share of events.",
-        "cox": "Event times are exponential, with independent exponential censoring that gives the share of events.",
-    }
     sentences = [
         "Each replicate draws standard normal predictors x1, x2, …, with the same correlation between every pair.",
-        *(text for family, text in outcomes.items() if family in families),
+        *(each.simulation for name, each in FAMILIES.items() if name in families and each.simulation),
         "Every analysis is run on the same replicates, by the code that analyses real data, and its model is then "
         "tested on new rows.",
     ]
@@ -79,7 +75,7 @@ def _design(report: Report) -> list[Block]:
             "its filters, curves, strata, clusters, components and imputation play no part. Tuning folds are random."
         )
     for analysis in report.plan.analyses:
-        if analysis.model.family not in SIMULATED_FAMILIES:
+        if not analysis.model.type.simulation:
             sentences.append(f"‘{analysis.id}’ is left out, since no outcome is simulated for its family.")
         elif stand_ins := report.plan.simulation.scenarios[-1].stand_ins(analysis):
             standing = listed(f"{name} for {report.term(term)}" for term, name in stand_ins.items() if name != term)

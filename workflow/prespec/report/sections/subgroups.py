@@ -48,7 +48,7 @@ def subgroup_columns(report: Report, analysis: Reported, pair: Pair) -> list[str
     model, scale = analysis.spec.model, measure_scale(effects_of(analysis).measure)
     exposure, counted = (
         report.variable(str(model.exposure)),
-        "n" if model.family in ("linear", "ordinal") else "events/n",
+        "events/n" if model.has_events else "n",
     )
     headings = [f"{arm}\n{counted}" for arm in pair] if exposure and exposure.levels else ["n"]
     return ["Subgroup", *headings, capitalised(scale.name), f"{analysis.level} CI", "Interaction\np-value"]

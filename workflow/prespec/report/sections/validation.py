@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prespec.families.responses import CONTINUOUS, ORDERED
 from prespec.files import Record
 from prespec.plan.schema.validation import recalibrates_r2
 from prespec.report import numbers
@@ -34,19 +35,19 @@ def _is_turned_off(report: Report) -> bool:
 def _definitions(report: Report, analysis: Reported) -> Iterator[str]:
     model, validation = analysis.spec.model, metrics.planned(analysis)
     within = " within strata" if model.strata else ""
-    if model.family != "linear":
+    if model.response is not CONTINUOUS:
         yield f"The C statistic is the share of comparable pairs{within} in the predicted order, ties counting half."
     yield "The calibration slope is that of the outcome on the linear predictor, in the model’s own family."
-    if model.family == "cox":
+    if model.response.is_censored:
         yield from _survival_definitions(report, analysis)
     else:
         yield (
             "The calibration intercept is found with the slope fixed at 1. The integrated calibration index (ICI) is "
             "the mean distance between the predictions and a lowess curve of the outcome."
         )
-    if model.family == "ordinal":
+    if model.response is ORDERED:
         yield "The Brier score, the intercept and the ICI are means over the cut-points."
-    if model.family in ("logistic", "ordinal", "cox"):
+    if model.response.predicts_probabilities:
         yield "R² is Nagelkerke’s, of the predictions as they stand, so miscalibration lowers it."
     else:
         yield "R² is 1 less the mean squared error over the outcome’s variance."
