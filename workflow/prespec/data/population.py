@@ -27,7 +27,7 @@ def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> Rows:
             present = ~np.isnan(column)
             seen, column[present] = np.unique(column[present], return_inverse=True)
             labels[name] = tuple(labels[name][int(code)] for code in seen)
-        elif name == analysis.model.time and analysis.model.family == "cox":
+        elif name == analysis.model.follow_up:
             column[:] = _merge_near_ties(column, analysis)
     return Rows(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
 
@@ -83,7 +83,7 @@ def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[s
     else:
         variables = plan.variables_of(data_set)
         needed.update(name for name in held if name in modelled and variables[name].type == "text")
-        needed.update((model.time, model.outcome) if model.family == "cox" else ())
+        needed.update((model.time, model.outcome) if model.response.is_censored else ())
     return tuple(name for name in held if name in needed)
 
 

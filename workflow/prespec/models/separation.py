@@ -9,7 +9,6 @@ from prespec.errors import FitFailure
 from prespec.models.cells import cells_of
 from prespec.models.design import Design
 from prespec.plan.schema.model import Model
-from prespec.plan.schema.prediction import FAMILIES as PENALISED_FAMILIES
 from prespec.plan.wording import listed
 
 MAX_CELLS_NAMED = 4
@@ -20,7 +19,7 @@ def separation(model: Model, design: Design, rows: Rows, direction: Floats) -> F
     remedy = "Merge sparse levels or remove the term."
     if model.family == "logistic" and model.standard_errors == "model":
         remedy = "Merge sparse levels, remove the term, or state model.on_separation: firth for finite estimates."
-    elif model.family in PENALISED_FAMILIES:
+    elif model.type.penalisable:
         remedy = "Merge sparse levels, remove the term, or plan a penalised fit."
     return FitFailure("separation", f"{describe_separation(model, design, rows, direction)} {remedy}")
 

@@ -13,7 +13,6 @@ from prespec.files import Record
 from prespec.models.correction import Correction
 from prespec.models.fitting import Fit
 from prespec.models.wald import FixedDf
-from prespec.plan.schema.model import FEW_ROWS
 
 FEW_DF = 9  # of one robust estimate
 FEW_JOINT_DF = 25  # in the denominator of a robust joint test
@@ -24,7 +23,7 @@ MANY_PARAMETERS = 0.05  # for each row
 def likelihood_df(fit: Fit) -> float:
     """Rows less coefficients, where model-based inference is corrected as that of least squares is; else infinite."""
     slopes, n = len(fit.coordinates), float(fit.family.n)
-    first, further = FEW_ROWS.get(fit.model.family, (0, 0))
+    first, further = fit.model.type.few_rows or (0, 0)
     if fit.theta_is_infinite or n >= first + further * (slopes - 1):
         return math.inf
     return max(n - slopes - 1, 1)
