@@ -17,7 +17,7 @@ from calibration.studies import CLUSTER_CORRELATION, Columns
 from prespec.data.rows import Rows
 from prespec.files import Record, plain
 from prespec.plan.schema.plan import Plan
-from prespec.plan.schema.validation import METRICS
+from prespec.plan.schema.validation import Validation
 from prespec.resampling.cross_validation import CrossValidation, SplitSample
 from prespec.resampling.engine import Scheme, run_block, summarise
 from prespec.resampling.leave_out import LeaveOneCentreOut
@@ -30,7 +30,7 @@ from prespec.strategy.context import Context
 
 NEW_STUDIES = 50  # the size of the new sample, as a multiple of the study's
 RESAMPLES = 30  # fewer than the defaults; the intervals allow for the number
-WITHOUT_ICI = {family: tuple(name for name in names if name != "ici") for family, names in METRICS.items()}
+ALL_METRICS = Validation.metrics
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,9 @@ class PerformanceSetting:
         context = context_of(self.plan, self.draw(rng), int(rng.integers(2**31)))
         # The plots and the ICI have no interval to judge, and would take most of the time.
         with (
-            patch.dict(METRICS, WITHOUT_ICI),
+            patch.object(
+                Validation, "metrics", lambda *given: tuple(name for name in ALL_METRICS(*given) if name != "ici")
+            ),
             patch("prespec.resampling.metrics.standard_errors.ERROR_RESAMPLES", RESAMPLES),
             patch("prespec.resampling.metrics.performance.grid_for", lambda _: None),
             patch("prespec.resampling.optimism.PLOTTED_RESAMPLES", 0),

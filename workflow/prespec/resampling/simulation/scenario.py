@@ -2,7 +2,7 @@
 
 from prespec.files import Record
 from prespec.plan.schema.plan import Plan
-from prespec.plan.schema.simulation import SIMULATED_FAMILIES, Scenario
+from prespec.plan.schema.simulation import Scenario
 from prespec.resampling.engine import attempt
 from prespec.resampling.simulation.measures import measures
 from prespec.resampling.simulation.trial import Trial
@@ -16,7 +16,7 @@ class ScenarioRun:
         assert plan.simulation
         self.seed, self.scenario, self.count = plan.seed, scenario, plan.simulation.replicates
         self.world = World(scenario)
-        simulated = (each for each in plan.analyses if each.model.family in SIMULATED_FAMILIES)
+        simulated = (each for each in plan.analyses if each.model.type.simulation)
         self.trials = {analysis.id: Trial(analysis, self.world) for analysis in simulated}
 
     def replicate(self, index: int) -> Record:
