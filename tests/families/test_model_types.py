@@ -99,7 +99,7 @@ def test_check_allows_what_it_can_do_and_no_more(model_type):
     response = model_type.response
     horizon = ", horizon: 5" if response.is_censored else ""
     abilities = {
-        "penalty: {alpha: 1}": model_type.penalisable,
+        "penalty: {mix: 1}": model_type.penalisable,
         "selection: {method: best_subsets, criterion: cp}": model_type.least_squares,
         "simulation: {scenarios: [{id: null_case, n: 100, predictors: 3}]}": model_type.simulation,
         "effects: {method: conditional}": model_type.measure,
@@ -138,7 +138,7 @@ def test_a_file_in_the_folder_is_a_family_and_needs_no_numpy_to_be_checked(tmp_p
     (package / "families" / "probit.py").write_text(PROBIT, encoding="utf-8")
     sections = (
         "validation: {thresholds: [0.2]}\neffects: {method: standardised}",
-        "penalty: {alpha: 1}",
+        "penalty: {mix: 1}",
         "effects: {}",
     )
     plans = [written(FAMILIES["logistic"], each, family="probit") for each in sections]

@@ -58,7 +58,7 @@ def test_a_problem_that_a_variation_causes_points_to_both_lines(refused):
         ("family: cox, outcome: low, time: age, terms: [race], strata: [race]", "defines the strata"),
         ("family: cox, outcome: low, time: age, strata: race", "square brackets"),
         ("family: linear, outcome: age, on_separation: firth", "applies only to logistic"),
-        (LOGISTIC + "time: age", "applies only to cox, poisson and negative_binomial"),
+        (LOGISTIC + "time: age", "applies only to poisson, negative_binomial and cox"),
         (LOGISTIC + "strata: [race]", "applies only to cox"),
         (LOGISTIC + "cluster: site, standard_errors: model", "always robust"),
         (LOGISTIC + "cluster: site, on_separation: firth", "rest on the likelihood"),
