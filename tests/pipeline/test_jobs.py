@@ -5,9 +5,9 @@ import os
 import pytest
 
 from prespec.plan.load import load_plan
-from prespec.register.standing import assess
+from prespec.register.assessment import assess
 from prespec.rules import jobs
-from prespec.rules.order import Order
+from prespec.rules.request import RunRequest
 from prespec.rules.statistics_jobs import statistics_jobs
 
 RESAMPLED = """\
@@ -22,7 +22,7 @@ EVERYTHING = {"data checks", "model fits", "primary: stability", "primary: boots
 
 def planned(study):
     plan_file = load_plan(study.plan)
-    return {job.output: job for job in statistics_jobs(Order.of(plan_file, assess(plan_file), "results"))}
+    return {job.output: job for job in statistics_jobs(RunRequest.of(plan_file, assess(plan_file), "results"))}
 
 
 def steps_rerun(study, change):

@@ -13,10 +13,10 @@ from prespec.errors import Refusal
 from prespec.files import content_hash, file_hash, write_atomically, write_json
 from prespec.plan.load import load_plan
 from prespec.register import actions
+from prespec.register.assessment import assess
 from prespec.register.cache import cache_folder
 from prespec.register.chain import read_entries
 from prespec.register.runs import record_documents, record_results, record_run
-from prespec.register.standing import assess
 from prespec.register.verify.checksums import folder_hashes
 from support import data_file
 
@@ -86,7 +86,7 @@ class Study:
         return read_entries(self.register_path)
 
     @property
-    def standing(self):
+    def assessment(self):
         return assess(self.file)
 
     def edit(self, old, new):
@@ -113,28 +113,28 @@ class Study:
 
     def look(self):
         """The start of a run."""
-        record_run(self.file, self.standing)
+        record_run(self.file, self.assessment)
         return self
 
     def publish(self):
         """An output folder as a run leaves it, without the cost of the statistics."""
-        standing, folder = self.look().standing, self.folder.parent / "out"
-        statuses = standing.analysis_status | {original.key: original.status for original in standing.originals}
-        plan = {"resolved": standing.plan.model_dump(mode="json"), "text": standing.text}
+        assessment, folder = self.look().assessment, self.folder.parent / "out"
+        statuses = assessment.analysis_status | {original.key: original.status for original in assessment.originals}
+        plan = {"resolved": assessment.plan.model_dump(mode="json"), "text": assessment.text}
         rows = len(self.data.read_text().splitlines()) - 1
         results = {
-            "status": standing.status,
-            "history": standing.history,
-            "plan": plan | {"hash": standing.plan_hash, "version": standing.version},
-            "data": {"study": {"hashes": standing.file_hashes}},
+            "status": assessment.status,
+            "history": assessment.history,
+            "plan": plan | {"hash": assessment.plan_hash, "version": assessment.version},
+            "data": {"study": {"hashes": assessment.file_hashes}},
             "analyses": {key: {"status": status, "n": rows} for key, status in statuses.items()},
         }
         write_json(folder / "results.json", results)
-        write_atomically(folder / "plan.yaml", standing.text.encode())
+        write_atomically(folder / "plan.yaml", assessment.text.encode())
         write_atomically(folder / "tables" / "primary.csv", b"Odds ratio\n2.02\n")
-        record_results(self.file, standing, file_hash(folder / "results.json"))
+        record_results(self.file, assessment, file_hash(folder / "results.json"))
         hashes = {name: sha256 for name, sha256 in folder_hashes(folder).items() if name != "register.jsonl"}
-        record_documents(self.file, standing, hashes)
+        record_documents(self.file, assessment, hashes)
         shutil.copy(self.register_path, folder)
         return Output(folder).sealed()
 

@@ -19,8 +19,8 @@ ALL = {"primary", "crude", "young"}
     ],
 )
 def test_comments_and_layout_are_no_edit(locked, old, new):
-    before = locked.standing
-    assert locked.edit(old, new).standing == before
+    before = locked.assessment
+    assert locked.edit(old, new).assessment == before
 
 
 @pytest.mark.parametrize(
@@ -53,14 +53,14 @@ def test_order_and_prose_are_edits(locked, old, new):
     ],
 )
 def test_an_analysis_changes_with_what_decides_it(locked, old, new, changed):
-    standing = locked.edit(old, new).amend().standing
-    assert {id for id, status in standing.analysis_status.items() if status == "post_hoc"} == changed
-    assert {original.analysis_id for original in standing.originals} == changed
+    assessment = locked.edit(old, new).amend().assessment
+    assert {id for id, status in assessment.analysis_status.items() if status == "post_hoc"} == changed
+    assert {original.analysis_id for original in assessment.originals} == changed
 
 
 def test_the_seed_matters_only_to_analyses_that_draw_from_it(study):
     study.edit("analyses:", "validation: {bootstrap: 20}\nanalyses:").register().lock()
-    statuses = study.edit("intent:", "seed: 7\nintent:").amend().standing.analysis_status
+    statuses = study.edit("intent:", "seed: 7\nintent:").amend().assessment.analysis_status
     assert statuses == {"primary": "post_hoc", "crude": "prespecified", "young": "prespecified"}
 
 
@@ -69,8 +69,8 @@ def test_a_label_is_followed_into_filters_and_contrasts(study):
         "analyses:", "effects: {contrasts: [[Yes, No]]}\nanalyses:"
     )
     study.register().lock().edit("Yes", "Smoker").amend()
-    assert study.standing.originals == ()
-    assert study.edit("[[Smoker, No]]", "[[No, Smoker]]").amend().standing.analysis_status["primary"] == "post_hoc"
+    assert study.assessment.originals == ()
+    assert study.edit("[[Smoker, No]]", "[[No, Smoker]]").amend().assessment.analysis_status["primary"] == "post_hoc"
 
 
 def test_changes_are_told_in_the_plans_terms_and_inherited_ones_once(locked):

@@ -14,9 +14,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from prespec.errors import Refusal
 from prespec.plan.load import load_plan
 from prespec.register import actions
+from prespec.register.assessment import assess
 from prespec.register.merging import merge_registers
 from prespec.register.runs import record_run
-from prespec.register.standing import assess
 from support import data_file
 
 PLAN = """\
@@ -172,17 +172,17 @@ class Study(RuleBasedStateMachine):
     def every_status_is_deserved(self):
         for plan in self.plans:
             if plan.is_registered and plan.locked == self.data(plan).read_bytes():
-                standing = self.perform(assess, plan)
-                primary = standing.analysis_status["primary"]
+                assessment = self.perform(assess, plan)
+                primary = assessment.analysis_status["primary"]
                 if not plan.honest:
-                    assert (standing.status, primary) == ("post_hoc", "post_hoc")
+                    assert (assessment.status, primary) == ("post_hoc", "post_hoc")
                 elif plan.honest[-1] != plan.version:
-                    assert (standing.status, primary) == ("amended", "post_hoc")
+                    assert (assessment.status, primary) == ("amended", "post_hoc")
                 elif plan.data_changed_late:
-                    assert standing.status == "amended"
+                    assert assessment.status == "amended"
                     assert primary != "post_hoc"
                 else:
-                    assert (standing.status, primary) == ("prespecified", "prespecified")
+                    assert (assessment.status, primary) == ("prespecified", "prespecified")
 
     def perform(self, command, plan, *arguments):
         """As a user who follows the advice to merge."""

@@ -35,23 +35,23 @@ def report_of(study):
 
 def test_locking_again_after_a_run_keeps_the_first_results(locked):
     first = file_hash(locked.publish().folder / "results.json")
-    standing = remove_rows(locked).standing
-    assert (standing.status, set(standing.analysis_status.values())) == ("amended", {"amended"})
-    (earlier,) = standing.history["earlier_results"]
+    assessment = remove_rows(locked).assessment
+    assert (assessment.status, set(assessment.analysis_status.values())) == ("amended", {"amended"})
+    (earlier,) = assessment.history["earlier_results"]
     assert (earlier["results_hash"], earlier["analyses"]["primary"]["n"]) == (first, 189)
     assert "n = 189" in repr(history.section(report_of(locked)))
     verify(locked.publish().folder)
 
 
 def test_putting_the_data_back_restores_the_analyses_but_not_the_plans_status(locked):
-    standing = remove_rows(locked.look()).bring("birthwt", "births.csv").lock("They were eligible").standing
-    assert (standing.status, set(standing.analysis_status.values())) == ("amended", {"prespecified"})
+    assessment = remove_rows(locked.look()).bring("birthwt", "births.csv").lock("They were eligible").assessment
+    assert (assessment.status, set(assessment.analysis_status.values())) == ("amended", {"prespecified"})
 
 
-@pytest.mark.parametrize("sight", [lambda study: study.unblind(), lambda study: study.another("peek").look()])
-def test_any_sight_of_the_results_makes_a_second_lock_an_amendment(locked, sight):
-    sight(locked)
-    assert remove_rows(locked).standing.status == "amended"
+@pytest.mark.parametrize("access", [lambda study: study.unblind(), lambda study: study.another("peek").look()])
+def test_any_sight_of_the_results_makes_a_second_lock_an_amendment(locked, access):
+    access(locked)
+    assert remove_rows(locked).assessment.status == "amended"
 
 
 def test_conclusions_are_stale_from_a_change_of_numbers_until_they_are_revised(locked):
@@ -73,12 +73,12 @@ def test_conclusions_are_stale_from_a_change_of_numbers_until_they_are_revised(l
 
 
 def families(study, p_values):
-    standing = study.standing
-    statuses = standing.analysis_status | {original.key: original.status for original in standing.originals}
+    assessment = study.assessment
+    statuses = assessment.analysis_status | {original.key: original.status for original in assessment.originals}
     analyses = {key: {"status": status} for key, status in statuses.items()}
     for key, p in p_values.items():
         analyses[key]["effects"] = {"contrasts": {"Yes - No": {"p": p, "non_inferiority": {"p": p}}}}
-    frame = {"plan": {"resolved": standing.plan.model_dump(mode="json")}, "history": standing.history}
+    frame = {"plan": {"resolved": assessment.plan.model_dump(mode="json")}, "history": assessment.history}
     results = assemble(frame | {"analyses": analyses}, [])
     return {
         key: (family["status"], family["hypotheses"]["smoking"]["p_adjusted"])
@@ -103,13 +103,15 @@ def test_a_family_added_after_the_lock_is_post_hoc(study):
 
 
 def test_rewording_a_label_that_a_margin_or_hypothesis_names_changes_nothing(study):
-    standing = study.edit("analyses:", TESTS).register().lock().edit("Yes", "Smoker").amend().standing
-    assert set(standing.analysis_status.values()) == {"prespecified"}
-    assert (standing.history["post_hoc_sections"], standing.history["registered_multiplicity"]) == ([], None)
+    assessment = study.edit("analyses:", TESTS).register().lock().edit("Yes", "Smoker").amend().assessment
+    assert set(assessment.analysis_status.values()) == {"prespecified"}
+    assert (assessment.history["post_hoc_sections"], assessment.history["registered_multiplicity"]) == ([], None)
 
 
 def test_labels_swapped_under_other_capitals_are_still_swapped(locked):
-    assert locked.edit("{0: No, 1: Yes}", "{0: 'YES', 1: 'no'}").amend().standing.analysis_status["crude"] == "post_hoc"
+    assert (
+        locked.edit("{0: No, 1: Yes}", "{0: 'YES', 1: 'no'}").amend().assessment.analysis_status["crude"] == "post_hoc"
+    )
 
 
 def test_a_tables_note_gives_the_registered_label_and_population(locked):

@@ -33,7 +33,7 @@ def test_a_deleted_register_hides_no_look(study, lost):
     with pytest.raises(Refusal, match=r"(?s)shows that births.csv had been.*prespec merge"):
         study.register()
     assert merge_registers(study.register_path)
-    assert study.register().lock().standing.status == "post_hoc"
+    assert study.register().lock().assessment.status == "post_hoc"
     assert not merge_registers(study.register_path)
 
 
@@ -44,7 +44,7 @@ def test_an_unregistered_run_needs_no_merge_and_erases_nothing(study):
     with pytest.raises(Refusal, match="prespec merge"):
         study.register()
     merge_registers(study.register_path)
-    assert study.register().lock().standing.status == "post_hoc"
+    assert study.register().lock().assessment.status == "post_hoc"
 
 
 @pytest.mark.parametrize(("peek_first", "status"), [(True, "post_hoc"), (False, "prespecified")])
@@ -63,7 +63,7 @@ def test_a_look_on_another_branch_counts_from_its_time(study, peek_first, status
         study.lock()
     assert merge_registers(study.register_path) == 1
     assert study.register_path.read_bytes().startswith(ours)
-    assert study.lock().standing.status == status
+    assert study.lock().assessment.status == status
     verify(study.publish().folder)
 
 
@@ -76,8 +76,8 @@ def test_a_plan_amended_on_both_branches_keeps_every_version(locked, tmp_path):
     locked.path.write_text(text)
     locked.edit("[age, kg]", "[kg]").amend()
     assert merge_registers(locked.register_path, [tmp_path / "theirs.jsonl"]) == 2
-    standing = locked.standing
-    assert (standing.status, standing.version, standing.history["baseline"]) == ("amended", 3, 1)
+    assessment = locked.assessment
+    assert (assessment.status, assessment.version, assessment.history["baseline"]) == ("amended", 3, 1)
     assert "in the merged register" in str(events(Timeline(locked.entries, "smoking")))
     verify(locked.publish().folder)
 

@@ -7,8 +7,8 @@ import pytest
 from prespec.errors import Refusal
 from prespec.files import content_hash, file_hash
 from prespec.register import actions
+from prespec.register.assessment import refuse_drafts, rehearsal
 from prespec.register.runs import record_look, record_results
-from prespec.register.standing import refuse_drafts, rehearsal
 
 EXTERNAL = ("variables:\n", "  later: {path: later.csv, role: external}\nvariables:\n")
 SIMULATION = """\
@@ -23,49 +23,49 @@ simulation: {replicates: 20, scenarios: [{id: noise, n: 50, predictors: 5, coeff
 
 
 def test_registered_then_locked_is_prespecified(locked):
-    standing = locked.look().standing
-    assert (standing.status, standing.version, standing.history["deviations"]) == ("prespecified", 1, [])
-    assert set(standing.analysis_status.values()) == {"prespecified"}
-    assert standing.file_hashes == {"births.csv": file_hash(locked.data)}
+    assessment = locked.look().assessment
+    assert (assessment.status, assessment.version, assessment.history["deviations"]) == ("prespecified", 1, [])
+    assert set(assessment.analysis_status.values()) == {"prespecified"}
+    assert assessment.file_hashes == {"births.csv": file_hash(locked.data)}
 
 
 def test_amendment_before_the_lock_is_listed_and_costs_nothing(study):
-    standing = study.register().edit("[age, kg]", "[age, kg, race]").amend("Race confounds").lock().standing
-    assert (standing.status, standing.originals, standing.history["deviations"]) == ("prespecified", (), [])
-    amendment = standing.history["versions"][1]
+    assessment = study.register().edit("[age, kg]", "[age, kg, race]").amend("Race confounds").lock().assessment
+    assert (assessment.status, assessment.originals, assessment.history["deviations"]) == ("prespecified", (), [])
+    amendment = assessment.history["versions"][1]
     assert (amendment["reason"], amendment["after_data"]) == ("Race confounds", False)
 
 
 def test_amendment_after_the_lock_labels_each_analysis_and_keeps_the_originals(locked):
     locked.edit("[age, kg]", "[age]").edit("id: young", "id: younger").amend()
-    standing = locked.standing
-    assert standing.status == "amended"
-    assert standing.analysis_status == {"primary": "post_hoc", "crude": "prespecified", "younger": "post_hoc"}
-    assert [original.key for original in standing.originals] == ["primary-as-registered", "young-as-registered"]
-    assert standing.originals[0].plan.primary.model.terms == ("age", "kg")
-    assert len(standing.history["deviations"]) == 4
+    assessment = locked.assessment
+    assert assessment.status == "amended"
+    assert assessment.analysis_status == {"primary": "post_hoc", "crude": "prespecified", "younger": "post_hoc"}
+    assert [original.key for original in assessment.originals] == ["primary-as-registered", "young-as-registered"]
+    assert assessment.originals[0].plan.primary.model.terms == ("age", "kg")
+    assert len(assessment.history["deviations"]) == 4
 
 
-@pytest.mark.parametrize(("sight", "word"), [("lock", "locked"), ("look", "analysed"), ("unblind", "unblinded")])
+@pytest.mark.parametrize(("access", "word"), [("lock", "locked"), ("look", "analysed"), ("unblind", "unblinded")])
 @pytest.mark.parametrize("plan_id", ["smoking", "fresh"])
-def test_registered_after_a_sight_of_the_data_is_post_hoc(study, sight, word, plan_id):
-    getattr(study, sight)()
-    standing = study.another(plan_id).register().lock().standing
-    assert standing.status == "post_hoc"
-    assert set(standing.analysis_status.values()) == {"post_hoc"}
-    assert f"registered after its data had been {word}" in standing.history["deviations"][0]
+def test_registered_after_a_sight_of_the_data_is_post_hoc(study, access, word, plan_id):
+    getattr(study, access)()
+    assessment = study.another(plan_id).register().lock().assessment
+    assert assessment.status == "post_hoc"
+    assert set(assessment.analysis_status.values()) == {"post_hoc"}
+    assert f"registered after its data had been {word}" in assessment.history["deviations"][0]
 
 
 def test_never_registered_runs_and_is_recorded(study):
-    before = study.standing
+    before = study.assessment
     assert (before.status, before.version) == ("unregistered", None)
-    assert study.look().standing == before
+    assert study.look().assessment == before
     assert [(entry["action"], entry["status"]) for entry in study.entries] == [("run", "unregistered")]
 
 
 def test_edited_since_registration_is_refused(locked):
     locked.edit("[age, kg]", "[age, kg, race]")
-    for attempt in (lambda: locked.standing, locked.register, locked.lock):
+    for attempt in (lambda: locked.assessment, locked.register, locked.lock):
         with pytest.raises(Refusal, match=r"(?s)model\.terms: gains race.*prespec amend .*--reason"):
             attempt()
 
@@ -84,12 +84,12 @@ def test_data_changed_since_the_lock_are_refused(locked):
 
 
 def test_locked_again_with_a_reason_is_a_deviation(locked):
-    standing = locked.correct_a_cell().lock("A weight was mistyped").standing
-    assert standing.status == "prespecified"
-    assert standing.history["deviations"] == [
+    assessment = locked.correct_a_cell().lock("A weight was mistyped").assessment
+    assert assessment.status == "prespecified"
+    assert assessment.history["deviations"] == [
         "The data file births.csv was changed and locked again. Reason: A weight was mistyped."
     ]
-    deviations = locked.look().correct_a_cell().lock("And another").standing.history["deviations"]
+    deviations = locked.look().correct_a_cell().lock("And another").assessment.history["deviations"]
     assert "locked again after the results could have been known" in deviations[1]
 
 
@@ -102,40 +102,42 @@ def test_an_empty_reason_is_refused(locked, reason):
 def test_a_look_is_recognised_under_another_name_and_other_line_ends(study):
     study.look()
     (study.folder / "new.csv").write_bytes(study.data.read_bytes().replace(b"\n", b"\r\n"))
-    assert study.another("fresh").edit("births.csv", "new.csv").register().lock().standing.status == "post_hoc"
+    assert study.another("fresh").edit("births.csv", "new.csv").register().lock().assessment.status == "post_hoc"
 
 
 def test_a_look_under_no_plan_counts(study):
     record_look(study.folder, study.data, "Drafted the variables")
-    assert study.register().lock().standing.status == "post_hoc"
+    assert study.register().lock().assessment.status == "post_hoc"
 
 
 def test_a_look_at_other_data_is_disclosed_but_is_not_held_against_the_plan(study):
-    standing = study.bring("colon", "births.csv").look().bring("birthwt", "births.csv").register().lock().standing
-    assert standing.status == "prespecified"
-    assert standing.history["deviations"][0].startswith("Before the plan was registered, births.csv had been analysed")
+    assessment = study.bring("colon", "births.csv").look().bring("birthwt", "births.csv").register().lock().assessment
+    assert assessment.status == "prespecified"
+    assert assessment.history["deviations"][0].startswith(
+        "Before the plan was registered, births.csv had been analysed"
+    )
 
 
 def test_amending_back_restores_the_analyses_but_not_the_plans_status(locked):
-    standing = locked.edit("[age, kg]", "[kg]").amend().look().edit("[kg]", "[age, kg]").amend().standing
-    assert (standing.status, standing.version, standing.originals) == ("amended", 3, ())
-    assert set(standing.analysis_status.values()) == {"prespecified"}
-    assert "version 3 after the data were locked and analysed" in standing.history["deviations"][1]
+    assessment = locked.edit("[age, kg]", "[kg]").amend().look().edit("[kg]", "[age, kg]").amend().assessment
+    assert (assessment.status, assessment.version, assessment.originals) == ("amended", 3, ())
+    assert set(assessment.analysis_status.values()) == {"prespecified"}
+    assert "version 3 after the data were locked and analysed" in assessment.history["deviations"][1]
 
 
 def test_a_second_lock_does_not_reopen_the_plan(locked):
     locked.edit("[age, kg]", "[age]").amend().bring("colon", "births.csv").lock("A new extract")
-    assert locked.standing.analysis_status["primary"] == "post_hoc"
+    assert locked.assessment.analysis_status["primary"] == "post_hoc"
 
 
 def test_an_amendment_to_other_data_is_post_hoc_and_the_originals_keep_theirs(locked):
     locked.bring("colon", "other.csv").edit("births.csv", "other.csv").amend()
     with pytest.raises(Refusal, match="not locked"):
         locked.look()
-    standing = locked.lock().standing
-    assert set(standing.analysis_status.values()) == {"post_hoc"}
-    assert standing.originals[0].plan.data["study"].path == "births.csv"
-    assert set(standing.file_hashes) == {"births.csv", "other.csv"}
+    assessment = locked.lock().assessment
+    assert set(assessment.analysis_status.values()) == {"post_hoc"}
+    assert assessment.originals[0].plan.data["study"].path == "births.csv"
+    assert set(assessment.file_hashes) == {"births.csv", "other.csv"}
     locked.data.unlink()
     with pytest.raises(Refusal, match="put it back"):
         locked.look()
@@ -143,34 +145,34 @@ def test_an_amendment_to_other_data_is_post_hoc_and_the_originals_keep_theirs(lo
 
 def test_moving_the_file_changes_no_analysis(locked):
     locked.data.rename(locked.folder / "moved.csv")
-    standing = locked.edit("births.csv", "moved.csv").edit("[age, kg]", "[age]").amend().lock().standing
-    assert standing.analysis_status["crude"] == "prespecified"
-    assert standing.originals[0].plan.data["study"].path == "moved.csv"
-    assert list(standing.file_hashes) == ["moved.csv"]
+    assessment = locked.edit("births.csv", "moved.csv").edit("[age, kg]", "[age]").amend().lock().assessment
+    assert assessment.analysis_status["crude"] == "prespecified"
+    assert assessment.originals[0].plan.data["study"].path == "moved.csv"
+    assert list(assessment.file_hashes) == ["moved.csv"]
 
 
 def test_a_placeholder_registered_early_cannot_be_pointed_at_data_seen_since(study):
     early = study.another("early").edit("births.csv", "placeholder.csv").register()
     study.look()
-    assert early.edit("placeholder.csv", "births.csv").amend().lock().standing.status == "post_hoc"
+    assert early.edit("placeholder.csv", "births.csv").amend().lock().assessment.status == "post_hoc"
 
 
 def test_a_run_of_another_plan_closes_this_one_before_its_own_lock(study):
     study.register().another("peek").look()
-    assert study.edit("[age, kg]", "[age]").amend().lock().standing.status == "amended"
+    assert study.edit("[age, kg]", "[age]").amend().lock().assessment.status == "amended"
 
 
 def test_unblinding_closes_the_plan_even_before_the_data_arrive(study):
     study.data.unlink()
     study.register().unblind().unblind().edit("[age, kg]", "[age]").amend().bring("birthwt", "births.csv").lock()
-    assert "after the data were unblinded" in study.standing.history["deviations"][0]
+    assert "after the data were unblinded" in study.assessment.history["deviations"][0]
     assert [entry["action"] for entry in study.entries] == ["register", "unblind", "amend", "lock"]
 
 
 def test_one_lock_serves_the_plans_registered_before_it(study):
     second = study.another("second").edit("births.csv", "./births.csv").register()
     study.register().lock().look()
-    assert second.standing.status == second.lock().standing.status == "prespecified"
+    assert second.assessment.status == second.lock().assessment.status == "prespecified"
     with pytest.raises(Refusal, match="changed since the lock"):
         second.correct_a_cell().lock()
 
@@ -178,7 +180,7 @@ def test_one_lock_serves_the_plans_registered_before_it(study):
 def test_doing_anything_twice_records_it_once(locked):
     for _ in range(2):
         locked.register().lock().look()
-        record_results(locked.file, locked.standing, "ab12")
+        record_results(locked.file, locked.assessment, "ab12")
     assert [entry["action"] for entry in locked.entries] == ["register", "lock", "run", "results"]
 
 
@@ -190,10 +192,10 @@ def test_doing_anything_twice_records_it_once(locked):
     ],
 )
 def test_a_run_that_the_register_has_overtaken_records_no_results(locked, meanwhile):
-    plan_file, standing = locked.look().file, locked.standing
+    plan_file, assessment = locked.look().file, locked.assessment
     meanwhile(locked)
     with pytest.raises(Refusal, match="while it was being run"):
-        record_results(plan_file, standing, "ab12")
+        record_results(plan_file, assessment, "ab12")
 
 
 def test_amend_needs_a_registered_plan_and_a_change(study):
@@ -206,32 +208,32 @@ def test_amend_needs_a_registered_plan_and_a_change(study):
 def test_external_data_are_withheld_until_locked(study):
     study.edit("explanation", "prediction").edit(*EXTERNAL).register()
     assert actions.lock_data(study.file, None).awaited == ["later.csv"]
-    standing = study.bring("colon", "later.csv").look().standing
-    assert (standing.withheld, list(standing.file_hashes)) == (("later",), ["births.csv"])
-    standing = study.lock().standing
-    assert (standing.status, standing.withheld, standing.history["deviations"]) == ("prespecified", (), [])
+    assessment = study.bring("colon", "later.csv").look().assessment
+    assert (assessment.withheld, list(assessment.file_hashes)) == (("later",), ["births.csv"])
+    assessment = study.lock().assessment
+    assert (assessment.status, assessment.withheld, assessment.history["deviations"]) == ("prespecified", (), [])
 
 
 def test_adding_external_data_that_were_seen_long_ago_leaves_the_original_prespecified(study):
     record_look(study.folder, study.bring("colon", "later.csv").folder / "later.csv", "An earlier study")
-    standing = study.edit("explanation", "prediction").register().lock().edit(*EXTERNAL).amend().lock().standing
-    assert standing.analysis_status == {"primary": "post_hoc", "crude": "prespecified", "young": "prespecified"}
-    assert [original.key for original in standing.originals] == ["primary-as-registered"]
+    assessment = study.edit("explanation", "prediction").register().lock().edit(*EXTERNAL).amend().lock().assessment
+    assert assessment.analysis_status == {"primary": "post_hoc", "crude": "prespecified", "young": "prespecified"}
+    assert [original.key for original in assessment.originals] == ["primary-as-registered"]
 
 
 def test_external_data_that_come_under_another_name_are_not_withheld_for_ever(study):
     study.edit("explanation", "prediction").edit(*EXTERNAL).register().lock()
-    standing = study.bring("colon", "sent.csv").edit("later.csv", "sent.csv").amend().lock().standing
-    assert (standing.withheld, standing.analysis_status["primary"]) == ((), "post_hoc")
-    assert standing.originals[0].plan.external == ()
+    assessment = study.bring("colon", "sent.csv").edit("later.csv", "sent.csv").amend().lock().assessment
+    assert (assessment.withheld, assessment.analysis_status["primary"]) == ((), "post_hoc")
+    assert assessment.originals[0].plan.external == ()
 
 
 def test_simulating_first_is_no_look_at_the_data(study):
     with_data = study.path.read_text()
     study.path.write_text(SIMULATION)
     study.look().path.write_text(with_data)
-    standing = study.register().lock().standing
-    assert (standing.status, standing.history["deviations"]) == ("prespecified", [])
+    assessment = study.register().lock().assessment
+    assert (assessment.status, assessment.history["deviations"]) == ("prespecified", [])
 
 
 def test_lock_needs_the_development_data(study):
@@ -242,9 +244,9 @@ def test_lock_needs_the_development_data(study):
 
 def test_a_simulation_needs_no_lock_and_is_closed_by_its_first_run(study):
     study.path.write_text(SIMULATION)
-    assert study.register().lock().edit("n: 50", "n: 60").amend().look().standing.status == "prespecified"
-    assert study.edit("n: 60", "n: 70").amend().standing.analysis_status == {"primary": "post_hoc"}
-    assert study.another("late").look().register().standing.status == "post_hoc"
+    assert study.register().lock().edit("n: 50", "n: 60").amend().look().assessment.status == "prespecified"
+    assert study.edit("n: 60", "n: 70").amend().assessment.analysis_status == {"primary": "post_hoc"}
+    assert study.another("late").look().register().assessment.status == "post_hoc"
 
 
 def test_a_rehearsal_touches_neither_data_nor_register(study):
@@ -254,14 +256,14 @@ def test_a_rehearsal_touches_neither_data_nor_register(study):
 
 
 def test_history_is_the_same_after_runs_and_in_a_new_register(locked, monkeypatch):
-    before = locked.standing.history
+    before = locked.assessment.history
     locked.look().another("other").look()
-    assert locked.standing.history == before
+    assert locked.assessment.history == before
     for file in locked.folder.glob("register.*"):
         file.unlink()
     shutil.rmtree(locked.folder.parent / ".prespec")
     monkeypatch.setenv("PRESPEC_USER", "Second statistician")
-    assert locked.register().lock().standing.history == before
+    assert locked.register().lock().assessment.history == before
     assert locked.entries[0]["who"] == "Second statistician"
 
 
@@ -273,14 +275,14 @@ def test_a_later_release_sees_no_edit_and_runs_the_registered_defaults(locked, r
         entries[0]["plan_hash"] = content_hash(entries[0]["resolved"])
 
     rewrite(locked.register_path, as_an_earlier_release_wrote_it)
-    standing = locked.edit("variables:", "# A new comment\nvariables:").standing
-    assert (standing.status, standing.plan.primary.inference.alpha) == ("prespecified", 0.1)
-    assert standing.plan_hash == locked.entries[0]["plan_hash"]
+    assessment = locked.edit("variables:", "# A new comment\nvariables:").assessment
+    assert (assessment.status, assessment.plan.primary.inference.alpha) == ("prespecified", 0.1)
+    assert assessment.plan_hash == locked.entries[0]["plan_hash"]
 
 
 def test_touching_up_the_data_does_not_hide_a_look(study):
     study.look().correct_a_cell()
-    assert study.another("fresh").register().lock().standing.status == "post_hoc"
+    assert study.another("fresh").register().lock().assessment.status == "post_hoc"
 
 
 def test_locking_for_an_unregistered_plan_must_be_meant(study):

@@ -140,7 +140,7 @@ def test_no_mark_can_be_had_from_half_of_the_people(matrix):
 
 def fresh_status(study, frame):
     frame.to_csv(study.folder / "new.csv", index=False)
-    return study.another("fresh").edit("births.csv", "new.csv").register().lock().standing.status
+    return study.another("fresh").edit("births.csv", "new.csv").register().lock().assessment.status
 
 
 @pytest.mark.parametrize("lost", ["file", "cache"])
@@ -170,7 +170,7 @@ def test_a_shared_table_of_sites_closes_nothing(study):
     late = study.another("late").edit("births.csv", "new.csv").register()
     early.edit("[age, kg]", "[age]").amend().lock()
     for plan in (early, late):
-        assert (plan.standing.status, plan.standing.history["deviations"]) == ("prespecified", [])
+        assert (plan.assessment.status, plan.assessment.history["deviations"]) == ("prespecified", [])
 
 
 def test_a_joined_file_of_the_same_people_counts(study):
@@ -178,4 +178,4 @@ def test_a_joined_file_of_the_same_people_counts(study):
     study.look()
     joined = "{path: arms.csv, id: subject, join: {path: births.csv, key: subject}}"
     fresh = study.another("fresh").edit("{path: births.csv, id: subject}", joined)
-    assert fresh.register().lock().standing.status == "post_hoc"
+    assert fresh.register().lock().assessment.status == "post_hoc"

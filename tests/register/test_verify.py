@@ -118,12 +118,12 @@ def test_a_folder_of_something_else_is_refused(study):
 
 
 def test_data_are_found_by_hash_under_any_name(locked, tmp_path):
-    standing = locked.standing
-    assert find_data(standing, tmp_path / "reports" / "smoking", None) == {"births.csv": str(locked.data)}
+    assessment = locked.assessment
+    assert find_data(assessment, tmp_path / "reports" / "smoking", None) == {"births.csv": str(locked.data)}
     locked.bring("birthwt", "sent.CSV").correct_a_cell()
-    assert find_data(standing, tmp_path, tmp_path) == {"births.csv": str(locked.folder / "sent.CSV")}
+    assert find_data(assessment, tmp_path, tmp_path) == {"births.csv": str(locked.folder / "sent.CSV")}
     with pytest.raises(Refusal, match="--data FOLDER"):
-        find_data(standing, tmp_path, None)
+        find_data(assessment, tmp_path, None)
 
 
 def test_comparison_allows_rounding_and_nothing_else():

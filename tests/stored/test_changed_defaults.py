@@ -10,8 +10,8 @@ import pytest
 from prespec.files import read_json
 from prespec.plan.load import load_plan
 from prespec.register.actions import amend_plan
+from prespec.register.assessment import assess
 from prespec.register.chain import read_entries
-from prespec.register.standing import assess
 from prespec.report.context import Report
 from prespec.report.write import write_html
 from support import data_file
@@ -71,12 +71,12 @@ def amended(folder, old, new):
 
 
 def test_an_amendment_of_the_title_keeps_every_method(tmp_path):
-    standing = amended(tmp_path, "A study that", "A trial that")
-    assert set(standing.analysis_status.values()) == {"prespecified"}
-    assert standing.plan.analysis("clustered").model.cluster_errors == "sandwich"
+    assessment = amended(tmp_path, "A study that", "A trial that")
+    assert set(assessment.analysis_status.values()) == {"prespecified"}
+    assert assessment.plan.analysis("clustered").model.cluster_errors == "sandwich"
 
 
 def test_an_amendment_can_adopt_the_new_default(tmp_path):
-    standing = amended(tmp_path, "{cluster: age}", "{cluster: age, cluster_errors: cr2}")
-    assert [id for id, status in standing.analysis_status.items() if status == "post_hoc"] == ["clustered"]
-    assert standing.plan.analysis("clustered").model.cluster_errors == "cr2"
+    assessment = amended(tmp_path, "{cluster: age}", "{cluster: age, cluster_errors: cr2}")
+    assert [id for id, status in assessment.analysis_status.items() if status == "post_hoc"] == ["clustered"]
+    assert assessment.plan.analysis("clustered").model.cluster_errors == "cr2"

@@ -6,8 +6,8 @@ from pathlib import Path
 from prespec.cli.verify import verify
 from prespec.files import read_json
 from prespec.plan.load import load_plan
+from prespec.register.assessment import assess
 from prespec.register.chain import read_entries
-from prespec.register.standing import assess
 from prespec.report.context import Report
 from prespec.report.write import write_html
 from support import data_file
@@ -18,9 +18,9 @@ STORED = Path(__file__).with_name("format-1")
 def test_a_registered_plan_keeps_its_hash_and_standing(tmp_path):
     for source in (STORED / "plan.yaml", STORED / "register.jsonl", data_file("birthwt")):
         shutil.copy(source, tmp_path)
-    standing = assess(load_plan(tmp_path / "plan.yaml"))
-    assert standing.plan_hash == read_json(STORED / "results.json")["plan"]["hash"]
-    assert standing.analysis_status == {"primary": "prespecified", "selected": "prespecified", "imputed": "post_hoc"}
+    assessment = assess(load_plan(tmp_path / "plan.yaml"))
+    assert assessment.plan_hash == read_json(STORED / "results.json")["plan"]["hash"]
+    assert assessment.analysis_status == {"primary": "prespecified", "selected": "prespecified", "imputed": "post_hoc"}
 
 
 def test_a_submitted_folder_still_verifies(capsys):

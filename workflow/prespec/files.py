@@ -64,6 +64,8 @@ def write_replaceable(path: Path, content: bytes) -> None:
 
 def plain(value: Any) -> Any:
     """The value in JSON's own types. JSON has no NaN or infinity, so those become null."""
+    if hasattr(value, "model_dump"):
+        return plain(value.model_dump(by_alias=True))
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -18,8 +18,8 @@ def timestamp(
 ) -> None:
     """Have an authority date the register. Only a hash is sent."""
     from prespec.plan.load import load_plan
+    from prespec.register.assessment import command
     from prespec.register.chain import read_given
-    from prespec.register.standing import command
     from prespec.register.timestamps import ask_authority, record_token, timestamp_request
 
     if sum(map(bool, (authority, request, reply))) != 1:

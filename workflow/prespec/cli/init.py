@@ -12,6 +12,8 @@ import typer
 from prespec.cli import reading
 from prespec.cli.console import say
 from prespec.errors import Refusal
+from prespec.families import usual_family
+from prespec.families.responses import BINARY, CONTINUOUS, COUNT, ORDERED
 from prespec.files import PACKAGE, write_new
 
 COPIED = {
@@ -59,7 +61,7 @@ def init(
 ) -> None:
     """Make a study folder, with a commented plan. Files that are there already are left as they are."""
     from prespec.plan.json_schema import json_schema
-    from prespec.register.standing import command
+    from prespec.register.assessment import command
     from prespec.settings import PLANS, plans_in
 
     _refuse_unusable(folder, from_data, catalogue)
@@ -165,9 +167,9 @@ def _drafted(data: Path, catalogue: Path | None, how: dict[str, Any], plan: Path
     plan.parent.mkdir(parents=True, exist_ok=True)
     record_look(plan.parent.resolve(), data.resolve(), "Drafting the variables with prespec init --from-data", **how)
     declared = yaml.load(variables, yaml.BaseLoader)["variables"]
-    families = {"binary": "logistic", "continuous": "linear", "count": "poisson", "categorical": "ordinal"}
+    families = {each.outcome_type: usual_family(each) for each in (BINARY, CONTINUOUS, COUNT, ORDERED)}
     outcomes = ((name, families[kind]) for kind in families for name in declared if declared[name]["type"] == kind)
-    outcome, family = next(outcomes, ("outcome", "linear"))
+    outcome, family = next(outcomes, ("outcome", usual_family(CONTINUOUS)))
     paths = {
         key: Path(os.path.relpath(path.resolve(), plan.parent.resolve())).as_posix()
         for key, path in {"path": data, "catalogue": catalogue}.items()

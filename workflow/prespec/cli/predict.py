@@ -9,6 +9,8 @@ import typer
 from prespec.cli import reading
 from prespec.cli.console import say
 from prespec.errors import Refusal
+from prespec.families import family_labels
+from prespec.plan.wording import listed
 
 if TYPE_CHECKING:
     from prespec.prediction.model_file import ModelFile
@@ -37,8 +39,9 @@ def predict(
     stored = read_model(model)
     if not data.is_file():
         raise Refusal(f"There is no file {data}.")
-    if horizon is not None and stored.family != "cox":
-        raise Refusal(f"--horizon is for Cox models, and {model} is a {stored.family} model. Leave it out.")
+    if horizon is not None and not stored.response.is_censored:
+        families = listed(family_labels(lambda each: each.response.is_censored))
+        raise Refusal(f"--horizon is for {families} models, and {model} is a {stored.family} model. Leave it out.")
     if horizon is not None and not 0 < horizon < math.inf:
         raise Refusal(f"--horizon must be a positive time, in the units of {stored.time}.")
     horizon = horizon or stored.horizon
@@ -115,15 +118,9 @@ def _account(stored: "ModelFile", predicted: "Predicted", horizon: float | None,
 
 
 def _meaning(stored: "ModelFile", horizon: float | None) -> str:
-    outcome = stored.outcome
-    match stored.family:
-        case "cox" if horizon is None:
-            return "The plan states no horizon, so only the linear predictor is given. For risks, add --horizon."
-        case "cox":
-            return f"The prediction is the risk of {outcome} by {stored.time} = {horizon:g}."
-        case "logistic":
-            return f"The prediction is the probability that {outcome} is {stored.outcome_levels[1]}."
-        case "ordinal":
-            return f"There is a probability for each level of {outcome}."
-        case _:
-            return f"The prediction is the mean of {outcome}" + (f" over each {stored.time}." if stored.time else ".")
+    if stored.response.is_censored and horizon is None:
+        return "The plan states no horizon, so only the linear predictor is given. For risks, add --horizon."
+    over_time = f" over each {stored.time}" if stored.time else ""
+    return stored.response.prediction.format(
+        outcome=stored.outcome, levels=stored.outcome_levels, time=stored.time, horizon=horizon, over_time=over_time
+    )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def register(plan: PlanPath) -> None:
     """Record the plan, and render the plan document that people sign."""
     from prespec.register.actions import register_plan
-    from prespec.register.standing import read_timeline
+    from prespec.register.assessment import read_timeline
 
     plan_file = _to_publish(plan)
     is_new = register_plan(plan_file)
@@ -49,7 +49,7 @@ def lock(
     """Record the hashes of the data files."""
     from prespec.plan.load import load_plan
     from prespec.register.actions import lock_data
-    from prespec.register.summary import outlook
+    from prespec.register.summary import status_message
 
     plan_file = load_plan(plan)
     locked = lock_data(plan_file, reason, unregistered)
@@ -59,7 +59,7 @@ def lock(
         say(f"{'Locked' if locked.is_new else 'Already locked:'} {path}, SHA-256 {sha256}")
     for path in locked.awaited:
         say(f"Still awaited: {path}. Run this command again when it comes; until then runs leave it out.")
-    say(outlook(plan_file))
+    say(status_message(plan_file))
 
 
 def unblind(
@@ -101,8 +101,8 @@ def _to_publish(plan: Path) -> "PlanFile":
 
 
 def _publish(plan_file: "PlanFile") -> None:
-    from prespec.register.summary import outlook
+    from prespec.register.summary import status_message
     from prespec.rules.plan_document import publish_plan_document
 
     say(f"Plan document: {publish_plan_document(plan_file)}")
-    say(outlook(plan_file))
+    say(status_message(plan_file))

@@ -11,7 +11,7 @@ from prespec.cli.parameters import Cores, PlanPath
 from prespec.errors import RunFailure
 
 if TYPE_CHECKING:
-    from prespec.rules.order import Order
+    from prespec.rules.request import RunRequest
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The output folder, in place of the one in reports/.")]
 ResultsOnly = Annotated[bool, typer.Option("--results-only", help="Stop before figures and documents.")]
@@ -25,35 +25,35 @@ def run(
 ) -> None:
     """Run plans, from the data checks to the report."""
     from prespec.plan.load import load_plan
-    from prespec.register.standing import assess
-    from prespec.rules.order import Order
+    from prespec.register.assessment import assess
+    from prespec.rules.request import RunRequest
 
-    plans, orders = list({path.resolve(): path for path in plans}.values()), []
+    plans, requests = list({path.resolve(): path for path in plans}.values()), []
     for plan_file in map(load_plan, plans):
         folder = out / plan_file.plan.id if out and len(plans) > 1 else out
-        orders.append(Order.of(plan_file, assess(plan_file), "results" if results_only else "report", folder))
-    _carry_out(orders, cores)
+        requests.append(RunRequest.of(plan_file, assess(plan_file), "results" if results_only else "report", folder))
+    _carry_out(requests, cores)
 
 
 def rehearse(plan: PlanPath, out: Out = None, cores: Cores = None, results_only: ResultsOnly = False) -> None:
     """Run a whole plan on dummy data. No real data are opened, and nothing is recorded."""
     from prespec.plan.load import load_plan
-    from prespec.register.standing import rehearsal
-    from prespec.rules.order import Order
+    from prespec.register.assessment import rehearsal
+    from prespec.rules.request import RunRequest
 
     plan_file = load_plan(plan)
-    _carry_out([Order.of(plan_file, rehearsal(plan_file), "results" if results_only else "report", out)], cores)
+    _carry_out([RunRequest.of(plan_file, rehearsal(plan_file), "results" if results_only else "report", out)], cores)
 
 
-def _carry_out(orders: Sequence["Order"], cores: int | None) -> None:
+def _carry_out(requests: Sequence["RunRequest"], cores: int | None) -> None:
     from prespec.rules.launch import launch
-    from prespec.rules.order import refuse_shared_folders
     from prespec.rules.outcome import outcome
+    from prespec.rules.request import refuse_shared_folders
 
-    refuse_shared_folders(orders)
+    refuse_shared_folders(requests)
     lacking = None
-    for study in dict.fromkeys(order.study for order in orders):
-        own = [order for order in orders if order.study == study]
+    for study in dict.fromkeys(request.study for request in requests):
+        own = [request for request in requests if request.study == study]
         finished = launch(own, cores or own[0].settings.usable_cores)
         say(outcome(finished))
         lacking = lacking or finished.lacking()

@@ -14,8 +14,8 @@ def status(
 ) -> None:
     """Show where each plan stands, and its history."""
     from prespec.plan.load import load_plan
-    from prespec.register.standing import read_timeline
-    from prespec.register.summary import events, outlook
+    from prespec.register.assessment import read_timeline
+    from prespec.register.summary import events, status_message
     from prespec.settings import plans_of
 
     for path in [plan] if plan else plans_of(Path()):
@@ -31,4 +31,4 @@ def status(
         for event in events(timeline):
             reason = f": {event['reason']}" if event["reason"] else ""
             say(f"{event['sequence']:>4}  {event['time']}  {event['who']}  {event['event']}{reason}")
-        say(f"{outlook(plan_file)}\n")
+        say(f"{status_message(plan_file)}\n")

@@ -55,10 +55,10 @@ def _recomputed(submission: "Submission", data: Path | None, cores: int | None) 
     from prespec.settings import Settings
 
     cores = Settings(cores=cores).usable_cores
-    standing, folder = submission.standing, submission.folder
+    assessment, folder = submission.assessment, submission.folder
     try:
-        standing = reading_from(standing, find_data(standing, folder, data))
-        results = recompute(parse_plan(standing.text, folder / "plan.yaml"), standing, data or folder, cores)
+        assessment = reading_from(assessment, find_data(assessment, folder, data))
+        results = recompute(parse_plan(assessment.text, folder / "plan.yaml"), assessment, data or folder, cores)
     except Refusal as refusal:
         return [Finding("FAILED", f"Not recomputed. {refusal}")]
     return compare(submission.results, results)

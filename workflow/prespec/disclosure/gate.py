@@ -12,9 +12,10 @@ from prespec.disclosure.groups import pooled_counts
 from prespec.disclosure.names import Names
 from prespec.disclosure.private import OWN
 from prespec.files import Record, content_hash
+from prespec.plan.parts import WITHOUT_DATA
 
 # From the plan, the register or simulated data.
-_WITHOUT_DATA = re.compile(r"\.(plan|\w+\.[^.]+\.plan|history|software|sample_size|diagram|simulation)")
+_WITHOUT_DATA = re.compile(rf"\.(\w+\.[^.]+\.plan|{'|'.join(WITHOUT_DATA)})")
 LONG_LIST = 30  # of records or words; a list of numbers is long at the size of a group
 
 # The ends of the paths of the long lists that may be published. No path holds a position in a list.

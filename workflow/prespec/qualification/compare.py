@@ -6,14 +6,14 @@ from pathlib import Path
 
 from prespec.files import Record, read_json
 from prespec.plan.load import load_plan
-from prespec.register.standing import assess
+from prespec.register.assessment import assess
 from prespec.rules.recompute import recompute
 
 CASES = Path(__file__).with_name("cases")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CheckedValue:
     case: Record  # what, source and tolerance
     path: list[str]
     expected: float
@@ -38,9 +38,9 @@ def run_cases(cores: int) -> dict[str, Record]:
     return {plan.plan.id: recompute(plan, assess(plan), CASES, cores) for plan in plans}
 
 
-def compare(results: dict[str, Record]) -> list[Comparison]:
+def compare(results: dict[str, Record]) -> list[CheckedValue]:
     return [
-        Comparison(case, value["path"], value["expected"], _at(results, case, value["path"]))
+        CheckedValue(case, value["path"], value["expected"], _at(results, case, value["path"]))
         for case in reference()["cases"]
         for value in case["values"]
     ]

@@ -4,7 +4,7 @@ import platform
 from datetime import UTC, datetime
 
 from prespec.files import Record, file_hash
-from prespec.qualification.compare import CASES, Comparison, reference
+from prespec.qualification.compare import CASES, CheckedValue, reference
 from prespec.report import numbers
 from prespec.report.blocks import Code, Facts, Paragraph, Row, Section, Table
 from prespec.report.document import Document, Status
@@ -20,12 +20,12 @@ SCOPE = (
 )
 
 
-def verdict(comparisons: list[Comparison]) -> str:
+def verdict(comparisons: list[CheckedValue]) -> str:
     passed = sum(each.passed for each in comparisons)
     return f"{passed} of {len(comparisons)} values agree with their references."
 
 
-def evidence(comparisons: list[Comparison]) -> Document:
+def evidence(comparisons: list[CheckedValue]) -> Document:
     passed = all(each.passed for each in comparisons)
     # The keys choose the colours that reports use for a plan in good standing, and for one that is not.
     status = Status(*(("prespecified", "Passed") if passed else ("unregistered", "Failed")), verdict(comparisons))
@@ -53,7 +53,7 @@ def _versions(versions: Record) -> str:
     return ", ".join(f"{name} {version}" for name, version in versions.items())
 
 
-def _table(comparisons: list[Comparison]) -> Table:
+def _table(comparisons: list[CheckedValue]) -> Table:
     rows = []
     for at, each in enumerate(comparisons):
         if not at or comparisons[at - 1].case is not each.case:

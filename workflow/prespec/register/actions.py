@@ -6,20 +6,20 @@ from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.plan import Plan
-from prespec.register.chain import open_register, register_path
-from prespec.register.data_files import data_paths, describe_plans, development_paths, normal_path
-from prespec.register.differences import differences
-from prespec.register.estimates import unrecorded_estimates
-from prespec.register.signed_methods import keeping_signed_methods
-from prespec.register.standing import (
+from prespec.register.assessment import (
     PUT_BACK,
+    assess_from_register,
     changed_data,
     changes_since_lock,
     command,
     current_hash,
     refuse_edited,
-    registered_standing,
 )
+from prespec.register.chain import open_register, register_path
+from prespec.register.data_files import data_paths, describe_plans, development_paths, normal_path
+from prespec.register.differences import differences
+from prespec.register.estimates import unrecorded_estimates
+from prespec.register.signed_methods import keeping_signed_methods
 from prespec.register.timeline import Timeline
 from prespec.register.traces import refuse_lost_looks
 from prespec.register.versions import kept_whole
@@ -78,7 +78,7 @@ def lock_data(plan_file: PlanFile, reason: str | None, unregistered: bool = Fals
                 f"is post hoc for good. First run:\n  {command('register', plan_file.path)}\n"
                 "To lock the data all the same, add --unregistered."
             )
-        plans = registered_standing(timeline).plans if timeline.versions else (plan_file.plan,)
+        plans = assess_from_register(timeline).plans if timeline.versions else (plan_file.plan,)
         hashes = _hashes_to_lock(plan_file, plans, timeline)
         locked = {path: before for path in hashes if (before := timeline.locked_hash(path))}
         if reason is None and not locked.items() <= hashes.items():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from prespec.plan.schema.plan import Plan
 from prespec.register.data_files import data_paths, with_paths
-from prespec.register.substance import same_analysis
+from prespec.register.equivalence import same_analysis
 from prespec.register.timeline import Timeline
 
 

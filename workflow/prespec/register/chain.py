@@ -14,7 +14,7 @@ from prespec import __version__
 from prespec.errors import Refusal
 from prespec.files import Record, content_hash, write_atomically
 from prespec.register.cache import cache_folder, write_to_cache
-from prespec.register.course import SIGHTS, every_entry
+from prespec.register.chronology import DATA_ACCESS, every_entry
 from prespec.register.verify.checksums import CHECKSUMS
 from prespec.settings import study_folder
 
@@ -173,7 +173,7 @@ class Register:
         content, last = b"".join(map(_line, self.entries)), self.entries[-1]
         write_atomically(self.path, content)
         write_atomically(_head_path(self.path), _line({key: last[key] for key in ("sequence", "hash")}))
-        if any(entry["action"] in SIGHTS for entry in every_entry(self.entries)):
+        if any(entry["action"] in DATA_ACCESS for entry in every_entry(self.entries)):
             # Git leaves this copy alone when it changes branch. Each branch's is named by its last entry.
             write_to_cache(self.path.parent, _copy_name(last), content)
             earlier = {_copy_name(entry) for entry in every_entry(self.entries) if entry is not last}

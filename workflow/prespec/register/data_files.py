@@ -8,7 +8,7 @@ from prespec.data.likeness import VERSION
 from prespec.files import Record
 from prespec.plan.schema.data import Source
 from prespec.plan.schema.plan import Analysis, Plan
-from prespec.register.course import every_entry
+from prespec.register.chronology import every_entry
 
 # The options that decide which cells a file is read as, and so its fingerprint.
 READING = set(Source.model_fields) - {"path", "missing", "catalogue", "ambiguous"}
@@ -75,12 +75,12 @@ def _described(files: list[Record], folder: Path, entries: list[Record]) -> Reco
             new.append(file)
     if not new:
         return {"files": files, "same_people": []}
-    from prespec.register.recognition.memory import Memory
+    from prespec.register.recognition.cells import CellCache
 
-    memory = Memory(folder)
+    cache = CellCache(folder)
     for file in new:
-        file["fingerprint"] = memory.fingerprint(file)
-    return {"files": files, "same_people": memory.links(new, [*known, *new])}
+        file["fingerprint"] = cache.fingerprint(file)
+    return {"files": files, "same_people": cache.links(new, [*known, *new])}
 
 
 def with_paths(plan: Plan, moved: dict[str, str]) -> Plan:

@@ -9,7 +9,7 @@ from prespec.plan.schema.plan import Method, Plan
 ABSENT: tuple[Any, ...] = (None, [], {})
 
 
-class Change(NamedTuple):
+class _Difference(NamedTuple):
     path: tuple[str, ...]
     old: Any
     new: Any
@@ -28,9 +28,9 @@ def differences(old: Plan, new: Plan) -> list[Record]:
             own = (change for change in _changes((), was, now) if change not in primary)
             changes += [change._replace(path=("analyses", id, *change.path)) for change in own]
         else:
-            changes.append(Change(("analyses", id), _variation(was, old_primary), _variation(now, new_primary)))
+            changes.append(_Difference(("analyses", id), _variation(was, old_primary), _variation(now, new_primary)))
     if old_by_id.keys() == new_by_id.keys() and list(old_by_id) != list(new_by_id):
-        changes.append(Change(("analyses",), list(old_by_id), list(new_by_id)))
+        changes.append(_Difference(("analyses",), list(old_by_id), list(new_by_id)))
     return [{"path": ".".join(change.path), "change": _in_words(change.old, change.new)} for change in changes]
 
 
@@ -50,12 +50,12 @@ def _variation(analysis: Record | None, primary: Record) -> Record | None:
     return {"role": analysis["role"]} | {".".join(change.path): _words(change.new) for change in departures}
 
 
-def _changes(path: tuple[str, ...], old: Any, new: Any) -> Iterator[Change]:
+def _changes(path: tuple[str, ...], old: Any, new: Any) -> Iterator[_Difference]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _changes((*path, key), old.get(key), new.get(key))
     elif old != new:
-        yield Change(path, old, new)
+        yield _Difference(path, old, new)
 
 
 def _in_words(old: Any, new: Any) -> str:

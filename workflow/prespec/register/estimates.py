@@ -60,14 +60,14 @@ def _estimates(named: Record) -> Record:
 
 def unrecorded_estimates(plan_path: Path, timeline: Timeline) -> Record:
     """By the hash of their results: those of runs by 0.2.0, whose entries have none."""
-    lacking = (entry for entry in timeline.course if entry["action"] == "results" and "analyses" not in entry)
+    lacking = (entry for entry in timeline.chronology if entry["action"] == "results" and "analyses" not in entry)
     found = {entry["results_hash"]: find_estimates(plan_path, entry["results_hash"]) for entry in lacking}
     return {results_hash: estimates for results_hash, estimates in found.items() if estimates}
 
 
 def earlier_results(timeline: Timeline) -> list[Record]:
     """The first results on each state of the data that a later lock replaced."""
-    rescued = {key: found for entry in timeline.course for key, found in entry.get("estimates", {}).items()}
+    rescued = {key: found for entry in timeline.chronology for key, found in entry.get("estimates", {}).items()}
     first: dict[str, Record] = {}
     for entry in timeline.own("results"):
         hashes = entry["data_hashes"]

@@ -6,13 +6,13 @@ from prespec.files import Record
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
 from prespec.register.amendments import Original
-from prespec.register.course import SIGHTS, recorded_at
+from prespec.register.chronology import DATA_ACCESS, recorded_at
 from prespec.register.data_files import development_paths
 from prespec.register.differences import differences
+from prespec.register.equivalence import changed_sections
 from prespec.register.estimates import earlier_results
-from prespec.register.families import registered_family
+from prespec.register.hypotheses import registered_family
 from prespec.register.rewording import ESTIMAND_PARTS, reworded
-from prespec.register.substance import changed_sections
 from prespec.register.timeline import ChangeOfData, Timeline, position
 from prespec.register.versions import Version
 
@@ -54,7 +54,7 @@ def history(timeline: Timeline, statuses: dict[str, str], originals: tuple[Origi
         "earlier_results": earlier_results(timeline),
         "prior_access": plan.prior_access,
         "deviations": [
-            *_earlier_sights(timeline),
+            *_earlier_access(timeline),
             *map(_relocked, (lock for lock in locks if lock["replaces"])),
             *_late_amendments(timeline),
             *(_post_hoc_parts(statuses, originals, sections) if baseline else ()),
@@ -69,7 +69,7 @@ def changed_after_run(history: Record) -> bool:
 
 
 def _version(version: Version, timeline: Timeline) -> Record:
-    sight = timeline.first_sight(version)
+    access = timeline.first_access(version)
     changes = version.entry.get("changes", [])
     if version.number > 1 and any("merged_by" in each.entry for each in timeline.versions):
         changes = differences(timeline.versions[version.number - 2].plan, version.plan)
@@ -78,7 +78,7 @@ def _version(version: Version, timeline: Timeline) -> Record:
         "hash": version.entry["plan_hash"],
         "reason": version.entry["reason"] or (MERGED if version.number > 1 else None),
         "changes": changes,
-        "after_data": sight is not None and sight["sequence"] < position(version),
+        "after_data": access is not None and access["sequence"] < position(version),
     }
 
 
@@ -99,16 +99,16 @@ def _relocked(lock: Record) -> str:
     return f"The data file {lock['path']} was changed and locked again{when}. Reason: {reason}"
 
 
-def _earlier_sights(timeline: Timeline) -> Iterator[str]:
+def _earlier_access(timeline: Timeline) -> Iterator[str]:
     plan = timeline.versions[-1].plan
     if timeline.baseline is None:
-        sights = filter(None, map(timeline.first_sight, timeline.versions))
-        sight = min(sights, key=lambda entry: entry["sequence"])
-        what = f"its data had been {_seen(sight, timeline)}" if plan.data else "it had been run"
-        how = "registered" if sight["sequence"] < timeline.registered_at else "amended to name its data files"
+        accesses = filter(None, map(timeline.first_access, timeline.versions))
+        access = min(accesses, key=lambda entry: entry["sequence"])
+        what = f"its data had been {_seen(access, timeline)}" if plan.data else "it had been run"
+        how = "registered" if access["sequence"] < timeline.registered_at else "amended to name its data files"
         yield f"The plan was {how} after {what}, so every analysis is post hoc."
         return
-    for entry in (entry for entry in timeline.course if entry["sequence"] < timeline.registered_at):
+    for entry in (entry for entry in timeline.chronology if entry["sequence"] < timeline.registered_at):
         files = timeline.files_named(entry, plan) or (entry.get("files") if entry["plan"] == plan.id else None)
         if files:
             names = listed(list(dict.fromkeys(file["path"] for file in files)))
@@ -123,20 +123,22 @@ def _earlier_sights(timeline: Timeline) -> Iterator[str]:
 
 def _seen(entry: Record, timeline: Timeline) -> str:
     elsewhere = entry["plan"] not in (None, timeline.plan_id)
-    return SIGHTS[entry["action"]] + (f" under plan {entry['plan']}" if elsewhere else "")
+    return DATA_ACCESS[entry["action"]] + (f" under plan {entry['plan']}" if elsewhere else "")
 
 
 def _late_amendments(timeline: Timeline) -> Iterator[str]:
     for version in timeline.versions[timeline.baseline.number if timeline.baseline else 1 :]:
-        sight = timeline.first_sight(version)
-        if sight is None or sight["sequence"] > position(version):
+        access = timeline.first_access(version)
+        if access is None or access["sequence"] > position(version):
             continue
-        events = ["locked"] if sight["action"] == "lock" else []
+        events = ["locked"] if access["action"] == "lock" else []
         if any(entry["sequence"] < position(version) for entry in timeline.unblindings(version.plan)):
             events.append("unblinded")
         if timeline.was_run_before(position(version)):
             events.append("analysed")
-        when = f"the data were {listed(events or [_seen(sight, timeline)])}" if version.plan.data else "it had been run"
+        when = (
+            f"the data were {listed(events or [_seen(access, timeline)])}" if version.plan.data else "it had been run"
+        )
         reason = _sentence(version.entry["reason"] or MERGED)
         yield f"The plan was amended to version {version.number} after {when}. Reason: {reason}"
 
@@ -179,8 +181,8 @@ def _attested(timeline: Timeline, action: str) -> Record | None:
     baseline = timeline.baseline
     if baseline is None:
         return {"version": latest, "before_data": False}
-    sight = timeline.first_sight(baseline)
-    early = (entry for entry in entries if sight is None or entry["sequence"] < sight["sequence"])
+    access = timeline.first_access(baseline)
+    early = (entry for entry in entries if access is None or entry["sequence"] < access["sequence"])
     return {"version": latest, "before_data": any(entry["covers"] >= recorded_at(baseline.entry) for entry in early)}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.register.chain import REGISTER, RESTORE, Register, check_witnesses, is_intact, lines_of, register_lock
-from prespec.register.course import every_entry
+from prespec.register.chronology import every_entry
 from prespec.register.data_files import data_files
 from prespec.register.traces import loose_entries, traces, unknown_to
 
@@ -60,6 +60,6 @@ def _first_chain(pool: list[Record]) -> list[Record]:
 
 
 def _links(path: Path, kept: list[Record], gained: list[Record]) -> list[list[str]]:
-    from prespec.register.recognition.memory import Memory
+    from prespec.register.recognition.cells import CellCache
 
-    return Memory(path.parent).links(data_files(gained), data_files([*kept, *gained]))
+    return CellCache(path.parent).links(data_files(gained), data_files([*kept, *gained]))

@@ -6,8 +6,8 @@ from prespec.files import Record
 from prespec.plan.schema.effects import Estimand
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Filter
+from prespec.register.equivalence import canonical_expression
 from prespec.register.labels import variables_of
-from prespec.register.substance import expression_substance
 
 Words = tuple[str, str, str | None, str | None]
 ESTIMAND_PARTS = ("estimand", "filter")
@@ -45,7 +45,7 @@ def _populations(plan: Plan) -> dict[str, tuple[Filter, ...]]:
 
 
 def _condition(rule: Filter, plan: Plan) -> str:
-    return expression_substance(rule.keep, variables_of(plan))[0]
+    return canonical_expression(rule.keep, variables_of(plan))[0]
 
 
 def _variables(old: Plan, new: Plan) -> Iterator[Words]:

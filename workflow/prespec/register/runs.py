@@ -8,42 +8,42 @@ from prespec.errors import Refusal
 from prespec.files import Record, file_hash
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.data import Source
+from prespec.register.assessment import Assessment, assess_from_register
 from prespec.register.chain import REGISTER, open_register, register_path
 from prespec.register.conclusions import conclusions_hash, read_conclusions
 from prespec.register.data_files import describe_file, describe_plans
 from prespec.register.estimates import find_estimates
-from prespec.register.standing import Standing, registered_standing
 from prespec.register.timeline import Timeline
 
 
-def record_run(plan_file: PlanFile, standing: Standing) -> None:
+def record_run(plan_file: PlanFile, assessment: Assessment) -> None:
     """Called before any data are read: a run that fails, or that the data checks refuse, is a look too."""
     with open_register(register_path(plan_file.path)) as register:
-        _refuse_overtaken(register.entries, standing)
-        if not recorded(register.entries, "run", standing):
-            files = describe_plans(standing.plans, standing.file_hashes, register.path.parent, register.entries)
-            register.append("run", standing.plan.id, **_run(standing), **files)
+        _refuse_overtaken(register.entries, assessment)
+        if not recorded(register.entries, "run", assessment):
+            files = describe_plans(assessment.plans, assessment.file_hashes, register.path.parent, register.entries)
+            register.append("run", assessment.plan.id, **_run(assessment), **files)
 
 
-def record_results(plan_file: PlanFile, standing: Standing, results_hash: str) -> None:
+def record_results(plan_file: PlanFile, assessment: Assessment, results_hash: str) -> None:
     """With their main numbers, and the hash of any conclusions that were written before them."""
     with open_register(register_path(plan_file.path)) as register:
-        _refuse_overtaken(register.entries, standing)
-        if all(entry["results_hash"] != results_hash for entry in recorded(register.entries, "results", standing)):
+        _refuse_overtaken(register.entries, assessment)
+        if all(entry["results_hash"] != results_hash for entry in recorded(register.entries, "results", assessment)):
             details = {
                 "results_hash": results_hash,
                 "analyses": find_estimates(plan_file.path, results_hash),
                 "conclusions": conclusions_hash(read_conclusions(plan_file.path)),
             }
-            register.append("results", standing.plan.id, None, **_run(standing), **details)
+            register.append("results", assessment.plan.id, None, **_run(assessment), **details)
 
 
-def record_documents(plan_file: PlanFile, standing: Standing, hashes: dict[str, str]) -> None:
+def record_documents(plan_file: PlanFile, assessment: Assessment, hashes: dict[str, str]) -> None:
     """The SHA-256 of each file of the output folder, by its name there, but for the register and the checksums."""
     with open_register(register_path(plan_file.path)) as register:
-        _refuse_overtaken(register.entries, standing)
-        if all(entry["hashes"] != hashes for entry in recorded(register.entries, "documents", standing)):
-            register.append("documents", standing.plan.id, None, **_run(standing), hashes=hashes)
+        _refuse_overtaken(register.entries, assessment)
+        if all(entry["hashes"] != hashes for entry in recorded(register.entries, "documents", assessment)):
+            register.append("documents", assessment.plan.id, None, **_run(assessment), hashes=hashes)
 
 
 def record_look(plans_folder: Path, data_path: Path, reason: str, **how_to_read: Any) -> None:
@@ -54,26 +54,26 @@ def record_look(plans_folder: Path, data_path: Path, reason: str, **how_to_read:
         register.append("look", None, reason, **files)
 
 
-def recorded(entries: list[Record], action: str, standing: Standing) -> list[Record]:
+def recorded(entries: list[Record], action: str, assessment: Assessment) -> list[Record]:
     """The entries of this kind about this very run: the same plan, data and status."""
-    wanted = {"action": action, "plan": standing.plan.id, **_run(standing)}
+    wanted = {"action": action, "plan": assessment.plan.id, **_run(assessment)}
     return [entry for entry in entries if wanted.items() <= entry.items()]
 
 
-def _run(standing: Standing) -> Record:
+def _run(assessment: Assessment) -> Record:
     return {
-        "version": standing.version,
-        "plan_hash": standing.plan_hash,
-        "status": standing.status,
-        "data_hashes": standing.file_hashes,
+        "version": assessment.version,
+        "plan_hash": assessment.plan_hash,
+        "status": assessment.status,
+        "data_hashes": assessment.file_hashes,
     }
 
 
-def _refuse_overtaken(entries: list[Record], standing: Standing) -> None:
-    """A long run can outlast the standing with which it began, and its report would then contradict the register."""
-    timeline = Timeline(entries, standing.plan.id)
-    if timeline.versions and _run(registered_standing(timeline)) != _run(standing):
+def _refuse_overtaken(entries: list[Record], assessment: Assessment) -> None:
+    """A long run can outlast the assessment with which it began, and its report would then contradict the register."""
+    timeline = Timeline(entries, assessment.plan.id)
+    if timeline.versions and _run(assess_from_register(timeline)) != _run(assessment):
         raise Refusal(
-            f"Plan {standing.plan.id} was registered, amended or locked again while it was being run. "
+            f"Plan {assessment.plan.id} was registered, amended or locked again while it was being run. "
             "Run it again; the steps that the change does not affect are kept."
         )

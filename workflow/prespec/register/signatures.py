@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.load import PlanFile
+from prespec.register.assessment import chain_to_attest
 from prespec.register.chain import open_register, read_given, register_path
-from prespec.register.standing import chain_to_attest
 
 # A signature made for another purpose, such as a git commit, is not valid in this namespace.
 NAMESPACE = "prespec"

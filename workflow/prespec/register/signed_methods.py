@@ -8,7 +8,7 @@ from prespec.plan.load import PlanFile, parse_plan
 from prespec.plan.migrations import changed_defaults
 from prespec.plan.schema.data import DataSet, Source
 from prespec.plan.schema.plan import Analysis, Plan
-from prespec.register.substance import same_analysis
+from prespec.register.equivalence import same_analysis
 from prespec.register.versions import Version
 
 

@@ -1,37 +1,37 @@
-"""A plan's standing and its entries, in words."""
+"""A plan's assessment and its entries, in words."""
 
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.load import PlanFile
 from prespec.plan.wording import STATUSES, listed
-from prespec.register.course import recorded_at
+from prespec.register.assessment import assess, assess_from_register, command, read_timeline
+from prespec.register.chronology import recorded_at
 from prespec.register.data_files import development_paths
-from prespec.register.standing import assess, command, read_timeline, registered_standing
 from prespec.register.timeline import Timeline
 from prespec.register.versions import Version
 
 
-def outlook(plan_file: PlanFile) -> str:
+def status_message(plan_file: PlanFile) -> str:
     """What a run would now be called, or why it would be refused, and what to do next."""
     timeline, path = read_timeline(plan_file), plan_file.path
     if not timeline.versions:
-        named = (timeline.files_named(entry, plan_file.plan) for entry in timeline.course)
+        named = (timeline.files_named(entry, plan_file.plan) for entry in timeline.chronology)
         seen = timeline.own("run", "unblind") or any(named)
         warning = "Registering it now makes it post hoc." if seen else "Register it before the data are locked or run."
         return f"Status: unregistered. {warning}\nNext: {command('register', path)}"
     version = timeline.versions[-1]
     if version.is_written_in(plan_file) and not timeline.is_locked(development_paths(version.plan)):
-        deviations = registered_standing(timeline).history["deviations"]
+        deviations = assess_from_register(timeline).history["deviations"]
         return "\n".join(["Status: registered, not locked", *_indented(deviations), f"Next: {command('lock', path)}"])
     try:
-        standing = assess(plan_file)
+        assessment = assess(plan_file)
     except Refusal as refusal:
         return f"Status: a run would be refused. {refusal}"
-    lines = [f"Status: {standing.status}", *_indented(standing.history["deviations"])]
-    if standing.withheld:
-        lines.append(f"  External data not locked yet, and so left out: {listed(standing.withheld)}.")
+    lines = [f"Status: {assessment.status}", *_indented(assessment.history["deviations"])]
+    if assessment.withheld:
+        lines.append(f"  External data not locked yet, and so left out: {listed(assessment.withheld)}.")
     has_run = any(
-        (entry["version"], entry["data_hashes"]) == (standing.version, standing.file_hashes)
+        (entry["version"], entry["data_hashes"]) == (assessment.version, assessment.file_hashes)
         for entry in timeline.own("results")
     )
     return "\n".join(lines if has_run else [*lines, f"Next: {command('run', path)}"])
@@ -43,12 +43,12 @@ def _indented(sentences: list[str]) -> list[str]:
 
 def events(timeline: Timeline) -> list[Record]:
     """The entries that bear on the plan, as {sequence, time, who, action, reason, event}."""
-    sights = [timeline.first_sight(version) for version in timeline.versions]
+    accesses = [timeline.first_access(version) for version in timeline.versions]
     return [
         {key: entry[key] for key in ("time", "who", "action", "reason")}
         | {"sequence": recorded_at(entry), "event": _event(entry, timeline)}
-        for entry in timeline.course
-        if entry["action"] != "documents" and (entry in sights or _bears_on(entry, timeline))
+        for entry in timeline.chronology
+        if entry["action"] != "documents" and (entry in accesses or _bears_on(entry, timeline))
     ]
 
 
@@ -100,5 +100,5 @@ def other_plans(timeline: Timeline) -> list[str]:
             return not paths.isdisjoint(timeline.people_paths(Version(entry).plan))
         return timeline.shows(entry, files)
 
-    others = (entry for entry in timeline.course if entry["plan"] not in (None, timeline.plan_id))
+    others = (entry for entry in timeline.chronology if entry["plan"] not in (None, timeline.plan_id))
     return list(dict.fromkeys(entry["plan"] for entry in others if shares_data(entry)))

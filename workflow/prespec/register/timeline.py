@@ -7,7 +7,7 @@ from typing import NamedTuple
 from prespec.data.likeness import same_data
 from prespec.files import Record
 from prespec.plan.schema.plan import Plan
-from prespec.register.course import VERSIONS, course, recorded_at
+from prespec.register.chronology import VERSIONS, chronological, recorded_at
 from prespec.register.data_files import data_paths, development_paths, normal_path
 from prespec.register.versions import Version
 
@@ -29,11 +29,11 @@ class Timeline:
     plan_id: str
 
     @cached_property
-    def course(self) -> list[Record]:
-        return course(self.entries)
+    def chronology(self) -> list[Record]:
+        return chronological(self.entries)
 
     def own(self, *actions: str) -> list[Record]:
-        return [entry for entry in self.course if entry["plan"] == self.plan_id and entry["action"] in actions]
+        return [entry for entry in self.chronology if entry["plan"] == self.plan_id and entry["action"] in actions]
 
     @cached_property
     def versions(self) -> list[Version]:
@@ -51,7 +51,7 @@ class Timeline:
 
     @cached_property
     def _links(self) -> set[frozenset[str]]:
-        return {frozenset(pair) for entry in self.course for pair in entry.get("same_people", ())}
+        return {frozenset(pair) for entry in self.chronology for pair in entry.get("same_people", ())}
 
     def same_people(self, one: Record, other: Record) -> bool:
         if "fingerprint" not in one or "fingerprint" not in other:
@@ -64,13 +64,13 @@ class Timeline:
         return hashes in self._links or same_data(one["fingerprint"], other["fingerprint"])
 
     def shows(self, entry: Record, files: list[Record]) -> bool:
-        """Whether the entry is a sight of the people in any of these files."""
+        """Whether the entry is an access to the people in any of these files."""
         return any(self.same_people(seen, file) for seen in entry.get("files", ()) for file in files)
 
     @cached_property
     def _lookups(self) -> set[str]:
         """Joined files that describe sites or the like. What this plan found of one outweighs what others did."""
-        entries = sorted(self.course, key=lambda entry: entry["plan"] == self.plan_id)
+        entries = sorted(self.chronology, key=lambda entry: entry["plan"] == self.plan_id)
         found = {file["path"]: file["lookup"] for each in entries for file in each.get("files", ()) if "lookup" in file}
         return {path for path, is_lookup in found.items() if is_lookup}
 
@@ -86,7 +86,7 @@ class Timeline:
 
     def locks(self, path: str) -> list[Lock]:
         """A lock is of a file, so it holds for every plan in the folder that reads the file."""
-        locks = (entry for entry in self.course if entry["action"] == "lock")
+        locks = (entry for entry in self.chronology if entry["action"] == "lock")
         return [Lock(entry, file) for entry in locks for file in entry["files"] if file["path"] == normal_path(path)]
 
     def locked_hash(self, path: str) -> str | None:
@@ -101,7 +101,7 @@ class Timeline:
         paths = self.people_paths(plan)
         return [
             entry
-            for entry in self.course
+            for entry in self.chronology
             if entry["action"] == "unblind" and (entry["plan"] == self.plan_id or paths.intersection(entry["paths"]))
         ]
 
@@ -117,20 +117,20 @@ class Timeline:
 
     @cached_property
     def baseline(self) -> Version | None:
-        """The version against which analyses are judged; None if every version followed a sight of its data."""
+        """The version against which analyses are judged; None if every version followed an access to its data."""
         for version in reversed(self.versions):
-            sight = self.first_sight(version)
-            if (sight is None or position(version) < sight["sequence"]) and (
+            access = self.first_access(version)
+            if (access is None or position(version) < access["sequence"]) and (
                 version is self.versions[-1] or self.is_locked(development_paths(version.plan))
             ):
                 return version
         return None
 
-    def first_sight(self, version: Version) -> Record | None:
+    def first_access(self, version: Version) -> Record | None:
         """The first entry after which this version's authors could have known the results."""
         files = self._files_used(version.plan)
         unblindings = self.unblindings(version.plan)
-        for entry in self.course:
+        for entry in self.chronology:
             if entry in unblindings or self._closes(entry, version.plan) or self.shows(entry, files):
                 return entry
         return None
@@ -145,7 +145,7 @@ class Timeline:
 
     def _files_used(self, plan: Plan) -> list[Record]:
         """Every state of the plan's files that it has been locked to or run on since registration."""
-        since = (each for each in self.course if each["action"] == "lock" and each["sequence"] > self.registered_at)
+        since = (each for each in self.chronology if each["action"] == "lock" and each["sequence"] > self.registered_at)
         runs = (entry for entry in self.own("run") if entry["version"])
         current = (locks[-1].file for locks in map(self.locks, self.people_paths(plan)) if locks)
         return [*current, *(file for entry in (*since, *runs) for file in self.files_named(entry, plan))]
@@ -173,7 +173,7 @@ class Timeline:
             entry in unblindings
             or self.shows(entry, used)
             or (entry["plan"] == self.plan_id and entry.get("version") and replaced["sha256"] in _hashes(entry))
-            for entry in self.course
+            for entry in self.chronology
             if entry["action"] in ("run", "look", "unblind") and entry["sequence"] < lock.entry["sequence"]
         )
 

@@ -22,8 +22,8 @@ from prespec.der import normalised
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.load import PlanFile
+from prespec.register.assessment import chain_to_attest
 from prespec.register.chain import TIME_FORMAT, open_register, read_given, register_path
-from prespec.register.standing import chain_to_attest
 
 TIMEOUT_SECONDS = 30
 MAX_REPLY_BYTES = 1_000_000

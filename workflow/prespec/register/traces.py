@@ -10,7 +10,7 @@ from prespec.errors import Refusal
 from prespec.files import Record, content_hash, read_json
 from prespec.register.cache import CACHE, cache_folder
 from prespec.register.chain import MERGE, REGISTER, is_intact, lines_of
-from prespec.register.course import SIGHTS, UNKNOWN_TIME, every_entry
+from prespec.register.chronology import DATA_ACCESS, UNKNOWN_TIME, every_entry
 from prespec.register.data_files import normal_path
 from prespec.settings import study_folder
 
@@ -21,10 +21,10 @@ def refuse_lost_looks(path: Path) -> None:
     found = list(traces(path))
     known = list(every_entry(loose_entries(path)))
     for trace, entries in found:
-        if look := next((entry for entry in unknown_to(known, entries) if entry["action"] in SIGHTS), None):
+        if look := next((entry for entry in unknown_to(known, entries) if entry["action"] in DATA_ACCESS), None):
             files = " and ".join(dict.fromkeys(file["path"] for file in look["files"])) or "a simulation"
             raise Refusal(
-                f"{trace} shows that {files} had been {SIGHTS[look['action']]}, but the register {path} does not. "
+                f"{trace} shows that {files} had been {DATA_ACCESS[look['action']]}, but the register {path} does not. "
                 f"It may have been deleted, or be that of another branch. {MERGE}"
             )
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from prespec.families.responses import COUNT
 from prespec.files import Record
 from prespec.plan.migrations import stored_analysis, stored_plan
 from prespec.plan.schema.effects import has_inference
@@ -15,7 +16,7 @@ from prespec.plan.terms import column_names
 from prespec.plan.wording import STATUSES
 from prespec.report import numbers
 from prespec.report.rewording import beside_registered, relabelled
-from prespec.report.words import MODELS, RISK_RATIO, SCALES, Scale, capitalised, listed
+from prespec.report.words import RISK_RATIO, Scale, capitalised, listed
 from prespec.settings import Settings
 
 
@@ -56,8 +57,9 @@ class Reported:
     @property
     def scale(self) -> Scale:
         model = self.spec.model
-        of_risks = model.family == "poisson" and self.binary_outcome and not model.time
-        return RISK_RATIO if of_risks else SCALES[model.family]
+        if model.response is COUNT and self.binary_outcome and not model.time:
+            return RISK_RATIO
+        return Scale(model.type.words.effect, model.type.words.coefficient, model.type.estimates_ratios)
 
     @property
     def level(self) -> str:
@@ -106,13 +108,13 @@ class Reported:
         if self.spec.averaging:
             return f"weighted average of {numbers.counted(len(self.spec.averaging.candidates), 'model')}"
         kind = "Firth-penalised " if self.used_firth else "penalised " if self.spec.penalty else ""
-        return ("shrunken " if self.spec.shrinkage else "") + kind + MODELS[self.spec.model.family]
+        return ("shrunken " if self.spec.shrinkage else "") + kind + self.spec.model.type.words.regression
 
     @property
     def plain_intervals(self) -> str:
         model, coefficients = self.spec.model, self.results.get("coefficients", {}).values()
         has_df = any(each.get("df") is not None for each in coefficients)
-        uses_t = has_df or model.family == "linear" or model.cluster_errors == "cr2" or self.is_imputed
+        uses_t = has_df or model.type.least_squares or model.cluster_errors == "cr2" or self.is_imputed
         return f"{self.level} {'t-based' if uses_t else 'Wald'} confidence intervals"
 
     @property

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from prespec.plan.parts import WITHOUT_DATA
 from prespec.register.conclusions import are_stale
 from prespec.register.history import changed_after_run
 from prespec.register.timeline import Timeline
@@ -38,7 +39,6 @@ _DATA_CHANGED = Status(
     "The data were changed when the results could have been known. The plan history gives any earlier results.",
 )
 _STALE = "These conclusions are older than the results, which have changed since they were written."
-_KNOWN_WITHOUT_DATA = ("plan", "status", "history", "software", "sample_size", "diagram", "simulation")
 
 
 def statistical_report(report: Report) -> Document:
@@ -73,7 +73,7 @@ def _conclusions(report: Report) -> list[Block]:
 def plan_document(report: Report) -> Document:
     from prespec.report import plan_document as parts
 
-    blind = replace(report, results={key: report.results[key] for key in _KNOWN_WITHOUT_DATA if key in report.results})
+    blind = replace(report, results={key: report.results[key] for key in WITHOUT_DATA if key in report.results})
     return _document(blind, "Statistical analysis plan", _PLAN_STATUSES, parts.sections(blind), parts.appendices(blind))
 
 

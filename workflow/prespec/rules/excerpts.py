@@ -3,8 +3,8 @@
 from prespec.files import Record
 from prespec.plan.needs import needed_variables
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schemes import SCHEMES
 
-VALIDATIONS = ("bootstrap", "cross_validation", "split")
 WORDS = {"label", "unit", "reason"}
 
 
@@ -24,9 +24,10 @@ def analysis_excerpt(
     """
     excerpt = study_excerpt(plan, (analysis,))
     method = excerpt["analyses"][0]
-    method |= {key: None for key in ("stability", "null_benchmark") if key != purpose}
-    if method["validation"]:
-        method["validation"] |= {key: None for key in VALIDATIONS if key != purpose}
+    for scheme in SCHEMES.values():
+        section = method["validation"] if scheme.validates else method
+        if section and scheme.key != purpose and not scheme.names_variable:
+            section[scheme.key] = None
     excerpt["data"] = {}
     for name in (str(plan.development), *([external] if external else [])):
         needed = needed_variables(plan, analysis, name)

@@ -9,10 +9,10 @@ from typing import Any
 
 from prespec.errors import Refusal, RunFailure
 from prespec.plan.load import PlanFile, load_plan
+from prespec.register.assessment import assess, refuse_drafts
 from prespec.register.data_files import data_paths
-from prespec.register.standing import assess, refuse_drafts
-from prespec.rules.order import CACHE, Order, refuse_shared_folders
 from prespec.rules.outcome import outcome
+from prespec.rules.request import CACHE, RunRequest, refuse_shared_folders
 from prespec.rules.run import Run, study_lock
 from prespec.settings import EXAMPLE_TITLE, plans_of
 
@@ -29,7 +29,7 @@ def _is_unused_example(plan_file: PlanFile) -> bool:
     return plan_file.plan.title == EXAMPLE_TITLE and not all(file.exists() for file in files)
 
 
-class Study:
+class Hooks:
     """A run as Snakemake sees it, whoever started Snakemake."""
 
     def __init__(self, workflow: Any) -> None:
@@ -42,9 +42,9 @@ class Study:
         try:
             if self.workflow.is_main_process:
                 held.enter_context(study_lock(study))
-                orders = [Order.of(plan, assess(plan), "report") for plan in self._plans(study)]
-                refuse_shared_folders(orders)
-                run = Run.of(orders)
+                requests = [RunRequest.of(plan, assess(plan), "report") for plan in self._plans(study)]
+                refuse_shared_folders(requests)
+                run = Run.of(requests)
             else:
                 run = Run.joined(study)
         except Refusal as refusal:

@@ -6,9 +6,9 @@ from types import FrameType
 
 from prespec.errors import RunFailure
 from prespec.rules import hooks
-from prespec.rules.order import Order
-from prespec.rules.pool import Pool
+from prespec.rules.pool import WorkerPool
 from prespec.rules.progress import Progress
+from prespec.rules.request import RunRequest
 from prespec.rules.run import Run, study_lock
 from prespec.rules.worker import DOCUMENT_RULES
 
@@ -18,10 +18,10 @@ DOCUMENTS = ("prespec.rules.document_stages", "prespec.report.preload")
 RESUMES = "The same command resumes from the finished steps."
 
 
-def launch(orders: Sequence[Order], cores: int) -> Run:
-    """The orders are of one study."""
-    with study_lock(orders[0].study):
-        run = Run.of(orders)
+def launch(requests: Sequence[RunRequest], cores: int) -> Run:
+    """The requests are of one study."""
+    with study_lock(requests[0].study):
+        run = Run.of(requests)
         if pending := run.pending():
             _warm(run.pool, {job.rule for job in pending}, cores)
             run.progress = Progress(job.step for job in pending)
@@ -34,7 +34,7 @@ def launch(orders: Sequence[Order], cores: int) -> Run:
     return run
 
 
-def _warm(pool: Pool, rules: set[str], cores: int) -> None:
+def _warm(pool: WorkerPool, rules: set[str], cores: int) -> None:
     """Workers load their libraries while Snakemake loads its own."""
     has_models = not rules.isdisjoint(MODEL_RULES)
     if has_models:

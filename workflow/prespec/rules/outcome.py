@@ -10,18 +10,18 @@ from prespec.rules.run import Run
 
 def outcome(run: Run) -> str:
     lines = list(run.notes)
-    for order, jobs in run.published():
-        path = order.out / "results.json"
+    for request, jobs in run.published():
+        path = request.out / "results.json"
         results = read_json(path)
         fresh = "; nothing has changed since the last run" if jobs[-1].output in run.done else ""
-        lines += ["", f"{order.standing.plan.id} ({STATUSES[results['status']]}{fresh})", primary_result(results)]
+        lines += ["", f"{request.assessment.plan.id} ({STATUSES[results['status']]}{fresh})", primary_result(results)]
         lines += [
             f"Analysis {name} failed: {analysis['failure']['message']}"
             for name, analysis in results["analyses"].items()
             if "failure" in analysis
         ]
         written = run.receipt(jobs)["hashes"]
-        documents = [order.out / name for name in ("report.html", "report.pdf") if name in written]
+        documents = [request.out / name for name in ("report.html", "report.pdf") if name in written]
         lines += [f"Report: {shown(each)}" for each in documents] or [f"Results: {shown(path)}"]
     return "\n".join(lines)
 

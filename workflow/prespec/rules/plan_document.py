@@ -4,15 +4,15 @@ from pathlib import Path
 
 from prespec.errors import RunFailure
 from prespec.plan.load import PlanFile
-from prespec.register.standing import read_timeline, registered_standing
+from prespec.register.assessment import assess_from_register, read_timeline
 from prespec.rules.launch import launch
-from prespec.rules.order import Order
 from prespec.rules.outcome import shown
+from prespec.rules.request import RunRequest
 
 
 def publish_plan_document(plan_file: PlanFile) -> Path:
-    order = Order.of(plan_file, registered_standing(read_timeline(plan_file)), "plan")
-    if lacking := launch([order], order.settings.usable_cores).lacking():
-        raise RunFailure(f"Plan document: {shown(order.out / 'plan-document.html')}\n{lacking}")
-    pdf = order.out / "plan-document.pdf"
+    request = RunRequest.of(plan_file, assess_from_register(read_timeline(plan_file)), "plan")
+    if lacking := launch([request], request.settings.usable_cores).lacking():
+        raise RunFailure(f"Plan document: {shown(request.out / 'plan-document.html')}\n{lacking}")
+    pdf = request.out / "plan-document.pdf"
     return shown(pdf if pdf.exists() else pdf.with_suffix(".html"))

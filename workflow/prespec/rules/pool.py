@@ -43,7 +43,7 @@ class Worker:
             raise RunFailure(f"The run stopped at the step '{job.step}': {outcome['error']}")
 
 
-class Pool:
+class WorkerPool:
     """Snakemake decides how many jobs run at once; a worker is started whenever none is idle."""
 
     def __init__(self, study: Path) -> None:

@@ -20,8 +20,8 @@ from prespec.rules.folder import (
 )
 from prespec.rules.jobs import Job
 from prespec.rules.occupant import files_to_keep, holds_another_register, refuse_anothers_output
-from prespec.rules.order import Order
 from prespec.rules.receipt import receipt, receipts
+from prespec.rules.request import RunRequest
 from prespec.rules.swap import leftovers, recover
 
 UNPUBLISHED = "_work/"
@@ -32,67 +32,76 @@ MAIN_FILES = {
 }
 
 
-def refuse_unusable_folder(order: Order) -> None:
+def refuse_unusable_folder(request: RunRequest) -> None:
     """Before the work, so that a long run does not end in this refusal."""
-    recover([order.out, private_folder(order.out)])
-    out, _ = _folders(order)
-    refuse_anothers_output(order, out)
-    out.refuse_foreign(("plan.yaml", *MAIN_FILES[order.product]))
+    recover([request.out, private_folder(request.out)])
+    out, _ = _folders(request)
+    refuse_anothers_output(request, out)
+    out.refuse_foreign(("plan.yaml", *MAIN_FILES[request.product]))
 
 
-def record(order: Order, job: Job) -> Record:
-    if order.recorded:
-        record_results(order.plan_file, order.standing, file_hash(attachments(job.inputs["results"]) / "results.json"))
-    shown = order.recorded or order.product == "plan"
-    return {"entries": read_entries(register_path(order.plan_file.path)) if shown else []}
+def record(request: RunRequest, job: Job) -> Record:
+    if request.recorded:
+        record_results(
+            request.plan_file, request.assessment, file_hash(attachments(job.inputs["results"]) / "results.json")
+        )
+    shown = request.recorded or request.product == "plan"
+    return {"entries": read_entries(register_path(request.plan_file.path)) if shown else []}
 
 
-def publish(order: Order, job: Job, say: Callable[[str], None]) -> Record:
-    write_atomically(attachments(job.output) / "plan.yaml", order.standing.text.encode())
-    outputs = [path for name, path in job.inputs.items() if name != "results" or order.product != "plan"]
+def publish(request: RunRequest, job: Job, say: Callable[[str], None]) -> Record:
+    write_atomically(attachments(job.output) / "plan.yaml", request.assessment.text.encode())
+    outputs = [path for name, path in job.inputs.items() if name != "results" or request.product != "plan"]
     made = {name: path for output in (*outputs, job.output) for name, path in attached(output).items()}
     files = {name: path for name, path in made.items() if not name.startswith((UNPUBLISHED, PRIVATE))}
     individual = {
         name.removeprefix(PRIVATE): path.read_bytes() for name, path in made.items() if name.startswith(PRIVATE)
     }
     hashes = {name: file_hash(path) for name, path in files.items()}
-    out, private = _folders(order)
-    if order.product == "results" and _already_holding(order, out, hashes):
+    out, private = _folders(request)
+    if request.product == "results" and _already_holding(request, out, hashes):
         if not all((private.path / name).is_file() for name in individual):
-            _replace(order, {name: (out.path / name).read_bytes() for name in out.listed()}, individual, say)
-        return receipt(order, job.inputs["results"], out.contents(), private.contents(), None)
-    refuse_anothers_output(order, out)
-    if order.recorded:
-        record_documents(order.plan_file, order.standing, hashes)
-        files[REGISTER] = register_path(order.plan_file.path)
+            _replace(request, {name: (out.path / name).read_bytes() for name in out.listed()}, individual, say)
+        return receipt(request, job.inputs["results"], out.contents(), private.contents(), None)
+    refuse_anothers_output(request, out)
+    if request.recorded:
+        record_documents(request.plan_file, request.assessment, hashes)
+        files[REGISTER] = register_path(request.plan_file.path)
     contents = {name: path.read_bytes() for name, path in files.items()}
-    _replace(order, contents, individual, say)
+    _replace(request, contents, individual, say)
     lacking = (read_json(Path(path)).get("lacking") for path in job.inputs.values())
-    return receipt(order, job.inputs["results"], out.contents(), private.contents(), next(filter(None, lacking), None))
+    return receipt(
+        request, job.inputs["results"], out.contents(), private.contents(), next(filter(None, lacking), None)
+    )
 
 
-def _folders(order: Order) -> tuple[Folder, Folder]:
+def _folders(request: RunRequest) -> tuple[Folder, Folder]:
     """The output folder, and the private one beside it."""
     public: dict[str, str] = {}
     private: dict[str, str] = {}
-    for earlier in receipts(order).values():
+    for earlier in receipts(request).values():
         public |= earlier["hashes"]
         private |= earlier.get("private", {})
-    return Folder(order.out, remembered=public), Folder(private_folder(order.out), PRIVATE_NOTICE, private)
+    return Folder(request.out, remembered=public), Folder(private_folder(request.out), PRIVATE_NOTICE, private)
 
 
-def _already_holding(order: Order, out: Folder, hashes: dict[str, str]) -> bool:
+def _already_holding(request: RunRequest, out: Folder, hashes: dict[str, str]) -> bool:
     """Whether these very results are in the folder: its documents are then still right."""
     present = out.contents()
-    ours = not order.recorded or (REGISTER in present and not holds_another_register(order))
+    ours = not request.recorded or (REGISTER in present and not holds_another_register(request))
     return ours and hashes.items() <= present.items() and holds(out.path, present)
 
 
-def _replace(order: Order, files: dict[str, bytes], individual: dict[str, bytes], say: Callable[[str], None]) -> None:
-    out, private = _folders(order)
-    refuge, was_anothers = order.study / "reports" / f"{order.standing.plan.id}-edited", holds_another_register(order)
+def _replace(
+    request: RunRequest, files: dict[str, bytes], individual: dict[str, bytes], say: Callable[[str], None]
+) -> None:
+    out, private = _folders(request)
+    refuge, was_anothers = (
+        request.study / "reports" / f"{request.assessment.plan.id}-edited",
+        holds_another_register(request),
+    )
     replacements = [
-        Replacement(out, files, refuge, files_to_keep(order, out)),
+        Replacement(out, files, refuge, files_to_keep(request, out)),
         Replacement(private, individual and individual | PRIVATE_FILES, private.path / "edited"),
     ]
     try:
@@ -112,11 +121,11 @@ def _replace(order: Order, files: dict[str, bytes], individual: dict[str, bytes]
         say(f"Private, not for submission: {private.path}")
 
 
-def prune(order: Order, jobs: Sequence[Job]) -> None:
+def prune(request: RunRequest, jobs: Sequence[Job]) -> None:
     """Removes what no job of this plan now needs, old copies of the data above all."""
-    if order.product == "plan":
+    if request.product == "plan":
         return
-    wanted = {path for job in jobs for path in files_of(order.study / job.output)}
-    for path in (order.study / order.cache).glob("*/*"):
+    wanted = {path for job in jobs for path in files_of(request.study / job.output)}
+    for path in (request.study / request.cache).glob("*/*"):
         if path not in wanted:
             remove(path)

@@ -1,4 +1,4 @@
-"""Whether the output folder already holds what an order asks for."""
+"""Whether the output folder already holds what a request asks for."""
 
 from pathlib import Path
 
@@ -8,44 +8,44 @@ from prespec.register.chain import read_entries, register_path
 from prespec.rules.finished import is_finished
 from prespec.rules.folder import Hashes, holds
 from prespec.rules.jobs import code_digest, digest
-from prespec.rules.order import Order
+from prespec.rules.request import RunRequest
 
 
-def receipt(order: Order, results: str, hashes: Hashes, private: Hashes, lacking: str | None) -> Record:
+def receipt(request: RunRequest, results: str, hashes: Hashes, private: Hashes, lacking: str | None) -> Record:
     return {
-        "folder": str(order.out),
-        "results": _results_key(order, results),
-        "documents": None if order.product == "results" or lacking else _documents_key(order),
+        "folder": str(request.out),
+        "results": _results_key(request, results),
+        "documents": None if request.product == "results" or lacking else _documents_key(request),
         "hashes": hashes,
         "private": private,
         "lacking": lacking,
     }
 
 
-def receipts(order: Order) -> dict[Path, Record]:
-    """Those for the order's output folder."""
-    paths = filter(is_finished, sorted((order.study / order.cache / "publish").glob("*.json")))
-    return {path: found for path in paths if (found := read_json(path))["folder"] == str(order.out)}
+def receipts(request: RunRequest) -> dict[Path, Record]:
+    """Those for the request's output folder."""
+    paths = filter(is_finished, sorted((request.study / request.cache / "publish").glob("*.json")))
+    return {path: found for path in paths if (found := read_json(path))["folder"] == str(request.out)}
 
 
-def current_receipt(order: Order, results: str) -> Path | None:
-    key = _results_key(order, results)
-    for path, found in receipts(order).items():
-        enough = order.product == "results" or found["documents"] == _documents_key(order)
-        written = {order.out: found["hashes"], private_folder(order.out): found.get("private", {})}
+def current_receipt(request: RunRequest, results: str) -> Path | None:
+    key = _results_key(request, results)
+    for path, found in receipts(request).items():
+        enough = request.product == "results" or found["documents"] == _documents_key(request)
+        written = {request.out: found["hashes"], private_folder(request.out): found.get("private", {})}
         if found["results"] == key and enough and all(holds(*each) for each in written.items()):
             return path
     return None
 
 
-def _results_key(order: Order, results: str) -> str:
-    entries = read_entries(register_path(order.plan_file.path)) if order.recorded else []
-    own = [entry["hash"] for entry in entries if entry["plan"] == order.standing.plan.id]
+def _results_key(request: RunRequest, results: str) -> str:
+    entries = read_entries(register_path(request.plan_file.path)) if request.recorded else []
+    own = [entry["hash"] for entry in entries if entry["plan"] == request.assessment.plan.id]
     return digest([results, own])
 
 
-def _documents_key(order: Order) -> str:
-    settings = order.settings
+def _documents_key(request: RunRequest) -> str:
+    settings = request.settings
     files = [settings.logo, *sorted(settings.templates.rglob("*") if settings.templates else ())]
     looks = {str(path): file_hash(path) for path in files if path and path.is_file()}
-    return digest([settings.formats, settings.paper, looks, order.conclusions, code_digest(documents=True)])
+    return digest([settings.formats, settings.paper, looks, request.conclusions, code_digest(documents=True)])

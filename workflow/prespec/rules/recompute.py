@@ -5,17 +5,19 @@ from pathlib import Path
 
 from prespec.files import Record, read_json
 from prespec.plan.load import PlanFile
-from prespec.register.standing import Standing
+from prespec.register.assessment import Assessment
 from prespec.rules.launch import launch
-from prespec.rules.order import Order
+from prespec.rules.request import RunRequest
 from prespec.settings import Settings
 
 
-def recompute(plan_file: PlanFile, standing: Standing, data_folder: Path, cores: int) -> Record:
+def recompute(plan_file: PlanFile, assessment: Assessment, data_folder: Path, cores: int) -> Record:
     """Uses no finished work, and leaves no trace in any register."""
     with tempfile.TemporaryDirectory() as scratch:
         study = Path(scratch).resolve()
-        order = Order(plan_file, standing, "results", study, Settings(), data_folder.resolve(), study / "out", False)
-        launch([order], cores)
-        results: Record = read_json(order.out / "results.json")
+        request = RunRequest(
+            plan_file, assessment, "results", study, Settings(), data_folder.resolve(), study / "out", False
+        )
+        launch([request], cores)
+        results: Record = read_json(request.out / "results.json")
     return results

@@ -15,9 +15,9 @@ from prespec.rules import publish
 from prespec.rules.document_jobs import document_jobs
 from prespec.rules.finished import files_of, finish, is_finished, remove
 from prespec.rules.jobs import Job
-from prespec.rules.order import CACHE, Order
-from prespec.rules.pool import Pool
+from prespec.rules.pool import WorkerPool
 from prespec.rules.progress import Progress
+from prespec.rules.request import CACHE, RunRequest
 from prespec.rules.statistics_jobs import statistics_jobs
 
 MANIFEST = f"{CACHE}/jobs.json"
@@ -40,23 +40,23 @@ def study_lock(study: Path) -> Iterator[None]:
 
 
 class Run:
-    def __init__(self, study: Path, jobs: Sequence[Job], planned: Sequence[tuple[Order, list[Job]]] = ()) -> None:
+    def __init__(self, study: Path, jobs: Sequence[Job], planned: Sequence[tuple[RunRequest, list[Job]]] = ()) -> None:
         self.study, self.planned = study, planned
         self.jobs = {job.output: job for job in jobs}
         self.done = {output for output in self.jobs if (study / output).exists()}
-        self.pool = Pool(study)
+        self.pool = WorkerPool(study)
         self.progress: Progress | None = None
         self.error: Exception | None = None
         self.notes: list[str] = []
 
     @classmethod
-    def of(cls, orders: Sequence[Order]) -> "Run":
+    def of(cls, requests: Sequence[RunRequest]) -> "Run":
         planned = []
-        for order in orders:
-            publish.refuse_unusable_folder(order)
-            jobs = statistics_jobs(order)
-            planned.append((order, jobs + document_jobs(order, jobs[-1])))
-        study, every_job = orders[0].study, [job for _, jobs in planned for job in jobs]
+        for request in requests:
+            publish.refuse_unusable_folder(request)
+            jobs = statistics_jobs(request)
+            planned.append((request, jobs + document_jobs(request, jobs[-1])))
+        study, every_job = requests[0].study, [job for _, jobs in planned for job in jobs]
         for output in (study / job.output for job in every_job):
             if not is_finished(output):
                 for path in files_of(output):
@@ -86,9 +86,9 @@ class Run:
 
     def start(self) -> None:
         write_json(self.study / MANIFEST, [vars(job) for job in self.jobs.values()])
-        for order, _ in self.planned:
-            if order.recorded:
-                record_run(order.plan_file, order.standing)
+        for request, _ in self.planned:
+            if request.recorded:
+                record_run(request.plan_file, request.assessment)
 
     def perform(self, output: str) -> None:
         job = self.jobs[output]
@@ -111,30 +111,32 @@ class Run:
         if isinstance(error, OSError):
             return RunFailure(machine_fault(error))
         if isinstance(error, Refusal) and len(self.planned) > 1:
-            return Refusal(f"Plan {self._order_of(job).standing.plan.id}: {error}")
+            return Refusal(f"Plan {self._request_of(job).assessment.plan.id}: {error}")
         return error
 
-    def _order_of(self, job: Job) -> Order:
-        return next(order for order, jobs in self.planned if job in jobs)
+    def _request_of(self, job: Job) -> RunRequest:
+        return next(request for request, jobs in self.planned if job in jobs)
 
     def _register(self, job: Job) -> Record:
-        order = self._order_of(job)
-        return publish.record(order, job) if job.rule == "record" else publish.publish(order, job, self.notes.append)
+        request = self._request_of(job)
+        return (
+            publish.record(request, job) if job.rule == "record" else publish.publish(request, job, self.notes.append)
+        )
 
-    def published(self) -> list[tuple[Order, list[Job]]]:
+    def published(self) -> list[tuple[RunRequest, list[Job]]]:
         """All that was planned, unless Snakemake was told to stop short."""
-        return [(order, jobs) for order, jobs in self.planned if (self.study / jobs[-1].output).exists()]
+        return [(request, jobs) for request, jobs in self.planned if (self.study / jobs[-1].output).exists()]
 
     def receipt(self, jobs: Sequence[Job]) -> Record:
         receipt: Record = read_json(self.study / jobs[-1].output)
         return receipt
 
     def tidy(self) -> None:
-        for order, jobs in self.published():
+        for request, jobs in self.published():
             if jobs[-1].output not in self.done:
-                publish.prune(order, jobs)
+                publish.prune(request, jobs)
 
     def lacking(self) -> str | None:
         """Why a document could not be made, though the rest was published."""
-        reasons = (self.receipt(jobs)["lacking"] for order, jobs in self.published() if order.product != "results")
+        reasons = (self.receipt(jobs)["lacking"] for request, jobs in self.published() if request.product != "results")
         return next(filter(None, reasons), None)

@@ -1,8 +1,8 @@
 # The stages, in order. They only wire files together: prespec.rules.statistics_jobs and document_jobs say which jobs
 # a plan calls for. On a cluster the blocks of replicates are sent out, and the rest stay local.
-from prespec.rules.hooks import Study
+from prespec.rules.hooks import Hooks
 
-study = Study(workflow)
+study = Hooks(workflow)
 
 
 onstart:

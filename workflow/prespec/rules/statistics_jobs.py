@@ -1,16 +1,17 @@
 """The jobs that lead from a plan to results.json."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from prespec.files import Record
 from prespec.plan.migrations import with_current_defaults
+from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schemes import SCHEMES
 from prespec.register.data_files import external_sets
 from prespec.rules.excerpts import analysis_excerpt, study_excerpt
 from prespec.rules.jobs import Job, software
-from prespec.rules.order import Order
+from prespec.rules.request import RunRequest
 
 RESULTS_FORMAT = 1
 FEWEST_BLOCKS, MOST_BLOCKS = 4, 200
@@ -19,35 +20,35 @@ Place = tuple[str, ...]
 """A path of keys in results.json."""
 
 
-def statistics_jobs(order: Order) -> list[Job]:
+def statistics_jobs(request: RunRequest) -> list[Job]:
     """In an order in which they could run; the last writes results.json."""
-    graph, standing = _Graph(order), order.standing
+    graph, assessment = _Graph(request), request.assessment
     graph.add_plan_parts()
     heads: Record = {}
     current: Record = {}
-    if order.product != "plan" and standing.plan.development:
-        for analysis in standing.plan.analyses:
-            heads[analysis.id] = _head(analysis, standing.analysis_status[analysis.id])
-            graph.add_analysis(standing.plan, analysis, analysis.id)
-            if today := with_current_defaults(analysis, order.plan_file.plan):
+    if request.product != "plan" and assessment.plan.development:
+        for analysis in assessment.plan.analyses:
+            heads[analysis.id] = _head(analysis, assessment.analysis_status[analysis.id])
+            graph.add_analysis(assessment.plan, analysis, analysis.id)
+            if today := with_current_defaults(analysis, request.plan_file.plan):
                 current[analysis.id] = {"plan": today.model_dump(mode="json")}
-                graph.add_analysis(standing.plan, today, analysis.id, "current_defaults")
-        for original in standing.originals:
+                graph.add_analysis(assessment.plan, today, analysis.id, "current_defaults")
+        for original in assessment.originals:
             analysis = original.plan.analysis(original.analysis_id)
             heads[original.key] = _head(analysis, original.status) | {"original_of": analysis.id}
             graph.add_analysis(original.plan, analysis, original.key)
     frame = {
         "prespec": RESULTS_FORMAT,
-        "status": standing.status,
+        "status": assessment.status,
         "plan": {
-            "hash": standing.plan_hash,
-            "version": standing.version,
-            "text": standing.text,
-            "resolved": standing.plan.model_dump(mode="json"),
+            "hash": assessment.plan_hash,
+            "version": assessment.version,
+            "text": assessment.text,
+            "resolved": assessment.plan.model_dump(mode="json"),
         },
-        "history": standing.history,
+        "history": assessment.history,
         "software": software(),
-        "withheld": list(standing.withheld),
+        "withheld": list(assessment.withheld),
         "data": {},
         "analyses": heads,
     }
@@ -64,38 +65,21 @@ def _head(analysis: Analysis, status: str) -> Record:
     return {"status": status, "plan": analysis.model_dump(mode="json")}
 
 
-def _schemes(analysis: Analysis) -> Iterator[tuple[Place, int]]:
-    """Each resampling that the analysis asks for, with about how many replicates it has."""
-    if analysis.stability:
-        yield ("stability",), analysis.stability.resamples
-    if analysis.null_benchmark:
-        yield ("null_benchmark",), analysis.null_benchmark.permutations
-    if validation := analysis.validation:
-        if validation.bootstrap:
-            yield ("validation", "bootstrap"), validation.bootstrap
-        if folded := validation.cross_validation:
-            yield ("validation", "cross_validation"), folded.repeats
-        if validation.split:
-            yield ("validation", "split"), 1
-        if validation.leave_out:
-            yield ("validation", "leave_out"), FEWEST_BLOCKS
-
-
 class _Graph:
-    def __init__(self, order: Order) -> None:
-        self.order = order
+    def __init__(self, request: RunRequest) -> None:
+        self.request = request
         self.jobs: dict[str, Job] = {}
         self.parts: list[tuple[Place, Job]] = []
         self.tables: dict[tuple[bool, str], Job] = {}
 
     def add(self, rule: str, step: str, name: str, arguments: Record, inputs: dict[str, str], sees: Any) -> Job:
-        job = Job.of(self.order.cache, rule, step, name, arguments, inputs, sees)
+        job = Job.of(self.request.cache, rule, step, name, arguments, inputs, sees)
         return self.jobs.setdefault(job.output, job)
 
     def add_plan_parts(self) -> None:
-        plan = self.order.standing.plan
-        for part in ("sample_size", "diagram"):
-            if getattr(plan, part):
+        plan = self.request.assessment.plan
+        for part in PLAN_PARTS:
+            if PLAN_PARTS[part].implementation and getattr(plan, part):
                 excerpt = study_excerpt(plan, plan.analyses, part, "data", "variables")
                 job = self.add("design", part.replace("_", " "), part, {"part": part, "plan": excerpt}, {}, None)
                 self.parts.append(((part,), job))
@@ -110,14 +94,14 @@ class _Graph:
 
     def table(self, plan: Plan, name: str) -> Job:
         """The plan as registered may read its data otherwise than the amended one, so each has its own tables."""
-        original = plan is not self.order.standing.plan
+        original = plan is not self.request.assessment.plan
         if (original, name) not in self.tables:
             arguments = {
                 "plan": study_excerpt(plan, plan.analyses, "data", "variables"),
                 "name": name,
-                "folder": str(self.order.data_folder),
-                "hashes": {path: self.order.standing.file_hashes.get(path) for path in plan.data[name].paths},
-                "dummy": self.order.is_rehearsal,
+                "folder": str(self.request.data_folder),
+                "hashes": {path: self.request.assessment.file_hashes.get(path) for path in plan.data[name].paths},
+                "dummy": self.request.is_rehearsal,
                 "original": original,
             }
             job = self.tables[original, name] = self.add("check_data", "data checks", "data", arguments, {}, None)
@@ -138,14 +122,15 @@ class _Graph:
         if analysis.validation:
             job = self.add("apparent", f"{key}: performance", key, {"plan": arguments["plan"]}, inputs, rows)
             self.parts.append(((*place, "validation", "apparent"), job))
-        for within, count in _schemes(analysis):
-            scheme = within[-1]
+        for scheme in SCHEMES:
+            if not (count := SCHEMES[scheme].replicates(analysis)):
+                continue
             arguments = {"plan": analysis_excerpt(plan, analysis, scheme, words=False), "scheme": scheme}
             step = f"{key}: {scheme.replace('_', '-')}"
             job = self.scatter("resample", step, f"{key}-{scheme}", arguments, inputs, rows, count)
-            self.parts.append(((*place, *within), job))
+            self.parts.append(((*place, *SCHEMES[scheme].place), job))
         for name in external_sets(plan, analysis):
-            if name not in self.order.standing.withheld:
+            if name not in self.request.assessment.withheld:
                 other = self.table(plan, name)
                 arguments = {"plan": analysis_excerpt(plan, analysis, external=name)}
                 both, step = inputs | {"external": other.output}, f"{key}: external validation"
@@ -165,7 +150,7 @@ class _Graph:
         self, rule: str, step: str, name: str, arguments: Record, inputs: dict[str, str], sees: Any, count: int
     ) -> Job:
         """Blocks of replicates, and the job that gathers them."""
-        wanted = math.ceil(count / self.order.settings.block_size)
+        wanted = math.ceil(count / self.request.settings.block_size)
         blocks = min(count, max(FEWEST_BLOCKS, wanted), MOST_BLOCKS)
         scattered = {
             str(block): self.add(rule, step, name, arguments | {"block": [block, blocks]}, inputs, sees).output

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 from prespec.disclosure.private import OWN, ROW
 from prespec.errors import FitFailure, Refusal
 from prespec.files import Record, file_hash, read_json, write_atomically, write_json
+from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import Plan
+from prespec.plan.schemes import SCHEMES
 from prespec.resampling.engine import Scheme, run_block, summarise
 from prespec.rules.finished import attachments
 from prespec.rules.jobs import Job, digest
@@ -21,18 +23,6 @@ if TYPE_CHECKING:
 
 TABLE = "table.npz"
 UNDECLARED = "undeclared-values.json"
-SCHEMES = {
-    "stability": "prespec.resampling.stability:Stability",
-    "null_benchmark": "prespec.resampling.null_benchmark:NullBenchmark",
-    "bootstrap": "prespec.resampling.optimism:Optimism",
-    "cross_validation": "prespec.resampling.cross_validation:CrossValidation",
-    "split": "prespec.resampling.cross_validation:SplitSample",
-    "leave_out": "prespec.resampling.leave_out:LeaveOneCentreOut",
-}
-PLAN_PARTS = {
-    "sample_size": "prespec.prediction.sample_size:required_sample_size",
-    "diagram": "prespec.effects.diagram:describe_diagram",
-}
 
 Stage = Callable[[Job], Any]
 
@@ -92,7 +82,7 @@ def _failure(failure: FitFailure) -> Record:
 
 
 def design(job: Job) -> Record:
-    record: Record = resolve_name(PLAN_PARTS[job.arguments["part"]])(_plan(job))
+    record: Record = resolve_name(str(PLAN_PARTS[job.arguments["part"]].implementation))(_plan(job))
     return record
 
 
@@ -193,5 +183,5 @@ def _scheme(job: Job) -> Scheme:
             assert plan.simulation
             _schemes[key] = ScenarioRun(plan, plan.simulation.scenarios[0])
         else:
-            _schemes[key] = resolve_name(SCHEMES[name])(_context(job))
+            _schemes[key] = resolve_name(SCHEMES[name].implementation)(_context(job))
     return _schemes[key]

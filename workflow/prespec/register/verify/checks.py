@@ -56,13 +56,13 @@ def _findings(passed: str, subject: str, faults: Iterable[str]) -> list[Finding]
 
 
 def _against_register(submission: Submission, found: dict[str, str]) -> list[Finding]:
-    standing, entries = submission.standing, submission.timeline.entries
-    plan = f"version {standing.version} of the registered plan" if standing.version else "the plan that was run"
+    assessment, entries = submission.assessment, submission.timeline.entries
+    plan = f"version {assessment.version} of the registered plan" if assessment.version else "the plan that was run"
     return [
         Finding("ok", f"The register's chain of {len(entries)} entries is whole; it ends in {entries[-1]['hash']}")
         if entries
         else Finding("FAILED", f"{REGISTER} is empty"),
-        *_findings(f"plan.yaml and results.json hold {plan}, {standing.plan_hash}", "Plan", _plan_faults(submission)),
+        *_findings(f"plan.yaml and results.json hold {plan}, {assessment.plan_hash}", "Plan", _plan_faults(submission)),
         *_status(submission),
         *_findings(
             "The results and documents are those that the register records", "Register", _unrecorded(submission, found)
@@ -71,34 +71,36 @@ def _against_register(submission: Submission, found: dict[str, str]) -> list[Fin
 
 
 def _plan_faults(submission: Submission) -> Iterator[str]:
-    standing, claimed, path = submission.standing, submission.claimed, submission.folder / "plan.yaml"
+    assessment, claimed, path = submission.assessment, submission.claimed, submission.folder / "plan.yaml"
     if (claimed.plan, claimed.text, claimed.plan_hash, claimed.version) != (
-        standing.plan,
-        standing.text,
-        standing.plan_hash,
-        standing.version,
+        assessment.plan,
+        assessment.text,
+        assessment.plan_hash,
+        assessment.version,
     ):
-        yield f"the plan in results.json is not version {standing.version}, the last in the register"
+        yield f"the plan in results.json is not version {assessment.version}, the last in the register"
     for version in submission.timeline.versions:
         if content_hash(version.entry["resolved"]) != version.entry["plan_hash"]:
             yield f"version {version.number} in the register is not the plan that its hash stands for"
     if not path.is_file():
         yield "plan.yaml is missing"
-    elif path.read_text("utf-8", "replace").splitlines() != standing.text.splitlines():
+    elif path.read_text("utf-8", "replace").splitlines() != assessment.text.splitlines():
         try:
-            changes = [f"{each['path']}: {each['change']}" for each in differences(standing.plan, load_plan(path).plan)]
+            changes = [
+                f"{each['path']}: {each['change']}" for each in differences(assessment.plan, load_plan(path).plan)
+            ]
         except Refusal:
             changes = ["it is no longer a valid plan"]
         yield from (f"plan.yaml has been edited: {change}" for change in changes or ["in comments or layout"])
 
 
 def _status(submission: Submission) -> list[Finding]:
-    standing, claimed = submission.standing, submission.claimed
-    due = standing.analysis_status | {original.key: original.status for original in standing.originals}
+    assessment, claimed = submission.assessment, submission.claimed
+    due = assessment.analysis_status | {original.key: original.status for original in assessment.originals}
     faults, notes = list(_contradictions(submission, due)), list[str]()
-    if claimed.status != standing.status:
-        text = f"results.json says {claimed.status}, but the register makes it {standing.status}"
-        is_relocked = standing.version == standing.history["baseline"] and claimed.status == "prespecified"
+    if claimed.status != assessment.status:
+        text = f"results.json says {claimed.status}, but the register makes it {assessment.status}"
+        is_relocked = assessment.version == assessment.history["baseline"] and claimed.status == "prespecified"
         (notes if submission.has_earlier_rules and is_relocked else faults).append(text)
     for key, status in claimed.analysis_status.items():
         if status != due.get(key):
@@ -106,7 +108,7 @@ def _status(submission: Submission) -> list[Finding]:
             (notes if submission.has_earlier_rules and _was_right(key, status, due) else faults).append(text)
     if notes and not faults:
         return [Finding("note", f"By this release's rules, which differ from the run's: {text}") for text in notes]
-    return _findings(f"The status, {standing.status}, follows from the register", "Status", faults)
+    return _findings(f"The status, {assessment.status}, follows from the register", "Status", faults)
 
 
 def _was_right(key: str, status: str, due: dict[str, str]) -> bool:
@@ -117,21 +119,21 @@ def _was_right(key: str, status: str, due: dict[str, str]) -> bool:
 
 
 def _contradictions(submission: Submission, due: dict[str, str]) -> Iterator[str]:
-    standing, claimed = submission.standing, submission.claimed
-    if standing.plan.data:
+    assessment, claimed = submission.assessment, submission.claimed
+    if assessment.plan.data:
         yield from (f"analysis {key} is missing from results.json" for key in due if key not in claimed.analysis_status)
     for path, sha256 in claimed.file_hashes.items():
-        if standing.file_hashes.get(path) != sha256:
+        if assessment.file_hashes.get(path) != sha256:
             yield f"the hash of {path} in results.json is not the one that was locked"
 
 
 def _unrecorded(submission: Submission, found: dict[str, str]) -> Iterator[str]:
     """Checksums are easily made again after an edit; these hashes are in the chain."""
-    entries, standing = submission.timeline.entries, submission.standing
+    entries, assessment = submission.timeline.entries, submission.assessment
     if submission.has_earlier_rules:
-        standing = replace(standing, status=submission.claimed.status)
-    results = recorded(entries, "results", standing)
-    documents = [entry["hashes"] for entry in recorded(entries, "documents", standing)]
+        assessment = replace(assessment, status=submission.claimed.status)
+    results = recorded(entries, "results", assessment)
+    documents = [entry["hashes"] for entry in recorded(entries, "documents", assessment)]
     if not results or not documents:
         yield "it has no record of this run's files, so either it was cut short or results.json has been changed"
         return

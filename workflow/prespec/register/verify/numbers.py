@@ -10,8 +10,8 @@ from typing import Any
 from prespec.disclosure.gate import is_redrawn, without_small_groups
 from prespec.errors import Refusal
 from prespec.files import Record, file_hash
+from prespec.register.assessment import Assessment
 from prespec.register.data_files import with_paths
-from prespec.register.standing import Standing
 from prespec.register.verify.checks import Finding, failures
 from prespec.register.verify.submission import is_of_0_2
 
@@ -26,10 +26,10 @@ _NO_LONGER_GIVEN = re.compile(
 _CORRECTED = re.compile(r"\.validation\.(leave_out|cross_validation)\.(candidates\.[^.]+\.)?r2\.")
 
 
-def find_data(standing: Standing, folder: Path, data: Path | None) -> dict[str, str]:
+def find_data(assessment: Assessment, folder: Path, data: Path | None) -> dict[str, str]:
     """Where each file is, by its path in the plan."""
     found = {}
-    for path, sha256 in standing.file_hashes.items():
+    for path, sha256 in assessment.file_hashes.items():
         match = next((file for file in _candidates(path, folder, data) if file_hash(file) == sha256), None)
         if match is None:
             where = f"No {Path(path).suffix} file in {data}" if data else "No file where the plan points"
@@ -50,12 +50,12 @@ def _candidates(path: str, folder: Path, data: Path | None) -> list[Path]:
     return sorted(filter(Path.is_file, files), key=lambda file: file.name != Path(path).name)
 
 
-def reading_from(standing: Standing, found: dict[str, str]) -> Standing:
+def reading_from(assessment: Assessment, found: dict[str, str]) -> Assessment:
     return replace(
-        standing,
-        plan=with_paths(standing.plan, found),
-        originals=tuple(replace(each, plan=with_paths(each.plan, found)) for each in standing.originals),
-        file_hashes={found[path]: sha256 for path, sha256 in standing.file_hashes.items()},
+        assessment,
+        plan=with_paths(assessment.plan, found),
+        originals=tuple(replace(each, plan=with_paths(each.plan, found)) for each in assessment.originals),
+        file_hashes={found[path]: sha256 for path, sha256 in assessment.file_hashes.items()},
     )
 
 

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.migrations import stored_plan
+from prespec.register.assessment import Assessment, assess_from_register
 from prespec.register.chain import REGISTER, read_chain
-from prespec.register.standing import Standing, registered_standing
 from prespec.register.timeline import Timeline
 
 
@@ -18,7 +18,7 @@ from prespec.register.timeline import Timeline
 class Submission:
     folder: Path
     results: Record
-    claimed: Standing
+    claimed: Assessment
     """What results.json says of itself."""
     timeline: Timeline
 
@@ -31,10 +31,10 @@ class Submission:
         return is_of_0_2(self.results)
 
     @property
-    def standing(self) -> Standing:
+    def assessment(self) -> Assessment:
         """What follows from the folder's own register."""
         if self.timeline.versions:
-            return registered_standing(self.timeline)
+            return assess_from_register(self.timeline)
         status = "rehearsal" if self.is_rehearsal else "unregistered"
         statuses = {analysis.id: status for analysis in self.claimed.plan.analyses}
         return replace(self.claimed, status=status, version=None, analysis_status=statuses)
@@ -57,9 +57,9 @@ def read_submission(folder: Path) -> Submission:
     return Submission(folder, results, claimed, Timeline(read_chain(folder / REGISTER), claimed.plan.id))
 
 
-def _claims(results: Record) -> Standing:
+def _claims(results: Record) -> Assessment:
     data_sets = (results.get("data") or {}).values()
-    return Standing(
+    return Assessment(
         status=results["status"],
         plan=stored_plan(results["plan"]["resolved"]),
         text=str(results["plan"]["text"]),

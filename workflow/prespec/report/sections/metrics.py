@@ -2,20 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
+from prespec.families.responses import BINARY, CONTINUOUS
 from prespec.files import Record
-from prespec.plan.schema.validation import METRICS, WITHOUT_HORIZON, WITHOUT_INTERVAL, Validation, net_benefit_name
+from prespec.plan import schemes
+from prespec.plan.schema.validation import WITHOUT_HORIZON, Validation, net_benefit_name
 from prespec.report import numbers
 from prespec.report.context import Report, Reported
 from prespec.report.failures import causes
 from prespec.report.words import capitalised, listed
 
-SCHEMES = {
-    "apparent": "Apparent",
-    "bootstrap": "Bootstrap-corrected",
-    "cross_validation": "Cross-validated",
-    "split": "Split sample",
-    "leave_out": "Centres left out",
-}
+SCHEMES = {"apparent": "Apparent"} | {key: each.title for key, each in schemes.SCHEMES.items() if each.validates}
 _LABELS = {
     "c_index": "C statistic",
     "uno_c": "Uno’s C",
@@ -28,20 +24,10 @@ _LABELS = {
     "observed_expected": "Observed/expected",
     "ici": "ICI",
 }
-_OWN_LABELS = {
-    "logistic": {"c_index": "C statistic (AUC)", "r2": "Nagelkerke’s R²"},
-    "ordinal": {"r2": "Nagelkerke’s R²"},
-    "cox": {"c_index": "Harrell’s C", "auc": "Time-dependent AUC", "r2": "Nagelkerke’s R²"},
-}
 _ABBREVIATIONS = {
     "auc": "AUC, area under the ROC curve",
     "rmse": "RMSE, root mean squared error",
     "ici": "ICI, integrated calibration index",
-}
-_IN_OUTCOME_UNITS = {
-    "linear": ("rmse", "ici", "calibration_intercept"),
-    "poisson": ("rmse", "ici"),
-    "negative_binomial": ("rmse", "ici"),
 }
 
 
@@ -50,18 +36,18 @@ def planned(analysis: Reported) -> Validation:
 
 
 def labels(analysis: Reported) -> dict[str, str]:
-    """Of the analysis's metrics, in order. A logistic model's AUC is its C statistic, so it is shown once."""
-    family, validation = analysis.spec.model.family, planned(analysis)
-    known = _LABELS | _OWN_LABELS.get(family, {})
+    """Of the analysis's metrics, in order. A binary outcome's AUC is its C statistic, so it is shown once."""
+    model, validation = analysis.spec.model, planned(analysis)
+    known = {**_LABELS, **model.response.metric_labels}
     known |= {net_benefit_name(each): f"Net benefit at {numbers.level(each)}" for each in validation.thresholds}
-    return {name: known[name] for name in validation.metrics(family) if (family, name) != ("logistic", "auc")}
+    return {name: known[name] for name in validation.metrics(model.family) if (model.response, name) != (BINARY, "auc")}
 
 
 def headline(analysis: Reported) -> tuple[str, ...]:
     """The few metrics that fit across a table of centres or subgroups."""
     names = labels(analysis)
     level = next((name for name in ("observed_expected", "calibration_intercept") if name in names), "r2")
-    return ("r2" if analysis.spec.model.family == "linear" else "c_index", "calibration_slope", level)
+    return (analysis.spec.model.response.headline_metric, "calibration_slope", level)
 
 
 def cell(analysis: Reported, name: str, metric: Record | None, key: str = "estimate", interval: bool = True) -> str:
@@ -74,7 +60,7 @@ def cell(analysis: Reported, name: str, metric: Record | None, key: str = "estim
 
 def shown(analysis: Reported, name: str, *values: float | None) -> list[str]:
     """With three decimals, unless the metric is in the outcome's units."""
-    in_units = name in _IN_OUTCOME_UNITS.get(analysis.spec.model.family, ())
+    in_units = name in analysis.spec.model.response.metrics_in_units
     sizes = [abs(each) for each in values if each is not None]
     if max(sizes, default=0) >= 1000 or (in_units and max(sizes, default=0) > 1e-9):
         return numbers.aligned(*values)
@@ -90,24 +76,22 @@ def quantity(report: Report, analysis: Reported) -> str:
     """What the model predicts: "risk of Death by 5 years"."""
     model = analysis.spec.model
     outcome, variable = report.label(str(model.outcome), unit=True), report.variable(str(model.outcome))
-    if model.family == "ordinal" and variable:
-        return f"probability that {outcome} is {variable.labels[len(variable.labels) // 2]} or above"
-    if model.family == "cox":
-        return f"risk of {outcome} by {horizon(report, analysis)}"
-    return f"risk of {outcome}" if model.family == "logistic" else outcome
+    middle = variable.labels[len(variable.labels) // 2] if variable and variable.labels else None
+    time = horizon(report, analysis) if model.response.is_censored else None
+    return model.response.predictand.format(outcome=outcome, middle=middle, horizon=time)
 
 
 def key_note(report: Report, analysis: Reported) -> str:
     """What a reader of the table alone needs: abbreviations, ideal values and the horizon."""
-    family = analysis.spec.model.family
-    names = planned(analysis).metrics(family)
+    model = analysis.spec.model
+    names = planned(analysis).metrics(model.family)
     spelt = "; ".join(words for name, words in _ABBREVIATIONS.items() if name in names)
-    if family == "cox" and not planned(analysis).horizon:
-        absent = [_LABELS[name] for name in METRICS[family] if name not in WITHOUT_HORIZON]
+    if model.response.is_censored and not planned(analysis).horizon:
+        absent = [_LABELS[name] for name in model.response.metrics if name not in WITHOUT_HORIZON]
         return f"The plan states no horizon, so these are left out, as are the plots: {', '.join(absent)}."
     ratio = " and an observed/expected ratio" if "observed_expected" in names else ""
     note = f"{spelt}. Perfect calibration is a slope{ratio} of 1, and an intercept and ICI of 0."
-    if family == "cox":
+    if model.response.is_censored:
         note += f" Harrell’s C, R² and the slope use all follow-up; the others are at {horizon(report, analysis)}."
     return note
 
@@ -144,9 +128,10 @@ def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ..
 
 
 def no_interval_note(analysis: Reported) -> Iterator[str]:
-    validation, family = planned(analysis), analysis.spec.model.family
-    names = [name for name in validation.metrics(family) if not validation.has_interval(name, family)]
-    yield from (f"The {_LABELS[name]} has no interval, because {WITHOUT_INTERVAL[family][name]}." for name in names)
+    validation, model = planned(analysis), analysis.spec.model
+    for name in validation.metrics(model.family):
+        if not validation.has_interval(name, model.family):
+            yield f"The {_LABELS[name]} has no interval, because {model.type.metrics_without_interval[name]}."
 
 
 def size(record: Record) -> str:
@@ -156,7 +141,7 @@ def size(record: Record) -> str:
 
 
 def size_heading(analysis: Reported) -> str:
-    return "n" if analysis.spec.model.family in ("linear", "ordinal") else "n (events)"
+    return "n (events)" if analysis.spec.model.has_events else "n"
 
 
 def error_note(analysis: Reported) -> str:
@@ -165,19 +150,19 @@ def error_note(analysis: Reported) -> str:
     if not planned(analysis).is_wald:
         if model.cluster:
             return "standard errors from the jackknife of whole clusters"
-        slope = ", or for the slope from its own model" if model.family in ("logistic", "ordinal", "cox") else ""
+        slope = ", or for the slope from its own model" if model.response.predicts_probabilities else ""
         return f"standard errors from the jackknife{slope}"
     if model.cluster:
         return "standard errors from resampling whole clusters"
-    if model.family == "linear":
+    if model.response is CONTINUOUS:
         return (
             "standard errors from the infinitesimal jackknife for concordance, least squares for the slope and "
             "intercept, and resampling the rows for the rest"
         )
-    concordance = "DeLong’s method" if model.family == "logistic" else "the infinitesimal jackknife"
-    counted = model.family == "logistic" or planned(analysis).horizon
+    concordance = "DeLong’s method" if model.response is BINARY else "the infinitesimal jackknife"
+    counted = model.response is BINARY or planned(analysis).horizon
     ratio = ", the number of events for observed/expected" if counted else ""
-    recalibration = "the slope" if model.family in ("cox", "ordinal") else "the slope and intercept"
+    recalibration = "the slope and intercept" if model.response.has_mean else "the slope"
     return (
         f"standard errors from {concordance} for concordance, the recalibration model for {recalibration}{ratio}, "
         "and resampling the rows for the rest"

@@ -8,8 +8,10 @@ from copy import deepcopy
 from prespec.files import Record
 from prespec.plan.expressions import parse
 from prespec.plan.needs import filters, needed_variables
+from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
+from prespec.plan.schemes import SCHEMES
 from prespec.register.data_files import external_sets
 from prespec.register.labels import relabelled, value_of, with_values
 
@@ -19,12 +21,11 @@ WORDING = {"label", "unit", "reason", "range"}
 _NOT_DECIDING: Record = dict.fromkeys(("variables", "population", "ambiguous", "duplicates"), True) | {
     "join": {"__all__": {"ambiguous"}}
 }
-PLAN_WIDE = ("multiplicity", "sample_size", "simulation", "diagram")
 
 
 def same_analysis(old: Plan, new: Plan, analysis_id: str) -> bool:
     before, after = old.analysis(analysis_id), new.analysis(analysis_id)
-    return _substance(old, before) == _substance(new, after) and not _labels_moved(old, new, after)
+    return _canonical_analysis(old, before) == _canonical_analysis(new, after) and not _labels_moved(old, new, after)
 
 
 def changed_sections(old: Plan, new: Plan) -> list[str]:
@@ -33,10 +34,10 @@ def changed_sections(old: Plan, new: Plan) -> list[str]:
         hypotheses = tuple(relabelled(each, old, new) for each in family.hypotheses)
         old = old.model_copy(update={"multiplicity": family.model_copy(update={"hypotheses": hypotheses})})
     reseeded = {"simulation"} if new.simulation and old.seed != new.seed else set()
-    return [name for name in PLAN_WIDE if name in reseeded or getattr(old, name) != getattr(new, name)]
+    return [name for name in PLAN_PARTS if name in reseeded or getattr(old, name) != getattr(new, name)]
 
 
-def _substance(plan: Plan, analysis: Analysis) -> Record:
+def _canonical_analysis(plan: Plan, analysis: Analysis) -> Record:
     method = analysis.model_dump(mode="json", exclude={"reason", "population"})
     if analysis.model.exposure and plan.development:
         method = with_values(method, plan.variables_of(plan.development)[analysis.model.exposure])
@@ -57,7 +58,7 @@ def _reading(plan: Plan, analysis: Analysis, data_set: str) -> Record:
     variables = needed_variables(plan, analysis, data_set)
     return {
         "file": plan.data[data_set].model_dump(exclude=_NOT_DECIDING),
-        "filters": [expression_substance(rule.keep, variables) for rule in filters(plan, analysis, data_set)],
+        "filters": [canonical_expression(rule.keep, variables) for rule in filters(plan, analysis, data_set)],
         "variables": {name: _definition(variable, variables) for name, variable in variables.items()},
     }
 
@@ -65,11 +66,11 @@ def _reading(plan: Plan, analysis: Analysis, data_set: str) -> Record:
 def _definition(variable: Variable, variables: Mapping[str, Variable]) -> Record:
     return variable.model_dump(exclude=WORDING) | {
         "levels": [level.value for level in variable.levels],
-        "from": variable.expression and expression_substance(variable.expression, variables),
+        "from": variable.expression and canonical_expression(variable.expression, variables),
     }
 
 
-def expression_substance(text: str, variables: Mapping[str, Variable]) -> tuple[str, Record]:
+def canonical_expression(text: str, variables: Mapping[str, Variable]) -> tuple[str, Record]:
     """Without its spacing, and with a label that it compares against replaced by the value in the file."""
     tree = deepcopy(parse(text))
     compared = []
@@ -106,9 +107,8 @@ def _draws_at_random(plan: Plan, analysis: Analysis) -> bool:
         (
             not plan.development,
             external_sets(plan, analysis),
-            analysis.stability,
             analysis.validation,
-            analysis.null_benchmark,
+            *(scheme.replicates(analysis) for scheme in SCHEMES.values()),
             analysis.shrinkage,
             analysis.averaging,
             analysis.sensitivity,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from prespec.files import Record
 
-SIGHTS = {"lock": "locked", "run": "analysed", "unblind": "unblinded", "look": "looked at"}
+DATA_ACCESS = {"lock": "locked", "run": "analysed", "unblind": "unblinded", "look": "looked at"}
 VERSIONS = ("register", "amend")
 UNKNOWN_TIME = "unknown"
 
@@ -17,7 +17,7 @@ def every_entry(entries: Iterable[Record]) -> Iterator[Record]:
         yield entry
 
 
-def course(entries: list[Record]) -> list[Record]:
+def chronological(entries: list[Record]) -> list[Record]:
     """A merged entry gets a `sequence` between two whole numbers, and `merged_by`, the number of its merge."""
     if all(entry["action"] != "merge" for entry in entries):
         return entries
@@ -55,7 +55,7 @@ def _interleaved(earlier: list[Record], merge: Record) -> list[Record]:
 
 
 def _precedes(entry: Record, merged: Record) -> bool:
-    """Where the clock cannot tell, a sight of the data comes before a plan."""
+    """Where the clock cannot tell, an access to the data comes before a plan."""
     if UNKNOWN_TIME in (entry["time"], merged["time"]):
         return bool(merged["time"] != UNKNOWN_TIME)
     if entry["time"] == merged["time"]:

@@ -8,18 +8,18 @@ from typing import Literal
 
 from prespec.errors import Refusal
 from prespec.plan.load import PlanFile
+from prespec.register.assessment import Assessment
 from prespec.register.cache import CACHE as CACHE
 from prespec.register.conclusions import read_conclusions
-from prespec.register.standing import Standing
 from prespec.settings import Settings, load_settings, study_folder
 
 Product = Literal["report", "results", "plan"]
 
 
 @dataclass(frozen=True)
-class Order:
+class RunRequest:
     plan_file: PlanFile
-    standing: Standing
+    assessment: Assessment
     product: Product
     study: Path
     settings: Settings
@@ -28,36 +28,36 @@ class Order:
     recorded: bool  # whether the register hears of it
 
     @classmethod
-    def of(cls, plan_file: PlanFile, standing: Standing, product: Product, out: Path | None = None) -> "Order":
+    def of(cls, plan_file: PlanFile, assessment: Assessment, product: Product, out: Path | None = None) -> "RunRequest":
         # Snakemake changes the working folder, so no path may stay relative.
         folder, study = plan_file.path.parent.resolve(), study_folder(plan_file.path)
         plan_file = replace(plan_file, path=folder / plan_file.path.name)
-        rehearsal = standing.status == "rehearsal"
-        suffix = f"-plan-v{standing.version}" if product == "plan" else "-rehearsal" if rehearsal else ""
-        out = (out or study / "reports" / f"{standing.plan.id}{suffix}").resolve()
+        rehearsal = assessment.status == "rehearsal"
+        suffix = f"-plan-v{assessment.version}" if product == "plan" else "-rehearsal" if rehearsal else ""
+        out = (out or study / "reports" / f"{assessment.plan.id}{suffix}").resolve()
         if out == folder or study / CACHE in (out, *out.parents):
             raise Refusal(f"The output cannot go in {out}, which holds the study's own files. Name another folder.")
         recorded = product != "plan" and not rehearsal
-        return cls(plan_file, standing, product, study, load_settings(study), folder, out, recorded)
+        return cls(plan_file, assessment, product, study, load_settings(study), folder, out, recorded)
 
     @property
     def is_rehearsal(self) -> bool:
-        return self.standing.status == "rehearsal"
+        return self.assessment.status == "rehearsal"
 
     @property
     def cache(self) -> PurePosixPath:
         """Below the study. Snakemake sees only such paths, so braces or spaces in a user's paths cannot reach it."""
-        return PurePosixPath(CACHE, self.standing.plan.id + (".rehearsal" if self.is_rehearsal else ""))
+        return PurePosixPath(CACHE, self.assessment.plan.id + (".rehearsal" if self.is_rehearsal else ""))
 
     @cached_property
     def conclusions(self) -> str | None:
         return None if self.is_rehearsal else read_conclusions(self.plan_file.path)
 
 
-def refuse_shared_folders(orders: Sequence[Order]) -> None:
+def refuse_shared_folders(requests: Sequence[RunRequest]) -> None:
     """By letter case too, which some file systems ignore."""
     seen: dict[str, Path] = {}
-    for order in orders:
-        path = order.plan_file.path
-        if (other := seen.setdefault(str(order.out).lower(), path)) != path:
-            raise Refusal(f"{other} and {path} both have the id {order.standing.plan.id}. Give each plan its own.")
+    for request in requests:
+        path = request.plan_file.path
+        if (other := seen.setdefault(str(request.out).lower(), path)) != path:
+            raise Refusal(f"{other} and {path} both have the id {request.assessment.plan.id}. Give each plan its own.")

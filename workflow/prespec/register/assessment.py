@@ -24,7 +24,7 @@ PUT_BACK = "It was locked, and the registered analyses read it: put it back."
 
 
 @dataclass(frozen=True)
-class Standing:
+class Assessment:
     status: str
     plan: Plan
     """The plan as it was resolved when registered, so that an upgrade cannot change a default."""
@@ -45,7 +45,7 @@ class Standing:
         return (self.plan, *(original.plan for original in self.originals[:1]))
 
 
-def assess(plan_file: PlanFile) -> Standing:
+def assess(plan_file: PlanFile) -> Assessment:
     """Changes nothing. Refuses a broken chain, an edited plan, and data that are not as locked."""
     refuse_output_folder(plan_file.path.parent)
     timeline = read_timeline(plan_file)
@@ -54,16 +54,16 @@ def assess(plan_file: PlanFile) -> Standing:
         return replace(outside_register(plan_file, "unregistered"), file_hashes=hashes)
     refuse_lost_looks(register_path(plan_file.path))
     refuse_edited(plan_file, timeline.versions[-1])
-    standing = registered_standing(timeline)
-    if unlocked := [path for path in development_paths(standing.plan) if not timeline.locks(path)]:
+    assessment = assess_from_register(timeline)
+    if unlocked := [path for path in development_paths(assessment.plan) if not timeline.locks(path)]:
         raise Refusal(
-            f"Plan {standing.plan.id} is registered, but its data are not locked ({listed(unlocked)}). "
+            f"Plan {assessment.plan.id} is registered, but its data are not locked ({listed(unlocked)}). "
             f"When the data are final, run:\n  {command('lock', plan_file.path)}\n"
             f"To try the plan on dummy data first, run:\n  {command('rehearse', plan_file.path)}"
         )
-    if changes := changes_since_lock(plan_file, standing.file_hashes):
+    if changes := changes_since_lock(plan_file, assessment.file_hashes):
         raise changed_data(plan_file, changes)
-    return standing
+    return assessment
 
 
 def refuse_drafts(plan_files: list[PlanFile]) -> None:
@@ -79,17 +79,17 @@ def refuse_drafts(plan_files: list[PlanFile]) -> None:
         )
 
 
-def rehearsal(plan_file: PlanFile) -> Standing:
+def rehearsal(plan_file: PlanFile) -> Assessment:
     return outside_register(plan_file, "rehearsal")
 
 
-def outside_register(plan_file: PlanFile, status: str) -> Standing:
+def outside_register(plan_file: PlanFile, status: str) -> Assessment:
     plan = plan_file.plan
     statuses = {analysis.id: status for analysis in plan.analyses}
-    return Standing(status, plan, plan_file.text, plan_hash(plan), None, statuses, unregistered_history(plan, status))
+    return Assessment(status, plan, plan_file.text, plan_hash(plan), None, statuses, unregistered_history(plan, status))
 
 
-def registered_standing(timeline: Timeline) -> Standing:
+def assess_from_register(timeline: Timeline) -> Assessment:
     """What follows from the register alone; no file is opened."""
     current, baseline = timeline.versions[-1], timeline.baseline
     plan = current.plan
@@ -106,7 +106,7 @@ def registered_standing(timeline: Timeline) -> Standing:
     data_sets = [*plan.data.items(), *(earlier[0].plan.data.items() if earlier else ())]
     withheld = [name for name, data in data_sets if data.role == "external" and not timeline.is_locked(data.paths)]
     paths = (path for name, data in data_sets if name not in withheld for path in data.paths)
-    return Standing(
+    return Assessment(
         status=status,
         plan=plan,
         text=current.entry["text"],

@@ -20,7 +20,7 @@ _MOST_COLUMNS = 64
 
 
 @dataclass
-class Memory:
+class CellCache:
     """Its methods take files as the register describes them."""
 
     folder: Path
