@@ -47,7 +47,6 @@ def confounded(exposure_slopes, outcome_slopes):
     [
         ("method: weighted", confounded([1, -1], [1, 1])),
         ("method: standardised", confounded([1, 1], [1, -1])),
-        ("method: conditional", confounded([1, 1], [1, -1])),
         ("subgroup_models: separate", confounded([1, 1], [1, -1])),
     ],
 )
@@ -59,9 +58,7 @@ def test_confounding_that_differs_by_subgroup_is_no_interaction(births, section,
 
 @pytest.mark.parametrize(("slopes", "warned"), [([1, -1], True), ([1, 1], False)])
 def test_shared_slopes_raise_a_caution_where_they_decide_the_effects(births, slopes, warned):
-    effects = births.effects(
-        MODEL % "" + "effects: {subgroups: [ui], subgroup_models: shared}", confounded([1, 1], slopes)
-    )
+    effects = births.effects(MODEL % "" + "effects: {subgroups: [ui]}", confounded([1, 1], slopes))
     assert any(each["check"] == "Slopes within subgroups" for each in effects["checks"]) == warned
 
 

@@ -23,7 +23,6 @@ from prespec.models.wald import chi_squared_test
 from prespec.plan.schema.plan import Analysis
 
 LEAST_ARM = 5  # an influence function takes an arm's spread from its own rows, and with fewer would miss most of it
-MOST_MOVE = 0.5  # standard errors; a bias of this size is about the most that a 95% interval can bear
 
 Facts = dict[Place, object]
 
@@ -111,28 +110,18 @@ def _fit_each(
 
 
 def _fit_together(analysis: Analysis, design: Design, rows: Rows, name: str, facts: Facts) -> Arms | None:
-    models, under = effects_of(analysis).subgroup_models, ("subgroups", name)
+    own_slopes = effects_of(analysis).subgroup_models == "separate"
     try:
-        arms = _one_model(analysis, design, rows, name, own_slopes=models == "separate")
+        arms = _one_model(analysis, design, rows, name, own_slopes)
     except FitFailure as failure:
-        facts[*under, "failure"] = failure.record()
+        facts["subgroups", name, "failure"] = failure.record()
         return None
-    if models == "separate" or len(design.terms) == 1:
-        return arms
-    try:
-        separate = _one_model(analysis, design, rows, name, own_slopes=True)
-    except FitFailure:
-        separate = None
-    moved = _largest_move(analysis, rows, arms, separate) if separate else 0
-    if models == "adaptive":
-        facts[*under, "slopes"] = "separate" if moved > MOST_MOVE else "shared"
-        return separate if moved > MOST_MOVE else arms
-    if moved > 1:
+    if not own_slopes and len(design.terms) > 1 and _rests_on_shared_slopes(analysis, design, rows, name, arms):
         message = (
             f"An effect within {labelled(name, design)} moves by over a standard error if each level has its own "
             "slopes for the other terms. These estimates share them, so an interaction may be confounding."
         )
-        facts[*under, "check"] = check("Slopes within subgroups", True, message)
+        facts["subgroups", name, "check"] = check("Slopes within subgroups", True, message)
     return arms
 
 
@@ -142,16 +131,14 @@ def _one_model(analysis: Analysis, design: Design, rows: Rows, name: str, own_sl
     return arms_in_groups(analysis, estimate_model(analysis, design, rows), groups)
 
 
-def _largest_move(analysis: Analysis, rows: Rows, shared: Arms, separate: Arms) -> float:
-    """Of an effect, or of the difference between two levels' effects, in its standard errors with shared slopes."""
+def _rests_on_shared_slopes(analysis: Analysis, design: Design, rows: Rows, name: str, shared: Arms) -> bool:
+    try:
+        separate = _one_model(analysis, design, rows, name, own_slopes=True)
+    except FitFailure:
+        return False
     measure, differences = str(effects_of(analysis).measure), differences_of(analysis, rows)
-    (one, root), (other, _) = (arms.contrasts(measure, differences) for arms in (shared, separate))
-    levels = np.eye(len(one))
-    first, second = np.triu_indices(len(one), 1)
-    weights = np.vstack([levels, levels[first] - levels[second]])
-    variances = np.einsum("wg,cgh,wh->wc", weights, np.einsum("gck,hck->cgh", root, root), weights)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return float(np.nan_to_num(np.abs(weights @ (one - other)) / np.sqrt(variances)).max())
+    (one, _), (other, root) = (arms.contrasts(measure, differences) for arms in (shared, separate))
+    return bool((np.abs(one - other) > np.linalg.norm(root, axis=-1)).any())
 
 
 def _with_interactions(

@@ -97,8 +97,8 @@ class Effects(Section):
     """For standardised and weighted Cox models: the time by which risks are compared, in the unit of model.time."""
     subgroups: tuple[str, ...] = Field((), max_length=50)
     """Binary or categorical variables. The contrasts are estimated at each level, with a test of interaction."""
-    subgroup_models: Literal["separate", "shared", "adaptive"] | None = None
-    """Whether each subgroup has its own slopes for the other terms. With adaptive, only if that matters."""
+    subgroup_models: Literal["separate", "shared"] | None = None
+    """Whether each subgroup has its own slopes for the other terms. The default is shared only if conditional."""
     interval: Literal["score", "wald"] | None = None
     """For standardised and weighted effects: score, the default, which allows for small samples; or plain Wald."""
 
@@ -110,16 +110,11 @@ class Effects(Section):
         plain = conditional or analysis.model.cluster_errors == "sandwich"
         defaults = {
             "interval": self.interval or ("wald" if plain else "score"),
-            "subgroup_models": self.subgroup_models or self._default_subgroup_models(analysis),
+            "subgroup_models": self.subgroup_models or ("shared" if conditional else "separate"),
             "measure": self.measure or self.measures(plan, analysis)[0],
             "contrasts": self.pairs(plan, analysis),
         }
         return self.model_copy(update=defaults)
-
-    def _default_subgroup_models(self, analysis: Analysis) -> str:
-        if self.method != "conditional":
-            return "separate"
-        return "adaptive" if self.subgroups and len(analysis.model.all_terms) > 1 else "shared"
 
     def scores(self, exposure_has_levels: bool) -> bool:
         """Whether the intervals are score intervals, which are for the marginal risks and rates of levels."""
@@ -184,7 +179,7 @@ class Effects(Section):
         if (self.method, self.interval) == ("conditional", "score"):
             message = "Score intervals are for standardised and weighted effects. Remove it, or change the method."
             yield Fault(("interval",), message, inapplicable=True)
-        if self.method == "weighted" and self.subgroup_models in ("shared", "adaptive"):
+        if (self.method, self.subgroup_models) == ("weighted", "shared"):
             message = "Weights from one shared model do not balance the arms within a subgroup. Remove it."
             yield Fault(("subgroup_models",), message, inapplicable=True)
         if self.method == "standardised":

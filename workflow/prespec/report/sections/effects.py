@@ -188,10 +188,5 @@ def subgroup_models(analysis: Reported) -> str:
         if not is_adjusted(analysis.spec):
             return "Each level is analysed by itself."
         return f"Each level has its own {'propensity model' if effects.method == 'weighted' else 'fit of the model'}."
-    if effects.subgroup_models == "adaptive":
-        return (
-            "Each variable in turn is added to the model, with its product with the exposure; and with its products "
-            "with every term, if they move an effect, or a difference of effects, by over half its standard error."
-        )
     partners = "products with every term" if effects.subgroup_models == "separate" else "product with the exposure"
     return f"Each variable in turn is added to the model, with its {partners}."

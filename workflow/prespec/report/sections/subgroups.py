@@ -90,10 +90,6 @@ def _method(report: Report, analysis: Reported) -> str:
         f"A two-sided {interaction_test(report, analysis)} test asks whether the effect is the same at every "
         "level that has an estimate, with no adjustment for multiplicity.",
     ]
-    if any("slopes" in subgroup for subgroup in found):
-        subgroups = analysis.results["effects"]["subgroups"]
-        crossed = [name for name, each in subgroups.items() if each.get("slopes") == "separate"]
-        sentences.insert(1, f"They did for {report.terms(crossed)}." if crossed else "They did for none.")
     if "penalised_likelihood_ratio" in tests:
         sentences.append(
             "Where a fit met separation, Firth’s method gave its estimates, profile intervals and likelihood-ratio "
