@@ -6,12 +6,12 @@ from matplotlib.figure import Figure as Canvas
 
 from imputation.incomplete import context_of, generated, plan_of, with_gaps
 from prespec.analysis.fit import fit_analysis
-from prespec.analysis.sensitivity import sensitivity_analyses
 from prespec.files import plain
 from prespec.report.blocks import Figure, Table, walk
 from prespec.report.context import Report
 from prespec.report.probed import Probed
 from prespec.report.sections import imputation, imputation_methods, tipping_point
+from prespec.sensitivity.analyses import sensitivity_analyses
 
 
 def report_of(plan, **results):

@@ -6,9 +6,9 @@ from scipy.special import logit
 
 from imputation.incomplete import context_of, generated, plan_of, with_gaps
 from prespec.analysis.fit import fit_analysis
-from prespec.analysis.tipping_point import tipping_point
 from prespec.errors import Refusal
 from prespec.imputation.stack import SUBJECT
+from prespec.sensitivity.tipping_point import tipping_point
 
 TRIAL = {"model": {"exposure": "arm"}, "effects": {}}
 CONTRAST = "active - control"

@@ -1,8 +1,8 @@
 import pytest
 
-from prespec.analysis.sensitivity import sensitivity_analyses
 from prespec.effects.diagram import describe_diagram
 from prespec.files import plain
+from prespec.sensitivity.analyses import sensitivity_analyses
 from real_studies import context_of, declared, plan_of, report_of
 
 BIRTHS = declared(

@@ -14,7 +14,9 @@ def same_data(first: str, second: str) -> bool:
         return False
     if version == FIRST_VERSION:
         return _same_rows(*parts, *other_parts)
-    values, runs, groups = (set(a.split(",")) & set(b.split(",")) - {""} for a, b in zip(parts, other_parts, strict=True))
+    values, runs, groups = (
+        set(a.split(",")) & set(b.split(",")) - {""} for a, b in zip(parts, other_parts, strict=True)
+    )
     # One column with the same runs may be an allocation list that was used again.
     return bool(values or groups) or len(runs) > 1
 

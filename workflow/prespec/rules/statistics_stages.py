@@ -102,7 +102,7 @@ def fit(job: Job) -> Record:
 
 @_reporting_failure
 def sensitivity(job: Job) -> Record:
-    from prespec.analysis.sensitivity import sensitivity_analyses
+    from prespec.sensitivity.analyses import sensitivity_analyses
 
     return sensitivity_analyses(_context(job), read_json(Path(job.inputs["fit"])))
 

@@ -6,11 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from prespec.analysis.refits import main_effects, ranges, refit, within, without_centre
 from prespec.data.rows import Floats
 from prespec.decisions import Decision
 from prespec.effects.arms import effects_of
-from prespec.effects.e_value import e_values
 from prespec.effects.estimate import with_effects
 from prespec.errors import FitFailure
 from prespec.files import Record
@@ -18,6 +16,8 @@ from prespec.models.estimate import Estimate, estimate_model
 from prespec.models.exposure import terms_with
 from prespec.plan.schema.sensitivity import Influential, Specifications
 from prespec.plan.schema.validation import MAX_CENTRES
+from prespec.sensitivity.e_value import e_values
+from prespec.sensitivity.refits import main_effects, ranges, refit, within, without_centre
 from prespec.strategy.context import Context
 
 
@@ -40,7 +40,7 @@ def sensitivity_analyses(context: Context, fit: Record) -> Record:
     if planned.specifications:
         record["specifications"] = specification_curve(context, planned.specifications)
     if shifts := planned.tipping_point:
-        from prespec.analysis.tipping_point import tipping_point
+        from prespec.sensitivity.tipping_point import tipping_point
 
         record["tipping_point"] = _attempt(lambda: tipping_point(context, shifts))
     return record | {"decisions": [decision.record() for decision in log]}
