@@ -1,0 +1,1 @@
+"""Sensitivity analyses of an exposure's effect. `analyses.py` lists them."""
