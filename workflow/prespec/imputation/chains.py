@@ -13,7 +13,7 @@ from prespec.imputation.compatible import draw_compatible
 from prespec.imputation.conditional import Conditional, Drawn
 from prespec.imputation.layout import Coding, Completion, fill_at_random
 from prespec.imputation.multinomial import prior_precision
-from prespec.imputation.outcome import LevelsModel, Likelihood, LinearModel, OutcomeModel, ResponseModel
+from prespec.imputation.outcome import DrawnResponse, LevelsModel, LinearModel, OutcomeModel, ResponseModel
 from prespec.imputation.specification import Specification
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
@@ -137,7 +137,7 @@ def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:
     return draws.conditional.sampler(matrix, values, rng)(matrix.take(draws.at, axis=0), rng)
 
 
-def _visit(draws: Draws, likelihoods: Mapping[str, Likelihood], completion: Completion, rng: Generator) -> Drawn:
+def _visit(draws: Draws, likelihoods: Mapping[str, DrawnResponse], completion: Completion, rng: Generator) -> Drawn:
     if draws.prior:
         drawn = draw_compatible(draws.prior, [likelihoods[name] for name in draws.responses], completion, draws.at, rng)
     else:

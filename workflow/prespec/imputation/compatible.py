@@ -16,7 +16,7 @@ from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
 from prespec.imputation.multinomial import log_odds
-from prespec.imputation.outcome import Likelihood
+from prespec.imputation.outcome import DrawnResponse
 from prespec.imputation.scale import better_scale
 
 CANDIDATES = 15
@@ -24,7 +24,7 @@ STRETCH = 0.1  # a standard deviation, on the log scale
 
 
 def draw_compatible(
-    prior: Conditional, likelihoods: Sequence[Likelihood], completion: Completion, at: Index, rng: Generator
+    prior: Conditional, likelihoods: Sequence[DrawnResponse], completion: Completion, at: Index, rng: Generator
 ) -> Drawn:
     """`prior` is fitted to every row, without the responses whose likelihoods these are."""
     matrix, values, present = completion.matrix, completion.rows[prior.name], completion.matrix.take(at, axis=0)

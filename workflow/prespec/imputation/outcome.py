@@ -22,7 +22,7 @@ ROUGH = 0.1  # a score statistic
 FURTHEST = 10  # an imputed count's mean, as a multiple of the greatest count observed
 
 
-class Likelihood(NamedTuple):
+class DrawnResponse(NamedTuple):
     """A response's model, with its parameters drawn."""
 
     slopes: Floats  # for every column; a multinomial model has a row for each level after the first
@@ -37,7 +37,7 @@ class LevelsModel:
     def __init__(self, name: str, rows: Rows, used: Index, precision: Floats) -> None:
         self.conditional = Conditional(name, rows, np.arange(len(rows)), used, precision)
 
-    def draw(self, completion: Completion, rng: Generator) -> Likelihood:
+    def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
         name, seen = self.conditional.name, self.conditional.seen
         slopes = np.zeros((len(seen) - 1, completion.matrix.shape[1]))
         drawn = self.conditional.level_coefficients(completion.matrix, completion.rows[name], rng)
@@ -47,7 +47,7 @@ class LevelsModel:
             own = (odds * (rows[name][at, None] == seen[1:])).sum(axis=-1)
             return own - np.logaddexp.reduce(odds, axis=-1, initial=0)
 
-        return Likelihood(slopes, log)
+        return DrawnResponse(slopes, log)
 
 
 class LinearModel:
@@ -57,7 +57,7 @@ class LinearModel:
         self.name, self.used = name, used
         self._scale = None if may_be_skewed else Scale()
 
-    def draw(self, completion: Completion, rng: Generator) -> Likelihood:
+    def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
         matrix, values = completion.matrix, completion.rows[self.name]
         self._scale = scale = self._scale or better_scale(matrix.take(self.used, axis=1), values)
         y = scale.apply(values)
@@ -67,7 +67,7 @@ class LinearModel:
         def log(rows: Rows, at: Index, means: Floats) -> Floats:
             return -(((scale.apply(rows[self.name][at]) - means) / sigma) ** 2) / 2
 
-        return Likelihood(line.drawn, log)
+        return DrawnResponse(line.drawn, log)
 
 
 class OutcomeModel:
@@ -80,7 +80,7 @@ class OutcomeModel:
         self._family = bind_family(model, rows) if known else None
         self._start: Floats | None = None
 
-    def draw(self, completion: Completion, rng: Generator) -> Likelihood:
+    def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
         matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows)
         name = str(self.model.outcome)
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
@@ -92,15 +92,15 @@ class OutcomeModel:
                 level = present.searchsorted(rows[name][at])
                 return np.log(expit(cuts[level + 1] - eta) * expit(eta - cuts[level]))
 
-            return Likelihood(slopes, log)
+            return DrawnResponse(slopes, log)
         if self.model.family != "cox":
-            return Likelihood(
+            return DrawnResponse(
                 slopes, lambda rows, at, eta: _log_likelihood(self.model, own, rows[name][at], eta), self.model.time
             )
         # Given the baseline hazard, a row's likelihood is Poisson's, with its cumulative hazard as the mean.
         y, fitted = family.y, matrix @ slopes
         mean = np.maximum(y - family.evaluate(own, fitted).eta_score / family.weights, 0)
-        return Likelihood(
+        return DrawnResponse(
             slopes, lambda rows, at, eta: y[at] * eta - mean[at] * np.exp(np.minimum(eta - fitted[at], 300))
         )
 
