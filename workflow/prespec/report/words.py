@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from prespec.families import FAMILIES
 from prespec.files import Record
 from prespec.plan.wording import listed as listed
 from prespec.report import numbers
@@ -60,7 +59,3 @@ def sentence(text: str) -> str:
     """With a full stop, unless the writer ended it already."""
     text = text.strip()
     return text if not text or text[-1] in ".?!" else f"{text}."
-
-
-MODELS = {name: each.words.regression for name, each in FAMILIES.items()}
-SCALES = {name: Scale(m.words.effect, m.words.coefficient, m.estimates_ratios) for name, m in FAMILIES.items()}

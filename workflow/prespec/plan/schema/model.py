@@ -134,6 +134,3 @@ class Model(Section):
 
     def variables_used(self) -> tuple[str, ...]:
         return tuple(name for name in (self.outcome, self.time, *self.predictors, *self.strata, self.cluster) if name)
-
-
-FEW_ROWS = {name: each.few_rows for name, each in FAMILIES.items() if each.few_rows}

@@ -293,6 +293,3 @@ def _without_criterion(candidate: Candidate) -> str | None:
     if candidate.selection and candidate.selection.holdout:
         return "is estimated on other rows than the rest"
     return None if candidate.method in ("regression", "additive") else "is not fitted by maximum likelihood"
-
-
-FAMILIES = _PENALISABLE

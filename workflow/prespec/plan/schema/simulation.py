@@ -116,6 +116,3 @@ class NullBenchmark(Section):
             yield Fault(
                 (), "Shuffling rows would break up the clusters and understate chance. Remove it, or `cluster`."
             )
-
-
-SIMULATED_FAMILIES = family_names(lambda each: each.simulation)

@@ -210,7 +210,3 @@ class SampleSize(Section):
             yield Fault(("r2",), f"{message} If you have Nagelkerke's R², multiply it by that number.")
         elif response.has_events and self.r2 >= self.shrinkage:
             yield Fault(("shrinkage",), "The criteria need a shrinkage above r2. Raise it.")
-
-
-METRICS = {name: each.response.metrics for name, each in FAMILIES.items()}
-WITHOUT_INTERVAL = {name: each.metrics_without_interval for name, each in FAMILIES.items()}
