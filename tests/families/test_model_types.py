@@ -93,6 +93,7 @@ def test_it_takes_only_its_outcome_types(model_type):
 
 def test_it_takes_only_its_options(model_type):
     assert {key for key, value in OPTIONS.items() if accepted(model_type, **{key: value})} == set(model_type.keys)
+    assert (accepted(model_type, standard_errors="by_dispersion") is not None) == model_type.equidispersed
 
 
 def test_check_allows_what_it_can_do_and_no_more(model_type):

@@ -50,6 +50,8 @@ class ModelType:
     """Fitted by comparisons within risk sets, so that the sample size is the number of events."""
     canonical_link: bool = False
     """Such a model's standardised effect in a randomised trial is consistent even if the model is wrong."""
+    equidispersed: bool = False
+    """Takes a count's variance to be its mean, so that overdispersion calls for robust errors."""
     penalisable: bool = False
     """Has a penalised fit and a deviance to cross-validate, which penalties and averages need."""
     simulation: str | None = None

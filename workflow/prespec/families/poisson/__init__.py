@@ -10,6 +10,7 @@ MODEL_TYPE = ModelType(
     other_outcome_types=("binary",),
     measure="rate_ratio",
     canonical_link=True,
+    equidispersed=True,
     penalisable=True,
     words=Words(
         label="Poisson",

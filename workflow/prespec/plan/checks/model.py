@@ -39,8 +39,9 @@ def _option_faults(model: Model) -> Iterator[Fault]:
         yield Fault(("on_separation",), f"{message} Remove one of them.", inapplicable=True)
     if model.cluster and model.standard_errors != "robust" and "standard_errors" in model.model_fields_set:
         yield Fault(("standard_errors",), "With a cluster, errors are always robust. Remove it.", inapplicable=True)
-    if model.standard_errors == "by_dispersion" and model.family != "poisson":
-        message = f"`by_dispersion` applies only to poisson models, and this one is {model.family}. Remove it."
+    if model.standard_errors == "by_dispersion" and not model.type.equidispersed:
+        families = listed(family_names(lambda each: each.equidispersed))
+        message = f"`by_dispersion` applies only to {families} models, and this one is {model.family}. Remove it."
         yield Fault(("standard_errors",), message, inapplicable=True)
     if model.cluster_errors and not model.cluster:
         message = "`cluster_errors` applies only with `cluster`. Name the clusters' variable there, or remove it."
