@@ -96,6 +96,11 @@ def test_it_takes_only_its_options(model_type):
     assert (accepted(model_type, standard_errors="by_dispersion") is not None) == model_type.equidispersed
 
 
+def test_its_defaults_are_ones_that_a_plan_may_state(model_type):
+    resolved = accepted(model_type).primary.model
+    assert accepted(model_type, **resolved.model_dump(mode="json")).primary.model == resolved
+
+
 def test_check_allows_what_it_can_do_and_no_more(model_type):
     response = model_type.response
     horizon = ", horizon: 5" if response.is_censored else ""

@@ -102,7 +102,7 @@ class Model(Section):
             defaults["cluster_errors"] = "cr2"
         if self.is_robust or (self._models_a_risk_as_a_count(plan) and "standard_errors" not in self.model_fields_set):
             defaults["standard_errors"] = "robust"
-        elif self.response is COUNT and self.exposure and "standard_errors" not in self.model_fields_set:
+        elif self.type.equidispersed and self.exposure and "standard_errors" not in self.model_fields_set:
             defaults["standard_errors"] = "by_dispersion"
         return self.model_copy(update=defaults)
 
