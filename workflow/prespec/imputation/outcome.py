@@ -17,6 +17,7 @@ from prespec.models.families.base import Evaluation, Family
 from prespec.models.families.bind import bind_family
 from prespec.models.newton import maximise
 from prespec.plan.schema.model import Model
+from prespec.response import Weights
 
 ROUGH = 0.1  # a score statistic
 FURTHEST = 10  # an imputed count's mean, as a multiple of the greatest count observed
@@ -141,7 +142,7 @@ class _WithPrior(Family):
     """A family with a normal prior on its slopes, which follow the rows in eta, as rows of an identity matrix."""
 
     def __init__(self, family: Family, precision: Floats) -> None:
-        super().__init__(family.y, family.weights)
+        super().__init__(family.response, Weights(family.weights))
         self.family, self.precision = family, precision
         self.own_names, self.own_shift, self.concave = family.own_names, family.own_shift, family.concave
 

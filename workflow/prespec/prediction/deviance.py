@@ -1,33 +1,18 @@
-"""Deviance, as glmnet measures it."""
+"""The deviance of held-out predictions, as glmnet measures it."""
 
 import numpy as np
-from scipy.special import gammaln, xlogy
 
-from prespec.data.rows import Floats, Rows
-from prespec.models.families.bind import outcome_of
-from prespec.plan.schema.model import Model
+from prespec.data.rows import Floats
+from prespec.families.glm import GLM, Binomial
+from prespec.families.likelihood import Likelihood
 
 LEAST_PROBABILITY = 1e-5  # so that one confident mistake cannot decide a cross-validation
+NO_PARAMETERS = np.empty(0)  # a family that can be penalised has none in its variance or deviance
 
 
-def row_deviance(model: Model, y: Floats, expected: Floats) -> Floats:
-    """Each row's, for one copy of it, in a linear, logistic or Poisson model."""
-    if model.family == "linear":
-        return (y - expected) ** 2
-    if model.family == "logistic":
-        return -2 * np.log(np.clip(np.abs(1 - y - expected), LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
-    return 2 * (xlogy(y, y) - xlogy(y, expected) - y + expected)
+def moderated(family: Likelihood, mean: Floats) -> Floats:
+    return np.clip(mean, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY) if isinstance(family, Binomial) else mean
 
 
-def saturated_loglik(model: Model, rows: Rows, weights: Floats) -> Floats:
-    """That of a model which fits every row exactly, for each member of a batch of weights."""
-    y = outcome_of(model, rows)
-    if model.family == "poisson":
-        return weights @ (xlogy(y, y) - y - gammaln(y + 1))
-    if model.family != "cox":
-        return np.zeros(len(weights))
-    tied = rows.groups([*model.strata, str(model.time)])
-    deaths = np.array([np.bincount(tied, member * y) for member in weights])
-    # A lone death adds nothing.
-    deaths = deaths[:, deaths.max(axis=0) > 1]
-    return -(xlogy(deaths, deaths) if model.ties == "breslow" else gammaln(deaths + 1)).sum(axis=1)
+def row_deviance(family: GLM, y: Floats, mean: Floats) -> Floats:
+    return family.unit_deviance(y, moderated(family, mean), NO_PARAMETERS)

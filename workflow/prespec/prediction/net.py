@@ -6,11 +6,11 @@ import numpy as np
 
 from prespec.data.rows import Floats, Mask
 from prespec.errors import FitFailure
-from prespec.models.compiled.families import bind_compiled
-from prespec.models.families.glm import Linear
+from prespec.families.glm import GLM
+from prespec.models.bind import bind_compiled
 from prespec.prediction.descent import Quadratics, extrapolate
-from prespec.prediction.deviance import saturated_loglik
 from prespec.prediction.problem import Problem
+from prespec.response import Response, Weights
 
 MAX_ITERATIONS = 200
 MAX_HALVINGS = 40
@@ -41,29 +41,29 @@ class Net:
     def __init__(self, problem: Problem, weights: Floats, start: Floats | None = None) -> None:
         self.columns, self.family = problem.columns, bind_compiled(problem.model, problem.rows, weights)
         self.n, self.own = self.family.n, len(self.family.own_names)
-        self.is_linear = isinstance(self.family, Linear)
+        self.least_squares = self.family.least_squares
         self.unit, self.variance = 1.0, np.ones(len(weights))
-        if self.is_linear:
+        if self.least_squares:
             self._standardise_outcome(problem.rows.weights)
         self._weigh_penalties(problem, weights)
-        self.saturated = saturated_loglik(problem.model, problem.rows, weights)
+        self.saturated = self.family.saturated_loglik()
         self.anchor = np.hstack([self.family.start(), np.zeros((len(weights), len(self.columns)))])
         # For each member, any intercept and then the slopes of the problem's columns, in multiples of `unit`.
         self.at = self.anchor.copy() if start is None else start / self.unit
         self._evaluate(self.anchor)
         self.null_deviance = self.deviance = self.anchor_deviance
-        if start is not None and not self.is_linear:
+        if start is not None and not self.least_squares:
             self._evaluate(self.at.copy())
         self.quadratics = Quadratics(*self.at.shape)
-        if self.is_linear or (start is None and problem.model.family == "logistic"):
-            self._start_information(problem, weights)
+        if isinstance(self.family, GLM) and self.family.offset is None and (self.least_squares or start is None):
+            self._start_information(problem, self.family)
         else:
             self._refresh(np.ones(len(weights), dtype=bool))
 
     def _standardise_outcome(self, weights: Floats) -> None:
         y = self.family.y
         self.unit = float(np.sqrt(weights @ (y - weights @ y / weights.sum()) ** 2 / weights.sum()))
-        self.family = Linear(y / self.unit, self.family.weights)
+        self.family = type(self.family)(Response(y / self.unit), Weights(self.family.weights))
         residual = self.family.y - self.family.start()
         self.variance = np.vecdot(self.family.weights * residual, residual) / self.n
 
@@ -72,27 +72,27 @@ class Net:
         mean, square = shares @ self.columns.T, shares @ problem.squares.T
         variance = square - mean**2
         varies = variance > 1e-12 * square
-        # The linear family divides the sum of squares by the outcome's variance, so the penalty is divided too.
+        # Least squares divides the sum of squares by the outcome's variance, so the penalty is divided too.
         factor = problem.factor / (self.unit * self.variance[:, None])
         self.lasso_weight, self.ridge_weight, self.held = np.zeros((3, len(weights), self.own + len(self.columns)))
         self.lasso_weight[:, self.own :] = factor * np.sqrt(variance * varies)
         self.ridge_weight[:, self.own :] = factor * variance * varies / np.sqrt(self.variance[:, None])
         self.held[:, self.own :][~varies] = np.inf  # a column that is constant in a member stays at zero
 
-    def _start_information(self, problem: Problem, weights: Floats) -> None:
-        """Where every row has the same curvature, a member's cross-products are the whole's, less its fold's."""
-        mean = np.vecdot(weights, self.family.y) / self.n
-        curvatures = (1 / self.variance if self.is_linear else mean * (1 - mean)) / self.n
+    def _start_information(self, problem: Problem, family: GLM) -> None:
+        """With no slopes every row has the same curvature, so the information is a multiple of the cross-products."""
+        own = self.anchor[:, :1]
+        curvatures = family.working_weights(own[:, 0], own) / (self.variance * self.n)
         for member, curvature in enumerate(curvatures):
-            own = problem.products - problem.products_in(weights[member] == 0)
-            self.quadratics.set(member, own[:-1, :-1] * curvature)
+            products = problem.products - problem.products_in(family.weights[member] == 0)
+            self.quadratics.set(member, products[:-1, :-1] * curvature)
 
     def largest_lambda(self, mix: float) -> Floats:
         """Fits the unpenalised columns alone, and gives the lambda at which a penalised one is about to enter."""
         penalised, score = self.lasso_weight > 0, self.score
         self._minimise(np.where(penalised, np.inf, self.held), np.zeros_like(self.held), EXACT)
         # For ridge, where the start is arbitrary, glmnet keeps the null model's score in all but linear models.
-        if mix or self.is_linear:
+        if mix or self.least_squares:
             score = self.score - self.quadratics.fall(self.at - self.anchor)
         entry = np.divide(np.abs(score), self.lasso_weight, out=np.zeros_like(score), where=penalised)
         return entry.max(axis=1) / max(mix, LEAST_MIX)
@@ -109,7 +109,7 @@ class Net:
         ridge = lambdas[..., None] * ((1 - mix) * self.ridge_weight)
         # A score left further from zero than one step changes it would make the path seem to have levelled.
         scores = np.minimum(PATH.score, 0.01 * lambdas.min(axis=1) / self.unit)
-        if self.is_linear:
+        if self.least_squares:
             gains = self.quadratics.follow(self.anchor, self.score, parameters, lasso, ridge, scores)
             deviances[:] = self.anchor_deviance - gains
             return
@@ -123,7 +123,7 @@ class Net:
         for _ in range(MAX_ITERATIONS):
             gain, cost, length = self.quadratics.descend(self.anchor, self.score, self.at, lasso, ridge, accuracy.score)
             moving = length > accuracy.step * self._deviance_scale
-            if self.is_linear or not np.count_nonzero(moving):
+            if self.least_squares or not np.count_nonzero(moving):
                 self.deviance = self.anchor_deviance - gain
                 return
             stale, last = moving & (length > SLOW * last), length
@@ -154,7 +154,7 @@ class Net:
         self.here = here = self.family.evaluate(anchor[:, : self.own], anchor[:, self.own :].dot(self.columns))
         self.score = np.concatenate([here.own_score, here.eta_score.dot(self.columns.T)], axis=1) / self.n[:, None]
         excess = (self.saturated - here.loglik) * (2 / self.n)
-        self.anchor_deviance = np.ones_like(excess) if self.is_linear else excess
+        self.anchor_deviance = np.ones_like(excess) if self.least_squares else excess
         self._deviance_scale = np.maximum(self.anchor_deviance, 1e-3)
 
     def _refresh(self, members: Mask) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Mask
 from prespec.errors import FitFailure
+from prespec.families.likelihood import PathEnd
 from prespec.prediction.net import Net
 from prespec.prediction.problem import Problem
 
@@ -58,10 +59,10 @@ def _trace(problem: Problem, weights: Floats, mix: float, least: float) -> list[
     padded, deviances = np.empty((1 + LAMBDAS, *net.at.shape)), np.empty_like(lambdas)
     padded[:2], deviances[0], parameters = net.at, net.deviance, padded[1:]
     # Looking for the end costs more than a few steps too many.
-    stride = 2 * FEWEST_LAMBDAS if net.is_linear else FEWEST_LAMBDAS
+    stride = 2 * FEWEST_LAMBDAS if net.least_squares else FEWEST_LAMBDAS
     for start, stop in pairwise((1, *range(stride, LAMBDAS + 1, stride))):
         net.follow(lambdas[start:stop], mix, padded[start - 1 : stop + 1], deviances[start:stop])
-        levelled = _has_levelled(problem.model.family, 1 - deviances[:stop] / net.null_deviance)
+        levelled = _has_levelled(net.family.path_end, 1 - deviances[:stop] / net.null_deviance)
         ended = np.logical_or.reduce(levelled)
         if ended[0] and not least:
             least = lambdas[levelled[:, 0].argmax() + FEWEST_LAMBDAS - 1, 0]
@@ -71,16 +72,7 @@ def _trace(problem: Problem, weights: Floats, mix: float, least: float) -> list[
     return [Path(lambdas[:end, member], parameters[:end, member] * net.unit) for member, end in enumerate(lengths)]
 
 
-def _has_levelled(family: str, explained: Floats) -> Mask:
-    """glmnet's rules for ending a path, which differ by family, at each step from the fewest allowed."""
-    now, last = explained[FEWEST_LAMBDAS - 1 :], explained[FEWEST_LAMBDAS - 2 : -1]
-    earlier = explained[: len(now)]
-    match family:
-        case "linear":
-            return (now - last < 1e-5 * now) | (now > 0.999)
-        case "logistic":
-            return (now - last < 1e-5) | (now > 0.999)
-        case "poisson":
-            return (now - earlier < 1e-4 * now) | (now > 0.999)
-        case _:
-            return (now - earlier < 1e-3 * now) | (now > 0.99)
+def _has_levelled(rule: PathEnd, explained: Floats) -> Mask:
+    """At each step from the fewest allowed."""
+    now, earlier = explained[FEWEST_LAMBDAS - 1 :], explained[FEWEST_LAMBDAS - 1 - rule.over_steps : -rule.over_steps]
+    return (now - earlier < rule.least_gain * (now if rule.relative else 1)) | (now > rule.most_explained)

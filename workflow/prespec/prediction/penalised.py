@@ -86,7 +86,7 @@ def _require_finite(model: Model, forced: Design, rows: Rows) -> None:
 
 
 def _regression(problem: Problem, design: Design, parameters: Floats) -> Regression:
-    family = bind_family(problem.model, problem.rows)
+    family = problem.family
     own, standardised = np.split(parameters, [len(family.own_names)])
     slopes = standardised / problem.scale + 0.0
     return Regression.of(problem.model, design, problem.rows, family, own - problem.centre @ slopes, slopes)

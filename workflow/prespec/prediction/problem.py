@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from prespec.data.rows import Floats, Mask, Rows
-from prespec.models.families.bind import outcome_of
+from prespec.families.likelihood import Likelihood
+from prespec.models.bind import bind_compiled, outcome_of
 from prespec.plan.schema.model import Model
 
 
@@ -34,6 +35,10 @@ class Problem:
         columns *= 1 / scale[:, None]
         squares *= 1 / scale[:, None] ** 2
         return cls(model, rows, columns, squares, centre, scale, penalised / penalised.mean())
+
+    @cached_property
+    def family(self) -> Likelihood:
+        return bind_compiled(self.model, self.rows)
 
     @cached_property
     def mean_outcome(self) -> float:

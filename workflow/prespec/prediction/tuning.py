@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from prespec.data.rows import Floats, Index
-from prespec.models.compiled.families import bind_compiled
-from prespec.models.families.bind import offset_of, outcome_of
-from prespec.prediction.deviance import row_deviance, saturated_loglik
+from prespec.families.glm import GLM
+from prespec.models.bind import bind_compiled
+from prespec.prediction.deviance import NO_PARAMETERS, row_deviance
 from prespec.prediction.path import Path, trace_paths
 from prespec.prediction.problem import Problem
 
@@ -37,26 +36,27 @@ def cross_validate(problem: Problem, fold: Index, mix: float) -> Curve:
     whole, *others = trace_paths(problem, weights, mix)
     parameters = [path.at(whole.lambdas) for path in others]
     large_folds = len(problem.rows) > (len(problem.columns) + 2) * len(others)
-    family = problem.model.family
-    held_out = _cox_deviance if family == "cox" else _squared_error if family == "linear" and large_folds else _deviance
-    losses, sizes, count = held_out(problem, fold, parameters)
+    if not isinstance(family := problem.family, GLM):
+        losses, sizes, count = _partial_deviance(problem, fold, parameters)
+    elif family.least_squares and large_folds:
+        losses, sizes, count = _squared_error(problem, fold, parameters)
+    else:
+        losses, sizes, count = _deviance(problem, family, fold, parameters)
     mean = sizes @ losses / sizes.sum()
     # A fold's model can be so wild that its deviance overflows. Such a lambda is never the best.
     mean[np.isnan(mean)] = np.inf
     return Curve(mix, whole, mean, np.sqrt(sizes @ (losses - mean) ** 2 / sizes.sum() / (count - 1)))
 
 
-def _deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
+def _deviance(problem: Problem, family: GLM, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
     """The mean deviance of each fold at each lambda, the folds' sizes, and how many they are."""
-    model, rows = problem.model, problem.rows
-    y, offset = outcome_of(model, rows), offset_of(model, rows)
+    rows, y, offset = problem.rows, family.y, family.offset
     losses, weights = [], []
     for held_out, fitted in enumerate(parameters):
         at = np.flatnonzero(fold == held_out)
         eta = problem.columns.take(at, axis=1).T @ fitted[:, 1:].T
         eta += fitted[:, 0] if offset is None else fitted[:, 0] + offset[at, None]
-        expected = eta if model.family == "linear" else expit(eta) if model.family == "logistic" else np.exp(eta)
-        losses.append(row_deviance(model, y[at, None], expected))
+        losses.append(row_deviance(family, y[at, None], family.link.inverse(eta)))
         weights.append(rows.weights[at])
     if rows.weights.sum() < FEWEST_IN_A_FOLD * len(parameters):
         return np.vstack(losses), np.hstack(weights), rows.weights.sum()
@@ -74,15 +74,14 @@ def _squared_error(problem: Problem, fold: Index, parameters: list[Floats]) -> t
     return np.vecdot(residuals @ products, residuals) / sizes[:, None], sizes, len(parameters)
 
 
-def _cox_deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
+def _partial_deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
     """A fold has too few rows for risk sets of its own, so its deviance is what it adds to that of the rest."""
-    model, rows = problem.model, problem.rows
+    rows, whole = problem.rows, problem.family
     rest = rows.weights * (fold != np.arange(len(parameters))[:, None])
-    saturated = saturated_loglik(model, rows, np.vstack([rows.weights, rest]))
-    whole, added = bind_compiled(model, rows), np.empty((len(parameters), len(parameters[0])))
+    saturated, added = whole.saturated_loglik(), np.empty((len(parameters), len(parameters[0])))
     for held_out, slopes in enumerate(parameters):
-        eta, others = slopes @ problem.columns, bind_compiled(model, rows, rest[held_out])
-        loglik = whole.evaluate(np.empty(0), eta).loglik - others.evaluate(np.empty(0), eta).loglik
-        added[held_out] = 2 * (saturated[0] - saturated[held_out + 1] - loglik)
-    events = (rows.weights - rest) @ outcome_of(model, rows)
+        eta, others = slopes @ problem.columns, bind_compiled(problem.model, rows, rest[held_out])
+        loglik = whole.evaluate(NO_PARAMETERS, eta).loglik - others.evaluate(NO_PARAMETERS, eta).loglik
+        added[held_out] = 2 * (saturated - others.saturated_loglik() - loglik)
+    events = (rows.weights - rest) @ whole.y
     return added / np.maximum(events, 1)[:, None], events, len(parameters)

@@ -6,11 +6,13 @@ import numpy as np
 
 from prespec.data.rows import Floats, Rows
 from prespec.errors import FitFailure
+from prespec.families.glm import GLM
+from prespec.families.likelihood import Likelihood
 from prespec.models.criteria import information_criterion
 from prespec.models.families.bind import bind_family
 from prespec.models.regression import Regression
 from prespec.plan.schema.model import Model
-from prespec.prediction.deviance import LEAST_PROBABILITY, row_deviance, saturated_loglik
+from prespec.prediction.deviance import NO_PARAMETERS, moderated, row_deviance
 
 NEGLIGIBLE = 1e-8
 Loss = Callable[[Floats], tuple[float, Floats]]
@@ -34,9 +36,8 @@ def stacking_weights(model: Model, rows: Rows, held_out: Floats) -> tuple[Floats
     """
     from scipy.optimize import minimize
 
-    if model.family == "logistic":
-        held_out = np.clip(held_out, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-    loss, count = _deviance(model, rows), len(held_out)
+    family = bind_family(model, rows)
+    held_out, loss, count = moderated(family, held_out), _deviance(family), len(held_out)
     with np.errstate(all="ignore"):
         alone = np.array([loss(predictions)[0] for predictions in held_out])
     if not np.isfinite(alone).all():
@@ -58,17 +59,19 @@ def stacking_weights(model: Model, rows: Rows, held_out: Floats) -> tuple[Floats
     return weights / weights.sum(), alone
 
 
-def _deviance(model: Model, rows: Rows) -> Loss:
+def _deviance(family: Likelihood) -> Loss:
     """The mean deviance (for Cox, by event) of what an average averages, and its derivative by each row's value."""
-    family = bind_family(model, rows)
-    saturated, shares = saturated_loglik(model, rows, rows.weights[None])[0], rows.weights / family.n
+    saturated, shares = family.saturated_loglik(), family.weights / family.n
 
     def of_hazards(eta: Floats) -> tuple[float, Floats]:
         here, events = family.evaluate(np.empty(0), eta), family.events or 1
         return float(2 * (saturated - here.loglik) / events), -2 * here.eta_score / events
 
-    def of_means(mean: Floats) -> tuple[float, Floats]:
-        variance = 1 if model.family == "linear" else mean * (1 - mean) if model.family == "logistic" else mean
-        return float(shares @ row_deviance(model, family.y, mean)), 2 * shares * (mean - family.y) / variance
+    if not isinstance(family, GLM):
+        return of_hazards
 
-    return of_hazards if model.family == "cox" else of_means
+    def of_means(mean: Floats) -> tuple[float, Floats]:
+        slope = 2 * shares * (mean - family.y) / family.variance(mean, NO_PARAMETERS)
+        return float(shares @ row_deviance(family, family.y, mean)), slope
+
+    return of_means

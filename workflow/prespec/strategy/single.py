@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from prespec.data.rows import Rows
 from prespec.decisions import Log
+from prespec.models.bind import bind_compiled
 from prespec.models.design import Design
 from prespec.models.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
@@ -31,8 +32,6 @@ class SingleModel:
 
             regression, rows, record = select(analysis, design, rows, rng, log)
         elif log is None and (analysis.validation or analysis.shrinkage):
-            from prespec.models.compiled.families import bind_compiled
-
             regression, record = fit_regression(analysis.model, design, rows, bind=bind_compiled), {}
         else:
             regression, record = fit_regression(analysis.model, design, rows, log), {}

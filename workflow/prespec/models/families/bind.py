@@ -1,15 +1,24 @@
-"""The family that a plan's model names, bound to rows."""
+"""The likelihood of a plan's model, bound to rows."""
+
+from functools import cache
+from pkgutil import resolve_name
+from typing import assert_never
 
 import numpy as np
 
 from prespec.data.rows import Floats, Rows
 from prespec.errors import FitFailure
-from prespec.models.families.base import Family
-from prespec.models.families.cox import Cox
-from prespec.models.families.glm import Linear, Logistic, Poisson
-from prespec.models.families.negative_binomial import NegativeBinomial
-from prespec.models.families.ordinal import Ordinal
+from prespec.families import FAMILIES
+from prespec.families.likelihood import Likelihood
+from prespec.kernels.backend import NUMPY, Backend
 from prespec.plan.schema.model import Model
+from prespec.response import Count, Response, TimeToEvent, WeightKind, Weights
+
+_resolve = cache(resolve_name)
+
+
+def likelihood_class(model: Model) -> type[Likelihood]:
+    return _resolve(FAMILIES[model.family].likelihood)
 
 
 def outcome_of(model: Model, rows: Rows) -> Floats:
@@ -18,33 +27,42 @@ def outcome_of(model: Model, rows: Rows) -> Floats:
 
 
 def offset_of(model: Model, rows: Rows) -> Floats | None:
-    return np.log(rows[model.time]) if model.time and model.family != "cox" else None
+    return np.log(rows[model.time]) if model.time and FAMILIES[model.family].response.time == "person_time" else None
 
 
-def varying_outcome(model: Model, rows: Rows) -> Floats:
+def response_of(model: Model, rows: Rows) -> Response:
     y = outcome_of(model, rows)
+    match time := FAMILIES[model.family].response.time:
+        case None:
+            return Response(y, rows.labels.get(str(model.outcome), ()))
+        case "person_time":
+            return Count(y, person_time=rows[model.time] if model.time else None)
+        case "follow_up":
+            stratum = rows.groups(model.strata) if model.strata else None
+            return TimeToEvent(y, time=rows[str(model.time)], stratum=stratum, ties=model.ties or "efron")
+        case _:
+            assert_never(time)
+
+
+def bind_family(
+    model: Model, rows: Rows, weights: Floats | None = None, kind: WeightKind = "frequency", backend: Backend = NUMPY
+) -> Likelihood:
+    """`weights` replace the rows' own. They may be a batch, one member to a row, if the family can be penalised."""
+    response = response_of(model, rows)
     # One event in every row still gives a rate.
-    is_rate = model.has_events and model.family != "logistic"
+    y, is_rate = response.y, isinstance(response, Count | TimeToEvent)
     if not len(y) or not (np.count_nonzero(y != y[0]) or (y[0] and is_rate)):
         raise FitFailure("no variation in the outcome", f"The outcome {model.outcome} is the same in every row.")
-    return y
+    return likelihood_class(model)(response, Weights(rows.weights if weights is None else weights, kind), backend)
 
 
-def bind_family(model: Model, rows: Rows, weights: Floats | None = None, copies: bool = True) -> Family:
-    """`weights` replace the rows' own; `copies` is false for sampling weights."""
-    y, weights = varying_outcome(model, rows), rows.weights if weights is None else weights
-    match model.family:
-        case "linear":
-            return Linear(y, weights)
-        case "logistic":
-            return Logistic(y, weights)
-        case "poisson":
-            return Poisson(y, weights, offset_of(model, rows))
-        case "negative_binomial":
-            return NegativeBinomial(y, weights, offset_of(model, rows))
-        case "ordinal":
-            present, level = np.unique(y, return_inverse=True)
-            return Ordinal(level.astype(float), weights, [rows.label(str(model.outcome), each) for each in present])
-        case "cox":
-            stratum = rows.groups(model.strata) if model.strata else None
-            return Cox(rows[str(model.time)], y, weights, stratum, model.ties != "breslow", copies)
+def bind_compiled(model: Model, rows: Rows, weights: Floats | None = None) -> Likelihood:
+    """For work that fits many models."""
+    return bind_family(model, rows, weights, backend=_numba())
+
+
+@cache
+def _numba() -> Backend:
+    from prespec.kernels.compiled import NUMBA
+
+    return NUMBA

@@ -1,14 +1,14 @@
-"""The compiled families, beside the plain ones that they stand in for."""
+"""Each likelihood under numba, beside the same source under NumPy."""
 
 import numpy as np
 import pytest
+from prespec.models.compiled.algebra import extremes
+from prespec.models.compiled.families import bind_compiled
+from prespec.models.families.bind import bind_family
 from pytest import approx
 
 from prespec.data.rows import Rows
 from prespec.models.baseline import estimate_baselines
-from prespec.models.compiled.algebra import extremes
-from prespec.models.compiled.families import bind_compiled
-from prespec.models.families.bind import bind_family
 from prespec.models.newton import maximise
 from prespec.plan.schema.model import Model
 

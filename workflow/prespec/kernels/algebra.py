@@ -1,11 +1,14 @@
-"""The information matrix and Newton's step. Columns are laid out one to a row."""
+"""Linear algebra at sizes where a call to BLAS or LAPACK costs more than the work.
+
+Columns are laid out one to a row.
+"""
 
 from math import inf, nan, sqrt
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
-from prespec.kernels import kernel
+from prespec.arrays import Floats, Index
+from prespec.kernels.jit import kernel
 
 ROWS_AT_ONCE = 512  # so that they stay in the processor's cache
 
@@ -41,25 +44,6 @@ def add_products(columns: Floats, weights: Floats, sign: float, matrix: Floats) 
             matrix[i, 0] += sign * total
         for j in range(i):
             matrix[j, i] = matrix[i, j]
-
-
-@kernel
-def step_sums(
-    columns: Floats, risk: Floats, order: Index, strata: Index, ends: Index, removed: Floats, room: Floats, sums: Floats
-) -> None:
-    """Each column's total over each step's risk set, weighted by the risks. Two columns share each pass."""
-    for i in range(0, len(columns), 2):
-        i1 = i + (i + 1 < len(columns))
-        room[0, len(order)] = room[1, len(order)] = 0.0
-        for stratum in range(len(strata) - 1):
-            one = other = 0.0
-            for row in range(np.uintp(strata[stratum]), np.uintp(strata[stratum + 1])):
-                one = room[0, row] = one + columns[i, order[row]] * risk[order[row]]
-                other = room[1, row] = other + columns[i1, order[row]] * risk[order[row]]
-        for step in range(sums.shape[1]):
-            everyone, survivors, share = ends[0, step], ends[1, step], removed[step]
-            sums[i, step] = room[0, everyone] * (1 - share) + room[0, survivors] * share
-            sums[i1, step] = room[1, everyone] * (1 - share) + room[1, survivors] * share
 
 
 @kernel

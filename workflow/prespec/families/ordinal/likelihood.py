@@ -1,22 +1,27 @@
 """The proportional-odds likelihood: P(Y <= j) = expit(cut_j - eta), as in R's polr."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from prespec.data.rows import Floats
-from prespec.models.families.base import Evaluation, Family, bordered
+from prespec.arrays import Floats
+from prespec.families.likelihood import Evaluation, Likelihood, bordered
+from prespec.kernels.backend import NUMPY, Backend
+from prespec.response import Response, Weights
 
 
-class Ordinal(Family):
-    def __init__(self, y: Floats, weights: Floats, labels: Sequence[str]) -> None:
-        super().__init__(y, weights)
+class Ordinal(Likelihood):
+    """Its `y` numbers the levels that some row has."""
+
+    def __init__(self, response: Response, weights: Weights, backend: Backend = NUMPY) -> None:
+        super().__init__(response, weights, backend)
+        present, self.level = np.unique(response.y, return_inverse=True)
+        self.y = self.level.astype(float)
+        labels = [response.labels[int(each)] if response.labels else f"{each:.15g}" for each in present]
         self.own_names = tuple(f"{lower}|{upper}" for lower, upper in pairwise(labels))
         self.own_shift = (-1.0,) * len(self.own_names)
-        self.level = y.astype(np.intp)
         cuts = np.arange(len(self.own_names))[:, None]
         # For each cut-point, the rows whose interval it ends and those whose interval it begins.
         self._ends, self._begins = (self.level == cuts) * 1.0, (self.level == cuts + 1) * 1.0
@@ -24,7 +29,7 @@ class Ordinal(Family):
     def start(self) -> Floats:
         return logit(np.cumsum(self._ends @ self.weights) / self.n)
 
-    def reach(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
+    def curvature_bound(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
         # A row's likelihood is two logistic terms, and one in the gap between its cut-points.
         logistic = np.maximum(highest - own_steps.min(axis=-1), own_steps.max(axis=-1) - lowest)
         gaps = np.abs(np.diff(own_steps)) / np.tanh(np.diff(own) / 2)

@@ -3,18 +3,18 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betaln, digamma, zeta
+from scipy.special import betaln, digamma, xlogy, zeta
 
-from prespec.data.rows import Floats, Index
-from prespec.models.families.base import Evaluation, Family, bordered
-from prespec.models.families.glm import Poisson
+from prespec.arrays import Floats, Index
+from prespec.families.glm import GLM, LOG
+from prespec.families.likelihood import Evaluation, bordered
 
 
-class NegativeBinomial(Poisson):
+class NegativeBinomial(GLM):
+    link = LOG
     own_names = ("intercept", "log_theta")
     own_shift = (1.0, 0.0)
     concave = False
-    reach = Family.reach
 
     @cached_property
     def log_theta_limit(self) -> float:
@@ -23,6 +23,13 @@ class NegativeBinomial(Poisson):
 
     def start(self) -> Floats:
         return np.append(super().start(), 0.0)
+
+    def variance(self, mean: Floats, own: Floats) -> Floats:
+        return mean + mean**2 / np.exp(own[1])
+
+    def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        theta = np.exp(own[1])
+        return 2 * (xlogy(y, y / mean) - (y + theta) * np.log1p((y - mean) / (mean + theta)))
 
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
         y, weights = self.y, self.weights

@@ -1,0 +1,201 @@
+"""Cox's partial likelihood, with Efron's or Breslow's handling of ties."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from prespec.arrays import Floats, Index
+from prespec.families.cox.risk_sets import RiskSets
+from prespec.families.likelihood import Evaluation, Likelihood, PathEnd
+from prespec.kernels.backend import NUMPY, Backend
+from prespec.kernels.portable import (
+    add_at,
+    each,
+    exp,
+    largest,
+    log,
+    portable,
+    remaining_sums,
+    running_sums,
+    take,
+    total,
+)
+from prespec.response import TimeToEvent, Weights
+
+
+class Cox(Likelihood):
+    """Efron's method takes d tied events as d steps, and at step k has removed k/d of their risk. Breslow's takes one.
+
+    With sampling weights a tied row is one step whatever its weight, as in R. The members of a batch share their
+    steps, and give no weight to those that they do not need.
+    """
+
+    own_names = ()
+    own_shift = ()
+    path_end = PathEnd(1e-3, over_steps=4, relative=True, most_explained=0.99)
+
+    def __init__(self, response: TimeToEvent, weights: Weights, backend: Backend = NUMPY) -> None:
+        super().__init__(response, weights, backend)
+        self.sets = sets = RiskSets(response)
+        self.observed, self.sorted_weights = self.weights * self.y, self.weights.take(sets.order, axis=-1)
+        self.efron, self.deaths = response.ties == "efron", sets.over_events(self.sorted_weights)
+        if not self.efron:
+            steps = np.ones_like(self.deaths)
+        elif weights.kind == "sampling":
+            steps = np.maximum(sets.over_events(np.sign(self.sorted_weights)), 1)
+        else:
+            # The shares of an imputed row may sum to a hair over one.
+            steps = np.maximum(np.ceil(self.deaths - 1e-9), 1)
+        counts = (steps.max(axis=0) if steps.ndim > 1 else steps).astype(np.intp)
+        self.first_steps = counts.cumsum() - counts
+        self.group = group = np.arange(len(counts)).repeat(counts)
+        removed = (np.arange(len(group)) - self.first_steps.take(group)) / steps.take(group, axis=-1)
+        self.step_weight = (self.deaths / steps).take(group, axis=-1)
+        if steps.ndim > 1:
+            needed = removed < 1
+            removed, self.step_weight = removed * needed, self.step_weight * needed
+        # A step's risk set is a blend of two: all who are at risk at its time, and those of them who survive it.
+        self._ends = sets.ends.take(group, axis=1)
+        self._shares = np.empty((len(steps) if steps.ndim > 1 else 1, 2, len(group)))
+        self._shares[:, 0], self._shares[:, 1] = 1 - removed, removed * sets.has_survivors.take(group)
+        self._by_member = np.atleast_2d(self.weights, self.observed, self.step_weight)
+
+    @property
+    def events(self) -> float:
+        return float(self.observed.sum())
+
+    @property
+    def effective_size(self) -> float:
+        return self.events
+
+    def start(self) -> Floats:
+        return np.empty((*self.weights.shape[:-1], 0))
+
+    def saturated_loglik(self) -> Any:
+        # A lone death adds nothing.
+        deaths = self.deaths[..., np.atleast_2d(self.deaths).max(axis=0) > 1]
+        return -(gammaln(deaths + 1) if self.efron else xlogy(deaths, deaths)).sum(axis=-1)
+
+    def curvature_bound(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
+        return highest - lowest
+
+    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
+        """A batch of eta may also go with a single set of weights."""
+        sets, backend, members = self.sets, self.backend, ... if eta.ndim > 1 else 0
+        eta = eta.reshape(-1, len(self.y))
+        by_row, by_step = np.empty((3, *eta.shape)), np.empty((2, len(eta), len(self.group)))
+        loglik, fill = np.empty(len(eta)), backend.prepare(_partial_likelihood)
+        fill(eta, *self._by_member, sets.order, sets.strata, self._ends, self._shares, by_row, by_step, loglik)
+
+        def information(X: Floats, member: int = 0) -> Floats:
+            sums = self._sum_at_risk(X.T, by_row[0, member], sets.order, member)
+            matrix = np.zeros((len(sums),) * 2)
+            backend.add_products(X, by_row[1, member], 1.0, matrix)
+            backend.add_products(sums.T, by_step[1, member], -1.0, matrix)
+            return matrix
+
+        return Evaluation(loglik[members], by_step[0, members, :0], by_row[2, members], information)
+
+    def hazard_jumps(self, eta: Floats) -> tuple[Index, Floats]:
+        """By stratum and falling time, a row that dies at each rise of the hazard, and the rise where eta is 0."""
+        # An outlier's risk could overflow, so the range of exp is shared between it and the rest.
+        shift = eta.max() / 2
+        jumps = self.by_group(self.step_weight / self.risks(eta - shift)[1]) * np.exp(-shift)
+        return self.sets.order.take(self.sets.last), jumps
+
+    def risks(self, eta: Floats) -> tuple[Floats, Floats]:
+        """Each sorted row's weighted risk, and the total at risk at each step."""
+        risk = self.sorted_weights * np.exp(eta.take(self.sets.order))
+        return risk, self.at_each_step(risk) + (self.step_weight == 0)
+
+    def at_each_step(self, values: Floats) -> Floats:
+        """Sums of sorted values over each step's risk set."""
+        sums = self._sum_at_risk(values.reshape(-1, len(self.y)), np.ones(len(self.y)), self._as_sorted)
+        return sums if values.ndim > 1 else sums[0]
+
+    def accumulate(self, by_step: Floats) -> Floats:
+        """For each sorted row, the total over the steps at which it is at risk: the transpose of `at_each_step`."""
+        totals, fill = np.empty(len(self.y)), self.backend.prepare(_sum_over_steps)
+        fill(by_step, self._as_sorted, self.sets.strata, self._ends, self._shares[0], totals)
+        return totals
+
+    def by_group(self, by_step: Floats) -> Floats:
+        untied = len(self.first_steps) == len(self.group)
+        return by_step if untied else np.add.reduceat(by_step, self.first_steps, axis=-1)
+
+    @cached_property
+    def _as_sorted(self) -> Index:
+        return np.arange(len(self.y))
+
+    def _sum_at_risk(self, columns: Floats, weights: Floats, order: Index, member: int = 0) -> Floats:
+        sums, fill = np.empty((len(columns), len(self.group))), self.backend.prepare(_sum_over_risk_sets)
+        fill(np.ascontiguousarray(columns), weights, order, self.sets.strata, self._ends, self._shares[member], sums)
+        return sums
+
+
+@portable
+def _sum_over_risk_sets(
+    columns: Floats, weights: Floats, order: Index, strata: Index, ends: Index, shares: Floats, sums: Floats
+) -> None:
+    """Fills `sums` with each column's weighted total at each step."""
+    for some in each(len(columns)):
+        running = running_sums(columns[some], weights, order, strata)
+        for steps in each(sums.shape[1]):
+            everyone, survivors = take(running, ends[0, steps]), take(running, ends[1, steps])
+            sums[some, steps] = everyone * shares[0, steps] + survivors * shares[1, steps]
+
+
+@portable
+def _sum_over_steps(by_step: Floats, order: Index, strata: Index, ends: Index, shares: Floats, sums: Floats) -> None:
+    """Fills `sums` with each row's total over the steps at which it is at risk."""
+    jumps = np.empty(len(order))
+    for rows in each(len(order)):
+        jumps[rows] = 0.0
+    for steps in each(len(by_step)):
+        add_at(jumps, ends[0, steps], by_step[steps] * shares[0, steps])
+        add_at(jumps, ends[1, steps], by_step[steps] * shares[1, steps])
+    remaining_sums(jumps, order, strata, sums)
+
+
+@portable
+def _partial_likelihood(
+    eta: Floats,
+    weights: Floats,
+    observed: Floats,
+    step_weights: Floats,
+    order: Index,
+    strata: Index,
+    ends: Index,
+    shares: Floats,
+    by_row: Floats,
+    by_step: Floats,
+    logliks: Floats,
+) -> None:
+    """For each member, fills `by_row` with the weighted risk, the expected events and the score by eta, and `by_step`
+    with the hazard and the hazard over the total at risk.
+    """
+    for member in range(len(eta)):
+        weighting, alone = member if len(weights) > 1 else 0, slice(member, member + 1)
+        risk, expected, hazard = by_row[0, member], by_row[1, member], by_step[0, member]
+        top, loglik = largest(eta[member], weights[weighting]), 0.0
+        for rows in each(len(order)):
+            shifted = eta[member, rows] - top
+            risk[rows] = exp(shifted)
+            loglik += total(observed[weighting, rows] * shifted)
+        blend = shares[weighting]
+        _sum_over_risk_sets(by_row[0][alone], weights[weighting], order, strata, ends, blend, by_step[0][alone])
+        for steps in each(len(hazard)):
+            weight = step_weights[weighting, steps]
+            # A step with no weight, whose rows may all have none, must not divide by zero.
+            at_risk = hazard[steps] + (weight == 0)
+            inverse = 1 / at_risk
+            loglik -= total(weight * log(at_risk))
+            hazard[steps], by_step[1, member, steps] = weight * inverse, weight * inverse * inverse
+        _sum_over_steps(hazard, order, strata, ends, blend, expected)
+        for rows in each(len(order)):
+            risk[rows] *= weights[weighting, rows]
+            expected[rows] *= risk[rows]
+            by_row[2, member, rows] = observed[weighting, rows] - expected[rows]
+        logliks[member] = loglik

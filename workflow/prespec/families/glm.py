@@ -1,0 +1,102 @@
+"""Generalised linear models. A link, a variance and a deviance make a likelihood."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from prespec.arrays import Floats
+from prespec.families.likelihood import Evaluation, Likelihood
+
+EPSILON = float(np.finfo(float).eps)
+
+
+class Link(NamedTuple):
+    function: Callable[[Floats], Floats]  # from the mean to the linear predictor
+    inverse: Callable[[Floats], Floats]
+    derivative: Callable[[Floats], Floats]  # of the inverse
+
+
+IDENTITY = Link(np.asarray, np.asarray, np.ones_like)
+LOG = Link(np.log, np.exp, np.exp)
+LOGIT = Link(logit, expit, lambda linear: expit(linear) * expit(-linear))
+
+
+class GLM(Likelihood):
+    """With a dispersion of 1. Its information is the expected one, as in R's glm."""
+
+    link: Link
+
+    @abstractmethod
+    def variance(self, mean: Floats, own: Floats) -> Floats:
+        """The variance function."""
+
+    @abstractmethod
+    def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        """Each row's deviance, for one copy of it."""
+
+    @property
+    def events(self) -> float | None:
+        return float(self.weights @ self.y)
+
+    def start(self) -> Floats:
+        exposure = self.n if self.offset is None else np.vecdot(self.weights, np.exp(self.offset))
+        return self.link.function(np.vecdot(self.weights, self.y) / exposure)[..., None]
+
+    def working_weights(self, linear: Floats, own: Floats) -> Floats:
+        """Those of iteratively reweighted least squares, for one copy of each row."""
+        return self.link.derivative(linear) ** 2 / self.variance(self.link.inverse(linear), own)
+
+    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
+        linear = self.predictor(own, eta)
+        mean, derivative = self.link.inverse(linear), self.link.derivative(linear)
+        loglik = self.saturated_loglik() - np.vecdot(self.weights, self.unit_deviance(self.y, mean, own)) / 2
+        factor = self.weights * derivative / self.variance(mean, own)
+        score = factor * (self.y - mean)
+        return self._evaluation(loglik, score.sum(axis=-1, keepdims=True), score, factor * derivative)
+
+    def _evaluation(self, loglik: Any, own_score: Floats, eta_score: Floats, curvature: Floats) -> Evaluation:
+        def information(X: Floats, member: Any = ...) -> Floats:
+            matrix = np.zeros((X.shape[1] + 1,) * 2)
+            self.backend.add_products(X, curvature[member], 1.0, matrix)
+            return matrix
+
+        return Evaluation(loglik, own_score, eta_score, information)
+
+
+class Binomial(GLM):
+    """Of one trial a row, with any link. A probability that rounds to 0 or 1 is kept just inside."""
+
+    def variance(self, mean: Floats, own: Floats) -> Floats:
+        return np.maximum(mean * (1 - mean), EPSILON)
+
+    def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        return -2 * np.log(np.maximum(np.abs(1 - y - mean), EPSILON))
+
+
+class CanonicalGLM(GLM):
+    """With the logit or log link, and its derivatives worked out in a portable function, which can be compiled."""
+
+    constant: Any = 0.0  # the part of the log-likelihood that no parameter changes
+
+    @staticmethod
+    @abstractmethod
+    def row_terms(own: Floats, eta: Floats, y: Floats, weights: Floats, by_row: Floats, totals: Floats) -> None:
+        """For each member of a batch, fills `by_row` with the score and the curvature by eta, and `totals` with the
+        log-likelihood and the intercept's score.
+        """
+
+    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
+        eta = eta if self.offset is None else eta + self.offset
+        members, weights = (..., self.weights) if eta.ndim > 1 else (0, self.weights[None])
+        by_row, totals = np.empty((2, *weights.shape)), np.empty((2, len(weights)))
+        fill = self.backend.prepare(self.row_terms)
+        fill(own.reshape(-1, 1), eta.reshape(weights.shape), self.y, weights, by_row, totals)
+        loglik = totals[0, members] + self.constant
+        return self._evaluation(loglik, totals[1, members, None], by_row[0, members], by_row[1, members])
+
+    def curvature_bound(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
+        shift = own_steps.T[0]
+        return np.maximum(highest + shift, -(lowest + shift))

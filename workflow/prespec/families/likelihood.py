@@ -1,0 +1,109 @@
+"""What a family gives the solvers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from copy import copy
+from math import isnan
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from prespec.arrays import Floats
+from prespec.kernels.backend import NUMPY, Backend, Step
+from prespec.response import Count, Response, Weights
+
+
+class Evaluation(NamedTuple):
+    loglik: Any
+    own_score: Floats
+    eta_score: Floats  # the derivative by each row's linear predictor
+    # For the own parameters and then the columns of X. A batch also takes the member's number.
+    information: Callable[..., Floats]
+
+
+class PathEnd(NamedTuple):
+    """glmnet's rule for ending a path of penalties, in terms of the share of the deviance that is explained."""
+
+    least_gain: float = 1e-5
+    over_steps: int = 1
+    relative: bool = False  # whether the gain is measured against the share itself
+    most_explained: float = 0.999
+
+
+class Likelihood(ABC):
+    """A log-likelihood bound to weighted rows.
+
+    Its parameters are its own (an intercept, cut-points, a dispersion), then the slopes, which enter through
+    eta = X @ slopes. In a family that can be penalised, `own`, `eta` and the weights may have a leading axis, to
+    evaluate a batch of folds at once.
+    """
+
+    own_names: tuple[str, ...] = ("intercept",)
+    own_shift: tuple[float, ...] = (1.0,)  # raising the own parameters by this is the same as adding 1 to eta
+    concave = True
+    least_squares = False  # if so one Newton step is exact, and the variance is a further parameter
+    path_end = PathEnd()
+
+    def __init__(self, response: Response, weights: Weights, backend: Backend = NUMPY) -> None:
+        self.response, self.y, self.weights, self.backend = response, response.y, weights.values, backend
+        self.n = self.weights.sum(axis=-1)
+        person_time = response.person_time if isinstance(response, Count) else None
+        self.offset = None if person_time is None else np.log(person_time)
+
+    @property
+    def events(self) -> float | None:
+        return None
+
+    @property
+    def effective_size(self) -> float:
+        """The n of BIC."""
+        return self.n
+
+    @abstractmethod
+    def start(self) -> Floats:
+        """The own parameters of the model with no terms, or values near them."""
+
+    @abstractmethod
+    def evaluate(self, own: Floats, eta: Floats) -> Evaluation: ...
+
+    def saturated_loglik(self) -> Any:
+        """That of a model which fits every row exactly. It is 0 where the outcome is a category."""
+        return np.zeros_like(self.n)
+
+    def curvature_bound(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
+        """How far the likelihood can depart from a quadratic along a step, or each of a batch of steps.
+
+        A bound M promises that, a share t of the way, no row's curvature has changed by more than a factor 1 - tM.
+        `lowest` and `highest` are the extremes of the change in eta. Infinity promises nothing.
+        """
+        return np.full(own_steps.shape[:-1], np.inf)
+
+    def newton_step(self, X: Floats, here: Evaluation, information: Floats) -> Step:
+        """Where a likelihood that is not concave curves upwards, Marquardt's damping turns it uphill."""
+        step = self.backend.newton_step(X, information, here.own_score, here.eta_score)
+        for damping in () if self.concave else (0.01, 0.1, 1.5, 10.0, 1e3):
+            if isnan(step[2]):
+                damped = information + damping * np.diag(np.abs(information.diagonal()))
+                step = self.backend.newton_step(X, damped, here.own_score, here.eta_score)
+        return step
+
+    def with_offset(self, offset: Floats) -> Self:
+        """In place of any that it has."""
+        shifted = copy(self)
+        shifted.offset = offset
+        return shifted
+
+    def predictor(self, own: Floats, eta: Floats) -> Floats:
+        """eta with the intercept and any offset."""
+        linear = eta + own[..., :1]
+        return linear if self.offset is None else linear + self.offset
+
+
+def bordered(X: Floats, curvature: Floats, cross: Floats, corner: Any) -> Floats:
+    """The information, from each row's second derivatives: by eta twice, by eta and own (own by rows), and by own."""
+    own = len(cross)
+    information = np.empty((own + X.shape[1],) * 2)
+    information[:own, :own], information[own:, own:] = corner, (X.T * curvature) @ X
+    information[:own, own:] = cross @ X
+    information[own:, :own] = information[:own, own:].T
+    return information

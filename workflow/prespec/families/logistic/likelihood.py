@@ -1,0 +1,26 @@
+"""The binomial likelihood with the logit link."""
+
+from prespec.arrays import Floats
+from prespec.families.glm import LOGIT, Binomial, CanonicalGLM
+from prespec.kernels.portable import each, exp, log, portable, total
+
+
+class Logistic(CanonicalGLM, Binomial):
+    link = LOGIT
+
+    @staticmethod
+    @portable
+    def row_terms(own: Floats, eta: Floats, y: Floats, weights: Floats, by_row: Floats, totals: Floats) -> None:
+        # Working with the odds against what was observed keeps tiny residuals exact, which separation needs.
+        for member in range(len(eta)):
+            intercept, loglik, own_score = own[member, 0], 0.0, 0.0
+            for rows in each(len(y)):
+                away, weight = 1 - 2 * y[rows], weights[member, rows]
+                against = exp(away * (intercept + eta[member, rows]))
+                chance = 1 / (1 + against)
+                miss = weight * (against * chance)
+                score = -away * miss
+                by_row[0, member, rows], by_row[1, member, rows] = score, miss * chance
+                own_score += total(score)
+                loglik += total(weight * log(chance))
+            totals[0, member], totals[1, member] = loglik, own_score

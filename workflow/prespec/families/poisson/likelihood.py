@@ -1,0 +1,44 @@
+"""The Poisson likelihood with the log link."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from prespec.arrays import Floats
+from prespec.families.glm import LOG, CanonicalGLM
+from prespec.families.likelihood import PathEnd
+from prespec.kernels.portable import each, exp, portable, total
+
+
+class Poisson(CanonicalGLM):
+    link = LOG
+    path_end = PathEnd(1e-4, over_steps=4, relative=True)
+
+    def variance(self, mean: Floats, own: Floats) -> Floats:
+        return mean
+
+    def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        return 2 * (xlogy(y, y) - xlogy(y, mean) - y + mean)
+
+    @cached_property
+    def constant(self) -> Any:
+        return -np.vecdot(self.weights, gammaln(self.y + 1))
+
+    def saturated_loglik(self) -> Any:
+        return self.weights @ (xlogy(self.y, self.y) - self.y) + self.constant
+
+    @staticmethod
+    @portable
+    def row_terms(own: Floats, eta: Floats, y: Floats, weights: Floats, by_row: Floats, totals: Floats) -> None:
+        for member in range(len(eta)):
+            intercept, loglik, own_score = own[member, 0], 0.0, 0.0
+            for rows in each(len(y)):
+                log_mean, weight = intercept + eta[member, rows], weights[member, rows]
+                observed, expected = weight * y[rows], weight * exp(log_mean)
+                score = observed - expected
+                by_row[0, member, rows], by_row[1, member, rows] = score, expected
+                own_score += total(score)
+                loglik += total(observed * log_mean - expected)
+            totals[0, member], totals[1, member] = loglik, own_score

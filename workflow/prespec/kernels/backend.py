@@ -1,0 +1,35 @@
+"""What a likelihood computes with. The plain backend needs only NumPy, BLAS and LAPACK."""
+
+from collections.abc import Callable
+from math import nan
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+
+from prespec.arrays import Floats
+
+Step = tuple[Floats, Floats, float, float, float]
+"""Newton's step, its change in eta, the score statistic (NaN if there is no step), and the change's extremes."""
+
+
+class Backend:
+    def prepare(self, function: Callable[..., None]) -> Callable[..., None]:
+        """A portable function, ready to be called."""
+        return function
+
+    def add_products(self, X: Floats, weights: Floats, sign: float, matrix: Floats) -> None:
+        """Adds the weighted cross-products of X's columns, led by an intercept's if the matrix has room for one."""
+        first = len(matrix) - X.shape[1]
+        matrix[first:, first:] += sign * ((X.T * weights) @ X)
+        if first:
+            matrix[0, 0] += sign * weights.sum()
+            matrix[0, 1:] = matrix[1:, 0] = matrix[0, 1:] + sign * (weights @ X)
+
+    def newton_step(self, X: Floats, information: Floats, own_score: Floats, eta_score: Floats) -> Step:
+        score = np.concatenate([own_score, eta_score.dot(X)])
+        _, step, failed = dposv(information, score) if len(score) else (None, score, False)
+        move = X.dot(step[len(own_score) :])
+        return step, move, nan if failed else float(score.dot(step)), float(move.min()), float(move.max())
+
+
+NUMPY = Backend()

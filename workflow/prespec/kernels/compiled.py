@@ -1,0 +1,82 @@
+"""The backend for resampling, which fits thousands of models. One fit would not repay the loading of numba."""
+
+from collections.abc import Callable
+from functools import cache
+from math import inf
+from typing import Any
+
+import numpy as np
+from numba.extending import overload, register_jitable
+
+from prespec.arrays import Floats, Index
+from prespec.kernels import algebra, elementary, portable
+from prespec.kernels.backend import Backend, Step
+from prespec.kernels.jit import OPTIONS, kernel
+
+
+class Numba(Backend):
+    def prepare(self, function: Callable[..., None]) -> Callable[..., None]:
+        return _compile(function)
+
+    def add_products(self, X: Floats, weights: Floats, sign: float, matrix: Floats) -> None:
+        algebra.add_products(np.ascontiguousarray(X.T), weights, sign, matrix)
+
+    def newton_step(self, X: Floats, information: Floats, own_score: Floats, eta_score: Floats) -> Step:
+        step, move, root = np.empty(len(information)), np.zeros(len(X)), np.empty_like(information)
+        columns = np.ascontiguousarray(X.T)
+        return step, move, *algebra.newton_step(columns, information, own_score, eta_score, root, step, move)
+
+
+NUMBA = Numba()
+
+
+@cache
+def _compile(function: Callable[..., None]) -> Callable[..., None]:
+    while portable.UNREGISTERED:
+        register_jitable(**OPTIONS)(portable.UNREGISTERED.pop())
+    return kernel(function)
+
+
+def _scalar_form(function: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Declares what numba is to compile in place of one of portable.py's functions."""
+    return lambda form: overload(function, jit_options=OPTIONS, strict=False)(lambda *types: form)
+
+
+_scalar_form(portable.each)(lambda count: range(count))
+_scalar_form(portable.total)(lambda value: value)
+_scalar_form(portable.exp)(elementary.exp)
+_scalar_form(portable.log)(elementary.log)
+# With unsigned indices, numba need not allow for negative ones.
+_scalar_form(portable.take)(lambda values, at: values[np.uintp(at)])
+
+
+@_scalar_form(portable.add_at)
+def _add_at(totals: Floats, at: int, value: float) -> None:
+    totals[np.uintp(at)] += value
+
+
+@_scalar_form(portable.largest)
+def _largest(values: Floats, weights: Floats) -> float:
+    top = -inf
+    for row in range(len(values)):
+        top = values[row] if (values[row] > top) & (weights[row] > 0) else top
+    return top
+
+
+@_scalar_form(portable.running_sums)
+def _running_sums(values: Floats, weights: Floats, order: Index, strata: Index) -> Floats:
+    sums = np.empty(len(order))
+    for stratum in range(len(strata) - 1):
+        total = 0.0
+        for place in range(np.uintp(strata[stratum]), np.uintp(strata[stratum + 1])):
+            row = np.uintp(order[place])
+            total = sums[place] = total + values[row] * weights[row]
+    return sums
+
+
+@_scalar_form(portable.remaining_sums)
+def _remaining_sums(values: Floats, order: Index, strata: Index, sums: Floats) -> None:
+    for stratum in range(len(strata) - 1):
+        total = 0.0
+        for place in range(strata[stratum + 1] - 1, strata[stratum] - 1, -1):
+            total = sums[np.uintp(order[np.uintp(place)])] = total + values[np.uintp(place)]

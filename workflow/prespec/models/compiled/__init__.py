@@ -1,1 +1,0 @@
-"""Compiled twins of the commonest families. Resampling fits thousands of models; one fit would not repay numba."""

@@ -1,1 +1,0 @@
-"""One likelihood a family, over weighted rows."""

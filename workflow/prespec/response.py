@@ -1,0 +1,39 @@
+"""What a likelihood is bound to: each row's response, and its weight."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from prespec.arrays import Floats, Index
+
+WeightKind = Literal["frequency", "sampling"]
+
+
+@dataclass
+class Response:
+    """A value for each row. With labels, it is a position among them."""
+
+    y: Floats
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(kw_only=True)
+class Count(Response):
+    person_time: Floats | None = None
+
+
+@dataclass(kw_only=True)
+class TimeToEvent(Response):
+    """`y` is 1 where the time ends in the event, and 0 where it is censored."""
+
+    time: Floats
+    stratum: Index | None = None  # numbered from 0, with no gaps
+    ties: Literal["efron", "breslow"] = "efron"
+    order: Index | None = None  # if already known: by stratum and falling time, with the censored first at each time
+
+
+@dataclass
+class Weights:
+    """A frequency weight of k is k copies of the row. A sampling weight makes one row stand for k in the population."""
+
+    values: Floats
+    kind: WeightKind = "frequency"
