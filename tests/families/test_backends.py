@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from prespec.models.compiled.algebra import extremes
-from prespec.models.compiled.families import bind_compiled
-from prespec.models.families.bind import bind_family
 from pytest import approx
 
 from prespec.data.rows import Rows
+from prespec.kernels.algebra import extremes
 from prespec.models.baseline import estimate_baselines
+from prespec.models.bind import bind_compiled, bind_family
 from prespec.models.newton import maximise
 from prespec.plan.schema.model import Model
 

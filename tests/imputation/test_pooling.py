@@ -12,8 +12,8 @@ from prespec.errors import FitFailure
 from prespec.imputation.pooled import estimate_pooled, pooled_regression
 from prespec.imputation.rubin import pool, pooled_test
 from prespec.imputation.stack import SUBJECT, completed, empty_stack
+from prespec.models.bind import bind_family
 from prespec.models.design import Design
-from prespec.models.families.bind import bind_family
 from support import data_file, reference
 
 RACES = ["black", "other", "white"]

@@ -4,8 +4,8 @@ import numpy as np
 from pytest import approx
 
 from prespec.data.rows import Rows
+from prespec.models.bind import bind_family
 from prespec.models.design import Design
-from prespec.models.families.bind import bind_family
 from prespec.models.regression import Regression
 from prespec.plan.schema.model import Model
 

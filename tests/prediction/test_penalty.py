@@ -10,7 +10,7 @@ from pytest import approx
 
 from prespec.data.rows import Rows
 from prespec.errors import FitFailure
-from prespec.models.families.bind import bind_family
+from prespec.models.bind import bind_family
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty

@@ -8,8 +8,8 @@ from scipy import stats
 
 from prespec.errors import FitFailure
 from prespec.models.basis import find_basis
+from prespec.models.bind import bind_family
 from prespec.models.design import Design
-from prespec.models.families.bind import bind_family
 from prespec.models.newton import maximise
 
 TIE = 1e-7

@@ -9,11 +9,11 @@ from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
+from prespec.models.bind import outcome_of
 from prespec.models.checks import check, check_model
 from prespec.models.design import Design
 from prespec.models.diagnostics.diagnose import diagnose
 from prespec.models.estimate import Estimate
-from prespec.models.families.bind import outcome_of
 from prespec.models.levels import empty_level_decisions, require_exposure_levels
 from prespec.models.strata import require_variation_within_strata
 from prespec.plan.schema.effects import has_inference, is_weighted, needs_regression

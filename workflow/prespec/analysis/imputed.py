@@ -7,9 +7,9 @@ from prespec.effects.estimate import main_quantities
 from prespec.effects.record import effects_record
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.models.bind import bind_family
 from prespec.models.checks import check, some_of
 from prespec.models.estimate import estimate_model
-from prespec.models.families.bind import bind_family
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.missing import Missing, modelled_variables
 from prespec.prediction.components import with_scores

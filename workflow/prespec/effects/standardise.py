@@ -23,9 +23,9 @@ from prespec.effects.arms import (
 )
 from prespec.effects.horizon import require_horizon
 from prespec.effects.reference import Capped, ThroughParameters, reference_of_means
+from prespec.families.cox.likelihood import Cox
 from prespec.models.correction import Correction
 from prespec.models.estimate import Estimate
-from prespec.models.families.cox import Cox
 from prespec.models.influence import FULL_LEVERAGE
 from prespec.models.scores import row_scores
 from prespec.models.wald import FixedDf, Reference

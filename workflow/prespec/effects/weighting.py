@@ -19,8 +19,8 @@ from prespec.effects.propensity import Propensity
 from prespec.effects.reference import reference_of_means
 from prespec.effects.score import is_rate
 from prespec.errors import FitFailure
+from prespec.models.bind import bind_family, outcome_of
 from prespec.models.clusters import FULL_LEVERAGE, cluster_totals
-from prespec.models.families.bind import bind_family, outcome_of
 from prespec.models.kaplan_meier import kaplan_meier
 from prespec.models.newton import maximise
 from prespec.models.scores import row_scores
@@ -113,7 +113,7 @@ def marginal_model(analysis: Analysis, rows: Rows) -> tuple[Floats, Floats]:
     exposure = str(analysis.model.exposure)
     X = np.eye(len(rows.labels[exposure]))[positions(rows[exposure]), 1:]
     X -= X.mean(axis=0)
-    family = bind_family(analysis.model, rows, copies=False)
+    family = bind_family(analysis.model, rows, kind="sampling")
     maximum = maximise(family, X)
     if maximum.diverging is not None:
         raise FitFailure("separation", f"The weighted ratio is infinite, as the outcome is separated by {exposure}.")

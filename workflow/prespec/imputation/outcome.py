@@ -8,13 +8,13 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from prespec.data.rows import Floats, Index, Rows
+from prespec.families.likelihood import Evaluation, Likelihood
 from prespec.imputation.conditional import Conditional
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.multinomial import held_tighter
 from prespec.imputation.scale import Scale, better_scale
-from prespec.models.families.base import Evaluation, Family
-from prespec.models.families.bind import bind_family
+from prespec.models.bind import bind_family
 from prespec.models.newton import maximise
 from prespec.plan.schema.model import Model
 from prespec.response import Weights
@@ -116,7 +116,7 @@ class OutcomeModel:
         means = np.exp(np.minimum(log_means[at], np.log(FURTHEST * family.y.max(where=weights > 0, initial=1))))
         return rng.poisson(rng.gamma(theta, means / theta)) * 1.0
 
-    def _draw_parameters(self, family: Family, X: Floats, rng: Generator) -> Floats:
+    def _draw_parameters(self, family: Likelihood, X: Floats, rng: Generator) -> Floats:
         maximum = maximise(_WithPrior(family, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
         self._start = maximum.parameters if family.concave else None
         # A dispersion is held, and at its value before the last step, which near its boundary can be of any length.
@@ -138,10 +138,10 @@ def _log_likelihood(model: Model, own: Floats, y: Floats, eta: Floats) -> Floats
     return y * linear - (y + np.exp(own[1])) * np.logaddexp(0, linear - own[1])
 
 
-class _WithPrior(Family):
+class _WithPrior(Likelihood):
     """A family with a normal prior on its slopes, which follow the rows in eta, as rows of an identity matrix."""
 
-    def __init__(self, family: Family, precision: Floats) -> None:
+    def __init__(self, family: Likelihood, precision: Floats) -> None:
         super().__init__(family.response, Weights(family.weights))
         self.family, self.precision = family, precision
         self.own_names, self.own_shift, self.concave = family.own_names, family.own_shift, family.concave

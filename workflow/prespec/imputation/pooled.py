@@ -12,9 +12,9 @@ from prespec.data.rows import Floats, Index, Rows
 from prespec.files import Record
 from prespec.imputation.rubin import pool, pooled_test
 from prespec.imputation.stack import IMPUTATION, in_each
+from prespec.models.bind import bind_family
 from prespec.models.design import Design
 from prespec.models.estimate import Estimate, estimate_model
-from prespec.models.families.bind import bind_family
 from prespec.models.fit_statistics import fit_statistics
 from prespec.models.fitting import fit_regression
 from prespec.models.regression import Regression

@@ -6,7 +6,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Rows
 from prespec.errors import FitFailure
-from prespec.models.families.cox import PartialLikelihood
+from prespec.families.cox.likelihood import Cox
 from prespec.plan.schema.model import Model
 
 
@@ -23,7 +23,7 @@ class Baseline:
         return float(self.cumulative_hazard[steps - 1]) if steps else 0.0
 
 
-def estimate_baselines(model: Model, family: PartialLikelihood, eta: Floats, rows: Rows) -> tuple[Baseline, ...]:
+def estimate_baselines(model: Model, family: Cox, eta: Floats, rows: Rows) -> tuple[Baseline, ...]:
     """Breslow's estimator, with Efron's correction where the fit used it, as R's survfit."""
     dying, jumps = family.hazard_jumps(eta)
     times = rows[str(model.time)][dying]

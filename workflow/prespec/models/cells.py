@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from prespec.data.rows import Floats, Rows
-from prespec.models.families.bind import outcome_of
+from prespec.models.bind import outcome_of
 from prespec.plan.schema.model import Model, parts
 
 

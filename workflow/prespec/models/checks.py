@@ -6,10 +6,10 @@ import numpy as np
 
 from prespec.data.rows import Rows, positions
 from prespec.files import Record
+from prespec.models.bind import outcome_of
 from prespec.models.cells import Cell, cells_of
 from prespec.models.collinearity import inflation_factors
 from prespec.models.design import Design
-from prespec.models.families.bind import outcome_of
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.terms import modelled_levels

@@ -2,16 +2,16 @@
 
 from math import log
 
-from prespec.models.families.base import Family
-from prespec.models.families.cox import PartialLikelihood
-from prespec.models.families.glm import Linear
+from prespec.families.cox.likelihood import Cox
+from prespec.families.likelihood import Likelihood
+from prespec.families.linear.likelihood import Linear
 
 
-def charge(criterion: str, family: Family) -> float:
+def charge(criterion: str, family: Likelihood) -> float:
     """For one parameter."""
-    size = family.events if isinstance(family, PartialLikelihood) else family.n
+    size = family.events if isinstance(family, Cox) else family.n
     return log(size or 1) if criterion == "bic" else 2.0
 
 
-def information_criterion(criterion: str, family: Family, deviance: float, slopes: int) -> float:
+def information_criterion(criterion: str, family: Likelihood, deviance: float, slopes: int) -> float:
     return deviance + charge(criterion, family) * (slopes + len(family.own_names) + isinstance(family, Linear))

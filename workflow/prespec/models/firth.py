@@ -10,7 +10,7 @@ from scipy.special import expit, log_expit
 
 from prespec.data.rows import Floats
 from prespec.errors import FitFailure
-from prespec.models.families.base import Family
+from prespec.families.likelihood import Likelihood
 
 MAX_ITERATIONS = 2000
 MAX_HALVINGS = 40
@@ -28,7 +28,7 @@ class Point(NamedTuple):
 class Firth:
     """Parameters are the intercept and then X's slopes. A restricted model keeps the whole model's penalty."""
 
-    def __init__(self, family: Family, X: Floats) -> None:
+    def __init__(self, family: Likelihood, X: Floats) -> None:
         self.y, self.weights = family.y, family.weights
         self.columns = np.vstack([np.ones(len(X)), X.T])
         self.best = self._climb(np.zeros(len(self.columns)), np.eye(len(self.columns)))

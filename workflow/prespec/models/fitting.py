@@ -8,18 +8,18 @@ import numpy as np
 
 from prespec.data.rows import Floats, Rows
 from prespec.decisions import Decision, Log
+from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.families.negative_binomial.likelihood import NegativeBinomial
 from prespec.models.basis import Basis, find_basis
+from prespec.models.bind import bind_family
 from prespec.models.design import Design
-from prespec.models.families.base import Evaluation, Family
-from prespec.models.families.bind import bind_family
-from prespec.models.families.negative_binomial import NegativeBinomial
 from prespec.models.firth import Firth
 from prespec.models.newton import maximise
 from prespec.models.regression import Regression
 from prespec.models.separation import describe_separation, separation
 from prespec.plan.schema.model import Model
 
-Binder = Callable[[Model, Rows], Family]
+Binder = Callable[[Model, Rows], Likelihood]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Fit:
     model: Model
     design: Design
     rows: Rows
-    family: Family
+    family: Likelihood
     basis: Basis
     own: Floats
     coordinates: Floats  # of the basis's columns

@@ -7,8 +7,8 @@ import numpy as np
 
 from prespec.data.rows import Floats, Index
 from prespec.errors import FitFailure
+from prespec.families.likelihood import bordered
 from prespec.models.clusters import FULL_LEVERAGE, cluster_totals
-from prespec.models.families.base import bordered
 from prespec.models.fitting import Fit
 from prespec.models.scores import row_scores
 from prespec.models.wald import inverse_root

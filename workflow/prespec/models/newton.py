@@ -7,8 +7,8 @@ import numpy as np
 
 from prespec.data.rows import Floats
 from prespec.errors import FitFailure
-from prespec.models.families.base import Evaluation, Family
-from prespec.models.families.glm import Linear
+from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.families.linear.likelihood import Linear
 
 MAX_ITERATIONS = 100
 MAX_HALVINGS = 40
@@ -52,7 +52,7 @@ class Maximum(NamedTuple):
         return self.step[len(self.evaluation.own_score) :] if self.separated else None
 
 
-def maximise(family: Family, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
+def maximise(family: Likelihood, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
     """Stops when the score statistic is under `tolerance`. X should be centred and of full rank."""
     own = len(family.own_names)
     # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
@@ -83,7 +83,7 @@ def maximise(family: Family, X: Floats, start: Floats | None = None, tolerance: 
 
 
 def _advance(
-    family: Family, here: Evaluation, parameters: Floats, step: Floats, eta: Floats, move: Floats
+    family: Likelihood, here: Evaluation, parameters: Floats, step: Floats, eta: Floats, move: Floats
 ) -> tuple[Floats, Floats, Evaluation]:
     """Halves the step until the likelihood does not fall by more than rounding."""
     floor = here.loglik - 1e-9 * (1 + abs(here.loglik))

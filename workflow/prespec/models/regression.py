@@ -8,11 +8,11 @@ from scipy.special import expit
 
 from prespec.data.rows import Floats, Rows
 from prespec.errors import FitFailure
+from prespec.families.cox.likelihood import Cox
+from prespec.families.likelihood import Likelihood
 from prespec.models.baseline import Baseline, estimate_baselines, risk_by
+from prespec.models.bind import offset_of
 from prespec.models.design import Design
-from prespec.models.families.base import Family
-from prespec.models.families.bind import offset_of
-from prespec.models.families.cox import PartialLikelihood
 from prespec.plan.schema.model import Model
 from prespec.plan.terms import modelled_levels
 
@@ -35,9 +35,11 @@ class Regression:
     baselines: tuple[Baseline, ...] = ()
 
     @classmethod
-    def of(cls, model: Model, design: Design, rows: Rows, family: Family, own: Floats, slopes: Floats) -> "Regression":
+    def of(
+        cls, model: Model, design: Design, rows: Rows, family: Likelihood, own: Floats, slopes: Floats
+    ) -> "Regression":
         """From parameters on the scale of the design's own columns, however they were estimated."""
-        if not isinstance(family, PartialLikelihood):
+        if not isinstance(family, Cox):
             return cls(model, design, dict(zip(family.own_names, own.tolist(), strict=True)), slopes)
         eta = design.matrix(rows) @ slopes
         centre = float(family.weights @ eta / family.n)

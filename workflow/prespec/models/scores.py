@@ -4,12 +4,12 @@ import numpy as np
 from scipy.special import expit
 
 from prespec.data.rows import Floats
-from prespec.models.families.base import Family
-from prespec.models.families.cox import Cox
-from prespec.models.families.ordinal import Ordinal
+from prespec.families.cox.likelihood import Cox
+from prespec.families.likelihood import Likelihood
+from prespec.families.ordinal.likelihood import Ordinal
 
 
-def row_scores(family: Family, own: Floats, eta: Floats, X: Floats) -> Floats:
+def row_scores(family: Likelihood, own: Floats, eta: Floats, X: Floats) -> Floats:
     """Parameters (own, then X's slopes) by rows, each times its weight. A negative binomial's theta counts as known."""
     if isinstance(family, Cox):
         return cox_scores(family, eta, X)
@@ -23,7 +23,7 @@ def row_scores(family: Family, own: Floats, eta: Floats, X: Floats) -> Floats:
     return scores
 
 
-def cut_point_scores(family: Family, cuts: Floats, eta: Floats) -> Floats:
+def cut_point_scores(family: Likelihood, cuts: Floats, eta: Floats) -> Floats:
     """An ordinal model's cut-points by rows."""
     level, edges = family.y.astype(np.intp), np.concatenate([[-np.inf], cuts, [np.inf]])
     high, low = edges[level + 1] - eta, edges[level] - eta

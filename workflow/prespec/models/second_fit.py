@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from prespec.data.rows import Floats
+from prespec.families.cox.likelihood import Cox
 from prespec.files import Record
-from prespec.models.families.cox import Cox
 from prespec.models.fitting import Fit
 from prespec.models.wald import inverse_root
 

@@ -7,9 +7,9 @@ from scipy.special import expit
 
 from prespec.data.rows import Floats, Index
 from prespec.errors import FitFailure
+from prespec.families.cox.likelihood import Cox
+from prespec.families.ordinal.likelihood import Ordinal
 from prespec.models.clusters import cluster_totals
-from prespec.models.families.cox import Cox
-from prespec.models.families.ordinal import Ordinal
 from prespec.models.fitting import Fit
 
 LARGEST_DESIGN = 5e7  # numbers in the columns of a Cox model's strata

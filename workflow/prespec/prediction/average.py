@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import logit
 
 from prespec.data.rows import Floats, Rows
+from prespec.families.cox.likelihood import Cox
 from prespec.models.baseline import Baseline, estimate_baselines, risk_by
-from prespec.models.families.bind import bind_family
-from prespec.models.families.cox import Cox
+from prespec.models.bind import bind_family
 from prespec.models.regression import Prediction
 from prespec.plan.schema.model import Model
 

@@ -9,7 +9,7 @@ from math import copysign, inf, sqrt
 import numpy as np
 
 from prespec.data.rows import Floats, Index
-from prespec.kernels import kernel, subroutine
+from prespec.kernels.jit import kernel, subroutine
 
 MAX_SWEEPS = 1000
 MAX_UPDATES = 128  # that are stored

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from prespec.data.rows import Floats, Index, Mask, Rows
 from prespec.errors import FitFailure
 from prespec.families.responses import BINARY, CONTINUOUS
-from prespec.models.families.bind import outcome_of
+from prespec.models.bind import outcome_of
 from prespec.plan.schema.model import Model
 from prespec.sampling import draws
 

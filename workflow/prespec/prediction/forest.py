@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from prespec.data.rows import Rows
 from prespec.families.responses import CONTINUOUS
+from prespec.models.bind import bind_family, offset_of
 from prespec.models.design import Design
-from prespec.models.families.bind import bind_family, offset_of
 from prespec.models.regression import Prediction
 from prespec.plan.schema.model import Model
 from prespec.prediction.average import link

@@ -8,9 +8,9 @@ from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.models.basis import find_basis
+from prespec.models.bind import bind_family
 from prespec.models.checks import check, some_of
 from prespec.models.design import Design
-from prespec.models.families.bind import bind_family
 from prespec.models.newton import maximise
 from prespec.models.regression import Regression
 from prespec.models.separation import describe_separation

@@ -4,14 +4,14 @@ import numpy as np
 
 from prespec.data.rows import Floats, Rows
 from prespec.errors import FitFailure
-from prespec.models.families.base import Evaluation, Family
-from prespec.models.families.bind import bind_family, offset_of
+from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.models.bind import bind_family, offset_of
 from prespec.models.newton import maximise
 from prespec.models.regression import Regression
 from prespec.plan.schema.model import Model
 
 
-def calibration_slope(model: Model, family: Family, rows: Rows, linear_predictor: Floats) -> float:
+def calibration_slope(model: Model, family: Likelihood, rows: Rows, linear_predictor: Floats) -> float:
     """The coefficient of the linear predictor, as the only term of a model of these rows."""
     offset = offset_of(model, rows)
     eta = linear_predictor if offset is None else linear_predictor - offset
@@ -31,10 +31,10 @@ def shrink(regression: Regression, rows: Rows, factor: float) -> Regression:
     return Regression.of(model, design, rows, family, own - np.multiply(family.own_shift, eta.mean()), slopes)
 
 
-class _Offset(Family):
+class _Offset(Likelihood):
     """A family with a fixed addition to its linear predictor."""
 
-    def __init__(self, family: Family, addition: Floats) -> None:
+    def __init__(self, family: Likelihood, addition: Floats) -> None:
         super().__init__(family.y, family.weights)
         self.family, self.addition = family, addition
         self.own_names, self.concave = family.own_names, family.concave

@@ -8,8 +8,8 @@ from prespec.data.rows import Floats, Rows
 from prespec.errors import FitFailure
 from prespec.families.glm import GLM
 from prespec.families.likelihood import Likelihood
+from prespec.models.bind import bind_family
 from prespec.models.criteria import information_criterion
-from prespec.models.families.bind import bind_family
 from prespec.models.regression import Regression
 from prespec.plan.schema.model import Model
 from prespec.prediction.deviance import NO_PARAMETERS, moderated, row_deviance

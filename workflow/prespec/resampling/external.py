@@ -9,9 +9,9 @@ from prespec.data.table import Table
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.errors import FitFailure, Refusal
 from prespec.files import Record
+from prespec.models.bind import offset_of
 from prespec.models.checks import some_of
 from prespec.models.design import Design
-from prespec.models.families.bind import offset_of
 from prespec.models.fitting import fit_regression
 from prespec.plan.wording import quoted
 from prespec.resampling.apparent import assess_frozen

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from prespec.data.rows import Floats, Index
-from prespec.kernels import subroutine
+from prespec.kernels.jit import subroutine
 
 SLACK = 1 + 1e-8  # near ties are all returned, for the caller to settle
 

@@ -5,7 +5,7 @@ import numpy as np
 from prespec.data.rows import Rows
 from prespec.errors import FitFailure
 from prespec.models.basis import find_basis
-from prespec.models.compiled.families import bind_compiled
+from prespec.models.bind import bind_compiled
 from prespec.models.design import Design
 from prespec.models.regression import Regression
 from prespec.plan.schema.model import Model

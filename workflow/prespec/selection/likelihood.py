@@ -115,7 +115,7 @@ class Maximised(Submodel):
         family = self.evaluator.family
         for tolerance in (ROUGH, TOLERANCE):
             near = self._maximise(tolerance)
-            reach = float(family.reach(near.origin, near.step[: len(family.own_names)], *near.extremes))
+            reach = float(family.curvature_bound(near.origin, near.step[: len(family.own_names)], *near.extremes))
             if reach < 1 - FAR:
                 return near, reach
         return near, inf

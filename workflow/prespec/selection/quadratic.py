@@ -1,6 +1,6 @@
 """The likelihood's quadratic approximation at one model: where each neighbour's maximum is, and how wrong that can be.
 
-Along a step d of reach M <= 1 (see Family.reach), the deviance is within c(M) d'Hd of the quadratic, where
+Along a step d of reach M <= 1 (see Likelihood.reach), the deviance is within c(M) d'Hd of the quadratic, where
 c(M) = M(1 + 2M)/3. Evaluating at the step bounds a neighbour's maximum from below. The fitted values that the
 quadratic predicts there are feasible in the dual problem, which bounds it from above. A step that reaches too far is
 shortened, which still gives the statistic a floor. So a search that trusts these bounds makes the very moves of one
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prespec.data.rows import Floats
-from prespec.models.compiled.algebra import extremes
+from prespec.kernels.algebra import extremes
 from prespec.models.newton import Maximum
 from prespec.selection.submodel import Limits
 from prespec.selection.sweep import sweep, try_moves
@@ -60,7 +60,7 @@ class Quadratic:
         own, left = self.own, self.maximum.decrement
         values, ends = self.evaluator.columns.values, np.empty((2, len(self.row)))
         extremes(values, np.array(self.at, np.intp), self._found, own, np.empty(values.shape[1]), ends)
-        reaches = self.evaluator.family.reach(self.maximum.origin, self._found[:, :own], ends[0], ends[1])
+        reaches = self.evaluator.family.curvature_bound(self.maximum.origin, self._found[:, :own], ends[0], ends[1])
         low, high, root, own_error = [], [], sqrt(left), left * left_reach
         for statistic, reach in zip(self.statistics, reaches.tolist(), strict=True):
             if reach <= FAR:

@@ -7,7 +7,7 @@ cross-products of what A leaves of them. A term's span is its first column and t
 from math import inf, log1p, nan
 
 from prespec.data.rows import Floats, Index
-from prespec.kernels import kernel
+from prespec.kernels.jit import kernel
 
 CLEAR = 1e-4  # in a likelihood-ratio statistic: far more than a tie
 

@@ -11,7 +11,7 @@ from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.imputation.stack import completed, count_completed, unstacked
-from prespec.models.families.bind import bind_family
+from prespec.models.bind import bind_family
 from prespec.plan.schema.plan import Analysis
 from prespec.prediction.components import scoring
 from prespec.prediction.shrinkage import calibration_slope, shrink

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from prespec.families.poisson.likelihood import Poisson
 from prespec.files import Record
 from prespec.models.checks import check
 from prespec.models.estimate import Estimate
-from prespec.models.families.glm import Poisson
 from prespec.models.newton import maximise
 from prespec.models.overdispersion import is_overdispersed
 from prespec.models.wald import chi_squared_test
+from prespec.response import Weights
 
 
 def dispersion(estimate: Estimate) -> Record:
@@ -19,7 +20,7 @@ def dispersion(estimate: Estimate) -> Record:
     pearson = float(family.weights @ ((family.y - mean) ** 2 / variance))
     record = chi_squared_test(pearson, df) | {"ratio": pearson / df if df > 0 else None}
     if fit.model.family == "negative_binomial":
-        poisson = maximise(Poisson(family.y, family.weights, family.offset), fit.basis.columns)
+        poisson = maximise(Poisson(family.response, Weights(family.weights)), fit.basis.columns)
         test = chi_squared_test(2 * (fit.evaluation.loglik - poisson.loglik), 1)
         # Poisson's model lies on the boundary, where half of all samples give a statistic of 0.
         record["against_poisson"] = test | {"p": test["p"] / 2}

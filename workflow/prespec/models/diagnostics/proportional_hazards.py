@@ -6,11 +6,11 @@ import numpy as np
 
 from prespec.data.rows import Floats, Index
 from prespec.disclosure.groups import STEPS_PER_TICK, round_times, rounded
+from prespec.families.cox.likelihood import Cox
 from prespec.files import Record
 from prespec.models.clusters import cluster_totals
 from prespec.models.diagnostics.points import scatter, smoothed, spaced
 from prespec.models.diagnostics.score_test import clustered_score_test, score_test
-from prespec.models.families.cox import Cox
 from prespec.models.fitting import Fit
 from prespec.models.kaplan_meier import KaplanMeier, kaplan_meier
 from prespec.models.scores import cox_scores, schoenfeld

@@ -9,7 +9,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Index
 from prespec.errors import FitFailure
-from prespec.models.families.base import Family
+from prespec.families.likelihood import Likelihood
 from prespec.models.newton import Maximum, maximise
 from prespec.models.regression import Prediction
 from prespec.resampling.metrics.concordance import Concordance, Ranking
@@ -149,7 +149,7 @@ class Assessment:
             raise FitFailure("constant predictions", "Every row has the same prediction.")
         return centred
 
-    def recalibrate(self, family: Family, columns: Floats, start: Floats) -> Maximum:
+    def recalibrate(self, family: Likelihood, columns: Floats, start: Floats) -> Maximum:
         maximum = maximise(family, columns, start, self.tolerance)
         # A long last step looks like separation, and only the full tolerance can tell them apart.
         if maximum.separated and math.isfinite(maximum.decrement):

@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.rows import Floats, Index
 from prespec.errors import FitFailure
-from prespec.kernels import kernel
+from prespec.kernels.jit import kernel
 
 # Equal predictors can give predictions that differ in the last bits, which must still count as tied.
 TIED_WITHIN = 1e-12

@@ -3,7 +3,7 @@
 import numpy as np
 
 from prespec.data.rows import Floats, Index
-from prespec.kernels import kernel, subroutine
+from prespec.kernels.jit import kernel, subroutine
 
 SPAN = 2 / 3
 SPACING = 0.01  # of the range, between the points at which a line is fitted

@@ -66,7 +66,7 @@ class Generalised(Assessment):
     @cached_property
     def intercept_fit(self) -> Maximum:
         sample = self.sample
-        family = type(sample.family)(sample.y, sample.weights, self.prediction.linear_predictor)
+        family = sample.family.with_offset(self.prediction.linear_predictor)
         return self.recalibrate(family, np.empty((len(sample.y), 0)), np.zeros(len(family.own_names)))
 
     def calibration_intercept(self) -> float:

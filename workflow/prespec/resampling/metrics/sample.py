@@ -7,14 +7,16 @@ import numpy as np
 
 from prespec.data.rows import Floats, Index, Mask, Rows
 from prespec.errors import FitFailure
-from prespec.models.compiled.families import CompiledCox, bind_compiled
-from prespec.models.families.base import Family
-from prespec.models.families.bind import outcome_of
-from prespec.models.families.ordinal import Ordinal
+from prespec.families.cox.likelihood import Cox
+from prespec.families.likelihood import Likelihood
+from prespec.families.ordinal.likelihood import Ordinal
+from prespec.kernels.compiled import NUMBA
+from prespec.models.bind import bind_compiled, outcome_of
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.censoring import uncensored
 from prespec.resampling.metrics.concordance import Pairs
+from prespec.response import Response, TimeToEvent, Weights
 
 FOLD = "(fold)"  # no variable can have this name
 
@@ -98,16 +100,15 @@ class Sample:
         return tier
 
     @cached_property
-    def family(self) -> Family:
+    def family(self) -> Likelihood:
         """The likelihood by which a linear predictor is recalibrated."""
         if self.model.family == "cox":
-            return self._cox(self.y, self.pairs)
+            return self._cox(self.y, self.pairs.order, self.block)
         if self.model.family != "ordinal":
             return bind_compiled(self.model, self.rows)
-        present, level = np.unique(self.y, return_inverse=True)
-        if len(present) < 2:
+        if len(np.unique(self.y)) < 2:
             raise no_variation()
-        return Ordinal(level.astype(float), self.weights, [str(each) for each in present])
+        return Ordinal(Response(self.y), Weights(self.weights))
 
     @cached_property
     def null_loglik(self) -> float:
@@ -120,10 +121,14 @@ class Sample:
             return self.null_loglik
         return Sample(self.model, self.validation, self.rows.replace({FOLD: 0})).null_loglik
 
-    def _cox(self, event: Floats, pairs: Pairs) -> CompiledCox:
+    def _cox(self, event: Floats, order: Index, stratum: Index | None) -> Cox:
         if not np.count_nonzero(event):
             raise FitFailure("no events", "No row has an event.")
-        return CompiledCox(event, self.weights, *pairs, self.model.ties != "breslow")
+        return Cox(
+            TimeToEvent(event, time=self.time, stratum=stratum, ties=self.model.ties or "efron", order=order),
+            Weights(self.weights),
+            NUMBA,
+        )
 
     @cached_property
     def time(self) -> Floats:
@@ -145,9 +150,9 @@ class Sample:
         return self.y * (self.time <= horizon)
 
     @cached_property
-    def family_to_horizon(self) -> CompiledCox:
+    def family_to_horizon(self) -> Cox:
         """With follow-up ended at the horizon, and no strata, since a predicted risk allows for them."""
-        return self._cox(self.by_horizon, Pairs.of(self._tier, None))
+        return self._cox(self.by_horizon, np.arange(len(self.y)), None)
 
     @cached_property
     def is_control(self) -> Mask:
