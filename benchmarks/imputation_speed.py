@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.imputation.complete import complete
 from prespec.strategy.context import Context
 from workloads import context_for, r_seconds, seconds_each, workload
@@ -18,7 +18,7 @@ def speed(n: int, predictors: int, incomplete: int, levels: bool, imputations: i
     if levels:
         coded = {"x1": rows["x1"] > 0, "x2": rows["x2"] > 0.5, "x3": np.digitize(rows["x3"], [-0.5, 0.5])}
         labels = {"x1": BINARY, "x2": BINARY, "x3": ("0", "1", "2")}
-        rows = Rows.of({name: coded.get(name, rows[name]) for name in rows.position}, labels)
+        rows = AnalysisData.of({name: coded.get(name, rows[name]) for name in rows.position}, labels)
     for number in range(1, incomplete + 1):
         rows[f"x{number}"][rng.random(n) < 0.2] = np.nan
     missing = f"missing: {{method: impute, imputations: {imputations}, iterations: {ITERATIONS}}}"
@@ -33,7 +33,7 @@ def speed(n: int, predictors: int, incomplete: int, levels: bool, imputations: i
     }
 
 
-def _stack(context: Context, index: int) -> Rows:
+def _stack(context: Context, index: int) -> AnalysisData:
     return complete(context.final_strategy.impute(context.rows, context.generator("benchmark", index), None))
 
 

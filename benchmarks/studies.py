@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from workloads import workload
 
 ROOT = Path(__file__).parent.parent
@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 class Study(NamedTuple):
     name: str
     family: str
-    rows: Rows
+    rows: AnalysisData
     splines: tuple[str, ...] = ()  # with four knots each
 
 
@@ -77,4 +77,4 @@ def real(name: str, family: str) -> Study:
         if old in factors or (new == "y" and family != "linear"):
             columns[new], levels = pd.factorize(table[old], sort=True)
             labels[new] = tuple(map(str, range(len(levels))))
-    return Study(name, family, Rows.of(columns, labels), tuple(names)[: len(splines)])
+    return Study(name, family, AnalysisData.of(columns, labels), tuple(names)[: len(splines)])

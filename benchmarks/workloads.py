@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.plan.load import parse_plan
 from prespec.strategy.context import Context
 
@@ -19,22 +19,22 @@ CORRELATION = 0.4
 REAL_SLOPES = (0.5, -0.5, 0.4, -0.4, 0.3)
 
 
-def workload(family: str, n: int, predictors: int, seed: int = 1) -> Rows:
+def workload(family: str, n: int, predictors: int, seed: int = 1) -> AnalysisData:
     """x1, x2, ... equally correlated, the first five real; the outcome y, and for Cox the follow-up `time`."""
     rng = np.random.default_rng(seed)
     X = np.sqrt(CORRELATION) * rng.normal(size=n) + np.sqrt(1 - CORRELATION) * rng.normal(size=(predictors, n))
     eta = np.array(REAL_SLOPES) @ X[: len(REAL_SLOPES)]
     columns = {f"x{number + 1}": x for number, x in enumerate(X)}
     if family == "linear":
-        return Rows.of(columns | {"y": eta + rng.normal(size=n)})
+        return AnalysisData.of(columns | {"y": eta + rng.normal(size=n)})
     if family == "logistic":
-        return Rows.of(columns | {"y": rng.logistic(size=n) < eta - 1}, {"y": ("0", "1")})
+        return AnalysisData.of(columns | {"y": rng.logistic(size=n) < eta - 1}, {"y": ("0", "1")})
     event, censoring = rng.exponential(np.exp(-eta)), rng.exponential(size=n)
-    return Rows.of(columns | {"y": event < censoring, "time": np.minimum(event, censoring)}, {"y": ("0", "1")})
+    return AnalysisData.of(columns | {"y": event < censoring, "time": np.minimum(event, censoring)}, {"y": ("0", "1")})
 
 
 def context_for(
-    family: str, rows: Rows, sections: str, products: tuple[str, ...] = (), splines: tuple[str, ...] = ()
+    family: str, rows: AnalysisData, sections: str, products: tuple[str, ...] = (), splines: tuple[str, ...] = ()
 ) -> Context:
     """The analysis of every predictor, with these further lines of a plan."""
     terms = [name for name in rows.position if name.startswith("x")] + list(products)
@@ -72,7 +72,7 @@ def seconds_each(work: Callable[[int], object]) -> float:
         return taken / count
 
 
-def r_seconds(script: str, rows: Rows, *arguments: object) -> float:
+def r_seconds(script: str, rows: AnalysisData, *arguments: object) -> float:
     """Runs `Rscript benchmarks/<script> rows.csv <arguments>`, whose last line of output is its time."""
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder) / "rows.csv"

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from prespec.data.rows import Rows
-from prespec.models.design import Design
-from prespec.models.estimate import estimate_model
+from prespec.data.analysis_data import AnalysisData
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import estimate_model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from support import data_file
@@ -15,7 +15,7 @@ VARIABLES = {name: Variable(type="categorical", levels=list(LABELS[name])) for n
 
 
 def _rows(frame):
-    return Rows.of(dict(frame.select_dtypes("number").items()), LABELS)
+    return AnalysisData.of(dict(frame.select_dtypes("number").items()), LABELS)
 
 
 _births, _gbsg = pd.read_csv(data_file("birthwt")), pd.read_csv(data_file("gbsg"))

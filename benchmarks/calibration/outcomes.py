@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, logit, ndtri
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 
 HORIZON = 1.0
 THETA = 2.0

@@ -14,7 +14,7 @@ from calibration.outcomes import HORIZON, OUTCOMES, draw_outcome
 from calibration.pairs import Choices, covering
 from calibration.pipeline import checked_plan, context_of
 from calibration.studies import CLUSTER_CORRELATION, Columns
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.files import Record, plain
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.validation import Validation
@@ -155,7 +155,7 @@ class PerformanceSetting:
     def new_people(self) -> Context:
         return context_of(self.plan, self.draw(np.random.default_rng(0), NEW_STUDIES), 0)
 
-    def truth(self, context: Context, rows: Rows) -> Scores:
+    def truth(self, context: Context, rows: AnalysisData) -> Scores:
         if self.scheme == "centres left out":
             rows = rows.replace({FOLD: rows["site"]})  # people are compared within their centre
         assessment = Cohort(context, rows).assess(context.learn())

@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from prespec.data.analysis_data import Floats
 from prespec.data.checks import checked_variables, unchecked_table
 from prespec.data.column import Column
 from prespec.data.derive import derive
 from prespec.data.population import analysis_rows
-from prespec.data.rows import Floats
 from prespec.data.table import Table
 from prespec.errors import Refusal
 from prespec.plan.load import parse_plan

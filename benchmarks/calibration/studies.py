@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr
 
 from calibration.outcomes import OUTCOMES, Outcome, draw_outcome
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 
 Columns = dict[str, Floats]
 

@@ -19,8 +19,8 @@ from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.errors import Refusal
-from prespec.models.diagnostics import residuals
-from prespec.models.estimate import estimate_model
+from prespec.estimation.diagnostics import residuals
+from prespec.estimation.estimate import estimate_model
 from prespec.plan.load import parse_plan
 from prespec.strategy.context import Context
 from support import EXAMPLES

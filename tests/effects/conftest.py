@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 import pytest
 
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import estimate_model
 from prespec.files import plain
-from prespec.models.design import Design
-from prespec.models.estimate import estimate_model
 from real_studies import context_of, declared, plan_of, report_of
 from support import estimate_effects, reference
 
@@ -51,7 +51,10 @@ class Study:
         for spec in plan.analyses:
             _, estimate = self._fit(plan, spec.id, change)
             analyses[spec.id] = {"status": "unregistered", "n": len(estimate.fit.rows), "tests": estimate.tests}
-            analyses[spec.id] |= {"effects": estimate_effects(spec, estimate), "coefficients": estimate.coefficients}
+            analyses[spec.id] |= {
+                "effects": estimate_effects(spec, estimate),
+                "coefficients": estimate.coefficient_table,
+            }
         return report_of(plan, analyses=plain(analyses))
 
     def _fit(self, plan, name, change):

@@ -58,7 +58,7 @@ def test_robust_errors_widen_a_standardised_interval(births):
     )
     _, estimate = births.fit(LINEAR.replace("]}", "], standard_errors: robust}"))
     assert robust["contrasts"]["1 - 0"]["se"] > plain["contrasts"]["1 - 0"]["se"]
-    assert robust["contrasts"]["1 - 0"]["se"] == pytest.approx(estimate.coefficients["smoke"]["se"], rel=0.005)
+    assert robust["contrasts"]["1 - 0"]["se"] == pytest.approx(estimate.coefficient_table["smoke"]["se"], rel=0.005)
 
 
 @pytest.mark.parametrize("margin", [1.01, 1.2, 1.21, 1.22, 1.5])
@@ -77,8 +77,8 @@ def test_an_analysis_without_effects_has_its_coefficients_as_contrasts(births, e
     analysis, estimate = births.fit(f"model: {{family: logistic, outcome: low, exposure: {exposure}, terms: [lwt]}}")
     analysis = with_effects(analysis, estimate.fit.rows)
     contrast = effects_record(analysis, main_quantities(analysis, estimate))["contrasts"][name]
-    assert {key: contrast[key] for key in estimate.coefficients[coefficient]} == pytest.approx(
-        estimate.coefficients[coefficient]
+    assert {key: contrast[key] for key in estimate.coefficient_table[coefficient]} == pytest.approx(
+        estimate.coefficient_table[coefficient]
     )
 
 

@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.optimize import minimize_scalar
 
 from prespec.analysis.fit import fit_analysis
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.effects.estimate import main_quantities
 from prespec.effects.pooled import pooled_effects
 from prespec.effects.score import TwoArms, wilson_limits
@@ -33,7 +33,9 @@ def two_arms(measure, x1, n1, x0, n0):
 def analysed(births, text, x1, n1, x0, n0):
     columns = {"smoke": np.repeat([1, 0], [n1, n0]), "low": np.repeat([1, 0, 1, 0], [x1, n1 - x1, x0, n0 - x0])}
     plan = births.plan(text)
-    return plain(fit_analysis(Context(plan, plan.primary, Rows.of(columns, dict.fromkeys(columns, ("0", "1"))))))
+    return plain(
+        fit_analysis(Context(plan, plan.primary, AnalysisData.of(columns, dict.fromkeys(columns, ("0", "1")))))
+    )
 
 
 @pytest.mark.parametrize("case", reference("score"), ids=lambda case: str(case["table"]))

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
+from prespec.estimation.baseline import estimate_baselines
+from prespec.estimation.bind import bind_compiled, bind_family
+from prespec.estimation.newton import maximise
 from prespec.kernels.algebra import extremes
-from prespec.models.baseline import estimate_baselines
-from prespec.models.bind import bind_compiled, bind_family
-from prespec.models.newton import maximise
 from prespec.plan.schema.model import Model
 
 MODELS = {
@@ -25,7 +25,7 @@ def study(rng, n=601):
     """With tied times, a stratum that has no event, and the weights of copies and of imputed shares."""
     site = rng.integers(4, size=n)
     columns = {"y": (rng.random(n) < 0.4) & (site != 1), "count": rng.poisson(2, n), "time": rng.integers(1, 90, n)}
-    return Rows.of(columns | {"site": site}).take(np.arange(n), rng.choice([0.2, 1, 1, 2, 5], n))
+    return AnalysisData.of(columns | {"site": site}).take(np.arange(n), rng.choice([0.2, 1, 1, 2, 5], n))
 
 
 def numbers(evaluation, X):

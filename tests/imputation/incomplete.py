@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.plan.load import parse_plan
 from prespec.strategy.context import Context
 
@@ -40,7 +40,7 @@ def context_of(columns, *arguments, **options):
     plan = plan_of(*arguments, **options)
     used = plan.primary.variables_used()
     labels = {name: plan.variables[name].labels for name in used if plan.variables[name].levels}
-    return Context(plan, plan.primary, Rows.of({name: columns[name] for name in used}, labels))
+    return Context(plan, plan.primary, AnalysisData.of({name: columns[name] for name in used}, labels))
 
 
 def generated(family="linear", n=200, signal=lambda study: 0.6 * study["x"] + 0.6 * study["z"], seed=1):

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from imputation.incomplete import context_of, generated, with_gaps
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
+from prespec.estimation.bind import bind_family
+from prespec.estimation.design import Design
 from prespec.imputation.pooled import estimate_pooled, pooled_regression
 from prespec.imputation.rubin import pool, pooled_test
 from prespec.imputation.stack import SUBJECT, completed, empty_stack
-from prespec.models.bind import bind_family
-from prespec.models.design import Design
 from support import data_file, reference
 
 RACES = ["black", "other", "white"]
@@ -65,7 +65,7 @@ def test_a_singular_covariance_gives_no_test():
 
 
 def test_completed_data_sets_keep_the_rows_order_and_weights():
-    rows = Rows.of({"x": [1, np.nan, 3, np.nan, 5]}).take(np.arange(5), np.array([1.0, 2, 3, 1, 1]))
+    rows = AnalysisData.of({"x": [1, np.nan, 3, np.nan, 5]}).take(np.arange(5), np.array([1.0, 2, 3, 1, 1]))
     stack = empty_stack(rows, np.array([1, 3]), 3)
     stack["x"][3:] = [10, 11, 20, 21, 30, 31]
     assert [each["x"].tolist() for each in completed(stack)] == [[1, k, 3, k + 1, 5] for k in (10, 20, 30)]

@@ -7,10 +7,10 @@ from imputation.incomplete import FAMILIES, context_of, generated, with_gaps
 from prespec.analysis.fit import fit_analysis
 from prespec.effects.estimate import effect_quantities
 from prespec.effects.pooled import pooled_effects
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import estimate_model
 from prespec.imputation.rubin import pool
 from prespec.imputation.stack import SUBJECT, completed, count_completed
-from prespec.models.design import Design
-from prespec.models.estimate import estimate_model
 from prespec.prediction import penalised
 from prespec.resampling.null_benchmark import NullBenchmark
 from prespec.resampling.optimism import Optimism

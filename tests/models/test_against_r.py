@@ -8,14 +8,14 @@ import pytest
 from pytest import approx
 
 from model_cases import BIRTHS, CASES, GBSG, case, prepared
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.disclosure.private import OWN
-from prespec.models.collinearity import inflation_factors
-from prespec.models.diagnostics import residuals
-from prespec.models.diagnostics.proportional_hazards import proportional_hazards
-from prespec.models.diagnostics.survival_curves import survival_curves
-from prespec.models.kaplan_meier import kaplan_meier
-from prespec.models.splines import place_knots
+from prespec.estimation.collinearity import inflation_factors
+from prespec.estimation.diagnostics import residuals
+from prespec.estimation.diagnostics.proportional_hazards import proportional_hazards
+from prespec.estimation.diagnostics.survival_curves import survival_curves
+from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.estimation.splines import place_knots
 from prespec.plan.load import parse_plan
 from support import reference
 
@@ -55,7 +55,7 @@ def test_negative_binomial_estimates_its_dispersion():
 
 def test_ordinal():
     estimate, robust = case("ordinal"), case("ordinal", standard_errors="robust")
-    assert estimate.parameters == approx(R["ordinal"]["estimate"], abs=1e-5)
+    assert estimate.coefficients == approx(R["ordinal"]["estimate"], abs=1e-5)
     assert np.sqrt(estimate.covariance.diagonal()) == approx(R["ordinal"]["se"], rel=1e-3)
     assert np.sqrt(robust.covariance.diagonal()) == approx(R["ordinal"]["robust"], rel=1e-3)
 
@@ -75,7 +75,7 @@ def test_cox_diagnostics_and_baseline(ties):
     assert [plot[OWN]["y"].max() for plot in found["plots"].values()] == approx(expected["schoenfeld"], rel=1e-5)
     for kind, values in (("martingale", residuals.martingale(fit)), ("deviance", residuals.cox_deviance(fit))):
         assert [values.min(), values.max()] == approx(expected[kind], rel=1e-5)
-    patient = Rows.of({"hormon": [0], "nodes": [3], "grade": [1], "meno": [1]})
+    patient = AnalysisData.of({"hormon": [0], "nodes": [3], "grade": [1], "meno": [1]})
     assert fit.regression.predict(patient, 36).expected[0] == approx(expected["risk"])
 
 

@@ -8,9 +8,9 @@ from pytest import approx
 
 from model_cases import BIRTHS, CASES, case, estimated, prepared
 from prespec.errors import FitFailure
-from prespec.models import clusters
-from prespec.models.design import Design
-from prespec.models.estimate import estimate_model
+from prespec.estimation import clusters
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import estimate_model
 from prespec.plan.schema.variables import Variable
 from support import reference
 

@@ -3,10 +3,10 @@
 import numpy as np
 from pytest import approx
 
-from prespec.data.rows import Rows
-from prespec.models.bind import bind_family
-from prespec.models.design import Design
-from prespec.models.regression import Regression
+from prespec.data.analysis_data import AnalysisData
+from prespec.estimation.bind import bind_family
+from prespec.estimation.design import Design
+from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model
 
 MODEL = Model(family="cox", outcome="dead", time="time", terms=("x",), ties="efron")
@@ -17,7 +17,7 @@ def with_unit_slope(rows):
 
 
 def test_an_outlier_who_dies_first_leaves_the_risks_of_the_rest_as_they_were():
-    rows = Rows.of({"x": [900, 1, 0, 2, 1, 0], "time": [1, 2, 2, 3, 4, 5], "dead": [1, 1, 1, 0, 1, 0]})
+    rows = AnalysisData.of({"x": [900, 1, 0, 2, 1, 0], "time": [1, 2, 2, 3, 4, 5], "dead": [1, 1, 1, 0, 1, 0]})
     rest, regression = rows.take(np.arange(1, 6)), with_unit_slope(rows)
     assert regression.predict(rows, 4).expected == approx([1, *with_unit_slope(rest).predict(rest, 4).expected])
     assert regression.predict(rows, 0.5).expected.tolist() == [0] * 6

@@ -8,19 +8,19 @@ from pytest import approx
 from scipy import stats
 
 from model_cases import BIRTHS, CASES, estimated
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.models.diagnostics.arm_variances import arm_variance_checks
-from prespec.models.diagnostics.proportional_hazards import proportional_hazards
-from prespec.models.diagnostics.proportional_odds import proportional_odds
-from prespec.models.diagnostics.score_test import clustered_score_test
+from prespec.estimation.diagnostics.arm_variances import arm_variance_checks
+from prespec.estimation.diagnostics.proportional_hazards import proportional_hazards
+from prespec.estimation.diagnostics.proportional_odds import proportional_odds
+from prespec.estimation.diagnostics.score_test import clustered_score_test
 from selection.studies import context_of, generated, selection_of
 
 
 @pytest.mark.parametrize(("frailty", "errors"), [(0.01, "model"), (1, "robust")])
 def test_overdispersed_counts_get_robust_errors(frailty, errors):
     rng, arm = np.random.default_rng(1), np.arange(200) % 2
-    rows = Rows.of({"arm": arm, "y": rng.poisson(2 * rng.lognormal(0, frailty, 200))})
+    rows = AnalysisData.of({"arm": arm, "y": rng.poisson(2 * rng.lognormal(0, frailty, 200))})
     model = {"family": "poisson", "outcome": "y", "exposure": "arm"}
     found, stated = (estimated(rows, **model, standard_errors=each) for each in ("by_dispersion", errors))
     assert (found.standard_errors, found.coefficients, found.tests) == (errors, stated.coefficients, stated.tests)

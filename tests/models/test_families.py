@@ -8,10 +8,10 @@ from pytest import approx
 
 from model_cases import CASES, case, estimated, prepared
 from prespec.disclosure.private import OWN
+from prespec.estimation import second_fit
+from prespec.estimation.diagnostics.diagnose import diagnose
+from prespec.estimation.scores import row_scores
 from prespec.files import plain
-from prespec.models import second_fit
-from prespec.models.diagnostics.diagnose import diagnose
-from prespec.models.scores import row_scores
 
 pytestmark = pytest.mark.parametrize("name", CASES)
 

@@ -7,15 +7,17 @@ from scipy.optimize import linprog
 from scipy.special import expit
 
 from model_cases import BIRTHS, case, estimated, prepared
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.models.checks import check_model
-from prespec.models.diagnostics.diagnose import diagnose
-from prespec.models.diagnostics.proportional_odds import proportional_odds
-from prespec.models.estimate import estimate_model
-from prespec.models.fitting import fit_regression
+from prespec.estimation.checks import check_model
+from prespec.estimation.diagnostics.diagnose import diagnose
+from prespec.estimation.diagnostics.proportional_odds import proportional_odds
+from prespec.estimation.estimate import estimate_model
+from prespec.estimation.fitting import fit_regression
 
-TABLE = Rows.of({"smoke": [0] * 10 + [1] * 4, "y": [1] * 3 + [0] * 11, "t": range(1, 15)}, {"smoke": ("No", "Yes")})
+TABLE = AnalysisData.of(
+    {"smoke": [0] * 10 + [1] * 4, "y": [1] * 3 + [0] * 11, "t": range(1, 15)}, {"smoke": ("No", "Yes")}
+)
 
 
 def cautions(rows, **model):
@@ -38,7 +40,7 @@ def test_separation_is_found_exactly_when_a_linear_programme_finds_it():
         y = 1.0 * (rng.random(20) < expit(2 * X[:, 1]))
         signed = X * (2 * y - 1)[:, None]
         separated = linprog(-signed.sum(axis=0), -signed, np.zeros(20), bounds=(-1, 1)).fun < -1e-7
-        rows = Rows.of({"y": y, "a": X[:, 1], "b": X[:, 2], "c": X[:, 3]})
+        rows = AnalysisData.of({"y": y, "a": X[:, 1], "b": X[:, 2], "c": X[:, 3]})
         try:
             cause = not estimated(rows, family="logistic", outcome="y", terms=["a", "b", "c"]).record()
         except FitFailure as failure:
@@ -56,7 +58,7 @@ def test_ordinal_separation_is_found_exactly_when_a_linear_programme_finds_it():
         gaps = [np.column_stack([np.tile(np.eye(2)[cut], (12, 1)), -X]) for cut in range(2)]
         signed = np.vstack([gaps[0][level == 0], -gaps[0][level == 1], gaps[1][level == 1], -gaps[1][level == 2]])
         verdicts.append(linprog(-signed.sum(axis=0), -signed, np.zeros(len(signed)), bounds=(-1, 1)).fun < -1e-7)
-        rows = Rows.of({"y": level, "a": X[:, 0], "b": X[:, 1]}, {"y": ("low", "middle", "high")})
+        rows = AnalysisData.of({"y": level, "a": X[:, 0], "b": X[:, 1]}, {"y": ("low", "middle", "high")})
         if verdicts[-1]:
             with pytest.raises(FitFailure, match=r"^Separation.*Merge sparse levels or remove the term\.$"):
                 estimated(rows, family="ordinal", outcome="y", terms=["a", "b"])
@@ -75,12 +77,14 @@ def test_proportional_odds_agrees_with_sas_on_the_cheese_tasting_data():
     ]
     additive, rating = np.divmod(np.repeat(np.arange(36), np.ravel(table)), 9)
     columns = {"y": rating, "a": additive == 0, "b": additive == 1, "c": additive == 2}
-    fit = estimated(Rows.of(columns, {"y": tuple("123456789")}), family="ordinal", outcome="y", terms=list("abc")).fit
+    fit = estimated(
+        AnalysisData.of(columns, {"y": tuple("123456789")}), family="ordinal", outcome="y", terms=list("abc")
+    ).fit
     assert proportional_odds(fit)["global"] == approx({"statistic": 17.2866, "df": 21, "p": 0.6936}, abs=5e-4)
 
 
 def test_a_vanishing_count_raises_no_false_alarm_in_the_second_fit():
-    rows = Rows.of({"y": [0, 0, 3, 0, 1, 9, 2, 30], "x": [-80, 0, 0, 1, 1, 2, 2, 3]})
+    rows = AnalysisData.of({"y": [0, 0, 3, 0, 1, 9, 2, 30], "x": [-80, 0, 0, 1, 1, 2, 2, 3]})
     estimate = estimated(rows, family="negative_binomial", outcome="y", terms=["x"])
     assert estimate.fit.expected[0] < 1e-20
     assert estimate.record()["fit"]["second_fit"]["differences"]["estimates"] < 1e-4
@@ -120,7 +124,7 @@ def test_a_level_within_one_cluster_raises_a_caution_however_many_clusters_there
 
 def test_an_exact_polynomial_is_recovered_with_a_caution():
     x = np.arange(21.0)
-    rows = Rows.of({"x": x, "y": sum(x**power for power in range(6))})
+    rows = AnalysisData.of({"x": x, "y": sum(x**power for power in range(6))})
     model = {"family": "linear", "outcome": "y", "terms": ["x"], "shape": {"x": {"degree": 5}}}
     assert estimated(rows, **model).parameters == approx(np.ones(6), rel=1e-7)
     assert cautions(rows, **model) == ["Exact fit"]
@@ -128,7 +132,9 @@ def test_an_exact_polynomial_is_recovered_with_a_caution():
 
 def test_counts_with_too_little_or_too_much_dispersion():
     rng = np.random.default_rng(4)
-    rows = Rows.of({"x": rng.normal(size=300), "tight": rng.binomial(6, 0.5, 300), "wide": rng.geometric(0.2, 300)})
+    rows = AnalysisData.of(
+        {"x": rng.normal(size=300), "tight": rng.binomial(6, 0.5, 300), "wide": rng.geometric(0.2, 300)}
+    )
     assert cautions(rows, family="negative_binomial", outcome="tight", terms=["x"]) == ["Overdispersion"]
     assert "Overdispersion" in cautions(rows, family="poisson", outcome="wide", terms=["x"])
     assert cautions(rows, family="poisson", outcome="tight", terms=["x"]) == []

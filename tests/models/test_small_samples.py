@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from model_cases import BIRTHS, CASES, GBSG, estimated
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 
 
 def test_a_tiny_arm_keeps_hc3_but_gets_the_degrees_of_freedom_of_welch():
@@ -35,7 +35,7 @@ def test_few_rows_for_each_slope_are_allowed_for_as_in_least_squares(name):
 
 
 def test_counts_with_no_overdispersion_get_poissons_intervals():
-    rows = Rows.of({"y": np.tile([2, 3, 3, 4], 4), "x": np.arange(16)})
+    rows = AnalysisData.of({"y": np.tile([2, 3, 3, 4], 4), "x": np.arange(16)})
     found, poisson = (
         estimated(rows, family=each, outcome="y", terms=["x"]) for each in ("negative_binomial", "poisson")
     )

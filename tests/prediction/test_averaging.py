@@ -3,9 +3,9 @@ import pytest
 from pytest import approx
 from scipy.optimize import nnls
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.models.design import Design
+from prespec.estimation.design import Design
 from prespec.plan.schema.model import Model
 from prespec.prediction.forest import grow_forest
 from prespec.prediction.weights import stacking_weights
@@ -49,7 +49,7 @@ def test_stacking_a_linear_model_is_constrained_least_squares():
     held_out = rng.normal(size=(4, 80)) * [[1], [1], [1], [1e3]]
     y = np.array([0.8, 0.5, -0.4, 0]) @ held_out + rng.normal(size=80)
     expected = nnls(np.vstack([held_out.T, np.full(4, 1e7)]), np.append(y, 1e7))[0]
-    weights, alone = stacking_weights(Model(family="linear", outcome="y"), Rows.of({"y": y}), held_out)
+    weights, alone = stacking_weights(Model(family="linear", outcome="y"), AnalysisData.of({"y": y}), held_out)
     assert weights == approx(expected, abs=1e-5)
     assert alone == approx(((y - held_out) ** 2).mean(axis=1))
 
@@ -60,7 +60,7 @@ def test_stacking_finds_the_mixture_that_made_the_data(family):
     held_out = rng.uniform(0.01, 0.99, size=(3, 20_000))
     truth = np.array([0.7, 0.3, 0]) @ held_out
     y = {"logistic": rng.uniform(size=20_000) < truth, "poisson": rng.poisson(truth), "cox": np.ones(20_000)}[family]
-    rows = Rows.of({"y": y, "time": rng.exponential(np.exp(-truth))})
+    rows = AnalysisData.of({"y": y, "time": rng.exponential(np.exp(-truth))})
     model = Model(family=family, outcome="y", time="time" if family == "cox" else None)
     assert stacking_weights(model, rows, held_out)[0] == approx([0.7, 0.3, 0], abs=0.05)
 
@@ -81,7 +81,7 @@ def forest(rows, family="logistic", time=None):
 
 def test_a_forest_treats_counts_as_copies_and_is_never_certain():
     x, counts = np.arange(40.0), np.random.default_rng(1).integers(1, 4, 40)
-    rows = Rows.of({"x": 1e9 + x, "y": (x > 15) & (x != 30)})
+    rows = AnalysisData.of({"x": 1e9 + x, "y": (x > 15) & (x != 30)})
     weighted = forest(rows.take(np.arange(40), counts * 1.0)).predict(rows)
     assert weighted.expected == approx(forest(rows.take(np.repeat(np.arange(40), counts))).predict(rows).expected)
     assert 0 < weighted.expected[0] < 0.1 and 0.9 < weighted.expected[-1] < 1
@@ -90,7 +90,7 @@ def test_a_forest_treats_counts_as_copies_and_is_never_certain():
 
 def test_a_forest_of_counts_predicts_in_proportion_to_time():
     time = np.arange(1.0, 41)
-    rows = Rows.of({"x": time % 5, "y": 3 * time, "time": time})
+    rows = AnalysisData.of({"x": time % 5, "y": 3 * time, "time": time})
     assert forest(rows, "poisson", "time").predict(rows).expected == approx(3 * time)
 
 

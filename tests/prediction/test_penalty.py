@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.models.bind import bind_family
+from prespec.estimation.bind import bind_family
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
@@ -37,7 +37,7 @@ def awkward_rows(family, n, p, seed):
     }[family]
     X[5] = 1e4 + 1e-3 * X[5]
     columns = {f"x{at}": x for at, x in enumerate(X)}
-    return Rows.of(columns | {"y": y, "time": time, "fold": np.arange(n) % 5})
+    return AnalysisData.of(columns | {"y": y, "time": time, "fold": np.arange(n) % 5})
 
 
 def learn(family, rows, log=None, **penalty):
@@ -122,7 +122,7 @@ def test_a_forced_term_that_separates_within_a_fold_gives_no_lambda(family):
     forced = np.where(place == 0, 30, place) if family == "logistic" else -np.where(place == 0, 30, place)
     y = place >= 10 if family == "logistic" else place < 6
     noise = np.random.default_rng(1).normal(size=20)
-    rows = Rows.of({"x0": forced, "x1": noise, "y": y, "time": place + 1, "fold": place % 4})
+    rows = AnalysisData.of({"x0": forced, "x1": noise, "y": y, "time": place + 1, "fold": place % 4})
     with pytest.raises(FitFailure, match="a fold leaves"):
         learn(family, rows, force=["x0"], folds="fold")
 
@@ -145,7 +145,7 @@ def test_stored_updates_reach_the_rows_that_enter_later():
 
 
 def test_folds_keep_clusters_whole_and_need_events():
-    rows = Rows.of({"y": np.arange(40) % 2, "family": np.arange(40) // 4, "fold": np.arange(40) % 3})
+    rows = AnalysisData.of({"y": np.arange(40) % 2, "family": np.arange(40) // 4, "fold": np.arange(40) % 3})
     model, rng = Model(family="logistic", outcome="y", cluster="family"), np.random.default_rng(1)
     assert (np.ptp(assign_folds(model, rows, 5, rng).reshape(-1, 4), axis=1) == 0).all()
     with pytest.raises(FitFailure, match="same family in different folds"):
@@ -160,6 +160,6 @@ def test_a_fold_that_holds_out_a_gross_outlier_is_still_fitted(seed):
     x, z = rng.normal(size=(2, 200))
     time, y = rng.exponential(np.exp(-0.5 * x - 0.5 * z)), rng.random(200) < 0.7
     x[0] = 9999
-    record = learn("cox", Rows.of({"x": x, "xz": z, "y": y, "time": time}), [], mix=1, folds=5).record
+    record = learn("cox", AnalysisData.of({"x": x, "xz": z, "y": y, "time": time}), [], mix=1, folds=5).record
     overflowed = not np.isfinite(record["penalty"]["cross_validation"]["deviance"]).all()
     assert any("gross outlier" in check["message"] for check in record["checks"]) == overflowed

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from prespec.models.bind import bind_family
+from prespec.estimation.bind import bind_family
 from support import reference
 
 TERMS = ["age", "lwt", "race", "smoke", "ui"]

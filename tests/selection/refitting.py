@@ -7,10 +7,10 @@ import numpy as np
 from scipy import stats
 
 from prespec.errors import FitFailure
-from prespec.models.basis import find_basis
-from prespec.models.bind import bind_family
-from prespec.models.design import Design
-from prespec.models.newton import maximise
+from prespec.estimation.basis import find_basis
+from prespec.estimation.bind import bind_family
+from prespec.estimation.design import Design
+from prespec.estimation.newton import maximise
 
 TIE = 1e-7
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.plan.load import parse_plan
 from prespec.strategy.context import Context
 from support import data_file
@@ -55,7 +55,7 @@ def generated(family, seed, n, strength=1.0):
         columns["y"], labels["y"], model["time"] = rng.random(n) < 0.7, ("0", "1"), "time"
     else:
         columns["y"] = rng.poisson(mean if family == "poisson" else mean * rng.gamma(2, 0.5, size=n))
-    return Rows.of(columns, labels), model
+    return AnalysisData.of(columns, labels), model
 
 
 def selection_of(context):
@@ -72,4 +72,4 @@ def real(name, factors=(), **levels):
         if column in factors or cells[0][0].isalpha() or set(cells) == {"0", "1"}:
             labels[column] = levels.get(column, tuple(sorted(set(cells))))
         columns[column] = [labels[column].index(cell) if column in labels else float(cell) for cell in cells]
-    return Rows.of(columns, labels)
+    return AnalysisData.of(columns, labels)

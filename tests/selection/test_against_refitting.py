@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from prespec.errors import FitFailure
-from prespec.models.design import Design
+from prespec.estimation.design import Design
 from prespec.sampling.draws import bootstrap
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.pool import Pool

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
 from prespec.selection.full_model import full_model
 from prespec.selection.select import run_search
@@ -21,7 +21,7 @@ def noise(n, count, seed=0):
 def study(columns, y, selection, labels=None, **model):
     labels = (labels or {}) | ({"y": BINARY} if y.dtype == bool else {})
     model = {"family": "logistic" if y.dtype == bool else "linear", "outcome": "y", "terms": list(columns)} | model
-    return context_of(Rows.of(columns | {"y": y}, labels), model, selection=selection)
+    return context_of(AnalysisData.of(columns | {"y": y}, labels), model, selection=selection)
 
 
 def notes(found, term):

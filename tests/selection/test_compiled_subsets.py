@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
 from prespec.selection import branch_and_bound
 from selection.studies import context_of, generated, selection_of
@@ -30,7 +30,7 @@ def test_compiling_changes_no_subset(seed, criterion, force, monkeypatch):
 def test_a_search_that_cannot_finish_says_so(worth_compiling, monkeypatch):
     X = np.random.default_rng(1).normal(size=(13, 300))
     terms = [f"x{number}" for number in range(12)]
-    rows = Rows.of(dict(zip(terms, X[1:], strict=True)) | {"y": X.sum(axis=0)})
+    rows = AnalysisData.of(dict(zip(terms, X[1:], strict=True)) | {"y": X.sum(axis=0)})
     context = context_of(
         rows, {"family": "linear", "outcome": "y", "terms": terms}, selection={"method": "best_subsets"}
     )

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from prespec.errors import Refusal
-from prespec.models.fitting import fit_regression
+from prespec.estimation.fitting import fit_regression
 from prespec.plan.load import parse_plan
 from selection.studies import context_of, generated, plan_text, real, selection_of
 

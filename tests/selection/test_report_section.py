@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from prespec.estimation.estimate import estimate_model
 from prespec.files import plain
-from prespec.models.estimate import estimate_model
 from prespec.report.blocks import Figure, Notice, Paragraph, Row, Table, walk
 from prespec.report.context import Report
 from prespec.report.figures import draw

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import Refusal
 from prespec.files import plain
 from prespec.plan.load import parse_plan
@@ -84,7 +84,7 @@ def test_analyses_share_their_replicates_and_bring_only_their_rule():
     method = f"""{WITH_DATA}model: {{family: linear, outcome: y, exposure: a, terms: [b, c]}}
 selection: {{method: backward, criterion: bic, force: [c]}}
 analyses:
-  - {{id: same, role: sensitivity, reason: Rows, population: [{{keep: a > 0}}], model: {{shape: {{c: {{degree: 2}}}}}}}}
+  - {{id: same, role: sensitivity, reason: AnalysisData, population: [{{keep: a > 0}}], model: {{shape: {{c: {{degree: 2}}}}}}}}
   - {{id: net, role: sensitivity, reason: Shrunk, selection: null, penalty: {{mix: 0.5}}}}
   - id: average
     role: sensitivity
@@ -131,7 +131,7 @@ def test_shuffling_gives_the_r2_of_algebra_and_a_real_effect_stands_clear_of_it(
     rng = np.random.default_rng(1)
     a, b, c, noise = rng.normal(size=(4, 40))
     plan = plan_of(f"{WITH_DATA}model: {{family: linear, outcome: y, terms: [a, b, c]}}\nnull_benchmark: {{}}")
-    rows = Rows.of({"y": 2 * a + noise, "a": a, "b": b, "c": c})
+    rows = AnalysisData.of({"y": 2 * a + noise, "a": a, "b": b, "c": c})
     found = finished(NullBenchmark(Context(plan, plan.primary, rows)))
     assert abs(found["r2"]["mean"] - 3 / 39) < 3 * found["r2"]["monte_carlo_se"]
     assert (found["r2"]["p"], found["terms"]["p"]) == (1 / 201, 1)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import binomtest, t
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure, Refusal
-from prespec.models.kaplan_meier import kaplan_meier
-from prespec.models.regression import Prediction
+from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.estimation.regression import Prediction
 from prespec.resampling.apparent import apparent_performance, assess_frozen
 from prespec.resampling.cross_validation import CrossValidation
 from prespec.resampling.leave_out import LeaveOneCentreOut
@@ -36,7 +36,7 @@ data: {{study: {{path: study.csv}}}}
 variables: {{y: {{type: binary}}, site: {{type: count}}, {variables}}}
 model: {{family: logistic, outcome: y, terms: [{", ".join(terms)}]}}"""
     plan = studies.plan(study, sections)
-    return Context(plan, plan.primary, Rows.of(columns, {"y": ("0", "1")}))
+    return Context(plan, plan.primary, AnalysisData.of(columns, {"y": ("0", "1")}))
 
 
 @given(
@@ -71,7 +71,7 @@ def test_observed_expected_has_about_greenwoods_error_where_few_are_at_risk(stud
     rng, context = np.random.default_rng(1), studies.context("cox")
     event, censoring = rng.exponential(150, 300), rng.exponential(17, 300)
     time, status = np.minimum(event, censoring), 1.0 * (event < censoring)
-    cohort = Cohort(context, Rows.of({"months": time, "status": status}))
+    cohort = Cohort(context, AnalysisData.of({"months": time, "status": status}))
     assessment = cohort.beside(Prediction(np.zeros(300), np.full(300, 0.25)))
     at_risk = (time >= time[(status == 1) & (time <= 48.5), None]).sum(axis=1)
     greenwood = kaplan_meier(time, status).at(48.5) * np.sqrt((1 / (at_risk * (at_risk - 1))).sum())

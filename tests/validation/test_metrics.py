@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prespec.data.rows import Rows
-from prespec.models.kaplan_meier import kaplan_meier
-from prespec.models.regression import Prediction
+from prespec.data.analysis_data import AnalysisData
+from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.estimation.regression import Prediction
 from prespec.resampling.apparent import apparent_performance, assess_frozen
 from prespec.resampling.metrics.cohort import Cohort
 from prespec.resampling.metrics.concordance import Concordance, Pairs, Ranking
@@ -71,7 +71,7 @@ def test_predictions_that_differ_by_rounding_are_tied():
 
 
 def assessed(context, columns, linear, expected):
-    cohort = Cohort(context, Rows.of(columns, context.rows.labels))
+    cohort = Cohort(context, AnalysisData.of(columns, context.rows.labels))
     return cohort.beside(Prediction(np.array(linear, float)[cohort.at], np.array(expected, float)[cohort.at]))
 
 

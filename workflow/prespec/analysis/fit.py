@@ -1,21 +1,21 @@
 """One analysis's fit, as results.json holds it. Imputed rows are a stack, for which estimates are pooled."""
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Decision
 from prespec.effects.estimate import effect_quantities, effects_alone
 from prespec.effects.pooled import pooled_effects
 from prespec.effects.quantities import Quantities
 from prespec.errors import FitFailure
+from prespec.estimation.bind import outcome_of
+from prespec.estimation.checks import check, check_model
+from prespec.estimation.design import Design
+from prespec.estimation.diagnostics.diagnose import diagnose
+from prespec.estimation.estimate import FittedRegression
+from prespec.estimation.levels import empty_level_decisions, require_exposure_levels
+from prespec.estimation.strata import require_variation_within_strata
 from prespec.files import Record
 from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
-from prespec.models.bind import outcome_of
-from prespec.models.checks import check, check_model
-from prespec.models.design import Design
-from prespec.models.diagnostics.diagnose import diagnose
-from prespec.models.estimate import Estimate
-from prespec.models.levels import empty_level_decisions, require_exposure_levels
-from prespec.models.strata import require_variation_within_strata
 from prespec.plan.schema.effects import has_inference, is_weighted, needs_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.strategy.context import Context
@@ -78,7 +78,7 @@ def _effects_alone(context: Context, failure: FitFailure, log: list[Decision]) -
     return _size(context, rows) | record
 
 
-def _size(context: Context, rows: Rows) -> Record:
+def _size(context: Context, rows: AnalysisData) -> Record:
     """Where outcomes are imputed, the events are the mean over the imputations."""
     model = context.analysis.model
     events = round(float(rows.weights @ outcome_of(model, rows))) if model.has_events else None
@@ -99,7 +99,7 @@ def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
     assert learnt.regression
     analysis, effects = context.analysis, list[Quantities]()
 
-    def visit(estimate: Estimate) -> None:
+    def visit(estimate: FittedRegression) -> None:
         if analysis.effects:
             effects.append(effect_quantities(analysis, estimate))
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from prespec.effects.estimate import main_quantities
 from prespec.effects.record import effects_record
 from prespec.errors import FitFailure
+from prespec.estimation.bind import bind_family
+from prespec.estimation.checks import check, some_of
+from prespec.estimation.estimate import estimate_model
 from prespec.files import Record
-from prespec.models.bind import bind_family
-from prespec.models.checks import check, some_of
-from prespec.models.estimate import estimate_model
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.missing import Missing, modelled_variables
 from prespec.prediction.components import with_scores
@@ -35,7 +35,7 @@ def complete_cases(context: Context, learnt: Learnt) -> Record:
             return record | {"coefficients": {name: {"estimate": value} for name, value in found.items()}}
         assert learnt.regression
         estimate = estimate_model(analysis, learnt.regression.design, with_scores(rows, learnt.components))
-        record["coefficients"] = estimate.coefficients
+        record["coefficients"] = estimate.coefficient_table
         if analysis.effects:
             record["contrasts"] = effects_record(analysis, main_quantities(analysis, estimate))["contrasts"]
     except FitFailure as failure:

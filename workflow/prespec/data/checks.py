@@ -6,13 +6,13 @@ from functools import reduce
 
 import numpy as np
 
+from prespec.data.analysis_data import Mask, positions
 from prespec.data.column import Column, Flaw, spelling_of
 from prespec.data.constants import compared_constants
 from prespec.data.derive import derive, undefined
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.findings import Findings, Place
 from prespec.data.population import analysed, conditions, population, required_variables
-from prespec.data.rows import Mask, positions
 from prespec.data.selection_bias import composite_notes, selection_biases
 from prespec.data.spelling import meaning
 from prespec.data.table import Table

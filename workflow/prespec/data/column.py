@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from prespec.data.analysis_data import Floats, Index, Mask
 from prespec.data.evaluate import Series
-from prespec.data.rows import Floats, Index, Mask
 from prespec.data.spelling import folded, numeral, spelt
 from prespec.data.wording import counted
 from prespec.plan.schema.variables import Variable

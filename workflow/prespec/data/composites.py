@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from prespec.data.analysis_data import Floats, Mask
 from prespec.data.column import Column
 from prespec.data.derive import derive
-from prespec.data.rows import Floats, Mask
 from prespec.data.table import Table
 from prespec.plan.needs import imputes, with_sources
 from prespec.plan.passive import composite_parts, imputable_parts

@@ -7,9 +7,9 @@ from datetime import date
 
 import numpy as np
 
+from prespec.data.analysis_data import Floats
 from prespec.data.column import Column, Flaw, MissingCodes
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Floats
 from prespec.data.spelling import day_number
 from prespec.data.wording import counted
 

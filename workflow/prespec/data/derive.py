@@ -5,11 +5,11 @@ from functools import reduce
 
 import numpy as np
 
+from prespec.data.analysis_data import Index, positions
 from prespec.data.column import Column, Flaw, spelling_of
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.levels import UNKNOWN, finder, text_column, undeclared
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Index, positions
 from prespec.data.spelling import spelt
 from prespec.plan.expressions import names
 from prespec.plan.schema.variables import Variable

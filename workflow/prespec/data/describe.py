@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from prespec.data.analysis_data import Floats, Mask
 from prespec.data.population import analysed, conditions, population, required_variables, resampling_groups
-from prespec.data.rows import Floats, Mask
 from prespec.data.table import Table
 from prespec.files import Record
 from prespec.plan.needs import row_variables

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr
 
+from prespec.data.analysis_data import Floats, Index
 from prespec.data.checks import Reading, analyses_of, checked_table, checked_variables, unchecked_table
 from prespec.data.column import Column
 from prespec.data.derive import derive
@@ -19,7 +20,6 @@ from prespec.data.dummy_aims import Aim, aims
 from prespec.data.dummy_marginals import Candidates, Marginal
 from prespec.data.findings import Findings, Place
 from prespec.data.population import population, required_variables, resampling_groups
-from prespec.data.rows import Floats, Index
 from prespec.data.table import Table
 from prespec.errors import Refusal
 from prespec.plan.expressions import names

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from prespec.data.analysis_data import Mask
 from prespec.data.evaluate import Series, evaluate
-from prespec.data.rows import Mask
 from prespec.plan.expressions import names, parse
 from prespec.plan.needs import filters
 from prespec.plan.schema.plan import Analysis, Plan

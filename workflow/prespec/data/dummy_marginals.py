@@ -6,10 +6,10 @@ from datetime import date
 
 import numpy as np
 
+from prespec.data.analysis_data import Floats
 from prespec.data.column import Column
 from prespec.data.constants import compared_constants, expression_nodes
 from prespec.data.population import resampling_groups
-from prespec.data.rows import Floats
 from prespec.data.spelling import day_number, spelt
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from prespec.data.analysis_data import positions
 from prespec.data.rounding import floor_divide, remainder, tidied, tied
-from prespec.data.rows import positions
 from prespec.data.spelling import day_number
 from prespec.plan.expressions import parse
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from prespec.data.analysis_data import Index
 from prespec.data.column import MissingCodes
 from prespec.data.findings import Findings, Place
 from prespec.data.missing_codes import codes_for_text
 from prespec.data.readers.layout import refuse_footer, refuse_subheader
 from prespec.data.readers.read import read_sheet
 from prespec.data.readers.sheet import Cells, Sheet
-from prespec.data.rows import Index
 from prespec.data.spelling import folded, heading_key, meaning
 from prespec.data.wording import counted, row_list
 from prespec.errors import Refusal

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prespec.data.analysis_data import Index, Mask
 from prespec.data.column import Flaw
-from prespec.data.rows import Index, Mask
 from prespec.data.wording import EXAMPLES, counted, row_list
 from prespec.errors import Refusal
 from prespec.files import Record

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from prespec.data.analysis_data import Index
 from prespec.data.column import MissingCodes
 from prespec.data.likeness import FIRST_VERSION, SKETCH_LENGTH
 from prespec.data.numbers import Notation, notation, plain_numbers, read_number
 from prespec.data.readers.read import read_sheet
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Index
 from prespec.data.spelling import folded, meaning
 from prespec.errors import Refusal
 from prespec.plan.schema.data import Source

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from prespec.data.analysis_data import Index, Mask
 from prespec.data.column import Column, Flaw, MissingCodes
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Index, Mask
 from prespec.data.spelling import appearance, in_order, meaning, numeral
 from prespec.data.wording import counted
 from prespec.plan.schema.variables import Variable

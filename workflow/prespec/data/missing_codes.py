@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from prespec.data.analysis_data import Floats
 from prespec.data.column import Flaw, MissingCodes, spelling_of
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Floats
 from prespec.data.spelling import numeral
 from prespec.plan.schema.data import DEFAULT_MISSING, Source
 

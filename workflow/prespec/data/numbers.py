@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from prespec.data.analysis_data import Floats, Mask
 from prespec.data.column import Column, Flaw, MissingCodes
 from prespec.data.readers.sheet import Cells, Sheet, take, to_numpy
-from prespec.data.rows import Floats, Mask
 from prespec.data.spelling import numeral
 from prespec.data.wording import counted
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from prespec.data.analysis_data import AnalysisData, Floats, Mask
 from prespec.data.composites import usable_columns
 from prespec.data.evaluate import Series, evaluate
-from prespec.data.rows import Floats, Mask, Rows
 from prespec.data.table import Table
 from prespec.plan.needs import filters, row_variables
 from prespec.plan.schema.plan import Analysis, Plan
@@ -15,7 +15,7 @@ from prespec.plan.schema.variables import Filter
 ROUNDING = np.finfo(float).eps ** 0.5  # the tolerance of coxph's timefix
 
 
-def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> Rows:
+def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> AnalysisData:
     at = np.flatnonzero(analysed(table, plan, analysis))
     usable = usable_columns(table, plan, analysis, population(table, plan, analysis))
     held, variables = row_variables(plan, analysis, table.name), plan.variables_of(table.name)
@@ -29,7 +29,7 @@ def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> Rows:
             labels[name] = tuple(labels[name][int(code)] for code in seen)
         elif name == analysis.model.follow_up:
             column[:] = _merge_near_ties(column, analysis)
-    return Rows(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
+    return AnalysisData(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
 
 
 def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from prespec.data.analysis_data import Index
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Index
 
 _MIN_RUN = 5
 _MIN_DISTINCT = 12

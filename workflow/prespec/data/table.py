@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.files import Record
 
 
 @dataclass(frozen=True)
 class Table:
-    """Every row of the file, coded as `Rows` codes them; a date is a count of days from 1970."""
+    """Every row of the file, coded as `AnalysisData` codes them; a date is a count of days from 1970."""
 
     name: str
     columns: Mapping[str, Floats]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 
 _LAST_ROWS = 3
 _FEW, _MANY = 5, 20

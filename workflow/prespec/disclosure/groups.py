@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.disclosure import SMALLEST_GROUP
 
 DIGITS = 3  # of an axis's range: finer than print, and too coarse to be solved for a participant's values

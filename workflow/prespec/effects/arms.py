@@ -8,13 +8,13 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import logit
 
-from prespec.data.rows import Floats, Index, Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.effects.reference import SeparateFits
+from prespec.estimation.clusters import cluster_totals, number_clusters
+from prespec.estimation.estimate import FittedRegression
+from prespec.estimation.wald import FixedDf, Reference
 from prespec.families.responses import RISK_MEASURES
 from prespec.files import Record
-from prespec.models.clusters import cluster_totals, number_clusters
-from prespec.models.estimate import Estimate
-from prespec.models.wald import FixedDf, Reference
 from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
 
@@ -24,28 +24,28 @@ def effects_of(analysis: Analysis) -> Effects:
     return analysis.effects
 
 
-def arms_of(analysis: Analysis, rows: Rows) -> dict[str, float]:
+def arms_of(analysis: Analysis, rows: AnalysisData) -> dict[str, float]:
     """Each level of the exposure, or each of its values that a contrast names, with the number that rows hold."""
     if labels := rows.labels.get(str(analysis.model.exposure)):
         return {label: float(level) for level, label in enumerate(labels)}
     return {side: float(side) for pair in effects_of(analysis).contrasts for side in reversed(pair)}
 
 
-def everyone(rows: Rows) -> list[Mask]:
+def everyone(rows: AnalysisData) -> list[Mask]:
     return [np.ones(len(rows), dtype=bool)]
 
 
-def has_score_intervals(analysis: Analysis, rows: Rows) -> bool:
+def has_score_intervals(analysis: Analysis, rows: AnalysisData) -> bool:
     return effects_of(analysis).scores(exposure_has_levels=analysis.model.exposure in rows.labels)
 
 
-def has_binomial_variance(analysis: Analysis, rows: Rows) -> bool:
+def has_binomial_variance(analysis: Analysis, rows: AnalysisData) -> bool:
     """A risk among independent rows decides its own variance, so a score test of it needs no t distribution."""
     is_risk = effects_of(analysis).measure in RISK_MEASURES
     return is_risk and not analysis.model.cluster and has_score_intervals(analysis, rows)
 
 
-def independent_units(analysis: Analysis, rows: Rows) -> Index:
+def independent_units(analysis: Analysis, rows: AnalysisData) -> Index:
     """Each row's cluster, numbered from 0; without clusters, each row is its own."""
     if cluster := analysis.model.cluster:
         return number_clusters(rows, cluster)
@@ -53,7 +53,7 @@ def independent_units(analysis: Analysis, rows: Rows) -> Index:
     return np.arange(len(rows))
 
 
-def plain_root(analysis: Analysis, rows: Rows, pulls: Floats) -> Floats:
+def plain_root(analysis: Analysis, rows: AnalysisData, pulls: Floats) -> Floats:
     """From pulls, which say how far one more copy of each row would move a value, a root of the values' covariance.
 
     The variance is the sum of the squared pulls of G independent rows or clusters, times G / (G - 1).
@@ -66,7 +66,7 @@ def plain_root(analysis: Analysis, rows: Rows, pulls: Floats) -> Floats:
     return root * math.sqrt(count / (count - 1))
 
 
-def plain_reference(analysis: Analysis, rows: Rows, df: float) -> Reference:
+def plain_reference(analysis: Analysis, rows: AnalysisData, df: float) -> Reference:
     """The reference that goes with `plain_root`. `df` are those of a linear model with no clusters."""
     if analysis.model.cluster:
         return FixedDf(int(independent_units(analysis, rows).max()))
@@ -82,7 +82,7 @@ class Arms:
     reference: Reference  # for combinations of the flattened values
     linked: bool  # on a model's link scale, where a difference is already a log ratio
     # Where the values are combinations of a fit's parameters: that fit, and the weights, groups by arms by parameters.
-    source: tuple[Estimate, Floats] | None = None
+    source: tuple[FittedRegression, Floats] | None = None
     sizes: Floats | None = None  # of weighted risks or rates: groups by arms by the two parts of a KishSize
     diagnostics: Record = field(default_factory=dict)
 
@@ -121,7 +121,7 @@ class Arms:
         return np.where(~defined @ (differences.T != 0), np.nan, estimates), root
 
 
-def differences_of(analysis: Analysis, rows: Rows) -> Floats:
+def differences_of(analysis: Analysis, rows: AnalysisData) -> Floats:
     """Contrasts by arms: 1 for a contrast's first level, and -1 for its second."""
     arms = list(arms_of(analysis, rows))
     pairs = effects_of(analysis).contrasts

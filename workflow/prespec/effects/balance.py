@@ -4,11 +4,11 @@ from itertools import combinations
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.effects.propensity import Propensity
 from prespec.effects.proportionality import check_proportionality
+from prespec.estimation.checks import PER_PARAMETER, check, some_of
 from prespec.files import Record
-from prespec.models.checks import PER_PARAMETER, check, some_of
 from prespec.plan.schema.plan import Analysis
 
 BINS = 20

@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import Arms, arms_of, differences_of, effects_of
 from prespec.effects.contrasts import count_arms
 from prespec.effects.horizon import check_follow_up
 from prespec.effects.propensity import missing_arm
 from prespec.errors import FitFailure
+from prespec.estimation.checks import check, some_of
 from prespec.files import Record
-from prespec.models.checks import check, some_of
 from prespec.plan.schema.plan import Analysis
 
 SMALL_ARM = 30
 FEW_EVENTS = 10
 
 
-def check_effects(analysis: Analysis, terms: Sequence[str], rows: Rows) -> Iterator[Record]:
+def check_effects(analysis: Analysis, terms: Sequence[str], rows: AnalysisData) -> Iterator[Record]:
     effects = effects_of(analysis)
     if effects.horizon:
         yield check_follow_up(analysis, rows)
@@ -31,7 +31,7 @@ def check_effects(analysis: Analysis, terms: Sequence[str], rows: Rows) -> Itera
             yield check("Positivity", True, f"The model alone speaks for some rows’ outcomes, as {gap}.")
 
 
-def require_errors(analysis: Analysis, rows: Rows, arms: Arms) -> None:
+def require_errors(analysis: Analysis, rows: AnalysisData, arms: Arms) -> None:
     """Raises FitFailure where a single cluster or row decides every contrast, so that none has a standard error."""
     if np.isnan(arms.reference.df(differences_of(analysis, rows))).all():
         cluster = analysis.model.cluster
@@ -43,7 +43,7 @@ def require_errors(analysis: Analysis, rows: Rows, arms: Arms) -> None:
         )
 
 
-def _check_range(analysis: Analysis, rows: Rows) -> Record:
+def _check_range(analysis: Analysis, rows: AnalysisData) -> Record:
     seen = rows[str(analysis.model.exposure)]
     beyond = [name for name, value in arms_of(analysis, rows).items() if not seen.min() <= value <= seen.max()]
     message = "The values that are compared lie within the exposure’s observed range."
@@ -52,7 +52,7 @@ def _check_range(analysis: Analysis, rows: Rows) -> Record:
     return check("Range of the contrasts", bool(beyond), message)
 
 
-def _check_size(analysis: Analysis, rows: Rows) -> Record:
+def _check_size(analysis: Analysis, rows: AnalysisData) -> Record:
     counts = count_arms(analysis, rows).items()
     small = [
         f"‘{arm}’" for arm, count in counts if count["n"] < SMALL_ARM or count.get("events", FEW_EVENTS) < FEW_EVENTS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import Arms, arms_of, differences_of, effects_of, has_score_intervals
 from prespec.effects.quantities import Comparison, KishSize, Place, Quantities
 from prespec.files import Record
@@ -30,7 +30,7 @@ class Layout(NamedTuple):
         return [(*under, "means", name) for name in self.means] + compared
 
 
-def full_layout(analysis: Analysis, rows: Rows) -> Layout:
+def full_layout(analysis: Analysis, rows: AnalysisData) -> Layout:
     effects = effects_of(analysis)
     measures = effects.measures_for(analysis, binary_outcome=analysis.model.outcome in rows.labels)
     has_means = effects.measure not in ("hazard_ratio", "common_odds_ratio")
@@ -41,14 +41,14 @@ def full_layout(analysis: Analysis, rows: Rows) -> Layout:
     )
 
 
-def subgroup_layout(analysis: Analysis, rows: Rows) -> Layout:
+def subgroup_layout(analysis: Analysis, rows: AnalysisData) -> Layout:
     """The declared measure, with only the means that score intervals need: another could be one row's outcome."""
     means = list(arms_of(analysis, rows)) if has_score_intervals(analysis, rows) else []
     return Layout(means, {str(effects_of(analysis).measure): ("contrasts",)}, contrast_names(analysis))
 
 
 def means_and_contrasts(
-    analysis: Analysis, rows: Rows, arms: Arms, layout: Layout, under: Sequence[Place] = ((),)
+    analysis: Analysis, rows: AnalysisData, arms: Arms, layout: Layout, under: Sequence[Place] = ((),)
 ) -> Quantities:
     """`under` says where each group of the arms goes."""
     means, differences = len(layout.means), differences_of(analysis, rows)
@@ -85,7 +85,7 @@ def _with_scores(
     return replace(plain, scored=scored, sizes=sizes)
 
 
-def count_arms(analysis: Analysis, rows: Rows) -> Record:
+def count_arms(analysis: Analysis, rows: AnalysisData) -> Record:
     """Each arm's rows, with their follow-up and their events, up to any horizon, where the model has them."""
     model, horizon, counts = analysis.model, effects_of(analysis).horizon, {}
     events = rows[str(model.outcome)] * (rows[str(model.time)] <= horizon if horizon else 1)
@@ -99,7 +99,7 @@ def count_arms(analysis: Analysis, rows: Rows) -> Record:
     return counts
 
 
-def describe_outcome(analysis: Analysis, rows: Rows) -> Record:
+def describe_outcome(analysis: Analysis, rows: AnalysisData) -> Record:
     """A continuous outcome in each arm, as the head of a trial's efficacy table gives it."""
     exposure, described = str(analysis.model.exposure), {}
     for level, label in enumerate(rows.labels[exposure]):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.effects.quantities import Place, Quantities
 from prespec.effects.score import TwoArms, unit_variance
 

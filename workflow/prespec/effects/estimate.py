@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import Arms, effects_of
 from prespec.effects.checks import check_effects, require_errors
 from prespec.effects.contrasts import count_arms, describe_outcome, full_layout, means_and_contrasts
@@ -13,26 +13,26 @@ from prespec.effects.quantities import Place, Quantities
 from prespec.effects.record import effects_record
 from prespec.effects.subgroups import subgroup_quantities
 from prespec.errors import FitFailure
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import FittedRegression
 from prespec.files import Record
-from prespec.models.design import Design
-from prespec.models.estimate import Estimate
 from prespec.plan.schema.effects import Effects, is_adjusted
 from prespec.plan.schema.plan import Analysis
 
 
-def effect_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
+def effect_quantities(analysis: Analysis, estimate: FittedRegression) -> Quantities:
     """All that one complete data set gives. Only a failure of the main contrasts raises FitFailure."""
     rows, design = estimate.fit.rows, estimate.fit.design
     return _around(analysis, design, rows, arms_from_fit(analysis, estimate, diagnose=True))
 
 
-def effects_alone(analysis: Analysis, design: Design, rows: Rows) -> Record:
+def effects_alone(analysis: Analysis, design: Design, rows: AnalysisData) -> Record:
     """Without any regression of the outcome."""
     arms = arms_from_design(analysis, design, rows, diagnose=True)
     return effects_record(analysis, _around(analysis, design, rows, arms))
 
 
-def _around(analysis: Analysis, design: Design, rows: Rows, arms: Arms) -> Quantities:
+def _around(analysis: Analysis, design: Design, rows: AnalysisData, arms: Arms) -> Quantities:
     weighting = dict(arms.diagnostics)
     checks = [*check_effects(analysis, design.terms, rows), *weighting.pop("checks", ())]
     facts: dict[Place, object] = {("arms",): count_arms(analysis, rows)}
@@ -50,18 +50,18 @@ def _around(analysis: Analysis, design: Design, rows: Rows, arms: Arms) -> Quant
     return replace(whole, facts={**whole.facts, **facts, ("checks",): checks + cautions})
 
 
-def _main(analysis: Analysis, rows: Rows, arms: Arms) -> Quantities:
+def _main(analysis: Analysis, rows: AnalysisData, arms: Arms) -> Quantities:
     require_errors(analysis, rows, arms)
     return means_and_contrasts(analysis, rows, arms, full_layout(analysis, rows))
 
 
-def main_quantities(analysis: Analysis, estimate: Estimate) -> Quantities:
+def main_quantities(analysis: Analysis, estimate: FittedRegression) -> Quantities:
     """The means and contrasts alone, for analyses that are repeated many times."""
     rows = estimate.fit.rows
     return _main(analysis, rows, arms_from_fit(analysis, estimate))
 
 
-def with_effects(analysis: Analysis, rows: Rows) -> Analysis:
+def with_effects(analysis: Analysis, rows: AnalysisData) -> Analysis:
     """An analysis that has an exposure, given conditional effects if it states none.
 
     They compare each level with the first; or one unit of a straight line; or a curve's quartiles in these rows.
@@ -79,7 +79,7 @@ def with_effects(analysis: Analysis, rows: Rows) -> Analysis:
     return analysis.model_copy(update={"effects": effects})
 
 
-def _crude(analysis: Analysis, design: Design, rows: Rows) -> Quantities:
+def _crude(analysis: Analysis, design: Design, rows: AnalysisData) -> Quantities:
     """The same measure on the same rows, with no other term and no strata."""
     effects, exposure = effects_of(analysis), str(analysis.model.exposure)
     if effects.method == "standardised" and exposure in rows.labels:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import effects_of
 from prespec.errors import FitFailure
+from prespec.estimation.checks import check
 from prespec.files import Record
-from prespec.models.checks import check
 from prespec.plan.schema.plan import Analysis
 
 FEW_AT_RISK = 10
 
 
-def require_horizon(analysis: Analysis, rows: Rows) -> None:
+def require_horizon(analysis: Analysis, rows: AnalysisData) -> None:
     """Raises FitFailure unless the rows show the risk by the horizon, in each arm and each stratum."""
     model, horizon = analysis.model, effects_of(analysis).horizon or 0
     if not rows[str(model.outcome)][rows[str(model.time)] <= horizon].any():
@@ -28,7 +28,7 @@ def require_horizon(analysis: Analysis, rows: Rows) -> None:
         _require_follow_up(analysis, rows, [str(model.exposure)])
 
 
-def _require_follow_up(analysis: Analysis, rows: Rows, within: Sequence[str]) -> None:
+def _require_follow_up(analysis: Analysis, rows: AnalysisData, within: Sequence[str]) -> None:
     """Beyond a group's last censored time its risk is unknown, and carrying it forward would understate it."""
     time, event = rows[str(analysis.model.time)], rows[str(analysis.model.outcome)]
     horizon, group = effects_of(analysis).horizon or 0, rows.groups(within)
@@ -43,7 +43,7 @@ def _require_follow_up(analysis: Analysis, rows: Rows, within: Sequence[str]) ->
             )
 
 
-def check_follow_up(analysis: Analysis, rows: Rows) -> Record:
+def check_follow_up(analysis: Analysis, rows: AnalysisData) -> Record:
     exposure = str(analysis.model.exposure)
     followed = rows.weights * (rows[str(analysis.model.time)] >= (effects_of(analysis).horizon or 0))
     by_arm = exposure in rows.labels

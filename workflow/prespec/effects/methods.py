@@ -3,27 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from prespec.data.rows import Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Mask
 from prespec.effects.arms import Arms, effects_of, everyone
 from prespec.effects.balance import describe_weighting
 from prespec.effects.conditional import least_squares_means
 from prespec.effects.propensity import fit_propensity
 from prespec.effects.standardise import standardise
 from prespec.effects.weighting import weighted_arms
-from prespec.models.design import Design
-from prespec.models.estimate import Estimate, estimate_model
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import FittedRegression, estimate_model
 from prespec.plan.schema.effects import is_weighted, needs_regression
 from prespec.plan.schema.plan import Analysis
 
 
-def arms_from_fit(analysis: Analysis, estimate: Estimate, diagnose: bool = False) -> Arms:
+def arms_from_fit(analysis: Analysis, estimate: FittedRegression, diagnose: bool = False) -> Arms:
     rows = estimate.fit.rows
     if not uses_regression(analysis, rows):
         return arms_from_design(analysis, estimate.fit.design, rows, diagnose)
     return arms_in_groups(analysis, estimate, everyone(rows))
 
 
-def arms_from_design(analysis: Analysis, design: Design, rows: Rows, diagnose: bool = False) -> Arms:
+def arms_from_design(analysis: Analysis, design: Design, rows: AnalysisData, diagnose: bool = False) -> Arms:
     """Weighting needs no model of the outcome, so none is fitted that could fail. With no terms it weights alike."""
     if uses_regression(analysis, rows):
         return arms_from_fit(analysis, estimate_model(analysis, design, rows))
@@ -34,11 +34,11 @@ def arms_from_design(analysis: Analysis, design: Design, rows: Rows, diagnose: b
     return arms
 
 
-def arms_in_groups(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) -> Arms:
+def arms_in_groups(analysis: Analysis, estimate: FittedRegression, groups: Sequence[Mask]) -> Arms:
     """From one regression of all the groups."""
     method = least_squares_means if effects_of(analysis).method == "conditional" else standardise
     return method(analysis, estimate, groups)
 
 
-def uses_regression(analysis: Analysis, rows: Rows) -> bool:
+def uses_regression(analysis: Analysis, rows: AnalysisData) -> bool:
     return needs_regression(analysis) or analysis.model.exposure not in rows.labels

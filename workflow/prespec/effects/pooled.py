@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.effects.quantities import Place, Quantities
 from prespec.effects.record import effects_record
 from prespec.files import Record

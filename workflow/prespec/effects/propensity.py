@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import log_softmax
 
-from prespec.data.rows import Floats, Index, Rows, positions
+from prespec.data.analysis_data import AnalysisData, Floats, Index, positions
 from prespec.errors import FitFailure
-from prespec.models.basis import Basis, find_basis
-from prespec.models.clusters import cluster_totals
-from prespec.models.design import Design
-from prespec.models.newton import MAX_HALVINGS, MAX_ITERATIONS, STILL_MOVING, TOLERANCE
+from prespec.estimation.basis import Basis, find_basis
+from prespec.estimation.clusters import cluster_totals
+from prespec.estimation.design import Design
+from prespec.estimation.newton import MAX_HALVINGS, MAX_ITERATIONS, STILL_MOVING, TOLERANCE
 from prespec.plan.schema.model import parts
 
 MOST_LEVERAGE = 0.75  # Fay and Graubard's (2001) bound, without which one unit could make the variance infinite
@@ -22,7 +22,7 @@ MOST_LEVERAGE = 0.75  # Fay and Graubard's (2001) bound, without which one unit 
 class Propensity:
     exposure: str
     design: Design
-    rows: Rows
+    rows: AnalysisData
     columns: Floats  # the intercept and the basis, by rows
     probabilities: Floats  # arms by rows
 
@@ -42,7 +42,7 @@ class Propensity:
         return shares[self.arm] / (self.received * self.probabilities).sum(axis=0)
 
     @cached_property
-    def weighted_rows(self) -> Rows:
+    def weighted_rows(self) -> AnalysisData:
         return replace(self.rows, weights=self.rows.weights * self.weights)
 
     @cached_property
@@ -83,7 +83,7 @@ class Propensity:
         return np.minimum(own / np.maximum(whole, 1e-300), MOST_LEVERAGE)
 
 
-def fit_propensity(exposure: str, design: Design, rows: Rows) -> Propensity:
+def fit_propensity(exposure: str, design: Design, rows: AnalysisData) -> Propensity:
     """`design` is the outcome model's; its terms that involve the exposure are set aside."""
     design = design.subset(term for term in design.terms if exposure not in parts(term))
     if absent := [label for level, label in enumerate(rows.labels[exposure]) if level not in rows[exposure]]:
@@ -119,7 +119,7 @@ def _advance(here: Propensity, eta: Floats, move: Floats) -> Floats:
     return next((trial for trial in trials if loglik(trial) >= floor), eta)
 
 
-def missing_arm(exposure: str, terms: Sequence[str], rows: Rows) -> str | None:
+def missing_arm(exposure: str, terms: Sequence[str], rows: AnalysisData) -> str | None:
     """In words, the first level of a term that has rows but lacks an arm."""
     arms, arm = rows.labels[exposure], positions(rows[exposure])
     for name in (term for term in terms if term in rows.labels and term != exposure):

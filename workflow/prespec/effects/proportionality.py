@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.effects.arms import effects_of
 from prespec.effects.propensity import Propensity
 from prespec.effects.weighting import marginal_means, marginal_model, weighted_errors
 from prespec.errors import FitFailure
+from prespec.estimation.checks import check
+from prespec.estimation.wald import chi_squared_test
 from prespec.files import Record
-from prespec.models.checks import check
-from prespec.models.wald import chi_squared_test
 from prespec.plan.schema.plan import Analysis
 
 ALPHA = 0.05  # whatever the plan's level for its hypotheses
@@ -39,7 +39,7 @@ def check_proportionality(analysis: Analysis, propensity: Propensity) -> list[Re
     return [check(title, p < ALPHA, message) | {"p": p}]
 
 
-def _by_period(analysis: Analysis, rows: Rows) -> list[tuple[Floats, Floats]]:
+def _by_period(analysis: Analysis, rows: AnalysisData) -> list[tuple[Floats, Floats]]:
     """Each period's log ratios to the first arm, with their derivatives by the rows' weights."""
     outcome, time = str(analysis.model.outcome), rows[str(analysis.model.time)]
     early = time <= np.median(time[rows[outcome] == 1])
@@ -48,7 +48,7 @@ def _by_period(analysis: Analysis, rows: Rows) -> list[tuple[Floats, Floats]]:
     return [(values[1:], by_weight[1:]) for values, by_weight in fits]
 
 
-def _by_cut(analysis: Analysis, rows: Rows) -> list[tuple[Floats, Floats]]:
+def _by_cut(analysis: Analysis, rows: AnalysisData) -> list[tuple[Floats, Floats]]:
     """The same for each cut that has enough rows on both sides."""
     outcome, arm, found = str(analysis.model.outcome), rows.groups([str(analysis.model.exposure)]), []
     for level in range(1, len(rows.labels[outcome])):

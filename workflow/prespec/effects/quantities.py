@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.files import Record
 
 Place = tuple[str, ...]

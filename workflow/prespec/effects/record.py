@@ -10,8 +10,8 @@ from prespec.effects.arms import effects_of
 from prespec.effects.effective_size import effective_size, homogeneity_statistic, two_arms
 from prespec.effects.quantities import Place, Quantities
 from prespec.effects.score import is_rate, wilson_limits
+from prespec.estimation.wald import critical_value, wald
 from prespec.files import Record
-from prespec.models.wald import critical_value, wald
 from prespec.plan.schema.effects import contrast_name, is_ratio
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.plan import Analysis

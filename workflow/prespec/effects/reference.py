@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
+from prespec.estimation.clusters import Clusters
+from prespec.estimation.wald import Reference, joint_test
 from prespec.files import Record
-from prespec.models.clusters import Clusters
-from prespec.models.wald import Reference, joint_test
 
 
 def reference_of_means(spreads: Floats, unit: Index) -> Reference:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma
 
-from prespec.data.rows import Floats, Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Mask
 from prespec.effects.arms import (
     Arms,
     arms_of,
@@ -23,12 +23,12 @@ from prespec.effects.arms import (
 )
 from prespec.effects.horizon import require_horizon
 from prespec.effects.reference import Capped, ThroughParameters, reference_of_means
+from prespec.estimation.correction import Correction
+from prespec.estimation.estimate import FittedRegression
+from prespec.estimation.influence import FULL_LEVERAGE
+from prespec.estimation.scores import row_scores
+from prespec.estimation.wald import FixedDf, Reference
 from prespec.families.cox.likelihood import Cox
-from prespec.models.correction import Correction
-from prespec.models.estimate import Estimate
-from prespec.models.influence import FULL_LEVERAGE
-from prespec.models.scores import row_scores
-from prespec.models.wald import FixedDf, Reference
 from prespec.plan.schema.effects import is_corrected
 from prespec.plan.schema.plan import Analysis
 
@@ -39,7 +39,7 @@ class Average(NamedTuple):
     gradient: Floats  # by the parameters
 
 
-def standardise(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) -> Arms:
+def standardise(analysis: Analysis, estimate: FittedRegression, groups: Sequence[Mask]) -> Arms:
     rows, horizon = estimate.fit.rows, effects_of(analysis).horizon
     if horizon:
         require_horizon(analysis, rows)
@@ -55,7 +55,7 @@ def standardise(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) 
     moves = _parameter_pulls(estimate)
     if not is_corrected(analysis):
         root = plain_root(analysis, rows, direct + gradient @ moves)
-        return Arms(values, root, plain_reference(analysis, rows, estimate.df), linked=False)
+        return Arms(values, root, plain_reference(analysis, rows, estimate.residual_df), linked=False)
     correction = estimate.correction or Correction(estimate.fit, independent_units(analysis, rows))
     if not _is_hc3(estimate):
         moves = correction.totals(moves)
@@ -69,12 +69,12 @@ def standardise(analysis: Analysis, estimate: Estimate, groups: Sequence[Mask]) 
     return Arms(values, plain_root(analysis, rows, direct) + gradient @ moves, reference, linked=False)
 
 
-def _is_hc3(estimate: Estimate) -> bool:
+def _is_hc3(estimate: FittedRegression) -> bool:
     """Only where the plan asks for it, since the influence function already allows for overdispersion."""
     return estimate.fit.model.is_robust and estimate.cluster is None and estimate.influence.leverage is not None
 
 
-def _parameter_pulls(estimate: Estimate) -> Floats:
+def _parameter_pulls(estimate: FittedRegression) -> Floats:
     """Parameters by rows. The information is the observed one, since the expected one presumes the model."""
     fit = estimate.fit
     scores = row_scores(fit.family, fit.own, fit.eta, fit.basis.columns) / fit.rows.weights
@@ -87,14 +87,14 @@ def _parameter_pulls(estimate: Estimate) -> Floats:
     return fit.to_parameters @ np.linalg.solve(fit.information, scores)
 
 
-def _average(rows: Rows, predicted: Floats, size: Floats) -> tuple[float, Floats, Floats]:
+def _average(rows: AnalysisData, predicted: Floats, size: Floats) -> tuple[float, Floats, Floats]:
     """The mean with each row counted by its size, each row's direct pull on it, and each row's share in it."""
     share = size / (rows.weights @ size)
     mean = float((rows.weights * share) @ predicted)
     return mean, share * (predicted - mean), rows.weights * share
 
 
-def _mean(estimate: Estimate, X: Floats, group: Mask) -> Average:
+def _mean(estimate: FittedRegression, X: Floats, group: Mask) -> Average:
     """A mean or a risk; or a rate, which is the events expected over all the follow-up, divided by its length."""
     model, rows, regression = estimate.fit.model, estimate.fit.rows, estimate.regression
     predicted = regression.expected(regression.own["intercept"] + X @ regression.slopes)
@@ -106,7 +106,7 @@ def _mean(estimate: Estimate, X: Floats, group: Mask) -> Average:
     return Average(mean, direct, gradient)
 
 
-def _risk(estimate: Estimate, X: Floats, group: Mask, horizon: float) -> Average:
+def _risk(estimate: FittedRegression, X: Floats, group: Mask, horizon: float) -> Average:
     """A Cox model's risk by the horizon, on which a row also pulls through the baseline hazard of its stratum."""
     fit, family = estimate.fit, estimate.fit.family
     assert isinstance(family, Cox)

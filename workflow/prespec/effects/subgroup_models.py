@@ -4,20 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prespec.data.rows import Rows, positions
-from prespec.models.design import Design
-from prespec.models.levels import keep_levels
+from prespec.data.analysis_data import AnalysisData, positions
+from prespec.estimation.design import Design
+from prespec.estimation.levels import keep_levels
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis
 
 
-def within_level(analysis: Analysis, design: Design, rows: Rows) -> tuple[Design, Rows]:
+def within_level(analysis: Analysis, design: Design, rows: AnalysisData) -> tuple[Design, AnalysisData]:
     """The plan's model for the rows of one level, without the terms that are constant among them."""
     design, rows = _without_absent_levels(analysis, design, rows, design.terms)
     return design.subset(_varying(analysis, design.terms, rows)), rows
 
 
-def across_levels(analysis: Analysis, design: Design, rows: Rows, name: str, own_slopes: bool) -> tuple[Design, Rows]:
+def across_levels(
+    analysis: Analysis, design: Design, rows: AnalysisData, name: str, own_slopes: bool
+) -> tuple[Design, AnalysisData]:
     """One model of every level, with the variable's product with the exposure; with `own_slopes`, with every term."""
     design, rows = _without_absent_levels(analysis, design, rows, (*design.terms, name))
     terms, exposure = _with_main_effect(analysis, design, rows, name), str(analysis.model.exposure)
@@ -28,7 +30,9 @@ def across_levels(analysis: Analysis, design: Design, rows: Rows, name: str, own
     return Design.of(_varying(analysis, terms, rows), design.variables, design.shape), rows
 
 
-def _without_absent_levels(analysis: Analysis, design: Design, rows: Rows, terms: Sequence[str]) -> tuple[Design, Rows]:
+def _without_absent_levels(
+    analysis: Analysis, design: Design, rows: AnalysisData, terms: Sequence[str]
+) -> tuple[Design, AnalysisData]:
     """The rows that are left out may take with them a level of another term, as a region takes its sites."""
     variables = dict(design.variables)
     used = {part for term in terms for part in parts(term)} - {analysis.model.exposure}
@@ -38,13 +42,13 @@ def _without_absent_levels(analysis: Analysis, design: Design, rows: Rows, terms
     return Design.of(design.terms, variables, design.shape), rows
 
 
-def _varying(analysis: Analysis, terms: Sequence[str], rows: Rows) -> list[str]:
+def _varying(analysis: Analysis, terms: Sequence[str], rows: AnalysisData) -> list[str]:
     others = {part for term in terms for part in parts(term)} - {str(analysis.model.exposure)}
     constant = {name for name in others if np.ptp(rows[name]) == 0}
     return [term for term in terms if constant.isdisjoint(parts(term))]
 
 
-def _with_main_effect(analysis: Analysis, design: Design, rows: Rows, name: str) -> list[str]:
+def _with_main_effect(analysis: Analysis, design: Design, rows: AnalysisData, name: str) -> list[str]:
     """Where one variable's levels nest within another's, as sites do in regions, the finer stands for both."""
     terms = list(design.terms)
     factors = [term for term in terms if term in rows.labels and term != analysis.model.exposure]
@@ -53,5 +57,5 @@ def _with_main_effect(analysis: Analysis, design: Design, rows: Rows, name: str)
     return [term for term in terms if term not in factors or not _nests(rows, name, term)] + [name]
 
 
-def _nests(rows: Rows, finer: str, coarser: str) -> bool:
+def _nests(rows: AnalysisData, finer: str, coarser: str) -> bool:
     return finer in rows.labels and bool(rows.groups([finer, coarser]).max() == rows.groups([finer]).max())

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.effects.arms import Arms, differences_of, effects_of, has_score_intervals
 from prespec.effects.balance import worst_balance
 from prespec.effects.checks import require_errors
@@ -15,11 +15,11 @@ from prespec.effects.methods import arms_from_design, arms_in_groups, uses_regre
 from prespec.effects.quantities import Equality, Place, Quantities
 from prespec.effects.subgroup_models import across_levels, within_level
 from prespec.errors import FitFailure
+from prespec.estimation.checks import check, labelled, some_of
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import estimate_model
+from prespec.estimation.wald import chi_squared_test
 from prespec.files import Record
-from prespec.models.checks import check, labelled, some_of
-from prespec.models.design import Design
-from prespec.models.estimate import estimate_model
-from prespec.models.wald import chi_squared_test
 from prespec.plan.schema.plan import Analysis
 
 LEAST_ARM = 5  # an influence function takes an arm's spread from its own rows, and with fewer would miss most of it
@@ -27,12 +27,12 @@ LEAST_ARM = 5  # an influence function takes an arm's spread from its own rows, 
 Facts = dict[Place, object]
 
 
-def subgroup_quantities(analysis: Analysis, design: Design, rows: Rows, name: str) -> Quantities:
+def subgroup_quantities(analysis: Analysis, design: Design, rows: AnalysisData, name: str) -> Quantities:
     """Rows that lack the variable, and levels that can give no estimate, are left out of this fit alone."""
     effects, under = effects_of(analysis), ("subgroups", name)
     facts: Facts = {(*under, "missing"): round(rows.weights[np.isnan(rows[name])].sum())}
     places: list[Place] = [(*under, "levels", label) for label in rows.labels[name]]
-    levels: dict[Place, Rows] = {}
+    levels: dict[Place, AnalysisData] = {}
     for level, place in enumerate(places):
         own = rows.take(rows[name] == level)
         facts |= {(*place, "n"): round(own.weights.sum()), (*place, "arms"): count_arms(analysis, own)}
@@ -53,14 +53,14 @@ def subgroup_quantities(analysis: Analysis, design: Design, rows: Rows, name: st
     return _with_interactions(analysis, rows, under, replace(quantities, facts=facts), kept, arms)
 
 
-def _require_rows(analysis: Analysis, rows: Rows) -> None:
+def _require_rows(analysis: Analysis, rows: AnalysisData) -> None:
     if reason := _why_none(analysis, rows):
         raise FitFailure("sparse subgroup", reason)
     if effects_of(analysis).horizon:
         require_horizon(analysis, rows)
 
 
-def _why_none(analysis: Analysis, rows: Rows) -> str | None:
+def _why_none(analysis: Analysis, rows: AnalysisData) -> str | None:
     if not len(rows):
         return "No row is in this subgroup."
     effects, model = effects_of(analysis), analysis.model
@@ -82,7 +82,7 @@ def _why_none(analysis: Analysis, rows: Rows) -> str | None:
 
 
 def _fit_each(
-    analysis: Analysis, design: Design, name: str, levels: dict[Place, Rows], facts: Facts
+    analysis: Analysis, design: Design, name: str, levels: dict[Place, AnalysisData], facts: Facts
 ) -> tuple[list[Place], Arms | None]:
     """A model for each level, since what confounds the effect in one need not do so alike in another."""
     fits: dict[Place, Arms] = {}
@@ -109,7 +109,7 @@ def _fit_each(
     return list(fits), Arms.side_by_side(list(fits.values()), clusters) if fits else None
 
 
-def _fit_together(analysis: Analysis, design: Design, rows: Rows, name: str, facts: Facts) -> Arms | None:
+def _fit_together(analysis: Analysis, design: Design, rows: AnalysisData, name: str, facts: Facts) -> Arms | None:
     own_slopes = effects_of(analysis).subgroup_models == "separate"
     try:
         arms = _one_model(analysis, design, rows, name, own_slopes)
@@ -125,13 +125,13 @@ def _fit_together(analysis: Analysis, design: Design, rows: Rows, name: str, fac
     return arms
 
 
-def _one_model(analysis: Analysis, design: Design, rows: Rows, name: str, own_slopes: bool) -> Arms:
+def _one_model(analysis: Analysis, design: Design, rows: AnalysisData, name: str, own_slopes: bool) -> Arms:
     design, rows = across_levels(analysis, design, rows, name, own_slopes)
     groups = [rows[name] == level for level in range(len(rows.labels[name]))]
     return arms_in_groups(analysis, estimate_model(analysis, design, rows), groups)
 
 
-def _rests_on_shared_slopes(analysis: Analysis, design: Design, rows: Rows, name: str, shared: Arms) -> bool:
+def _rests_on_shared_slopes(analysis: Analysis, design: Design, rows: AnalysisData, name: str, shared: Arms) -> bool:
     try:
         separate = _one_model(analysis, design, rows, name, own_slopes=True)
     except FitFailure:
@@ -142,7 +142,7 @@ def _rests_on_shared_slopes(analysis: Analysis, design: Design, rows: Rows, name
 
 
 def _with_interactions(
-    analysis: Analysis, rows: Rows, under: Place, quantities: Quantities, kept: list[Place], arms: Arms | None
+    analysis: Analysis, rows: AnalysisData, under: Place, quantities: Quantities, kept: list[Place], arms: Arms | None
 ) -> Quantities:
     joint, exact = {}, dict(quantities.exact)
     for contrast, difference in zip(contrast_names(analysis), differences_of(analysis, rows), strict=True):

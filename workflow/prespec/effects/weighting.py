@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows, positions
+from prespec.data.analysis_data import AnalysisData, Floats, positions
 from prespec.effects.arms import (
     Arms,
     effects_of,
@@ -19,12 +19,12 @@ from prespec.effects.propensity import Propensity
 from prespec.effects.reference import reference_of_means
 from prespec.effects.score import is_rate
 from prespec.errors import FitFailure
-from prespec.models.bind import bind_family, outcome_of
-from prespec.models.clusters import FULL_LEVERAGE, cluster_totals
-from prespec.models.kaplan_meier import kaplan_meier
-from prespec.models.newton import maximise
-from prespec.models.scores import row_scores
-from prespec.models.wald import FixedDf, Reference
+from prespec.estimation.bind import bind_family, outcome_of
+from prespec.estimation.clusters import FULL_LEVERAGE, cluster_totals
+from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.estimation.newton import maximise
+from prespec.estimation.scores import row_scores
+from prespec.estimation.wald import FixedDf, Reference
 from prespec.plan.schema.effects import is_corrected
 from prespec.plan.schema.plan import Analysis
 
@@ -77,7 +77,7 @@ def _kish_sizes(analysis: Analysis, propensity: Propensity) -> Floats:
     return 1 / np.stack([np.sum(shares**2 / time, axis=1), np.sum(totals**2 / mean_time, axis=1)], axis=1)
 
 
-def marginal_means(analysis: Analysis, rows: Rows) -> tuple[Floats, Floats]:
+def marginal_means(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floats]:
     """Each arm's mean, risk or rate, and its derivatives by the rows' weights."""
     model, horizon, exposure = analysis.model, effects_of(analysis).horizon, str(analysis.model.exposure)
     outcome, time = outcome_of(model, rows), rows[model.time] if model.time else np.ones(len(rows))
@@ -108,7 +108,7 @@ def _risk_by(horizon: float, event: Floats, time: Floats, weights: Floats) -> tu
     return 1 - survival, survival * (as_event - as_at_risk)
 
 
-def marginal_model(analysis: Analysis, rows: Rows) -> tuple[Floats, Floats]:
+def marginal_model(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floats]:
     """The log ratios of a weighted Cox or ordinal model of the exposure alone, the first arm's being 0."""
     exposure = str(analysis.model.exposure)
     X = np.eye(len(rows.labels[exposure]))[positions(rows[exposure]), 1:]

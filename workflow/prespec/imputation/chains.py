@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Index, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
 from prespec.imputation.compatible import draw_compatible
 from prespec.imputation.conditional import Conditional, Drawn
@@ -58,7 +58,7 @@ class Imputations:
 
 
 def impute(
-    analysis: Analysis, variables: Mapping[str, Variable], rows: Rows, count: int, rng: Generator
+    analysis: Analysis, variables: Mapping[str, Variable], rows: AnalysisData, count: int, rng: Generator
 ) -> Imputations:
     """`analysis` has its knots placed."""
     specification = Specification(analysis, variables, rows)

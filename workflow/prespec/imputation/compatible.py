@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.imputation.conditional import NEIGHBOURS, Conditional, Drawn
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prespec.data.rows import Floats, Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Mask
 from prespec.errors import FitFailure
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.stack import empty_stack
 from prespec.plan.schema.missing import Departure, Shift, analysed_variables
 
 
-def complete(imputations: Imputations, further: Sequence[Shift] = ()) -> Rows:
+def complete(imputations: Imputations, further: Sequence[Shift] = ()) -> AnalysisData:
     """With the plan's own shift and any further ones. Auxiliary variables keep their gaps."""
     specification, count = imputations.specification, imputations.count
     analysis, layout, incomplete = specification.analysis, specification.layout, specification.incomplete
@@ -20,7 +20,7 @@ def complete(imputations: Imputations, further: Sequence[Shift] = ()) -> Rows:
     if not len(incomplete):
         return stack
     start, subjects = len(rows) - len(incomplete), np.tile(incomplete, count)
-    copies = Rows(stack.values[:, start:], stack.position, stack.labels, stack.weights[start:])
+    copies = AnalysisData(stack.values[:, start:], stack.position, stack.labels, stack.weights[start:])
     for name, draws in imputations.draws.items():
         copies[name][np.isnan(copies[name])] = draws.values[:, np.isin(draws.at, incomplete)].ravel()
     layout.recompute(copies, specification.derived, rows, subjects)
@@ -37,7 +37,7 @@ def complete(imputations: Imputations, further: Sequence[Shift] = ()) -> Rows:
     return stack
 
 
-def in_arm(shift: Departure, rows: Rows, exposure: str | None) -> Mask:
+def in_arm(shift: Departure, rows: AnalysisData, exposure: str | None) -> Mask:
     if not shift.arm:
         return np.ones(len(rows), dtype=bool)
     return rows[str(exposure)] == rows.labels[str(exposure)].index(shift.arm)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Index, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
@@ -35,7 +35,7 @@ class Conditional:
     """Fitted afresh at each visit, to the rows at `known`. Parameters are drawn, which makes the imputation proper."""
 
     def __init__(
-        self, name: str, rows: Rows, known: Index, used: Index, precision: Floats, limits: Limits | None = None
+        self, name: str, rows: AnalysisData, known: Index, used: Index, precision: Floats, limits: Limits | None = None
     ) -> None:
         """Without `limits`, values stay among those observed."""
         self.name, self.known, self.used, self.precision = name, known, used, precision[used]

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.data.column import Column
 from prespec.data.derive import derive
-from prespec.data.rows import Floats, Index, Rows
 from prespec.errors import FitFailure
-from prespec.models.design import Design
+from prespec.estimation.design import Design
 from prespec.plan.expressions import names
 from prespec.plan.passive import imputed_sources
 from prespec.plan.schema.model import Shape, parts
@@ -54,13 +54,15 @@ class Layout:
     def columns(self, terms: Sequence[str]) -> Index:
         return 1 + self.design.positions(terms)
 
-    def recompute(self, rows: Rows, derived: Sequence[str], original: Rows, at: Any = slice(None)) -> None:
+    def recompute(
+        self, rows: AnalysisData, derived: Sequence[str], original: AnalysisData, at: Any = slice(None)
+    ) -> None:
         """Fills these derived variables of `rows` from their sources, where those rows of `original` lack them."""
         for name in derived:
             gaps = np.isnan(original[name][at])
             rows[name][gaps] = self._derive(name, rows)[gaps]
 
-    def _derive(self, name: str, rows: Rows) -> Floats:
+    def _derive(self, name: str, rows: AnalysisData) -> Floats:
         variables: dict[str, Variable] = {}
         self._gather(name, variables)
         read = {source: Column(rows[source], rows.labels.get(source)) for source in variables if source in self.direct}
@@ -87,7 +89,7 @@ class Layout:
 class Coding:
     """Turns rows into centred columns. All but indicators are scaled too, so that one prior suits every slope."""
 
-    def __init__(self, layout: Layout, rows: Rows) -> None:
+    def __init__(self, layout: Layout, rows: AnalysisData) -> None:
         self.layout = layout
         X, shares = layout.design.matrix(rows), rows.weights / rows.weights.sum()
         centre = shares @ X
@@ -96,24 +98,24 @@ class Coding:
         scale = np.where(constant, np.inf, np.where(((X == 0) | (X == 1)).all(axis=0), 1, spread))
         self.centre, self.scale = np.append(0, centre), np.append(1, scale)
 
-    def matrix(self, rows: Rows) -> Floats:
+    def matrix(self, rows: AnalysisData) -> Floats:
         """Rows by columns, with each row contiguous."""
         matrix = np.ones((len(rows), len(self.centre)))
         matrix[:, 1:] = (self.layout.design.matrix(rows) - self.centre[1:]) / self.scale[1:]
         return matrix
 
-    def moved(self, reach: Reach, rows: Rows) -> Floats:
+    def moved(self, reach: Reach, rows: AnalysisData) -> Floats:
         return (reach.design.matrix(rows) - self.centre[reach.columns]) / self.scale[reach.columns]
 
 
 class Completion:
     """One completed data set in the making: its values, and their columns."""
 
-    def __init__(self, coding: Coding, original: Rows, filled: Rows) -> None:
+    def __init__(self, coding: Coding, original: AnalysisData, filled: AnalysisData) -> None:
         self.coding, self.original, self.rows = coding, original, filled
         self.matrix = coding.matrix(filled)
 
-    def trial(self, name: str, at: Index, values: Floats) -> Rows:
+    def trial(self, name: str, at: Index, values: Floats) -> AnalysisData:
         """The rows at these positions, as they would be with these values."""
         layout, rows = self.coding.layout, self.rows.take(at)
         rows[name][:] = values
@@ -127,7 +129,7 @@ class Completion:
         self.matrix[at[:, None], reach.columns] = self.coding.moved(reach, rows)
 
 
-def fill_at_random(layout: Layout, rows: Rows, donors: Rows, rng: np.random.Generator) -> Rows:
+def fill_at_random(layout: Layout, rows: AnalysisData, donors: AnalysisData, rng: np.random.Generator) -> AnalysisData:
     """Where a chain starts: each gap holds one of the donors' observed values."""
     filled = rows.replace({})
     for name in layout.direct:

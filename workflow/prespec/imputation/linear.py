@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.linalg.lapack import dpotrf, dtrtrs
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 
 REDUNDANT = 1e-9  # the share of a column's sum of squares that the earlier columns leave
 SPARE_ROWS = 5

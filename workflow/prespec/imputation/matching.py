@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 
 TIED = 1e-10  # of the range of the predicted means
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.linalg.lapack import dposv, dtrtrs
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
 from prespec.imputation.linear import CROWDED, is_crowded
 

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 from numpy.random import default_rng
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.imputation.conditional import Conditional, Sampler
 from prespec.imputation.layout import Coding, Completion, Layout, fill_at_random
 from prespec.imputation.multinomial import prior_precision
@@ -27,11 +27,11 @@ BATCH_ROWS = 200_000
 
 
 class Filler:
-    def __init__(self, analysis: Analysis, variables: Mapping[str, Variable], stack: Rows, seed: int) -> None:
+    def __init__(self, analysis: Analysis, variables: Mapping[str, Variable], stack: AnalysisData, seed: int) -> None:
         self.names, self.variables, self.stack, self.seed = predictor_variables(analysis), variables, stack, seed
         self._samplers: dict[str, Sampler] = {}
 
-    def copies(self, rows: Rows) -> Iterator[Rows]:
+    def copies(self, rows: AnalysisData) -> Iterator[AnalysisData]:
         """Batches that hold, between them, DRAWS completed copies of these rows, one copy after another."""
         rng, layout = default_rng([self.seed, 0]), self._coding.layout
         size = max(BATCH_ROWS // len(rows), 1)
@@ -45,11 +45,11 @@ class Filler:
             yield completion.rows
 
     @cached_property
-    def _development(self) -> Rows:
+    def _development(self) -> AnalysisData:
         """Completed rows, since those that happen to be observed are not typical unless the outcome is allowed for."""
         sets = list(islice(completed(self.stack), DEVELOPMENT_SETS))
         values, weights = np.hstack([each.values for each in sets]), np.concatenate([each.weights for each in sets])
-        return Rows(values, self.stack.position, self.stack.labels, weights)
+        return AnalysisData(values, self.stack.position, self.stack.labels, weights)
 
     @cached_property
     def _coding(self) -> Coding:

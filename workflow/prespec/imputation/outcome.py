@@ -7,15 +7,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from prespec.data.rows import Floats, Index, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Index
+from prespec.estimation.bind import bind_family
+from prespec.estimation.newton import maximise
 from prespec.families.likelihood import Evaluation, Likelihood
 from prespec.imputation.conditional import Conditional
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.multinomial import held_tighter
 from prespec.imputation.scale import Scale, better_scale
-from prespec.models.bind import bind_family
-from prespec.models.newton import maximise
 from prespec.plan.schema.model import Model
 from prespec.response import Weights
 
@@ -28,14 +28,14 @@ class DrawnResponse(NamedTuple):
 
     slopes: Floats  # for every column; a multinomial model has a row for each level after the first
     # Up to a constant, for the rows at some positions, given trial values of columns @ slopes: candidates by rows.
-    log: Callable[[Rows, Index, Floats], Floats]
+    log: Callable[[AnalysisData, Index, Floats], Floats]
     person_time: str | None = None  # its logarithm is to be added to those values
 
 
 class LevelsModel:
     """A multinomial regression of a response with levels."""
 
-    def __init__(self, name: str, rows: Rows, used: Index, precision: Floats) -> None:
+    def __init__(self, name: str, rows: AnalysisData, used: Index, precision: Floats) -> None:
         self.conditional = Conditional(name, rows, np.arange(len(rows)), used, precision)
 
     def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
@@ -44,7 +44,7 @@ class LevelsModel:
         drawn = self.conditional.level_coefficients(completion.matrix, completion.rows[name], rng)
         slopes[:, self.conditional.used] = drawn
 
-        def log(rows: Rows, at: Index, odds: Floats) -> Floats:
+        def log(rows: AnalysisData, at: Index, odds: Floats) -> Floats:
             own = (odds * (rows[name][at, None] == seen[1:])).sum(axis=-1)
             return own - np.logaddexp.reduce(odds, axis=-1, initial=0)
 
@@ -65,7 +65,7 @@ class LinearModel:
         line = draw_linear(matrix, self.used, y, completion.rows.weights, rng)
         sigma = max(line.sigma, 1e-9 * y.std(), 1e-100)
 
-        def log(rows: Rows, at: Index, means: Floats) -> Floats:
+        def log(rows: AnalysisData, at: Index, means: Floats) -> Floats:
             return -(((scale.apply(rows[self.name][at]) - means) / sigma) ** 2) / 2
 
         return DrawnResponse(line.drawn, log)
@@ -74,7 +74,7 @@ class LinearModel:
 class OutcomeModel:
     """`used` are its columns. Each fit starts from the last, since little changes between visits."""
 
-    def __init__(self, model: Model, rows: Rows, used: Index, precision: Floats) -> None:
+    def __init__(self, model: Model, rows: AnalysisData, used: Index, precision: Floats) -> None:
         self.model, self.used = model, used
         self.precision = held_tighter(precision[used], len(rows))[1:]
         known = rows.complete([name for name in (model.outcome, model.time) if name]).all()
@@ -89,7 +89,7 @@ class OutcomeModel:
         if self.model.family == "ordinal":
             present, cuts = np.unique(completion.rows[name]), np.concatenate([[-np.inf], np.sort(own), [np.inf]])
 
-            def log(rows: Rows, at: Index, eta: Floats) -> Floats:
+            def log(rows: AnalysisData, at: Index, eta: Floats) -> Floats:
                 level = present.searchsorted(rows[name][at])
                 return np.log(expit(cuts[level + 1] - eta) * expit(eta - cuts[level]))
 

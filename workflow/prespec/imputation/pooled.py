@@ -8,23 +8,23 @@ from itertools import chain
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Index
+from prespec.estimation.bind import bind_family
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import FittedRegression, estimate_model
+from prespec.estimation.fit_statistics import fit_statistics
+from prespec.estimation.fitting import fit_regression
+from prespec.estimation.regression import Regression
+from prespec.estimation.wald import wald
 from prespec.files import Record
 from prespec.imputation.rubin import pool, pooled_test
 from prespec.imputation.stack import IMPUTATION, in_each
-from prespec.models.bind import bind_family
-from prespec.models.design import Design
-from prespec.models.estimate import Estimate, estimate_model
-from prespec.models.fit_statistics import fit_statistics
-from prespec.models.fitting import fit_regression
-from prespec.models.regression import Regression
-from prespec.models.wald import wald
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 
 
 @dataclass(frozen=True)
-class PooledEstimate(Estimate):
+class PooledRegression(FittedRegression):
     """Estimates, intervals and tests are pooled. `fit` is the first data set's, and says what the model is."""
 
     each: Floats  # imputations by parameters
@@ -43,7 +43,7 @@ class PooledEstimate(Estimate):
 
     @cached_property
     def alone(self) -> Estimate:
-        return Estimate(self.fit, self.inference)
+        return FittedRegression(self.fit, self.inference)
 
     @cached_property
     def root(self) -> Floats:
@@ -85,11 +85,14 @@ class PooledEstimate(Estimate):
 
 
 def estimate_pooled(
-    analysis: Analysis, design: Design, rows: Rows, visit: Callable[[Estimate], object] = lambda estimate: None
+    analysis: Analysis,
+    design: Design,
+    rows: AnalysisData,
+    visit: Callable[[FittedRegression], object] = lambda estimate: None,
 ) -> Estimate:
     """Of a stack, or of plain rows. Only one fit is held at a time, so `visit` takes what else is wanted of each."""
 
-    def work(own: Rows) -> Estimate:
+    def work(own: AnalysisData) -> Estimate:
         estimate = estimate_model(analysis, design, own)
         visit(estimate)
         return estimate
@@ -105,7 +108,7 @@ def estimate_pooled(
     ]
     parameters, roots, statistics = zip(*found, strict=True)
     within_root = _square(np.hstack(roots)) / math.sqrt(len(roots))
-    return PooledEstimate(first.fit, first.inference, np.array(parameters), within_root, list(statistics))
+    return PooledRegression(first.fit, first.inference, np.array(parameters), within_root, list(statistics))
 
 
 def _square(root: Floats) -> Floats:
@@ -113,7 +116,7 @@ def _square(root: Floats) -> Floats:
     return np.linalg.qr(root.T).R.T if root.size else root
 
 
-def pooled_regression(model: Model, design: Design, stack: Rows) -> Regression:
+def pooled_regression(model: Model, design: Design, stack: AnalysisData) -> Regression:
     """The mean of the coefficients. A Cox model's baseline hazard is estimated for them, from all the data sets."""
     found = [
         np.array([*each.own.values(), *each.slopes])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
+from prespec.estimation.wald import joint_test
 from prespec.files import Record
-from prespec.models.wald import joint_test
 
 
 @dataclass(frozen=True)

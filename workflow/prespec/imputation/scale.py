@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.data.evaluate import Series, evaluate
-from prespec.data.rows import Floats, Index, Rows
+from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.imputation.conditional import Limits
 from prespec.imputation.layout import Layout
-from prespec.models.kaplan_meier import kaplan_meier
 from prespec.plan.passive import imputed_sources
 from prespec.plan.schema.missing import analysed_variables, imputation_variables, modelled_variables
 from prespec.plan.schema.model import Model, parts
@@ -27,7 +27,7 @@ class Specification:
     Where the outcome is derived from variables that are held, such as a score that is then cut, they stand for it.
     """
 
-    def __init__(self, analysis: Analysis, variables: Mapping[str, Variable], rows: Rows) -> None:
+    def __init__(self, analysis: Analysis, variables: Mapping[str, Variable], rows: AnalysisData) -> None:
         model, complete = analysis.model, {name for name in rows.position if not np.isnan(rows[name]).any()}
         held = imputation_variables(analysis, variables, complete)
         self.analysis, self.original = analysis, rows
@@ -130,13 +130,13 @@ class Specification:
         return np.append(0, self.layout.columns(terms))
 
 
-def _is_modelled(auxiliary: str, rows: Rows) -> bool:
+def _is_modelled(auxiliary: str, rows: AnalysisData) -> bool:
     """One that is constant, or has as many levels as a site has, is taken as given, like a predictor."""
     seen = rows[auxiliary][~np.isnan(rows[auxiliary])]
     return len(rows.labels.get(auxiliary, ())) <= MAX_LEVELS and bool((seen != seen[:1]).any())
 
 
-def _log_offsets(names: list[str], variables: Mapping[str, Variable], rows: Rows) -> dict[str, float]:
+def _log_offsets(names: list[str], variables: Mapping[str, Variable], rows: AnalysisData) -> dict[str, float]:
     """A count rises in proportion to an earlier count or rate, not exponentially, so log(that + offset) is a term."""
     offsets = {}
     for name in names:
@@ -157,7 +157,7 @@ def products(analysis: Analysis) -> list[str]:
     return list({frozenset(parts(term)): term for term in reversed(terms) if ":" in term}.values())[::-1]
 
 
-def _outcome_model(model: Model, rows: Rows) -> Model:
+def _outcome_model(model: Model, rows: AnalysisData) -> Model:
     """A Poisson model may serve, with robust errors, for outcomes whose own spread an imputation has to get right."""
     if model.family not in ("poisson", "negative_binomial"):
         return model
@@ -165,7 +165,7 @@ def _outcome_model(model: Model, rows: Rows) -> Model:
     return model.model_copy(update={"family": of_binary if model.outcome in rows.labels else "negative_binomial"})
 
 
-def _hazard_terms(model: Model, rows: Rows) -> dict[str, Floats]:
+def _hazard_terms(model: Model, rows: AnalysisData) -> dict[str, Floats]:
     """Nelson and Aalen's, within strata. With the event, it stands for the outcome (White and Royston 2009)."""
     time, event, stratum = rows[str(model.time)], rows[str(model.outcome)], rows.groups(model.strata)
     hazard = np.empty(len(rows))

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from prespec.data.rows import Index, Rows
+from prespec.data.analysis_data import AnalysisData, Index
 from prespec.errors import FitFailure
 
 # No variable can have these names.
@@ -19,7 +19,7 @@ IMPUTATION = "(imputation)"  # from 1, rising down the stack; 0 for a complete r
 Result = TypeVar("Result")
 
 
-def empty_stack(rows: Rows, incomplete: Index, imputations: int) -> Rows:
+def empty_stack(rows: AnalysisData, incomplete: Index, imputations: int) -> AnalysisData:
     """The complete rows, then a copy of the incomplete ones for each imputation, still with their gaps."""
     complete = np.setdiff1d(np.arange(len(rows)), incomplete, assume_unique=True)
     subject = np.concatenate([complete, np.tile(incomplete, imputations)])
@@ -30,12 +30,12 @@ def empty_stack(rows: Rows, incomplete: Index, imputations: int) -> Rows:
     return stack
 
 
-def count_completed(rows: Rows) -> int:
+def count_completed(rows: AnalysisData) -> int:
     """Rows with no gaps are one completed data set."""
     return max(int(rows[IMPUTATION][-1]), 1) if IMPUTATION in rows.position else 1
 
 
-def completed(rows: Rows) -> Iterator[Rows]:
+def completed(rows: AnalysisData) -> Iterator[AnalysisData]:
     """Each completed data set, with the subjects' own order and weights."""
     count = count_completed(rows)
     if count == 1:
@@ -49,12 +49,12 @@ def completed(rows: Rows) -> Iterator[Rows]:
         yield rows.take(first + imputed * (start - bounds[0]), weights)
 
 
-def unstacked(rows: Rows) -> Rows:
+def unstacked(rows: AnalysisData) -> AnalysisData:
     """One completed data set, as rows that never had gaps."""
     return rows.replace({IMPUTATION: 0}) if IMPUTATION in rows.position else rows
 
 
-def in_each(rows: Rows, work: Callable[[Rows], Result]) -> Iterator[Result]:
+def in_each(rows: AnalysisData, work: Callable[[AnalysisData], Result]) -> Iterator[Result]:
     """The work's result in each completed data set. To pool only those that gave one would bias the estimate."""
     count = count_completed(rows)
     for number, own in enumerate(completed(rows), 1):

@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.decisions import Decision
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import span
+from prespec.estimation.checks import check, some_of
 from prespec.files import Record
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.specification import MAX_STRATA
-from prespec.models.checks import check, some_of
 from prespec.plan.schema.missing import bearing_variables
 
 SHOWN_CHAINS = 5
@@ -45,7 +45,7 @@ def describe_imputations(imputations: Imputations, log: list[Decision]) -> Recor
     return {"imputation": record, "checks": _checks(imputations, variables) if draws else []}
 
 
-def _variable(name: str, draws: Draws, rows: Rows, count: int) -> Record:
+def _variable(name: str, draws: Draws, rows: AnalysisData, count: int) -> Record:
     levels, gaps = len(rows.labels.get(name, ())), len(draws.at)
     record = {"method": draws.method, "missing": gaps, "share": gaps / len(rows)}
     if min(gaps, len(rows) - gaps) < SMALLEST_GROUP:  # imputed values are other participants' own
@@ -82,7 +82,7 @@ def _remembers_start(draws: Draws) -> bool:
     return bool(first @ last > limit * np.linalg.norm(first) * np.linalg.norm(last))
 
 
-def _never_together(rows: Rows, names: list[str]) -> list[str]:
+def _never_together(rows: AnalysisData, names: list[str]) -> list[str]:
     seen = np.reshape([~np.isnan(rows[name]) for name in names], (len(names), len(rows)))
     return [f"both {names[one]} and {names[other]}" for one, other in np.argwhere(np.triu(~(seen @ seen.T)))]
 

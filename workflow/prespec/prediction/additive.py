@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
-from prespec.models.design import Design
+from prespec.estimation.design import Design
 from prespec.plan.schema.model import Shape
 
 FEWEST_VALUES = 10
 
 
-def with_splines(design: Design, rows: Rows, knots: int, log: Log) -> Design:
+def with_splines(design: Design, rows: AnalysisData, knots: int, log: Log) -> Design:
     """A shape that the plan states is kept. Component scores, which are not declared, are continuous."""
     shape = dict(design.placed(rows, log).shape)
     for name in design.terms:
@@ -27,7 +27,7 @@ def with_splines(design: Design, rows: Rows, knots: int, log: Log) -> Design:
     return Design.of(design.terms, design.variables, shape)
 
 
-def _spline(alone: Design, rows: Rows, log: Log) -> Shape | None:
+def _spline(alone: Design, rows: AnalysisData, log: Log) -> Shape | None:
     (name,) = alone.terms
     if len(np.unique(rows[name])) < FEWEST_VALUES:
         return None

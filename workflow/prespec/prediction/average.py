@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.estimation.baseline import Baseline, estimate_baselines, risk_by
+from prespec.estimation.bind import bind_family
+from prespec.estimation.regression import Prediction
 from prespec.families.cox.likelihood import Cox
-from prespec.models.baseline import Baseline, estimate_baselines, risk_by
-from prespec.models.bind import bind_family
-from prespec.models.regression import Prediction
 from prespec.plan.schema.model import Model
 
-Predict = Callable[[Rows, float | None], Prediction]
+Predict = Callable[[AnalysisData, float | None], Prediction]
 
 
 def link(model: Model, expected: Floats) -> Floats:
@@ -35,7 +35,7 @@ class Average:
     baselines: tuple[Baseline, ...] = ()  # of the averaged linear predictor
 
     @classmethod
-    def of(cls, model: Model, members: Mapping[str, Predict], weights: Floats, rows: Rows) -> "Average":
+    def of(cls, model: Model, members: Mapping[str, Predict], weights: Floats, rows: AnalysisData) -> "Average":
         average = cls(model, members, {id: float(each) for id, each in zip(members, weights, strict=True) if each})
         family = bind_family(model, rows)
         if not isinstance(family, Cox):
@@ -43,7 +43,7 @@ class Average:
         eta = average.predict(rows).linear_predictor
         return replace(average, baselines=estimate_baselines(model, family, eta, rows))
 
-    def predict(self, rows: Rows, horizon: float | None = None) -> Prediction:
+    def predict(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
         parts = [averaged_part(self.model, self.members[id](rows, None)) for id in self.weights]
         mean = np.array([*self.weights.values()]) @ parts
         if self.model.family != "cox":

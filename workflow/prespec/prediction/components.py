@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.files import Record
@@ -27,12 +27,12 @@ class Scores:
     sds: Floats
     weights: Floats  # scores by variables
 
-    def of(self, rows: Rows) -> dict[str, Floats]:
+    def of(self, rows: AnalysisData) -> dict[str, Floats]:
         standardised = (_values(rows, self.variables) - self.means[:, None]) / self.sds[:, None]
         return dict(zip(self.names, self.weights @ standardised, strict=True))
 
 
-def with_scores(rows: Rows, components: Iterable[Scores]) -> Rows:
+def with_scores(rows: AnalysisData, components: Iterable[Scores]) -> AnalysisData:
     columns = {name: column for scores in components for name, column in scores.of(rows).items()}
     return rows.replace(columns) if columns else rows
 
@@ -42,7 +42,7 @@ def scoring(predict: Predict, components: tuple[Scores, ...]) -> Predict:
     return lambda rows, horizon=None: predict(with_scores(rows, components), horizon)  # type: ignore[misc]
 
 
-def learn_scores(name: str, components: Components, rows: Rows, log: Log) -> tuple[Scores, Record]:
+def learn_scores(name: str, components: Components, rows: AnalysisData, log: Log) -> tuple[Scores, Record]:
     values = _values(rows, components.variables)
     if (constant := np.ptp(values, axis=1) == 0).any():
         variable = components.variables[np.argmax(constant)]
@@ -71,7 +71,7 @@ def learn_scores(name: str, components: Components, rows: Rows, log: Log) -> tup
     return scores, {} if log is None else _record(components, scores, loadings, log)
 
 
-def _values(rows: Rows, variables: tuple[str, ...]) -> Floats:
+def _values(rows: AnalysisData, variables: tuple[str, ...]) -> Floats:
     return rows.values[[rows.position[name] for name in variables]]
 
 

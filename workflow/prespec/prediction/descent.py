@@ -8,7 +8,7 @@ from math import copysign, inf, sqrt
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.kernels.jit import kernel, subroutine
 
 MAX_SWEEPS = 1000

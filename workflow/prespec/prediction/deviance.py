@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.families.glm import GLM, Binomial
 from prespec.families.likelihood import Likelihood
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.models.basis import find_basis
-from prespec.models.bind import bind_family
-from prespec.models.design import Design
-from prespec.models.regression import Regression
+from prespec.estimation.basis import find_basis
+from prespec.estimation.bind import bind_family
+from prespec.estimation.design import Design
+from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model
 
 
-def fit_discriminant(model: Model, design: Design, rows: Rows) -> Regression:
+def fit_discriminant(model: Model, design: Design, rows: AnalysisData) -> Regression:
     """With the observed shares as priors and the unbiased pooled covariance, as R's MASS::lda."""
     family, basis = bind_family(model, rows), find_basis(design, rows, orthogonal=True)
     groups = np.array([1 - family.y, family.y]) * rows.weights

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from prespec.models.regression import Regression
+from prespec.estimation.regression import Regression
 
 
 def nonzero_terms(regression: Regression) -> tuple[str, ...]:

@@ -5,15 +5,15 @@ from typing import Protocol
 
 import numpy as np
 
-from prespec.data.rows import Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Mask
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import round_times, time_grid
 from prespec.disclosure.private import OWN
+from prespec.estimation.baseline import Baseline
+from prespec.estimation.regression import Regression
 from prespec.families.responses import ORDERED
 from prespec.files import Record
 from prespec.imputation.stack import completed
-from prespec.models.baseline import Baseline
-from prespec.models.regression import Regression
 from prespec.plan.needs import with_sources
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis, Plan
@@ -30,7 +30,7 @@ class Learnt(Protocol):
     @property
     def regression(self) -> Regression | None: ...
     @property
-    def rows(self) -> Rows: ...
+    def rows(self) -> AnalysisData: ...
     @property
     def average(self) -> Average | None: ...
     @property
@@ -109,7 +109,7 @@ def _equations(learnt: Learnt) -> Iterator[Equation]:
         )
 
 
-def _unseen_levels(names: list[str], rows: Rows) -> dict[str, tuple[str, ...]]:
+def _unseen_levels(names: list[str], rows: AnalysisData) -> dict[str, tuple[str, ...]]:
     unseen = {name: [label for at, label in enumerate(rows.labels[name]) if at not in rows[name]] for name in names}
     return {name: tuple(labels) for name, labels in unseen.items() if labels}
 
@@ -121,14 +121,14 @@ def _score_definition(scores: Scores) -> ScoreDefinition:
     )
 
 
-def _within(baseline: Baseline, rows: Rows) -> Mask:
+def _within(baseline: Baseline, rows: AnalysisData) -> Mask:
     within = np.ones(len(rows), dtype=bool)
     for name, label in baseline.stratum.items():
         within &= rows[name] == (rows.labels[name].index(label) if name in rows.labels else float(label))
     return within
 
 
-def _baseline(baseline: Baseline, model: Model, rows: Rows, horizon: float | None) -> StratumBaseline:
+def _baseline(baseline: Baseline, model: Model, rows: AnalysisData, horizon: float | None) -> StratumBaseline:
     time = rows[str(model.time)]
     shown = sorted({*round_times(float(time.max()))[1:].tolist(), *([horizon] if horizon else [])})
     follow_up = float(time[_within(baseline, rows)].max())
@@ -141,7 +141,7 @@ def _baseline(baseline: Baseline, model: Model, rows: Rows, horizon: float | Non
     )
 
 
-def _on_grid(baseline: Baseline, model: Model, rows: Rows, horizon: float | None) -> StratumBaseline | None:
+def _on_grid(baseline: Baseline, model: Model, rows: AnalysisData, horizon: float | None) -> StratumBaseline | None:
     """The baseline's exact values at the horizon and at round times; None for a stratum too small to publish."""
     whole = _baseline(baseline, model, rows, horizon)
     within, time = _within(baseline, rows), rows[str(model.time)]

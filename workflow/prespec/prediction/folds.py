@@ -3,17 +3,17 @@
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Index, Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.errors import FitFailure
+from prespec.estimation.bind import outcome_of
 from prespec.families.responses import BINARY, CONTINUOUS
-from prespec.models.bind import outcome_of
 from prespec.plan.schema.model import Model
 from prespec.sampling import draws
 
 MAX_FOLDS = 1000
 
 
-def assign_folds(model: Model, rows: Rows, folds: int | str, rng: Generator) -> Index:
+def assign_folds(model: Model, rows: AnalysisData, folds: int | str, rng: Generator) -> Index:
     """Each row's fold. Every fold must leave enough of the outcome to fit a model to."""
     fold = _stated_folds(model, rows, folds) if isinstance(folds, str) else draws.folds(rows, model.cluster, folds, rng)
     y = outcome_of(model, rows)
@@ -34,7 +34,7 @@ def _needed(model: Model, y: Floats) -> list[Mask]:
     return [y == 0, y == 1] if model.response is BINARY else [y > 0]
 
 
-def _stated_folds(model: Model, rows: Rows, name: str) -> Index:
+def _stated_folds(model: Model, rows: AnalysisData, name: str) -> Index:
     fold = rows.groups([name])
     if np.isnan(rows[name]).any() or not 2 <= fold.max() + 1 <= MAX_FOLDS:
         message = f"{name} must give every row one of 2 to {MAX_FOLDS:,} folds, and it has {fold.max() + 1:,} values."

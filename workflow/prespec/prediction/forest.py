@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
+from prespec.estimation.bind import bind_family, offset_of
+from prespec.estimation.design import Design
+from prespec.estimation.regression import Prediction
 from prespec.families.responses import CONTINUOUS
-from prespec.models.bind import bind_family, offset_of
-from prespec.models.design import Design
-from prespec.models.regression import Prediction
 from prespec.plan.schema.model import Model
 from prespec.prediction.average import link
 from prespec.sampling.draws import bootstrap
@@ -26,7 +26,7 @@ class Forest:
     trees: tuple[Any, ...]
     overall: float
 
-    def predict(self, rows: Rows, horizon: float | None = None) -> Prediction:
+    def predict(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
         X = np.ascontiguousarray(self.design.matrix(rows) - self.centre, dtype=np.float32)
         # The overall mean counts as one more tree, so that no probability or rate is ever exactly 0 or 1.
         expected = sum((tree.predict(X)[:, 0] for tree in self.trees), np.full(len(X), self.overall))
@@ -36,7 +36,7 @@ class Forest:
         return Prediction(link(self.model, expected), expected)
 
 
-def grow_forest(model: Model, design: Design, rows: Rows, trees: int, leaf: int, rng: Generator) -> Forest:
+def grow_forest(model: Model, design: Design, rows: AnalysisData, trees: int, leaf: int, rng: Generator) -> Forest:
     """Each tree has its own resample, which keeps clusters whole. Counts are modelled as rates, weighted by time."""
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
@@ -47,7 +47,9 @@ def grow_forest(model: Model, design: Design, rows: Rows, trees: int, leaf: int,
     X = (X - centre).astype(np.float32)
     tried = X.shape[1] // 3 if model.response is CONTINUOUS else int(np.sqrt(X.shape[1]))
     state = np.random.RandomState(rng.integers(2**32))
-    numbered = Rows.of({_ROW: np.arange(len(rows))} | ({model.cluster: rows[model.cluster]} if model.cluster else {}))
+    numbered = AnalysisData.of(
+        {_ROW: np.arange(len(rows))} | ({model.cluster: rows[model.cluster]} if model.cluster else {})
+    )
     numbered = numbered.take(np.arange(len(rows)), rows.weights)
     grown = []
     with config_context(skip_parameter_validation=True, assume_finite=True):

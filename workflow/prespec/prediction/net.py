@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prespec.data.rows import Floats, Mask
+from prespec.data.analysis_data import Floats, Mask
 from prespec.errors import FitFailure
+from prespec.estimation.bind import bind_compiled
 from prespec.families.glm import GLM
-from prespec.models.bind import bind_compiled
 from prespec.prediction.descent import Quadratics, extrapolate
 from prespec.prediction.problem import Problem
 from prespec.response import Response, Weights

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.data.files import DataFile
 from prespec.data.findings import Findings
 from prespec.data.load import load_table
 from prespec.data.missing_codes import codes_for_text
-from prespec.data.rows import Floats, Index, Rows
 from prespec.data.table import Table
 from prespec.data.wording import counted, row_list
 from prespec.disclosure import SMALLEST_GROUP
@@ -43,7 +43,7 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
     stored, notes = _settle_na(stored, file)
     table = _load(stored, source, inputs)
     # A model with no terms has no inputs, and still needs to know how many rows there are.
-    rows = Rows.of({"the row": numbers} | {name: table.columns[name] for name in inputs}, table.labels)
+    rows = AnalysisData.of({"the row": numbers} | {name: table.columns[name] for name in inputs}, table.labels)
     _refuse_unseen(stored, rows, numbers)
     complete = rows.complete(inputs)
     notes += table.record["tolerated"]
@@ -109,7 +109,7 @@ def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> Table:
         raise Refusal(f"{refusal}\n{fixed}") from None
 
 
-def _refuse_unseen(stored: ModelFile, rows: Rows, numbers: Index) -> None:
+def _refuse_unseen(stored: ModelFile, rows: AnalysisData, numbers: Index) -> None:
     for name, labels in stored.unseen_levels.items():
         for label in labels:
             if len(at := numbers[rows[name] == rows.labels[name].index(label)]):
@@ -119,12 +119,12 @@ def _refuse_unseen(stored: ModelFile, rows: Rows, numbers: Index) -> None:
                 )
 
 
-def _strata_of(stored: ModelFile, rows: Rows) -> list[dict[str, str]]:
+def _strata_of(stored: ModelFile, rows: AnalysisData) -> list[dict[str, str]]:
     members = np.unique(rows.groups(stored.strata), return_index=True)[1]
     return [{name: rows.label(name, rows[name][member]) for name in stored.strata} for member in members]
 
 
-def _at_horizon(stored: ModelFile, rows: Rows, horizon: float, notes: list[str]) -> ModelFile:
+def _at_horizon(stored: ModelFile, rows: AnalysisData, horizon: float, notes: list[str]) -> ModelFile:
     """A published model with its baselines at this time, which is exact if the time is one of theirs."""
     present, known = _strata_of(stored, rows), [baseline.stratum for baseline in stored.baselines]
     if not known or any(stratum not in known for stratum in present):
@@ -156,7 +156,7 @@ def _refuse_before_events(stored: ModelFile, horizon: float) -> None:
         )
 
 
-def _refuse_beyond_follow_up(stored: ModelFile, rows: Rows, horizon: float) -> None:
+def _refuse_beyond_follow_up(stored: ModelFile, rows: AnalysisData, horizon: float) -> None:
     """Past the last follow-up the baseline is flat for want of data, which would understate every risk."""
     present = _strata_of(stored, rows)
     for baseline in stored.baselines:

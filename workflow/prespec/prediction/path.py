@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prespec.data.rows import Floats, Mask
+from prespec.data.analysis_data import Floats, Mask
 from prespec.errors import FitFailure
 from prespec.families.likelihood import PathEnd
 from prespec.prediction.net import Net

@@ -3,17 +3,17 @@
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
+from prespec.estimation.basis import find_basis
+from prespec.estimation.bind import bind_family
+from prespec.estimation.checks import check, some_of
+from prespec.estimation.design import Design
+from prespec.estimation.newton import maximise
+from prespec.estimation.regression import Regression
+from prespec.estimation.separation import describe_separation
 from prespec.files import Record
-from prespec.models.basis import find_basis
-from prespec.models.bind import bind_family
-from prespec.models.checks import check, some_of
-from prespec.models.design import Design
-from prespec.models.newton import maximise
-from prespec.models.regression import Regression
-from prespec.models.separation import describe_separation
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
@@ -31,7 +31,7 @@ _RULES = {
 
 
 def fit_penalised(
-    analysis: Analysis, design: Design, rows: Rows, rng: Generator, log: Log
+    analysis: Analysis, design: Design, rows: AnalysisData, rng: Generator, log: Log
 ) -> tuple[Regression, Record]:
     penalty = analysis.penalty
     assert penalty
@@ -60,7 +60,7 @@ def fit_penalised(
     return regression, {"penalty": record, "checks": _checks(problem, design, path, record)}
 
 
-def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: Rows) -> Problem:
+def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: AnalysisData) -> Problem:
     model, X, forced = analysis.model, design.matrix(rows), penalty.unpenalised(analysis)
     if not np.isfinite(X).all():
         name = design.names[np.argmin(np.isfinite(X).all(axis=0))]
@@ -76,7 +76,7 @@ def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: Rows) -> P
     return Problem.of(model, rows, X, penalised)
 
 
-def _require_finite(model: Model, forced: Design, rows: Rows) -> None:
+def _require_finite(model: Model, forced: Design, rows: AnalysisData) -> None:
     """Nothing holds back an unpenalised slope, so these must have a finite estimate by themselves."""
     basis = find_basis(forced, rows, orthogonal=False)
     if (direction := maximise(bind_family(model, rows), basis.columns).diverging) is not None:

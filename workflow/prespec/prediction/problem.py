@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from prespec.data.rows import Floats, Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Mask
+from prespec.estimation.bind import bind_compiled, outcome_of
 from prespec.families.likelihood import Likelihood
-from prespec.models.bind import bind_compiled, outcome_of
 from prespec.plan.schema.model import Model
 
 
@@ -16,7 +16,7 @@ class Problem:
     """A design with its columns standardised on all the rows, and a constant one set to zero."""
 
     model: Model
-    rows: Rows
+    rows: AnalysisData
     columns: Floats  # columns by rows
     squares: Floats  # of the columns
     centre: Floats
@@ -25,7 +25,7 @@ class Problem:
     _kept: dict[bytes, Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model, rows: Rows, X: Floats, penalised: Mask) -> "Problem":
+    def of(cls, model: Model, rows: AnalysisData, X: Floats, penalised: Mask) -> "Problem":
         shares = rows.weights / rows.weights.sum()
         centre = shares @ X
         columns = X.T - centre[:, None]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from prespec.models.baseline import Baseline
-from prespec.models.design import Design
-from prespec.models.regression import Regression
+from prespec.estimation.baseline import Baseline
+from prespec.estimation.design import Design
+from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model, parts
 from prespec.prediction.average import Average, Predict
 from prespec.prediction.components import Scores, scoring

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
+from prespec.estimation.bind import bind_family, offset_of
+from prespec.estimation.newton import maximise
+from prespec.estimation.regression import Regression
 from prespec.families.likelihood import Evaluation, Likelihood
-from prespec.models.bind import bind_family, offset_of
-from prespec.models.newton import maximise
-from prespec.models.regression import Regression
 from prespec.plan.schema.model import Model
 
 
-def calibration_slope(model: Model, family: Likelihood, rows: Rows, linear_predictor: Floats) -> float:
+def calibration_slope(model: Model, family: Likelihood, rows: AnalysisData, linear_predictor: Floats) -> float:
     """The coefficient of the linear predictor, as the only term of a model of these rows."""
     offset = offset_of(model, rows)
     eta = linear_predictor if offset is None else linear_predictor - offset
@@ -23,7 +23,7 @@ def calibration_slope(model: Model, family: Likelihood, rows: Rows, linear_predi
     return float(maximum.slopes[0])
 
 
-def shrink(regression: Regression, rows: Rows, factor: float) -> Regression:
+def shrink(regression: Regression, rows: AnalysisData, factor: float) -> Regression:
     """The intercept, cut-points or baseline hazard are estimated afresh, so that predictions stay right on average."""
     model, design, slopes = regression.model, regression.design, factor * regression.slopes + 0.0
     family, eta = bind_family(model, rows), design.matrix(rows) @ slopes

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
+from prespec.estimation.bind import bind_compiled
 from prespec.families.glm import GLM
-from prespec.models.bind import bind_compiled
 from prespec.prediction.deviance import NO_PARAMETERS, row_deviance
 from prespec.prediction.path import Path, trace_paths
 from prespec.prediction.problem import Problem

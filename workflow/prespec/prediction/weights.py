@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
+from prespec.estimation.bind import bind_family
+from prespec.estimation.criteria import information_criterion
+from prespec.estimation.regression import Regression
 from prespec.families.glm import GLM
 from prespec.families.likelihood import Likelihood
-from prespec.models.bind import bind_family
-from prespec.models.criteria import information_criterion
-from prespec.models.regression import Regression
 from prespec.plan.schema.model import Model
 from prespec.prediction.deviance import NO_PARAMETERS, moderated, row_deviance
 
@@ -18,7 +18,7 @@ NEGLIGIBLE = 1e-8
 Loss = Callable[[Floats], tuple[float, Floats]]
 
 
-def criterion_of(name: str, regression: Regression, rows: Rows) -> float:
+def criterion_of(name: str, regression: Regression, rows: AnalysisData) -> float:
     family, own = bind_family(regression.model, rows), np.array([*regression.own.values()])
     loglik = family.evaluate(own, regression.design.matrix(rows) @ regression.slopes).loglik
     return information_criterion(name, family, -2 * float(loglik), len(regression.slopes))
@@ -29,7 +29,7 @@ def criterion_weights(criteria: Floats) -> Floats:
     return support / support.sum()
 
 
-def stacking_weights(model: Model, rows: Rows, held_out: Floats) -> tuple[Floats, Floats]:
+def stacking_weights(model: Model, rows: AnalysisData, held_out: Floats) -> tuple[Floats, Floats]:
     """The weights, none negative and with sum 1, that minimise the deviance of these held-out predictions.
 
     Returns them with each candidate's own deviance.

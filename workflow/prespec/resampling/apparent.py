@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from prespec.estimation.checks import check
 from prespec.files import Record
-from prespec.models.checks import check
 from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.cohort import Cohort, of_members, validation_of
 from prespec.resampling.metrics.performance import performance

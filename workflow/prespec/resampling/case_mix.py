@@ -4,19 +4,19 @@ import math
 
 import numpy as np
 
+from prespec.data.analysis_data import AnalysisData
 from prespec.data.describe import describe_rows
 from prespec.data.population import analysed
-from prespec.data.rows import Rows
 from prespec.data.spelling import count_shared
 from prespec.data.table import Table
+from prespec.estimation.checks import check, some_of
 from prespec.files import Record
-from prespec.models.checks import check, some_of
 from prespec.strategy.context import Context
 
 EXTRAPOLATED = 0.05  # the share of rows outside development's range that earns a caution
 
 
-def compare_case_mix(context: Context, development: Table, external: Record, rows: Rows) -> list[Record]:
+def compare_case_mix(context: Context, development: Table, external: Record, rows: AnalysisData) -> list[Record]:
     """Each variable's two summaries. `external` describes `rows`."""
     developed = describe_rows(development, context.plan, context.analysis)["baseline"]["variables"]
     others = {each["variable"]: each["summaries"][-1] for each in external["baseline"]["variables"]}
@@ -28,7 +28,7 @@ def compare_case_mix(context: Context, development: Table, external: Record, row
     ]
 
 
-def _compare(first: Record, second: Record, name: str, development: Rows, rows: Rows) -> Record:
+def _compare(first: Record, second: Record, name: str, development: AnalysisData, rows: AnalysisData) -> Record:
     if "levels" not in first:
         values, known = rows[name], development[name][~np.isnan(development[name])]
         outside = int(((values < known.min(initial=math.inf)) | (values > known.max(initial=-math.inf))).sum())

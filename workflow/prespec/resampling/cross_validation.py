@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Index, Mask
+from prespec.data.analysis_data import Index, Mask
 from prespec.errors import FitFailure
+from prespec.estimation.regression import Prediction
 from prespec.files import Record
-from prespec.models.regression import Prediction
 from prespec.resampling.apparent import assess_frozen
 from prespec.resampling.held_out import Pieces, combine, develop_without, overfitting
 from prespec.resampling.metrics.assessment import Assessment

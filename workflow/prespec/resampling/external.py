@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from prespec.data.analysis_data import AnalysisData
 from prespec.data.describe import describe_rows
 from prespec.data.population import analysis_rows
-from prespec.data.rows import Rows
 from prespec.data.table import Table
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.errors import FitFailure, Refusal
+from prespec.estimation.bind import offset_of
+from prespec.estimation.checks import some_of
+from prespec.estimation.design import Design
+from prespec.estimation.fitting import fit_regression
 from prespec.files import Record
-from prespec.models.bind import offset_of
-from prespec.models.checks import some_of
-from prespec.models.design import Design
-from prespec.models.fitting import fit_regression
 from prespec.plan.wording import quoted
 from prespec.resampling.apparent import assess_frozen
 from prespec.resampling.case_mix import compare_case_mix, count_overlap, overlap_check, range_check
@@ -57,7 +57,7 @@ def validate_externally(context: Context, development: Table, external: Table) -
     return record
 
 
-def _refuse_unseen_levels(context: Context, rows: Rows, data_set: str) -> None:
+def _refuse_unseen_levels(context: Context, rows: AnalysisData, data_set: str) -> None:
     """Declared is not enough: a penalised fit gives a level with no rows the reference's prediction."""
     analysis, development = context.analysis, context.rows
     inputs = (*analysis.model.predictors, *analysis.model.strata)
@@ -71,7 +71,7 @@ def _refuse_unseen_levels(context: Context, rows: Rows, data_set: str) -> None:
             )
 
 
-def _levels(rows: Rows, name: str) -> list[str]:
+def _levels(rows: AnalysisData, name: str) -> list[str]:
     return [rows.label(name, code) for code in np.unique(rows[name]) if not np.isnan(code)]
 
 

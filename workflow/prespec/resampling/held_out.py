@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from prespec.data.rows import Index, Mask
+from prespec.data.analysis_data import Index, Mask
 from prespec.errors import FitFailure
+from prespec.estimation.regression import Prediction
 from prespec.files import Record
-from prespec.models.regression import Prediction
 from prespec.resampling.metrics.assessment import Assessment
 from prespec.resampling.metrics.cohort import Cohort
 from prespec.resampling.metrics.sample import FOLD, scoring_order

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from prespec.errors import FitFailure
+from prespec.estimation.regression import Prediction
+from prespec.estimation.wald import critical_value
 from prespec.files import Record
-from prespec.models.regression import Prediction
-from prespec.models.wald import critical_value
 from prespec.plan.schema.validation import MAX_CENTRES
 from prespec.resampling.held_out import Pieces, combine, develop_without, overfitting
 from prespec.resampling.metrics.assessment import UNKNOWN, Assessment, Error

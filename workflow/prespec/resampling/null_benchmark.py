@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.files import Record
 from prespec.resampling.simulation.measures import distribution
 from prespec.resampling.simulation.scores import fitted_scores
@@ -32,7 +32,7 @@ class NullBenchmark:
         shuffled = rows.replace({name: rows[name][source] for name in (model.outcome, model.time) if name})
         return self._fit(self.strategy(shuffled, rng, None), shuffled)
 
-    def _fit(self, learnt: Learnt, rows: Rows) -> Record:
+    def _fit(self, learnt: Learnt, rows: AnalysisData) -> Record:
         analysis = self.context.analysis
         names = ("r2", "c_index") if analysis.model.family in ("logistic", "ordinal", "cox") else ("r2",)
         return {"terms": len(learnt.terms), **fitted_scores(analysis, learnt, rows, names)}

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.plan.schema.validation import CROSS_VALIDATE, FOREST_BOOTSTRAP, has_forest, recalibrates_r2

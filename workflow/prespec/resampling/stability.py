@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Mask
+from prespec.estimation.design import Design
 from prespec.files import Record
-from prespec.models.design import Design
 from prespec.plan.schema.model import parts
 from prespec.prediction.components import with_scores
 from prespec.resampling.engine import attempt
@@ -65,7 +65,7 @@ class Stability:
         rng, rows = self.context.generator("half-sample", index), self.context.rows
         return {"terms": self._positions(self._learn(rows.take(split(rows, self.model.cluster, 0.5, rng)), rng))}
 
-    def _learn(self, rows: Rows, rng: Generator) -> Learnt:
+    def _learn(self, rows: AnalysisData, rng: Generator) -> Learnt:
         return self.context.strategy(rows, rng, None)
 
     def _positions(self, learnt: Learnt) -> list[int]:

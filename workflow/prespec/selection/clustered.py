@@ -7,11 +7,11 @@ from functools import cached_property
 
 from scipy.special import chdtri
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
-from prespec.models.design import Design
-from prespec.models.estimate import Estimate
-from prespec.models.fitting import fit_model
+from prespec.estimation.design import Design
+from prespec.estimation.estimate import FittedRegression
+from prespec.estimation.fitting import fit_model
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.model import Model
 from prespec.selection.evaluator import Evaluator
@@ -24,7 +24,7 @@ LEAST_P = 1e-300
 class ClusteredEvaluator(Evaluator):
     only_test = "wald"
 
-    def __init__(self, model: Model, design: Design, rows: Rows) -> None:
+    def __init__(self, model: Model, design: Design, rows: AnalysisData) -> None:
         super().__init__(model, design, rows)
         self.plain = Evaluator(model, design, rows)
 
@@ -79,4 +79,4 @@ class Clustered(Submodel):
     def _estimate(self, terms: Terms) -> Estimate:
         evaluator = self.evaluator
         fit = fit_model(evaluator.model, evaluator.design.subset(terms), evaluator.rows, orthogonal=True)
-        return Estimate(fit, Inference())
+        return FittedRegression(fit, Inference())

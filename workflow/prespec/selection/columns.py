@@ -4,16 +4,16 @@ import numpy as np
 from scipy.linalg import qr, solve_triangular
 from scipy.linalg.lapack import dpotrf
 
-from prespec.data.rows import Floats, Rows
-from prespec.models.basis import ALIASED, ALIASED_WITHIN_TERM, WELL_CONDITIONED
-from prespec.models.design import Design
+from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.estimation.basis import ALIASED, ALIASED_WITHIN_TERM, WELL_CONDITIONED
+from prespec.estimation.design import Design
 from prespec.selection.pool import Terms, hierarchy
 
 
 class Columns:
     """Centred columns, one to a row of `values`, and their weighted cross-products. A linear outcome comes last."""
 
-    def __init__(self, design: Design, rows: Rows, outcome: Floats | None, strata: tuple[str, ...]) -> None:
+    def __init__(self, design: Design, rows: AnalysisData, outcome: Floats | None, strata: tuple[str, ...]) -> None:
         self.design, self.weights, self.n = design, rows.weights, float(rows.weights.sum())
         self._owners = design.terms if len(design.terms) == len(design.names) else _owners(design)
         self._outcome = [] if outcome is None else [len(design.names)]
@@ -74,7 +74,7 @@ class Columns:
         self.all_regular = _well_conditioned(self.gram)
 
 
-def _stratum_means(values: Floats, rows: Rows, strata: tuple[str, ...]) -> Floats:
+def _stratum_means(values: Floats, rows: AnalysisData, strata: tuple[str, ...]) -> Floats:
     stratum = rows.groups(strata)
     sizes = np.bincount(stratum, rows.weights)
     return np.array([(np.bincount(stratum, x * rows.weights) / sizes)[stratum] for x in values]).reshape(values.shape)

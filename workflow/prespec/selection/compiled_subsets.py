@@ -7,7 +7,7 @@ RSS * scale[d] + shift[d].
 import numpy as np
 from numba import njit
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.kernels.jit import subroutine
 
 SLACK = 1 + 1e-8  # near ties are all returned, for the caller to settle

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.models.basis import find_basis
-from prespec.models.bind import bind_compiled
-from prespec.models.design import Design
-from prespec.models.regression import Regression
+from prespec.estimation.basis import find_basis
+from prespec.estimation.bind import bind_compiled
+from prespec.estimation.design import Design
+from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model
 from prespec.selection.columns import Columns
 from prespec.selection.least_squares import Projected, Swept
@@ -19,7 +19,7 @@ from prespec.selection.submodel import Submodel, Test
 class Evaluator:
     only_test: Test | None = None  # a chi-squared test that replaces the plan's, and a linear model's F
 
-    def __init__(self, model: Model, design: Design, rows: Rows) -> None:
+    def __init__(self, model: Model, design: Design, rows: AnalysisData) -> None:
         self.model, self.design, self.rows = model, design, rows
         self.family = bind_compiled(model, rows)
         self.linear = model.family == "linear"

@@ -1,8 +1,8 @@
 """The decision log of one search, written as it goes."""
 
 from prespec.decisions import Decision
+from prespec.estimation.criteria import information_criterion
 from prespec.files import Record
-from prespec.models.criteria import information_criterion
 from prespec.selection.pool import Pool
 from prespec.selection.submodel import Submodel
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from prespec.data.rows import Floats
-from prespec.models.basis import WELL_CONDITIONED
+from prespec.data.analysis_data import Floats
+from prespec.estimation.basis import WELL_CONDITIONED
 from prespec.selection.pool import Terms
 from prespec.selection.submodel import Submodel, Test
 from prespec.selection.sweep import explained, run_clear, sweep

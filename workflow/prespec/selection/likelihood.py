@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
-from prespec.models.newton import TOLERANCE, Maximum, maximise
-from prespec.models.separation import separation
+from prespec.estimation.newton import TOLERANCE, Maximum, maximise
+from prespec.estimation.separation import separation
 from prespec.plan.wording import abridged
 from prespec.selection.pool import Terms
 from prespec.selection.quadratic import FAR, Quadratic

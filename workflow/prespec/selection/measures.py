@@ -4,9 +4,9 @@ from math import exp, inf, log, sqrt
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
+from prespec.estimation.criteria import charge, information_criterion
 from prespec.files import Record
-from prespec.models.criteria import charge, information_criterion
 from prespec.selection.least_squares import linear_deviance
 from prespec.selection.pool import Terms
 from prespec.selection.submodel import Submodel

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.estimation.criteria import charge
+from prespec.estimation.design import Design
 from prespec.imputation.stack import completed
-from prespec.models.criteria import charge
-from prespec.models.design import Design
 from prespec.plan.schema.model import Model
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.pool import Terms
@@ -19,7 +19,7 @@ from prespec.selection.submodel import Submodel, Test
 
 
 class PooledEvaluator(Evaluator):
-    def __init__(self, model: Model, design: Design, stack: Rows, criterion: str) -> None:
+    def __init__(self, model: Model, design: Design, stack: AnalysisData, criterion: str) -> None:
         super().__init__(model, design, stack)
         self.criterion = criterion
         self.parts = [Evaluator(model, design, rows) for rows in (stack, *completed(stack))]

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
+from prespec.estimation.newton import Maximum
 from prespec.kernels.algebra import extremes
-from prespec.models.newton import Maximum
 from prespec.selection.submodel import Limits
 from prespec.selection.sweep import sweep, try_moves
 

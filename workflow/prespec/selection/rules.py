@@ -6,9 +6,9 @@ from math import exp, log
 import numpy as np
 from scipy.special import stdtrit
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
+from prespec.estimation.criteria import information_criterion
 from prespec.files import Record
-from prespec.models.criteria import information_criterion
 from prespec.selection.significance import log_p_chi_squared, log_p_f
 from prespec.selection.submodel import Submodel, Test
 

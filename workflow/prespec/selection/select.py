@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Log
 from prespec.errors import FitFailure
+from prespec.estimation.design import Design
+from prespec.estimation.fitting import fit_regression
+from prespec.estimation.regression import Regression
 from prespec.files import Record
 from prespec.imputation.stack import count_completed
-from prespec.models.design import Design
-from prespec.models.fitting import fit_regression
-from prespec.models.regression import Regression
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.selection import Selection
@@ -28,7 +28,9 @@ from prespec.selection.verdicts import verdicts
 AGREEMENT = 1e-4  # in the linear predictor, as a share of its range
 
 
-def select(analysis: Analysis, design: Design, rows: Rows, rng: Generator, log: Log) -> tuple[Regression, Rows, Record]:
+def select(
+    analysis: Analysis, design: Design, rows: AnalysisData, rng: Generator, log: Log
+) -> tuple[Regression, AnalysisData, Record]:
     """The chosen model, the rows on which it was estimated and, if there is a log, the record of the search."""
     plan, model = analysis.selection, analysis.model
     assert plan
@@ -48,7 +50,9 @@ def select(analysis: Analysis, design: Design, rows: Rows, rng: Generator, log: 
     return regression, estimating, {"selection": record}
 
 
-def run_search(analysis: Analysis, design: Design, rows: Rows, rng: Generator, logged: bool) -> tuple[Search, Record]:
+def run_search(
+    analysis: Analysis, design: Design, rows: AnalysisData, rng: Generator, logged: bool
+) -> tuple[Search, Record]:
     plan, model = analysis.selection, analysis.model
     assert plan
     if plan.exposure == "after":
@@ -69,7 +73,7 @@ def run_search(analysis: Analysis, design: Design, rows: Rows, rng: Generator, l
     return search, record
 
 
-def _evaluator(plan: Selection, model: Model, design: Design, rows: Rows) -> Evaluator:
+def _evaluator(plan: Selection, model: Model, design: Design, rows: AnalysisData) -> Evaluator:
     if count_completed(rows) > 1:
         return PooledEvaluator(model, design, rows, str(plan.criterion))
     return (ClusteredEvaluator if plan.allows_for_clusters(model) else Evaluator)(model, design, rows)
@@ -91,7 +95,9 @@ def _apply(search: Search, plan: Selection, probes: tuple[str, ...]) -> tuple[st
             return (by_p if plan.criterion == "p" else by_criterion)(search, plan, probes), {}
 
 
-def _divide(rows: Rows, cluster: str | None, holdout: float | None, rng: Generator) -> tuple[Rows, Rows]:
+def _divide(
+    rows: AnalysisData, cluster: str | None, holdout: float | None, rng: Generator
+) -> tuple[AnalysisData, AnalysisData]:
     if not holdout:
         return rows, rows
     held = split(rows, cluster, holdout, rng)

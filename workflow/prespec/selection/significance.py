@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaln, chdtrc, fdtrc, gammaln
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 
 UNDERFLOW = 1e-250
 SERIES_TERMS = 40  # so far into the tail, each term is a small fraction of the last

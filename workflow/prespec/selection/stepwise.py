@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from prespec.models.criteria import charge
+from prespec.estimation.criteria import charge
 from prespec.plan.schema.selection import Selection
 from prespec.selection.pool import Terms
 from prespec.selection.rules import Criterion, Rule, entering, leaving

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Literal
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.selection.pool import Terms
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ cross-products of what A leaves of them. A term's span is its first column and t
 
 from math import inf, log1p, nan
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.kernels.jit import kernel
 
 CLEAR = 1e-4  # in a likelihood-ratio statistic: far more than a tie

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.decisions import Decision
 from prespec.effects.arms import effects_of
 from prespec.effects.estimate import with_effects
 from prespec.errors import FitFailure
+from prespec.estimation.estimate import FittedRegression, estimate_model
+from prespec.estimation.exposure import terms_with
 from prespec.files import Record
-from prespec.models.estimate import Estimate, estimate_model
-from prespec.models.exposure import terms_with
 from prespec.plan.schema.sensitivity import Influential, Specifications
 from prespec.plan.schema.validation import MAX_CENTRES
 from prespec.sensitivity.e_value import e_values
@@ -71,7 +71,7 @@ def without_influential(context: Context, rule: Influential, log: list[Decision]
     return {"measure": rule.measure, "threshold": threshold, "left_out": left_out} | refit(within(context, kept))
 
 
-def _exposure_dfbetas(estimate: Estimate) -> Floats:
+def _exposure_dfbetas(estimate: FittedRegression) -> Floats:
     fit = estimate.fit
     at = len(fit.own) + fit.design.positions(terms_with(str(fit.model.exposure), fit.design))
     errors = estimate.se(np.eye(len(estimate.names))[at])

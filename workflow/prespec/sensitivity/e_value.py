@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Decision
 from prespec.effects.arms import effects_of
 from prespec.files import Record
@@ -35,7 +35,7 @@ def e_value(log_risk_ratio: float) -> float:
     return ratio + math.sqrt(ratio) * math.sqrt(ratio - 1)
 
 
-def e_values(options: EValue, analysis: Analysis, rows: Rows, effects: Record, log: list[Decision]) -> Record:
+def e_values(options: EValue, analysis: Analysis, rows: AnalysisData, effects: Record, log: list[Decision]) -> Record:
     """Of each main contrast. A method that gives a risk or rate ratio besides needs no approximation."""
     measures = {effects["measure"]: effects["contrasts"]} | effects.get("other_measures", {})
     measure = next((each for each in ("risk_ratio", "rate_ratio") if each in measures), effects_of(analysis).measure)

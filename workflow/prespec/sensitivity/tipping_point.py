@@ -9,10 +9,10 @@ import numpy as np
 from prespec.effects.estimate import main_quantities, with_effects
 from prespec.effects.pooled import pooled_effects
 from prespec.errors import FitFailure
+from prespec.estimation.estimate import estimate_model
 from prespec.files import Record
 from prespec.imputation.complete import complete, in_arm
 from prespec.imputation.stack import in_each
-from prespec.models.estimate import estimate_model
 from prespec.plan.schema.missing import Shift, TippingPoint
 from prespec.prediction.components import with_scores
 from prespec.strategy.context import Context

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.files import Record
@@ -32,7 +32,7 @@ class Averaged:
         self.model, self.averaging = analysis.model, analysis.averaging
         self.candidates = {each.id: candidate_strategy(each, analysis, variables) for each in self.averaging.candidates}
 
-    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         members = {id: self._learn(id, rows, rng, log) for id in self.candidates}
         weights, statistics = self._weigh(members, rows, rng)
         average = Average.of(self.model, {id: member.predict for id, member in members.items()}, weights, rows)
@@ -41,7 +41,7 @@ class Averaged:
         record = {} if log is None else self._record(members, weights, statistics, log)
         return Learnt(average.predict, None, terms, rows, record, members, average)
 
-    def _learn(self, id: str, rows: Rows, rng: Generator, log: Log, where: str = "") -> Learnt:
+    def _learn(self, id: str, rows: AnalysisData, rng: Generator, log: Log, where: str = "") -> Learnt:
         """Leaving out a candidate that fails would be another method than the plan's, so the average fails too."""
         own: Log = None if log is None else []
         try:
@@ -52,7 +52,9 @@ class Averaged:
             log += [replace(decision, topic=f"{decision.topic}, candidate {id}") for decision in own]
         return learnt
 
-    def _weigh(self, members: dict[str, Learnt], rows: Rows, rng: Generator) -> tuple[Floats, dict[str, Floats]]:
+    def _weigh(
+        self, members: dict[str, Learnt], rows: AnalysisData, rng: Generator
+    ) -> tuple[Floats, dict[str, Floats]]:
         rule = self.averaging.weights
         if rule == "equal":
             return np.full(len(members), 1 / len(members)), {}
@@ -63,7 +65,7 @@ class Averaged:
         criteria = np.array([criterion_of(rule, regression, rows) for regression in equations])
         return criterion_weights(criteria), {rule: criteria}
 
-    def _held_out(self, rows: Rows, rng: Generator) -> Floats:
+    def _held_out(self, rows: AnalysisData, rng: Generator) -> Floats:
         """Each candidate's prediction for each row, when developed afresh without that row's fold."""
         assert self.averaging.folds
         fold = assign_folds(self.model, rows, self.averaging.folds, rng)

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from numpy.random import Generator
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Log
-from prespec.models.design import Design
-from prespec.models.fitting import fit_regression
+from prespec.estimation.design import Design
+from prespec.estimation.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
 from prespec.plan.schema.variables import Variable
@@ -22,16 +22,16 @@ def candidate_strategy(candidate: Candidate, analysis: Analysis, variables: Mapp
     single = SingleModel(candidate.alone(analysis), variables)
     model, design = single.analysis.model, single.design
 
-    def additive(rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def additive(rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         assert candidate.knots
         regression = fit_regression(model, with_splines(design, rows, candidate.knots, log), rows, log)
         return Learnt(regression.predict, regression, design.terms, rows)
 
-    def discriminant(rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def discriminant(rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         regression = fit_discriminant(model, design.placed(rows, log), rows)
         return Learnt(regression.predict, regression, design.terms, rows)
 
-    def forest(rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def forest(rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         assert candidate.trees and candidate.leaf
         # Trees find their own shapes.
         grown = grow_forest(model, Design.of(design.terms, variables, {}), rows, candidate.trees, candidate.leaf, rng)

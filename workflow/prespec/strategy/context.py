@@ -5,9 +5,9 @@ from functools import cached_property
 
 from numpy.random import Generator
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Log
-from prespec.models.levels import EmptyLevels, find_empty_levels, without_constant_terms
+from prespec.estimation.levels import EmptyLevels, find_empty_levels, without_constant_terms
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import with_empty_levels
@@ -20,11 +20,11 @@ from prespec.strategy.learnt import Learnt, Strategy
 class Context:
     plan: Plan
     analysis: Analysis
-    rows: Rows
+    rows: AnalysisData
     empty_levels: EmptyLevels = field(default_factory=dict)
 
     @classmethod
-    def of(cls, plan: Plan, analysis: Analysis, rows: Rows) -> "Context":
+    def of(cls, plan: Plan, analysis: Analysis, rows: AnalysisData) -> "Context":
         """Without the levels that these rows lack, as in R and SAS. Every resample then has the same model."""
         empty = find_empty_levels(analysis, rows)
         return cls(plan, without_constant_terms(analysis, rows, empty), rows, empty)

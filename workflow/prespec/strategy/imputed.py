@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.decisions import Log
+from prespec.estimation.design import Design
+from prespec.estimation.regression import Prediction
 from prespec.imputation.chains import Imputations, impute
 from prespec.imputation.complete import complete
 from prespec.imputation.new_rows import DRAWS, Filler
 from prespec.imputation.pooled import pooled_regression
 from prespec.imputation.stack import SUBJECT
 from prespec.imputation.summary import describe_imputations
-from prespec.models.design import Design
-from prespec.models.regression import Prediction
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
@@ -33,10 +33,10 @@ class Imputed:
     build: Callable[[Analysis, Mapping[str, Variable]], Strategy]  # for complete data
     count: int
 
-    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         return self.learn(self.impute(rows, rng, log), rng, log)
 
-    def impute(self, rows: Rows, rng: Generator, log: Log) -> Imputations:
+    def impute(self, rows: AnalysisData, rng: Generator, log: Log) -> Imputations:
         """Knots are placed on the observed values, so that a coefficient means the same in every imputation."""
         model = self.analysis.model
         shape = Design.of(model.all_terms, self.variables, model.shape).placed(rows, log).shape
@@ -50,7 +50,7 @@ class Imputed:
             learnt.record.update(described | {"checks": described["checks"] + learnt.record.get("checks", [])})
         return _filling(learnt, analysis.model, Filler(analysis, self.variables, stack, int(rng.integers(2**63))))
 
-    def _from_stack(self, analysis: Analysis, stack: Rows, rng: Generator, log: Log) -> Learnt:
+    def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> Learnt:
         """Whatever is chosen from data is chosen once, from the stack. Unshrunken coefficients are then Rubin's."""
         if analysis.shrinkage:
             pooled = self._from_stack(analysis.model_copy(update={"shrinkage": None}), stack, rng, log)
@@ -86,7 +86,7 @@ class _Filling:
     model: Model
     filler: Filler
 
-    def __call__(self, rows: Rows, horizon: float | None = None) -> Prediction:
+    def __call__(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
         whole = rows.complete(self.filler.names)
         if whole.all():
             return self.predict(rows, horizon)
@@ -97,7 +97,7 @@ class _Filling:
         expected = [part.expected for part in parts if part.expected is not None]
         return Prediction(linear, np.concatenate(expected)[back] if expected else None)
 
-    def _averaged(self, rows: Rows, horizon: float | None) -> Prediction:
+    def _averaged(self, rows: AnalysisData, horizon: float | None) -> Prediction:
         def mean(batches: list[Floats]) -> Floats:
             return np.concatenate(batches).reshape(DRAWS, len(rows), *batches[0].shape[1:]).mean(axis=0)
 

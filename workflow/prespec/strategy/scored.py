@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from numpy.random import Generator
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Log
 from prespec.plan.schema.prediction import Components
 from prespec.prediction.components import Scores, learn_scores, scoring, with_scores
@@ -17,7 +17,7 @@ class WithComponents:
     components: Mapping[str, Components]
     inner: Strategy
 
-    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         found = {name: learn_scores(name, components, rows, log) for name, components in self.components.items()}
         scores = tuple(scores for scores, _ in found.values())
         learnt = _scored(self.inner(with_scores(rows, scores), rng, log), scores)

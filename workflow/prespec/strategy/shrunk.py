@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
+from prespec.estimation.bind import bind_family
 from prespec.files import Record
 from prespec.imputation.stack import completed, count_completed, unstacked
-from prespec.models.bind import bind_family
 from prespec.plan.schema.plan import Analysis
 from prespec.prediction.components import scoring
 from prespec.prediction.shrinkage import calibration_slope, shrink
@@ -27,10 +27,10 @@ class Shrunk:
     analysis: Analysis
     inner: Strategy
 
-    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         return self.shrink(self.inner(rows, rng, log), rows, rng, log)
 
-    def shrink(self, learnt: Learnt, rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def shrink(self, learnt: Learnt, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         """`learnt` is the model of these rows, which may be a stack of completed data sets."""
         assert learnt.regression
         if not learnt.terms:
@@ -52,7 +52,7 @@ class Shrunk:
             }
         return replace(learnt, predict=scoring(regression.predict, learnt.components), regression=regression)
 
-    def _slopes(self, rows: Rows, rng: Generator) -> tuple[list[float], Record]:
+    def _slopes(self, rows: AnalysisData, rng: Generator) -> tuple[list[float], Record]:
         assert self.analysis.shrinkage
         model, planned = self.analysis.model, self.analysis.shrinkage.resamples
         family, slopes, causes = bind_family(model, rows), [], []
@@ -70,7 +70,7 @@ class Shrunk:
         return slopes, counts
 
 
-def _resamples(rows: Rows, cluster: str | None, count: int, rng: Generator) -> Iterator[Rows]:
+def _resamples(rows: AnalysisData, cluster: str | None, count: int, rng: Generator) -> Iterator[AnalysisData]:
     """Of the completed data sets, in equal shares. Their fits then vary within and between imputations, and so by as
     much as Rubin's rules say that the pooled fit does (Schomaker and Heumann 2018).
     """

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from numpy.random import Generator
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Log
-from prespec.models.bind import bind_compiled
-from prespec.models.design import Design
-from prespec.models.fitting import fit_regression
+from prespec.estimation.bind import bind_compiled
+from prespec.estimation.design import Design
+from prespec.estimation.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.equations import nonzero_terms
@@ -20,7 +20,7 @@ class SingleModel:
         self.analysis = analysis
         self.design = Design.of(analysis.model.all_terms, variables, analysis.model.shape)
 
-    def __call__(self, rows: Rows, rng: Generator, log: Log) -> Learnt:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
         analysis, design = self.analysis, self.design.placed(rows, log)
         if analysis.penalty:
             from prespec.prediction.penalised import fit_penalised

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from prespec.data.analysis_data import Index
 from prespec.data.readers.layout import SEARCHED_ROWS, header_of, header_position, matches, trimmed, within
 from prespec.data.readers.quoting import quotes_only_words, with_na_settled
 from prespec.data.readers.row_lengths import has_row_names, ragged, shortened_by_excel, usual_length
 from prespec.data.readers.sheet import Cells, Sheet, Wanted, take, to_numpy
-from prespec.data.rows import Index
 from prespec.data.wording import counted
 from prespec.decoding import decode
 from prespec.errors import Refusal

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from prespec.data.analysis_data import Index, Mask
 from prespec.data.readers.sheet import Sheet, Wanted
-from prespec.data.rows import Index, Mask
 from prespec.data.spelling import folded, heading_key, numeral
 from prespec.data.wording import counted
 from prespec.errors import Refusal

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from prespec.data.analysis_data import Index
 from prespec.data.readers.layout import is_remark, rows_at
 from prespec.data.readers.sheet import Cells, Sheet
-from prespec.data.rows import Index
 from prespec.data.spelling import heading_key, numeral
 from prespec.data.wording import counted, row_list
 from prespec.errors import Refusal

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prespec.data.rows import Floats, Index, Mask
+from prespec.data.analysis_data import Floats, Index, Mask
 from prespec.data.spelling import folded, heading_key, spelt
 
 Wanted = Collection[str] | None

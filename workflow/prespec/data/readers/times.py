@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from prespec.data.analysis_data import Floats
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Floats
 from prespec.data.spelling import spelt
 
 _DAY = 86_400

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.register.recognition.matrix import Matrix, mixed, surprises
 from prespec.register.recognition.units import in_units_of
 

@@ -8,8 +8,8 @@ import hashlib
 
 import numpy as np
 
+from prespec.data.analysis_data import Index
 from prespec.data.likeness import EMPTY, VERSION
-from prespec.data.rows import Index
 from prespec.register.recognition.matrix import Matrix, mixed, surprises
 
 _MOST_MARKS = 32

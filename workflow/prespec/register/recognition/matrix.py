@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from prespec.data.analysis_data import Floats, Index, Mask
 from prespec.data.numbers import Notation, notation, plain_numbers, read_number
 from prespec.data.readers.read import read_sheet
 from prespec.data.readers.sheet import Cells
-from prespec.data.rows import Floats, Index, Mask
 from prespec.data.spelling import folded, meaning
 from prespec.errors import Refusal
 from prespec.plan.schema.data import Source

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.register.recognition.matrix import WORDS, Matrix
 
 # Metric steps; times; pounds and inches; glucose, cholesterol and creatinine.

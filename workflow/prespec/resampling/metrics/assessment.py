@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.errors import FitFailure
+from prespec.estimation.newton import Maximum, maximise
+from prespec.estimation.regression import Prediction
 from prespec.families.likelihood import Likelihood
-from prespec.models.newton import Maximum, maximise
-from prespec.models.regression import Prediction
 from prespec.resampling.metrics.concordance import Concordance, Ranking
 from prespec.resampling.metrics.lowess import lowess
 from prespec.resampling.metrics.sample import Sample, beyond_follow_up

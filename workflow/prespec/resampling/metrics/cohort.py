@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
+from prespec.estimation.regression import Prediction
 from prespec.files import Record
-from prespec.models.regression import Prediction
 from prespec.plan.schema.model import FamilyName, Model
 from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.assessment import PRECISE, Assessment
@@ -36,7 +36,7 @@ def validation_of(context: Context) -> Validation:
 class Cohort:
     """Those of the given rows whose outcome is known, in scoring order; `at` holds their positions."""
 
-    def __init__(self, context: Context, rows: Rows, external: str | None = None) -> None:
+    def __init__(self, context: Context, rows: AnalysisData, external: str | None = None) -> None:
         """`external` names the data set, if these are all of its rows."""
         model, validation = context.analysis.model, validation_of(context)
         self.at = scoring_order(model, rows)
@@ -56,7 +56,7 @@ class Cohort:
         return ASSESSMENTS[self.sample.model.family](self.sample, prediction, tolerance)
 
 
-def _horizon_fault(model: Model, horizon: float | None, rows: Rows, where: str) -> FitFailure | None:
+def _horizon_fault(model: Model, horizon: float | None, rows: AnalysisData, where: str) -> FitFailure | None:
     """Before the first event every risk is 0, and after follow-up it is unknown. Both suggest the wrong units."""
     if not horizon:
         return None

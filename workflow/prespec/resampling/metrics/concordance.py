@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.errors import FitFailure
 from prespec.kernels.jit import kernel
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.disclosure.groups import spaced_out, span
 from prespec.errors import FitFailure
+from prespec.estimation.wald import critical_value
 from prespec.files import Record
-from prespec.models.wald import critical_value
 from prespec.resampling.metrics.assessment import Assessment, attempt
 from prespec.resampling.metrics.risks import Risks, net_benefit
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from prespec.estimation.wald import critical_value
 from prespec.files import Record
-from prespec.models.wald import critical_value
 from prespec.resampling.metrics.assessment import Error
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index
+from prespec.data.analysis_data import Floats, Index
 from prespec.kernels.jit import kernel, subroutine
 
 SPAN = 2 / 3

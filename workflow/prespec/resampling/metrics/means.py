@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from prespec.data.rows import Floats
-from prespec.models.newton import Maximum
+from prespec.data.analysis_data import Floats
+from prespec.estimation.newton import Maximum
 from prespec.resampling.metrics.assessment import Assessment, Error, wald_error
 from prespec.resampling.metrics.sample import no_variation
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
+from prespec.estimation.wald import critical_value
 from prespec.files import Record
-from prespec.models.wald import critical_value
 from prespec.resampling.metrics.intervals import scale_of
 
 _GRID = np.append(0, np.geomspace(1e-10, 10, 111))  # between-centre variances, as multiples of the estimates' range²

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.special import logit, xlogy
 
-from prespec.data.rows import Floats
-from prespec.models.regression import Prediction
+from prespec.data.analysis_data import Floats
+from prespec.estimation.regression import Prediction
 from prespec.plan.schema.validation import net_benefit_name
 from prespec.resampling.metrics.assessment import Assessment, Error, nagelkerke
 from prespec.resampling.metrics.concordance import Concordance, Ranking, area_under_roc

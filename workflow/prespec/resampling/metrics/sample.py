@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from prespec.data.rows import Floats, Index, Mask, Rows
+from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.errors import FitFailure
+from prespec.estimation.bind import bind_compiled, outcome_of
 from prespec.families.cox.likelihood import Cox
 from prespec.families.likelihood import Likelihood
 from prespec.families.ordinal.likelihood import Ordinal
 from prespec.kernels.compiled import NUMBA
-from prespec.models.bind import bind_compiled, outcome_of
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.censoring import uncensored
@@ -21,7 +21,7 @@ from prespec.response import Response, TimeToEvent, Weights
 FOLD = "(fold)"  # no variable can have this name
 
 
-def scoring_order(model: Model, rows: Rows) -> Index:
+def scoring_order(model: Model, rows: AnalysisData) -> Index:
     """The rows whose outcome is known, by rising outcome or falling time. A resample of them needs no sorting."""
     known = np.flatnonzero(rows.complete([name for name in (model.outcome, model.time) if name]))
     y = outcome_of(model, rows)[known]
@@ -34,15 +34,15 @@ class Sample:
 
     model: Model
     validation: Validation
-    rows: Rows
+    rows: AnalysisData
     horizon_fault: FitFailure | None = None
     """Why nothing is scored at the horizon."""
 
     @classmethod
-    def of(cls, model: Model, validation: Validation, rows: Rows, fault: FitFailure | None = None) -> "Sample":
+    def of(cls, model: Model, validation: Validation, rows: AnalysisData, fault: FitFailure | None = None) -> "Sample":
         """Without the predictors, which every resample would otherwise copy."""
         names = (model.outcome, model.time, *model.strata, model.cluster, FOLD)
-        outcomes = Rows.of({name: rows[name] for name in names if name and name in rows.position}, rows.labels)
+        outcomes = AnalysisData.of({name: rows[name] for name in names if name and name in rows.position}, rows.labels)
         return cls(model, validation, outcomes.take(np.arange(len(rows)), rows.weights), fault)
 
     def take(self, index: Index, weights: Floats | None = None) -> "Sample":

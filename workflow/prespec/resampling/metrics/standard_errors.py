@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Index
+from prespec.data.analysis_data import Index
 from prespec.resampling.metrics.assessment import UNKNOWN, Assessment, Error
 from prespec.resampling.metrics.intervals import CONCORDANCES, is_skewed
 from prespec.sampling.draws import bootstrap_counts, folds

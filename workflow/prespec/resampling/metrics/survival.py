@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from prespec.data.rows import Floats
+from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
-from prespec.models.splines import place_knots, spline_basis
+from prespec.estimation.splines import place_knots, spline_basis
 from prespec.resampling.metrics.assessment import Curve, Error, nagelkerke
 from prespec.resampling.metrics.concordance import Concordance, Ranking
 from prespec.resampling.metrics.risks import CERTAIN, Risks

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prespec.data.rows import Floats, Mask
+from prespec.data.analysis_data import Floats, Mask
 from prespec.files import Record
 
 MOST_LISTED = 25  # coefficients that are described one by one

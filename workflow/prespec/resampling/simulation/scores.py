@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.validation import Validation
@@ -16,14 +16,14 @@ from prespec.strategy.learnt import Learnt
 NO_HORIZON = Validation()
 
 
-def scores_in(model: Model, learnt: Learnt, rows: Rows, names: Iterable[str]) -> Scores:
+def scores_in(model: Model, learnt: Learnt, rows: AnalysisData, names: Iterable[str]) -> Scores:
     ordered = rows.take(scoring_order(model, rows))
     with np.errstate(over="ignore"):
         prediction = learnt.predict(ordered, None)
     return ASSESSMENTS[model.family](Sample.of(model, NO_HORIZON, ordered), prediction).scores(names)
 
 
-def fitted_scores(analysis: Analysis, learnt: Learnt, rows: Rows, names: Iterable[str]) -> Scores:
+def fitted_scores(analysis: Analysis, learnt: Learnt, rows: AnalysisData, names: Iterable[str]) -> Scores:
     """As a report would state them: after a holdout, in the rows that the model was estimated on."""
     held_out = analysis.selection and analysis.selection.holdout
     return scores_in(analysis.model, learnt, learnt.rows if held_out else rows, names)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.rows import Rows
+from prespec.data.analysis_data import AnalysisData
+from prespec.estimation.estimate import estimate_model
 from prespec.files import Record
-from prespec.models.estimate import estimate_model
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.plan import Analysis
@@ -21,7 +21,7 @@ class Trial:
         self.strategy = build_strategy(self.analysis, {})
         self.position = {name: at for at, name in enumerate(world.names)}
 
-    def run(self, rows: Rows, new_rows: Rows, rng: Generator) -> Record:
+    def run(self, rows: AnalysisData, new_rows: AnalysisData, rng: Generator) -> Record:
         analysis, learnt = self.analysis, self.strategy(rows, rng, None)
         linear = analysis.model.family == "linear"
         tested = ("rmse",) if linear else ("c_index", "brier") if analysis.model.family == "logistic" else ("c_index",)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from prespec.data.rows import Floats, Rows
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.plan.schema.simulation import Scenario
 
 OUTCOMES = {"linear": "y", "logistic": "case", "cox": "event"}
@@ -19,7 +19,7 @@ class World:
         self.slopes = np.zeros(scenario.predictors)
         self.slopes[: len(scenario.coefficients)] = scenario.coefficients
 
-    def draw(self, n: int, rng: Generator) -> Rows:
+    def draw(self, n: int, rng: Generator) -> AnalysisData:
         """With an outcome for each family, all from one linear predictor, so that analyses share their replicates."""
         scenario = self.scenario
         own, shared = rng.standard_normal((scenario.predictors, n)), rng.standard_normal(n)
@@ -33,7 +33,7 @@ class World:
             event, censoring = rng.exponential(np.exp(-self.intercept - eta)), rng.exponential(size=n)
             columns[OUTCOMES["logistic"]] = columns[OUTCOMES["cox"]] = event < censoring
             columns[TIME] = np.minimum(event, censoring)
-        return Rows.of(columns)
+        return AnalysisData.of(columns)
 
     @cached_property
     def intercept(self) -> float:

@@ -1,0 +1,62 @@
+"""A Cox model's baseline cumulative hazard."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.errors import FitFailure
+from prespec.families.cox.likelihood import Cox
+from prespec.plan.schema.model import Model
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """One stratum's step function, for a row whose linear predictor is 0."""
+
+    stratum: dict[str, str]  # each stratifying variable's label
+    times: Floats
+    cumulative_hazard: Floats
+
+    def at(self, time: float) -> float:
+        steps = np.searchsorted(self.times, time, side="right")
+        return float(self.cumulative_hazard[steps - 1]) if steps else 0.0
+
+
+def estimate_baselines(model: Model, family: Cox, eta: Floats, rows: AnalysisData) -> tuple[Baseline, ...]:
+    """Breslow's estimator, with Efron's correction where the fit used it, as R's survfit."""
+    dying, jumps = family.hazard_jumps(eta)
+    times = rows[str(model.time)][dying]
+    if not model.strata:
+        return (Baseline({}, times[::-1], jumps[::-1].cumsum()),)
+    stratum = rows.groups(model.strata)
+    members = np.unique(stratum, return_index=True)[1]
+    bounds = np.searchsorted(stratum[dying], np.arange(len(members) + 1))
+    return tuple(
+        Baseline(
+            {name: rows.label(name, rows[name][member]) for name in model.strata},
+            times[start:stop][::-1],
+            jumps[start:stop][::-1].cumsum(),
+        )
+        for member, start, stop in zip(members, bounds, bounds[1:], strict=False)
+    )
+
+
+def risk_by(horizon: float, baselines: tuple[Baseline, ...], rows: AnalysisData, eta: Floats) -> Floats:
+    # Summed as logarithms, no hazard yet gives a risk of 0 even for an outlier, whose own factor overflows.
+    with np.errstate(divide="ignore", over="ignore"):
+        return -np.expm1(-np.exp(np.log(_hazard_by(horizon, baselines, rows)) + eta))
+
+
+def _hazard_by(horizon: float, baselines: tuple[Baseline, ...], rows: AnalysisData) -> Floats | float:
+    """Each row's baseline cumulative hazard. Strata match by label, since codes of text differ between files."""
+    strata = tuple(baselines[0].stratum)
+    if not strata:
+        return baselines[0].at(horizon)
+    known = {tuple(baseline.stratum.values()): baseline.at(horizon) for baseline in baselines}
+    _, members, group = np.unique(rows.groups(strata), return_index=True, return_inverse=True)
+    keys = [tuple(rows.label(name, rows[name][member]) for name in strata) for member in members]
+    if unseen := [key for key in keys if key not in known]:
+        stratum = ", ".join(f"{name} = {label}" for name, label in zip(strata, unseen[0], strict=True))
+        raise FitFailure("absent level", f"The model was fitted with no row in the stratum {stratum}.")
+    return np.array([known[key] for key in keys])[group]

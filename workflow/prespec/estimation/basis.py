@@ -1,0 +1,85 @@
+"""A well-conditioned basis for a design matrix, and the discovery that it has none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import qr, solve_triangular
+from scipy.linalg.lapack import dpotrf
+
+from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.errors import FitFailure
+from prespec.estimation.design import Design
+
+WELL_CONDITIONED = 1e-2
+ALIASED = 1e-7  # R's tolerance, on the share of a column's length that the earlier columns leave
+ALIASED_WITHIN_TERM = 1e-12  # high powers of one variable are close to each other without being redundant
+
+
+@dataclass(frozen=True)
+class Basis:
+    """X = centre + columns @ triangle. Fits run on `columns`, and their slopes are mapped back."""
+
+    columns: Floats
+    centre: Floats
+    triangle: Floats | None  # None stands for the identity
+
+    def to_slopes(self, coordinates: Floats) -> Floats:
+        return coordinates if self.triangle is None else solve_triangular(self.triangle, coordinates)
+
+
+def find_basis(design: Design, rows: AnalysisData, orthogonal: bool = False) -> Basis:
+    """Centred columns, made orthogonal if that is asked for or needed. A singular design is a FitFailure."""
+    X = design.matrix(rows)
+    centre = rows.weights @ X / rows.weights.sum()
+    centred = X - centre
+    if not design.names:
+        return Basis(centred, centre, None)
+    _refuse_constant(design, rows, X)
+    if len(rows) <= X.shape[1]:
+        raise FitFailure("too few rows", f"{len(rows)} distinct rows cannot estimate {X.shape[1]} slopes.")
+    if not orthogonal:
+        gram = centred.T @ centred
+        factor, failed = dpotrf(gram)
+        if not failed and (factor.diagonal() > WELL_CONDITIONED * np.sqrt(gram.diagonal())).all():
+            return Basis(centred, centre, None)
+    columns, triangle = qr(centred, mode="economic", overwrite_a=True, check_finite=False)
+    _refuse_aliased(design, triangle)
+    return Basis(columns, centre, triangle)
+
+
+def _refuse_constant(design: Design, rows: AnalysisData, X: Floats) -> None:
+    high, low = X.max(axis=0), X.min(axis=0)
+    if not np.isfinite(high - low).all():
+        name = design.names[np.argmin(np.isfinite(high - low))]
+        raise FitFailure("missing values", f"The column {name} has missing or infinite values.")
+    constant = high - low <= 1e-14 * np.abs(high)
+    if constant.any():
+        name = design.names[np.argmax(constant)]
+        raise FitFailure(
+            "absent level" if any(variable in rows.labels for variable in _variables(name)) else "constant column",
+            f"The design is singular: {name} is the same in every row, so its effect cannot be estimated. "
+            "Remove the term, or remove or merge the level that does not occur.",
+        )
+
+
+def _variables(coefficient: str) -> list[str]:
+    return [part.partition("[")[0] for part in coefficient.split(":")]
+
+
+def _refuse_aliased(design: Design, triangle: Floats) -> None:
+    left, length = np.abs(triangle.diagonal()), np.linalg.norm(triangle, axis=0)
+    if (left >= ALIASED * length).all():
+        return
+    for at in design.columns.values():
+        # Measured against what the term's own earlier columns leave, so that only overlap between terms counts.
+        own = np.abs(np.diagonal(np.linalg.qr(triangle[:, at], mode="r")))
+        aliased = (left[at] < ALIASED * own) | (left[at] < ALIASED_WITHIN_TERM * length[at])
+        if aliased.any():
+            column = at[np.argmax(aliased)]
+            share = np.abs(solve_triangular(triangle[:column, :column], triangle[:column, column])) * length[:column]
+            others = [design.names[other] for other in np.flatnonzero(share > 1e-5 * length[column])]
+            raise FitFailure(
+                "singular design",
+                f"The design is singular: {design.names[column]} is determined by {', '.join(others)}, so their "
+                "effects cannot be told apart. Remove one of these terms, or any level that does not occur.",
+            )

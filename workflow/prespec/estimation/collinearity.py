@@ -1,0 +1,39 @@
+"""Fox and Monette's generalised variance inflation factors."""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpotrf
+
+from prespec.data.analysis_data import AnalysisData
+from prespec.estimation.design import Design
+from prespec.files import Record
+
+
+def inflation_factors(design: Design, rows: AnalysisData) -> Record | None:
+    """By term, from the columns' correlations; None where they are singular.
+
+    Products are left out: they overlap their parts by construction, and by an amount that depends on where zero lies.
+    `vif` is gvif^(1/df), which is the ordinary factor for a term of one column and comparable for the others.
+    """
+    design = design.subset(term for term in design.terms if ":" not in term)
+    if len(design.terms) < 2:
+        return {}
+    if len(design.names) >= len(rows):
+        return None
+    columns = design.matrix(rows).T
+    if (np.ptp(columns, axis=1) == 0).any():
+        return None
+    columns -= (columns @ rows.weights / rows.weights.sum())[:, None]
+    columns *= np.sqrt(rows.weights)
+    for at in design.columns.values():
+        # With each term's own columns orthonormal, its factor is a determinant of the inverse alone.
+        columns[at.start : at.stop] = np.linalg.qr(columns[at.start : at.stop].T).Q.T
+    factor, failed = dpotrf(columns @ columns.T)
+    if failed or factor.diagonal().min() < 1e-7:
+        return None
+    root = solve_triangular(factor, np.eye(len(factor)))
+    logs = {term: np.linalg.slogdet(root[at] @ root[at].T).logabsdet for term, at in design.columns.items()}
+    return {
+        term: {"gvif": float(np.exp(logs[term])), "df": len(at), "vif": float(np.exp(logs[term] / len(at)))}
+        for term, at in design.columns.items()
+    }

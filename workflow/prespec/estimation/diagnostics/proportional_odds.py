@@ -1,0 +1,56 @@
+"""The score test that an ordinal model's slopes are the same at every cut-point, as SAS's PROC LOGISTIC gives it."""
+
+import numpy as np
+from scipy.special import expit
+
+from prespec.data.analysis_data import Floats, Index
+from prespec.estimation.clusters import cluster_totals
+from prespec.estimation.diagnostics.score_test import clustered_score_test, score_test
+from prespec.estimation.fitting import Fit
+from prespec.estimation.scores import cut_point_scores
+from prespec.estimation.wald import chi_squared_test
+from prespec.files import Record
+
+
+def proportional_odds(fit: Fit, cluster: Index | None = None) -> Record:
+    """The alternative has an intercept and slopes for each cut-point, in that order."""
+    cuts, slopes = len(fit.own), len(fit.coordinates)
+    columns = np.vstack([np.full(len(fit.eta), len(fit.eta) ** -0.5), fit.basis.columns.T])
+    by_cut = cut_point_scores(fit.family, fit.own, fit.eta)
+    score = (by_cut @ columns.T).ravel()
+    information = _information(fit, columns)
+
+    intercept, others = np.eye(slopes + 1)[:, :1], np.eye(slopes + 1)[:, 1:]
+    fitted = np.hstack([np.kron(np.eye(cuts), intercept), np.kron(np.ones((cuts, 1)), others)])
+    cross = information @ fitted
+    through_fitted = np.linalg.solve(fitted.T @ cross, cross.T).T
+    variance = information - through_fitted @ cross.T
+    if cluster is not None:
+        totals = np.vstack([cluster_totals(each * columns, cluster) for each in by_cut])
+        totals -= through_fitted @ (fitted.T @ totals)
+
+    def test(directions: Floats) -> Record:
+        free = np.kron(np.eye(cuts)[:, 1:], others @ directions).astype(np.float64)
+        if cluster is not None:
+            return clustered_score_test(totals, free)
+        found = score_test(score, variance, free)
+        # Empty cells leave some directions with no observed information, but they still count.
+        return chi_squared_test(found["statistic"], free.shape[1]) if found["df"] else found
+
+    return {"terms": {term: test(fit.directions(term)) for term in fit.design.terms}, "global": test(np.eye(slopes))}
+
+
+def _information(fit: Fit, columns: Floats) -> Floats:
+    """The observed one. A row's likelihood depends on its two cut-points alone, so only neighbouring blocks meet."""
+    size, edges = len(columns), np.concatenate([[-np.inf], fit.own, [np.inf]])
+    information = np.zeros((len(edges), size, len(edges), size))
+    for level in range(len(edges) - 1):
+        own = fit.family.y == level
+        X, weights, eta = columns[:, own], fit.rows.weights[own], fit.eta[own]
+        gap = -np.expm1(edges[level] - edges[level + 1])
+        shared = (X * weights) @ X.T * (1 - gap) / gap**2
+        information[level, :, level + 1] = information[level + 1, :, level] = -shared
+        for cut in (level, level + 1):
+            density = expit(edges[cut] - eta) * expit(eta - edges[cut])
+            information[cut, :, cut] += shared + (X * (weights * density)) @ X.T
+    return information[1:-1, :, 1:-1].reshape(len(fit.own) * size, -1)

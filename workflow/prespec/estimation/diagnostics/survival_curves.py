@@ -1,0 +1,60 @@
+"""Kaplan-Meier curves by exposure, with the numbers at risk."""
+
+import numpy as np
+
+from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.groups import round_times, time_grid
+from prespec.disclosure.private import OWN
+from prespec.estimation.diagnostics.points import spaced
+from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.files import Record
+from prespec.plan.schema.model import Model
+
+MAX_CURVES = 6
+
+
+def survival_curves(model: Model, rows: AnalysisData, level: float) -> Record:
+    """One curve for all rows, unless the exposure has a few levels."""
+    time, event = rows[str(model.time)], rows[str(model.outcome)]
+    by = model.exposure if 0 < len(rows.labels.get(str(model.exposure), ())) <= MAX_CURVES else None
+    groups = (
+        {label: rows[by] == code for code, label in enumerate(rows.labels[by])}
+        if by
+        else {"All": np.full(len(time), True)}
+    )
+    longest = float(time.max())
+    curves = {
+        label: _curve(time[member], event[member], rows.weights[member], longest, level)
+        for label, member in groups.items()
+        if member.any()
+    }
+    return {"by": by, "ticks": round_times(longest), "curves": curves}
+
+
+def _curve(time: Floats, event: Floats, weights: Floats, longest: float, level: float) -> Record:
+    """The estimate at round times, since each of its own steps is at a participant's time."""
+    curve = kaplan_meier(time, event, weights)
+    times, survival, (low, high), end = curve.times, curve.survival, curve.limits(level), float(time.max())
+    grid, kept = time_grid(time, event, longest), spaced(len(times))
+    steps = np.searchsorted(times, grid, side="right")
+    return {
+        "n": round(weights.sum()),
+        "events": round(float(weights @ event)),
+        "at_risk": [round(weights @ (time >= tick)) for tick in round_times(longest)],
+        "median": {
+            key: _median(times, values, end) if len(time) >= SMALLEST_GROUP else None
+            for key, values in (("estimate", survival), ("ci_low", low), ("ci_high", high))
+        },
+        "time": grid,
+        "survival": np.append(1.0, survival)[steps],
+        "low": np.append(1.0, low)[steps],
+        "high": np.append(1.0, high)[steps],
+        OWN: {"time": times[kept], "survival": survival[kept], "low": low[kept], "high": high[kept], "end": end},
+    }
+
+
+def _median(times: Floats, values: Floats, end: float) -> float | None:
+    """When the steps first reach a half; where they rest exactly there, the middle of that stretch, as in R."""
+    reached, passed = times[values <= 0.5 + 1e-9], times[values < 0.5 - 1e-9]
+    return float(reached[0] + (passed[0] if len(passed) else end)) / 2 if len(reached) else None

@@ -1,0 +1,112 @@
+"""The maximum-likelihood fit of a design to rows, or Firth's where the plan registers that fallback."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.decisions import Decision, Log
+from prespec.estimation.basis import Basis, find_basis
+from prespec.estimation.bind import bind_family
+from prespec.estimation.design import Design
+from prespec.estimation.firth import Firth
+from prespec.estimation.newton import maximise
+from prespec.estimation.regression import Regression
+from prespec.estimation.separation import describe_separation, separation
+from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.families.negative_binomial.likelihood import NegativeBinomial
+from prespec.plan.schema.model import Model
+
+Binder = Callable[[Model, AnalysisData], Likelihood]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Held in the basis's coordinates, where the arithmetic is safe however the design is scaled."""
+
+    model: Model
+    design: Design
+    rows: AnalysisData
+    family: Likelihood
+    basis: Basis
+    own: Floats
+    coordinates: Floats  # of the basis's columns
+    firth: Firth | None = None
+
+    @property
+    def parameters(self) -> Floats:
+        return np.concatenate([self.own, self.coordinates])
+
+    @cached_property
+    def regression(self) -> Regression:
+        slopes = self.basis.to_slopes(self.coordinates)
+        own = self.own - np.multiply(self.family.own_shift, self.basis.centre @ slopes)
+        return Regression.of(self.model, self.design, self.rows, self.family, own, slopes)
+
+    @cached_property
+    def to_parameters(self) -> Floats:
+        """The matrix that takes `own` and `coordinates` to the regression's own parameters and slopes."""
+        own = len(self.own)
+        matrix = np.eye(own + len(self.coordinates))
+        matrix[own:, own:] = self.basis.to_slopes(matrix[own:, own:])
+        matrix[:own, own:] = -np.outer(self.family.own_shift, self.basis.centre @ matrix[own:, own:])
+        return matrix
+
+    @cached_property
+    def eta(self) -> Floats:
+        """The linear predictor, centred, with no intercept or offset."""
+        return self.basis.columns @ self.coordinates
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return self.family.evaluate(self.own, self.eta)
+
+    @cached_property
+    def information(self) -> Floats:
+        return self.evaluation.information(self.basis.columns)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """Each row's fitted mean, where the family has an intercept."""
+        return self.regression.expected(self.family.predictor(self.own, self.eta))
+
+    def directions(self, term: str) -> Floats:
+        """An orthonormal basis of the term's columns, in the coordinates of an orthogonal fit."""
+        assert self.basis.triangle is not None
+        return np.linalg.qr(self.basis.triangle[:, self.design.columns[term]]).Q
+
+    @property
+    def theta_is_infinite(self) -> bool:
+        """Whether a negative binomial has found no overdispersion, and so is Poisson's."""
+        return isinstance(self.family, NegativeBinomial) and bool(self.own[1] >= self.family.log_theta_limit - 1e-6)
+
+
+def fit_regression(
+    model: Model, design: Design, rows: AnalysisData, log: Log = None, bind: Binder = bind_family
+) -> Regression:
+    return fit_model(model, design, rows, log, bind=bind).regression
+
+
+def fit_model(
+    model: Model,
+    design: Design,
+    rows: AnalysisData,
+    log: Log = None,
+    orthogonal: bool = False,
+    bind: Binder = bind_family,
+) -> Fit:
+    family, basis = bind(model, rows), find_basis(design, rows, orthogonal)
+    maximum = maximise(family, basis.columns)
+    if maximum.diverging is None:
+        return Fit(model, design, rows, family, basis, maximum.own, maximum.slopes)
+    direction = basis.to_slopes(maximum.diverging)
+    if model.on_separation != "firth":
+        raise separation(model, design, rows, direction)
+    if log is not None:
+        rule = "Under separation the plan replaces maximum likelihood with Firth’s penalised likelihood"
+        details = {"finding": describe_separation(model, design, rows, direction)}
+        log.append(Decision("fallback", rule, "Firth’s method", details=details))
+    firth = Firth(family, basis.columns)
+    return Fit(model, design, rows, family, basis, firth.best.parameters[:1], firth.best.parameters[1:], firth)

@@ -1,0 +1,96 @@
+"""Maximum likelihood by Newton's method, for any family."""
+
+from math import inf, isfinite
+from typing import NamedTuple
+
+import numpy as np
+
+from prespec.data.analysis_data import Floats
+from prespec.errors import FitFailure
+from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.families.linear.likelihood import Linear
+
+MAX_ITERATIONS = 100
+MAX_HALVINGS = 40
+MAX_MOVE = 10.0  # in eta, in one step: a longer one can land where the likelihood is flat
+# Near a maximum, the last step moves eta by 1e-5 of its standard error. Under separation it still moves it by about 1.
+TOLERANCE = 1e-10
+STILL_MOVING = 0.05
+
+
+class Maximum(NamedTuple):
+    """The likelihood, its derivatives and the score statistic are those from just before the last step."""
+
+    parameters: Floats
+    evaluation: Evaluation
+    information: Floats
+    step: Floats
+    decrement: float  # the score statistic
+    extremes: tuple[float, float]  # of the last step's change in eta
+    separated: bool  # the likelihood has a limit but no maximum
+
+    @property
+    def own(self) -> Floats:
+        return self.parameters[: len(self.evaluation.own_score)]
+
+    @property
+    def slopes(self) -> Floats:
+        return self.parameters[len(self.evaluation.own_score) :]
+
+    @property
+    def origin(self) -> Floats:
+        """The own parameters before the last step."""
+        return (self.parameters - self.step)[: len(self.evaluation.own_score)]
+
+    @property
+    def loglik(self) -> float:
+        return float(self.evaluation.loglik)
+
+    @property
+    def diverging(self) -> Floats | None:
+        """Under separation, the direction in which the slopes run off."""
+        return self.step[len(self.evaluation.own_score) :] if self.separated else None
+
+
+def maximise(family: Likelihood, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
+    """Stops when the score statistic is under `tolerance`. X should be centred and of full rank."""
+    own = len(family.own_names)
+    # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
+    exact = type(family) is Linear
+    with np.errstate(all="ignore"):
+        parameters = np.concatenate([family.start(), np.zeros(X.shape[1])]) if start is None else start
+        eta = X.dot(parameters[own:])
+        here = family.evaluate(parameters[:own], eta)
+        step = None
+        for iteration in range(MAX_ITERATIONS):
+            information = here.information(X)
+            proposed, move, decrement, lowest, highest = family.newton_step(X, here, information)
+            if not isfinite(decrement):
+                if step is None:
+                    raise FitFailure("singular design", "The information matrix is singular.")
+                # The information was regular at the start, so it has vanished on the way to an infinite estimate.
+                return Maximum(parameters, here, information, step, inf, (-inf, inf), separated=True)
+            step, reach = proposed, 0.0 if exact else highest - lowest
+            if decrement < tolerance or (exact and iteration):
+                separated = reach > STILL_MOVING
+                return Maximum(parameters + step, here, information, step, abs(decrement), (lowest, highest), separated)
+            longest = reach if family.concave else max(reach, 5 * np.abs(step[:own]).max())
+            if longest > MAX_MOVE:
+                share = min(1.0, max(MAX_MOVE, eta.max() - eta.min()) / longest)
+                proposed, move = share * step, share * move
+            parameters, eta, here = _advance(family, here, parameters, proposed, eta, move)
+    raise FitFailure("no convergence", f"The fit did not converge in {MAX_ITERATIONS} iterations.")
+
+
+def _advance(
+    family: Likelihood, here: Evaluation, parameters: Floats, step: Floats, eta: Floats, move: Floats
+) -> tuple[Floats, Floats, Evaluation]:
+    """Halves the step until the likelihood does not fall by more than rounding."""
+    floor = here.loglik - 1e-9 * (1 + abs(here.loglik))
+    for _ in range(MAX_HALVINGS):
+        moved, moved_eta = parameters + step, eta + move
+        there = family.evaluate(moved[: len(here.own_score)], moved_eta)
+        if floor <= there.loglik < inf:
+            return moved, moved_eta, there
+        step, move = step / 2, move / 2
+    raise FitFailure("no convergence", "No step from the current estimates raises the likelihood.")
