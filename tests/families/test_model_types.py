@@ -6,12 +6,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
 import prespec
 from prespec.errors import Refusal
 from prespec.families import FAMILIES
+from prespec.families.glm import GLM
+from prespec.families.likelihood import Likelihood
 from prespec.families.responses import RESPONSES
 from prespec.plan.json_schema import json_schema
 from prespec.plan.load import parse_plan
@@ -86,6 +89,12 @@ def test_it_names_only_keys_that_a_plan_has(model_type):
     assert set(model_type.response.sample_size_keys) <= set(SampleSize.model_fields)
 
 
+def test_its_likelihood_is_found_and_has_a_link_if_its_response_has_a_mean(model_type):
+    likelihood = resolve_name(model_type.likelihood)
+    assert issubclass(likelihood, Likelihood)
+    assert issubclass(likelihood, GLM) == model_type.response.has_mean
+
+
 def test_it_takes_only_its_outcome_types(model_type):
     types = ("continuous", "binary", "count", "categorical")
     assert {each for each in types if accepted(model_type, outcome=each)} == set(model_type.outcome_types)
@@ -152,6 +161,7 @@ def test_a_file_in_the_folder_is_a_family_and_needs_no_numpy_to_be_checked(tmp_p
     script = f"""
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 from prespec.errors import Refusal
 from prespec.plan.load import parse_plan
 for text in {plans!r}:

@@ -4,27 +4,31 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logit
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.estimation.baseline import Baseline, estimate_baselines, risk_by
-from prespec.estimation.bind import bind_family
+from prespec.estimation.bind import bind_family, likelihood_class
 from prespec.estimation.regression import Prediction
 from prespec.families.cox.likelihood import Cox
+from prespec.families.glm import GLM
 from prespec.plan.schema.model import Model
 
 Predict = Callable[[AnalysisData, float | None], Prediction]
 
 
 def link(model: Model, expected: Floats) -> Floats:
-    if model.family == "logistic":
-        return logit(np.clip(expected, 1e-300, 1 - 1e-16))
-    return expected if model.family == "linear" else np.log(expected)
+    likelihood = likelihood_class(model)
+    assert issubclass(likelihood, GLM)
+    if model.response.predicts == "risk":
+        expected = np.clip(expected, 1e-300, 1 - 1e-16)
+    return likelihood.link.function(expected)
 
 
 def averaged_part(model: Model, prediction: Prediction) -> Floats:
     """Means, probabilities and counts are averaged. For Cox models it is log hazard ratios, which need no horizon."""
-    return prediction.linear_predictor if prediction.expected is None or model.family == "cox" else prediction.expected
+    if prediction.expected is None or model.response.is_censored:
+        return prediction.linear_predictor
+    return prediction.expected
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,6 @@ class Average:
     def predict(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
         parts = [averaged_part(self.model, self.members[id](rows, None)) for id in self.weights]
         mean = np.array([*self.weights.values()]) @ parts
-        if self.model.family != "cox":
+        if not self.model.response.is_censored:
             return Prediction(link(self.model, mean), mean)
         return Prediction(mean, None if horizon is None else risk_by(horizon, self.baselines, rows, mean))
