@@ -38,13 +38,13 @@ def test_coefficients_and_term_tests(name):
 
 @pytest.mark.parametrize("name", [*WITH_TABLES, "negative_binomial"])
 def test_robust_errors(name):
-    assert column(case(name, standard_errors="robust").coefficients, "se") == approx(R[name]["robust"], rel=1e-5)
+    assert column(case(name, standard_errors="robust").coefficient_table, "se") == approx(R[name]["robust"], rel=1e-5)
 
 
 @pytest.mark.parametrize("name", WITH_TABLES)
 def test_cluster_robust_errors(name):
     plain = case(name, cluster="age", cluster_errors="sandwich")
-    assert column(plain.coefficients, "se") == approx(R[name]["cluster"], rel=1e-5)
+    assert column(plain.coefficient_table, "se") == approx(R[name]["cluster"], rel=1e-5)
 
 
 def test_negative_binomial_estimates_its_dispersion():

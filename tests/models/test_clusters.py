@@ -59,7 +59,7 @@ def test_equal_clusters_in_equal_arms_give_the_t_test_of_their_means():
 
     site = np.arange(180) // 30
     rows = BIRTHS.take(np.arange(180)).replace({"site": site, "smoke": site % 2})
-    found = estimated(rows, family="linear", outcome="lwt", exposure="smoke", cluster="site").coefficients["smoke"]
+    found = estimated(rows, family="linear", outcome="lwt", exposure="smoke", cluster="site").coefficient_table["smoke"]
     means = rows["lwt"].reshape(6, 30).mean(axis=1)
     assert (found["df"], found["p"]) == approx((4, ttest_ind(means[1::2], means[::2]).pvalue))
 

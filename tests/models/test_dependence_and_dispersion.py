@@ -23,7 +23,11 @@ def test_overdispersed_counts_get_robust_errors(frailty, errors):
     rows = AnalysisData.of({"arm": arm, "y": rng.poisson(2 * rng.lognormal(0, frailty, 200))})
     model = {"family": "poisson", "outcome": "y", "exposure": "arm"}
     found, stated = (estimated(rows, **model, standard_errors=each) for each in ("by_dispersion", errors))
-    assert (found.standard_errors, found.coefficients, found.tests) == (errors, stated.coefficients, stated.tests)
+    assert (found.standard_errors, found.coefficient_table, found.tests) == (
+        errors,
+        stated.coefficient_table,
+        stated.tests,
+    )
     assert context_of(rows, model).analysis.model.standard_errors == "by_dispersion"
 
 
@@ -32,7 +36,7 @@ def test_a_level_of_one_row_has_no_robust_error_and_leaves_the_others_as_without
     rows, model = BIRTHS.replace({"rare": alone}), {"family": "poisson", "outcome": "low", "standard_errors": "robust"}
     found = estimated(rows, **model, exposure="smoke", terms=["age", "rare"]).record()
     without = estimated(rows.take(~alone), **model, exposure="smoke", terms=["age"])
-    assert found["coefficients"]["smoke"] == approx(without.coefficients["smoke"], rel=1e-5)
+    assert found["coefficients"]["smoke"] == approx(without.coefficient_table["smoke"], rel=1e-5)
     assert math.isnan(found["coefficients"]["rare"]["se"]) and math.isnan(found["tests"]["rare"]["p"])
     with pytest.raises(FitFailure, match="a single row"):
         estimated(rows, **model, exposure="rare").record()

@@ -23,7 +23,7 @@ def test_weights_equal_repeated_rows_in_any_order(name, errors):
     weighted = estimated(replace(rows, weights=1.0 * counts), **model, standard_errors=errors)
     copies = rng.permutation(np.repeat(np.arange(len(rows)), counts))
     repeated = estimated(rows.take(copies), **model, standard_errors=errors)
-    assert weighted.parameters == approx(repeated.parameters, rel=1e-6)
+    assert weighted.coefficients == approx(repeated.coefficients, rel=1e-6)
     assert weighted.covariance == approx(repeated.covariance, rel=1e-5, abs=1e-10)
 
 

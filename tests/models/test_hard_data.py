@@ -126,7 +126,7 @@ def test_an_exact_polynomial_is_recovered_with_a_caution():
     x = np.arange(21.0)
     rows = AnalysisData.of({"x": x, "y": sum(x**power for power in range(6))})
     model = {"family": "linear", "outcome": "y", "terms": ["x"], "shape": {"x": {"degree": 5}}}
-    assert estimated(rows, **model).parameters == approx(np.ones(6), rel=1e-7)
+    assert estimated(rows, **model).coefficients == approx(np.ones(6), rel=1e-7)
     assert cautions(rows, **model) == ["Exact fit"]
 
 

@@ -23,7 +23,7 @@ def report_of(chosen, resamples=None, **model):
     context = context_of(real("birthwt"), MODEL | model, selection=chosen, stability=stability)
     learnt, analysis = context.learn([]), context.analysis
     results = {"n": len(learnt.rows), **learnt.record}
-    results["coefficients"] = estimate_model(analysis, learnt.regression.design, learnt.rows).coefficients
+    results["coefficients"] = estimate_model(analysis, learnt.regression.design, learnt.rows).coefficient_table
     results["selection"]["full_model"] = full_model(analysis, context.strategy.design, learnt.rows)
     if resamples:
         results["stability"] = summarise(Stability(context), run_block(Stability(context), 0, 1))

@@ -31,7 +31,7 @@ class AnalysisData:
     weights: Floats
 
     @classmethod
-    def of(cls, columns: Mapping[str, Any], labels: Mapping[str, tuple[str, ...]] | None = None) -> "Rows":
+    def of(cls, columns: Mapping[str, Any], labels: Mapping[str, tuple[str, ...]] | None = None) -> "AnalysisData":
         values = np.array(list(columns.values()), dtype=float)
         return cls(values, {name: at for at, name in enumerate(columns)}, labels or {}, np.ones(values.shape[1]))
 
@@ -45,13 +45,13 @@ class AnalysisData:
         """A value of this variable as the plan or the file spells it."""
         return self.labels[name][int(value)] if name in self.labels else f"{value:.15g}"
 
-    def take(self, index: Index, weights: Floats | None = None) -> "Rows":
+    def take(self, index: Index, weights: Floats | None = None) -> "AnalysisData":
         """The rows at these positions or under this mask, with their own weights unless others are given."""
         at = np.flatnonzero(index) if index.dtype == bool else index
         kept = self.weights[at] if weights is None else weights
         return AnalysisData(self.values.take(at, axis=1), self.position, self.labels, kept)
 
-    def replace(self, columns: Mapping[str, Any]) -> "Rows":
+    def replace(self, columns: Mapping[str, Any]) -> "AnalysisData":
         """These rows with some variables changed or added; a number stands for a constant column."""
         position = dict(self.position)
         for name in columns:

@@ -30,7 +30,7 @@ from prespec.plan.schema.plan import Analysis
 
 
 @dataclass(frozen=True)
-class Estimate:
+class FittedRegression:
     """Everything beyond the maximum is computed when it is first asked for."""
 
     fit: Fit
@@ -41,7 +41,7 @@ class Estimate:
         return self.fit.regression
 
     @property
-    def alone(self) -> "Estimate":
+    def alone(self) -> "FittedRegression":
         """The estimate from `fit` and no other, to which its residuals belong. A pooled estimate has several fits."""
         return self
 
@@ -51,7 +51,7 @@ class Estimate:
         return (*self.fit.family.own_names, *self.fit.design.names)
 
     @cached_property
-    def parameters(self) -> Floats:
+    def coefficients(self) -> Floats:
         return np.concatenate([list(self.regression.own.values()), self.regression.slopes])
 
     @cached_property
@@ -75,7 +75,7 @@ class Estimate:
         return None if self.cluster is None else int(self.cluster.max()) + 1
 
     @property
-    def df(self) -> float:
+    def residual_df(self) -> float:
         """Of the model as a whole; infinite where statistics are z and chi-squared. A contrast's is `reference.df`."""
         if self.fit.model.family == "linear":
             return self.clusters - 1 if self.clusters else float(self.fit.family.n) - len(self.names)
@@ -98,7 +98,9 @@ class Estimate:
     @property
     def reference(self) -> Reference:
         """The degrees of freedom and joint tests of any combinations of the parameters."""
-        return self.correction or (WhereFew(self._by_row, FixedDf(self.df)) if self._by_row else FixedDf(self.df))
+        return self.correction or (
+            WhereFew(self._by_row, FixedDf(self.residual_df)) if self._by_row else FixedDf(self.residual_df)
+        )
 
     @cached_property
     def influence(self) -> Influence:
@@ -116,24 +118,24 @@ class Estimate:
                 self.influence.require_residuals()
             return self.influence.robust_root()
         root = inverse_root(self.fit.information)
-        return root if math.isinf(self.df) else root * math.sqrt(self.fit.family.n / self.df)
+        return root if math.isinf(self.residual_df) else root * math.sqrt(self.fit.family.n / self.residual_df)
 
     @cached_property
-    def root(self) -> Floats:
+    def covariance_root(self) -> Floats:
         return self.fit.to_parameters @ self.coordinate_root
 
     @cached_property
     def covariance(self) -> Floats:
-        return self.root @ self.root.T
+        return self.covariance_root @ self.covariance_root.T
 
     def se(self, combinations: Floats) -> Floats:
         """Of combinations @ parameters. The covariance itself would lose twice the digits, as with high powers."""
-        return np.linalg.norm(combinations @ self.root, axis=-1)
+        return np.linalg.norm(combinations @ self.covariance_root, axis=-1)
 
     def combination(self, weights: Floats) -> Record:
         """weights @ parameters with its interval and test: Wald's, or after Firth's method the profile's."""
         df = float(self.reference.df(weights))
-        record = wald(float(weights @ self.parameters), float(self.se(weights)), df, self.inference) | {"df": df}
+        record = wald(float(weights @ self.coefficients), float(self.se(weights)), df, self.inference) | {"df": df}
         if (firth := self.fit.firth) and weights.any():
             contrast, reach = weights @ self.fit.to_parameters, critical_value(math.inf, self.inference.level)
             root = math.copysign(math.sqrt(max(firth.deviance_without(contrast[None]), 0)), record["estimate"])
@@ -149,7 +151,7 @@ class Estimate:
         return drop_columns(self, columns)
 
     @cached_property
-    def coefficients(self) -> Record:
+    def coefficient_table(self) -> Record:
         return {name: self.combination(weights) for name, weights in self._reported()}
 
     def _reported(self) -> Iterator[tuple[str, Floats]]:
@@ -163,9 +165,9 @@ class Estimate:
     def record(self) -> Record:
         fit, design = self.fit, self.fit.design
         if self.correction or self._by_row:
-            require_valid_errors(fit, self.coefficients)
+            require_valid_errors(fit, self.coefficient_table)
         record: Record = {
-            "coefficients": self.coefficients,
+            "coefficients": self.coefficient_table,
             "tests": self.tests,
             "fit": fit_statistics(self) | {"second_fit": confirm(fit)},
             "design": {"terms": {term: design.term_names[term] for term in design.terms}, "knots": design.knots},
@@ -189,10 +191,10 @@ class Estimate:
         df = [(name, float(self.reference.df(weights))) for name, weights in self._reported()] if self._by_row else []
         if self.correction and not self.clusters:
             choice = "Robust errors are corrected for leverage (HC2), with Satterthwaite’s degrees of freedom"
-        elif few := [labelled(name, self.fit.design) for name, each in df if each < self.df]:
+        elif few := [labelled(name, self.fit.design) for name, each in df if each < self.residual_df]:
             choice = f"Satterthwaite’s degrees of freedom are used for {some_of(few)}"
-        elif self.fit.model.family != "linear" and math.isfinite(self.df):
-            choice = f"Variances are multiplied by {self.fit.family.n:.0f}/{self.df:.0f}, with t and F tests"
+        elif self.fit.model.family != "linear" and math.isfinite(self.residual_df):
+            choice = f"Variances are multiplied by {self.fit.family.n:.0f}/{self.residual_df:.0f}, with t and F tests"
         else:
             return []
         return [Decision("small_sample", "Where few rows decide an estimate, the usual interval is too narrow", choice)]
@@ -207,7 +209,7 @@ class Estimate:
         return {"terms": terms, "test": self.test(terms), "comparisons": effects}
 
 
-def estimate_model(analysis: Analysis, design: Design, rows: AnalysisData) -> Estimate:
+def estimate_model(analysis: Analysis, design: Design, rows: AnalysisData) -> FittedRegression:
     """`design` has its knots placed. Raises FitFailure."""
     fit = fit_model(analysis.model, design, rows, orthogonal=True)
     if analysis.model.family == "linear" and fit.family.n <= len(design.names) + 1:

@@ -32,24 +32,24 @@ class PooledRegression(FittedRegression):
     statistics: list[Record]  # of each fit
 
     @cached_property
-    def parameters(self) -> Floats:
+    def coefficients(self) -> Floats:
         return self.each.mean(axis=0)
 
     @property
     def regression(self) -> Regression:
         """Without a Cox model's baseline hazard, which `pooled_regression` gives."""
-        own, slopes = np.split(self.parameters, [len(self.fit.own)])
+        own, slopes = np.split(self.coefficients, [len(self.fit.own)])
         return Regression(self.fit.model, self.fit.design, dict(zip(self.names, own.tolist(), strict=False)), slopes)
 
     @cached_property
-    def alone(self) -> Estimate:
+    def alone(self) -> FittedRegression:
         return FittedRegression(self.fit, self.inference)
 
     @cached_property
-    def root(self) -> Floats:
+    def covariance_root(self) -> Floats:
         count = len(self.each)
         return np.hstack(
-            [self.within_root, (self.each - self.parameters).T * math.sqrt((1 + 1 / count) / max(count - 1, 1))]
+            [self.within_root, (self.each - self.coefficients).T * math.sqrt((1 + 1 / count) / max(count - 1, 1))]
         )
 
     def combination(self, weights: Floats) -> Record:
@@ -59,7 +59,7 @@ class PooledRegression(FittedRegression):
 
     def test_columns(self, columns: Index) -> Record:
         at = len(self.fit.own) + columns
-        df = self.reference.df(np.eye(len(self.parameters))[at]).min()
+        df = self.reference.df(np.eye(len(self.coefficients))[at]).min()
         return pooled_test(self.each[:, at], self.within_root[at], float(df))
 
     def record(self) -> Record:
@@ -80,7 +80,7 @@ class PooledRegression(FittedRegression):
             return {}
         # On Fisher's scale (Harel 2009).
         r2 = float(np.tanh(np.arctanh(np.sqrt(each["r2"].clip(0, 1 - 1e-15))).mean()) ** 2)
-        adjusted = 1 - (1 - r2) * (float(self.fit.family.n) - 1) / self.df
+        adjusted = 1 - (1 - r2) * (float(self.fit.family.n) - 1) / self.residual_df
         return {"r2": r2, "adj_r2": adjusted, "sigma": math.sqrt(np.mean(each["sigma"] ** 2))}
 
 
@@ -89,10 +89,10 @@ def estimate_pooled(
     design: Design,
     rows: AnalysisData,
     visit: Callable[[FittedRegression], object] = lambda estimate: None,
-) -> Estimate:
+) -> FittedRegression:
     """Of a stack, or of plain rows. Only one fit is held at a time, so `visit` takes what else is wanted of each."""
 
-    def work(own: AnalysisData) -> Estimate:
+    def work(own: AnalysisData) -> FittedRegression:
         estimate = estimate_model(analysis, design, own)
         visit(estimate)
         return estimate
@@ -103,7 +103,7 @@ def estimate_pooled(
         return first
     dispersed = analysis.model.family in ("linear", "negative_binomial")
     found = [
-        (each.parameters, _square(each.root), fit_statistics(each) if dispersed else {})
+        (each.coefficients, _square(each.covariance_root), fit_statistics(each) if dispersed else {})
         for each in chain([first], estimates)
     ]
     parameters, roots, statistics = zip(*found, strict=True)

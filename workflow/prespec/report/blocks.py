@@ -65,7 +65,7 @@ class Row:
     strong: bool = False
 
 
-AnalysisData = Sequence[Row | Sequence[str]]
+Rows = Sequence[Row | Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,10 @@ class Table:
     key: str  # unique in the document; it names the CSV file
     title: str
     columns: Sequence[str]  # a newline breaks a heading
-    rows: AnalysisData
+    rows: Rows
     notes: Sequence[str] = ()
     align: str = ""  # "l", "r" or "c" for each column; by default numbers go right and words left
-    pdf_rows: AnalysisData | None = None  # the PDF's summary of a long table, which is whole in the HTML, CSV and Word
+    pdf_rows: Rows | None = None  # the PDF's summary of a long table, which is whole in the HTML, CSV and Word
 
 
 @dataclass(frozen=True)

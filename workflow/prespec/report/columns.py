@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from prespec.report.blocks import AnalysisData, Row, Table
+from prespec.report.blocks import Row, Rows, Table
 from prespec.report.typefaces import text_width
 
 _PAGE = 468  # points
@@ -47,7 +47,7 @@ class Panel:
         return [*held, False]
 
 
-def full_rows(rows: AnalysisData, count: int) -> list[Row]:
+def full_rows(rows: Rows, count: int) -> list[Row]:
     """Each with a cell for every column."""
     found = (row if isinstance(row, Row) else Row(row) for row in rows)
     return [
