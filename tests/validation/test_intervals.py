@@ -94,6 +94,16 @@ def test_small_centres_count_by_size_even_with_no_events(studies):
     assert found["r2"]["ci_high"] < 1
 
 
+def test_observed_expected_of_a_few_unlike_centres_has_a_t_interval_on_the_log_scale(studies):
+    rng = np.random.default_rng(1)
+    x, site = rng.normal(size=2000), np.arange(2000) % 4
+    columns = {"y": rng.random(2000) < expit(x - 1 + (site == 0)), "x": x, "site": site}
+    found = studies.run(LeaveOneCentreOut(simulated(studies, columns, "validation: {leave_out: site}")))
+    ratio = found["observed_expected"]
+    margin = t.ppf(0.975, 3) * ratio["se"] / ratio["estimate"]
+    assert np.log([ratio["ci_low"], ratio["ci_high"]]) == pytest.approx([-margin, margin], abs=0.02)
+
+
 def test_a_plan_can_name_random_effects(studies):
     found = studies.run(LeaveOneCentreOut(studies.context("linear", "leave_out: race, pooling: random_effects")))
     assert found["c_index"]["scale"] == "logit" and found["r2"]["prediction_high"] < 1

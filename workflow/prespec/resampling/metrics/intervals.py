@@ -47,10 +47,6 @@ def scale_of(name: str) -> Scale:
     return _SCALES.get(name, OWN)
 
 
-def is_skewed(name: str) -> bool:
-    return name.startswith(("observed_expected", "rmse", "net_benefit"))
-
-
 def with_interval(name: str, estimate: float, error: Error, level: float, wald: bool = False) -> Record:
     """Wald's is symmetric, but for observed/expected. Limits are cut off where the metric's range ends."""
     if not 0 < error.se < math.inf:
@@ -58,7 +54,7 @@ def with_interval(name: str, estimate: float, error: Error, level: float, wald: 
     scale = scale_of(name)
     t = critical_value(error.df, level)
     margins = t * error.se * np.array([-1, 1])
-    if not wald and is_skewed(name):
+    if not wald and error.skew:
         # As in Wilson's interval, the variance is that at each limit: the skew says how fast it grows.
         lean = t * error.skew / 2
         limits = estimate + t * error.se * lean + margins * math.hypot(1, lean)

@@ -8,11 +8,12 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import Index
 from prespec.resampling.metrics.assessment import UNKNOWN, Assessment, Error
-from prespec.resampling.metrics.intervals import CONCORDANCES, is_skewed
+from prespec.resampling.metrics.intervals import CONCORDANCES
 from prespec.sampling.draws import bootstrap_counts, folds
 
 ERROR_RESAMPLES = 200
 ROUNDING = 1e-12
+SKEWED = ("observed_expected", "rmse", "net_benefit")
 LARGE_SAMPLE, LARGE_SAMPLE_RESAMPLES = 50_000, 50
 
 
@@ -25,13 +26,16 @@ def standard_errors(assessment: Assessment, names: list[str], cluster: str | Non
     if not (others := [name for name in names if name not in errors]):
         return errors
     if not assessment.sample.validation.is_wald:
-        return errors | jackknife(assessment, folds(rows, cluster, _count(assessment), rng), others)
+        return errors | jackknife(assessment, folds(rows, cluster, _count(assessment), rng), others, not cluster)
     scores = [resample.scores(others) for resample in resamples(assessment, cluster, rng)]
     return errors | {name: Error(spread(each[name] for each in scores)) for name in others}
 
 
-def jackknife(assessment: Assessment, group: Index, names: list[str]) -> dict[str, Error]:
-    """From leaving out each group in turn. A metric that owes its value to one group has no error."""
+def jackknife(assessment: Assessment, group: Index, names: list[str], skew: bool = False) -> dict[str, Error]:
+    """From leaving out each group in turn. A metric that owes its value to one group has no error.
+
+    The `skew` is worth estimating from rows. That of clusters or centres is mostly noise, and lowers the coverage.
+    """
     count, weights = int(group.max()) + 1, assessment.sample.weights
     scores = [assessment.drawn((group != each) * weights).scores(names) for each in range(count)]
     errors = dict.fromkeys(names, UNKNOWN)
@@ -42,7 +46,7 @@ def jackknife(assessment: Assessment, group: Index, names: list[str]) -> dict[st
             if name.startswith("net_benefit"):
                 # One more true positive, or a sample that has none would seem to rule them out.
                 influence = np.append(influence, 1 / assessment.sample.n)
-            errors[name] = Error.of(influence, is_skewed(name))
+            errors[name] = Error.of(influence, skew and name.startswith(SKEWED))
     return errors
 
 
