@@ -161,6 +161,17 @@ def test_a_horizon_in_other_units_than_either_data_set_gives_no_risks(studies, u
         assert "undefined" not in found["c_index"] and not found.get("curves")
 
 
+def test_a_stratum_whose_follow_up_ends_before_the_horizon_gives_no_risks(studies):
+    context = studies.context("stratified_cox", "bootstrap: 2")
+    rows = context.rows
+    context = replace(context, rows=rows.take((rows["hormon"] == 0) | (rows["months"] < 24)))
+    apparent = apparent_performance(context)
+    assert "in 1 of the 2 strata" in apparent["checks"][0]["message"]
+    for found in (apparent, studies.run(Optimism(context))):
+        assert {found[name]["undefined"] for name in AT_HORIZON} == {"horizon beyond follow-up"}
+        assert "undefined" not in found["c_index"]
+
+
 def test_walds_interval_for_a_corrected_c_allows_for_few_resamples(studies):
     c = studies.run(Optimism(studies.context("logistic", "bootstrap: 5, intervals: wald")))["c_index"]
     assert c["corrected"] - c["ci_low"] == pytest.approx(t.ppf(0.975, 4) * c["se"])

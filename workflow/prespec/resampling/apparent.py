@@ -1,7 +1,5 @@
 """The model's performance in the rows that it was developed on."""
 
-import numpy as np
-
 from prespec.estimation.checks import check
 from prespec.files import Record
 from prespec.plan.schema.validation import Validation
@@ -49,12 +47,4 @@ def _follow_up_checks(context: Context, cohort: Cohort) -> list[Record]:
     reaching = sample.time >= horizon
     followed = int(reaching.sum())
     message = f"{followed:,} of {len(reaching):,} rows were still followed at the horizon."
-    checks = [check(title, followed < FEW_AT_RISK, message)]
-    if strata := sample.model.strata:
-        rows = context.rows
-        short = int((np.bincount(rows.groups(strata), rows[str(sample.model.time)] >= horizon) == 0).sum())
-        message = (
-            f"In {short} of the strata, development's follow-up ends before the horizon, so risks there are too low."
-        )
-        checks += [check("Follow-up in each stratum", True, message)] if short else []
-    return checks
+    return [check(title, followed < FEW_AT_RISK, message)]

@@ -42,6 +42,7 @@ class Cohort:
         self.at = scoring_order(model, rows)
         self.rows, self.unscored = rows.take(self.at), len(rows) - len(self.at)
         fault = _horizon_fault(model, validation.horizon, context.rows, "the development data")
+        fault = fault or _short_strata(model, validation.horizon, context.rows)
         if external and not fault:
             fault = _horizon_fault(model, validation.horizon, self.rows, f"‘{external}’")
         self.sample = Sample.of(model, validation, self.rows, fault)
@@ -71,6 +72,20 @@ def _horizon_fault(model: Model, horizon: float | None, rows: AnalysisData, wher
         cause,
         f"The horizon, {horizon:g}, {found} in {where}, so no risks are assessed. "
         f"Check that it is in the units of {model.time} there.",
+    )
+
+
+def _short_strata(model: Model, horizon: float | None, development: AnalysisData) -> FitFailure | None:
+    """A stratum's baseline hazard stops rising where its follow-up ends, so any later risk would be too low."""
+    if not (horizon and model.strata):
+        return None
+    reaching = np.bincount(development.groups(model.strata), development[str(model.time)] >= horizon)
+    if reaching.all():
+        return None
+    return FitFailure(
+        beyond_follow_up().cause,
+        f"The horizon, {horizon:g}, is beyond the follow-up in {(reaching == 0).sum()} of the {len(reaching)} strata "
+        "of the development data, so no risks are assessed. Choose an earlier horizon, or merge those strata.",
     )
 
 
