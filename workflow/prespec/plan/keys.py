@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, get_args, get_origin
 
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from prespec.plan.schema.base import Keys, Section
@@ -33,10 +34,10 @@ def sections_in(annotation: Any) -> Iterator[type[Section]]:
         yield from sections_in(argument)
 
 
-def descriptions(section: type[Section]) -> dict[str, str]:
+def descriptions(section: type[BaseModel]) -> dict[str, str]:
     """The docstring under each key. pydantic can collect these, but does so at import, which slows every command."""
     found = {}
-    for owner in reversed(section.__mro__[: section.__mro__.index(Section)]):
+    for owner in reversed(section.__mro__[: section.__mro__.index(BaseModel)]):
         (definition,) = ast.parse(inspect.getsource(owner)).body
         for pair in pairwise(ast.iter_child_nodes(definition)):
             match pair:

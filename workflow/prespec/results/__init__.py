@@ -1,0 +1,1 @@
+"""The types of everything in results.json. They import no NumPy."""

@@ -1,0 +1,105 @@
+"""The data sets as they were read, and the rows of an analysis."""
+
+from prespec.results.base import Check, Number, Result
+
+
+class FileRead(Result):
+    path: str
+    format: str
+    catalogue: str | None
+    sheet: str | None
+    key: str | None
+    """The column by which it was joined."""
+    rows: int
+    columns: int
+
+
+class DataSummary(Result):
+    files: tuple[FileRead, ...]
+    rows: int
+    checks: tuple[Check, ...]
+    tolerated: tuple[str, ...]
+    """What had to be allowed for in reading."""
+
+
+class DataResult(DataSummary):
+    hashes: dict[str, str]
+    """The SHA-256 of each file, by path; none for dummy data."""
+
+
+class FilterStep(Result):
+    keep: str
+    reason: str | None
+    removed: int
+    missing: int
+    """The rows that were also removed, because the condition could not be decided."""
+    remaining: int
+
+
+class ParticipantFlow(Result):
+    read: int
+    filters: tuple[FilterStep, ...]
+    population: int
+    incomplete: int
+    analysed: int
+
+
+class MissingCount(Result):
+    """In the population, before incomplete rows are dropped."""
+
+    variable: str
+    missing: int
+    share: float
+    drops_row: bool
+
+
+class LevelCount(Result):
+    level: str
+    n: int
+    share: Number
+
+
+class LevelsSummary(Result):
+    n: int
+    missing: int
+    levels: tuple[LevelCount, ...]
+
+
+class NumericSummary(Result):
+    """The statistics are null where there are too few values to publish them."""
+
+    n: int
+    missing: int
+    mean: Number
+    sd: Number
+    q1: Number
+    median: Number
+    q3: Number
+
+
+class BaselineVariable(Result):
+    variable: str
+    summaries: tuple[LevelsSummary, ...] | tuple[NumericSummary, ...]
+    """One for each group."""
+
+
+class BaselineGroup(Result):
+    level: str | None
+    """Null for the last group, which is all the rows."""
+    n: int
+
+
+class BaselineTable(Result):
+    by: str | None
+    groups: tuple[BaselineGroup, ...]
+    variables: tuple[BaselineVariable, ...]
+    outcomes: tuple[BaselineVariable, ...]
+
+
+class RowCounts(Result):
+    flow: ParticipantFlow
+    missing: tuple[MissingCount, ...]
+
+
+class RowsSummary(RowCounts):
+    baseline: BaselineTable

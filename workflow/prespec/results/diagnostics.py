@@ -1,0 +1,175 @@
+"""The diagnostics of a regression, with the points of their plots."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from prespec.results.base import Check, Number, Private, Result, Vector
+from prespec.results.estimates import IntervalEstimate, JointTest
+from prespec.results.fit import Setting
+
+
+class PointGroups(Result):
+    """The means of groups of points, in order of x."""
+
+    n: tuple[int, ...]
+    x: Vector
+    y: Vector
+    sd: Vector
+
+
+class IndividualPoints(Result):
+    x: Vector
+    y: Vector
+    of: int
+    """How many there were before thinning."""
+
+
+class Scatter(Result):
+    groups: PointGroups
+    private: Private[IndividualPoints] = None
+
+
+class Smooth(Result):
+    x: Vector
+    y: Vector
+    low: Vector = ()
+    """With `high`, a band of two standard errors."""
+    high: Vector = ()
+
+
+class SmoothedScatter(Scatter):
+    smooth: Smooth | None
+
+
+class ResidualPlots(Result):
+    scatters: dict[str, SmoothedScatter]
+    """Against the linear predictor, by the kind of residual."""
+    qq: Scatter
+
+
+class Dfbeta(Result):
+    """The most that leaving out one row would move a coefficient."""
+
+    fall: Number
+    rise: Number
+    in_se: Number
+    """The greater of the two, in standard errors."""
+
+
+class Leverage(Result):
+    largest: Number
+    full: int
+    """The rows that each decide a coefficient alone."""
+
+
+class InfluentialRows(Result):
+    rows: tuple[int, ...]
+    """Positions in the data set, from 0."""
+    cooks_distance: Vector
+    leverage: Vector | None
+    ids: tuple[str, ...] | None
+
+
+class InfluenceSummary(Result):
+    cooks_distance: Number
+    """The largest."""
+    dfbeta: dict[str, Dfbeta]
+    leverage: Leverage | None = None
+    points: Scatter | None = None
+    """Cook's distance against leverage, or where there is none against the linear predictor."""
+    private: Private[InfluentialRows] = None
+
+
+class ExpectedSign(Result):
+    expected: Literal["positive", "negative"]
+    agrees: bool | None
+    """Null for a coefficient that selection left out."""
+
+
+class DispersionTest(JointTest):
+    """Pearson's."""
+
+    ratio: Number
+    """The statistic over its degrees of freedom."""
+    against_poisson: JointTest | None = None
+
+
+class AssumptionTests(Result):
+    terms: dict[str, JointTest]
+    overall: Annotated[JointTest, Field(alias="global")]
+
+
+class SchoenfeldPlot(SmoothedScatter):
+    """Scaled residuals, against the pooled Kaplan-Meier risk."""
+
+    constant: Number
+    """The level of the residuals if hazards are proportional."""
+    columns: int
+
+
+class TimeTicks(Result):
+    time: Vector
+    at: Vector
+    """Where each time falls on the plots' axis."""
+
+
+class ProportionalHazards(AssumptionTests):
+    plots: dict[str, SchoenfeldPlot] = {}
+    ticks: TimeTicks | None = None
+
+
+class FittedCurve(Result):
+    """The effect of a spline or polynomial, with a pointwise interval."""
+
+    x: Vector
+    y: Vector
+    low: Vector
+    high: Vector
+    versus: float
+    at: dict[str, Setting]
+    """Where the variables that multiply this one are held."""
+    non_linear: JointTest | None
+
+
+class SurvivalPoints(Result):
+    time: Vector
+    survival: Vector
+    low: Vector
+    high: Vector
+
+
+class SurvivalSteps(SurvivalPoints):
+    end: float
+    """The longest follow-up."""
+
+
+class SurvivalCurve(SurvivalPoints):
+    """Kaplan and Meier's, at round times."""
+
+    n: int
+    events: int
+    at_risk: tuple[int, ...]
+    """At each tick."""
+    median: IntervalEstimate
+    private: Private[SurvivalSteps] = None
+
+
+class SurvivalCurves(Result):
+    by: str | None
+    ticks: Vector
+    curves: dict[str, SurvivalCurve]
+
+
+class Diagnostics(Result):
+    """Which there are depends on the model and on the analysis's role. An exact fit has only `checks`."""
+
+    signs: dict[str, ExpectedSign] | None = None
+    dispersion: DispersionTest | None = None
+    proportional_hazards: ProportionalHazards | None = None
+    proportional_odds: AssumptionTests | None = None
+    influence: InfluenceSummary | None = None
+    curves: dict[str, FittedCurve] | None = None
+    residuals: ResidualPlots | None = None
+    kaplan_meier: SurvivalCurves | None = None
+    checks: tuple[Check, ...]

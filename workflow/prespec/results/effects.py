@@ -1,0 +1,125 @@
+"""Means and contrasts of the exposure, and the control of several hypotheses."""
+
+from typing import Literal
+
+from prespec.plan.schema.effects import Measure
+from prespec.plan.schema.multiplicity import Multiplicity
+from prespec.results.base import Check, Failure, Number, PlanStatus, Result, Vector
+from prespec.results.estimates import Contrast, IntervalEstimate, JointTest
+
+
+class ArmMean(IntervalEstimate):
+    """A mean, risk or rate under one level of the exposure."""
+
+    se: Number
+    df: Number = None
+    response: IntervalEstimate | None = None
+    """On the outcome's scale, where the estimate is on that of the link."""
+    p: Number = None
+    """Never a number: a mean that has no estimate is written as a contrast that has none."""
+
+
+class ArmCount(Result):
+    """After imputation, the mean over the completed data sets."""
+
+    n: int
+    events: int | None = None
+    """Up to any horizon."""
+    time: float | None = None
+    """The total follow-up."""
+
+
+class ObservedOutcome(Result):
+    mean: Number
+    sd: Number
+    median: Number
+    least: Number
+    greatest: Number
+
+
+class ArmWeights(Result):
+    n: int
+    mean: float
+    least: float
+    greatest: float
+    effective_n: float
+
+
+class Balance(Result):
+    """The largest standardised difference between any two arms, before weighting and after."""
+
+    before: Number
+    after: Number
+
+
+class Weighting(Result):
+    weights: dict[str, ArmWeights]
+    overlap: dict[str, dict[str, Vector]]
+    """For the chance of each arm, a histogram from 0 to 1 among the rows of each arm."""
+    balance: dict[str, Balance]
+    imbalance: float
+    """The difference above which there is a caution."""
+
+
+class MeansAndContrasts(Result):
+    means: dict[str, ArmMean] = {}
+    contrasts: dict[str, Contrast]
+    """On the declared measure, by names such as "High - Low"."""
+    other_measures: dict[Measure, dict[str, Contrast]] = {}
+
+
+class CrudeEffects(MeansAndContrasts):
+    """In the same rows, with no adjustment."""
+
+    failure: Failure | None = None
+    """Why the estimates are null."""
+
+
+class SubgroupLevel(MeansAndContrasts):
+    n: int
+    arms: dict[str, ArmCount]
+    balance: Balance | None = None
+    """The worst of any column."""
+    failure: Failure | None = None
+    """Why the estimates are null."""
+
+
+class SubgroupEffects(Result):
+    """Within the levels of one variable."""
+
+    levels: dict[str, SubgroupLevel]
+    interaction: dict[str, JointTest]
+    """For each contrast, that it is the same at every level."""
+    missing: int
+    """The rows that lack the variable."""
+    check: Check | None = None
+    failure: Failure | None = None
+    """Why every level's estimates are null."""
+
+
+class EffectsResult(MeansAndContrasts):
+    method: Literal["conditional", "standardised", "weighted"]
+    measure: Measure
+    arms: dict[str, ArmCount]
+    observed: dict[str, ObservedOutcome] = {}
+    """A continuous outcome in each arm."""
+    crude: CrudeEffects | None = None
+    weighting: Weighting | None = None
+    subgroups: dict[str, SubgroupEffects] = {}
+
+
+class AdjustedHypothesis(Result):
+    p: Number
+    p_adjusted: Number
+    rejected: bool
+    reached: bool
+    """False where a fixed sequence stopped before it."""
+
+
+class MultiplicityResult(Result):
+    method: str
+    alpha: float
+    hypotheses: dict[str, AdjustedHypothesis]
+    status: PlanStatus
+    plan: Multiplicity
+    """Its hypotheses name analyses by their keys in these results."""

@@ -1,0 +1,63 @@
+"""Estimates, intervals and tests. A ratio is held as its logarithm."""
+
+from typing import Literal
+
+from prespec.results.base import Number, Result
+
+
+class PointEstimate(Result):
+    """All that a penalised or shrunken coefficient has."""
+
+    estimate: Number
+
+
+class IntervalEstimate(PointEstimate):
+    """With a two-sided confidence interval at the analysis's level."""
+
+    ci_low: Number
+    ci_high: Number
+
+
+class HypothesisTest(Result):
+    statistic: Number = None
+    p: Number
+    rejected: bool | None = None
+    """The verdict at the plan's level, of a contrast or of a hypothesis in the plan's multiplicity section."""
+    hypothesis: str | None = None
+    """Its id in the multiplicity section, whose verdict `rejected` then is."""
+    p_adjusted: Number = None
+    reached: bool | None = None
+    """False where a fixed sequence stopped before this hypothesis."""
+
+
+class JointTest(HypothesisTest):
+    """That several quantities are zero: chi-squared, or F where there is a `df_residual`."""
+
+    df: int | None
+    df_residual: Number = None
+    test: Literal["f", "wald", "score", "likelihood_ratio", "penalised_likelihood_ratio", "pooled_wald"] | None = None
+
+
+class Coefficient(HypothesisTest, IntervalEstimate):
+    """A coefficient, or a combination of them, with the test that it is zero."""
+
+    se: Number
+    df: Number = None
+    """Of the t distribution; null for the normal."""
+    fmi: Number = None
+    """After imputation, the fraction of missing information."""
+    monte_carlo_se: Number = None
+    """After imputation, the estimate's error from the finite number of imputations."""
+
+
+class Contrast(Coefficient):
+    """One level of the exposure less, or over, another. `p` has the plan's sidedness."""
+
+    p_two_sided: Number = None
+    """Where `p` is one-sided."""
+    non_inferiority: HypothesisTest | None = None
+    """The test against the plan's margin."""
+    profile: bool = False
+    """Whether the interval and test are from Firth's profile likelihood."""
+    score: bool = False
+    """Whether they are Miettinen and Nurminen's."""

@@ -1,0 +1,73 @@
+"""A regression with intervals and tests."""
+
+from typing import Literal
+
+from prespec.results.base import Number, Result
+from prespec.results.estimates import Coefficient, JointTest
+
+Setting = str | float
+"""A level's label, or a number."""
+
+
+class SecondFit(Result):
+    """The confirmation of a fit by other code."""
+
+    program: str
+    method: Literal["refit", "likelihood"]
+    differences: dict[str, Number]
+    """The largest found in the estimates, standard errors and equation, in standard errors."""
+    tolerance: Number
+
+
+class FitStatistics(Result):
+    """Of the model as a whole. After imputation, those that belong to one data set's likelihood are null."""
+
+    loglik: Number
+    aic: Number
+    bic: Number
+    parameters: int
+    df: Number
+    """Residual degrees of freedom; null where tests are z and chi-squared."""
+    standard_errors: Literal["model", "robust", "cluster"]
+    clusters: int | None
+    firth: bool
+    overall: JointTest | None
+    """Of all the terms together."""
+    second_fit: SecondFit | None
+    r2: Number = None
+    adj_r2: Number = None
+    predicted_r2: Number = None
+    sigma: Number = None
+    """The residual standard deviation."""
+    theta: Number = None
+    """A negative binomial's; null where it is infinite."""
+    theta_se: Number = None
+
+
+class FittedDesign(Result):
+    terms: dict[str, tuple[str, ...]]
+    """The names of each term's coefficients."""
+    knots: dict[str, tuple[float, ...]]
+
+
+class ExposureComparison(Coefficient):
+    value: Setting
+    versus: Setting
+    at: dict[str, Setting]
+    """Where the variables that multiply the exposure are held."""
+
+
+class ExposureEffect(Result):
+    """Of an exposure that no one coefficient describes, because it is a curve or part of a product."""
+
+    terms: tuple[str, ...]
+    test: JointTest
+    comparisons: tuple[ExposureComparison, ...]
+
+
+class RegressionResult(Result):
+    coefficients: dict[str, Coefficient]
+    tests: dict[str, JointTest]
+    """Of each term, given the others."""
+    fit: FitStatistics
+    design: FittedDesign

@@ -1,0 +1,113 @@
+"""The plan's course through the register. It holds no time, name or count of runs, so a rerun gives the same bytes."""
+
+from typing import Literal
+
+from prespec.plan.schema.multiplicity import Multiplicity
+from prespec.results.base import Number, Result
+from prespec.results.estimates import IntervalEstimate
+from prespec.results.fit import Setting
+
+
+class PlanChange(Result):
+    path: str
+    change: str
+
+
+class PlanVersion(Result):
+    version: int
+    hash: str
+    reason: str | None
+    changes: tuple[PlanChange, ...]
+    after_data: bool
+    """Whether the data could have been seen when it was recorded."""
+
+
+class DataLock(Result):
+    path: str
+    sha256: str
+    replaces: str | None
+    """The hash with which the file was locked before."""
+    reason: str | None
+    after_run: bool
+    """Whether the results could have been known."""
+
+
+class Rewording(Result):
+    """Words that changed after the lock."""
+
+    part: Literal["estimand", "prose", "filter", "label", "unit", "level"]
+    subject: str
+    registered: str | None
+    now: str | None
+
+
+class EarlierEstimate(IntervalEstimate):
+    p: Number
+
+
+class EarlierComparison(EarlierEstimate):
+    value: Setting
+    versus: Setting
+    at: dict[str, Setting]
+
+
+class EarlierEffects(Result):
+    contrasts: dict[str, EarlierEstimate]
+
+
+class EarlierExposure(Result):
+    comparisons: tuple[EarlierComparison, ...]
+
+
+class EarlierMetric(Result):
+    scheme: str
+    metric: str
+    estimate: Number
+
+
+class EarlierAnalysis(Result):
+    """The main numbers of an analysis, as the register keeps them. Runs are compared in the order of these fields."""
+
+    n: int | None = None
+    events: int | None = None
+    coefficients: dict[str, EarlierEstimate]
+    effects: EarlierEffects | None = None
+    exposure: EarlierExposure | None = None
+    performance: tuple[EarlierMetric, ...]
+
+
+class EarlierResults(Result):
+    """The first results on data that a later lock replaced."""
+
+    version: int
+    plan_hash: str
+    data_hashes: dict[str, str]
+    results_hash: str
+    analyses: dict[str, EarlierAnalysis]
+
+
+class Attestation(Result):
+    version: int
+    """The latest that is covered."""
+    before_data: bool
+
+
+class Proof(Result):
+    timestamp: Attestation | None
+    signature: Attestation | None
+
+
+class History(Result):
+    versions: tuple[PlanVersion, ...]
+    baseline: int | None
+    """The last version that was recorded before its data could be seen."""
+    locks: tuple[DataLock, ...]
+    unblinded: bool
+    post_hoc_sections: tuple[str, ...]
+    reworded: tuple[Rewording, ...]
+    registered_multiplicity: Multiplicity | None
+    """Where an amendment after the lock changed the hypotheses, or their analyses."""
+    earlier_results: tuple[EarlierResults, ...]
+    prior_access: str | None
+    deviations: tuple[str, ...]
+    proof: Proof

@@ -1,0 +1,48 @@
+"""The whole of results.json."""
+
+from prespec.plan.schema.plan import Plan
+from prespec.results.analysis import AnalysisResult, FailedAnalysis
+from prespec.results.base import Failed, PlanStatus, Result
+from prespec.results.data import DataResult
+from prespec.results.diagram import DiagramResult
+from prespec.results.effects import MultiplicityResult
+from prespec.results.history import History
+from prespec.results.prediction import SampleSizeResult
+from prespec.results.simulation import ScenarioResult
+
+FORMAT = 1
+
+
+class PlanAsRun(Result):
+    hash: str
+    version: int | None
+    """Null unless it is registered."""
+    text: str
+    resolved: Plan
+    """With every default written out."""
+
+
+class Results(Result):
+    """All that one run of a plan found. A ratio is held as its logarithm; null is a number that is not finite."""
+
+    prespec: int
+    """The version of this format."""
+    status: PlanStatus
+    plan: PlanAsRun
+    history: History
+    software: dict[str, str]
+    withheld: tuple[str, ...]
+    """External data sets that were not opened, because they are not locked."""
+    data: dict[str, DataResult]
+    analyses: dict[str, AnalysisResult | FailedAnalysis]
+    """By id; and as ID-as-registered, the registered form of each that was amended after the lock."""
+    current_defaults: dict[str, AnalysisResult | FailedAnalysis] = {}
+    """Each registered analysis of which a default has since changed, run with today's."""
+    multiplicity: MultiplicityResult | None = None
+    multiplicity_post_hoc: MultiplicityResult | None = None
+    """The amended hypotheses, where `multiplicity` has the registered ones."""
+    sample_size: SampleSizeResult | None = None
+    diagram: DiagramResult | None = None
+    simulation: dict[str, ScenarioResult | Failed] = {}
+    undeclared: tuple[str, ...] = ()
+    """The paths of lists that were emptied, since they could have held an entry for each participant."""
