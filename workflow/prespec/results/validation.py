@@ -223,6 +223,8 @@ class CentrePerformance(Performance):
     centre: str
     unscored: int
     developed_on: int
+    ended_at_horizon: Performance | None = None
+    """Only in the results of 0.2.0."""
 
 
 class UnscoredCentre(Result):
