@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from prespec.errors import FitFailure
-from prespec.selection.least_squares import Swept, linear_deviance
-from prespec.selection.measures import Measure
+from prespec.selection.least_squares import SweptModel, linear_deviance
 from prespec.selection.pool import Pool, Terms
 from prespec.selection.submodel import Submodel
+from prespec.selection.subset_criteria import SubsetCriterion
 
 WORTH_COMPILING = 12  # free terms
 # How much a bound cuts depends on the data. These counts of nodes stop a hopeless search, the same way on any machine.
@@ -29,11 +29,11 @@ class Subset(NamedTuple):
     df: int
 
 
-class Leaders:
+class BestSubsets:
     """The best few subsets found so far, of each of these sizes or else over all sizes."""
 
-    def __init__(self, pool: Pool, measure: Measure, keep: int, sizes: range | None = None) -> None:
-        self.pool, self.measure, self.keep, self.sizes = pool, measure, keep, sizes
+    def __init__(self, pool: Pool, criterion: SubsetCriterion, keep: int, sizes: range | None = None) -> None:
+        self.pool, self.criterion, self.keep, self.sizes = pool, criterion, keep, sizes
         count = len(pool.terms) + 1
         self.lists: list[list[Subset]] = [[] for _ in range(count)] if sizes else [[]] * count
         self.budget = BUDGET
@@ -43,7 +43,7 @@ class Leaders:
         return not self.sizes or size in self.sizes
 
     def offer(self, terms: Terms, deviance: float, df: int) -> None:
-        value, leading = round(self.measure.value(terms, deviance, df), DIGITS), self.lists[len(terms)]
+        value, leading = round(self.criterion.value(terms, deviance, df), DIGITS), self.lists[len(terms)]
         if self.wants(len(terms)) and (len(leading) < self.keep or value <= leading[-1].value):
             positions = [at for at, term in enumerate(self.pool.terms) if term in terms]
             insort(leading, Subset(value, len(terms), positions, terms, deviance, df))
@@ -59,27 +59,27 @@ class Leaders:
     def _ceiling(self, size: int, extra: int) -> float:
         if len(leading := self.lists[size]) < self.keep:
             return inf if self.wants(size) else -inf
-        return self.measure.ceiling(leading[-1].value + 10**-DIGITS, size + extra)
+        return self.criterion.ceiling(leading[-1].value + 10**-DIGITS, size + extra)
 
 
-def find_leaders(full: Submodel, leaders: Leaders) -> Leaders:
+def find_best(full: Submodel, leaders: BestSubsets) -> BestSubsets:
     leaders.offer(full.terms, full.deviance, full.rank)
     pool = leaders.pool
-    if isinstance(full, Swept) and len(pool.free) >= WORTH_COMPILING and leaders.measure.name != "predicted_r2":
+    if isinstance(full, SweptModel) and len(pool.free) >= WORTH_COMPILING and leaders.criterion.name != "predicted_r2":
         _explore_compiled(full, leaders)
     elif pool.free:
-        _explore(full, pool.free, sum(full.evaluator.widths[term] - 1 for term in pool.forced), leaders)
+        _explore(full, pool.free, sum(full.candidates.widths[term] - 1 for term in pool.forced), leaders)
     return leaders
 
 
-def _explore_compiled(full: Swept, leaders: Leaders) -> None:
+def _explore_compiled(full: SweptModel, leaders: BestSubsets) -> None:
     from prespec.selection.compiled_subsets import contending_subsets
 
-    evaluator, pool, free = full.evaluator, leaders.pool, leaders.pool.free
-    at = [*evaluator.columns.of(frozenset(free)), -1]
-    edges = np.cumsum([0, *(evaluator.widths[term] for term in free)])
+    candidates, pool, free = full.candidates, leaders.pool, leaders.pool.free
+    at = [*candidates.columns.of(frozenset(free)), -1]
+    edges = np.cumsum([0, *(candidates.widths[term] for term in free)])
     products = np.array([sum(1 << free.index(product) for product in pool.products[term]) for term in free])
-    scale, shift = leaders.measure.on_rss(np.arange(full.rank - edges[-1], full.rank + 1), full.swept.item(-1))
+    scale, shift = leaders.criterion.on_rss(np.arange(full.rank - edges[-1], full.rank + 1), full.swept.item(-1))
     sizes = range(len(pool.forced), len(pool.terms) + 1) if leaders.sizes else [0]
     best = np.array([[inf if leaders.wants(size) else -inf] * leaders.keep for size in sizes])
     found, whole = contending_subsets(full.swept[np.ix_(at, at)], edges, products, scale, shift, best, COMPILED_BUDGET)
@@ -87,11 +87,11 @@ def _explore_compiled(full: Swept, leaders: Leaders) -> None:
         raise _too_large()
     for mask, rss in reversed(found):  # the latest are the best, after which the rest are turned away cheaply
         if dropped := [term for bit, term in enumerate(free) if mask >> bit & 1]:
-            df = full.rank - sum(evaluator.widths[term] for term in dropped)
-            leaders.offer(full.terms.difference(dropped), linear_deviance(rss, evaluator.n), df)
+            df = full.rank - sum(candidates.widths[term] for term in dropped)
+            leaders.offer(full.terms.difference(dropped), linear_deviance(rss, candidates.n), df)
 
 
-def _explore(model: Submodel, free: list[str], extra: int, leaders: Leaders) -> None:
+def _explore(model: Submodel, free: list[str], extra: int, leaders: BestSubsets) -> None:
     """Offers every subset made by dropping free terms. `extra` is what the others' slopes exceed their number by.
 
     Branch i drops the ith dearest term and keeps the dearer ones, so the largest branches have the worst bounds and are
@@ -100,7 +100,7 @@ def _explore(model: Submodel, free: list[str], extra: int, leaders: Leaders) -> 
     leaders.budget -= 1
     if leaders.budget < 0:
         raise _too_large()
-    terms, deviance, widths, products = model.terms, model.deviance, model.evaluator.widths, leaders.pool.products
+    terms, deviance, widths, products = model.terms, model.deviance, model.candidates.widths, leaders.pool.products
     costs, order = zip(*sorted(zip(model.statistics(free, "lr"), free, strict=True), reverse=True), strict=True)
     size = len(terms)
     extra += sum([widths[term] for term in order]) - len(order)
@@ -121,7 +121,7 @@ def _explore(model: Submodel, free: list[str], extra: int, leaders: Leaders) -> 
 
 
 def _drop_with_products(
-    model: Submodel, term: str, needing: Terms, rest: list[str], extra: int, leaders: Leaders
+    model: Submodel, term: str, needing: Terms, rest: list[str], extra: int, leaders: BestSubsets
 ) -> None:
     """A part can leave only with its products, and so not at all on a branch that keeps one."""
     if not needing.issubset(rest):

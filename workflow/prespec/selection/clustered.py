@@ -14,9 +14,10 @@ from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.fitting import fit_model
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.model import Model
+from prespec.selection.candidates import Test
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.pool import Terms
-from prespec.selection.submodel import Submodel, Test
+from prespec.selection.submodel import Submodel
 
 LEAST_P = 1e-300
 
@@ -29,11 +30,13 @@ class ClusteredEvaluator(Evaluator):
         self.plain = Evaluator(model, design, rows)
 
     def submodel(self, terms: Terms) -> Submodel:
-        return Clustered(self, self.plain.submodel(terms))
+        return ClusteredModel(self, self.plain.submodel(terms))
 
 
-class Clustered(Submodel):
+class ClusteredModel(Submodel):
     """Each term has the cluster-robust Wald test that the reported model would give it."""
+
+    candidates: ClusteredEvaluator
 
     def __init__(self, evaluator: Evaluator, plain: Submodel) -> None:
         super().__init__(evaluator, plain.terms, plain.rank)
@@ -50,6 +53,9 @@ class Clustered(Submodel):
 
     def estimates(self) -> tuple[Floats, Floats]:
         return self.plain.estimates()
+
+    def moved(self, term: str) -> Submodel:
+        return self.candidates.submodel(self.terms ^ {term})
 
     def statistics(self, terms: list[str], test: Test) -> list[float]:
         """The chi-squared statistics with the same p-values, since each F has its own degrees of freedom."""
@@ -73,10 +79,10 @@ class Clustered(Submodel):
             return math.nan
 
     @cached_property
-    def _own(self) -> Estimate:
+    def _own(self) -> FittedRegression:
         return self._estimate(self.terms)
 
-    def _estimate(self, terms: Terms) -> Estimate:
-        evaluator = self.evaluator
+    def _estimate(self, terms: Terms) -> FittedRegression:
+        evaluator = self.candidates
         fit = fit_model(evaluator.model, evaluator.design.subset(terms), evaluator.rows, orthogonal=True)
         return FittedRegression(fit, Inference())

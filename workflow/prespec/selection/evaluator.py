@@ -2,57 +2,17 @@
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData
-from prespec.errors import FitFailure
-from prespec.estimation.basis import find_basis
-from prespec.estimation.bind import bind_compiled
-from prespec.estimation.design import Design
 from prespec.estimation.regression import Regression
-from prespec.plan.schema.model import Model
-from prespec.selection.columns import Columns
-from prespec.selection.least_squares import Projected, Swept
-from prespec.selection.likelihood import Maximised
+from prespec.selection.candidates import Candidates
+from prespec.selection.least_squares import least_squares_model
+from prespec.selection.likelihood import LikelihoodModel
 from prespec.selection.pool import Terms
-from prespec.selection.submodel import Submodel, Test
+from prespec.selection.submodel import Submodel
 
 
-class Evaluator:
-    only_test: Test | None = None  # a chi-squared test that replaces the plan's, and a linear model's F
-
-    def __init__(self, model: Model, design: Design, rows: AnalysisData) -> None:
-        self.model, self.design, self.rows = model, design, rows
-        self.family = bind_compiled(model, rows)
-        self.linear = model.family == "linear"
-        self.columns = Columns(design, rows, self.family.y if self.linear else None, model.strata)
-        self.n = self.columns.n
-        self.spans = design.columns
-        self.widths = dict(zip(self.spans, map(len, self.spans.values()), strict=True))
-        self.block = np.empty((max(self.widths.values(), default=0) + 1,) * 2)  # room to solve for one term
-        self.room = len(rows) - 2  # the most slopes that leave a residual degree of freedom
-        self.all_estimable = self.columns.all_regular and len(design.names) <= self.room
-
+class Evaluator(Candidates):
     def submodel(self, terms: Terms) -> Submodel:
-        if not self.linear:
-            return Maximised(self, terms)
-        return Swept.of(self, terms) if self.columns.regular(terms) else Projected(self, terms)
-
-    def rank(self, terms: Terms) -> int:
-        return len(self.columns.of(terms) if self.columns.regular(terms) else self.columns.orthonormal(terms)[2])
-
-    def require_estimable(self, terms: Terms) -> None:
-        """A search may try any term, but stands only on models that can be fitted."""
-        if self.all_estimable:
-            return
-        width = sum(self.widths[term] for term in terms)
-        if width > self.room:
-            raise FitFailure(
-                "too few rows",
-                f"The search needs a model with {width} slopes, which {len(self.rows)} distinct rows cannot estimate. "
-                "Use forward selection or a penalty, which need no such model, or list fewer terms.",
-            )
-        if self.rank(terms) < width:
-            find_basis(self.design.subset(terms), self.rows, orthogonal=True)  # says which columns are at fault
-            raise FitFailure("singular design", "A term is determined by the others, or by the strata. Remove it.")
+        return least_squares_model(self, terms) if self.least_squares else LikelihoodModel(self, terms)
 
     def regression(self, submodel: Submodel) -> Regression:
         own, slopes = submodel.estimates()

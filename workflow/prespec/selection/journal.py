@@ -65,7 +65,7 @@ class Journal:
             "step": len(self.decisions),
             "moves": moves,
             "model": self.pool.in_order(model.terms),
-            self.criterion: information_criterion(self.criterion, model.evaluator.family, model.deviance, model.rank),
+            self.criterion: information_criterion(self.criterion, model.candidates.family, model.deviance, model.rank),
         }
         candidates = list(self._candidates.values())
         self.decisions.append(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import cached_property
 from math import inf, isfinite
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -15,31 +14,29 @@ from prespec.errors import FitFailure
 from prespec.estimation.newton import TOLERANCE, Maximum, maximise
 from prespec.estimation.separation import separation
 from prespec.plan.wording import abridged
+from prespec.selection.candidates import Candidates, Test
 from prespec.selection.pool import Terms
 from prespec.selection.quadratic import FAR, Quadratic
-from prespec.selection.submodel import Limits, Submodel, Test
-
-if TYPE_CHECKING:
-    from prespec.selection.evaluator import Evaluator
+from prespec.selection.submodel import Limits, Submodel
 
 ROUGH = 0.1  # a score statistic; the bounds allow for what a rough fit leaves, so this affects only the speed
 
 
-class Maximised(Submodel):
+class LikelihoodModel(Submodel):
     """Nothing is fitted until it is asked for, and bounds need only a rough fit."""
 
-    def __init__(self, evaluator: Evaluator, terms: Terms) -> None:
-        self.at = evaluator.columns.of(terms)
+    def __init__(self, candidates: Candidates, terms: Terms) -> None:
+        self.at = candidates.columns.of(terms)
         self.start: Floats | None = None
         self._basis: Floats | None = None  # for a nearly collinear model, with the triangle that leads back
-        if not evaluator.columns.regular(terms):
-            self._basis, self._triangle, self.at = evaluator.columns.orthonormal(terms)
-        super().__init__(evaluator, terms, len(self.at))
-        # A negative binomial can have two maxima, so it always starts cold, as the reported fit does.
-        self._expandable = self._basis is None and evaluator.family.concave
+        if not candidates.columns.regular(terms):
+            self._basis, self._triangle, self.at = candidates.columns.orthonormal(terms)
+        super().__init__(candidates, terms, len(self.at))
+        # A likelihood that is not concave can have two maxima, so it always starts cold, as the reported fit does.
+        self._expandable = self._basis is None and candidates.family.concave
         self._nearest: Maximum | None = None
         self._quadratic: Quadratic | None = None
-        self._tried: dict[str, Maximised] = {}
+        self._tried: dict[str, LikelihoodModel] = {}
 
     @property
     def deviance(self) -> float:
@@ -56,20 +53,20 @@ class Maximised(Submodel):
     def estimates(self) -> tuple[Floats, Floats]:
         return self._finite().own, self._to_slopes(self.maximum.slopes)
 
-    def moved(self, term: str) -> Maximised:
+    def moved(self, term: str) -> LikelihoodModel:
         if term in self._tried:
             return self._tried.pop(term)
-        neighbour = Maximised(self.evaluator, self.terms ^ {term})
+        neighbour = LikelihoodModel(self.candidates, self.terms ^ {term})
         if self._expandable and neighbour._expandable and self._nearest and self._nearest.decrement < inf:
             if not (self._quadratic and term in self._quadratic.row):
-                self._quadratic = Quadratic(self.evaluator, self.at, self._nearest, [term])
+                self._quadratic = Quadratic(self.candidates, self.at, self._nearest, [term])
             neighbour.start = self._quadratic.start(term, neighbour.at)
         return neighbour
 
     def statistics(self, terms: list[str], test: Test) -> list[float]:
         maximum = self.maximum if test == "lr" else self._finite()
         if self._expandable and not self.separated:
-            self._quadratic = Quadratic(self.evaluator, self.at, maximum, self._regular_moves(terms))
+            self._quadratic = Quadratic(self.candidates, self.at, maximum, self._regular_moves(terms))
         return [self._statistic(term, test) for term in terms]
 
     def notes(self, terms: list[str]) -> list[str | None]:
@@ -82,9 +79,9 @@ class Maximised(Submodel):
     def limits(self, terms: list[str]) -> Limits | None:
         if not self._expandable or self._rough[1] == inf:
             return None
-        (rough, reach), regular = self._rough, self._regular_moves(terms)
-        self._quadratic = Quadratic(self.evaluator, self.at, rough, regular)
-        low, high = self._quadratic.limits(reach)
+        (rough, bound), regular = self._rough, self._regular_moves(terms)
+        self._quadratic = Quadratic(self.candidates, self.at, rough, regular)
+        low, high = self._quadratic.limits(bound)
         if len(regular) == len(terms):
             return low, high
         row = self._quadratic.row
@@ -104,20 +101,20 @@ class Maximised(Submodel):
 
     def _rough_deviance(self) -> tuple[float, float]:
         """And the most that it can be wrong by; see quadratic.py."""
-        rough, reach = self._rough
-        if reach == inf:
+        rough, bound = self._rough
+        if bound == inf:
             return self.deviance, TOLERANCE
-        return -2 * rough.loglik - rough.decrement, reach * rough.decrement
+        return -2 * rough.loglik - rough.decrement, bound * rough.decrement
 
     @cached_property
     def _rough(self) -> tuple[Maximum, float]:
-        """A fit that is near enough to give bounds, and the reach of its last step; infinite if none is."""
-        family = self.evaluator.family
+        """A fit that is near enough to give bounds, and the curvature bound of its last step; infinite if none is."""
+        family = self.candidates.family
         for tolerance in (ROUGH, TOLERANCE):
             near = self._maximise(tolerance)
-            reach = float(family.curvature_bound(near.origin, near.step[: len(family.own_names)], *near.extremes))
-            if reach < 1 - FAR:
-                return near, reach
+            bound = float(family.curvature_bound(near.origin, near.step[: len(family.own_names)], *near.extremes))
+            if bound < 1 - FAR:
+                return near, bound
         return near, inf
 
     def _statistic(self, term: str, test: Test) -> float:
@@ -131,7 +128,7 @@ class Maximised(Submodel):
             return self._wald(neighbour) if term in self.terms else neighbour._wald(self)
         return abs(neighbour.deviance - self.deviance)
 
-    def _wald(self, smaller: Maximised) -> float:
+    def _wald(self, smaller: LikelihoodModel) -> float:
         maximum, own = self._finite(), len(self.maximum.own)
         covariance = np.linalg.inv(maximum.information)[own:, own:]
         if self._basis is None:
@@ -141,16 +138,16 @@ class Maximised(Submodel):
         values = contrasts @ maximum.slopes
         return float(values @ np.linalg.solve(contrasts @ covariance @ contrasts.T, values))
 
-    def _score(self, smaller: Maximised) -> float:
+    def _score(self, smaller: LikelihoodModel) -> float:
         X, there = self._columns(), smaller.maximum.evaluation
         # A dispersion is held at its estimate: with it, the information need not be positive definite.
-        free = np.flatnonzero([*self.evaluator.family.own_shift, *[1] * self.rank])
+        free = np.flatnonzero([*self.candidates.family.own_shift, *[1] * self.rank])
         score = np.concatenate([there.own_score, there.eta_score @ X])[free]
         return float(score @ np.linalg.solve(there.information(X)[np.ix_(free, free)], score))
 
     def _maximise(self, tolerance: float) -> Maximum:
         """A warm start is trusted only if its score statistic vanishes, as it then would from a cold start too."""
-        family, X, nearest = self.evaluator.family, self._columns(), self._nearest
+        family, X, nearest = self.candidates.family, self._columns(), self._nearest
         if nearest and nearest.decrement < tolerance:
             return nearest
         start, self._nearest = nearest.parameters if nearest else self.start, None
@@ -162,16 +159,16 @@ class Maximised(Submodel):
         try:
             self._nearest = self._nearest or maximise(family, X, None, tolerance)
         except FitFailure as failure:
-            tried = abridged(self.evaluator.design.subset(self.terms).terms) or "no terms"
+            tried = abridged(self.candidates.design.subset(self.terms).terms) or "no terms"
             raise FitFailure(failure.cause, f"The search could not fit the model with {tried}. {failure}") from None
         return self._nearest
 
     def _finite(self) -> Maximum:
         if (direction := self.maximum.diverging) is not None:
-            evaluator = self.evaluator
-            evaluator.require_estimable(self.terms)
-            design = evaluator.design.subset(self.terms)
-            raise separation(evaluator.model, design, evaluator.rows, self._to_slopes(direction))
+            candidates = self.candidates
+            candidates.require_estimable(self.terms)
+            design = candidates.design.subset(self.terms)
+            raise separation(candidates.model, design, candidates.rows, self._to_slopes(direction))
         return self.maximum
 
     def _separates(self, term: str) -> bool:
@@ -179,14 +176,14 @@ class Maximised(Submodel):
         return bool(neighbour and neighbour._nearest and neighbour.separated)
 
     def _regular_moves(self, terms: list[str]) -> list[str]:
-        columns = self.evaluator.columns
+        columns = self.candidates.columns
         if columns.all_regular:
             return terms
         return [term for term in terms if term in self.terms or columns.regular(self.terms | {term})]
 
     def _columns(self) -> Floats:
-        return self.evaluator.columns.values.take(self.at, axis=0).T if self._basis is None else self._basis
+        return self.candidates.columns.values.take(self.at, axis=0).T if self._basis is None else self._basis
 
     def _to_slopes(self, coordinates: Floats) -> Floats:
         coordinates = coordinates if self._basis is None else solve_triangular(self._triangle, coordinates)
-        return self.evaluator.columns.to_slopes(self.at, coordinates)
+        return self.candidates.columns.to_slopes(self.at, coordinates)

@@ -13,9 +13,10 @@ from prespec.estimation.criteria import charge
 from prespec.estimation.design import Design
 from prespec.imputation.stack import completed
 from prespec.plan.schema.model import Model
+from prespec.selection.candidates import Test
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.pool import Terms
-from prespec.selection.submodel import Submodel, Test
+from prespec.selection.submodel import Submodel
 
 
 class PooledEvaluator(Evaluator):
@@ -28,15 +29,15 @@ class PooledEvaluator(Evaluator):
         self.inflation = (count + 1) / (count - 1)
 
     def submodel(self, terms: Terms) -> Submodel:
-        return Pooled(self, [part.submodel(terms) for part in self.parts])
+        return PooledModel(self, [part.submodel(terms) for part in self.parts])
 
     def require_estimable(self, terms: Terms) -> None:
         for part in self.parts:
             part.require_estimable(terms)
 
 
-class Pooled(Submodel):
-    evaluator: PooledEvaluator
+class PooledModel(Submodel):
+    candidates: PooledEvaluator
 
     def __init__(self, evaluator: PooledEvaluator, parts: list[Submodel]) -> None:
         super().__init__(evaluator, parts[0].terms, parts[0].rank)
@@ -55,8 +56,8 @@ class Pooled(Submodel):
     def estimates(self) -> tuple[Floats, Floats]:
         return self.stacked.estimates()
 
-    def moved(self, term: str) -> Pooled:
-        return Pooled(self.evaluator, [part.moved(term) for part in self.parts])
+    def moved(self, term: str) -> PooledModel:
+        return PooledModel(self.candidates, [part.moved(term) for part in self.parts])
 
     def degrees(self, terms: list[str]) -> list[int]:
         return [min(each) for each in zip(*(part.degrees(terms) for part in self.parts), strict=True)]
@@ -69,10 +70,10 @@ class Pooled(Submodel):
         """For a criterion, the change in `deviance`. For a p-value, the D4 statistic."""
         stacked, *each = (np.array(part.statistics(terms, test)) for part in self.parts)
         excess = np.mean(each, axis=0) - stacked
-        if self.evaluator.criterion != "p":
+        if self.candidates.criterion != "p":
             return (stacked - self._charge * excess).tolist()
-        return (stacked / (1 + self.evaluator.inflation * np.maximum(excess, 0) / self.degrees(terms))).tolist()
+        return (stacked / (1 + self.candidates.inflation * np.maximum(excess, 0) / self.degrees(terms))).tolist()
 
     @property
     def _charge(self) -> float:
-        return charge(self.evaluator.criterion, self.evaluator.family) * self.evaluator.inflation
+        return charge(self.candidates.criterion, self.candidates.family) * self.candidates.inflation

@@ -1,6 +1,6 @@
 """The likelihood's quadratic approximation at one model: where each neighbour's maximum is, and how wrong that can be.
 
-Along a step d of reach M <= 1 (see Likelihood.reach), the deviance is within c(M) d'Hd of the quadratic, where
+Along a step d whose `curvature_bound` is M <= 1, the deviance is within c(M) d'Hd of the quadratic, where
 c(M) = M(1 + 2M)/3. Evaluating at the step bounds a neighbour's maximum from below. The fitted values that the
 quadratic predicts there are feasible in the dual problem, which bounds it from above. A step that reaches too far is
 shortened, which still gives the statistic a floor. So a search that trusts these bounds makes the very moves of one
@@ -11,27 +11,24 @@ from __future__ import annotations
 
 from itertools import zip_longest
 from math import inf, sqrt
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.newton import Maximum
 from prespec.kernels.algebra import extremes
+from prespec.selection.candidates import Candidates
 from prespec.selection.submodel import Limits
 from prespec.selection.sweep import sweep, try_moves
 
-if TYPE_CHECKING:
-    from prespec.selection.evaluator import Evaluator
-
-FAR = 0.6  # the reach beyond which a shorter step gives the better floor
+FAR = 0.6  # the curvature bound beyond which a shorter step gives the better floor
 
 
 class Quadratic:
-    def __init__(self, evaluator: Evaluator, inside: list[int], maximum: Maximum, terms: list[str]) -> None:
+    def __init__(self, candidates: Candidates, inside: list[int], maximum: Maximum, terms: list[str]) -> None:
         """`inside` are the model's columns, and `terms` the moves."""
-        self.evaluator, self.maximum, self.row = evaluator, maximum, {term: row for row, term in enumerate(terms)}
-        present, spans = set(inside), [evaluator.spans[term] for term in terms]
+        self.candidates, self.maximum, self.row = candidates, maximum, {term: row for row, term in enumerate(terms)}
+        present, spans = set(inside), [candidates.spans[term] for term in terms]
         outside = [at for span in spans if span.start not in present for at in span]
         self.own, self.at = len(maximum.evaluation.own_score), inside + outside
         count = self.own + len(inside)
@@ -39,14 +36,14 @@ class Quadratic:
         # What a move undoes: an estimate, or the score that the model's own columns cannot absorb.
         swept, pull = maximum.information.copy(), maximum.parameters
         if outside:
-            values = evaluator.columns.values.take(self.at, axis=0)
+            values = candidates.columns.values.take(self.at, axis=0)
             swept = maximum.evaluation.information(values.T)
             score = values[len(inside) :] @ maximum.evaluation.eta_score
             pull = np.concatenate([pull, score - swept[count:, :count] @ maximum.step])
         sweep(swept, len(swept), 0, count, 1.0)
         places = np.array([(place[span.start], place[span[-1]] + 1) for span in spans], np.intp).reshape(-1, 2)
         self._found = np.zeros((len(terms), len(pull) + 1))
-        try_moves(swept, pull, count, places, evaluator.block, self._found)
+        try_moves(swept, pull, count, places, candidates.scratch, self._found)
         self.statistics: list[float] = self._found[:, -1].tolist()
 
     def start(self, term: str, columns: list[int]) -> Floats:
@@ -55,20 +52,20 @@ class Quadratic:
         parameters = [step + estimate for step, estimate in moved]
         return np.array(parameters[: self.own] + [parameters[self._place[column]] for column in columns])
 
-    def limits(self, left_reach: float) -> Limits:
-        """Bounds on each move's likelihood-ratio statistic, given the reach of the model's own last step."""
+    def limits(self, left_bound: float) -> Limits:
+        """Bounds on each move's likelihood-ratio statistic, given the curvature bound of the model's own last step."""
         own, left = self.own, self.maximum.decrement
-        values, ends = self.evaluator.columns.values, np.empty((2, len(self.row)))
+        values, ends = self.candidates.columns.values, np.empty((2, len(self.row)))
         extremes(values, np.array(self.at, np.intp), self._found, own, np.empty(values.shape[1]), ends)
-        reaches = self.evaluator.family.curvature_bound(self.maximum.origin, self._found[:, :own], ends[0], ends[1])
-        low, high, root, own_error = [], [], sqrt(left), left * left_reach
-        for statistic, reach in zip(self.statistics, reaches.tolist(), strict=True):
-            if reach <= FAR:
-                whole = left_reach + reach
+        bounds = self.candidates.family.curvature_bound(self.maximum.origin, self._found[:, :own], ends[0], ends[1])
+        low, high, root, own_error = [], [], sqrt(left), left * left_bound
+        for statistic, bound in zip(self.statistics, bounds.tolist(), strict=True):
+            if bound <= FAR:
+                whole = left_bound + bound
                 error = whole * (1 + 2 * whole) / 3 * (root + sqrt(statistic)) ** 2 + own_error
                 floor, ceiling = statistic - error, statistic + error
             else:
-                share, whole = FAR / reach, left_reach + FAR
+                share, whole = FAR / bound, left_bound + FAR
                 error = whole * (1 + 2 * whole) / 3 * (root + share * sqrt(statistic)) ** 2 + own_error
                 floor, ceiling = statistic * share * (2 - share) - error, inf
             # A singular block has given NaN, which fails both comparisons.

@@ -9,8 +9,9 @@ from scipy.special import stdtrit
 from prespec.data.analysis_data import Floats
 from prespec.estimation.criteria import information_criterion
 from prespec.files import Record
+from prespec.selection.candidates import Test
 from prespec.selection.significance import log_p_chi_squared, log_p_f
-from prespec.selection.submodel import Submodel, Test
+from prespec.selection.submodel import Submodel
 
 NOTHING = 1e-9  # a statistic this small is rounding error, which the steep foot of a p-value would magnify
 
@@ -26,7 +27,7 @@ class Rule(ABC):
         """Each is monotone in its statistic, so that bounds on the one are bounds on the other."""
 
     @abstractmethod
-    def criticals(self, model: Submodel, terms: list[str]) -> Floats | None:
+    def critical_values(self, model: Submodel, terms: list[str]) -> Floats | None:
         """For a linear model, the likelihood-ratio statistic for each slope at which successive moves meet the limit.
 
         None where the moves do not rank by how far they pass it.
@@ -53,11 +54,11 @@ class Criterion(Rule):
             for term, statistic, df in zip(terms, statistics, degrees, strict=True)
         ]
 
-    def criticals(self, model: Submodel, terms: list[str]) -> Floats | None:
+    def critical_values(self, model: Submodel, terms: list[str]) -> Floats | None:
         return np.full(len(terms), self.penalty)
 
     def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
-        criterion = information_criterion(self.name, model.evaluator.family, model.deviance, model.rank) + score
+        criterion = information_criterion(self.name, model.candidates.family, model.deviance, model.rank) + score
         return {"test": "lr", "statistic": statistic, "df": df, "criterion": criterion, "difference": score}
 
 
@@ -72,27 +73,27 @@ class Significance(Rule):
     def scores(self, model: Submodel, terms: list[str], statistics: list[float], degrees: list[int]) -> list[float]:
         chi_squared, df = np.array(statistics), np.array(degrees, dtype=float)
         chi_squared[chi_squared < NOTHING] = 0
-        if model.evaluator.only_test or not model.evaluator.linear:
+        if model.candidates.only_test or not model.candidates.least_squares:
             return (self.sign * log_p_chi_squared(chi_squared, df)).tolist()
         statistic, df_residual = self._f(model, chi_squared, df)
         return (self.sign * log_p_f(statistic, df, df_residual)).tolist()
 
-    def criticals(self, model: Submodel, terms: list[str]) -> Floats | None:
+    def critical_values(self, model: Submodel, terms: list[str]) -> Floats | None:
         if max(model.degrees(terms)) > 1:
             return None
-        n = model.evaluator.n
+        n = model.candidates.n
         df_residual = n - 1 - model.rank - self.sign * np.arange(len(terms)) - (self.sign > 0)
         return n * np.log1p(stdtrit(df_residual, self.threshold / 2) ** 2 / df_residual)
 
     def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
-        evidence: Record = {"test": model.evaluator.only_test or self.test, "statistic": statistic, "df": df}
-        if model.evaluator.linear and not model.evaluator.only_test:
+        evidence: Record = {"test": model.candidates.only_test or self.test, "statistic": statistic, "df": df}
+        if model.candidates.least_squares and not model.candidates.only_test:
             f, df_residual = self._f(model, np.array(statistic), np.array(df))
             evidence |= {"test": "f", "statistic": float(f), "df_residual": round(float(df_residual))}
         return evidence | {"p": exp(self.sign * score), "log_p": self.sign * score}
 
     def _f(self, model: Submodel, likelihood_ratio: Floats, df: Floats) -> tuple[Floats, Floats]:
-        n = model.evaluator.n
+        n = model.candidates.n
         df_residual = n - 1 - model.rank - df * (self.sign > 0)
         return np.expm1(likelihood_ratio / n) * df_residual / df, df_residual
 

@@ -13,7 +13,11 @@ TIE = 1e-7  # scores this close are equal but for rounding; R's step allows the 
 
 
 class Search:
-    def __init__(self, evaluator: Evaluator, pool: Pool, start: Terms, journal: Journal | None) -> None:
+    def __init__(
+        self, evaluator: Evaluator, pool: Pool, start: Terms, journal: Journal | None, probes: Collection[str]
+    ) -> None:
+        self.probes = probes  # the noise variables among the terms
+        self.findings: Record = {}  # what a method has to show besides its steps
         self.evaluator, self.pool, self.journal = evaluator, pool, journal
         evaluator.require_estimable(start)
         self.model = evaluator.submodel(start)
@@ -30,17 +34,17 @@ class Search:
 
     def best(self, terms: list[str], rule: Rule) -> str | None:
         """The winning move, if any. Ties go to no change, and then to the first listed."""
-        if not self.journal and rule.test == "lr" and not self.evaluator.linear:
+        if not self.journal and rule.test == "lr" and not self.evaluator.least_squares:
             terms, certain = self._contenders(terms, rule)
             if certain:
                 return terms[0]
         return self._winner(terms, self._scores(terms, rule), rule)
 
-    def hurry(self, terms: list[str], rule: Rule) -> None:
+    def make_clear_moves(self, terms: list[str], rule: Rule) -> None:
         """Makes at once the moves among these drops, or these adds, that need no record and admit no doubt."""
         if not self.journal and self.pool.flat:
             sign = "-" if self.model.terms.issuperset(terms) else "+"
-            run, self.model = self.model.clear_run(terms, rule)
+            run, self.model = self.model.clear_moves(terms, rule.critical_values)
             self.moves += [sign + term for term in run]
 
     def ranked(self, terms: list[str], rule: Rule) -> Iterator[str]:

@@ -16,13 +16,12 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.selection import Selection
 from prespec.sampling.draws import split
 from prespec.selection.clustered import ClusteredEvaluator
-from prespec.selection.confounding import change_in_estimate, purposeful
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.journal import Journal
+from prespec.selection.methods import method_of
 from prespec.selection.pool import pool_of
 from prespec.selection.pooled import PooledEvaluator
 from prespec.selection.search import Search
-from prespec.selection.stepwise import by_criterion, by_p, two_round
 from prespec.selection.verdicts import verdicts
 
 AGREEMENT = 1e-4  # in the linear predictor, as a share of its range
@@ -62,11 +61,11 @@ def run_search(
         rows = rows.replace(dict(zip(probes, rng.standard_normal((len(probes), len(rows))), strict=True)))
         design = Design.of(design.terms + probes, design.variables, design.shape)
     pool = pool_of(design.terms, tuple(term for term in (model.exposure, *plan.force) if term in design.columns))
-    from_full = plan.start == "full" or plan.method in ("backward", "change_in_estimate", "best_subsets")
+    method = method_of(plan)
     journal = Journal(pool, str(plan.criterion)) if logged else None
     evaluator = _evaluator(plan, model, design, rows)
-    search = Search(evaluator, pool, frozenset(pool.terms) if from_full else pool.forced, journal)
-    why, record = _apply(search, plan, probes)
+    search = Search(evaluator, pool, frozenset(pool.terms) if method.starts_full else pool.forced, journal, probes)
+    why, record = method.run(search, plan), search.findings
     if journal:
         journal.end(why, search.model)
         record |= {"moves": search.moves, "ended": why, "decisions": [step.record() for step in journal.decisions]}
@@ -77,22 +76,6 @@ def _evaluator(plan: Selection, model: Model, design: Design, rows: AnalysisData
     if count_completed(rows) > 1:
         return PooledEvaluator(model, design, rows, str(plan.criterion))
     return (ClusteredEvaluator if plan.allows_for_clusters(model) else Evaluator)(model, design, rows)
-
-
-def _apply(search: Search, plan: Selection, probes: tuple[str, ...]) -> tuple[str, Record]:
-    match plan.method:
-        case "two_round":
-            return two_round(search, plan), {}
-        case "purposeful":
-            return purposeful(search, plan), {}
-        case "change_in_estimate":
-            return change_in_estimate(search, plan), {}
-        case "best_subsets":
-            from prespec.selection.subsets import best_subsets
-
-            return "every subset has been examined or ruled out", best_subsets(search, plan)
-        case _:
-            return (by_p if plan.criterion == "p" else by_criterion)(search, plan, probes), {}
 
 
 def _divide(

@@ -1,6 +1,4 @@
-"""Forward, backward, stepwise and two-round selection. Each policy returns why it ended."""
-
-from collections.abc import Collection
+"""Forward, backward, stepwise and two-round selection. Each returns why it ended."""
 
 from prespec.estimation.criteria import charge
 from prespec.plan.schema.selection import Selection
@@ -14,34 +12,39 @@ RECURRED = "a drop recreated an earlier model"
 CUT_SHORT = (PROBE, RECURS, RECURRED)
 
 
-def by_criterion(search: Search, plan: Selection, probes: Collection[str]) -> str:
+def stepwise(search: Search, plan: Selection) -> str:
+    """In one direction or both."""
+    return (_by_p if plan.criterion == "p" else _by_criterion)(search, plan)
+
+
+def _by_criterion(search: Search, plan: Selection) -> str:
     """As R's step. The criterion falls at every move, so no model can recur."""
     rule = Criterion(str(plan.criterion), charge(str(plan.criterion), search.evaluator.family))
-    _hurry(search, plan, rule)
+    _make_clear_moves(search, plan, rule)
     while True:
         drops = search.droppable() if plan.method != "forward" else []
         adds = search.addable() if plan.method != "backward" else []
         term = search.best(drops + adds, rule)
-        if term is None or term in probes:
+        if term is None or term in search.probes:
             why = PROBE if term else f"no move lowers {rule.name.upper()}" if drops + adds else "no term can move"
             search.hold(why)
             return why
         search.move(term)
 
 
-def by_p(search: Search, plan: Selection, probes: Collection[str]) -> str:
+def _by_p(search: Search, plan: Selection) -> str:
     leave = leaving(plan.stay, str(plan.test)) if plan.stay else None
     seen = {search.model.terms}
     if leave:
-        _hurry(search, plan, leave)
+        _make_clear_moves(search, plan, leave)
         _reduce(search, leave, seen)
     if not plan.enter:
         return "no term is above the level to stay" if search.droppable() else "no term can leave"
     enter = entering(plan.enter, str(plan.test))
-    _hurry(search, plan, enter)
+    _make_clear_moves(search, plan, enter)
     while True:
         term = search.best(search.addable(), enter)
-        if why := _bar(search, term, probes, seen):
+        if why := _why_not(search, term, seen):
             search.hold(why)
             return why
         search.move(str(term))
@@ -66,16 +69,16 @@ def two_round(search: Search, plan: Selection) -> str:
     return "both rounds are complete"
 
 
-def _hurry(search: Search, plan: Selection, rule: Rule) -> None:
+def _make_clear_moves(search: Search, plan: Selection, rule: Rule) -> None:
     if plan.method != "stepwise" and not plan.probes:
-        search.hurry(search.addable() if plan.method == "forward" else search.droppable(), rule)
+        search.make_clear_moves(search.addable() if plan.method == "forward" else search.droppable(), rule)
 
 
-def _bar(search: Search, term: str | None, probes: Collection[str], seen: set[Terms]) -> str | None:
+def _why_not(search: Search, term: str | None, seen: set[Terms]) -> str | None:
     """Why this term may not enter."""
     if term is None:
         return "no term is below the level to enter" if search.addable() else "no term is left to enter"
-    return PROBE if term in probes else RECURS if search.model.terms | {term} in seen else None
+    return PROBE if term in search.probes else RECURS if search.model.terms | {term} in seen else None
 
 
 def _reduce(search: Search, rule: Rule, seen: set[Terms] | None = None) -> bool:

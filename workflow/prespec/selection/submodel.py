@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable
 
 from prespec.data.analysis_data import Floats
+from prespec.selection.candidates import Candidates, Test
 from prespec.selection.pool import Terms
 
-if TYPE_CHECKING:
-    from prespec.selection.evaluator import Evaluator
-    from prespec.selection.rules import Rule
-
-Test = Literal["lr", "wald", "score"]
 Limits = tuple[list[float], list[float]]
+CriticalValues = Callable[["Submodel", list[str]], Floats | None]
 
 
 class Submodel(ABC):
@@ -22,8 +19,8 @@ class Submodel(ABC):
     These methods refit. Subclasses give the same answers by shorter ways.
     """
 
-    def __init__(self, evaluator: Evaluator, terms: Terms, rank: int) -> None:
-        self.evaluator, self.terms = evaluator, terms
+    def __init__(self, candidates: Candidates, terms: Terms, rank: int) -> None:
+        self.candidates, self.terms = candidates, terms
         self.rank = rank  # the slopes that can be estimated
 
     @property
@@ -39,13 +36,14 @@ class Submodel(ABC):
     def separated(self) -> bool:
         return False
 
+    @abstractmethod
     def moved(self, term: str) -> Submodel:
-        return self.evaluator.submodel(self.terms ^ {term})
+        """The model without this term if it has it, and otherwise with it."""
 
     def degrees(self, terms: list[str]) -> list[int]:
         """Each term's degrees of freedom: fewer than its columns where some are aliased, 0 where it cannot enter."""
-        evaluator, widths = self.evaluator, self.evaluator.widths
-        if evaluator.all_estimable:
+        candidates, widths = self.candidates, self.candidates.widths
+        if candidates.all_estimable:
             return [widths[term] for term in terms]
         return [widths[term] if term in self.terms else self._gained(term) for term in terms]
 
@@ -57,7 +55,7 @@ class Submodel(ABC):
         """What the log should say of each move whose statistic has been computed."""
         return [self._note(term, df) for term, df in zip(terms, self.degrees(terms), strict=True)]
 
-    def clear_run(self, terms: list[str], rule: Rule) -> tuple[list[str], Submodel]:
+    def clear_moves(self, terms: list[str], critical_values: CriticalValues) -> tuple[list[str], Submodel]:
         """The first moves of a one-way search, for as long as each wins beyond doubt, and the model that they reach."""
         return [], self
 
@@ -70,16 +68,16 @@ class Submodel(ABC):
         return None
 
     def _note(self, term: str, df: int) -> str | None:
-        width = self.evaluator.widths[term]
+        width = self.candidates.widths[term]
         if df == width:
             return None
-        if self.rank + width > self.evaluator.room:
+        if self.rank + width > self.candidates.max_slopes:
             return "there are too few rows to estimate it"
         if df:
             return f"only {df} of its {width} coefficients can be estimated: a level is absent or aliased"
         return "it is constant, or determined by the terms in the model"
 
     def _gained(self, term: str) -> int:
-        if self.rank + self.evaluator.widths[term] > self.evaluator.room:
+        if self.rank + self.candidates.widths[term] > self.candidates.max_slopes:
             return 0
-        return self.evaluator.rank(self.terms | {term}) - self.rank
+        return self.candidates.rank(self.terms | {term}) - self.rank

@@ -61,10 +61,12 @@ def try_moves(swept: Floats, pull: Floats, inside: int, spans: Index, room: Floa
 
 
 @kernel
-def run_clear(swept: Floats, spans: Index, sign: float, n: float, criticals: Floats, room: Floats, run: Index) -> int:
+def sweep_clear_moves(
+    swept: Floats, spans: Index, sign: float, n: float, critical_values: Floats, room: Floats, run: Index
+) -> int:
     """Sweeps in or out the terms that win beyond doubt, for a linear model whose outcome is the last column.
 
-    The move that is so many into the run must pass that entry of `criticals` for each of its slopes. Fills `run` with
+    The nth move must pass the nth of the `critical_values` for each of its slopes. Fills `run` with
     the terms' numbers, after which come those that are left, and gives the run's length.
     """
     last = len(swept) - 1
@@ -73,7 +75,7 @@ def run_clear(swept: Floats, spans: Index, sign: float, n: float, criticals: Flo
         for place in range(done, len(spans)):
             first, stop = spans[run[place], 0], spans[run[place], 1]
             share = explained(swept, swept[last], first, stop, room) / swept[last, last]
-            margin = -n * log1p(-share) - sign * criticals[done] * (stop - first)
+            margin = -n * log1p(-share) - sign * critical_values[done] * (stop - first)
             if margin > best:
                 best, runner_up, winner = margin, best, place
             elif not margin <= runner_up:

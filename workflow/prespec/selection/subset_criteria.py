@@ -12,21 +12,19 @@ from prespec.selection.pool import Terms
 from prespec.selection.submodel import Submodel
 
 
-class Measure:
+class SubsetCriterion:
     """A criterion, or something that ranks as it does. None falls as the deviance or the number of slopes rises."""
 
     def __init__(self, name: str, full: Submodel) -> None:
-        self.name, self.evaluator, self.n = name, full.evaluator, full.evaluator.n
+        self.name, self.candidates, self.n = name, full.candidates, full.candidates.n
         self._full_deviance, self._full_residual_df = full.deviance, self.n - 1 - full.rank
 
     def value(self, terms: Terms, deviance: float, df: int) -> float:
-        match self.name:
-            case "cp":
-                return self._cp(deviance, df)
-            case "predicted_r2":
-                return linear_deviance(self._press(terms), self.n)
-            case _:
-                return deviance + self._charge(df)
+        if self.name == "cp":
+            return self._cp(deviance, df)
+        if self.name == "predicted_r2":
+            return linear_deviance(self._press(terms), self.n)
+        return deviance + self._charge(df)
 
     def ceiling(self, value: float, df: int) -> float:
         """The greatest deviance with which a model of so many slopes could reach this value."""
@@ -36,17 +34,17 @@ class Measure:
         return self._full_deviance + self.n * log(share) if share > 0 else -inf
 
     def on_rss(self, slopes: Index, full_rss: float) -> tuple[Floats, Floats]:
-        """For linear models with so many slopes, a scale and a shift of the RSS that rank as this measure does."""
+        """For linear models with so many slopes, a scale and a shift of the RSS that rank as this criterion does."""
         if self.name == "cp":
             return np.full(len(slopes), self._full_residual_df / full_rss), 2.0 * slopes
         return np.exp([self._charge(df) / self.n for df in slopes]), np.zeros(len(slopes))
 
     def describe(self, terms: Terms, deviance: float, df: int) -> Record:
-        evaluator, n = self.evaluator, self.n
-        record = {name: information_criterion(name, evaluator.family, deviance, df) for name in ("aic", "bic")}
-        if not evaluator.linear:
+        candidates, n = self.candidates, self.n
+        record = {name: information_criterion(name, candidates.family, deviance, df) for name in ("aic", "bic")}
+        if not candidates.least_squares:
             return record | {"loglik": -deviance / 2}
-        total = evaluator.columns.gram.item(-1)
+        total = candidates.columns.gram.item(-1)
         rss = total * exp((deviance - linear_deviance(total, n)) / n)
         return record | {
             "r2": 1 - rss / total,
@@ -61,13 +59,18 @@ class Measure:
 
     def _charge(self, df: int) -> float:
         """R² charges nothing; nor, for a bound, does predicted R², since PRESS is never below the sum of squares."""
-        if self.name == "adj_r2":
-            return -self.n * log(max(self.n - 1 - df, 1))
-        return charge(self.name, self.evaluator.family) * df if self.name in ("aic", "bic") else 0.0
+        match self.name:
+            case "aic" | "bic":
+                return charge(self.name, self.candidates.family) * df
+            case "adj_r2":
+                return -self.n * log(max(self.n - 1 - df, 1))
+            case "r2" | "predicted_r2":
+                return 0.0
+        raise ValueError(f"{self.name} is no charge on the deviance")
 
     def _press(self, terms: Terms) -> float:
         """The sum of squared errors in predicting each row, with all its copies, from the others."""
-        columns = self.evaluator.columns
+        columns = self.candidates.columns
         root = np.sqrt(columns.weights)
         basis = np.linalg.qr((columns.values[columns.of(terms)] * root).T)[0]
         outcome = columns.values[-1] * root
