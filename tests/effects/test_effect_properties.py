@@ -87,7 +87,7 @@ def test_firth_contrasts_have_profile_intervals(births):
         return rows.replace({"low": rows["low"] * rows["smoke"]})
 
     text = LOGISTIC.replace("]}", "], on_separation: firth}") + "effects: {subgroups: [ui]}"
-    effects, profile = births.effects(text, separated), births.fit(text, separated)[1].coefficients["smoke"]
+    effects, profile = births.effects(text, separated), births.fit(text, separated)[1].coefficient_table["smoke"]
     profile = {key: value for key, value in profile.items() if key != "df"}
     assert {key: effects["contrasts"]["1 - 0"][key] for key in profile} == pytest.approx(profile, rel=1e-5, abs=1e-12)
     assert effects["subgroups"]["ui"]["interaction"]["1 - 0"]["test"] == "penalised_likelihood_ratio"
@@ -101,7 +101,7 @@ def test_a_sparse_subgroup_has_no_estimate_and_the_others_keep_theirs(births):
     _, alone = births.fit("population: [{keep: race != 'black'}]\n" + LOGISTIC.replace("race", "white, smoke:white"))
     assert found["levels"]["black"]["contrasts"]["1 - 0"]["estimate"] is None
     assert "no event" in found["levels"]["black"]["failure"]["message"]
-    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficients["smoke:white"]["p"])
+    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficient_table["smoke:white"]["p"])
 
 
 @pytest.mark.parametrize(("term", "subgroup"), [("race", "white"), ("white", "race")])
@@ -118,7 +118,7 @@ def test_rows_that_lack_the_subgroup_may_take_a_terms_level_with_them(births):
 
     found = births.effects(LINEAR + "effects: {subgroups: [ui]}", lacking)["subgroups"]["ui"]
     _, alone = births.fit("population: [{keep: race != 'black'}]\n" + LINEAR.replace("race", "white, ui, smoke:ui"))
-    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficients["smoke:ui"]["p"])
+    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficient_table["smoke:ui"]["p"])
 
 
 def test_a_subgroup_with_no_events_gets_no_interval_of_zero_width(births):

@@ -23,7 +23,7 @@ def test_with_no_terms_a_mean_difference_has_welchs_error(births, method):
 @pytest.mark.parametrize(("terms", "method"), [("[age]", "conditional"), ("[age]", "standardised"), ("[]", "weighted")])
 def test_a_clustered_contrast_has_the_error_and_df_of_its_coefficient(births, terms, method):
     text = LINEAR % (f"smoke, terms: {terms}, cluster: centre", method)
-    effect, coefficient = births.effects(text)["contrasts"]["1 - 0"], births.fit(text)[1].coefficients["smoke"]
+    effect, coefficient = births.effects(text)["contrasts"]["1 - 0"], births.fit(text)[1].coefficient_table["smoke"]
     assert [effect[key] for key in ("se", "df", "p")] == pytest.approx([coefficient[key] for key in ("se", "df", "p")])
 
 

@@ -29,7 +29,7 @@ def test_a_cox_model_agrees_with_mice():
         study | {"y": study["dead"]}, "cox", terms, variables, missing={"imputations": 60, "iterations": 4}
     )
     learnt, expected = context.learn(), reference("imputation")["liver"]
-    found = estimate_pooled(context.analysis, learnt.regression.design, learnt.rows).coefficients.values()
+    found = estimate_pooled(context.analysis, learnt.regression.design, learnt.rows).coefficient_table.values()
     for each, estimate, se in zip(found, expected["estimate"], expected["se"], strict=True):
         assert abs(each["estimate"] - estimate) < 0.3 * se and each["se"] == pytest.approx(se, rel=0.12)
 

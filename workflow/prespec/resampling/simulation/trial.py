@@ -36,7 +36,7 @@ class Trial:
         slopes = learnt.regression.coefficients
         record["slopes"] = [slopes[term] for term in learnt.terms]
         if has_inference(analysis):
-            reported = estimate_model(analysis, learnt.regression.design, learnt.rows).coefficients
+            reported = estimate_model(analysis, learnt.regression.design, learnt.rows).coefficient_table
             low, high = (np.array([reported[term][end] for term in learnt.terms]) for end in ("ci_low", "ci_high"))
             truth = self.world.slopes[selected]
             record["covered"] = ((low <= truth) & (truth <= high)).tolist()
