@@ -20,7 +20,7 @@ pytestmark = pytest.mark.parametrize("name", CASES)
 def test_weights_equal_repeated_rows_in_any_order(name, errors):
     (rows, model), rng = CASES[name], np.random.default_rng(1)
     counts = rng.integers(1, 4, len(rows))
-    weighted = estimated(replace(rows, weights=1.0 * counts), **model, standard_errors=errors)
+    weighted = estimated(replace(rows, frequency=1.0 * counts), **model, standard_errors=errors)
     copies = rng.permutation(np.repeat(np.arange(len(rows)), counts))
     repeated = estimated(rows.take(copies), **model, standard_errors=errors)
     assert weighted.coefficients == approx(repeated.coefficients, rel=1e-6)

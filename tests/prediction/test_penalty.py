@@ -76,7 +76,7 @@ def test_a_tuned_fit_meets_the_conditions_for_a_minimum(family, size, mix, seed)
 def test_weights_are_copies(family):
     rows = awkward_rows(family, 60, 8, 1)
     counts = np.random.default_rng(2).integers(1, 4, len(rows))
-    weighted, copied = replace(rows, weights=counts * 1.0), rows.take(np.repeat(np.arange(len(rows)), counts))
+    weighted, copied = replace(rows, frequency=counts * 1.0), rows.take(np.repeat(np.arange(len(rows)), counts))
     first, second = (learn(family, each, [], mix=0.5, folds="fold").record["penalty"] for each in (weighted, copied))
     assert first["lambda_1se"] == approx(second["lambda_1se"])
     assert first["cross_validation"]["se"] == approx(second["cross_validation"]["se"], rel=1e-3)

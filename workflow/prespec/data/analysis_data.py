@@ -1,15 +1,15 @@
 """The rows that the statistics see: numbers only, with no identifiers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Index = NDArray[Any]
-Mask = NDArray[np.bool_]
+from prespec.arrays import Floats, Index, Mask
+from prespec.plan.schema.model import Model
+from prespec.response import Count, Response, TimeToEvent, WeightKind
 
 
 def positions(values: Floats) -> Index:
@@ -21,14 +21,17 @@ def positions(values: Floats) -> Index:
 class AnalysisData:
     """A variable with labels holds each row's position among them, and NaN is missing.
 
-    A resample holds each drawn row once, with its count as its weight, so the copies of one subject cannot be
+    A resample holds each drawn row once, with its count as its frequency, so the copies of one participant cannot be
     separated by an inner fold.
     """
 
     values: Floats  # variables by rows, so that a variable is contiguous
     position: Mapping[str, int]
     labels: Mapping[str, tuple[str, ...]]  # of binary, categorical and text variables
-    weights: Floats
+    frequency: Floats  # how many times a row counts: its copies in a resample, or its share of the imputations
+    sampling_weights: Floats | None = None  # how many of the population each copy stands for
+    participant: Index | None = None  # whose each row is; None where each has one row
+    visit: Index | None = None  # None where each participant is measured once
 
     @classmethod
     def of(cls, columns: Mapping[str, Any], labels: Mapping[str, tuple[str, ...]] | None = None) -> "AnalysisData":
@@ -36,20 +39,58 @@ class AnalysisData:
         return cls(values, {name: at for at, name in enumerate(columns)}, labels or {}, np.ones(values.shape[1]))
 
     def __len__(self) -> int:
-        return len(self.weights)
+        return len(self.frequency)
 
     def __getitem__(self, name: str) -> Floats:
         return self.values[self.position[name]]
+
+    @property
+    def weights(self) -> Floats:
+        """Each row's weight in an estimate. Only its `frequency` adds to the size of the sample."""
+        return self.frequency if self.sampling_weights is None else self.frequency * self.sampling_weights
+
+    @property
+    def weight_kind(self) -> WeightKind:
+        return "frequency" if self.sampling_weights is None else "sampling"
+
+    def weighted_by(self, sampling_weights: Floats) -> "AnalysisData":
+        return replace(self, sampling_weights=sampling_weights)
+
+    def normalised(self) -> "AnalysisData":
+        """With sampling weights whose mean is 1, so that `weights` sum to the size of the sample."""
+        if self.sampling_weights is None:
+            return self
+        return self.weighted_by(self.sampling_weights / np.average(self.sampling_weights, weights=self.frequency))
+
+    def response(self, model: Model) -> Response:
+        y = self[str(model.outcome)]
+        match time := model.response.time:
+            case None:
+                return Response(y, self.labels.get(str(model.outcome), ()))
+            case "person_time":
+                return Count(y, person_time=self[model.person_time] if model.person_time else None)
+            case "follow_up":
+                stratum = self.groups(model.strata) if model.strata else None
+                return TimeToEvent(y, time=self[str(model.follow_up)], stratum=stratum, ties=model.ties or "efron")
+            case _:
+                assert_never(time)
 
     def label(self, name: str, value: float) -> str:
         """A value of this variable as the plan or the file spells it."""
         return self.labels[name][int(value)] if name in self.labels else f"{value:.15g}"
 
-    def take(self, index: Index, weights: Floats | None = None) -> "AnalysisData":
-        """The rows at these positions or under this mask, with their own weights unless others are given."""
+    def take(self, index: Index, frequency: Floats | None = None) -> "AnalysisData":
+        """The rows at these positions or under this mask, with their own frequencies unless others are given."""
         at = np.flatnonzero(index) if index.dtype == bool else index
-        kept = self.weights[at] if weights is None else weights
-        return AnalysisData(self.values.take(at, axis=1), self.position, self.labels, kept)
+        return AnalysisData(
+            self.values.take(at, axis=1),
+            self.position,
+            self.labels,
+            self.frequency[at] if frequency is None else frequency,
+            None if self.sampling_weights is None else self.sampling_weights[at],
+            None if self.participant is None else self.participant[at],
+            None if self.visit is None else self.visit[at],
+        )
 
     def replace(self, columns: Mapping[str, Any]) -> "AnalysisData":
         """These rows with some variables changed or added; a number stands for a constant column."""
@@ -60,7 +101,9 @@ class AnalysisData:
         values[: len(self.values)] = self.values
         for name, column in columns.items():
             values[position[name]] = column
-        return AnalysisData(values, position, self.labels, self.weights)
+        return AnalysisData(
+            values, position, self.labels, self.frequency, self.sampling_weights, self.participant, self.visit
+        )
 
     def complete(self, names: Sequence[str]) -> Mask:
         return np.logical_not(np.isnan(self.values[[self.position[name] for name in names]]).any(axis=0))
@@ -72,3 +115,9 @@ class AnalysisData:
             seen, own = np.unique(self[name], return_inverse=True)
             codes = np.unique(codes * len(seen) + own, return_inverse=True)[1]
         return codes
+
+    def units(self, cluster: str | None) -> Index:
+        """Numbers the independent units from 0: the clusters if there are any, or else the participants."""
+        if cluster:
+            return self.groups([cluster])
+        return np.arange(len(self)) if self.participant is None else np.unique(self.participant, return_inverse=True)[1]

@@ -83,7 +83,7 @@ def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[s
     else:
         variables = plan.variables_of(data_set)
         needed.update(name for name in held if name in modelled and variables[name].type == "text")
-        needed.update((model.time, model.outcome) if model.response.is_censored else ())
+        needed.update((model.follow_up, model.outcome) if model.follow_up else ())
     return tuple(name for name in held if name in needed)
 
 

@@ -26,7 +26,7 @@ class Baseline:
 def estimate_baselines(model: Model, family: Cox, eta: Floats, rows: AnalysisData) -> tuple[Baseline, ...]:
     """Breslow's estimator, with Efron's correction where the fit used it, as R's survfit."""
     dying, jumps = family.hazard_jumps(eta)
-    times = rows[str(model.time)][dying]
+    times = rows[str(model.follow_up)][dying]
     if not model.strata:
         return (Baseline({}, times[::-1], jumps[::-1].cumsum()),)
     stratum = rows.groups(model.strata)

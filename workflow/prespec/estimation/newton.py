@@ -8,7 +8,6 @@ import numpy as np
 from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
 from prespec.families.likelihood import Evaluation, Likelihood
-from prespec.families.linear.likelihood import Linear
 
 MAX_ITERATIONS = 100
 MAX_HALVINGS = 40
@@ -56,7 +55,7 @@ def maximise(family: Likelihood, X: Floats, start: Floats | None = None, toleran
     """Stops when the score statistic is under `tolerance`. X should be centred and of full rank."""
     own = len(family.own_names)
     # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
-    exact = type(family) is Linear
+    exact = family.least_squares
     with np.errstate(all="ignore"):
         parameters = np.concatenate([family.start(), np.zeros(X.shape[1])]) if start is None else start
         eta = X.dot(parameters[own:])

@@ -5,6 +5,7 @@ a likelihood of the stack is the mean of those of the completed data sets.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -24,8 +25,9 @@ def empty_stack(rows: AnalysisData, incomplete: Index, imputations: int) -> Anal
     complete = np.setdiff1d(np.arange(len(rows)), incomplete, assume_unique=True)
     subject = np.concatenate([complete, np.tile(incomplete, imputations)])
     number = np.repeat(np.arange(imputations + 1), [len(complete), *[len(incomplete)] * imputations])
-    weights = rows.weights[subject] / np.where(number, imputations, 1)
-    stack = rows.replace({SUBJECT: np.arange(len(rows)), IMPUTATION: 0}).take(subject, weights)
+    weights = rows.frequency[subject] / np.where(number, imputations, 1)
+    numbered = replace(rows, participant=np.arange(len(rows)))
+    stack = numbered.replace({SUBJECT: np.arange(len(rows)), IMPUTATION: 0}).take(subject, weights)
     stack[IMPUTATION][:] = number
     return stack
 
@@ -42,16 +44,16 @@ def completed(rows: AnalysisData) -> Iterator[AnalysisData]:
         yield rows
         return
     bounds = np.searchsorted(rows[IMPUTATION], np.arange(1, count + 2))
-    first = np.argsort(rows[SUBJECT][: bounds[1]], kind="stable")
+    first = np.argsort(rows.units(None)[: bounds[1]], kind="stable")
     imputed = first >= bounds[0]
-    weights = np.round(rows.weights[first] * np.where(imputed, count, 1))
+    weights = np.round(rows.frequency[first] * np.where(imputed, count, 1))
     for start in bounds[:-1]:
         yield rows.take(first + imputed * (start - bounds[0]), weights)
 
 
 def unstacked(rows: AnalysisData) -> AnalysisData:
     """One completed data set, as rows that never had gaps."""
-    return rows.replace({IMPUTATION: 0}) if IMPUTATION in rows.position else rows
+    return replace(rows.replace({IMPUTATION: 0}), participant=None) if IMPUTATION in rows.position else rows
 
 
 def in_each(rows: AnalysisData, work: Callable[[AnalysisData], Result]) -> Iterator[Result]:

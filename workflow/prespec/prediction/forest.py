@@ -1,6 +1,6 @@
 """A random forest of regression trees. For a binary outcome, its leaves hold probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ def grow_forest(model: Model, design: Design, rows: AnalysisData, trees: int, le
     numbered = AnalysisData.of(
         {_ROW: np.arange(len(rows))} | ({model.cluster: rows[model.cluster]} if model.cluster else {})
     )
-    numbered = numbered.take(np.arange(len(rows)), rows.weights)
+    numbered = replace(numbered, frequency=rows.frequency, participant=rows.participant)
     grown = []
     with config_context(skip_parameter_validation=True, assume_finite=True):
         for _ in range(trees):
