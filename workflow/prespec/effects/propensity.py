@@ -1,7 +1,7 @@
 """The propensity model: a logistic regression of the exposure on the other terms, multinomial for several arms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -43,7 +43,7 @@ class Propensity:
 
     @cached_property
     def weighted_rows(self) -> AnalysisData:
-        return replace(self.rows, weights=self.rows.weights * self.weights)
+        return self.rows.weighted_by(self.weights)
 
     @cached_property
     def scores(self) -> Floats:

@@ -113,7 +113,7 @@ def marginal_model(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floa
     exposure = str(analysis.model.exposure)
     X = np.eye(len(rows.labels[exposure]))[positions(rows[exposure]), 1:]
     X -= X.mean(axis=0)
-    family = bind_family(analysis.model, rows, kind="sampling")
+    family = bind_family(analysis.model, rows)
     maximum = maximise(family, X)
     if maximum.diverging is not None:
         raise FitFailure("separation", f"The weighted ratio is infinite, as the outcome is separated by {exposure}.")
