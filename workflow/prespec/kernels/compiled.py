@@ -38,8 +38,10 @@ def _compile(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _scalar_form(function: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
-    """Declares what numba is to compile in place of one of portable.py's functions."""
-    return lambda form: overload(function, jit_options=OPTIONS, strict=False)(lambda *types: form)
+    """Declares what numba is to compile in place of one of portable.py's functions. Only if it is inlined can the
+    loop around it be vectorised.
+    """
+    return lambda form: overload(function, strict=False, inline="always")(lambda *types: form)
 
 
 _scalar_form(portable.each)(lambda count: range(count))
@@ -67,10 +69,17 @@ def _largest(values: Floats, weights: Floats) -> float:
 def _running_sums(values: Floats, weights: Floats, order: Index, strata: Index) -> Floats:
     sums = np.empty(len(order))
     for stratum in range(len(strata) - 1):
-        total = 0.0
-        for place in range(np.uintp(strata[stratum]), np.uintp(strata[stratum + 1])):
-            row = np.uintp(order[place])
-            total = sums[place] = total + values[row] * weights[row]
+        total, place, stop = 0.0, strata[stratum], strata[stratum + 1]
+        # Two rows at a time, since each addition to the total must wait for the last.
+        for _ in range((stop - place) // 2):
+            one, other = np.uintp(order[np.uintp(place)]), np.uintp(order[np.uintp(place + 1)])
+            second = values[other] * weights[other]
+            pair = values[one] * weights[one] + second
+            sums[np.uintp(place)] = total + values[one] * weights[one]
+            total = sums[np.uintp(place + 1)] = total + pair
+            place += 2
+        if place < stop:
+            sums[place] = total + values[order[place]] * weights[order[place]]
     return sums
 
 

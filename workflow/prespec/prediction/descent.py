@@ -80,6 +80,7 @@ def _descend(
     size, pull, move, own, residual, bounded = at.shape[1], vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
     for member in range(len(at)):
         curvature, b, solved = information[member], at[member], False
+        stored, had = updates[member], applied[member]
         for j in range(size):
             pull[j], move[j] = score[member, j], b[j] - anchor[member, j]
         for sweeps in range(MAX_SWEEPS + 1):
@@ -87,7 +88,7 @@ def _descend(
             for j in range(size):
                 excess = abs(pull[j]) - lasso[member, j]
                 if excess > tolerance and b[j] == 0:
-                    _catch_up(curvature[j], j, updates[member], applied[member])
+                    _catch_up(curvature, j, stored, had)
                     total = curvature[j, j] + ridge[member, j]
                     if total > 0:
                         entry = copysign(excess, pull[j]) / total
@@ -133,11 +134,11 @@ def _subtract(vector: Floats, multiples: Floats, matrix: Floats) -> None:
 
 
 @subroutine
-def _catch_up(row: Floats, j: int, updates: Floats, applied: Index) -> None:
+def _catch_up(information: Floats, j: int, updates: Floats, applied: Index) -> None:
     for update in range(applied[j], applied[-1]):
         more, less = updates[update, 0, j], updates[update, 1, j]
-        for k in range(len(row)):
-            row[k] += more * updates[update, 0, k] - less * updates[update, 1, k]
+        for k in range(len(information)):
+            information[j, k] += more * updates[update, 0, k] - less * updates[update, 1, k]
     applied[j] = applied[-1]
 
 
@@ -240,9 +241,10 @@ def _update(information: Floats, updates: Floats, applied: Index, at: Floats, st
             for j in range(size):
                 added[j], removed[j] = fall[member, j] / sqrt(met), removed[j] / sqrt(expected)
             applied[member, size] = count = count + 1
+        curvature, stored, had = information[member], updates[member], applied[member]
         for j in range(size):
             if at[member, j] != 0 or count == MAX_UPDATES:
-                _catch_up(information[member, j], j, updates[member], applied[member])
+                _catch_up(curvature, j, stored, had)
         if count == MAX_UPDATES:
             for j in range(size + 1):
                 applied[member, j] = 0
