@@ -26,7 +26,11 @@ def test_a_cox_model_agrees_with_mice():
     terms = ["age", "logbili", "albumin", "copper", "ascites", "protime"]
     variables = {name: {"type": "binary" if name == "ascites" else "continuous"} for name in terms}
     context = context_of(
-        study | {"y": study["dead"]}, "cox", terms, variables, missing={"imputations": 60, "iterations": 4}
+        study | {"y": study["dead"]},
+        "cox",
+        terms,
+        variables,
+        missing={"imputations": 60, "iterations": 4, "predictors": "matching"},
     )
     learnt, expected = context.learn(), reference("imputation")["liver"]
     found = estimate_pooled(context.analysis, learnt.regression.design, learnt.rows).coefficient_table.values()
@@ -38,7 +42,7 @@ def test_imputation_removes_the_bias_of_complete_cases():
     def signal(study):
         return study["x"] + study["arm"] + 1.5 * (study["group"] == 2)
 
-    whole, terms = generated(n=4000, signal=signal), ["x", "arm", "group"]
+    whole, terms = generated(n=10_000, signal=signal), ["x", "arm", "group"]
     gapped = with_gaps(whole, *terms, cause="y")
     kept = ~np.isnan([gapped[name] for name in terms]).any(axis=0)
     truth = slopes(whole, terms=terms)
@@ -118,7 +122,7 @@ def test_a_subgroups_effect_survives_a_missing_outcome():
 
 def test_matching_fills_only_gaps_and_only_with_values_that_occur():
     study = with_gaps(generated(), "x", "group", "y", "noise")
-    missing = {"auxiliary": ["noise"], "outcome": "matching"}
+    missing = {"auxiliary": ["noise"], "outcome": "matching", "predictors": "matching"}
     for rows in completed(context_of(study, terms=["x", "group"], missing=missing).learn().rows):
         for name in ("x", "group", "y"):
             seen = ~np.isnan(study[name])

@@ -33,8 +33,8 @@ def test_the_results_give_each_variable_and_the_complete_cases(report):
     blocks = list(walk(imputation.results(report, report.primary)))
     variables, estimates = (block for block in blocks if isinstance(block, Table))
     cells = {row.cells[0]: row.cells[1:] for row in variables.rows}
-    assert cells["group"][1] == "Multinomial regression" and cells["y"][1] == "Logistic regression"
-    assert cells["z"] == ["2 (0.5%)", "Predictive mean matching", "–", "–"]
+    assert cells["group"][1] == "Compatible with the model" and cells["y"][1] == "Logistic regression"
+    assert cells["z"] == ["2 (0.5%)", "Compatible with the model", "–", "–"]
     assert [row.cells[0] for row in estimates.rows[:2]] == ["Standardised risk difference", "active vs control"]
     assert f"n = {report.primary.results['imputation']['complete_cases']['n']}" in estimates.columns[2]
     next(block for block in blocks if isinstance(block, Figure)).draw(canvas := Canvas())

@@ -9,16 +9,18 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
-from prespec.imputation.compatible import draw_compatible
+from prespec.imputation.compatible import draw_compatible, draw_count
 from prespec.imputation.conditional import Conditional, Drawn
 from prespec.imputation.layout import Coding, Completion, fill_at_random
 from prespec.imputation.multinomial import prior_precision
 from prespec.imputation.outcome import DrawnResponse, LevelsModel, LinearModel, OutcomeModel, ResponseModel
 from prespec.imputation.specification import Specification
+from prespec.plan.schema.missing import analysed_variables
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 
 MAX_CELLS = 400_000_000  # in the stack of completed data sets: about 3 GB
+SET_ASIDE = 0.01  # the greatest share of counts that a chain begins without
 
 
 @dataclass
@@ -27,7 +29,7 @@ class Draws:
 
     at: Index  # the rows that lack it
     conditional: Conditional  # given all the other variables
-    responses: list[str] = field(default_factory=list)  # where their likelihoods weigh candidates from `prior`
+    responses: list[str] = field(default_factory=list)  # where their likelihoods weigh candidates
     prior: Conditional | None = None
     count_model: OutcomeModel | None = None  # where the variable is a count outcome
     by_residuals: bool = False  # where it is a measured outcome
@@ -72,6 +74,7 @@ def impute(
     draws = {name: _prepare(specification, name, precision) for name in layout.direct if np.isnan(rows[name]).any()}
     responses = dict.fromkeys(name for each in draws.values() for name in each.responses)
     models = {name: _response_model(specification, name, precision) for name in responses}
+    early, iterations = _early_models(specification, models), analysis.missing.iterations or 1
     for chain in map(np.random.default_rng, rng.integers(2**63, size=count)):
         completion = Completion(coding, rows, fill_at_random(layout, rows, rows, chain))
         for name, each in draws.items():
@@ -79,8 +82,9 @@ def impute(
         # Weighted candidates would leave a random start only slowly, so they begin from a plain regression's values.
         for name, each in draws.items() if models else ():
             completion.set(name, each.at, _draw(each, completion, chain).values)
-        for _ in range(analysis.missing.iterations or 1):
-            likelihoods = {name: model.draw(completion, chain) for name, model in models.items()}
+        for iteration in range(iterations):
+            current = models | early if iteration < iterations // 2 else models
+            likelihoods = {name: model.draw(completion, chain) for name, model in current.items()}
             latest = [_visit(each, likelihoods, completion, chain) for each in draws.values()]
         for each, drawn in zip(draws.values(), latest, strict=True):
             each.last.append(drawn)
@@ -109,7 +113,10 @@ def _prepare(specification: Specification, name: str, precision: Floats) -> Draw
         return replace(draws, responses=responses, prior=prior)
     model = specification.response_model(name) if name in specification.outcomes else None
     if model and model.family == "negative_binomial":
-        return replace(draws, count_model=OutcomeModel(model, rows, specification.count_columns(name), precision))
+        responses = specification.count_responses(name)
+        used = specification.response_columns(name) if responses else specification.count_columns(name)
+        weights = None if responses else rows.weights * ~gaps
+        return replace(draws, responses=responses, count_model=OutcomeModel(model, rows, used, precision, weights))
     if model and model.family == "linear" and specification.analysis.missing.outcome != "matching":
         # Residuals would be cut off at a floor or a ceiling, which matching respects.
         return replace(draws, by_residuals=not draws.conditional.piles_up)
@@ -127,10 +134,24 @@ def _response_model(specification: Specification, name: str, precision: Floats) 
     return OutcomeModel(model, rows, used, precision)
 
 
+def _early_models(specification: Specification, models: Mapping[str, ResponseModel]) -> dict[str, ResponseModel]:
+    """For the first half of a chain, a model of counts without the few greatest that lack a predictor.
+
+    A vast count fixes the slope given its imputed predictor, and that predictor given the slope, so both would stay
+    where they began. The other rows must place the slope first.
+    """
+    rows, name = specification.rows, str(specification.outcome_model.outcome)
+    model, whole = models.get(name), rows.complete(analysed_variables(specification.analysis))
+    if not (specification.has_counts and isinstance(model, OutcomeModel) and whole.any()):
+        return {}
+    beyond = rows[name] > max(rows[name][whole].max(), np.nanquantile(rows[name], 1 - SET_ASIDE))
+    return {name: OutcomeModel(model.model, rows, model.used, model.prior, rows.weights * ~beyond)}
+
+
 def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:
     """From a regression on all the other variables, in the rows that have this one."""
-    if draws.count_model:
-        return Drawn(draws.count_model.draw_counts(completion, draws.at, rng))
+    if draws.count_model and not draws.responses:
+        return Drawn(draws.count_model.draw_counts(completion, draws.at, 1, rng)[0])
     matrix, values = completion.matrix, completion.rows[draws.conditional.name]
     if draws.by_residuals:
         return draws.conditional.by_residuals(matrix, values, draws.at, rng)
@@ -138,12 +159,15 @@ def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:
 
 
 def _visit(draws: Draws, likelihoods: Mapping[str, DrawnResponse], completion: Completion, rng: Generator) -> Drawn:
+    weighing = [likelihoods[name] for name in draws.responses]
     if draws.prior:
-        drawn = draw_compatible(draws.prior, [likelihoods[name] for name in draws.responses], completion, draws.at, rng)
+        drawn = draw_compatible(draws.prior, weighing, completion, draws.at, rng)
+    elif draws.count_model and weighing:
+        drawn = draw_count(draws.count_model, weighing, completion, draws.at, rng)
     else:
         drawn = _draw(draws, completion, rng)
     completion.set(draws.conditional.name, draws.at, drawn.values)
     draws.means.append(drawn.values.sum() / len(draws.at))
-    if safeguard := (draws.prior or draws.conditional).safeguard:
+    if safeguard := (draws.prior and draws.prior.safeguard) or draws.conditional.safeguard:
         draws.safeguards[safeguard] += 1
     return drawn

@@ -16,8 +16,9 @@ from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
 from prespec.imputation.multinomial import log_odds
-from prespec.imputation.outcome import DrawnResponse
-from prespec.imputation.scale import better_scale
+from prespec.imputation.outcome import DrawnResponse, OutcomeModel
+from prespec.imputation.residuals import Residuals
+from prespec.imputation.scale import Scale, better_scale
 
 CANDIDATES = 15
 STRETCH = 0.1  # a standard deviation, on the log scale
@@ -27,40 +28,71 @@ def draw_compatible(
     prior: Conditional, likelihoods: Sequence[DrawnResponse], completion: Completion, at: Index, rng: Generator
 ) -> Drawn:
     """`prior` is fitted to every row, without the responses whose likelihoods these are."""
-    matrix, values, present = completion.matrix, completion.rows[prior.name], completion.matrix.take(at, axis=0)
     if prior.has_levels:
+        matrix, values = completion.matrix, completion.rows[prior.name]
         candidates = np.repeat(prior.seen[:, None], len(at), axis=1)
-        log_weights = log_odds(prior.level_coefficients(matrix, values, rng), present.take(prior.used, axis=1))
-    else:
-        # With the present value among the candidates, a few are enough: the chain's limit is the exact distribution.
-        if any(prior.name == each.person_time for each in likelihoods):
-            # The longest times weigh the most, and have too few neighbours or observed values to keep to.
-            proposed = np.exp(_propose(prior, matrix, np.log(values), at, len(values), rng))
-        else:
-            prior.scale = scale = prior.scale or better_scale(matrix.take(prior.used, axis=1), values)
-            proposed = prior.plausible(scale.invert(_propose(prior, matrix, scale.apply(values), at, NEIGHBOURS, rng)))
-        candidates = np.vstack([values[at], proposed])
-        log_weights = np.zeros(candidates.shape)
-    reach = completion.coding.layout.reach(prior.name)
-    trial = completion.trial(prior.name, np.tile(at, len(candidates)), candidates.ravel())
+        log_weights = log_odds(prior.level_coefficients(matrix, values, rng), matrix[at].take(prior.used, axis=1))
+        return prior.choose(log_weights + _log_likelihoods(prior.name, candidates, likelihoods, completion, at), rng)
+    is_time = any(prior.name == each.person_time for each in likelihoods)
+    candidates, log_weights = _numbers(prior, completion, at, is_time, rng)
+    return _chosen(candidates, log_weights + _log_likelihoods(prior.name, candidates, likelihoods, completion, at), rng)
+
+
+def draw_count(
+    prior: OutcomeModel, likelihoods: Sequence[DrawnResponse], completion: Completion, at: Index, rng: Generator
+) -> Drawn:
+    """A count outcome, from the analysis's own model, weighted by the auxiliary variables.
+
+    As a predictor, a measurement that rises with the count would be taken to raise it exponentially.
+    """
+    name = str(prior.model.outcome)
+    candidates = np.vstack([completion.rows[name][at], prior.draw_counts(completion, at, CANDIDATES, rng)])
+    return _chosen(candidates, _log_likelihoods(name, candidates, likelihoods, completion, at), rng)
+
+
+def _log_likelihoods(
+    name: str, candidates: Floats, likelihoods: Sequence[DrawnResponse], completion: Completion, at: Index
+) -> Floats:
+    reach, present = completion.coding.layout.reach(name), completion.matrix.take(at, axis=0)
+    trial = completion.trial(name, np.tile(at, len(candidates)), candidates.ravel())
     change = completion.coding.moved(reach, trial).reshape(*candidates.shape, -1) - present.take(reach.columns, axis=1)
+    total = np.zeros(candidates.shape)
     for each in likelihoods:
         eta = present @ each.slopes.T + change @ each.slopes.T[reach.columns]
         if each.person_time:
             eta += np.log(trial[each.person_time]).reshape(eta.shape)
         with np.errstate(over="ignore", divide="ignore"):
-            log_weights += np.maximum(each.log(completion.rows, at, eta), -1e300)
-    if prior.has_levels:
-        return prior.choose(log_weights, rng)
-    chosen = (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=0)
-    return Drawn(candidates[chosen, np.arange(len(at))])
+            total += np.maximum(each.log(completion.rows, at, eta), -1e300)
+    return total
 
 
-def _propose(prior: Conditional, matrix: Floats, values: Floats, at: Index, neighbours: int, rng: Generator) -> Floats:
-    """A row's predicted mean plus its neighbours' residuals."""
-    line = draw_linear(matrix, prior.used, values, prior.counts, rng)
+def _chosen(candidates: Floats, log_weights: Floats, rng: Generator) -> Drawn:
+    best = (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=0)
+    return Drawn(candidates[best, np.arange(len(best))])
+
+
+def _numbers(
+    prior: Conditional, completion: Completion, at: Index, is_time: bool, rng: Generator
+) -> tuple[Floats, Floats]:
+    """Candidates and their log weights, each a row's predicted mean plus a residual.
+
+    With the present value among them, a few are enough: the chain's limit is the exact distribution.
+    """
+    matrix, values = completion.matrix, completion.rows[prior.name]
+    prior.scale = prior.scale or (Scale(0.0) if is_time else better_scale(matrix.take(prior.used, axis=1), values))
+    scaled = prior.scale.apply(values)
+    line = draw_linear(matrix, prior.used, scaled, prior.counts, rng)
     fitted, means, prior.safeguard = matrix @ line.estimate, matrix[at] @ line.drawn, line.safeguard
-    donors = Donors(fitted, prior.counts, neighbours, rng).draw(means, rng, CANDIDATES)
-    # Stretched at random, with their variance kept, residuals can reach a tail whose rows all lack the variable.
-    stretch = np.exp(STRETCH * rng.standard_normal(donors.shape) - STRETCH**2)
-    return means + (values - fitted)[donors] * stretch
+    if prior.is_smooth:
+        residuals = Residuals(matrix, prior.used, scaled - fitted, line.sigma, prior.weights, rng)
+        spread = matrix[at] @ residuals.slopes
+        proposed = residuals.propose(spread, CANDIDATES, rng)
+        log_weights = residuals.log_weights(np.vstack([scaled[at] - means, proposed]), spread)
+    else:
+        donors = Donors(fitted, prior.counts, NEIGHBOURS, rng).draw(means, rng, CANDIDATES)
+        # Stretched at random, with their variance kept, residuals can reach a tail whose rows all lack the variable.
+        proposed = (scaled - fitted)[donors] * np.exp(STRETCH * rng.standard_normal(donors.shape) - STRETCH**2)
+        log_weights = np.zeros((1 + CANDIDATES, len(at)))
+    proposed = prior.scale.invert(means + proposed)
+    # The longest times weigh the most, and have too few observed values to keep to.
+    return np.vstack([values[at], proposed if is_time else prior.plausible(proposed)]), log_weights

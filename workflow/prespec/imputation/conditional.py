@@ -16,6 +16,7 @@ from prespec.imputation.scale import Scale
 DONORS = 5
 NEIGHBOURS = 100  # from whom a residual is drawn
 PILED_UP = 0.05  # the share of values at a floor or a ceiling
+LUMP = 0.1  # the share at any one value, beyond which a variable has no smooth density
 MAX_COEFFICIENTS = 1500
 
 
@@ -44,6 +45,7 @@ class Conditional:
         self.seen, times_seen = np.unique(rows[name][~np.isnan(rows[name])], return_counts=True)
         self.limits = _open_ends(self.seen, times_seen, limits)
         self.piles_up = bool(times_seen[[0, -1]].max() > max(2, PILED_UP * times_seen.sum()))
+        self.is_smooth = bool(times_seen.max() <= max(2, LUMP * times_seen.sum()))
         self._midpoints = (self.seen[1:] + self.seen[:-1]) / 2
         self.has_levels, self.level_count = name in rows.labels, len(rows.labels.get(name, ()))
         self.safeguard: str | None = None

@@ -9,13 +9,15 @@ from scipy.special import expit
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.estimation.bind import bind_family
-from prespec.estimation.newton import maximise
+from prespec.estimation.newton import Maximum, maximise
 from prespec.families.likelihood import Evaluation, Likelihood
 from prespec.imputation.conditional import Conditional
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.multinomial import held_tighter
+from prespec.imputation.residuals import Bend, Residuals
 from prespec.imputation.scale import Scale, better_scale
+from prespec.imputation.zeros import ExtraZeros, find_extra_zeros, log_inflated
 from prespec.plan.schema.model import Model
 from prespec.response import Weights
 
@@ -26,7 +28,7 @@ FURTHEST = 10  # an imputed count's mean, as a multiple of the greatest count ob
 class DrawnResponse(NamedTuple):
     """A response's model, with its parameters drawn."""
 
-    slopes: Floats  # for every column; a multinomial model has a row for each level after the first
+    slopes: Floats  # for every column; a row for each level after the first, or for a mean and a spread
     # Up to a constant, for the rows at some positions, given trial values of columns @ slopes: candidates by rows.
     log: Callable[[AnalysisData, Index, Floats], Floats]
     person_time: str | None = None  # its logarithm is to be added to those values
@@ -52,7 +54,7 @@ class LevelsModel:
 
 
 class LinearModel:
-    """A normal regression. Where the plan does not state its scale, that is the logarithm's if it fits better."""
+    """A linear regression. Where the plan does not state its scale, that is the logarithm's if it fits better."""
 
     def __init__(self, name: str, used: Index, may_be_skewed: bool) -> None:
         self.name, self.used = name, used
@@ -62,29 +64,41 @@ class LinearModel:
         matrix, values = completion.matrix, completion.rows[self.name]
         self._scale = scale = self._scale or better_scale(matrix.take(self.used, axis=1), values)
         y = scale.apply(values)
-        line = draw_linear(matrix, self.used, y, completion.rows.weights, rng)
-        sigma = max(line.sigma, 1e-9 * y.std(), 1e-100)
+        weights = completion.rows.weights
+        line = draw_linear(matrix, self.used, y, weights, rng)
+        fitted = matrix @ line.estimate
+        bend = Bend(fitted, y - fitted, weights)
+        left, sigma = y - bend(fitted), max(line.sigma * bend.share_left, 1e-9 * y.std())
+        residuals = Residuals(matrix, self.used, left, sigma, weights, rng)
 
-        def log(rows: AnalysisData, at: Index, means: Floats) -> Floats:
-            return -(((scale.apply(rows[self.name][at]) - means) / sigma) ** 2) / 2
+        def log(rows: AnalysisData, at: Index, linear: Floats) -> Floats:
+            return residuals.log_density(scale.apply(rows[self.name][at]) - bend(linear[..., 0]), linear[..., 1])
 
-        return DrawnResponse(line.drawn, log)
+        return DrawnResponse(np.array([line.drawn, residuals.slopes]), log)
 
 
 class OutcomeModel:
     """`used` are its columns. Each fit starts from the last, since little changes between visits."""
 
-    def __init__(self, model: Model, rows: AnalysisData, used: Index, precision: Floats) -> None:
-        self.model, self.used = model, used
+    def __init__(
+        self, model: Model, rows: AnalysisData, used: Index, precision: Floats, weights: Floats | None = None
+    ) -> None:
+        self.model, self.used, self.prior, self.weights = model, used, precision, weights
         self.precision = held_tighter(precision[used], len(rows))[1:]
         known = rows.complete([name for name in (model.outcome, model.time) if name]).all()
-        self._family = bind_family(model, rows) if known else None
+        self._family = bind_family(model, rows, weights) if known else None
         self._start: Floats | None = None
+        self._zeros: ExtraZeros | None = None
 
     def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
-        matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows)
+        matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows, self.weights)
         name = str(self.model.outcome)
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
+        if self.model.family == "negative_binomial":
+            own, slopes[self.used[1:]], share = self._draw_for_counts(completion.rows, family, X, rng)
+            return DrawnResponse(
+                slopes, lambda rows, at, eta: log_inflated(rows[name][at], own[0] + eta, own[1], share), self.model.time
+            )
         own, slopes[self.used[1:]] = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
         if self.model.family == "ordinal":
             present, cuts = np.unique(completion.rows[name]), np.concatenate([[-np.inf], np.sort(own), [np.inf]])
@@ -105,19 +119,37 @@ class OutcomeModel:
             slopes, lambda rows, at, eta: y[at] * eta - mean[at] * np.exp(np.minimum(eta - fitted[at], 300))
         )
 
-    def draw_counts(self, completion: Completion, at: Index, rng: Generator) -> Floats:
-        """A negative binomial's outcomes for the rows at these positions, from a fit to the others."""
-        weights = completion.rows.weights.copy()
-        weights[at] = 0
-        family, X = bind_family(self.model, completion.rows, weights), completion.matrix.take(self.used[1:], axis=1)
-        own, slopes = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
+    def draw_counts(self, completion: Completion, at: Index, each: int, rng: Generator) -> Floats:
+        """A negative binomial's outcomes for the rows at these positions: `each` by rows."""
+        family = bind_family(self.model, completion.rows, self.weights)
+        X, seen = completion.matrix.take(self.used[1:], axis=1), np.delete(family.y, at)
+        own, slopes, share = self._draw_for_counts(completion.rows, family, X, rng)
         log_means, theta = family.predictor(own, X @ slopes), np.exp(own[1])
         # One outlying predictor must not give a count that decides the fit.
-        means = np.exp(np.minimum(log_means[at], np.log(FURTHEST * family.y.max(where=weights > 0, initial=1))))
-        return rng.poisson(rng.gamma(theta, means / theta)) * 1.0
+        means = np.exp(np.minimum(log_means[at], np.log(FURTHEST * seen.max(initial=1))))
+        counts = rng.poisson(rng.gamma(theta, means / theta, (each, len(at)))) * 1.0
+        return counts * (rng.random(counts.shape) >= share) if share else counts
+
+    def _draw_for_counts(
+        self, rows: AnalysisData, family: Likelihood, X: Floats, rng: Generator
+    ) -> tuple[Floats, Floats, float]:
+        """A negative binomial's own parameters and slopes, and the share of rows that can only have a zero."""
+        self._zeros = self._zeros or find_extra_zeros(family, X, lambda weights: self._mode(rows, weights, X))
+        if self._zeros.share:
+            family = bind_family(self.model, rows, self._zeros.draw_weights(family, rng))
+        own, slopes = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
+        self._zeros.follow(family, own, X @ slopes)
+        return own, slopes, self._zeros.share
+
+    def _mode(self, rows: AnalysisData, weights: Floats, X: Floats) -> Floats:
+        maximum = self._maximum(bind_family(self.model, rows, weights), X)
+        return maximum.parameters - maximum.step
+
+    def _maximum(self, family: Likelihood, X: Floats) -> Maximum:
+        return maximise(_WithPrior(family, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
 
     def _draw_parameters(self, family: Likelihood, X: Floats, rng: Generator) -> Floats:
-        maximum = maximise(_WithPrior(family, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
+        maximum = self._maximum(family, X)
         self._start = maximum.parameters if family.concave else None
         # A dispersion is held, and at its value before the last step, which near its boundary can be of any length.
         free = np.flatnonzero([*family.own_shift, *[1] * X.shape[1]])
@@ -133,9 +165,7 @@ def _log_likelihood(model: Model, own: Floats, y: Floats, eta: Floats) -> Floats
     linear = own[0] + eta
     if model.family == "logistic":
         return y * linear - np.logaddexp(0, linear)
-    if model.family == "poisson":
-        return y * linear - np.exp(linear)
-    return y * linear - (y + np.exp(own[1])) * np.logaddexp(0, linear - own[1])
+    return y * linear - np.exp(linear)
 
 
 class _WithPrior(Likelihood):

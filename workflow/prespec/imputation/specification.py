@@ -52,12 +52,13 @@ class Specification:
 
         # The likelihood of counts takes person-time as given, so what it says of a predictor has to enter as a term.
         offsets = {model.time: 0.0} if model.time in modelled_variables(analysis) else {}
-        if self.has_counts:
-            offsets |= _log_offsets(others, variables, rows)
-        formulas = {f"(log {name})": f"log({name} + {offset})" for name, offset in offsets.items()}
-        # This bends the logarithm near zero, and leaves it straight where it may have to extrapolate.
-        formulas |= {f"(inverse {name})": f"1 / ({name} + {offset})" for name, offset in offsets.items() if offset}
-        scope = {name: Series(rows[name]) for name in offsets}
+        offsets |= _log_offsets(others if self.has_counts else self.auxiliaries, variables, rows)
+        # An auxiliary variable may follow a skewed predictor's logarithm, though the outcome's model does not.
+        weighed = [name for name in held if name in given - complete and self.auxiliaries]
+        skewed = _log_offsets(weighed, variables, rows) if analysis.missing.predictors != "matching" else {}
+        self._for_auxiliaries = [term for term in _logarithms(skewed) if term not in _logarithms(offsets)]
+        formulas = _logarithms(skewed | offsets)
+        scope = {name: Series(rows[name]) for name in skewed | offsets}
         transformed = {name: evaluate(formula, scope, len(rows)).values for name, formula in formulas.items()}
         self.rows = rows.replace(strata | hazard | transformed)
         added = {name: _factor(code.max() + 1) for name, code in strata.items()}
@@ -80,15 +81,20 @@ class Specification:
     def responses(self, name: str) -> list[str]:
         """The variables whose likelihoods weigh this one's candidates; none where a regression on them will do."""
         family = self.outcome_model.family
-        has_hazard = family in ("cox", "poisson") and self.analysis.missing.predictors != "matching"
-        if not (name in self._given and self.outcomes and (self.is_bent(name) or self.has_counts or has_hazard)):
+        is_asked = self.analysis.missing.predictors != "matching"
+        if not (name in self._given and self.outcomes and (is_asked or self.has_counts or self.is_bent(name))):
             return []
         return [*([str(self.outcome_model.outcome)] if family == "cox" else self.outcomes), *self.auxiliaries]
+
+    def count_responses(self, name: str) -> list[str]:
+        """The same for a count outcome. Counts and levels serve well as its predictors; measurements do not."""
+        has_measurement = any(self.layout.variables[each].type == "continuous" for each in self.auxiliaries)
+        return self.auxiliaries if has_measurement and name == self.outcome_model.outcome else []
 
     def limits(self, name: str) -> Limits | None:
         """How far a measurement may pass its observed extremes. What is derived from it may have no value there."""
         variable = self.layout.variables[name]
-        if variable.type != "continuous" or self.layout.reach(name).derived:
+        if variable.type != "continuous" or set(self.layout.reach(name).derived).intersection(self.derived):
             return None
         return variable.range or (-np.inf, np.inf)
 
@@ -110,7 +116,10 @@ class Specification:
         if name == self.outcome_model.outcome:
             return self._columns(self._terms(self._given.difference(self._strata)))
         order = [*self.outcomes, HAZARD, LOG_HAZARD, *self.auxiliaries]
-        return self._columns(self._terms(self._given.union(order[: order.index(name)])))
+        known = self._given.union(order[: order.index(name)])
+        model = self.response_model(name)
+        raw = sorted(self._not_terms & known) if model and model.family == "linear" else []
+        return self._columns([*self._terms(known), *raw, *self._for_auxiliaries * (name in self.auxiliaries)])
 
     def other_columns(self, name: str) -> Index:
         """Those from which a variable is imputed by a plain regression. They have the hazard as mice has it."""
@@ -123,7 +132,7 @@ class Specification:
 
     def _terms(self, known: set[str]) -> list[str]:
         """Those that these directly imputed variables decide."""
-        terms = (term for term in self.layout.design.terms if term not in self._not_terms)
+        terms = (term for term in self.layout.design.terms if term not in (*self._not_terms, *self._for_auxiliaries))
         return [term for term in terms if all(self.layout.sources[part] <= known for part in parts(term))]
 
     def _columns(self, terms: list[str]) -> Index:
@@ -137,7 +146,7 @@ def _is_modelled(auxiliary: str, rows: AnalysisData) -> bool:
 
 
 def _log_offsets(names: list[str], variables: Mapping[str, Variable], rows: AnalysisData) -> dict[str, float]:
-    """A count rises in proportion to an earlier count or rate, not exponentially, so log(that + offset) is a term."""
+    """A count or a skewed measurement seldom acts in a straight line, so log(that + offset) is a term."""
     offsets = {}
     for name in names:
         seen = rows[name][~np.isnan(rows[name])]
@@ -148,6 +157,12 @@ def _log_offsets(names: list[str], variables: Mapping[str, Variable], rows: Anal
         elif np.mean((seen - seen.mean()) ** 3) > seen.std() ** 3:
             offsets[name] = float(seen.mean() / 4)
     return offsets
+
+
+def _logarithms(offsets: Mapping[str, float]) -> dict[str, str]:
+    """Terms and their formulas. The inverse bends a logarithm near zero, and leaves it straight far from it."""
+    logs = {f"(log {name})": f"log({name} + {offset})" for name, offset in offsets.items()}
+    return logs | {f"(inverse {name})": f"1 / ({name} + {offset})" for name, offset in offsets.items() if offset}
 
 
 def products(analysis: Analysis) -> list[str]:

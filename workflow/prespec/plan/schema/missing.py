@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
+from prespec.families.responses import CONTINUOUS
 from prespec.plan.passive import imputable_parts, imputed_sources
 from prespec.plan.schema.base import Fault, Section, Text
 from prespec.plan.schema.effects import has_inference
@@ -22,8 +23,8 @@ DEFAULTS = {"imputations": 50, "iterations": 10, "resample_imputations": 5}
 
 def modelled_variables(analysis: Analysis) -> tuple[str, ...]:
     """The model's variables that can be imputed."""
-    time = None if analysis.model.family == "cox" else analysis.model.time
-    return tuple(dict.fromkeys(filter(None, (*predictor_variables(analysis), analysis.model.outcome, time))))
+    model = analysis.model
+    return tuple(dict.fromkeys(filter(None, (*predictor_variables(analysis), model.outcome, model.person_time))))
 
 
 def predictor_variables(analysis: Analysis) -> tuple[str, ...]:
@@ -44,7 +45,7 @@ def imputation_variables(
 ) -> tuple[str, ...]:
     """All that the imputation holds. A composite brings its parts, unless it is among those known to be `complete`."""
     named = (*analysed_variables(analysis), *analysis.missing.auxiliary)
-    event = analysis.model.outcome if analysis.model.family == "cox" else None
+    event = analysis.model.outcome if analysis.model.response.is_censored else None
     open_to_gaps = (name for name in named if name != event and name not in complete)
     return tuple(dict.fromkeys((*named, *(part for name in open_to_gaps for part in imputable_parts(name, variables)))))
 
@@ -80,8 +81,9 @@ class Departure(Section):
         model, held = analysis.model, imputation_variables(analysis, plan.variables)
         name = self.variable or str(model.outcome)
         bearing = sorted(bearing_variables(analysis, plan.variables))
-        if model.family == "cox" and name in (model.outcome, model.time):
-            yield "A Cox model’s event and follow-up are never imputed. Name a covariate as `variable`."
+        if model.response.is_censored and name in (model.outcome, model.time):
+            label = model.type.words.label
+            yield f"A {label} model’s event and follow-up are never imputed. Name a covariate as `variable`."
         elif name in held and name not in (sources := imputed_sources(name, held, plan.variables)):
             yield f"{name} is recomputed from {listed(sorted(sources))}. Shift one of those instead."
         elif name not in bearing:
@@ -90,7 +92,7 @@ class Departure(Section):
         elif name == model.time or plan.variables[name].type not in ("continuous", "binary"):
             kind = "person-time" if name == model.time else f"a {plan.variables[name].type} variable"
             yield f"{name} is {kind}, which cannot be shifted. Name a continuous or binary `variable`."
-        elif name == model.outcome and plan.variables[name].type == "continuous" and model.family != "linear":
+        elif name == model.outcome and plan.variables[name].type == "continuous" and model.response is not CONTINUOUS:
             yield f"A shift could take {name} below zero, which this model does not allow. Name another `variable`."
 
 
@@ -128,7 +130,7 @@ class Missing(Section):
     auxiliary: tuple[str, ...] = Field((), max_length=500)
     """Variables outside the model that help to predict the missing values."""
     predictors: Literal["compatible", "matching"] | None = None
-    """A Cox model's plain terms are imputed by its likelihood (compatible), or by matching, as in mice."""
+    """Plain terms are imputed by the model's likelihood (compatible), or by matching, as in mice."""
     outcome: Literal["residuals", "matching"] | None = None
     """A continuous outcome is imputed as its prediction plus a residual, or by matching, as in mice."""
     shift: Shift | None = None

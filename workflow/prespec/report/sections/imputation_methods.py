@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prespec.families.responses import COUNT
 from prespec.plan.passive import imputed_sources
 from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.missing import Departure, imputation_variables
@@ -51,10 +52,13 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
         "afresh at each."
     )
     yield from _draws(report, spec)
-    by_hazard = model.family == "cox" and missing.predictors == "matching"
+    by_hazard = model.response.is_censored and missing.predictors == "matching"
     outcome = "the event with the Nelson–Aalen cumulative hazard" if by_hazard else "the outcome"
     predictors = ["the model’s other variables and terms", outcome]
-    predictors += ["the person-time"] * bool(model.time and model.family != "cox") + ["the strata"] * bool(model.strata)
+    if model.person_time:
+        predictors.append("the person-time")
+    if model.strata:
+        predictors.append("the strata")
     if spec.effects and spec.effects.subgroups:
         predictors.append("each subgroup variable with its product with the exposure")
     if missing.auxiliary:
@@ -67,7 +71,7 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
         yield f"Where a composite has gaps, its parts are imputed: {report.terms(components)}."
     if derived := [name for name in held if name not in imputed_sources(name, held, report.variables)]:
         yield f"{report.terms(derived)} {'is' if len(derived) == 1 else 'are'} recomputed from imputed sources."
-    if model.family == "cox":
+    if model.response.is_censored:
         yield "Rows that lack the event, the follow-up or a stratum are left out."
     else:
         yield "A missing outcome is imputed too."
@@ -78,7 +82,7 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
     weighted = "by weighting candidate values by the likelihood of the outcome"
     if spec.missing.auxiliary:
         weighted += " and of the auxiliary variables"
-    is_rate = model.family in ("poisson", "negative_binomial")
+    is_rate = model.response is COUNT
     if is_rate and not outcome.levels:
         yield (
             f"Predictors{' and person-time' if model.time else ''} are imputed compatibly with a negative binomial "
@@ -90,19 +94,20 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
         "numbers are imputed by predictive mean matching with 5 donors, and levels by logistic or multinomial "
         "regression with a weak prior."
     )
-    if model.time and spec.missing.predictors == "compatible":
+    is_compatible = spec.missing.predictors == "compatible"
+    if is_compatible:
         yield f"Predictors are imputed compatibly with the model, {weighted}."
-        if spec.missing.auxiliary or is_rate:
-            yield f"Other {plain}"
-        return
-    yield capitalised(plain)
+    if not is_compatible or spec.missing.auxiliary or model.family != "cox":
+        yield f"Other {plain}" if is_compatible else capitalised(plain)
     sources = imputed_sources(str(model.outcome), imputation_variables(spec, report.variables), report.variables)
-    if spec.missing.outcome == "residuals" and any(report.variables[name].type == "continuous" for name in sources):
+    is_measured = model.family != "cox" and any(report.variables[name].type == "continuous" for name in sources)
+    if spec.missing.outcome == "residuals" and is_measured:
         yield (
             "A measured outcome is instead its prediction plus the residual of a row with a similar prediction, unless "
             "over 5% of its values lie at a floor or a ceiling."
         )
-    if model.shape or any(len(parts(term)) > 1 for term in model.terms) or (spec.effects and spec.effects.subgroups):
+    has_products = any(len(parts(term)) > 1 for term in model.terms) or (spec.effects and spec.effects.subgroups)
+    if (model.shape or has_products) and not is_compatible:
         yield f"A variable in a curve or a product is instead imputed compatibly with the model, {weighted}."
 
 
