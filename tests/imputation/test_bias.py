@@ -133,3 +133,54 @@ def test_an_ordinal_level_that_nobody_has_changes_no_imputation():
     spaced = context_of(study | {"y": study["y"] + (study["y"] > 0)}, "ordinal", PRODUCT, wider)
     found = Context.of(spaced.plan, spaced.analysis, spaced.rows).learn().regression.slopes
     assert found == pytest.approx(context_of(study, "ordinal", PRODUCT).learn().regression.slopes)
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [
+        lambda signal, rng: signal + rng.exponential(size=len(signal)),
+        lambda signal, rng: signal + rng.normal(size=len(signal)) * np.linspace(0.5, 1.5, len(signal)),
+        lambda signal, rng: 1.4 * np.exp((signal + rng.normal(size=len(signal))) / 2),
+    ],
+    ids=["skewed", "unequal spreads", "multiplicative"],
+)
+def test_an_outcome_that_is_not_normal_does_not_bias_an_imputed_slope(outcome):
+    whole = generated(n=10_000)
+    whole["y"] = outcome(0.5 * whole["x"] + 0.5 * whole["z"], np.random.default_rng(2))
+    assert abs(errors(whole, with_gaps(whole, "x", cause="y"), "linear", PRODUCT + ["z"])["x"]) < 0.035
+
+
+def test_extra_zeros_do_not_flatten_an_imputed_slope():
+    whole = generated("poisson", 8000, lambda study: 0.3 * study["x"] + 0.3 * study["z"] + 0.5)
+    whole["y"] *= np.random.default_rng(2).random(8000) < 0.6
+    assert abs(errors(whole, with_gaps(whole, "x", cause="y"), "poisson")["x"]) < 0.04  # 0.1 is lost without them
+
+
+def test_an_auxiliary_that_follows_a_predictors_logarithm_does_not_inflate_its_slope():
+    rng, whole = np.random.default_rng(2), generated(n=10_000)
+    whole["noise"], whole["x"] = 0.7 * whole["x"] + 0.3 * whole["noise"], np.exp(0.7 * whole["x"])
+    whole["y"] = 0.5 * whole["x"] + 0.5 * whole["z"] + rng.normal(size=10_000)
+    assert abs(errors(whole, with_gaps(whole, "x", cause="noise"), missing={"auxiliary": ["noise"]})["x"]) < 0.035
+
+
+def test_a_skewed_auxiliary_does_not_inflate_the_slopes_of_an_imputed_outcome():
+    whole = generated(n=10_000)
+    whole["noise"] = np.exp(0.6 * whole["y"] + 0.3 * whole["noise"])
+    assert abs(errors(whole, with_gaps(whole, "y", cause="noise"), missing={"auxiliary": ["noise"]})["x"]) < 0.025
+
+
+def test_a_measurement_does_not_raise_an_imputed_count_exponentially():
+    whole = generated("negative_binomial", 8000, lambda study: 0.35 * study["x"] + 0.3 * study["z"])
+    whole["noise"] += whole["y"] / whole["y"].std()
+    gapped = with_gaps(whole | {"cause": whole["noise"].clip(-2, 3)}, "y", cause="cause")
+    assert abs(errors(whole, gapped, "poisson", missing={"auxiliary": ["noise"]})["x"]) < 0.025
+
+
+def test_a_vast_count_does_not_hold_its_chain_at_the_start():
+    rng, whole = np.random.default_rng(2), generated(n=400)
+    whole["x"] = np.exp(0.8 * whole["x"]).clip(max=8)
+    whole["x"][0], whole["z"][0] = 22, 0
+    whole["y"] = rng.poisson(np.exp(0.25 * whole["x"] + 0.25 * whole["z"])) * 1.0
+    gapped = with_gaps(whole, "x")
+    gapped["x"][0] = np.nan
+    assert abs(errors(whole, gapped, "poisson", missing={"imputations": 10, "iterations": 10})["x"]) < 0.06
