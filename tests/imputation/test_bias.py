@@ -147,7 +147,7 @@ def test_an_ordinal_level_that_nobody_has_changes_no_imputation():
 def test_an_outcome_that_is_not_normal_does_not_bias_an_imputed_slope(outcome):
     whole = generated(n=10_000)
     whole["y"] = outcome(0.5 * whole["x"] + 0.5 * whole["z"], np.random.default_rng(2))
-    assert abs(errors(whole, with_gaps(whole, "x", cause="y"), "linear", PRODUCT + ["z"])["x"]) < 0.035
+    assert abs(errors(whole, with_gaps(whole, "x", cause="y"), "linear", [*PRODUCT, "z"])["x"]) < 0.035
 
 
 def test_extra_zeros_do_not_flatten_an_imputed_slope():

@@ -143,7 +143,7 @@ class OutcomeModel:
 
     def _mode(self, rows: AnalysisData, weights: Floats, X: Floats) -> Floats:
         maximum = self._maximum(bind_family(self.model, rows, weights), X)
-        return maximum.parameters - maximum.step
+        return np.subtract(maximum.parameters, maximum.step, dtype=float)
 
     def _maximum(self, family: Likelihood, X: Floats) -> Maximum:
         return maximise(_WithPrior(family, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
