@@ -178,7 +178,7 @@ def test_a_measurement_does_not_raise_an_imputed_count_exponentially():
 
 def test_a_vast_count_does_not_hold_its_chain_at_the_start():
     rng, whole = np.random.default_rng(2), generated(n=400)
-    whole["x"] = np.exp(0.8 * whole["x"]).clip(max=8)
+    whole["x"] = np.exp(0.8 * whole["x"])
     whole["x"][0], whole["z"][0] = 22, 0
     whole["y"] = rng.poisson(np.exp(0.25 * whole["x"] + 0.25 * whole["z"])) * 1.0
     gapped = with_gaps(whole, "x")
