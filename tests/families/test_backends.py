@@ -17,6 +17,7 @@ MODELS = {
     "efron": Model(family="cox", outcome="y", time="time", ties="efron"),
     "stratified efron": Model(family="cox", outcome="y", time="time", ties="efron", strata=("site",)),
     "stratified breslow": Model(family="cox", outcome="y", time="time", ties="breslow", strata=("site",)),
+    "many strata": Model(family="cox", outcome="y", time="time", ties="efron", strata=("site", "set")),
 }
 every_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
@@ -25,7 +26,9 @@ def study(rng, n=601):
     """With tied times, a stratum that has no event, and the weights of copies and of imputed shares."""
     site = rng.integers(4, size=n)
     columns = {"y": (rng.random(n) < 0.4) & (site != 1), "count": rng.poisson(2, n), "time": rng.integers(1, 90, n)}
-    return AnalysisData.of(columns | {"site": site}).take(np.arange(n), rng.choice([0.2, 1, 1, 2, 5], n))
+    return AnalysisData.of(columns | {"site": site, "set": np.arange(n) % 30}).take(
+        np.arange(n), rng.choice([0.2, 1, 1, 2, 5], n)
+    )
 
 
 def numbers(evaluation, X):

@@ -20,10 +20,11 @@ class Backend:
     def add_products(self, X: Floats, weights: Floats, sign: float, matrix: Floats) -> None:
         """Adds the weighted cross-products of X's columns, led by an intercept's if the matrix has room for one."""
         first = len(matrix) - X.shape[1]
-        matrix[first:, first:] += sign * ((X.T * weights) @ X)
+        weights = sign * weights
+        matrix[first:, first:] += (X.T * weights).dot(X)
         if first:
-            matrix[0, 0] += sign * weights.sum()
-            matrix[0, 1:] = matrix[1:, 0] = matrix[0, 1:] + sign * (weights @ X)
+            matrix[0, 0] += weights.sum()
+            matrix[0, 1:] = matrix[1:, 0] = matrix[0, 1:] + weights.dot(X)
 
     def newton_step(self, X: Floats, information: Floats, own_score: Floats, eta_score: Floats) -> Step:
         score = np.concatenate([own_score, eta_score.dot(X)])

@@ -6,12 +6,12 @@ from math import inf
 from typing import Any
 
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import overload
 
 from prespec.arrays import Floats, Index
 from prespec.kernels import algebra, elementary, portable
 from prespec.kernels.backend import Backend, Step
-from prespec.kernels.jit import OPTIONS, kernel
+from prespec.kernels.jit import kernel, subroutine
 
 
 class Numba(Backend):
@@ -33,7 +33,7 @@ NUMBA = Numba()
 @cache
 def _compile(function: Callable[..., None]) -> Callable[..., None]:
     while portable.UNREGISTERED:
-        register_jitable(**OPTIONS)(portable.UNREGISTERED.pop())
+        subroutine(portable.UNREGISTERED.pop())
     return kernel(function)
 
 

@@ -1,12 +1,16 @@
 """How scalar loops are compiled. Importing this loads numba, which a plain fit must not."""
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
 from numba import njit
+from numba.extending import register_jitable
 
 # Sums may be reordered, which lets them be vectorised. Infinities keep their meaning.
-OPTIONS = {"no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+OPTIONS: Mapping[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 
-kernel = njit(cache=True, **OPTIONS)
+kernel: Callable[..., Any] = njit(cache=True, **OPTIONS)
 """For a loop that Python calls."""
 
-subroutine = njit(no_cpython_wrapper=True, **OPTIONS)
+subroutine = register_jitable(**OPTIONS)
 """For one that only a kernel calls. It is cached within that kernel."""

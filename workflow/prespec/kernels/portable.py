@@ -50,7 +50,7 @@ def log(x: Any) -> Any:
 
 def largest(values: Floats, weights: Floats) -> float:
     """Among the rows that have any weight."""
-    return values.max(where=weights > 0, initial=-np.inf)
+    return (values if weights.all() else values[weights > 0]).max(initial=-np.inf)
 
 
 def running_sums(values: Floats, weights: Floats, order: Index, strata: Index) -> Floats:
@@ -65,6 +65,8 @@ def remaining_sums(values: Floats, order: Index, strata: Index, sums: Floats) ->
 
 def _cumulate(values: Floats, strata: Index) -> Floats:
     """In place. Never by differences of one long sum, in which a stratum of small values would be lost."""
+    if len(strata) == 2:
+        return values.cumsum(axis=-1, out=values)
     if len(strata) <= FEW_STRATA:
         for start, stop in pairwise(strata.tolist()):
             values[..., start:stop].cumsum(axis=-1, out=values[..., start:stop])
