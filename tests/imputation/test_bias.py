@@ -176,11 +176,9 @@ def test_a_measurement_does_not_raise_an_imputed_count_exponentially():
     assert abs(errors(whole, gapped, "poisson", missing={"auxiliary": ["noise"]})["x"]) < 0.025
 
 
-def test_a_vast_count_does_not_hold_its_chain_at_the_start():
-    rng, whole = np.random.default_rng(2), generated(n=400)
-    whole["x"] = np.exp(0.8 * whole["x"])
-    whole["x"][0], whole["z"][0] = 22, 0
-    whole["y"] = rng.poisson(np.exp(0.25 * whole["x"] + 0.25 * whole["z"])) * 1.0
-    gapped = with_gaps(whole, "x")
-    gapped["x"][0] = np.nan
-    assert abs(errors(whole, gapped, "poisson", missing={"imputations": 10, "iterations": 10})["x"]) < 0.06
+def test_a_skewed_predictor_is_given_no_absurd_value():
+    study = generated("cox", 100, lambda study: 0.5 * study["z"])
+    study = with_gaps(study | {"x": np.exp(study["x"])}, "x", share=0.5)
+    imputed = context_of(study, "cox", missing={"imputations": 30, "iterations": 4}).learn().rows["x"]
+    low, high = np.nanmin(study["x"]), np.nanmax(study["x"])
+    assert high < imputed.max() <= high * (high / low) ** (1 / 3)

@@ -21,6 +21,7 @@ from prespec.imputation.residuals import Residuals
 from prespec.imputation.scale import Scale, better_scale
 
 CANDIDATES = 15
+BEYOND = 1 / 3  # how far candidates may pass the observed range, as a share of it on their own scale
 STRETCH = 0.1  # a standard deviation, on the log scale
 
 
@@ -93,6 +94,10 @@ def _numbers(
         # Stretched at random, with their variance kept, residuals can reach a tail whose rows all lack the variable.
         proposed = (scaled - fitted)[donors] * np.exp(STRETCH * rng.standard_normal(donors.shape) - STRETCH**2)
         log_weights = np.zeros((1 + CANDIDATES, len(at)))
-    proposed = prior.scale.invert(means + proposed)
+    # A kernel's far tail, once exponentiated, would give values so absurd that one could decide a fit.
+    low, high = prior.scale.apply(prior.seen[[0, -1]])
+    proposed, margin = means + proposed, BEYOND * (high - low)
+    log_weights[1:][(proposed < low - margin) | (proposed > high + margin)] = -np.inf
+    proposed = prior.scale.invert(proposed.clip(low - margin, high + margin))
     # The longest times weigh the most, and have too few observed values to keep to.
     return np.vstack([values[at], proposed if is_time else prior.plausible(proposed)]), log_weights
