@@ -84,7 +84,7 @@ def test_analyses_share_their_replicates_and_bring_only_their_rule():
     method = f"""{WITH_DATA}model: {{family: linear, outcome: y, exposure: a, terms: [b, c]}}
 selection: {{method: backward, criterion: bic, force: [c]}}
 analyses:
-  - {{id: same, role: sensitivity, reason: AnalysisData, population: [{{keep: a > 0}}], model: {{shape: {{c: {{degree: 2}}}}}}}}
+  - {{id: same, role: sensitivity, reason: Rows, population: [{{keep: a > 0}}], model: {{shape: {{c: {{degree: 2}}}}}}}}
   - {{id: net, role: sensitivity, reason: Shrunk, selection: null, penalty: {{mix: 0.5}}}}
   - id: average
     role: sensitivity

@@ -128,7 +128,7 @@ class OutcomeModel:
         # One outlying predictor must not give a count that decides the fit.
         means = np.exp(np.minimum(log_means[at], np.log(FURTHEST * seen.max(initial=1))))
         counts = rng.poisson(rng.gamma(theta, means / theta, (each, len(at)))) * 1.0
-        return counts * (rng.random(counts.shape) >= share) if share else counts
+        return np.where(rng.random(counts.shape) >= share, counts, 0.0) if share else counts
 
     def _draw_for_counts(
         self, rows: AnalysisData, family: Likelihood, X: Floats, rng: Generator

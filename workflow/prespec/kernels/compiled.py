@@ -24,7 +24,8 @@ class Numba(Backend):
     def newton_step(self, X: Floats, information: Floats, own_score: Floats, eta_score: Floats) -> Step:
         step, move, root = np.empty(len(information)), np.zeros(len(X)), np.empty_like(information)
         columns = np.ascontiguousarray(X.T)
-        return step, move, *algebra.newton_step(columns, information, own_score, eta_score, root, step, move)
+        score, lowest, highest = algebra.newton_step(columns, information, own_score, eta_score, root, step, move)
+        return step, move, score, lowest, highest
 
 
 NUMBA = Numba()

@@ -9,6 +9,7 @@ from prespec.estimation.newton import maximise
 from prespec.estimation.regression import Regression
 from prespec.families.likelihood import Evaluation, Likelihood
 from prespec.plan.schema.model import Model
+from prespec.response import Weights
 
 
 def calibration_slope(model: Model, family: Likelihood, rows: AnalysisData, linear_predictor: Floats) -> float:
@@ -35,7 +36,7 @@ class _Offset(Likelihood):
     """A family with a fixed addition to its linear predictor."""
 
     def __init__(self, family: Likelihood, addition: Floats) -> None:
-        super().__init__(family.y, family.weights)
+        super().__init__(family.response, Weights(family.weights))
         self.family, self.addition = family, addition
         self.own_names, self.concave = family.own_names, family.concave
 
