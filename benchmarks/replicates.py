@@ -86,9 +86,7 @@ def net(study: Study, mix: float = 0.5, target: float | None = None) -> Job:
 
 def best_subsets(study: Study) -> Job:
     sections = "selection: {method: best_subsets, criterion: cp, best: 2}"
-    return Job(
-        "best two subsets of each size", study, sections, lambda context: lambda _: context.learn([]), "leaps", 2
-    )
+    return Job("best two subsets of each size", study, sections, lambda context: lambda _: context.fit([]), "leaps", 2)
 
 
 def grid() -> list[Job]:

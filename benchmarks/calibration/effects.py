@@ -198,4 +198,4 @@ def _marginal_slope(study: Study) -> float:
     people |= draw_outcome(study.outcome, eta, np.tile(rng.random(size), 2), rng)
     sections = EffectSetting(replace(study, imputation=None), "conditional")._sections()
     plan = checked_plan(sections | {"model": sections["model"] | {"terms": []}})
-    return float(context_of(plan, people, 0).learn().regression.slopes[0])
+    return float(context_of(plan, people, 0).fit().regression.slopes[0])

@@ -158,14 +158,14 @@ class PerformanceSetting:
     def truth(self, context: Context, rows: AnalysisData) -> Scores:
         if self.scheme == "centres left out":
             rows = rows.replace({FOLD: rows["site"]})  # people are compared within their centre
-        assessment = Cohort(context, rows).assess(context.learn())
+        assessment = Cohort(context, rows).assess(context.fit())
         names = [name for name in assessment.metrics() if name != "ici"]
         return assessment.scores(names)
 
     def results(self, context: Context, rng: np.random.Generator) -> Record:
         if (kind := SCHEMES[self.scheme][0]) is None:
             external = Cohort(context, context_of(self.plan, self.draw(rng), 0).rows)
-            return performance(external.assess(context.learn()), 0.95, rng)
+            return performance(external.assess(context.fit()), 0.95, rng)
         scheme = kind(context)
         return summarise(scheme, json.loads(json.dumps(plain(run_block(scheme, 0, 1)))))
 

@@ -137,13 +137,13 @@ def own_values(run):
     """Those that only a few participants have, and that are not round."""
     columns = []
     for context in contexts_of(run).values():
-        analysis, rows, learnt = context.analysis, context.rows, context.learn()
+        analysis, rows, fitted = context.analysis, context.rows, context.fit()
         model, horizon = analysis.model, analysis.validation and analysis.validation.horizon
-        predicted = learnt.predict(rows, horizon)
+        predicted = fitted.predict(rows, horizon)
         columns += [predicted.linear_predictor, predicted.expected, rows[model.time] if model.time else None]
         if analysis.penalty:
             continue
-        estimate = estimate_model(analysis, learnt.regression.design, learnt.rows)
+        estimate = estimate_model(analysis, fitted.regression.design, fitted.rows)
         fit = estimate.fit
         columns += [fit.eta, estimate.influence.cooks_distance(), estimate.influence.leverage]
         if model.family == "linear":
@@ -217,7 +217,7 @@ def risks(model, data, out, **options):
 def test_a_model_with_unnamed_strata_predicts_by_the_key_or_beside_its_private_folder(runs, tmp_path):
     run = runs["marked-text"]
     context, data = contexts_of(run)["ridge"], run.plan.parent / "data" / "gbsg.csv"
-    expected = context.learn().predict(context.rows, 3.3).expected
+    expected = context.fit().predict(context.rows, 3.3).expected
     header, *lines = data.read_text().splitlines()
     (tmp_path / "named.csv").write_text(text := "\n".join([header, *lines[2:]]))
     model = run.out / "models" / "ridge.json"

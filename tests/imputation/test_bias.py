@@ -13,7 +13,7 @@ SETTLED = {"imputations": 3, "iterations": 8}
 
 def errors(whole, gapped, *arguments, missing=None, **options):
     before, after = (
-        context_of(study, *arguments, missing=SETTLED | (missing or {}), **options).learn().regression.coefficients
+        context_of(study, *arguments, missing=SETTLED | (missing or {}), **options).fit().regression.coefficients
         for study in (whole, gapped)
     )
     return {name: after[name] - before[name] for name in before}
@@ -88,7 +88,7 @@ def test_outcomes_beyond_those_observed_are_flattened_only_by_matching():
 def test_imputed_outcomes_respect_a_range_a_ceiling_and_a_sign(change, declared, low, high):
     study = generated(n=500)
     study = with_gaps(study | {"y": change(study["y"])}, "y", cause="x")
-    y = context_of(study, variables={"y": {"type": "continuous"} | declared}).learn().rows["y"]
+    y = context_of(study, variables={"y": {"type": "continuous"} | declared}).fit().rows["y"]
     assert low <= y.min() and y.max() <= high
 
 
@@ -116,14 +116,14 @@ def test_shrinkage_scales_the_pooled_slopes_and_allows_for_the_missing_informati
     options = {"terms": terms, "variables": {name: {"type": "continuous"} for name in noise}}
     options["missing"] = {"imputations": 20}
     gapped = with_gaps(whole, "y", share=0.5)
-    complete, learnt = (context_of(study, shrinkage={}, **options).learn([]) for study in (whole, gapped))
-    found, pooled = learnt.record["shrinkage"], context_of(gapped, **options).learn().regression
+    complete, fitted = (context_of(study, shrinkage={}, **options).fit([]) for study in (whole, gapped))
+    found, pooled = fitted.record["shrinkage"], context_of(gapped, **options).fit().regression
     assert found["unshrunk"] == pytest.approx(pooled.coefficients) and found["replicates"]["used"] == 200
-    assert learnt.regression.slopes == pytest.approx(found["factor"] * pooled.slopes)
+    assert fitted.regression.slopes == pytest.approx(found["factor"] * pooled.slopes)
     assert found["factor"] < complete.record["shrinkage"]["factor"]
     # The rows that lack only the outcome say nothing, so those that have it should need the same shrinkage.
     seen = {name: column[~np.isnan(gapped["y"])] for name, column in whole.items()}
-    alone = context_of(seen, shrinkage={}, **options).learn([]).record["shrinkage"]["factor"]
+    alone = context_of(seen, shrinkage={}, **options).fit([]).record["shrinkage"]["factor"]
     assert found["factor"] == pytest.approx(alone, abs=0.04)
 
 
@@ -131,8 +131,8 @@ def test_an_ordinal_level_that_nobody_has_changes_no_imputation():
     study = with_gaps(generated("ordinal", signal=modified), "x")
     wider = {"y": {"type": "categorical", "levels": ["0", "1", "2", "3"]}}
     spaced = context_of(study | {"y": study["y"] + (study["y"] > 0)}, "ordinal", PRODUCT, wider)
-    found = Context.of(spaced.plan, spaced.analysis, spaced.rows).learn().regression.slopes
-    assert found == pytest.approx(context_of(study, "ordinal", PRODUCT).learn().regression.slopes)
+    found = Context.of(spaced.plan, spaced.analysis, spaced.rows).fit().regression.slopes
+    assert found == pytest.approx(context_of(study, "ordinal", PRODUCT).fit().regression.slopes)
 
 
 @pytest.mark.parametrize(
@@ -179,6 +179,6 @@ def test_a_measurement_does_not_raise_an_imputed_count_exponentially():
 def test_a_skewed_predictor_is_given_no_absurd_value():
     study = generated("cox", 100, lambda study: 0.5 * study["z"])
     study = with_gaps(study | {"x": np.exp(study["x"])}, "x", share=0.5)
-    imputed = context_of(study, "cox", missing={"imputations": 30, "iterations": 4}).learn().rows["x"]
+    imputed = context_of(study, "cox", missing={"imputations": 30, "iterations": 4}).fit().rows["x"]
     low, high = np.nanmin(study["x"]), np.nanmax(study["x"])
     assert high < imputed.max() <= high * (high / low) ** (1 / 3)

@@ -16,7 +16,7 @@ from support import data_file, reference
 
 
 def slopes(study, *arguments, **options):
-    return context_of(study, *arguments, **options).learn().regression.coefficients
+    return context_of(study, *arguments, **options).fit().regression.coefficients
 
 
 def test_a_cox_model_agrees_with_mice():
@@ -32,8 +32,8 @@ def test_a_cox_model_agrees_with_mice():
         variables,
         missing={"imputations": 60, "iterations": 4, "predictors": "matching"},
     )
-    learnt, expected = context.learn(), reference("imputation")["liver"]
-    found = estimate_pooled(context.analysis, learnt.regression.design, learnt.rows).coefficient_table.values()
+    fitted, expected = context.fit(), reference("imputation")["liver"]
+    found = estimate_pooled(context.analysis, fitted.regression.design, fitted.rows).coefficient_table.values()
     for each, estimate, se in zip(found, expected["estimate"], expected["se"], strict=True):
         assert abs(each["estimate"] - estimate) < 0.3 * se and each["se"] == pytest.approx(se, rel=0.12)
 
@@ -85,14 +85,14 @@ def test_missing_person_time_is_imputed_from_the_counts():
 
 def test_overdispersed_counts_are_imputed_alike_whichever_family_analyses_them():
     study, terms = with_gaps(generated("negative_binomial"), "x", "y"), ["x", "arm", "x:arm"]
-    poisson, wider = (context_of(study, family, terms).learn().rows for family in ("poisson", "negative_binomial"))
+    poisson, wider = (context_of(study, family, terms).fit().rows for family in ("poisson", "negative_binomial"))
     assert np.array_equal(poisson.values, wider.values)
 
 
 def test_a_risk_ratio_is_imputed_for_with_the_likelihood_of_a_binary_outcome():
     study, options = with_gaps(generated("logistic"), "x"), {"variables": {"y": {"type": "binary"}}}
     poisson, logistic = (
-        context_of(study, family, ["x", "arm", "x:arm"], **options).learn().rows for family in ("poisson", "logistic")
+        context_of(study, family, ["x", "arm", "x:arm"], **options).fit().rows for family in ("poisson", "logistic")
     )
     assert np.array_equal(poisson.values, logistic.values)
 
@@ -101,21 +101,21 @@ def test_an_outlying_predictor_gives_no_vast_count():
     study = with_gaps(generated("poisson"), "y")
     study["x"][np.isnan(study["y"]).argmax()] = 100
     context = context_of(study, "poisson", ["z"], missing={"auxiliary": ["x"]})
-    assert context.learn().rows["y"].max() < 40 * np.nanmax(study["y"])
+    assert context.fit().rows["y"].max() < 40 * np.nanmax(study["y"])
 
 
 def test_a_curve_is_not_flattened_and_has_the_observed_knots():
     whole = generated(n=2000, signal=lambda study: study["x"] ** 2, seed=2)
     gapped, options = with_gaps(whole, "x", share=0.4), {"missing": {"iterations": 8}}
     assert slopes(gapped, model={"shape": {"x": {"degree": 2}}}, **options)["x^2"] == pytest.approx(1, abs=0.06)
-    design = context_of(gapped, model={"shape": {"x": {"spline": 3}}}).learn().regression.design
+    design = context_of(gapped, model={"shape": {"x": {"spline": 3}}}).fit().regression.design
     assert design.knots["x"] == pytest.approx(np.nanquantile(gapped["x"], [0.1, 0.5, 0.9]))
 
 
 def test_a_subgroups_effect_survives_a_missing_outcome():
     whole = generated(n=2000, signal=lambda study: 3 * study["arm"] * (study["group"] == 1))
     options = {"model": {"exposure": "arm"}, "effects": {"subgroups": ["group"]}}
-    rows = context_of(with_gaps(whole, "y", share=0.5), **options).learn().rows
+    rows = context_of(with_gaps(whole, "y", share=0.5), **options).fit().rows
     treated = rows.take((rows["arm"] == 1) & (rows["group"] == 1))
     assert np.average(treated["y"], weights=treated.weights) == pytest.approx(3, abs=0.25)
 
@@ -123,7 +123,7 @@ def test_a_subgroups_effect_survives_a_missing_outcome():
 def test_matching_fills_only_gaps_and_only_with_values_that_occur():
     study = with_gaps(generated(), "x", "group", "y", "noise")
     missing = {"auxiliary": ["noise"], "outcome": "matching", "predictors": "matching"}
-    for rows in completed(context_of(study, terms=["x", "group"], missing=missing).learn().rows):
+    for rows in completed(context_of(study, terms=["x", "group"], missing=missing).fit().rows):
         for name in ("x", "group", "y"):
             seen = ~np.isnan(study[name])
             assert (rows[name][seen] == study[name][seen]).all() and np.isin(rows[name], study[name]).all()
@@ -137,9 +137,9 @@ def test_a_derived_variable_follows_its_imputed_source():
         "doubled": {"type": "continuous", "from": "2 * x"},
         "high": {"type": "binary", "from": "doubled > 0.8"},
     }
-    learnt = context_of(study, terms=["x", "high"], variables=variables).learn([])
-    assert (learnt.rows["high"] == (learnt.rows["x"] > 0.4)).all()
-    assert learnt.record["imputation"]["variables"]["high"]["method"] == "recomputed"
+    fitted = context_of(study, terms=["x", "high"], variables=variables).fit([])
+    assert (fitted.rows["high"] == (fitted.rows["x"] > 0.4)).all()
+    assert fitted.record["imputation"]["variables"]["high"]["method"] == "recomputed"
 
 
 def test_a_derivation_with_no_value_is_reported():
@@ -149,7 +149,7 @@ def test_a_derivation_with_no_value_is_reported():
     with pytest.raises(FitFailure, match="gap has no value for some imputed values of x, z"):
         context_of(
             study, terms=["x", "z", "gap"], variables={"gap": {"type": "continuous", "from": "log(z - x)"}}
-        ).learn()
+        ).fit()
 
 
 @pytest.mark.parametrize(
@@ -163,10 +163,10 @@ def test_a_derivation_with_no_value_is_reported():
 def test_safeguards_are_logged(change, n, lacking, safeguard):
     study, log = generated(n=n), []
     study = with_gaps(study | change(study), lacking)
-    learnt = context_of(study, terms=["x", "z", "arm"], missing={"auxiliary": ["noise"]}).learn(log)
+    fitted = context_of(study, terms=["x", "z", "arm"], missing={"auxiliary": ["noise"]}).fit(log)
     assert [each.details["variable"] for each in log if safeguard in each.choice] == [lacking]
-    assert {"check": "Imputation models", "outcome": "caution"}.items() <= learnt.record["checks"][-1].items()
-    assert np.isfinite(learnt.regression.slopes).all()
+    assert {"check": "Imputation models", "outcome": "caution"}.items() <= fitted.record["checks"][-1].items()
+    assert np.isfinite(fitted.regression.slopes).all()
 
 
 def test_chains_that_have_not_settled_raise_a_caution():
@@ -175,20 +175,20 @@ def test_chains_that_have_not_settled_raise_a_caution():
     # Each mostly copies the other's random start, so the outcome pulls them into place only slowly.
     gaps = study["y"] > 0
     study |= {name: np.where(gaps, np.nan, study[name]) for name in ("x", "z")}
-    check = context_of(study, missing={"imputations": 20, "iterations": 6}).learn([]).record["checks"][0]
+    check = context_of(study, missing={"imputations": 20, "iterations": 6}).fit([]).record["checks"][0]
     assert check["outcome"] == "caution" and "Raise missing.iterations" in check["message"]
-    assert context_of(with_gaps(generated(), "x", "z")).learn([]).record["checks"][0]["outcome"] == "passed"
+    assert context_of(with_gaps(generated(), "x", "z")).fit([]).record["checks"][0]["outcome"] == "passed"
 
 
 def test_variables_that_are_never_seen_together_raise_a_caution():
     study = generated()
     study["x"][::2] = study["z"][1::2] = np.nan
-    assert any("No row has both x and z" in each["message"] for each in context_of(study).learn([]).record["checks"])
+    assert any("No row has both x and z" in each["message"] for each in context_of(study).fit([]).record["checks"])
 
 
 def test_a_variable_that_is_never_observed_cannot_be_imputed():
     with pytest.raises(FitFailure, match="x is missing in every row"):
-        context_of(generated() | {"x": np.full(200, np.nan)}).learn()
+        context_of(generated() | {"x": np.full(200, np.nan)}).fit()
 
 
 def test_donors_are_the_nearest_by_brute_force():

@@ -42,7 +42,7 @@ def prepared(columns, expression="died or infarct", missing=None, terms=("x",), 
 
 
 def share(table, plan, analysis, name="y"):
-    rows = Context(plan, analysis, analysis_rows(table, plan, analysis)).learn().rows
+    rows = Context(plan, analysis, analysis_rows(table, plan, analysis)).fit().rows
     return np.average(rows[name], weights=rows.weights)
 
 

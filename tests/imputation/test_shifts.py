@@ -31,7 +31,7 @@ def contrast(study, family="linear", **shift):
 def test_a_shift_moves_only_the_imputed_values_of_its_arm():
     study = trial()
     plain, shifted = (
-        context_of(study, missing=missing, **TRIAL).learn().rows
+        context_of(study, missing=missing, **TRIAL).fit().rows
         for missing in ({}, {"shift": {"by": -2, "arm": "active"}})
     )
     moved = (np.isnan(study["y"]) & (study["arm"] == 1))[plain[SUBJECT].astype(int)]
@@ -40,7 +40,7 @@ def test_a_shift_moves_only_the_imputed_values_of_its_arm():
 
 def test_a_binary_shift_moves_the_log_odds():
     study = with_gaps(generated("logistic", 4000, lambda study: 0 * study["z"]), "y", share=0.5)
-    plain, shifted = (context_of(study, "logistic", missing={"shift": {"by": by}}).learn().rows for by in (0, 1))
+    plain, shifted = (context_of(study, "logistic", missing={"shift": {"by": by}}).fit().rows for by in (0, 1))
     imputed = plain.weights < 1
     assert (shifted["y"] >= plain["y"]).all()
     assert logit(shifted["y"][imputed].mean()) - logit(plain["y"][imputed].mean()) == pytest.approx(1, abs=0.08)
@@ -51,7 +51,7 @@ def test_shifting_a_source_moves_the_outcome_that_is_derived_from_it():
     study["y"] = study["x"] - study["z"]
     options = {"terms": ["z"], "variables": {"y": {"type": "continuous", "from": "x - z"}}}
     plain, shifted = (
-        context_of(study, missing={"auxiliary": ["x"], "shift": {"variable": "x", "by": by}}, **options).learn().rows
+        context_of(study, missing={"auxiliary": ["x"], "shift": {"variable": "x", "by": by}}, **options).fit().rows
         for by in (0, 3)
     )
     assert shifted["y"] - plain["y"] == pytest.approx(3 * (plain.weights < 1))

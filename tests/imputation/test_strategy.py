@@ -45,8 +45,8 @@ def test_complete_data_give_the_plain_intervals():
 def test_effects_are_pooled_over_the_completed_data_sets(method):
     options = {"model": {"exposure": "arm"}, "effects": {"method": method, "subgroups": ["group"]}}
     context = context_of(with_gaps(generated("logistic", 400), "x", "y"), "logistic", **options)
-    learnt, effects = context.learn(), fit_analysis(context)["effects"]
-    fits = (estimate_model(context.analysis, learnt.regression.design, rows) for rows in completed(learnt.rows))
+    fitted, effects = context.fit(), fit_analysis(context)["effects"]
+    fits = (estimate_model(context.analysis, fitted.regression.design, rows) for rows in completed(fitted.rows))
     each = [estimate_effects(context.analysis, fit)["contrasts"][CONTRAST] for fit in fits]
     estimates, errors = np.array([[one["estimate"], one["se"]] for one in each]).T
     pooled = effects["contrasts"][CONTRAST]
@@ -58,10 +58,10 @@ def test_effects_are_pooled_over_the_completed_data_sets(method):
 def test_a_subgroup_that_one_imputation_cannot_estimate_has_no_part_in_the_test_of_interaction():
     options = {"model": {"exposure": "arm"}, "effects": {"subgroups": ["group"]}}
     context = context_of(with_gaps(generated("logistic", 400), "y"), "logistic", **options)
-    analysis, learnt = context.analysis, context.learn()
-    sets = list(completed(learnt.rows))
+    analysis, fitted = context.analysis, context.fit()
+    sets = list(completed(fitted.rows))
     sets[1]["y"][(sets[1]["group"] == 0) & (sets[1]["arm"] == 1)] = 0
-    each = [effect_quantities(analysis, estimate_model(analysis, learnt.regression.design, rows)) for rows in sets]
+    each = [effect_quantities(analysis, estimate_model(analysis, fitted.regression.design, rows)) for rows in sets]
     found = pooled_effects(analysis, each)["subgroups"]["group"]
     at = [each[0].places.index(("subgroups", "group", "levels", level, "contrasts", CONTRAST)) for level in "bc"]
     gap = np.array([1, -1])
@@ -92,14 +92,14 @@ def test_the_null_benchmark_breaks_an_outcomes_link_to_the_score_that_it_is_deri
 def test_one_search_finds_the_real_terms_with_or_without_a_log(selection):
     context = context_of(with_gaps(generated("logistic", 400), "x", "noise"), "logistic", TERMS, selection=selection)
     fit = fit_analysis(context)
-    assert fit["selection"]["selected"] == ["x", "z"] == list(context.learn().terms) and fit["selection"]["decisions"]
+    assert fit["selection"]["selected"] == ["x", "z"] == list(context.fit().terms) and fit["selection"]["decisions"]
     assert fit["selection"]["full_model"]["tests"]["noise"]["test"] == "pooled_wald"
 
 
 def test_a_search_weighs_evidence_as_rubins_rules_do():
     study = with_gaps(generated(n=500, signal=lambda study: 0.2 * study["x"], seed=2), "x", share=0.6)
     context = context_of(study, missing={"imputations": 40, "iterations": 1})
-    stack, design = context.learn().rows, Design.of(["x", "z"], context.variables, {})
+    stack, design = context.fit().rows, Design.of(["x", "z"], context.variables, {})
     full = PooledEvaluator(context.analysis.model, design, stack, "p").submodel(frozenset("xz"))
     wald = fit_analysis(context)["tests"]["x"]["statistic"]
     assert full.statistics(["x"], "lr")[0] == pytest.approx(wald, rel=0.15)
@@ -109,7 +109,7 @@ def test_a_search_weighs_evidence_as_rubins_rules_do():
 def test_a_pooled_criterion_belongs_to_the_model_so_that_a_search_cannot_cycle():
     context = context_of(with_gaps(generated("cox"), "x", "noise"), "cox", TERMS)
     evaluator = PooledEvaluator(
-        context.analysis.model, Design.of(TERMS, context.variables, {}), context.learn().rows, "aic"
+        context.analysis.model, Design.of(TERMS, context.variables, {}), context.fit().rows, "aic"
     )
     model = evaluator.submodel(frozenset(["x", "z"]))
     changes = [model.moved("x").deviance - model.deviance, model.deviance - model.moved("noise").deviance]
@@ -124,8 +124,8 @@ def test_a_subjects_copies_stay_in_one_fold(monkeypatch):
         return cross_validate(problem, fold, mix)
 
     monkeypatch.setattr(penalised, "cross_validate", watched)
-    learnt = context_of(with_gaps(generated(), "x"), terms=TERMS, penalty={"mix": 1}).learn()
-    assert seen == [200] and 0.4 < learnt.regression.coefficients["x"] < 0.8
+    fitted = context_of(with_gaps(generated(), "x"), terms=TERMS, penalty={"mix": 1}).fit()
+    assert seen == [200] and 0.4 < fitted.regression.coefficients["x"] < 0.8
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_a_subjects_copies_stay_in_one_fold(monkeypatch):
 def test_components_penalties_and_averages_give_one_exportable_model(sections):
     context = context_of(with_gaps(generated(), "x", "z"), intent="prediction", **sections)
     assert fit_analysis(context)["equation"]["equations"]
-    assert np.corrcoef(context.learn().predict(context.rows, None).expected, context.rows["y"])[0, 1] > 0.4
+    assert np.corrcoef(context.fit().predict(context.rows, None).expected, context.rows["y"])[0, 1] > 0.4
 
 
 def test_the_exported_equation_is_the_pooled_one():
@@ -153,19 +153,19 @@ def test_predictions_ignore_the_outcome_and_auxiliary_variables(family):
     context = context_of(
         with_gaps(generated(family), "x", "group"), family, ["x", "group"], missing={"auxiliary": ["z"]}
     )
-    learnt, rows = context.learn(), context.rows
+    fitted, rows = context.fit(), context.rows
     unknown = rows.replace(dict.fromkeys({"y", "z", "time"}, np.nan))
-    expected = learnt.predict(rows, 1.0).expected
-    assert np.isfinite(expected).all() and np.array_equal(expected, learnt.predict(unknown, 1.0).expected)
+    expected = fitted.predict(rows, 1.0).expected
+    assert np.isfinite(expected).all() and np.array_equal(expected, fitted.predict(unknown, 1.0).expected)
     whole = rows.complete(["x", "group"])
-    assert expected[whole] == pytest.approx(learnt.regression.predict(rows.take(whole), 1.0).expected)
+    assert expected[whole] == pytest.approx(fitted.regression.predict(rows.take(whole), 1.0).expected)
 
 
 def test_a_predictor_that_new_rows_lack_is_predicted_from_the_others():
     context = context_of(generated(n=3000))
-    learnt = context.learn()
-    predicted = learnt.predict(context.rows.replace({"x": np.nan}), None).expected
-    slopes = learnt.regression.coefficients
+    fitted = context.fit()
+    predicted = fitted.predict(context.rows.replace({"x": np.nan}), None).expected
+    slopes = fitted.regression.coefficients
     assert np.polyfit(context.rows["z"], predicted, 1)[0] == pytest.approx(slopes["z"] + 0.4 * slopes["x"], abs=0.03)
 
 
@@ -186,7 +186,7 @@ def test_resamples_are_imputed_afresh_and_fewer_times():
     context = context_of(with_gaps(generated(), "x"), terms=TERMS, **options)
     rng = context.generator("test")
     resample = context.strategy(bootstrap(context.rows, None, rng), rng, None).rows
-    assert (count_completed(resample), count_completed(context.learn().rows)) == (2, 4)
+    assert (count_completed(resample), count_completed(context.fit().rows)) == (2, 4)
     assert resample.weights.sum() == pytest.approx(200)
     scheme = Stability(context)
     summary = scheme.summarise([scheme.replicate(index) for index in range(3)])

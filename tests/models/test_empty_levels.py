@@ -75,7 +75,7 @@ def test_the_exported_model_and_its_performance_are_unchanged(text):
     found, expected = (context(each, text, "prediction") for each in (WITH_EMPTY[0], HELD))
     equation = fit_analysis(found)["equation"]
     stored = ModelFile.model_validate({key: value for key, value in equation.items() if key != "sha256"})
-    assert restore(stored)(found.rows, None).expected == approx(expected.learn().predict(expected.rows, None).expected)
+    assert restore(stored)(found.rows, None).expected == approx(expected.fit().predict(expected.rows, None).expected)
     assert "asian" not in stored.outcome_levels
     for metric in ("c_index", "r2", "brier", "calibration_intercept"):
         one, other = (apparent_performance(each)[metric]["estimate"] for each in (found, expected))

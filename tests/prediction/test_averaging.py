@@ -28,20 +28,20 @@ def candidates(*methods, **options):
 def test_criteria_equal_rs_and_give_the_logged_weights(family, rule, study):
     (data, model), log = NESTED[family], []
     models = [{"id": "one", "method": "regression", "terms": model["terms"][:1]}, *candidates("regression", "additive")]
-    learnt = study(data, model=model | {"family": family}, averaging={"weights": rule, "candidates": models}).learn(log)
+    fitted = study(data, model=model | {"family": family}, averaging={"weights": rule, "candidates": models}).fit(log)
     expected = np.array(reference("prediction")[family][rule])
     support = np.exp(-(expected - expected.mean()) / 2)
     assert [each[rule] for each in log[-1].candidates] == approx(expected)
     assert [each["weight"] for each in log[-1].candidates] == approx(support / support.sum(), rel=1e-5)
-    parts = [member.predict(learnt.rows, None).linear_predictor for member in learnt.members.values()]
-    assert learnt.predict(learnt.rows, 500).linear_predictor == approx(support / support.sum() @ parts, abs=1e-4)
+    parts = [member.predict(fitted.rows, None).linear_predictor for member in fitted.members.values()]
+    assert fitted.predict(fitted.rows, 500).linear_predictor == approx(support / support.sum() @ parts, abs=1e-4)
 
 
 def test_probabilities_are_averaged_and_discriminant_analysis_equals_masss(study):
-    learnt = study("birthwt", model=LOGISTIC, averaging={"candidates": candidates("discriminant", "penalised")}).learn()
-    first, second = (member.predict(learnt.rows, None).expected for member in learnt.members.values())
+    fitted = study("birthwt", model=LOGISTIC, averaging={"candidates": candidates("discriminant", "penalised")}).fit()
+    first, second = (member.predict(fitted.rows, None).expected for member in fitted.members.values())
     assert first[:5] == approx(reference("prediction")["discriminant"])
-    assert learnt.predict(learnt.rows, None).expected == approx((first + second) / 2)
+    assert fitted.predict(fitted.rows, None).expected == approx((first + second) / 2)
 
 
 def test_stacking_a_linear_model_is_constrained_least_squares():
@@ -96,12 +96,12 @@ def test_a_forest_of_counts_predicts_in_proportion_to_time():
 
 def test_a_term_with_few_values_stays_straight_and_says_so(study):
     log, model = [], LOGISTIC | {"terms": ["lwt", "ptl"]}
-    learnt = study("birthwt", model=model, averaging={"candidates": candidates("regression", "additive")}).learn(log)
-    assert learnt.members["additive"].regression.design.names == ("lwt", "lwt'", "lwt''", "ptl")
+    fitted = study("birthwt", model=model, averaging={"candidates": candidates("regression", "additive")}).fit(log)
+    assert fitted.members["additive"].regression.design.names == ("lwt", "lwt'", "lwt''", "ptl")
     assert ("knots, candidate additive", "ptl stays a straight line") in [(each.topic, each.choice) for each in log]
 
 
 def test_a_candidate_that_fails_is_named(study):
     averaging = {"candidates": candidates("penalised", "regression")}
     with pytest.raises(FitFailure, match=r"candidate regression gave no estimate\. Separation"):
-        study("birthwt", model=LOGISTIC | {"terms": ["bwt", "age"]}, averaging=averaging).learn()
+        study("birthwt", model=LOGISTIC | {"terms": ["bwt", "age"]}, averaging=averaging).fit()

@@ -58,11 +58,11 @@ KINDS = {
 def exported(study, tmp_path):
     def export(data, sections):
         context = study(data, **sections)
-        learnt = context.learn()
-        model = export_model(context.plan, context.analysis, learnt)
+        fitted = context.fit()
+        model = export_model(context.plan, context.analysis, fitted)
         write_json(tmp_path / "model.json", publishable(plain(model), Names({})))
         write_json(tmp_path / "whole.json", model.get(OWN))
-        return context, learnt
+        return context, fitted
 
     return export
 
@@ -84,8 +84,8 @@ def score(tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_predictions_equal_the_runs(kind, exported, score):
-    context, learnt = exported(*KINDS[kind])
-    rows, expected = score(data_file(KINDS[kind][0])), learnt.predict(context.rows, 1500)
+    context, fitted = exported(*KINDS[kind])
+    rows, expected = score(data_file(KINDS[kind][0])), fitted.predict(context.rows, 1500)
     assert [float(row["linear_predictor"]) for row in rows] == approx(expected.linear_predictor, rel=1e-12, abs=1e-12)
     found = [[float(row[name]) for name in row if name.startswith("pr")] for row in rows]
     assert np.squeeze(found) == approx(expected.expected, rel=1e-12)
@@ -130,7 +130,7 @@ def test_the_printed_equation_reproduces_the_predictions(kind, study):
     context = study(data, **sections)
     blocks = list(walk(equation.section(report_of(context))))
     eta = by_hand([block.text for block in blocks if isinstance(block, Code)], context.rows)
-    expected = context.learn().predict(context.rows, 1500)
+    expected = context.fit().predict(context.rows, 1500)
     assert eta == approx(expected.linear_predictor, abs=1e-7)
     if kind == "cox":
         survival = np.array([float(row[2]) for row in blocks[-1].rows if row[1] == "1500 (horizon)"])
@@ -190,12 +190,12 @@ def test_a_level_that_development_never_saw_is_refused(race, message, exported, 
 
 
 def test_horizons(exported, score, tmp_path, capsys):
-    context, learnt = exported("gbsg", {"model": COX})
+    context, fitted = exported("gbsg", {"model": COX})
     data = data_file("gbsg")
     assert "prediction" not in score(data)[0]
 
     def compared(horizon):
-        ratio = float(score(data, horizon=horizon)[0]["prediction"]) / learnt.predict(context.rows, horizon).expected[0]
+        ratio = float(score(data, horizon=horizon)[0]["prediction"]) / fitted.predict(context.rows, horizon).expected[0]
         return ratio, "interpolated" in capsys.readouterr().out
 
     assert compared(1000) == (approx(1), False)
@@ -243,10 +243,10 @@ def test_inputs_are_never_overwritten(exported, score, tmp_path):
 
 
 def test_a_cox_model_in_the_first_format_still_predicts_at_any_time(exported, score, tmp_path):
-    context, learnt = exported("gbsg", {"model": COX})
+    context, fitted = exported("gbsg", {"model": COX})
     (tmp_path / "model.json").write_bytes(data_file("pbc").with_name("cox-model-format-1.json").read_bytes())
     risks = [float(row["prediction"]) for row in score(data_file("gbsg"), horizon=730.5)]
-    assert risks == approx(learnt.predict(context.rows, 730.5).expected)
+    assert risks == approx(fitted.predict(context.rows, 730.5).expected)
 
 
 def test_a_model_in_the_first_format_still_opens(score, tmp_path):
@@ -261,12 +261,12 @@ def test_an_imputed_model_is_exported_too(kind, exported, score, tmp_path):
     cells = first.split(",")
     cells[2] = "NA"
     (tmp_path / "gap.csv").write_text("\n".join([header, ",".join(cells), *others]))
-    context, learnt = exported(
+    context, fitted = exported(
         data, sections | {"path": tmp_path / "gap.csv", "missing": {"method": "impute", "imputations": 5}}
     )
     rows = score(tmp_path / "gap.csv")
     assert rows[0]["missing"]
-    assert [float(row["prediction"]) for row in rows[1:]] == approx(learnt.predict(context.rows, None).expected[1:])
+    assert [float(row["prediction"]) for row in rows[1:]] == approx(fitted.predict(context.rows, None).expected[1:])
 
 
 def test_a_stratum_called_na_needs_no_quotes(exported, score, tmp_path, capsys):

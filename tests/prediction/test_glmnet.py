@@ -37,8 +37,8 @@ def test_tuning_and_estimates_equal_glmnets(case, study, with_folds):
     (data, model, penalty), expected = CASES[case], reference("penalty")[case]
     path = with_folds(data, 5 if case == "logistic_wide" else 10, few="wide" in case)
     folds = {"fold": {"type": "count"}}
-    learnt = study(data, path=path, variables=folds, model=model, penalty=penalty | {"folds": "fold"}).learn([])
-    found = learnt.record["penalty"]
+    fitted = study(data, path=path, variables=folds, model=model, penalty=penalty | {"folds": "fold"}).fit([])
+    found = fitted.record["penalty"]
     lambdas = found["path"]["lambda"]
     assert len(lambdas) == expected["steps"]
     assert [lambdas[0], lambdas[-1]] == approx(expected["lambda"], rel=1e-6)
@@ -46,10 +46,10 @@ def test_tuning_and_estimates_equal_glmnets(case, study, with_folds):
     assert found["cross_validation"]["se"] == approx(expected["se"], rel=2e-3)
     for rule in ("lambda_min", "lambda_1se"):
         assert found[rule] == approx(expected[rule], rel=1e-6)
-    assert list(learnt.regression.coefficients.values()) == approx(expected["at_min"], rel=1e-4, abs=1e-8)
+    assert list(fitted.regression.coefficients.values()) == approx(expected["at_min"], rel=1e-4, abs=1e-8)
 
 
 @pytest.mark.parametrize("ties", ["breslow", "efron"])
 def test_stratified_ridge_equals_coxphs(ties, study):
-    learnt = study("gbsg", model=COX | {"strata": ["meno"], "ties": ties}, penalty={"mix": 0, "lambda": 0.05}).learn()
-    assert learnt.regression.slopes == approx(reference("penalty")["cox_strata"][ties], rel=1e-6)
+    fitted = study("gbsg", model=COX | {"strata": ["meno"], "ties": ties}, penalty={"mix": 0, "lambda": 0.05}).fit()
+    assert fitted.regression.slopes == approx(reference("penalty")["cox_strata"][ties], rel=1e-6)

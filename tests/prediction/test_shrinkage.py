@@ -10,14 +10,14 @@ LOGISTIC = {"family": "logistic", "outcome": "low", "terms": TERMS}
 
 
 def test_the_factor_agrees_with_rms(study):
-    found = study("birthwt", model=LOGISTIC, shrinkage={"resamples": 400}).learn([]).record["shrinkage"]
+    found = study("birthwt", model=LOGISTIC, shrinkage={"resamples": 400}).fit([]).record["shrinkage"]
     assert found["factor"] == approx(reference("prediction")["shrinkage"], abs=3.5 * found["monte_carlo_se"])
 
 
 def test_selection_is_repeated_and_resamples_with_no_terms_are_counted(study):
     model = LOGISTIC | {"terms": ["age", "lwt"]}
     selection, log = {"method": "backward", "criterion": "bic"}, []
-    found = study("birthwt", model=model, selection=selection, shrinkage={"resamples": 30}).learn(log).record
+    found = study("birthwt", model=model, selection=selection, shrinkage={"resamples": 30}).fit(log).record
     counts = found["shrinkage"]["replicates"]
     assert counts["used"] + counts["failures"]["no terms selected"] == 30
     assert (log[-1].topic, log[-1].details) == ("shrinkage", counts)
@@ -30,8 +30,8 @@ def test_selection_is_repeated_and_resamples_with_no_terms_are_counted(study):
 def test_slopes_are_multiplied_and_the_rest_is_estimated_again(family, outcome, study):
     model, visits = {"family": family, "outcome": outcome, "terms": TERMS}, {"visits": {"type": "count", "from": "ftv"}}
     context = study("birthwt", model=model, variables=visits, shrinkage={"resamples": 10})
-    learnt = context.learn([])
-    regression, found = learnt.regression, learnt.record["shrinkage"]
+    fitted = context.fit([])
+    regression, found = fitted.regression, fitted.record["shrinkage"]
     assert regression.slopes == approx([found["factor"] * found["unshrunk"][name] for name in regression.design.names])
     eta, own = regression.design.matrix(context.rows) @ regression.slopes, np.array(list(regression.own.values()))
     assert bind_family(regression.model, context.rows).evaluate(own, eta).own_score == approx(0, abs=1e-6)
@@ -40,13 +40,13 @@ def test_slopes_are_multiplied_and_the_rest_is_estimated_again(family, outcome, 
 def test_a_shrunken_cox_model_expects_as_many_events_as_there_were(study):
     model = {"family": "cox", "outcome": "status", "time": "rfstime", "terms": ["age", "size", "er"], "ties": "breslow"}
     context = study("gbsg", model=model, shrinkage={"resamples": 5})
-    regression, rows = context.learn().regression, context.rows
+    regression, rows = context.fit().regression, context.rows
     hazards = [regression.baselines[0].at(time) for time in rows["rfstime"]]
     assert hazards @ np.exp(regression.predict(rows).linear_predictor) == approx(rows["status"].sum())
 
 
 def test_a_model_with_no_terms_is_left_as_it_is(study):
     selection = {"method": "backward", "criterion": "bic"}
-    learnt = study("birthwt", model=LOGISTIC | {"terms": ["ftv"]}, selection=selection, shrinkage={}).learn([])
-    assert learnt.record["shrinkage"] == {"factor": None}
-    assert learnt.predict(learnt.rows, None).expected == approx(59 / 189)
+    fitted = study("birthwt", model=LOGISTIC | {"terms": ["ftv"]}, selection=selection, shrinkage={}).fit([])
+    assert fitted.record["shrinkage"] == {"factor": None}
+    assert fitted.predict(fitted.rows, None).expected == approx(59 / 189)

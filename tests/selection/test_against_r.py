@@ -49,7 +49,7 @@ def test_the_path_is_that_of_step(family):
     ]
     values = [step["details"][criterion] for step in found["decisions"][: len(found["moves"]) + 1]]
     assert np.diff(values) == approx(expected["changes"], abs=1e-3)  # polr stops early
-    assert list(context.learn().terms) == found["selected"]
+    assert list(context.fit().terms) == found["selected"]
 
 
 @pytest.mark.parametrize("test", ["f", "lr", "score_wald"])
@@ -69,7 +69,7 @@ def test_best_subsets_are_those_of_leaps(criterion):
     selection = {"method": "best_subsets", "criterion": criterion}
     context = context_of(BIRTHWT, {"family": "linear", "outcome": "bwt", "terms": NUMERIC}, selection=selection)
     found = selection_of(context)
-    assert found["selected"] == list(context.learn().terms) == R["best"][criterion]
+    assert found["selected"] == list(context.fit().terms) == R["best"][criterion]
     for key, expected in R["subsets"].items():
         assert [subset[key] for subset in found["subsets"]] == (expected if key == "terms" else approx(expected))
 

@@ -92,8 +92,8 @@ def test_best_subsets_are_the_best_of_all(family, criterion):
     rows, model = generated(family, seed=len(criterion + family), n=90)
     force = ["b"] if criterion == "bic" else ["group", "curve"]
     context = context_of(rows, model, selection={"method": "best_subsets", "criterion": criterion, "force": force})
-    reference, found = Refitting(context, rows), context.learn([]).record["selection"]
+    reference, found = Refitting(context, rows), context.fit([]).record["selection"]
     ranked = sorted(reference.subsets(), key=reference.criterion)
     best_two = [terms for size in range(1, 9) for terms in [each for each in ranked if len(each) == size][:2]]
     assert [set(subset["terms"]) for subset in found["subsets"]] == best_two
-    assert set(found["selected"]) == set(context.learn().terms) == ranked[0]
+    assert set(found["selected"]) == set(context.fit().terms) == ranked[0]

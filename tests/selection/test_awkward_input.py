@@ -35,7 +35,7 @@ def test_the_empty_model_is_a_result(family, method):
     model |= {"terms": ["a", "group"], "shape": {}}
     context = context_of(rows, model, selection={"method": method, "criterion": "bic"})
     assert selection_of(context)["selected"] == []
-    assert np.ptp(context.learn().predict(rows, None).linear_predictor) == 0
+    assert np.ptp(context.fit().predict(rows, None).linear_predictor) == 0
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -47,7 +47,7 @@ def test_with_more_candidates_than_rows_forward_works_and_backward_says_why_not(
     assert search.moves == Refitting(context, context.rows).run() != []
     assert full_model(context.analysis, context.strategy.design, context.rows)["failure"]["cause"] == "too few rows"
     with pytest.raises(FitFailure, match=r"40 slopes, which 30 distinct rows cannot estimate\. Use forward"):
-        study(columns, y, {"method": "backward"}).learn()
+        study(columns, y, {"method": "backward"}).fit()
 
 
 def test_a_search_that_fills_the_rows_stops_with_a_residual_degree_of_freedom():
@@ -63,12 +63,12 @@ def test_a_copy_ties_in_the_plan_s_order_and_then_cannot_enter(binary):
     y = columns["x0"] + noise(80, 1, seed=1)["x0"]
     context = study(columns, y > 0 if binary else y, {"method": "stepwise", "criterion": "bic"})
     found = selection_of(context)
-    assert found["selected"] == list(context.learn().terms) == ["x0"]
+    assert found["selected"] == list(context.fit().terms) == ["x0"]
     assert found["decisions"][1]["details"]["ties"] == [{"between": ["x0", "copy"], "to": "x0"}]
     for term in ("copy", "constant"):
         assert "it is constant, or determined by the terms in the model" in notes(found, term)
     with pytest.raises(FitFailure, match="copy is determined by x0"):
-        study({key: columns[key] for key in ("x0", "copy")}, y, {"method": "backward"}).learn()
+        study({key: columns[key] for key in ("x0", "copy")}, y, {"method": "backward"}).fit()
 
 
 @pytest.mark.parametrize("test", ["lr", "wald", "score_wald"])
@@ -80,7 +80,7 @@ def test_a_factor_with_an_absent_level_is_tested_on_the_rest_and_fails_only_if_c
     partial, whole = (each["verdicts"]["group"]["tested"] for each in (found, two_levels))
     assert partial["p"] == approx(whole["p"], rel=1e-4) and "only 1 of its 2" in partial["note"]
     with pytest.raises(FitFailure) as failure:
-        study(columns, 2 * columns["group"] + error > 1, selection, labels).learn()
+        study(columns, 2 * columns["group"] + error > 1, selection, labels).fit()
     assert failure.value.cause == "absent level"
 
 
@@ -97,12 +97,12 @@ def test_a_separating_term_is_judged_at_the_likelihood_s_limit():
     assert found["moves"] == ["-rare"] and "separated" in notes(found, "rare").pop()
     for selection in ({"method": "backward"}, {"method": "backward", "test": "wald"}):
         with pytest.raises(FitFailure, match=r"Separation.*rare"):
-            separated(30, selection).learn()
+            separated(30, selection).fit()
 
 
 def test_firth_s_method_fits_a_chosen_model_that_is_separated():
     context, log = separated(30, {"method": "backward"}, on_separation="firth"), []
-    reported, resampled = context.learn(log).regression, context.learn().regression
+    reported, resampled = context.fit(log).regression, context.fit().regression
     assert "rare" in reported.design.terms and np.abs(reported.slopes).max() < 10
     assert resampled.slopes == approx(reported.slopes)
     assert [decision.topic for decision in log] == ["fallback"]
@@ -136,7 +136,7 @@ def test_nearly_collinear_columns_and_high_powers_lose_no_accuracy(binary, metho
         reference.model = min(reference.subsets(), key=reference.criterion)
     else:
         assert found["moves"] == reference.run()
-    slopes = context.learn().regression.coefficients
+    slopes = context.fit().regression.coefficients
     assert {name: slopes[name] for name in list(slopes)[1:]} == approx(reference.slopes(reference.model), rel=1e-4)
 
 
@@ -144,7 +144,7 @@ def test_nearly_collinear_columns_and_high_powers_lose_no_accuracy(binary, metho
 def test_an_exact_fit_keeps_only_the_terms_that_make_it(method):
     columns = noise(40, 4)
     context = study(columns, 2 * columns["x1"] - columns["x3"], {"method": method})
-    assert selection_of(context)["selected"] == list(context.learn().terms) == ["x1", "x3"]
+    assert selection_of(context)["selected"] == list(context.fit().terms) == ["x1", "x3"]
 
 
 def test_a_term_that_the_strata_absorb_never_enters():
@@ -153,10 +153,10 @@ def test_a_term_that_the_strata_absorb_never_enters():
     model |= {"terms": ["a", "b", "c"], "shape": {}, "strata": ["group"]}
     for selection in ({}, {"test": "score_wald", "enter": 0.9}, {"test": "wald", "enter": 0.9}):
         context = context_of(rows, model, selection={"method": "forward"} | selection)
-        assert "b" not in selection_of(context)["selected"] + list(context.learn().terms)
+        assert "b" not in selection_of(context)["selected"] + list(context.fit().terms)
 
 
 def test_every_term_may_be_forced():
     context = study(noise(40, 1), noise(40, 1, 1)["x0"], {"method": "stepwise", "force": ["x0"]})
-    assert context.learn().terms == ("x0",)
+    assert context.fit().terms == ("x0",)
     assert selection_of(context)["ended"] == "no term can move"

@@ -44,4 +44,4 @@ def test_a_search_that_cannot_finish_says_so(worth_compiling, monkeypatch):
     for budget in ("BUDGET", "COMPILED_BUDGET"):
         monkeypatch.setattr(branch_and_bound, budget, 0)
     with pytest.raises(FitFailure, match="cannot finish"):
-        context.learn()
+        context.fit()

@@ -91,13 +91,13 @@ def test_a_holdout_takes_whole_clusters_and_no_part_in_the_search():
     rows = rows.replace({"site": np.arange(200) // 5, "row": np.arange(200)})
     model, selection = model | {"cluster": "site"}, {"method": "backward", "holdout": 0.3}
     context = context_of(rows, model, selection=selection)
-    learnt = context.learn([])
-    held = np.isin(rows["row"], learnt.rows["row"])
+    fitted = context.fit([])
+    held = np.isin(rows["row"], fitted.rows["row"])
     assert held.sum() == 60 and not np.isin(rows["site"][~held], rows["site"][held]).any()
     spoilt = context_of(rows.replace({"y": np.where(held, -5 * rows["c"], rows["y"])}), model, selection=selection)
-    assert selection_of(spoilt)["decisions"] == learnt.record["selection"]["decisions"]
-    alone = fit_regression(context.analysis.model, learnt.regression.design, rows.take(held))
-    assert context.learn().regression.coefficients == approx(alone.coefficients)
+    assert selection_of(spoilt)["decisions"] == fitted.record["selection"]["decisions"]
+    alone = fit_regression(context.analysis.model, fitted.regression.design, rows.take(held))
+    assert context.fit().regression.coefficients == approx(alone.coefficients)
 
 
 def test_every_term_has_its_reason():

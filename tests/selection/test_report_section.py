@@ -21,10 +21,10 @@ MODEL = {"family": "logistic", "outcome": "low", "exposure": "smoke", "terms": [
 def report_of(chosen, resamples=None, **model):
     stability = resamples and {"resamples": resamples}
     context = context_of(real("birthwt"), MODEL | model, selection=chosen, stability=stability)
-    learnt, analysis = context.learn([]), context.analysis
-    results = {"n": len(learnt.rows), **learnt.record}
-    results["coefficients"] = estimate_model(analysis, learnt.regression.design, learnt.rows).coefficient_table
-    results["selection"]["full_model"] = full_model(analysis, context.strategy.design, learnt.rows)
+    fitted, analysis = context.fit([]), context.analysis
+    results = {"n": len(fitted.rows), **fitted.record}
+    results["coefficients"] = estimate_model(analysis, fitted.regression.design, fitted.rows).coefficient_table
+    results["selection"]["full_model"] = full_model(analysis, context.strategy.design, fitted.rows)
     if resamples:
         results["stability"] = summarise(Stability(context), run_block(Stability(context), 0, 1))
     whole = {"plan": {"resolved": context.plan.model_dump(mode="json")}, "analyses": {"primary": results}}

@@ -34,7 +34,7 @@ def assert_accounted_for(context, record):
 def test_a_frozen_model_in_any_rows(context, seed, size, stretch):
     rows = context.rows.take(np.random.default_rng(seed).choice(len(context.rows), size))
     rows = rows.replace({name: rows[name] * stretch for name in ("lwt", "nodes") if name in rows.position})
-    assert_accounted_for(context, plain(assess_frozen(context, context.learn(), Cohort(context, rows), "test")))
+    assert_accounted_for(context, plain(assess_frozen(context, context.fit(), Cohort(context, rows), "test")))
 
 
 @settings(max_examples=4)

@@ -43,17 +43,17 @@ def clustered(context, cluster):
 def test_optimism_equals_the_obvious_loop(studies):
     context = studies.context("linear", "bootstrap: 20", "selection: {method: backward, criterion: bic}")
 
-    def rmse(learnt, rows):
-        return np.sqrt(np.average((rows["bwt"] - learnt.predict(rows, None).expected) ** 2, weights=rows.weights))
+    def rmse(fitted, rows):
+        return np.sqrt(np.average((rows["bwt"] - fitted.predict(rows, None).expected) ** 2, weights=rows.weights))
 
     optimism = []
     for index in range(20):
         rng = context.generator("optimism", index)
         resample = bootstrap(context.rows, None, rng)
-        learnt = context.strategy(resample, rng, None)
-        optimism.append(rmse(learnt, resample) - rmse(learnt, context.rows))
+        fitted = context.strategy(resample, rng, None)
+        optimism.append(rmse(fitted, resample) - rmse(fitted, context.rows))
     found = studies.run(Optimism(context))["rmse"]
-    assert found["corrected"] == pytest.approx(rmse(context.learn(), context.rows) - np.mean(optimism))
+    assert found["corrected"] == pytest.approx(rmse(context.fit(), context.rows) - np.mean(optimism))
 
 
 @pytest.mark.parametrize("family", ["logistic", "cox"])

@@ -60,7 +60,7 @@ def test_the_skewed_interval_of_a_rare_proportion_is_wilsons():
 
 def test_the_jackknife_of_a_mean_over_equal_clusters_is_the_t_interval_of_their_means(studies):
     context = studies.context("linear")
-    assessment, group = Cohort(context, context.rows).assess(context.learn()), np.arange(189) % 7
+    assessment, group = Cohort(context, context.rows).assess(context.fit()), np.arange(189) % 7
     error = jackknife(assessment, group, ["calibration_intercept"])["calibration_intercept"]
     means = np.bincount(group, assessment.residual) / 27
     found = with_interval("calibration_intercept", 0.0, error, 0.95)
@@ -140,8 +140,8 @@ def test_folds_do_not_change_the_scale_of_a_cox_models_r2(studies):
         context, rows=context.rows.replace({"status": context.rows["status"] * (context.rows["months"] < 12)})
     )
     cohort = Cohort(rare, rare.rows.replace({FOLD: np.arange(len(rare.rows)) % 4}))
-    whole = Cohort(rare, rare.rows).assess(rare.learn()).r2()
-    assert cohort.assess(rare.learn()).r2() == pytest.approx(whole, rel=0.12)
+    whole = Cohort(rare, rare.rows).assess(rare.fit()).r2()
+    assert cohort.assess(rare.fit()).r2() == pytest.approx(whole, rel=0.12)
 
 
 AT_HORIZON = ("uno_c", "auc", "brier", "calibration_intercept", "observed_expected", "ici", "net_benefit[0.4]")
@@ -153,7 +153,7 @@ def test_a_horizon_in_other_units_than_either_data_set_gives_no_risks(studies, u
     # Everyone has the event, so Kaplan and Meier's risk is known at any horizon, however wrong.
     rows = context.rows.replace({"months": context.rows["months"] * units, "status": 1})
     developed = replace(context, rows=rows)
-    external = assess_frozen(context, context.learn(), Cohort(context, rows, "other"), "external")
+    external = assess_frozen(context, context.fit(), Cohort(context, rows, "other"), "external")
     assert "in ‘other’" in external["checks"][0]["message"] and external["checks"][0]["outcome"] == "caution"
     internal = (studies.run(scheme(developed)) for scheme in (Optimism, CrossValidation))
     for found in (external, apparent_performance(developed), *internal):

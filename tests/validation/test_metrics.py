@@ -23,7 +23,7 @@ def test_metrics_and_intervals_match_r(studies, study):
     context = studies.context(study, "intervals: wald")
     odd = np.arange(len(context.rows)) % 2 == 0
     developed = replace(context, rows=context.rows.take(odd))
-    found = assess_frozen(developed, developed.learn(), Cohort(developed, context.rows.take(~odd)), "test")
+    found = assess_frozen(developed, developed.fit(), Cohort(developed, context.rows.take(~odd)), "test")
     answers = dict(R[study])
     ended = answers.pop("ended_at_horizon", {})
     for ours, theirs in ((found, answers), (found.get("ended_at_horizon"), ended)):
@@ -35,7 +35,7 @@ def test_metrics_and_intervals_match_r(studies, study):
 
 def test_a_weight_is_that_many_copies(studies, study):
     context = studies.context(study)
-    assessment = Cohort(context, context.rows).assess(context.learn())
+    assessment = Cohort(context, context.rows).assess(context.fit())
     counts = np.random.default_rng(1).poisson(1, len(context.rows))
     copied = assessment.take(np.repeat(np.arange(len(counts)), counts))
     assert assessment.drawn(counts * 1.0).scores() == pytest.approx(copied.scores(), abs=3e-4)
@@ -43,9 +43,9 @@ def test_a_weight_is_that_many_copies(studies, study):
 
 def test_the_order_of_rows_does_not_matter(studies, study):
     context = studies.context(study)
-    learnt, shuffled = context.learn(), context.rows.take(np.random.default_rng(1).permutation(len(context.rows)))
-    expected = Cohort(context, context.rows).assess(learnt).scores()
-    assert Cohort(context, shuffled).assess(learnt).scores() == pytest.approx(expected, rel=1e-6, abs=1e-8)
+    fitted, shuffled = context.fit(), context.rows.take(np.random.default_rng(1).permutation(len(context.rows)))
+    expected = Cohort(context, context.rows).assess(fitted).scores()
+    assert Cohort(context, shuffled).assess(fitted).scores() == pytest.approx(expected, rel=1e-6, abs=1e-8)
 
 
 @given(seeds)
@@ -119,13 +119,13 @@ def test_a_horizon_beyond_follow_up_costs_only_the_metrics_at_it(studies):
 def test_copies_within_clusters_do_not_narrow_the_interval(studies, monkeypatch):
     monkeypatch.setattr("prespec.resampling.metrics.standard_errors.ERROR_RESAMPLES", 100)
     context = studies.context("linear")
-    learnt, rng = context.learn(), np.random.default_rng(1)
-    single = performance(Cohort(context, context.rows).assess(learnt), 0.95, rng)
+    fitted, rng = context.fit(), np.random.default_rng(1)
+    single = performance(Cohort(context, context.rows).assess(fitted), 0.95, rng)
     mothers = np.arange(len(context.rows))
     rows = context.rows.replace({"mother": mothers}).take(mothers.repeat(9))
     model = context.analysis.model.model_copy(update={"cluster": "mother"})
     clustered = replace(context, analysis=context.analysis.model_copy(update={"model": model}))
-    found = performance(Cohort(clustered, rows).assess(learnt), 0.95, rng)
+    found = performance(Cohort(clustered, rows).assess(fitted), 0.95, rng)
     assert found["calibration_slope"]["se"] == pytest.approx(single["calibration_slope"]["se"], rel=0.3)
 
 

@@ -19,7 +19,7 @@ from prespec.imputation.stack import completed
 from prespec.plan.schema.effects import has_inference, is_weighted, needs_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 
 def fit_analysis(context: Context) -> Record:
@@ -39,24 +39,24 @@ def _fit(context: Context, log: list[Decision]) -> Record:
     if has_inference(analysis) and not analysis.selection:
         require_variation_within_strata(analysis.model, context.rows)
     try:
-        learnt = context.learn(log)
+        fitted = context.fit(log)
     except FitFailure as failure:
         if failure.cause not in ("separation", "no variation in the outcome") or not _needs_no_regression(analysis):
             raise
         return _effects_alone(context, failure, log)
-    record = _size(context, learnt.rows)
-    record |= _inferred(context, learnt, log) if has_inference(analysis) else _shrunken(context, learnt)
-    checks = record.get("checks", []) + learnt.record.get("checks", [])
-    record = learnt.record | record | {"checks": checks, "decisions": [decision.record() for decision in log]}
+    record = _size(context, fitted.rows)
+    record |= _inferred(context, fitted, log) if has_inference(analysis) else _shrunken(context, fitted)
+    checks = record.get("checks", []) + fitted.record.get("checks", [])
+    record = fitted.record | record | {"checks": checks, "decisions": [decision.record() for decision in log]}
     if analysis.missing.method == "impute":
         from prespec.analysis.imputed import complete_cases, monte_carlo_checks
 
-        record["imputation"]["complete_cases"] = complete_cases(context, learnt)
+        record["imputation"]["complete_cases"] = complete_cases(context, fitted)
         record["checks"] += monte_carlo_checks(record)
     if not has_inference(analysis) or context.plan.intent == "prediction":
         from prespec.prediction.export import export_model
 
-        record["equation"] = export_model(context.plan, analysis, learnt)
+        record["equation"] = export_model(context.plan, analysis, fitted)
     return record
 
 
@@ -85,25 +85,25 @@ def _size(context: Context, rows: AnalysisData) -> Record:
     return {"n": round(float(rows.weights.sum())), "events": events}
 
 
-def _shrunken(context: Context, learnt: Learnt) -> Record:
+def _shrunken(context: Context, fitted: FittedModel) -> Record:
     """Shrinkage biases coefficients on purpose, so they get no intervals or p-values."""
-    if learnt.regression is None:
-        return {"coefficients": learnt.record.get("coefficients", {})}
+    if fitted.regression is None:
+        return {"coefficients": fitted.record.get("coefficients", {})}
     return {
-        "coefficients": {name: {"estimate": value} for name, value in learnt.regression.coefficients.items()},
-        "checks": _checks(context, learnt),
+        "coefficients": {name: {"estimate": value} for name, value in fitted.regression.coefficients.items()},
+        "checks": _checks(context, fitted),
     }
 
 
-def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
-    assert learnt.regression
+def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Record:
+    assert fitted.regression
     analysis, effects = context.analysis, list[Quantities]()
 
     def visit(estimate: FittedRegression) -> None:
         if analysis.effects:
             effects.append(effect_quantities(analysis, estimate))
 
-    estimate = estimate_pooled(analysis, learnt.regression.design, learnt.rows, visit)
+    estimate = estimate_pooled(analysis, fitted.regression.design, fitted.rows, visit)
     record, diagnostics = estimate.record(), diagnose(analysis, estimate, estimate.fit.rows)
     if needs_regression(analysis):
         log += estimate.alone.dispersion_decisions() + estimate.alone.small_sample_decisions()
@@ -112,23 +112,23 @@ def _inferred(context: Context, learnt: Learnt, log: list[Decision]) -> Record:
         shown = {key: diagnostics[key] for key in ("signs", "kaplan_meier") if key in diagnostics}
         record |= {"checks": [], "diagnostics": shown | {"checks": []}}
     else:
-        record |= {"checks": _checks(context, learnt), "diagnostics": diagnostics}
+        record |= {"checks": _checks(context, fitted), "diagnostics": diagnostics}
     if analysis.selection:
         from prespec.selection.full_model import full_model
 
-        beside = full_model(analysis, _candidates(context, learnt), learnt.rows)
-        record["selection"] = learnt.record["selection"] | {"full_model": beside}
+        beside = full_model(analysis, _candidates(context, fitted), fitted.rows)
+        record["selection"] = fitted.record["selection"] | {"full_model": beside}
     if effects:
         record["effects"] = pooled_effects(analysis, effects)
         record["checks"] += record["effects"].pop("checks")
     return record
 
 
-def _checks(context: Context, learnt: Learnt) -> list[Record]:
-    return check_model(context.analysis, _candidates(context, learnt), next(completed(learnt.rows)))
+def _checks(context: Context, fitted: FittedModel) -> list[Record]:
+    return check_model(context.analysis, _candidates(context, fitted), next(completed(fitted.rows)))
 
 
-def _candidates(context: Context, learnt: Learnt) -> Design:
+def _candidates(context: Context, fitted: FittedModel) -> Design:
     """Every term that was open to the model: it is these, not the few selected, that the events must support."""
-    assert learnt.regression
-    return Design.of(context.analysis.model.all_terms, context.variables, learnt.regression.design.shape)
+    assert fitted.regression
+    return Design.of(context.analysis.model.all_terms, context.variables, fitted.regression.design.shape)

@@ -14,12 +14,12 @@ from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.missing import Missing, modelled_variables
 from prespec.prediction.components import with_scores
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 MONTE_CARLO_SHARE = 0.1  # of the standard error (White, Royston and Wood 2011)
 
 
-def complete_cases(context: Context, learnt: Learnt) -> Record:
+def complete_cases(context: Context, fitted: FittedModel) -> Record:
     """The final model's terms and knots in the complete rows; or where it is shrunken, the whole method."""
     analysis = context.analysis.model_copy(update={"missing": Missing()})
     rows = context.rows.take(context.rows.complete(modelled_variables(analysis)))
@@ -30,11 +30,11 @@ def complete_cases(context: Context, learnt: Learnt) -> Record:
         events = bind_family(analysis.model, rows).events
         record["events"] = None if events is None else round(events)
         if not has_inference(analysis):
-            regression = replace(context, analysis=analysis, rows=rows).learn().regression
+            regression = replace(context, analysis=analysis, rows=rows).fit().regression
             found = regression.coefficients if regression else {}
             return record | {"coefficients": {name: {"estimate": value} for name, value in found.items()}}
-        assert learnt.regression
-        estimate = estimate_model(analysis, learnt.regression.design, with_scores(rows, learnt.components))
+        assert fitted.regression
+        estimate = estimate_model(analysis, fitted.regression.design, with_scores(rows, fitted.components))
         record["coefficients"] = estimate.coefficient_table
         if analysis.effects:
             record["contrasts"] = effects_record(analysis, main_quantities(analysis, estimate))["contrasts"]

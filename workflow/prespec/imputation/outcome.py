@@ -127,7 +127,7 @@ class OutcomeModel:
         log_means, theta = family.predictor(own, X @ slopes), np.exp(own[1])
         # One outlying predictor must not give a count that decides the fit.
         means = np.exp(np.minimum(log_means[at], np.log(FURTHEST * seen.max(initial=1))))
-        counts = rng.poisson(rng.gamma(theta, means / theta, (each, len(at)))) * 1.0
+        counts = rng.poisson(rng.gamma(theta, means / theta, (each, len(at)))).astype(np.float64)
         return np.where(rng.random(counts.shape) >= share, counts, 0.0) if share else counts
 
     def _draw_for_counts(

@@ -42,7 +42,7 @@ def scoring(predict: Predict, components: tuple[Scores, ...]) -> Predict:
     return lambda rows, horizon=None: predict(with_scores(rows, components), horizon)  # type: ignore[misc]
 
 
-def learn_scores(name: str, components: Components, rows: AnalysisData, log: Log) -> tuple[Scores, Record]:
+def fit_scores(name: str, components: Components, rows: AnalysisData, log: Log) -> tuple[Scores, Record]:
     values = _values(rows, components.variables)
     if (constant := np.ptp(values, axis=1) == 0).any():
         variable = components.variables[np.argmax(constant)]

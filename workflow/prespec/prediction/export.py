@@ -24,7 +24,7 @@ from prespec.prediction.equations import without_zero_terms
 from prespec.prediction.model_file import FORMAT, Equation, ModelFile, ScoreDefinition, StratumBaseline, Survival
 
 
-class Learnt(Protocol):
+class FittedModel(Protocol):
     """What is needed of a strategy's result."""
 
     @property
@@ -34,26 +34,26 @@ class Learnt(Protocol):
     @property
     def average(self) -> Average | None: ...
     @property
-    def members(self) -> Mapping[str, "Learnt"]: ...
+    def members(self) -> Mapping[str, "FittedModel"]: ...
     @property
     def components(self) -> tuple[Scores, ...]: ...
 
 
-def export_model(plan: Plan, analysis: Analysis, learnt: Learnt) -> Record:
-    if reason := _why_not(learnt):
+def export_model(plan: Plan, analysis: Analysis, fitted: FittedModel) -> Record:
+    if reason := _why_not(fitted):
         return {"prespec_model": FORMAT, "exportable": False, "reason": reason}
     model, name = analysis.model, str(plan.development)
     data, variables = plan.data[name], plan.variables_of(name)
-    equations = tuple(_equations(learnt))
+    equations = tuple(_equations(fitted))
     predictors = dict.fromkeys(name for equation in equations for term in equation.terms for name in parts(term))
-    components = [scores for scores in learnt.components if predictors.keys() & scores.names]
+    components = [scores for scores in fitted.components if predictors.keys() & scores.names]
     inputs = [name for name in predictors if name not in analysis.scores]
     inputs += [name for scores in components for name in scores.variables]
     inputs += filter(None, [*model.strata, model.person_time])
     horizon = analysis.validation.horizon if analysis.validation else None
-    whole = learnt.average or learnt.regression
+    whole = fitted.average or fitted.regression
     assert whole and model.outcome
-    unseen = _unseen_levels([model.outcome], learnt.rows).get(model.outcome, ()) if model.response is ORDERED else ()
+    unseen = _unseen_levels([model.outcome], fitted.rows).get(model.outcome, ()) if model.response is ORDERED else ()
     exported = ModelFile(
         plan=plan.id,
         analysis=analysis.id,
@@ -67,23 +67,23 @@ def export_model(plan: Plan, analysis: Analysis, learnt: Learnt) -> Record:
         id=(data.id in variables and variables[data.id].column) or data.id,
         missing=data.missing,
         variables=with_sources(inputs, variables),
-        unseen_levels=_unseen_levels([name for name in inputs if variables[name].levels], learnt.rows),
+        unseen_levels=_unseen_levels([name for name in inputs if variables[name].levels], fitted.rows),
         components=tuple(map(_score_definition, components)),
         equations=equations,
-        baselines=tuple(_baseline(baseline, model, learnt.rows, horizon) for baseline in whole.baselines),
+        baselines=tuple(_baseline(baseline, model, fitted.rows, horizon) for baseline in whole.baselines),
     )
     if not whole.baselines:
         return exported.record()
     # The whole baseline steps at each participant's time, so it is private.
-    rows = next(completed(learnt.rows))
+    rows = next(completed(fitted.rows))
     published = (_on_grid(baseline, model, rows, horizon) for baseline in whole.baselines)
     public = exported.model_copy(update={"baselines": tuple(filter(None, published)), "on_grid": True})
     return public.record() | {OWN: exported.record()}
 
 
-def _why_not(learnt: Learnt) -> str | None:
-    weighted = learnt.average.weights if learnt.average else {}
-    if forests := [id for id in weighted if learnt.members[id].regression is None]:
+def _why_not(fitted: FittedModel) -> str | None:
+    weighted = fitted.average.weights if fitted.average else {}
+    if forests := [id for id in weighted if fitted.members[id].regression is None]:
         return (
             f"The average includes a random forest ({listed(forests)}). A forest has no equation, and its leaves "
             "describe small groups of the development rows. To export the model, plan an average without it."
@@ -91,9 +91,9 @@ def _why_not(learnt: Learnt) -> str | None:
     return None
 
 
-def _equations(learnt: Learnt) -> Iterator[Equation]:
-    for id, weight in learnt.average.weights.items() if learnt.average else [(None, 1.0)]:
-        whole = (learnt.members[id] if id else learnt).regression
+def _equations(fitted: FittedModel) -> Iterator[Equation]:
+    for id, weight in fitted.average.weights.items() if fitted.average else [(None, 1.0)]:
+        whole = (fitted.members[id] if id else fitted).regression
         assert whole
         regression = without_zero_terms(whole)
         design = regression.design

@@ -8,23 +8,23 @@ from prespec.resampling.metrics.performance import performance
 from prespec.resampling.metrics.sample import Sample
 from prespec.resampling.metrics.survival import Survival
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 FEW_AT_RISK = 20
 
 
 def apparent_performance(context: Context) -> Record:
-    return assess_frozen(context, context.learn(), Cohort(context, context.rows), "apparent")
+    return assess_frozen(context, context.fit(), Cohort(context, context.rows), "apparent")
 
 
-def assess_frozen(context: Context, learnt: Learnt, cohort: Cohort, purpose: str, curves: bool = True) -> Record:
+def assess_frozen(context: Context, fitted: FittedModel, cohort: Cohort, purpose: str, curves: bool = True) -> Record:
     """A model's performance in these rows, and that of its candidates with the same resamples for their intervals."""
     level = context.analysis.inference.level
-    record = performance(cohort.assess(learnt), level, context.generator(purpose), curves)
-    record |= of_members(learnt, lambda member: performance(cohort.assess(member), level, context.generator(purpose)))
+    record = performance(cohort.assess(fitted), level, context.generator(purpose), curves)
+    record |= of_members(fitted, lambda member: performance(cohort.assess(member), level, context.generator(purpose)))
     if (ended := _ended_at_horizon(cohort)) is not None:
         record["ended_at_horizon"] = performance(
-            Survival(ended, cohort.assess(learnt).prediction), level, context.generator(purpose)
+            Survival(ended, cohort.assess(fitted).prediction), level, context.generator(purpose)
         )
     return record | {"unscored": cohort.unscored, "checks": _follow_up_checks(context, cohort)}
 

@@ -19,7 +19,7 @@ from prespec.resampling.metrics.standard_errors import spread
 from prespec.sampling.draws import folds, split, units
 from prespec.sampling.failures import count_failures
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 
 class CrossValidation:
@@ -55,8 +55,8 @@ class CrossValidation:
         rows, at = self.context.rows, self.cohort.at[held_out[self.cohort.at]]
         if not len(at):
             raise FitFailure("no rows", "No row in the fold has an outcome.")
-        learnt, test = self.context.strategy(rows.take(~held_out), rng, None), rows.take(at)
-        models = [(None, learnt), *learnt.members.items()]
+        fitted, test = self.context.strategy(rows.take(~held_out), rng, None), rows.take(at)
+        models = [(None, fitted), *fitted.members.items()]
         with np.errstate(over="ignore"):
             return {id: (at, model.predict(test, self.cohort.horizon)) for id, model in models}
 
@@ -70,14 +70,14 @@ class CrossValidation:
 
     def summarise(self, replicates: list[Record]) -> Record:
         failures = [cause for replicate in replicates for cause in replicate["failures"]]
-        learnt = self.context.learn()
+        fitted = self.context.fit()
         return (
-            self._averaged(replicates, learnt, None)
-            | summarise_members(replicates, lambda id, own: self._averaged(own, learnt, id))
+            self._averaged(replicates, fitted, None)
+            | summarise_members(replicates, lambda id, own: self._averaged(own, fitted, id))
             | {"folds": count_failures(failures, self.folds * len(replicates)), "within_folds": self.within_folds}
         )
 
-    def _averaged(self, repeats: list[Record], learnt: Learnt, candidate: str | None) -> Record:
+    def _averaged(self, repeats: list[Record], fitted: FittedModel, candidate: str | None) -> Record:
         summary, errors = dict(repeats[0].get("first", {})), {}
         for name in repeats[0]["scores"]:
             values, gaps = defined(repeat["scores"][name] for repeat in repeats)
@@ -89,7 +89,7 @@ class CrossValidation:
             errors[name] = error._replace(se=math.hypot(error.se, averaging))
             summary[name] = {"estimate": float(np.mean(values)), "between_repeats": between} | gaps
 
-        level, overfit = self.context.analysis.inference.level, overfitting(self.context, learnt, candidate, summary)
+        level, overfit = self.context.analysis.inference.level, overfitting(self.context, fitted, candidate, summary)
         for name, error in errors.items():
             metric = summary[name]
             if validation_of(self.context).is_wald:
@@ -109,17 +109,17 @@ class SplitSample:
         context, share = self.context, self.validation.split
         assert share
         held_out = split(context.rows, context.analysis.model.cluster, share, context.generator("split rows"))
-        development, learnt, cohort = develop_without(context, held_out, "split")
-        return assess_frozen(development, learnt, cohort, "split") | {"developed_on": len(development.rows)}
+        development, fitted, cohort = develop_without(context, held_out, "split")
+        return assess_frozen(development, fitted, cohort, "split") | {"developed_on": len(development.rows)}
 
     def summarise(self, replicates: list[Record]) -> Record:
         (record,) = replicates
         if self.validation.is_wald:
             return record
-        learnt, share = self.context.learn(), 1 - record["developed_on"] / len(self.context.rows)
+        fitted, share = self.context.fit(), 1 - record["developed_on"] / len(self.context.rows)
 
         def for_final(own: Record, candidate: str | None) -> Record:
-            overfit, level = overfitting(self.context, learnt, candidate, own), self.context.analysis.inference.level
+            overfit, level = overfitting(self.context, fitted, candidate, own), self.context.analysis.inference.level
             return own | {
                 name: own[name] | overfit.split(name, own[name]["estimate"], error_in(own[name]), share, level)
                 for name in overfit.apparent

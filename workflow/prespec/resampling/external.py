@@ -31,20 +31,20 @@ def validate_externally(context: Context, development: Table, external: Table) -
     cohort = Cohort(context, rows, name)
     if not len(cohort.rows):
         raise FitFailure("no rows", f"No row of {name} is in the population and has all that the model needs.")
-    learnt = context.learn()
+    fitted = context.fit()
     try:
-        assessment = cohort.assess(learnt)
+        assessment = cohort.assess(fitted)
     except FitFailure as failure:
         raise Refusal(f"data.{name}: {failure} Exclude those rows with this data set's `population`.") from None
 
-    record = assess_frozen(context, learnt, cohort, "external")
+    record = assess_frozen(context, fitted, cohort, "external")
     described = describe_rows(external, plan, analysis)
     case_mix, shared = (
         compare_case_mix(context, development, described, rows),
         count_overlap(context, development, external),
     )
     record["checks"] += [overlap_check(shared), range_check(case_mix, len(rows))]
-    developed = Cohort(context, context.rows).assess(learnt)
+    developed = Cohort(context, context.rows).assess(fitted)
     record |= {
         "rows": {key: described[key] for key in ("flow", "missing")},
         "shared_ids": shared,

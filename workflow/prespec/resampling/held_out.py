@@ -13,20 +13,20 @@ from prespec.resampling.metrics.cohort import Cohort
 from prespec.resampling.metrics.sample import FOLD, scoring_order
 from prespec.resampling.overfitting import Overfitting
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 Pieces = list[tuple[Index, Prediction]]
 """Each fold's positions among the rows, with their predictions."""
 
 
-def develop_without(context: Context, held_out: Mask, purpose: str) -> tuple[Context, Learnt, Cohort]:
+def develop_without(context: Context, held_out: Mask, purpose: str) -> tuple[Context, FittedModel, Cohort]:
     """The other rows, their model, and the rows held out."""
     rows = context.rows
     if held_out.all() or not len(scoring_order(context.analysis.model, rows.take(held_out))):
         raise FitFailure("too few rows", "There are no rows left to develop the model on, or none to score it in.")
     development = replace(context, rows=rows.take(~held_out))
-    learnt = context.strategy(development.rows, context.generator(f"{purpose} fit"), None)
-    return development, learnt, Cohort(development, rows.take(held_out))
+    fitted = context.strategy(development.rows, context.generator(f"{purpose} fit"), None)
+    return development, fitted, Cohort(development, rows.take(held_out))
 
 
 def combine(context: Context, pieces: Pieces, fold: Index | None) -> Assessment:
@@ -43,10 +43,10 @@ def combine(context: Context, pieces: Pieces, fold: Index | None) -> Assessment:
     return cohort.beside(Prediction(assessment.plotted.prediction.linear_predictor, pooled))
 
 
-def overfitting(context: Context, learnt: Learnt, candidate: str | None, held_out: Record) -> Overfitting:
+def overfitting(context: Context, fitted: FittedModel, candidate: str | None, held_out: Record) -> Overfitting:
     """Of the final model, or one of its candidates, judged by its C in rows held out."""
     analysis = context.analysis
-    apparent = Cohort(context, context.rows).assess(learnt.members.get(candidate, learnt) if candidate else learnt)
+    apparent = Cohort(context, context.rows).assess(fitted.members.get(candidate, fitted) if candidate else fitted)
     own, other = apparent.scores(["c_index"])["c_index"], held_out["c_index"]["estimate"]
     found = Overfitting.of(apparent, 0.0 if isinstance(own, str) or other is None else own - other)
     penalties = {each.id: each.penalty for each in analysis.averaging.candidates} if analysis.averaging else {}

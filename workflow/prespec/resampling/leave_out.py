@@ -17,7 +17,7 @@ from prespec.resampling.metrics.performance import performance, with_intervals
 from prespec.resampling.metrics.random_effects import pool_centres
 from prespec.resampling.metrics.standard_errors import jackknife, standard_errors
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 
 class LeaveOneCentreOut:
@@ -43,16 +43,16 @@ class LeaveOneCentreOut:
 
     def replicate(self, index: int) -> Record:
         held_out, purpose = self.centre == index, f"centre {index}"
-        development, learnt, cohort = develop_without(self.context, held_out, purpose)
+        development, fitted, cohort = develop_without(self.context, held_out, purpose)
         at = np.flatnonzero(held_out)[cohort.at].tolist()
 
-        def scored(model: Learnt) -> Record:
+        def scored(model: FittedModel) -> Record:
             assessment = cohort.assess(model)
             predictions = [None if each is None else each.tolist() for each in assessment.prediction]
             own = performance(assessment, self.level, self.context.generator(purpose))
             return {"performance": own, "at": at, "predictions": predictions}
 
-        record: Record = scored(learnt) | of_members(learnt, scored) | {"index": index}
+        record: Record = scored(fitted) | of_members(fitted, scored) | {"index": index}
         record["performance"] |= {"unscored": cohort.unscored, "developed_on": len(development.rows)}
         return record
 
@@ -62,19 +62,19 @@ class LeaveOneCentreOut:
             {"centre": self.context.rows.label(self.variable, centre)} | found.get(index, {})
             for index, centre in enumerate(self.centres)
         ]
-        learnt = self.context.learn()
-        members = summarise_members(replicates, lambda id, own: self._pooled(own, learnt, id))
-        return self._pooled(replicates, learnt, None) | members | {"centres": centres}
+        fitted = self.context.fit()
+        members = summarise_members(replicates, lambda id, own: self._pooled(own, fitted, id))
+        return self._pooled(replicates, fitted, None) | members | {"centres": centres}
 
-    def _pooled(self, centres: list[Record], learnt: Learnt, candidate: str | None) -> Record:
+    def _pooled(self, centres: list[Record], fitted: FittedModel, candidate: str | None) -> Record:
         if self.validation.pooling == "combined":
-            return self._combined(combine(self.context, _pieces(centres), self.centre), learnt, candidate)
+            return self._combined(combine(self.context, _pieces(centres), self.centre), fitted, candidate)
         return {
             name: pool_centres(name, [centre["performance"][name] for centre in centres], self.level)
             for name in self.validation.metrics(self.context.analysis.model.family)
         }
 
-    def _combined(self, assessment: Assessment, learnt: Learnt, candidate: str | None) -> Record:
+    def _combined(self, assessment: Assessment, fitted: FittedModel, candidate: str | None) -> Record:
         """Every row counts once, whatever its centre's outcomes. The centres are taken as a sample of centres."""
         scores, centre = assessment.scores(), assessment.sample.fold
         assert centre is not None
@@ -85,7 +85,7 @@ class LeaveOneCentreOut:
             name: {"estimate": None, "undefined": score} if isinstance(score, str) else {"estimate": score}
             for name, score in scores.items()
         }
-        overfit = overfitting(self.context, learnt, candidate, record)
+        overfit = overfitting(self.context, fitted, candidate, record)
         for name, metric in record.items():
             metric["centres"] = len(shares)
             if (estimate := metric["estimate"]) is None:

@@ -8,7 +8,7 @@ from prespec.resampling.simulation.measures import distribution
 from prespec.resampling.simulation.scores import fitted_scores
 from prespec.strategy.build import build_strategy
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 BINS = 30
 
@@ -32,13 +32,13 @@ class NullBenchmark:
         shuffled = rows.replace({name: rows[name][source] for name in (model.outcome, model.time) if name})
         return self._fit(self.strategy(shuffled, rng, None), shuffled)
 
-    def _fit(self, learnt: Learnt, rows: AnalysisData) -> Record:
+    def _fit(self, fitted: FittedModel, rows: AnalysisData) -> Record:
         analysis = self.context.analysis
         names = ("r2", "c_index") if analysis.model.family in ("logistic", "ordinal", "cox") else ("r2",)
-        return {"terms": len(learnt.terms), **fitted_scores(analysis, learnt, rows, names)}
+        return {"terms": len(fitted.terms), **fitted_scores(analysis, fitted, rows, names)}
 
     def summarise(self, replicates: list[Record]) -> Record:
-        observed = self._fit(self.context.learn(), self.context.rows)
+        observed = self._fit(self.context.fit(), self.context.rows)
         return {name: _beside(value, [each[name] for each in replicates]) for name, value in observed.items()}
 
 

@@ -19,7 +19,7 @@ from prespec.resampling.metrics.standard_errors import spread, standard_errors
 from prespec.resampling.overfitting import MEAN_CALIBRATION, Overfitting, reaching
 from prespec.sampling.draws import bootstrap_counts
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 PLOTTED_RESAMPLES = 200  # only these record points for plots, so that a long run's records stay small
 TEST_WEIGHT = 1.25  # Harrell's (2025), for Wald's intervals, as in rms 8
@@ -38,12 +38,12 @@ class Optimism:
         self.recalibrated = recalibrates_r2(context.analysis)
 
     @cached_property
-    def learnt(self) -> Learnt:
-        return self.context.learn()
+    def fitted(self) -> FittedModel:
+        return self.context.fit()
 
     @cached_property
     def apparent(self) -> Assessment:
-        return self.cohort.assess(self.learnt)
+        return self.cohort.assess(self.fitted)
 
     @cached_property
     def grid(self) -> Floats | None:
@@ -57,9 +57,9 @@ class Optimism:
         context, rng = self.context, self.context.generator("optimism", index)
         counts = bootstrap_counts(context.rows, context.analysis.model.cluster, rng)
         kept = (counts > 0).nonzero()[0]
-        learnt = context.strategy(context.rows.take(kept, counts[kept]), rng, None)
+        fitted = context.strategy(context.rows.take(kept, counts[kept]), rng, None)
 
-        def scored(model: Learnt, plots: bool = False) -> Record:
+        def scored(model: FittedModel, plots: bool = False) -> Record:
             test = self.cohort.assess(model, ROUGH)
             training = test.drawn(counts[self.cohort.at])
             record: Record = {"training": training.scores(), "test": test.scores(recalibrated=self.recalibrated)}
@@ -73,10 +73,10 @@ class Optimism:
                 record["instability"] = self.instability.replicate(test)
             return record
 
-        return scored(learnt, index < PLOTTED_RESAMPLES) | of_members(learnt, scored)
+        return scored(fitted, index < PLOTTED_RESAMPLES) | of_members(fitted, scored)
 
     def summarise(self, replicates: list[Record]) -> Record:
-        level, members = self.context.analysis.inference.level, self.learnt.members
+        level, members = self.context.analysis.inference.level, self.fitted.members
 
         def of_member(id: str, records: list[Record]) -> Record:
             try:

@@ -19,7 +19,7 @@ from prespec.sampling.draws import bootstrap, split
 from prespec.sampling.failures import count_failures
 from prespec.selection.full_model import full_model
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 MODELS_KEPT = 20
 PAIRS_KEPT = 300
@@ -46,30 +46,30 @@ class Stability:
             record["half_samples"]["inclusion"] = self._shares(self._included(halves))
         if not resamples:
             return record
-        learnt, included = self.context.learn(), self._included(resamples)
+        fitted, included = self.context.fit(), self._included(resamples)
         return record | {
             "inclusion": self._shares(included),
-            "selected": list(learnt.terms),
-            **self._models(resamples, learnt),
+            "selected": list(fitted.terms),
+            **self._models(resamples, fitted),
             "pairs": _pairs(self.terms, included),
-            **self._coefficients(resamples, included, learnt),
+            **self._coefficients(resamples, included, fitted),
         }
 
     def _bootstrap(self, index: int) -> Record:
         rng = self.context.generator("stability", index)
-        learnt = self._learn(bootstrap(self.context.rows, self.model.cluster, rng), rng)
-        found = learnt.regression.coefficients if learnt.regression else {}
-        return {"terms": self._positions(learnt), "coefficients": [found.get(name, 0.0) for name in self._comparable]}
+        fitted = self._fit(bootstrap(self.context.rows, self.model.cluster, rng), rng)
+        found = fitted.regression.coefficients if fitted.regression else {}
+        return {"terms": self._positions(fitted), "coefficients": [found.get(name, 0.0) for name in self._comparable]}
 
     def _half_sample(self, index: int) -> Record:
         rng, rows = self.context.generator("half-sample", index), self.context.rows
-        return {"terms": self._positions(self._learn(rows.take(split(rows, self.model.cluster, 0.5, rng)), rng))}
+        return {"terms": self._positions(self._fit(rows.take(split(rows, self.model.cluster, 0.5, rng)), rng))}
 
-    def _learn(self, rows: AnalysisData, rng: Generator) -> Learnt:
+    def _fit(self, rows: AnalysisData, rng: Generator) -> FittedModel:
         return self.context.strategy(rows, rng, None)
 
-    def _positions(self, learnt: Learnt) -> list[int]:
-        chosen = set(learnt.terms)
+    def _positions(self, fitted: FittedModel) -> list[int]:
+        chosen = set(fitted.terms)
         return [at for at, term in enumerate(self.terms) if term in chosen]
 
     @cached_property
@@ -97,8 +97,8 @@ class Stability:
     def _shares(self, included: Mask) -> dict[str, float]:
         return dict(zip(self.terms, included.mean(axis=0).tolist(), strict=True))
 
-    def _models(self, resamples: list[Record], learnt: Learnt) -> Record:
-        counts, own = Counter(tuple(resample["terms"]) for resample in resamples), tuple(self._positions(learnt))
+    def _models(self, resamples: list[Record], fitted: FittedModel) -> Record:
+        counts, own = Counter(tuple(resample["terms"]) for resample in resamples), tuple(self._positions(fitted))
         shares = {model: count / len(resamples) for model, count in counts.items()}
         models = [
             {"terms": [self.terms[at] for at in model], "share": shares[model], "selected": model == own}
@@ -106,10 +106,10 @@ class Stability:
         ]
         return {"models": models, "distinct_models": len(counts), "selected_share": shares.get(own, 0.0)}
 
-    def _coefficients(self, resamples: list[Record], included: Mask, learnt: Learnt) -> Record:
-        if learnt.regression is None:
+    def _coefficients(self, resamples: list[Record], included: Mask, fitted: FittedModel) -> Record:
+        if fitted.regression is None:
             return {}
-        full, own = self._full_model(learnt), learnt.regression.coefficients
+        full, own = self._full_model(fitted), fitted.regression.coefficients
         draws = np.array([resample["coefficients"] for resample in resamples], dtype=float).T
         shares, level = self._shares(included), self.context.analysis.inference.level
         in_full = full.get("coefficients", {})
@@ -120,12 +120,12 @@ class Stability:
         }
         return {"coefficients": coefficients, "not_comparable": self._relearnt, "no_full_model": full.get("failure")}
 
-    def _full_model(self, learnt: Learnt) -> Record:
-        assert learnt.regression
+    def _full_model(self, fitted: FittedModel) -> Record:
+        assert fitted.regression
         analysis = self.context.analysis
-        design = Design.of(self.terms, self.context.variables, learnt.regression.design.shape)
+        design = Design.of(self.terms, self.context.variables, fitted.regression.design.shape)
         held_out = analysis.selection and analysis.selection.holdout
-        rows = with_scores(self.context.rows, learnt.components) if held_out else learnt.rows
+        rows = with_scores(self.context.rows, fitted.components) if held_out else fitted.rows
         return full_model(analysis, design, rows)
 
 

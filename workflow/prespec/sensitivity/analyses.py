@@ -56,9 +56,9 @@ def _attempt(work: Callable[[], Record]) -> Record:
 
 def without_influential(context: Context, rule: Influential, log: list[Decision]) -> Record:
     """Rows are judged once, in the final model."""
-    learnt, count = context.learn(), len(context.rows)
-    assert learnt.regression
-    estimate = estimate_model(context.analysis, learnt.regression.design, learnt.rows)
+    fitted, count = context.fit(), len(context.rows)
+    assert fitted.regression
+    estimate = estimate_model(context.analysis, fitted.regression.design, fitted.rows)
     if rule.measure == "cooks_distance":
         name, threshold, influence = "Cook’s distance", rule.above or 4 / count, estimate.influence.cooks_distance()
     else:

@@ -16,11 +16,11 @@ def main_effects(context: Context) -> Record:
     """The analysis has `effects`. Any imputation, components, knots and selection are learnt afresh."""
     if not len(context.rows):
         raise FitFailure("no rows", "No row is left.")
-    analysis, learnt = context.analysis, context.learn()
-    assert learnt.regression
-    design = learnt.regression.design
-    each = in_each(learnt.rows, lambda rows: main_quantities(analysis, estimate_model(analysis, design, rows)))
-    return pooled_effects(analysis, list(each)) | ({"selected": list(learnt.terms)} if analysis.selection else {})
+    analysis, fitted = context.analysis, context.fit()
+    assert fitted.regression
+    design = fitted.regression.design
+    each = in_each(fitted.rows, lambda rows: main_quantities(analysis, estimate_model(analysis, design, rows)))
+    return pooled_effects(analysis, list(each)) | ({"selected": list(fitted.terms)} if analysis.selection else {})
 
 
 def refit(context: Context) -> Record:

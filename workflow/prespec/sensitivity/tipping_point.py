@@ -16,7 +16,7 @@ from prespec.imputation.stack import in_each
 from prespec.plan.schema.missing import Shift, TippingPoint
 from prespec.prediction.components import with_scores
 from prespec.strategy.context import Context
-from prespec.strategy.imputed import Imputed
+from prespec.strategy.imputed import MultipleImputation
 
 HALVINGS = 7  # of a step, to find where within it the conclusion changes
 
@@ -24,16 +24,16 @@ HALVINGS = 7  # of a step, to find where within it the conclusion changes
 def tipping_point(context: Context, plan: TippingPoint) -> Record:
     """Every shift moves the analysis's own imputations, and keeps its terms, so no shift gives the main result."""
     strategy, rng = context.final_strategy, context.generator("fit")
-    assert isinstance(strategy, Imputed)
+    assert isinstance(strategy, MultipleImputation)
     imputations = strategy.impute(context.rows, rng, None)
-    learnt, analysis = strategy.learn(imputations, rng, None), with_effects(context.analysis, context.rows)
-    assert learnt.regression
-    design = learnt.regression.design
+    fitted, analysis = strategy.fit(imputations, rng, None), with_effects(context.analysis, context.rows)
+    assert fitted.regression
+    design = fitted.regression.design
 
     @cache
     def contrasts(by: float) -> Record:
         stack = with_scores(
-            complete(imputations, [Shift(variable=plan.variable, arm=plan.arm, by=by)]), learnt.components
+            complete(imputations, [Shift(variable=plan.variable, arm=plan.arm, by=by)]), fitted.components
         )
         each = in_each(stack, lambda rows: main_quantities(analysis, estimate_model(analysis, design, rows)))
         return pooled_effects(analysis, list(each))["contrasts"]

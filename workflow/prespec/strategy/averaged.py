@@ -16,7 +16,7 @@ from prespec.prediction.average import Average, averaged_part
 from prespec.prediction.folds import assign_folds
 from prespec.prediction.weights import criterion_of, criterion_weights, stacking_weights
 from prespec.strategy.candidates import candidate_strategy
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 _RULES = {
     "equal": "Every candidate has the same weight",
@@ -26,34 +26,34 @@ _RULES = {
 }
 
 
-class Averaged:
+class ModelAveraging:
     def __init__(self, analysis: Analysis, variables: Mapping[str, Variable]) -> None:
         assert analysis.averaging
         self.model, self.averaging = analysis.model, analysis.averaging
         self.candidates = {each.id: candidate_strategy(each, analysis, variables) for each in self.averaging.candidates}
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
-        members = {id: self._learn(id, rows, rng, log) for id in self.candidates}
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+        members = {id: self._fit(id, rows, rng, log) for id in self.candidates}
         weights, statistics = self._weigh(members, rows, rng)
         average = Average.of(self.model, {id: member.predict for id, member in members.items()}, weights, rows)
         used = {term for id in average.weights for term in members[id].terms}
         terms = tuple(term for term in self.model.all_terms if term in used)
         record = {} if log is None else self._record(members, weights, statistics, log)
-        return Learnt(average.predict, None, terms, rows, record, members, average)
+        return FittedModel(average.predict, None, terms, rows, record, members, average)
 
-    def _learn(self, id: str, rows: AnalysisData, rng: Generator, log: Log, where: str = "") -> Learnt:
+    def _fit(self, id: str, rows: AnalysisData, rng: Generator, log: Log, where: str = "") -> FittedModel:
         """Leaving out a candidate that fails would be another method than the plan's, so the average fails too."""
         own: Log = None if log is None else []
         try:
-            learnt = self.candidates[id](rows, rng, own)
+            fitted = self.candidates[id](rows, rng, own)
         except FitFailure as failure:
             raise FitFailure(failure.cause, f"The candidate {id} gave no estimate{where}. {failure.message}") from None
         if log is not None and own:
             log += [replace(decision, topic=f"{decision.topic}, candidate {id}") for decision in own]
-        return learnt
+        return fitted
 
     def _weigh(
-        self, members: dict[str, Learnt], rows: AnalysisData, rng: Generator
+        self, members: dict[str, FittedModel], rows: AnalysisData, rng: Generator
     ) -> tuple[Floats, dict[str, Floats]]:
         rule = self.averaging.weights
         if rule == "equal":
@@ -73,12 +73,12 @@ class Averaged:
         for held_out in range(fold.max() + 1):
             training, test = rows.take(fold != held_out), rows.take(fold == held_out)
             for at, id in enumerate(self.candidates):
-                learnt = self._learn(id, training, rng, None, " in one of the folds for stacking")
-                predictions[at, fold == held_out] = averaged_part(self.model, learnt.predict(test, None))
+                fitted = self._fit(id, training, rng, None, " in one of the folds for stacking")
+                predictions[at, fold == held_out] = averaged_part(self.model, fitted.predict(test, None))
         return predictions
 
     def _record(
-        self, members: dict[str, Learnt], weights: Floats, statistics: dict[str, Floats], log: list[Decision]
+        self, members: dict[str, FittedModel], weights: Floats, statistics: dict[str, Floats], log: list[Decision]
     ) -> Record:
         weighed = {
             id: {key: float(values[at]) for key, values in (statistics | {"weight": weights}).items()}
@@ -96,7 +96,7 @@ class Averaged:
         return {"averaging": {"candidates": described}, "checks": checks}
 
 
-def _described(member: Learnt) -> Record:
+def _described(member: FittedModel) -> Record:
     penalty = member.record.get("penalty")
     return {
         "terms": list(member.terms),

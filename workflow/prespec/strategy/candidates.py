@@ -14,7 +14,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.prediction.additive import with_splines
 from prespec.prediction.discriminant import fit_discriminant
 from prespec.prediction.forest import grow_forest
-from prespec.strategy.learnt import Learnt, Strategy
+from prespec.strategy.fitted import FittedModel, Strategy
 from prespec.strategy.single import SingleModel
 
 
@@ -22,20 +22,20 @@ def candidate_strategy(candidate: Candidate, analysis: Analysis, variables: Mapp
     single = SingleModel(candidate.alone(analysis), variables)
     model, design = single.analysis.model, single.design
 
-    def additive(rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
+    def additive(rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
         assert candidate.knots
         regression = fit_regression(model, with_splines(design, rows, candidate.knots, log), rows, log)
-        return Learnt(regression.predict, regression, design.terms, rows)
+        return FittedModel(regression.predict, regression, design.terms, rows)
 
-    def discriminant(rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
+    def discriminant(rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
         regression = fit_discriminant(model, design.placed(rows, log), rows)
-        return Learnt(regression.predict, regression, design.terms, rows)
+        return FittedModel(regression.predict, regression, design.terms, rows)
 
-    def forest(rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
+    def forest(rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
         assert candidate.trees and candidate.leaf
         # Trees find their own shapes.
         grown = grow_forest(model, Design.of(design.terms, variables, {}), rows, candidate.trees, candidate.leaf, rng)
-        return Learnt(grown.predict, None, design.terms, rows)
+        return FittedModel(grown.predict, None, design.terms, rows)
 
     others: dict[str, Strategy] = {"additive": additive, "discriminant": discriminant, "forest": forest}
     return others.get(candidate.method, single)

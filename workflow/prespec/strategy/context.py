@@ -13,7 +13,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import with_empty_levels
 from prespec.sampling.seeds import generator
 from prespec.strategy.build import build_strategy
-from prespec.strategy.learnt import Learnt, Strategy
+from prespec.strategy.fitted import FittedModel, Strategy
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,6 @@ class Context:
     def generator(self, purpose: str, index: int = 0) -> Generator:
         return generator(self.plan.seed, self.analysis.id, purpose, index)
 
-    def learn(self, log: Log = None) -> Learnt:
+    def fit(self, log: Log = None) -> FittedModel:
         """The analysis's own model. Its seed is keyed, so every stage that asks gets the same one."""
         return self.final_strategy(self.rows, self.generator("fit"), log)

@@ -22,19 +22,19 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.average import Predict, link
 from prespec.prediction.components import scoring
-from prespec.strategy.learnt import Learnt, Strategy
-from prespec.strategy.shrunk import Shrunk
+from prespec.strategy.fitted import FittedModel, Strategy
+from prespec.strategy.shrunk import UniformShrinkage
 
 
 @dataclass(frozen=True)
-class Imputed:
+class MultipleImputation:
     analysis: Analysis
     variables: Mapping[str, Variable]
     build: Callable[[Analysis, Mapping[str, Variable]], Strategy]  # for complete data
     count: int
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
-        return self.learn(self.impute(rows, rng, log), rng, log)
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+        return self.fit(self.impute(rows, rng, log), rng, log)
 
     def impute(self, rows: AnalysisData, rng: Generator, log: Log) -> Imputations:
         """Knots are placed on the observed values, so that a coefficient means the same in every imputation."""
@@ -42,40 +42,40 @@ class Imputed:
         shape = Design.of(model.all_terms, self.variables, model.shape).placed(rows, log).shape
         return impute(_with_model(self.analysis, shape=dict(shape)), self.variables, rows, self.count, rng)
 
-    def learn(self, imputations: Imputations, rng: Generator, log: Log) -> Learnt:
+    def fit(self, imputations: Imputations, rng: Generator, log: Log) -> FittedModel:
         analysis, stack = imputations.specification.analysis, complete(imputations)
         described = {} if log is None else describe_imputations(imputations, log)
-        learnt = self._from_stack(analysis, stack, rng, log)
+        fitted = self._from_stack(analysis, stack, rng, log)
         if described:
-            learnt.record.update(described | {"checks": described["checks"] + learnt.record.get("checks", [])})
-        return _filling(learnt, analysis.model, Filler(analysis, self.variables, stack, int(rng.integers(2**63))))
+            fitted.record.update(described | {"checks": described["checks"] + fitted.record.get("checks", [])})
+        return _filling(fitted, analysis.model, Filler(analysis, self.variables, stack, int(rng.integers(2**63))))
 
-    def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> Learnt:
+    def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> FittedModel:
         """Whatever is chosen from data is chosen once, from the stack. Unshrunken coefficients are then Rubin's."""
         if analysis.shrinkage:
             pooled = self._from_stack(analysis.model_copy(update={"shrinkage": None}), stack, rng, log)
             shrunk = self.build(analysis, self.variables)
-            assert isinstance(shrunk, Shrunk)
+            assert isinstance(shrunk, UniformShrinkage)
             return shrunk.shrink(pooled, stack, rng, log)
         model, unshrunken = analysis.model, has_inference(analysis)
         if unshrunken and not (analysis.selection or analysis.components):
             regression = pooled_regression(model, Design.of(model.all_terms, self.variables, model.shape), stack)
-            return Learnt(regression.predict, regression, model.all_terms, stack)
+            return FittedModel(regression.predict, regression, model.all_terms, stack)
         # As a cluster, a subject's copies stay in one fold.
-        learnt = self.build(_with_model(analysis, cluster=SUBJECT), self.variables)(stack, rng, log)
-        if not (unshrunken and learnt.regression):
-            return learnt
-        regression = pooled_regression(model, learnt.regression.design, learnt.rows)
-        return replace(learnt, predict=scoring(regression.predict, learnt.components), regression=regression)
+        fitted = self.build(_with_model(analysis, cluster=SUBJECT), self.variables)(stack, rng, log)
+        if not (unshrunken and fitted.regression):
+            return fitted
+        regression = pooled_regression(model, fitted.regression.design, fitted.rows)
+        return replace(fitted, predict=scoring(regression.predict, fitted.components), regression=regression)
 
 
 def _with_model(analysis: Analysis, **changes: object) -> Analysis:
     return analysis.model_copy(update={"model": analysis.model.model_copy(update=changes)})
 
 
-def _filling(learnt: Learnt, model: Model, filler: Filler) -> Learnt:
-    members = {id: _filling(member, model, filler) for id, member in learnt.members.items()}
-    return replace(learnt, predict=_Filling(learnt.predict, model, filler), members=members)
+def _filling(fitted: FittedModel, model: Model, filler: Filler) -> FittedModel:
+    members = {id: _filling(member, model, filler) for id, member in fitted.members.items()}
+    return replace(fitted, predict=_Filling(fitted.predict, model, filler), members=members)
 
 
 @dataclass(frozen=True)

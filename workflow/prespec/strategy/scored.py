@@ -8,8 +8,8 @@ from numpy.random import Generator
 from prespec.data.analysis_data import AnalysisData
 from prespec.decisions import Log
 from prespec.plan.schema.prediction import Components
-from prespec.prediction.components import Scores, learn_scores, scoring, with_scores
-from prespec.strategy.learnt import Learnt, Strategy
+from prespec.prediction.components import Scores, fit_scores, scoring, with_scores
+from prespec.strategy.fitted import FittedModel, Strategy
 
 
 @dataclass(frozen=True)
@@ -17,15 +17,15 @@ class WithComponents:
     components: Mapping[str, Components]
     inner: Strategy
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
-        found = {name: learn_scores(name, components, rows, log) for name, components in self.components.items()}
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+        found = {name: fit_scores(name, components, rows, log) for name, components in self.components.items()}
         scores = tuple(scores for scores, _ in found.values())
-        learnt = _scored(self.inner(with_scores(rows, scores), rng, log), scores)
+        fitted = _scored(self.inner(with_scores(rows, scores), rng, log), scores)
         if log is not None:
-            learnt.record["components"] = {name: record for name, (_, record) in found.items()}
-        return learnt
+            fitted.record["components"] = {name: record for name, (_, record) in found.items()}
+        return fitted
 
 
-def _scored(learnt: Learnt, scores: tuple[Scores, ...]) -> Learnt:
-    members = {id: _scored(member, scores) for id, member in learnt.members.items()}
-    return replace(learnt, predict=scoring(learnt.predict, scores), members=members, components=scores)
+def _scored(fitted: FittedModel, scores: tuple[Scores, ...]) -> FittedModel:
+    members = {id: _scored(member, scores) for id, member in fitted.members.items()}
+    return replace(fitted, predict=scoring(fitted.predict, scores), members=members, components=scores)

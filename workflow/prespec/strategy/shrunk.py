@@ -17,40 +17,40 @@ from prespec.prediction.components import scoring
 from prespec.prediction.shrinkage import calibration_slope, shrink
 from prespec.sampling.draws import bootstrap
 from prespec.sampling.failures import count_failures
-from prespec.strategy.learnt import Learnt, Strategy
+from prespec.strategy.fitted import FittedModel, Strategy
 
 _RULE = "The mean calibration slope, in the original rows, of models developed in the same way on bootstrap resamples"
 
 
 @dataclass(frozen=True)
-class Shrunk:
+class UniformShrinkage:
     analysis: Analysis
     inner: Strategy
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
         return self.shrink(self.inner(rows, rng, log), rows, rng, log)
 
-    def shrink(self, learnt: Learnt, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
-        """`learnt` is the model of these rows, which may be a stack of completed data sets."""
-        assert learnt.regression
-        if not learnt.terms:
+    def shrink(self, fitted: FittedModel, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+        """`fitted` is the model of these rows, which may be a stack of completed data sets."""
+        assert fitted.regression
+        if not fitted.terms:
             if log is not None:
                 log.append(Decision("shrinkage", _RULE, "none, since no term was selected"))
-                learnt.record["shrinkage"] = {"factor": None}
-            return learnt
+                fitted.record["shrinkage"] = {"factor": None}
+            return fitted
         slopes, counts = self._slopes(rows, rng)
         # A negative factor would reverse every effect.
         factor = max(float(np.mean(slopes)), 0.0)
-        regression = shrink(learnt.regression, learnt.rows, factor)
+        regression = shrink(fitted.regression, fitted.rows, factor)
         if log is not None:
             log.append(Decision("shrinkage", _RULE, f"{factor:.6g}", details=counts))
-            learnt.record["shrinkage"] = {
+            fitted.record["shrinkage"] = {
                 "factor": factor,
                 "monte_carlo_se": np.std(slopes, ddof=1) / np.sqrt(len(slopes)),
                 "replicates": counts,
-                "unshrunk": learnt.regression.coefficients,
+                "unshrunk": fitted.regression.coefficients,
             }
-        return replace(learnt, predict=scoring(regression.predict, learnt.components), regression=regression)
+        return replace(fitted, predict=scoring(regression.predict, fitted.components), regression=regression)
 
     def _slopes(self, rows: AnalysisData, rng: Generator) -> tuple[list[float], Record]:
         assert self.analysis.shrinkage
@@ -58,8 +58,8 @@ class Shrunk:
         family, slopes, causes = bind_family(model, rows), [], []
         for resample in _resamples(rows, model.cluster, planned, rng):
             try:
-                learnt = self.inner(resample, rng, None)
-                slopes.append(calibration_slope(model, family, rows, learnt.predict(rows, None).linear_predictor))
+                fitted = self.inner(resample, rng, None)
+                slopes.append(calibration_slope(model, family, rows, fitted.predict(rows, None).linear_predictor))
             except FitFailure as failure:
                 causes.append(failure.cause)
         counts = count_failures(causes, planned)

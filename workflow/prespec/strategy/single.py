@@ -12,7 +12,7 @@ from prespec.estimation.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.equations import nonzero_terms
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 
 class SingleModel:
@@ -20,13 +20,13 @@ class SingleModel:
         self.analysis = analysis
         self.design = Design.of(analysis.model.all_terms, variables, analysis.model.shape)
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> Learnt:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
         analysis, design = self.analysis, self.design.placed(rows, log)
         if analysis.penalty:
             from prespec.prediction.penalised import fit_penalised
 
             regression, record = fit_penalised(analysis, design, rows, rng, log)
-            return Learnt(regression.predict, regression, nonzero_terms(regression), rows, record)
+            return FittedModel(regression.predict, regression, nonzero_terms(regression), rows, record)
         if analysis.selection:
             from prespec.selection.select import select
 
@@ -35,4 +35,4 @@ class SingleModel:
             regression, record = fit_regression(analysis.model, design, rows, bind=bind_compiled), {}
         else:
             regression, record = fit_regression(analysis.model, design, rows, log), {}
-        return Learnt(regression.predict, regression, regression.design.terms, rows, record)
+        return FittedModel(regression.predict, regression, regression.design.terms, rows, record)

@@ -16,7 +16,7 @@ from prespec.resampling.metrics.risks import Binary, Ordered
 from prespec.resampling.metrics.sample import Sample, beyond_follow_up, scoring_order
 from prespec.resampling.metrics.survival import Survival
 from prespec.strategy.context import Context
-from prespec.strategy.learnt import Learnt
+from prespec.strategy.fitted import FittedModel
 
 ASSESSMENTS: dict[FamilyName, type[Assessment]] = {
     "linear": Continuous,
@@ -48,10 +48,10 @@ class Cohort:
         self.sample = Sample.of(model, validation, self.rows, fault)
         self.horizon = None if fault else validation.horizon
 
-    def assess(self, learnt: Learnt, tolerance: float = PRECISE) -> Assessment:
+    def assess(self, fitted: FittedModel, tolerance: float = PRECISE) -> Assessment:
         # Far outside development's range a hazard can overflow, and the risk is then rightly 1.
         with np.errstate(over="ignore"):
-            return self.beside(learnt.predict(self.rows, self.horizon), tolerance)
+            return self.beside(fitted.predict(self.rows, self.horizon), tolerance)
 
     def beside(self, prediction: Prediction, tolerance: float = PRECISE) -> Assessment:
         return ASSESSMENTS[self.sample.model.family](self.sample, prediction, tolerance)
@@ -89,9 +89,9 @@ def _short_strata(model: Model, horizon: float | None, development: AnalysisData
     )
 
 
-def of_members(learnt: Learnt, describe: Callable[[Learnt], Record]) -> Record:
+def of_members(fitted: FittedModel, describe: Callable[[FittedModel], Record]) -> Record:
     """The part of a record that describes an average's candidates; nothing for any other model."""
-    return {"members": {id: describe(member) for id, member in learnt.members.items()}} if learnt.members else {}
+    return {"members": {id: describe(member) for id, member in fitted.members.items()}} if fitted.members else {}
 
 
 def summarise_members(replicates: list[Record], summarise: Callable[[str, list[Record]], Record]) -> Record:

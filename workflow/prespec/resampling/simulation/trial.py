@@ -22,22 +22,22 @@ class Trial:
         self.position = {name: at for at, name in enumerate(world.names)}
 
     def run(self, rows: AnalysisData, new_rows: AnalysisData, rng: Generator) -> Record:
-        analysis, learnt = self.analysis, self.strategy(rows, rng, None)
+        analysis, fitted = self.analysis, self.strategy(rows, rng, None)
         linear = analysis.model.family == "linear"
         tested = ("rmse",) if linear else ("c_index", "brier") if analysis.model.family == "logistic" else ("c_index",)
-        selected = [self.position[term] for term in learnt.terms]
+        selected = [self.position[term] for term in fitted.terms]
         record: Record = {
             "selected": selected,
-            "apparent": fitted_scores(analysis, learnt, rows, ("r2",) if linear else ("r2", "c_index")),
-            "test": scores_in(analysis.model, learnt, new_rows, (*tested, "calibration_slope")),
+            "apparent": fitted_scores(analysis, fitted, rows, ("r2",) if linear else ("r2", "c_index")),
+            "test": scores_in(analysis.model, fitted, new_rows, (*tested, "calibration_slope")),
         }
-        if learnt.regression is None:
+        if fitted.regression is None:
             return record
-        slopes = learnt.regression.coefficients
-        record["slopes"] = [slopes[term] for term in learnt.terms]
+        slopes = fitted.regression.coefficients
+        record["slopes"] = [slopes[term] for term in fitted.terms]
         if has_inference(analysis):
-            reported = estimate_model(analysis, learnt.regression.design, learnt.rows).coefficient_table
-            low, high = (np.array([reported[term][end] for term in learnt.terms]) for end in ("ci_low", "ci_high"))
+            reported = estimate_model(analysis, fitted.regression.design, fitted.rows).coefficient_table
+            low, high = (np.array([reported[term][end] for term in fitted.terms]) for end in ("ci_low", "ci_high"))
             truth = self.world.slopes[selected]
             record["covered"] = ((low <= truth) & (truth <= high)).tolist()
             record["significant"] = ((low > 0) | (high < 0)).tolist()

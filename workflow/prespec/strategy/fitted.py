@@ -14,16 +14,16 @@ from prespec.prediction.components import Scores
 
 
 @dataclass(frozen=True)
-class Learnt:
+class FittedModel:
     predict: Predict  # takes rows as the data give them, and a horizon
     regression: Regression | None  # where the model is one equation
     terms: tuple[str, ...]  # those selected, or with a slope that is not zero
     rows: AnalysisData  # on which the equation was estimated: a holdout's share, with any component scores
     record: Record = field(default_factory=dict)  # parts of the analysis's results; filled only when there is a log
-    members: dict[str, "Learnt"] = field(default_factory=dict)  # an average's candidates
+    members: dict[str, "FittedModel"] = field(default_factory=dict)  # an average's candidates
     average: Average | None = None
     components: tuple[Scores, ...] = ()  # the scores that `regression` and `average` need of their rows
 
 
-Strategy = Callable[[AnalysisData, Generator, Log], Learnt]
+Strategy = Callable[[AnalysisData, Generator, Log], FittedModel]
 """Sees only the rows that it is given, so nothing can leak into a resample. Raises FitFailure."""
