@@ -40,7 +40,7 @@ def test_text_is_taken_literally():
     ],
 )
 def test_sound_filters_are_accepted(loaded, keep):
-    assert loaded(f"population:\n  - keep: >-\n      {keep}").primary.population[0].keep == keep
+    assert loaded(f"population:\n  - keep: >-\n      {keep}").top_level.population[0].keep == keep
 
 
 @pytest.mark.parametrize(

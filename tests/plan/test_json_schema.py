@@ -51,7 +51,6 @@ def test_it_accepts_the_shorthands_that_the_loader_does(accepts, written, loaded
         {"model": "family: logistic, shape: {age: {spline: 9}}"},
         {"variable": "x: {type: numeric}"},
         {"rest": "role: secondary"},
-        {"rest": "analyses: [{id: a, role: primary}]"},
         {"rest": "analyses: [{id: a, role: secondary, model: {famly: cox}}]"},
     ],
 )

@@ -86,7 +86,7 @@ def test_only_the_primary_analysis_gets_the_safe_defaults(loaded):
 
 
 def test_safe_defaults_can_be_replaced_or_turned_off(loaded):
-    primary = loaded(SELECTION + "stability: null\nvalidation: {cross_validation: {}}", intent="prediction").primary
+    primary = loaded(SELECTION + "stability: null\nvalidation: {cross_validation: {}}", intent="prediction").top_level
     assert (primary.stability, primary.validation.bootstrap) == (None, None)
 
 
@@ -112,7 +112,7 @@ def test_a_plan_that_only_simulates_needs_no_data_and_gets_no_resampling():
         "selection: {method: forward, criterion: aic}, simulation: {scenarios: [{id: a, n: 50, predictors: 5}]}}"
     )
     plan = parse_plan(text, Path("plan.yaml")).plan
-    assert (plan.development, plan.primary.stability, plan.primary.validation) == (None, None, None)
+    assert (plan.development, plan.top_level.stability, plan.top_level.validation) == (None, None, None)
 
 
 def test_each_file_needs_only_its_own_sources_in_derivation_order(loaded):
@@ -123,10 +123,10 @@ def test_each_file_needs_only_its_own_sources_in_derivation_order(loaded):
         data="\n  other: {path: b.csv, role: external, population: [], variables: {kg: {type: continuous}}}",
         intent="prediction",
     )
-    own = list(needed_variables(plan, plan.primary, "study"))
+    own = list(needed_variables(plan, plan.top_level, "study"))
     assert set(own) == {"site", "low", "age", "lwt", "kg", "dose", "visits"}
     assert own.index("lwt") < own.index("kg") < own.index("dose")
-    assert set(needed_variables(plan, plan.primary, "other")) == {"low", "age", "kg", "dose"}
+    assert set(needed_variables(plan, plan.top_level, "other")) == {"low", "age", "kg", "dose"}
 
 
 def test_a_model_may_use_a_variable_that_only_the_development_data_set_declares(written, refusal_of):

@@ -140,7 +140,6 @@ def test_a_mistake_in_a_variable(refused, variable, said):
         ("analyses: {id: a}", "Expected a list"),
         ("analyses: [a]", "An analysis has an id"),
         ("analyses: [{id: a}]", "'role' is required"),
-        ("analyses: [{id: a, role: primary}]", "The top level is the primary"),
         ("analyses: [{id: ../a, role: secondary}]", "letters, digits"),
         ("analyses: [{id: Primary, role: secondary}]", "reserved"),
         ("analyses: [{id: a-as-registered, role: secondary}]", "reserved"),

@@ -38,7 +38,7 @@ class Reading:
 def analyses_of(plan: Plan, data_set: str) -> list[Analysis]:
     """External data serve only to validate."""
     development = data_set == plan.development
-    return [each for each in plan.analyses if development or each.validation or each is plan.primary]
+    return [each for each in plan.analyses if development or each.validation or each.role == "primary"]
 
 
 def checked_variables(plan: Plan, data_set: str) -> dict[str, Variable]:
@@ -193,11 +193,13 @@ def _check_populations(plan: Plan, table: Table, findings: Findings) -> None:
         findings.violations.extend(selection_biases(table, plan, analysis))
         for note in composite_notes(table, plan, analysis):
             findings.caution("Missing values", note)
-    eligible, kept = population(table, plan, plan.primary), analysed(table, plan, plan.primary)
+    eligible, kept = population(table, plan, plan.top_level), analysed(table, plan, plan.top_level)
     findings.ran("Population", f"Every analysis has rows; the primary population has {counted(eligible.sum(), 'row')}.")
     findings.ran("Missing values", "No value that the primary analysis uses is missing in its population.")
     gaps = [
-        name for name in row_variables(plan, plan.primary, table.name) if np.isnan(table.columns[name][eligible]).any()
+        name
+        for name in row_variables(plan, plan.top_level, table.name)
+        if np.isnan(table.columns[name][eligible]).any()
     ]
     if gaps:
         lost = np.count_nonzero(eligible & ~kept)

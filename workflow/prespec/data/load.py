@@ -68,7 +68,7 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
         copies = [typed(file, cells, variable, notations[file.source.path], texts, key in used) for file, cells in own]
         columns[key] = _agreed(copies, own) if own else _absent(variable, len(place.rows))
         places[key] = own[0][0].place if own else place
-    if plan.primary.model.outcome:  # rows to predict for may be any rows
+    if plan.top_level.model.outcome:  # rows to predict for may be any rows
         main = files[0]
         summable = [
             (cells, columns[key])

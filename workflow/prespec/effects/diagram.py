@@ -9,7 +9,7 @@ from prespec.plan.schema.plan import Analysis, Plan
 
 
 def describe_diagram(plan: Plan) -> Record:
-    reading = read(plan, plan.primary)
+    reading = read(plan, plan.top_level)
     assert plan.diagram and reading
     question, sketch, sets = reading.question, plan.diagram.sketch(), reading.minimal_sets()
     confounding, ends = confounders(question), (question.exposure, question.outcome)

@@ -39,11 +39,11 @@ def json_schema() -> Record:
     study, analysis = sections.pop("Study"), sections.pop("Analysis")
     method = {key: analysis["properties"][key] for key in Method.model_fields}
     inherited = {key: _partial(value, sections) for key, value in method.items() if key not in NOT_INHERITED}
+    inherited["estimand"] = _partial(analysis["properties"]["estimand"], sections)
     variation: Record = analysis | {"properties": analysis["properties"] | inherited, "required": ["id", "role"]}
-    variation["properties"]["role"]["enum"].remove("primary")
     study["properties"]["prespec"]["const"] = FORMAT_VERSION
     analyses = {
-        "description": "Variations of the primary analysis: mappings merge, lists replace, null removes.",
+        "description": "Further analyses. Each inherits from `based_on`: mappings merge, lists replace, null removes.",
         "type": ["array", "null"],
         "items": variation,
         "maxItems": MAX_ANALYSES,

@@ -14,7 +14,7 @@ from prespec.plan.schema.plan import FORMAT_VERSION, Analysis, Method, Plan, Stu
 from prespec.plan.text import read_text, tidied
 from prespec.plan.tree import read_tree
 from prespec.plan.typed import Typed, typed
-from prespec.plan.variations import primary_tree, variation_tree
+from prespec.plan.variations import top_level_tree, variation_trees
 from prespec.plan.wording import quoted
 
 _STAND_INS = {"prespec": FORMAT_VERSION, "id": "plan", "title": "Plan", "intent": "exploration"}
@@ -51,7 +51,7 @@ def parse_plan(text: str, path: Path) -> PlanFile:
     if problems.found:
         problems.refuse()
     for at, section in plan.placed_sections():
-        plan = _replaced(plan, at, section.resolved(plan, plan.primary))
+        plan = _replaced(plan, at, section.resolved(plan, plan.top_level))
     if plan.diagram:
         plan = plan.model_copy(update={"analyses": tuple(with_protected_terms(plan, each) for each in plan.analyses)})
     return PlanFile(path, text, plan, _stated(tree, study, analyses))
@@ -69,13 +69,11 @@ def _check_version(tree: Record, problems: Problems) -> None:
 
 
 def _checked_analyses(study: Study, tree: Record, scope: Scope) -> list[Analysis]:
-    scopes, trees = [scope], [primary_tree(tree)]
-    for index, variation in listed_variations(tree, scope):
-        scopes.append(scope.variation(index))
-        trees.append(variation_tree(tree, variation, scopes[-1]))
+    listed = variation_trees(tree, listed_variations(tree, scope), scope)
+    trees, scopes = zip((top_level_tree(tree), scope), *listed, strict=True)
     analyses = [typed_analysis(*pair) for pair in zip(trees, scopes, strict=True)]
     plan = _assembled(study, analyses)
-    check_ids(analyses, scopes)
+    check_ids(analyses, list(scopes))
     check_data(plan, scope)
     return [checked_analysis(plan, *each) for each in zip(analyses, trees, scopes, strict=True)]
 

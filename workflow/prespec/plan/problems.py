@@ -49,18 +49,23 @@ class Scope:
     problems: Problems
     prefix: Keys = ()
     set_aside: list[Keys] = field(default_factory=list)
+    bases: tuple[Keys, ...] = ()
+    """The places of the analyses that this one inherits from, nearest first."""
 
-    def variation(self, index: int) -> "Scope":
-        return Scope(self.problems, ("analyses", index), list(self.set_aside))
+    def variation(self, index: int, base: "Scope | None") -> "Scope":
+        bases = (base.prefix, *base.bases) if base else ()
+        return Scope(self.problems, ("analyses", index), list(self.set_aside), bases)
 
     def states(self, at: Keys) -> bool:
         return (*self.prefix, *at) in self.problems.lines
 
     def add(self, at: Keys, message: str) -> None:
-        if self.prefix and (at, message) in self.problems.found and not (self.states(at) and len(at) > 1):
-            return  # inherited from the primary analysis, and said there
-        if not self.states(at) and at in self.problems.lines and len(at) > 1:
-            message += f" This analysis inherits it from line {self.problems.lines[at]}."
+        inherited, lines = [(*base, *at) for base in self.bases], self.problems.lines
+        is_own = self.states(at) and len(at) > 1
+        if not is_own and any((place, message) in self.problems.found for place in inherited):
+            return  # said where it is stated
+        if not is_own and len(at) > 1 and (stated := [lines[place] for place in inherited if place in lines]):
+            message += f" This analysis inherits it from line {stated[0]}."
         self.problems.add((*self.prefix, *at), message)
 
     def add_fault(self, fault: Fault) -> None:

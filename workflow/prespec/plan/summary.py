@@ -65,9 +65,9 @@ def _diagram_remarks(plan: Plan) -> Iterator[str]:
             continue
         if biases := reading.biases():
             yield f"Note: the diagram does not justify the analysis {analysis.id}. {biases[0].finding()}"
-        elif analysis is plan.primary:
+        elif analysis is plan.top_level:
             yield "Diagram: the primary analysis leaves no biasing path open."
-        if reading.outside and analysis is plan.primary:
+        if reading.outside and analysis is plan.top_level:
             yield f"Note: the diagram lacks {abridged(reading.outside)}, so cannot say whether adjusting is safe."
         if protected := reading.protected(analysis):
             yield f"Note: the analysis {analysis.id} keeps {abridged(protected)}, as the diagram requires."

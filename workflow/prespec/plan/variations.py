@@ -1,25 +1,50 @@
-"""Each analysis's whole tree: the primary's with its safe defaults, and a variation's with what it inherits."""
+"""Each analysis's whole tree: what it states, what it inherits and, for a primary analysis, the safe defaults."""
 
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
 from prespec.files import Record
 from prespec.plan.problems import Scope
 from prespec.plan.schema.base import Keys
-from prespec.plan.schema.plan import NOT_INHERITED, Method
+from prespec.plan.schema.plan import NO_BASE, NOT_INHERITED, TOP_LEVEL, Method
 from prespec.plan.wording import quoted, suggestion
 
 # Mappings whose keys are the author's own names, so that the schema cannot tell a misspelt one.
 _NAMED = (("components",), ("model", "shape"), ("model", "expected_signs"))
 
 
-def primary_tree(tree: Record) -> Record:
+def top_level_tree(tree: Record) -> Record:
     method = {key: deepcopy(value) for key, value in tree.items() if key in Method.model_fields}
-    if tree.get("data") and tree.get("selection") is not None:
-        method.setdefault("stability", {"resamples": 200})
-    if tree.get("data") and tree.get("intent") == "prediction":
-        method.setdefault("validation", _default_validation(tree.get("averaging")))
-    return {"id": "primary", "role": "primary"} | method
+    return _with_safe_defaults({"id": TOP_LEVEL, "role": "primary"} | method, tree)
+
+
+def variation_trees(tree: Record, listed: Iterable[tuple[int, Record]], top: Scope) -> Iterator[tuple[Record, Scope]]:
+    """Each listed analysis, with what it inherits. One whose base is unknown is left out."""
+    bases = {TOP_LEVEL: (tree, top)}
+    for index, variation in listed:
+        name = variation.get("based_on", TOP_LEVEL)
+        if name == NO_BASE:
+            base, scope = dict[str, Any](), top.variation(index, None)
+        elif isinstance(name, str) and name in bases:
+            base, scope = bases[name][0], top.variation(index, bases[name][1])
+        else:
+            hint = suggestion(str(name), [*bases, NO_BASE], "The choices are")
+            top.add(("analyses", index, "based_on"), f"Name an analysis that is listed above this one, or none.{hint}")
+            continue
+        keys = (Method.model_fields.keys() - NOT_INHERITED) | ({"estimand"} & variation.keys())
+        whole = _merged({key: value for key, value in base.items() if key in keys}, variation, (), scope)
+        bases.setdefault(str(variation.get("id")), ({"estimand": base.get("estimand")} | whole, scope))
+        yield _with_safe_defaults(deepcopy(whole), tree), scope
+
+
+def _with_safe_defaults(analysis: Record, tree: Record) -> Record:
+    if tree.get("data") and analysis.get("role") == "primary":
+        if analysis.get("selection") is not None:
+            analysis.setdefault("stability", {"resamples": 200})
+        if tree.get("intent") == "prediction":
+            analysis.setdefault("validation", _default_validation(analysis.get("averaging")))
+    return analysis
 
 
 def _default_validation(averaging: Any) -> Record:
@@ -29,11 +54,6 @@ def _default_validation(averaging: Any) -> Record:
         if isinstance(candidate, dict) and candidate.get("method") == "forest":
             return {"cross_validation": {"folds": 10, "repeats": 5}}
     return {"bootstrap": 200}
-
-
-def variation_tree(tree: Record, variation: Record, scope: Scope) -> Record:
-    inherited = {key: value for key, value in tree.items() if key in Method.model_fields and key not in NOT_INHERITED}
-    return deepcopy(_merged(inherited, variation, (), scope))
 
 
 def _merged(base: Any, change: Any, at: Keys, scope: Scope) -> Any:

@@ -17,7 +17,7 @@ Z = 1.96  # as the papers and pmsampsize round it
 
 
 def required_sample_size(plan: Plan) -> Record:
-    stated, model = plan.sample_size, plan.primary.model
+    stated, model = plan.sample_size, plan.top_level.model
     assert stated
     variables = plan.variables_of(plan.development) if plan.development else plan.variables
     counted = coefficient_count(model, variables)

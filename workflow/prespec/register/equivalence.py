@@ -9,7 +9,7 @@ from prespec.files import Record
 from prespec.plan.expressions import parse
 from prespec.plan.needs import filters, needed_variables
 from prespec.plan.parts import PLAN_PARTS
-from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.plan import DESCRIPTIVE, Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.schemes import SCHEMES
 from prespec.register.data_files import external_sets
@@ -38,7 +38,7 @@ def changed_sections(old: Plan, new: Plan) -> list[str]:
 
 
 def _canonical_analysis(plan: Plan, analysis: Analysis) -> Record:
-    method = analysis.model_dump(mode="json", exclude={"reason", "population"})
+    method = analysis.model_dump(mode="json", exclude={*DESCRIPTIVE, "population"})
     if analysis.model.exposure and plan.development:
         method = with_values(method, plan.variables_of(plan.development)[analysis.model.exposure])
     return {

@@ -27,6 +27,17 @@ def reworded(old: Plan, new: Plan) -> list[Record]:
 def _prose(old: Plan, new: Plan) -> Iterator[Words]:
     for key in Estimand.model_fields:
         yield "estimand", key, getattr(old.estimand, key, None), getattr(new.estimand, key, None)
+    registered = {analysis.id: analysis for analysis in old.analyses}
+    for now in new.analyses:
+        if was := registered.get(now.id):
+            yield "prose", f"title of {now.id}", was.title, now.title
+            for key in Estimand.model_fields:
+                yield (
+                    "estimand",
+                    f"{key} of {now.id}",
+                    getattr(was.estimand, key, None),
+                    getattr(now.estimand, key, None),
+                )
     for key in ("objectives", "prior_access"):
         yield "prose", key, getattr(old, key), getattr(new, key)
 

@@ -2,7 +2,7 @@
 
 from prespec.files import Record
 from prespec.plan.needs import needed_variables
-from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.plan import DESCRIPTIVE, Analysis, Plan
 from prespec.plan.schemes import SCHEMES
 
 WORDS = {"label", "unit", "reason"}
@@ -11,7 +11,7 @@ WORDS = {"label", "unit", "reason"}
 def study_excerpt(plan: Plan, analyses: tuple[Analysis, ...], *keys: str) -> Record:
     """These top-level keys and analyses, with no prose."""
     excerpt = plan.model_dump(mode="json", include={"prespec", "id", "intent", "seed", *keys})
-    dumps = [analysis.model_dump(mode="json", exclude={"reason"}) for analysis in analyses]
+    dumps = [analysis.model_dump(mode="json", exclude={*DESCRIPTIVE}) for analysis in analyses]
     return excerpt | {"title": plan.id, "analyses": dumps}
 
 

@@ -164,7 +164,7 @@ def _context(job: Job) -> "Context":
     from prespec.strategy.context import Context
 
     plan = _plan(job)
-    return Context.of(plan, plan.primary, analysis_rows(_table(job.inputs["table"]), plan, plan.primary))
+    return Context.of(plan, plan.top_level, analysis_rows(_table(job.inputs["table"]), plan, plan.top_level))
 
 
 _schemes: dict[str, Scheme] = {}

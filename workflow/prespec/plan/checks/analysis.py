@@ -73,7 +73,4 @@ def check_ids(analyses: list[Analysis], scopes: list[Scope]) -> None:
         elif folded in taken:
             message = f"An earlier analysis has the id {quoted(analysis.id)}, letter case aside. Choose another."
             scope.add_fault(Fault(("id",), message))
-        if analysis.role == "primary":
-            message = "The top level is the primary analysis. Use secondary, sensitivity, supplementary or exploratory."
-            scope.add(("role",), message)
         taken.add(folded)

@@ -48,7 +48,7 @@ def _notation_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
 def _drawing_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
     sketch = diagram.sketch()
     unmeasured = sketch.marked("unmeasured")
-    known = [*plan.variables, *plan.primary.scores, *unmeasured]
+    known = [*plan.variables, *plan.top_level.scores, *unmeasured]
     for name in (name for name, marks in sketch.marks.items() if name not in known and "selected" not in marks):
         message = f"{quoted(name)} is not a declared variable. Declare it, or list it under `unmeasured`."
         yield Fault(_first_mention(diagram, name), message + suggestion(name, known, "The variables are"))
@@ -58,7 +58,7 @@ def _drawing_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
             yield Fault(place, f"No edge names {quoted(name)}. Draw or remove it.{suggestion(name, sketch.marks)}")
         elif name in plan.variables and place[0] == "labels":
             yield Fault(place, f"{name} is declared under `variables`. State its label there.")
-    for name in (name for name in unmeasured if name in plan.primary.model.variables_used()):
+    for name in (name for name in unmeasured if name in plan.top_level.model.variables_used()):
         yield Fault(("unmeasured",), f"{name} is marked as unmeasured, but the model uses it. Change one or the other.")
     if cycle := drawn_graph(sketch).cycle():
         message = f"The diagram has a cycle: {' -> '.join(cycle)}. Nothing can cause itself."
@@ -74,7 +74,7 @@ def _first_mention(diagram: Diagram, *wanted: str) -> Keys:
 
 
 def _effect_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
-    model, placer = plan.primary.model, Placer(plan, plan.primary)
+    model, placer = plan.top_level.model, Placer(plan, plan.top_level)
     if not model.exposure or not model.outcome:
         yield Fault((), "A diagram justifies the estimate of one effect. State model.exposure, or remove `diagram`.")
         return
@@ -84,15 +84,15 @@ def _effect_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
         elif others := [each for each in placer.sketch.marked(end) if each != node]:
             message = f"The text marks {listed(others)} as the {end}, but the model's is {name}. Change one of them."
             yield Fault(("dagitty",), message)
-    if plan.primary.averaging:
+    if plan.top_level.averaging:
         yield Fault((), "An average of models has no one adjustment set to check. Remove `averaging` or `diagram`.")
-    elif placer.exposure and placer.outcome and not read(plan, plan.primary):
+    elif placer.exposure and placer.outcome and not read(plan, plan.top_level):
         message = f"In the diagram the outcome, {model.outcome}, comes before the exposure, {model.exposure}."
         yield Fault((), f"{message} Reverse the arrows, or exchange the two in the model.")
 
 
 def _adjustment_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
-    reading = read(plan, plan.primary)
+    reading = read(plan, plan.top_level)
     assert reading
     question = reading.question
     for bias in reading.biases(question.remediable):

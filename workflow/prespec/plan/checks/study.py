@@ -22,8 +22,8 @@ def check_wide_sections(plan: Plan, tree: Record, scope: Scope) -> None:
     if ("model",) in scope.set_aside:
         return
     sections = list(plan.placed_sections())
-    plan = with_stand_ins(sections, plan, plan.primary, tree, scope)
-    for fault in section_faults(sections, plan, plan.primary, scope):
+    plan = with_stand_ins(sections, plan, plan.top_level, tree, scope)
+    for fault in section_faults(sections, plan, plan.top_level, scope):
         scope.add_fault(fault)
 
 

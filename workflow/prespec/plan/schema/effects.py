@@ -211,7 +211,9 @@ class Effects(Section):
             hint = suggestion(unknown[0], labels, "Its labels are") if labels else " It is numeric: state numbers."
             message = f"{quoted(unknown[0])} is not a level of {exposure}.{hint}"
             # A variation with an exposure of its own takes that exposure's default contrasts.
-            yield Fault(("contrasts",), message, inapplicable=exposure != plan.primary.model.exposure)
+            yield Fault(
+                ("contrasts",), message, inapplicable=exposure != (plan.base_of(analysis) or analysis).model.exposure
+            )
             return
         names = [contrast_name(pair) for pair in self.contrasts]
         for at, (first, second) in enumerate(self.contrasts):

@@ -26,9 +26,9 @@ class Margin(Section):
     contrast: Pair
     """As [new treatment, comparator]."""
     outcome: Text | None = None
-    """The outcome that the margin is for. The default is the primary analysis's."""
+    """The outcome that the margin is for. The default is that of the analysis that this one descends from."""
     exposure: Text | None = None
-    """The exposure that the margin is for. The default is the primary analysis's."""
+    """The exposure that the margin is for. The default is that of the analysis that this one descends from."""
 
 
 class Inference(Section):
@@ -73,14 +73,14 @@ class Inference(Section):
         margin, effects, model = self.margin, analysis.effects, analysis.model
         assert margin and effects
         measure, pairs = effects.measure or effects.measures(plan, analysis)[0], effects.pairs(plan, analysis)
-        otherwise = "" if analysis.role == "primary" else ", or state `inference: {margin: null}` for it"
+        otherwise = ", or state `inference: {margin: null}` for it" if plan.base_of(analysis) else ""
         if margin.measure != measure:
             return (
                 f"The margin is for the {margin.measure}, but this analysis estimates the {measure}. "
                 f"Give it a margin on that scale, or change effects.measure{otherwise}."
             )
         for role in ("outcome", "exposure"):
-            meant, own = getattr(margin, role) or getattr(plan.primary.model, role), getattr(model, role)
+            meant, own = getattr(margin, role) or getattr(plan.root_of(analysis).model, role), getattr(model, role)
             if meant != own:
                 return (
                     f"The margin is for the {role} {meant}, but this analysis is of {own}. "

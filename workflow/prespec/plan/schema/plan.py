@@ -1,6 +1,9 @@
 """The resolved plan: every analysis whole, with every default filled in."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from operator import not_
 from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
@@ -31,6 +34,11 @@ Author = str | dict[AuthorKey, str]
 
 NOT_INHERITED = ("stability", "validation", "sensitivity", "null_benchmark")
 """A variation has these only where it states them."""
+DESCRIPTIVE = frozenset({"reason", "title", "estimand", "based_on"})
+"""The keys of a resolved analysis that decide none of its numbers."""
+TOP_LEVEL = "primary"
+"""The id of the analysis that a plan's top level states."""
+NO_BASE = "none"
 
 
 def _sections_under(key: str, value: Any) -> Iterator[tuple[Keys, Section]]:
@@ -96,6 +104,27 @@ class Analysis(Method):
     """Where the report puts it."""
     reason: str | None = None
     """Why the analysis is done."""
+    # These are stored only where they are stated, so that a plan without them keeps its hash.
+    title: Text | None = Field(None, exclude_if=not_)
+    """How the report names it. An endpoint has the title of its main analysis."""
+    estimand: Estimand | None = Field(None, exclude_if=not_)
+    """What it estimates. Attributes that are left out are those of the analysis that it is based on."""
+    based_on: Identifier = Field(TOP_LEVEL, exclude_if=lambda id: id == TOP_LEVEL)
+    """The id of an earlier analysis, from which it inherits whatever it does not state; or none."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One question that a plan asks, with the analyses that answer it."""
+
+    title: str
+    estimand: Estimand | None
+    analyses: tuple[Analysis, ...]
+    """The main analysis, then its variations in the plan's order."""
+
+    @property
+    def main(self) -> Analysis:
+        return self.analyses[0]
 
 
 class Study(Section):
@@ -172,7 +201,55 @@ def _author(stated: Any) -> Any:
 
 class Plan(Study):
     analyses: tuple[Analysis, ...]
-    """The primary analysis, then its variations."""
+    """The analysis that the top level states, then those that are listed."""
+
+    @property
+    def top_level(self) -> Analysis:
+        """The analysis that the diagram and the sample size are about."""
+        return self.analyses[0]
+
+    @property
+    def endpoints(self) -> tuple[Endpoint, ...]:
+        """In the plan's order. Every analysis is in exactly one."""
+        groups: dict[str, list[Analysis]] = {}
+        for analysis in self.analyses:
+            groups.setdefault(self.main_analysis(analysis).id, []).append(analysis)
+        return tuple(
+            Endpoint(self._title(group[0]), self.estimand_of(group[0]), tuple(group)) for group in groups.values()
+        )
+
+    def endpoint_of(self, analysis: Analysis) -> Endpoint:
+        main = self.main_analysis(analysis)
+        return next(endpoint for endpoint in self.endpoints if endpoint.main.id == main.id)
+
+    def base_of(self, analysis: Analysis) -> Analysis | None:
+        """The analysis that this one inherits from."""
+        if analysis.based_on == NO_BASE:
+            return None
+        earlier = takewhile(lambda each: each.id != analysis.id, self.analyses)
+        return next((each for each in earlier if each.id == analysis.based_on), None)
+
+    def root_of(self, analysis: Analysis) -> Analysis:
+        """The analysis, itself based on none, from which this one descends."""
+        base = self.base_of(analysis)
+        return self.root_of(base) if base else analysis
+
+    def main_analysis(self, analysis: Analysis) -> Analysis:
+        """The first analysis of this one's endpoint. Sensitivity and supplementary analyses stay with their base."""
+        base = self.base_of(analysis)
+        if base is None or analysis.role == "primary":
+            return analysis
+        if analysis.role in ("secondary", "exploratory") and analysis.model.outcome != base.model.outcome:
+            return analysis
+        return self.main_analysis(base)
+
+    def estimand_of(self, analysis: Analysis) -> Estimand | None:
+        """The estimand that is stated for this analysis itself."""
+        return self.estimand if analysis.id == TOP_LEVEL else analysis.estimand
+
+    def _title(self, analysis: Analysis) -> str:
+        outcome = self.variables.get(analysis.model.outcome or "")
+        return analysis.title or (outcome and outcome.label) or analysis.model.outcome or analysis.id
 
     @property
     def primary(self) -> Analysis:
