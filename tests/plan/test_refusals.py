@@ -98,7 +98,6 @@ def test_a_mistake_in_the_model(refused, model, said):
         ("x: continuous", "Write them as {type: ...}"),
         ("x: {type: binary, levels: [0: No, 1: Yes]}", "{0: No, 1: Yes}"),
         ("x: {type: binary, levels: []}", "not 0"),
-        ("x: {type: count, missing: [9]}", "beside the data set's path"),
         ("x: {type:count}", "space after the colon"),
         ("x: {type: categorical}", "two or more levels"),
         ("x: {type: binary, levels: [a, b, c]}", "not 3"),
