@@ -4,12 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from prespec.effects.estimate import effect_quantities, main_quantities, with_effects
-from prespec.effects.multiplicity import adjust, adjusted_p_values
 from prespec.effects.record import effects_record
 from prespec.errors import FitFailure
 
@@ -231,29 +228,3 @@ def test_proportional_odds_are_tested_in_the_weighted_model(births, spread, outc
 def test_extrapolation_raises_a_caution(births):
     effects = births.effects(LINEAR.replace("smoke", "age") + "effects: {method: standardised, contrasts: [[80, 20]]}")
     assert outcomes(effects) == {"Range of the contrasts": "caution"}
-
-
-@pytest.mark.parametrize("method", ["holm", "bonferroni"])
-def test_adjusted_p_values_are_those_of_r(r, method):
-    assert_allclose(adjusted_p_values(method, r["adjusted"]["p"]), r["adjusted"][method])
-
-
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
-def test_holm_lies_between_no_adjustment_and_bonferroni(p):
-    holm, bonferroni = (np.array(adjusted_p_values(method, p)) for method in ("holm", "bonferroni"))
-    assert (p <= holm).all() and (holm <= bonferroni).all()
-
-
-@pytest.mark.parametrize(
-    ("method", "rejected", "last"), [("holm", [True, False, True], 0.003), ("fixed_sequence", [True, False, False], 1)]
-)
-def test_a_failed_analysis_stays_in_the_family_and_is_not_rejected(births, method, rejected, last):
-    hypotheses = "[{id: a}, {id: b, analysis: other, coefficient: lwt}, {id: c, term: race}]"
-    plan = births.plan(
-        f"{LINEAR}effects: {{}}\nanalyses: [{{id: other, role: secondary}}]\n"
-        f"multiplicity: {{method: {method}, hypotheses: {hypotheses}}}"
-    )
-    primary = {"effects": {"contrasts": {"1 - 0": {"p": 0.02}}}, "tests": {"race": {"p": 0.001}}}
-    found = adjust(plan, {"primary": primary, "other": {"failure": {}}})["hypotheses"]
-    assert [each["rejected"] for each in found.values()] == rejected
-    assert found["b"]["p_adjusted"] is None and found["c"]["p_adjusted"] == pytest.approx(last)

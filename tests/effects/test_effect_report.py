@@ -5,7 +5,8 @@ import math
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from prespec.effects.multiplicity import adjust, record_verdicts
+from bare_results import bare_analysis
+from prespec.analysis.assemble import assemble
 from prespec.report.blocks import Figure, Paragraph, Row, Table, walk
 from prespec.report.context import Report
 from prespec.report.sections import contrasts, effects, multiplicity, subgroups, weighting
@@ -70,12 +71,19 @@ def test_weighting_is_diagnosed_for_every_arm(births):
     assert len(canvas.axes) == 3
 
 
+def adjusted(report):
+    primary = report.results["analyses"]["primary"]
+    del primary["effects"]["checks"]
+    whole = bare_analysis(report.plan.analyses[0], **primary).to_json()
+    return Report(assemble(report.results | {"analyses": {"primary": whole}}, []))
+
+
 def test_a_fixed_sequence_says_where_it_stopped(births):
     report = births.report(
         "model: {family: logistic, outcome: low, exposure: smoke, terms: [age, lwt]}\neffects: {}\n"
         "multiplicity: {method: fixed_sequence, hypotheses: [{id: a}, {id: b, term: age}, {id: c, coefficient: lwt}]}"
     )
-    report = Report(report.results | {"multiplicity": adjust(report.plan, report.results["analyses"])})
+    report = adjusted(report)
     decisions = [row[-1] for row in cells(multiplicity.section(report), "multiplicity-tests")]
     assert decisions == ["Rejected", "Not rejected", "Not tested: the sequence stopped"]
 
@@ -86,11 +94,9 @@ def test_a_margin_in_a_family_has_the_familys_verdict_everywhere(births):
         "inference: {alpha: 0.025, sides: less, margin: {value: 6.4, measure: odds_ratio, contrast: [1, 0]}}\n"
         "multiplicity: {method: bonferroni, hypotheses: [{id: a, against: margin}, {id: b, against: no_effect}]}"
     )
-    analyses = report.results["analyses"]
     assert "1 to 0 was shown" in primary_result(report.results)
-    record_verdicts(report.plan, analyses, adjust(report.plan, analyses))
-    test = analyses["primary"]["effects"]["contrasts"]["1 - 0"]["non_inferiority"]
+    report = adjusted(report)
+    test = report.results["analyses"]["primary"]["effects"]["contrasts"]["1 - 0"]["non_inferiority"]
     assert test["p"] < 0.025 < test["p_adjusted"] and not test["rejected"]
-    report = Report(report.results)
     for text in (primary_result(report.results), prose(contrasts.results(report, report.primary))):
         assert "1 to 0 was not shown" in text and "after adjustment for multiplicity" in text

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bare_results import bare_analysis, bare_effects
 from prespec.analysis.assemble import assemble
 from prespec.cli.verify import verify
 from prespec.files import file_hash, read_json, write_json
@@ -75,9 +76,10 @@ def test_conclusions_are_stale_from_a_change_of_numbers_until_they_are_revised(l
 def families(study, p_values):
     assessment = study.assessment
     statuses = assessment.analysis_status | {original.key: original.status for original in assessment.originals}
-    analyses = {key: {"status": status} for key, status in statuses.items()}
-    for key, p in p_values.items():
-        analyses[key]["effects"] = {"contrasts": {"Yes - No": {"p": p, "non_inferiority": {"p": p}}}}
+    analyses = {}
+    for key, status in statuses.items():
+        effects = bare_effects("Yes - No", p_values.get(key), non_inferiority={"p": p_values.get(key)})
+        analyses[key] = bare_analysis(assessment.plan.analyses[0], status=status, effects=effects).to_json()
     frame = {"plan": {"resolved": assessment.plan.model_dump(mode="json")}, "history": assessment.history}
     results = assemble(frame | {"analyses": analyses}, [])
     return {

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from pydantic import TypeAdapter
+
+from prespec.effects.multiplicity import Analyses, adjust, with_verdicts
 from prespec.files import Record
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.plan.schema.plan import Plan
@@ -29,14 +32,13 @@ def _families(frame: Record) -> Record:
         families["multiplicity"] = Multiplicity.model_validate(registered)
     if plan.multiplicity:
         families["multiplicity_post_hoc" if registered else "multiplicity"] = plan.multiplicity
-    found = {}
+    found: Record = {}
     for key, family in families.items():
-        from prespec.effects.multiplicity import adjust, record_verdicts
-
-        tested = plan.model_copy(update={"multiplicity": family})
-        found[key] = adjust(tested, frame["analyses"])
-        record_verdicts(tested, frame["analyses"], found[key])
+        analyses = TypeAdapter(Analyses).validate_python(frame["analyses"])
         is_late = family is plan.multiplicity and (registered or "multiplicity" in history.get("post_hoc_sections", ()))
-        status = "post_hoc" if is_late else frame["analyses"][family.hypotheses[0].analysis].get("status")
-        found[key] |= {"status": status, "plan": family.model_dump(mode="json")}
+        status = "post_hoc" if is_late else analyses[family.hypotheses[0].analysis].status
+        assert status
+        result = adjust(family, analyses, status)
+        frame["analyses"] = {name: each.to_json() for name, each in with_verdicts(result, analyses).items()}
+        found[key] = result.to_json()
     return found
