@@ -5,6 +5,7 @@ from pathlib import Path
 
 from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
+from prespec.files import plain
 from prespec.plan.load import parse_plan
 from prespec.report.context import Report
 from prespec.strategy.context import Context
@@ -51,6 +52,37 @@ def context_of(plan, analysis="primary", folder=ROOT):
     return Context(plan, chosen, analysis_rows(load_table(plan, "study", folder), plan, chosen))
 
 
-def report_of(plan, **results):
-    frame = {"status": "unregistered", "history": {}, "plan": {"resolved": plan.model_dump(mode="json")}}
-    return Report(frame | results)
+HISTORY = {
+    **dict.fromkeys(("versions", "locks", "post_hoc_sections", "reworded", "earlier_results", "deviations"), ()),
+    **dict.fromkeys(("baseline", "registered_multiplicity", "prior_access")),
+    "unblinded": False,
+    "proof": {"timestamp": None, "signature": None},
+}
+
+
+def report_of(plan, entries=(), **results):
+    """A report of these parts of results.json, with whatever else the file requires."""
+    frame = {
+        "prespec": 1,
+        "status": "unregistered",
+        "plan": {"hash": "0" * 64, "version": None, "text": "", "resolved": plan.model_dump(mode="json")},
+        "software": {"prespec": "0"},
+        "withheld": [],
+        "data": {},
+    }
+    results = plain(results)
+    analyses = {key: _whole(plan, key, found) for key, found in results.get("analyses", {}).items()}
+    return Report(frame | results | {"history": HISTORY | results.get("history", {}), "analyses": analyses}, entries)
+
+
+def _whole(plan, key, found):
+    planned = {"status": "unregistered", "plan": plan.analysis(found.get("original_of", key)).model_dump(mode="json")}
+    if "failure" in found:
+        return planned | found
+    n = found.get("n", 100)
+    rows = {
+        "flow": {"read": n, "filters": [], "population": n, "incomplete": 0, "analysed": n},
+        "missing": [],
+        "baseline": {"by": None, "groups": [{"level": None, "n": n}], "variables": [], "outcomes": []},
+    }
+    return planned | {"n": n, "events": None, "coefficients": {}, "checks": [], "decisions": [], "rows": rows} | found

@@ -26,10 +26,10 @@ def prose(blocks):
 
 def test_a_declared_ratio_is_shown_as_a_ratio(births):
     report = births.report(LOGISTIC + "effects: {method: standardised, measure: risk_ratio}")
-    ratio = f"{math.exp(report.primary.results['effects']['contrasts']['1 - 0']['estimate']):.2f}"
+    ratio = f"{math.exp(report.primary.raw['effects']['contrasts']['1 - 0']['estimate']):.2f}"
     rows = cells(contrasts.results(report, report.primary), "contrasts-primary")
     assert rows[1][:2] == ["1 vs 0", ratio] and rows[1][-1] == "1.61 (1.06 to 2.44)"
-    assert f"standardised risk ratio was {ratio}" in primary_result(report.results)
+    assert f"standardised risk ratio was {ratio}" in primary_result(report.raw)
 
 
 def test_a_continuous_outcome_is_described_beside_its_least_squares_means(births):
@@ -44,7 +44,7 @@ def test_the_horizon_and_the_margin_reach_the_closing_sentence(colon):
         "effects: {method: standardised, horizon: 60, contrasts: [[Lev, Obs]]}\n"
         "inference: {alpha: 0.025, sides: less, margin: {value: 0.1, measure: risk_difference, contrast: [Lev, Obs]}}"
     )
-    closing = primary_result(report.results)
+    closing = primary_result(report.raw)
     assert "standardised risk difference at 60 months" in closing
     assert "Non-inferiority of Lev to Obs was shown: the upper 95% limit" in closing
     assert "Lev is non-inferior to Obs if that limit is below" in prose(effects.methods(report, report.primary))
@@ -72,10 +72,10 @@ def test_weighting_is_diagnosed_for_every_arm(births):
 
 
 def adjusted(report):
-    primary = report.results["analyses"]["primary"]
+    primary = report.raw["analyses"]["primary"]
     del primary["effects"]["checks"]
     whole = bare_analysis(report.plan.analyses[0], **primary).to_json()
-    return Report(assemble(report.results | {"analyses": {"primary": whole}}, []))
+    return Report(assemble(report.raw | {"analyses": {"primary": whole}}, []))
 
 
 def test_a_fixed_sequence_says_where_it_stopped(births):
@@ -94,9 +94,9 @@ def test_a_margin_in_a_family_has_the_familys_verdict_everywhere(births):
         "inference: {alpha: 0.025, sides: less, margin: {value: 6.4, measure: odds_ratio, contrast: [1, 0]}}\n"
         "multiplicity: {method: bonferroni, hypotheses: [{id: a, against: margin}, {id: b, against: no_effect}]}"
     )
-    assert "1 to 0 was shown" in primary_result(report.results)
+    assert "1 to 0 was shown" in primary_result(report.raw)
     report = adjusted(report)
-    test = report.results["analyses"]["primary"]["effects"]["contrasts"]["1 - 0"]["non_inferiority"]
+    test = report.raw["analyses"]["primary"]["effects"]["contrasts"]["1 - 0"]["non_inferiority"]
     assert test["p"] < 0.025 < test["p_adjusted"] and not test["rejected"]
-    for text in (primary_result(report.results), prose(contrasts.results(report, report.primary))):
+    for text in (primary_result(report.raw), prose(contrasts.results(report, report.primary))):
         assert "1 to 0 was not shown" in text and "after adjustment for multiplicity" in text

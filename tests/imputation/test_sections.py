@@ -36,7 +36,7 @@ def test_the_results_give_each_variable_and_the_complete_cases(report):
     assert cells["group"][1] == "Compatible with the model" and cells["y"][1] == "Logistic regression"
     assert cells["z"] == ["2 (0.5%)", "Compatible with the model", "–", "–"]
     assert [row.cells[0] for row in estimates.rows[:2]] == ["Standardised risk difference", "active vs control"]
-    assert f"n = {report.primary.results['imputation']['complete_cases']['n']}" in estimates.columns[2]
+    assert f"n = {report.primary.raw['imputation']['complete_cases']['n']}" in estimates.columns[2]
     next(block for block in blocks if isinstance(block, Figure)).draw(canvas := Canvas())
     assert len(canvas.axes) == 6
 

@@ -121,13 +121,13 @@ def test_a_tables_note_gives_the_registered_label_and_population(locked):
     note = report.note(report.primary)
     assert "“Smoker” was registered as “No”" in note
     assert "All, registered as “Aged 16 or over”" in note
-    assert report.results["history"]["post_hoc_sections"] == ["estimand"]
+    assert report.raw["history"]["post_hoc_sections"] == ["estimand"]
 
 
 def test_a_rewritten_estimand_is_post_hoc_and_the_registered_one_is_shown(study):
     study.edit("intent:", ESTIMAND).register().lock().look().edit("population: Mothers", "population: All").amend()
     report = report_of(study)
-    assert report.results["history"]["post_hoc_sections"] == ["estimand"]
+    assert report.raw["history"]["post_hoc_sections"] == ["estimand"]
     assert "Mothers" in repr(objectives.estimand(report))
 
 

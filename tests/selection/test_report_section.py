@@ -92,7 +92,7 @@ def test_a_holdout_s_inference_is_called_valid():
 def test_many_failures_make_stability_unreliable():
     report = report_of({"method": "backward"}, resamples=10)
     counts = {"planned": 10, "used": 8, "failures": {"separation": 2}, "reliable": False}
-    report.primary.results["stability"]["replicates"] = counts
+    report.primary.raw["stability"]["replicates"] = counts
     text = prose(selection.section(report))
     assert "2 of 10 bootstrap resamples gave no model (separation)" in text and "cannot be relied on" in text
     assert "Too many resamples failed" in selection.synopsis(report)[-1]

@@ -63,9 +63,36 @@ class Row:
     cells: Sequence[str]
     indent: bool = False
     strong: bool = False
+    pending: bool = False  # in a shell: the missing cells show their columns' placeholders
 
 
 Rows = Sequence[Row | Sequence[str]]
+
+_PLACEHOLDERS = {
+    "text": "…",
+    "count": "xxx",
+    "number": "{0}",
+    "percent": "xx.x%",
+    "count_percent": "xxx (xx.x%)",
+    "fraction": "xxx/xxx (xx.x%)",
+    "interval": "{0} to {0}",
+    "estimate": "{0} ({0} to {0})",
+    "p": "x.xxx",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """What a column holds decides its alignment, and what its shell shows."""
+
+    heading: str  # a newline breaks it
+    kind: Literal["text", "count", "number", "percent", "count_percent", "fraction", "interval", "estimate", "p"]
+    decimals: int | None = None  # where they are known before the data
+
+    @property
+    def placeholder(self) -> str:
+        decimals = 2 if self.decimals is None else self.decimals
+        return _PLACEHOLDERS[self.kind].format(f"x.{'x' * decimals}" if decimals else "xx")
 
 
 @dataclass(frozen=True)
@@ -74,11 +101,34 @@ class Table:
 
     key: str  # unique in the document; it names the CSV file
     title: str
-    columns: Sequence[str]  # a newline breaks a heading
+    columns: Sequence[Column | str]  # a heading alone is a column of text
     rows: Rows
     notes: Sequence[str] = ()
     align: str = ""  # "l", "r" or "c" for each column; by default numbers go right and words left
     pdf_rows: Rows | None = None  # the PDF's summary of a long table, which is whole in the HTML, CSV and Word
+    provenance: str = ""  # the analysis's set, model and status, for where the table stands alone
+
+    @property
+    def typed_columns(self) -> list[Column]:
+        return [each if isinstance(each, Column) else Column(each, "text") for each in self.columns]
+
+    @property
+    def headings(self) -> list[str]:
+        return [column.heading for column in self.typed_columns]
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [note for note in (self.provenance, *self.notes) if note]
+
+    def filled(self, rows: Rows | None = None) -> list[Row]:
+        """Its rows, or these, each with a cell for every column."""
+        columns, filled = self.typed_columns, []
+        for each in self.rows if rows is None else rows:
+            row = each if isinstance(each, Row) else Row(each)
+            rest = [column.placeholder if row.pending else "" for column in columns[len(row.cells) :]]
+            heads_group = len(row.cells) < 2 <= len(columns) and not row.pending
+            filled.append(Row([*row.cells, *rest], row.indent, row.strong or heads_group))
+        return filled
 
 
 @dataclass(frozen=True)
@@ -90,6 +140,12 @@ class Figure:
     draw: Callable[[Canvas], object]
     notes: Sequence[str] = ()
     height: float = 3.0  # inches, at most 7.5
+    provenance: str = ""  # as for a table
+    table: Table | None = None  # the numbers that a forest plot prints, for the CSV and Word tables
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [note for note in (self.provenance, *self.notes) if note]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from prespec.report.blocks import Row, Rows, Table
+from prespec.report.blocks import Column, Row, Table
 from prespec.report.typefaces import text_width
 
 _PAGE = 468  # points
@@ -47,19 +47,6 @@ class Panel:
         return [*held, False]
 
 
-def full_rows(rows: Rows, count: int) -> list[Row]:
-    """Each with a cell for every column."""
-    found = (row if isinstance(row, Row) else Row(row) for row in rows)
-    return [
-        Row(
-            [*map(str, row.cells), *[""] * (count - len(row.cells))],
-            row.indent,
-            row.strong or len(row.cells) < 2 <= count,
-        )
-        for row in found
-    ]
-
-
 def is_heading(row: Row) -> bool:
     """Whether the first cell is alone, and so may run across the table."""
     return not any(row.cells[1:])
@@ -68,7 +55,9 @@ def is_heading(row: Row) -> bool:
 def alignment(table: Table) -> str:
     if table.align:
         return table.align.ljust(len(table.columns), "r")
-    rows = full_rows(table.rows, len(table.columns))
+    if any(isinstance(column, Column) for column in table.columns):
+        return "".join("l" if column.kind == "text" else "r" for column in table.typed_columns)
+    rows = table.filled()
     columns = ([row.cells[index] for row in rows if row.cells[index]] for index in range(1, len(table.columns)))
     return "l" + "".join("r" if 2 * sum(map(_is_number, cells)) >= len(cells) else "l" for cells in columns)
 
@@ -79,18 +68,18 @@ def _is_number(cell: str) -> bool:
 
 def panels(table: Table, summarised: bool) -> list[Panel]:
     """One panel, or several that each repeat the first column. A column with nothing in it is left out."""
-    rows = full_rows(table.pdf_rows if summarised and table.pdf_rows is not None else table.rows, len(table.columns))
+    rows = table.filled(table.pdf_rows if summarised else None)
     align = alignment(table)
     # Words that follow right-aligned numbers would otherwise nearly touch them.
     gaps = [_GAP * (f" {align}"[index : index + 2] == "rl") for index in range(len(align))]
-    needs = [_need(heading, index, rows, _PADDING + gaps[index]) for index, heading in enumerate(table.columns)]
+    needs = [_need(heading, index, rows, _PADDING + gaps[index]) for index, heading in enumerate(table.headings)]
     groups = [[0]]
     blank = {index for index in range(len(needs)) if rows and not any(row.cells[index] for row in rows)}
     for index in sorted(set(range(1, len(needs))) - blank):
         if len(groups[-1]) > 1 and sum(needs[each].least for each in (*groups[-1], index)) > _PAGE:
             groups.append([0])
         groups[-1].append(index)
-    return [_panel(table.columns, align, rows, {index: needs[index] for index in group}) for group in groups]
+    return [_panel(table.headings, align, rows, {index: needs[index] for index in group}) for group in groups]
 
 
 def _panel(columns: Sequence[str], align: str, rows: Sequence[Row], needs: dict[int, "_Need"]) -> Panel:

@@ -4,12 +4,12 @@ from prespec.files import Record
 from prespec.plan.schema.effects import Effects, Pair, compares_proportions, contrast_name, has_inference, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.statements import named
 from prespec.report.words import Scale
 
 
-def effects_of(analysis: Reported) -> Effects:
+def effects_of(analysis: AnalysisReport) -> Effects:
     assert analysis.spec.effects
     return analysis.spec.effects
 
@@ -19,7 +19,7 @@ def measure_scale(measure: str | None) -> Scale:
     return Scale(name, f"log {name}" if is_ratio(measure) else name, is_ratio(measure))
 
 
-def declared_scale(report: Report, analysis: Reported) -> Scale:
+def declared_scale(report: Report, analysis: AnalysisReport) -> Scale:
     """Of results.effects.contrasts, named in full: "standardised risk difference at 5 years".
 
     Without `effects` it is the coefficients' scale. Two analyses may share an axis only if their measures agree.
@@ -31,7 +31,7 @@ def declared_scale(report: Report, analysis: Reported) -> Scale:
     return Scale(f"{method}{scale.name}{at_horizon(report, analysis)}", scale.link, scale.ratio)
 
 
-def at_horizon(report: Report, analysis: Reported) -> str:
+def at_horizon(report: Report, analysis: AnalysisReport) -> str:
     """Such as " at 5 years", or nothing."""
     horizon = effects_of(analysis).horizon
     return f" at {report.time(analysis, horizon)}" if horizon else ""
@@ -41,18 +41,18 @@ def comparison(pair: Pair) -> str:
     return f"{pair[0]} vs {pair[1]}"
 
 
-def declared_contrasts(analysis: Reported) -> dict[str, Record]:
+def declared_contrasts(analysis: AnalysisReport) -> dict[str, Record]:
     """By comparison, such as "High vs Placebo". Empty without `effects`, or where the analysis failed."""
-    found = analysis.results.get("effects", {}).get("contrasts")
+    found = analysis.raw.get("effects", {}).get("contrasts")
     return {comparison(pair): found[contrast_name(pair)] for pair in effects_of(analysis).contrasts} if found else {}
 
 
-def sided(analysis: Reported) -> str:
+def sided(analysis: AnalysisReport) -> str:
     """What goes before "p" for a contrast."""
     return "" if analysis.spec.inference.sides == "two" else "one-sided "
 
 
-def non_inferiority(report: Report, analysis: Reported) -> str:
+def non_inferiority(report: Report, analysis: AnalysisReport) -> str:
     """The verdict as a sentence, or nothing where there is no margin."""
     margin = analysis.spec.inference.margin
     effect = margin and declared_contrasts(analysis).get(comparison(margin.contrast))
@@ -88,7 +88,7 @@ def family_test(test: Record) -> str:
     return f"{numbers.p_statement(test['p_adjusted'])} after adjustment for multiplicity"
 
 
-def effect_source(report: Report, analysis: Reported) -> str:
+def effect_source(report: Report, analysis: AnalysisReport) -> str:
     """What gives the analysis's effect: its model, or the standardisation or weighting that it declares."""
     effects, model = analysis.spec.effects, analysis.spec.model
     if not effects or effects.method == "conditional":
@@ -103,7 +103,7 @@ def effect_source(report: Report, analysis: Reported) -> str:
     return f"{compared}, with {weights}"
 
 
-def effect_intervals(report: Report, analysis: Reported) -> str:
+def effect_intervals(report: Report, analysis: AnalysisReport) -> str:
     effects, model = analysis.spec.effects, analysis.spec.model
     if not has_inference(analysis.spec):
         return "no intervals, as the estimates are biased on purpose"
@@ -117,17 +117,17 @@ def effect_intervals(report: Report, analysis: Reported) -> str:
     return f"{analysis.level} {score}confidence intervals from {errors}{pooled}"
 
 
-def has_score_intervals(report: Report, analysis: Reported) -> bool:
+def has_score_intervals(report: Report, analysis: AnalysisReport) -> bool:
     exposure = report.variable(str(analysis.spec.model.exposure))
     return effects_of(analysis).scores(exposure_has_levels=bool(exposure and exposure.levels))
 
 
-def is_plain_proportions(report: Report, analysis: Reported) -> bool:
+def is_plain_proportions(report: Report, analysis: AnalysisReport) -> bool:
     """Whether the contrasts are those of a table of counts."""
     is_simple = compares_proportions(analysis.spec) and not (analysis.spec.model.cluster or analysis.is_imputed)
     return is_simple and has_score_intervals(report, analysis)
 
 
-def effect_note(report: Report, analysis: Reported, intervals: bool = True) -> str:
+def effect_note(report: Report, analysis: AnalysisReport, intervals: bool = True) -> str:
     """The note that lets a table or figure of the analysis's effect stand alone, whatever its method."""
     return report.note(analysis, intervals and effect_intervals(report, analysis), effect_source(report, analysis))

@@ -71,7 +71,11 @@ class Document:
         return [each for each in _descend(self.body) if each.kind in kinds]
 
     def tables(self) -> list[tuple[Placed, Table]]:
-        return [(each, each.block) for each in _descend(self.body) if isinstance(each.block, Table)]
+        """Those that forest plots print are among them, under their figures' labels."""
+        held = (
+            (each, each.block.table if isinstance(each.block, Figure) else each.block) for each in _descend(self.body)
+        )
+        return [(each, table) for each, table in held if isinstance(table, Table)]
 
     def figures(self) -> list[tuple[Placed, Figure]]:
         return [(each, each.block) for each in _descend(self.body) if isinstance(each.block, Figure)]

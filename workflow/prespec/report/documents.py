@@ -50,7 +50,7 @@ def statistical_report(report: Report) -> Document:
         *outline.sections(report),
         Section("conclusions", "The authors’ conclusions", _conclusions(report)),
     ]
-    registered = report.results["plan"]["version"] is not None
+    registered = report.raw["plan"]["version"] is not None
     back = [
         Section(
             "plan-text", "The plan as registered" if registered else "The plan as run", appendices.plan_text(report)
@@ -73,7 +73,7 @@ def _conclusions(report: Report) -> list[Block]:
 def plan_document(report: Report) -> Document:
     from prespec.report import plan_document as parts
 
-    blind = replace(report, results={key: report.results[key] for key in WITHOUT_DATA if key in report.results})
+    blind = replace(report, raw={key: report.raw[key] for key in WITHOUT_DATA if key in report.raw})
     return _document(blind, "Statistical analysis plan", _PLAN_STATUSES, parts.sections(blind), parts.appendices(blind))
 
 
@@ -86,20 +86,18 @@ def reviewer_guide(report: Report) -> Document:
 def _document(
     report: Report, kind: str, statuses: tuple[Status, ...], sections: list[Section], appendices: list[Section]
 ) -> Document:
-    plan, version = report.plan, report.results["plan"]["version"]
+    plan, version = report.plan, report.raw["plan"]["version"]
     edition = f"{plan.id}, version {version}" if version else plan.id
     files = {
-        path: digest
-        for data in report.results.get("data", {}).values()
-        for path, digest in data.get("hashes", {}).items()
+        path: digest for data in report.raw.get("data", {}).values() for path, digest in data.get("hashes", {}).items()
     }
     facts = [
         ("Plan", edition),
-        ("Plan hash (SHA-256)", report.results["plan"]["hash"]),
+        ("Plan hash (SHA-256)", report.raw["plan"]["hash"]),
         *(("Data hash (SHA-256)", f"{digest}\n{path}") for path, digest in files.items()),
-        ("Software", f"prespec {report.results['software']['prespec']}"),
+        ("Software", f"prespec {report.raw['software']['prespec']}"),
     ]
     status = next(each for each in statuses if each.key == report.status)
-    if status.key == "amended" and changed_after_run(report.results["history"]):
+    if status.key == "amended" and changed_after_run(report.raw["history"]):
         status = _DATA_CHANGED
     return Document(kind, plan.title, plan.authors, f"Plan {edition}", status, facts, sections, appendices)

@@ -9,7 +9,7 @@ from prespec.disclosure.private import OWN
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.document import Document, Status
 from prespec.report.sections import curves, diagnostics
 
@@ -25,9 +25,9 @@ def document(report: Report) -> Document:
     return Document("Plots of individuals", report.plan.title, (), f"Plan {report.plan.id}", _STATUS, [], sections, [])
 
 
-def _blocks(report: Report, analysis: Reported) -> list[Block]:
-    found = analysis.results.get("diagnostics", {})
-    instability = analysis.results.get("validation", {}).get("bootstrap", {}).get("instability")
+def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found = analysis.raw.get("diagnostics", {})
+    instability = analysis.raw.get("validation", {}).get("bootstrap", {}).get("instability")
     return [
         *_influential(analysis, found.get("influence", {}).get(OWN)),
         *diagnostics.residual_figure(report, analysis, individual=True),
@@ -37,7 +37,7 @@ def _blocks(report: Report, analysis: Reported) -> list[Block]:
     ]
 
 
-def _influential(analysis: Reported, found: Record | None) -> list[Block]:
+def _influential(analysis: AnalysisReport, found: Record | None) -> list[Block]:
     if not found:
         return []
     columns = {
@@ -52,7 +52,7 @@ def _influential(analysis: Reported, found: Record | None) -> list[Block]:
     return [Table(f"influential-rows-{analysis.key}", title, list(columns), rows, [note])]
 
 
-def _instability(analysis: Reported, people: Record) -> list[Block]:
+def _instability(analysis: AnalysisReport, people: Record) -> list[Block]:
     note = f"Each line spans the middle {analysis.level} of one person’s predictions by the resamples’ models."
     title = f"Instability of predictions: {analysis.name}"
     return [Figure(f"instability-{analysis.key}", title, partial(_draw_instability, people), [note])]

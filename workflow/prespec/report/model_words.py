@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from prespec.files import Record
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 
 FEATURED = ("primary", "secondary", "supplementary", "exploratory")
 EXPLORATORY = (
@@ -49,9 +49,9 @@ def _value(value: str | float) -> str:
     return value if isinstance(value, str) else numbers.trimmed(value, 6)
 
 
-def exposure_effects(report: Report, analysis: Reported) -> dict[str, Record]:
+def exposure_effects(report: Report, analysis: AnalysisReport) -> dict[str, Record]:
     """By label, on the coefficients' scale. A curved or modified exposure has comparisons, never a lone coefficient."""
-    model, found = analysis.spec.model, analysis.results
+    model, found = analysis.spec.model, analysis.raw
     exposure = str(model.exposure)
     if joint := found.get("exposure"):
         return {_comparison(report, analysis, each): each for each in joint["comparisons"]}
@@ -64,7 +64,7 @@ def exposure_effects(report: Report, analysis: Reported) -> dict[str, Record]:
     }
 
 
-def _comparison(report: Report, analysis: Reported, comparison: Record) -> str:
+def _comparison(report: Report, analysis: AnalysisReport, comparison: Record) -> str:
     exposure = str(analysis.spec.model.exposure)
     subject = f"{report.label(exposure, unit=True)}: {_value(comparison['value'])} vs {_value(comparison['versus'])}"
     if exposure not in analysis.spec.model.shape and not isinstance(comparison["value"], str):

@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 from prespec.data.wording import counted as counted
 from prespec.files import Record
+from prespec.results.base import Result
 
 DASH = "–"
 MINUS = "−"
@@ -108,19 +109,19 @@ def aligned(*values: float | None, digits: int = 3) -> list[str]:
     return [fixed(value, decimals) for value in values]
 
 
-def summary_decimals(summary: Record) -> int:
+def summary_decimals(summary: Result | Record) -> int:
     """Enough for three digits of the mean and two of the SD; one at least, unless the values spread over hundreds."""
-    mean, sd = summary.get("mean"), summary.get("sd")
+    mean, sd = dict(summary).get("mean"), dict(summary).get("sd")
     if not sd or mean is None:
         return 1
     needed = max(2 - math.floor(math.log10(max(abs(mean), sd))), 1 - math.floor(math.log10(sd)))
     return min(max(needed, 0 if sd >= 100 else 1), 12)
 
 
-def mean_and_sd(summary: Record, like: Record) -> str:
+def mean_and_sd(summary: Result | Record, like: Result | Record) -> str:
     """Such as "23.2 (5.3)", with the decimals that suit `like`, so that a row's cells agree."""
     decimals = summary_decimals(like)
-    return f"{fixed(summary.get('mean'), decimals)} ({fixed(summary.get('sd'), decimals)})"
+    return f"{fixed(dict(summary).get('mean'), decimals)} ({fixed(dict(summary).get('sd'), decimals)})"
 
 
 def ratios(*values: float | None) -> list[str]:

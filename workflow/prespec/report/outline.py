@@ -1,7 +1,7 @@
 """The order of the report. A section that turns out empty is left out."""
 
 from prespec.report.blocks import Block, Notice, Section
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.model_words import FEATURED
 from prespec.report.sections import (
     contrasts,
@@ -40,7 +40,7 @@ def findings(report: Report) -> list[str]:
 
 def sections(report: Report) -> list[Section]:
     analyses = [_results(report, each) for each in report.with_role(*FEATURED)]
-    validated = "Validation and final model" if report.primary.results.get("equation") else "Validation"
+    validated = "Validation and final model" if report.primary.raw.get("equation") else "Validation"
     return [
         Section("objectives", "Objectives and estimand", [*objectives.section(report), *diagram.section(report)]),
         Section("history", "Plan history", history.section(report)),
@@ -72,10 +72,10 @@ def appendices(report: Report) -> list[Section]:
     ]
 
 
-def _results(report: Report, analysis: Reported) -> Section:
+def _results(report: Report, analysis: AnalysisReport) -> Section:
     blocks: list[Block]
     if analysis.failure:
-        blocks = [Notice(f"This analysis gave no estimate. {sentence(analysis.failure['message'])}", "failed")]
+        blocks = [Notice(f"This analysis gave no estimate. {sentence(analysis.failure.message)}", "failed")]
     else:
         blocks = [
             block

@@ -6,7 +6,7 @@ from prespec.files import Record
 from prespec.plan.schema.effects import contrast_name
 from prespec.plan.schema.sensitivity import Sensitivity
 from prespec.report import numbers
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale, effect_note, measure_scale, sided
 from prespec.report.words import Scale, capitalised
 
@@ -14,11 +14,11 @@ from prespec.report.words import Scale, capitalised
 @dataclass(frozen=True)
 class Probed:
     report: Report
-    analysis: Reported
+    analysis: AnalysisReport
 
     @property
     def results(self) -> Record:
-        found: Record = self.analysis.results["sensitivity"]
+        found: Record = self.analysis.raw["sensitivity"]
         return found
 
     @property
@@ -63,7 +63,7 @@ class Probed:
     @property
     def own(self) -> Record:
         """The analysis itself, in the form of a refit."""
-        return {"n": self.analysis.results["n"], "contrasts": self.results["contrasts"]}
+        return {"n": self.analysis.raw["n"], "contrasts": self.results["contrasts"]}
 
     def shown(self, estimate: float) -> str:
         return self.scale.cell({"estimate": estimate})

@@ -7,7 +7,7 @@ from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import parts
 from prespec.plan.terms import coefficient_names
 from prespec.report.blocks import Block, Paragraph, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
 from prespec.report.sections import metrics, variations
 from prespec.report.sections.contrasts import contrast_columns
@@ -72,12 +72,12 @@ def _grouped(groups: Mapping[str, Iterable[str]]) -> Iterator[str | Row]:
         yield from labels
 
 
-def _coefficients(report: Report, analysis: Reported, terms: Iterable[str]) -> list[str]:
+def _coefficients(report: Report, analysis: AnalysisReport, terms: Iterable[str]) -> list[str]:
     names = (name for term in terms for name in coefficient_names(term, report.variables, analysis.spec.model.shape))
     return [report.coefficient(name, analysis) for name in names]
 
 
-def _comparisons(report: Report, analysis: Reported) -> list[str]:
+def _comparisons(report: Report, analysis: AnalysisReport) -> list[str]:
     """Of the exposure; where there is none, every coefficient."""
     model = analysis.spec.model
     if not (exposure := model.exposure):
@@ -89,7 +89,7 @@ def _comparisons(report: Report, analysis: Reported) -> list[str]:
     return _coefficients(report, analysis, [exposure])
 
 
-def _estimates(report: Report, analysis: Reported) -> Iterator[Table]:
+def _estimates(report: Report, analysis: AnalysisReport) -> Iterator[Table]:
     spec, model = analysis.spec, analysis.spec.model
     key, every = f"estimates-{analysis.key}", _coefficients(report, analysis, model.all_terms)
     notes = [report.note(analysis, has_inference(spec)), *["Only the selected terms appear."] * bool(spec.selection)]
@@ -107,7 +107,7 @@ def _estimates(report: Report, analysis: Reported) -> Iterator[Table]:
         )
 
 
-def _effects(report: Report, analysis: Reported) -> Iterator[Table]:
+def _effects(report: Report, analysis: AnalysisReport) -> Iterator[Table]:
     if not (effects := analysis.spec.effects):
         return
     name, note = capitalised(declared_scale(report, analysis).name), effect_note(report, analysis)
@@ -122,7 +122,7 @@ def _effects(report: Report, analysis: Reported) -> Iterator[Table]:
         yield _subgroups(report, analysis, note)
 
 
-def _subgroups(report: Report, analysis: Reported, note: str) -> Table:
+def _subgroups(report: Report, analysis: AnalysisReport, note: str) -> Table:
     effects = effects_of(analysis)
     first, *others = effects.contrasts
     columns = subgroup_columns(report, analysis, first)
@@ -151,7 +151,7 @@ def _across_analyses(report: Report) -> Iterator[Table]:
         )
 
 
-def _selection(report: Report, analysis: Reported) -> Iterator[Table]:
+def _selection(report: Report, analysis: AnalysisReport) -> Iterator[Table]:
     spec, note = analysis.spec, report.note(analysis, intervals=False)
     if spec.selection and has_inference(spec):
         title = f"The selected model beside the full model: {analysis.name}"

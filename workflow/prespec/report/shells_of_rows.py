@@ -17,7 +17,7 @@ _SUMMARY = dict.fromkeys(("mean", "sd", "median", "q1", "q3"), 11.1)
 
 def participant_shells(report: Report) -> list[Table]:
     rows = {"flow": _flow(report), "baseline": _baseline(report)}
-    filled = Report(report.results | {"analyses": {"primary": {"rows": rows}}})
+    filled = Report(report.raw | {"analyses": {"primary": {"rows": rows}}})
     tables = [
         flow_table(filled, [[filled.primary]], "flow"),
         *baseline_table(filled, filled.primary),
@@ -65,5 +65,5 @@ def _blanked(table: Table) -> Table:
         for row in table.rows
         if isinstance(row, Row)
     ]
-    columns = [re.sub(rf"{_COUNT}$", "xxx", heading) for heading in table.columns]
+    columns = [re.sub(rf"{_COUNT}$", "xxx", heading) for heading in table.headings]
     return Table(f"shell-{table.key}", table.title, columns, rows, table.notes, "l".ljust(len(columns), "r"))

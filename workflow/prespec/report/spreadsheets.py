@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from prespec.report.columns import full_rows
 from prespec.report.document import TABLE_LIST, Document, printable
 from prespec.report.numbers import MINUS
 
@@ -17,11 +16,13 @@ def csv_files(document: Document) -> Iterator[tuple[str, bytes]]:
     """By file name. Titles and notes go in a list of their own, so that each table reads as a plain rectangle."""
     index = [["Table", "File", "Title", "Notes", "Status"]]
     for placed, table in document.tables():
-        rows = [[row.cells[0], *map(_unseparated, row.cells[1:])] for row in full_rows(table.rows, len(table.columns))]
+        rows = [[row.cells[0], *map(_unseparated, row.cells[1:])] for row in table.filled()]
         if document.status.key == "rehearsal":
-            rows.append([document.status.words, *[""] * (len(table.columns) - 1)])
-        index.append([placed.number, f"{placed.name}.csv", table.title, " ".join(table.notes), document.status.words])
-        yield f"{placed.name}.csv", _csv([[" ".join(heading.split()) for heading in table.columns], *rows])
+            rows.append([document.status.words, *[""] * (len(table.headings) - 1)])
+        index.append(
+            [placed.number, f"{placed.name}.csv", table.title, " ".join(table.all_notes), document.status.words]
+        )
+        yield f"{placed.name}.csv", _csv([[" ".join(heading.split()) for heading in table.headings], *rows])
     yield f"{TABLE_LIST}.csv", _csv(index)
 
 

@@ -5,7 +5,7 @@ from prespec.plan.schema.model import Model, Shape, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Filter
 from prespec.report import numbers
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
 
 Statements = dict[str, str]
@@ -58,7 +58,7 @@ def coding(report: Report, spec: Analysis) -> str:
     return " ".join(sentences)
 
 
-def inference(report: Report, analysis: Reported) -> Statements:
+def inference(report: Report, analysis: AnalysisReport) -> Statements:
     spec = analysis.spec
     if not has_inference(spec):
         # The paragraphs on penalties and shrinkage say as much themselves.
@@ -156,7 +156,7 @@ def _separation(stated: Model) -> str:
     return ""
 
 
-def _signs(report: Report, analysis: Reported) -> str:
+def _signs(report: Report, analysis: AnalysisReport) -> str:
     signs = analysis.spec.model.expected_signs.items()
     expected = "; ".join(f"{sign} for ‘{report.coefficient(name, analysis)}’" for name, sign in signs)
     return f"Coefficients are compared with their expected signs: {expected}." if expected else ""

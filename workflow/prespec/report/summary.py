@@ -4,7 +4,7 @@ from prespec.files import Record
 from prespec.plan.schema.effects import is_weighted
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import (
     declared_contrasts,
     declared_scale,
@@ -22,7 +22,7 @@ _MOST_NAMED = 6
 
 def primary_result(results: Record) -> str:
     report = Report(results)
-    if not report.primary.results:
+    if not report.primary.raw:
         from prespec.report.sections import simulation
 
         return "\n".join([simulated(report), *simulation.synopsis(report)])
@@ -31,7 +31,7 @@ def primary_result(results: Record) -> str:
 
 def simulated(report: Report) -> str:
     """For a plan that only simulates."""
-    scenarios = numbers.counted(len(report.results.get("simulation") or ()), "scenario")
+    scenarios = numbers.counted(len(report.raw.get("simulation") or ()), "scenario")
     return f"No data were analysed: the plan was simulated in {scenarios}."
 
 
@@ -46,21 +46,21 @@ def primary_findings(report: Report) -> list[tuple[str, str]]:
     ]
 
 
-def _finding(report: Report, analysis: Reported) -> str:
+def _finding(report: Report, analysis: AnalysisReport) -> str:
     if analysis.failure:
-        return f"The primary analysis gave no estimate. {sentence(analysis.failure['message'])}"
+        return f"The primary analysis gave no estimate. {sentence(analysis.failure.message)}"
     if analysis.spec.model.exposure and (effect := _effect(report, analysis, analysis.spec.model.exposure)):
-        relabelling = relabelled(report.results, analysis.spec.variables_used())
+        relabelling = relabelled(report.raw, analysis.spec.variables_used())
         return f"{effect} {_adjustment(report, analysis)} {relabelling}".strip()
     model = f"The final model is a {report.model(analysis)} ({analysis.size}).{_chosen(analysis)}"
     return f"{model} {_performance(analysis)}".strip()
 
 
-def _chosen(analysis: Reported) -> str:
+def _chosen(analysis: AnalysisReport) -> str:
     return " The data chose the terms, so this inference is exploratory." if analysis.is_exploratory else ""
 
 
-def _effect(report: Report, analysis: Reported, exposure: str) -> str | None:
+def _effect(report: Report, analysis: AnalysisReport, exposure: str) -> str | None:
     model, scale = analysis.spec.model, declared_scale(report, analysis)
     subject = f"{report.label(exposure)} and {report.label(model.outcome or '', unit=True)}"
     if contrasts := declared_contrasts(analysis):
@@ -70,19 +70,19 @@ def _effect(report: Report, analysis: Reported, exposure: str) -> str | None:
     for name, effect in exposure_effects(report, analysis).items():
         comparison = name.removeprefix(report.label(exposure, unit=True)).removeprefix(report.label(exposure))
         estimates[f"for{comparison[1:]}" if comparison[0] == ":" else comparison[2:]] = effect
-    if not (joint := analysis.results.get("exposure")):
+    if not (joint := analysis.raw.get("exposure")):
         return _estimates(subject, scale, estimates, analysis)
     overall = f"The test of all its terms together gives {numbers.p_statement(joint['test']['p'])}."
     return f"{_estimates(subject, scale, estimates, analysis)} No one number gives the whole effect. {overall}"
 
 
-def _estimates(subject: str, scale: Scale, estimates: dict[str, Record], analysis: Reported) -> str | None:
+def _estimates(subject: str, scale: Scale, estimates: dict[str, Record], analysis: AnalysisReport) -> str | None:
     shown = [_estimate(scale, each, comparison, analysis) for comparison, each in estimates.items()]
     more = f" The report gives {len(shown) - _MOST_NAMED} more." if len(shown) > _MOST_NAMED else ""
     return f"{subject}: the {scale.name} was {listed(shown[:_MOST_NAMED])}.{more}" if shown else None
 
 
-def _estimate(scale: Scale, effect: Record, comparison: str, analysis: Reported) -> str:
+def _estimate(scale: Scale, effect: Record, comparison: str, analysis: AnalysisReport) -> str:
     estimate, limits = scale.cells(effect)
     details = [f"{analysis.level} CI {limits}"] if limits != numbers.DASH else []
     if effect.get("p") is not None:
@@ -94,7 +94,7 @@ def _estimate(scale: Scale, effect: Record, comparison: str, analysis: Reported)
     return f"{estimate} {comparison}" + (f" ({'; '.join(details)})" if details else "")
 
 
-def _adjustment(report: Report, analysis: Reported) -> str:
+def _adjustment(report: Report, analysis: AnalysisReport) -> str:
     model = analysis.spec.model
     others = [term for term in analysis.terms if model.exposure not in parts(term)]
     named = report.terms(others) if len(others) <= _MOST_NAMED else numbers.counted(len(others), "term")
@@ -110,8 +110,8 @@ def _adjustment(report: Report, analysis: Reported) -> str:
     return f"This is from {method}{strata}{imputed} ({analysis.size}).{_chosen(analysis)}"
 
 
-def _performance(analysis: Reported) -> str:
-    validation = analysis.results.get("validation") or {}
+def _performance(analysis: AnalysisReport) -> str:
+    validation = analysis.raw.get("validation") or {}
     schemes = (
         (validation.get("bootstrap"), "corrected", "Corrected for optimism"),
         (validation.get("cross_validation"), "estimate", "In cross-validation"),
@@ -125,5 +125,5 @@ def _performance(analysis: Reported) -> str:
     for found, key, words in schemes:
         if (value := (found or {}).get(metric, {}).get(key)) is not None:
             return f"{words}, {name} was {numbers.fixed(value, 3)}."
-    r2 = analysis.results.get("fit", {}).get("r2")
+    r2 = analysis.raw.get("fit", {}).get("r2")
     return "" if r2 is None else f"In the rows that it was fitted to, R² was {numbers.fixed(r2, 3)}."

@@ -33,7 +33,7 @@ def word_tables(document: Document, paper: str) -> bytes:
         for panel in panels(table, summarised=False):
             last.addnext(parse_xml(_table(panel)))
             last = file.add_paragraph(style="Table Note")._p
-        file.paragraphs[-1].text = printable("\n".join(table.notes))
+        file.paragraphs[-1].text = printable("\n".join(table.all_notes))
     saved = io.BytesIO()
     file.save(saved)
     return _undated(saved)

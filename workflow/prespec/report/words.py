@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from prespec.files import Record
 from prespec.plan.wording import listed as listed
 from prespec.report import numbers
+from prespec.results.estimates import PointEstimate
 
 
 @dataclass(frozen=True)
@@ -25,26 +26,34 @@ class Scale:
             return coefficient
         return math.exp(coefficient) if coefficient < 709 else math.inf
 
-    def limits(self, effect: Record) -> tuple[float | None, float | None, float | None]:
+    def limits(self, effect: PointEstimate | Record | None) -> tuple[float | None, float | None, float | None]:
         """The estimate and its limits on this scale, from a record with estimate, ci_low and ci_high."""
+        effect = _mapping(effect)
         return self.shown(effect.get("estimate")), self.shown(effect.get("ci_low")), self.shown(effect.get("ci_high"))
 
-    def cells(self, effect: Record) -> tuple[str, str]:
+    def cells(self, effect: PointEstimate | Record | None) -> tuple[str, str]:
         """Such as ("2.02", "1.08 to 3.78")."""
         return numbers.estimate_and_interval(*self._written(effect), ratio=self.ratio)
 
-    def cell(self, effect: Record) -> str:
+    def cell(self, effect: PointEstimate | Record | None) -> str:
         """Such as "2.02 (1.08 to 3.78)"."""
         return numbers.with_interval(*self._written(effect), ratio=self.ratio)
 
-    def _written(self, effect: Record) -> tuple[float | None, float | None, float | None]:
+    def point(self, coefficient: float | None) -> str:
+        return self.cell(PointEstimate(estimate=coefficient))
+
+    def _written(self, effect: PointEstimate | Record | None) -> tuple[float | None, float | None, float | None]:
         """A score interval's ratio can be 0 or infinite, whose logarithms JSON cannot hold."""
         estimate, low, high = self.limits(effect)
-        if not (self.ratio and effect.get("score")):
+        if not (self.ratio and _mapping(effect).get("score")):
             return estimate, low, high
         if estimate is None and (low is None) != (high is None):
             estimate = 0.0 if low is None else math.inf
         return estimate, 0.0 if low is None else low, math.inf if high is None else high
+
+
+def _mapping(effect: PointEstimate | Record | None) -> Record:
+    return dict(effect or {})
 
 
 RISK_RATIO = Scale("risk ratio", "log risk ratio")

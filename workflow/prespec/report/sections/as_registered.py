@@ -6,7 +6,7 @@ from prespec.files import Record
 from prespec.register.timeline import Timeline
 from prespec.report import numbers
 from prespec.report.blocks import Block, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale
 from prespec.report.model_words import exposure_effects
 from prespec.report.rewording import reworded
@@ -24,7 +24,7 @@ _PARTS = {
 
 
 def wording(report: Report) -> list[Block]:
-    rows = [(_part(each), each["registered"] or "None", each["now"] or "None") for each in reworded(report.results)]
+    rows = [(_part(each), each["registered"] or "None", each["now"] or "None") for each in reworded(report.raw)]
     columns = ("Part of the plan", "As registered", "As amended (post hoc)")
     return [Table("reworded", "Words that were changed after the lock", columns, rows, align="lll")] if rows else []
 
@@ -42,7 +42,7 @@ def earlier_results(report: Report) -> list[Block]:
             f"earlier-results-{number}",
             "The first results, before the data were changed" if number == 1 else "Later results, also replaced",
             columns,
-            [row for analysis in then.analyses if analysis.results for row in _rows(then, analysis)],
+            [row for analysis in then.analyses if analysis.raw for row in _rows(then, analysis)],
             [_source(found), "The report’s other tables are of the data as they were last locked."],
             align="lllrr",
         )
@@ -67,8 +67,8 @@ def _earlier(report: Report) -> Iterator[tuple[Record, Report]]:
     """Each with a report of the plan as it then stood."""
     versions = Timeline(list(report.entries), report.plan.id).versions
     plans = {version.entry["plan_hash"]: version.entry["resolved"] for version in versions}
-    for found in report.results["history"].get("earlier_results", ()):
-        resolved = plans.get(found["plan_hash"], report.results["plan"]["resolved"])
+    for found in report.raw["history"].get("earlier_results", ()):
+        resolved = plans.get(found["plan_hash"], report.raw["plan"]["resolved"])
         own = {each["id"]: found["analyses"].get(each["id"], {}) for each in resolved["analyses"]}
         yield found, Report({"plan": {"resolved": resolved}, "analyses": own})
 
@@ -78,8 +78,8 @@ def _source(found: Record) -> str:
     return f"From version {found['version']} of the plan, on {files}."
 
 
-def _rows(then: Report, analysis: Reported) -> list[tuple[str, ...]]:
-    found, spec = analysis.results, analysis.spec
+def _rows(then: Report, analysis: AnalysisReport) -> list[tuple[str, ...]]:
+    found, spec = analysis.raw, analysis.spec
     scale = analysis.scale
     if spec.effects and "effects" in found:
         scale = declared_scale(then, analysis)

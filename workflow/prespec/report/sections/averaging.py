@@ -6,7 +6,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Notice, Paragraph, Ref, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import penalty, selection_methods
 from prespec.report.words import capitalised
 
@@ -64,8 +64,8 @@ def _described(report: Report, spec: Analysis, candidate: Candidate) -> str:
     return " ".join(text)
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
-    averaging, found = analysis.spec.averaging, analysis.results["averaging"]["candidates"]
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
+    averaging, found = analysis.spec.averaging, analysis.raw["averaging"]["candidates"]
     assert averaging
     headings = {"aic": "AIC", "bic": "BIC", "deviance": "Cross-validated\ndeviance"}
     statistics = [key for key in headings if key in found[averaging.candidates[0].id]]

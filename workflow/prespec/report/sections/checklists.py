@@ -15,7 +15,7 @@ Item = tuple[str, str, object]
 
 
 def appendix(report: Report, document: Document) -> list[Block]:
-    if not report.primary.results:
+    if not report.primary.raw:
         return []
     places = {
         each.block.key: each.label for each in document.placed("Section", "Appendix") if isinstance(each.block, Section)
@@ -79,7 +79,7 @@ def _strobe(report: Report) -> list[Item]:
 
 def _tripod(report: Report) -> list[Item]:
     plan, validation = report.plan, report.primary.spec.validation
-    external = plan.external and report.primary.results.get("validation", {}).get("external")
+    external = plan.external and report.primary.raw.get("validation", {}).get("external")
     return [
         ("1", "Title", None),
         ("2", "Abstract", "synopsis"),

@@ -4,7 +4,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Components
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
 
 
@@ -26,9 +26,9 @@ def _described(report: Report, name: str, components: Components) -> str:
     return f"{subject} found by regression from a maximum-likelihood model with {factors} for {variables}."
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     blocks: list[Block] = []
-    for name, found in analysis.results["components"].items():
+    for name, found in analysis.raw["components"].items():
         rows: list[Row] = [
             Row([report.label(variable), *(numbers.fixed(x, 3) for x in (*loadings, found["uniqueness"][variable]))])
             for variable, loadings in found["loadings"].items()

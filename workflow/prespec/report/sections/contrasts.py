@@ -4,7 +4,7 @@ from prespec.files import Record
 from prespec.plan.schema.effects import contrast_name, has_inference, is_adjusted, is_ratio
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Row, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import (
     at_horizon,
     comparison,
@@ -30,9 +30,9 @@ _DIRECTIONS = {
 _PLAIN = measure_scale("mean_difference")
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Under this analysis's heading in the results."""
-    return _main(report, analysis) if "effects" in analysis.results else []
+    return _main(report, analysis) if "effects" in analysis.raw else []
 
 
 def synopsis(report: Report) -> list[str]:
@@ -61,23 +61,23 @@ def appendix(report: Report) -> list[Block]:
     return [Section("further-effects", "Effects in sensitivity analyses", blocks)]
 
 
-def _main(report: Report, analysis: Reported) -> list[Block]:
+def _main(report: Report, analysis: AnalysisReport) -> list[Block]:
     blocks: list[Block] = [_arms(report, analysis)] if _arm_names(analysis) else []
     blocks.append(_contrasts(report, analysis))
     if verdict := non_inferiority(report, analysis):
         blocks.append(Paragraph(verdict))
-    if failure := analysis.results["effects"].get("crude", {}).get("failure"):
+    if failure := analysis.raw["effects"].get("crude", {}).get("failure"):
         blocks.append(Notice(f"There is no crude estimate. {failure['message']}", "note"))
     return blocks
 
 
-def _arm_names(analysis: Reported) -> list[str]:
-    found = analysis.results["effects"]
+def _arm_names(analysis: AnalysisReport) -> list[str]:
+    found = analysis.raw["effects"]
     return list(found["arms"] or found.get("means", ()))
 
 
-def _arms(report: Report, analysis: Reported) -> Table:
-    found, model, names = analysis.results["effects"], analysis.spec.model, _arm_names(analysis)
+def _arms(report: Report, analysis: AnalysisReport) -> Table:
+    found, model, names = analysis.raw["effects"], analysis.spec.model, _arm_names(analysis)
     columns = {report.label(str(model.exposure), unit=True): names}
     counts = list(found["arms"].values())
     time = report.variable(model.time or "")
@@ -99,15 +99,15 @@ def _total(value: float | None) -> str:
     return numbers.count(value) if value is None or value >= 100 else numbers.trimmed(value, 3)
 
 
-def _mean_name(analysis: Reported) -> str:
+def _mean_name(analysis: AnalysisReport) -> str:
     method, quantity = effects_of(analysis).method, quantity_name(analysis)
     if method == "conditional":
         return "least-squares mean" if quantity == "mean" else f"fitted {quantity}"
     return f"{method} {quantity}"
 
 
-def _means(analysis: Reported, names: list[str]) -> dict[str, list[str]]:
-    found = analysis.results["effects"]
+def _means(analysis: AnalysisReport, names: list[str]) -> dict[str, list[str]]:
+    found = analysis.raw["effects"]
 
     def shown(holder: Record) -> list[Record]:
         return [holder["means"][name].get("response", holder["means"][name]) for name in names]
@@ -130,8 +130,8 @@ def _observed(arms: list[Record]) -> dict[str, list[str]]:
     }
 
 
-def _mean_notes(report: Report, analysis: Reported) -> list[str]:
-    found, model, effects = analysis.results["effects"], analysis.spec.model, effects_of(analysis)
+def _mean_notes(report: Report, analysis: AnalysisReport) -> list[str]:
+    found, model, effects = analysis.raw["effects"], analysis.spec.model, effects_of(analysis)
     if "means" not in found:
         return []
     notes, quantity = [], quantity_name(analysis)
@@ -153,7 +153,7 @@ def _mean_notes(report: Report, analysis: Reported) -> list[str]:
     return [" ".join(notes)] if notes else []
 
 
-def contrast_columns(report: Report, analysis: Reported) -> list[str]:
+def contrast_columns(report: Report, analysis: AnalysisReport) -> list[str]:
     """From the plan alone, so that the table's shell can share them."""
     effects = effects_of(analysis)
     scale, has_others = measure_scale(effects.measure), len(effects.measures(report.plan, analysis.spec)) > 1
@@ -167,8 +167,8 @@ def contrast_columns(report: Report, analysis: Reported) -> list[str]:
     ]
 
 
-def _contrasts(report: Report, analysis: Reported) -> Table:
-    found, effects, scale = analysis.results["effects"], effects_of(analysis), declared_scale(report, analysis)
+def _contrasts(report: Report, analysis: AnalysisReport) -> Table:
+    found, effects, scale = analysis.raw["effects"], effects_of(analysis), declared_scale(report, analysis)
     has_others, has_se, crude = "other_measures" in found, not scale.ratio, found.get("crude")
     columns = contrast_columns(report, analysis)
     rows = []
@@ -193,8 +193,8 @@ def _of(holder: Record, measure: str | None, declared: bool) -> Record:
     return contrasts
 
 
-def _reading(report: Report, analysis: Reported) -> str:
-    found, scale, sides = analysis.results["effects"], declared_scale(report, analysis), analysis.spec.inference.sides
+def _reading(report: Report, analysis: AnalysisReport) -> str:
+    found, scale, sides = analysis.raw["effects"], declared_scale(report, analysis), analysis.spec.inference.sides
     alternative = {"two": "differs from", "less": "is below", "greater": "is above"}[sides]
     ratios = {scale.ratio, *map(is_ratio, found.get("other_measures", ()))}
     notes = [

@@ -7,7 +7,7 @@ from prespec.files import Record
 from prespec.plan.migrations import changed_defaults, stored_analysis
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Row, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import declared_contrasts, declared_scale
 from prespec.report.model_words import exposure_effects
 from prespec.report.sections import metrics
@@ -30,7 +30,7 @@ def section(report: Report) -> list[Block]:
             rows.append(Row([name, *cells], indent=True))
         notes.append(f"{registered.title}: {_changes(registered, current)}.")
         if current.failure:
-            notes.append(f"The current default gave no estimate. {sentence(current.failure['message'])}")
+            notes.append(f"The current default gave no estimate. {sentence(current.failure.message)}")
     if not rows:
         return []
     table = Table("current-defaults", TITLE, ["Quantity", "As registered", "Current default"], rows, notes, "lrr")
@@ -50,28 +50,28 @@ def synopsis(report: Report) -> list[str]:
     return [text]
 
 
-def _pairs(report: Report) -> Iterator[tuple[Reported, Reported]]:
-    found = report.results.get("current_defaults", {})
+def _pairs(report: Report) -> Iterator[tuple[AnalysisReport, AnalysisReport]]:
+    found = report.raw.get("current_defaults", {})
     for registered in report.analyses:
         if results := found.get(registered.key):
-            yield registered, replace(registered, spec=stored_analysis(results["plan"]), results=results)
+            yield registered, replace(registered, spec=stored_analysis(results["plan"]), raw=results)
 
 
-def _changes(registered: Reported, current: Reported) -> str:
+def _changes(registered: AnalysisReport, current: AnalysisReport) -> str:
     return "; ".join(
         f"{each.section}.{each.key} is ‘{each.registered}’ as registered, and now ‘{each.current}’ by default"
         for each in changed_defaults(registered.spec, current.spec)
     )
 
 
-def _verdicts(analysis: Reported) -> list[bool]:
+def _verdicts(analysis: AnalysisReport) -> list[bool]:
     if contrasts := declared_contrasts(analysis).values():
         return [bool(each.get("non_inferiority", each).get("rejected")) for each in contrasts]
-    p = analysis.results.get("tests", {}).get(analysis.spec.model.exposure, {}).get("p")
+    p = analysis.raw.get("tests", {}).get(analysis.spec.model.exposure, {}).get("p")
     return [p is not None and p <= analysis.spec.inference.alpha]
 
 
-def _estimates(report: Report, analysis: Reported) -> Iterator[tuple[str, str]]:
+def _estimates(report: Report, analysis: AnalysisReport) -> Iterator[tuple[str, str]]:
     if analysis.failure:
         return
     scale = declared_scale(report, analysis)
@@ -85,10 +85,10 @@ def _estimates(report: Report, analysis: Reported) -> Iterator[tuple[str, str]]:
                 yield f"{metrics.labels(analysis)[metric]}, {scheme}", cell
 
 
-def _effects(report: Report, analysis: Reported) -> dict[str, Record]:
+def _effects(report: Report, analysis: AnalysisReport) -> dict[str, Record]:
     if analysis.spec.effects:
         found = dict(declared_contrasts(analysis))
-        for variable, subgroup in analysis.results["effects"].get("subgroups", {}).items():
+        for variable, subgroup in analysis.raw["effects"].get("subgroups", {}).items():
             for level, within in subgroup["levels"].items():
                 found |= {f"{name} ({report.label(variable)}: {level})": e for name, e in within["contrasts"].items()}
         return found
@@ -96,12 +96,12 @@ def _effects(report: Report, analysis: Reported) -> dict[str, Record]:
         return exposure_effects(report, analysis)
     if analysis.spec.validation:
         return {}
-    slopes = analysis.results.get("coefficients", {}).items()
+    slopes = analysis.raw.get("coefficients", {}).items()
     return {report.coefficient(name, analysis): effect for name, effect in slopes if name != "intercept"}
 
 
-def _validations(analysis: Reported) -> Iterator[tuple[str, Record]]:
-    validation = analysis.results.get("validation") or {}
+def _validations(analysis: AnalysisReport) -> Iterator[tuple[str, Record]]:
+    validation = analysis.raw.get("validation") or {}
     for scheme, title in metrics.SCHEMES.items():
         if scheme != "apparent" and (found := validation.get(scheme)):
             yield title.lower(), found.get("pooled", found)

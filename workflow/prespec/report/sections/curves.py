@@ -12,7 +12,7 @@ from prespec.disclosure.private import OWN
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Paragraph, Ref, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.model_words import held_at, test_statement
 from prespec.report.words import capitalised, listed
 
@@ -33,8 +33,8 @@ def panels_height(count: int) -> float:
     return 2.3 * math.ceil(count / 3) + 0.3 * (count < 4)
 
 
-def curve_figure(report: Report, analysis: Reported, names: Iterable[str], key: str) -> list[Block]:
-    found, scale = analysis.results.get("diagnostics", {}).get("curves", {}), analysis.scale
+def curve_figure(report: Report, analysis: AnalysisReport, names: Iterable[str], key: str) -> list[Block]:
+    found, scale = analysis.raw.get("diagnostics", {}).get("curves", {}), analysis.scale
     curves = [(name, found[name]) for name in names if name in found]
     if not curves:
         return []
@@ -62,15 +62,15 @@ def curve_figure(report: Report, analysis: Reported, names: Iterable[str], key: 
     return [Figure(f"{key}-{analysis.key}", title, draw, notes, panels_height(len(curves)))]
 
 
-def _curve_note(report: Report, analysis: Reported, name: str, curve: Record) -> str:
+def _curve_note(report: Report, analysis: AnalysisReport, name: str, curve: Record) -> str:
     note = f"{report.label(name)}{held_at(report, curve['at'])}: median {numbers.trimmed(curve['versus'], 4)}"
-    if knots := analysis.results["design"]["knots"].get(name):
+    if knots := analysis.raw["design"]["knots"].get(name):
         note += f"; knots at {listed(numbers.trimmed(knot, 4) for knot in knots)}"
     return note + (f"; against a straight line, {test_statement(test)}." if (test := curve["non_linear"]) else ".")
 
 
-def survival_blocks(report: Report, analysis: Reported) -> list[Block]:
-    found, primary = (each.results.get("diagnostics", {}).get("kaplan_meier") for each in (analysis, report.primary))
+def survival_blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found, primary = (each.raw.get("diagnostics", {}).get("kaplan_meier") for each in (analysis, report.primary))
     if not found:
         return []
     if analysis is not report.primary and found == primary:
@@ -93,8 +93,8 @@ def survival_blocks(report: Report, analysis: Reported) -> list[Block]:
     ]
 
 
-def survival_figure(report: Report, analysis: Reported, individual: bool = False) -> list[Block]:
-    found, notes = analysis.results["diagnostics"]["kaplan_meier"], [_note(report, analysis)]
+def survival_figure(report: Report, analysis: AnalysisReport, individual: bool = False) -> list[Block]:
+    found, notes = analysis.raw["diagnostics"]["kaplan_meier"], [_note(report, analysis)]
     time = report.label(str(analysis.spec.model.time), unit=True)
     if any("end" in curve for curve in found["curves"].values()):
         return [Paragraph("These results hold participants’ own times, so no curve is drawn. Run the plan again.")]
@@ -108,12 +108,12 @@ def survival_figure(report: Report, analysis: Reported, individual: bool = False
     return [Figure(f"kaplan-meier-{analysis.key}", title, draw, notes, 3.5 + 0.2 * len(found["curves"]))]
 
 
-def _subject(report: Report, analysis: Reported) -> str:
-    by = analysis.results["diagnostics"]["kaplan_meier"]["by"]
+def _subject(report: Report, analysis: AnalysisReport) -> str:
+    by = analysis.raw["diagnostics"]["kaplan_meier"]["by"]
     return f"{report.label(str(analysis.spec.model.outcome))}{f' by {report.label(by)}' if by else ''}: {analysis.name}"
 
 
-def _note(report: Report, analysis: Reported) -> str:
+def _note(report: Report, analysis: AnalysisReport) -> str:
     return report.note(analysis, f"unadjusted, with {analysis.level} log-log confidence intervals", model=False)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Facts, Notice, Paragraph, Ref, Row, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.participants import baseline_table, flow_table, missing_blocks, outcome_table
 from prespec.report.words import capitalised, listed
 
@@ -15,13 +15,13 @@ _OUTCOMES = {"passed": "Passed", "caution": "Caution"}
 
 def section(report: Report) -> list[Block]:
     """The body of the section."""
-    if not report.results.get("data"):
+    if not report.raw.get("data"):
         return []
     blocks: list[Block] = [
         Section("data-sources", "Sources", _sources(report)),
         Section("data-checks", "Checks", _checks(report)),
     ]
-    if (primary := report.primary).results.get("rows"):
+    if (primary := report.primary).raw.get("rows"):
         blocks += [
             Section("participant-flow", "Participant flow", _flow(report)),
             Section("missing-values", "Missing values", missing_blocks(report, primary)),
@@ -41,11 +41,11 @@ def appendix(report: Report) -> list[Block]:
     return [Section("other-populations", "Rows of the other analyses", blocks)]
 
 
-def _with_other_rows(report: Report) -> list[list[Reported]]:
+def _with_other_rows(report: Report) -> list[list[AnalysisReport]]:
     """The analyses whose rows are not the primary's, grouped where they share theirs."""
-    groups: dict[str, list[Reported]] = defaultdict(list)
+    groups: dict[str, list[AnalysisReport]] = defaultdict(list)
     for analysis in report.having("rows"):
-        rows = analysis.results["rows"]
+        rows = analysis.raw["rows"]
         gaps = sorted(entry["variable"] for entry in rows["missing"] if entry["missing"] and entry["drops_row"])
         groups[repr((rows["flow"], gaps))].append(analysis)
     return [group for group in groups.values() if group[0] is not report.primary]
@@ -53,7 +53,7 @@ def _with_other_rows(report: Report) -> list[list[Reported]]:
 
 def _sources(report: Report) -> list[Block]:
     blocks: list[Block] = []
-    for name, data in report.results["data"].items():
+    for name, data in report.raw["data"].items():
         role = "external validation" if name in report.plan.external else "analysis"
         if not data["files"]:
             text = f"{numbers.counted(data['rows'], 'row')} of dummy data, drawn from the plan; no file was opened."
@@ -66,7 +66,7 @@ def _sources(report: Report) -> list[Block]:
             if file["catalogue"]:
                 pairs += [("Format catalogue", file["catalogue"]), ("SHA-256", data["hashes"][file["catalogue"]])]
         blocks.append(Facts(pairs))
-    if withheld := report.results.get("withheld"):
+    if withheld := report.raw.get("withheld"):
         blocks.append(Notice(f"Not opened, because not yet locked: {listed(withheld)} (external validation).", "note"))
     return blocks
 
@@ -79,9 +79,9 @@ def _file(file: Record) -> str:
 
 
 def _checks(report: Report) -> list[Block]:
-    data_sets = report.results["data"]
+    data_sets = report.raw["data"]
     groups = {f"Data set ‘{name}’": data["checks"] for name, data in data_sets.items()}
-    groups[report.primary.title] = report.primary.results.get("checks") or []
+    groups[report.primary.title] = report.primary.raw.get("checks") or []
     groups["Other analyses"] = list(_other_checks(report))
     rows = [row for heading, checks in groups.items() if checks for row in _check_rows(heading, checks)]
     cautions = sum(check["outcome"] == "caution" for checks in groups.values() for check in checks)
@@ -116,9 +116,9 @@ def _other_checks(report: Report) -> Iterator[Record]:
     """Each caution once, with the analyses that raised it; and each check once, with those that passed it."""
     found: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for analysis in report.having("checks"):
-        for check in analysis.results["checks"] if analysis is not report.primary else ():
+        for check in analysis.raw["checks"] if analysis is not report.primary else ():
             caution = check["outcome"] == "caution"
-            repeated = check in (report.primary.results.get("checks") or ())
+            repeated = check in (report.primary.raw.get("checks") or ())
             message = "" if not caution else "as in the primary analysis." if repeated else check["message"]
             found[check["check"], check["outcome"], message].append(f"‘{analysis.key}’")
     for (title, outcome, message), names in sorted(found.items()):
@@ -131,7 +131,7 @@ def _other_checks(report: Report) -> Iterator[Record]:
 
 
 def _flow(report: Report) -> list[Block]:
-    flow = report.primary.results["rows"]["flow"]
+    flow = report.primary.raw["rows"]["flow"]
     read, analysed = numbers.counted(flow["read"], "row"), numbers.count(flow["analysed"])
     others = _with_other_rows(report)
     elsewhere: list[str | Ref] = (

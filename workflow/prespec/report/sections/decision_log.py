@@ -13,8 +13,8 @@ def appendix(report: Report) -> list[Block]:
     made: dict[tuple[str, str, str], list[str]] = {}
     for analysis in report.analyses:
         for decision in (
-            *analysis.results.get("decisions", ()),
-            *analysis.results.get("sensitivity", {}).get("decisions", ()),
+            *analysis.raw.get("decisions", ()),
+            *analysis.raw.get("sensitivity", {}).get("decisions", ()),
         ):
             if decision["topic"] != "selection":
                 rule = capitalised(sentence(decision["rule"]))

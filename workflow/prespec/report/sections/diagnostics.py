@@ -10,7 +10,7 @@ from prespec.families.responses import CONTINUOUS
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.curves import curve_figure, panels, panels_height
 
 if TYPE_CHECKING:
@@ -34,17 +34,17 @@ def section(report: Report) -> list[Block]:
 
 def appendix(report: Report) -> list[Block]:
     """Sections for the appendix of further results."""
-    found = report.primary.results.get("diagnostics", {})
+    found = report.primary.raw.get("diagnostics", {})
     return [Section("influence", "Influence of single rows", _influence(report, report.primary, found))]
 
 
-def _notes(report: Report, analysis: Reported, *more: str) -> list[str]:
+def _notes(report: Report, analysis: AnalysisReport, *more: str) -> list[str]:
     imputed = ["From the first imputed data set."] * (analysis.is_imputed)
     return [report.note(analysis, intervals=False), *imputed, *more]
 
 
-def _in_full(report: Report, analysis: Reported) -> list[Block]:
-    found, model = analysis.results["diagnostics"], analysis.spec.model
+def _in_full(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found, model = analysis.raw["diagnostics"], analysis.spec.model
     rows = [[each["check"], each["outcome"].capitalize(), each["message"]] for each in found.get("checks", ())]
     rows += _second_fit(analysis)
     title, columns = f"Diagnostic checks of the {analysis.name}", ["Check", "Outcome", "Finding"]
@@ -60,8 +60,8 @@ def _in_full(report: Report, analysis: Reported) -> list[Block]:
     ]
 
 
-def _second_fit(analysis: Reported) -> list[list[str]]:
-    if not (second := analysis.results["fit"].get("second_fit")):
+def _second_fit(analysis: AnalysisReport) -> list[list[str]]:
+    if not (second := analysis.raw["fit"].get("second_fit")):
         return []
     action = "Refitted by" if second["method"] == "refit" else "The maximum was confirmed with"
     gap = max(second["differences"]["estimates"], 1e-9)
@@ -86,8 +86,8 @@ def _scatter(axes: Axes, points: Record, x: str, y: str, individual: bool, sprea
     axes.locator_params(nbins=4)
 
 
-def residual_figure(report: Report, analysis: Reported, individual: bool = False) -> list[Block]:
-    found = analysis.results.get("diagnostics", {})
+def residual_figure(report: Report, analysis: AnalysisReport, individual: bool = False) -> list[Block]:
+    found = analysis.raw.get("diagnostics", {})
     if not (residuals := found.get("residuals")):
         return []
     if "groups" not in residuals["qq"]:
@@ -129,8 +129,8 @@ def _what_points_are(points: Record, individual: bool, bars: str = "") -> list[s
     return []
 
 
-def _assumption(report: Report, analysis: Reported, key: str) -> Table:
-    (name, alternative), found = ASSUMPTIONS[key], analysis.results["diagnostics"][key]
+def _assumption(report: Report, analysis: AnalysisReport, key: str) -> Table:
+    (name, alternative), found = ASSUMPTIONS[key], analysis.raw["diagnostics"][key]
     tests = [*((report.term(term), test) for term, test in found["terms"].items()), ("All terms", found["global"])]
     by_cluster = any("df_residual" in test for _, test in tests)
     rows = "are Hotelling’s tests of the clusters’ totals" if by_cluster else "take the rows as independent"
@@ -143,8 +143,8 @@ def _assumption(report: Report, analysis: Reported, key: str) -> Table:
     )
 
 
-def schoenfeld_figure(report: Report, analysis: Reported, individual: bool = False) -> list[Block]:
-    found = analysis.results.get("diagnostics", {}).get("proportional_hazards", {})
+def schoenfeld_figure(report: Report, analysis: AnalysisReport, individual: bool = False) -> list[Block]:
+    found = analysis.raw.get("diagnostics", {}).get("proportional_hazards", {})
     if not (scaled := {term: each for term, each in found.get("plots", {}).items() if "groups" in each}):
         return []
     time, ticks = report.label(str(analysis.spec.model.time), unit=True), found["ticks"]
@@ -166,8 +166,8 @@ def schoenfeld_figure(report: Report, analysis: Reported, individual: bool = Fal
     return [Figure(f"schoenfeld-{analysis.key}", title, draw, _notes(report, analysis, *notes), height)]
 
 
-def _signs(report: Report, analysis: Reported, signs: Record) -> list[Block]:
-    verdicts, found = {True: "As expected", False: "Not as expected", None: "Not in the model"}, analysis.results
+def _signs(report: Report, analysis: AnalysisReport, signs: Record) -> list[Block]:
+    verdicts, found = {True: "As expected", False: "Not as expected", None: "Not in the model"}, analysis.raw
     rows = [
         [
             report.coefficient(name, analysis),
@@ -182,7 +182,7 @@ def _signs(report: Report, analysis: Reported, signs: Record) -> list[Block]:
     return [Table(f"signs-{analysis.key}", title, columns, rows, notes)] if rows else []
 
 
-def _influence(report: Report, analysis: Reported, found: Record) -> list[Block]:
+def _influence(report: Report, analysis: AnalysisReport, found: Record) -> list[Block]:
     rows = [
         [report.coefficient(name), *map(numbers.number, (-each["fall"], each["rise"])), numbers.fixed(each["in_se"])]
         for name, each in found.get("influence", {}).get("dfbeta", {}).items()
@@ -192,14 +192,14 @@ def _influence(report: Report, analysis: Reported, found: Record) -> list[Block]
     return [Table("dfbeta", "Changes on leaving out one row", columns, rows, notes)] if rows else []
 
 
-def _compact(report: Report, analyses: list[Reported]) -> list[Block]:
+def _compact(report: Report, analyses: list[AnalysisReport]) -> list[Block]:
     rows = []
     for analysis in analyses:
         cautions = [
             f"{each['check']}: {'as in the primary analysis.' if each in report.primary.cautions else each['message']}"
             for each in analysis.cautions
         ]
-        agreed = "Agrees" if analysis.results["fit"].get("second_fit") else numbers.DASH
+        agreed = "Agrees" if analysis.raw["fit"].get("second_fit") else numbers.DASH
         rows.append([f"{analysis.key} ({analysis.status})", analysis.size, agreed, " ".join(cautions) or "None"])
     note = "Each has the same checks as a primary analysis of its family; results.json holds the statistics."
     columns = ["Analysis", "Size", "Second fit", "Cautions"]

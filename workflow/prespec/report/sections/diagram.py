@@ -27,7 +27,7 @@ _POSITIONS = {
 
 def section(report: Report) -> list[Block]:
     """A section that follows the objectives, here and in the plan document."""
-    if not (diagram := report.results.get("diagram")):
+    if not (diagram := report.raw.get("diagram")):
         return []
     blocks = [
         *_verdict(report, diagram),
@@ -41,7 +41,7 @@ def section(report: Report) -> list[Block]:
 
 
 def synopsis(report: Report) -> list[str]:
-    if not (diagram := report.results.get("diagram")) or diagram["identified"]:
+    if not (diagram := report.raw.get("diagram")) or diagram["identified"]:
         return []
     return ["By the plan’s own causal diagram, no measured variables remove all bias from this estimate."]
 

@@ -5,7 +5,7 @@ from prespec.files import Record
 from prespec.plan.schema.sensitivity import RARE_BELOW, EValue
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Row, Section, Table
-from prespec.report.context import Reported
+from prespec.report.context import AnalysisReport
 from prespec.report.declared import measure_scale
 from prespec.report.probed import Probed
 from prespec.report.words import capitalised
@@ -21,7 +21,7 @@ _CONVERSIONS = {
 }
 
 
-def method(options: EValue, analysis: Reported) -> str:
+def method(options: EValue, analysis: AnalysisReport) -> str:
     text = "E-values (VanderWeele and Ding, 2017) are given for the estimate and for the confidence limit nearer to no "
     text += "effect."
     effects, model_type = analysis.spec.effects, analysis.spec.model.type
@@ -35,7 +35,7 @@ def method(options: EValue, analysis: Reported) -> str:
     return text + rule if model_type.overstates_risk_ratio else text
 
 
-def e_value_columns(analysis: Reported) -> list[str]:
+def e_value_columns(analysis: AnalysisReport) -> list[str]:
     level = f"({analysis.level} CI)"
     return [
         "Contrast",

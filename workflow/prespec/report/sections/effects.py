@@ -5,7 +5,7 @@ from prespec.plan.schema.effects import is_adjusted, is_corrected, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import (
     at_horizon,
     comparison,
@@ -18,7 +18,7 @@ from prespec.report.statements import named
 from prespec.report.words import listed
 
 
-def methods(report: Report, analysis: Reported) -> list[Block]:
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone. A variation says only what differs."""
     if not analysis.spec.effects:
         return []
@@ -31,7 +31,7 @@ def methods(report: Report, analysis: Reported) -> list[Block]:
     return [Paragraph(text, lead=lead) for lead, text in paragraphs.items() if text]
 
 
-def _sentences(report: Report, analysis: Reported) -> dict[str, list[str]]:
+def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]:
     effects = effects_of(analysis)
     method = {"conditional": _conditional, "standardised": _standardised, "weighted": _weighted}[effects.method]
     if is_plain_proportions(report, analysis):
@@ -48,7 +48,7 @@ def _sentences(report: Report, analysis: Reported) -> dict[str, list[str]]:
     }
 
 
-def _conditional(report: Report, analysis: Reported) -> list[str]:
+def _conditional(report: Report, analysis: AnalysisReport) -> list[str]:
     model = analysis.spec.model
     held = "numeric terms at their means, and other terms averaged over their levels in the observed proportions"
     if model.response.has_mean:
@@ -58,14 +58,14 @@ def _conditional(report: Report, analysis: Reported) -> list[str]:
     return [f"Contrasts are conditional on the model’s other terms, with {held}." if _products(analysis) else ""]
 
 
-def _proportions(report: Report, analysis: Reported) -> list[str]:
+def _proportions(report: Report, analysis: AnalysisReport) -> list[str]:
     return [
         "The risks are the arms’ observed proportions.",
         "Intervals and tests are by Miettinen and Nurminen’s score method, with no continuity correction.",
     ]
 
 
-def _standardised(report: Report, analysis: Reported) -> list[str]:
+def _standardised(report: Report, analysis: AnalysisReport) -> list[str]:
     model, quantity = analysis.spec.model, quantity_name(analysis)
     by_time = ", in proportion to their follow-up" if model.person_time else ""
     sources = "the model with its baseline hazard" if model.response.is_censored else "the model"
@@ -83,7 +83,7 @@ def _standardised(report: Report, analysis: Reported) -> list[str]:
     ]
 
 
-def _weighted(report: Report, analysis: Reported) -> list[str]:
+def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
     model, effects = analysis.spec.model, effects_of(analysis)
     exposure, products = report.variable(str(model.exposure)), _products(analysis)
     kind = "multinomial logistic" if exposure and len(exposure.levels) > 2 else "logistic"
@@ -104,7 +104,7 @@ def _weighted(report: Report, analysis: Reported) -> list[str]:
     ]
 
 
-def _marginal_intervals(report: Report, analysis: Reported) -> str:
+def _marginal_intervals(report: Report, analysis: AnalysisReport) -> str:
     model, effects = analysis.spec.model, effects_of(analysis)
     is_score, sentences = has_score_intervals(report, analysis), []
     if model.cluster:
@@ -125,18 +125,18 @@ def _marginal_intervals(report: Report, analysis: Reported) -> str:
     return " ".join(sentences)
 
 
-def _products(analysis: Reported) -> list[str]:
+def _products(analysis: AnalysisReport) -> list[str]:
     model = analysis.spec.model
     return [term for term in model.terms if term != model.exposure and model.exposure in parts(term)]
 
 
-def quantity_name(analysis: Reported) -> str:
+def quantity_name(analysis: AnalysisReport) -> str:
     """What each arm has: a mean, a risk or a rate."""
     kind = str(effects_of(analysis).measure).partition("_")[0]
     return kind if kind in ("mean", "rate") else "risk"
 
 
-def _hypotheses(report: Report, analysis: Reported) -> list[str]:
+def _hypotheses(report: Report, analysis: AnalysisReport) -> list[str]:
     inference, scale = analysis.spec.inference, declared_scale(report, analysis)
     alpha, null = numbers.stated(inference.alpha), int(is_ratio(effects_of(analysis).measure))
     if inference.sides == "two":
@@ -159,12 +159,12 @@ def _hypotheses(report: Report, analysis: Reported) -> list[str]:
     return sentences
 
 
-def _is_in_family(report: Report, analysis: Reported) -> bool:
+def _is_in_family(report: Report, analysis: AnalysisReport) -> bool:
     hypotheses = report.plan.multiplicity.hypotheses if report.plan.multiplicity else ()
     return any((each.analysis, each.against) == (analysis.spec.id, "margin") for each in hypotheses)
 
 
-def _subgroups(report: Report, analysis: Reported) -> list[str]:
+def _subgroups(report: Report, analysis: AnalysisReport) -> list[str]:
     effects = effects_of(analysis)
     if not effects.subgroups:
         return []
@@ -177,11 +177,11 @@ def _subgroups(report: Report, analysis: Reported) -> list[str]:
     ]
 
 
-def interaction_test(report: Report, analysis: Reported) -> str:
+def interaction_test(report: Report, analysis: AnalysisReport) -> str:
     return "score" if has_score_intervals(report, analysis) and not analysis.is_imputed else "Wald"
 
 
-def subgroup_models(analysis: Reported) -> str:
+def subgroup_models(analysis: AnalysisReport) -> str:
     """What is done with a subgroup variable."""
     effects = effects_of(analysis)
     if effects.method != "conditional" and effects.subgroup_models == "separate":

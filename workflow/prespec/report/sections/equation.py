@@ -7,7 +7,7 @@ from prespec.files import Record
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Code, Notice, Paragraph, Ref, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
 
 
@@ -20,7 +20,7 @@ def appendix(report: Report) -> list[Block]:
     return [_section(report, analysis) for analysis in report.analyses[1:]]
 
 
-def _section(report: Report, analysis: Reported) -> Section:
+def _section(report: Report, analysis: AnalysisReport) -> Section:
     return Section(f"equation-{analysis.key}", f"The final model of the {analysis.name}", _model(report, analysis))
 
 
@@ -29,8 +29,8 @@ def _exact(value: float) -> str:
     return f"{value + 0:.10g}"
 
 
-def _model(report: Report, analysis: Reported) -> list[Block]:
-    model = analysis.results.get("equation")
+def _model(report: Report, analysis: AnalysisReport) -> list[Block]:
+    model = analysis.raw.get("equation")
     if not model:
         return []
     if not model["exportable"]:
@@ -126,7 +126,7 @@ def _definition(report: Report, name: str, variable: Record) -> str:
     return "; ".join(facts)
 
 
-def _baseline(report: Report, analysis: Reported, model: Record) -> list[Block]:
+def _baseline(report: Report, analysis: AnalysisReport, model: Record) -> list[Block]:
     key, strata = f"baseline-survival-{analysis.key}", model["strata"]
     rows = [
         [

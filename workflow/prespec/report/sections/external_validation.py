@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import metrics
 from prespec.report.sections.internal_validation import candidate_rows, cautions, compared, thresholds_table
 from prespec.report.sections.performance_figures import performance_figure
@@ -14,15 +14,15 @@ from prespec.report.words import capitalised, listed, sentence
 _SIDES = ("development", "external")
 
 
-def results(analysis: Reported) -> dict[str, Record]:
-    return dict((analysis.results.get("validation") or {}).get("external", {}))
+def results(analysis: AnalysisReport) -> dict[str, Record]:
+    return dict((analysis.raw.get("validation") or {}).get("external", {}))
 
 
-def external_columns(report: Report, analysis: Reported) -> list[str]:
+def external_columns(report: Report, analysis: AnalysisReport) -> list[str]:
     return ["Metric", f"Estimate ({analysis.level} interval)"]
 
 
-def sections(report: Report, analysis: Reported) -> Iterator[Section]:
+def sections(report: Report, analysis: AnalysisReport) -> Iterator[Section]:
     for name, record in results(analysis).items():
         key = f"external-{analysis.key}-{name}"
         title = f"External validation in ‘{name}’" + ("" if analysis is report.primary else f": {analysis.name}")
@@ -33,7 +33,7 @@ def sections(report: Report, analysis: Reported) -> Iterator[Section]:
 
 
 class _External:
-    def __init__(self, report: Report, analysis: Reported, name: str, record: Record, key: str) -> None:
+    def __init__(self, report: Report, analysis: AnalysisReport, name: str, record: Record, key: str) -> None:
         self.report, self.analysis, self.name, self.record, self.key = report, analysis, name, record, key
         self.where = f"in ‘{name}’: {analysis.name}"
 

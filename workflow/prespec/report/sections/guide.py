@@ -7,7 +7,7 @@ from prespec.report.sections.appendices import verification
 
 
 def sections(report: Report) -> list[Section]:
-    check = verification(report, f"The plan’s hash (SHA-256) is {report.results['plan']['hash']}.")
+    check = verification(report, f"The plan’s hash (SHA-256) is {report.raw['plan']['hash']}.")
     if report.status != "rehearsal":
         check.append(
             Paragraph(
@@ -37,7 +37,7 @@ def _disclosure(report: Report) -> str:
         "No file holds an identifier or a participant’s own values, beyond medians, extremes and counts. Plots show "
         f"groups of at least {SMALLEST_GROUP}."
     )
-    if undeclared := report.results.get("undeclared"):
+    if undeclared := report.raw.get("undeclared"):
         text += f" These lists in results.json were emptied as a precaution: {', '.join(undeclared)}."
     return text
 
@@ -58,7 +58,7 @@ def _files(report: Report) -> list[tuple[str, str]]:
         (
             "model.json",
             "The final model, with which prespec predict scores new rows.",
-            report.primary.results.get("equation"),
+            report.primary.raw.get("equation"),
         ),
         (
             "models/",

@@ -19,7 +19,7 @@ def section(report: Report) -> list[Block]:
         return [
             Notice("This is a rehearsal on dummy data. No real data were opened, and nothing was recorded.", "note")
         ]
-    deviations = report.results["history"]["deviations"]
+    deviations = report.raw["history"]["deviations"]
     timeline = Timeline(list(report.entries), report.plan.id)
     return [
         Paragraph(_course(report)),
@@ -37,7 +37,7 @@ def section(report: Report) -> list[Block]:
                 *as_registered.wording(report),
             ],
         ),
-        Section("proof", "Level of proof", _proof(report.results["history"])),
+        Section("proof", "Level of proof", _proof(report.raw["history"])),
     ]
 
 
@@ -50,7 +50,7 @@ def synopsis(report: Report) -> list[str]:
     """The deviations, or that there were none."""
     if report.status == "rehearsal":
         return []
-    deviations = [*as_registered.first_result(report), *report.results["history"]["deviations"]]
+    deviations = [*as_registered.first_result(report), *report.raw["history"]["deviations"]]
     if len(deviations) > SYNOPSIS_DEVIATIONS + 1:
         more = f"The plan history lists {len(deviations) - SYNOPSIS_DEVIATIONS} more deviations."
         return [*deviations[:SYNOPSIS_DEVIATIONS], more]
@@ -59,7 +59,7 @@ def synopsis(report: Report) -> list[str]:
 
 def version_history(report: Report) -> list[Block]:
     """For the plan document: every version so far, with what each amendment changed."""
-    versions = report.results["history"]["versions"]
+    versions = report.raw["history"]["versions"]
     if not versions:
         return [Paragraph("This plan has not been registered.")]
     entries = {version.number: version.entry for version in Timeline(list(report.entries), report.plan.id).versions}
@@ -79,7 +79,7 @@ def version_history(report: Report) -> list[Block]:
 
 
 def _course(report: Report) -> str:
-    history = report.results["history"]
+    history = report.raw["history"]
     event = "its data were first locked, analysed or unblinded" if report.plan.data else "it was first run"
     match report.status:
         case "prespecified":
@@ -148,16 +148,16 @@ def _amendments(report: Report) -> list[Block]:
             ],
             align="ll",
         )
-        for version in report.results["history"]["versions"][1:]
+        for version in report.raw["history"]["versions"][1:]
     ]
 
 
 def _labels(report: Report) -> list[Block]:
-    rows = [Row((each.title, capitalised(each.status))) for each in report.analyses if each.results]
+    rows = [Row((each.title, capitalised(each.status))) for each in report.analyses if each.raw]
     if report.status != "amended" or not rows:
         return []
-    stated = f"as stated by version {report.results['history']['baseline']} of the plan"
-    if any(each.results.get("status") == "amended" for each in report.analyses):
+    stated = f"as stated by version {report.raw['history']['baseline']} of the plan"
+    if any(each.raw.get("status") == "amended" for each in report.analyses):
         notes = [f"Amended: {stated}, but of data that were changed when the results could have been known."]
     else:
         notes = [f"Pre-specified: {stated}."]

@@ -4,7 +4,7 @@ from prespec.files import Record
 from prespec.plan.schema.effects import contrast_name
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Row, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_contrasts, declared_scale, effects_of
 from prespec.report.sections import imputation_figures
 from prespec.report.words import Scale, capitalised, sentence
@@ -19,9 +19,9 @@ _METHODS = {
 }
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Under this analysis's heading in the results."""
-    if not (found := analysis.results.get("imputation")):
+    if not (found := analysis.raw.get("imputation")):
         return []
     blocks = _blocks(report, analysis, found, figures=analysis.spec.role == "primary")
     return [Section(f"imputation-{analysis.key}", "Multiple imputation", blocks)]
@@ -34,7 +34,7 @@ def appendix(report: Report) -> list[Block]:
         Section(
             f"imputation-{each.key}",
             f"Multiple imputation in the {each.name}",
-            _blocks(report, each, each.results["imputation"], figures=not each.spec.missing.shift),
+            _blocks(report, each, each.raw["imputation"], figures=not each.spec.missing.shift),
         )
         for each in report.having("imputation")
         if each.spec.role == "sensitivity"
@@ -43,23 +43,23 @@ def appendix(report: Report) -> list[Block]:
 
 
 def synopsis(report: Report) -> list[str]:
-    found = report.primary.results.get("imputation")
+    found = report.primary.raw.get("imputation")
     return [_extent(report.primary, found)] if found and found["incomplete"] else []
 
 
-def _extent(analysis: Reported, found: Record) -> str:
-    rows, incomplete = analysis.results["n"], found["incomplete"]
+def _extent(analysis: AnalysisReport, found: Record) -> str:
+    rows, incomplete = analysis.raw["n"], found["incomplete"]
     return (
         f"Missing values in {numbers.count(incomplete)} of {numbers.counted(rows, 'row')} "
         f"({numbers.percent(incomplete / rows)}) were imputed {numbers.count(found['imputations'])} times."
     )
 
 
-def _blocks(report: Report, analysis: Reported, found: Record, figures: bool) -> list[Block]:
+def _blocks(report: Report, analysis: AnalysisReport, found: Record, figures: bool) -> list[Block]:
     if not found["incomplete"]:
         return [Paragraph("No row lacks a value that the model needs, so nothing was imputed.")]
     text, cases = _extent(analysis, found), found["complete_cases"]
-    if analysis.results["events"] is not None and analysis.spec.model.outcome in found["variables"]:
+    if analysis.raw["events"] is not None and analysis.spec.model.outcome in found["variables"]:
         text += " The number of events is the mean over the completed data sets."
     blocks: list[Block] = [Paragraph(text), _variables(report, analysis, found)]
     if failure := cases.get("failure"):
@@ -68,7 +68,7 @@ def _blocks(report: Report, analysis: Reported, found: Record, figures: bool) ->
     return blocks + (imputation_figures.figures(report, analysis, found["variables"]) if figures else [])
 
 
-def _variables(report: Report, analysis: Reported, found: Record) -> Table:
+def _variables(report: Report, analysis: AnalysisReport, found: Record) -> Table:
     rows = []
     for name, each in found["variables"].items():
         cells = [
@@ -97,8 +97,8 @@ def _variables(report: Report, analysis: Reported, found: Record) -> Table:
     return Table(f"imputed-{analysis.key}", f"Imputed variables: {analysis.name}", columns, rows, notes, "lrlrr")
 
 
-def _beside_complete_cases(report: Report, analysis: Reported, cases: Record) -> list[Block]:
-    coefficients = {name: each for name, each in analysis.results["coefficients"].items() if name != "intercept"}
+def _beside_complete_cases(report: Report, analysis: AnalysisReport, cases: Record) -> list[Block]:
+    coefficients = {name: each for name, each in analysis.raw["coefficients"].items() if name != "intercept"}
     if not coefficients:
         return []
     rows, pooled = [], all("fmi" in each for each in coefficients.values())
@@ -117,7 +117,7 @@ def _beside_complete_cases(report: Report, analysis: Reported, cases: Record) ->
         "Estimate",
         *(
             f"{side}, n = {numbers.count(n)}\nestimate{interval}"
-            for side, n in (("Imputed", analysis.results["n"]), ("Complete cases", cases["n"]))
+            for side, n in (("Imputed", analysis.raw["n"]), ("Complete cases", cases["n"]))
         ),
     ]
     notes = [report.note(analysis, pooled)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from prespec.files import Record
 from prespec.report import plots
 from prespec.report.blocks import Block, Figure
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +18,7 @@ MAX_VARIABLES = 5
 SIDES = ("observed", "imputed")
 
 
-def figures(report: Report, analysis: Reported, variables: Record) -> list[Block]:
+def figures(report: Report, analysis: AnalysisReport, variables: Record) -> list[Block]:
     traced = sorted(
         (name for name in variables if "trace" in variables[name]), key=lambda name: -variables[name]["missing"]
     )

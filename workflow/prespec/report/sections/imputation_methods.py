@@ -11,11 +11,11 @@ from prespec.plan.schema.plan import Analysis
 from prespec.register.data_files import external_sets
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import capitalised, listed
 
 
-def methods(report: Report, analysis: Reported) -> list[Block]:
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """For a variation, only what differs from the primary analysis."""
     spec, primary = analysis.spec, report.primary.spec
     if spec.missing.method != "impute" or not report.plan.data:

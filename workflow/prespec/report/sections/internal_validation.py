@@ -7,7 +7,7 @@ from prespec.files import Record
 from prespec.plan.schema.validation import net_benefit_name, recalibrates_r2
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.sections import metrics
 from prespec.report.sections.metrics import SCHEMES
@@ -32,9 +32,9 @@ _POOLING = {
 }
 
 
-def finished(analysis: Reported) -> dict[str, Record]:
+def finished(analysis: AnalysisReport) -> dict[str, Record]:
     """The schemes that gave results."""
-    found = analysis.results.get("validation") or {}
+    found = analysis.raw.get("validation") or {}
     return {scheme: found[scheme] for scheme in SCHEMES if "calibration_slope" in found.get(scheme, ())}
 
 
@@ -42,7 +42,7 @@ def estimate_key(scheme: str) -> str:
     return "corrected" if scheme == "bootstrap" else "estimate"
 
 
-def blocks(report: Report, analysis: Reported) -> list[Block]:
+def blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
     found, key = finished(analysis), f"performance-{analysis.key}"
     if "apparent" not in found:
         return list(_notices(analysis))
@@ -65,7 +65,7 @@ def blocks(report: Report, analysis: Reported) -> list[Block]:
     ]
 
 
-def _note(report: Report, analysis: Reported, intervals: str = "") -> str:
+def _note(report: Report, analysis: AnalysisReport, intervals: str = "") -> str:
     """Without the usual warning about selection, which validation allows for."""
     note = f"{report.note(analysis, intervals=False, model=False)} Model: {report.model(analysis)}."
     return f"{note} {intervals}." if intervals else note
@@ -77,8 +77,8 @@ def cautions(record: Record) -> Iterator[Block]:
         yield Notice(f"Rows with a missing outcome ({numbers.count(unscored)}) could not be scored.", "note")
 
 
-def _notices(analysis: Reported) -> Iterator[Block]:
-    found = analysis.results.get("validation") or {}
+def _notices(analysis: AnalysisReport) -> Iterator[Block]:
+    found = analysis.raw.get("validation") or {}
     yield from cautions(found.get("apparent", {}))
     for scheme, record in ((scheme, found[scheme]) for scheme in SCHEMES if scheme in found):
         if failure := record.get("failure"):
@@ -101,17 +101,17 @@ def _instability(instability: Record | None) -> str:
     )
 
 
-def _side_by_side(analysis: Reported) -> list[str]:
+def _side_by_side(analysis: AnalysisReport) -> list[str]:
     planned = metrics.planned(analysis)
     return ["apparent", *(each for each in ("bootstrap", "cross_validation", "split") if getattr(planned, each))]
 
 
-def performance_columns(report: Report, analysis: Reported) -> list[str]:
+def performance_columns(report: Report, analysis: AnalysisReport) -> list[str]:
     headings = (["Optimism"] * (each == "bootstrap") + [SCHEMES[each]] for each in _side_by_side(analysis))
     return ["Metric", *chain.from_iterable(headings)]
 
 
-def _performance(report: Report, analysis: Reported, key: str, found: dict[str, Record]) -> Table:
+def _performance(report: Report, analysis: AnalysisReport, key: str, found: dict[str, Record]) -> Table:
     def cells(name: str) -> Iterator[str]:
         for scheme in _side_by_side(analysis):
             metric = found.get(scheme, {}).get(name, {})
@@ -138,7 +138,7 @@ def _performance(report: Report, analysis: Reported, key: str, found: dict[str, 
     )
 
 
-def _scheme_notes(found: dict[str, Record], analysis: Reported) -> Iterator[str]:
+def _scheme_notes(found: dict[str, Record], analysis: AnalysisReport) -> Iterator[str]:
     yield "Apparent values have no interval, since it would not hold in new people."
     if len(found) > 1 and metrics.planned(analysis).is_wald:
         yield "The plan asks for Wald’s intervals, which are too narrow in small samples."
@@ -161,7 +161,7 @@ def _scheme_notes(found: dict[str, Record], analysis: Reported) -> Iterator[str]
 
 
 def thresholds_table(
-    report: Report, analysis: Reported, key: str, where: str, record: Record, note: str
+    report: Report, analysis: AnalysisReport, key: str, where: str, record: Record, note: str
 ) -> Iterator[Block]:
     rows = [
         [
@@ -185,20 +185,22 @@ def thresholds_table(
         yield Table(f"{key}-thresholds", f"Decisions at the thresholds {where}", columns, rows, [note, risk])
 
 
-def candidate_rows(analysis: Reported, record: Record, key: str = "estimate", intervals: bool = True) -> Iterator[Row]:
+def candidate_rows(
+    analysis: AnalysisReport, record: Record, key: str = "estimate", intervals: bool = True
+) -> Iterator[Row]:
     """An average beside its candidates."""
     for name, own in {"Average": record, **record.get("members", {})}.items():
         cells = (metrics.cell(analysis, metric, own.get(metric), key, intervals) for metric in compared(analysis))
         yield Row([name, *cells], indent=True, strong=own is record)
 
 
-def compared(analysis: Reported) -> dict[str, str]:
+def compared(analysis: AnalysisReport) -> dict[str, str]:
     labels = metrics.labels(analysis)
     overall = next(name for name in ("brier", "rmse", "r2") if name in labels)
     return {name: labels[name] for name in (metrics.headline(analysis)[0], overall, "calibration_slope")}
 
 
-def _candidates(report: Report, analysis: Reported, found: dict[str, Record]) -> list[Block]:
+def _candidates(report: Report, analysis: AnalysisReport, found: dict[str, Record]) -> list[Block]:
     if not found["apparent"].get("members"):
         return []
     rows = [
@@ -223,7 +225,7 @@ def _candidates(report: Report, analysis: Reported, found: dict[str, Record]) ->
     ]
 
 
-def _centres(report: Report, analysis: Reported, record: Record) -> list[Block]:
+def _centres(report: Report, analysis: AnalysisReport, record: Record) -> list[Block]:
     labels, shown = metrics.labels(analysis), metrics.headline(analysis)
     variable = report.label(str(metrics.planned(analysis).leave_out))
     summary = [
@@ -263,6 +265,6 @@ def _centres(report: Report, analysis: Reported, record: Record) -> list[Block]:
     ]
 
 
-def _prediction_interval(analysis: Reported, name: str, pooled: Record) -> str:
+def _prediction_interval(analysis: AnalysisReport, name: str, pooled: Record) -> str:
     limits = (pooled.get("prediction_low"), pooled.get("prediction_high"))
     return numbers.DASH if None in limits else " to ".join(metrics.shown(analysis, name, *limits))

@@ -7,7 +7,7 @@ from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import NOT_INHERITED, Analysis
 from prespec.report import statements
 from prespec.report.blocks import Block, Paragraph, Section
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import (
     effects,
     imputation_methods,
@@ -24,7 +24,7 @@ from prespec.report.statements import Statements
 from prespec.report.words import listed, sentence
 
 # Each feature's paragraphs, with the keys of an analysis that they describe, in the order in which things are done.
-_FEATURES: tuple[tuple[Callable[[Report, Reported], list[Block]], tuple[str, ...]], ...] = (
+_FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[str, ...]], ...] = (
     (
         imputation_methods.methods,
         ("missing", "selection", "penalty", "components", "averaging", "stability", "validation"),
@@ -89,7 +89,7 @@ def _variations(report: Report) -> list[Block]:
     return [Paragraph(opening), *(_variation(report, each) for each in report.analyses[1:])]
 
 
-def _variation(report: Report, analysis: Reported) -> Section:
+def _variation(report: Report, analysis: AnalysisReport) -> Section:
     spec, primary, said = analysis.spec, report.primary.spec, _primary(report)
     features = [
         _unrepeated(block, said)
@@ -111,7 +111,7 @@ def _unrepeated(block: Block, said: list[Block]) -> Block:
     return block
 
 
-def _differences(report: Report, analysis: Reported) -> Iterator[str]:
+def _differences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     own, primary = _statements(report, analysis), _statements(report, report.primary)
     own["terms"] = _changed_terms(report, analysis.spec.model, own["terms"])
     yield from (text for topic, text in own.items() if text and text != primary.get(topic))
@@ -132,12 +132,12 @@ def _dropped_sections(spec: Analysis, primary: Analysis) -> Iterator[str]:
         yield "subgroups"
 
 
-def _statements(report: Report, analysis: Reported) -> Statements:
+def _statements(report: Report, analysis: AnalysisReport) -> Statements:
     spec = analysis.spec
     return statements.population(report, spec) | statements.model(report, spec) | _inference(report, analysis)
 
 
-def _inference(report: Report, analysis: Reported) -> Statements:
+def _inference(report: Report, analysis: AnalysisReport) -> Statements:
     spec, said = analysis.spec, statements.inference(report, analysis)
     if not (has_inference(spec) and needs_regression(spec) and spec.model.may_need_correction):
         return said

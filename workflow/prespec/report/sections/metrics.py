@@ -7,7 +7,7 @@ from prespec.files import Record
 from prespec.plan import schemes
 from prespec.plan.schema.validation import WITHOUT_HORIZON, Validation, net_benefit_name
 from prespec.report import numbers
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import causes
 from prespec.report.words import capitalised, listed
 
@@ -31,11 +31,11 @@ _ABBREVIATIONS = {
 }
 
 
-def planned(analysis: Reported) -> Validation:
+def planned(analysis: AnalysisReport) -> Validation:
     return analysis.spec.validation or Validation()
 
 
-def labels(analysis: Reported) -> dict[str, str]:
+def labels(analysis: AnalysisReport) -> dict[str, str]:
     """Of the analysis's metrics, in order. A binary outcome's AUC is its C statistic, so it is shown once."""
     model, validation = analysis.spec.model, planned(analysis)
     known = {**_LABELS, **model.response.metric_labels}
@@ -43,14 +43,16 @@ def labels(analysis: Reported) -> dict[str, str]:
     return {name: known[name] for name in validation.metrics(model.family) if (model.response, name) != (BINARY, "auc")}
 
 
-def headline(analysis: Reported) -> tuple[str, ...]:
+def headline(analysis: AnalysisReport) -> tuple[str, ...]:
     """The few metrics that fit across a table of centres or subgroups."""
     names = labels(analysis)
     level = next((name for name in ("observed_expected", "calibration_intercept") if name in names), "r2")
     return (analysis.spec.model.response.headline_metric, "calibration_slope", level)
 
 
-def cell(analysis: Reported, name: str, metric: Record | None, key: str = "estimate", interval: bool = True) -> str:
+def cell(
+    analysis: AnalysisReport, name: str, metric: Record | None, key: str = "estimate", interval: bool = True
+) -> str:
     """Such as "0.720 (0.668 to 0.772)"."""
     if not metric or metric.get(key) is None:
         return numbers.DASH
@@ -58,7 +60,7 @@ def cell(analysis: Reported, name: str, metric: Record | None, key: str = "estim
     return estimate if metric.get("ci_low") is None or not interval else f"{estimate} ({low} to {high})"
 
 
-def shown(analysis: Reported, name: str, *values: float | None) -> list[str]:
+def shown(analysis: AnalysisReport, name: str, *values: float | None) -> list[str]:
     """With three decimals, unless the metric is in the outcome's units."""
     in_units = name in analysis.spec.model.response.metrics_in_units
     sizes = [abs(each) for each in values if each is not None]
@@ -67,12 +69,12 @@ def shown(analysis: Reported, name: str, *values: float | None) -> list[str]:
     return [numbers.fixed(each, 3) for each in values]
 
 
-def horizon(report: Report, analysis: Reported) -> str:
+def horizon(report: Report, analysis: AnalysisReport) -> str:
     """Such as "5 years"."""
     return report.time(analysis, planned(analysis).horizon)
 
 
-def quantity(report: Report, analysis: Reported) -> str:
+def quantity(report: Report, analysis: AnalysisReport) -> str:
     """What the model predicts: "risk of Death by 5 years"."""
     model = analysis.spec.model
     outcome, variable = report.label(str(model.outcome), unit=True), report.variable(str(model.outcome))
@@ -81,7 +83,7 @@ def quantity(report: Report, analysis: Reported) -> str:
     return model.response.predictand.format(outcome=outcome, middle=middle, horizon=time)
 
 
-def key_note(report: Report, analysis: Reported) -> str:
+def key_note(report: Report, analysis: AnalysisReport) -> str:
     """What a reader of the table alone needs: abbreviations, ideal values and the horizon."""
     model = analysis.spec.model
     names = planned(analysis).metrics(model.family)
@@ -96,7 +98,7 @@ def key_note(report: Report, analysis: Reported) -> str:
     return note
 
 
-def ended_notes(analysis: Reported, records: Mapping[str, Record], intervals: bool = True) -> Iterator[str]:
+def ended_notes(analysis: AnalysisReport, records: Mapping[str, Record], intervals: bool = True) -> Iterator[str]:
     """The metrics that use all follow-up, had it ended at the horizon."""
     names = labels(analysis)
     for heading, record in records.items():
@@ -106,7 +108,7 @@ def ended_notes(analysis: Reported, records: Mapping[str, Record], intervals: bo
             yield f"With follow-up ended at the horizon ({heading}): {values}."
 
 
-def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ...] = ()) -> Iterator[str]:
+def gaps(analysis: AnalysisReport, columns: Mapping[str, Record], names: tuple[str, ...] = ()) -> Iterator[str]:
     """A note for each reason that metrics have no value, or none in some resamples."""
     found, family = dict[tuple[str, str], list[str]](), analysis.spec.model.family
     for heading, record in columns.items():
@@ -127,7 +129,7 @@ def gaps(analysis: Reported, columns: Mapping[str, Record], names: tuple[str, ..
     return (f"{capitalised(listed(where))}: {text}." for text, where in headings.items())
 
 
-def no_interval_note(analysis: Reported) -> Iterator[str]:
+def no_interval_note(analysis: AnalysisReport) -> Iterator[str]:
     validation, model = planned(analysis), analysis.spec.model
     for name in validation.metrics(model.family):
         if not validation.has_interval(name, model.family):
@@ -140,11 +142,11 @@ def size(record: Record) -> str:
     return numbers.count(record.get("n")) + ("" if events is None else f" ({numbers.count(events)})")
 
 
-def size_heading(analysis: Reported) -> str:
+def size_heading(analysis: AnalysisReport) -> str:
     return "n (events)" if analysis.spec.model.has_events else "n"
 
 
-def error_note(analysis: Reported) -> str:
+def error_note(analysis: AnalysisReport) -> str:
     """How the intervals of fixed predictions are found."""
     model = analysis.spec.model
     if not planned(analysis).is_wald:

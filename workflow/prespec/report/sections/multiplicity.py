@@ -7,7 +7,7 @@ from prespec.plan.schema.multiplicity import Hypothesis, Multiplicity
 from prespec.plan.wording import STATUSES
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Paragraph, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_contrasts, declared_scale
 from prespec.report.words import capitalised, listed
 
@@ -34,7 +34,7 @@ def methods(report: Report) -> list[Block]:
     return [Paragraph(text), Bullets(items, numbered=True)]
 
 
-def _analysis(report: Report, hypothesis: Hypothesis) -> Reported:
+def _analysis(report: Report, hypothesis: Hypothesis) -> AnalysisReport:
     return next(each for each in report.analyses if each.key == hypothesis.analysis)
 
 
@@ -65,7 +65,7 @@ def _families(report: Report) -> list[_Tested]:
     """The registered family, and then any that an amendment made of it."""
     families = []
     for key in ("multiplicity", "multiplicity_post_hoc"):
-        if found := report.results.get(key):
+        if found := report.raw.get(key):
             family = Multiplicity.model_validate(found["plan"]) if "plan" in found else report.plan.multiplicity
             status = STATUSES[found["status"]] if "status" in found else report.status_of("multiplicity")
             assert family
@@ -102,7 +102,7 @@ def _row(report: Report, hypothesis: Hypothesis, found: Record) -> list[str]:
         effect = declared_contrasts(analysis)[comparison(hypothesis.contrast)]
         estimate = declared_scale(report, analysis).cell(effect)
     elif found["p"] is not None and hypothesis.coefficient:
-        estimate = analysis.scale.cell(analysis.results["coefficients"][hypothesis.coefficient])
+        estimate = analysis.scale.cell(analysis.raw["coefficients"][hypothesis.coefficient])
     decision = "Rejected" if found["rejected"] else "Not rejected"
     if not found["reached"]:
         decision = "Not tested: the sequence stopped"

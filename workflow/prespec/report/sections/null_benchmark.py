@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.plots import ACCENT, BAND, INK, legend
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MEASURES = {"r2": ("Apparent R²", 3), "c_index": ("Apparent C", 3), "terms": ("Terms in the model", 1)}
 
 
-def methods(report: Report, analysis: Reported) -> list[Block]:
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     if not (benchmark := analysis.spec.null_benchmark):
         return []
     within = " within strata" if analysis.spec.model.strata else ""
@@ -36,8 +36,8 @@ def section(report: Report) -> list[Block]:
     ]
 
 
-def _blocks(report: Report, analysis: Reported) -> list[Block]:
-    found = analysis.results["null_benchmark"]
+def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found = analysis.raw["null_benchmark"]
     if "failure" in found:
         return [Notice(f"The null benchmark gave no result. {found['failure']['message']}", "failed")]
     counts = found["replicates"]

@@ -30,9 +30,7 @@ def estimand(report: Report) -> list[Block]:
 
 
 def _as_registered(report: Report) -> list[Block]:
-    changes = [
-        each for each in reworded(report.results) if each["part"] == "estimand" or each["subject"] == "objectives"
-    ]
+    changes = [each for each in reworded(report.raw) if each["part"] == "estimand" or each["subject"] == "objectives"]
     words = [(capitalised(each["subject"].replace("_", " ")), each["registered"] or "Not stated") for each in changes]
     text = "These parts were rewritten after the lock, so their words above are post hoc. The registered words follow."
     return [Paragraph(text, lead="As registered."), Facts(words)] if words else []

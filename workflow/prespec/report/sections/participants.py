@@ -8,20 +8,20 @@ from prespec.files import Record
 from prespec.plan.schema.missing import imputation_variables
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import capitalised, listed
 
 _MAX_PDF_VARIABLES = 30
 
 
-def flow_table(report: Report, groups: Sequence[Sequence[Reported]], key: str) -> Table:
+def flow_table(report: Report, groups: Sequence[Sequence[AnalysisReport]], key: str) -> Table:
     """Each group of analyses shares its rows."""
     alone = groups[0][0] is report.primary
     rows: list[Row] = []
     for group in groups:
         heading = capitalised(listed(f"{analysis.name} ({analysis.status})" for analysis in group))
         rows += [] if alone else [Row([heading])]
-        rows += _flow_rows(group[0].results["rows"]["flow"], indent=not alone)
+        rows += _flow_rows(group[0].raw["rows"]["flow"], indent=not alone)
     notes = [report.note(report.primary, intervals=False, model=False)] if alone else []
     notes.append("Filters apply in order, so a row is counted at the first step that removes it.")
     title = "Participant flow" if alone else "Participant flow in the other analyses"
@@ -40,8 +40,8 @@ def _flow_rows(flow: Record, indent: bool) -> Iterator[Row]:
     yield Row(["Analysed", "", count(flow["analysed"])], indent, strong=True)
 
 
-def missing_blocks(report: Report, analysis: Reported) -> list[Block]:
-    described = analysis.results["rows"]
+def missing_blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
+    described = analysis.raw["rows"]
     population = numbers.counted(described["flow"]["population"], "row")
     gaps = [entry for entry in described["missing"] if entry["missing"]]
     if not gaps:
@@ -67,13 +67,13 @@ def missing_blocks(report: Report, analysis: Reported) -> list[Block]:
     return [Table("missing", "Missing values", ["Variable", "Missing, n (%)", "Handling"], rows, notes, align="lrl")]
 
 
-def baseline_table(report: Report, analysis: Reported) -> list[Block]:
+def baseline_table(report: Report, analysis: AnalysisReport) -> list[Block]:
     return _by_group(report, analysis, "variables", "baseline", "Baseline characteristics")
 
 
-def outcome_table(report: Report, analysis: Reported) -> list[Block]:
+def outcome_table(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Where the plan asks for effects, their own table gives the outcome in each arm."""
-    if analysis.spec.effects or not analysis.results["rows"]["baseline"]["by"]:
+    if analysis.spec.effects or not analysis.raw["rows"]["baseline"]["by"]:
         return []
     censored = "Times are to the event or to censoring, so their median is not the median survival."
     notes = [censored] if analysis.spec.model.response.is_censored else []
@@ -81,9 +81,9 @@ def outcome_table(report: Report, analysis: Reported) -> list[Block]:
 
 
 def _by_group(
-    report: Report, analysis: Reported, entries: str, key: str, subject: str, further_notes: Sequence[str] = ()
+    report: Report, analysis: AnalysisReport, entries: str, key: str, subject: str, further_notes: Sequence[str] = ()
 ) -> list[Block]:
-    baseline = analysis.results["rows"]["baseline"]
+    baseline = analysis.raw["rows"]["baseline"]
     if not baseline.get(entries):
         return []
     by = f" by {report.label(baseline['by'])}" if baseline["by"] else ""

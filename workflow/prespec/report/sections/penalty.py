@@ -8,7 +8,7 @@ from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Paragraph, Ref, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import capitalised, listed
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ def described(report: Report, spec: Analysis) -> str:
     return " ".join([*sentences, "Penalised coefficients are biased by design, and have no intervals or p-values."])
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
-    found = analysis.results["penalty"]
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found = analysis.raw["penalty"]
     total = len(found["standardised"])
     text: list[str | Ref] = [
         f"With the {kind(found['mix'])} at λ = {numbers.number(found['lambda'])}, {found['nonzero']} of "
@@ -68,22 +68,22 @@ def results(report: Report, analysis: Reported) -> list[Block]:
     return [Paragraph(text, lead="Penalty."), _coefficients(report, analysis), *tuning, _path(report, analysis)]
 
 
-def ratio_cells(analysis: Reported, name: str) -> list[str]:
+def ratio_cells(analysis: AnalysisReport, name: str) -> list[str]:
     """A coefficient as a ratio, where the family has them. The intercept and a curve's pieces mean nothing as one."""
     variables = {column.rstrip("'").partition("^")[0] for column in name.split(":")}
     blank = name == "intercept" or variables & analysis.spec.model.shape.keys()
-    return ["" if blank else analysis.scale.cells(analysis.results["coefficients"][name])[0]] * analysis.scale.ratio
+    return ["" if blank else analysis.scale.cells(analysis.raw["coefficients"][name])[0]] * analysis.scale.ratio
 
 
-def penalised_columns(analysis: Reported) -> list[str]:
+def penalised_columns(analysis: AnalysisReport) -> list[str]:
     ratio = [capitalised(analysis.scale.name)] * analysis.scale.ratio
     return ["Term", "Coefficient", *ratio, "Coefficient per\nstandard deviation"]
 
 
-def _coefficients(report: Report, analysis: Reported) -> Table:
-    scale, standardised = analysis.scale, analysis.results["penalty"]["standardised"]
+def _coefficients(report: Report, analysis: AnalysisReport) -> Table:
+    scale, standardised = analysis.scale, analysis.raw["penalty"]["standardised"]
     rows = {}
-    for name, coefficient in analysis.results["coefficients"].items():
+    for name, coefficient in analysis.raw["coefficients"].items():
         cells = [report.coefficient(name, analysis), numbers.number(coefficient["estimate"], 4)]
         if standardised.get(name):
             cells += [*ratio_cells(analysis, name), numbers.number(standardised[name])]
@@ -98,15 +98,15 @@ def _coefficients(report: Report, analysis: Reported) -> Table:
     )
 
 
-def _measure(analysis: Reported) -> str:
+def _measure(analysis: AnalysisReport) -> str:
     model_type = analysis.spec.model.type
     if model_type.least_squares:
         return "Mean squared error"
     return "Deviance per event" if model_type.partial_likelihood else "Deviance per row"
 
 
-def _choices(report: Report, analysis: Reported) -> Table:
-    found, penalty = analysis.results["penalty"], analysis.spec.penalty
+def _choices(report: Report, analysis: AnalysisReport) -> Table:
+    found, penalty = analysis.raw["penalty"], analysis.spec.penalty
     assert penalty
     rows = []
     for mix in found["mixes"]:
@@ -135,8 +135,8 @@ def _lambda_axis(axes: Axes, found: Record) -> None:
     plots.log_axis(axes)
 
 
-def _cross_validation(report: Report, analysis: Reported) -> Figure:
-    found = analysis.results["penalty"]
+def _cross_validation(report: Report, analysis: AnalysisReport) -> Figure:
+    found = analysis.raw["penalty"]
     curve = zip(found["path"]["lambda"], *map(found["cross_validation"].get, ("deviance", "se")), strict=True)
     finite = [point for point in curve if None not in point]
 
@@ -159,8 +159,8 @@ def _cross_validation(report: Report, analysis: Reported) -> Figure:
     return Figure(f"penalty-deviance-{analysis.key}", title, draw, [report.note(analysis, intervals=False), note], 2.6)
 
 
-def _path(report: Report, analysis: Reported) -> Figure:
-    found = analysis.results["penalty"]
+def _path(report: Report, analysis: AnalysisReport) -> Figure:
+    found = analysis.raw["penalty"]
     curves = found["path"]["standardised"]
     order = sorted(curves, key=lambda name: (-abs(found["standardised"][name]), -abs(curves[name][-1])))
 

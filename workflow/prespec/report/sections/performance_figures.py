@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import metrics
 from prespec.report.words import capitalised, listed
 
@@ -34,7 +34,7 @@ class _Panel(NamedTuple):
 
 def performance_figure(
     report: Report,
-    analysis: Reported,
+    analysis: AnalysisReport,
     key: str,
     where: str,
     series: Series,
@@ -57,7 +57,7 @@ def performance_figure(
     ]
 
 
-def _panels(report: Report, analysis: Reported, series: Series, instability: Record | None) -> Iterator[_Panel]:
+def _panels(report: Report, analysis: AnalysisReport, series: Series, instability: Record | None) -> Iterator[_Panel]:
     quantity = metrics.quantity(report, analysis)
     if calibration := _having(series, "calibration"):
         is_risk = analysis.spec.model.response.predicts_probabilities

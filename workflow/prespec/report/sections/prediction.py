@@ -1,11 +1,11 @@
 """Penalties, shrinkage, components and averaging: their place in the methods and the results."""
 
 from prespec.report.blocks import Block, Paragraph, Section
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import averaging, components, penalty, shrinkage
 
 
-def methods(report: Report, analysis: Reported) -> list[Block]:
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
     spec = analysis.spec
     return [
@@ -16,12 +16,10 @@ def methods(report: Report, analysis: Reported) -> list[Block]:
     ]
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Under this analysis's heading in the results."""
     parts = {"penalty": penalty, "shrinkage": shrinkage, "averaging": averaging, "components": components}
-    return [
-        block for key, part in parts.items() if analysis.results.get(key) for block in part.results(report, analysis)
-    ]
+    return [block for key, part in parts.items() if analysis.raw.get(key) for block in part.results(report, analysis)]
 
 
 def appendix(report: Report) -> list[Block]:

@@ -5,7 +5,7 @@ import textwrap
 from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import CODE_WIDTH, Block, Code, Paragraph
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.model_words import test_names
 from prespec.report.words import capitalised
 
@@ -21,8 +21,8 @@ def appendix(report: Report) -> list[Block]:
     return [Paragraph(introduction), *listings] if listings else []
 
 
-def _listing(analysis: Reported) -> str:
-    found, model = analysis.results, analysis.spec.model
+def _listing(analysis: AnalysisReport) -> str:
+    found, model = analysis.raw, analysis.spec.model
     fit, tests = found.get("fit", {}), found.get("tests")
     lines = [
         f"{analysis.title} ({analysis.status})",

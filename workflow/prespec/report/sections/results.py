@@ -7,7 +7,7 @@ from prespec.plan.schema.effects import is_weighted
 from prespec.plan.schema.model import parts
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.model_words import EXPLORATORY, FEATURED, exposure_effects, test_names, test_statement
 from prespec.report.sections.curves import curve_figure, survival_blocks
 from prespec.report.words import capitalised, listed
@@ -15,10 +15,10 @@ from prespec.report.words import capitalised, listed
 _P_NOTE = "Each p is two-sided, and by the same method as its interval."
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Under this analysis's heading in the results. Penalised coefficients have a section of their own."""
-    if "design" not in analysis.results:
-        return _notices(report, analysis) if "empty_levels" in analysis.results else []
+    if "design" not in analysis.raw:
+        return _notices(report, analysis) if "empty_levels" in analysis.raw else []
     exposure, blocks = analysis.spec.model.exposure, _notices(report, analysis)
     shaped = list(analysis.spec.model.shape)
     if exposure not in analysis.terms:
@@ -42,19 +42,19 @@ def appendix(report: Report) -> list[Block]:
     return [Section("all-coefficients", "All coefficients", blocks)]
 
 
-def _has_appendix(analysis: Reported) -> bool:
+def _has_appendix(analysis: AnalysisReport) -> bool:
     more = len(analysis.terms) > 1 or analysis.spec.effects or analysis.spec.model.shape
-    return "design" in analysis.results and analysis.spec.model.exposure in analysis.terms and bool(more)
+    return "design" in analysis.raw and analysis.spec.model.exposure in analysis.terms and bool(more)
 
 
-def _repeats_primary(report: Report, analysis: Reported) -> bool:
+def _repeats_primary(report: Report, analysis: AnalysisReport) -> bool:
     """As where a variation only draws other effects from the same fit."""
     primary = report.primary
-    same = all(analysis.results[key] == primary.results.get(key) for key in ("coefficients", "tests"))
+    same = all(analysis.raw[key] == primary.raw.get(key) for key in ("coefficients", "tests"))
     return analysis is not primary and same and _has_appendix(primary)
 
 
-def _pointer(report: Report, analysis: Reported) -> Paragraph:
+def _pointer(report: Report, analysis: AnalysisReport) -> Paragraph:
     if _repeats_primary(report, analysis):
         return Paragraph(["The model is that of the primary analysis (", Ref("coefficients-primary"), ")."])
     caveat = " The covariates are there only for adjustment, and their coefficients should not be read as effects."
@@ -63,16 +63,16 @@ def _pointer(report: Report, analysis: Reported) -> Paragraph:
     )
 
 
-def _notices(report: Report, analysis: Reported) -> list[Block]:
+def _notices(report: Report, analysis: AnalysisReport) -> list[Block]:
     notices = [EXPLORATORY] * analysis.is_exploratory
-    for name, levels in analysis.results.get("empty_levels", {}).items():
+    for name, levels in analysis.raw.get("empty_levels", {}).items():
         named = listed([f"‘{level}’" for level in levels], "or")
         notices.append(f"No analysed row has {named} for {report.label(name)}, so it is left out of the model.")
-    decisions = analysis.results.get("decisions", ())
+    decisions = analysis.raw.get("decisions", ())
     notices += [
         f"Some estimates rest on few rows. {each['choice']}." for each in decisions if each["topic"] == "small_sample"
     ]
-    if analysis.results.get("fit", {}).get("standard_errors") == "robust" and not analysis.spec.model.is_robust:
+    if analysis.raw.get("fit", {}).get("standard_errors") == "robust" and not analysis.spec.model.is_robust:
         notices.append("The counts vary more than Poisson counts, so standard errors are robust, as planned.")
     if analysis.used_firth:
         found = [each["details"].get("finding", "") for each in decisions]
@@ -80,9 +80,9 @@ def _notices(report: Report, analysis: Reported) -> list[Block]:
     return [Notice(text) for text in notices]
 
 
-def _exposure(report: Report, analysis: Reported) -> list[Block]:
-    exposure, joint = str(analysis.spec.model.exposure), analysis.results.get("exposure")
-    effects, label, tests = exposure_effects(report, analysis), report.label(exposure), analysis.results["tests"]
+def _exposure(report: Report, analysis: AnalysisReport) -> list[Block]:
+    exposure, joint = str(analysis.spec.model.exposure), analysis.raw.get("exposure")
+    effects, label, tests = exposure_effects(report, analysis), report.label(exposure), analysis.raw["tests"]
     sentences = []
     if joint:
         sentences.append(f"No one coefficient gives the effect of {label}, so it is shown as comparisons.")
@@ -109,23 +109,23 @@ def _exposure(report: Report, analysis: Reported) -> list[Block]:
     return [Paragraph(" ".join(sentences)), *([table] if effects else [])]
 
 
-def effect_columns(report: Report, analysis: Reported) -> list[str]:
+def effect_columns(report: Report, analysis: AnalysisReport) -> list[str]:
     """The headings after a row's label; they read no results, so the plan document's shells can share them."""
     unit = _unit(report, analysis)
     return [capitalised(analysis.scale.name) + f" ({unit})" * bool(unit), f"{analysis.level} CI", "p"]
 
 
-def _unit(report: Report, analysis: Reported) -> str:
+def _unit(report: Report, analysis: AnalysisReport) -> str:
     outcome = report.variable(str(analysis.spec.model.outcome))
     return outcome.unit if outcome and outcome.unit and not analysis.scale.ratio else ""
 
 
-def _cells(analysis: Reported, effect: Record) -> list[str]:
+def _cells(analysis: AnalysisReport, effect: Record) -> list[str]:
     return [*analysis.scale.cells(effect), numbers.p_value(effect.get("p"))]
 
 
-def _coefficients(report: Report, analysis: Reported) -> list[Block]:
-    found, rows = analysis.results, list[Row | Sequence[str]]()
+def _coefficients(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found, rows = analysis.raw, list[Row | Sequence[str]]()
     for term, names in found["design"]["terms"].items():
         test, several = numbers.p_value(found["tests"][term]["p"]), len(names) > 1
         if several:
@@ -154,8 +154,8 @@ def _coefficients(report: Report, analysis: Reported) -> list[Block]:
     return [Table(f"coefficients-{analysis.key}", title, columns, rows, notes)]
 
 
-def _fit(analysis: Reported) -> list[Block]:
-    fit, sentences = analysis.results["fit"], []
+def _fit(analysis: AnalysisReport) -> list[Block]:
+    fit, sentences = analysis.raw["fit"], []
     if overall := fit.get("overall"):
         sentences.append(f"The {test_names([overall])} of all terms together gives {test_statement(overall)}.")
     shares = {"R²": "r2", "adjusted R²": "adj_r2", "predicted R²": "predicted_r2"}

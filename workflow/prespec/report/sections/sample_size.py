@@ -28,7 +28,7 @@ _ASSUMPTIONS = {
 
 def section(report: Report) -> list[Block]:
     """A section of the methods, and of the plan document."""
-    stated, found = report.plan.sample_size, report.results.get("sample_size")
+    stated, found = report.plan.sample_size, report.raw.get("sample_size")
     if not stated or not found:
         return []
     linear = report.primary.spec.model.response is CONTINUOUS
@@ -68,13 +68,13 @@ def _remarks(report: Report, stated: SampleSize, found: Record) -> Iterator[str]
         yield f"With that many, an overall risk of {estimate} by time {time} has a 95% interval of {low} to {high}."
     if "residual_sd" in found["criteria"] and "mean" not in found["criteria"]:
         yield "The plan states no mean and standard deviation, so the precision of the mean is not among the criteria."
-    if (report.primary.results.get("n") or 0) >= found["required"]:
+    if (report.primary.raw.get("n") or 0) >= found["required"]:
         yield f"The primary analysis has enough ({report.primary.size})."
 
 
 def _cautions(report: Report, found: Record) -> Iterator[Block]:
     analysis = report.primary
-    if (rows := analysis.results.get("n")) is not None and rows < found["required"]:
+    if (rows := analysis.raw.get("n")) is not None and rows < found["required"]:
         short = numbers.counted(found["required"] - rows, "row")
         yield Notice(f"The primary analysis ({analysis.size}) is {short} short, so expect overfitting.")
     if found["parameters"] < found["model_parameters"]:

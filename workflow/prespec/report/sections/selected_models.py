@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.selection_methods import CRITERIA
 from prespec.report.words import capitalised, sentence
 
@@ -19,8 +19,8 @@ _LINEAR = {"r2": "R²", "adj_r2": "Adjusted\nR²", "predicted_r2": "Predicted\nR
 _LIKELIHOOD = {"df": "Slopes", "loglik": "Log-likelihood", "aic": "AIC", "bic": "BIC"}
 
 
-def beside_full(report: Report, analysis: Reported) -> list[Block]:
-    full, selected = analysis.results["selection"].get("full_model"), analysis.results["coefficients"]
+def beside_full(report: Report, analysis: AnalysisReport) -> list[Block]:
+    full, selected = analysis.raw["selection"].get("full_model"), analysis.raw["coefficients"]
     if not full:
         return []
     if failure := full.get("failure"):
@@ -37,15 +37,15 @@ def beside_full(report: Report, analysis: Reported) -> list[Block]:
     return [Table(f"selected-and-full-{analysis.key}", title, columns, rows, notes, "lrrrr")]
 
 
-def beside_full_columns(analysis: Reported) -> tuple[str, ...]:
+def beside_full_columns(analysis: AnalysisReport) -> tuple[str, ...]:
     measure = f"{analysis.scale.name}\n({analysis.level} CI)"
     marked = "Selected (exploratory):" if analysis.is_exploratory else "Selected:"
     return "Coefficient", f"{marked}\n{measure}", "Selected:\np", f"Full:\n{measure}", "Full:\np"
 
 
-def subsets(report: Report, analysis: Reported) -> list[Block]:
+def subsets(report: Report, analysis: AnalysisReport) -> list[Block]:
     assert analysis.spec.selection
-    found, criterion = analysis.results["selection"]["subsets"], str(analysis.spec.selection.criterion)
+    found, criterion = analysis.raw["selection"]["subsets"], str(analysis.spec.selection.criterion)
     headings = _LINEAR if analysis.spec.model.type.least_squares else _LIKELIHOOD
     headings = headings if criterion in headings else headings | {criterion: CRITERIA[criterion]}
     rows = [
@@ -58,7 +58,7 @@ def subsets(report: Report, analysis: Reported) -> list[Block]:
     ranking, name = "R²" if criterion == "predicted_r2" else CRITERIA[criterion], CRITERIA[criterion]
     note = f"The best of each size by {ranking}, found exactly. The model selected has the best {name} of all."
     note += " S is the residual standard deviation." if "sigma" in headings else ""
-    if not analysis.results["selection"]["every_size"]:
+    if not analysis.raw["selection"]["every_size"]:
         note += " Other sizes are not shown, because the search for their best subsets could not finish."
     notes = [report.note(analysis, intervals=False, model=False), note]
     title, columns = f"Best subsets of each size: {analysis.name}", ("Size", "Terms", *headings.values())
@@ -67,7 +67,7 @@ def subsets(report: Report, analysis: Reported) -> list[Block]:
     return [table, _by_size(report, analysis, found, criterion)]
 
 
-def _estimate(analysis: Reported, found: Record | None) -> tuple[str, str]:
+def _estimate(analysis: AnalysisReport, found: Record | None) -> tuple[str, str]:
     return (analysis.scale.cell(found), numbers.p_value(found.get("p"))) if found else ("left out", "")
 
 
@@ -81,7 +81,7 @@ def _statistic(key: str, value: float | None) -> str:
     return numbers.fixed(value, 0 if key == "df" else 4 if key.endswith("r2") else 2)
 
 
-def _by_size(report: Report, analysis: Reported, found: list[Record], criterion: str) -> Figure:
+def _by_size(report: Report, analysis: AnalysisReport, found: list[Record], criterion: str) -> Figure:
     def draw(canvas: Canvas) -> None:
         axes = canvas.add_subplot()
         for chosen, label, style in ((False, "Best of their size", "o"), (True, "Selected", "D")):

@@ -3,7 +3,7 @@
 from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.model_words import EXPLORATORY
 from prespec.report.sections import selected_models, selection_steps, stability
 
@@ -27,14 +27,14 @@ def decision_log(report: Report) -> list[Block]:
 def synopsis(report: Report) -> list[str]:
     """A sentence or two for the synopsis."""
     analysis, texts = report.primary, list[str]()
-    if plan := analysis.results.get("selection") and analysis.spec.selection:
+    if plan := analysis.raw.get("selection") and analysis.spec.selection:
         # The primary result has already named the terms, and said whether they are exploratory.
         texts.append(_outcome(report, analysis, 0) + " The model was estimated on other rows." * bool(plan.holdout))
     return texts + stability.synopsis(analysis)
 
 
-def _search(report: Report, analysis: Reported) -> list[Block]:
-    if not (found := analysis.results.get("selection")):
+def _search(report: Report, analysis: AnalysisReport) -> list[Block]:
+    if not (found := analysis.raw.get("selection")):
         return []
     ending = f" The search ended because {found['ended']}. The whole log is in "
     shown = selected_models.subsets if "subsets" in found else selection_steps.path
@@ -58,7 +58,7 @@ def _standing(found: Record) -> Notice:
     return Notice(EXPLORATORY)
 
 
-def _outcome(report: Report, analysis: Reported, most_named: int = _NAMED) -> str:
+def _outcome(report: Report, analysis: AnalysisReport, most_named: int = _NAMED) -> str:
     kept, of = analysis.terms, numbers.counted(len(analysis.spec.model.all_terms), "term")
     if not kept:
         return f"Selection kept none of {of}: the result is the empty model."

@@ -5,7 +5,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.selection import Selection
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 
 CRITERIA = {"aic": "AIC", "bic": "BIC", "cp": "Mallows’ Cp", "adj_r2": "adjusted R²", "predicted_r2": "predicted R²"}
 _TESTS = {
@@ -15,7 +15,7 @@ _TESTS = {
 }
 
 
-def methods(report: Report, analysis: Reported) -> list[Block]:
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
     return [Paragraph(described(report, analysis.spec), lead="Selection.")] if analysis.spec.selection else []
 

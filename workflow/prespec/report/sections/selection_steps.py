@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.selection_methods import CRITERIA
 from prespec.report.words import capitalised, listed, sentence
 
@@ -21,12 +21,12 @@ _LABELLED = 30  # the most moves that the plot of the path names
 _STATISTICS = {"f": "F", "lr": "likelihood-ratio χ²", "wald": "Wald χ²", "score": "score χ²"}
 
 
-def log_key(analysis: Reported) -> str:
+def log_key(analysis: AnalysisReport) -> str:
     return f"selection-log-{analysis.key}"
 
 
-def path(report: Report, analysis: Reported) -> list[Block]:
-    decisions, name = analysis.results["selection"]["decisions"], _index(analysis)
+def path(report: Report, analysis: AnalysisReport) -> list[Block]:
+    decisions, name = analysis.raw["selection"]["decisions"], _index(analysis)
     rows = [row for decision in decisions[:-1] for row in _step_rows(report, decision, decisions, name)]
     columns = ("Step", "Decision", "Statistic", "df", _evidence_heading(analysis), f"{name}\nafter", "Remarks")
     notes = [
@@ -40,18 +40,18 @@ def path(report: Report, analysis: Reported) -> list[Block]:
     return [table, _path_figure(report, analysis, [decisions[0], *moves])] if moves else [table]
 
 
-def verdicts(report: Report, analysis: Reported) -> Table:
+def verdicts(report: Report, analysis: AnalysisReport) -> Table:
     rows = [
         (report.term(term), "In" if verdict["included"] else "Out", _why(report, analysis, verdict))
-        for term, verdict in analysis.results["selection"]["verdicts"].items()
+        for term, verdict in analysis.raw["selection"]["verdicts"].items()
     ]
     title, notes = f"Why each term is in or out: {analysis.name}", [report.note(analysis, intervals=False)]
     summary = sorted(rows, key=lambda row: row[1])[: 2 * PDF_ROWS] if len(rows) > 2 * PDF_ROWS else None
     return Table(f"selection-verdicts-{analysis.key}", title, ("Term", "Result", "Why"), rows, notes, "lll", summary)
 
 
-def whole_log(report: Report, analysis: Reported) -> Table:
-    decisions = analysis.results["selection"]["decisions"]
+def whole_log(report: Report, analysis: AnalysisReport) -> Table:
+    decisions = analysis.raw["selection"]["decisions"]
     rules = list(dict.fromkeys(decision["rule"] for decision in decisions[1:-1]))
     rows = [row for decision in decisions for row in _log_rows(report, analysis, decision, rules)]
     columns = ("Step", "Rule", "Candidate", "Statistic", "df", _evidence_heading(analysis), "Threshold", "Outcome")
@@ -65,11 +65,11 @@ def whole_log(report: Report, analysis: Reported) -> Table:
     return Table(log_key(analysis), title, columns, rows, list(filter(None, notes)), "rrlrrrrl", summary)
 
 
-def _index(analysis: Reported) -> str:
+def _index(analysis: AnalysisReport) -> str:
     return "BIC" if analysis.spec.selection and analysis.spec.selection.criterion == "bic" else "AIC"
 
 
-def _evidence_heading(analysis: Reported) -> str:
+def _evidence_heading(analysis: AnalysisReport) -> str:
     plan = analysis.spec.selection
     assert plan
     if plan.criterion == "p":
@@ -78,7 +78,7 @@ def _evidence_heading(analysis: Reported) -> str:
     return capitalised(name) if plan.method == "best_subsets" else f"Change\nin {name}"
 
 
-def _statistics_note(analysis: Reported, decisions: list[Record]) -> str:
+def _statistics_note(analysis: AnalysisReport, decisions: list[Record]) -> str:
     used = {(each["test"], each["move"]) for step in decisions for each in step["candidates"] if "test" in each}
     pooled = ", pooled over the imputations" * (analysis.is_imputed)
     if len({test for test, _ in used}) > 1:
@@ -136,7 +136,9 @@ def _step_rows(report: Report, decision: Record, decisions: list[Record], index:
             yield step, "No change", *_cells(found), after, _prose(nearest, *remarks)
 
 
-def _log_rows(report: Report, analysis: Reported, decision: Record, rules: list[str]) -> Iterator[tuple[str, ...]]:
+def _log_rows(
+    report: Report, analysis: AnalysisReport, decision: Record, rules: list[str]
+) -> Iterator[tuple[str, ...]]:
     details, criterion = decision["details"], analysis.spec.selection and analysis.spec.selection.criterion
     step, moved = str(details["step"]), [move[1:] for move in details["moves"]]
     if decision["rule"] not in rules:
@@ -155,7 +157,7 @@ def _log_rows(report: Report, analysis: Reported, decision: Record, rules: list[
         yield step, rule, _move(report, found), *_cells(found, exact=True), threshold, remarks
 
 
-def _why(report: Report, analysis: Reported, verdict: Record) -> str:
+def _why(report: Report, analysis: AnalysisReport, verdict: Record) -> str:
     reason, moved, tested = verdict["reason"], verdict["moved"], verdict["tested"]
     if moved and reason in ("entered", "dropped"):
         evidence = _evidence(analysis, moved)
@@ -167,7 +169,7 @@ def _why(report: Report, analysis: Reported, verdict: Record) -> str:
     return _prose(reason, later, *(_remarks(report, {}, last) if last else ()))
 
 
-def _evidence(analysis: Reported, found: Record) -> str:
+def _evidence(analysis: AnalysisReport, found: Record) -> str:
     if "p" in found:
         return numbers.p_statement(found["p"])
     if "difference" not in found:
@@ -175,7 +177,7 @@ def _evidence(analysis: Reported, found: Record) -> str:
     return f"{_index(analysis)} {'down' if found['difference'] < 0 else 'up'} {numbers.fixed(abs(found['difference']))}"
 
 
-def _path_figure(report: Report, analysis: Reported, decisions: list[Record]) -> Figure:
+def _path_figure(report: Report, analysis: AnalysisReport, decisions: list[Record]) -> Figure:
     name = _index(analysis)
     values = [decision["details"][name.lower()] for decision in decisions]
     labels = ["Start", *(_path_label(report, decision["details"]["moves"]) for decision in decisions[1:])]

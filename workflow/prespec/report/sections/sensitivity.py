@@ -8,7 +8,7 @@ from prespec.files import Record
 from prespec.plan.schema.sensitivity import Influential, Sensitivity
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.probed import Probed
 from prespec.report.sections import e_values, specifications, tipping_point
 from prespec.report.words import sentence
@@ -23,14 +23,14 @@ _MEASURES = {
 }
 
 
-def methods(report: Report, analysis: Reported) -> list[Block]:
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
     planned = analysis.spec.sensitivity
     text = " ".join(_methods(report, analysis, planned)) if planned else ""
     return [Paragraph(text, lead="Sensitivity.")] if text else []
 
 
-def _methods(report: Report, analysis: Reported, planned: Sensitivity) -> Iterator[str]:
+def _methods(report: Report, analysis: AnalysisReport, planned: Sensitivity) -> Iterator[str]:
     if planned.e_value:
         yield e_values.method(planned.e_value, analysis)
     if planned.influential:
@@ -67,7 +67,7 @@ def section(report: Report) -> list[Block]:
 
 def synopsis(report: Report) -> list[str]:
     """A sentence or two for the synopsis."""
-    if "contrasts" not in report.primary.results.get("sensitivity", {}):
+    if "contrasts" not in report.primary.raw.get("sensitivity", {}):
         return []
     probed = Probed(report, report.primary)
     parts = (e_values.synopsis, _influential_summary, _centre_summary, specifications.synopsis, tipping_point.synopsis)

@@ -3,7 +3,7 @@
 from prespec.plan.schema.plan import Analysis
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import causes
 from prespec.report.sections.penalty import ratio_cells
 from prespec.report.words import capitalised
@@ -24,8 +24,8 @@ def methods(spec: Analysis) -> list[Block]:
     return [Paragraph(text, lead="Shrinkage.")]
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
-    found = analysis.results["shrinkage"]
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found = analysis.raw["shrinkage"]
     if found["factor"] is None:
         return [Paragraph("No term was selected, so there is no slope to shrink.", lead="Shrinkage.")]
     counts = found["replicates"]
@@ -44,10 +44,10 @@ def results(report: Report, analysis: Reported) -> list[Block]:
     return [*blocks, _coefficients(report, analysis)]
 
 
-def _coefficients(report: Report, analysis: Reported) -> Table:
+def _coefficients(report: Report, analysis: AnalysisReport) -> Table:
     scale, rows = analysis.scale, []
-    for name, before in analysis.results["shrinkage"]["unshrunk"].items():
-        after = analysis.results["coefficients"][name]
+    for name, before in analysis.raw["shrinkage"]["unshrunk"].items():
+        after = analysis.raw["coefficients"][name]
         figures = numbers.number(before, 4), numbers.number(after["estimate"], 4)
         rows.append(Row([report.coefficient(name, analysis), *figures, *ratio_cells(analysis, name)]))
     columns = [

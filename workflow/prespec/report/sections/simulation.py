@@ -51,7 +51,7 @@ def _span(values: list[float], show: Callable[[float], str]) -> str:
 
 
 def _runs(report: Report) -> list[Run]:
-    scenarios, found = report.plan.simulation.scenarios if report.plan.simulation else (), report.results
+    scenarios, found = report.plan.simulation.scenarios if report.plan.simulation else (), report.raw
     return [
         (scenario, analysis.id, found["simulation"][scenario.id][analysis.id])
         for scenario in scenarios

@@ -41,7 +41,7 @@ def section(probed: Probed) -> list[Block]:
     if not (curve := probed.results.get("specifications")):
         return []
     analysis = probed.analysis
-    judged = probed.report.results.get("diagram", {}).get("analyses", {}).get(analysis.key, {}).get("specifications")
+    judged = probed.report.raw.get("diagram", {}).get("analyses", {}).get(analysis.key, {}).get("specifications")
     refits = [each | {"justified": judged[at] if judged else None} for at, each in enumerate(curve["refits"])]
     text = "The sets are not independent tests, and are not equally credible."
     text += f" The causal diagram justifies {sum(judged)} of the {len(refits)}." if judged else ""
@@ -63,7 +63,7 @@ def synopsis(probed: Probed) -> list[str]:
     for name, found in curve.get("ranges", {}).items():
         has_margin = "non_inferiority" in probed.results["contrasts"][name]
         rejected = {0: "none", found["count"]: "all"}.get(found["rejected"], found["rejected"])
-        own = outside_family(probed.analysis.results.get("effects", {}).get("contrasts", {}).get(name, {}))
+        own = outside_family(probed.analysis.raw.get("effects", {}).get("contrasts", {}).get(name, {}))
         failed = len(curve["refits"]) - found["count"]
         sentences.append(
             f"Over {numbers.counted(found['count'], 'set')} of covariates, the {probed.scale.name} "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.words import sentence
 
@@ -27,7 +27,7 @@ _MEASURES = (
 )
 
 
-def methods(report: Report, analysis: Reported) -> list[Block]:
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
     spec = analysis.spec
     if spec.stability is None:
@@ -47,10 +47,10 @@ def methods(report: Report, analysis: Reported) -> list[Block]:
     return [Paragraph(text, lead="Stability.")]
 
 
-def blocks(report: Report, analysis: Reported) -> list[Block]:
-    found = analysis.results.get("stability")
+def blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found = analysis.raw.get("stability")
     if not found:
-        unassessed = analysis.spec.selection and analysis.results and not analysis.spec.stability
+        unassessed = analysis.spec.selection and analysis.raw and not analysis.spec.stability
         return [Paragraph("The stability of this selection was not assessed.")] if unassessed else []
     if failure := found.get("failure"):
         return [Notice(f"Stability could not be assessed. {sentence(failure['message'])}", "failed")]
@@ -66,8 +66,8 @@ def blocks(report: Report, analysis: Reported) -> list[Block]:
     ]
 
 
-def synopsis(analysis: Reported) -> list[str]:
-    found = analysis.results.get("stability")
+def synopsis(analysis: AnalysisReport) -> list[str]:
+    found = analysis.raw.get("stability")
     if not found:
         return []
     if "inclusion" not in found or not found["replicates"]["reliable"]:
@@ -87,14 +87,14 @@ def _failures(found: Record) -> Iterator[Notice]:
     yield from lost_replicates(found["half_samples"]["replicates"], "half-sample")
 
 
-def _notes(report: Report, analysis: Reported, *more: str) -> list[str]:
-    counts = analysis.results["stability"]["replicates"]
+def _notes(report: Report, analysis: AnalysisReport, *more: str) -> list[str]:
+    counts = analysis.raw["stability"]["replicates"]
     source = f"From {numbers.counted(counts['used'], 'bootstrap resample')}, each repeating the whole choice of terms."
     source += "" if counts["reliable"] else " Too many others failed for these figures to be relied on."
     return [report.note(analysis, intervals=False), " ".join([source, *more])]
 
 
-def _inclusion(report: Report, analysis: Reported, found: Record) -> list[Block]:
+def _inclusion(report: Report, analysis: AnalysisReport, found: Record) -> list[Block]:
     shares, halves = found["inclusion"], found["half_samples"].get("inclusion", {})
     terms = sorted(shares, key=lambda term: -shares[term])
     if not terms:
@@ -132,7 +132,7 @@ def _inclusion(report: Report, analysis: Reported, found: Record) -> list[Block]
     ]
 
 
-def _models(report: Report, analysis: Reported, found: Record) -> Table:
+def _models(report: Report, analysis: AnalysisReport, found: Record) -> Table:
     rows = [
         Row(
             [
@@ -148,7 +148,7 @@ def _models(report: Report, analysis: Reported, found: Record) -> Table:
     return Table(f"models-{analysis.key}", title, ("Terms", "Size", "Chosen"), rows, notes, "lrr", rows[:_PDF_ROWS])
 
 
-def _pairs(report: Report, analysis: Reported, found: Record) -> list[Block]:
+def _pairs(report: Report, analysis: AnalysisReport, found: Record) -> list[Block]:
     rows = [
         (*map(report.term, pair["terms"]), numbers.percent(pair["share"]), numbers.percent(pair["expected"]))
         for pair in found["pairs"]
@@ -160,7 +160,7 @@ def _pairs(report: Report, analysis: Reported, found: Record) -> list[Block]:
     return [Table(f"pairs-{analysis.key}", title, columns, rows, notes, "llrr", rows[:_PDF_ROWS])] if rows else []
 
 
-def _coefficients(report: Report, analysis: Reported, found: Record) -> list[Block]:
+def _coefficients(report: Report, analysis: AnalysisReport, found: Record) -> list[Block]:
     slopes = {name: each for name, each in found.get("coefficients", {}).items() if name != "intercept"}
     if not slopes:
         return []
@@ -192,7 +192,7 @@ def _coefficient_cells(found: Record) -> tuple[str, ...]:
     )
 
 
-def _spread_figure(report: Report, analysis: Reported, slopes: dict[str, Record]) -> Figure:
+def _spread_figure(report: Report, analysis: AnalysisReport, slopes: dict[str, Record]) -> Figure:
     names = sorted(slopes, key=lambda name: -abs(slopes[name]["full_estimate"] / slopes[name]["full_se"]))[:_PLOTTED]
 
     def draw(canvas: Canvas) -> None:

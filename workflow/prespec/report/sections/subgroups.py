@@ -7,7 +7,7 @@ from prespec.files import Record
 from prespec.plan.schema.effects import Pair, contrast_name
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
 from prespec.report.sections.effects import interaction_test, subgroup_models
 from prespec.report.words import Scale, capitalised, listed
@@ -17,9 +17,9 @@ ROWS_PER_PLOT = 26
 NO_ESTIMATE = "No estimate"
 
 
-def results(report: Report, analysis: Reported) -> list[Block]:
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Under this analysis's heading in the results."""
-    if "subgroups" not in analysis.results.get("effects", {}):
+    if "subgroups" not in analysis.raw.get("effects", {}):
         return []
     blocks: list[Block] = []
     for number, pair in enumerate(effects_of(analysis).contrasts, 1):
@@ -32,7 +32,7 @@ def results(report: Report, analysis: Reported) -> list[Block]:
 def synopsis(report: Report) -> list[str]:
     """How many of the primary analysis's tests of interaction are significant, beside how many were made."""
     found, alpha = (
-        report.primary.results.get("effects", {}).get("subgroups", {}),
+        report.primary.raw.get("effects", {}).get("subgroups", {}),
         1 - report.primary.spec.inference.level,
     )
     tests = [(name, test["p"]) for name, each in found.items() for test in each["interaction"].values()]
@@ -43,7 +43,7 @@ def synopsis(report: Report) -> list[str]:
     return [f"Of {numbers.counted(len(made), 'test')} of interaction with a subgroup, {outcome}."] if made else []
 
 
-def subgroup_columns(report: Report, analysis: Reported, pair: Pair) -> list[str]:
+def subgroup_columns(report: Report, analysis: AnalysisReport, pair: Pair) -> list[str]:
     """From the plan alone, so that the table's shell can share them."""
     model, scale = analysis.spec.model, measure_scale(effects_of(analysis).measure)
     exposure, counted = (
@@ -54,9 +54,9 @@ def subgroup_columns(report: Report, analysis: Reported, pair: Pair) -> list[str
     return ["Subgroup", *headings, capitalised(scale.name), f"{analysis.level} CI", "Interaction\np-value"]
 
 
-def _table(report: Report, analysis: Reported, pair: Pair, key: str) -> Table:
-    found, name, scale = analysis.results["effects"], contrast_name(pair), measure_scale(effects_of(analysis).measure)
-    whole = {"n": analysis.results["n"], "arms": found["arms"]}
+def _table(report: Report, analysis: AnalysisReport, pair: Pair, key: str) -> Table:
+    found, name, scale = analysis.raw["effects"], contrast_name(pair), measure_scale(effects_of(analysis).measure)
+    whole = {"n": analysis.raw["n"], "arms": found["arms"]}
     rows = [Row(["All", *_counts(whole, pair), *scale.cells(found["contrasts"][name])], strong=True)]
     columns = subgroup_columns(report, analysis, pair)
     for variable, subgroup in found["subgroups"].items():
@@ -73,7 +73,7 @@ def _table(report: Report, analysis: Reported, pair: Pair, key: str) -> Table:
     return Table(key, subgroup_title(report, analysis, pair), columns, rows, notes, "l" + "r" * (len(columns) - 1))
 
 
-def subgroup_title(report: Report, analysis: Reported, pair: Pair) -> str:
+def subgroup_title(report: Report, analysis: AnalysisReport, pair: Pair) -> str:
     return f"{capitalised(declared_scale(report, analysis).name)} by subgroup, {comparison(pair)}: {analysis.name}"
 
 
@@ -82,8 +82,8 @@ def _counts(level: Record, pair: Pair) -> list[str]:
     return ["/".join(numbers.count(arm[key]) for key in ("events", "n") if key in arm) for arm in arms]
 
 
-def _method(report: Report, analysis: Reported) -> str:
-    found = analysis.results["effects"]["subgroups"].values()
+def _method(report: Report, analysis: AnalysisReport) -> str:
+    found = analysis.raw["effects"]["subgroups"].values()
     tests = {test.get("test") for subgroup in found for test in subgroup["interaction"].values()}
     sentences = [
         subgroup_models(analysis),
@@ -114,8 +114,8 @@ def _gaps(report: Report, subgroups: Record) -> Iterator[str]:
                 yield f"{label}, {level}, has no estimate. {found['failure']['message']}"
 
 
-def _forests(report: Report, analysis: Reported, pair: Pair, key: str) -> Iterator[Figure]:
-    found, name, scale = analysis.results["effects"], contrast_name(pair), declared_scale(report, analysis)
+def _forests(report: Report, analysis: AnalysisReport, pair: Pair, key: str) -> Iterator[Figure]:
+    found, name, scale = analysis.raw["effects"], contrast_name(pair), declared_scale(report, analysis)
     pages = [[plots.ForestRow("All", *scale.limits(found["contrasts"][name]), strong=True)]]
     for variable, subgroup in found["subgroups"].items():
         rows = list(_forest_rows(report.label(variable), subgroup, name, scale))

@@ -72,13 +72,13 @@ def _aim(report: Report) -> str:
 
 def _participants(report: Report) -> list[str]:
     analysis = report.primary
-    flow = analysis.results.get("rows", {}).get("flow")
-    if not flow or analysis.results.get("n") is None:
+    flow = analysis.raw.get("rows", {}).get("flow")
+    if not flow or analysis.raw.get("n") is None:
         return []
     read, texts = numbers.counted(flow["read"], "row"), []
-    events = analysis.results.get("events")
+    events = analysis.raw.get("events")
     with_events = "" if events is None else f", with {numbers.counted(events, 'event')}"
-    if analysis.results["n"] == flow["read"] and not analysis.spec.population:
+    if analysis.raw["n"] == flow["read"] and not analysis.spec.population:
         return [f"The primary model was fitted to all {read}{with_events}"]
     if analysis.spec.population:
         kept = numbers.count(flow["population"])
@@ -87,11 +87,11 @@ def _participants(report: Report) -> list[str]:
         texts.append(f"All {read} were in the population")
     if flow["incomplete"]:
         texts.append(f"Missing values excluded {numbers.count(flow['incomplete'])} of them")
-    return [*texts, f"The primary model was fitted to {numbers.counted(analysis.results['n'], 'row')}{with_events}"]
+    return [*texts, f"The primary model was fitted to {numbers.counted(analysis.raw['n'], 'row')}{with_events}"]
 
 
 def _cautions(report: Report) -> list[str]:
-    of_data = [check for data in report.results.get("data", {}).values() for check in data.get("checks", ())]
+    of_data = [check for data in report.raw.get("data", {}).values() for check in data.get("checks", ())]
     of_primary = [check for analysis in report.with_role("primary") for check in analysis.cautions]
     raised = [check["check"] for check in (*of_data, *of_primary) if check["outcome"] == "caution"]
     failed = [f"the {analysis.name}" for analysis in report.analyses if analysis.failure]

@@ -9,7 +9,7 @@ from prespec.files import Record
 from prespec.plan.schema.missing import TippingPoint
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import outside_family
 from prespec.report.probed import Probed
 from prespec.report.sections.imputation_methods import shifted_values
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MAX_PANELS = 4
 
 
-def method(report: Report, analysis: Reported, planned: TippingPoint) -> str:
+def method(report: Report, analysis: AnalysisReport, planned: TippingPoint) -> str:
     test = "non-inferiority or significance" if analysis.spec.inference.margin else "significance"
     return (
         f"In a tipping-point analysis, shifts from 0 to {numbers.stated(planned.to)} in {planned.steps} equal steps "
@@ -68,7 +68,7 @@ def _against_margin(name: str, found: Record) -> bool:
 def _verdict(probed: Probed, name: str, found: Record) -> str:
     tipping, subject = found["contrasts"][name], probed.comparisons[name]
     verdict = "non-inferior" if _against_margin(name, found) else "significant"
-    own = outside_family(probed.analysis.results.get("effects", {}).get("contrasts", {}).get(name, {}))
+    own = outside_family(probed.analysis.raw.get("effects", {}).get("contrasts", {}).get(name, {}))
     if tipping["shift"] is None:
         stays = f"stays {verdict}" if tipping["rejected"] else f"does not become {verdict}"
         return f"{subject} {stays} when up to {numbers.stated(tipping['searched'])} is added to {_moved(probed)}{own}."

@@ -7,14 +7,14 @@ from prespec.files import Record
 from prespec.plan.schema.validation import recalibrates_r2
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Section
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import external_validation, internal_validation, metrics
 from prespec.report.words import listed
 
 _TURNED_OFF = "The plan turns internal validation off, so nothing corrects the model’s performance for overfitting."
 
 
-def methods(report: Report, analysis: Reported) -> list[Block]:
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
     validation, is_primary = analysis.spec.validation, analysis is report.primary
     external = bool(report.plan.external and (validation or is_primary))
@@ -32,7 +32,7 @@ def _is_turned_off(report: Report) -> bool:
     return report.plan.intent == "prediction" and bool(report.plan.data) and not report.primary.spec.validation
 
 
-def _definitions(report: Report, analysis: Reported) -> Iterator[str]:
+def _definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     model, validation = analysis.spec.model, metrics.planned(analysis)
     within = " within strata" if model.strata else ""
     if model.response is not CONTINUOUS:
@@ -55,7 +55,7 @@ def _definitions(report: Report, analysis: Reported) -> Iterator[str]:
         yield f"Net benefit is given for acting at a risk of {listed(map(numbers.level, validation.thresholds), 'or')}."
 
 
-def _survival_definitions(report: Report, analysis: Reported) -> Iterator[str]:
+def _survival_definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     if not metrics.planned(analysis).horizon:
         yield "Both use all follow-up. The plan states no horizon, so predicted risks are not assessed."
         return
@@ -69,7 +69,7 @@ def _survival_definitions(report: Report, analysis: Reported) -> Iterator[str]:
     )
 
 
-def _internal(report: Report, analysis: Reported) -> Iterator[str]:
+def _internal(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     spec, validation = analysis.spec, metrics.planned(analysis)
     if not (validation.bootstrap or validation.cross_validation or validation.split or validation.leave_out):
         yield "None is planned: in the development data only apparent performance is reported."
@@ -112,7 +112,7 @@ def _internal(report: Report, analysis: Reported) -> Iterator[str]:
         yield "Rows whose outcome is missing are not scored."
 
 
-def _external(report: Report, analysis: Reported) -> Iterator[str]:
+def _external(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     validation = metrics.planned(analysis)
     yield (
         f"The final model is applied, unchanged, to {listed(f'‘{name}’' for name in report.plan.external)}. Case "
@@ -138,7 +138,7 @@ def section(report: Report) -> list[Block]:
 
 
 def _awaited(report: Report) -> str:
-    names = [f"‘{name}’" for name in report.results.get("withheld", ())]
+    names = [f"‘{name}’" for name in report.raw.get("withheld", ())]
     return f"External validation in {listed(names)} is awaited: those data are not locked yet." if names else ""
 
 
@@ -162,7 +162,7 @@ def synopsis(report: Report) -> list[str]:
     return [text for text in (*texts, _awaited(report), _TURNED_OFF * _is_turned_off(report)) if text]
 
 
-def _summary(analysis: Reported, where: str, record: Record, key: str = "estimate") -> str:
+def _summary(analysis: AnalysisReport, where: str, record: Record, key: str = "estimate") -> str:
     labels = metrics.labels(analysis)
     found = [
         f"{labels[name].lower() if name.startswith(('cal', 'obs')) else labels[name]} "

@@ -9,7 +9,7 @@ from prespec.files import Record
 from prespec.plan.wording import STATUSES
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Row, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import (
     at_horizon,
     declared_contrasts,
@@ -36,7 +36,7 @@ class Subject(NamedTuple):
     comparison: str
 
 
-Compared = dict[Subject, list[tuple[Reported, Record]]]
+Compared = dict[Subject, list[tuple[AnalysisReport, Record]]]
 
 
 def section(report: Report) -> list[Block]:
@@ -45,7 +45,7 @@ def section(report: Report) -> list[Block]:
         return []
     analyses, compared = report.with_role("primary", "sensitivity"), _compared(report)
     failures = [
-        Notice(f"The {each.name} gave no estimate. {sentence(each.failure['message'])}", "failed")
+        Notice(f"The {each.name} gave no estimate. {sentence(each.failure.message)}", "failed")
         for each in report.with_role("sensitivity")
         if each.failure
     ]
@@ -70,18 +70,18 @@ def synopsis(report: Report) -> list[str]:
     return sentences[:3]
 
 
-def _effects(report: Report, analysis: Reported) -> dict[str, Record]:
+def _effects(report: Report, analysis: AnalysisReport) -> dict[str, Record]:
     exposure = analysis.spec.model.exposure
     if analysis.spec.effects:
         contrasts = declared_contrasts(analysis).items()
         return {f"{report.label(str(exposure))}: {name}": effect for name, effect in contrasts}
     if exposure:
         return exposure_effects(report, analysis)
-    slopes = analysis.results.get("coefficients", {}).items()
+    slopes = analysis.raw.get("coefficients", {}).items()
     return {report.coefficient(name, analysis): effect for name, effect in slopes if name != "intercept"}
 
 
-def _shared_scale(report: Report, analysis: Reported) -> Scale:
+def _shared_scale(report: Report, analysis: AnalysisReport) -> Scale:
     """Methods that estimate one measure share an axis, but a conditional odds or hazard ratio is not a marginal one."""
     effects = analysis.spec.effects
     if not effects or effects.measure in ("odds_ratio", "hazard_ratio"):
@@ -100,16 +100,16 @@ def _compared(report: Report) -> Compared:
     return compared
 
 
-def _label(analysis: Reported) -> str:
+def _label(analysis: AnalysisReport) -> str:
     return (
         "Primary" if analysis.spec.role == "primary" else analysis.spec.id
     ) + " as registered" * analysis.is_original
 
 
-def _differences(report: Report, analysis: Reported) -> str:
+def _differences(report: Report, analysis: AnalysisReport) -> str:
     """The author's reason, then whatever the note on the primary analysis would misstate."""
 
-    def facts(each: Reported) -> list[str]:
+    def facts(each: AnalysisReport) -> list[str]:
         missing = "missing values imputed" if each.is_imputed else "complete cases"
         population = f"population: {report.population(each)}"
         shift = each.spec.missing.shift
@@ -122,24 +122,24 @@ def _differences(report: Report, analysis: Reported) -> str:
     return " ".join(sentence(capitalised(text)) for text in (analysis.spec.reason, *changed) if text)
 
 
-def _selection(analysis: Reported) -> str:
+def _selection(analysis: AnalysisReport) -> str:
     if analysis.is_exploratory:
         return "exploratory: intervals and p-values ignore the selection"
     return "the terms were chosen on other rows" if analysis.spec.selection else "no search for terms"
 
 
-def columns(analyses: Sequence[Reported]) -> list[str]:
+def columns(analyses: Sequence[AnalysisReport]) -> list[str]:
     """From the plan alone, so that the table's shell can share them."""
     return ["Analysis", "Status", "n", "Estimate", f"{_levels(analyses)} CI", "p"]
 
 
-def _table(report: Report, analyses: list[Reported], compared: Compared) -> Table:
+def _table(report: Report, analyses: list[AnalysisReport], compared: Compared) -> Table:
     rows = []
     for subject, found in compared.items():
         rows.append(Row([f"{subject.comparison}; {subject.scale.name} for {subject.outcome}"], strong=True))
         for analysis, effect in found:
             cells = [
-                numbers.count(analysis.results["n"]),
+                numbers.count(analysis.raw["n"]),
                 *subject.scale.cells(effect),
                 numbers.p_value(effect.get("p")),
             ]
@@ -156,7 +156,7 @@ def _table(report: Report, analyses: list[Reported], compared: Compared) -> Tabl
     return Table("variations", TITLE, columns(analyses), rows, ["\n".join(notes)], "llrrrr")
 
 
-def _levels(analyses: Sequence[Reported]) -> str:
+def _levels(analyses: Sequence[AnalysisReport]) -> str:
     return " or ".join(dict.fromkeys(analysis.level for analysis in analyses))
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from prespec.files import Record
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Section, Table
-from prespec.report.context import Report, Reported
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import effect_note
 
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ def diagnostics(report: Report) -> list[Block]:
     return [
         Section(f"weighting-{each.key}", f"Weighting in the {each.name}", _blocks(report, each, weighting))
         for each in report.having("effects")
-        if (weighting := each.results["effects"].get("weighting"))
+        if (weighting := each.raw["effects"].get("weighting"))
     ]
 
 
-def _blocks(report: Report, analysis: Reported, weighting: Record) -> list[Block]:
+def _blocks(report: Report, analysis: AnalysisReport, weighting: Record) -> list[Block]:
     note = effect_note(report, analysis, intervals=False)
     if analysis.is_imputed:
         note += " These diagnostics are of the first imputed data set."
@@ -36,7 +36,7 @@ def _blocks(report: Report, analysis: Reported, weighting: Record) -> list[Block
     return blocks
 
 
-def _weights(report: Report, analysis: Reported, weighting: Record, note: str) -> Table:
+def _weights(report: Report, analysis: AnalysisReport, weighting: Record, note: str) -> Table:
     rows = [
         [
             arm,
@@ -52,7 +52,7 @@ def _weights(report: Report, analysis: Reported, weighting: Record, note: str) -
     return Table(f"weights-{analysis.key}", f"Weights: {analysis.name}", columns, rows, [note, reading], "lrrrrr")
 
 
-def _overlap(analysis: Reported, overlap: Record, note: str) -> Figure:
+def _overlap(analysis: AnalysisReport, overlap: Record, note: str) -> Figure:
     # With two arms, the chance of one gives that of the other.
     arms = list(overlap)[1:] if len(overlap) == 2 else list(overlap)[:MAX_PANELS]
     reading = "Weighting needs every arm to have rows wherever any arm has them."
@@ -73,7 +73,7 @@ def _draw_overlap(canvas: Canvas, panels: Record) -> None:
     plots.legend(grid[0], title="Rows with")
 
 
-def _balance(report: Report, analysis: Reported, weighting: Record, note: str) -> Table:
+def _balance(report: Report, analysis: AnalysisReport, weighting: Record, note: str) -> Table:
     limit = weighting["imbalance"]
     rows = [
         [
@@ -93,7 +93,7 @@ def _balance(report: Report, analysis: Reported, weighting: Record, note: str) -
     return Table(f"balance-{analysis.key}", title, columns, rows, notes, "lrrl", worst)
 
 
-def _column(report: Report, analysis: Reported, name: str) -> str:
+def _column(report: Report, analysis: AnalysisReport, name: str) -> str:
     """A level's share is compared between the arms, not with a reference level."""
     variable, _, level = name.partition("[")
     if ":" in variable or "]:" in level:
