@@ -51,7 +51,7 @@ def context_for(
     }
     text = "".join(f"{key}: {json.dumps(value)}\n" for key, value in plan.items()) + sections
     resolved = parse_plan(text, Path("benchmark.yaml")).plan
-    return Context(resolved, resolved.primary, rows)
+    return Context(resolved, resolved.top_level, rows)
 
 
 def _declared(labels: tuple[str, ...] | None) -> dict[str, object]:

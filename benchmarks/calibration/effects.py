@@ -81,7 +81,7 @@ class EffectSetting:
         if not (plan and self.margin):
             return plan
         # The truth lies on the margin, so each claim of non-inferiority is false.
-        measure = str(plan.primary.effects.measure)
+        measure = str(plan.top_level.effects.measure)
         truth = self.truth(measure)
         margin = {"value": math.exp(truth) if is_ratio(measure) else truth, "measure": measure, "contrast": ["1", "0"]}
         return checked_plan(sections | {"inference": {"alpha": 0.025, "sides": "less", "margin": margin}})

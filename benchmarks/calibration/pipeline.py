@@ -9,7 +9,7 @@ from prespec.data.checks import checked_variables, unchecked_table
 from prespec.data.column import Column
 from prespec.data.derive import derive
 from prespec.data.population import analysis_rows
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.errors import Refusal
 from prespec.plan.load import parse_plan
 from prespec.plan.schema.plan import Plan
@@ -26,7 +26,7 @@ def checked_plan(sections: Mapping[str, object]) -> Plan | None:
         return None
 
 
-def table_of(plan: Plan, columns: Mapping[str, Floats], name: str = "study") -> Table:
+def table_of(plan: Plan, columns: Mapping[str, Floats], name: str = "study") -> DataTable:
     """A variable with levels is given as positions among them. Reading a file would take longer than the analysis."""
     variables, size = checked_variables(plan, name), len(columns["y"])
     read = {
@@ -37,4 +37,4 @@ def table_of(plan: Plan, columns: Mapping[str, Floats], name: str = "study") -> 
 
 def context_of(plan: Plan, columns: Mapping[str, Floats], seed: int) -> Context:
     plan = plan.model_copy(update={"seed": seed})
-    return Context.of(plan, plan.primary, analysis_rows(table_of(plan, columns), plan, plan.primary))
+    return Context.of(plan, plan.top_level, analysis_rows(table_of(plan, columns), plan, plan.top_level))

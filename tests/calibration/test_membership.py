@@ -5,7 +5,7 @@ from typing import Literal, get_args, get_origin
 import pytest
 
 from calibration.settings import all_settings
-from prespec.plan.schema.base import Section
+from prespec.plan.schema.base import PlanSection
 from prespec.plan.schema.plan import Method
 
 NO_INTERVAL_OF_ITS_OWN = "it only changes the model that a validation scheme repeats whole"
@@ -37,7 +37,7 @@ def offered(annotation, at):
     """Each section that a plan can state, and each choice that a key has."""
     if get_origin(annotation) is Literal:
         yield from (f"{at}={choice}" for choice in get_args(annotation))
-    elif isinstance(annotation, type) and issubclass(annotation, Section):
+    elif isinstance(annotation, type) and issubclass(annotation, PlanSection):
         yield at
         for key, field in annotation.model_fields.items():
             yield from offered(field.annotation, f"{at}.{key}".lstrip("."))
@@ -47,7 +47,7 @@ def offered(annotation, at):
 
 
 def used(value, at):
-    if isinstance(value, Section):
+    if isinstance(value, PlanSection):
         yield at
         for key, item in value:
             yield from used(item, f"{at}.{key}".lstrip("."))
@@ -64,12 +64,12 @@ def plans():
 
 
 def test_every_method_is_in_some_setting(plans):
-    simulated = {each for plan in plans for each in used(plan.primary, "")} | GIVEN_BESIDE
+    simulated = {each for plan in plans for each in used(plan.top_level, "")} | GIVEN_BESIDE
     assert [each for each in offered(Method, "") if each not in simulated and not each.startswith(tuple(EXEMPT))] == []
 
 
 def test_every_validation_scheme_is_in_some_setting(plans):
-    validations = [plan.primary.validation for plan in plans if plan.primary.validation]
+    validations = [plan.top_level.validation for plan in plans if plan.top_level.validation]
     stated = {key for each in validations for key in each.model_fields_set}
     # These two repeat external validation within a subgroup, and after an update.
     assert type(validations[0]).model_fields.keys() - stated == {"subgroups", "recalibrate", "pooling", "intervals"}

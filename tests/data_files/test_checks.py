@@ -5,7 +5,7 @@ import pytest
 
 from prespec.data.describe import describe_rows
 from prespec.data.population import analysis_rows
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.errors import Refusal
 
 COX = "family: cox, outcome: dead, time: y"
@@ -90,8 +90,8 @@ CLUSTERED = "family: linear, outcome: y, exposure: arm, terms: [age], cluster: s
 def rows_of(study, rest, model=CLUSTERED):
     study.write(ROWS)
     plan = study.plan(PEOPLE, ADULTS + rest, model=model)
-    table = Table.from_bytes(study.table(plan).to_bytes())
-    return analysis_rows(table, plan, plan.primary), describe_rows(table, plan, plan.primary)
+    table = DataTable.from_bytes(study.table(plan).to_bytes())
+    return analysis_rows(table, plan, plan.top_level), describe_rows(table, plan, plan.top_level)
 
 
 def test_complete_cases_and_their_description(study):
@@ -132,13 +132,13 @@ def test_an_external_file_needs_only_what_scores_it(study):
     others = "other: {path: other.csv, role: external, variables: {age: {type: continuous, column: years}}}"
     model = "family: linear, outcome: y, terms: [age]"
     plan = study.plan(PEOPLE, "validation: {leave_out: site}", model=model, others=others)
-    rows = analysis_rows(study.table(plan, "other"), plan, plan.primary)
+    rows = analysis_rows(study.table(plan, "other"), plan, plan.top_level)
     assert rows.values.tolist() == [[1], [20]]
 
 
 def test_a_table_survives_storage(study):
     table = study.load(SCREENED, TRIAL, FLAGGED, source="id: id")
-    copy = Table.from_bytes(table.to_bytes())
+    copy = DataTable.from_bytes(table.to_bytes())
     assert (copy.name, copy.labels, copy.record) == (table.name, table.labels, table.record)
     assert copy.ids.tolist() == ["S-1", "S-1", "S-2"]
     assert study.values(copy, "arm") == ["a", None, "b"]
@@ -200,7 +200,7 @@ def test_an_external_file_may_lack_an_auxiliary_variable(study):
     }
     plan = study.plan(PEOPLE, "missing: {method: impute, auxiliary: [sub]}\nvalidation: {bootstrap: 20}", **options)
     table = study.table(plan, "other")
-    rows = analysis_rows(table, plan, plan.primary)
+    rows = analysis_rows(table, plan, plan.top_level)
     assert len(rows) == 2 and "sub" not in rows.position
     study.write("y\n1\n", "other.csv")
     with pytest.raises(Refusal, match="no column 'age'"):
@@ -211,5 +211,5 @@ def test_the_numbers_of_matched_sets_are_not_summarised(study):
     variables = {"y": "continuous", "dead": "binary", "age": "continuous", "pair": "count"}
     study.load("y,dead,age,pair\n1,1,50,7701\n2,0,60,7701\n3,1,55,7702\n4,0,70,7702\n", variables)
     plan = study.plan(variables, model=f"{COX}, terms: [age], strata: [pair]")
-    baseline = describe_rows(study.table(plan), plan, plan.primary)["baseline"]
+    baseline = describe_rows(study.table(plan), plan, plan.top_level)["baseline"]
     assert [each["variable"] for each in baseline["variables"]] == ["age"]

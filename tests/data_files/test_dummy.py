@@ -35,7 +35,7 @@ MODEL += ", shape: {sbp: {spline: [110, 130, 160]}}"
 def test_dummy_rows_suit_a_demanding_plan_that_gives_few_hints(study):
     plan = study.plan(COHORT, REST, model=MODEL)
     table = dummy_table(plan, "study")
-    rows = analysis_rows(table, plan, plan.primary)
+    rows = analysis_rows(table, plan, plan.top_level)
     complete = rows.take(rows.complete(list(rows.position)))
     assert 300 <= len(complete) < len(rows) < len(table)
     assert 0.15 < rows["dead"].mean() < 0.85
@@ -46,7 +46,7 @@ def test_dummy_rows_suit_a_demanding_plan_that_gives_few_hints(study):
 
 def test_no_dummy_cluster_is_split_between_centres(study):
     plan = study.plan(COHORT, "validation: {horizon: 5, leave_out: centre}", model=f"{MODEL}, cluster: family")
-    rows = analysis_rows(dummy_table(plan, "study"), plan, plan.primary)
+    rows = analysis_rows(dummy_table(plan, "study"), plan, plan.top_level)
     assert rows.groups(["family", "centre"]).max() == rows.groups(["family"]).max() >= 40
 
 
@@ -67,6 +67,6 @@ def test_filters_that_cannot_hold_together_are_refused(study):
 def test_every_example_has_dummy_rows_of_full_rank(path):
     plan = load_plan(path).plan
     for name in plan.data:
-        rows = analysis_rows(dummy_table(plan, name), plan, plan.primary)
+        rows = analysis_rows(dummy_table(plan, name), plan, plan.top_level)
         values = rows.values[:, rows.complete(list(rows.position))]
         assert values.shape[1] >= 300 and np.linalg.matrix_rank(np.corrcoef(values)) == len(values)

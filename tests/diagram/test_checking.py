@@ -116,7 +116,7 @@ def test_dagittys_text():
 )
 def test_what_the_diagram_needs_is_forced(planned, edges, terms, rest, forced):
     plan = planned(edges, terms, rest=rest)
-    assert (plan.primary.selection or plan.primary.penalty).force == forced
+    assert (plan.top_level.selection or plan.top_level.penalty).force == forced
     assert tuple(describe_diagram(plan)["analyses"]["primary"]["protected"]) == forced
 
 

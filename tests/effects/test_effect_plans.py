@@ -75,7 +75,7 @@ def test_refusals(births, text, message):
 def test_a_variation_keeps_a_margin_only_on_the_same_scale(births):
     same = births.plan(MARGIN + variation("model: {terms: []}"))
     other = births.plan(MARGIN + variation("effects: {method: weighted}, inference: {margin: null}"))
-    assert same.analysis("other").inference == same.primary.inference
+    assert same.analysis("other").inference == same.top_level.inference
     assert other.analysis("other").inference.margin is None
 
 

@@ -34,7 +34,7 @@ def analysed(births, text, x1, n1, x0, n0):
     columns = {"smoke": np.repeat([1, 0], [n1, n0]), "low": np.repeat([1, 0, 1, 0], [x1, n1 - x1, x0, n0 - x0])}
     plan = births.plan(text)
     return plain(
-        fit_analysis(Context(plan, plan.primary, AnalysisData.of(columns, dict.fromkeys(columns, ("0", "1")))))
+        fit_analysis(Context(plan, plan.top_level, AnalysisData.of(columns, dict.fromkeys(columns, ("0", "1")))))
     )
 
 

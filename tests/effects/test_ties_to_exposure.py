@@ -50,4 +50,4 @@ def test_refusals(model, rest, message):
 
 @pytest.mark.parametrize(("exposure", "term"), [("gain", "age"), ("black", "other"), ("null", "smoker_age")])
 def test_a_term_may_share_a_source_with_an_exposure_that_can_still_change_alone(exposure, term):
-    assert plan(f"exposure: {exposure}, terms: [{term}]").primary.model.terms == (term,)
+    assert plan(f"exposure: {exposure}, terms: [{term}]").top_level.model.terms == (term,)

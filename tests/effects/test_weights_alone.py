@@ -14,8 +14,8 @@ PLAN = "model: {family: logistic, outcome: low, exposure: smoke, terms: [ht]}\ne
 
 def context(births, effects, no_events_in="ht"):
     plan = births.plan(PLAN % effects)
-    rows = analysis_rows(load_table(plan, "study", ROOT), plan, plan.primary)
-    return Context(plan, plan.primary, rows.replace({"low": rows["low"] * (1 - rows[no_events_in])}))
+    rows = analysis_rows(load_table(plan, "study", ROOT), plan, plan.top_level)
+    return Context(plan, plan.top_level, rows.replace({"low": rows["low"] * (1 - rows[no_events_in])}))
 
 
 def test_they_are_given_with_a_caution_where_that_regression_is_separated(births):

@@ -79,7 +79,7 @@ def accepted(model_type, rest="", **keys):
 
 
 def test_a_plan_and_its_schema_know_it(model_type):
-    assert accepted(model_type).primary.model.type is model_type
+    assert accepted(model_type).top_level.model.type is model_type
     assert model_type.name in json_schema()["$defs"]["Model"]["properties"]["family"]["enum"]
 
 
@@ -106,8 +106,8 @@ def test_it_takes_only_its_options(model_type):
 
 
 def test_its_defaults_are_ones_that_a_plan_may_state(model_type):
-    resolved = accepted(model_type).primary.model
-    assert accepted(model_type, **resolved.model_dump(mode="json")).primary.model == resolved
+    resolved = accepted(model_type).top_level.model
+    assert accepted(model_type, **resolved.model_dump(mode="json")).top_level.model == resolved
 
 
 def test_check_allows_what_it_can_do_and_no_more(model_type):
@@ -166,7 +166,7 @@ from prespec.errors import Refusal
 from prespec.plan.load import parse_plan
 for text in {plans!r}:
     try:
-        print(parse_plan(text, Path("plan.yaml")).plan.primary.effects.measure)
+        print(parse_plan(text, Path("plan.yaml")).plan.top_level.effects.measure)
     except Refusal as refusal:
         print(ascii(str(refusal)))
 assert "numpy" not in sys.modules

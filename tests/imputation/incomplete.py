@@ -38,9 +38,9 @@ def plan_of(family="linear", terms=("x", "z"), variables=None, model=None, missi
 
 def context_of(columns, *arguments, **options):
     plan = plan_of(*arguments, **options)
-    used = plan.primary.variables_used()
+    used = plan.top_level.variables_used()
     labels = {name: plan.variables[name].labels for name in used if plan.variables[name].levels}
-    return Context(plan, plan.primary, AnalysisData.of({name: columns[name] for name in used}, labels))
+    return Context(plan, plan.top_level, AnalysisData.of({name: columns[name] for name in used}, labels))
 
 
 def generated(family="linear", n=200, signal=lambda study: 0.6 * study["x"] + 0.6 * study["z"], seed=1):

@@ -9,7 +9,7 @@ from prespec.data.column import Column
 from prespec.data.derive import derive
 from prespec.data.population import analysis_rows
 from prespec.data.selection_bias import composite_notes, selection_biases
-from prespec.plan.needs import needed_variables
+from prespec.plan.used_variables import needed_variables
 from prespec.strategy.context import Context
 
 N = 4000
@@ -34,11 +34,11 @@ def study(lacking=lambda columns, chance: chance < 0.3, part="infarct"):
 
 def prepared(columns, expression="died or infarct", missing=None, terms=("x",), **sections):
     plan = plan_of("logistic", terms, PARTS | {"y": {"type": "binary", "from": expression}}, None, missing, **sections)
-    variables = needed_variables(plan, plan.primary, "study")
+    variables = needed_variables(plan, plan.top_level, "study")
     read = {
         name: Column(1.0 * columns[name], each.labels or None) for name, each in variables.items() if name in columns
     }
-    return unchecked_table("study", derive(variables, read, N)[0], N), plan, plan.primary
+    return unchecked_table("study", derive(variables, read, N)[0], N), plan, plan.top_level
 
 
 def share(table, plan, analysis, name="y"):

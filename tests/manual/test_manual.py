@@ -53,7 +53,7 @@ def fitted(plan, analysis, table):
 def test_the_tutorial_gives_the_result_that_it_quotes():
     tutorial = PAGES[ROOT / "docs/tutorial.md"]
     plan = parse_plan("".join(re.findall(r"```yaml\n(.*?)```", tutorial, re.DOTALL)), Path("plan.yaml")).plan
-    smoke = fitted(plan, plan.primary, load_table(plan, "study", EXAMPLES / "data"))["coefficients"]["smoke"]
+    smoke = fitted(plan, plan.top_level, load_table(plan, "study", EXAMPLES / "data"))["coefficients"]["smoke"]
     ratio, low, high = (exp(smoke[key]) for key in ("estimate", "ci_low", "ci_high"))
     assert f"{ratio:.2f} (95% CI {low:.2f} to {high:.2f})" in tutorial
     assert [analysis.id for analysis in plan.analyses] == ["primary", "unadjusted", "curved"]

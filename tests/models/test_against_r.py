@@ -116,4 +116,4 @@ def test_a_poisson_model_of_a_binary_outcome_has_robust_errors_by_default(kind, 
         variables: {{low: {{type: {kind}}}, smoke: {{type: binary}}}}
         model: {{family: poisson, outcome: low, exposure: smoke{stated}}}
     """
-    assert parse_plan(dedent(text), Path("plan.yaml")).plan.primary.model.standard_errors == errors
+    assert parse_plan(dedent(text), Path("plan.yaml")).plan.top_level.model.standard_errors == errors

@@ -37,7 +37,7 @@ effects: {method: standardised, horizon: 4}
 def fitted(time, terms="[age]", more=""):
     plan = parse_plan(PLAN.replace("[age]", terms) % time + more, ROOT / "plan.yaml").plan
     table = load_table(plan, "study", ROOT)
-    return table, fit_analysis(Context(plan, plan.primary, analysis_rows(table, plan, plan.primary)))
+    return table, fit_analysis(Context(plan, plan.top_level, analysis_rows(table, plan, plan.top_level)))
 
 
 def test_times_that_differ_by_rounding_are_tied_with_each_other_and_with_the_horizon():
@@ -69,7 +69,7 @@ def test_weighted_effects_show_none_of_the_unused_regressions_checks():
     text = PLAN.replace("standardised", "weighted") % "exact"
     plan = parse_plan(text, ROOT / "plan.yaml").plan
     found = fit_analysis(
-        Context(plan, plan.primary, analysis_rows(load_table(plan, "study", ROOT), plan, plan.primary))
+        Context(plan, plan.top_level, analysis_rows(load_table(plan, "study", ROOT), plan, plan.top_level))
     )
     assert found["diagnostics"].keys() == {"signs", "kaplan_meier", "checks"} and not found["diagnostics"]["checks"]
     assert "Collinearity" not in [each["check"] for each in found["checks"]]

@@ -35,7 +35,7 @@ OUTCOME = "model: {family: ordinal, outcome: race, terms: [age, smoke]}\n"
 
 def context(levels, text, intent="explanation"):
     plan = parse_plan(PLAN % (intent, levels) + text, ROOT / "plan.yaml").plan
-    return Context.of(plan, plan.primary, analysis_rows(load_table(plan, "study", ROOT), plan, plan.primary))
+    return Context.of(plan, plan.top_level, analysis_rows(load_table(plan, "study", ROOT), plan, plan.top_level))
 
 
 def estimates(record, key="estimate"):

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from prespec.plan.load import parse_plan
-from prespec.plan.needs import needed_variables
 from prespec.plan.schema.plan import Plan
+from prespec.plan.used_variables import needed_variables
 
 COX = "family: cox, outcome: low, time: lwt, terms: [age]"
 SELECTION = "selection: {method: backward, criterion: aic}\n"

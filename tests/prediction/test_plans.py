@@ -59,6 +59,6 @@ def test_a_variation_with_a_fixed_lambda_drops_the_inherited_folds(plan):
 
 def test_candidates_are_resolved_and_survive_storage(plan):
     resolved = plan("birthwt", model=MODEL, **average({"method": "penalised"}, weights="stacking"))
-    averaging = resolved.primary.averaging
+    averaging = resolved.top_level.averaging
     assert (averaging.folds, averaging.candidates[1].penalty.folds, averaging.candidates[1].trees) == (10, 10, None)
     assert Plan.model_validate(resolved.model_dump(mode="json")) == resolved

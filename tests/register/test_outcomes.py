@@ -42,7 +42,7 @@ def test_amendment_after_the_lock_labels_each_analysis_and_keeps_the_originals(l
     assert assessment.status == "amended"
     assert assessment.analysis_status == {"primary": "post_hoc", "crude": "prespecified", "younger": "post_hoc"}
     assert [original.key for original in assessment.originals] == ["primary-as-registered", "young-as-registered"]
-    assert assessment.originals[0].plan.primary.model.terms == ("age", "kg")
+    assert assessment.originals[0].plan.top_level.model.terms == ("age", "kg")
     assert len(assessment.history["deviations"]) == 4
 
 
@@ -276,7 +276,7 @@ def test_a_later_release_sees_no_edit_and_runs_the_registered_defaults(locked, r
 
     rewrite(locked.register_path, as_an_earlier_release_wrote_it)
     assessment = locked.edit("variables:", "# A new comment\nvariables:").assessment
-    assert (assessment.status, assessment.plan.primary.inference.alpha) == ("prespecified", 0.1)
+    assert (assessment.status, assessment.plan.top_level.inference.alpha) == ("prespecified", 0.1)
     assert assessment.plan_hash == locked.entries[0]["plan_hash"]
 
 

@@ -29,7 +29,7 @@ DOUBLED = {"estimate": 0.693147, "ci_low": 0.0953, "ci_high": 1.2920, "p": 0.023
 
 def results(model, more="", **primary):
     plan = parse_plan(PLAN % model + more, Path("plan.yaml")).plan
-    found = {"status": "prespecified", "n": 189, "events": 59, "plan": plan.primary.model_dump(mode="json")} | primary
+    found = {"status": "prespecified", "n": 189, "events": 59, "plan": plan.top_level.model_dump(mode="json")} | primary
     return {
         "status": "prespecified",
         "plan": {"resolved": plan.model_dump(mode="json")},

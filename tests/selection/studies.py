@@ -30,7 +30,7 @@ def context_of(rows, model, **sections):
 
     text = plan_text({name: declared(name) for name in rows.position}, model, **sections)
     plan = parse_plan(text, Path("plan.yaml")).plan
-    return Context(plan, plan.primary, rows)
+    return Context(plan, plan.top_level, rows)
 
 
 def generated(family, seed, n, strength=1.0):

@@ -37,7 +37,7 @@ def planned(selection, terms=3, model=None, **sections):
     ],
 )
 def test_defaults_depend_on_the_method(stated, defaults):
-    assert planned(stated).primary.selection.model_dump(exclude_defaults=True) == stated | defaults
+    assert planned(stated).top_level.selection.model_dump(exclude_defaults=True) == stated | defaults
 
 
 LOGISTIC = {"family": "logistic", "outcome": "event"}

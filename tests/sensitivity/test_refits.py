@@ -105,4 +105,4 @@ def test_refusals(planned, sensitivity, rest, message):
 
 
 def test_false_turns_one_off(planned):
-    assert planned("e_value: false, influential: yes").primary.sensitivity.e_value is None
+    assert planned("e_value: false, influential: yes").top_level.sensitivity.e_value is None

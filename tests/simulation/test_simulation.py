@@ -132,7 +132,7 @@ def test_shuffling_gives_the_r2_of_algebra_and_a_real_effect_stands_clear_of_it(
     a, b, c, noise = rng.normal(size=(4, 40))
     plan = plan_of(f"{WITH_DATA}model: {{family: linear, outcome: y, terms: [a, b, c]}}\nnull_benchmark: {{}}")
     rows = AnalysisData.of({"y": 2 * a + noise, "a": a, "b": b, "c": c})
-    found = finished(NullBenchmark(Context(plan, plan.primary, rows)))
+    found = finished(NullBenchmark(Context(plan, plan.top_level, rows)))
     assert abs(found["r2"]["mean"] - 3 / 39) < 3 * found["r2"]["monte_carlo_se"]
     assert (found["r2"]["p"], found["terms"]["p"]) == (1 / 201, 1)
 

@@ -28,7 +28,7 @@ model: {{family: logistic, outcome: low, terms: [lwt, race]}}
 
 def validated(plan, folder=EXAMPLES):
     development, external = (load_table(plan, name, folder) for name in plan.data)
-    context = Context(plan, plan.primary, analysis_rows(development, plan, plan.primary))
+    context = Context(plan, plan.top_level, analysis_rows(development, plan, plan.top_level))
     return plain(validate_externally(context, development, external))
 
 

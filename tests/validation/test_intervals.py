@@ -36,7 +36,7 @@ data: {{study: {{path: study.csv}}}}
 variables: {{y: {{type: binary}}, site: {{type: count}}, {variables}}}
 model: {{family: logistic, outcome: y, terms: [{", ".join(terms)}]}}"""
     plan = studies.plan(study, sections)
-    return Context(plan, plan.primary, AnalysisData.of(columns, {"y": ("0", "1")}))
+    return Context(plan, plan.top_level, AnalysisData.of(columns, {"y": ("0", "1")}))
 
 
 @given(
@@ -110,7 +110,7 @@ def test_a_plan_can_name_random_effects(studies):
 
 
 def test_a_forest_is_cross_validated_by_default_and_never_bootstrapped(studies):
-    validation = studies.plan("logistic", FOREST).primary.validation
+    validation = studies.plan("logistic", FOREST).top_level.validation
     assert validation.bootstrap is None and validation.cross_validation.folds == 10
     with pytest.raises(Refusal, match=r"forest remembers its rows.*cross_validation"):
         studies.plan("logistic", f"{FOREST}\nvalidation: {{bootstrap: 200}}")

@@ -97,7 +97,7 @@ def test_what_has_no_value_is_explained(studies):
 def test_a_cox_plan_with_no_horizon_says_what_is_left_out(studies):
     context = studies.context("cox")
     plan = studies.plan("cox", "validation: {}")
-    found = apparent_performance(replace(context, plan=plan, analysis=plan.primary))
+    found = apparent_performance(replace(context, plan=plan, analysis=plan.top_level))
     (table,) = of_kind(validation.section(report_of(plan, {"validation": {"apparent": found}})), Table)
     assert len(table.rows) == 3 and "no horizon" in table.notes[2] and "Brier score" in table.notes[2]
 

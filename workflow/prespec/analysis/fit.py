@@ -16,8 +16,8 @@ from prespec.estimation.strata import require_variation_within_strata
 from prespec.files import Record
 from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
-from prespec.plan.schema.effects import has_inference, is_weighted, needs_regression
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import has_inference, is_weighted, needs_regression
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedModel
 

@@ -10,8 +10,9 @@ from prespec.estimation.bind import bind_family
 from prespec.estimation.checks import check, some_of
 from prespec.estimation.estimate import estimate_model
 from prespec.files import Record
-from prespec.plan.schema.effects import has_inference
-from prespec.plan.schema.missing import Missing, modelled_variables
+from prespec.plan.imputation import modelled_variables
+from prespec.plan.schema.missing import Missing
+from prespec.plan.traits import has_inference
 from prespec.prediction.components import with_scores
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedModel

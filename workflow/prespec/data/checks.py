@@ -7,31 +7,31 @@ from functools import reduce
 import numpy as np
 
 from prespec.data.analysis_data import Mask, positions
-from prespec.data.column import Column, Flaw, spelling_of
+from prespec.data.column import BadRows, Column, spelling_of
 from prespec.data.constants import compared_constants
 from prespec.data.derive import derive, undefined
 from prespec.data.evaluate import Series, evaluate
-from prespec.data.findings import Findings, Place
+from prespec.data.findings import Findings, RowLocations
 from prespec.data.population import analysed, conditions, population, required_variables
 from prespec.data.selection_bias import composite_notes, selection_biases
 from prespec.data.spelling import meaning
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.data.wording import counted
 from prespec.files import Record
-from prespec.plan.needs import filters, needed_variables, row_variables, with_sources
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
+from prespec.plan.used_variables import filters, needed_variables, row_variables, with_sources
 from prespec.plan.wording import listed, quoted
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileColumns:
     """What a data set's files hold."""
 
     columns: Mapping[str, Column]
     ids: Column | None
-    place: Place
-    places: Mapping[str, Place]  # of each column, since a join adds some
+    place: RowLocations
+    places: Mapping[str, RowLocations]  # of each column, since a join adds some
     files: list[Record]
 
 
@@ -48,12 +48,12 @@ def checked_variables(plan: Plan, data_set: str) -> dict[str, Variable]:
     return with_sources(variables if data_set == plan.development else needed, variables)
 
 
-def unchecked_table(name: str, columns: Mapping[str, Column], rows: int) -> Table:
+def unchecked_table(name: str, columns: Mapping[str, Column], rows: int) -> DataTable:
     labels = {key: column.labels for key, column in columns.items() if column.labels is not None}
-    return Table(name, {key: column.values for key, column in columns.items()}, labels, None, {"rows": rows})
+    return DataTable(name, {key: column.values for key, column in columns.items()}, labels, None, {"rows": rows})
 
 
-def checked_table(plan: Plan, name: str, reading: Reading, findings: Findings) -> Table:
+def checked_table(plan: Plan, name: str, reading: FileColumns, findings: Findings) -> DataTable:
     variables, rows = checked_variables(plan, name), len(reading.place.rows)
     columns, scope = derive(variables, reading.columns, rows)
     table = unchecked_table(name, columns, rows)
@@ -98,13 +98,13 @@ def _check_values(
     name: str,
     columns: Mapping[str, Column],
     scope: Mapping[str, Series],
-    reading: Reading,
+    reading: FileColumns,
     findings: Findings,
 ) -> None:
     analyses, rows = analyses_of(plan, name), len(reading.place.rows)
     results = {rule.keep: evaluate(rule.keep, scope, rows) for each in analyses for rule in filters(plan, each, name)}
     # A filter excuses a bad value only where its verdict does not rest on one.
-    passing = {keep: (result.numbers() == 1) | result.spoilt for keep, result in results.items()}
+    passing = {keep: (result.numbers() == 1) | result.invalid for keep, result in results.items()}
     keeps = {each.id: [rule.keep for rule in filters(plan, each, name)] for each in analyses}
 
     def reached(users: list[Analysis]) -> Mask:
@@ -116,15 +116,15 @@ def _check_values(
     for variable, column in columns.items():
         findings.tolerated += [f"In {variable}, {note}." for note in column.tolerated]
         findings.accepted(variable, column.cautions)
-        for flaw in column.flaws:
+        for bad in column.bad_rows:
             users = [each for each in analyses if variable in needed_variables(plan, each, name)]
-            findings.weigh(variable, flaw, reached(users or analyses), reading.places.get(variable, reading.place))
+            findings.report(variable, bad, reached(users or analyses), reading.places.get(variable, reading.place))
     for keep, result in results.items():
         users = [each for each in analyses if keep in keeps[each.id]]
-        findings.weigh(f"The filter {quoted(keep)}", undefined(keep, result, scope), reached(users), reading.place)
+        findings.report(f"The filter {quoted(keep)}", undefined(keep, result, scope), reached(users), reading.place)
 
 
-def _check_constants(plan: Plan, table: Table, findings: Findings) -> None:
+def _check_constants(plan: Plan, table: DataTable, findings: Findings) -> None:
     """Text has no levels, so a misspelt constant would otherwise match no row unnoticed."""
     variables = plan.variables_of(table.name)
     for name, constants in compared_constants(plan, table.name).items():
@@ -134,7 +134,7 @@ def _check_constants(plan: Plan, table: Table, findings: Findings) -> None:
                 findings.caution("Text", f"The plan compares {name} with {listed(unseen)}, which no row holds.")
 
 
-def _check_spellings(plan: Plan, table: Table, findings: Findings) -> None:
+def _check_spellings(plan: Plan, table: DataTable, findings: Findings) -> None:
     """A centre spelt in two ways would count as two centres."""
     variables = plan.variables_of(table.name)
     for name in dict.fromkeys(
@@ -149,22 +149,22 @@ def _check_spellings(plan: Plan, table: Table, findings: Findings) -> None:
             )
 
 
-def _check_times(plan: Plan, table: Table, reading: Reading, findings: Findings) -> None:
+def _check_times(plan: Plan, table: DataTable, reading: FileColumns, findings: Findings) -> None:
     analyses = analyses_of(plan, table.name)
     for time in dict.fromkeys(each.model.time for each in analyses if each.model.time):
         timed, values = [each for each in analyses if each.model.time == time], table.columns[time]
         used = reduce(np.logical_or, (population(table, plan, each) for each in timed))
         # Follow-up may end on its first day, but the log of person-time needs more than none.
         if all(each.model.follow_up for each in timed):
-            flaw = Flaw("Times", values < 0, "is negative", "Correct those times.", spelling_of(values))
+            bad = BadRows("Times", values < 0, "is negative", "Correct those times.", spelling_of(values))
         else:
             advice = f"A time must be positive. Correct it, or exclude those rows under population: keep: {time} > 0."
-            flaw = Flaw("Times", values <= 0, "is zero or negative", advice, spelling_of(values))
+            bad = BadRows("Times", values <= 0, "is zero or negative", advice, spelling_of(values))
         findings.ran("Times", "No follow-up is negative, and any person-time is positive.")
-        findings.weigh(time, flaw, used, reading.places.get(time, reading.place))
+        findings.report(time, bad, used, reading.places.get(time, reading.place))
 
 
-def _check_ids(plan: Plan, table: Table, ids: Column, place: Place, findings: Findings) -> None:
+def _check_ids(plan: Plan, table: DataTable, ids: Column, place: RowLocations, findings: Findings) -> None:
     subject = f"The id, {plan.data[table.name].id},"
     findings.accepted(subject, ids.cautions)
     absent = np.isnan(ids.values)
@@ -180,12 +180,12 @@ def _check_ids(plan: Plan, table: Table, ids: Column, place: Place, findings: Fi
         "is wanted; if subjects do contribute several rows, remove id and name that variable as model.cluster."
     )
     findings.ran("Identifiers", "Every row in the population has an identifier, and no two have the same.")
-    findings.weigh(subject, Flaw("Identifiers", absent, "is missing", "Complete it in the file."), used, place)
-    flaw = Flaw("Identifiers", repeated, "is not unique", advice, lambda at: _texts(ids)[at].tolist())
-    findings.weigh(subject, flaw, used, place)
+    findings.report(subject, BadRows("Identifiers", absent, "is missing", "Complete it in the file."), used, place)
+    bad = BadRows("Identifiers", repeated, "is not unique", advice, lambda at: _texts(ids)[at].tolist())
+    findings.report(subject, bad, used, place)
 
 
-def _check_populations(plan: Plan, table: Table, findings: Findings) -> None:
+def _check_populations(plan: Plan, table: DataTable, findings: Findings) -> None:
     for analysis in analyses_of(plan, table.name):
         if not analysed(table, plan, analysis).any():
             findings.violations.append(_why_empty(plan, table, analysis))
@@ -210,7 +210,7 @@ def _check_populations(plan: Plan, table: Table, findings: Findings) -> None:
         )
 
 
-def _why_empty(plan: Plan, table: Table, analysis: Analysis) -> str:
+def _why_empty(plan: Plan, table: DataTable, analysis: Analysis) -> str:
     remaining = np.ones(len(table), dtype=bool)
     for rule, condition in conditions(table, plan, analysis):
         if not (remaining & (condition == 1)).any():

@@ -15,7 +15,7 @@ from prespec.plan.schema.variables import Variable
 
 
 @dataclass(frozen=True)
-class Flaw:
+class BadRows:
     """Rows that break the plan in one way. Whether that stops the run depends on whether an analysis uses them."""
 
     check: str
@@ -29,26 +29,26 @@ class Flaw:
 class Column:
     values: Floats
     labels: tuple[str, ...] | None = None
-    flaws: list[Flaw] = field(default_factory=list)
+    bad_rows: list[BadRows] = field(default_factory=list)
     tolerated: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)  # doubts that the plan accepts; each completes "age ..."
-    absent: bool = False  # from the file, so that a filter on it excuses no other variable's flaws
+    absent: bool = False  # from the file, so that a filter on it excuses no other bad value
 
-    def flag(self, flaw: Flaw) -> None:
-        if flaw.rows.any():
-            self.flaws.append(flaw)
-            self.values = np.where(flaw.rows, np.nan, self.values)
+    def flag(self, bad: BadRows) -> None:
+        if bad.rows.any():
+            self.bad_rows.append(bad)
+            self.values = np.where(bad.rows, np.nan, self.values)
 
-    def doubt(self, flaw: Flaw, accepted: bool, reading: str) -> None:
-        """A flaw, unless the plan accepts ambiguous values; then a caution says how they were read."""
+    def doubt(self, bad: BadRows, accepted: bool, reading: str) -> None:
+        """Flags the rows, unless the plan accepts ambiguous values; then a caution says how they were read."""
         if not accepted:
-            self.flag(flaw)
-        elif count := np.count_nonzero(flaw.rows):
-            self.cautions.append(f"{flaw.problem} in {counted(count, 'row')}. {reading}")
+            self.flag(bad)
+        elif count := np.count_nonzero(bad.rows):
+            self.cautions.append(f"{bad.problem} in {counted(count, 'row')}. {reading}")
 
     def series(self, variable: Variable, inherited: Any = np.False_) -> Series:
-        spoilt = reduce(np.logical_or, (flaw.rows for flaw in self.flaws), inherited | self.absent)
-        return Series(self.values, self.labels, spoilt, binary=variable.type == "binary")
+        invalid = reduce(np.logical_or, (bad.rows for bad in self.bad_rows), inherited | self.absent)
+        return Series(self.values, self.labels, invalid, binary=variable.type == "binary")
 
 
 class MissingCodes:

@@ -5,16 +5,15 @@ import numpy as np
 from prespec.data.analysis_data import Floats, Mask
 from prespec.data.column import Column
 from prespec.data.derive import derive
-from prespec.data.table import Table
-from prespec.plan.needs import imputes, with_sources
-from prespec.plan.passive import composite_parts, imputable_parts
-from prespec.plan.schema.missing import imputation_variables
+from prespec.data.table import DataTable
+from prespec.plan.imputation import composite_parts, imputable_parts, imputation_variables
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.used_variables import imputes, with_sources
 
 UNEVEN = 12.0  # a chi-squared statistic on 1 degree of freedom, which chance passes once in 2,000
 
 
-def usable_columns(table: Table, plan: Plan, analysis: Analysis, eligible: Mask) -> dict[str, Floats]:
+def usable_columns(table: DataTable, plan: Plan, analysis: Analysis, eligible: Mask) -> dict[str, Floats]:
     """The table's, but a composite that is unknown in any row counts as missing wherever one of its parts is.
 
     Of the rows that lack `infarct`, `died or infarct` is known only in those who died, so to keep them raises the risk.
@@ -27,7 +26,9 @@ def usable_columns(table: Table, plan: Plan, analysis: Analysis, eligible: Mask)
     return columns
 
 
-def incomplete_composites(table: Table, plan: Plan, analysis: Analysis, eligible: Mask) -> dict[str, tuple[str, ...]]:
+def incomplete_composites(
+    table: DataTable, plan: Plan, analysis: Analysis, eligible: Mask
+) -> dict[str, tuple[str, ...]]:
     """The outcome, and any that are imputed whole, with their parts. To select on a covariate biases no regression."""
     variables = plan.variables_of(table.name)
     held = imputation_variables(analysis, variables) if imputes(plan, analysis, table.name) else ()
@@ -39,12 +40,12 @@ def incomplete_composites(table: Table, plan: Plan, analysis: Analysis, eligible
     }
 
 
-def unsettled(table: Table, name: str, parts: tuple[str, ...]) -> Mask:
+def unsettled(table: DataTable, name: str, parts: tuple[str, ...]) -> Mask:
     """Where a composite is unknown though some part is known. Rows that lack every part select nobody by its value."""
     return np.isnan(table.columns[name]) & ~np.isnan([table.columns[part] for part in parts]).all(axis=0)
 
 
-def uneven_part(table: Table, plan: Plan, name: str, eligible: Mask) -> str | None:
+def uneven_part(table: DataTable, plan: Plan, name: str, eligible: Mask) -> str | None:
     """A part whose absence depends on whether the others settle the composite, as where the dead have no score."""
     variables = plan.variables_of(table.name)
     absent = {part: np.isnan(table.columns[part][eligible]) for part in composite_parts(name, variables)}

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from prespec.plan.expressions import literal, parse
-from prespec.plan.needs import filters
 from prespec.plan.schema.plan import Plan
+from prespec.plan.used_variables import filters
 
 EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 

@@ -45,7 +45,7 @@ def typed(
             column.doubt(doubtful_na(cells), accepts, _AS_MISSING)
         elif not stated and "NA" in (column.labels or ()) and "NA" in file.source.missing:
             column.tolerated.append("NA was read as text, not as missing")
-    column.flaws = [replace(flaw, advice=" ".join((flaw.advice, *_level_hints(file)))) for flaw in column.flaws]
+    column.bad_rows = [replace(bad, advice=" ".join((bad.advice, *_level_hints(file)))) for bad in column.bad_rows]
     if spaced := cells.spaced():
         column.tolerated.append(f"spaces were trimmed from {counted(spaced, 'value')}")
     return column
@@ -53,9 +53,9 @@ def typed(
 
 def _numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Column:
     column = read_numbers(cells, written, missing)
-    for flaw in read_numbers(cells, replace(written, certain=False), missing).flaws if written.assumed else ():
-        if flaw.problem not in (own.problem for own in column.flaws):
-            column.doubt(flaw, True, "The point was read as a decimal mark.")
+    for bad in read_numbers(cells, replace(written, certain=False), missing).bad_rows if written.assumed else ():
+        if bad.problem not in (own.problem for own in column.bad_rows):
+            column.doubt(bad, True, "The point was read as a decimal mark.")
     return column
 
 

@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 
 from prespec.data.analysis_data import Floats
-from prespec.data.column import Column, Flaw, MissingCodes
+from prespec.data.column import BadRows, Column, MissingCodes
 from prespec.data.readers.sheet import Cells
 from prespec.data.spelling import day_number
 from prespec.data.wording import counted
@@ -74,7 +74,7 @@ def read_dates(cells: Cells, format: str | None, missing: MissingCodes) -> Colum
     )
     problem = f"is not a date spelt {format or 'YYYY-MM-DD'}"
     column.flag(
-        Flaw("Types", np.isnan(column.values) & ~absent, problem, advice, lambda at: cells.take(at).spellings())
+        BadRows("Types", np.isnan(column.values) & ~absent, problem, advice, lambda at: cells.take(at).spellings())
     )
     if format and _half_converted(spellings, days, format):
         stored = np.array([bool(_STORED.match(text)) for text in spellings], dtype=bool)[codes]
@@ -82,7 +82,7 @@ def read_dates(cells: Cells, format: str | None, missing: MissingCodes) -> Colum
             "Only the dates that could be read either way are stored as dates, as when a spreadsheet opens a file in "
             "another country's order. Import the original again with this column as text, or spell its dates alike."
         )
-        column.flag(Flaw("Types", stored & ~absent, "seems to have its day and month exchanged", advice))
+        column.flag(BadRows("Types", stored & ~absent, "seems to have its day and month exchanged", advice))
     if count := np.count_nonzero(timed[codes]):
         column.tolerated.append(f"the time of day was dropped from {counted(count, 'date')}")
     return column

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from prespec.data.analysis_data import Index, positions
-from prespec.data.column import Column, Flaw, spelling_of
+from prespec.data.column import BadRows, Column, spelling_of
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.levels import UNKNOWN, finder, text_column, undeclared
 from prespec.data.readers.sheet import Cells
@@ -31,16 +31,16 @@ def derive(
             column = read[name]
         _flag_values(column, variable)
         columns[name] = column
-        scope[name] = column.series(variable, result.spoilt if variable.expression else np.False_)
+        scope[name] = column.series(variable, result.invalid if variable.expression else np.False_)
     return columns, scope
 
 
-def undefined(expression: str, result: Series, scope: Mapping[str, Series]) -> Flaw:
+def undefined(expression: str, result: Series, scope: Mapping[str, Series]) -> BadRows:
     """The rows that this expression spoils itself; those that its sources spoil are reported with the sources."""
-    inherited = reduce(np.logical_or, (scope[name].spoilt for name in names(expression)), np.False_)
-    return Flaw(
+    inherited = reduce(np.logical_or, (scope[name].invalid for name in names(expression)), np.False_)
+    return BadRows(
         "Derivations",
-        result.spoilt & ~inherited,
+        result.invalid & ~inherited,
         "has no value",
         f"There, {quoted(expression)} divides by zero, overflows, or takes the log or root of a number that has none. "
         "Exclude those rows under population, or say what they get: a if condition else b.",
@@ -73,9 +73,9 @@ def _flag_values(column: Column, variable: Variable) -> None:
     values, shown = column.values, spelling_of(column.values)
     if variable.type == "count":
         advice = "Correct the file, or declare the variable continuous."
-        column.flag(Flaw("Counts", (values < 0) | (values > np.floor(values)), "is not a count", advice, shown))
+        column.flag(BadRows("Counts", (values < 0) | (values > np.floor(values)), "is not a count", advice, shown))
     if variable.range and column.labels is None:
         low, high = variable.range
         problem = f"is outside its range of {spelt(low)} to {spelt(high)}"
         advice = "Correct the file or the range; if that is a code for a missing value, list it under missing."
-        column.flag(Flaw("Ranges", (column.values < low) | (column.values > high), problem, advice, shown))
+        column.flag(BadRows("Ranges", (column.values < low) | (column.values > high), problem, advice, shown))

@@ -6,14 +6,14 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats, Mask
 from prespec.data.population import analysed, conditions, population, required_variables, resampling_groups
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.files import Record
-from prespec.plan.needs import row_variables
-from prespec.plan.passive import composite_parts
+from prespec.plan.imputation import composite_parts
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.used_variables import row_variables
 
 
-def describe_rows(table: Table, plan: Plan, analysis: Analysis) -> Record:
+def describe_rows(table: DataTable, plan: Plan, analysis: Analysis) -> Record:
     eligible, kept = population(table, plan, analysis), analysed(table, plan, analysis)
     return {
         "flow": _flow(table, plan, analysis, kept),
@@ -26,7 +26,7 @@ def _count(rows: Mask) -> int:
     return int(np.count_nonzero(rows))
 
 
-def _flow(table: Table, plan: Plan, analysis: Analysis, kept: Mask) -> Record:
+def _flow(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> Record:
     remaining = np.ones(len(table), dtype=bool)
     steps = []
     for rule, condition in conditions(table, plan, analysis):
@@ -42,7 +42,7 @@ def _flow(table: Table, plan: Plan, analysis: Analysis, kept: Mask) -> Record:
     }
 
 
-def _missing(table: Table, plan: Plan, analysis: Analysis, eligible: Mask) -> list[Record]:
+def _missing(table: DataTable, plan: Plan, analysis: Analysis, eligible: Mask) -> list[Record]:
     """Among the population, before incomplete rows are dropped."""
     required = set(required_variables(plan, analysis, table.name))
     counts = {
@@ -54,7 +54,7 @@ def _missing(table: Table, plan: Plan, analysis: Analysis, eligible: Mask) -> li
     ]
 
 
-def _baseline(table: Table, plan: Plan, analysis: Analysis, kept: Mask) -> Record:
+def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> Record:
     """Of the rows analysed, as observed: by exposure where that has levels, and then all together."""
     model, variables = analysis.model, plan.variables_of(table.name)
     by = model.exposure if model.exposure in variables and variables[model.exposure].levels else None

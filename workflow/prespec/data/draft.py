@@ -75,15 +75,15 @@ def _draft(cells: Cells, written: Notation, missing: MissingCodes) -> Draft:
     if len(counts) <= _MAX_LEVELS and set(map(meaning, counts)) == {"0", "1"}:
         return Draft("binary")
     numbers = read_numbers(cells, written, missing)
-    if not numbers.flaws:
+    if not numbers.bad_rows:
         return _numeric(numbers.values[~np.isnan(numbers.values)])
     if all(re.fullmatch(r"\d\d?[-/.]\d\d?[-/.]\d{4}.*", text) for text in counts):
         return Draft("text", comment="dates? Then state type: date, and format: DD/MM/YYYY or MM/DD/YYYY")
-    if all(re.search(r"\d{4}", text) for text in counts) and not read_dates(cells, None, missing).flaws:
+    if all(re.search(r"\d{4}", text) for text in counts) and not read_dates(cells, None, missing).bad_rows:
         return Draft("date")
     if np.count_nonzero(~np.isnan(numbers.values)) > sum(counts.values()) / 2 and len(counts) > _MAX_CODES:
-        flaw = numbers.flaws[0]
-        return Draft("text", comment=f"mostly numbers, but not in {np.count_nonzero(flaw.rows)} of the rows")
+        bad = numbers.bad_rows[0]
+        return Draft("text", comment=f"mostly numbers, but not in {np.count_nonzero(bad.rows)} of the rows")
     worded = _worded(counts, cells)
     unsure = worded.levels and any(text == "NA" for text, n in zip(spellings, rows, strict=True) if n)
     comments = (worded.comment, "NA is read as missing, unless it is listed as a level" if unsure else "")

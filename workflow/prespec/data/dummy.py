@@ -13,20 +13,20 @@ from numpy.random import Generator
 from scipy.special import ndtr
 
 from prespec.data.analysis_data import Floats, Index
-from prespec.data.checks import Reading, analyses_of, checked_table, checked_variables, unchecked_table
+from prespec.data.checks import FileColumns, analyses_of, checked_table, checked_variables, unchecked_table
 from prespec.data.column import Column
 from prespec.data.derive import derive
 from prespec.data.dummy_aims import Aim, aims
-from prespec.data.dummy_marginals import Candidates, Marginal
-from prespec.data.findings import Findings, Place
+from prespec.data.dummy_marginals import Marginal, ValuePool
+from prespec.data.findings import Findings, RowLocations
 from prespec.data.population import population, required_variables, resampling_groups
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.errors import Refusal
 from prespec.plan.expressions import names
-from prespec.plan.needs import filters, row_variables, with_sources
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import coefficient_count
+from prespec.plan.used_variables import filters, row_variables, with_sources
 
 _MIN_ROWS, _MAX_ROWS, _ROWS_A_PARAMETER = 300, 10_000, 30
 _CLUSTERS_A_HUNDRED_ROWS = 20  # a multiple of the numbers of folds and of centres
@@ -39,12 +39,12 @@ _MISSING_SHARE, _MAX_INCOMPLETE = 0.08, 4
 Uniforms = Mapping[str, tuple[Floats, Floats]]
 
 
-def dummy_table(plan: Plan, name: str) -> Table:
+def dummy_table(plan: Plan, name: str) -> DataTable:
     rng = np.random.default_rng([plan.seed, zlib.crc32(name.encode())])
     variables = checked_variables(plan, name)
     wanted = max(_rows_wanted(plan, analysis) for analysis in plan.analyses)
     goals = list(aims(plan, name, variables))
-    marginals = _search(variables, Candidates(plan, name, _CLUSTERS_A_HUNDRED_ROWS * (wanted // 100)), goals, rng)
+    marginals = _search(variables, ValuePool(plan, name, _CLUSTERS_A_HUNDRED_ROWS * (wanted // 100)), goals, rng)
     for gappy in _incomplete(plan, name):
         marginals[gappy] = replace(marginals[gappy], missing_share=max(marginals[gappy].missing_share, _MISSING_SHARE))
 
@@ -90,7 +90,7 @@ def _draw(marginals: Mapping[str, Marginal], uniforms: Uniforms) -> dict[str, Co
 
 
 def _search(
-    variables: Mapping[str, Variable], candidates: Candidates, goals: Sequence[Aim], rng: Generator
+    variables: Mapping[str, Variable], candidates: ValuePool, goals: Sequence[Aim], rng: Generator
 ) -> dict[str, Marginal]:
     """One variable at a time, against the aims that depend on it."""
     options = {name: candidates.of(name, variable) for name, variable in variables.items() if not variable.expression}
@@ -157,14 +157,14 @@ def _choose(
     return np.flatnonzero(chosen), enough
 
 
-def _table(plan: Plan, name: str, drawn: Mapping[str, Column], chosen: Index) -> Table:
+def _table(plan: Plan, name: str, drawn: Mapping[str, Column], chosen: Index) -> DataTable:
     count = len(chosen)
     columns = {key: Column(column.values[chosen], column.labels) for key, column in drawn.items()}
     ids = Column(np.arange(count, dtype=float), tuple(f"{name} {row}" for row in range(count)))
-    place = Place("the dummy data", np.arange(1, count + 1))
+    place = RowLocations("the dummy data", np.arange(1, count + 1))
     try:
         return checked_table(
-            plan, name, Reading(columns, ids if plan.data[name].id else None, place, {}, []), Findings(name)
+            plan, name, FileColumns(columns, ids if plan.data[name].id else None, place, {}, []), Findings(name)
         )
     except Refusal as refusal:
         raise Refusal(

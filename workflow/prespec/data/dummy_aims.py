@@ -11,9 +11,9 @@ import numpy as np
 from prespec.data.analysis_data import Mask
 from prespec.data.evaluate import Series, evaluate
 from prespec.plan.expressions import names, parse
-from prespec.plan.needs import filters
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
+from prespec.plan.used_variables import filters
 
 Scope = Mapping[str, Series]
 _HUGE = 1e7
@@ -72,7 +72,7 @@ def _modelled(analysis: Analysis) -> Iterator[Aim]:
 
 
 def _sound(name: str, scope: Scope) -> Mask:
-    return ~np.broadcast_to(scope[name].spoilt, len(scope[name].values))
+    return ~np.broadcast_to(scope[name].invalid, len(scope[name].values))
 
 
 def _positive(name: str, scope: Scope) -> Mask:
@@ -92,4 +92,4 @@ def _gives(node: ast.expr, value: int, scope: Scope) -> Mask:
 
 
 def _defined(expression: str, scope: Scope) -> Mask:
-    return ~_evaluated(expression, scope).spoilt
+    return ~_evaluated(expression, scope).invalid

@@ -41,7 +41,7 @@ class Marginal:
         return Column(np.where(chances > 1 - self.missing_share, np.nan, values), self.labels)
 
 
-class Candidates:
+class ValuePool:
     """For each variable that would be read from the file, its possible distributions; the first is the default."""
 
     def __init__(self, plan: Plan, data_set: str, clusters: int) -> None:

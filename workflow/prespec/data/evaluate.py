@@ -1,7 +1,7 @@
 """The values of `from` and `keep` expressions, for all rows at once.
 
 Missing values propagate as in SQL. A result that has no value although its inputs do, such as log(0), is kept apart
-as spoilt, so that it cannot pass for missing.
+as invalid, so that it cannot pass for missing.
 """
 
 import ast
@@ -51,9 +51,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 class Series:
     """A value for each row, or one for them all."""
 
-    values: Any  # NaN where missing or spoilt; positions, where there are labels; 1 or 0 for a condition
+    values: Any  # NaN where missing or invalid; positions, where there are labels; 1 or 0 for a condition
     labels: tuple[str, ...] | None = None
-    spoilt: Any = np.False_  # where the value rests on a bad cell or an undefined operation
+    invalid: Any = np.False_  # where the value rests on a bad cell or an undefined operation
     binary: bool = False
     condition: bool = False
 
@@ -71,7 +71,7 @@ class Series:
 def evaluate(expression: str | ast.expr, scope: Mapping[str, Series], rows: int) -> Series:
     with np.errstate(all="ignore"):
         result = _evaluate(parse(expression) if isinstance(expression, str) else expression, scope)
-    return replace(result, values=np.broadcast_to(result.values, rows), spoilt=np.broadcast_to(result.spoilt, rows))
+    return replace(result, values=np.broadcast_to(result.values, rows), invalid=np.broadcast_to(result.invalid, rows))
 
 
 def differ(left: Series, right: Series) -> Any:
@@ -108,7 +108,7 @@ def _evaluate(node: ast.expr, scope: Mapping[str, Series]) -> Series:
             return _choice(*each(test, body, otherwise))
         case ast.Call(ast.Name("missing"), [argument]):
             (inner,) = each(argument)
-            return Series(np.where(inner.spoilt, np.nan, np.isnan(inner.values)), None, inner.spoilt, condition=True)
+            return Series(np.where(inner.invalid, np.nan, np.isnan(inner.values)), None, inner.invalid, condition=True)
         case ast.Call(ast.Name(function), arguments):
             return _arithmetic(_FUNCTIONS[function], each(*arguments))
     raise AssertionError(f"the parser let {ast.dump(node)} through")
@@ -128,21 +128,21 @@ def _arithmetic(operation: Callable[..., Any], operands: Sequence[Series]) -> Se
     absent = reduce(np.logical_or, map(np.isnan, numbers))
     result = operation(*numbers)
     undefined = ~absent & ~np.isfinite(result)
-    spoilt = reduce(np.logical_or, (operand.spoilt for operand in operands), undefined)
-    return Series(np.where(absent | undefined, np.nan, result), None, spoilt)
+    invalid = reduce(np.logical_or, (operand.invalid for operand in operands), undefined)
+    return Series(np.where(absent | undefined, np.nan, result), None, invalid)
 
 
 def _negation(operand: Series) -> Series:
-    return Series(1 - operand.numbers(), None, operand.spoilt, condition=True)
+    return Series(1 - operand.numbers(), None, operand.invalid, condition=True)
 
 
 def _connective(operands: Sequence[Series], decisive: bool) -> Series:
     """`or` is settled by one true operand and `and` by one false, whatever the others hold."""
     settled = reduce(np.logical_or, (operand.numbers() == decisive for operand in operands))
     unknown = reduce(np.logical_or, (np.isnan(operand.values) for operand in operands))
-    spoilt = reduce(np.logical_or, (operand.spoilt for operand in operands))
+    invalid = reduce(np.logical_or, (operand.invalid for operand in operands))
     values = np.where(settled, float(decisive), np.where(unknown, np.nan, float(not decisive)))
-    return Series(values, None, spoilt & ~settled, condition=True)
+    return Series(values, None, invalid & ~settled, condition=True)
 
 
 def _link(operator: ast.cmpop, left: ast.expr, right: ast.expr, scope: Mapping[str, Series]) -> Series:
@@ -158,7 +158,7 @@ def _comparison(operator: ast.cmpop, left: Series, right: Series) -> Series:
     first, second, _ = _alike(left, right) if by_label else (left.numbers(), right.numbers(), None)
     holds = _OPERATORS[type(operator)](np.where(tied(first, second), second, first), second)
     values = np.where(np.isnan(first) | np.isnan(second), np.nan, holds)
-    return Series(values, None, left.spoilt | right.spoilt, condition=True)
+    return Series(values, None, left.invalid | right.invalid, condition=True)
 
 
 def _choice(test: Series, body: Series, otherwise: Series) -> Series:
@@ -167,7 +167,7 @@ def _choice(test: Series, body: Series, otherwise: Series) -> Series:
     return Series(
         np.where(true, first, np.where(false, second, np.nan)),
         labels,
-        test.spoilt | (true & body.spoilt) | (false & otherwise.spoilt),
+        test.invalid | (true & body.invalid) | (false & otherwise.invalid),
         binary=body.binary and labels == body.labels,
         condition=body.condition and otherwise.condition,
     )

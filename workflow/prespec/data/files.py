@@ -8,7 +8,7 @@ import numpy as np
 
 from prespec.data.analysis_data import Index
 from prespec.data.column import MissingCodes
-from prespec.data.findings import Findings, Place
+from prespec.data.findings import Findings, RowLocations
 from prespec.data.missing_codes import codes_for_text
 from prespec.data.readers.layout import refuse_footer, refuse_subheader
 from prespec.data.readers.read import read_sheet
@@ -43,8 +43,10 @@ class DataFile:
         return cls(source, sheet)
 
     @property
-    def place(self) -> Place:
-        return Place(self.source.path, self.sheet.rows[slice(None) if self.alignment is None else self.alignment])
+    def place(self) -> RowLocations:
+        return RowLocations(
+            self.source.path, self.sheet.rows[slice(None) if self.alignment is None else self.alignment]
+        )
 
     @property
     def chosen(self) -> set[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prespec.data.analysis_data import Index, Mask
-from prespec.data.column import Flaw
+from prespec.data.column import BadRows
 from prespec.data.wording import EXAMPLES, counted, row_list
 from prespec.errors import Refusal
 from prespec.files import Record
@@ -18,7 +18,7 @@ _TALLIED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class Place:
+class RowLocations:
     """Where the table's rows are in a file."""
 
     path: str
@@ -44,17 +44,17 @@ class Findings:
         for doubt in doubts:
             self.caution("Ambiguous values", f"{subject} {doubt}")
 
-    def weigh(self, subject: str, flaw: Flaw, used: Mask, place: Place) -> None:
-        """A flaw in a row that an analysis could use is a violation; in any other row, a caution."""
-        at = np.flatnonzero(flaw.rows & used)
+    def report(self, subject: str, bad: BadRows, used: Mask, place: RowLocations) -> None:
+        """A bad row that an analysis could use is a violation; any other raises a caution."""
+        at = np.flatnonzero(bad.rows & used)
         if len(at):
             where = row_list(np.unique(place.rows[at]).tolist())
-            found = f" Found: {_tally(flaw.shown(at[:_TALLIED_ROWS]), len(at))}." if flaw.shown else ""
+            found = f" Found: {_tally(bad.shown(at[:_TALLIED_ROWS]), len(at))}." if bad.shown else ""
             self.violations.append(
-                f"{subject} {flaw.problem} in {counted(len(at), 'row')} ({where} of {place.path}).{found} {flaw.advice}"
+                f"{subject} {bad.problem} in {counted(len(at), 'row')} ({where} of {place.path}).{found} {bad.advice}"
             )
-        elif count := np.count_nonzero(flaw.rows):
-            self.caution(flaw.check, f"{subject} {flaw.problem} in {counted(count, 'row')}, outside the population.")
+        elif count := np.count_nonzero(bad.rows):
+            self.caution(bad.check, f"{subject} {bad.problem} in {counted(count, 'row')}, outside the population.")
 
     def stop_if_violated(self) -> None:
         violations = list(dict.fromkeys(self.violations))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from prespec.data.analysis_data import Index, Mask
-from prespec.data.column import Column, Flaw, MissingCodes
+from prespec.data.column import BadRows, Column, MissingCodes
 from prespec.data.readers.sheet import Cells
 from prespec.data.spelling import appearance, in_order, meaning, numeral
 from prespec.data.wording import counted
@@ -46,8 +46,8 @@ def read_levels(cells: Cells, variable: Variable, missing: MissingCodes) -> Colu
     column.flag(undeclared(((found == UNKNOWN) & ~absent)[codes], variable, shown))
     torn = (lead == 0) & (second != UNKNOWN) & (second != found)
     problem = "is one level by its code and another by its label in the file"
-    column.flag(Flaw("Levels", torn[codes], problem, "Remove the file's value labels, or recode it.", shown))
-    column.flag(Flaw("Levels", _mislabelled(cells, variable, spellings, found)[codes], _CROSSED, _UNCROSS, shown))
+    column.flag(BadRows("Levels", torn[codes], problem, "Remove the file's value labels, or recode it.", shown))
+    column.flag(BadRows("Levels", _mislabelled(cells, variable, spellings, found)[codes], _CROSSED, _UNCROSS, shown))
     named = [at != UNKNOWN and text not in declared for text, at in zip(spellings, found, strict=True)]
     _note_respelt(column, (np.array(named, dtype=bool) & (found != by_label))[codes], "a level")
     return column
@@ -61,14 +61,14 @@ def _mislabelled(cells: Cells, variable: Variable, spellings: Sequence[str], fou
     return (found != UNKNOWN) & (crossed != UNKNOWN) & (crossed != found)
 
 
-def undeclared(rows: Mask, variable: Variable, shown: Callable[[Index], list[str]]) -> Flaw:
+def undeclared(rows: Mask, variable: Variable, shown: Callable[[Index], list[str]]) -> BadRows:
     advice = f"Its levels are {listed(quoted(level.value) for level in variable.levels)}. Declare the value, or "
     advice += (
         "correct it."
         if variable.expression
         else "correct the file; if it is a code for no answer, list it under missing."
     )
-    return Flaw("Levels", rows, "is not one of its levels", advice, shown)
+    return BadRows("Levels", rows, "is not one of its levels", advice, shown)
 
 
 def read_text(cells: Cells, constants: Sequence[str], missing: MissingCodes) -> Column:

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from prespec.data.checks import Reading, analyses_of, checked_table, checked_variables
-from prespec.data.column import Column, Flaw
+from prespec.data.checks import FileColumns, analyses_of, checked_table, checked_variables
+from prespec.data.column import BadRows, Column
 from prespec.data.constants import compared_constants
 from prespec.data.convert import typed
 from prespec.data.evaluate import Series, differ
@@ -20,26 +20,26 @@ from prespec.data.numbers import Notation, notation
 from prespec.data.readers.sheet import Cells
 from prespec.data.spelling import folded, heading_key
 from prespec.data.stray_rows import refuse_pasted_rows, refuse_total_row
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.data.wording import counted
 from prespec.errors import Refusal
-from prespec.plan.needs import needed_variables
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
+from prespec.plan.used_variables import needed_variables
 from prespec.plan.wording import abridged, listed, quoted, suggestion
 
 Found = list[tuple[DataFile, Cells]]
 """A column, in each file that has it."""
 
 
-def load_table(plan: Plan, name: str, folder: Path) -> Table:
+def load_table(plan: Plan, name: str, folder: Path) -> DataTable:
     findings = Findings(name)
     reading = _read(plan, name, folder, findings)
     pa.default_memory_pool().release_unused()  # the file's text, which the fits that follow could not reuse
     return checked_table(plan, name, reading, findings)
 
 
-def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
+def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> FileColumns:
     data = plan.data[name]
     variables = {key: variable for key, variable in checked_variables(plan, name).items() if not variable.expression}
     headings = {key: variable.column or key for key, variable in variables.items()}
@@ -83,7 +83,7 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> Reading:
         read_ids(file.aligned(cells), codes_for_text(cells, file.source)[0], data.accepts_ambiguous)
         for file, cells in found.get(id_heading or "", ())
     )
-    return Reading(columns, next(ids, None), place, places, [file.record() for file in files])
+    return FileColumns(columns, next(ids, None), place, places, [file.record() for file in files])
 
 
 def _find(
@@ -151,7 +151,7 @@ def _agreed(copies: Sequence[Column], found: Found) -> Column:
         rows = differ(Series(column.values, column.labels), Series(other.values, other.labels))
         advice = "Correct one of the files, or list the columns to take from the joined file under its columns."
         problem = f"differs from the column of the same name in {file.source.path}"
-        column.flag(Flaw("Columns", rows & (file.alignment != UNMATCHED), problem, advice))
+        column.flag(BadRows("Columns", rows & (file.alignment != UNMATCHED), problem, advice))
     return column
 
 

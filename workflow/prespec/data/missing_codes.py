@@ -3,7 +3,7 @@
 import numpy as np
 
 from prespec.data.analysis_data import Floats
-from prespec.data.column import Flaw, MissingCodes, spelling_of
+from prespec.data.column import BadRows, MissingCodes, spelling_of
 from prespec.data.readers.sheet import Cells
 from prespec.data.spelling import numeral
 from prespec.plan.schema.data import DEFAULT_MISSING, Source
@@ -24,9 +24,9 @@ def codes_for_text(cells: Cells, source: Source) -> tuple[MissingCodes, bool]:
     return MissingCodes(codes), cells.na != "missing"
 
 
-def doubtful_na(cells: Cells) -> Flaw:
+def doubtful_na(cells: Cells) -> BadRows:
     spellings, codes = cells.distinct()
-    return Flaw(
+    return BadRows(
         "Types",
         codes == spellings.index("NA"),
         "is NA, which could be a value (such as North America) or mean missing,",
@@ -34,7 +34,7 @@ def doubtful_na(cells: Cells) -> Flaw:
     )
 
 
-def doubtful_codes(numbers: Floats, source: Source, cells: Cells, allowed: tuple[float, float] | None) -> Flaw:
+def doubtful_codes(numbers: Floats, source: Source, cells: Cells, allowed: tuple[float, float] | None) -> BadRows:
     """A file's code holds for every column, so 99 would also take a weight of 99 kg. A column's own are sure."""
     declared = np.isin(numbers, MissingCodes(cells.missing).numbers)
     coded = np.isin(numbers, MissingCodes(source.missing).numbers) | declared
@@ -43,7 +43,7 @@ def doubtful_codes(numbers: Floats, source: Source, cells: Cells, allowed: tuple
     amid &= ~declared
     if allowed:
         amid &= (numbers >= allowed[0]) & (numbers <= allowed[1])
-    return Flaw(
+    return BadRows(
         "Types",
         amid,
         "is one of the file's codes for missing, but lies among its real values,",

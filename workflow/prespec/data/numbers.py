@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prespec.data.analysis_data import Floats, Mask
-from prespec.data.column import Column, Flaw, MissingCodes
+from prespec.data.column import BadRows, Column, MissingCodes
 from prespec.data.readers.sheet import Cells, Sheet, take, to_numpy
 from prespec.data.spelling import numeral
 from prespec.data.wording import counted
@@ -97,7 +97,7 @@ def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Colu
     column = Column(np.full(len(cells), np.nan))
 
     def flag(rows: Mask, problem: str, advice: str) -> None:
-        column.flag(Flaw("Types", rows, problem, advice, lambda at: cells.take(at).spellings()))
+        column.flag(BadRows("Types", rows, problem, advice, lambda at: cells.take(at).spellings()))
 
     if cells.text is not None:
         column.values, rest = plain_numbers(cells.text, written)

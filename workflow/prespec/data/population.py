@@ -7,15 +7,15 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData, Floats, Mask
 from prespec.data.composites import usable_columns
 from prespec.data.evaluate import Series, evaluate
-from prespec.data.table import Table
-from prespec.plan.needs import filters, row_variables
+from prespec.data.table import DataTable
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Filter
+from prespec.plan.used_variables import filters, row_variables
 
 ROUNDING = np.finfo(float).eps ** 0.5  # the tolerance of coxph's timefix
 
 
-def analysis_rows(table: Table, plan: Plan, analysis: Analysis) -> AnalysisData:
+def analysis_rows(table: DataTable, plan: Plan, analysis: Analysis) -> AnalysisData:
     at = np.flatnonzero(analysed(table, plan, analysis))
     usable = usable_columns(table, plan, analysis, population(table, plan, analysis))
     held, variables = row_variables(plan, analysis, table.name), plan.variables_of(table.name)
@@ -45,7 +45,7 @@ def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:
     return distinct[apart][apart.cumsum() - 1][which]
 
 
-def analysed(table: Table, plan: Plan, analysis: Analysis) -> Mask:
+def analysed(table: DataTable, plan: Plan, analysis: Analysis) -> Mask:
     """The table's rows that `analysis_rows` holds."""
     kept = population(table, plan, analysis)
     usable = usable_columns(table, plan, analysis, kept)
@@ -54,14 +54,14 @@ def analysed(table: Table, plan: Plan, analysis: Analysis) -> Mask:
     return kept
 
 
-def population(table: Table, plan: Plan, analysis: Analysis) -> Mask:
+def population(table: DataTable, plan: Plan, analysis: Analysis) -> Mask:
     kept = np.ones(len(table), dtype=bool)
     for _, condition in conditions(table, plan, analysis):
         kept &= condition == 1
     return kept
 
 
-def conditions(table: Table, plan: Plan, analysis: Analysis) -> Iterator[tuple[Filter, Floats]]:
+def conditions(table: DataTable, plan: Plan, analysis: Analysis) -> Iterator[tuple[Filter, Floats]]:
     """Each filter, with 1, 0 or NaN for every row."""
     variables = plan.variables_of(table.name)
     scope = {

@@ -6,17 +6,16 @@ import numpy as np
 
 from prespec.data.composites import incomplete_composites, uneven_part, unsettled, usable_columns
 from prespec.data.population import conditions, population, required_variables
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.data.wording import counted
 from prespec.plan.expressions import names
-from prespec.plan.needs import imputes, with_sources
-from prespec.plan.passive import imputable_parts
-from prespec.plan.schema.missing import bearing_variables
+from prespec.plan.imputation import bearing_variables, imputable_parts
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.used_variables import imputes, with_sources
 from prespec.plan.wording import quoted
 
 
-def selection_biases(table: Table, plan: Plan, analysis: Analysis) -> Iterator[str]:
+def selection_biases(table: DataTable, plan: Plan, analysis: Analysis) -> Iterator[str]:
     """Each way in which the rows that are left out would bias the analysis, with what to do. These stop the run."""
     eligible, imputing = population(table, plan, analysis), imputes(plan, analysis, table.name)
     if imputing:
@@ -39,7 +38,7 @@ def selection_biases(table: Table, plan: Plan, analysis: Analysis) -> Iterator[s
             )
 
 
-def _filters_on_imputed(table: Table, plan: Plan, analysis: Analysis) -> Iterator[str]:
+def _filters_on_imputed(table: DataTable, plan: Plan, analysis: Analysis) -> Iterator[str]:
     """A filter acts before imputation, and would leave only the complete cases of a variable that it tests."""
     variables = plan.variables_of(table.name)
     required = with_sources(required_variables(plan, analysis, table.name), variables)
@@ -59,7 +58,7 @@ def _filters_on_imputed(table: Table, plan: Plan, analysis: Analysis) -> Iterato
                 break
 
 
-def composite_notes(table: Table, plan: Plan, analysis: Analysis) -> Iterator[str]:
+def composite_notes(table: DataTable, plan: Plan, analysis: Analysis) -> Iterator[str]:
     """Where known values of a composite are not used."""
     eligible = population(table, plan, analysis)
     usable = usable_columns(table, plan, analysis, eligible)
@@ -72,7 +71,7 @@ def composite_notes(table: Table, plan: Plan, analysis: Analysis) -> Iterator[st
             )
 
 
-def _is_recomputed(table: Table, plan: Plan, analysis: Analysis, name: str) -> bool:
+def _is_recomputed(table: DataTable, plan: Plan, analysis: Analysis, name: str) -> bool:
     """Whether a composite's gaps are filled from its imputed parts."""
     if not imputes(plan, analysis, table.name) or name in required_variables(plan, analysis, table.name):
         return False

@@ -38,7 +38,7 @@ def refuse_total_row(file: DataFile, columns: Sequence[tuple[Cells, Column]], wr
     # A spreadsheet adds up codes such as -99 with the rest, and may group the thousands of a sum alone.
     written, no_codes = replace(written, certain=True, thousands=True), MissingCodes(())
     numbers = [
-        read_numbers(cells, written, no_codes).values if column.flaws or column.tolerated else column.values
+        read_numbers(cells, written, no_codes).values if column.bad_rows or column.tolerated else column.values
         for cells, column in columns
     ]
     with np.errstate(all="ignore"):

@@ -13,7 +13,7 @@ from prespec.files import Record
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     """Every row of the file, coded as `AnalysisData` codes them; a date is a count of days from 1970."""
 
     name: str
@@ -33,7 +33,7 @@ class Table:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Table":
+    def from_bytes(cls, content: bytes) -> "DataTable":
         with np.load(io.BytesIO(content), allow_pickle=False) as stored:
             encoded, *arrays = stored.values()
         header = json.loads(encoded.tobytes())

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.plan.schema.plan import Plan
 
 NEUTRAL = "Unnamed"
 
 
-def undeclared_values(plan: Plan, table: Table) -> dict[str, list[str]]:
+def undeclared_values(plan: Plan, table: DataTable) -> dict[str, list[str]]:
     """Of the variables that name centres and strata: any text, and numbers that stand for people rather than places."""
     variables, found = plan.variables_of(table.name), {}
     subjects = {plan.data[table.name].id, *(each.model.cluster for each in plan.analyses)}

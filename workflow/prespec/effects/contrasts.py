@@ -12,6 +12,7 @@ from prespec.effects.quantities import Comparison, KishSize, Place, Quantities
 from prespec.files import Record
 from prespec.plan.schema.effects import contrast_name
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import measures_for_outcome
 
 
 def contrast_names(analysis: Analysis) -> list[str]:
@@ -32,7 +33,7 @@ class Layout(NamedTuple):
 
 def full_layout(analysis: Analysis, rows: AnalysisData) -> Layout:
     effects = effects_of(analysis)
-    measures = effects.measures_for(analysis, binary_outcome=analysis.model.outcome in rows.labels)
+    measures = measures_for_outcome(effects, analysis, binary_outcome=analysis.model.outcome in rows.labels)
     has_means = effects.measure not in ("hazard_ratio", "common_odds_ratio")
     return Layout(
         list(arms_of(analysis, rows)) if has_means else [],

@@ -6,6 +6,7 @@ from prespec.files import Record
 from prespec.plan.diagram.reading import MAX_SETS_SEARCHED, Reading, read
 from prespec.plan.diagram.roles import confounders, is_collider, position
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.sub_analyses import analysis_with_terms
 
 
 def describe_diagram(plan: Plan) -> Record:
@@ -64,7 +65,7 @@ def _judgement(plan: Plan, analysis: Analysis) -> Record:
         "subgroups": _biased_subgroups(plan, analysis) if not biases else {},
     }
     if curve := question.is_identified and analysis.sensitivity and analysis.sensitivity.specifications:
-        readings = (read(plan, curve.analysis_with(terms, analysis)) for terms in curve.all_sets())
+        readings = (read(plan, analysis_with_terms(terms, analysis)) for terms in curve.all_sets())
         record["specifications"] = [bool(each and each.question.suffices(each.adjusted)) for each in readings]
     return record
 

@@ -16,8 +16,9 @@ from prespec.errors import FitFailure
 from prespec.estimation.design import Design
 from prespec.estimation.estimate import FittedRegression
 from prespec.files import Record
-from prespec.plan.schema.effects import Effects, is_adjusted
+from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import is_adjusted, measures_for_outcome
 
 
 def effect_quantities(analysis: Analysis, estimate: FittedRegression) -> Quantities:
@@ -74,7 +75,7 @@ def with_effects(analysis: Analysis, rows: AnalysisData) -> Analysis:
         quartiles = np.nanquantile(rows[exposure], [0.25, 0.75], method="averaged_inverted_cdf")
         ends = quartiles if quartiles[0] < quartiles[1] else np.nanquantile(rows[exposure], [0, 1])
         base, *others = (f"{value:.6g}" for value in ends)
-    measure = Effects().measures_for(analysis, binary_outcome=analysis.model.outcome in rows.labels)[0]
+    measure = measures_for_outcome(Effects(), analysis, binary_outcome=analysis.model.outcome in rows.labels)[0]
     effects = Effects(measure=measure, interval="wald", contrasts=tuple((other, base) for other in others))
     return analysis.model_copy(update={"effects": effects})
 

@@ -12,8 +12,8 @@ from prespec.effects.standardise import standardise
 from prespec.effects.weighting import weighted_arms
 from prespec.estimation.design import Design
 from prespec.estimation.estimate import FittedRegression, estimate_model
-from prespec.plan.schema.effects import is_weighted, needs_regression
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import is_weighted, needs_regression
 
 
 def arms_from_fit(analysis: Analysis, estimate: FittedRegression, diagnose: bool = False) -> Arms:

@@ -29,8 +29,8 @@ from prespec.estimation.influence import FULL_LEVERAGE
 from prespec.estimation.scores import row_scores
 from prespec.estimation.wald import FixedDf, Reference
 from prespec.families.cox.likelihood import Cox
-from prespec.plan.schema.effects import is_corrected
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import is_corrected
 
 
 class Average(NamedTuple):

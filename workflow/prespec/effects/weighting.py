@@ -25,8 +25,8 @@ from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.estimation.newton import maximise
 from prespec.estimation.scores import row_scores
 from prespec.estimation.wald import FixedDf, Reference
-from prespec.plan.schema.effects import is_corrected
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import is_corrected
 
 
 def weighted_arms(analysis: Analysis, propensity: Propensity) -> Arms:

@@ -15,7 +15,7 @@ from prespec.imputation.layout import Coding, Completion, fill_at_random
 from prespec.imputation.multinomial import prior_precision
 from prespec.imputation.outcome import DrawnResponse, LevelsModel, LinearModel, OutcomeModel, ResponseModel
 from prespec.imputation.specification import Specification
-from prespec.plan.schema.missing import analysed_variables
+from prespec.plan.imputation import analysed_variables
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 

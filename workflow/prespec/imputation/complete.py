@@ -8,7 +8,8 @@ from prespec.data.analysis_data import AnalysisData, Floats, Mask
 from prespec.errors import FitFailure
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.stack import empty_stack
-from prespec.plan.schema.missing import Departure, Shift, analysed_variables
+from prespec.plan.imputation import analysed_variables
+from prespec.plan.schema.missing import Departure, Shift
 
 
 def complete(imputations: Imputations, further: Sequence[Shift] = ()) -> AnalysisData:

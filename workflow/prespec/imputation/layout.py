@@ -12,7 +12,7 @@ from prespec.data.derive import derive
 from prespec.errors import FitFailure
 from prespec.estimation.design import Design
 from prespec.plan.expressions import names
-from prespec.plan.passive import imputed_sources
+from prespec.plan.imputation import imputed_sources
 from prespec.plan.schema.model import Shape, parts
 from prespec.plan.schema.variables import Variable
 

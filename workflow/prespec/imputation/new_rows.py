@@ -16,7 +16,7 @@ from prespec.imputation.conditional import Conditional, Sampler
 from prespec.imputation.layout import Coding, Completion, Layout, fill_at_random
 from prespec.imputation.multinomial import prior_precision
 from prespec.imputation.stack import completed
-from prespec.plan.schema.missing import predictor_variables
+from prespec.plan.imputation import predictor_variables
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 

@@ -9,8 +9,7 @@ from prespec.data.evaluate import Series, evaluate
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.imputation.conditional import Limits
 from prespec.imputation.layout import Layout
-from prespec.plan.passive import imputed_sources
-from prespec.plan.schema.missing import analysed_variables, imputation_variables, modelled_variables
+from prespec.plan.imputation import analysed_variables, imputation_variables, imputed_sources, modelled_variables
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Level, Variable

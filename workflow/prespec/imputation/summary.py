@@ -11,7 +11,7 @@ from prespec.estimation.checks import check, some_of
 from prespec.files import Record
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.specification import MAX_STRATA
-from prespec.plan.schema.missing import bearing_variables
+from prespec.plan.imputation import bearing_variables
 
 SHOWN_CHAINS = 5
 WHISKER = 0.05  # the share of values beyond each

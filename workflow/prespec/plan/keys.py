@@ -9,14 +9,14 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from prespec.plan.schema.base import Keys, Section
+from prespec.plan.schema.base import Keys, PlanSection
 
 
-def fields(section: type[Section]) -> dict[str, FieldInfo]:
+def fields(section: type[PlanSection]) -> dict[str, FieldInfo]:
     return {info.alias or name: info for name, info in section.model_fields.items()}
 
 
-def section_at(section: type[Section], at: Keys) -> type[Section]:
+def section_at(section: type[PlanSection], at: Keys) -> type[PlanSection]:
     """The section whose keys are found at this place."""
     keys = iter(at)
     for key in keys:
@@ -27,8 +27,8 @@ def section_at(section: type[Section], at: Keys) -> type[Section]:
     return section
 
 
-def sections_in(annotation: Any) -> Iterator[type[Section]]:
-    if isinstance(annotation, type) and issubclass(annotation, Section):
+def sections_in(annotation: Any) -> Iterator[type[PlanSection]]:
+    if isinstance(annotation, type) and issubclass(annotation, PlanSection):
         yield annotation
     for argument in get_args(annotation):
         yield from sections_in(argument)

@@ -8,8 +8,9 @@ from prespec.files import Record
 from prespec.plan.checks.analysis import check_ids, checked_analysis, listed_variations, typed_analysis
 from prespec.plan.checks.diagram import with_protected_terms
 from prespec.plan.checks.study import check_data, check_wide_sections
-from prespec.plan.problems import Problems, Scope
-from prespec.plan.schema.base import Keys, Section
+from prespec.plan.defaults import resolved
+from prespec.plan.problems import ProblemLog, Scope
+from prespec.plan.schema.base import Keys, PlanSection
 from prespec.plan.schema.plan import FORMAT_VERSION, Analysis, Method, Plan, Study
 from prespec.plan.text import read_text, tidied
 from prespec.plan.tree import read_tree
@@ -36,7 +37,7 @@ def load_plan(path: Path) -> PlanFile:
 def parse_plan(text: str, path: Path) -> PlanFile:
     """Raises one Refusal that lists every problem found."""
     text = tidied(text, path)
-    problems = Problems(path)
+    problems = ProblemLog(path)
     tree = read_tree(text, problems)
     _check_version(tree, problems)
     scope = Scope(problems)
@@ -51,14 +52,14 @@ def parse_plan(text: str, path: Path) -> PlanFile:
     if problems.found:
         problems.refuse()
     for at, section in plan.placed_sections():
-        plan = _replaced(plan, at, section.resolved(plan, plan.top_level))
+        plan = _replaced(plan, at, resolved(section, plan, plan.top_level))
     if plan.diagram:
         plan = plan.model_copy(update={"analyses": tuple(with_protected_terms(plan, each) for each in plan.analyses)})
     return PlanFile(path, text, plan, _stated(tree, study, analyses))
 
 
-def _check_version(tree: Record, problems: Problems) -> None:
-    """Before anything else, as another format's keys would only bury this in complaints."""
+def _check_version(tree: Record, problems: ProblemLog) -> None:
+    """Before anything else, as another format's keys would only bury this in schema_errors."""
     version = tree.get("prespec")
     if isinstance(version, str) and version not in (str(FORMAT_VERSION), f"{FORMAT_VERSION}.0"):
         message = (
@@ -87,11 +88,11 @@ def _assembled(study: Study, analyses: list[Analysis]) -> Plan:
 
 def _resolved_analysis(plan: Plan, analysis: Analysis) -> Analysis:
     for at, section in analysis.placed_sections():
-        analysis = _replaced(analysis, at, section.resolved(plan, analysis))
+        analysis = _replaced(analysis, at, resolved(section, plan, analysis))
     return analysis
 
 
-def _replaced(holder: Typed, at: Keys, section: Section) -> Typed:
+def _replaced(holder: Typed, at: Keys, section: PlanSection) -> Typed:
     key = str(at[0])
     return holder.model_copy(update={key: getattr(holder, key) | {at[1]: section} if at[1:] else section})
 

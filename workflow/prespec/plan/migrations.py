@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from prespec.files import Record
-from prespec.plan.schema.base import Section
+from prespec.plan.schema.base import PlanSection
 from prespec.plan.schema.plan import Analysis, Plan
 
 
@@ -64,7 +64,7 @@ def changed_defaults(registered: Analysis, current: Analysis) -> list[ChangedDef
     return [
         ChangedDefault(name, key, value, getattr(today, key))
         for name, section in registered
-        if isinstance(section, Section) and isinstance(today := getattr(current, name), Section)
+        if isinstance(section, PlanSection) and isinstance(today := getattr(current, name), PlanSection)
         for key, value in section
         if value != getattr(today, key)
     ]

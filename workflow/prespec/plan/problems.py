@@ -6,13 +6,27 @@ from pathlib import Path
 from typing import NoReturn
 
 from prespec.errors import Refusal
-from prespec.plan.schema.base import Fault, Keys
+from prespec.plan.schema.base import Keys
 
 MAX_PROBLEMS = 50
 
 
+@dataclass(frozen=True)
+class Problem:
+    """A mistake in a section, at a path of keys below it."""
+
+    at: Keys
+    message: str
+    inapplicable: bool = False
+    """An option that does not apply is an error where it is written, but a variation just does not inherit it."""
+
+    def under(self, *keys: str | int) -> "Problem":
+        """The same problem, seen from the section that encloses this one."""
+        return Problem((*keys, *self.at), self.message, self.inapplicable)
+
+
 @dataclass
-class Problems:
+class ProblemLog:
     path: Path
     lines: dict[Keys, int] = field(default_factory=dict)
     """The line of every key and list item in the file."""
@@ -46,7 +60,7 @@ class Problems:
 class Scope:
     """The top level of a plan or one of its variations, and what has been set aside in it so that checks can go on."""
 
-    problems: Problems
+    problems: ProblemLog
     prefix: Keys = ()
     set_aside: list[Keys] = field(default_factory=list)
     bases: tuple[Keys, ...] = ()
@@ -68,14 +82,14 @@ class Scope:
             message += f" This analysis inherits it from line {stated[0]}."
         self.problems.add((*self.prefix, *at), message)
 
-    def add_fault(self, fault: Fault) -> None:
-        """Stays silent about a fault that may be only the echo of something set aside."""
-        words = set(re.findall(r"\w+(?:\.\w+)*", fault.message))
+    def add_problem(self, problem: Problem) -> None:
+        """Stays silent about a problem that may be only the echo of something set aside."""
+        words = set(re.findall(r"\w+(?:\.\w+)*", problem.message))
         for at in self.set_aside:
             at = at[: at.index("variables") + 2] if "variables" in at[:3:2] else at  # any flaw taints the variable
-            if fault.at[: len(at)] == at or at[-1] in words:
+            if problem.at[: len(at)] == at or at[-1] in words:
                 return
-        self.add(fault.at, fault.message)
+        self.add(problem.at, problem.message)
 
 
 def _dotted(at: Keys) -> str:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from prespec.plan.diagram.reading import read
 from prespec.plan.load import PlanFile
-from prespec.plan.needs import needed_variables
 from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.terms import coefficient_count
+from prespec.plan.used_variables import needed_variables
 from prespec.plan.wording import abridged
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from prespec.files import Record
-from prespec.plan.problems import Problems
+from prespec.plan.problems import ProblemLog
 from prespec.plan.schema.base import Keys
 from prespec.plan.wording import quoted
 
@@ -22,7 +22,7 @@ _TOO_DEEP = f"The plan is nested more deeply than the limit of {MAX_NESTING} lev
 _BACKSLASH = "Within double quotes a backslash starts an escape. Use single quotes, or / in a path."
 
 
-def read_tree(text: str, problems: Problems) -> Record:
+def read_tree(text: str, problems: ProblemLog) -> Record:
     """Also notes in `problems` the line of every key."""
     if unreadable := re.search(f"[{_CONTROL}\ud800-\udfff\ufffe\uffff]", text):
         message = f"The control character {quoted(unreadable[0])} is not allowed. Remove it, or save the plan as UTF-8."
@@ -38,7 +38,7 @@ def read_tree(text: str, problems: Problems) -> Record:
     return _Reader(problems).mapping(root, ())
 
 
-def _screen(text: str, problems: Problems) -> None:
+def _screen(text: str, problems: ProblemLog) -> None:
     """Composing recurses in C, where deep nesting would end the process, and it forgets the bare tag `!`."""
     depth = 0
     for count, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
@@ -83,7 +83,7 @@ def _syntax_advice(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, 
 
 
 class _Reader:
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, problems: ProblemLog) -> None:
         self.problems = problems
         self.values = 0
 

@@ -8,14 +8,14 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from prespec.files import Record
-from prespec.plan import complaints
+from prespec.plan import schema_errors
 from prespec.plan.keys import section_at
 from prespec.plan.problems import Scope
-from prespec.plan.schema.base import Keys, Section
+from prespec.plan.schema.base import Keys, PlanSection
 from prespec.plan.tree import reachable, remove, value_at
 from prespec.plan.wording import nearest
 
-Typed = TypeVar("Typed", bound=Section)
+Typed = TypeVar("Typed", bound=PlanSection)
 
 
 def typed(section: type[Typed], tree: Record, scope: Scope, stand_ins: Record) -> Typed:
@@ -28,7 +28,9 @@ def typed(section: type[Typed], tree: Record, scope: Scope, stand_ins: Record) -
             _mend(section, tree, failure.errors(include_url=False), scope, stand_ins)
 
 
-def _mend(section: type[Section], tree: Record, errors: list[ErrorDetails], scope: Scope, stand_ins: Record) -> None:
+def _mend(
+    section: type[PlanSection], tree: Record, errors: list[ErrorDetails], scope: Scope, stand_ins: Record
+) -> None:
     # Where a key has several forms, each complains. The one that got furthest is the one that the author meant.
     by_place: dict[Keys, list[ErrorDetails]] = defaultdict(list)
     for error in errors:
@@ -42,7 +44,7 @@ def _mend(section: type[Section], tree: Record, errors: list[ErrorDetails], scop
             _drop_unknown_key(section, tree, at, scope)
         elif value_at(tree, at) is None:
             remove(tree, at)  # null says nothing, so the default holds
-        elif absent := [error["loc"] for error in here if complaints.is_absent_key(error, at)]:
+        elif absent := [error["loc"] for error in here if schema_errors.is_absent_key(error, at)]:
             _note_absent_keys(section, absent, scope)
             if at:
                 unusable.append(at)
@@ -54,9 +56,9 @@ def _mend(section: type[Section], tree: Record, errors: list[ErrorDetails], scop
         _set_aside(tree, at, scope)
 
 
-def _drop_unknown_key(section: type[Section], tree: Record, at: Keys, scope: Scope) -> None:
+def _drop_unknown_key(section: type[PlanSection], tree: Record, at: Keys, scope: Scope) -> None:
     holder, key = value_at(tree, at[:-1]), str(at[-1])
-    message, meant = complaints.unknown_key(section_at(section, at[:-1]), key, holder[key])
+    message, meant = schema_errors.unknown_key(section_at(section, at[:-1]), key, holder[key])
     scope.add(at, message)
     if meant:
         scope.set_aside.append((*at[:-1], meant))
@@ -65,18 +67,20 @@ def _drop_unknown_key(section: type[Section], tree: Record, at: Keys, scope: Sco
     del holder[key]
 
 
-def _note_absent_keys(section: type[Section], absent: list[Keys], scope: Scope) -> None:
+def _note_absent_keys(section: type[PlanSection], absent: list[Keys], scope: Scope) -> None:
     for at in absent:
         if not any(aside[: len(at)] == at for aside in scope.set_aside):
-            scope.add(at, complaints.absent_key(section_at(section, at[:-1]), str(at[-1])))
+            scope.add(at, schema_errors.absent_key(section_at(section, at[:-1]), str(at[-1])))
             scope.set_aside.append(at)
 
 
-def _correct_value(section: type[Section], tree: Record, at: Keys, errors: list[ErrorDetails], scope: Scope) -> bool:
+def _correct_value(
+    section: type[PlanSection], tree: Record, at: Keys, errors: list[ErrorDetails], scope: Scope
+) -> bool:
     """Reports the value, and goes on with the choice that it is a slip for, if there is one."""
     value: Any = value_at(tree, at)
-    scope.add(at, complaints.wrong_value(section_at(section, at), at[-1], value, errors))
-    meant = nearest(value, complaints.choices(errors)) if isinstance(value, str) else None
+    scope.add(at, schema_errors.wrong_value(section_at(section, at), at[-1], value, errors))
+    meant = nearest(value, schema_errors.choices(errors)) if isinstance(value, str) else None
     if meant in (None, value):
         return False
     value_at(tree, at[:-1])[at[-1]] = meant

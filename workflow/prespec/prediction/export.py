@@ -14,9 +14,9 @@ from prespec.estimation.regression import Regression
 from prespec.families.responses import ORDERED
 from prespec.files import Record
 from prespec.imputation.stack import completed
-from prespec.plan.needs import with_sources
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.used_variables import with_sources
 from prespec.plan.wording import listed
 from prespec.prediction.average import Average
 from prespec.prediction.components import Scores

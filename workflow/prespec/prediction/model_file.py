@@ -11,7 +11,7 @@ from prespec.errors import Refusal
 from prespec.families import FAMILIES
 from prespec.families.responses import ResponseType
 from prespec.files import Record, content_hash
-from prespec.plan.schema.base import Section
+from prespec.plan.schema.base import PlanSection
 from prespec.plan.schema.model import FamilyName, Shape
 from prespec.plan.schema.variables import Filter, Variable
 
@@ -19,7 +19,7 @@ FORMAT = 2
 MAX_BYTES = 200_000_000
 
 
-class Equation(Section):
+class Equation(PlanSection):
     candidate: str | None  # its name in an average
     weight: float
     terms: tuple[str, ...]
@@ -29,7 +29,7 @@ class Equation(Section):
     coefficients: dict[str, float]
 
 
-class ScoreDefinition(Section):
+class ScoreDefinition(PlanSection):
     """A score is the sum, over its variables, of weight * (value - mean) / sd."""
 
     variables: tuple[str, ...]
@@ -38,12 +38,12 @@ class ScoreDefinition(Section):
     weights: dict[str, tuple[float, ...]]
 
 
-class Survival(Section):
+class Survival(PlanSection):
     time: float
     survival: float
 
 
-class StratumBaseline(Section):
+class StratumBaseline(PlanSection):
     """For a row whose linear predictor is 0."""
 
     stratum: dict[str, str]
@@ -53,7 +53,7 @@ class StratumBaseline(Section):
     survival: tuple[Survival, ...]  # at the horizon and a few round times, for people to read
 
 
-class ModelFile(Section):
+class ModelFile(PlanSection):
     prespec_model: int = FORMAT
     exportable: Literal[True] = True
     plan: str

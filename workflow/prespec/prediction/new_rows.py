@@ -10,7 +10,7 @@ from prespec.data.files import DataFile
 from prespec.data.findings import Findings
 from prespec.data.load import load_table
 from prespec.data.missing_codes import codes_for_text
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.data.wording import counted, row_list
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.names import NEUTRAL
@@ -90,7 +90,7 @@ def _settle_na(stored: ModelFile, file: DataFile) -> tuple[ModelFile, list[str]]
     return stored.model_copy(update={"variables": variables}), notes
 
 
-def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> Table:
+def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> DataTable:
     """The file is read and checked just as a study's is, under a plan that names only the inputs."""
     model = Model(family=stored.family, terms=inputs, time=stored.time if stored.time in inputs else None)
     plan = Plan(

@@ -17,6 +17,7 @@ from prespec.files import Record
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
+from prespec.plan.traits import unpenalised_terms
 from prespec.prediction.equations import nonzero_terms
 from prespec.prediction.folds import assign_folds
 from prespec.prediction.net import Net
@@ -61,7 +62,7 @@ def fit_penalised(
 
 
 def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: AnalysisData) -> Problem:
-    model, X, forced = analysis.model, design.matrix(rows), penalty.unpenalised(analysis)
+    model, X, forced = analysis.model, design.matrix(rows), unpenalised_terms(penalty, analysis)
     if not np.isfinite(X).all():
         name = design.names[np.argmin(np.isfinite(X).all(axis=0))]
         raise FitFailure("missing values", f"The column {name} has missing or infinite values.")

@@ -7,11 +7,11 @@ from copy import deepcopy
 
 from prespec.files import Record
 from prespec.plan.expressions import parse
-from prespec.plan.needs import filters, needed_variables
 from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import DESCRIPTIVE, Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.schemes import SCHEMES
+from prespec.plan.used_variables import filters, needed_variables
 from prespec.register.data_files import external_sets
 from prespec.register.labels import relabelled, value_of, with_values
 

@@ -9,11 +9,11 @@ from functools import cached_property
 from prespec.families.responses import COUNT
 from prespec.files import Record
 from prespec.plan.migrations import stored_analysis, stored_plan
-from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import Shape, parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import column_names
+from prespec.plan.traits import has_inference
 from prespec.plan.wording import STATUSES
 from prespec.report import numbers
 from prespec.report.blocks import Paragraph

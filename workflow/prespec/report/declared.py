@@ -1,8 +1,9 @@
 """The effect that an analysis's `effects` section declares, in words and on its own scale."""
 
 from prespec.files import Record
-from prespec.plan.schema.effects import Effects, Pair, compares_proportions, contrast_name, has_inference, is_ratio
+from prespec.plan.schema.effects import Effects, Pair, contrast_name, is_ratio
 from prespec.plan.schema.model import parts
+from prespec.plan.traits import compares_proportions, has_inference
 from prespec.report import numbers
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.statements import named

@@ -1,7 +1,7 @@
 """The plan document: what people sign."""
 
 from prespec.plan.schema.data import DataSet
-from prespec.plan.schema.effects import has_inference
+from prespec.plan.traits import has_inference
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Facts, Paragraph, Section
 from prespec.report.context import Report

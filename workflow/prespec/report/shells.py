@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import parts
 from prespec.plan.terms import coefficient_names
+from prespec.plan.traits import effect_measures, has_inference
 from prespec.report.blocks import Block, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
@@ -111,7 +111,7 @@ def _effects(report: Report, analysis: AnalysisReport) -> Iterator[Table]:
     if not (effects := analysis.spec.effects):
         return
     name, note = capitalised(declared_scale(report, analysis).name), effect_note(report, analysis)
-    measures, pairs = effects.measures(report.plan, analysis.spec), list(map(comparison, effects.contrasts))
+    measures, pairs = effect_measures(effects, report.plan, analysis.spec), list(map(comparison, effects.contrasts))
     labels: list[str | Row] = []
     for measure in sorted(measures, key=lambda measure: measure != effects.measure):
         labels += [*[Row([capitalised(measure_scale(measure).name)])] * (len(measures) > 1), *pairs]

@@ -1,9 +1,9 @@
 """An analysis's population and model as sentences, one to a topic, so that a variation can say only what differs."""
 
-from prespec.plan.schema.effects import has_inference, is_weighted
 from prespec.plan.schema.model import Model, Shape, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Filter
+from prespec.plan.traits import has_inference, is_weighted
 from prespec.report import numbers
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed

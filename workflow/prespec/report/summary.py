@@ -1,8 +1,8 @@
 """The primary result in plain sentences, for the end of a run and for the synopsis."""
 
 from prespec.files import Record
-from prespec.plan.schema.effects import is_weighted
 from prespec.plan.schema.model import parts
+from prespec.plan.traits import is_weighted
 from prespec.report import numbers
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import (

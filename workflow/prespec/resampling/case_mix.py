@@ -8,7 +8,7 @@ from prespec.data.analysis_data import AnalysisData
 from prespec.data.describe import describe_rows
 from prespec.data.population import analysed
 from prespec.data.spelling import count_shared
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.estimation.checks import check, some_of
 from prespec.files import Record
 from prespec.strategy.context import Context
@@ -16,7 +16,7 @@ from prespec.strategy.context import Context
 EXTRAPOLATED = 0.05  # the share of rows outside development's range that earns a caution
 
 
-def compare_case_mix(context: Context, development: Table, external: Record, rows: AnalysisData) -> list[Record]:
+def compare_case_mix(context: Context, development: DataTable, external: Record, rows: AnalysisData) -> list[Record]:
     """Each variable's two summaries. `external` describes `rows`."""
     developed = describe_rows(development, context.plan, context.analysis)["baseline"]["variables"]
     others = {each["variable"]: each["summaries"][-1] for each in external["baseline"]["variables"]}
@@ -60,7 +60,7 @@ def range_check(case_mix: list[Record], rows: int) -> Record:
     return check("Range of the predictors", bool(beyond), message if beyond else within)
 
 
-def count_overlap(context: Context, development: Table, external: Table) -> int | None:
+def count_overlap(context: Context, development: DataTable, external: DataTable) -> int | None:
     """How many ids the analysed rows of both hold; None unless both have ids."""
     if development.ids is None or external.ids is None:
         return None

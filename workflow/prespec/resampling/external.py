@@ -5,7 +5,7 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData
 from prespec.data.describe import describe_rows
 from prespec.data.population import analysis_rows
-from prespec.data.table import Table
+from prespec.data.table import DataTable
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.errors import FitFailure, Refusal
 from prespec.estimation.bind import offset_of
@@ -24,7 +24,7 @@ from prespec.strategy.context import Context
 PREDICTOR = "(linear predictor)"
 
 
-def validate_externally(context: Context, development: Table, external: Table) -> Record:
+def validate_externally(context: Context, development: DataTable, external: DataTable) -> Record:
     plan, analysis, name = context.plan, context.analysis, external.name
     rows = analysis_rows(external, plan, analysis)
     _refuse_unseen_levels(context, rows, name)

@@ -8,7 +8,8 @@ import numpy as np
 from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
 from prespec.files import Record
-from prespec.plan.schema.validation import CROSS_VALIDATE, FOREST_BOOTSTRAP, has_forest, recalibrates_r2
+from prespec.plan.schema.validation import CROSS_VALIDATE, FOREST_BOOTSTRAP
+from prespec.plan.traits import has_forest, recalibrates_r2
 from prespec.resampling.instability import Instability
 from prespec.resampling.metrics.assessment import ROUGH, UNKNOWN, Assessment, Error
 from prespec.resampling.metrics.cohort import Cohort, of_members, summarise_members, validation_of

@@ -1,9 +1,9 @@
 """The part of a plan that one job may see. What is left out can change without the job being run again."""
 
 from prespec.files import Record
-from prespec.plan.needs import needed_variables
 from prespec.plan.schema.plan import DESCRIPTIVE, Analysis, Plan
 from prespec.plan.schemes import SCHEMES
+from prespec.plan.used_variables import needed_variables
 
 WORDS = {"label", "unit", "reason"}
 

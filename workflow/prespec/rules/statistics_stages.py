@@ -18,7 +18,7 @@ from prespec.rules.finished import attachments
 from prespec.rules.jobs import Job, digest
 
 if TYPE_CHECKING:
-    from prespec.data.table import Table
+    from prespec.data.table import DataTable
     from prespec.strategy.context import Context
 
 TABLE = "table.npz"
@@ -43,7 +43,7 @@ def check_data(job: Job) -> Record:
     return table.record | {"hashes": {} if job.arguments["dummy"] else job.arguments["hashes"]}
 
 
-def _read_table(job: Job) -> "Table":
+def _read_table(job: Job) -> "DataTable":
     plan, name, folder = _plan(job), job.arguments["name"], Path(job.arguments["folder"])
     if job.arguments["dummy"]:
         from prespec.data.dummy import dummy_table
@@ -153,10 +153,10 @@ def _plan(job: Job) -> Plan:
 
 
 @lru_cache(maxsize=2)
-def _table(output: str) -> "Table":
-    from prespec.data.table import Table
+def _table(output: str) -> "DataTable":
+    from prespec.data.table import DataTable
 
-    return Table.from_bytes((attachments(output) / TABLE).read_bytes())
+    return DataTable.from_bytes((attachments(output) / TABLE).read_bytes())
 
 
 def _context(job: Job) -> "Context":

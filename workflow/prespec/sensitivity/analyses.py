@@ -16,6 +16,7 @@ from prespec.estimation.exposure import terms_with
 from prespec.files import Record
 from prespec.plan.schema.sensitivity import Influential, Specifications
 from prespec.plan.schema.validation import MAX_CENTRES
+from prespec.plan.sub_analyses import analysis_with_terms
 from prespec.sensitivity.e_value import e_values
 from prespec.sensitivity.refits import main_effects, ranges, refit, within, without_centre
 from prespec.strategy.context import Context
@@ -100,7 +101,7 @@ def specification_curve(context: Context, curve: Specifications) -> Record:
     declared = [name for name in curve.variables_used() if name in context.rows.position]
     shared = within(context, context.rows.complete(declared))
     refits = [
-        {"terms": list(terms)} | refit(replace(shared, analysis=curve.analysis_with(terms, context.analysis)))
+        {"terms": list(terms)} | refit(replace(shared, analysis=analysis_with_terms(terms, context.analysis)))
         for terms in curve.all_sets()
     ]
     left_out = len(context.rows) - len(shared.rows)

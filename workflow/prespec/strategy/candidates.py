@@ -11,6 +11,7 @@ from prespec.estimation.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
 from prespec.plan.schema.variables import Variable
+from prespec.plan.sub_analyses import candidate_analysis
 from prespec.prediction.additive import with_splines
 from prespec.prediction.discriminant import fit_discriminant
 from prespec.prediction.forest import grow_forest
@@ -19,7 +20,7 @@ from prespec.strategy.single import SingleModel
 
 
 def candidate_strategy(candidate: Candidate, analysis: Analysis, variables: Mapping[str, Variable]) -> Strategy:
-    single = SingleModel(candidate.alone(analysis), variables)
+    single = SingleModel(candidate_analysis(candidate, analysis), variables)
     model, design = single.analysis.model, single.design
 
     def additive(rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:

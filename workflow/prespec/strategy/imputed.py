@@ -16,10 +16,10 @@ from prespec.imputation.new_rows import DRAWS, Filler
 from prespec.imputation.pooled import pooled_regression
 from prespec.imputation.stack import SUBJECT
 from prespec.imputation.summary import describe_imputations
-from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
+from prespec.plan.traits import has_inference
 from prespec.prediction.average import Predict, link
 from prespec.prediction.components import scoring
 from prespec.strategy.fitted import FittedModel, Strategy

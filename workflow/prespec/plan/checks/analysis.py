@@ -5,10 +5,9 @@ from typing import Any
 
 from prespec.families import FAMILIES
 from prespec.files import Record
-from prespec.plan.checks.sections import section_faults, with_stand_ins
-from prespec.plan.checks.variables import filter_faults
-from prespec.plan.problems import Scope
-from prespec.plan.schema.base import Fault
+from prespec.plan.checks.sections import section_problems, with_stand_ins
+from prespec.plan.checks.variables import filter_problems
+from prespec.plan.problems import Problem, Scope
 from prespec.plan.schema.plan import MAX_ANALYSES, Analysis, Plan
 from prespec.plan.tree import reachable, remove
 from prespec.plan.typed import typed
@@ -38,21 +37,21 @@ def typed_analysis(tree: Record, scope: Scope) -> Analysis:
 def checked_analysis(plan: Plan, analysis: Analysis, tree: Record, scope: Scope) -> Analysis:
     """The analysis without the keys that it did not state and that do not apply to it."""
     for variables in _filtered_variables(plan):
-        for fault in filter_faults(analysis.population, variables):
-            scope.add_fault(fault)
+        for problem in filter_problems(analysis.population, variables):
+            scope.add_problem(problem)
     if ("model",) in scope.set_aside:
         return analysis
     plan = with_stand_ins(list(analysis.placed_sections()), plan, analysis, tree, scope)
     while True:
-        faults = list(section_faults(list(analysis.placed_sections()), plan, analysis, scope))
-        unstated = {fault.at for fault in faults if fault.inapplicable and not scope.states(fault.at)}
+        problems = list(section_problems(list(analysis.placed_sections()), plan, analysis, scope))
+        unstated = {problem.at for problem in problems if problem.inapplicable and not scope.states(problem.at)}
         if not (dropped := [at for at in unstated if reachable(tree, at) == at]):
             break
         for at in sorted(dropped, reverse=True):
             remove(tree, at)
         analysis = typed_analysis(tree, scope)
-    for fault in faults:
-        scope.add_fault(fault)
+    for problem in problems:
+        scope.add_problem(problem)
     return analysis
 
 
@@ -67,10 +66,10 @@ def check_ids(analyses: list[Analysis], scopes: list[Scope]) -> None:
     for analysis, scope in zip(analyses[1:], scopes[1:], strict=True):
         folded = analysis.id.lower()
         if folded == "primary" or folded.endswith("-as-registered"):
-            scope.add_fault(
-                Fault(("id",), "The id primary and the ending -as-registered are reserved. Choose another.")
+            scope.add_problem(
+                Problem(("id",), "The id primary and the ending -as-registered are reserved. Choose another.")
             )
         elif folded in taken:
             message = f"An earlier analysis has the id {quoted(analysis.id)}, letter case aside. Choose another."
-            scope.add_fault(Fault(("id",), message))
+            scope.add_problem(Problem(("id",), message))
         taken.add(folded)

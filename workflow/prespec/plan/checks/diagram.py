@@ -6,17 +6,19 @@ from prespec.plan.diagram.bias import Bias
 from prespec.plan.diagram.notation import Sketch, chain_pieces
 from prespec.plan.diagram.placing import Placer, drawn_graph
 from prespec.plan.diagram.reading import Reading, read
-from prespec.plan.schema.base import Fault, Keys
+from prespec.plan.problems import Problem
+from prespec.plan.schema.base import Keys
 from prespec.plan.schema.diagram import Diagram
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.traits import unpenalised_terms
 from prespec.plan.wording import abridged, listed, quoted, suggestion
 
 
-def diagram_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+def diagram_problems(diagram: Diagram, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     """Each stage relies on the one before."""
-    for stage in (_notation_faults, _drawing_faults, _effect_faults, _adjustment_faults):
-        if faults := list(stage(diagram, plan)):
-            yield from faults
+    for stage in (_notation_problems, _drawing_problems, _effect_problems, _adjustment_problems):
+        if problems := list(stage(diagram, plan)):
+            yield from problems
             return
 
 
@@ -29,7 +31,7 @@ def with_protected_terms(plan: Plan, analysis: Analysis) -> Analysis:
     return analysis.model_copy(update={key: chooser.model_copy(update={"force": force})})
 
 
-def _notation_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+def _notation_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
     sketch = Sketch()
     at: Keys = ("dagitty",)
     try:
@@ -39,31 +41,33 @@ def _notation_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
             at = ("edges", index)
             sketch.add_chain(chain)
     except ValueError as error:
-        yield Fault(at, str(error))
+        yield Problem(at, str(error))
         return
     if not sketch.arrows and not sketch.shared:
-        yield Fault((), "The diagram has no edges. List them, as in `edges: [age -> smoke -> low, age -> low]`.")
+        yield Problem((), "The diagram has no edges. List them, as in `edges: [age -> smoke -> low, age -> low]`.")
 
 
-def _drawing_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+def _drawing_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
     sketch = diagram.sketch()
     unmeasured = sketch.marked("unmeasured")
     known = [*plan.variables, *plan.top_level.scores, *unmeasured]
     for name in (name for name, marks in sketch.marks.items() if name not in known and "selected" not in marks):
         message = f"{quoted(name)} is not a declared variable. Declare it, or list it under `unmeasured`."
-        yield Fault(_first_mention(diagram, name), message + suggestion(name, known, "The variables are"))
+        yield Problem(_first_mention(diagram, name), message + suggestion(name, known, "The variables are"))
     places: list[tuple[Keys, str]] = [(("unmeasured", at), name) for at, name in enumerate(diagram.unmeasured)]
     for place, name in places + [(("labels", name), name) for name in diagram.labels]:
         if name not in sketch.marks:
-            yield Fault(place, f"No edge names {quoted(name)}. Draw or remove it.{suggestion(name, sketch.marks)}")
+            yield Problem(place, f"No edge names {quoted(name)}. Draw or remove it.{suggestion(name, sketch.marks)}")
         elif name in plan.variables and place[0] == "labels":
-            yield Fault(place, f"{name} is declared under `variables`. State its label there.")
+            yield Problem(place, f"{name} is declared under `variables`. State its label there.")
     for name in (name for name in unmeasured if name in plan.top_level.model.variables_used()):
-        yield Fault(("unmeasured",), f"{name} is marked as unmeasured, but the model uses it. Change one or the other.")
+        yield Problem(
+            ("unmeasured",), f"{name} is marked as unmeasured, but the model uses it. Change one or the other."
+        )
     if cycle := drawn_graph(sketch).cycle():
         message = f"The diagram has a cycle: {' -> '.join(cycle)}. Nothing can cause itself."
         advice = "Reverse or remove an arrow, or draw a variable once for each time at which it is measured."
-        yield Fault(_first_mention(diagram, *cycle[:2]), f"{message} {advice}")
+        yield Problem(_first_mention(diagram, *cycle[:2]), f"{message} {advice}")
 
 
 def _first_mention(diagram: Diagram, *wanted: str) -> Keys:
@@ -73,42 +77,42 @@ def _first_mention(diagram: Diagram, *wanted: str) -> Keys:
     return ("dagitty",)
 
 
-def _effect_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+def _effect_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
     model, placer = plan.top_level.model, Placer(plan, plan.top_level)
     if not model.exposure or not model.outcome:
-        yield Fault((), "A diagram justifies the estimate of one effect. State model.exposure, or remove `diagram`.")
+        yield Problem((), "A diagram justifies the estimate of one effect. State model.exposure, or remove `diagram`.")
         return
     for end, name, node in (("exposure", model.exposure, placer.exposure), ("outcome", model.outcome, placer.outcome)):
         if not node:
-            yield Fault((), f"The diagram lacks the {end}, {name}. Draw its arrows.")
+            yield Problem((), f"The diagram lacks the {end}, {name}. Draw its arrows.")
         elif others := [each for each in placer.sketch.marked(end) if each != node]:
             message = f"The text marks {listed(others)} as the {end}, but the model's is {name}. Change one of them."
-            yield Fault(("dagitty",), message)
+            yield Problem(("dagitty",), message)
     if plan.top_level.averaging:
-        yield Fault((), "An average of models has no one adjustment set to check. Remove `averaging` or `diagram`.")
+        yield Problem((), "An average of models has no one adjustment set to check. Remove `averaging` or `diagram`.")
     elif placer.exposure and placer.outcome and not read(plan, plan.top_level):
         message = f"In the diagram the outcome, {model.outcome}, comes before the exposure, {model.exposure}."
-        yield Fault((), f"{message} Reverse the arrows, or exchange the two in the model.")
+        yield Problem((), f"{message} Reverse the arrows, or exchange the two in the model.")
 
 
-def _adjustment_faults(diagram: Diagram, plan: Plan) -> Iterator[Fault]:
+def _adjustment_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
     reading = read(plan, plan.top_level)
     assert reading
     question = reading.question
     for bias in reading.biases(question.remediable):
         if not bias.by_population or bias.kind == "collider":  # no term can undo the others
-            yield Fault((), f"{bias.finding()} {_remedy(bias, reading)}")
+            yield Problem((), f"{bias.finding()} {_remedy(bias, reading)}")
     if not question.is_identified and not diagram.reason:
         fullest = Reading(question, {node: node for node in question.fullest}, ())
-        yield Fault(
+        yield Problem(
             (),
             f"No set of measured variables suffices. {fullest.biases()[0].finding()} To go on all the same, say why "
             "under `diagram.reason`, which the report prints.",
         )
     for analysis in (with_protected_terms(plan, each) for each in plan.analyses if each.penalty):
-        if analysis.penalty and analysis.penalty.unpenalised(analysis) == analysis.model.all_terms:
+        if analysis.penalty and unpenalised_terms(analysis.penalty, analysis) == analysis.model.all_terms:
             message = f"The diagram needs every term that the analysis {analysis.id} would penalise."
-            yield Fault((), f"{message} Shrinking them would leave confounding. Remove the penalty.")
+            yield Problem((), f"{message} Shrinking them would leave confounding. Remove the penalty.")
 
 
 def _remedy(bias: Bias, reading: Reading) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from prespec.plan.derivation import deciding_variables, tie_to_exposure
-from prespec.plan.schema.base import Fault, Keys
+from prespec.plan.problems import Problem
+from prespec.plan.schema.base import Keys
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.wording import listed
 
 
-def exposure_faults(plan: Plan, analysis: Analysis) -> Iterator[Fault]:
+def exposure_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     """Placed under `model`."""
     if not (exposure := analysis.model.exposure):
         return
@@ -21,14 +22,14 @@ def exposure_faults(plan: Plan, analysis: Analysis) -> Iterator[Fault]:
                 f"{tie}, so holding {subject} fixed would misstate the exposure's effect. Remove it. State a curve "
                 f"under model.shape, and a product as a term such as {exposure}:age."
             )
-            yield Fault(at, message)
+            yield Problem(at, message)
     if deciding := deciding_variables(exposure, held.keys() - {exposure}, variables):
         message = (
             f"The exposure {exposure} is derived wholly from {listed(deciding)}, which the model holds fixed, so no "
             f"two like rows differ in it. Remove {listed(deciding, 'or')} from the model. If the jump at a threshold "
             f"is what you mean to estimate, give {exposure} a column of its own in the data file."
         )
-        yield Fault(("exposure",), message)
+        yield Problem(("exposure",), message)
 
 
 def _held_fixed(analysis: Analysis) -> dict[str, tuple[Keys, str]]:

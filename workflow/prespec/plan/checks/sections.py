@@ -1,19 +1,52 @@
 """Runs each section's own checks, and makes sure first that the variables it names are declared."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from prespec.files import Record
-from prespec.plan.checks.model import model_faults
+from prespec.plan.checks.diagram import diagram_problems
+from prespec.plan.checks.effects import effects_problems
+from prespec.plan.checks.inference import inference_problems
+from prespec.plan.checks.missing import missing_problems
+from prespec.plan.checks.model import model_problems
+from prespec.plan.checks.multiplicity import multiplicity_problems
+from prespec.plan.checks.prediction import averaging_problems, components_problems, penalty_problems, shrinkage_problems
+from prespec.plan.checks.selection import selection_problems, stability_problems
+from prespec.plan.checks.sensitivity import sensitivity_problems
+from prespec.plan.checks.simulation import null_benchmark_problems, simulation_problems
+from prespec.plan.checks.validation import sample_size_problems, validation_problems
 from prespec.plan.checks.variables import undeclared
-from prespec.plan.problems import Scope
-from prespec.plan.schema.base import Fault, Keys, Section
-from prespec.plan.schema.model import Model, parts
+from prespec.plan.problems import Problem, Scope
+from prespec.plan.schema.base import Keys, PlanSection
+from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.tree import reachable, value_at
 
-Placed = list[tuple[Keys, Section]]
+Placed = list[tuple[Keys, PlanSection]]
+
+CHECKS: dict[str | int, Callable[[Any, Plan, Analysis], Iterator[Problem]] | None] = {
+    "model": model_problems,
+    "missing": missing_problems,
+    "selection": selection_problems,
+    "penalty": penalty_problems,
+    "shrinkage": shrinkage_problems,
+    "components": components_problems,
+    "averaging": averaging_problems,
+    "effects": effects_problems,
+    "inference": inference_problems,
+    "stability": stability_problems,
+    "validation": validation_problems,
+    "sensitivity": sensitivity_problems,
+    "null_benchmark": null_benchmark_problems,
+    "diagram": diagram_problems,
+    "multiplicity": multiplicity_problems,
+    "sample_size": sample_size_problems,
+    "simulation": simulation_problems,
+    "estimand": None,
+    "data": None,  # see checks/study.py
+}
+"""By key: what is wrong with the section, given the rest. Plan-wide sections get the top-level analysis."""
 
 
 def with_stand_ins(sections: Placed, plan: Plan, analysis: Analysis, tree: Record, scope: Scope) -> Plan:
@@ -46,14 +79,15 @@ def _mentions(name: str, tree: Any, at: Keys) -> Iterator[Keys]:
             yield from _mentions(name, child, (*at, key))
 
 
-def section_faults(sections: Placed, plan: Plan, analysis: Analysis, scope: Scope) -> Iterator[Fault]:
-    faulty = bool(scope.problems.found)
+def section_problems(sections: Placed, plan: Plan, analysis: Analysis, scope: Scope) -> Iterator[Problem]:
+    unsound = bool(scope.problems.found)
     for at, section in sections:
+        check = CHECKS[at[0]]
         try:
-            for fault in model_faults(plan, analysis) if isinstance(section, Model) else section.faults(plan, analysis):
-                faulty = True
-                yield fault.under(*at)
+            for problem in check(section, plan, analysis) if check else ():
+                unsound = True
+                yield problem.under(*at)
         except (LookupError, AttributeError, TypeError, ValueError):
             # A check may rely on what an earlier one has just refuted. It gets its turn once that is put right.
-            if not faulty:
+            if not unsound:
                 raise

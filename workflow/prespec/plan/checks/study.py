@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from itertools import chain
 
 from prespec.files import Record
-from prespec.plan.checks.sections import section_faults, with_stand_ins
-from prespec.plan.checks.variables import filter_faults, variable_faults
-from prespec.plan.problems import Scope
-from prespec.plan.schema.base import Fault, Keys
+from prespec.plan.checks.sections import section_problems, with_stand_ins
+from prespec.plan.checks.variables import filter_problems, variable_problems
+from prespec.plan.problems import Problem, Scope
+from prespec.plan.schema.base import Keys
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.wording import abridged, quoted
 
 
 def check_data(plan: Plan, scope: Scope) -> None:
-    for fault in chain(_role_faults(plan, scope), _variable_faults(plan), _replacement_faults(plan)):
-        scope.add_fault(fault)
+    for problem in chain(_role_problems(plan, scope), _variable_problems(plan), _replacement_problems(plan)):
+        scope.add_problem(problem)
 
 
 def check_wide_sections(plan: Plan, tree: Record, scope: Scope) -> None:
@@ -23,35 +23,35 @@ def check_wide_sections(plan: Plan, tree: Record, scope: Scope) -> None:
         return
     sections = list(plan.placed_sections())
     plan = with_stand_ins(sections, plan, plan.top_level, tree, scope)
-    for fault in section_faults(sections, plan, plan.top_level, scope):
-        scope.add_fault(fault)
+    for problem in section_problems(sections, plan, plan.top_level, scope):
+        scope.add_problem(problem)
 
 
-def _role_faults(plan: Plan, scope: Scope) -> Iterator[Fault]:
+def _role_problems(plan: Plan, scope: Scope) -> Iterator[Problem]:
     if any(at[0] in ("data", "simulation") for at in scope.set_aside):
         return
     development = [name for name, data in plan.data.items() if data.role == "development"]
     if not plan.data and not plan.simulation:
-        yield Fault(("data",), "The plan needs data, as in `data: {study: {path: study.csv}}`, or a simulation.")
+        yield Problem(("data",), "The plan needs data, as in `data: {study: {path: study.csv}}`, or a simulation.")
     elif plan.data and not development:
-        yield Fault(("data",), "Every data set is external. Take the role off the one that models are fitted to.")
+        yield Problem(("data",), "Every data set is external. Take the role off the one that models are fitted to.")
     if development and plan.data[development[0]].population is not None:
         message = "Only an external data set has filters of its own. Move these to `population`, at the top level."
-        yield Fault(("data", development[0], "population"), message)
+        yield Problem(("data", development[0], "population"), message)
     for name in development[1:]:
         message = f"Models are fitted to one data set, {development[0]}. Give this one `role: external`, or join it."
-        yield Fault(("data", name), message)
+        yield Problem(("data", name), message)
 
 
-def _variable_faults(plan: Plan) -> Iterator[Fault]:
+def _variable_problems(plan: Plan) -> Iterator[Problem]:
     """A derivation must hold in every file, each with the variables that it adds or replaces."""
     for variables in [plan.variables_of(name) for name in plan.data] or [plan.variables]:
-        for fault in variable_faults(variables):
-            name = str(fault.at[0])
-            yield fault.under(*_declared_under(plan, name, variables[name]))
+        for problem in variable_problems(variables):
+            name = str(problem.at[0])
+            yield problem.under(*_declared_under(plan, name, variables[name]))
     for name, data in plan.data.items():
         yield from (
-            fault.under("data", name) for fault in filter_faults(data.population or (), plan.variables_of(name))
+            problem.under("data", name) for problem in filter_problems(data.population or (), plan.variables_of(name))
         )
 
 
@@ -60,7 +60,7 @@ def _declared_under(plan: Plan, name: str, variable: Variable) -> Keys:
     return next((("data", data_set, "variables") for data_set in homes), ("variables",))
 
 
-def _replacement_faults(plan: Plan) -> Iterator[Fault]:
+def _replacement_problems(plan: Plan) -> Iterator[Problem]:
     """A coefficient means the same in another file only if its variable is coded in the same way."""
     used = {name for analysis in plan.analyses for name in analysis.variables_used()} & plan.variables.keys()
     for data_set, data in plan.data.items():
@@ -68,11 +68,11 @@ def _replacement_faults(plan: Plan) -> Iterator[Fault]:
             own, planned = data.variables[name], plan.variables[name]
             at = ("data", data_set, "variables", name)
             if own.type != planned.type and not (own.is_numeric and planned.is_numeric):
-                yield Fault((*at, "type"), f"The analyses use {name} as {planned.type}, so it must be that here too.")
+                yield Problem((*at, "type"), f"The analyses use {name} as {planned.type}, so it must be that here too.")
             elif unseen := [quoted(label) for label in own.labels if label not in planned.labels]:
                 message = f"The model cannot predict for a level that it was not fitted to: {abridged(unseen)}."
                 advice = f"The plan's labels are {abridged(planned.labels)}. Map the codes to them, or filter the rows."
-                yield Fault((*at, "levels"), f"{message} {advice}")
+                yield Problem((*at, "levels"), f"{message} {advice}")
             elif own.labels != planned.labels:
                 message = f"The labels of {name} must be the plan's, in the same order: {abridged(planned.labels)}."
-                yield Fault((*at, "levels"), f"{message} Map this file's codes to them, as {{code: label}}.")
+                yield Problem((*at, "levels"), f"{message} Map this file's codes to them, as {{code: label}}.")

@@ -8,9 +8,9 @@ from graphlib import CycleError
 
 from prespec.plan.checks.kinds import affirms_first, kind_of, require_condition, require_date, require_number, spells
 from prespec.plan.expressions import KEYWORDS, ExpressionError, literal, names, parse
-from prespec.plan.needs import with_sources
-from prespec.plan.schema.base import Fault
+from prespec.plan.problems import Problem
 from prespec.plan.schema.variables import Filter, Variable
+from prespec.plan.used_variables import with_sources
 from prespec.plan.wording import quoted, suggestion
 
 MAX_NAME = 100
@@ -28,75 +28,77 @@ def undeclared(name: str, declared: Iterable[str]) -> str:
     return f"{quoted(name)} is not a declared variable.{advice}"
 
 
-def variable_faults(variables: Variables) -> Iterator[Fault]:
+def variable_problems(variables: Variables) -> Iterator[Problem]:
     """Each is placed under its variable's name."""
     sound = dict(variables)
     for name, variable in variables.items():
-        faults = [*_name_faults(name), *_option_faults(variable), *_level_faults(variable)]
+        problems = [*_name_problems(name), *_option_problems(variable), *_level_problems(variable)]
         if problem := variable.expression and _expression_problem(variable.expression, variables, variable):
-            faults.append(Fault(("from",), problem))
+            problems.append(Problem(("from",), problem))
             sound[name] = variable.model_copy(update={"expression": None})
-        yield from (fault.under(name) for fault in faults)
+        yield from (problem.under(name) for problem in problems)
     try:
         with_sources(sound, sound)
     except CycleError as error:
         cycle = error.args[1][::-1]
         message = f"{quoted(cycle[0])} is derived from itself: {' <- '.join(cycle[:20])}."
-        yield Fault(
+        yield Problem(
             (cycle[0], "from"), f"{message} To transform a column, declare it under another name with `column`."
         )
 
 
-def filter_faults(filters: Iterable[Filter], variables: Variables) -> Iterator[Fault]:
+def filter_problems(filters: Iterable[Filter], variables: Variables) -> Iterator[Problem]:
     for index, rule in enumerate(filters):
         if problem := _expression_problem(rule.keep, variables, None):
-            yield Fault(("population", index, "keep"), problem)
+            yield Problem(("population", index, "keep"), problem)
 
 
-def _name_faults(name: str) -> Iterator[Fault]:
+def _name_problems(name: str) -> Iterator[Problem]:
     rename = "Choose another name, and give the file's under `column`."
     if name in ("intercept", *KEYWORDS):
-        yield Fault((), f"The name {quoted(name)} is reserved. {rename}")
+        yield Problem((), f"The name {quoted(name)} is reserved. {rename}")
     elif not 0 < len(name) <= MAX_NAME or name != name.strip() or not name.isprintable():
-        yield Fault((), f"A name has 1 to {MAX_NAME} visible characters, unlike {quoted(name)}. {rename}")
+        yield Problem((), f"A name has 1 to {MAX_NAME} visible characters, unlike {quoted(name)}. {rename}")
     elif re.search(r"[:\[\]^']", name):
-        yield Fault((), f"A name cannot hold : [ ] ^ or ', as coefficients are named with them. {rename}")
+        yield Problem((), f"A name cannot hold : [ ] ^ or ', as coefficients are named with them. {rename}")
 
 
-def _option_faults(variable: Variable) -> Iterator[Fault]:
+def _option_problems(variable: Variable) -> Iterator[Problem]:
     if variable.range and not variable.is_numeric:
-        yield Fault(("range",), f"A range applies to continuous and count variables, not {variable.type}. Remove it.")
+        yield Problem(("range",), f"A range applies to continuous and count variables, not {variable.type}. Remove it.")
     elif variable.range and variable.range[0] >= variable.range[1]:
-        yield Fault(("range",), "A range is [least, greatest], and its least value must be below its greatest.")
+        yield Problem(("range",), "A range is [least, greatest], and its least value must be below its greatest.")
     if variable.column and variable.expression:
-        yield Fault(("column",), "A variable is read from a column or derived with `from`, not both. Remove one.")
+        yield Problem(("column",), "A variable is read from a column or derived with `from`, not both. Remove one.")
     if variable.missing is not None and variable.expression:
-        yield Fault(("missing",), "Codes apply to a variable that is read from the file. In `from`, write None.")
+        yield Problem(("missing",), "Codes apply to a variable that is read from the file. In `from`, write None.")
     if variable.format and (variable.type != "date" or variable.expression):
-        yield Fault(("format",), "A format applies only to a date that is read from the file. Remove it.")
+        yield Problem(("format",), "A format applies only to a date that is read from the file. Remove it.")
     elif variable.format and sorted(re.findall("Y+|M+|D+|[A-Za-z]", variable.format)) not in (
         ["DD", "MM", "YYYY"],
         ["DD", "MMM", "YYYY"],
     ):
-        yield Fault(("format",), "Spell it in capitals, with YYYY, MM or MMM, and DD: DD/MM/YYYY or DDMMMYYYY.")
+        yield Problem(("format",), "Spell it in capitals, with YYYY, MM or MMM, and DD: DD/MM/YYYY or DDMMMYYYY.")
 
 
-def _level_faults(variable: Variable) -> Iterator[Fault]:
+def _level_problems(variable: Variable) -> Iterator[Problem]:
     count = len(variable.levels)
     if variable.type == "binary" and count != 2:
-        yield Fault(("levels",), f"A binary variable has two levels, not {count}. With more, its type is categorical.")
+        yield Problem(
+            ("levels",), f"A binary variable has two levels, not {count}. With more, its type is categorical."
+        )
     elif variable.type == "categorical" and count < 2:
-        yield Fault(("levels",), "A categorical variable needs two or more levels, as in levels: [white, black].")
+        yield Problem(("levels",), "A categorical variable needs two or more levels, as in levels: [white, black].")
     elif count and variable.type not in ("binary", "categorical"):
-        yield Fault(("levels",), f"Levels apply to binary and categorical variables, not {variable.type}.")
+        yield Problem(("levels",), f"Levels apply to binary and categorical variables, not {variable.type}.")
     values = [level.value for level in variable.levels]
     if not all(text.strip() for text in (*values, *variable.labels)):
         advice = "Write [No, Yes], or {0: No, 1: Yes} with its spaces. If a label holds a comma, put it in quotes."
-        yield Fault(("levels",), f"A level or its label is empty. {advice}")
+        yield Problem(("levels",), f"A level or its label is empty. {advice}")
     elif repeated := _repeated(values):
-        yield Fault(("levels",), f"The level {quoted(repeated)} is listed twice. Keep one.")
+        yield Problem(("levels",), f"The level {quoted(repeated)} is listed twice. Keep one.")
     elif repeated := _repeated(variable.labels):
-        yield Fault(("levels",), f"Two levels have the label {quoted(repeated)}. To merge levels, use `from`.")
+        yield Problem(("levels",), f"Two levels have the label {quoted(repeated)}. To merge levels, use `from`.")
 
 
 def _repeated(texts: Iterable[str]) -> str | None:

@@ -9,8 +9,8 @@ from prespec.plan.diagram.bias import Bias, Kind
 from prespec.plan.diagram.graph import Graph, Path, reach, route
 from prespec.plan.diagram.placing import SHARED, Placer, drawn_graph, shown
 from prespec.plan.diagram.roles import confounders
-from prespec.plan.needs import filters
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.used_variables import filters
 
 MAX_SETS_SEARCHED = 200
 

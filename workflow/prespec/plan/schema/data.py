@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from prespec.plan.schema.base import Section
+from prespec.plan.schema.base import PlanSection
 from prespec.plan.schema.variables import Codes, Filter, Variable
 from prespec.plan.wording import quoted
 
@@ -46,7 +46,7 @@ FilePath = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_
 RowNumber = Annotated[int, Field(ge=1, le=10**9)]
 
 
-class Source(Section):
+class Source(PlanSection):
     path: FilePath
     """Relative to the plan. Its ending gives the format; any unknown ending is read as delimited text."""
     missing: Codes = DEFAULT_MISSING

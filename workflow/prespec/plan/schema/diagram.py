@@ -1,20 +1,14 @@
 """The causal diagram."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
 from prespec.plan.diagram.notation import MAX_EDGES, MAX_NODES, Sketch
-from prespec.plan.schema.base import Fault, Section, Text
-
-if TYPE_CHECKING:
-    from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.base import PlanSection, Text
 
 
-class Diagram(Section):
+class Diagram(PlanSection):
     edges: tuple[Annotated[str, Field(max_length=2000)], ...] = Field((), max_length=MAX_EDGES)
     """Each is a chain such as age -> smoke -> low. The double arrow of a <-> b is an unmeasured common cause."""
     dagitty: str | None = Field(None, max_length=100_000)
@@ -44,8 +38,3 @@ class Diagram(Section):
         for name in sketch.marks.keys() & self.unmeasured:
             sketch.marks[name].add("unmeasured")
         return sketch
-
-    def faults(self, plan: Plan, analysis: Analysis) -> Iterator[Fault]:
-        from prespec.plan.checks.diagram import diagram_faults  # it needs the whole schema, which needs this
-
-        return diagram_faults(self, plan)

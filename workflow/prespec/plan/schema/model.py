@@ -1,18 +1,13 @@
 """The regression model."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, field_validator
 
 from prespec.families import FAMILIES
 from prespec.families.model_type import ModelType
-from prespec.families.responses import COUNT, ResponseType
-from prespec.plan.schema.base import Section, Text
-
-if TYPE_CHECKING:
-    from prespec.plan.schema.plan import Analysis, Plan
+from prespec.families.responses import ResponseType
+from prespec.plan.schema.base import PlanSection, Text
 
 MAX_TERMS = 5000
 MAX_COEFFICIENTS = 5000
@@ -34,14 +29,14 @@ def without_spaces(term: str) -> str:
     return ":".join(name.strip() for name in parts(term))
 
 
-class Shape(Section):
+class Shape(PlanSection):
     spline: KnotCount | Knots | None = None
     """A restricted cubic spline: a count of knots, placed as rms does, or the knots themselves."""
     degree: int | None = Field(None, ge=2, le=12)
     """A polynomial of this degree."""
 
 
-class Model(Section):
+class Model(PlanSection):
     family: FamilyName
     """The kind of regression."""
     outcome: Text | None = None
@@ -93,22 +88,6 @@ class Model(Section):
     @property
     def person_time(self) -> str | None:
         return None if self.response.is_censored else self.time
-
-    def resolved(self, plan: Plan, analysis: Analysis) -> Self:
-        defaults = {}
-        if "ties" in self.type.options and not self.ties:
-            defaults["ties"] = "breslow" if analysis.penalty else "efron"
-        if self.cluster and not self.cluster_errors:
-            defaults["cluster_errors"] = "cr2"
-        if self.is_robust or (self._models_a_risk_as_a_count(plan) and "standard_errors" not in self.model_fields_set):
-            defaults["standard_errors"] = "robust"
-        elif self.type.equidispersed and self.exposure and "standard_errors" not in self.model_fields_set:
-            defaults["standard_errors"] = "by_dispersion"
-        return self.model_copy(update=defaults)
-
-    def _models_a_risk_as_a_count(self, plan: Plan) -> bool:
-        outcome = plan.variables.get(self.outcome or "")
-        return self.response is COUNT and outcome is not None and outcome.type == "binary"
 
     @property
     def is_robust(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
-from prespec.plan.schema.base import Identifier, Keys, Section, Text
+from prespec.plan.schema.base import Identifier, Keys, PlanSection, Text
 from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.diagram import Diagram
 from prespec.plan.schema.effects import Effects, Estimand
@@ -41,15 +41,15 @@ TOP_LEVEL = "primary"
 NO_BASE = "none"
 
 
-def _sections_under(key: str, value: Any) -> Iterator[tuple[Keys, Section]]:
+def _sections_under(key: str, value: Any) -> Iterator[tuple[Keys, PlanSection]]:
     """A key holds one section, or several by name."""
-    if isinstance(value, Section):
+    if isinstance(value, PlanSection):
         yield (key,), value
     elif isinstance(value, dict):
         yield from (((key, name), section) for name, section in value.items())
 
 
-class Method(Section):
+class Method(PlanSection):
     """Everything that decides an analysis's numbers. The top level of a plan states the primary analysis's."""
 
     population: tuple[Filter, ...] = Field((), max_length=MAX_FILTERS)
@@ -81,7 +81,7 @@ class Method(Section):
     null_benchmark: NullBenchmark | None = None
     """Repeats the analysis with the outcome shuffled."""
 
-    def placed_sections(self) -> Iterator[tuple[Keys, Section]]:
+    def placed_sections(self) -> Iterator[tuple[Keys, PlanSection]]:
         for key in Method.model_fields:
             yield from _sections_under(key, getattr(self, key))
 
@@ -127,7 +127,7 @@ class Endpoint:
         return self.analyses[0]
 
 
-class Study(Section):
+class Study(PlanSection):
     """What a plan states once, for all of its analyses."""
 
     prespec: int
@@ -165,7 +165,7 @@ class Study(Section):
     simulation: Simulation | None = None
     """Tries the analyses on simulated data, where the truth is known."""
 
-    def placed_sections(self) -> Iterator[tuple[Keys, Section]]:
+    def placed_sections(self) -> Iterator[tuple[Keys, PlanSection]]:
         for key in Study.model_fields:
             if key != "variables":
                 yield from _sections_under(key, getattr(self, key))
@@ -250,10 +250,6 @@ class Plan(Study):
     def _title(self, analysis: Analysis) -> str:
         outcome = self.variables.get(analysis.model.outcome or "")
         return analysis.title or (outcome and outcome.label) or analysis.model.outcome or analysis.id
-
-    @property
-    def primary(self) -> Analysis:
-        return self.analyses[0]
 
     @property
     def development(self) -> str | None:

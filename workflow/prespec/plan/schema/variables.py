@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from prespec.plan.schema.base import Section, Text
+from prespec.plan.schema.base import PlanSection, Text
 
 MAX_LEVELS = 1000
 
@@ -20,14 +20,14 @@ def _codes(stated: Any) -> Any:
 Codes = Annotated[tuple[str, ...], BeforeValidator(_codes), Field(max_length=1000)]
 
 
-class Level(Section):
+class Level(PlanSection):
     value: str
     """As the file holds it."""
     label: str
     """As the report, expressions and coefficient names have it."""
 
 
-class Variable(Section):
+class Variable(PlanSection):
     type: Literal["continuous", "count", "binary", "categorical", "text", "date"]
     """Text is for filters, ids and clusters; dates are for filters and for deriving durations."""
     label: str | None = None
@@ -76,7 +76,7 @@ class Variable(Section):
         return tuple(level.label for level in self.levels)
 
 
-class Filter(Section):
+class Filter(PlanSection):
     keep: str
     """The condition that a row must meet."""
     reason: str | None = None

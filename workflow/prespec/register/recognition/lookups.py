@@ -5,9 +5,9 @@ from pathlib import Path
 from prespec.data.readers.read import read_sheet
 from prespec.data.spelling import folded
 from prespec.errors import Refusal
-from prespec.plan.needs import with_sources
 from prespec.plan.schema.data import Join
 from prespec.plan.schema.plan import Plan
+from prespec.plan.used_variables import with_sources
 
 
 def is_lookup(plan: Plan, data_set: str, join: Join, folder: Path) -> bool:

@@ -4,6 +4,7 @@ from prespec.families.responses import CONTINUOUS
 from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
+from prespec.plan.sub_analyses import candidate_analysis
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Notice, Paragraph, Ref, Table
 from prespec.report.context import AnalysisReport, Report
@@ -42,7 +43,7 @@ def methods(report: Report, spec: Analysis) -> list[Block]:
 
 
 def _described(report: Report, spec: Analysis, candidate: Candidate) -> str:
-    alone = candidate.alone(spec)
+    alone = candidate_analysis(candidate, spec)
     terms = alone.model.all_terms
     named = "all the terms" if terms == spec.model.all_terms else report.terms(terms, "no terms")
     text = [f"‘{candidate.id}’: {_METHODS[candidate.method]} with {named}."]

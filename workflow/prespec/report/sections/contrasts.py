@@ -1,7 +1,8 @@
 """The outcome in each arm, and the contrasts between arms."""
 
 from prespec.files import Record
-from prespec.plan.schema.effects import contrast_name, has_inference, is_adjusted, is_ratio
+from prespec.plan.schema.effects import contrast_name, is_ratio
+from prespec.plan.traits import effect_measures, has_inference, is_adjusted
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
@@ -156,7 +157,7 @@ def _mean_notes(report: Report, analysis: AnalysisReport) -> list[str]:
 def contrast_columns(report: Report, analysis: AnalysisReport) -> list[str]:
     """From the plan alone, so that the table's shell can share them."""
     effects = effects_of(analysis)
-    scale, has_others = measure_scale(effects.measure), len(effects.measures(report.plan, analysis.spec)) > 1
+    scale, has_others = measure_scale(effects.measure), len(effect_measures(effects, report.plan, analysis.spec)) > 1
     return [
         "Comparison",
         "Estimate" if has_others else capitalised(scale.name),

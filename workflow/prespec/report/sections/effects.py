@@ -1,8 +1,9 @@
 """How means, contrasts and subgroups are estimated and tested, in words."""
 
 from prespec.families.responses import CONTINUOUS, RISK_MEASURES
-from prespec.plan.schema.effects import is_adjusted, is_corrected, is_ratio
+from prespec.plan.schema.effects import is_ratio
 from prespec.plan.schema.model import parts
+from prespec.plan.traits import is_adjusted, is_corrected
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
 from prespec.report.context import AnalysisReport, Report

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from prespec.families.responses import COUNT
-from prespec.plan.passive import imputed_sources
-from prespec.plan.schema.effects import has_inference
-from prespec.plan.schema.missing import Departure, imputation_variables
+from prespec.plan.imputation import imputation_variables, imputed_sources
+from prespec.plan.schema.missing import Departure
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import has_inference
 from prespec.register.data_files import external_sets
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph

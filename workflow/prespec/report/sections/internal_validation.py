@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from prespec.files import Record
-from prespec.plan.schema.validation import net_benefit_name, recalibrates_r2
+from prespec.plan.schema.validation import net_benefit_name
+from prespec.plan.traits import recalibrates_r2
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Table
 from prespec.report.context import AnalysisReport, Report

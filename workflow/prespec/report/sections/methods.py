@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from prespec.plan.schema.effects import has_inference, needs_regression
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import NOT_INHERITED, Analysis
+from prespec.plan.traits import has_inference, needs_regression
 from prespec.report import statements
 from prespec.report.blocks import Block, Paragraph, Section
 from prespec.report.context import AnalysisReport, Report

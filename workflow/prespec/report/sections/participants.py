@@ -5,7 +5,7 @@ from functools import partial
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.files import Record
-from prespec.plan.schema.missing import imputation_variables
+from prespec.plan.imputation import imputation_variables
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report

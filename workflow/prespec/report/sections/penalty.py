@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import unpenalised_terms
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Paragraph, Ref, Row, Table
 from prespec.report.context import AnalysisReport, Report
@@ -36,7 +37,7 @@ def described(report: Report, spec: Analysis) -> str:
     mixes = penalty.mixes
     name = kind(mixes[0]) if len(mixes) == 1 else "elastic-net penalty"
     sentences = [f"Coefficients are estimated with the {name}, on standardised columns, by glmnet’s conventions."]
-    if forced := penalty.unpenalised(spec):
+    if forced := unpenalised_terms(penalty, spec):
         sentences.append(f"There is no penalty on {report.terms(forced)}.")
     if isinstance(penalty.lambda_, str):
         folds = f"{penalty.folds}-fold cross-validation"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from prespec.files import Record
-from prespec.plan.schema.effects import is_weighted
 from prespec.plan.schema.model import parts
+from prespec.plan.traits import is_weighted
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report

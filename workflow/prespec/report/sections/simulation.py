@@ -5,6 +5,7 @@ from functools import partial
 
 from prespec.families import FAMILIES
 from prespec.plan.schema.simulation import Scenario
+from prespec.plan.traits import stand_in_predictors
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph, Section, Table
 from prespec.report.context import Report
@@ -77,7 +78,7 @@ def _design(report: Report) -> list[Block]:
     for analysis in report.plan.analyses:
         if not analysis.model.type.simulation:
             sentences.append(f"‘{analysis.id}’ is left out, since no outcome is simulated for its family.")
-        elif stand_ins := report.plan.simulation.scenarios[-1].stand_ins(analysis):
+        elif stand_ins := stand_in_predictors(report.plan.simulation.scenarios[-1], analysis):
             standing = listed(f"{name} for {report.term(term)}" for term, name in stand_ins.items() if name != term)
             sentences += [f"In ‘{analysis.id}’, the exposure and forced terms are stood for by {standing}."] * bool(
                 standing

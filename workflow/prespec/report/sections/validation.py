@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prespec.families.responses import CONTINUOUS, ORDERED
 from prespec.files import Record
-from prespec.plan.schema.validation import recalibrates_r2
+from prespec.plan.traits import recalibrates_r2
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice, Paragraph, Section
 from prespec.report.context import AnalysisReport, Report

@@ -6,10 +6,10 @@ from numpy.random import Generator
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.estimate import estimate_model
 from prespec.files import Record
-from prespec.plan.schema.effects import has_inference
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
+from prespec.plan.traits import has_inference, stand_in_predictors
 from prespec.resampling.simulation.scores import fitted_scores, scores_in
 from prespec.resampling.simulation.world import OUTCOMES, TIME, World
 from prespec.strategy.build import build_strategy
@@ -46,7 +46,7 @@ class Trial:
 
 def _carried_over(analysis: Analysis, world: World) -> Analysis:
     """Keeps the rule for choosing and fitting a model, and drops all that names the plan's own variables."""
-    model, stand_ins = analysis.model, world.scenario.stand_ins(analysis)
+    model, stand_ins = analysis.model, stand_in_predictors(world.scenario, analysis)
     simulated: Record = {
         "outcome": OUTCOMES[model.family],
         "time": TIME if model.family == "cox" else None,

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pydantic_core import ErrorDetails
 
 from prespec.plan.keys import descriptions, fields, sections_in
-from prespec.plan.schema.base import Keys, Section
+from prespec.plan.schema.base import Keys, PlanSection
 from prespec.plan.schema.data import DataSet, Join
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.plan import Analysis, Method, Study
@@ -51,7 +51,7 @@ _SYNONYMS = {
 }
 _MISSING_CODES = "Codes for a missing value are listed beside the data set's path, as in missing: [NA, -99]."
 # Keys that other tools have, and what does their work here.
-_INSTEAD: dict[tuple[type[Section], str], str] = {
+_INSTEAD: dict[tuple[type[PlanSection], str], str] = {
     **dict.fromkeys(product((Variable,), ("reference", "ref")), "The first of the levels is the reference."),
     **dict.fromkeys(product((DataSet, Join), ("sep", "separator", "delimiter")), "Separators are found unaided."),
     **dict.fromkeys(product((Filter,), ("exclude", "drop")), "State the rows to keep, as in keep: not (age < 16)."),
@@ -59,7 +59,7 @@ _INSTEAD: dict[tuple[type[Section], str], str] = {
 }
 
 
-def unknown_key(section: type[Section], key: str, value: Any) -> tuple[str, str | None]:
+def unknown_key(section: type[PlanSection], key: str, value: Any) -> tuple[str, str | None]:
     """The message, and the key that was probably meant."""
     top_level = [*fields(Study), *fields(Method), "analyses"]
     known = top_level if section is Study else list(fields(section))
@@ -91,7 +91,7 @@ def is_absent_key(error: ErrorDetails, at: Keys) -> bool:
     return error["type"] == "missing" and error["loc"][:-1] == at and isinstance(error["loc"][-1], str)
 
 
-def absent_key(section: type[Section], key: str) -> str:
+def absent_key(section: type[PlanSection], key: str) -> str:
     options = [option for option in get_args(fields(section)[key].annotation) if isinstance(option, str)]
     meaning = descriptions(section)[key].rstrip(".")
     advice = f"State {listed(options, 'or')}." if options else f"State it ({meaning[0].lower()}{meaning[1:]})."
@@ -103,7 +103,7 @@ def choices(errors: list[ErrorDetails]) -> list[str]:
     return [choice for text in expected for choice in re.findall("'([^']*)'", text)]
 
 
-def wrong_value(section: type[Section], key: str | int, value: Any, errors: list[ErrorDetails]) -> str:
+def wrong_value(section: type[PlanSection], key: str | int, value: Any, errors: list[ErrorDetails]) -> str:
     """`section` is the one that the key holds, if it holds any, or else the one that it is in."""
     for error in errors:
         if error["type"] == "value_error":
@@ -125,7 +125,7 @@ def _described(value: Any) -> str:
     return quoted(str(value))
 
 
-def _mapping_advice(section: type[Section], key: str | int, value: Any, by_name: bool) -> str:
+def _mapping_advice(section: type[PlanSection], key: str | int, value: Any, by_name: bool) -> str:
     if section is Missing and isinstance(value, list):
         return f" {_MISSING_CODES}"
     if str(value).lower() in ("none", "null", "no", "false", "off"):

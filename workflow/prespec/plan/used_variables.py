@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from graphlib import TopologicalSorter
 
 from prespec.plan.expressions import names
-from prespec.plan.schema.missing import imputation_variables
+from prespec.plan.imputation import imputation_variables
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Filter, Variable
 

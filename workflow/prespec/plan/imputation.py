@@ -1,10 +1,46 @@
-"""Which derived variables an imputation recomputes from their sources, rather than imputes directly."""
+"""The variables that an imputation holds, and which of them it recomputes from their sources."""
 
 import ast
 from collections.abc import Collection, Mapping
 
 from prespec.plan.expressions import names, parse
+from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
+
+
+def modelled_variables(analysis: Analysis) -> tuple[str, ...]:
+    """The model's variables that can be imputed."""
+    model = analysis.model
+    return tuple(dict.fromkeys(filter(None, (*predictor_variables(analysis), model.outcome, model.person_time))))
+
+
+def predictor_variables(analysis: Analysis) -> tuple[str, ...]:
+    summarised = (name for components in analysis.components.values() for name in components.variables)
+    return tuple(
+        name for name in dict.fromkeys((*analysis.model.predictors, *summarised)) if name not in analysis.scores
+    )
+
+
+def analysed_variables(analysis: Analysis) -> tuple[str, ...]:
+    """Those whose imputed values the analysis uses: the model's, and the subgroups'."""
+    subgroups = analysis.effects.subgroups if analysis.effects else ()
+    return tuple(dict.fromkeys((*modelled_variables(analysis), *subgroups)))
+
+
+def imputation_variables(
+    analysis: Analysis, variables: Mapping[str, Variable], complete: Collection[str] = ()
+) -> tuple[str, ...]:
+    """All that the imputation holds. A composite brings its parts, unless it is among those known to be `complete`."""
+    named = (*analysed_variables(analysis), *analysis.missing.auxiliary)
+    event = analysis.model.outcome if analysis.model.response.is_censored else None
+    open_to_gaps = (name for name in named if name != event and name not in complete)
+    return tuple(dict.fromkeys((*named, *(part for name in open_to_gaps for part in imputable_parts(name, variables)))))
+
+
+def bearing_variables(analysis: Analysis, variables: Mapping[str, Variable]) -> frozenset[str]:
+    """The directly imputed variables that reach the analysis. Any others only help to impute them."""
+    held = imputation_variables(analysis, variables)
+    return frozenset().union(*(imputed_sources(name, held, variables) for name in analysed_variables(analysis)))
 
 
 def imputed_sources(name: str, held: Collection[str], variables: Mapping[str, Variable]) -> frozenset[str]:

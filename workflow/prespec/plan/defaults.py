@@ -1,0 +1,167 @@
+"""The defaults that depend on other keys."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from prespec.families.responses import CONTINUOUS, COUNT
+from prespec.plan.schema.base import PlanSection
+from prespec.plan.schema.effects import Effects, Pair
+from prespec.plan.schema.missing import DEFAULTS, Departure, Missing, Shift, TippingPoint
+from prespec.plan.schema.model import Model
+from prespec.plan.schema.multiplicity import Hypothesis, Multiplicity
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.prediction import METHOD_OF_OPTION, Averaging, Candidate, Penalty
+from prespec.plan.schema.selection import Selection
+from prespec.plan.schema.sensitivity import Sensitivity
+from prespec.plan.schema.simulation import DEFAULT_NOISE_SD, Scenario, Simulation
+from prespec.plan.sub_analyses import candidate_analysis
+from prespec.plan.traits import contrast_pairs, effect_measures, simulated_responses
+
+Resolved = TypeVar("Resolved", bound=PlanSection)
+
+
+def resolved(section: Resolved, plan: Plan, analysis: Analysis) -> Resolved:
+    """The section with its defaults filled in. It must have passed its checks."""
+    fill = _DEPENDENT_DEFAULTS.get(type(section))
+    return cast(Resolved, fill(section, plan, analysis)) if fill else section
+
+
+def _model(model: Model, plan: Plan, analysis: Analysis) -> Model:
+    defaults = {}
+    if "ties" in model.type.options and not model.ties:
+        defaults["ties"] = "breslow" if analysis.penalty else "efron"
+    if model.cluster and not model.cluster_errors:
+        defaults["cluster_errors"] = "cr2"
+    if model.is_robust or (_models_a_risk_as_a_count(model, plan) and "standard_errors" not in model.model_fields_set):
+        defaults["standard_errors"] = "robust"
+    elif model.type.equidispersed and model.exposure and "standard_errors" not in model.model_fields_set:
+        defaults["standard_errors"] = "by_dispersion"
+    return model.model_copy(update=defaults)
+
+
+def _models_a_risk_as_a_count(model: Model, plan: Plan) -> bool:
+    outcome = plan.variables.get(model.outcome or "")
+    return model.response is COUNT and outcome is not None and outcome.type == "binary"
+
+
+def _effects(effects: Effects, plan: Plan, analysis: Analysis) -> Effects:
+    conditional = effects.method == "conditional"
+    plain = conditional or analysis.model.cluster_errors == "sandwich"
+    defaults = {
+        "interval": effects.interval or ("wald" if plain else "score"),
+        "subgroup_models": effects.subgroup_models or ("shared" if conditional else "separate"),
+        "measure": effects.measure or effect_measures(effects, plan, analysis)[0],
+        "contrasts": contrast_pairs(effects, plan, analysis),
+    }
+    return effects.model_copy(update=defaults)
+
+
+def _departure(departure: Departure, plan: Plan, analysis: Analysis) -> Departure:
+    return departure.model_copy(update={"variable": departure.variable or analysis.model.outcome})
+
+
+def _missing(missing: Missing, plan: Plan, analysis: Analysis) -> Missing:
+    if missing.method != "impute":
+        return missing
+    counts = {key: getattr(missing, key) or default for key, default in DEFAULTS.items()}
+    if not missing.resample_imputations:
+        counts["resample_imputations"] = min(counts["resample_imputations"], counts["imputations"])
+    shift = missing.shift and resolved(missing.shift, plan, analysis)
+    methods = {"predictors": missing.predictors or "compatible", "outcome": missing.outcome or "residuals"}
+    return missing.model_copy(update=counts | methods | {"shift": shift})
+
+
+def _hypothesis(hypothesis: Hypothesis, plan: Plan, analysis: Analysis) -> Hypothesis:
+    return hypothesis.model_copy(
+        update={"contrast": tested_contrast(hypothesis, plan, analysis), "against": hypothesis.against or "no_effect"}
+    )
+
+
+def tested_contrast(hypothesis: Hypothesis, plan: Plan, analysis: Analysis) -> Pair | None:
+    if hypothesis.contrast or hypothesis.coefficient or hypothesis.term:
+        return hypothesis.contrast
+    pairs = contrast_pairs(analysis.effects, plan, analysis) if analysis.effects else ()
+    return pairs[0] if len(pairs) == 1 else None
+
+
+def _multiplicity(multiplicity: Multiplicity, plan: Plan, analysis: Analysis) -> Multiplicity:
+    hypotheses = tuple(resolved(each, plan, plan.analysis(each.analysis)) for each in multiplicity.hypotheses)
+    return multiplicity.model_copy(
+        update={"hypotheses": hypotheses, "alpha": multiplicity.alpha or analysis_alphas(multiplicity, plan)[0]}
+    )
+
+
+def analysis_alphas(multiplicity: Multiplicity, plan: Plan) -> list[float]:
+    named = {hypothesis.analysis for hypothesis in multiplicity.hypotheses}
+    return sorted({each.inference.alpha for each in plan.analyses if each.id in named})
+
+
+def _penalty(penalty: Penalty, plan: Plan, analysis: Analysis) -> Penalty:
+    return penalty.model_copy(update={"folds": penalty.folds or 10}) if penalty.is_tuned else penalty
+
+
+def with_method_defaults(candidate: Candidate, analysis: Analysis) -> Candidate:
+    leaf = 5 if analysis.model.response is CONTINUOUS else 10
+    defaults = {"penalty": Penalty.model_validate({}), "knots": 4, "trees": 200, "leaf": leaf}
+    own = {
+        key: getattr(candidate, key) or value
+        for key, value in defaults.items()
+        if METHOD_OF_OPTION[key] == candidate.method
+    }
+    return candidate.model_copy(update=own)
+
+
+def _candidate(candidate: Candidate, plan: Plan, analysis: Analysis) -> Candidate:
+    filled = with_method_defaults(candidate, analysis)
+    alone = candidate_analysis(filled, analysis)
+    nested = {key: resolved(section, plan, alone) for key, section in filled if isinstance(section, PlanSection)}
+    return filled.model_copy(update=nested)
+
+
+def _averaging(averaging: Averaging, plan: Plan, analysis: Analysis) -> Averaging:
+    candidates = tuple(resolved(candidate, plan, analysis) for candidate in averaging.candidates)
+    folds = (averaging.folds or 10) if averaging.weights == "stacking" else None
+    return averaging.model_copy(update={"candidates": candidates, "folds": folds})
+
+
+def _selection(selection: Selection, plan: Plan, analysis: Analysis) -> Selection:
+    defaults = {
+        key: value for key, value in selection.options(analysis.model).items() if getattr(selection, key) is None
+    }
+    return selection.model_copy(update=defaults | {"force": selection.forced_terms(analysis.model)})
+
+
+def _sensitivity(sensitivity: Sensitivity, plan: Plan, analysis: Analysis) -> Sensitivity:
+    shifts = sensitivity.tipping_point and resolved(sensitivity.tipping_point, plan, analysis)
+    return sensitivity.model_copy(update={"tipping_point": shifts})
+
+
+def _scenario(scenario: Scenario, plan: Plan, analysis: Analysis) -> Scenario:
+    responses = simulated_responses(plan)
+    shares = (each.event_share for each in responses if each.event_share)
+    noise_sd = (scenario.noise_sd or DEFAULT_NOISE_SD) if CONTINUOUS in responses else None
+    return scenario.model_copy(update={"noise_sd": noise_sd, "event_share": scenario.event_share or next(shares, None)})
+
+
+def _simulation(simulation: Simulation, plan: Plan, analysis: Analysis) -> Simulation:
+    return simulation.model_copy(
+        update={"scenarios": tuple(resolved(each, plan, analysis) for each in simulation.scenarios)}
+    )
+
+
+_DEPENDENT_DEFAULTS: dict[type[PlanSection], Callable[[Any, Plan, Analysis], PlanSection]] = {
+    Model: _model,
+    Effects: _effects,
+    Missing: _missing,
+    Hypothesis: _hypothesis,
+    Multiplicity: _multiplicity,
+    Penalty: _penalty,
+    Candidate: _candidate,
+    Averaging: _averaging,
+    Selection: _selection,
+    Sensitivity: _sensitivity,
+    Scenario: _scenario,
+    Simulation: _simulation,
+    TippingPoint: _departure,
+    Shift: _departure,
+}

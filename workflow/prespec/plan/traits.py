@@ -1,0 +1,95 @@
+"""What follows from several sections of an analysis together."""
+
+from prespec.families.responses import COUNT, RISK_MEASURES, Measure, ResponseType
+from prespec.plan.schema.effects import Effects, Pair
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.prediction import Penalty
+from prespec.plan.schema.simulation import Scenario
+
+
+def has_inference(analysis: Analysis) -> bool:
+    return not (analysis.penalty or analysis.shrinkage or analysis.averaging)
+
+
+def is_adjusted(analysis: Analysis) -> bool:
+    return len(analysis.model.all_terms) > 1 or bool(analysis.model.strata)
+
+
+def is_weighted(analysis: Analysis) -> bool:
+    return bool(analysis.effects and analysis.effects.method == "weighted")
+
+
+def is_corrected(analysis: Analysis) -> bool:
+    """Whether the effects' influence-function errors allow for a small number of rows or clusters."""
+    if analysis.model.cluster:
+        return analysis.model.cluster_errors != "sandwich"
+    return bool(analysis.effects and analysis.effects.interval == "score")
+
+
+def compares_proportions(analysis: Analysis) -> bool:
+    """Whether the effects are those of the arms' observed proportions, with no adjustment."""
+    effects = analysis.effects
+    if not effects or effects.interval != "score" or is_adjusted(analysis):
+        return False
+    return effects.measure in RISK_MEASURES and not effects.horizon
+
+
+def needs_regression(analysis: Analysis) -> bool:
+    """Whether the effects rest on a regression of the outcome."""
+    return not (is_weighted(analysis) or compares_proportions(analysis))
+
+
+def contrast_pairs(effects: Effects, plan: Plan, analysis: Analysis) -> tuple[Pair, ...]:
+    labels = exposure_labels(plan, analysis)
+    return effects.contrasts or tuple((label, labels[0]) for label in labels[1:])
+
+
+def effect_measures(effects: Effects, plan: Plan, analysis: Analysis) -> tuple[Measure, ...]:
+    """Those that the method can give, the default first."""
+    outcome = plan.variables.get(analysis.model.outcome or "")
+    return measures_for_outcome(effects, analysis, binary_outcome=bool(outcome and outcome.type == "binary"))
+
+
+def measures_for_outcome(effects: Effects, analysis: Analysis, binary_outcome: bool) -> tuple[Measure, ...]:
+    model = analysis.model
+    own, marginal = model.type.measure, model.response.marginal_measures
+    if model.response is COUNT and binary_outcome and not model.time:
+        own, marginal = "risk_ratio", RISK_MEASURES
+    lacks_horizon = model.response.is_censored and (effects.method, effects.horizon) == ("weighted", None)
+    if effects.method == "conditional" or lacks_horizon or not marginal:
+        return (own,) if own else ()
+    return marginal
+
+
+def exposure_labels(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
+    variable = plan.variables.get(analysis.model.exposure or "")
+    return variable.labels if variable else ()
+
+
+def unpenalised_terms(penalty: Penalty, analysis: Analysis) -> tuple[str, ...]:
+    return tuple(term for term in analysis.model.all_terms if term in (*penalty.force, analysis.model.exposure))
+
+
+def stand_in_predictors(scenario: Scenario, analysis: Analysis) -> dict[str, str]:
+    """The predictor that stands for the exposure, and for each forced term: its namesake, or the first free."""
+    named = dict.fromkeys(kept_terms(analysis))
+    free = (name for name in scenario.names if name not in named)
+    return {term: term if term in scenario.names else next(free) for term in named}
+
+
+def kept_terms(analysis: Analysis) -> list[str]:
+    forced = (term for section in (analysis.selection, analysis.penalty) if section for term in section.force)
+    return [term for term in (analysis.model.exposure, *forced) if term]
+
+
+def simulated_responses(plan: Plan) -> list[ResponseType]:
+    return list(dict.fromkeys(each.model.response for each in plan.analyses if each.model.type.simulation))
+
+
+def has_forest(analysis: Analysis) -> bool:
+    return bool(analysis.averaging and any(each.method == "forest" for each in analysis.averaging.candidates))
+
+
+def recalibrates_r2(analysis: Analysis) -> bool:
+    """Whether the bootstrap takes Nagelkerke's R² as rms::validate does. That would undo any planned shrinkage."""
+    return analysis.model.response.predicts_probabilities and has_inference(analysis)
