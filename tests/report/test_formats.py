@@ -15,10 +15,10 @@ from prespec.report import plots
 from prespec.report.blocks import Bullets, Code, Facts, Figure, Notice, Paragraph, Ref, Row, Section, Table
 from prespec.report.columns import panels
 from prespec.report.document import Document, Status
-from prespec.report.figures import draw
+from prespec.report.figures import draw, picture
 from prespec.report.pages import page
 from prespec.report.spreadsheets import as_cell, csv_files
-from prespec.report.word import word_tables
+from prespec.report.word import word_report, word_tables
 from prespec.settings import Settings
 
 TEXT = '_$x^$ <script>"&{{ 7*7 }}</style>'
@@ -142,6 +142,35 @@ def test_word_holds_editable_tables_whatever_their_text():
     assert [each.text for each in file.paragraphs[1:]] == ["Table 1. Bell ", "A note", "Table 2. Second", "A note"]
     assert REHEARSAL.words in file.sections[0].header.paragraphs[0].text
     assert content == word_tables(source, "a4")
+
+
+def test_word_holds_the_whole_report_with_live_captions_and_whole_notes():
+    table = Table("t", TEXT, ["Term", "n"], [["Age", "3"]], ["A note."], provenance="All participants.")
+    figure = Figure("figure", "A figure", labelled, height=1)
+    inner = Section("inner", "Inner", [Notice(TEXT), Bullets([TEXT]), Facts([("Name", TEXT)]), Code(TEXT)])
+    source = document(Paragraph(["See ", Ref("t"), "."], "Lead."), table, figure, inner)
+    pictures = {"figure": picture(figure)}
+    content = word_report(source, pictures, "letter")
+    file = docx.Document(io.BytesIO(content))
+    shown = [(each.style.name, each.text) for each in file.paragraphs]
+    start = shown.index(("Heading 1", "1  Title"))
+    assert shown[start + 1 : start + 11] == [
+        ("Body Text", "Lead. See Table 1."),
+        ("Caption", f"Table 1. {TEXT}"),
+        ("Table Note", "All participants. A note."),
+        ("Caption", "Figure 1. A figure"),
+        ("Figure", ""),
+        ("Table Note", ""),
+        ("Heading 2", "1.1  Inner"),
+        ("Notice", f"Caution. {TEXT}"),
+        ("List Bullet", TEXT),
+        ("Table Text", ""),
+    ]
+    reference, *captions = (each.split() for each in file.element.xpath("//w:instrText/text()"))
+    assert [each[:2] for each in captions] == [["SEQ", "Table"], ["SEQ", "Figure"]]
+    assert reference[1] in file.element.xpath("//w:bookmarkStart/@w:name")
+    assert [(each.width.inches, round(each.height.inches, 2)) for each in file.inline_shapes] == [(6.5, 1)]
+    assert content == word_report(source, pictures, "letter")
 
 
 def test_a_study_can_add_styles_and_wrap_a_packaged_template(tmp_path):

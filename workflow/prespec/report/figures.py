@@ -1,12 +1,15 @@
-"""Draws a figure as SVG, with its text kept as text."""
+"""Draws a figure as SVG, with its text kept as text, or as PNG for Word."""
 
 import io
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Canvas
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -19,6 +22,7 @@ from prespec.report.document import printable
 
 _SIZE = 9
 _TALLEST = 7.5  # inches
+_PICTURE_DPI = 300
 _STYLE = {
     "font.family": typefaces.SANS,
     "font.size": _SIZE,
@@ -57,6 +61,22 @@ _DRAWING = threading.Lock()
 
 
 def draw(figure: Figure, name: str, mark: str = "") -> str:
+    drawn = io.StringIO()
+    with _laid_out(figure, mark) as output:
+        output.print_svg(drawn, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return svg.compact(printable(drawn.getvalue()), name, printable(figure.title))
+
+
+def picture(figure: Figure, mark: str = "") -> bytes:
+    drawn = io.BytesIO()
+    with _laid_out(figure, mark) as output:
+        output.figure.set(dpi=_PICTURE_DPI, frameon=True)
+        FigureCanvasAgg(output.figure).print_png(drawn, metadata={"Software": None}, pil_kwargs={"compress_level": 2})
+    return drawn.getvalue()
+
+
+@contextmanager
+def _laid_out(figure: Figure, mark: str) -> Iterator[FigureCanvasSVG]:
     """`mark` is printed above the plot, so that it stays with a figure that is copied elsewhere."""
     with _DRAWING, matplotlib.rc_context(), warnings.catch_warnings():
         # The viewer finds a missing letter in another font; a crowded layout is still drawn.
@@ -75,9 +95,7 @@ def draw(figure: Figure, name: str, mark: str = "") -> str:
             )
         # Laid out once here, since savefig would draw everything twice.
         ConstrainedLayoutEngine(rect=(0, 0, 1, 1 - 0.16 * bool(mark) / height)).execute(canvas)
-        drawn = io.StringIO()
-        output.print_svg(drawn, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return svg.compact(printable(drawn.getvalue()), name, printable(figure.title))
+        yield output
 
 
 def _keep_house_rules(canvas: Canvas) -> None:

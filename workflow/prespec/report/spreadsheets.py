@@ -1,4 +1,4 @@
-"""Each table as CSV, with the figures that the report prints."""
+"""CSV: each table with the figures that the report prints, and every estimate at full precision."""
 
 import csv
 import io
@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from prespec.report.document import TABLE_LIST, Document, printable
 from prespec.report.numbers import MINUS
+from prespec.results.results import Results
+from prespec.results.tidy import Cell, tidy_rows
 
 _NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?(e-?\d+)?%?")
 _THOUSANDS = re.compile(rf"{MINUS}?\d{{1,3}}(,\d{{3}})+(\.\d+)?")
@@ -26,13 +28,18 @@ def csv_files(document: Document) -> Iterator[tuple[str, bytes]]:
     yield f"{TABLE_LIST}.csv", _csv(index)
 
 
+def estimates_csv(results: Results) -> bytes:
+    rows = tidy_rows(results)
+    return _csv([list(rows[0]), *(list(row.values()) for row in rows)] if rows else [])
+
+
 def _unseparated(text: str) -> str:
     return text.replace(",", "") if _THOUSANDS.fullmatch(text) else text
 
 
-def _csv(rows: Iterable[Sequence[str]]) -> bytes:
+def _csv(rows: Iterable[Sequence[Cell]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([as_cell(cell) for cell in row] for row in rows)
+    csv.writer(text).writerows([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     # Excel needs the byte-order mark to read UTF-8.
     return text.getvalue().encode("utf-8-sig")
 

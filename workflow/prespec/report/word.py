@@ -1,111 +1,210 @@
-"""Every table in one editable Word file."""
+"""The editable files: the whole report, and its tables alone."""
 
 import io
 import zipfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import assert_never
 
 import docx
-from docx.document import Document as WordFile
 from docx.enum.section import WD_ORIENT
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
-from docx.shared import Inches, Mm, Pt, RGBColor
-from markupsafe import escape
+from docx.oxml.ns import nsdecls, qn
+from docx.shared import Inches, Length, Mm, Pt, RGBColor
 
-from prespec.report.blocks import Row
-from prespec.report.columns import Panel, is_heading, panels
-from prespec.report.document import Document, printable
+from prespec.report import word_markup as markup
+from prespec.report.blocks import Bullets, Code, Facts, Figure, Notice, Paragraph, Section, Table, Text
+from prespec.report.columns import panels
+from prespec.report.document import Document, Placed, printable
+from prespec.report.word_markup import paragraph, run
 
-# Landscape, so that columns fitted to the PDF's page have room for whichever font the reader's machine substitutes.
-_PAPER = {"letter": (Inches(11), Inches(8.5)), "a4": (Mm(297), Mm(210))}
-_TEXT_WIDTH = Inches(9)
-_JUSTIFY = {"l": "left", "r": "right", "c": "center"}
-_RULE = 'w:val="single" w:sz="6" w:color="1F4468"'
+_PAPER = {"letter": (Inches(8.5), Inches(11)), "a4": (Mm(210), Mm(297))}
+_PORTRAIT_TEXT, _LANDSCAPE_TEXT = Inches(6.5), Inches(9)
+# Each style's size, and the space before and after it, in points.
+_STYLES = {
+    "Title": (20, 6, 12),
+    "Subtitle": (12, 0, 12),
+    "Heading 1": (14, 18, 6),
+    "Heading 2": (12, 12, 4),
+    "Heading 3": (10.5, 10, 3),
+    "Heading 4": (10.5, 8, 3),
+    "Body Text": (10.5, 0, 6),
+    "List Bullet": (10.5, 0, 3),
+    "List": (10.5, 0, 3),
+    "Notice": (10.5, 6, 8),
+    "Code": (8.5, 4, 8),
+    "Caption": (10, 12, 4),
+    "Figure": (10, 0, 0),
+    "Table Text": (9, 1, 1),
+    "Table Note": (9, 3, 10),
+    "Contents": (10.5, 0, 1),
+    "Header": (9, 0, 0),
+    "Footer": (9, 0, 0),
+}
+_NOTICE = (
+    f'<w:pBdr {nsdecls("w")}><w:left w:val="single" w:sz="18" w:space="6" w:color="{markup.ACCENT}"/></w:pBdr>',
+    f'<w:shd {nsdecls("w")} w:val="clear" w:color="auto" w:fill="EEF2F6"/>',
+)
+_NEW_PAGE = "<w:pageBreakBefore/>"
+
+
+def word_report(document: Document, pictures: Mapping[str, bytes], paper: str) -> bytes:
+    """`pictures` holds each figure's PNG, by name."""
+    file = _WordFile(document, *_PAPER[paper], _PORTRAIT_TEXT, pictures)
+    file.cover()
+    for placed in document.body:
+        file.block(placed, new_page=placed is document.body[0] or placed.label == "Appendix A")
+    file.contents()
+    return file.saved()
 
 
 def word_tables(document: Document, paper: str) -> bytes:
-    file = _blank_file(document, paper)
-    file.add_paragraph(printable(f"{document.title}: tables"), "Heading 1")
+    height, width = _PAPER[paper]
+    file = _WordFile(document, width, height, _LANDSCAPE_TEXT, {})
+    file.add(paragraph("Heading 1", run(f"{document.title}: tables")))
     for placed, table in document.tables():
-        caption = file.add_paragraph(printable(f"{placed.label}. {table.title}"), "Caption")
-        last = caption._p
-        for panel in panels(table, summarised=False):
-            last.addnext(parse_xml(_table(panel)))
-            last = file.add_paragraph(style="Table Note")._p
-        file.paragraphs[-1].text = printable("\n".join(table.all_notes))
-    saved = io.BytesIO()
-    file.save(saved)
-    return _undated(saved)
+        file.table(placed, table)
+    return file.saved()
 
 
-def _blank_file(document: Document, paper: str) -> WordFile:
-    file = docx.Document()
-    properties = file.core_properties
-    properties.title, properties.author, properties.comments = printable(document.title)[:255], "", ""
-    section = file.sections[0]
-    section.page_width, section.page_height = _PAPER[paper]
-    section.orientation = WD_ORIENT.LANDSCAPE
-    section.left_margin = Inches(1)
-    section.right_margin = Inches(_PAPER[paper][0].inches - 1 - _TEXT_WIDTH.inches)
-    header = section.header.paragraphs[0]
-    header.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-    header.add_run(f"{document.edition}  |  {document.status.words}").bold = True
-    for name in ("Table Text", "Table Note"):
-        file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
-    spacing = {
-        "Heading 1": (12, 0, 6),
-        "Caption": (10, 16, 4),
-        "Table Text": (9, 1, 1),
-        "Table Note": (9, 3, 0),
-        "Header": (9, 0, 0),
-    }
-    for name, (size, before, after) in spacing.items():
-        style = file.styles[name]
-        style.font.name, style.font.size, style.font.color.rgb = "Calibri", Pt(size), RGBColor(0, 0, 0)
-        layout = style.paragraph_format
-        layout.space_before, layout.space_after, layout.line_spacing = Pt(before), Pt(after), 1
-        layout.keep_with_next = name in ("Heading 1", "Caption")
-    return file
+class _WordFile:
+    def __init__(
+        self, document: Document, width: Length, height: Length, text_width: Length, pictures: Mapping[str, bytes]
+    ) -> None:
+        self.document, self.text_width, self.pictures = document, text_width, pictures
+        self.captions: Counter[str] = Counter()
+        self.file = docx.Document()
+        properties = self.file.core_properties
+        properties.title, properties.author, properties.comments = printable(document.title)[:255], "", ""
+        self._set_styles()
+        self._set_page(width, height)
 
+    def _set_styles(self) -> None:
+        styles = self.file.styles
+        for name, (size, before, after) in _STYLES.items():
+            style = styles[name] if name in styles else styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+            is_heading = name.startswith(("Heading", "Title", "Subtitle"))
+            # The template's theme font would override a font that is named.
+            for fonts in style.element.findall(f"{qn('w:rPr')}/{qn('w:rFonts')}"):
+                fonts.getparent().remove(fonts)
+            if name == "Notice":
+                style.element.get_or_add_pPr().extend(map(parse_xml, _NOTICE))
+            font, layout = style.font, style.paragraph_format
+            font.name, font.size, font.italic = "Courier New" if name == "Code" else "Calibri", Pt(size), False
+            font.color.rgb = RGBColor.from_string(markup.ACCENT if is_heading else "000000")
+            layout.space_before, layout.space_after, layout.line_spacing = Pt(before), Pt(after), 1
+            layout.keep_with_next = is_heading or name in ("Caption", "Figure")
 
-def _table(panel: Panel) -> str:
-    """As XML, since python-docx takes a millisecond to make each cell."""
-    whole = round(_TEXT_WIDTH.twips * panel.width / 100)
-    grid = "".join(f'<w:gridCol w:w="{round(whole * width / 100)}"/>' for width in panel.widths)
-    rows = _row(Row(panel.columns, strong=True), panel.align, held=True, head=True)
-    for row, held in zip(panel.rows, panel.held, strict=False):
-        rows += _row(row, panel.align, held or panel.is_short)
-    return (
-        f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{whole}" w:type="dxa"/>'
-        f'<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders><w:tblLayout w:type="fixed"/>'
-        '<w:tblCellMar><w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/></w:tblCellMar>'
-        f"</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{rows}</w:tbl>"
-    )
+    def _set_page(self, width: Length, height: Length) -> None:
+        page, document = self.file.sections[0], self.document
+        page.page_width, page.page_height = width, height
+        page.orientation = WD_ORIENT.LANDSCAPE if width > height else WD_ORIENT.PORTRAIT
+        page.left_margin = page.right_margin = Length((width - self.text_width) // 2)
+        header, footer = page.header.paragraphs[0], page.footer.paragraphs[0]
+        header.alignment = footer.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+        header.add_run(f"{document.edition}  |  {document.status.words}").bold = True
+        footer._p.extend(parse_xml(markup.body(run("Page ") + markup.field("PAGE", "1"))))
 
+    def add(self, content: str) -> None:
+        end = self.file.element.body[-1]
+        for element in parse_xml(markup.body(content)):
+            end.addprevious(element)
 
-def _row(row: Row, align: str, held: bool, head: bool = False) -> str:
-    across = is_heading(row) and not head
-    cell_style = f'<w:gridSpan w:val="{len(align)}"/>' if across else ""
-    cell_style += f'<w:tcBorders><w:bottom {_RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>' if head else ""
-    cells, keep = "", "<w:keepNext/>" * held
-    for index, (text, side) in enumerate(zip(row.cells[:1] if across else row.cells, align, strict=False)):
-        indent = '<w:ind w:left="200"/>' if row.indent and index == 0 else ""
-        lines = "<w:br/>".join(
-            f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in printable(text).split("\n")
+    def cover(self) -> None:
+        document = self.document
+        self.add(paragraph("Subtitle", run(document.kind)) + paragraph("Title", run(document.title)))
+        self.add(paragraph("Body Text", run(" · ".join(document.authors))))
+        self.add(paragraph("Notice", run(f"{document.status.words}. ", bold=True) + run(document.status.meaning)))
+        self._facts(document.facts)
+
+    def contents(self) -> None:
+        """At the end, so that the synopsis is on page 2. It has links, since only Word can know the pages."""
+        self.add(paragraph("Subtitle", run("Contents"), _NEW_PAGE))
+        for each in self.document.placed("Section", "Appendix"):
+            if isinstance(each.block, Section) and each.depth <= 2:
+                entry = markup.link(each.anchor, f"{each.number}  {each.block.title}")
+                self.add(paragraph("Contents", entry, f'<w:ind w:left="{300 * (each.depth - 1)}"/>'))
+
+    def block(self, placed: Placed, new_page: bool = False) -> None:
+        match block := placed.block:
+            case Section():
+                number = f"{placed.label}." if placed.kind == "Appendix" else placed.number
+                heading = markup.bookmarked(placed.anchor, run(f"{number}  {block.title}"))
+                self.add(paragraph(f"Heading {min(placed.depth, 4)}", heading, _NEW_PAGE if new_page else ""))
+                for each in placed.children:
+                    self.block(each)
+            case Paragraph():
+                lead = run(f"{block.lead} ", bold=True) if block.lead else ""
+                for part in block.text.split("\n\n") if isinstance(block.text, str) else [block.text]:
+                    self.add(paragraph("Body Text", lead + self._runs(part)))
+                    lead = ""
+            case Notice():
+                lead = "" if block.kind == "note" else run(f"{block.kind.capitalize()}. ", bold=True)
+                self.add(paragraph("Notice", lead + self._runs(block.text)))
+            case Bullets():
+                for count, item in enumerate(block.items, 1):
+                    style, lead = ("List", run(f"{count}.  ")) if block.numbered else ("List Bullet", "")
+                    self.add(paragraph(style, lead + self._runs(item)))
+            case Facts():
+                self._facts(block.pairs)
+            case Code():
+                self.add(paragraph("Code", run(block.text)))
+            case Table():
+                self.table(placed, block)
+            case Figure():
+                self._caption(placed, block.title)
+                self._picture(self.pictures[placed.name], block.title)
+                self.add(paragraph("Table Note", run(" ".join(block.all_notes))))
+            case _:
+                assert_never(block)
+
+    def table(self, placed: Placed, table: Table) -> None:
+        self._caption(placed, table.title)
+        parts = (markup.table(panel, self.text_width.twips) for panel in panels(table, summarised=False))
+        self.add(paragraph("Table Text").join(parts) + paragraph("Table Note", run(" ".join(table.all_notes))))
+
+    def _runs(self, text: Text) -> str:
+        """A reference to a table or a figure follows its caption's number."""
+        runs = ""
+        for words, anchor in self.document.spans(text):
+            if anchor is None:
+                runs += run(words)
+            elif anchor.startswith(("table", "figure")):
+                runs += markup.field(rf"REF {markup.bookmark_name(anchor)} \h", words)
+            else:
+                runs += markup.link(anchor, words)
+        return runs
+
+    def _caption(self, placed: Placed, title: str) -> None:
+        """Numbered as Word's own captions are, so that they renumber when pasted. A plan's own number is fixed."""
+        number = run(placed.number)
+        if placed.number == str(self.captions[placed.kind] + 1):
+            self.captions[placed.kind] += 1
+            number = markup.field(rf"SEQ {placed.kind} \* ARABIC", placed.number)
+        label = markup.bookmarked(placed.anchor, run(f"{placed.kind} ") + number)
+        self.add(paragraph("Caption", label + run(f". {title}")))
+
+    def _picture(self, content: bytes, title: str) -> None:
+        holder = self.file.add_paragraph(style="Figure").add_run()
+        holder.add_picture(io.BytesIO(content), self.text_width)._inline.docPr.set("descr", printable(title))
+
+    def _facts(self, pairs: Sequence[tuple[str, Text]]) -> None:
+        rows = "".join(
+            f"<w:tr><w:tc>{paragraph('Table Text', run(name, bold=True))}</w:tc>"
+            f"<w:tc>{paragraph('Table Text', self._runs(value))}</w:tc></w:tr>"
+            for name, value in pairs
         )
-        cells += (
-            f"<w:tc><w:tcPr>{cell_style}</w:tcPr>"
-            f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{keep}{indent}<w:jc w:val="{_JUSTIFY[side]}"/></w:pPr>'
-            f"<w:r>{'<w:rPr><w:b/></w:rPr>' * row.strong}{lines}</w:r></w:p></w:tc>"
-        )
-    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * head}</w:trPr>{cells}</w:tr>"
+        quarter, rule = self.text_width.twips // 4, '<w:insideH w:val="single" w:sz="2" w:color="D5DBE2"/>'
+        if rows:
+            self.add(markup.grid([quarter, 3 * quarter], rows, rule) + paragraph("Table Text"))
 
-
-def _undated(saved: io.BytesIO) -> bytes:
-    """A zip file records when each member was written, which would change the checksum at every run."""
-    undated = io.BytesIO()
-    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(undated, "w") as target:
-        for name in source.namelist():
-            target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
-    return undated.getvalue()
+    def saved(self) -> bytes:
+        """A zip file records when each member was written, which would change the checksum at every run."""
+        dated, undated = io.BytesIO(), io.BytesIO()
+        self.file.save(dated)
+        with zipfile.ZipFile(dated) as source, zipfile.ZipFile(undated, "w") as target:
+            for name in source.namelist():
+                target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
+        return undated.getvalue()

@@ -8,19 +8,20 @@ from prespec.report.context import Report
 from prespec.report.document import Document
 from prespec.report.pages import figure_file, page
 from prespec.report.pdf import print_pdf
-from prespec.report.spreadsheets import csv_files
+from prespec.report.spreadsheets import csv_files, estimates_csv
 
 _FOR_PRINT = Path("_work/report-for-print.html")
 
 
 def write_html(report: Report, folder: Path) -> None:
-    """report.html, figures/ and tables/; and in _work/, which is not published, the page that write_pdf prints."""
+    """report.html, estimates.csv, figures/ and tables/; and in the unpublished _work/, the page for write_pdf."""
     document = documents.statistical_report(report)
     figures = _draw(document)
     for name, drawn in figures.items():
         _write(folder / "figures" / f"{name}.svg", figure_file(drawn).encode())
     for name, content in csv_files(document):
         _write(folder / "tables" / name, content)
+    _write(folder / "estimates.csv", estimates_csv(report.results))
     _write(folder / "report.html", page(document, figures, report.settings, "screen").encode())
     _write(folder / _FOR_PRINT, page(document, figures, report.settings, "print").encode())
 
@@ -30,9 +31,13 @@ def write_pdf(report: Report, html_folder: Path, folder: Path) -> None:
 
 
 def write_word(report: Report, folder: Path) -> None:
-    from prespec.report.word import word_tables
+    from prespec.report.figures import picture
+    from prespec.report.word import word_report, word_tables
 
-    _write(folder / "tables.docx", word_tables(documents.statistical_report(report), report.settings.paper))
+    document, paper = documents.statistical_report(report), report.settings.paper
+    pictures = {placed.name: picture(figure, _mark(document)) for placed, figure in document.figures()}
+    _write(folder / "report.docx", word_report(document, pictures, paper))
+    _write(folder / "tables.docx", word_tables(document, paper))
 
 
 def write_plan_document(report: Report, folder: Path) -> None:
@@ -65,8 +70,11 @@ def _draw(document: Document) -> dict[str, str]:
         return {}
     from prespec.report.figures import draw
 
-    mark = document.status.words if document.status.key == "rehearsal" else ""
-    return {placed.name: draw(figure, placed.name, mark) for placed, figure in document.figures()}
+    return {placed.name: draw(figure, placed.name, _mark(document)) for placed, figure in document.figures()}
+
+
+def _mark(document: Document) -> str:
+    return document.status.words if document.status.key == "rehearsal" else ""
 
 
 def _write(path: Path, content: bytes) -> None:

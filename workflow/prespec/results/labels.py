@@ -41,6 +41,13 @@ CoefficientLabel = tuple[ColumnLabel, ...]
 """The columns that are multiplied: several in a product, and none in the intercept."""
 
 
+def is_effect(label: CoefficientLabel) -> bool:
+    """The intercept and the pieces of a curve mean nothing as a ratio or a difference."""
+    return bool(label) and all(
+        isinstance(each, LevelColumn) or (isinstance(each, LinearColumn) and not each.of_curve) for each in label
+    )
+
+
 def coefficient_label(
     name: str,
     variables: Mapping[str, Variable],

@@ -46,3 +46,9 @@ class Results(Result):
     simulation: dict[str, ScenarioResult | Failed] = {}
     undeclared: tuple[str, ...] = ()
     """The paths of lists that were emptied, since they could have held an entry for each participant."""
+
+    def status_of(self, section: str) -> PlanStatus:
+        """Of a part that belongs to the whole plan, such as its sample size or its simulation."""
+        if section in self.history.post_hoc_sections:
+            return "post_hoc"
+        return "prespecified" if self.status == "amended" else self.status

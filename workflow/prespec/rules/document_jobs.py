@@ -30,7 +30,7 @@ def document_jobs(request: RunRequest, results: Job) -> list[Job]:
         if "pdf" in request.settings.formats:
             documents.append(job("pdf", "PDF", record=record, html=html))
         if "docx" in request.settings.formats:
-            documents.append(job("word", "Word tables", record=record))
+            documents.append(job("word", "Word files", record=record))
     if request.product != "results":
         documents.append(job("plan_document", "plan document", record=record))
     publish = job("publish", "output folder", record=record, **{each.rule: each for each in documents})

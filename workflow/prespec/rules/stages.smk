@@ -125,7 +125,7 @@ rule pdf:
 
 
 rule word:
-    """Every table in one Word file."""
+    """report.docx and tables.docx."""
     input: study.inputs("word")
     output: study.output("word")
     localrule: True
