@@ -12,6 +12,7 @@ from typing import get_args
 from prespec.families.responses import Measure
 from prespec.plan.schema.effects import Effects, is_ratio
 from prespec.plan.schema.plan import Plan
+from prespec.plan.traits import effect_measures
 from prespec.results.analysis import PlannedAnalysis
 from prespec.results.base import Failure, Result
 from prespec.results.data import BaselineTable
@@ -239,7 +240,7 @@ def _coefficient_measure(place: _Place) -> str | None:
         label = coefficient_label(place.coefficient, variables, spec.model.shape, {})
         if not is_effect(label):
             return None
-    return next(iter(Effects().measures(place.plan, spec)), None)
+    return next(iter(effect_measures(Effects(), place.plan, spec)), None)
 
 
 def _scaled(name: str, values: dict[str, Cell]) -> dict[str, Cell]:
