@@ -13,16 +13,17 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import with_empty_levels
 from prespec.plan.wording import listed
+from prespec.families.responses import ORDERED
 
 EmptyLevels = Mapping[str, tuple[int, ...]]
 """By variable, the positions of the levels that no row has."""
 
 
 def find_empty_levels(analysis: Analysis, rows: AnalysisData) -> EmptyLevels:
-    """Of the covariates and an ordinal outcome. A penalty needs no help: it gives such a level a coefficient of 0."""
+    """Of the covariates and an ordered outcome. A penalty needs no help: it gives such a level a coefficient of 0."""
     model = analysis.model
     names = [] if analysis.penalty else [name for name in model.predictors if name != model.exposure]
-    names += [str(model.outcome)] if model.family == "ordinal" else []
+    names += [str(model.outcome)] if model.response is ORDERED else []
     found = {name: _empty(rows, name) for name in names if name in rows.labels}
     return {name: empty for name, empty in found.items() if 0 < len(empty) < len(rows.labels[name])}
 
