@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.files import plain
 from prespec.report.blocks import Figure, Notice, Paragraph, Row, Table, walk
 from prespec.report.context import Report

@@ -1,7 +1,6 @@
 """One analysis's fit, as results.json holds it. Imputed rows are a stack, for which estimates are pooled."""
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Decision
 from prespec.effects.estimate import effect_quantities, effects_alone
 from prespec.effects.pooled import pooled_effects
 from prespec.effects.quantities import Quantities
@@ -13,11 +12,12 @@ from prespec.estimation.diagnostics.diagnose import diagnose
 from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.levels import empty_level_decisions, require_exposure_levels
 from prespec.estimation.strata import require_variation_within_strata
-from prespec.files import Record
+from prespec.files import Record, plain
 from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import has_inference, is_weighted, needs_regression
+from prespec.results.decisions import Decision
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedModel
 
@@ -47,7 +47,7 @@ def _fit(context: Context, log: list[Decision]) -> Record:
     record = _size(context, fitted.rows)
     record |= _inferred(context, fitted, log) if has_inference(analysis) else _shrunken(context, fitted)
     checks = record.get("checks", []) + fitted.record.get("checks", [])
-    record = fitted.record | record | {"checks": checks, "decisions": [decision.record() for decision in log]}
+    record = fitted.record | record | {"checks": checks, "decisions": [decision.to_json() for decision in log]}
     if analysis.missing.method == "impute":
         from prespec.analysis.imputed import complete_cases, monte_carlo_checks
 
@@ -74,7 +74,7 @@ def _effects_alone(context: Context, failure: FitFailure, log: list[Decision]) -
         raise failure
     message = f"It has no estimates, and the effects do not need it. {failure.message}"
     checks = [*effects.pop("checks"), check("Outcome regression", True, message)]
-    record = {"coefficients": {}, "effects": effects, "checks": checks, "decisions": [each.record() for each in log]}
+    record = {"coefficients": {}, "effects": effects, "checks": checks, "decisions": [each.to_json() for each in log]}
     return _size(context, rows) | record
 
 
@@ -104,9 +104,14 @@ def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Rec
             effects.append(effect_quantities(analysis, estimate))
 
     estimate = estimate_pooled(analysis, fitted.regression.design, fitted.rows, visit)
-    record, diagnostics = estimate.record(), diagnose(analysis, estimate, estimate.fit.rows)
+    record: Record = estimate.result().to_json()
+    diagnostics = diagnose(analysis, estimate).to_json()
+    if cut_points := estimate.cut_points():
+        record["cut_points"] = plain(cut_points)
+    if exposure := estimate.exposure_effect():
+        record["exposure"] = exposure.to_json()
     if needs_regression(analysis):
-        log += estimate.alone.dispersion_decisions() + estimate.alone.small_sample_decisions()
+        log += estimate.decisions()
     if is_weighted(analysis):
         # The effects bring the checks of the analysis that is used. The regression's would mislead.
         shown = {key: diagnostics[key] for key in ("signs", "kaplan_meier") if key in diagnostics}
@@ -125,7 +130,7 @@ def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Rec
 
 
 def _checks(context: Context, fitted: FittedModel) -> list[Record]:
-    return check_model(context.analysis, _candidates(context, fitted), next(completed(fitted.rows)))
+    return plain(check_model(context.analysis, _candidates(context, fitted), next(completed(fitted.rows))))
 
 
 def _candidates(context: Context, fitted: FittedModel) -> Design:

@@ -10,13 +10,13 @@ from prespec.estimation.bind import outcome_of
 from prespec.estimation.cells import Cell, cells_of
 from prespec.estimation.collinearity import inflation_factors
 from prespec.estimation.design import Design
-from prespec.files import Record
-from prespec.results.base import Check
 from prespec.families.responses import BINARY, ORDERED
+from prespec.files import Record
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.terms import modelled_levels
 from prespec.plan.wording import listed
+from prespec.results.base import Check
 
 SPARSE = 5  # rows or events in a cell
 PER_PARAMETER = 10

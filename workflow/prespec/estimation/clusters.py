@@ -15,8 +15,8 @@ from scipy.sparse import csr_array
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
 from prespec.estimation.wald import inverse_root, joint_test
-from prespec.results.estimates import JointTest
 from prespec.kernels.totals import cluster_totals
+from prespec.results.estimates import JointTest
 
 FULL_LEVERAGE = 1 - 1e-9
 # A cluster's residuals say nothing of an error that it alone decides. This much of a variance may be of that kind.

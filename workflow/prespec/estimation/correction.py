@@ -10,9 +10,9 @@ from prespec.estimation.checks import labelled, some_of
 from prespec.estimation.clusters import Clusters
 from prespec.estimation.fitting import Fit
 from prespec.estimation.influence import square_root
-from prespec.results.estimates import JointTest
-from prespec.kernels.totals import cluster_totals
 from prespec.estimation.wald import Reference
+from prespec.kernels.totals import cluster_totals
+from prespec.results.estimates import JointTest
 
 
 class Correction:

@@ -22,7 +22,16 @@ from prespec.estimation.regression import Regression
 from prespec.estimation.second_fit import confirm
 from prespec.estimation.small_samples import WhereFew, as_f_statistic, likelihood_df, sandwich_is_too_small
 from prespec.estimation.term_tests import contrasts_of, likelihood_ratio
-from prespec.estimation.wald import FixedDf, Reference, chi_squared_test, critical_value, inverse_root, joint_test, wald, wald_statistic
+from prespec.estimation.wald import (
+    FixedDf,
+    Reference,
+    chi_squared_test,
+    critical_value,
+    inverse_root,
+    joint_test,
+    wald,
+    wald_statistic,
+)
 from prespec.families.glm import GLM
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.model import Model
@@ -163,7 +172,9 @@ class FittedRegression(FittedModel):
         glm, time = self.fit.family, self.model.person_time
         assert isinstance(glm, GLM), "a family with no link to its mean says how to average"
         linear = self.regression.own["intercept"] + X @ self.regression.slopes
-        mean, direct, share = self._average(glm.link.inverse(linear), np.where(group, self.rows[time] if time else 1.0, 0))
+        mean, direct, share = self._average(
+            glm.link.inverse(linear), np.where(group, self.rows[time] if time else 1.0, 0)
+        )
         by_eta = share * glm.link.derivative(linear)
         gradient = self.on_slopes(by_eta @ X)
         gradient[0] = by_eta.sum()

@@ -7,8 +7,8 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.estimation.design import Design
-from prespec.results.fit import Setting
 from prespec.plan.schema.model import parts
+from prespec.results.fit import Setting
 
 
 class Comparison(NamedTuple):

@@ -103,7 +103,9 @@ class FittedModel(ABC):
 
     def combination(self, weights: Floats) -> Coefficient:
         """weights @ coefficients, with its interval and test."""
-        return wald(float(weights @ self.coefficients), float(self.se(weights)), float(self.df(weights)), self.inference)
+        return wald(
+            float(weights @ self.coefficients), float(self.se(weights)), float(self.df(weights)), self.inference
+        )
 
     def test_columns(self, columns: Index) -> JointTest:
         """That these columns' slopes are all zero, given the others."""

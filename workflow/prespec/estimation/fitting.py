@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Decision, Log
 from prespec.estimation.basis import Basis, find_basis
 from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
@@ -16,6 +15,7 @@ from prespec.estimation.regression import Regression
 from prespec.estimation.separation import describe_separation, separation
 from prespec.families.likelihood import Evaluation, Likelihood, ProfileLikelihood
 from prespec.plan.schema.model import Model
+from prespec.results.decisions import Decision, Log
 
 Binder = Callable[[Model, AnalysisData], Likelihood]
 
@@ -104,6 +104,6 @@ def fit_model(
     if log is not None:
         rule = "Under separation the plan replaces maximum likelihood with Firth’s penalised likelihood"
         details = {"finding": describe_separation(model, design, rows, direction)}
-        log.append(Decision("fallback", rule, "Firth’s method", details=details))
+        log.append(Decision.of("fallback", rule, "Firth’s method", details=details))
     firth = family.firth(basis.columns)
     return Fit(model, design, rows, family, basis, firth.parameters[:1], firth.parameters[1:], firth)

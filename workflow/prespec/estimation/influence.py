@@ -10,8 +10,8 @@ from prespec.errors import FitFailure
 from prespec.estimation.clusters import FULL_LEVERAGE
 from prespec.estimation.fitting import Fit
 from prespec.estimation.wald import inverse_root
-from prespec.kernels.totals import cluster_totals
 from prespec.families.likelihood import bordered
+from prespec.kernels.totals import cluster_totals
 
 
 @dataclass(frozen=True)

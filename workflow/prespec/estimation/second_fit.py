@@ -26,7 +26,9 @@ def confirm(fit: Fit) -> SecondFit | None:
     if not len(fit.parameters) or (fit.rows.weights != 1).any():
         return None
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        other = fit.firth.second_fit() if fit.firth else fit.family.second_fit(fit.own, fit.coordinates, fit.basis.columns)
+        other = (
+            fit.firth.second_fit() if fit.firth else fit.family.second_fit(fit.own, fit.coordinates, fit.basis.columns)
+        )
         differences, rounding = _compare(fit, other) if isinstance(other, SecondEstimates) else _probe(fit, other)
     differences["equation"] = _equation_error(fit)
     if not all(difference <= TOLERANCE + rounding for difference in differences.values()):

@@ -8,9 +8,9 @@ from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
 from prespec.estimation.cells import cells_of
 from prespec.estimation.design import Design
+from prespec.families.responses import BINARY, ORDERED
 from prespec.plan.schema.model import Model
 from prespec.plan.wording import listed
-from prespec.families.responses import BINARY, ORDERED
 
 MAX_CELLS_NAMED = 4
 

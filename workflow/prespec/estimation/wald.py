@@ -11,8 +11,8 @@ from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
-from prespec.results.estimates import Coefficient, JointTest
 from prespec.plan.schema.inference import Inference
+from prespec.results.estimates import Coefficient, JointTest
 
 
 class Reference(Protocol):

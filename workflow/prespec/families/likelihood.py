@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from prespec.arrays import Floats, Index
+from prespec.families.second_fit import SecondEstimates, SecondLikelihood
 from prespec.kernels.backend import NUMPY, Backend, Step
 from prespec.response import Count, Response, Weights
-from prespec.families.second_fit import SecondEstimates, SecondLikelihood
 
 
 class Evaluation(NamedTuple):

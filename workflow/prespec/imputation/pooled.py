@@ -31,7 +31,9 @@ class PooledModel(FittedModel):
 
     def __init__(self, first: FittedModel, others: Iterable[FittedModel]) -> None:
         super().__init__(first.model, first.design, first.rows, first.inference)
-        found = [(each.coefficients, _square(each.covariance_root), each.summaries()) for each in chain([first], others)]
+        found = [
+            (each.coefficients, _square(each.covariance_root), each.summaries()) for each in chain([first], others)
+        ]
         coefficients, roots, self._summaries = zip(*found, strict=True)
         self.first, self.each = first, np.array(coefficients)  # imputations by parameters
         self.within_root = _square(np.hstack(roots)) / math.sqrt(len(roots))  # of the mean of their covariances

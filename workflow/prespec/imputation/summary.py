@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Decision
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import span
 from prespec.estimation.checks import check, some_of
@@ -12,6 +11,7 @@ from prespec.files import Record
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.specification import MAX_STRATA
 from prespec.plan.imputation import bearing_variables
+from prespec.results.decisions import Decision
 
 SHOWN_CHAINS = 5
 WHISKER = 0.05  # the share of values beyond each
@@ -33,7 +33,7 @@ def describe_imputations(imputations: Imputations, log: list[Decision]) -> Recor
     }
     for name, each in draws.items():
         log += [
-            Decision(
+            Decision.of(
                 "imputation",
                 f"A safeguard in the model that imputes {name}",
                 safeguard,

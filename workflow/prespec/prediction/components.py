@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.plan.schema.prediction import Components
 from prespec.plan.wording import listed
 from prespec.prediction.average import Predict
+from prespec.results.decisions import Decision, Log
 
 LEAST_UNIQUENESS = 0.005
 SINGULAR = 1e-10
@@ -134,7 +134,7 @@ def _record(components: Components, scores: Scores, loadings: Floats, log: list[
     heywood = at_bound if components.method == "factor" else []
     if heywood:
         rule = "A variable’s unique variance is held at a lower limit, where the factors would explain all of it"
-        log.append(Decision("components", rule, f"held for {listed(heywood)}", LEAST_UNIQUENESS))
+        log.append(Decision.of("components", rule, f"held for {listed(heywood)}", LEAST_UNIQUENESS))
     return {
         "explained": dict(zip(scores.names, (loadings**2).mean(axis=0).tolist(), strict=True)),
         "loadings": dict(zip(scores.variables, loadings.tolist(), strict=True)),

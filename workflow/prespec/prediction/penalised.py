@@ -4,7 +4,6 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.estimation.basis import find_basis
 from prespec.estimation.bind import bind_family
@@ -24,6 +23,7 @@ from prespec.prediction.net import Net
 from prespec.prediction.path import Path, trace_paths
 from prespec.prediction.problem import Problem
 from prespec.prediction.tuning import Curve, cross_validate
+from prespec.results.decisions import Decision, Log
 
 _RULES = {
     "min": "The lambda with the least cross-validated deviance",
@@ -101,11 +101,11 @@ def _decisions(penalty: Penalty, curves: list[Curve], best: Curve, chosen: int) 
     decisions = []
     if len(curves) > 1:
         rule = "The mix with the least cross-validated deviance, each at its best lambda on the same folds"
-        decisions.append(Decision("mix", rule, f"{best.mix:g}", None, [_point(each, each.least) for each in curves]))
+        decisions.append(Decision.of("mix", rule, f"{best.mix:g}", None, [_point(each, each.least) for each in curves]))
     threshold = float((best.deviance + best.se)[best.least]) if penalty.lambda_ == "1se" else None
     candidates = [{"rule": rule} | _point(best, at) for rule, at in (("min", best.least), ("1se", best.within_one_se))]
     choice = f"{best.path.lambdas[chosen]:.6g}"
-    return [*decisions, Decision("lambda", _RULES[str(penalty.lambda_)], choice, threshold, candidates)]
+    return [*decisions, Decision.of("lambda", _RULES[str(penalty.lambda_)], choice, threshold, candidates)]
 
 
 def _tuning(curves: list[Curve], best: Curve) -> Record:

@@ -1,8 +1,8 @@
 """The decision log of one search, written as it goes."""
 
-from prespec.decisions import Decision
 from prespec.estimation.criteria import information_criterion
 from prespec.files import Record
+from prespec.results.decisions import Decision
 from prespec.selection.pool import Pool
 from prespec.selection.submodel import Submodel
 
@@ -69,6 +69,6 @@ class Journal:
         }
         candidates = list(self._candidates.values())
         self.decisions.append(
-            Decision("selection", self._rule, choice, self._threshold, candidates, after | self._details)
+            Decision.of("selection", self._rule, choice, self._threshold, candidates, after | self._details)
         )
         self._candidates = {}

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Log
 from prespec.errors import FitFailure
 from prespec.estimation.design import Design
 from prespec.estimation.fitting import fit_regression
@@ -14,6 +13,7 @@ from prespec.imputation.stack import count_completed
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.selection import Selection
+from prespec.results.decisions import Log
 from prespec.sampling.draws import split
 from prespec.selection.clustered import ClusteredEvaluator
 from prespec.selection.evaluator import Evaluator
@@ -68,7 +68,7 @@ def run_search(
     why, record = method.run(search, plan), search.findings
     if journal:
         journal.end(why, search.model)
-        record |= {"moves": search.moves, "ended": why, "decisions": [step.record() for step in journal.decisions]}
+        record |= {"moves": search.moves, "ended": why, "decisions": [step.to_json() for step in journal.decisions]}
     return search, record
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
@@ -15,6 +14,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.prediction.average import Average, averaged_part
 from prespec.prediction.folds import assign_folds
 from prespec.prediction.weights import criterion_of, criterion_weights, stacking_weights
+from prespec.results.decisions import Decision, Log
 from prespec.strategy.candidates import candidate_strategy
 from prespec.strategy.fitted import FittedModel
 
@@ -86,7 +86,7 @@ class ModelAveraging:
         }
         choice = ", ".join(f"{id} {each['weight']:.3g}" for id, each in weighed.items())
         candidates = [{"candidate": id} | each for id, each in weighed.items()]
-        log.append(Decision("weights", _RULES[self.averaging.weights], choice, candidates=candidates))
+        log.append(Decision.of("weights", _RULES[self.averaging.weights], choice, candidates=candidates))
         checks = [
             check | {"check": f"{check['check']}, candidate {id}"}
             for id, member in members.items()

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Log
 from prespec.estimation.regression import Regression
 from prespec.files import Record
 from prespec.prediction.average import Average, Predict
 from prespec.prediction.components import Scores
+from prespec.results.decisions import Log
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Log
 from prespec.estimation.design import Design
 from prespec.estimation.regression import Prediction
 from prespec.imputation.chains import Imputations, impute
@@ -22,6 +21,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.plan.traits import has_inference
 from prespec.prediction.average import Predict, link
 from prespec.prediction.components import scoring
+from prespec.results.decisions import Log
 from prespec.strategy.fitted import FittedModel, Strategy
 from prespec.strategy.shrunk import UniformShrinkage
 

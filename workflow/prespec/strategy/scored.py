@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Log
 from prespec.plan.schema.prediction import Components
 from prespec.prediction.components import Scores, fit_scores, scoring, with_scores
+from prespec.results.decisions import Log
 from prespec.strategy.fitted import FittedModel, Strategy
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.estimation.bind import bind_family
 from prespec.files import Record
@@ -15,6 +14,7 @@ from prespec.imputation.stack import completed, count_completed, unstacked
 from prespec.plan.schema.plan import Analysis
 from prespec.prediction.components import scoring
 from prespec.prediction.shrinkage import calibration_slope, shrink
+from prespec.results.decisions import Decision, Log
 from prespec.sampling.draws import bootstrap
 from prespec.sampling.failures import count_failures
 from prespec.strategy.fitted import FittedModel, Strategy
@@ -35,7 +35,7 @@ class UniformShrinkage:
         assert fitted.regression
         if not fitted.terms:
             if log is not None:
-                log.append(Decision("shrinkage", _RULE, "none, since no term was selected"))
+                log.append(Decision.of("shrinkage", _RULE, "none, since no term was selected"))
                 fitted.record["shrinkage"] = {"factor": None}
             return fitted
         slopes, counts = self._slopes(rows, rng)
@@ -43,7 +43,7 @@ class UniformShrinkage:
         factor = max(float(np.mean(slopes)), 0.0)
         regression = shrink(fitted.regression, fitted.rows, factor)
         if log is not None:
-            log.append(Decision("shrinkage", _RULE, f"{factor:.6g}", details=counts))
+            log.append(Decision.of("shrinkage", _RULE, f"{factor:.6g}", details=counts))
             fitted.record["shrinkage"] = {
                 "factor": factor,
                 "monte_carlo_se": np.std(slopes, ddof=1) / np.sqrt(len(slopes)),

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Log
 from prespec.estimation.bind import bind_compiled
 from prespec.estimation.design import Design
 from prespec.estimation.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.equations import nonzero_terms
+from prespec.results.decisions import Log
 from prespec.strategy.fitted import FittedModel
 
 

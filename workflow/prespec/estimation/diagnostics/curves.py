@@ -3,8 +3,8 @@
 import numpy as np
 
 from prespec.disclosure.groups import span
-from prespec.estimation.fitted import FittedModel
 from prespec.estimation.exposure import modifiers_of, shown, slope_differences, terms_with, typical
+from prespec.estimation.fitted import FittedModel
 from prespec.estimation.wald import critical_value
 from prespec.results.diagnostics import FittedCurve
 

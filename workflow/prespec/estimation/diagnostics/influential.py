@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from prespec.arrays import Floats
 from prespec.disclosure.private import ROW
 from prespec.estimation.checks import labelled
 from prespec.estimation.diagnostics.points import scatter
@@ -10,7 +11,6 @@ from prespec.estimation.fitted import FittedModel
 from prespec.estimation.influence import FULL_LEVERAGE, Influence
 from prespec.results.base import Check
 from prespec.results.diagnostics import Dfbeta, InfluenceSummary, InfluentialRows, Leverage
-from prespec.arrays import Floats
 
 LARGE = 1.0  # of Cook's distance, and of a change in standard errors
 LISTED = 10  # rows, for the analyst to look up

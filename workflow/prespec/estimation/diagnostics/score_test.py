@@ -7,8 +7,8 @@ from prespec.estimation.checks import labelled, some_of
 from prespec.estimation.fitting import Fit
 from prespec.estimation.wald import chi_squared_test, joint_test
 from prespec.results.base import Check
-from prespec.results.estimates import JointTest
 from prespec.results.diagnostics import AssumptionTests
+from prespec.results.estimates import JointTest
 
 ALPHA = 0.05  # for tests of assumptions, whatever the plan's level for its hypotheses
 UNTESTED = JointTest(statistic=None, df=0, p=None)

@@ -8,7 +8,10 @@ from scipy.special import gammaln, xlogy
 
 from prespec.arrays import Floats, Index
 from prespec.families.cox.risk_sets import RiskSets
+from prespec.families.cox.second_fit import second_fit
+from prespec.families.cox.working_model import as_poisson, stratum_means
 from prespec.families.likelihood import Evaluation, Likelihood, PathEnd, RowLoglik, WorkingModel
+from prespec.families.second_fit import SecondEstimates, SecondLikelihood
 from prespec.kernels.backend import NUMPY, Backend
 from prespec.kernels.portable import (
     add_at,
@@ -23,9 +26,6 @@ from prespec.kernels.portable import (
     total,
 )
 from prespec.response import TimeToEvent, Weights
-from prespec.families.second_fit import SecondEstimates, SecondLikelihood
-from prespec.families.cox.second_fit import second_fit
-from prespec.families.cox.working_model import as_poisson, stratum_means
 
 
 class Cox(Likelihood):

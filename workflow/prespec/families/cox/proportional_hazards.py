@@ -6,14 +6,14 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats, Index
 from prespec.disclosure.groups import STEPS_PER_TICK, round_times, rounded
-from prespec.kernels.totals import cluster_totals
 from prespec.estimation.diagnostics.points import smoothed_scatter, spaced
 from prespec.estimation.diagnostics.score_test import clustered_score_test, score_test
 from prespec.estimation.fitting import Fit
 from prespec.estimation.kaplan_meier import KaplanMeier, kaplan_meier
 from prespec.families.cox.likelihood import Cox
-from prespec.results.estimates import JointTest
+from prespec.kernels.totals import cluster_totals
 from prespec.results.diagnostics import ProportionalHazards, SchoenfeldPlot, TimeTicks
+from prespec.results.estimates import JointTest
 
 MAX_PLOTS = 9
 

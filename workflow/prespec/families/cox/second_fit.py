@@ -9,7 +9,9 @@ from prespec.families.second_fit import SecondEstimates, SecondLikelihood, refit
 MAX_REFITTED_ROWS = 20_000  # statsmodels walks the event times in Python
 
 
-def second_fit(sets: RiskSets, event: Floats, X: Floats, slopes: Floats, efron: bool) -> SecondEstimates | SecondLikelihood:
+def second_fit(
+    sets: RiskSets, event: Floats, X: Floats, slopes: Floats, efron: bool
+) -> SecondEstimates | SecondLikelihood:
     """`event` and X are in the order of the risk sets."""
     if len(event) > MAX_REFITTED_ROWS:
         return _partial_likelihood(sets, event == 1, X, efron)

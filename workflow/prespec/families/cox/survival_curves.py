@@ -7,9 +7,9 @@ from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import round_times, time_grid
 from prespec.estimation.diagnostics.points import spaced
 from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.plan.schema.model import Model
 from prespec.results.diagnostics import SurvivalCurve, SurvivalCurves, SurvivalSteps
 from prespec.results.estimates import IntervalEstimate
-from prespec.plan.schema.model import Model
 
 MAX_CURVES = 6
 

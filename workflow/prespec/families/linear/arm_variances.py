@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import fdtrc
 
-from prespec.estimation.fitting import Fit
-from prespec.estimation.diagnostics.score_test import ALPHA
 from prespec.estimation.diagnostics.dispersion import MATERIAL
+from prespec.estimation.diagnostics.score_test import ALPHA
+from prespec.estimation.fitting import Fit
 from prespec.results.base import Check
 
 

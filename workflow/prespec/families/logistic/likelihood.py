@@ -4,10 +4,10 @@ import numpy as np
 
 from prespec.arrays import Floats
 from prespec.families.glm import LOGIT, Binomial, CanonicalGLM, with_intercept
-from prespec.kernels.portable import each, exp, log, portable, total
 from prespec.families.likelihood import RowLoglik
 from prespec.families.logistic.firth import Firth
 from prespec.families.second_fit import SecondEstimates, refitted
+from prespec.kernels.portable import each, exp, log, portable, total
 
 
 class Logistic(CanonicalGLM, Binomial):

@@ -90,7 +90,9 @@ class NegativeBinomial(GLM):
         # It is NaN once a mean is lost beside theta. Such a row says nothing, so it is lifted.
         lift = np.maximum(own[1] + np.log(ROUNDING) - self.predictor(own, X @ slopes), 0)
         offset = lift if self.offset is None else lift + self.offset
-        model = discrete_model.NegativeBinomial(self.y, with_intercept(X), offset=offset, check_rank=False, hasconst=True)
+        model = discrete_model.NegativeBinomial(
+            self.y, with_intercept(X), offset=offset, check_rank=False, hasconst=True
+        )
         return SecondLikelihood(
             lambda at: model.loglike(np.concatenate([at[:1], at[2:], -at[1:2]])),  # the log of 1 / theta comes last
             cancelling=gammaln(self.y + np.exp(own[1]) + 2).sum() / 10,

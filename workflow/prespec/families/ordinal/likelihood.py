@@ -8,9 +8,9 @@ from scipy.special import expit, logit
 
 from prespec.arrays import Floats, Index
 from prespec.families.likelihood import Evaluation, Likelihood, RowLoglik, WorkingModel, bordered
+from prespec.families.second_fit import SecondLikelihood
 from prespec.kernels.backend import NUMPY, Backend
 from prespec.response import Response, Weights
-from prespec.families.second_fit import SecondLikelihood
 
 
 class Ordinal(Likelihood):
@@ -95,7 +95,9 @@ class Ordinal(Likelihood):
         from statsmodels.miscmodels.ordinal_model import OrderedModel
 
         model, cuts = OrderedModel(self.y, X if len(slopes) else None, distr="logit", hasconst=False), len(own)
-        return SecondLikelihood(lambda at: model.loglike(np.concatenate([at[cuts:], at[:1], np.log(np.diff(at[:cuts]))])))
+        return SecondLikelihood(
+            lambda at: model.loglike(np.concatenate([at[cuts:], at[:1], np.log(np.diff(at[:cuts]))]))
+        )
 
 
 def _interval(cuts: Floats, level: Index, eta: Floats) -> tuple[Floats, Floats]:

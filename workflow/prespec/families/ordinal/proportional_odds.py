@@ -4,12 +4,12 @@ import numpy as np
 from scipy.special import expit
 
 from prespec.data.analysis_data import Floats, Index
-from prespec.kernels.totals import cluster_totals
 from prespec.estimation.diagnostics.score_test import clustered_score_test, score_test
 from prespec.estimation.fitting import Fit
 from prespec.estimation.wald import chi_squared_test
-from prespec.results.estimates import JointTest
+from prespec.kernels.totals import cluster_totals
 from prespec.results.diagnostics import AssumptionTests
+from prespec.results.estimates import JointTest
 
 
 def proportional_odds(fit: Fit, cluster: Index | None = None) -> AssumptionTests:

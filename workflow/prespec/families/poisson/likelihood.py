@@ -9,8 +9,8 @@ from scipy.special import gammaln, pdtr, xlogy
 from prespec.arrays import Floats
 from prespec.families.glm import LOG, CanonicalGLM, with_intercept
 from prespec.families.likelihood import PathEnd, RowLoglik
-from prespec.kernels.portable import each, exp, portable, total
 from prespec.families.second_fit import SecondEstimates, refitted
+from prespec.kernels.portable import each, exp, portable, total
 
 
 class Poisson(CanonicalGLM):

@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
-from prespec.estimation.influence import Influence
 from prespec.estimation.diagnostics.dispersion import MATERIAL
 from prespec.estimation.diagnostics.score_test import ALPHA
-
+from prespec.estimation.influence import Influence
 
 
 def is_overdispersed(influence: Influence) -> bool:

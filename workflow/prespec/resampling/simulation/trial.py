@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.files import Record
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.plan import Analysis
