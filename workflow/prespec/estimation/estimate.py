@@ -153,7 +153,7 @@ class FittedRegression(FittedModel):
         return found.replace(ci_low=low, ci_high=high, statistic=root, p=wald(root, 1, math.inf, self.inference).p)
 
     def test_columns(self, columns: Index) -> JointTest:
-        """F for least squares, else likelihood ratio; Wald where errors are robust, as the likelihood is not trusted."""
+        """F for least squares, else likelihood ratio; Wald where errors are robust, which distrust the likelihood."""
         fit, robust = self.fit, self.standard_errors != "model"
         if fit.firth:
             statistic = fit.firth.deviance_without(contrasts_of(fit, columns))

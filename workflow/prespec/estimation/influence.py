@@ -70,8 +70,8 @@ class Influence:
         if self.leverage is not None and (deciding := int((self.leverage >= FULL_LEVERAGE).sum())):
             raise FitFailure(
                 "leverage of 1",
-                f"HC3 standard errors are undefined, because {deciding} of the rows each decide a coefficient alone, as "
-                "the only row of a level does. Merge such levels, or remove model.small_sample: none.",
+                f"HC3 standard errors are undefined, because {deciding} of the rows each decide a coefficient alone, "
+                "as the only row of a level does. Merge such levels, or remove model.small_sample: none.",
             )
 
     def robust_root(self) -> Floats:

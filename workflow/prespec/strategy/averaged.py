@@ -1,7 +1,6 @@
 """The strategy that fits several candidates and averages their predictions."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -49,7 +48,7 @@ class ModelAveraging:
         except FitFailure as failure:
             raise FitFailure(failure.cause, f"The candidate {id} gave no estimate{where}. {failure.message}") from None
         if log is not None and own:
-            log += [replace(decision, topic=f"{decision.topic}, candidate {id}") for decision in own]
+            log += [decision.replace(topic=f"{decision.topic}, candidate {id}") for decision in own]
         return fitted
 
     def _weigh(
