@@ -4,21 +4,24 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
 from prespec.estimation.baseline import Baseline, estimate_baselines, risk_by
-from prespec.estimation.bind import likelihood_class, offset_of
+from prespec.estimation.bind import offset_of
 from prespec.estimation.design import Design
+from prespec.families.cox.likelihood import Cox
 from prespec.families.likelihood import Likelihood
 from prespec.plan.schema.model import Model
 from prespec.plan.terms import modelled_levels
 
 
 class Prediction(NamedTuple):
-    # With any intercept and offset. That of a censored response is centred on the development rows.
+    # With the intercept and offset. A Cox model's is centred on the development rows; an ordinal model's is X @ slopes.
     linear_predictor: Floats
-    # A mean; the risk by the horizon (None without one); or each level's probability, rows by levels.
+    # A mean, probability or count; a Cox model's risk by the horizon (None without one); for an ordinal model,
+    # each level's probability, rows by levels.
     expected: Floats | None
 
 
@@ -28,7 +31,7 @@ class Regression:
     design: Design
     own: dict[str, float]  # the intercept, log_theta or cut-points
     slopes: Floats
-    centre: float = 0.0  # subtracted from the linear predictor, where there are baselines
+    centre: float = 0.0  # subtracted from a Cox model's linear predictor
     baselines: tuple[Baseline, ...] = ()
 
     @classmethod
@@ -36,7 +39,7 @@ class Regression:
         cls, model: Model, design: Design, rows: AnalysisData, family: Likelihood, own: Floats, slopes: Floats
     ) -> "Regression":
         """From parameters on the scale of the design's own columns, however they were estimated."""
-        if not model.response.is_censored:
+        if not isinstance(family, Cox):
             return cls(model, design, dict(zip(family.own_names, own.tolist(), strict=True)), slopes)
         eta = design.matrix(rows) @ slopes
         centre = float(family.weights @ eta / family.n)
@@ -51,22 +54,30 @@ class Regression:
         eta = self.design.matrix(rows) @ self.slopes + (self.own.get("intercept", 0.0) - self.centre)
         if (offset := offset_of(self.model, rows)) is not None:
             eta += offset
-        if not self.model.response.is_censored:
+        if self.model.family != "cox":
             return Prediction(eta, self.expected(eta))
         return Prediction(eta, None if horizon is None else risk_by(horizon, self.baselines, rows, eta))
 
     def expected(self, eta: Floats) -> Floats:
         """The inverse of the link."""
-        expected = likelihood_class(self.model).expected(np.array(list(self.own.values())), eta)
-        return self._by_declared_level(expected) if self.model.response.predicts == "distribution" else expected
+        match self.model.family:
+            case "linear":
+                return eta
+            case "logistic":
+                return expit(eta)
+            case "ordinal":
+                return self._chances(eta)
+            case _:
+                return np.exp(eta)
 
-    def _by_declared_level(self, chances: Floats) -> Floats:
-        """A level of the outcome that nobody had has no chance."""
+    def _chances(self, eta: Floats) -> Floats:
+        """Rows by the declared levels of an ordinal outcome, among which one that nobody had has no chance."""
+        chances = np.diff(expit(np.array(list(self.own.values())) - eta[:, None]), prepend=0, append=1)
         if not (outcome := self.design.variables.get(self.model.outcome or "")):
             return chances
         levels = modelled_levels(outcome)
         if len(levels) != chances.shape[1]:
             raise FitFailure("absent level", f"The model was fitted without some level of {self.model.outcome}.")
-        declared = np.zeros((len(chances), len(outcome.levels)))
+        declared = np.zeros((len(eta), len(outcome.levels)))
         declared[:, levels] = chances
         return declared

@@ -1,7 +1,6 @@
 """Choices that the data made. The steps of a search have their own types, in `selection`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Self
+from typing import Annotated
 
 from pydantic import BeforeValidator, JsonValue
 
@@ -11,7 +10,7 @@ from prespec.results.base import Number, Result
 Details = Annotated[dict[str, JsonValue], BeforeValidator(plain)]
 
 
-class Decision(Result):
+class LoggedDecision(Result):
     """Written where the choice is made; the report prints it and never reconstructs it."""
 
     topic: str
@@ -22,21 +21,3 @@ class Decision(Result):
     candidates: tuple[Details, ...]
     """What was compared, with keys that depend on the topic."""
     details: Details
-
-    @classmethod
-    def of(
-        cls,
-        topic: str,
-        rule: str,
-        choice: str,
-        threshold: float | None = None,
-        candidates: Sequence[object] = (),
-        details: Mapping[str, object] | None = None,
-    ) -> Self:
-        return cls(
-            topic=topic, rule=rule, choice=choice, threshold=threshold, candidates=candidates, details=details or {}
-        )
-
-
-Log = list[Decision] | None
-"""Where decisions go. Resamples pass None, and so pay nothing for records that no one reads."""
