@@ -5,7 +5,7 @@ import pandas as pd
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.design import Design
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from support import data_file

@@ -20,7 +20,7 @@ from prespec.data.population import analysis_rows
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.errors import Refusal
 from prespec.estimation.diagnostics import residuals
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.plan.load import parse_plan
 from prespec.strategy.context import Context
 from support import EXAMPLES

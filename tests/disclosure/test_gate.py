@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from prespec.estimation.diagnostics.survival_curves import survival_curves
 from pytest import approx
 
 from prespec.data.analysis_data import AnalysisData
@@ -14,7 +15,6 @@ from prespec.disclosure.gate import is_redrawn, publishable
 from prespec.disclosure.groups import grouped, pooled_counts, round_times, span, time_grid
 from prespec.disclosure.names import Names
 from prespec.disclosure.private import OWN
-from prespec.estimation.diagnostics.survival_curves import survival_curves
 from prespec.plan.schema.model import Model
 
 NAMES = Names.of([{"site": ["St Ann", "St Ann's", "7"]}, {"site": ["Leeds", "7"]}])

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from prespec.estimation.design import Design
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.files import plain
 from real_studies import context_of, declared, plan_of, report_of
 from support import estimate_effects, reference

@@ -8,7 +8,7 @@ from prespec.analysis.fit import fit_analysis
 from prespec.effects.estimate import effect_quantities
 from prespec.effects.pooled import pooled_effects
 from prespec.estimation.design import Design
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.imputation.rubin import pool
 from prespec.imputation.stack import SUBJECT, completed, count_completed
 from prespec.prediction import penalised

@@ -5,6 +5,8 @@ from textwrap import dedent
 
 import numpy as np
 import pytest
+from prespec.estimation.diagnostics.proportional_hazards import proportional_hazards
+from prespec.estimation.diagnostics.survival_curves import survival_curves
 from pytest import approx
 
 from model_cases import BIRTHS, CASES, GBSG, case, prepared
@@ -12,8 +14,6 @@ from prespec.data.analysis_data import AnalysisData
 from prespec.disclosure.private import OWN
 from prespec.estimation.collinearity import inflation_factors
 from prespec.estimation.diagnostics import residuals
-from prespec.estimation.diagnostics.proportional_hazards import proportional_hazards
-from prespec.estimation.diagnostics.survival_curves import survival_curves
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.estimation.splines import place_knots
 from prespec.plan.load import parse_plan

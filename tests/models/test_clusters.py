@@ -10,7 +10,7 @@ from model_cases import BIRTHS, CASES, case, estimated, prepared
 from prespec.errors import FitFailure
 from prespec.estimation import clusters
 from prespec.estimation.design import Design
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.plan.schema.variables import Variable
 from support import reference
 

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 import pytest
+from prespec.estimation.diagnostics.arm_variances import arm_variance_checks
+from prespec.estimation.diagnostics.proportional_hazards import proportional_hazards
+from prespec.estimation.diagnostics.proportional_odds import proportional_odds
 from pytest import approx
 from scipy import stats
 
 from model_cases import BIRTHS, CASES, estimated
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.estimation.diagnostics.arm_variances import arm_variance_checks
-from prespec.estimation.diagnostics.proportional_hazards import proportional_hazards
-from prespec.estimation.diagnostics.proportional_odds import proportional_odds
 from prespec.estimation.diagnostics.score_test import clustered_score_test
 from selection.studies import context_of, generated, selection_of
 

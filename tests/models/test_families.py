@@ -10,7 +10,6 @@ from model_cases import CASES, case, estimated, prepared
 from prespec.disclosure.private import OWN
 from prespec.estimation import second_fit
 from prespec.estimation.diagnostics.diagnose import diagnose
-from prespec.estimation.scores import row_scores
 from prespec.files import plain
 
 pytestmark = pytest.mark.parametrize("name", CASES)
@@ -33,7 +32,7 @@ def test_row_scores_sum_to_the_numerical_derivative(name):
     up, down = (
         [fit.family.evaluate(fit.own, X @ (slopes + h * e)).loglik for e in np.eye(len(slopes))] for h in (1e-3, -1e-3)
     )
-    scores = row_scores(fit.family, fit.own, X @ slopes, X).sum(axis=1)[len(fit.own) :]
+    scores = fit.family.row_scores(fit.own, X @ slopes, X).sum(axis=1)[len(fit.own) :]
     assert scores == approx(np.subtract(up, down) / 2e-3, rel=1e-4, abs=1e-8)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from prespec.estimation.diagnostics.proportional_odds import proportional_odds
 from pytest import approx
 from scipy.optimize import linprog
 from scipy.special import expit
@@ -11,8 +12,7 @@ from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
 from prespec.estimation.checks import check_model
 from prespec.estimation.diagnostics.diagnose import diagnose
-from prespec.estimation.diagnostics.proportional_odds import proportional_odds
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.estimation.fitting import fit_regression
 
 TABLE = AnalysisData.of(

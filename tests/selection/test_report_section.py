@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.files import plain
 from prespec.report.blocks import Figure, Notice, Paragraph, Row, Table, walk
 from prespec.report.context import Report
@@ -22,7 +22,7 @@ def report_of(chosen, resamples=None, **model):
     stability = resamples and {"resamples": resamples}
     context = context_of(real("birthwt"), MODEL | model, selection=chosen, stability=stability)
     fitted, analysis = context.fit([]), context.analysis
-    results = {"n": len(fitted.rows), "selection": fitted.details.selection.to_json()}
+    results = {"n": len(fitted.rows), **fitted.record}
     results["coefficients"] = estimate_model(analysis, fitted.regression.design, fitted.rows).coefficient_table
     results["selection"]["full_model"] = full_model(analysis, context.strategy.design, fitted.rows)
     if resamples:

@@ -21,15 +21,15 @@ def required(studies):
     ],
 )
 def test_the_published_examples(required, study, stated, rows):
-    assert required(study, stated).required == rows
+    assert required(study, stated)["required"] == rows
 
 
 def test_the_binary_criteria_by_algebra(required):
     # At a prevalence of a half, the null likelihood of each row is 1/2, so R² can reach 3/4.
     found = required("logistic", "r2: 0.3, parameters: 10, prevalence: 0.5")
     shrinkage = 0.3 / (0.3 + 0.05 * 0.75)
-    assert found.max_r2 == pytest.approx(0.75)
-    assert found.criteria == {
+    assert found["max_r2"] == pytest.approx(0.75)
+    assert found["criteria"] == {
         "shrinkage": math.ceil(10 / (0.1 * math.log(1.5))),
         "optimism": math.ceil(10 / ((shrinkage - 1) * math.log(1 - 0.3 / shrinkage))),
         "overall_risk": 385,
@@ -37,7 +37,7 @@ def test_the_binary_criteria_by_algebra(required):
 
 
 def test_a_mean_near_zero_needs_the_fewest_rows_that_estimate_it(required):
-    rows = required("linear", "r2: 0.36, parameters: 3, intercept: -1, sd: 5").required
+    rows = required("linear", "r2: 0.36, parameters: 3, intercept: -1, sd: 5")["required"]
     enough, too_few = (stdtrit(n - 4, 0.975) * 4 / math.sqrt(n) for n in (rows, rows - 1))
     assert enough <= 0.1 < too_few
 
@@ -48,7 +48,7 @@ data: {study: {path: a.csv}}
 variables: {y: {type: binary}, age: {type: continuous}, race: {type: categorical, levels: [a, b, c]}}
 model: {family: logistic, outcome: y, terms: [age, race, age:race], shape: {age: {spline: 4}}}
 sample_size: {r2: 0.2, prevalence: 0.3}"""
-    assert required_sample_size(studies.plan(study)).parameters == 3 + 2 + 6
+    assert required_sample_size(studies.plan(study))["parameters"] == 3 + 2 + 6
 
 
 @pytest.mark.parametrize(

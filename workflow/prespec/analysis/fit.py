@@ -1,7 +1,6 @@
 """One analysis's fit, as results.json holds it. Imputed rows are a stack, for which estimates are pooled."""
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Decision
 from prespec.effects.estimate import effect_quantities, effects_alone
 from prespec.effects.pooled import pooled_effects
 from prespec.effects.quantities import Quantities
@@ -18,6 +17,7 @@ from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import has_inference, is_weighted, needs_regression
+from prespec.results.decisions import Decision
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedModel
 
@@ -46,18 +46,17 @@ def _fit(context: Context, log: list[Decision]) -> Record:
         return _effects_alone(context, failure, log)
     record = _size(context, fitted.rows)
     record |= _inferred(context, fitted, log) if has_inference(analysis) else _shrunken(context, fitted)
-    details = plain({key: value for key, value in vars(fitted.details).items() if value})
-    checks = record.get("checks", []) + details.get("checks", [])
-    record = details | record | {"checks": checks, "decisions": [decision.record() for decision in log]}
+    checks = record.get("checks", []) + fitted.record.get("checks", [])
+    record = fitted.record | record | {"checks": checks, "decisions": [decision.to_json() for decision in log]}
     if analysis.missing.method == "impute":
         from prespec.analysis.imputed import complete_cases, monte_carlo_checks
 
         record["imputation"]["complete_cases"] = complete_cases(context, fitted)
         record["checks"] += monte_carlo_checks(record)
     if not has_inference(analysis) or context.plan.intent == "prediction":
-        from prespec.strategy.export import export_model
+        from prespec.prediction.export import export_model
 
-        record["equation"] = export_model(context.plan, analysis, fitted).to_json()
+        record["equation"] = export_model(context.plan, analysis, fitted)
     return record
 
 
@@ -75,7 +74,7 @@ def _effects_alone(context: Context, failure: FitFailure, log: list[Decision]) -
         raise failure
     message = f"It has no estimates, and the effects do not need it. {failure.message}"
     checks = [*effects.pop("checks"), check("Outcome regression", True, message)]
-    record = {"coefficients": {}, "effects": effects, "checks": checks, "decisions": [each.record() for each in log]}
+    record = {"coefficients": {}, "effects": effects, "checks": checks, "decisions": [each.to_json() for each in log]}
     return _size(context, rows) | record
 
 
@@ -89,7 +88,7 @@ def _size(context: Context, rows: AnalysisData) -> Record:
 def _shrunken(context: Context, fitted: FittedModel) -> Record:
     """Shrinkage biases coefficients on purpose, so they get no intervals or p-values."""
     if fitted.regression is None:
-        return {"coefficients": {}}
+        return {"coefficients": fitted.record.get("coefficients", {})}
     return {
         "coefficients": {name: {"estimate": value} for name, value in fitted.regression.coefficients.items()},
         "checks": _checks(context, fitted),
@@ -105,9 +104,14 @@ def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Rec
             effects.append(effect_quantities(analysis, estimate))
 
     estimate = estimate_pooled(analysis, fitted.regression.design, fitted.rows, visit)
-    record, diagnostics = estimate.record(), diagnose(analysis, estimate, estimate.fit.rows)
+    record: Record = estimate.result().to_json()
+    diagnostics = diagnose(analysis, estimate).to_json()
+    if cut_points := estimate.cut_points():
+        record["cut_points"] = plain(cut_points)
+    if exposure := estimate.exposure_effect():
+        record["exposure"] = exposure.to_json()
     if needs_regression(analysis):
-        log += estimate.alone.dispersion_decisions() + estimate.alone.small_sample_decisions()
+        log += estimate.decisions()
     if is_weighted(analysis):
         # The effects bring the checks of the analysis that is used. The regression's would mislead.
         shown = {key: diagnostics[key] for key in ("signs", "kaplan_meier") if key in diagnostics}
@@ -118,7 +122,7 @@ def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Rec
         from prespec.selection.full_model import full_model
 
         beside = full_model(analysis, _candidates(context, fitted), fitted.rows)
-        record["selection"] = plain(fitted.details.selection) | {"full_model": beside}
+        record["selection"] = fitted.record["selection"] | {"full_model": beside}
     if effects:
         record["effects"] = pooled_effects(analysis, effects)
         record["checks"] += record["effects"].pop("checks")
@@ -126,7 +130,7 @@ def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Rec
 
 
 def _checks(context: Context, fitted: FittedModel) -> list[Record]:
-    return check_model(context.analysis, _candidates(context, fitted), next(completed(fitted.rows)))
+    return plain(check_model(context.analysis, _candidates(context, fitted), next(completed(fitted.rows))))
 
 
 def _candidates(context: Context, fitted: FittedModel) -> Design:

@@ -8,7 +8,7 @@ from prespec.effects.record import effects_record
 from prespec.errors import FitFailure
 from prespec.estimation.bind import bind_family
 from prespec.estimation.checks import check, some_of
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.files import Record
 from prespec.plan.imputation import modelled_variables
 from prespec.plan.schema.missing import Missing

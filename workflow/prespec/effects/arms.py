@@ -10,11 +10,12 @@ from scipy.special import logit
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.effects.reference import SeparateFits
-from prespec.estimation.clusters import cluster_totals, number_clusters
+from prespec.estimation.clusters import number_clusters
 from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.wald import FixedDf, Reference
 from prespec.families.responses import RISK_MEASURES
 from prespec.files import Record
+from prespec.kernels.totals import cluster_totals
 from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
 

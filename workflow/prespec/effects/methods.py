@@ -11,7 +11,8 @@ from prespec.effects.propensity import fit_propensity
 from prespec.effects.standardise import standardise
 from prespec.effects.weighting import weighted_arms
 from prespec.estimation.design import Design
-from prespec.estimation.estimate import FittedRegression, estimate_model
+from prespec.estimation.estimate import FittedRegression
+from prespec.estimation.estimators import estimate_model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import is_weighted, needs_regression
 

@@ -10,9 +10,9 @@ from scipy.special import log_softmax
 from prespec.data.analysis_data import AnalysisData, Floats, Index, positions
 from prespec.errors import FitFailure
 from prespec.estimation.basis import Basis, find_basis
-from prespec.estimation.clusters import cluster_totals
 from prespec.estimation.design import Design
 from prespec.estimation.newton import MAX_HALVINGS, MAX_ITERATIONS, STILL_MOVING, TOLERANCE
+from prespec.kernels.totals import cluster_totals
 from prespec.plan.schema.model import parts
 
 MOST_LEVERAGE = 0.75  # Fay and Graubard's (2001) bound, without which one unit could make the variance infinite

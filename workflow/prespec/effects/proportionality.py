@@ -33,10 +33,10 @@ def check_proportionality(analysis: Analysis, propensity: Propensity) -> list[Re
         return [check(title, True, "These rows cannot test the assumption of the weighted model.")]
     gaps, by_weight = (np.concatenate(np.diff(each, axis=0)) for each in zip(*found, strict=True))
     root = weighted_errors(analysis, propensity, by_weight)[0]
-    p = chi_squared_test(gaps @ np.linalg.pinv(root @ root.T, hermitian=True) @ gaps, len(gaps))["p"]
-    verdict = "rejects" if p < ALPHA else "does not reject"
+    p = chi_squared_test(gaps @ np.linalg.pinv(root @ root.T, hermitian=True) @ gaps, len(gaps)).p
+    verdict = "rejects" if p is not None and p < ALPHA else "does not reject"
     message = f"A test that the weighted ratio is the same {between} {verdict} it at the {ALPHA:g} level."
-    return [check(title, p < ALPHA, message) | {"p": p}]
+    return [check(title, p is not None and p < ALPHA, message) | {"p": p}]
 
 
 def _by_period(analysis: Analysis, rows: AnalysisData) -> list[tuple[Floats, Floats]]:

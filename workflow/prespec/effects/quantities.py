@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from prespec.data.analysis_data import Floats
-from prespec.files import Record
+from prespec.results.estimates import Coefficient, JointTest
 
 Place = tuple[str, ...]
 """The keys that lead to a quantity in the record of effects, such as ("contrasts", "High - Low")."""
@@ -28,11 +28,12 @@ class Equality:
     """The hypothesis that some quantities are equal."""
 
     places: tuple[Place, ...]
-    test: Callable[[float], Record]  # from a chi-squared statistic, with any allowance for a small sample
+    test: Callable[[float], JointTest]  # from a chi-squared statistic, with any allowance for a small sample
 
     @property
     def df(self) -> float:
-        return float(self.test(1.0).get("df_residual", math.inf))
+        test = self.test(1.0)
+        return (test.df_residual or math.nan) if "df_residual" in test.model_fields_set else math.inf
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Quantities:
     joint: Mapping[Place, Equality] = field(default_factory=dict)
     facts: Mapping[Place, Any] = field(default_factory=dict)  # counts, diagnostics and failures; not pooled
     # Intervals and tests, by place, that replace Wald's: those of Firth's profile, or of a pooled joint test.
-    exact: Mapping[Place, Record] = field(default_factory=dict)
+    exact: Mapping[Place, Coefficient | JointTest] = field(default_factory=dict)
     scored: Mapping[Place, Comparison] = field(default_factory=dict)
     sizes: Mapping[Place, KishSize | None] = field(default_factory=dict)  # of each mean that has a score interval
 

@@ -15,6 +15,7 @@ from prespec.files import Record
 from prespec.plan.schema.effects import contrast_name, is_ratio
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.plan import Analysis
+from prespec.results.base import Result
 
 
 def effects_record(analysis: Analysis, quantities: Quantities) -> Record:
@@ -23,10 +24,18 @@ def effects_record(analysis: Analysis, quantities: Quantities) -> Record:
     for at, place in enumerate(quantities.places):
         _put(record, place, _effect(analysis, quantities, at))
     for place in quantities.joint:
-        _put(record, place, quantities.exact.get(place) or _equality_test(quantities, place))
+        _put(
+            record,
+            place,
+            _numbers(quantities.exact[place]) if place in quantities.exact else _equality_test(quantities, place),
+        )
     for place, fact in quantities.facts.items():
         _put(record, place, fact)
     return record
+
+
+def _numbers(found: Result) -> Record:
+    return {key: math.nan if value is None else value for key, value in found.to_json().items()}
 
 
 def _put(record: Record, place: Place, value: Any) -> None:
@@ -41,15 +50,15 @@ def _effect(analysis: Analysis, quantities: Quantities, at: int) -> Record:
     if not arms and not math.isfinite(value):
         return dict.fromkeys(("estimate", "se", "ci_low", "ci_high", "p"))
     se = math.sqrt(quantities.covariance[at, at])
-    effect = wald(value, se, df, inference) | {"df": df}
+    effect = _numbers(wald(value, se, df, inference)) | {"df": df}
     if exact := quantities.exact.get(place):
-        effect |= exact | {"profile": True}
+        effect |= _numbers(exact) | {"profile": True}
     if place[-2] == "means":
         return _mean(analysis, effect, effective_size(quantities, place, str(effects_of(analysis).measure)))
 
     def test(null: float) -> Record:
         found = wald(arms.statistic(null), 1, df, inference) if arms else wald(value - null, se, df, inference)
-        return {key: found[key] for key in ("statistic", "p")}
+        return {key: _numbers(found)[key] for key in ("statistic", "p")}
 
     if arms:
         low, high = arms.limits(critical_value(df, inference.level))
@@ -100,9 +109,9 @@ def _equality_test(quantities: Quantities, test: Place) -> Record:
     if len(at) < 2:
         return nothing
     if (statistic := homogeneity_statistic(quantities, at)) is not None:
-        return quantities.joint[test].test(statistic) | {"test": "score"}
+        return quantities.joint[test].test(statistic).to_json() | {"test": "score"}
     values = differences @ quantities.values[at]
     covariance = differences @ quantities.covariance[np.ix_(at, at)] @ differences.T
     if np.linalg.matrix_rank(covariance, rtol=1e-12, hermitian=True) < len(values):
         return nothing
-    return quantities.joint[test].test(float(values @ np.linalg.solve(covariance, values))) | {"test": "wald"}
+    return quantities.joint[test].test(float(values @ np.linalg.solve(covariance, values))).to_json() | {"test": "wald"}

@@ -9,7 +9,7 @@ import numpy as np
 from prespec.data.analysis_data import Floats, Index
 from prespec.estimation.clusters import Clusters
 from prespec.estimation.wald import Reference, joint_test
-from prespec.files import Record
+from prespec.results.estimates import JointTest
 
 
 def reference_of_means(spreads: Floats, unit: Index) -> Reference:
@@ -27,7 +27,7 @@ class Capped:
     def df(self, weights: Floats) -> Floats:
         return np.minimum(self.reference.df(weights), self.cap.df(weights))
 
-    def test(self, weights: Floats, statistic: float) -> Record:
+    def test(self, weights: Floats, statistic: float) -> JointTest:
         return self.reference.test(weights, statistic)
 
 
@@ -41,7 +41,7 @@ class ThroughParameters:
     def df(self, weights: Floats) -> Floats:
         return self.reference.df(weights @ self.gradient)
 
-    def test(self, weights: Floats, statistic: float) -> Record:
+    def test(self, weights: Floats, statistic: float) -> JointTest:
         return self.reference.test(weights @ self.gradient, statistic)
 
 
@@ -57,7 +57,7 @@ class SeparateFits:
         each = [self._welch(one) for one in weights.reshape(-1, *self.roots.shape[:2])]
         return np.reshape(each, weights.shape[:-1])
 
-    def test(self, weights: Floats, statistic: float) -> Record:
+    def test(self, weights: Floats, statistic: float) -> JointTest:
         count = len(weights)
         directions = np.linalg.svd(weights @ self.roots.reshape(weights.shape[1], -1), full_matrices=False).U
         inverse = float(np.mean(1 / self.df(directions.T @ weights)))

@@ -17,10 +17,10 @@ from prespec.effects.subgroup_models import across_levels, within_level
 from prespec.errors import FitFailure
 from prespec.estimation.checks import check, labelled, some_of
 from prespec.estimation.design import Design
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.estimation.wald import chi_squared_test
-from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
+from prespec.results.estimates import JointTest
 
 LEAST_ARM = 5  # an influence function takes an arm's spread from its own rows, and with fewer would miss most of it
 
@@ -158,9 +158,9 @@ def _with_interactions(
     return replace(quantities, joint=joint, exact=exact)
 
 
-def _profile_test(arms: Arms, weights: Floats) -> Record | None:
+def _profile_test(arms: Arms, weights: Floats) -> JointTest | None:
     if not arms.source or not (firth := arms.source[0].fit.firth):
         return None
     estimate, on_parameters = arms.source
     deviance = firth.deviance_without(weights @ np.concatenate(on_parameters) @ estimate.fit.to_parameters)
-    return chi_squared_test(deviance, len(weights)) | {"test": "penalised_likelihood_ratio"}
+    return chi_squared_test(deviance, len(weights)).replace(test="penalised_likelihood_ratio")

@@ -20,11 +20,11 @@ from prespec.effects.reference import reference_of_means
 from prespec.effects.score import is_rate
 from prespec.errors import FitFailure
 from prespec.estimation.bind import bind_family, outcome_of
-from prespec.estimation.clusters import FULL_LEVERAGE, cluster_totals
+from prespec.estimation.clusters import FULL_LEVERAGE
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.estimation.newton import maximise
-from prespec.estimation.scores import row_scores
 from prespec.estimation.wald import FixedDf, Reference
+from prespec.kernels.totals import cluster_totals
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import is_corrected
 
@@ -117,6 +117,6 @@ def marginal_model(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floa
     maximum = maximise(family, X)
     if maximum.diverging is not None:
         raise FitFailure("separation", f"The weighted ratio is infinite, as the outcome is separated by {exposure}.")
-    scores = row_scores(family, maximum.own, X @ maximum.slopes, X) / rows.weights
+    scores = family.row_scores(maximum.own, X @ maximum.slopes, X) / rows.weights
     by_weight = np.linalg.solve(maximum.information, scores)[len(maximum.own) :]
     return np.append(0, maximum.slopes), np.vstack([np.zeros(len(rows)), by_weight])

@@ -1,4 +1,4 @@
-"""A Cox model's baseline cumulative hazard."""
+"""The baseline cumulative hazard of each stratum, for any model of a censored response."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
-from prespec.families.cox.likelihood import Cox
+from prespec.families.likelihood import Likelihood
 from prespec.plan.schema.model import Model
 
 
@@ -23,8 +23,7 @@ class Baseline:
         return float(self.cumulative_hazard[steps - 1]) if steps else 0.0
 
 
-def estimate_baselines(model: Model, family: Cox, eta: Floats, rows: AnalysisData) -> tuple[Baseline, ...]:
-    """Breslow's estimator, with Efron's correction where the fit used it, as R's survfit."""
+def estimate_baselines(model: Model, family: Likelihood, eta: Floats, rows: AnalysisData) -> tuple[Baseline, ...]:
     dying, jumps = family.hazard_jumps(eta)
     times = rows[str(model.follow_up)][dying]
     if not model.strata:

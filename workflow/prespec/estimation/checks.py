@@ -1,5 +1,6 @@
 """Whether the rows can carry the model, judged before it is fitted. What the fit itself shows is in diagnostics/."""
 
+import math
 import re
 
 import numpy as np
@@ -9,11 +10,13 @@ from prespec.estimation.bind import outcome_of
 from prespec.estimation.cells import Cell, cells_of
 from prespec.estimation.collinearity import inflation_factors
 from prespec.estimation.design import Design
+from prespec.families.responses import BINARY, ORDERED
 from prespec.files import Record
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.terms import modelled_levels
 from prespec.plan.wording import listed
+from prespec.results.base import Check
 
 SPARSE = 5  # rows or events in a cell
 PER_PARAMETER = 10
@@ -22,7 +25,7 @@ FEW_CLUSTERS = 50
 MAX_NAMED = 6
 
 
-def check_model(analysis: Analysis, design: Design, rows: AnalysisData) -> list[Record]:
+def check_model(analysis: Analysis, design: Design, rows: AnalysisData) -> list[Check]:
     """Never raises: a penalised analysis may have a singular design, and more columns than rows."""
     model = analysis.model
     checks = [_sparse_cells(model, design, rows), _per_parameter(model, design, rows), _collinearity(design, rows)]
@@ -48,9 +51,9 @@ def labelled(name: str, design: Design) -> str:
     return re.sub(r"([^:\['^]+)(?:\[(.*?)\](?=:|$))?", label, name)
 
 
-def _sparse_cells(model: Model, design: Design, rows: AnalysisData) -> Record | None:
+def _sparse_cells(model: Model, design: Design, rows: AnalysisData) -> Check | None:
     factors = dict.fromkeys(":".join(name for name in parts(term) if name in rows.labels) for term in design.terms)
-    factors |= {str(model.outcome): None} if model.family == "ordinal" else {}
+    factors |= {str(model.outcome): None} if model.response is ORDERED else {}
     cells = [cell for term in factors for cell in cells_of(model, term, rows) if _is_modelled(cell, design)]
     if not cells:
         return None
@@ -60,9 +63,9 @@ def _sparse_cells(model: Model, design: Design, rows: AnalysisData) -> Record | 
         if (counts := _sparse_counts(model, cell))
     ]
     if sparse:
-        return check("Sparse cells", True, f"Estimates rest on counts under {SPARSE} for {some_of(sparse)}.")
-    counted = {"linear": "rows", "ordinal": "rows", "logistic": "events and non-events"}.get(model.family, "events")
-    return check("Sparse cells", False, f"Every level in the model has at least {SPARSE} {counted}.")
+        return Check.of("Sparse cells", True, f"Estimates rest on counts under {SPARSE} for {some_of(sparse)}.")
+    counted = "events and non-events" if model.response is BINARY else "events" if model.has_events else "rows"
+    return Check.of("Sparse cells", False, f"Every level in the model has at least {SPARSE} {counted}.")
 
 
 def _is_modelled(cell: Cell, design: Design) -> bool:
@@ -74,51 +77,53 @@ def _is_modelled(cell: Cell, design: Design) -> bool:
 
 def _sparse_counts(model: Model, cell: Cell) -> str | None:
     size = f"{cell.rows:,} {'row' if cell.rows == 1 else 'rows'}"
-    if model.family in ("linear", "ordinal"):
+    if not model.has_events:
         return size if cell.rows < SPARSE else None
-    least = min(cell.total, cell.lowest) if model.family == "logistic" else cell.total
+    least = min(cell.total, cell.lowest) if model.response is BINARY else cell.total
     return f"{cell.total:,.0f} {'event' if cell.total == 1 else 'events'} in {size}" if least < SPARSE else None
 
 
-def _per_parameter(model: Model, design: Design, rows: AnalysisData) -> Record | None:
+def _per_parameter(model: Model, design: Design, rows: AnalysisData) -> Check | None:
     """Against Harrell's limiting sample size for each kind of outcome."""
     if not (slopes := len(design.names)):
         return None
     y, n = outcome_of(model, rows), rows.weights.sum()
     events = rows.weights @ y
     size, unit = n, "rows"
-    if model.family == "ordinal":
+    if model.response is ORDERED:
         size, unit = n - np.sum(np.bincount(y.astype(np.intp), rows.weights) ** 3) / n**2, "effective rows"
-    elif model.family == "logistic" and events > n / 2:
+    elif model.response is BINARY and events > n / 2:
         size, unit = n - events, "non-events"
-    elif model.family != "linear" and events <= n:
+    elif model.has_events and events <= n:
         size, unit = events, "events"
     few = size < PER_PARAMETER * slopes
     message = f"{size:,.0f} {unit} for {slopes:,} {'slope' if slopes == 1 else 'slopes'}: {size / slopes:,.1f} each."
-    risk = f" With fewer than {PER_PARAMETER}, unpenalised estimates can be unstable and too extreme."
-    return check("Events per parameter" if "events" in unit else "Rows per parameter", few, message + risk * int(few))
+    if few:
+        message += f" With fewer than {PER_PARAMETER}, unpenalised estimates can be unstable and too extreme."
+    return Check.of("Events per parameter" if "events" in unit else "Rows per parameter", few, message)
 
 
-def _collinearity(design: Design, rows: AnalysisData) -> Record | None:
+def _collinearity(design: Design, rows: AnalysisData) -> Check | None:
     factors = inflation_factors(design, rows)
     if factors is None:
         message = "Some columns of the design are determined by the others, so only a penalised fit can estimate them."
-        return check("Collinearity", True, message)
+        return Check.of("Collinearity", True, message)
     if len(factors) < 2:
         return None
-    ranked = sorted(factors, key=lambda term: -round(factors[term]["vif"], 9))
-    shown = [f"{labelled(term, design)} ({factors[term]['vif']:,.1f})" for term in ranked]
-    high = [text for term, text in zip(ranked, shown, strict=True) if factors[term]["vif"] > HIGH_INFLATION]
+    vif = {term: factor.vif or math.inf for term, factor in factors.items()}
+    ranked = sorted(factors, key=lambda term: -round(vif[term], 9))
+    shown = [f"{labelled(term, design)} ({vif[term]:,.1f})" for term in ranked]
+    high = [text for term, text in zip(ranked, shown, strict=True) if vif[term] > HIGH_INFLATION]
     message = (
         f"The variance inflation factor is above {HIGH_INFLATION} for {some_of(high)}, so their separate effects are "
         "poorly determined."
         if high
         else f"No variance inflation factor is above {HIGH_INFLATION}; the largest is for {shown[0]}."
     )
-    return check("Collinearity", bool(high), message) | {"inflation": factors}
+    return Check.of("Collinearity", bool(high), message).replace(inflation=factors)
 
 
-def _clusters(model: Model, design: Design, rows: AnalysisData) -> Record | None:
+def _clusters(model: Model, design: Design, rows: AnalysisData) -> Check | None:
     if not model.cluster:
         return None
     count = len(np.unique(rows[model.cluster]))
@@ -133,7 +138,7 @@ def _clusters(model: Model, design: Design, rows: AnalysisData) -> Record | None
             f" Some level of {some_of([labelled(name, design) for name in confined])} lies within a single cluster, so "
             "comparisons with that level have no valid standard error or p-value."
         )
-    return check("Clusters", few or bool(confined), message)
+    return Check.of("Clusters", few or bool(confined), message)
 
 
 def _has_level_in_one_cluster(name: str, cluster: str, rows: AnalysisData) -> bool:

@@ -15,7 +15,8 @@ from scipy.sparse import csr_array
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
 from prespec.estimation.wald import inverse_root, joint_test
-from prespec.files import Record
+from prespec.kernels.totals import cluster_totals
+from prespec.results.estimates import JointTest
 
 FULL_LEVERAGE = 1 - 1e-9
 # A cluster's residuals say nothing of an error that it alone decides. This much of a variance may be of that kind.
@@ -30,12 +31,6 @@ def number_clusters(rows: AnalysisData, name: str) -> Index:
             "one cluster", f"Every row has the same {name}, and cluster-robust errors need several clusters."
         )
     return cluster
-
-
-def cluster_totals(values: Floats, cluster: Index) -> Floats:
-    """Anything by rows, summed to the same by clusters, which are numbered from 0."""
-    members = csr_array((np.ones(len(cluster)), (cluster, np.arange(len(cluster)))))
-    return (members @ values.reshape(-1, len(cluster)).T).T.reshape(*values.shape[:-1], members.shape[0])
 
 
 @dataclass(frozen=True)
@@ -87,7 +82,7 @@ class Clusters:
         with np.errstate(invalid="ignore", divide="ignore"):
             return np.where(unseen > MOST_UNSEEN * total, 0, total**2 / np.vecdot(variances, inflated))
 
-    def test(self, weights: Floats, statistic: float) -> Record:
+    def test(self, weights: Floats, statistic: float) -> JointTest:
         """Of the combinations in the rows of `weights`, from Wald's statistic. NaN where the clusters are too few."""
         count = len(weights)
         wishart = self._wishart_df(np.linalg.qr((weights @ self.whitening[: weights.shape[-1]]).T).Q)
@@ -113,7 +108,7 @@ class Clusters:
         along = self.axes @ contrast
         if not along.any() or np.sum(along[self._stretch == 0] ** 2) > MOST_UNSEEN * (along @ along):
             return math.nan
-        # The corrected pulls have the covariance diag(own) - shared @ shared.T, whose diagonal is `variances`.
+        # The corrected pulls have the covariance diag(d) - shared @ shared.T, whose diagonal is `variances`.
         shared = self._along_axes(along * self._stretch)
         variances = np.bincount(self.owner, along**2 * (self._stretch > 0))
         gram = shared.T @ shared if len(shared) > len(contrast) else shared @ shared.T

@@ -6,10 +6,10 @@ from scipy.linalg.lapack import dpotrf
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.design import Design
-from prespec.files import Record
+from prespec.results.base import InflationFactor
 
 
-def inflation_factors(design: Design, rows: AnalysisData) -> Record | None:
+def inflation_factors(design: Design, rows: AnalysisData) -> dict[str, InflationFactor] | None:
     """By term, from the columns' correlations; None where they are singular.
 
     Products are left out: they overlap their parts by construction, and by an amount that depends on where zero lies.
@@ -34,6 +34,6 @@ def inflation_factors(design: Design, rows: AnalysisData) -> Record | None:
     root = solve_triangular(factor, np.eye(len(factor)))
     logs = {term: np.linalg.slogdet(root[at] @ root[at].T).logabsdet for term, at in design.columns.items()}
     return {
-        term: {"gvif": float(np.exp(logs[term])), "df": len(at), "vif": float(np.exp(logs[term] / len(at)))}
+        term: InflationFactor(gvif=np.exp(logs[term]), df=len(at), vif=np.exp(logs[term] / len(at)))
         for term, at in design.columns.items()
     }

@@ -7,18 +7,19 @@ import numpy as np
 from prespec.data.analysis_data import Floats, Index
 from prespec.errors import FitFailure
 from prespec.estimation.checks import labelled, some_of
-from prespec.estimation.clusters import Clusters, cluster_totals
+from prespec.estimation.clusters import Clusters
 from prespec.estimation.fitting import Fit
 from prespec.estimation.influence import square_root
-from prespec.estimation.working import working_model
-from prespec.files import Record
+from prespec.estimation.wald import Reference
+from prespec.kernels.totals import cluster_totals
+from prespec.results.estimates import JointTest
 
 
 class Correction:
     """A `Reference` for the regression's parameters, with the corrected pulls that it presumes."""
 
     def __init__(self, fit: Fit, cluster: Index) -> None:
-        working = working_model(fit, cluster)
+        working = fit.family.working_model(fit.own, fit.eta, fit.basis.columns, cluster)
         self.fit, self.cluster = fit, cluster
         self.parameters = working.design.shape[1]  # with any that stand for a baseline hazard
         self._clusters = Clusters.of(working.design, working.cluster)
@@ -30,7 +31,7 @@ class Correction:
     def least_df(self, weights: Floats) -> Floats:
         return self._clusters.least_df(weights @ self.fit.to_parameters)
 
-    def test(self, weights: Floats, statistic: float) -> Record:
+    def test(self, weights: Floats, statistic: float) -> JointTest:
         return self._clusters.test(weights @ self.fit.to_parameters, statistic)
 
     def totals(self, pulls: Floats) -> Floats:
@@ -50,16 +51,13 @@ class Correction:
         return self._clusters.corrected(np.vstack([totals, self._further]))[: len(pulls)]
 
 
-def without_errors(coefficients: Record) -> list[str]:
-    """The slopes that a single cluster or row decides."""
-    return [name for name, found in coefficients.items() if math.isnan(found["df"]) and name != "intercept"]
-
-
-def require_valid_errors(fit: Fit, coefficients: Record) -> None:
+def require_valid_errors(fit: Fit, reference: Reference) -> None:
     """Other terms may go without errors, as the clusters' own effects must, but not the exposure."""
-    design, lacking = fit.design, without_errors(coefficients)
+    design = fit.design
+    df = reference.df(np.eye(len(fit.parameters))[len(fit.own) :])
+    lacking = {name for name, each in zip(design.names, df, strict=True) if math.isnan(each)}
     wanted = design.term_names.get(str(fit.model.exposure), ()) if fit.model.exposure in design.terms else design.names
-    if not wanted or not set(wanted) <= set(lacking):
+    if not wanted or not set(wanted) <= lacking:
         return
     none = f"There is no valid standard error for {some_of([labelled(name, design) for name in wanted])}"
     if not fit.model.cluster:

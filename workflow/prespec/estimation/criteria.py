@@ -1,4 +1,4 @@
-"""AIC and BIC as R gives them: a linear model's variance counts, and a Cox model's n is its number of events."""
+"""AIC and BIC as R gives them: a residual variance counts, and a partial likelihood's n is its events."""
 
 from math import log
 

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
-from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.estimation.splines import place_knots, spline_basis
 from prespec.plan.schema.model import Shape, parts
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import coefficient_names, modelled_levels
+from prespec.results.decisions import Decision, Log
 
 
 @dataclass(frozen=True)
@@ -112,5 +112,5 @@ def _knots(name: str, count: int, rows: AnalysisData, log: Log) -> tuple[float, 
         tied = f"; tied values gave {len(knots)}" if len(knots) != count else ""
         choice = ", ".join(f"{knot:.6g}" for knot in knots)
         rule = f"{count} knots for {name} at Harrell's quantiles{tied}"
-        log.append(Decision("knots", rule, choice, details={"variable": name, "knots": knots}))
+        log.append(Decision.of("knots", rule, choice, details={"variable": name, "knots": knots}))
     return knots

@@ -1,14 +1,21 @@
 """Comparisons between two kinds of row, for effects that no single coefficient gives: curves and products."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.estimation.design import Design
-from prespec.files import Record
 from prespec.plan.schema.model import parts
+from prespec.results.fit import Setting
+
+
+class Comparison(NamedTuple):
+    value: Setting
+    versus: Setting
+    at: dict[str, Setting]  # where the modifiers are held
+    weights: Floats  # on the slopes
 
 
 def terms_with(name: str, design: Design) -> list[str]:
@@ -25,24 +32,24 @@ def typical(name: str, rows: AnalysisData) -> float:
     return 0.0 if name in rows.labels else float(np.median(rows[name]))
 
 
-def shown(name: str, value: float, rows: AnalysisData) -> str | float:
+def shown(name: str, value: float, rows: AnalysisData) -> Setting:
     return rows.label(name, value) if name in rows.labels else value
 
 
 def slope_differences(design: Design, name: str, values: Any, base: float, held: Mapping[str, float]) -> Floats:
     """For each value of the variable, the weights on the slopes that compare it with `base`, its modifiers held."""
-    own = design.subset(terms_with(name, design))
+    involved = design.subset(terms_with(name, design))
     points = np.append(base, values)
-    columns = own.matrix(
+    columns = involved.matrix(
         AnalysisData.of({name: points} | {other: np.full(len(points), at) for other, at in held.items()})
     )
     weights = np.zeros((len(points) - 1, len(design.names)))
-    weights[:, design.positions(own.terms)] = columns[1:] - columns[0]
+    weights[:, design.positions(involved.terms)] = columns[1:] - columns[0]
     return weights
 
 
-def exposure_comparisons(exposure: str | None, design: Design, rows: AnalysisData) -> list[tuple[Record, Floats]]:
-    """Each as {value, versus, at {modifier: value}} with its weights on the slopes; none if coefficients suffice."""
+def exposure_comparisons(exposure: str | None, design: Design, rows: AnalysisData) -> list[Comparison]:
+    """None are needed where the exposure's coefficients suffice."""
     if not exposure or not (exposure in design.shape or modifiers_of(exposure, design)):
         return []
     if not terms_with(exposure, design):
@@ -51,12 +58,10 @@ def exposure_comparisons(exposure: str | None, design: Design, rows: AnalysisDat
     if exposure not in rows.labels and exposure not in design.shape:
         base, values = 0.0, [1.0]
     return [
-        (
-            {
-                "value": shown(exposure, value, rows),
-                "versus": shown(exposure, base, rows),
-                "at": {name: shown(name, at, rows) for name, at in held.items()},
-            },
+        Comparison(
+            shown(exposure, value, rows),
+            shown(exposure, base, rows),
+            {name: shown(name, at, rows) for name, at in held.items()},
             weights,
         )
         for held in _settings(modifiers_of(exposure, design), rows)

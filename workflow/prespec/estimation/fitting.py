@@ -7,17 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Decision, Log
 from prespec.estimation.basis import Basis, find_basis
 from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
-from prespec.estimation.firth import Firth
 from prespec.estimation.newton import maximise
 from prespec.estimation.regression import Regression
 from prespec.estimation.separation import describe_separation, separation
-from prespec.families.likelihood import Evaluation, Likelihood
-from prespec.families.negative_binomial.likelihood import NegativeBinomial
+from prespec.families.likelihood import Evaluation, Likelihood, ProfileLikelihood
 from prespec.plan.schema.model import Model
+from prespec.results.decisions import Decision, Log
 
 Binder = Callable[[Model, AnalysisData], Likelihood]
 
@@ -33,7 +31,7 @@ class Fit:
     basis: Basis
     own: Floats
     coordinates: Floats  # of the basis's columns
-    firth: Firth | None = None
+    firth: ProfileLikelihood | None = None
 
     @property
     def parameters(self) -> Floats:
@@ -70,7 +68,7 @@ class Fit:
     @cached_property
     def expected(self) -> Floats:
         """Each row's fitted mean, where the family has an intercept."""
-        return self.regression.expected(self.family.predictor(self.own, self.eta))
+        return self.family.expected(self.own, self.family.predictor(self.own, self.eta))
 
     def directions(self, term: str) -> Floats:
         """An orthonormal basis of the term's columns, in the coordinates of an orthogonal fit."""
@@ -78,9 +76,8 @@ class Fit:
         return np.linalg.qr(self.basis.triangle[:, self.design.columns[term]]).Q
 
     @property
-    def theta_is_infinite(self) -> bool:
-        """Whether a negative binomial has found no overdispersion, and so is Poisson's."""
-        return isinstance(self.family, NegativeBinomial) and bool(self.own[1] >= self.family.log_theta_limit - 1e-6)
+    def is_on_boundary(self) -> bool:
+        return self.family.is_on_boundary(self.own)
 
 
 def fit_regression(
@@ -107,6 +104,6 @@ def fit_model(
     if log is not None:
         rule = "Under separation the plan replaces maximum likelihood with Firth’s penalised likelihood"
         details = {"finding": describe_separation(model, design, rows, direction)}
-        log.append(Decision("fallback", rule, "Firth’s method", details=details))
-    firth = Firth(family, basis.columns)
-    return Fit(model, design, rows, family, basis, firth.best.parameters[:1], firth.best.parameters[1:], firth)
+        log.append(Decision.of("fallback", rule, "Firth’s method", details=details))
+    firth = family.firth(basis.columns)
+    return Fit(model, design, rows, family, basis, firth.parameters[:1], firth.parameters[1:], firth)

@@ -6,23 +6,24 @@ from dataclasses import replace
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, positions
-from prespec.decisions import Decision
 from prespec.errors import FitFailure
+from prespec.families.responses import ORDERED
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import with_empty_levels
 from prespec.plan.wording import listed
+from prespec.results.decisions import Decision
 
 EmptyLevels = Mapping[str, tuple[int, ...]]
 """By variable, the positions of the levels that no row has."""
 
 
 def find_empty_levels(analysis: Analysis, rows: AnalysisData) -> EmptyLevels:
-    """Of the covariates and an ordinal outcome. A penalty needs no help: it gives such a level a coefficient of 0."""
+    """Of the covariates and an ordered outcome. A penalty needs no help: it gives such a level a coefficient of 0."""
     model = analysis.model
     names = [] if analysis.penalty else [name for name in model.predictors if name != model.exposure]
-    names += [str(model.outcome)] if model.family == "ordinal" else []
+    names += [str(model.outcome)] if model.response is ORDERED else []
     found = {name: _empty(rows, name) for name in names if name in rows.labels}
     return {name: empty for name, empty in found.items() if 0 < len(empty) < len(rows.labels[name])}
 
@@ -58,7 +59,7 @@ def empty_level_decisions(model: Model, rows: AnalysisData, empty: EmptyLevels) 
         elif 0 in at and name != model.outcome:
             choice += f"; the reference is ‘{kept[0]}’"
         rule = "A declared level that no analysed row has is left out of the model"
-        yield Decision("empty_level", rule, choice, details={"variable": name, "levels": dropped})
+        yield Decision.of("empty_level", rule, choice, details={"variable": name, "levels": dropped})
 
 
 def require_exposure_levels(model: Model, rows: AnalysisData) -> None:

@@ -4,24 +4,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
 from prespec.estimation.baseline import Baseline, estimate_baselines, risk_by
-from prespec.estimation.bind import offset_of
+from prespec.estimation.bind import likelihood_class, offset_of
 from prespec.estimation.design import Design
-from prespec.families.cox.likelihood import Cox
 from prespec.families.likelihood import Likelihood
 from prespec.plan.schema.model import Model
 from prespec.plan.terms import modelled_levels
 
 
 class Prediction(NamedTuple):
-    # With the intercept and offset. A Cox model's is centred on the development rows; an ordinal model's is X @ slopes.
+    # With any intercept and offset. That of a censored response is centred on the development rows.
     linear_predictor: Floats
-    # A mean, probability or count; a Cox model's risk by the horizon (None without one); for an ordinal model,
-    # each level's probability, rows by levels.
+    # A mean; the risk by the horizon (None without one); or each level's probability, rows by levels.
     expected: Floats | None
 
 
@@ -31,7 +28,7 @@ class Regression:
     design: Design
     own: dict[str, float]  # the intercept, log_theta or cut-points
     slopes: Floats
-    centre: float = 0.0  # subtracted from a Cox model's linear predictor
+    centre: float = 0.0  # subtracted from the linear predictor, where there are baselines
     baselines: tuple[Baseline, ...] = ()
 
     @classmethod
@@ -39,7 +36,7 @@ class Regression:
         cls, model: Model, design: Design, rows: AnalysisData, family: Likelihood, own: Floats, slopes: Floats
     ) -> "Regression":
         """From parameters on the scale of the design's own columns, however they were estimated."""
-        if not isinstance(family, Cox):
+        if not model.response.is_censored:
             return cls(model, design, dict(zip(family.own_names, own.tolist(), strict=True)), slopes)
         eta = design.matrix(rows) @ slopes
         centre = float(family.weights @ eta / family.n)
@@ -54,30 +51,22 @@ class Regression:
         eta = self.design.matrix(rows) @ self.slopes + (self.own.get("intercept", 0.0) - self.centre)
         if (offset := offset_of(self.model, rows)) is not None:
             eta += offset
-        if self.model.family != "cox":
+        if not self.model.response.is_censored:
             return Prediction(eta, self.expected(eta))
         return Prediction(eta, None if horizon is None else risk_by(horizon, self.baselines, rows, eta))
 
     def expected(self, eta: Floats) -> Floats:
         """The inverse of the link."""
-        match self.model.family:
-            case "linear":
-                return eta
-            case "logistic":
-                return expit(eta)
-            case "ordinal":
-                return self._chances(eta)
-            case _:
-                return np.exp(eta)
+        expected = likelihood_class(self.model).expected(np.array(list(self.own.values())), eta)
+        return self._by_declared_level(expected) if self.model.response.predicts == "distribution" else expected
 
-    def _chances(self, eta: Floats) -> Floats:
-        """Rows by the declared levels of an ordinal outcome, among which one that nobody had has no chance."""
-        chances = np.diff(expit(np.array(list(self.own.values())) - eta[:, None]), prepend=0, append=1)
+    def _by_declared_level(self, chances: Floats) -> Floats:
+        """A level of the outcome that nobody had has no chance."""
         if not (outcome := self.design.variables.get(self.model.outcome or "")):
             return chances
         levels = modelled_levels(outcome)
         if len(levels) != chances.shape[1]:
             raise FitFailure("absent level", f"The model was fitted without some level of {self.model.outcome}.")
-        declared = np.zeros((len(eta), len(outcome.levels)))
+        declared = np.zeros((len(chances), len(outcome.levels)))
         declared[:, levels] = chances
         return declared

@@ -8,6 +8,7 @@ from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
 from prespec.estimation.cells import cells_of
 from prespec.estimation.design import Design
+from prespec.families.responses import BINARY, ORDERED
 from prespec.plan.schema.model import Model
 from prespec.plan.wording import listed
 
@@ -17,7 +18,7 @@ MAX_CELLS_NAMED = 4
 def separation(model: Model, design: Design, rows: AnalysisData, direction: Floats) -> FitFailure:
     """`direction` is that in which the slopes run off."""
     remedy = "Merge sparse levels or remove the term."
-    if model.family == "logistic" and model.standard_errors == "model":
+    if "on_separation" in model.type.options and model.standard_errors == "model":
         remedy = "Merge sparse levels, remove the term, or state model.on_separation: firth for finite estimates."
     elif model.type.penalisable:
         remedy = "Merge sparse levels, remove the term, or plan a penalised fit."
@@ -25,8 +26,8 @@ def separation(model: Model, design: Design, rows: AnalysisData, direction: Floa
 
 
 def describe_separation(model: Model, design: Design, rows: AnalysisData, direction: Floats) -> str:
-    reach = np.abs(direction) * np.ptp(design.matrix(rows), axis=0)
-    terms = [term for term, at in design.columns.items() if reach[at].max() >= 0.01 * reach.max()]
+    change = np.abs(direction) * np.ptp(design.matrix(rows), axis=0)
+    terms = [term for term, at in design.columns.items() if change[at].max() >= 0.01 * change.max()]
     # Where a level explains it, other slopes may drift too, and naming them would mislead.
     one_sided = [(term, text) for term in terms for text in _one_sided(model, term, rows)]
     if one_sided:
@@ -36,7 +37,7 @@ def describe_separation(model: Model, design: Design, rows: AnalysisData, direct
         subject = terms[0] if len(terms) == 1 else "a combination of them"
         cause = (
             f"no one at risk is beyond the row with the event in {subject}"
-            if model.family == "cox"
+            if model.type.partial_likelihood
             else f"{subject} predicts {model.outcome} perfectly in some or all of the rows"
         )
     return f"Separation: {listed(terms)} {'has' if len(terms) == 1 else 'have'} no finite estimate, because {cause}."
@@ -51,5 +52,5 @@ def _one_sided(model: Model, term: str, rows: AnalysisData) -> Iterator[str]:
         verb = "have" if cell.rows > 1 else "has"
         if cell.lowest == cell.rows:
             yield f"{subject} {verb} {outcome} = {rows.label(outcome, 0)}"
-        elif cell.highest == cell.rows and model.family in ("logistic", "ordinal"):
+        elif cell.highest == cell.rows and model.response in (BINARY, ORDERED):
             yield f"{subject} {verb} {outcome} = {rows.label(outcome, rows[outcome].max())}"

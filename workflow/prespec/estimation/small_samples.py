@@ -12,7 +12,7 @@ from prespec.data.analysis_data import Floats
 from prespec.estimation.correction import Correction
 from prespec.estimation.fitting import Fit
 from prespec.estimation.wald import FixedDf
-from prespec.files import Record
+from prespec.results.estimates import JointTest
 
 FEW_DF = 9  # of one robust estimate
 FEW_JOINT_DF = 25  # in the denominator of a robust joint test
@@ -24,7 +24,7 @@ def likelihood_df(fit: Fit) -> float:
     """Rows less coefficients, where model-based inference is corrected as that of least squares is; else infinite."""
     slopes, n = len(fit.coordinates), float(fit.family.n)
     first, further = fit.model.type.few_rows or (0, 0)
-    if fit.theta_is_infinite or n >= first + further * (slopes - 1):
+    if fit.is_on_boundary or n >= first + further * (slopes - 1):
         return math.inf
     return max(n - slopes - 1, 1)
 
@@ -55,15 +55,15 @@ class WhereFew:
     def df(self, weights: Floats) -> Floats:
         df, doubtful = self.usual.df(weights), self.by_row.least_df(weights) < FEW_DF
         if doubtful.any():
-            own = self.by_row.df(weights[doubtful])
-            df[doubtful] = np.where(own >= FEW_DF, self.usual.value, own)  # which keeps a NaN
+            exact = self.by_row.df(weights[doubtful])
+            df[doubtful] = np.where(exact >= FEW_DF, self.usual.value, exact)  # which keeps a NaN
         return df
 
-    def test(self, weights: Floats, statistic: float) -> Record:
+    def test(self, weights: Floats, statistic: float) -> JointTest:
         if len(weights) == 1:
             return FixedDf(float(self.df(weights[0]))).test(weights, statistic)
         if self.by_row.least_df(weights).min() < FEW_JOINT_DF + len(weights):
-            own = self.by_row.test(weights, statistic)
-            if not own["df_residual"] >= FEW_JOINT_DF:
-                return own
+            corrected = self.by_row.test(weights, statistic)
+            if corrected.df_residual is None or corrected.df_residual < FEW_JOINT_DF:
+                return corrected
         return self.usual.test(weights, statistic)

@@ -1,4 +1,4 @@
-"""Terms that a Cox model's strata leave no room to estimate."""
+"""Terms that a model's strata leave no room to estimate."""
 
 import numpy as np
 

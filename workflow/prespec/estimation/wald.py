@@ -11,8 +11,8 @@ from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
-from prespec.files import Record
 from prespec.plan.schema.inference import Inference
+from prespec.results.estimates import Coefficient, JointTest
 
 
 class Reference(Protocol):
@@ -21,7 +21,7 @@ class Reference(Protocol):
     def df(self, weights: Floats) -> Floats:
         """Of the t statistic of each combination along the last axis. NaN says that it has no valid error."""
 
-    def test(self, weights: Floats, statistic: float) -> Record:
+    def test(self, weights: Floats, statistic: float) -> JointTest:
         """That the combinations in the rows of `weights` are all zero, from Wald's chi-squared statistic."""
 
 
@@ -34,7 +34,7 @@ class FixedDf:
     def df(self, weights: Floats) -> Floats:
         return np.full(weights.shape[:-1], self.value)
 
-    def test(self, weights: Floats, statistic: float) -> Record:
+    def test(self, weights: Floats, statistic: float) -> JointTest:
         return joint_test(statistic, len(weights), self.value)
 
 
@@ -54,30 +54,32 @@ def critical_value(df: float, level: float) -> float:
     return -float(ndtri(tail) if math.isinf(df) else stdtrit(df, tail))
 
 
-def wald(estimate: float, se: float, df: float, inference: Inference) -> Record:
+def wald(estimate: float, se: float, df: float, inference: Inference) -> Coefficient:
     """The interval at the plan's level, and the two-sided test of zero."""
     estimate, se = float(estimate), math.nan if math.isnan(df) else float(se)
-    reach = critical_value(df, inference.level) * se
+    margin = critical_value(df, inference.level) * se
     statistic = estimate / se if se > 0 else math.nan
     tail = ndtr(-abs(statistic)) if math.isinf(df) else stdtr(df, -abs(statistic))
-    return {
-        "estimate": estimate,
-        "se": se,
-        "ci_low": estimate - reach,
-        "ci_high": estimate + reach,
-        "statistic": statistic,
-        "p": 2 * float(tail),
-    }
+    low, high = estimate - margin, estimate + margin
+    return Coefficient(estimate=estimate, se=se, ci_low=low, ci_high=high, statistic=statistic, p=2 * tail, df=df)
 
 
-def chi_squared_test(statistic: float, df: int) -> Record:
+def wald_statistic(values: Floats, root: Floats) -> float:
+    """From a square root of their covariance. NaN where that is singular, as with fewer clusters than values."""
+    directions, spreads, _ = np.linalg.svd(root, full_matrices=False)
+    if spreads[-1] <= 1e-9 * spreads[0]:
+        return np.nan
+    return float(np.sum((values @ directions / spreads) ** 2))
+
+
+def chi_squared_test(statistic: float, df: int) -> JointTest:
     statistic = max(float(statistic), 0.0)
-    return {"statistic": statistic, "df": df, "p": float(chdtrc(df, statistic))}
+    return JointTest(statistic=statistic, df=df, p=chdtrc(df, statistic))
 
 
-def joint_test(statistic: float, df: int, df_residual: float) -> Record:
+def joint_test(statistic: float, df: int, df_residual: float) -> JointTest:
     """A Wald statistic as chi-squared, or divided by its degrees of freedom as F."""
     if math.isinf(df_residual):
         return chi_squared_test(statistic, df)
     ratio = float(statistic) / df
-    return {"statistic": ratio, "df": df, "df_residual": df_residual, "p": float(fdtrc(df, df_residual, ratio))}
+    return JointTest(statistic=ratio, df=df, df_residual=df_residual, p=fdtrc(df, df_residual, ratio))

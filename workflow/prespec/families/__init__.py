@@ -10,7 +10,7 @@ from pkgutil import iter_modules
 from prespec.families.model_type import ModelType
 from prespec.families.responses import RESPONSES, ResponseType
 
-_SHARED = ("glm", "likelihood")  # not imported here, since they need NumPy
+_SHARED = ("glm", "likelihood", "second_fit")  # not imported here, since they need NumPy
 
 
 def _discover() -> dict[str, ModelType]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from prespec.arrays import Floats
-from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.arrays import Floats, Index
+from prespec.families.likelihood import Evaluation, Likelihood, RowLoglik, WorkingModel
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -36,6 +36,14 @@ class GLM(Likelihood):
     @abstractmethod
     def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
         """Each row's deviance, for one copy of it."""
+
+    @abstractmethod
+    def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        """The chance of y or less."""
+
+    @classmethod
+    def expected(cls, own: Floats, linear: Floats) -> Floats:
+        return cls.link.inverse(linear)
 
     @property
     def events(self) -> float | None:
@@ -65,6 +73,27 @@ class GLM(Likelihood):
 
         return Evaluation(loglik, own_score, eta_score, information)
 
+    def row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
+        scores = np.zeros((len(own) + X.shape[1], len(eta)))
+        scores[0] = self.evaluate(own, eta).eta_score
+        np.multiply(X.T, scores[0], out=scores[len(own) :])
+        return scores
+
+    def row_information(self, own: Floats, eta: Floats) -> Floats:
+        return self.working_weights(self.predictor(own, eta), own)
+
+    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+        return lambda y, at, eta: -self.unit_deviance(y, self.link.inverse(own[0] + eta), own) / 2
+
+    def probability_steps(self, own: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        y, mean = self.y, self.link.inverse(self.predictor(own, eta))
+        return np.where(y > 0, self.cdf(np.maximum(y - 1, 0), mean, own), 0), self.cdf(y, mean, own)
+
+    def working_model(self, own: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
+        design = np.hstack([np.tile(self.own_shift, (len(eta), 1)), X])
+        design *= np.sqrt(self.weights * self.row_information(own, eta))[:, None]
+        return WorkingModel(design, cluster, np.empty((0, len(eta))))
+
 
 class Binomial(GLM):
     """Of one trial a row, with any link. A probability that rounds to 0 or 1 is kept just inside."""
@@ -74,6 +103,9 @@ class Binomial(GLM):
 
     def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
         return -2 * np.log(np.maximum(np.abs(1 - y - mean), EPSILON))
+
+    def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        return np.where(y == 1, 1, 1 - mean)
 
 
 class CanonicalGLM(GLM):
@@ -88,6 +120,9 @@ class CanonicalGLM(GLM):
         log-likelihood and the intercept's score.
         """
 
+    def working_weights(self, linear: Floats, own: Floats) -> Floats:
+        return self.link.derivative(linear)
+
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
         eta = eta if self.offset is None else eta + self.offset
         members, weights = (..., self.weights) if eta.ndim > 1 else (0, self.weights[None])
@@ -100,3 +135,7 @@ class CanonicalGLM(GLM):
     def curvature_bound(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
         shift = own_steps.T[0]
         return np.maximum(highest + shift, -(lowest + shift))
+
+
+def with_intercept(X: Floats) -> Floats:
+    return np.column_stack([np.ones(len(X)), X])

@@ -1,14 +1,15 @@
-"""What a family gives the solvers."""
+"""What a family gives the solvers, and the formulas by row that errors, diagnostics and imputation need."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
 from math import isnan
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from prespec.arrays import Floats
+from prespec.arrays import Floats, Index
+from prespec.families.second_fit import SecondEstimates, SecondLikelihood
 from prespec.kernels.backend import NUMPY, Backend, Step
 from prespec.response import Count, Response, Weights
 
@@ -28,6 +29,33 @@ class PathEnd(NamedTuple):
     over_steps: int = 1
     relative: bool = False  # whether the gain is measured against the share itself
     most_explained: float = 0.999
+
+
+class WorkingModel(NamedTuple):
+    """The weighted least-squares problem that approximates a fit at its estimates, from which leverages are found."""
+
+    design: Floats  # by the fit's parameters, and then any further ones; times the root of each weight
+    cluster: Index  # of each row of the design
+    further_pulls: Floats  # the further parameters by the fit's rows, with their weights
+
+
+class ProfileLikelihood(Protocol):
+    """A penalised likelihood at its maximum, whose intervals and tests are by profiling."""
+
+    @property
+    def parameters(self) -> Floats: ...
+
+    def deviance_without(self, contrasts: Floats) -> float:
+        """The likelihood-ratio statistic for contrasts @ parameters = 0."""
+
+    def limit(self, contrast: Floats, root: float) -> float:
+        """The value of contrast @ parameters at which the profile's signed root reaches `root`."""
+
+    def second_fit(self) -> SecondLikelihood: ...
+
+
+RowLoglik = Callable[[Floats, Index, Floats], Floats]
+"""From the outcomes of some rows, their positions, and their eta with any offset, to their log-likelihoods."""
 
 
 class Likelihood(ABC):
@@ -97,6 +125,53 @@ class Likelihood(ABC):
         """eta with the intercept and any offset."""
         linear = eta + own[..., :1]
         return linear if self.offset is None else linear + self.offset
+
+    @classmethod
+    def expected(cls, own: Floats, linear: Floats) -> Floats:
+        """The inverse of the link: a mean, a relative hazard, or rows by levels of probabilities."""
+        raise NotImplementedError
+
+    def row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
+        """Parameters (own, then X's slopes) by rows, each times its weight. A dispersion counts as known."""
+        raise NotImplementedError
+
+    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+        """Up to a constant for each outcome, with all but the slopes held where this fit has them."""
+        raise NotImplementedError
+
+    def probability_steps(self, own: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        """The fitted chance of less than each row's outcome, and of no more than it."""
+        raise NotImplementedError
+
+    def working_model(self, own: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
+        raise NotImplementedError
+
+    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
+        """By code that shares nothing with `evaluate`, for unweighted rows."""
+        raise NotImplementedError
+
+    def full_row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
+        """`row_scores` with any dispersion estimated, since under a wrong mean the slopes depend on it."""
+        return self.row_scores(own, eta, X)
+
+    def row_information(self, own: Floats, eta: Floats) -> Floats | None:
+        """What one copy of each row is expected to say of its eta. A family with no hat matrix has none."""
+        return None
+
+    def is_on_boundary(self, own: Floats) -> bool:
+        """Whether a dispersion is at the edge of its range, where it is held."""
+        return False
+
+    def firth(self, X: Floats) -> ProfileLikelihood:
+        """Needed only with the option `on_separation`."""
+        raise TypeError(f"{type(self).__name__} has no Firth fit.")
+
+    def hazard_jumps(self, eta: Floats) -> tuple[Index, Floats]:
+        """By stratum and falling time, a row with an event at each rise of the hazard, and the rise where eta is 0.
+
+        Needed only for a censored response.
+        """
+        raise TypeError(f"{type(self).__name__} has no baseline hazard.")
 
 
 def bordered(X: Floats, curvature: Floats, cross: Floats, corner: Any) -> Floats:

@@ -37,6 +37,8 @@ class ModelType:
     response: ResponseType
     likelihood: str
     """Its class, as "module:name" for pkgutil.resolve_name, so that NumPy is loaded only to fit."""
+    estimator: str = "prespec.estimation.estimate:FittedRegression"
+    """Its FittedModel, named likewise. A subclass of this default adds the family's own statistics and diagnostics."""
     words: Words
     other_outcome_types: tuple[str, ...] = ()
     """Types of variable that it accepts as the outcome, besides its response's own."""

@@ -18,7 +18,6 @@ from prespec.imputation.specification import Specification
 from prespec.plan.imputation import analysed_variables
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
-from prespec.results.imputation import ImputationMethod
 
 MAX_CELLS = 400_000_000  # in the stack of completed data sets: about 3 GB
 SET_ASIDE = 0.01  # the greatest share of counts that a chain begins without
@@ -40,7 +39,7 @@ class Draws:
     safeguards: Counter[str] = field(default_factory=Counter)
 
     @property
-    def method(self) -> ImputationMethod:
+    def method(self) -> str:
         if self.prior or self.count_model:
             return "compatible"
         if self.conditional.has_levels:

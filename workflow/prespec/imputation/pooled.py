@@ -1,8 +1,7 @@
 """The reported fit of several completed data sets."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
 
@@ -11,39 +10,40 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
-from prespec.estimation.estimate import FittedRegression, estimate_model
-from prespec.estimation.fit_statistics import fit_statistics
+from prespec.estimation.estimate import FittedRegression
+from prespec.estimation.estimators import estimate_model
+from prespec.estimation.fitted import FittedModel
 from prespec.estimation.fitting import fit_regression
 from prespec.estimation.regression import Regression
-from prespec.estimation.wald import wald
-from prespec.files import Record
+from prespec.estimation.wald import Reference, wald
 from prespec.imputation.rubin import pool, pooled_test
 from prespec.imputation.stack import IMPUTATION, in_each
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
+from prespec.results.decisions import Decision
+from prespec.results.diagnostics import Diagnostics
+from prespec.results.estimates import Coefficient, JointTest
+from prespec.results.fit import FitStatistics
 
 
-@dataclass(frozen=True)
-class PooledRegression(FittedRegression):
-    """Estimates, intervals and tests are pooled. `fit` is the first data set's, and says what the model is."""
+class PooledModel(FittedModel):
+    """Estimates, intervals and tests are pooled. Diagnostics, and complete-data degrees of freedom, are the first's."""
 
-    each: Floats  # imputations by parameters
-    within_root: Floats  # of the mean of their covariances
-    statistics: list[Record]  # of each fit
+    def __init__(self, first: FittedModel, others: Iterable[FittedModel]) -> None:
+        super().__init__(first.model, first.design, first.rows, first.inference)
+        found = [
+            (each.coefficients, _square(each.covariance_root), each.summaries()) for each in chain([first], others)
+        ]
+        coefficients, roots, self._summaries = zip(*found, strict=True)
+        self.first, self.each = first, np.array(coefficients)  # imputations by parameters
+        self.within_root = _square(np.hstack(roots)) / math.sqrt(len(roots))  # of the mean of their covariances
 
     @cached_property
-    def coefficients(self) -> Floats:
-        return self.each.mean(axis=0)
-
-    @property
     def regression(self) -> Regression:
-        """Without a Cox model's baseline hazard, which `pooled_regression` gives."""
-        own, slopes = np.split(self.coefficients, [len(self.fit.own)])
-        return Regression(self.fit.model, self.fit.design, dict(zip(self.names, own.tolist(), strict=False)), slopes)
-
-    @cached_property
-    def alone(self) -> FittedRegression:
-        return FittedRegression(self.fit, self.inference)
+        """Without a baseline hazard, which `pooled_regression` gives."""
+        names = self.first.regression.own
+        own, slopes = np.split(self.each.mean(axis=0), [len(names)])
+        return Regression(self.model, self.design, dict(zip(names, own.tolist(), strict=True)), slopes)
 
     @cached_property
     def covariance_root(self) -> Floats:
@@ -52,36 +52,33 @@ class PooledRegression(FittedRegression):
             [self.within_root, (self.each - self.coefficients).T * math.sqrt((1 + 1 / count) / max(count - 1, 1))]
         )
 
-    def combination(self, weights: Floats) -> Record:
+    @property
+    def reference(self) -> Reference:
+        return self.first.reference
+
+    @property
+    def is_exact(self) -> bool:
+        return self.first.is_exact
+
+    def combination(self, weights: Floats) -> Coefficient:
         within = np.sum((weights @ self.within_root) ** 2)
-        pooled = pool(self.each @ weights, within, float(self.reference.df(weights)))
-        return wald(pooled.estimate, math.sqrt(pooled.variance), pooled.df, self.inference) | pooled.record()
+        pooled = pool(self.each @ weights, within, float(self.df(weights)))
+        return wald(pooled.estimate, math.sqrt(pooled.variance), pooled.df, self.inference).replace(**pooled.record())
 
-    def test_columns(self, columns: Index) -> Record:
-        at = len(self.fit.own) + columns
-        df = self.reference.df(np.eye(len(self.coefficients))[at]).min()
-        return pooled_test(self.each[:, at], self.within_root[at], float(df))
+    def test_columns(self, columns: Index) -> JointTest:
+        weights = self.on_columns(columns)
+        return pooled_test(self.each @ weights.T, weights @ self.within_root, float(self.df(weights).min()))
 
-    def record(self) -> Record:
-        record = super().record()
+    def statistics(self, overall: JointTest | None) -> FitStatistics:
         # A likelihood belongs to one completed data set.
-        record["fit"] |= {
-            key: None for key in ("loglik", "aic", "bic", "predicted_r2", "theta_se") if key in record["fit"]
-        }
-        record["fit"] |= self._summaries()
-        return record
+        summaries = self.first.pool_summaries(self._summaries)
+        return self.first.statistics(overall).replace(loglik=None, aic=None, bic=None, **summaries)
 
-    def _summaries(self) -> Record:
-        wanted = self.statistics[0].keys() & {"theta", "sigma", "r2"}
-        each = {key: np.array([found[key] for found in self.statistics]) for key in wanted}
-        if "theta" in each:
-            return {"theta": float(np.median(each["theta"]))}  # some may be infinite
-        if "sigma" not in each:
-            return {}
-        # On Fisher's scale (Harel 2009).
-        r2 = float(np.tanh(np.arctanh(np.sqrt(each["r2"].clip(0, 1 - 1e-15))).mean()) ** 2)
-        adjusted = 1 - (1 - r2) * (float(self.fit.family.n) - 1) / self.residual_df
-        return {"r2": r2, "adj_r2": adjusted, "sigma": math.sqrt(np.mean(each["sigma"] ** 2))}
+    def decisions(self) -> list[Decision]:
+        return self.first.decisions()
+
+    def diagnostics(self, plots: bool) -> Diagnostics:
+        return self.first.diagnostics(plots)
 
 
 def estimate_pooled(
@@ -89,26 +86,17 @@ def estimate_pooled(
     design: Design,
     rows: AnalysisData,
     visit: Callable[[FittedRegression], object] = lambda estimate: None,
-) -> FittedRegression:
+) -> FittedModel:
     """Of a stack, or of plain rows. Only one fit is held at a time, so `visit` takes what else is wanted of each."""
 
-    def work(own: AnalysisData) -> FittedRegression:
-        estimate = estimate_model(analysis, design, own)
+    def work(completed: AnalysisData) -> FittedModel:
+        estimate = estimate_model(analysis, design, completed)
         visit(estimate)
         return estimate
 
     estimates = in_each(rows, work)
     first = next(estimates)
-    if IMPUTATION not in rows.position:
-        return first
-    dispersed = analysis.model.family in ("linear", "negative_binomial")
-    found = [
-        (each.coefficients, _square(each.covariance_root), fit_statistics(each) if dispersed else {})
-        for each in chain([first], estimates)
-    ]
-    parameters, roots, statistics = zip(*found, strict=True)
-    within_root = _square(np.hstack(roots)) / math.sqrt(len(roots))
-    return PooledRegression(first.fit, first.inference, np.array(parameters), within_root, list(statistics))
+    return PooledModel(first, estimates) if IMPUTATION in rows.position else first
 
 
 def _square(root: Floats) -> Floats:
@@ -117,7 +105,7 @@ def _square(root: Floats) -> Floats:
 
 
 def pooled_regression(model: Model, design: Design, stack: AnalysisData) -> Regression:
-    """The mean of the coefficients. A Cox model's baseline hazard is estimated for them, from all the data sets."""
+    """The mean of the coefficients. Any baseline hazard is estimated for them, from all the data sets."""
     found = [
         np.array([*each.own.values(), *each.slopes])
         for each in in_each(stack, lambda rows: fit_regression(model, design, rows))

@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.wald import joint_test
-from prespec.files import Record
+from prespec.results.estimates import JointTest
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ class Pooled:
     @property
     def df(self) -> float:
         """Barnard and Rubin's (1999). Where nothing was imputed, those of the complete data."""
-        if self.count == 1:
+        if self.count == 1 or math.isnan(self.df_complete):
             return self.df_complete
         return _barnard_rubin(self.share_missing**2 / (self.count - 1), self.share_missing, self.df_complete)
 
-    def record(self) -> Record:
+    def record(self) -> dict[str, float]:
         """The degrees of freedom, the fraction of missing information, and the estimate's Monte Carlo error."""
         share, df = self.share_missing, self.df
         fmi = share + 2 * (1 - share) / (df + 3) if self.count > 1 else 0.0
@@ -46,7 +46,7 @@ def pool(estimates: Floats, variances: Floats | float, df_complete: float) -> Po
     return Pooled(float(np.mean(estimates)), float(np.mean(variances)), between, len(estimates), df_complete)
 
 
-def pooled_test(estimates: Floats, root: Floats, df_complete: float) -> Record:
+def pooled_test(estimates: Floats, root: Floats, df_complete: float) -> JointTest:
     """That several quantities are all zero: the D1 statistic of Li, Raghunathan and Rubin (1991).
 
     `estimates` are imputations by quantities, and `root` is a square root of their mean covariance.
@@ -54,14 +54,14 @@ def pooled_test(estimates: Floats, root: Floats, df_complete: float) -> Record:
     count, size = estimates.shape
     directions, spreads, _ = np.linalg.svd(root / np.linalg.norm(root, axis=1, keepdims=True), full_matrices=False)
     if len(spreads) < size or spreads[-1] <= 1e-12 * spreads[0]:
-        return {"statistic": None, "df": size, "p": None, "test": "pooled_wald"}
+        return JointTest(statistic=None, df=size, p=None, test="pooled_wald")
     whitened = estimates / np.linalg.norm(root, axis=1) @ directions / spreads
     increase = (1 + 1 / count) * float(whitened.var(axis=0, ddof=1).mean()) if count > 1 else 0.0
     statistic = float(np.sum(whitened.mean(axis=0) ** 2)) / (1 + increase)
     # For one quantity, the test is that of its interval.
     single = size == 1 or count == 1
     df = pool(whitened[:, 0], 1.0, df_complete).df if single else _test_df(increase, size, count, df_complete)
-    return joint_test(statistic, size, df) | {"test": "pooled_wald"}
+    return joint_test(statistic, size, df).replace(test="pooled_wald")
 
 
 def _barnard_rubin(inverse_large: float, share: float, df_complete: float) -> float:

@@ -1,25 +1,17 @@
-"""The summary of an imputation: each variable's method, its chains, its values beside the observed, and the checks."""
+"""The record of an imputation: each variable's method, its chains, its values beside the observed, and the checks."""
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Decision
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import span
-from prespec.estimation.checks import some_of
+from prespec.estimation.checks import check, some_of
+from prespec.files import Record
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.specification import MAX_STRATA
 from prespec.plan.imputation import bearing_variables
-from prespec.results.base import Check
-from prespec.results.imputation import (
-    BoxPlot,
-    ChainTrace,
-    DiagnosedVariable,
-    ImputationSummary,
-    ImputedVariable,
-    LevelShares,
-)
+from prespec.results.decisions import Decision
 
 SHOWN_CHAINS = 5
 WHISKER = 0.05  # the share of values beyond each
@@ -29,19 +21,19 @@ MEMORY = 0.1  # a correlation
 DRIFT_TAIL = 0.0005  # small, since every incomplete variable is tested
 
 
-def describe_imputations(imputations: Imputations, log: list[Decision]) -> tuple[ImputationSummary, list[Check]]:
+def describe_imputations(imputations: Imputations, log: list[Decision]) -> Record:
     specification, draws = imputations.specification, imputations.draws
     rows, layout = specification.original, specification.layout
     bearing = bearing_variables(specification.analysis, layout.variables)
     variables = {name: _variable(name, draws[name], rows, imputations.count) for name in draws if name in bearing}
     variables |= {
-        name: ImputedVariable(method="recomputed", missing=gaps, share=gaps / len(rows))
+        name: {"method": "recomputed", "missing": gaps, "share": gaps / len(rows)}
         for name in specification.derived
         if (gaps := int(np.isnan(rows[name]).sum()))
     }
     for name, each in draws.items():
         log += [
-            Decision(
+            Decision.of(
                 "imputation",
                 f"A safeguard in the model that imputes {name}",
                 safeguard,
@@ -49,40 +41,38 @@ def describe_imputations(imputations: Imputations, log: list[Decision]) -> tuple
             )
             for safeguard, count in each.safeguards.items()
         ]
-    incomplete = len(specification.incomplete)
-    summary = ImputationSummary(imputations=imputations.count, incomplete=incomplete, variables=variables)
-    return summary, _checks(imputations, variables) if draws else []
+    record = {"imputations": imputations.count, "incomplete": len(specification.incomplete), "variables": variables}
+    return {"imputation": record, "checks": _checks(imputations, variables) if draws else []}
 
 
-def _variable(name: str, draws: Draws, rows: AnalysisData, count: int) -> ImputedVariable:
+def _variable(name: str, draws: Draws, rows: AnalysisData, count: int) -> Record:
     levels, gaps = len(rows.labels.get(name, ())), len(draws.at)
-    variable = ImputedVariable(method=draws.method, missing=gaps, share=gaps / len(rows))
+    record = {"method": draws.method, "missing": gaps, "share": gaps / len(rows)}
     if min(gaps, len(rows) - gaps) < SMALLEST_GROUP:  # imputed values are other participants' own
-        return variable
+        return record
     means = np.reshape(draws.means, (count, -1))
-    return DiagnosedVariable.of_parts(
-        variable,
-        observed=_distribution(np.delete(rows[name], draws.at), levels),
-        imputed=_distribution(draws.values.ravel(), levels),
-        trace=ChainTrace(chains=means[:SHOWN_CHAINS].tolist(), mean=means.mean(axis=0).tolist()),
-        unsettled=_drifts(means) or _remembers_start(draws),
-    )
+    return record | {
+        "observed": _distribution(np.delete(rows[name], draws.at), levels),
+        "imputed": _distribution(draws.values.ravel(), levels),
+        "trace": {"chains": means[:SHOWN_CHAINS].tolist(), "mean": means.mean(axis=0).tolist()},
+        "unsettled": _drifts(means) or _remembers_start(draws),
+    }
 
 
-def _distribution(values: Floats, levels: int) -> LevelShares | BoxPlot:
+def _distribution(values: Floats, levels: int) -> Record:
     if levels:
-        return LevelShares(shares=(np.bincount(values.astype(np.intp), minlength=levels) / len(values)).tolist())
+        return {"shares": (np.bincount(values.astype(np.intp), minlength=levels) / len(values)).tolist()}
     (p5, p95), (q1, q3) = span(values, WHISKER), span(values, 0.25)
-    median, sd = float(np.median(values)), values.std(ddof=1)
-    return BoxPlot(mean=values.mean(), sd=sd, p5=min(p5, q1), q1=q1, median=median, q3=q3, p95=max(p95, q3))
+    box = {"p5": min(p5, q1), "q1": q1, "median": float(np.median(values)), "q3": q3, "p95": max(p95, q3)}
+    return {"mean": values.mean(), "sd": values.std(ddof=1)} | box
 
 
 def _drifts(means: Floats) -> bool:
     """Whether the chains' means moved together between the middle iteration and the last, and by enough to matter."""
     count, iterations = means.shape
     change = means[:, -1] - means[:, (iterations - 1) // 2]
-    noise = -stdtrit(count - 1, DRIFT_TAIL) * change.std(ddof=1) / np.sqrt(count)
-    return bool(abs(change.mean()) > max(noise, DRIFT * means[:, -1].std(ddof=1)))
+    reach = -stdtrit(count - 1, DRIFT_TAIL) * change.std(ddof=1) / np.sqrt(count)
+    return bool(abs(change.mean()) > max(reach, DRIFT * means[:, -1].std(ddof=1)))
 
 
 def _remembers_start(draws: Draws) -> bool:
@@ -97,9 +87,9 @@ def _never_together(rows: AnalysisData, names: list[str]) -> list[str]:
     return [f"both {names[one]} and {names[other]}" for one, other in np.argwhere(np.triu(~(seen @ seen.T)))]
 
 
-def _checks(imputations: Imputations, variables: dict[str, ImputedVariable]) -> list[Check]:
+def _checks(imputations: Imputations, variables: Record) -> list[Record]:
     specification, draws = imputations.specification, imputations.draws
-    unsettled = [name for name, each in variables.items() if isinstance(each, DiagnosedVariable) and each.unsettled]
+    unsettled = [name for name, each in variables.items() if each.get("unsettled")]
     iterations = specification.analysis.missing.iterations or 1
     if unsettled:
         message = f"The imputed values of {some_of(unsettled)} had not settled. Raise missing.iterations."
@@ -107,8 +97,8 @@ def _checks(imputations: Imputations, variables: dict[str, ImputedVariable]) -> 
         message = "With one iteration, the chains cannot be seen to settle. Raise missing.iterations."
     else:
         message = "No variable’s imputed values still drift, or resemble their random start."
-    checks = [Check.of("Convergence of imputation", bool(unsettled) or iterations == 1, message)]
-    mostly = [name for name, each in variables.items() if each.share > MOSTLY_MISSING]
+    checks = [check("Convergence of imputation", bool(unsettled) or iterations == 1, message)]
+    mostly = [name for name, each in variables.items() if each["share"] > MOSTLY_MISSING]
     guarded = [name for name, each in draws.items() if each.safeguards]
     flattened = [name for name, each in draws.items() if specification.is_bent(name) and not each.prior]
     cautions = {
@@ -128,5 +118,5 @@ def _checks(imputations: Imputations, variables: dict[str, ImputedVariable]) -> 
         ),
     }
     return checks + [
-        Check.of(title, True, text.format(some_of(names))) for title, (names, text) in cautions.items() if names
+        check(title, True, text.format(some_of(names))) for title, (names, text) in cautions.items() if names
     ]

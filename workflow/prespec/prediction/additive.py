@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Decision, Log
 from prespec.errors import FitFailure
 from prespec.estimation.design import Design
 from prespec.plan.schema.model import Shape
+from prespec.results.decisions import Decision, Log
 
 FEWEST_VALUES = 10
 
@@ -23,7 +23,7 @@ def with_splines(design: Design, rows: AnalysisData, knots: int, log: Log) -> De
             shape[name] = spline
         elif log is not None:
             rule = f"A spline needs {FEWEST_VALUES} distinct values and 3 distinct knots"
-            log.append(Decision("knots", rule, f"{name} stays a straight line", details={"variable": name}))
+            log.append(Decision.of("knots", rule, f"{name} stays a straight line", details={"variable": name}))
     return Design.of(design.terms, design.variables, shape)
 
 

@@ -3,7 +3,7 @@
 from prespec.plan.schema.plan import Analysis
 from prespec.results.base import AllFailed, Check, Failed, PlanStatus, Result
 from prespec.results.data import RowsSummary
-from prespec.results.decisions import LoggedDecision
+from prespec.results.decisions import Decision
 from prespec.results.diagnostics import Diagnostics
 from prespec.results.effects import EffectsResult
 from prespec.results.estimates import Coefficient, JointTest, PointEstimate
@@ -53,7 +53,7 @@ class FitResult(Result):
     averaging: AveragingResult | None = None
     equation: ExportedModel | UnexportableModel | None = None
     checks: tuple[Check, ...]
-    decisions: tuple[LoggedDecision, ...]
+    decisions: tuple[Decision, ...]
     rows: RowsSummary
 
     @property

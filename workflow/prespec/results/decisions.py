@@ -1,6 +1,7 @@
 """Choices that the data made. The steps of a search have their own types, in `selection`."""
 
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, JsonValue
 
@@ -10,7 +11,7 @@ from prespec.results.base import Number, Result
 Details = Annotated[dict[str, JsonValue], BeforeValidator(plain)]
 
 
-class LoggedDecision(Result):
+class Decision(Result):
     """Written where the choice is made; the report prints it and never reconstructs it."""
 
     topic: str
@@ -21,3 +22,21 @@ class LoggedDecision(Result):
     candidates: tuple[Details, ...]
     """What was compared, with keys that depend on the topic."""
     details: Details
+
+    @classmethod
+    def of(
+        cls,
+        topic: str,
+        rule: str,
+        choice: str,
+        threshold: float | None = None,
+        candidates: Sequence[object] = (),
+        details: Mapping[str, object] | None = None,
+    ) -> Self:
+        return cls(
+            topic=topic, rule=rule, choice=choice, threshold=threshold, candidates=candidates, details=details or {}
+        )
+
+
+Log = list[Decision] | None
+"""Where decisions go. Resamples pass None, and so pay nothing for records that no one reads."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from prespec.plan.schema.effects import Measure
 from prespec.results.base import Failed, Failure, Number, Result
-from prespec.results.decisions import LoggedDecision
+from prespec.results.decisions import Decision
 from prespec.results.estimates import Contrast, IntervalEstimate
 
 
@@ -124,4 +124,4 @@ class SensitivityResult(Result):
     leave_out: CentreRefits | Failed | None = None
     specifications: SpecificationCurve | None = None
     tipping_point: TippingPointResult | Failed | None = None
-    decisions: tuple[LoggedDecision, ...]
+    decisions: tuple[Decision, ...]

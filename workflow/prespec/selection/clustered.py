@@ -69,12 +69,12 @@ class ClusteredModel(Submodel):
 
     def _p(self, term: str) -> float:
         if term not in self._p_values:
-            self._p_values[term] = self._own.test([term])["p"] if term in self.terms else self._p_to_enter(term)
+            self._p_values[term] = _p_value(self._own, term) if term in self.terms else self._p_to_enter(term)
         return self._p_values[term]
 
     def _p_to_enter(self, term: str) -> float:
         try:
-            return self._estimate(self.terms | {term}).test([term])["p"]
+            return _p_value(self._estimate(self.terms | {term}), term)
         except FitFailure:
             return math.nan
 
@@ -86,3 +86,8 @@ class ClusteredModel(Submodel):
         evaluator = self.candidates
         fit = fit_model(evaluator.model, evaluator.design.subset(terms), evaluator.rows, orthogonal=True)
         return FittedRegression(fit, Inference())
+
+
+def _p_value(estimate: FittedRegression, term: str) -> float:
+    p = estimate.test([term]).p
+    return math.nan if p is None else p

@@ -11,7 +11,7 @@ from prespec.plan.schema.plan import Analysis
 def full_model(analysis: Analysis, design: Design, rows: AnalysisData) -> Record:
     """Its estimates owe nothing to the selection. That it cannot be fitted never costs the selected model."""
     try:
-        record = estimate_pooled(analysis, design, rows).record()
+        record = estimate_pooled(analysis, design, rows).result().to_json()
     except FitFailure as failure:
         return {"failure": failure.record()}
     return {key: record[key] for key in ("coefficients", "tests", "fit", "design")}

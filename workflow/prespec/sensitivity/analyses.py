@@ -7,16 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from prespec.data.analysis_data import Floats
-from prespec.decisions import Decision
 from prespec.effects.arms import effects_of
 from prespec.effects.estimate import with_effects
 from prespec.errors import FitFailure
-from prespec.estimation.estimate import FittedRegression, estimate_model
+from prespec.estimation.estimate import FittedRegression
+from prespec.estimation.estimators import estimate_model
 from prespec.estimation.exposure import terms_with
 from prespec.files import Record
 from prespec.plan.schema.sensitivity import Influential, Specifications
 from prespec.plan.schema.validation import MAX_CENTRES
 from prespec.plan.sub_analyses import analysis_with_terms
+from prespec.results.decisions import Decision
 from prespec.sensitivity.e_value import e_values
 from prespec.sensitivity.refits import main_effects, ranges, refit, within, without_centre
 from prespec.strategy.context import Context
@@ -44,7 +45,7 @@ def sensitivity_analyses(context: Context, fit: Record) -> Record:
         from prespec.sensitivity.tipping_point import tipping_point
 
         record["tipping_point"] = _attempt(lambda: tipping_point(context, shifts))
-    return record | {"decisions": [decision.record() for decision in log]}
+    return record | {"decisions": [decision.to_json() for decision in log]}
 
 
 def _attempt(work: Callable[[], Record]) -> Record:
@@ -68,7 +69,7 @@ def without_influential(context: Context, rule: Influential, log: list[Decision]
     left_out = count - int(kept.sum())
     words = f"In a sensitivity analysis, leave out each row whose {name} is above the threshold"
     choice = f"{left_out:,} of {count:,} rows left out"
-    log.append(Decision("influential rows", words, choice, threshold, details={"left_out": left_out}))
+    log.append(Decision.of("influential rows", words, choice, threshold, details={"left_out": left_out}))
     return {"measure": rule.measure, "threshold": threshold, "left_out": left_out} | refit(within(context, kept))
 
 

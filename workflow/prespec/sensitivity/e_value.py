@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Decision
 from prespec.effects.arms import effects_of
 from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.sensitivity import RARE_BELOW, EValue
+from prespec.results.decisions import Decision
 
 _LARGEST = 700  # of a logarithm that can be exponentiated
 
@@ -60,7 +60,7 @@ def e_values(options: EValue, analysis: Analysis, rows: AnalysisData, effects: R
 def _frequency(share: float, log: list[Decision]) -> str:
     frequency = "rare" if share < RARE_BELOW else "common"
     rule = "The outcome is rare if the share of rows that have it is below the threshold"
-    log.append(Decision("E-value conversion", rule, f"{frequency} outcome", RARE_BELOW, details={"share": share}))
+    log.append(Decision.of("E-value conversion", rule, f"{frequency} outcome", RARE_BELOW, details={"share": share}))
     return frequency
 
 

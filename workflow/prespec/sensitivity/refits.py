@@ -6,7 +6,7 @@ from prespec.data.analysis_data import Mask
 from prespec.effects.estimate import main_quantities
 from prespec.effects.pooled import pooled_effects
 from prespec.errors import FitFailure
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.files import Record
 from prespec.imputation.stack import in_each
 from prespec.strategy.context import Context

@@ -9,7 +9,7 @@ import numpy as np
 from prespec.effects.estimate import main_quantities, with_effects
 from prespec.effects.pooled import pooled_effects
 from prespec.errors import FitFailure
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.files import Record
 from prespec.imputation.complete import complete, in_arm
 from prespec.imputation.stack import in_each

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Log
 from prespec.estimation.design import Design
 from prespec.estimation.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
@@ -15,6 +14,7 @@ from prespec.plan.sub_analyses import candidate_analysis
 from prespec.prediction.additive import with_splines
 from prespec.prediction.discriminant import fit_discriminant
 from prespec.prediction.forest import grow_forest
+from prespec.results.decisions import Log
 from prespec.strategy.fitted import FittedModel, Strategy
 from prespec.strategy.single import SingleModel
 

@@ -6,11 +6,11 @@ from functools import cached_property
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Log
 from prespec.estimation.levels import EmptyLevels, find_empty_levels, without_constant_terms
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import with_empty_levels
+from prespec.results.decisions import Log
 from prespec.sampling.seeds import generator
 from prespec.strategy.build import build_strategy
 from prespec.strategy.fitted import FittedModel, Strategy

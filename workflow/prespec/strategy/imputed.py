@@ -1,4 +1,4 @@
-"""The strategy that imputes the rows it is given, and fits one model to the completed data sets."""
+"""The strategy that imputes the rows it is given, and learns one model from the completed data sets."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.decisions import Log
 from prespec.estimation.design import Design
 from prespec.estimation.regression import Prediction
 from prespec.imputation.chains import Imputations, impute
@@ -22,6 +21,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.plan.traits import has_inference
 from prespec.prediction.average import Predict, link
 from prespec.prediction.components import scoring
+from prespec.results.decisions import Log
 from prespec.strategy.fitted import FittedModel, Strategy
 from prespec.strategy.shrunk import UniformShrinkage
 
@@ -44,12 +44,10 @@ class MultipleImputation:
 
     def fit(self, imputations: Imputations, rng: Generator, log: Log) -> FittedModel:
         analysis, stack = imputations.specification.analysis, complete(imputations)
-        described = None if log is None else describe_imputations(imputations, log)
+        described = {} if log is None else describe_imputations(imputations, log)
         fitted = self._from_stack(analysis, stack, rng, log)
         if described:
-            summary, checks = described
-            details = replace(fitted.details, imputation=summary, checks=(*checks, *fitted.details.checks))
-            fitted = replace(fitted, details=details)
+            fitted.record.update(described | {"checks": described["checks"] + fitted.record.get("checks", [])})
         return _filling(fitted, analysis.model, Filler(analysis, self.variables, stack, int(rng.integers(2**63))))
 
     def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> FittedModel:

@@ -1,4 +1,4 @@
-"""A strategy whose terms include component scores, fitted to the same rows."""
+"""A strategy whose terms include component scores, learnt from the same rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Log
 from prespec.plan.schema.prediction import Components
 from prespec.prediction.components import Scores, fit_scores, scoring, with_scores
+from prespec.results.decisions import Log
 from prespec.strategy.fitted import FittedModel, Strategy
 
 
@@ -21,10 +21,9 @@ class WithComponents:
         found = {name: fit_scores(name, components, rows, log) for name, components in self.components.items()}
         scores = tuple(scores for scores, _ in found.values())
         fitted = _scored(self.inner(with_scores(rows, scores), rng, log), scores)
-        if log is None:
-            return fitted
-        results = {name: result for name, (_, result) in found.items() if result}
-        return replace(fitted, details=replace(fitted.details, components=results))
+        if log is not None:
+            fitted.record["components"] = {name: record for name, (_, record) in found.items()}
+        return fitted
 
 
 def _scored(fitted: FittedModel, scores: tuple[Scores, ...]) -> FittedModel:

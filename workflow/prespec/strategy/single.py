@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.decisions import Log
 from prespec.estimation.bind import bind_compiled
 from prespec.estimation.design import Design
 from prespec.estimation.fitting import fit_regression
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.equations import nonzero_terms
-from prespec.strategy.fitted import NO_DETAILS, FitDetails, FittedModel
+from prespec.results.decisions import Log
+from prespec.strategy.fitted import FittedModel
 
 
 class SingleModel:
@@ -25,17 +25,14 @@ class SingleModel:
         if analysis.penalty:
             from prespec.prediction.penalised import fit_penalised
 
-            regression, penalty, checks = fit_penalised(analysis, design, rows, rng, log)
-            details = FitDetails(penalty=penalty, checks=checks) if penalty else NO_DETAILS
-            return FittedModel(regression.predict, regression, nonzero_terms(regression), rows, details)
-        search = None
+            regression, record = fit_penalised(analysis, design, rows, rng, log)
+            return FittedModel(regression.predict, regression, nonzero_terms(regression), rows, record)
         if analysis.selection:
             from prespec.selection.select import select
 
-            regression, rows, search = select(analysis, design, rows, rng, log)
+            regression, rows, record = select(analysis, design, rows, rng, log)
         elif log is None and (analysis.validation or analysis.shrinkage):
-            regression = fit_regression(analysis.model, design, rows, bind=bind_compiled)
+            regression, record = fit_regression(analysis.model, design, rows, bind=bind_compiled), {}
         else:
-            regression = fit_regression(analysis.model, design, rows, log)
-        details = FitDetails(selection=search) if search else NO_DETAILS
-        return FittedModel(regression.predict, regression, regression.design.terms, rows, details)
+            regression, record = fit_regression(analysis.model, design, rows, log), {}
+        return FittedModel(regression.predict, regression, regression.design.terms, rows, record)

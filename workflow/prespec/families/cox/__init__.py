@@ -7,6 +7,7 @@ MODEL_TYPE = ModelType(
     name="cox",
     response=TIME_TO_EVENT,
     likelihood=f"{__name__}.likelihood:Cox",
+    estimator=f"{__name__}.fitted:FittedCox",
     options=("strata", "ties"),
     measure="hazard_ratio",
     partial_likelihood=True,

@@ -8,7 +8,10 @@ from scipy.special import gammaln, xlogy
 
 from prespec.arrays import Floats, Index
 from prespec.families.cox.risk_sets import RiskSets
-from prespec.families.likelihood import Evaluation, Likelihood, PathEnd
+from prespec.families.cox.second_fit import second_fit
+from prespec.families.cox.working_model import as_poisson, stratum_means
+from prespec.families.likelihood import Evaluation, Likelihood, PathEnd, RowLoglik, WorkingModel
+from prespec.families.second_fit import SecondEstimates, SecondLikelihood
 from prespec.kernels.backend import NUMPY, Backend
 from prespec.kernels.portable import (
     add_at,
@@ -98,8 +101,69 @@ class Cox(Likelihood):
 
         return Evaluation(loglik[members], by_step[0, members, :0], by_row[2, members], information)
 
+    @classmethod
+    def expected(cls, own: Floats, linear: Floats) -> Floats:
+        return np.exp(linear)
+
+    def martingale_residuals(self, eta: Floats) -> Floats:
+        """Observed less expected events, which is the score of one copy's linear predictor."""
+        return self.evaluate(self.start(), eta).eta_score / self.weights
+
+    def row_scores(self, own: Floats, eta: Floats, X: Floats, trend: Floats | None = None) -> Floats:
+        """Score residuals: a row's event, less the hazard that it ran, each measured from the risk set's mean.
+
+        With `trend`, a function of each sorted row's time, they are those of the columns' products with that function.
+        """
+        sets = self.sets
+        risk, at_risk = self.risks(eta - eta.max())
+        hazard, event_weights = self.step_weight / at_risk, self.sorted_weights[sets.event_rows]
+        if trend is not None:
+            hazard, event_weights = hazard * trend[sets.last[self.group]], event_weights * trend[sets.event_rows]
+        exposure, scores = self.accumulate(hazard), np.empty(X.T.shape)
+        for at, column in enumerate(X.T):
+            x = column[sets.order]
+            mean = self.at_each_step(x * risk) / at_risk
+            residual = risk * (self.accumulate(hazard * mean) - x * exposure)
+            residual[sets.event_rows] += event_weights * self.schoenfeld_residuals(x, mean)
+            scores[at] = residual[sets.unsort]
+        return scores
+
+    def schoenfeld_residuals(self, x: Floats, mean: Floats) -> Floats:
+        """Each event's sorted x, less the mean at risk averaged over the steps of its time."""
+        by_time = self.by_group(self.step_weight * mean) / self.by_group(self.step_weight)
+        return x[self.sets.event_rows] - np.repeat(by_time, self.sets.group_sizes)
+
+    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+        """Given the baseline hazard, it is Poisson's, with the row's cumulative hazard as the mean."""
+        mean = np.maximum(self.y - self.martingale_residuals(eta), 0)
+        return lambda y, at, moved: y * moved - mean[at] * np.exp(np.minimum(moved - eta[at], 300))
+
+    def probability_steps(self, own: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        """A censored time is known only to lie somewhere in the rest of the distribution."""
+        risk = -np.expm1(self.martingale_residuals(eta) - self.y)
+        return risk, np.where(self.y == 1, risk, 1)
+
+    def working_model(self, own: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
+        expected = np.maximum(self.observed - self.evaluate(own, eta).eta_score, 0)
+        stratum = self.sets.stratum[self.sets.unsort]
+        # One mean for each stratum is less exact, but keeps the leverage of a cluster that is a whole arm at 1.
+        is_clustered = cluster.max() + 1 < len(cluster)
+        means = stratum_means(X, expected, stratum) if is_clustered else self._means_at_risk(eta, X)
+        return as_poisson(X - means, self.observed, expected, stratum, cluster)
+
+    def _means_at_risk(self, eta: Floats, X: Floats) -> Floats:
+        """Rows by columns: the mean of those at risk, averaged over the hazard that each row ran."""
+        risk, at_risk = self.risks(eta - eta.max())
+        hazard, means = self.step_weight / at_risk, np.empty_like(X)
+        for at, x in enumerate(X.T):
+            means[:, at] = self.accumulate(hazard * self.at_each_step(x[self.sets.order] * risk) / at_risk)
+        return (means / np.maximum(self.accumulate(hazard), 1e-300)[:, None])[self.sets.unsort]
+
+    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
+        return second_fit(self.sets, self.y[self.sets.order], X[self.sets.order], slopes, self.efron)
+
     def hazard_jumps(self, eta: Floats) -> tuple[Index, Floats]:
-        """By stratum and falling time, a row that dies at each rise of the hazard, and the rise where eta is 0."""
+        """Breslow's estimator, with Efron's correction where the fit used it, as R's survfit."""
         # An outlier's risk could overflow, so the range of exp is shared between it and the rest.
         shift = eta.max() / 2
         jumps = self.by_group(self.step_weight / self.risks(eta - shift)[1]) * np.exp(-shift)

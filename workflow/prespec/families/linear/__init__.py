@@ -7,6 +7,7 @@ MODEL_TYPE = ModelType(
     name="linear",
     response=CONTINUOUS,
     likelihood=f"{__name__}.likelihood:Linear",
+    estimator=f"{__name__}.fitted:FittedLinear",
     other_outcome_types=("count",),
     measure="mean_difference",
     least_squares=True,

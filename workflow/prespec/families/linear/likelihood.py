@@ -1,10 +1,12 @@
 """The normal likelihood, with the variance at its maximum for each eta."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from prespec.arrays import Floats
-from prespec.families.glm import GLM, IDENTITY
-from prespec.families.likelihood import Evaluation, PathEnd
+from prespec.families.glm import GLM, IDENTITY, with_intercept
+from prespec.families.likelihood import Evaluation, PathEnd, RowLoglik
+from prespec.families.second_fit import ROUNDING, SecondEstimates
 
 
 class Linear(GLM):
@@ -24,8 +26,34 @@ class Linear(GLM):
 
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
         residual = self.y - self.predictor(own, eta)
-        # The floor keeps an exact fit finite.
-        variance = np.maximum(np.vecdot(self.weights * residual, residual) / self.n, 1e-200)
+        variance = self._mean_square(residual)
         precision = self.weights / variance[..., None]
         loglik, score = -self.n / 2 * (np.log(2 * np.pi * variance) + 1), precision * residual
         return self._evaluation(loglik, score.sum(axis=-1, keepdims=True), score, precision)
+
+    def row_information(self, own: Floats, eta: Floats) -> Floats:
+        return np.full(len(eta), 1 / self._mean_square(self.y - self.predictor(own, eta)))
+
+    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+        variance = self._mean_square(self.y - self.predictor(own, eta))
+        return lambda y, at, eta: -((y - own[0] - eta) ** 2) / (2 * variance)
+
+    def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        return ndtr((y - mean) / np.sqrt(self._mean_square(self.y - mean)))
+
+    def probability_steps(self, own: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        below = self.cdf(self.y, self.predictor(own, eta), own)
+        return below, below
+
+    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
+        from statsmodels.regression.linear_model import OLS
+
+        result = OLS(self.y, with_intercept(X), hasconst=True).fit(method="qr")
+        # In an exact fit the standard errors are themselves rounding.
+        sd = np.sqrt(self._mean_square(self.y - self.predictor(own, X @ slopes)))
+        rounding = float(ROUNDING * np.linalg.norm(self.y) / sd)
+        return SecondEstimates(result.params, result.bse * np.sqrt(result.df_resid / len(X)), rounding)
+
+    def _mean_square(self, residual: Floats) -> Floats:
+        """The floor keeps an exact fit finite."""
+        return np.maximum(np.vecdot(self.weights * residual, residual) / self.n, 1e-200)

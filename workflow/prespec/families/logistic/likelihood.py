@@ -1,7 +1,12 @@
 """The binomial likelihood with the logit link."""
 
+import numpy as np
+
 from prespec.arrays import Floats
-from prespec.families.glm import LOGIT, Binomial, CanonicalGLM
+from prespec.families.glm import LOGIT, Binomial, CanonicalGLM, with_intercept
+from prespec.families.likelihood import RowLoglik
+from prespec.families.logistic.firth import Firth
+from prespec.families.second_fit import SecondEstimates, refitted
 from prespec.kernels.portable import each, exp, log, portable, total
 
 
@@ -24,3 +29,14 @@ class Logistic(CanonicalGLM, Binomial):
                 own_score += total(score)
                 loglik += total(weight * log(chance))
             totals[0, member], totals[1, member] = loglik, own_score
+
+    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+        return lambda y, at, eta: y * (own[0] + eta) - np.logaddexp(0, own[0] + eta)
+
+    def firth(self, X: Floats) -> Firth:
+        return Firth(self, X)
+
+    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
+        from statsmodels.discrete.discrete_model import Logit
+
+        return refitted(Logit(self.y, with_intercept(X), check_rank=False, hasconst=True), np.append(own, slopes))

@@ -7,6 +7,7 @@ MODEL_TYPE = ModelType(
     name="negative_binomial",
     response=COUNT,
     likelihood=f"{__name__}.likelihood:NegativeBinomial",
+    estimator=f"{__name__}.fitted:FittedNegativeBinomial",
     measure="rate_ratio",
     few_rows=(37, 7),
     words=Words(

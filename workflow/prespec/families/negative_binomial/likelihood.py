@@ -3,11 +3,12 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betaln, digamma, xlogy, zeta
+from scipy.special import betainc, betaln, digamma, gammaln, xlogy, zeta
 
 from prespec.arrays import Floats, Index
-from prespec.families.glm import GLM, LOG
+from prespec.families.glm import GLM, LOG, with_intercept
 from prespec.families.likelihood import Evaluation, bordered
+from prespec.families.second_fit import ROUNDING, SecondLikelihood
 
 
 class NegativeBinomial(GLM):
@@ -30,6 +31,17 @@ class NegativeBinomial(GLM):
     def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
         theta = np.exp(own[1])
         return 2 * (xlogy(y, y / mean) - (y + theta) * np.log1p((y - mean) / (mean + theta)))
+
+    def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        theta = np.exp(own[1])
+        return betainc(theta, y + 1, theta / (theta + mean))
+
+    def working_weights(self, linear: Floats, own: Floats) -> Floats:
+        mean = np.exp(linear)
+        return mean / (1 + mean / np.exp(own[1]))
+
+    def is_on_boundary(self, own: Floats) -> bool:
+        return bool(own[1] >= self.log_theta_limit - 1e-6)
 
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
         y, weights = self.y, self.weights
@@ -62,6 +74,29 @@ class NegativeBinomial(GLM):
             return bordered(X, curvature, np.stack([curvature, mixed]), corner)
 
         return Evaluation(loglik, own_score, eta_score, information)
+
+    def full_row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
+        scores = self.row_scores(own, eta, X)
+        if not self.is_on_boundary(own):
+            theta, y, mean = np.exp(own[1]), self.y, np.exp(self.predictor(own, eta))
+            by_theta = digamma(y + theta) - digamma(theta) - np.log1p(mean / theta) - (y - mean) / (mean + theta)
+            scores[1] = self.weights * theta * by_theta
+        return scores
+
+    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondLikelihood:
+        """statsmodels' optimiser stops short, but its likelihood is sound."""
+        from statsmodels.discrete import discrete_model
+
+        # It is NaN once a mean is lost beside theta. Such a row says nothing, so it is lifted.
+        lift = np.maximum(own[1] + np.log(ROUNDING) - self.predictor(own, X @ slopes), 0)
+        offset = lift if self.offset is None else lift + self.offset
+        model = discrete_model.NegativeBinomial(
+            self.y, with_intercept(X), offset=offset, check_rank=False, hasconst=True
+        )
+        return SecondLikelihood(
+            lambda at: model.loglike(np.concatenate([at[:1], at[2:], -at[1:2]])),  # the log of 1 / theta comes last
+            cancelling=gammaln(self.y + np.exp(own[1]) + 2).sum() / 10,
+        )
 
     @cached_property
     def _counts(self) -> tuple[Floats, Index]:

@@ -7,6 +7,7 @@ MODEL_TYPE = ModelType(
     name="ordinal",
     response=ORDERED,
     likelihood=f"{__name__}.likelihood:Ordinal",
+    estimator=f"{__name__}.fitted:FittedOrdinal",
     measure="common_odds_ratio",
     few_rows=(0, 10),
     words=Words(

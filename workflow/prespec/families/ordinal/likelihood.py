@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from prespec.arrays import Floats
-from prespec.families.likelihood import Evaluation, Likelihood, bordered
+from prespec.arrays import Floats, Index
+from prespec.families.likelihood import Evaluation, Likelihood, RowLoglik, WorkingModel, bordered
+from prespec.families.second_fit import SecondLikelihood
 from prespec.kernels.backend import NUMPY, Backend
 from prespec.response import Response, Weights
 
@@ -17,9 +18,9 @@ class Ordinal(Likelihood):
 
     def __init__(self, response: Response, weights: Weights, backend: Backend = NUMPY) -> None:
         super().__init__(response, weights, backend)
-        present, self.level = np.unique(response.y, return_inverse=True)
+        self.present, self.level = np.unique(response.y, return_inverse=True)
         self.y = self.level.astype(float)
-        labels = [response.labels[int(each)] if response.labels else f"{each:.15g}" for each in present]
+        labels = [response.labels[int(each)] if response.labels else f"{each:.15g}" for each in self.present]
         self.own_names = tuple(f"{lower}|{upper}" for lower, upper in pairwise(labels))
         self.own_shift = (-1.0,) * len(self.own_names)
         cuts = np.arange(len(self.own_names))[:, None]
@@ -36,8 +37,7 @@ class Ordinal(Likelihood):
         return np.maximum(logistic, gaps.max(axis=-1, initial=0))
 
     def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
-        cuts = np.concatenate([[-np.inf], own, [np.inf]])
-        high, low = cuts[self.level + 1] - eta, cuts[self.level] - eta
+        low, high = _interval(own, self.level, eta)
         under_high, over_high, under_low, over_low = expit(high), expit(-high), expit(low), expit(-low)
         # This product is expit(high) - expit(low), without its cancellation in the tails.
         gap = -np.expm1(low - high)
@@ -54,3 +54,53 @@ class Ordinal(Likelihood):
             return bordered(X, at_high + at_low, -cross, corner)
 
         return Evaluation(loglik, own_score, -(by_high + by_low), information)
+
+    @classmethod
+    def expected(cls, own: Floats, linear: Floats) -> Floats:
+        return np.diff(expit(own - linear[:, None]), prepend=0, append=1)
+
+    def row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
+        low, high = _interval(own, self.level, eta)
+        by_gap = np.exp(low - high) / -np.expm1(low - high)
+        by_cut = self.weights * (self._ends * (expit(-high) + by_gap) - self._begins * (expit(low) + by_gap))
+        return np.vstack([by_cut, X.T * self.evaluate(own, eta).eta_score])
+
+    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+        cuts = np.sort(own)  # drawn ones may cross
+
+        def loglik(y: Floats, at: Index, eta: Floats) -> Floats:
+            low, high = _interval(cuts, self.present.searchsorted(y), eta)
+            return np.log(expit(high) * expit(-low))
+
+        return loglik
+
+    def probability_steps(self, own: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        low, high = _interval(own, self.level, eta)
+        return expit(low), expit(high)
+
+    def working_model(self, own: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
+        """The expected information: the score that a row would have at each level, weighted by that level's chance."""
+        cuts, parameters = len(own), len(own) + X.shape[1]
+        below = expit(np.concatenate([[-np.inf], own, [np.inf]])[:, None] - eta)
+        density = below * (1 - below)
+        design = np.zeros((cuts + 1, len(eta), parameters))
+        for cut in range(cuts):
+            design[cut, :, cut], design[cut + 1, :, cut] = density[cut + 1], -density[cut + 1]
+        design[..., cuts:] = -np.diff(density, axis=0)[..., None] * X
+        design *= np.sqrt(self.weights / np.maximum(np.diff(below, axis=0), 1e-300))[..., None]
+        return WorkingModel(design.reshape(-1, parameters), np.tile(cluster, cuts + 1), np.empty((0, len(eta))))
+
+    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondLikelihood:
+        """statsmodels' optimiser stops short, but its likelihood is sound."""
+        from statsmodels.miscmodels.ordinal_model import OrderedModel
+
+        model, cuts = OrderedModel(self.y, X if len(slopes) else None, distr="logit", hasconst=False), len(own)
+        return SecondLikelihood(
+            lambda at: model.loglike(np.concatenate([at[cuts:], at[:1], np.log(np.diff(at[:cuts]))]))
+        )
+
+
+def _interval(cuts: Floats, level: Index, eta: Floats) -> tuple[Floats, Floats]:
+    """The cut-points below and above each row's level, less its eta."""
+    edges = np.concatenate([[-np.inf], cuts, [np.inf]])
+    return edges[level] - eta, edges[level + 1] - eta

@@ -7,6 +7,7 @@ MODEL_TYPE = ModelType(
     name="poisson",
     response=COUNT,
     likelihood=f"{__name__}.likelihood:Poisson",
+    estimator=f"{__name__}.fitted:FittedPoisson",
     other_outcome_types=("binary",),
     measure="rate_ratio",
     canonical_link=True,

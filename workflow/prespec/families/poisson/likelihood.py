@@ -4,11 +4,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaln, pdtr, xlogy
 
 from prespec.arrays import Floats
-from prespec.families.glm import LOG, CanonicalGLM
-from prespec.families.likelihood import PathEnd
+from prespec.families.glm import LOG, CanonicalGLM, with_intercept
+from prespec.families.likelihood import PathEnd, RowLoglik
+from prespec.families.second_fit import SecondEstimates, refitted
 from prespec.kernels.portable import each, exp, portable, total
 
 
@@ -21,6 +22,18 @@ class Poisson(CanonicalGLM):
 
     def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
         return 2 * (xlogy(y, y) - xlogy(y, mean) - y + mean)
+
+    def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+        return pdtr(y, mean)
+
+    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+        return lambda y, at, eta: y * (own[0] + eta) - np.exp(own[0] + eta)
+
+    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
+        from statsmodels.discrete import discrete_model
+
+        model = discrete_model.Poisson(self.y, with_intercept(X), offset=self.offset, check_rank=False, hasconst=True)
+        return refitted(model, np.append(own, slopes))
 
     @cached_property
     def constant(self) -> Any:

@@ -55,20 +55,42 @@ def _particulars(report: Report, plan: Selection, model: Model) -> list[str]:
 
 def _rule(plan: Selection) -> str:
     enter, stay, screen = map(numbers.stated, (plan.enter, plan.stay, plan.screen))
-    if plan.type.steps:
-        return _stepwise(plan, enter, stay)
-    change, criterion = numbers.level(plan.change or 0), CRITERIA.get(str(plan.criterion))
-    return plan.type.description.format(criterion=criterion, enter=enter, stay=stay, screen=screen, change=change)
+    change = numbers.level(plan.change or 0)
+    match plan.method:
+        case "best_subsets":
+            return f"The model is the one with the best {CRITERIA[str(plan.criterion)]} among all subsets of the terms."
+        case "two_round":
+            return (
+                "There are two rounds. The first adds each candidate in the plan’s order, and after each drops, "
+                f"one at a time, the least significant term with p above {stay}. The second does the same with each "
+                "term that the first left out."
+            )
+        case "purposeful":
+            return (
+                f"Purposeful selection begins with the candidates whose own p, beside any forced terms, is "
+                f"below {screen}. The least significant with p above {stay} is dropped, unless that moves another "
+                f"slope by more than {change}, when it stays for good as a confounder; this is repeated. The "
+                f"screened-out terms that then singly reach p below {enter} are added together, and they alone are "
+                "reduced in the same way."
+            )
+        case "change_in_estimate":
+            return (
+                f"Terms are dropped by change in estimate, from the full model. Of the terms with p above {stay}, "
+                f"least significant first, the first that moves the exposure’s coefficient by less than {change} of "
+                "its current value is dropped; this is repeated."
+            )
+        case _:
+            return _stepwise(plan, enter, stay)
 
 
 def _stepwise(plan: Selection, enter: str, stay: str) -> str:
-    start = "the full model" if plan.starts_full else "a model with no candidate"
+    start = "the full model" if plan.method == "backward" or plan.start == "full" else "a model with no candidate"
     opening = f"The search is {plan.method}, from {start}."
     if plan.criterion != "p":
-        move = " or ".join(plan.type.steps)
+        move = {"forward": "adds", "backward": "drops", "stepwise": "adds or drops"}[plan.method]
         return f"{opening} Each step {move} the term that lowers {CRITERIA[str(plan.criterion)]} most, until none does."
     add, drop = f"the most significant term with p below {enter}", f"the least significant term with p above {stay}"
-    if len(plan.type.steps) == 1:
+    if plan.method != "stepwise":
         return f"{opening} Each step {f'adds {add}' if plan.enter else f'drops {drop}'}, until there is none."
     first = f" It first drops, one at a time, {drop}." if plan.start == "full" else ""
     return (
@@ -78,7 +100,7 @@ def _stepwise(plan: Selection, enter: str, stay: str) -> str:
 
 
 def _conventions(plan: Selection) -> list[str]:
-    ties = "the smaller model" if plan.type.all_subsets else "no change, then to drops"
+    ties = "the smaller model" if plan.method == "best_subsets" else "no change, then to drops"
     return [
         "A factor or curve moves whole, and a product is never in the model without its parts.",
         "The rows are fixed once, on all candidates.",

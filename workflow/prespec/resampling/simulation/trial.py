@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.estimation.estimate import estimate_model
+from prespec.estimation.estimators import estimate_model
 from prespec.files import Record
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.plan import Analysis
@@ -37,7 +37,10 @@ class Trial:
         record["slopes"] = [slopes[term] for term in fitted.terms]
         if has_inference(analysis):
             reported = estimate_model(analysis, fitted.regression.design, fitted.rows).coefficient_table
-            low, high = (np.array([reported[term][end] for term in fitted.terms]) for end in ("ci_low", "ci_high"))
+            low, high = (
+                np.array([getattr(reported[term], end) for term in fitted.terms], float)
+                for end in ("ci_low", "ci_high")
+            )
             truth = self.world.slopes[selected]
             record["covered"] = ((low <= truth) & (truth <= high)).tolist()
             record["significant"] = ((low > 0) | (high < 0)).tolist()

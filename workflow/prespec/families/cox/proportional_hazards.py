@@ -6,27 +6,25 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats, Index
 from prespec.disclosure.groups import STEPS_PER_TICK, round_times, rounded
-from prespec.estimation.clusters import cluster_totals
-from prespec.estimation.diagnostics.points import scatter, smoothed, spaced
+from prespec.estimation.diagnostics.points import smoothed_scatter, spaced
 from prespec.estimation.diagnostics.score_test import clustered_score_test, score_test
 from prespec.estimation.fitting import Fit
 from prespec.estimation.kaplan_meier import KaplanMeier, kaplan_meier
-from prespec.estimation.scores import cox_scores, schoenfeld
 from prespec.families.cox.likelihood import Cox
-from prespec.files import Record
+from prespec.kernels.totals import cluster_totals
+from prespec.results.diagnostics import ProportionalHazards, SchoenfeldPlot, TimeTicks
+from prespec.results.estimates import JointTest
 
 MAX_PLOTS = 9
 
 
-def proportional_hazards(fit: Fit, plots: bool, cluster: Index | None = None) -> Record:
+def proportional_hazards(fit: Fit, family: Cox, plots: bool, cluster: Index | None = None) -> ProportionalHazards:
     """Each slope may change in step with the pooled Kaplan-Meier risk just before each time."""
-    family = fit.family
-    assert isinstance(family, Cox)
     sets, pooled = family.sets, kaplan_meier(family.sets.time, family.y[family.sets.order], family.sorted_weights)
     risk, at_risk = family.risks(fit.eta - fit.eta.max())
     columns = fit.basis.columns.T.take(sets.order, axis=-1)
     means = np.array([family.at_each_step(x * risk) / at_risk for x in columns])
-    residuals = np.array([schoenfeld(family, x, mean) for x, mean in zip(columns, means, strict=True)])
+    residuals = np.array([family.schoenfeld_residuals(x, mean) for x, mean in zip(columns, means, strict=True)])
 
     clock, event_weights = 1 - pooled.before(sets.time), family.sorted_weights[sets.event_rows]
     trend = clock - np.average(clock[sets.event_rows], weights=event_weights)
@@ -39,16 +37,18 @@ def proportional_hazards(fit: Fit, plots: bool, cluster: Index | None = None) ->
     through_slopes = np.linalg.solve(fit.information, cross).T
     test = partial(score_test, score, square - through_slopes @ cross)
     if cluster is not None:
-        changing, constant = (cox_scores(family, fit.eta, fit.basis.columns, each) for each in (trend, None))
+        changing, constant = (family.row_scores(fit.own, fit.eta, fit.basis.columns, each) for each in (trend, None))
         test = partial(clustered_score_test, cluster_totals(changing - through_slopes @ constant, cluster))
     tests = {term: test(fit.directions(term)) for term in fit.design.terms}
-    record = {"terms": tests, "global": test(np.eye(len(score)))}
-    if plots:
-        record |= {"plots": _plots(fit, residuals, clock[sets.event_rows], tests), "ticks": _ticks(pooled)}
-    return record
+    return ProportionalHazards(
+        terms=tests,
+        overall=test(np.eye(len(score))),
+        plots=_plots(fit, residuals, clock[sets.event_rows], tests) if plots else {},
+        ticks=_ticks(pooled) if plots else None,
+    )
 
 
-def _plots(fit: Fit, residuals: Floats, clock: Floats, tests: Record) -> Record:
+def _plots(fit: Fit, residuals: Floats, clock: Floats, tests: dict[str, JointTest]) -> dict[str, SchoenfeldPlot]:
     """Scaled residuals, whose mean at a time is the slope then. A term of several columns shows its whole effect."""
     design, slopes, triangle = fit.design, fit.regression.slopes, fit.basis.triangle
     assert triangle is not None
@@ -56,20 +56,21 @@ def _plots(fit: Fit, residuals: Floats, clock: Floats, tests: Record) -> Record:
     lengths = np.maximum(np.linalg.norm(blends, axis=1), 1e-100)
     units = blends / lengths[:, None]
     variance = np.linalg.pinv(units @ fit.information @ units.T / len(clock)) / np.outer(lengths, lengths)
-    ranked = sorted(design.terms, key=lambda term: (term != fit.model.exposure, np.nan_to_num(tests[term]["p"], nan=1)))
+    p = {term: 1 if test.p is None else test.p for term, test in tests.items()}
+    ranked = sorted(design.terms, key=lambda term: (term != fit.model.exposure, p[term]))
     plots = {}
     for place, (term, at) in enumerate(design.columns.items()):
         if term in ranked[:MAX_PLOTS]:
             constant = float(slopes[at.start]) if len(at) == 1 else 1.0
             scaled = constant + variance[place] @ blends @ residuals
-            smooth = smoothed(clock, scaled, variance[place, place])
-            plots[term] = scatter(clock, scaled) | {"constant": constant, "columns": len(at), "smooth": smooth}
+            points = smoothed_scatter(clock, scaled, variance[place, place])
+            plots[term] = SchoenfeldPlot.of_parts(points, constant=constant, columns=len(at))
     return plots
 
 
-def _ticks(pooled: KaplanMeier) -> Record:
+def _ticks(pooled: KaplanMeier) -> TimeTicks:
     """A few round times, and where they fall on the test's scale."""
     grid = round_times(float(pooled.times[-1]), STEPS_PER_TICK)
     wanted = pooled.times[spaced(len(pooled.times), 9)[1::2]]
     times = np.unique([float(f"{grid[np.abs(grid - time).argmin()]:.2g}") for time in wanted])
-    return {"time": times, "at": rounded(1 - pooled.before(times))}
+    return TimeTicks(time=times, at=rounded(1 - pooled.before(times)))

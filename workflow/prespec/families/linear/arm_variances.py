@@ -6,16 +6,16 @@ from itertools import combinations
 import numpy as np
 from scipy.special import fdtrc
 
-from prespec.estimation.checks import check
-from prespec.estimation.estimate import FittedRegression
-from prespec.estimation.overdispersion import MATERIAL
-from prespec.files import Record
+from prespec.estimation.diagnostics.dispersion import MATERIAL
+from prespec.estimation.diagnostics.score_test import ALPHA
+from prespec.estimation.fitting import Fit
+from prespec.results.base import Check
 
 
-def arm_variance_checks(estimate: FittedRegression, alpha: float) -> Iterator[Record]:
+def arm_variance_checks(fit: Fit) -> Iterator[Check]:
     """Arms of one size come to no harm from unequal variances; a small arm that varies more does."""
-    fit, exposure = estimate.fit, str(estimate.fit.model.exposure)
-    if fit.model.family != "linear" or estimate.standard_errors != "model" or exposure not in fit.rows.labels:
+    exposure = str(fit.model.exposure)
+    if exposure not in fit.rows.labels:
         return
     arm, weights, squares = fit.rows.groups([exposure]), fit.rows.weights, (fit.family.y - fit.expected) ** 2
     sizes = np.bincount(arm, weights)
@@ -27,9 +27,9 @@ def arm_variance_checks(estimate: FittedRegression, alpha: float) -> Iterator[Re
     # Levene's test, on the squared residuals.
     df = len(sizes) - 1, sizes.sum() - len(sizes)
     between, within = sizes @ (variances - pooled) ** 2 / df[0], weights @ (squares - variances[arm]) ** 2 / df[1]
-    if ratio > MATERIAL and within > 0 and fdtrc(*df, between / within) < alpha:
+    if ratio > MATERIAL and within > 0 and fdtrc(*df, between / within) < ALPHA:
         message = (
             f"The arms’ residual variances differ, and a comparison varies about {ratio:.1f} times as much as the "
             "model says. Its model-based interval is too narrow; `standard_errors: robust` allows for this."
         )
-        yield check("Equal variances", True, message)
+        yield Check.of("Equal variances", True, message)

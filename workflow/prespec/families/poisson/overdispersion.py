@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
+from prespec.estimation.diagnostics.dispersion import MATERIAL
+from prespec.estimation.diagnostics.score_test import ALPHA
 from prespec.estimation.influence import Influence
-
-MATERIAL = 1.15  # the ratio of variances at which a 95% interval covers 93%
-ALPHA = 0.05
 
 
 def is_overdispersed(influence: Influence) -> bool:

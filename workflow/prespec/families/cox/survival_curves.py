@@ -5,16 +5,16 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import round_times, time_grid
-from prespec.disclosure.private import OWN
 from prespec.estimation.diagnostics.points import spaced
 from prespec.estimation.kaplan_meier import kaplan_meier
-from prespec.files import Record
 from prespec.plan.schema.model import Model
+from prespec.results.diagnostics import SurvivalCurve, SurvivalCurves, SurvivalSteps
+from prespec.results.estimates import IntervalEstimate
 
 MAX_CURVES = 6
 
 
-def survival_curves(model: Model, rows: AnalysisData, level: float) -> Record:
+def survival_curves(model: Model, rows: AnalysisData, level: float) -> SurvivalCurves:
     """One curve for all rows, unless the exposure has a few levels."""
     time, event = rows[str(model.time)], rows[str(model.outcome)]
     by = model.exposure if 0 < len(rows.labels.get(str(model.exposure), ())) <= MAX_CURVES else None
@@ -29,29 +29,27 @@ def survival_curves(model: Model, rows: AnalysisData, level: float) -> Record:
         for label, member in groups.items()
         if member.any()
     }
-    return {"by": by, "ticks": round_times(longest), "curves": curves}
+    return SurvivalCurves(by=by, ticks=round_times(longest), curves=curves)
 
 
-def _curve(time: Floats, event: Floats, weights: Floats, longest: float, level: float) -> Record:
+def _curve(time: Floats, event: Floats, weights: Floats, longest: float, level: float) -> SurvivalCurve:
     """The estimate at round times, since each of its own steps is at a participant's time."""
     curve = kaplan_meier(time, event, weights)
     times, survival, (low, high), end = curve.times, curve.survival, curve.limits(level), float(time.max())
     grid, kept = time_grid(time, event, longest), spaced(len(times))
     steps = np.searchsorted(times, grid, side="right")
-    return {
-        "n": round(weights.sum()),
-        "events": round(float(weights @ event)),
-        "at_risk": [round(weights @ (time >= tick)) for tick in round_times(longest)],
-        "median": {
-            key: _median(times, values, end) if len(time) >= SMALLEST_GROUP else None
-            for key, values in (("estimate", survival), ("ci_low", low), ("ci_high", high))
-        },
-        "time": grid,
-        "survival": np.append(1.0, survival)[steps],
-        "low": np.append(1.0, low)[steps],
-        "high": np.append(1.0, high)[steps],
-        OWN: {"time": times[kept], "survival": survival[kept], "low": low[kept], "high": high[kept], "end": end},
-    }
+    medians = [_median(times, each, end) if len(time) >= SMALLEST_GROUP else None for each in (survival, low, high)]
+    return SurvivalCurve(
+        n=round(weights.sum()),
+        events=round(float(weights @ event)),
+        at_risk=[round(weights @ (time >= tick)) for tick in round_times(longest)],
+        median=IntervalEstimate(estimate=medians[0], ci_low=medians[1], ci_high=medians[2]),
+        time=grid,
+        survival=np.append(1.0, survival)[steps],
+        low=np.append(1.0, low)[steps],
+        high=np.append(1.0, high)[steps],
+        private=SurvivalSteps(time=times[kept], survival=survival[kept], low=low[kept], high=high[kept], end=end),
+    )
 
 
 def _median(times: Floats, values: Floats, end: float) -> float | None:

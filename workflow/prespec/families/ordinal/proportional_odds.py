@@ -4,19 +4,19 @@ import numpy as np
 from scipy.special import expit
 
 from prespec.data.analysis_data import Floats, Index
-from prespec.estimation.clusters import cluster_totals
 from prespec.estimation.diagnostics.score_test import clustered_score_test, score_test
 from prespec.estimation.fitting import Fit
-from prespec.estimation.scores import cut_point_scores
 from prespec.estimation.wald import chi_squared_test
-from prespec.files import Record
+from prespec.kernels.totals import cluster_totals
+from prespec.results.diagnostics import AssumptionTests
+from prespec.results.estimates import JointTest
 
 
-def proportional_odds(fit: Fit, cluster: Index | None = None) -> Record:
+def proportional_odds(fit: Fit, cluster: Index | None = None) -> AssumptionTests:
     """The alternative has an intercept and slopes for each cut-point, in that order."""
     cuts, slopes = len(fit.own), len(fit.coordinates)
     columns = np.vstack([np.full(len(fit.eta), len(fit.eta) ** -0.5), fit.basis.columns.T])
-    by_cut = cut_point_scores(fit.family, fit.own, fit.eta)
+    by_cut = fit.family.row_scores(fit.own, fit.eta, fit.basis.columns[:, :0])
     score = (by_cut @ columns.T).ravel()
     information = _information(fit, columns)
 
@@ -29,15 +29,16 @@ def proportional_odds(fit: Fit, cluster: Index | None = None) -> Record:
         totals = np.vstack([cluster_totals(each * columns, cluster) for each in by_cut])
         totals -= through_fitted @ (fitted.T @ totals)
 
-    def test(directions: Floats) -> Record:
+    def test(directions: Floats) -> JointTest:
         free = np.kron(np.eye(cuts)[:, 1:], others @ directions).astype(np.float64)
         if cluster is not None:
             return clustered_score_test(totals, free)
         found = score_test(score, variance, free)
         # Empty cells leave some directions with no observed information, but they still count.
-        return chi_squared_test(found["statistic"], free.shape[1]) if found["df"] else found
+        return found if found.statistic is None else chi_squared_test(found.statistic, free.shape[1])
 
-    return {"terms": {term: test(fit.directions(term)) for term in fit.design.terms}, "global": test(np.eye(slopes))}
+    terms = {term: test(fit.directions(term)) for term in fit.design.terms}
+    return AssumptionTests(terms=terms, overall=test(np.eye(slopes)))
 
 
 def _information(fit: Fit, columns: Floats) -> Floats:
@@ -45,8 +46,8 @@ def _information(fit: Fit, columns: Floats) -> Floats:
     size, edges = len(columns), np.concatenate([[-np.inf], fit.own, [np.inf]])
     information = np.zeros((len(edges), size, len(edges), size))
     for level in range(len(edges) - 1):
-        own = fit.family.y == level
-        X, weights, eta = columns[:, own], fit.rows.weights[own], fit.eta[own]
+        at_level = fit.family.y == level
+        X, weights, eta = columns[:, at_level], fit.rows.weights[at_level], fit.eta[at_level]
         gap = -np.expm1(edges[level] - edges[level + 1])
         shared = (X * weights) @ X.T * (1 - gap) / gap**2
         information[level, :, level + 1] = information[level + 1, :, level] = -shared

@@ -8,9 +8,10 @@ from scipy.linalg import null_space, solve_triangular
 from scipy.linalg.lapack import dpotrf
 from scipy.special import expit, log_expit
 
-from prespec.data.analysis_data import Floats
+from prespec.arrays import Floats
 from prespec.errors import FitFailure
 from prespec.families.likelihood import Likelihood
+from prespec.families.second_fit import SecondLikelihood
 
 MAX_ITERATIONS = 2000
 MAX_HALVINGS = 40
@@ -33,13 +34,22 @@ class Firth:
         self.columns = np.vstack([np.ones(len(X)), X.T])
         self.best = self._climb(np.zeros(len(self.columns)), np.eye(len(self.columns)))
 
+    @property
+    def parameters(self) -> Floats:
+        return self.best.parameters
+
+    def second_fit(self) -> SecondLikelihood:
+        """statsmodels has no Firth fit, but has both parts of its objective."""
+        from statsmodels.discrete.discrete_model import Logit
+
+        model = Logit(self.y, self.columns.T, check_rank=False, hasconst=True)
+        return SecondLikelihood(lambda at: model.loglike(at) + np.linalg.slogdet(-model.hessian(at)).logabsdet / 2)
+
     def deviance_without(self, contrasts: Floats) -> float:
-        """The penalised likelihood-ratio statistic for contrasts @ parameters = 0."""
         restricted = self._climb(np.zeros(len(self.columns)), null_space(contrasts))
         return 2 * (self.best.loglik - restricted.loglik)
 
     def limit(self, contrast: Floats, root: float) -> float:
-        """The value of contrast @ parameters at which the profile's signed root reaches `root`."""
         free, here = null_space(contrast[None]), self.best
         estimate, side = float(contrast @ here.parameters), np.sign(root)
         path = np.linalg.solve(here.curvature, contrast)

@@ -1,0 +1,150 @@
+"""What contrasts, tests and the report need of a fit, however it was estimated."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from prespec.data.analysis_data import AnalysisData, Floats, Index
+from prespec.estimation.design import Design
+from prespec.estimation.exposure import exposure_comparisons, terms_with
+from prespec.estimation.regression import Prediction, Regression
+from prespec.estimation.wald import Reference, wald, wald_statistic
+from prespec.families.responses import ORDERED
+from prespec.plan.schema.inference import Inference
+from prespec.plan.schema.model import Model
+from prespec.results.decisions import Decision
+from prespec.results.diagnostics import Diagnostics
+from prespec.results.estimates import Coefficient, JointTest
+from prespec.results.fit import ExposureComparison, ExposureEffect, FitStatistics, FittedDesign, RegressionResult
+
+
+class FittedModel(ABC):
+    """An equation, its covariance and its degrees of freedom, from which intervals and tests follow.
+
+    Nothing here needs a likelihood by rows, so a mixed model or a pool of fits can be one.
+    """
+
+    def __init__(self, model: Model, design: Design, rows: AnalysisData, inference: Inference) -> None:
+        self.model, self.design, self.rows, self.inference = model, design, rows, inference
+
+    @property
+    @abstractmethod
+    def regression(self) -> Regression:
+        """The fitted equation."""
+
+    @property
+    @abstractmethod
+    def covariance_root(self) -> Floats:
+        """Any R for which R @ R.T is the covariance of `coefficients`."""
+
+    @property
+    @abstractmethod
+    def reference(self) -> Reference:
+        """The degrees of freedom and joint tests of any combinations of `coefficients`."""
+
+    @abstractmethod
+    def statistics(self, overall: JointTest | None) -> FitStatistics:
+        """Of the model as a whole, with its second fit. Raises FitFailure where it is not fit to be reported."""
+
+    @abstractmethod
+    def diagnostics(self, plots: bool) -> Diagnostics:
+        """All but the signs and curves, which `diagnose` adds."""
+
+    def decisions(self) -> list[Decision]:
+        """The choices that the data made in this fit."""
+        return []
+
+    def summaries(self) -> dict[str, float]:
+        """The fields of FitStatistics that only this kind of model has."""
+        return {}
+
+    def pool_summaries(self, each: Sequence[Mapping[str, float]]) -> dict[str, float | None]:
+        """From the `summaries` of several imputations. None is for those that have no pooled value."""
+        return dict.fromkeys(each[0])
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every row is fitted exactly, so that the standard errors are rounding."""
+        return False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of `coefficients`: the intercept, dispersion or cut-points, and then the slopes."""
+        return (*self.regression.own, *self.design.names)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        return np.concatenate([list(self.regression.own.values()), self.regression.slopes])
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return self.covariance_root @ self.covariance_root.T
+
+    def df(self, weights: Floats) -> Floats:
+        """Of weights @ coefficients. Infinite for a z statistic, and NaN where there is no valid error."""
+        return self.reference.df(weights)
+
+    def se(self, weights: Floats) -> Floats:
+        """Of weights @ coefficients. The covariance itself would lose twice the digits, as with high powers."""
+        return np.linalg.norm(weights @ self.covariance_root, axis=-1)
+
+    def predict(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
+        return self.regression.predict(rows, horizon)
+
+    def on_slopes(self, weights: Floats) -> Floats:
+        """Weights on the slopes alone, as weights on all the coefficients."""
+        return np.concatenate([np.zeros((*weights.shape[:-1], len(self.regression.own))), weights], axis=-1)
+
+    def on_columns(self, columns: Index) -> Floats:
+        """A row of weights for the slope of each of these columns of the design."""
+        return self.on_slopes(np.eye(len(self.design.names))[columns])
+
+    def combination(self, weights: Floats) -> Coefficient:
+        """weights @ coefficients, with its interval and test."""
+        return wald(
+            float(weights @ self.coefficients), float(self.se(weights)), float(self.df(weights)), self.inference
+        )
+
+    def test_columns(self, columns: Index) -> JointTest:
+        """That these columns' slopes are all zero, given the others."""
+        weights = self.on_columns(columns)
+        standardised = weights / self.se(weights)[:, None]
+        statistic = wald_statistic(standardised @ self.coefficients, standardised @ self.covariance_root)
+        return self.reference.test(weights, statistic).replace(test="wald")
+
+    def test(self, terms: Iterable[str]) -> JointTest:
+        return self.test_columns(self.design.positions(terms))
+
+    @cached_property
+    def coefficient_table(self) -> dict[str, Coefficient]:
+        return {name: self.combination(weights) for name, weights in self._reported()}
+
+    def _reported(self) -> Iterator[tuple[str, Floats]]:
+        reported = {"intercept", *self.design.names}
+        return (each for each in zip(self.names, np.eye(len(self.names)), strict=True) if each[0] in reported)
+
+    def result(self) -> RegressionResult:
+        design, terms = self.design, self.design.terms
+        return RegressionResult(
+            fit=self.statistics(self.test(terms) if terms else None),
+            coefficients=self.coefficient_table,
+            tests={term: self.test([term]) for term in terms},
+            design=FittedDesign(terms={term: design.term_names[term] for term in terms}, knots=design.knots),
+        )
+
+    def cut_points(self) -> dict[str, Coefficient]:
+        names = self.regression.own if self.model.response is ORDERED else ()
+        return {name: self.combination(weights) for name, weights in zip(names, np.eye(len(self.names)), strict=False)}
+
+    def exposure_effect(self) -> ExposureEffect | None:
+        """Where no one coefficient describes it."""
+        comparisons = [
+            ExposureComparison.of_parts(self.combination(self.on_slopes(weights)), value=value, versus=versus, at=at)
+            for value, versus, at, weights in exposure_comparisons(self.model.exposure, self.design, self.rows)
+        ]
+        if not comparisons:
+            return None
+        terms = terms_with(str(self.model.exposure), self.design)
+        return ExposureEffect(terms=terms, test=self.test(terms), comparisons=comparisons)

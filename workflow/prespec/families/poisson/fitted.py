@@ -1,0 +1,39 @@
+"""A fitted Poisson model, whose errors may turn on its dispersion."""
+
+from functools import cached_property
+
+from prespec.estimation.diagnostics.dispersion import SATURATED, TITLE, describe_ratio, pearson_test
+from prespec.estimation.estimate import FittedRegression
+from prespec.families.poisson.overdispersion import is_overdispersed
+from prespec.results.base import Check
+from prespec.results.decisions import Decision
+from prespec.results.diagnostics import Diagnostics
+
+
+class FittedPoisson(FittedRegression):
+    @cached_property
+    def is_overdispersed(self) -> bool:
+        return is_overdispersed(self.influence)
+
+    def decisions(self) -> list[Decision]:
+        if self.model.standard_errors != "by_dispersion":
+            return super().decisions()
+        rule = "Standard errors are robust if the counts vary more than Poisson counts"
+        choice = "Robust errors (HC3) and Wald tests" if self.standard_errors == "robust" else "Model-based errors"
+        return [Decision.of("dispersion", rule, choice), *super().decisions()]
+
+    def assumptions(self, plots: bool) -> Diagnostics:
+        test = pearson_test(self.fit, self.fit.expected)
+        return Diagnostics(dispersion=test, checks=[SATURATED if test.ratio is None else self._check(test.ratio)])
+
+    def _check(self, ratio: float) -> Check:
+        message = describe_ratio(ratio)
+        if self.standard_errors != "model":
+            return Check.of(TITLE, False, f"{message} The robust standard errors do not assume Poisson variation.")
+        if self.model.outcome in self.rows.labels:
+            message = "A binary outcome varies less than a Poisson count, so it needs robust errors."
+            return Check.of(TITLE, True, message)
+        if self.is_overdispersed:
+            message += " Poisson intervals are too narrow."
+            message += " A negative binomial model, or `standard_errors: robust`, allows for it."
+        return Check.of(TITLE, self.is_overdispersed, message)
