@@ -38,7 +38,7 @@ SOURCES = {
         "hormon size meno chemo",
     ),
     "pbc": Source(
-        "tests/data/pbc.csv",
+        "tests/datasets/pbc.csv",
         {"linear": "time", "logistic": "dead", "cox": "dead time"},
         "albumin",
         "age logbili copper protime",

@@ -13,7 +13,7 @@ EXAMPLES = ROOT / "analysis_plans"
 def data_file(name):
     """A CSV file of real data, from the examples or the tests' own folder."""
     example = EXAMPLES / "data" / f"{name}.csv"
-    return example if example.exists() else ROOT / "tests" / "data" / f"{name}.csv"
+    return example if example.exists() else ROOT / "tests" / "datasets" / f"{name}.csv"
 
 
 def estimate_effects(analysis, estimate):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prespec.data.analysis_data import Floats
 from prespec.data.checks import checked_variables, unchecked_table
-from prespec.data.column import Column
+from prespec.data.column import DataColumn
 from prespec.data.derive import derive
 from prespec.data.population import analysis_rows
 from prespec.data.table import DataTable
@@ -30,7 +30,9 @@ def table_of(plan: Plan, columns: Mapping[str, Floats], name: str = "study") -> 
     """A variable with levels is given as positions among them. Reading a file would take longer than the analysis."""
     variables, size = checked_variables(plan, name), len(columns["y"])
     read = {
-        key: Column(1.0 * columns[key], each.labels or None) for key, each in variables.items() if not each.expression
+        key: DataColumn(1.0 * columns[key], each.labels or None)
+        for key, each in variables.items()
+        if not each.expression
     }
     return unchecked_table(name, derive(variables, read, size)[0], size)
 

@@ -5,7 +5,7 @@ import pytest
 
 from imputation.incomplete import plan_of
 from prespec.data.checks import unchecked_table
-from prespec.data.column import Column
+from prespec.data.column import DataColumn
 from prespec.data.derive import derive
 from prespec.data.population import analysis_rows
 from prespec.data.selection_bias import composite_notes, selection_biases
@@ -36,7 +36,9 @@ def prepared(columns, expression="died or infarct", missing=None, terms=("x",), 
     plan = plan_of("logistic", terms, PARTS | {"y": {"type": "binary", "from": expression}}, None, missing, **sections)
     variables = needed_variables(plan, plan.top_level, "study")
     read = {
-        name: Column(1.0 * columns[name], each.labels or None) for name, each in variables.items() if name in columns
+        name: DataColumn(1.0 * columns[name], each.labels or None)
+        for name, each in variables.items()
+        if name in columns
     }
     return unchecked_table("study", derive(variables, read, N)[0], N), plan, plan.top_level
 

@@ -22,8 +22,8 @@ def rehearsed(plan):
     table, analyses = dummy_table(plan, "study"), {}
     for analysis in plan.analyses:
         fit = fit_analysis(Context(plan, analysis, analysis_rows(table, plan, analysis)))
-        analyses[analysis.id] = fit | {"rows": describe_rows(table, plan, analysis)}
-    return plain({"analyses": analyses, "data": {"study": table.record | {"hashes": {}}}})
+        analyses[analysis.id] = fit | {"rows": describe_rows(table, plan, analysis).to_json()}
+    return plain({"analyses": analyses, "data": {"study": table.summary.to_json() | {"hashes": {}}}})
 
 
 def headings(blocks):

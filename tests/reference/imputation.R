@@ -28,7 +28,7 @@ pooled <- function(outcome, fit, dfcom) {
   )
 }
 
-liver <- read.csv("tests/data/pbc.csv")
+liver <- read.csv("tests/datasets/pbc.csv")
 liver$hazard <- nelsonaalen(liver, time, dead)
 liver$ascites <- factor(liver$ascites)
 predictors <- make.predictorMatrix(liver)

@@ -5,7 +5,7 @@ suppressMessages({ library(glmnet); library(survival); library(rms) })
 birthwt <- read.csv("analysis_plans/data/birthwt.csv")
 birthwt$race <- factor(birthwt$race, c("white", "black", "other"))
 gbsg <- read.csv("analysis_plans/data/gbsg.csv")
-insurance <- read.csv("tests/data/insurance.csv", colClasses = c(district = "factor"))
+insurance <- read.csv("tests/datasets/insurance.csv", colClasses = c(district = "factor"))
 insurance$age <- factor(insurance$age, c("<25", "25-29", "30-35", ">35"))
 few <- birthwt[birthwt$subject %% 8 == 3, ]
 

@@ -6,8 +6,8 @@ suppressMessages({
 })
 birthwt <- read.csv("analysis_plans/data/birthwt.csv")
 gbsg <- transform(read.csv("analysis_plans/data/gbsg.csv"), grade = factor(grade))
-quine <- read.csv("tests/data/quine.csv")
-housing <- transform(read.csv("tests/data/housing.csv"), Sat = ordered(Sat, c("Low", "Medium", "High")))
+quine <- read.csv("tests/datasets/quine.csv")
+housing <- transform(read.csv("tests/datasets/housing.csv"), Sat = ordered(Sat, c("Low", "Medium", "High")))
 
 # The moves, and the change in the criterion at each.
 path <- function(fit) list(moves = I(gsub(" ", "", fit$anova$Step[-1])), changes = I(diff(fit$anova$AIC)))

@@ -42,7 +42,7 @@ answers$logistic <- list(
   "net_benefit[0.3]" = only(mean(p >= 0.3 & y) - mean(p >= 0.3 & !y) * 0.3 / 0.7)
 )
 
-claims <- read.csv("tests/data/insurance.csv")
+claims <- read.csv("tests/datasets/insurance.csv")
 odd <- claims[c(TRUE, FALSE), ]
 even <- claims[c(FALSE, TRUE), ]
 y <- even$claims
@@ -54,7 +54,7 @@ answers$poisson <- c(means(y, exp(lp)), list(
   observed_expected = only(sum(y) / sum(exp(lp)))
 ))
 
-school <- halves("tests/data/quine.csv")
+school <- halves("tests/datasets/quine.csv")
 y <- school$even$Days
 lp <- predict(glm.nb(Days ~ Eth + Age, school$odd, control = exactly), school$even)
 answers$negative_binomial <- c(means(y, exp(lp)), list(
@@ -62,7 +62,7 @@ answers$negative_binomial <- c(means(y, exp(lp)), list(
   calibration_intercept = only(coef(glm.nb(y ~ offset(lp), control = exactly)))
 ))
 
-homes <- lapply(halves("tests/data/housing.csv"), transform, Sat = ordered(Sat, c("Low", "Medium", "High")))
+homes <- lapply(halves("tests/datasets/housing.csv"), transform, Sat = ordered(Sat, c("Low", "Medium", "High")))
 fit <- lrm(Sat ~ Infl + Type, homes$odd, eps = 1e-10)
 y <- as.integer(homes$even$Sat)
 lp <- predict(fit, homes$even)

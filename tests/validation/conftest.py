@@ -14,14 +14,14 @@ STUDIES = {
     "logistic": BIRTHS + "model: {family: logistic, outcome: low, terms: [lwt, smoke, ui]}",
     "poisson": declared("insurance") + "model: {family: poisson, outcome: claims, time: holders, terms: [district]}",
     "negative_binomial": """
-data: {study: {path: tests/data/quine.csv}}
+data: {study: {path: tests/datasets/quine.csv}}
 variables:
   Days: {type: count}
   Eth: {type: binary, levels: [A, N]}
   Age: {type: categorical, levels: [F0, F1, F2, F3]}
 model: {family: negative_binomial, outcome: Days, terms: [Eth, Age]}""",
     "ordinal": """
-data: {study: {path: tests/data/housing.csv}}
+data: {study: {path: tests/datasets/housing.csv}}
 variables:
   Sat: {type: categorical, levels: [Low, Medium, High]}
   Infl: {type: categorical, levels: [Low, Medium, High]}

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from prespec.data.analysis_data import Mask, positions
-from prespec.data.column import BadRows, Column, spelling_of
+from prespec.data.column import BadRows, DataColumn, spelling_of
 from prespec.data.constants import compared_constants
 from prespec.data.derive import derive, undefined
 from prespec.data.evaluate import Series, evaluate
@@ -17,22 +17,22 @@ from prespec.data.selection_bias import composite_notes, selection_biases
 from prespec.data.spelling import meaning
 from prespec.data.table import DataTable
 from prespec.data.wording import counted
-from prespec.files import Record
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.used_variables import filters, needed_variables, row_variables, with_sources
 from prespec.plan.wording import listed, quoted
+from prespec.results.data import DataSummary, FileRead
 
 
 @dataclass(frozen=True)
 class FileColumns:
     """What a data set's files hold."""
 
-    columns: Mapping[str, Column]
-    ids: Column | None
+    columns: Mapping[str, DataColumn]
+    ids: DataColumn | None
     place: RowLocations
     places: Mapping[str, RowLocations]  # of each column, since a join adds some
-    files: list[Record]
+    files: tuple[FileRead, ...]
 
 
 def analyses_of(plan: Plan, data_set: str) -> list[Analysis]:
@@ -48,9 +48,15 @@ def checked_variables(plan: Plan, data_set: str) -> dict[str, Variable]:
     return with_sources(variables if data_set == plan.development else needed, variables)
 
 
-def unchecked_table(name: str, columns: Mapping[str, Column], rows: int) -> DataTable:
+def unchecked_table(name: str, columns: Mapping[str, DataColumn], rows: int) -> DataTable:
     labels = {key: column.labels for key, column in columns.items() if column.labels is not None}
-    return DataTable(name, {key: column.values for key, column in columns.items()}, labels, None, {"rows": rows})
+    return DataTable(
+        name,
+        {key: column.values for key, column in columns.items()},
+        labels,
+        None,
+        DataSummary(files=(), rows=rows, checks=(), tolerated=()),
+    )
 
 
 def checked_table(plan: Plan, name: str, reading: FileColumns, findings: Findings) -> DataTable:
@@ -69,11 +75,11 @@ def checked_table(plan: Plan, name: str, reading: FileColumns, findings: Finding
     _check_populations(plan, table, findings)
     findings.stop_if_violated()
 
-    record = {"files": reading.files, "rows": rows, "checks": findings.checks(), "tolerated": findings.tolerated}
-    return replace(table, ids=_texts(reading.ids) if reading.ids else None, record=record)
+    summary = DataSummary(files=reading.files, rows=rows, checks=findings.checks(), tolerated=tuple(findings.tolerated))
+    return replace(table, ids=_texts(reading.ids) if reading.ids else None, summary=summary)
 
 
-def _texts(column: Column) -> np.typing.NDArray[np.str_]:
+def _texts(column: DataColumn) -> np.typing.NDArray[np.str_]:
     return np.array([*(column.labels or ()), ""])[positions(column.values)]
 
 
@@ -96,7 +102,7 @@ def _list_checks(variables: Mapping[str, Variable], findings: Findings) -> None:
 def _check_values(
     plan: Plan,
     name: str,
-    columns: Mapping[str, Column],
+    columns: Mapping[str, DataColumn],
     scope: Mapping[str, Series],
     reading: FileColumns,
     findings: Findings,
@@ -164,7 +170,7 @@ def _check_times(plan: Plan, table: DataTable, reading: FileColumns, findings: F
         findings.report(time, bad, used, reading.places.get(time, reading.place))
 
 
-def _check_ids(plan: Plan, table: DataTable, ids: Column, place: RowLocations, findings: Findings) -> None:
+def _check_ids(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations, findings: Findings) -> None:
     subject = f"The id, {plan.data[table.name].id},"
     findings.accepted(subject, ids.cautions)
     absent = np.isnan(ids.values)

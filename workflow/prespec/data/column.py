@@ -26,7 +26,7 @@ class BadRows:
 
 
 @dataclass
-class Column:
+class DataColumn:
     values: Floats
     labels: tuple[str, ...] | None = None
     bad_rows: list[BadRows] = field(default_factory=list)

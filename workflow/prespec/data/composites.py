@@ -3,7 +3,7 @@
 import numpy as np
 
 from prespec.data.analysis_data import Floats, Mask
-from prespec.data.column import Column
+from prespec.data.column import DataColumn
 from prespec.data.derive import derive
 from prespec.data.table import DataTable
 from prespec.plan.imputation import composite_parts, imputable_parts, imputation_variables
@@ -52,7 +52,7 @@ def uneven_part(table: DataTable, plan: Plan, name: str, eligible: Mask) -> str 
     read = variables | {part: variables[part].model_copy(update={"expression": None}) for part in absent}
     steps = with_sources([name], read)
     for part, gaps in absent.items():
-        columns = {key: Column(table.columns[key][eligible], table.labels.get(key)) for key in steps}
+        columns = {key: DataColumn(table.columns[key][eligible], table.labels.get(key)) for key in steps}
         columns[part].values[:] = np.nan
         settled = ~np.isnan(derive(steps, columns, len(gaps))[0][name].values)
         alone = np.sum(list(absent.values()), axis=0) == gaps  # no other part is missing

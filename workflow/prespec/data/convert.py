@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from prespec.data.column import Column, MissingCodes
+from prespec.data.column import DataColumn, MissingCodes
 from prespec.data.dates import read_dates
 from prespec.data.files import DataFile
 from prespec.data.levels import read_levels, read_text
@@ -21,7 +21,7 @@ _SECONDS_IN = {"second": 1, "minute": 60, "min": 60, "hour": 3600, "h": 3600, "h
 
 def typed(
     file: DataFile, cells: Cells, variable: Variable, written: Notation, constants: Sequence[str], used: bool
-) -> Column:
+) -> DataColumn:
     """`constants` are the texts that the plan compares it with. Only a variable that is `used` raises doubts."""
     cells, stated = file.aligned(cells), variable.missing is not None
     missing = file.missing(cells) if variable.missing is None else MissingCodes((*variable.missing, *cells.missing))
@@ -51,7 +51,7 @@ def typed(
     return column
 
 
-def _numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Column:
+def _numbers(cells: Cells, written: Notation, missing: MissingCodes) -> DataColumn:
     column = read_numbers(cells, written, missing)
     for bad in read_numbers(cells, replace(written, certain=False), missing).bad_rows if written.assumed else ():
         if bad.problem not in (own.problem for own in column.bad_rows):
@@ -59,7 +59,7 @@ def _numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Column:
     return column
 
 
-def _elapsed(cells: Cells, unit: str | None, written: Notation, missing: MissingCodes) -> Column:
+def _elapsed(cells: Cells, unit: str | None, written: Notation, missing: MissingCodes) -> DataColumn:
     """A duration in the variable's unit, or else in seconds."""
     column = read_numbers(Cells(cells.name, numbers=cells.elapsed), written, missing)
     if not cells.is_duration:

@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 
 from prespec.data.analysis_data import Floats
-from prespec.data.column import BadRows, Column, MissingCodes
+from prespec.data.column import BadRows, DataColumn, MissingCodes
 from prespec.data.readers.sheet import Cells
 from prespec.data.spelling import day_number
 from prespec.data.wording import counted
@@ -60,11 +60,11 @@ def _half_converted(spellings: Sequence[str], days: Floats, format: str) -> bool
     return all(day.day <= 12 for day in stored) and sum(day.day != day.month for day in stored) >= _MIN_EXCHANGED
 
 
-def read_dates(cells: Cells, format: str | None, missing: MissingCodes) -> Column:
+def read_dates(cells: Cells, format: str | None, missing: MissingCodes) -> DataColumn:
     spellings, codes = cells.distinct()
     absent = np.array([text in missing for text in spellings], dtype=bool)[codes]
     days, timed = np.array([read_date(text, format) for text in spellings], dtype=float).reshape(-1, 2).T
-    column = Column(np.where(absent, np.nan, days[codes]))
+    column = DataColumn(np.where(absent, np.nan, days[codes]))
     advice = (
         "Correct the file or the variable's format; if that is a code for a missing value, list it under missing."
         if format

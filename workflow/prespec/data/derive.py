@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from prespec.data.analysis_data import Index, positions
-from prespec.data.column import BadRows, Column, spelling_of
+from prespec.data.column import BadRows, DataColumn, spelling_of
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.levels import UNKNOWN, finder, text_column, undeclared
 from prespec.data.readers.sheet import Cells
@@ -17,8 +17,8 @@ from prespec.plan.wording import quoted
 
 
 def derive(
-    variables: Mapping[str, Variable], read: Mapping[str, Column], rows: int
-) -> tuple[dict[str, Column], dict[str, Series]]:
+    variables: Mapping[str, Variable], read: Mapping[str, DataColumn], rows: int
+) -> tuple[dict[str, DataColumn], dict[str, Series]]:
     """All the columns, from those that were read; and the same as expressions see them. Sources come first."""
     columns = {}
     scope: dict[str, Series] = {}
@@ -47,9 +47,9 @@ def undefined(expression: str, result: Series, scope: Mapping[str, Series]) -> B
     )
 
 
-def _as_declared(result: Series, variable: Variable) -> Column:
+def _as_declared(result: Series, variable: Variable) -> DataColumn:
     if not variable.levels and variable.type != "text":
-        return Column(np.array(result.numbers(), dtype=float))
+        return DataColumn(np.array(result.numbers(), dtype=float))
     codes: Index
     if result.labels is None:
         spellings, codes = Cells("", numbers=result.values).distinct()
@@ -63,13 +63,13 @@ def _as_declared(result: Series, variable: Variable) -> Column:
         coded = UNKNOWN not in (by_value("0"), by_value("1"))
         by_label = by_value if coded else finder(["0", "1"])
     found = np.array([by_value(text) if by_label(text) == UNKNOWN else by_label(text) for text in spellings])[codes]
-    column = Column(np.where(found == UNKNOWN, np.nan, found), variable.labels)
+    column = DataColumn(np.where(found == UNKNOWN, np.nan, found), variable.labels)
     unknown = (found == UNKNOWN) & ~np.isnan(result.values)
     column.flag(undeclared(unknown, variable, lambda rows: [spellings[code] for code in codes[rows]]))
     return column
 
 
-def _flag_values(column: Column, variable: Variable) -> None:
+def _flag_values(column: DataColumn, variable: Variable) -> None:
     values, shown = column.values, spelling_of(column.values)
     if variable.type == "count":
         advice = "Correct the file, or declare the variable continuous."

@@ -14,7 +14,7 @@ from scipy.special import ndtr
 
 from prespec.data.analysis_data import Floats, Index
 from prespec.data.checks import FileColumns, analyses_of, checked_table, checked_variables, unchecked_table
-from prespec.data.column import Column
+from prespec.data.column import DataColumn
 from prespec.data.derive import derive
 from prespec.data.dummy_aims import Aim, aims
 from prespec.data.dummy_marginals import Marginal, ValuePool
@@ -85,7 +85,7 @@ def _nested(plan: Plan, uniforms: Uniforms) -> Uniforms:
     return nested
 
 
-def _draw(marginals: Mapping[str, Marginal], uniforms: Uniforms) -> dict[str, Column]:
+def _draw(marginals: Mapping[str, Marginal], uniforms: Uniforms) -> dict[str, DataColumn]:
     return {name: marginal.column(*uniforms[name]) for name, marginal in marginals.items()}
 
 
@@ -134,7 +134,7 @@ def _choose(
     plan: Plan,
     name: str,
     variables: Mapping[str, Variable],
-    drawn: Mapping[str, Column],
+    drawn: Mapping[str, DataColumn],
     goals: Sequence[Aim],
     size: int,
     wanted: int,
@@ -157,14 +157,14 @@ def _choose(
     return np.flatnonzero(chosen), enough
 
 
-def _table(plan: Plan, name: str, drawn: Mapping[str, Column], chosen: Index) -> DataTable:
+def _table(plan: Plan, name: str, drawn: Mapping[str, DataColumn], chosen: Index) -> DataTable:
     count = len(chosen)
-    columns = {key: Column(column.values[chosen], column.labels) for key, column in drawn.items()}
-    ids = Column(np.arange(count, dtype=float), tuple(f"{name} {row}" for row in range(count)))
+    columns = {key: DataColumn(column.values[chosen], column.labels) for key, column in drawn.items()}
+    ids = DataColumn(np.arange(count, dtype=float), tuple(f"{name} {row}" for row in range(count)))
     place = RowLocations("the dummy data", np.arange(1, count + 1))
     try:
         return checked_table(
-            plan, name, FileColumns(columns, ids if plan.data[name].id else None, place, {}, []), Findings(name)
+            plan, name, FileColumns(columns, ids if plan.data[name].id else None, place, {}, ()), Findings(name)
         )
     except Refusal as refusal:
         raise Refusal(

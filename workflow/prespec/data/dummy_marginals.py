@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 
 from prespec.data.analysis_data import Floats
-from prespec.data.column import Column
+from prespec.data.column import DataColumn
 from prespec.data.constants import compared_constants, expression_nodes
 from prespec.data.population import resampling_groups
 from prespec.data.spelling import day_number, spelt
@@ -30,7 +30,7 @@ class Marginal:
     atom_share: float = 0
     missing_share: float = 0
 
-    def column(self, ranks: Floats, chances: Floats) -> Column:
+    def column(self, ranks: Floats, chances: Floats) -> DataColumn:
         """From two uniform numbers for each row. Only the ranks are correlated between variables."""
         spread = ranks**2 if self.skewed else ranks
         values = self.low + spread * (self.high - self.low + self.whole)
@@ -38,7 +38,7 @@ class Marginal:
         if self.atoms:
             chosen = np.array(self.atoms)[(ranks * len(self.atoms)).astype(np.intp) % len(self.atoms)]
             values = np.where(chances < self.atom_share, chosen, values)
-        return Column(np.where(chances > 1 - self.missing_share, np.nan, values), self.labels)
+        return DataColumn(np.where(chances > 1 - self.missing_share, np.nan, values), self.labels)
 
 
 class ValuePool:

@@ -16,9 +16,9 @@ from prespec.data.readers.sheet import Cells, Sheet
 from prespec.data.spelling import folded, heading_key, meaning
 from prespec.data.wording import counted, row_list
 from prespec.errors import Refusal
-from prespec.files import Record
 from prespec.plan.schema.data import DEFAULT_MISSING, TEXT, DataSet, Join, Source
 from prespec.plan.wording import listed, quoted, suggestion
+from prespec.results.data import FileRead
 
 UNMATCHED = -1
 
@@ -53,16 +53,16 @@ class DataFile:
         """The only columns to take from it, if the plan lists any."""
         return set(map(heading_key, self.source.columns if isinstance(self.source, Join) else ()))
 
-    def record(self) -> Record:
-        return {
-            "path": self.source.path,
-            "format": self.source.format,
-            "catalogue": self.source.catalogue,
-            "sheet": self.sheet.worksheet,
-            "key": self.source.key if isinstance(self.source, Join) else None,
-            "rows": len(self.sheet.rows),
-            "columns": len(self.sheet.names),
-        }
+    def summary(self) -> FileRead:
+        return FileRead(
+            path=self.source.path,
+            format=self.source.format,
+            catalogue=self.source.catalogue,
+            sheet=self.sheet.worksheet,
+            key=self.source.key if isinstance(self.source, Join) else None,
+            rows=len(self.sheet.rows),
+            columns=len(self.sheet.names),
+        )
 
     def aligned(self, cells: Cells) -> Cells:
         """One of its columns, with a cell for each row of the main file."""

@@ -10,8 +10,8 @@ from prespec.data.analysis_data import Index, Mask
 from prespec.data.column import BadRows
 from prespec.data.wording import EXAMPLES, counted, row_list
 from prespec.errors import Refusal
-from prespec.files import Record
 from prespec.plan.wording import listed, quoted
+from prespec.results.base import Check
 
 _MAX_VIOLATIONS = 50
 _TALLIED_ROWS = 10_000
@@ -63,12 +63,12 @@ class Findings:
             lines = [f"- {violation}" for violation in violations[:_MAX_VIOLATIONS]] + more
             raise Refusal("\n".join([f"The data set {self.data_set} does not meet the plan:", *lines]))
 
-    def checks(self) -> list[Record]:
-        return [
-            {"check": check, "outcome": "caution" if self._cautions[check] else "passed", "message": message}
+    def checks(self) -> tuple[Check, ...]:
+        return tuple(
+            Check.of(check, bool(self._cautions[check]), message)
             for check in self._passes | self._cautions
             for message in self._cautions[check] or [self._passes[check]]
-        ]
+        )
 
 
 def _tally(values: list[str], total: int) -> str:

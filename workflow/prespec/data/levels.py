@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from prespec.data.analysis_data import Index, Mask
-from prespec.data.column import BadRows, Column, MissingCodes
+from prespec.data.column import BadRows, DataColumn, MissingCodes
 from prespec.data.readers.sheet import Cells
 from prespec.data.spelling import appearance, in_order, meaning, numeral
 from prespec.data.wording import counted
@@ -26,7 +26,7 @@ def finder(choices: Sequence[str]) -> Callable[[str], int]:
     return lambda text: exact[text] if text in exact else loose.get(meaning(text), UNKNOWN)
 
 
-def read_levels(cells: Cells, variable: Variable, missing: MissingCodes) -> Column:
+def read_levels(cells: Cells, variable: Variable, missing: MissingCodes) -> DataColumn:
     spellings, codes = cells.distinct()
     declared = [level.value for level in variable.levels]
     find = finder(declared)
@@ -42,7 +42,7 @@ def read_levels(cells: Cells, variable: Variable, missing: MissingCodes) -> Colu
         labels = cells.value_labels
         return [f"{text} = {labels[text]}" if text in labels else text for text in cells.take(rows).spellings()]
 
-    column = Column(np.where(found == UNKNOWN, np.nan, found)[codes], variable.labels)
+    column = DataColumn(np.where(found == UNKNOWN, np.nan, found)[codes], variable.labels)
     column.flag(undeclared(((found == UNKNOWN) & ~absent)[codes], variable, shown))
     torn = (lead == 0) & (second != UNKNOWN) & (second != found)
     problem = "is one level by its code and another by its label in the file"
@@ -71,7 +71,7 @@ def undeclared(rows: Mask, variable: Variable, shown: Callable[[Index], list[str
     return BadRows("Levels", rows, "is not one of its levels", advice, shown)
 
 
-def read_text(cells: Cells, constants: Sequence[str], missing: MissingCodes) -> Column:
+def read_text(cells: Cells, constants: Sequence[str], missing: MissingCodes) -> DataColumn:
     """The constants that the plan compares it with stand in for levels, so that y is not missed by flag == 'Y'."""
     spellings, codes = cells.distinct()
     find = finder(constants)
@@ -100,7 +100,7 @@ def read_text(cells: Cells, constants: Sequence[str], missing: MissingCodes) -> 
     return column
 
 
-def read_ids(cells: Cells, missing: MissingCodes, lenient: bool = False) -> Column:
+def read_ids(cells: Cells, missing: MissingCodes, lenient: bool = False) -> DataColumn:
     """As text, but with no order or matching, which a million identifiers would make slow."""
     spellings, codes = cells.distinct()
     absent = np.array([text in missing.exact for text in spellings], dtype=bool)
@@ -112,16 +112,16 @@ def read_ids(cells: Cells, missing: MissingCodes, lenient: bool = False) -> Colu
         cautions.append(f"has {counted(count, 'value')} that only leading zeros set apart. Each was one participant.")
     place = {key: at for at, key in enumerate(keys)}
     values = np.where(absent, np.nan, [place[key] for key in keys])[codes]
-    return Column(values, tuple(spellings), cautions=cautions)
+    return DataColumn(values, tuple(spellings), cautions=cautions)
 
 
-def text_column(texts: Sequence[str | None], codes: Index) -> Column:
+def text_column(texts: Sequence[str | None], codes: Index) -> DataColumn:
     labels = in_order(text for text in dict.fromkeys(texts) if text is not None)
     position: dict[str | None, int] = {label: at for at, label in enumerate(labels)}
-    return Column(np.array([position.get(text, np.nan) for text in texts], dtype=float)[codes], labels)
+    return DataColumn(np.array([position.get(text, np.nan) for text in texts], dtype=float)[codes], labels)
 
 
-def _note_respelt(column: Column, rows: Mask, target: str) -> None:
+def _note_respelt(column: DataColumn, rows: Mask, target: str) -> None:
     if count := np.count_nonzero(rows):
         column.tolerated.append(
             f"{counted(count, 'value')} matched {target} once letter case, spacing and the form of numbers were ignored"

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from prespec.data.checks import FileColumns, analyses_of, checked_table, checked_variables
-from prespec.data.column import BadRows, Column
+from prespec.data.column import BadRows, DataColumn
 from prespec.data.constants import compared_constants
 from prespec.data.convert import typed
 from prespec.data.evaluate import Series, differ
@@ -83,7 +83,7 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> FileColumn
         read_ids(file.aligned(cells), codes_for_text(cells, file.source)[0], data.accepts_ambiguous)
         for file, cells in found.get(id_heading or "", ())
     )
-    return FileColumns(columns, next(ids, None), place, places, [file.record() for file in files])
+    return FileColumns(columns, next(ids, None), place, places, tuple(file.summary() for file in files))
 
 
 def _find(
@@ -144,7 +144,7 @@ def _tolerated(file: DataFile, written: Notation, found: Mapping[str, Found]) ->
         yield f"Column names were matched ignoring letter case, spacing and punctuation: {listed(respelt)}."
 
 
-def _agreed(copies: Sequence[Column], found: Found) -> Column:
+def _agreed(copies: Sequence[DataColumn], found: Found) -> DataColumn:
     """The first file's column. ADaM files repeat each other's columns, which is harmless only while they agree."""
     column, *others = copies
     for other, (file, _) in zip(others, found[1:], strict=True):
@@ -155,7 +155,7 @@ def _agreed(copies: Sequence[Column], found: Found) -> Column:
     return column
 
 
-def _absent(variable: Variable, rows: int) -> Column:
+def _absent(variable: Variable, rows: int) -> DataColumn:
     """Stands in for a column that was not found, so that the other violations are reported with that one."""
     labels = variable.labels if variable.levels or variable.type == "text" else None
-    return Column(np.full(rows, np.nan), labels, absent=True)
+    return DataColumn(np.full(rows, np.nan), labels, absent=True)

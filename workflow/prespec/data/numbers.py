@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prespec.data.analysis_data import Floats, Mask
-from prespec.data.column import BadRows, Column, MissingCodes
+from prespec.data.column import BadRows, DataColumn, MissingCodes
 from prespec.data.readers.sheet import Cells, Sheet, take, to_numpy
 from prespec.data.spelling import numeral
 from prespec.data.wording import counted
@@ -93,8 +93,8 @@ def _sample(cells: Cells) -> list[str]:
     return [text.strip() for text in marked]
 
 
-def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> Column:
-    column = Column(np.full(len(cells), np.nan))
+def read_numbers(cells: Cells, written: Notation, missing: MissingCodes) -> DataColumn:
+    column = DataColumn(np.full(len(cells), np.nan))
 
     def flag(rows: Mask, problem: str, advice: str) -> None:
         column.flag(BadRows("Types", rows, problem, advice, lambda at: cells.take(at).spellings()))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from prespec.data.column import Column, MissingCodes
+from prespec.data.column import DataColumn, MissingCodes
 from prespec.data.files import DataFile
 from prespec.data.numbers import Notation, read_numbers
 from prespec.data.readers.sheet import Cells
@@ -31,7 +31,7 @@ def refuse_pasted_rows(file: DataFile, folder: Path) -> None:
         )
 
 
-def refuse_total_row(file: DataFile, columns: Sequence[tuple[Cells, Column]], written: Notation) -> None:
+def refuse_total_row(file: DataFile, columns: Sequence[tuple[Cells, DataColumn]], written: Notation) -> None:
     source, rows = file.source, file.sheet.rows
     if source.format not in (TEXT, "Excel"):
         return

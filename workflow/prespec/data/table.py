@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prespec.data.analysis_data import Floats, Index
-from prespec.files import Record
+from prespec.results.data import DataSummary
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,18 @@ class DataTable:
     columns: Mapping[str, Floats]
     labels: Mapping[str, tuple[str, ...]]
     ids: NDArray[np.str_] | None
-    record: Record
+    summary: DataSummary
 
     def __len__(self) -> int:
-        return int(self.record["rows"])
+        return self.summary.rows
 
     def to_bytes(self) -> bytes:
-        header = {"name": self.name, "columns": list(self.columns), "labels": dict(self.labels), "record": self.record}
+        header = {
+            "name": self.name,
+            "columns": list(self.columns),
+            "labels": dict(self.labels),
+            "summary": self.summary.to_json(),
+        }
         arrays: list[Index] = [np.frombuffer(json.dumps(header).encode(), np.uint8), *self.columns.values()]
         buffer = io.BytesIO()
         np.savez(buffer, *arrays, *([] if self.ids is None else [self.ids]))
@@ -39,4 +44,10 @@ class DataTable:
         header = json.loads(encoded.tobytes())
         ids = arrays.pop() if len(arrays) > len(header["columns"]) else None
         labels = {name: tuple(own) for name, own in header["labels"].items()}
-        return cls(header["name"], dict(zip(header["columns"], arrays, strict=True)), labels, ids, header["record"])
+        return cls(
+            header["name"],
+            dict(zip(header["columns"], arrays, strict=True)),
+            labels,
+            ids,
+            DataSummary.model_validate(header["summary"]),
+        )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
-from prespec.data.column import Column
+from prespec.data.column import DataColumn
 from prespec.data.derive import derive
 from prespec.errors import FitFailure
 from prespec.estimation.design import Design
@@ -65,7 +65,9 @@ class Layout:
     def _derive(self, name: str, rows: AnalysisData) -> Floats:
         variables: dict[str, Variable] = {}
         self._gather(name, variables)
-        read = {source: Column(rows[source], rows.labels.get(source)) for source in variables if source in self.direct}
+        read = {
+            source: DataColumn(rows[source], rows.labels.get(source)) for source in variables if source in self.direct
+        }
         column = derive(variables, read, len(rows))[0][name]
         if not np.isfinite(column.values).all():
             raise FitFailure(

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from prespec.files import Record
 from prespec.plan.checks.analysis import check_ids, checked_analysis, listed_variations, typed_analysis
 from prespec.plan.checks.diagram import with_protected_terms
 from prespec.plan.checks.study import check_data, check_wide_sections
@@ -13,7 +12,7 @@ from prespec.plan.problems import ProblemLog, Scope
 from prespec.plan.schema.base import Keys, PlanSection
 from prespec.plan.schema.plan import FORMAT_VERSION, Analysis, Method, Plan, Study
 from prespec.plan.text import read_text, tidied
-from prespec.plan.tree import read_tree
+from prespec.plan.tree import Tree, read_tree
 from prespec.plan.typed import Typed, typed
 from prespec.plan.variations import top_level_tree, variation_trees
 from prespec.plan.wording import quoted
@@ -26,7 +25,7 @@ class PlanFile:
     path: Path
     text: str
     plan: Plan
-    stated: Record
+    stated: Tree
     """Only the keys that the author wrote, typed. Comments and layout do not affect it."""
 
 
@@ -39,7 +38,7 @@ def parse_plan(text: str, path: Path) -> PlanFile:
     text = tidied(text, path)
     problems = ProblemLog(path)
     tree = read_tree(text, problems)
-    _check_version(tree, problems)
+    _check_version(tree.get("prespec"), problems)
     scope = Scope(problems)
     wide = {key: value for key, value in tree.items() if key not in (*Method.model_fields, "analyses")}
     study = typed(Study, wide, scope, _STAND_INS)
@@ -58,9 +57,8 @@ def parse_plan(text: str, path: Path) -> PlanFile:
     return PlanFile(path, text, plan, _stated(tree, study, analyses))
 
 
-def _check_version(tree: Record, problems: ProblemLog) -> None:
+def _check_version(version: object, problems: ProblemLog) -> None:
     """Before anything else, as another format's keys would only bury this in schema_errors."""
-    version = tree.get("prespec")
     if isinstance(version, str) and version not in (str(FORMAT_VERSION), f"{FORMAT_VERSION}.0"):
         message = (
             f"This release reads plans of format {FORMAT_VERSION}, not {quoted(version)}. "
@@ -69,7 +67,7 @@ def _check_version(tree: Record, problems: ProblemLog) -> None:
         problems.stop(("prespec",), message)
 
 
-def _checked_analyses(study: Study, tree: Record, scope: Scope) -> list[Analysis]:
+def _checked_analyses(study: Study, tree: Tree, scope: Scope) -> list[Analysis]:
     listed = variation_trees(tree, listed_variations(tree, scope), scope)
     trees, scopes = zip((top_level_tree(tree), scope), *listed, strict=True)
     analyses = [typed_analysis(*pair) for pair in zip(trees, scopes, strict=True)]
@@ -97,7 +95,7 @@ def _replaced(holder: Typed, at: Keys, section: PlanSection) -> Typed:
     return holder.model_copy(update={key: getattr(holder, key) | {at[1]: section} if at[1:] else section})
 
 
-def _stated(tree: Record, study: Study, analyses: list[Analysis]) -> Record:
+def _stated(tree: Tree, study: Study, analyses: list[Analysis]) -> Tree:
     primary, *variations = (analysis.model_dump(mode="json") for analysis in analyses)
     return dict(_written(tree, primary | study.model_dump(mode="json") | {"analyses": variations}))
 

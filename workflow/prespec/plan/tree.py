@@ -5,10 +5,12 @@ from typing import Any
 
 import yaml
 
-from prespec.files import Record
 from prespec.plan.problems import ProblemLog
 from prespec.plan.schema.base import Keys
 from prespec.plan.wording import quoted
+
+Tree = dict[str, Any]
+"""A YAML mapping that the schema has not checked yet."""
 
 MAX_NESTING = 20
 MAX_VALUES = 200_000
@@ -22,7 +24,7 @@ _TOO_DEEP = f"The plan is nested more deeply than the limit of {MAX_NESTING} lev
 _BACKSLASH = "Within double quotes a backslash starts an escape. Use single quotes, or / in a path."
 
 
-def read_tree(text: str, problems: ProblemLog) -> Record:
+def read_tree(text: str, problems: ProblemLog) -> Tree:
     """Also notes in `problems` the line of every key."""
     if unreadable := re.search(f"[{_CONTROL}\ud800-\udfff\ufffe\uffff]", text):
         message = f"The control character {quoted(unreadable[0])} is not allowed. Remove it, or save the plan as UTF-8."
@@ -105,7 +107,7 @@ class _Reader:
         if self.values > MAX_VALUES:
             self.problems.stop(at[:2], f"The plan has more values than the limit of {MAX_VALUES:,}, aliases included.")
 
-    def mapping(self, node: yaml.MappingNode, at: Keys) -> Record:
+    def mapping(self, node: yaml.MappingNode, at: Keys) -> Tree:
         entries = self.entries(node, at, len(at))
         for name, (key, _) in entries.items():
             self.problems.lines[*at, name] = key.start_mark.line + 1

@@ -4,28 +4,28 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
-from prespec.files import Record
 from prespec.plan.problems import Scope
 from prespec.plan.schema.base import Keys
 from prespec.plan.schema.plan import NO_BASE, NOT_INHERITED, TOP_LEVEL, Method
+from prespec.plan.tree import Tree
 from prespec.plan.wording import quoted, suggestion
 
 # Mappings whose keys are the author's own names, so that the schema cannot tell a misspelt one.
 _NAMED = (("components",), ("model", "shape"), ("model", "expected_signs"))
 
 
-def top_level_tree(tree: Record) -> Record:
+def top_level_tree(tree: Tree) -> Tree:
     method = {key: deepcopy(value) for key, value in tree.items() if key in Method.model_fields}
     return _with_safe_defaults({"id": TOP_LEVEL, "role": "primary"} | method, tree)
 
 
-def variation_trees(tree: Record, listed: Iterable[tuple[int, Record]], top: Scope) -> Iterator[tuple[Record, Scope]]:
+def variation_trees(tree: Tree, listed: Iterable[tuple[int, Tree]], top: Scope) -> Iterator[tuple[Tree, Scope]]:
     """Each listed analysis, with what it inherits. One whose base is unknown is left out."""
     bases = {TOP_LEVEL: (tree, top)}
     for index, variation in listed:
         name = variation.get("based_on", TOP_LEVEL)
         if name == NO_BASE:
-            base, scope = dict[str, Any](), top.variation(index, None)
+            base, scope = {}, top.variation(index, None)
         elif isinstance(name, str) and name in bases:
             base, scope = bases[name][0], top.variation(index, bases[name][1])
         else:
@@ -38,7 +38,7 @@ def variation_trees(tree: Record, listed: Iterable[tuple[int, Record]], top: Sco
         yield _with_safe_defaults(deepcopy(whole), tree), scope
 
 
-def _with_safe_defaults(analysis: Record, tree: Record) -> Record:
+def _with_safe_defaults(analysis: Tree, tree: Tree) -> Tree:
     if tree.get("data") and analysis.get("role") == "primary":
         if analysis.get("selection") is not None:
             analysis.setdefault("stability", {"resamples": 200})
@@ -47,7 +47,7 @@ def _with_safe_defaults(analysis: Record, tree: Record) -> Record:
     return analysis
 
 
-def _default_validation(averaging: Any) -> Record:
+def _default_validation(averaging: Any) -> Tree:
     """The bootstrap flatters a forest. The tree is not checked yet, so it may have any shape."""
     candidates = averaging.get("candidates") if isinstance(averaging, dict) else None
     for candidate in candidates if isinstance(candidates, list) else [candidates]:

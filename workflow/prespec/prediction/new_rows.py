@@ -46,7 +46,7 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
     rows = AnalysisData.of({"the row": numbers} | {name: table.columns[name] for name in inputs}, table.labels)
     _refuse_unseen(stored, rows, numbers)
     complete = rows.complete(inputs)
-    notes += table.record["tolerated"]
+    notes += table.summary.tolerated
     if horizon is not None and stored.on_grid:
         stored = _at_horizon(stored, rows.take(complete), horizon, notes)
     try:

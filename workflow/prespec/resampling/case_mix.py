@@ -18,7 +18,7 @@ EXTRAPOLATED = 0.05  # the share of rows outside development's range that earns 
 
 def compare_case_mix(context: Context, development: DataTable, external: Record, rows: AnalysisData) -> list[Record]:
     """Each variable's two summaries. `external` describes `rows`."""
-    developed = describe_rows(development, context.plan, context.analysis)["baseline"]["variables"]
+    developed = describe_rows(development, context.plan, context.analysis).model_dump()["baseline"]["variables"]
     others = {each["variable"]: each["summaries"][-1] for each in external["baseline"]["variables"]}
     return [
         {"variable": name, "missing": [each["summaries"][-1]["missing"], others[name]["missing"]]}

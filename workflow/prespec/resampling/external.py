@@ -38,7 +38,7 @@ def validate_externally(context: Context, development: DataTable, external: Data
         raise Refusal(f"data.{name}: {failure} Exclude those rows with this data set's `population`.") from None
 
     record = assess_frozen(context, fitted, cohort, "external")
-    described = describe_rows(external, plan, analysis)
+    described = describe_rows(external, plan, analysis).model_dump()
     case_mix, shared = (
         compare_case_mix(context, development, described, rows),
         count_overlap(context, development, external),

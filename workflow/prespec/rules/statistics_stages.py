@@ -40,7 +40,7 @@ def check_data(job: Job) -> Record:
         return _failure(FitFailure("data checks", message))
     write_atomically(attachments(job.output) / TABLE, table.to_bytes())
     write_json(attachments(job.output) / UNDECLARED, undeclared_values(_plan(job), table))
-    return table.record | {"hashes": {} if job.arguments["dummy"] else job.arguments["hashes"]}
+    return table.summary.to_json() | {"hashes": {} if job.arguments["dummy"] else job.arguments["hashes"]}
 
 
 def _read_table(job: Job) -> "DataTable":
@@ -97,7 +97,7 @@ def fit(job: Job) -> Record:
     record = fit_analysis(replace(context, rows=context.rows.replace({ROW: positions})))
     if influential := record.get("diagnostics", {}).get("influence", {}).get(OWN):
         influential["ids"] = None if table.ids is None else table.ids[influential["rows"]]
-    return record | {"rows": describe_rows(table, context.plan, context.analysis)}
+    return record | {"rows": describe_rows(table, context.plan, context.analysis).to_json()}
 
 
 @_reporting_failure

@@ -4,19 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from prespec.families import FAMILIES
-from prespec.files import Record
 from prespec.plan.checks.sections import section_problems, with_stand_ins
-from prespec.plan.checks.variables import filter_problems
+from prespec.plan.checks.variables import Variables, filter_problems
 from prespec.plan.problems import Problem, Scope
 from prespec.plan.schema.plan import MAX_ANALYSES, Analysis, Plan
-from prespec.plan.tree import reachable, remove
+from prespec.plan.tree import Tree, reachable, remove
 from prespec.plan.typed import typed
 from prespec.plan.wording import quoted
 
 _STAND_INS = {"id": "variation", "role": "secondary", "model": {"family": next(iter(FAMILIES))}}
 
 
-def listed_variations(tree: Record, scope: Scope) -> Iterator[tuple[int, Record]]:
+def listed_variations(tree: Tree, scope: Scope) -> Iterator[tuple[int, Tree]]:
     variations: Any = tree.get("analyses") or []
     if not isinstance(variations, list):
         scope.add(("analyses",), "Expected a list, with each analysis starting `- id: NAME`.")
@@ -30,11 +29,11 @@ def listed_variations(tree: Record, scope: Scope) -> Iterator[tuple[int, Record]
             scope.add(("analyses", index), "An analysis has an id, a role and what it changes: `- {id: NAME, ...}`.")
 
 
-def typed_analysis(tree: Record, scope: Scope) -> Analysis:
+def typed_analysis(tree: Tree, scope: Scope) -> Analysis:
     return typed(Analysis, tree, scope, _STAND_INS)
 
 
-def checked_analysis(plan: Plan, analysis: Analysis, tree: Record, scope: Scope) -> Analysis:
+def checked_analysis(plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -> Analysis:
     """The analysis without the keys that it did not state and that do not apply to it."""
     for variables in _filtered_variables(plan):
         for problem in filter_problems(analysis.population, variables):
@@ -55,7 +54,7 @@ def checked_analysis(plan: Plan, analysis: Analysis, tree: Record, scope: Scope)
     return analysis
 
 
-def _filtered_variables(plan: Plan) -> list[Record]:
+def _filtered_variables(plan: Plan) -> list[Variables]:
     """The variables of each data set that an analysis's filters apply to."""
     return [plan.variables_of(name) for name, data in plan.data.items() if data.population is None] or [plan.variables]
 

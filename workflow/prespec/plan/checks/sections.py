@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from prespec.files import Record
 from prespec.plan.checks.diagram import diagram_problems
 from prespec.plan.checks.effects import effects_problems
 from prespec.plan.checks.inference import inference_problems
@@ -21,7 +20,7 @@ from prespec.plan.schema.base import Keys, PlanSection
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
-from prespec.plan.tree import reachable, value_at
+from prespec.plan.tree import Tree, reachable, value_at
 
 Placed = list[tuple[Keys, PlanSection]]
 
@@ -49,7 +48,7 @@ CHECKS: dict[str | int, Callable[[Any, Plan, Analysis], Iterator[Problem]] | Non
 """By key: what is wrong with the section, given the rest. Plan-wide sections get the top-level analysis."""
 
 
-def with_stand_ins(sections: Placed, plan: Plan, analysis: Analysis, tree: Record, scope: Scope) -> Plan:
+def with_stand_ins(sections: Placed, plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -> Plan:
     """Reports undeclared names, and gives a plan that has them, so that the other checks can go on."""
     declared = dict.fromkeys((*plan.variables, *analysis.scores))
     stand_ins = {}

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from prespec.files import Record
 from prespec.plan.checks.sections import section_problems, with_stand_ins
 from prespec.plan.checks.variables import filter_problems, variable_problems
 from prespec.plan.problems import Problem, Scope
 from prespec.plan.schema.base import Keys
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
+from prespec.plan.tree import Tree
 from prespec.plan.wording import abridged, quoted
 
 
@@ -18,7 +18,7 @@ def check_data(plan: Plan, scope: Scope) -> None:
         scope.add_problem(problem)
 
 
-def check_wide_sections(plan: Plan, tree: Record, scope: Scope) -> None:
+def check_wide_sections(plan: Plan, tree: Tree, scope: Scope) -> None:
     if ("model",) in scope.set_aside:
         return
     sections = list(plan.placed_sections())

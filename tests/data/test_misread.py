@@ -117,7 +117,7 @@ def test_nan_is_missing(study, spec, value):
 def test_a_heading_matches_whatever_joins_its_words(study, heading):
     table = study.load(f"Title\ny,{heading}\n1,2\n", {"visit_date": "count"})
     assert study.values(table, "visit_date") == [2]
-    assert f"'{heading}' as visit_date" in " ".join(table.record["tolerated"])
+    assert f"'{heading}' as visit_date" in " ".join(table.summary.tolerated)
 
 
 def test_headings_that_differ_in_meaning_stay_apart(study):

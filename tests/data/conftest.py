@@ -55,7 +55,7 @@ class Study:
 
     @staticmethod
     def cautions(table):
-        return " ".join(check["message"] for check in table.record["checks"] if check["outcome"] == "caution")
+        return " ".join(check.message for check in table.summary.checks if check.is_caution)
 
 
 @pytest.fixture

@@ -44,11 +44,11 @@ def test_a_resaved_file_gives_the_clean_result_and_says_so(study, form):
     assert study.values(table, "dose") == [1200, None, 7, 8]
     assert study.values(table, "arm") == ["Größe", "None", "NA", "None"]
     assert study.values(table, "event") == ["1", "0", "1", "0"]
-    assert note in " ".join(table.record["tolerated"])
+    assert note in " ".join(table.summary.tolerated)
 
 
 def test_a_clean_file_needs_no_tolerance(study):
-    assert study.load(CLEAN, VARIABLES).record["tolerated"] == []
+    assert study.load(CLEAN, VARIABLES).summary.tolerated == ()
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_level_with_the_wrong_accents_points_to_the_encoding(study):
 def test_a_numeric_code_for_missing_is_counted_in_each_column(study):
     table = study.load("y;x\n99;99,0\n2,5;99\n3;NA\n4;1\n", X, source="missing: [NA, 99]")
     assert study.values(table, "x") == [None, None, None, 1]
-    assert table.record["tolerated"][-2:] == [
+    assert list(table.summary.tolerated)[-2:] == [
         "In y, a number that is a code for missing was found in 1 row.",
         "In x, a number that is a code for missing was found in 2 rows.",
     ]

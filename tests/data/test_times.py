@@ -65,7 +65,7 @@ def test_a_duration_does_not_wrap_at_midnight(study, ending, format, per_second)
     file = saved(study, ending, format, 30 * 3600 * per_second)
     table = study.load(None, {"x": "continuous", "h": "continuous, column: x, unit: hours"}, **file)
     assert (study.values(table, "x"), study.values(table, "h")) == ([108_000, None], [30, None])
-    assert "In x, times were read in seconds." in table.record["tolerated"]
+    assert "In x, times were read in seconds." in table.summary.tolerated
     assert study.column(None, "text", **file) == ["30:00:00", None]
 
 

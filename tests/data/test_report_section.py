@@ -14,8 +14,10 @@ def blocks_of(study, variation):
     rest = ADULTS + f"analyses: [{{id: other, role: sensitivity, reason: r, {variation}}}]"
     plan = study.plan(VARIABLES, rest, model="family: linear, outcome: y, exposure: arm, terms: [age]")
     table = study.table(plan)
-    analyses = {each.id: {"rows": describe_rows(table, plan, each), "checks": [SPARSE]} for each in plan.analyses}
-    sets = {"study": table.record | {"hashes": {"data.csv": "0" * 64}}}
+    analyses = {
+        each.id: {"rows": describe_rows(table, plan, each).to_json(), "checks": [SPARSE]} for each in plan.analyses
+    }
+    sets = {"study": table.summary.to_json() | {"hashes": {"data.csv": "0" * 64}}}
     report = Report({"plan": {"resolved": plan.model_dump(mode="json")}, "data": sets, "analyses": analyses})
     return list(walk([*data.section(report), *data.appendix(report)]))
 

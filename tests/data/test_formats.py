@@ -136,7 +136,7 @@ def test_a_transport_file_from_windows(study):
     content = (study.folder / "data.xpt").read_bytes().replace(b"caf_s", "cafés".encode("cp1252"))
     table = study.load(content, {"x": "binary, levels: [cafés, tea]"}, file="data.xpt")
     assert study.values(table, "x") == ["cafés", "tea"]
-    assert table.record["tolerated"] == ["The text was read as cp1252."]
+    assert list(table.summary.tolerated) == ["The text was read as cp1252."]
     assert "State its encoding" in study.refusal(None, {"x": "text"}, file="data.xpt", source="encoding: utf-8")
     assert "PROC CPORT" in study.refusal("**COMPRESSED** " * 16, {}, file="data.xpt")
 

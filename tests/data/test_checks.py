@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 
@@ -41,7 +39,7 @@ FLAGGED = "population: [{keep: flag == 'Y'}]\n"
 def test_a_bad_value_outside_the_population_is_a_caution_that_quotes_no_cell(study):
     table = study.load(SCREENED, TRIAL, FLAGGED, source="id: id")
     assert study.cautions(table) == "arm is not one of its levels in 1 row, outside the population."
-    assert "Screen" not in json.dumps(table.record) and "S-1" not in json.dumps(table.record)
+    assert "Screen" not in table.summary.model_dump_json() and "S-1" not in table.summary.model_dump_json()
 
 
 def test_a_bad_value_cannot_excuse_itself(study):
@@ -91,7 +89,7 @@ def rows_of(study, rest, model=CLUSTERED):
     study.write(ROWS)
     plan = study.plan(PEOPLE, ADULTS + rest, model=model)
     table = DataTable.from_bytes(study.table(plan).to_bytes())
-    return analysis_rows(table, plan, plan.top_level), describe_rows(table, plan, plan.top_level)
+    return analysis_rows(table, plan, plan.top_level), describe_rows(table, plan, plan.top_level).to_json()
 
 
 def test_complete_cases_and_their_description(study):
@@ -139,7 +137,7 @@ def test_an_external_file_needs_only_what_scores_it(study):
 def test_a_table_survives_storage(study):
     table = study.load(SCREENED, TRIAL, FLAGGED, source="id: id")
     copy = DataTable.from_bytes(table.to_bytes())
-    assert (copy.name, copy.labels, copy.record) == (table.name, table.labels, table.record)
+    assert (copy.name, copy.labels, copy.summary) == (table.name, table.labels, table.summary)
     assert copy.ids.tolist() == ["S-1", "S-1", "S-2"]
     assert study.values(copy, "arm") == ["a", None, "b"]
 
@@ -153,7 +151,7 @@ def test_a_join_adds_columns_and_keeps_the_rows(study):
     table = study.load(ENDPOINTS, {"x": "continuous", "age": "continuous"}, source=JOIN % "")
     assert study.values(table, "x") == [1.5, 2.5, 7.5, 1.5, None]
     assert "no match for 1 row" in study.cautions(table) and "in the main file: 1 row" in study.cautions(table)
-    assert [file["rows"] for file in table.record["files"]] == [5, 4]
+    assert [file.rows for file in table.summary.files] == [5, 4]
 
 
 def test_a_join_that_is_in_doubt_is_refused(study):
@@ -211,5 +209,5 @@ def test_the_numbers_of_matched_sets_are_not_summarised(study):
     variables = {"y": "continuous", "dead": "binary", "age": "continuous", "pair": "count"}
     study.load("y,dead,age,pair\n1,1,50,7701\n2,0,60,7701\n3,1,55,7702\n4,0,70,7702\n", variables)
     plan = study.plan(variables, model=f"{COX}, terms: [age], strata: [pair]")
-    baseline = describe_rows(study.table(plan), plan, plan.top_level)["baseline"]
+    baseline = describe_rows(study.table(plan), plan, plan.top_level).to_json()["baseline"]
     assert [each["variable"] for each in baseline["variables"]] == ["age"]
