@@ -56,3 +56,7 @@ def estimated(rows, **model):
 def case(name, **changes):
     rows, model = CASES[name]
     return estimated(rows, **model | changes)
+
+
+def numbers(result):
+    return {key: value for key, value in result if value is not None}

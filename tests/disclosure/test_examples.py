@@ -147,11 +147,11 @@ def own_values(run):
         fit = estimate.fit
         columns += [fit.eta, estimate.influence.cooks_distance(), estimate.influence.leverage]
         if model.family == "linear":
-            columns += [rows[model.outcome] - predicted.expected, residuals.standardised(estimate)]
+            columns += [rows[model.outcome] - predicted.expected, estimate.standardised_residuals()]
         else:
             columns.append(residuals.quantile_residuals(fit))
         if model.family == "cox":
-            columns += [residuals.martingale(fit), residuals.cox_deviance(fit)]
+            columns += estimate.residuals().values()
     counted = (np.unique(column, return_counts=True) for column in columns if column is not None)
     own = np.unique(np.concatenate([values[counts < SMALLEST_GROUP] for values, counts in counted]))
     return own[(np.abs(own - own.round(5)) > 1e-8) & (np.abs(own) > 1e-3)]

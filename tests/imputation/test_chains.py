@@ -35,7 +35,7 @@ def test_a_cox_model_agrees_with_mice():
     fitted, expected = context.fit(), reference("imputation")["liver"]
     found = estimate_pooled(context.analysis, fitted.regression.design, fitted.rows).coefficient_table.values()
     for each, estimate, se in zip(found, expected["estimate"], expected["se"], strict=True):
-        assert abs(each["estimate"] - estimate) < 0.3 * se and each["se"] == pytest.approx(se, rel=0.12)
+        assert abs(each.estimate - estimate) < 0.3 * se and each.se == pytest.approx(se, rel=0.12)
 
 
 def test_imputation_removes_the_bias_of_complete_cases():

@@ -37,7 +37,7 @@ def births(family):
 @pytest.mark.parametrize("family", ["linear", "logistic"])
 def test_estimates_and_tests_are_pooled_as_mice_pools_them(family):
     analysis, design, stack = births(family)
-    record, expected = estimate_pooled(analysis, design, stack).record(), reference("imputation")[family]
+    record, expected = estimate_pooled(analysis, design, stack).result().to_json(), reference("imputation")[family]
     for key in ("estimate", "se", "df", "p", "ci_low", "fmi"):
         assert [each[key] for each in record["coefficients"].values()] == pytest.approx(expected[key], rel=1e-6)
     assert {key: record["tests"]["group"][key] for key in expected["race"]} == pytest.approx(expected["race"], rel=1e-6)
@@ -45,6 +45,10 @@ def test_estimates_and_tests_are_pooled_as_mice_pools_them(family):
     assert record["fit"].get("r2") == pytest.approx(expected["r2"]) and record["fit"]["aic"] is None
     equation = pooled_regression(analysis.model, design, stack)
     assert list(equation.coefficients.values()) == pytest.approx(expected["estimate"], rel=1e-6)
+
+
+def test_an_estimate_with_no_valid_error_gains_none_by_pooling():
+    assert math.isnan(pool(np.array([1.0, 2.0, 3.0]), 4.0, math.nan).df)
 
 
 def test_rubins_rules_by_hand():
@@ -57,11 +61,11 @@ def test_rubins_rules_by_hand():
 @pytest.mark.parametrize("df", [2, 5, 30, 1000])
 def test_a_test_never_has_more_degrees_of_freedom_than_complete_data(count, df):
     estimates = np.random.default_rng(count).normal(1, 0.7, size=(count, 2))
-    assert 0 < pooled_test(estimates, np.eye(2), df)["df_residual"] < df
+    assert 0 < pooled_test(estimates, np.eye(2), df).df_residual < df
 
 
 def test_a_singular_covariance_gives_no_test():
-    assert pooled_test(np.eye(2), np.ones((2, 2)), math.inf)["p"] is None
+    assert pooled_test(np.eye(2), np.ones((2, 2)), math.inf).p is None
 
 
 def test_completed_data_sets_keep_the_rows_order_and_weights():

@@ -26,11 +26,14 @@ class FittedCox(FittedRegression):
         check = assumption_check("Proportional hazards", tests, self.fit)
         return Diagnostics(proportional_hazards=tests, kaplan_meier=curves, checks=[check])
 
-    def residual_plots(self) -> ResidualPlots:
+    def residuals(self) -> dict[str, Floats]:
         martingale = self.cox.martingale_residuals(self.fit.eta)
         log_expected = np.log(np.maximum(np.where(self.cox.y == 1, 1 - martingale, 1), TAIL))
         deviance = np.sign(martingale) * np.sqrt(np.maximum(-2 * (martingale + log_expected), 0))
-        return residual_plots(self.fit, {"martingale": martingale, "deviance": deviance}, quantile_residuals(self.fit))
+        return {"martingale": martingale, "deviance": deviance}
+
+    def residual_plots(self) -> ResidualPlots:
+        return residual_plots(self.fit, self.residuals(), quantile_residuals(self.fit))
 
     def average_prediction(self, X: Floats, group: Mask, horizon: float | None = None) -> AveragePrediction:
         """The risk by the horizon, on which a row also pulls through the baseline hazard of its stratum."""

@@ -53,8 +53,11 @@ class FittedLinear(FittedRegression):
     def assumptions(self, plots: bool) -> Diagnostics:
         return Diagnostics(checks=list(arm_variance_checks(self.fit)) if self.standard_errors == "model" else [])
 
-    def residual_plots(self) -> ResidualPlots:
+    def standardised_residuals(self) -> Floats:
         """As R's rstandard; 0 for a row that the model must fit exactly."""
         free = np.where(self.leverage < FULL_LEVERAGE, 1 - self.leverage, np.inf)
-        standardised = self.residuals / np.sqrt(self.residual_variance * free)
+        return self.residuals / np.sqrt(self.residual_variance * free)
+
+    def residual_plots(self) -> ResidualPlots:
+        standardised = self.standardised_residuals()
         return residual_plots(self.fit, {"standardised": standardised}, standardised)

@@ -5,17 +5,14 @@ from textwrap import dedent
 
 import numpy as np
 import pytest
-from prespec.estimation.diagnostics.proportional_hazards import proportional_hazards
-from prespec.estimation.diagnostics.survival_curves import survival_curves
 from pytest import approx
 
 from model_cases import BIRTHS, CASES, GBSG, case, prepared
 from prespec.data.analysis_data import AnalysisData
-from prespec.disclosure.private import OWN
 from prespec.estimation.collinearity import inflation_factors
-from prespec.estimation.diagnostics import residuals
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.estimation.splines import place_knots
+from prespec.families.cox.survival_curves import survival_curves
 from prespec.plan.load import parse_plan
 from support import reference
 
@@ -23,17 +20,17 @@ R = reference("fits")
 WITH_TABLES = ["linear", "logistic", "poisson", "efron", "breslow"]
 
 
-def column(records, key):
-    return [record[key] for record in records.values()]
+def column(results, key):
+    return [getattr(each, key) for each in results.values()]
 
 
 @pytest.mark.parametrize("name", WITH_TABLES)
 def test_coefficients_and_term_tests(name):
-    record = case(name).record()
+    result = case(name).result()
     for key in ("estimate", "se", "ci_low", "p"):
-        assert column(record["coefficients"], key) == approx(R[name][key], rel=1e-5)
-    assert column(record["tests"], "p") == approx(R[name]["term_p"], rel=1e-5)
-    assert (record["fit"]["loglik"], record["fit"]["aic"]) == approx((R[name]["loglik"], R[name]["aic"]))
+        assert column(result.coefficients, key) == approx(R[name][key], rel=1e-5)
+    assert column(result.tests, "p") == approx(R[name]["term_p"], rel=1e-5)
+    assert (result.fit.loglik, result.fit.aic) == approx((R[name]["loglik"], R[name]["aic"]))
 
 
 @pytest.mark.parametrize("name", [*WITH_TABLES, "negative_binomial"])
@@ -48,9 +45,9 @@ def test_cluster_robust_errors(name):
 
 
 def test_negative_binomial_estimates_its_dispersion():
-    record, expected = case("negative_binomial").record(), R["negative_binomial"]
-    assert column(record["coefficients"], "estimate") == approx(expected["estimate"], rel=1e-5)
-    assert (record["fit"]["theta"], record["fit"]["loglik"]) == approx((expected["theta"], expected["loglik"]))
+    result, expected = case("negative_binomial").result(), R["negative_binomial"]
+    assert column(result.coefficients, "estimate") == approx(expected["estimate"], rel=1e-5)
+    assert (result.fit.theta, result.fit.loglik) == approx((expected["theta"], expected["loglik"]))
 
 
 def test_ordinal():
@@ -69,14 +66,14 @@ def test_influence(name):
 
 @pytest.mark.parametrize("ties", ["efron", "breslow"])
 def test_cox_diagnostics_and_baseline(ties):
-    fit, expected = case(ties).fit, R[ties]
-    found = proportional_hazards(fit, plots=True)
-    assert [*column(found["terms"], "statistic"), found["global"]["statistic"]] == approx(expected["zph"], rel=1e-5)
-    assert [plot[OWN]["y"].max() for plot in found["plots"].values()] == approx(expected["schoenfeld"], rel=1e-5)
-    for kind, values in (("martingale", residuals.martingale(fit)), ("deviance", residuals.cox_deviance(fit))):
+    estimate, expected = case(ties), R[ties]
+    found = estimate.assumptions(plots=True).proportional_hazards
+    assert [*column(found.terms, "statistic"), found.overall.statistic] == approx(expected["zph"], rel=1e-5)
+    assert [max(plot.private.y) for plot in found.plots.values()] == approx(expected["schoenfeld"], rel=1e-5)
+    for kind, values in estimate.residuals().items():
         assert [values.min(), values.max()] == approx(expected[kind], rel=1e-5)
     patient = AnalysisData.of({"hormon": [0], "nodes": [3], "grade": [1], "meno": [1]})
-    assert fit.regression.predict(patient, 36).expected[0] == approx(expected["risk"])
+    assert estimate.predict(patient, 36).expected[0] == approx(expected["risk"])
 
 
 def test_kaplan_meier():
@@ -84,8 +81,8 @@ def test_kaplan_meier():
     steps, (low, high) = np.searchsorted(curve.times, [12, 60], side="right") - 1, curve.limits(0.95)
     assert curve.at([12, 60]) == approx(expected["survival"])
     assert [*low[steps], *high[steps]] == approx(expected["low"] + expected["high"])
-    median = survival_curves(case("efron").fit.model, GBSG, 0.95)["curves"]["All"]["median"]
-    assert [median["estimate"], median["ci_low"]] == expected["median"]
+    median = survival_curves(case("efron").fit.model, GBSG, 0.95).curves["All"].median
+    assert [median.estimate, median.ci_low] == expected["median"]
 
 
 def test_variance_inflation():

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from prespec.estimation.diagnostics.proportional_odds import proportional_odds
 from pytest import approx
 from scipy.optimize import linprog
 from scipy.special import expit
@@ -14,6 +13,7 @@ from prespec.estimation.checks import check_model
 from prespec.estimation.diagnostics.diagnose import diagnose
 from prespec.estimation.estimators import estimate_model
 from prespec.estimation.fitting import fit_regression
+from prespec.families.ordinal.proportional_odds import proportional_odds
 
 TABLE = AnalysisData.of(
     {"smoke": [0] * 10 + [1] * 4, "y": [1] * 3 + [0] * 11, "t": range(1, 15)}, {"smoke": ("No", "Yes")}
@@ -23,8 +23,8 @@ TABLE = AnalysisData.of(
 def cautions(rows, **model):
     analysis, design, _ = prepared(rows, **model)
     estimate = estimate_model(analysis, design, rows)
-    estimate.record()
-    return [each["check"] for each in diagnose(analysis, estimate, rows)["checks"] if each["outcome"] == "caution"]
+    estimate.result()
+    return [each.check for each in diagnose(analysis, estimate).checks if each.outcome == "caution"]
 
 
 @pytest.mark.parametrize("family", ["logistic", "poisson", "negative_binomial", "cox"])
@@ -42,7 +42,7 @@ def test_separation_is_found_exactly_when_a_linear_programme_finds_it():
         separated = linprog(-signed.sum(axis=0), -signed, np.zeros(20), bounds=(-1, 1)).fun < -1e-7
         rows = AnalysisData.of({"y": y, "a": X[:, 1], "b": X[:, 2], "c": X[:, 3]})
         try:
-            cause = not estimated(rows, family="logistic", outcome="y", terms=["a", "b", "c"]).record()
+            cause = not estimated(rows, family="logistic", outcome="y", terms=["a", "b", "c"]).result()
         except FitFailure as failure:
             cause = failure.cause == "separation"
         verdicts.append(separated)
@@ -63,7 +63,7 @@ def test_ordinal_separation_is_found_exactly_when_a_linear_programme_finds_it():
             with pytest.raises(FitFailure, match=r"^Separation.*Merge sparse levels or remove the term\.$"):
                 estimated(rows, family="ordinal", outcome="y", terms=["a", "b"])
         else:
-            assert estimated(rows, family="ordinal", outcome="y", terms=["a", "b"]).record()["fit"]["second_fit"]
+            assert estimated(rows, family="ordinal", outcome="y", terms=["a", "b"]).result().fit.second_fit
     assert 10 < sum(verdicts) < 70
 
 
@@ -80,14 +80,14 @@ def test_proportional_odds_agrees_with_sas_on_the_cheese_tasting_data():
     fit = estimated(
         AnalysisData.of(columns, {"y": tuple("123456789")}), family="ordinal", outcome="y", terms=list("abc")
     ).fit
-    assert proportional_odds(fit)["global"] == approx({"statistic": 17.2866, "df": 21, "p": 0.6936}, abs=5e-4)
+    assert proportional_odds(fit).overall.to_json() == approx({"statistic": 17.2866, "df": 21, "p": 0.6936}, abs=5e-4)
 
 
 def test_a_vanishing_count_raises_no_false_alarm_in_the_second_fit():
     rows = AnalysisData.of({"y": [0, 0, 3, 0, 1, 9, 2, 30], "x": [-80, 0, 0, 1, 1, 2, 2, 3]})
     estimate = estimated(rows, family="negative_binomial", outcome="y", terms=["x"])
     assert estimate.fit.expected[0] < 1e-20
-    assert estimate.record()["fit"]["second_fit"]["differences"]["estimates"] < 1e-4
+    assert estimate.result().fit.second_fit.differences["estimates"] < 1e-4
 
 
 def test_firth_adds_a_half_to_each_cell_of_a_table_and_is_logged():
@@ -101,17 +101,17 @@ def test_firth_adds_a_half_to_each_cell_of_a_table_and_is_logged():
         p, q = expit(first), expit(first + slope)
         return np.max(3.5 * np.log(p) + 7.5 * np.log1p(-p) + 0.5 * np.log(q) + 4.5 * np.log1p(-q))
 
-    record = estimate_model(analysis, design, rows).record()
-    found = record["coefficients"]["smoke"]
-    deviances = [2 * (profile(found["estimate"]) - profile(at)) for at in (found["ci_low"], found["ci_high"], 0)]
-    assert deviances == approx([3.841459, 3.841459, record["tests"]["smoke"]["statistic"]], abs=1e-4)
+    result = estimate_model(analysis, design, rows).result()
+    found = result.coefficients["smoke"]
+    deviances = [2 * (profile(found.estimate) - profile(at)) for at in (found.ci_low, found.ci_high, 0)]
+    assert deviances == approx([3.841459, 3.841459, result.tests["smoke"].statistic], abs=1e-4)
 
 
 def test_a_singular_design_is_refused_but_can_be_checked():
     inputs = prepared(BIRTHS.replace({"kg": BIRTHS["lwt"] / 2.2}), family="linear", outcome="bwt", terms=["lwt", "kg"])
     with pytest.raises(FitFailure, match="kg is determined by lwt"):
         estimate_model(*inputs)
-    assert check_model(*inputs)[-1]["outcome"] == "caution"
+    assert check_model(*inputs)[-1].outcome == "caution"
 
 
 @pytest.mark.parametrize(("exposed_clusters", "outcome"), [(1, "caution"), (2, "passed")])
@@ -119,7 +119,7 @@ def test_a_level_within_one_cluster_raises_a_caution_however_many_clusters_there
     ward = np.arange(len(BIRTHS)) % 40
     rows = BIRTHS.replace({"ward": ward, "smoke": ward < exposed_clusters})
     check = check_model(*prepared(rows, family="linear", outcome="bwt", terms=["smoke"], cluster="ward"))[-1]
-    assert (check["check"], check["outcome"]) == ("Clusters", outcome)
+    assert (check.check, check.outcome) == ("Clusters", outcome)
 
 
 def test_an_exact_polynomial_is_recovered_with_a_caution():
@@ -141,8 +141,8 @@ def test_counts_with_too_little_or_too_much_dispersion():
 
 
 def test_a_modified_exposure_is_given_at_each_quartile():
-    record = case("logistic", exposure="smoke", terms=["age", "age:smoke"]).record()
-    slopes, comparisons = record["coefficients"], record["exposure"]["comparisons"]
-    assert [each["at"] for each in comparisons] == [{"age": 19}, {"age": 23}, {"age": 26}]
-    assert comparisons[1]["estimate"] == approx(slopes["smoke"]["estimate"] + 23 * slopes["age:smoke"]["estimate"])
-    assert record["exposure"]["test"]["df"] == 2
+    estimate = case("logistic", exposure="smoke", terms=["age", "age:smoke"])
+    slopes, comparisons = estimate.coefficient_table, estimate.exposure_effect().comparisons
+    assert [each.at for each in comparisons] == [{"age": 19}, {"age": 23}, {"age": 26}]
+    assert comparisons[1].estimate == approx(slopes["smoke"].estimate + 23 * slopes["age:smoke"].estimate)
+    assert estimate.exposure_effect().test.df == 2

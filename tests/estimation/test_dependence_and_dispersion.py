@@ -1,19 +1,16 @@
 """Overdispersed counts, levels of one row, and what clusters do to searches and to tests of assumptions."""
 
-import math
-
 import numpy as np
 import pytest
-from prespec.estimation.diagnostics.arm_variances import arm_variance_checks
-from prespec.estimation.diagnostics.proportional_hazards import proportional_hazards
-from prespec.estimation.diagnostics.proportional_odds import proportional_odds
 from pytest import approx
 from scipy import stats
 
-from model_cases import BIRTHS, CASES, estimated
+from model_cases import BIRTHS, CASES, estimated, numbers
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
 from prespec.estimation.diagnostics.score_test import clustered_score_test
+from prespec.families.cox.proportional_hazards import proportional_hazards
+from prespec.families.ordinal.proportional_odds import proportional_odds
 from selection.studies import context_of, generated, selection_of
 
 
@@ -23,10 +20,10 @@ def test_overdispersed_counts_get_robust_errors(frailty, errors):
     rows = AnalysisData.of({"arm": arm, "y": rng.poisson(2 * rng.lognormal(0, frailty, 200))})
     model = {"family": "poisson", "outcome": "y", "exposure": "arm"}
     found, stated = (estimated(rows, **model, standard_errors=each) for each in ("by_dispersion", errors))
-    assert (found.standard_errors, found.coefficient_table, found.tests) == (
+    assert (found.standard_errors, found.coefficient_table, found.result().tests) == (
         errors,
         stated.coefficient_table,
-        stated.tests,
+        stated.result().tests,
     )
     assert context_of(rows, model).analysis.model.standard_errors == "by_dispersion"
 
@@ -34,17 +31,17 @@ def test_overdispersed_counts_get_robust_errors(frailty, errors):
 def test_a_level_of_one_row_has_no_robust_error_and_leaves_the_others_as_without_it():
     alone = np.arange(len(BIRTHS)) == np.argmax(BIRTHS["low"])
     rows, model = BIRTHS.replace({"rare": alone}), {"family": "poisson", "outcome": "low", "standard_errors": "robust"}
-    found = estimated(rows, **model, exposure="smoke", terms=["age", "rare"]).record()
+    found = estimated(rows, **model, exposure="smoke", terms=["age", "rare"]).result()
     without = estimated(rows.take(~alone), **model, exposure="smoke", terms=["age"])
-    assert found["coefficients"]["smoke"] == approx(without.coefficient_table["smoke"], rel=1e-5)
-    assert math.isnan(found["coefficients"]["rare"]["se"]) and math.isnan(found["tests"]["rare"]["p"])
+    assert numbers(found.coefficients["smoke"]) == approx(numbers(without.coefficient_table["smoke"]), rel=1e-5)
+    assert found.coefficients["rare"].se is None and found.tests["rare"].p is None
     with pytest.raises(FitFailure, match="a single row"):
-        estimated(rows, **model, exposure="rare").record()
+        estimated(rows, **model, exposure="rare").result()
 
 
 def test_a_clustered_score_test_of_one_direction_is_students():
     totals = np.random.default_rng(1).normal(0.5, size=(1, 12))
-    assert clustered_score_test(totals, np.eye(1))["p"] == approx(stats.ttest_1samp(totals[0], 0).pvalue)
+    assert clustered_score_test(totals, np.eye(1)).p == approx(stats.ttest_1samp(totals[0], 0).pvalue)
 
 
 @pytest.mark.parametrize("name", ["breslow", "ordinal"])
@@ -54,8 +51,12 @@ def test_copies_of_a_row_in_its_cluster_add_no_evidence_against_an_assumption(na
     def p(copies):
         cluster = np.tile(np.arange(len(rows)), copies)
         fit = estimated(rows.take(cluster), **model).fit
-        found = proportional_odds(fit, cluster) if name == "ordinal" else proportional_hazards(fit, False, cluster)
-        return found["global"]["p"]
+        found = (
+            proportional_odds(fit, cluster)
+            if name == "ordinal"
+            else proportional_hazards(fit, fit.family, False, cluster)
+        )
+        return found.overall.p
 
     assert p(3) == approx(p(1), rel=1e-4)
 
@@ -79,4 +80,4 @@ def test_unequal_variances_raise_a_caution_where_they_narrow_an_interval(exposed
     rows = BIRTHS.take(np.arange(200) % 100).replace({"smoke": arm})
     rows = rows.replace({"bwt": np.random.default_rng(1).normal(scale=1 + 3 * arm)})
     found = estimated(rows, family="linear", outcome="bwt", exposure="smoke", standard_errors=errors)
-    assert len(list(arm_variance_checks(found, 0.05))) == warned
+    assert len(found.assumptions(plots=False).checks) == warned
