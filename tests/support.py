@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from prespec.effects.estimate import effect_quantities
-from prespec.effects.record import effects_record
+from prespec.effects.analyse import estimate_effects
+from prespec.effects.pooled import effects_result
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "analysis_plans"
@@ -16,9 +16,10 @@ def data_file(name):
     return example if example.exists() else ROOT / "tests" / "datasets" / f"{name}.csv"
 
 
-def estimate_effects(analysis, estimate):
-    """The effects of one complete data set, as results.json holds them."""
-    return effects_record(analysis, effect_quantities(analysis, estimate))
+def effects_json(analysis, estimate):
+    """The effects of one complete data set, as results.json holds them, with their checks."""
+    estimates = estimate_effects(analysis, estimate.design, estimate.rows, estimate)
+    return effects_result(analysis, [estimates]).to_json() | {"checks": [each.to_json() for each in estimates.checks]}
 
 
 def reference(topic):

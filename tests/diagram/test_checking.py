@@ -91,7 +91,7 @@ def test_refusals_name_the_path(refused, edges, terms, options, words):
 )
 def test_justified_plans(planned, edges, terms, options):
     plan = planned(edges, terms, **options)
-    assert describe_diagram(plan)["analyses"]["primary"]["justified"]
+    assert describe_diagram(plan).to_json()["analyses"]["primary"]["justified"]
     assert Plan.model_validate(plan.model_dump(mode="json")) == plan
 
 
@@ -117,13 +117,13 @@ def test_dagittys_text():
 def test_what_the_diagram_needs_is_forced(planned, edges, terms, rest, forced):
     plan = planned(edges, terms, rest=rest)
     assert (plan.top_level.selection or plan.top_level.penalty).force == forced
-    assert tuple(describe_diagram(plan)["analyses"]["primary"]["protected"]) == forced
+    assert tuple(describe_diagram(plan).to_json()["analyses"]["primary"]["protected"]) == forced
 
 
 def test_dagittys_text_may_be_the_whole_diagram():
     example = (EXAMPLES / "smoking-birthweight.yaml").read_text()
     text = re.sub(r"diagram:\n(  .*\n)+", "diagram: |\n  dag { {age kg race} -> {smoke -> bwt} }\n", example)
-    found = describe_diagram(parse_plan(text, EXAMPLES / "plan.yaml").plan)
+    found = describe_diagram(parse_plan(text, EXAMPLES / "plan.yaml").plan).to_json()
     assert found["minimal_sets"] == [["age", "kg", "race"]]
 
 
@@ -133,7 +133,7 @@ def test_variations_are_judged_and_not_refused(planned):
   - {id: direct, role: supplementary, model: {terms: [a, m]}}
   - {id: mediator, role: secondary, model: {outcome: m}}
   - {id: death, role: secondary, model: {family: logistic, outcome: died}}"""
-    judged = describe_diagram(planned(f"{FORK}, x -> m -> y", "a", rest=variations))["analyses"]
+    judged = describe_diagram(planned(f"{FORK}, x -> m -> y", "a", rest=variations)).to_json()["analyses"]
     verdicts = {"primary": True, "crude": False, "direct": False, "mediator": True, "death": None}
     assert {id: each["justified"] for id, each in judged.items()} == verdicts
     assert (judged["crude"]["is_direct"], judged["direct"]["is_direct"]) == (False, True)
@@ -144,5 +144,5 @@ def test_the_search_for_sets_is_bounded(planned):
     plan = planned("x -> y")
     variables = plan.variables | {name: plan.variables["a"] for pair in pairs for name in pair}
     diagram = plan.diagram.model_copy(update={"edges": tuple(f"x <- {p} -> {q} -> y" for p, q in pairs)})
-    found = describe_diagram(plan.model_copy(update={"variables": variables, "diagram": diagram}))
+    found = describe_diagram(plan.model_copy(update={"variables": variables, "diagram": diagram})).to_json()
     assert (len(found["minimal_sets"]), found["all_sets_found"]) == (200, False)

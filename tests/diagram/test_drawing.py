@@ -45,7 +45,7 @@ def test_no_box_meets_another_or_an_edge(arrows):
 
 def blocks_of(plan):
     frame = {"status": "prespecified", "history": {}, "plan": {"resolved": plan.model_dump(mode="json")}}
-    return list(walk(diagram.section(Report(frame | {"diagram": describe_diagram(plan)}))))
+    return list(walk(diagram.section(Report(frame | {"diagram": describe_diagram(plan).to_json()}))))
 
 
 def test_each_variable_has_its_role_and_reason(planned):

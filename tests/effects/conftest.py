@@ -6,7 +6,7 @@ from prespec.estimation.design import Design
 from prespec.estimation.estimators import estimate_model
 from prespec.files import plain
 from real_studies import context_of, declared, plan_of, report_of
-from support import estimate_effects, reference
+from support import effects_json, reference
 
 BIRTHS = declared(
     "birthwt",
@@ -44,15 +44,19 @@ class Study:
         return self._fit(self.plan(text), "primary", change)
 
     def effects(self, text, change=lambda rows: rows):
-        return plain(estimate_effects(*self.fit(text, change)))
+        return plain(effects_json(*self.fit(text, change)))
 
     def report(self, text, change=lambda rows: rows):
         plan, analyses = self.plan(text), {}
         for spec in plan.analyses:
             _, estimate = self._fit(plan, spec.id, change)
-            analyses[spec.id] = {"status": "unregistered", "n": len(estimate.fit.rows), "tests": estimate.tests}
+            analyses[spec.id] = {
+                "status": "unregistered",
+                "n": len(estimate.fit.rows),
+                "tests": estimate.result().tests,
+            }
             analyses[spec.id] |= {
-                "effects": estimate_effects(spec, estimate),
+                "effects": effects_json(spec, estimate),
                 "coefficients": estimate.coefficient_table,
             }
         return report_of(plan, analyses=plain(analyses))

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from prespec.effects.estimate import effect_quantities, main_quantities, with_effects
-from prespec.effects.record import effects_record
+from prespec.effects.analyse import estimate_main, with_effects
+from prespec.effects.intervals import with_intervals
 from prespec.errors import FitFailure
 
 LOGISTIC = "model: {family: logistic, outcome: low, exposure: smoke, terms: [lwt, race]}\n"
@@ -34,7 +34,7 @@ def test_a_weight_is_so_many_copies_of_a_row(births, colon, method):
         copied = study.fit(
             text, lambda rows, counts=counts: rows.take(np.repeat(np.arange(len(rows)), counts[: len(rows)])[::-1])
         )
-        one, other = effect_quantities(*weighted), effect_quantities(*copied)
+        one, other = estimate_main(*weighted), estimate_main(*copied)
         assert_allclose(one.values, other.values, rtol=1e-6)
         assert_allclose(one.covariance, other.covariance, rtol=1e-4, atol=1e-9)
 
@@ -55,7 +55,9 @@ def test_robust_errors_widen_a_standardised_interval(births):
     )
     _, estimate = births.fit(LINEAR.replace("]}", "], standard_errors: robust}"))
     assert robust["contrasts"]["1 - 0"]["se"] > plain["contrasts"]["1 - 0"]["se"]
-    assert robust["contrasts"]["1 - 0"]["se"] == pytest.approx(estimate.coefficient_table["smoke"]["se"], rel=0.005)
+    assert robust["contrasts"]["1 - 0"]["se"] == pytest.approx(
+        estimate.coefficient_table["smoke"].to_json()["se"], rel=0.005
+    )
 
 
 @pytest.mark.parametrize("margin", [1.01, 1.2, 1.21, 1.22, 1.5])
@@ -73,9 +75,9 @@ def test_non_inferiority_agrees_with_the_interval(colon, margin):
 def test_an_analysis_without_effects_has_its_coefficients_as_contrasts(births, exposure, name, coefficient):
     analysis, estimate = births.fit(f"model: {{family: logistic, outcome: low, exposure: {exposure}, terms: [lwt]}}")
     analysis = with_effects(analysis, estimate.fit.rows)
-    contrast = effects_record(analysis, main_quantities(analysis, estimate))["contrasts"][name]
-    assert {key: contrast[key] for key in estimate.coefficient_table[coefficient]} == pytest.approx(
-        estimate.coefficient_table[coefficient]
+    contrast = with_intervals(analysis, estimate_main(analysis, estimate)).contrasts[name].to_json()
+    assert {key: contrast[key] for key in estimate.coefficient_table[coefficient].to_json()} == pytest.approx(
+        estimate.coefficient_table[coefficient].to_json()
     )
 
 
@@ -84,7 +86,10 @@ def test_firth_contrasts_have_profile_intervals(births):
         return rows.replace({"low": rows["low"] * rows["smoke"]})
 
     text = LOGISTIC.replace("]}", "], on_separation: firth}") + "effects: {subgroups: [ui]}"
-    effects, profile = births.effects(text, separated), births.fit(text, separated)[1].coefficient_table["smoke"]
+    effects, profile = (
+        births.effects(text, separated),
+        births.fit(text, separated)[1].coefficient_table["smoke"].to_json(),
+    )
     profile = {key: value for key, value in profile.items() if key != "df"}
     assert {key: effects["contrasts"]["1 - 0"][key] for key in profile} == pytest.approx(profile, rel=1e-5, abs=1e-12)
     assert effects["subgroups"]["ui"]["interaction"]["1 - 0"]["test"] == "penalised_likelihood_ratio"
@@ -98,7 +103,7 @@ def test_a_sparse_subgroup_has_no_estimate_and_the_others_keep_theirs(births):
     _, alone = births.fit("population: [{keep: race != 'black'}]\n" + LOGISTIC.replace("race", "white, smoke:white"))
     assert found["levels"]["black"]["contrasts"]["1 - 0"]["estimate"] is None
     assert "no event" in found["levels"]["black"]["failure"]["message"]
-    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficient_table["smoke:white"]["p"])
+    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficient_table["smoke:white"].to_json()["p"])
 
 
 @pytest.mark.parametrize(("term", "subgroup"), [("race", "white"), ("white", "race")])
@@ -115,7 +120,7 @@ def test_rows_that_lack_the_subgroup_may_take_a_terms_level_with_them(births):
 
     found = births.effects(LINEAR + "effects: {subgroups: [ui]}", lacking)["subgroups"]["ui"]
     _, alone = births.fit("population: [{keep: race != 'black'}]\n" + LINEAR.replace("race", "white, ui, smoke:ui"))
-    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficient_table["smoke:ui"]["p"])
+    assert found["interaction"]["1 - 0"]["p"] == pytest.approx(alone.coefficient_table["smoke:ui"].to_json()["p"])
 
 
 def test_a_subgroup_with_no_events_gets_no_interval_of_zero_width(births):

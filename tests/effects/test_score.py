@@ -12,8 +12,9 @@ from scipy.optimize import minimize_scalar
 
 from prespec.analysis.fit import fit_analysis
 from prespec.data.analysis_data import AnalysisData
-from prespec.effects.estimate import main_quantities
-from prespec.effects.pooled import pooled_effects
+from prespec.effects.analyse import estimate_main
+from prespec.effects.intervals import with_intervals
+from prespec.effects.pooled import pool_estimates
 from prespec.effects.score import TwoArms, wilson_limits
 from prespec.files import plain
 from prespec.report.summary import primary_result
@@ -111,8 +112,9 @@ def test_imputations_that_disagree_widen_the_score_interval(births):
             births.fit(UNADJUSTED % "", lambda rows, by=by: rows.replace({"low": np.roll(rows["low"], by)}))
             for by in shifts
         ]
-        effect = pooled_effects(fits[0][0], [main_quantities(*fit) for fit in fits])["contrasts"]["1 - 0"]
-        return effect["ci_high"] - effect["ci_low"], 2 * stats.t.ppf(0.975, effect["df"]) * effect["se"]
+        pooled = pool_estimates([estimate_main(*fit) for fit in fits])
+        effect = with_intervals(fits[0][0], pooled).contrasts["1 - 0"]
+        return effect.ci_high - effect.ci_low, 2 * stats.t.ppf(0.975, effect.df or np.inf) * effect.se
 
     assert width([0, 0, 0])[0] == pytest.approx(width([0])[0])
     score, rubin = width(range(20))

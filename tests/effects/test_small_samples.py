@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from prespec.effects.methods import arms_from_design
+from prespec.effects.methods import estimate_arms
 from prespec.errors import FitFailure
 
 LINEAR = "model: {family: linear, outcome: bwt, exposure: %s}\neffects: {method: %s}"
@@ -23,7 +23,10 @@ def test_with_no_terms_a_mean_difference_has_welchs_error(births, method):
 @pytest.mark.parametrize(("terms", "method"), [("[age]", "conditional"), ("[age]", "standardised"), ("[]", "weighted")])
 def test_a_clustered_contrast_has_the_error_and_df_of_its_coefficient(births, terms, method):
     text = LINEAR % (f"smoke, terms: {terms}, cluster: centre", method)
-    effect, coefficient = births.effects(text)["contrasts"]["1 - 0"], births.fit(text)[1].coefficient_table["smoke"]
+    effect, coefficient = (
+        births.effects(text)["contrasts"]["1 - 0"],
+        births.fit(text)[1].coefficient_table["smoke"].to_json(),
+    )
     assert [effect[key] for key in ("se", "df", "p")] == pytest.approx([coefficient[key] for key in ("se", "df", "p")])
 
 
@@ -31,7 +34,7 @@ def test_an_interaction_within_clusters_has_the_test_of_its_product(births):
     model = "smoke, terms: [race, smoke:race], cluster: centre"
     text = LINEAR % (model, "conditional, subgroups: [race]")
     test = births.effects(text)["subgroups"]["race"]["interaction"]["1 - 0"]
-    assert test["p"] == pytest.approx(births.fit(text)[1].tests["smoke:race"]["p"])
+    assert test["p"] == pytest.approx(births.fit(text)[1].test(["smoke:race"]).p)
 
 
 def test_a_weighted_risk_has_nearly_the_jackknifes_error(births):
@@ -39,7 +42,7 @@ def test_a_weighted_risk_has_nearly_the_jackknifes_error(births):
     analysis, estimate = births.fit(text % "")
     rows, design = estimate.fit.rows, estimate.fit.design
     without = (rows.take(np.arange(len(rows)) != row) for row in range(len(rows)))
-    left_out = [np.diff(arms_from_design(analysis, design, each).values).item() for each in without]
+    left_out = [np.diff(estimate_arms(analysis, design, each).values).item() for each in without]
     jackknife = np.std(left_out) * np.sqrt(len(rows) - 1)
     corrected, plain = (births.effects(text % key)["contrasts"]["1 - 0"]["se"] for key in ("", ", interval: wald"))
     assert corrected == pytest.approx(jackknife, rel=0.02) and plain < 0.96 * jackknife

@@ -26,7 +26,7 @@ def report():
     options["sensitivity"] = {"tipping_point": {"arm": "active", "to": -6, "steps": 3}}
     context = context_of(study, "logistic", ["x", "z", "group"], **options)
     fit = fit_analysis(context)
-    return report_of(context.plan, **fit, sensitivity=sensitivity_analyses(context, fit))
+    return report_of(context.plan, **fit, sensitivity=sensitivity_analyses(context, None).to_json())
 
 
 def test_the_results_give_each_variable_and_the_complete_cases(report):

@@ -20,7 +20,7 @@ def trial(family="linear", n=200):
 
 def tipped(study, family="linear", **shifts):
     context = context_of(study, family, sensitivity={"tipping_point": shifts}, **TRIAL)
-    return tipping_point(context, context.analysis.sensitivity.tipping_point)
+    return tipping_point(context, context.analysis.sensitivity.tipping_point).to_json()
 
 
 def contrast(study, family="linear", **shift):

@@ -5,8 +5,9 @@ import pytest
 
 from imputation.incomplete import FAMILIES, context_of, generated, with_gaps
 from prespec.analysis.fit import fit_analysis
-from prespec.effects.estimate import effect_quantities
-from prespec.effects.pooled import pooled_effects
+from prespec.effects.analyse import estimate_effects
+from prespec.effects.estimates import Key
+from prespec.effects.pooled import effects_result
 from prespec.estimation.design import Design
 from prespec.estimation.estimators import estimate_model
 from prespec.imputation.rubin import pool
@@ -17,7 +18,7 @@ from prespec.resampling.optimism import Optimism
 from prespec.resampling.stability import Stability
 from prespec.sampling.draws import bootstrap
 from prespec.selection.pooled import PooledEvaluator
-from support import estimate_effects
+from support import effects_json
 
 COMPLETE_CASE = {"method": "complete_case", "imputations": None, "iterations": None}
 CONTRAST = "active - control"
@@ -47,7 +48,7 @@ def test_effects_are_pooled_over_the_completed_data_sets(method):
     context = context_of(with_gaps(generated("logistic", 400), "x", "y"), "logistic", **options)
     fitted, effects = context.fit(), fit_analysis(context)["effects"]
     fits = (estimate_model(context.analysis, fitted.regression.design, rows) for rows in completed(fitted.rows))
-    each = [estimate_effects(context.analysis, fit)["contrasts"][CONTRAST] for fit in fits]
+    each = [effects_json(context.analysis, fit)["contrasts"][CONTRAST] for fit in fits]
     estimates, errors = np.array([[one["estimate"], one["se"]] for one in each]).T
     pooled = effects["contrasts"][CONTRAST]
     assert pooled["estimate"] == pytest.approx(estimates.mean())
@@ -61,12 +62,13 @@ def test_a_subgroup_that_one_imputation_cannot_estimate_has_no_part_in_the_test_
     analysis, fitted = context.analysis, context.fit()
     sets = list(completed(fitted.rows))
     sets[1]["y"][(sets[1]["group"] == 0) & (sets[1]["arm"] == 1)] = 0
-    each = [effect_quantities(analysis, estimate_model(analysis, fitted.regression.design, rows)) for rows in sets]
-    found = pooled_effects(analysis, each)["subgroups"]["group"]
-    at = [each[0].places.index(("subgroups", "group", "levels", level, "contrasts", CONTRAST)) for level in "bc"]
+    each = [estimate_effects(analysis, fitted.regression.design, rows) for rows in sets]
+    found = effects_result(analysis, each).to_json()["subgroups"]["group"]
+    keys = [Key(analysis.effects.contrasts[0], analysis.effects.measure, level) for level in "bc"]
+    values, covariances = zip(*(one.subgroups["group"].estimates.of(keys) for one in each), strict=True)
     gap = np.array([1, -1])
-    variances = [gap @ one.covariance[np.ix_(at, at)] @ gap for one in each]
-    expected = pool(np.array([gap @ one.values[at] for one in each]), np.array(variances), np.inf)
+    variances = [gap @ one @ gap for one in covariances]
+    expected = pool(np.array(values) @ gap, np.array(variances), np.inf)
     assert found["interaction"][CONTRAST]["statistic"] == pytest.approx(expected.estimate**2 / expected.variance)
     assert found["levels"]["a"]["failure"]["message"].startswith("Imputation 2 of 4 gave none. There is no event")
 

@@ -50,7 +50,7 @@ def probed(planned):
 def reported(planned):
     def reported(*arguments, **options):
         plan = planned(*arguments, **options)
-        diagram = {"diagram": describe_diagram(plan)} if plan.diagram else {}
+        diagram = {"diagram": describe_diagram(plan).to_json()} if plan.diagram else {}
         return report_of(plan, analyses={"primary": _run(plan)}, **diagram)
 
     return reported
@@ -58,4 +58,4 @@ def reported(planned):
 
 def _run(plan):
     context = context_of(plan)
-    return plain({"n": len(context.rows), "sensitivity": sensitivity_analyses(context, {})})
+    return plain({"n": len(context.rows), "sensitivity": sensitivity_analyses(context, None)})

@@ -1,9 +1,8 @@
 """One analysis's fit, as results.json holds it. Imputed rows are a stack, for which estimates are pooled."""
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.effects.estimate import effect_quantities, effects_alone
-from prespec.effects.pooled import pooled_effects
-from prespec.effects.quantities import Quantities
+from prespec.effects.analyse import EffectEstimates, estimate_effects
+from prespec.effects.pooled import effects_result
 from prespec.errors import FitFailure
 from prespec.estimation.bind import outcome_of
 from prespec.estimation.checks import check, check_model
@@ -69,13 +68,14 @@ def _effects_alone(context: Context, failure: FitFailure, log: list[Decision]) -
     """Where the outcome regression only stands beside the effects, they do not fail with it."""
     analysis, rows = context.analysis, context.rows
     design = Design.of(analysis.model.all_terms, context.variables, analysis.model.shape).placed(rows)
-    effects = effects_alone(analysis, design, rows)
-    if any(contrast["p"] is None for contrast in effects["contrasts"].values()):
+    estimates = estimate_effects(analysis, design, rows)
+    effects = effects_result(analysis, [estimates])
+    if any(contrast.p is None for contrast in effects.contrasts.values()):
         raise failure
     message = f"It has no estimates, and the effects do not need it. {failure.message}"
-    checks = [*effects.pop("checks"), check("Outcome regression", True, message)]
+    checks = [*estimates.checks, check("Outcome regression", True, message)]
     record = {"coefficients": {}, "effects": effects, "checks": checks, "decisions": [each.to_json() for each in log]}
-    return _size(context, rows) | record
+    return _size(context, rows) | plain(record)
 
 
 def _size(context: Context, rows: AnalysisData) -> Record:
@@ -97,11 +97,11 @@ def _shrunken(context: Context, fitted: FittedModel) -> Record:
 
 def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Record:
     assert fitted.regression
-    analysis, effects = context.analysis, list[Quantities]()
+    analysis, effects = context.analysis, list[EffectEstimates]()
 
     def visit(estimate: FittedRegression) -> None:
         if analysis.effects:
-            effects.append(effect_quantities(analysis, estimate))
+            effects.append(estimate_effects(analysis, estimate.design, estimate.rows, estimate))
 
     estimate = estimate_pooled(analysis, fitted.regression.design, fitted.rows, visit)
     record: Record = estimate.result().to_json()
@@ -124,8 +124,8 @@ def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Rec
         beside = full_model(analysis, _candidates(context, fitted), fitted.rows)
         record["selection"] = fitted.record["selection"] | {"full_model": beside}
     if effects:
-        record["effects"] = pooled_effects(analysis, effects)
-        record["checks"] += record["effects"].pop("checks")
+        record["effects"] = effects_result(analysis, effects).to_json()
+        record["checks"] += plain(effects[0].checks)
     return record
 
 

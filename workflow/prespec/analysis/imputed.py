@@ -3,13 +3,13 @@
 import math
 from dataclasses import replace
 
-from prespec.effects.estimate import main_quantities
-from prespec.effects.record import effects_record
+from prespec.effects.analyse import estimate_main
+from prespec.effects.intervals import with_intervals
 from prespec.errors import FitFailure
 from prespec.estimation.bind import bind_family
 from prespec.estimation.checks import check, some_of
 from prespec.estimation.estimators import estimate_model
-from prespec.files import Record
+from prespec.files import Record, plain
 from prespec.plan.imputation import modelled_variables
 from prespec.plan.schema.missing import Missing
 from prespec.plan.traits import has_inference
@@ -38,7 +38,7 @@ def complete_cases(context: Context, fitted: FittedModel) -> Record:
         estimate = estimate_model(analysis, fitted.regression.design, with_scores(rows, fitted.components))
         record["coefficients"] = estimate.coefficient_table
         if analysis.effects:
-            record["contrasts"] = effects_record(analysis, main_quantities(analysis, estimate))["contrasts"]
+            record["contrasts"] = plain(with_intervals(analysis, estimate_main(analysis, estimate)).contrasts)
     except FitFailure as failure:
         record["failure"] = failure.record()
     return record

@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import logit
 
-from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
+from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.effects.reference import SeparateFits
 from prespec.estimation.clusters import number_clusters
 from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.wald import FixedDf, Reference
-from prespec.families.responses import RISK_MEASURES
-from prespec.files import Record
+from prespec.families.responses import RISK_MEASURES, Measure
 from prespec.kernels.totals import cluster_totals
 from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
+from prespec.results.base import Check
+from prespec.results.effects import Weighting
+
+MEASURES_WITHOUT_MEANS = ("hazard_ratio", "common_odds_ratio")
 
 
 def effects_of(analysis: Analysis) -> Effects:
@@ -25,15 +29,17 @@ def effects_of(analysis: Analysis) -> Effects:
     return analysis.effects
 
 
+def measure_of(analysis: Analysis) -> Measure:
+    measure = effects_of(analysis).measure
+    assert measure
+    return measure
+
+
 def arms_of(analysis: Analysis, rows: AnalysisData) -> dict[str, float]:
     """Each level of the exposure, or each of its values that a contrast names, with the number that rows hold."""
     if labels := rows.labels.get(str(analysis.model.exposure)):
         return {label: float(level) for level, label in enumerate(labels)}
     return {side: float(side) for pair in effects_of(analysis).contrasts for side in reversed(pair)}
-
-
-def everyone(rows: AnalysisData) -> list[Mask]:
-    return [np.ones(len(rows), dtype=bool)]
 
 
 def has_score_intervals(analysis: Analysis, rows: AnalysisData) -> bool:
@@ -54,16 +60,16 @@ def independent_units(analysis: Analysis, rows: AnalysisData) -> Index:
     return np.arange(len(rows))
 
 
-def plain_root(analysis: Analysis, rows: AnalysisData, pulls: Floats) -> Floats:
-    """From pulls, which say how far one more copy of each row would move a value, a root of the values' covariance.
+def plain_root(analysis: Analysis, rows: AnalysisData, influence: Floats) -> Floats:
+    """A root of some values' covariance, from their influence: how far one more copy of each row would move them.
 
-    The variance is the sum of the squared pulls of G independent rows or clusters, times G / (G - 1).
+    The variance is the sum of the squared influences of G independent rows or clusters, times G / (G - 1).
     """
     if analysis.model.cluster:
-        root = cluster_totals(pulls * rows.weights, independent_units(analysis, rows))
+        root = cluster_totals(influence * rows.weights, independent_units(analysis, rows))
         count = root.shape[-1]
     else:
-        root, count = pulls * np.sqrt(rows.weights), rows.weights.sum()
+        root, count = influence * np.sqrt(rows.weights), rows.weights.sum()
     return root * math.sqrt(count / (count - 1))
 
 
@@ -71,7 +77,21 @@ def plain_reference(analysis: Analysis, rows: AnalysisData, df: float) -> Refere
     """The reference that goes with `plain_root`. `df` are those of a linear model with no clusters."""
     if analysis.model.cluster:
         return FixedDf(int(independent_units(analysis, rows).max()))
-    return FixedDf(df if analysis.model.family == "linear" else math.inf)
+    return FixedDf(df if analysis.model.type.least_squares else math.inf)
+
+
+class KishSize(NamedTuple):
+    """The effective rows, or follow-up, of a weighted risk or rate, judged by its weights alone."""
+
+    rows: float
+    clusters: float  # with each cluster as one row
+
+
+class FirthContrasts(NamedTuple):
+    """Values that are combinations of the parameters of a fit by Firth's method, which has profile intervals."""
+
+    fitted: FittedRegression
+    weights: Floats  # groups by arms by parameters
 
 
 @dataclass(frozen=True)
@@ -81,11 +101,11 @@ class Arms:
     values: Floats  # groups by arms
     root: Floats  # groups by arms by anything; by clusters, where marginal effects have them
     reference: Reference  # for combinations of the flattened values
-    linked: bool  # on a model's link scale, where a difference is already a log ratio
-    # Where the values are combinations of a fit's parameters: that fit, and the weights, groups by arms by parameters.
-    source: tuple[FittedRegression, Floats] | None = None
-    sizes: Floats | None = None  # of weighted risks or rates: groups by arms by the two parts of a KishSize
-    diagnostics: Record = field(default_factory=dict)
+    on_link_scale: bool  # on a model's link scale, where a difference is already a log ratio
+    firth: FirthContrasts | None = None
+    kish_sizes: Sequence[KishSize] = ()  # of weighted risks or rates, for each of the flattened values
+    weighting: Weighting | None = None
+    checks: Sequence[Check] = ()
 
     @classmethod
     def side_by_side(cls, fits: Sequence["Arms"], clusters: Sequence[Floats] | None) -> "Arms":
@@ -93,16 +113,16 @@ class Arms:
         if clusters:
             names = np.unique(np.concatenate(clusters))
             root, most = np.zeros((len(fits), fits[0].values.size, len(names))), len(names) - 1.0
-            for at, (fit, own) in enumerate(zip(fits, clusters, strict=True)):
-                root[at][:, np.searchsorted(names, own)] = fit.root[0]
+            for at, (fit, held) in enumerate(zip(fits, clusters, strict=True)):
+                root[at][:, np.searchsorted(names, held)] = fit.root[0]
         else:
             # The triangle of a QR factorisation is as good a root, and far smaller.
             blocks = block_diag(*(np.transpose(np.linalg.qr(fit.root[0].T, mode="r")) for fit in fits))
             root, most = blocks.reshape(len(fits), fits[0].values.size, -1), math.inf
-        sizes = [fit.sizes for fit in fits if fit.sizes is not None]
+        sizes = [size for fit in fits for size in fit.kish_sizes]
         reference = SeparateFits([fit.reference for fit in fits], root, most)
         values = np.concatenate([fit.values for fit in fits])
-        return cls(values, root, reference, fits[0].linked, sizes=np.concatenate(sizes) if sizes else None)
+        return cls(values, root, reference, fits[0].on_link_scale, kish_sizes=sizes)
 
     def within_groups(self, weights: Floats) -> Floats:
         """Combinations by arms, applied in each group: groups by combinations by the flattened values."""
@@ -112,9 +132,9 @@ class Arms:
         """Groups by contrasts, and their root. A ratio that involves a risk or rate of zero is NaN."""
         values, slope = self.values, np.ones_like(self.values)
         with np.errstate(divide="ignore", invalid="ignore"):
-            if not self.linked and measure == "odds_ratio":
+            if not self.on_link_scale and measure == "odds_ratio":
                 values, slope = logit(values), 1 / (values * (1 - values))
-            elif not self.linked and measure.endswith("_ratio"):
+            elif not self.on_link_scale and measure.endswith("_ratio"):
                 values, slope = np.log(values), 1 / values
         defined = np.isfinite(values)
         estimates = np.where(defined, values, 0) @ differences.T

@@ -6,19 +6,19 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import Arms, arms_of, differences_of, effects_of
-from prespec.effects.contrasts import count_arms
 from prespec.effects.horizon import check_follow_up
+from prespec.effects.observed import count_arms
 from prespec.effects.propensity import missing_arm
 from prespec.errors import FitFailure
-from prespec.estimation.checks import check, some_of
-from prespec.files import Record
+from prespec.estimation.checks import some_of
 from prespec.plan.schema.plan import Analysis
+from prespec.results.base import Check
 
 SMALL_ARM = 30
 FEW_EVENTS = 10
 
 
-def check_effects(analysis: Analysis, terms: Sequence[str], rows: AnalysisData) -> Iterator[Record]:
+def check_effects(analysis: Analysis, terms: Sequence[str], rows: AnalysisData) -> Iterator[Check]:
     effects = effects_of(analysis)
     if effects.horizon:
         yield check_follow_up(analysis, rows)
@@ -28,7 +28,7 @@ def check_effects(analysis: Analysis, terms: Sequence[str], rows: AnalysisData) 
         if effects.interval == "wald":
             yield _check_size(analysis, rows)
         if gap := missing_arm(str(analysis.model.exposure), (*terms, *analysis.model.strata), rows):
-            yield check("Positivity", True, f"The model alone speaks for some rows’ outcomes, as {gap}.")
+            yield Check.of("Positivity", True, f"The model alone speaks for some rows’ outcomes, as {gap}.")
 
 
 def require_errors(analysis: Analysis, rows: AnalysisData, arms: Arms) -> None:
@@ -43,25 +43,27 @@ def require_errors(analysis: Analysis, rows: AnalysisData, arms: Arms) -> None:
         )
 
 
-def _check_range(analysis: Analysis, rows: AnalysisData) -> Record:
+def _check_range(analysis: Analysis, rows: AnalysisData) -> Check:
     seen = rows[str(analysis.model.exposure)]
     beyond = [name for name, value in arms_of(analysis, rows).items() if not seen.min() <= value <= seen.max()]
     message = "The values that are compared lie within the exposure’s observed range."
     if beyond:
         message = f"The exposure’s observed range does not reach {some_of(beyond)}, so the contrasts extrapolate."
-    return check("Range of the contrasts", bool(beyond), message)
+    return Check.of("Range of the contrasts", bool(beyond), message)
 
 
-def _check_size(analysis: Analysis, rows: AnalysisData) -> Record:
+def _check_size(analysis: Analysis, rows: AnalysisData) -> Check:
     counts = count_arms(analysis, rows).items()
     small = [
-        f"‘{arm}’" for arm, count in counts if count["n"] < SMALL_ARM or count.get("events", FEW_EVENTS) < FEW_EVENTS
+        f"‘{arm}’"
+        for arm, count in counts
+        if count.n < SMALL_ARM or (count.events is not None and count.events < FEW_EVENTS)
     ]
-    events = "" if analysis.model.family in ("linear", "ordinal") else f" and {FEW_EVENTS} events"
+    events = f" and {FEW_EVENTS} events" if analysis.model.has_events else ""
     message = f"Every arm has at least {SMALL_ARM} rows{events}."
     if small:
         message = (
             f"Wald’s intervals need about {SMALL_ARM} rows{events} in each arm. There are fewer "
             f"in {some_of(small)}, so the intervals may be too narrow."
         )
-    return check("Size of the arms", bool(small), message)
+    return Check.of("Size of the arms", bool(small), message)

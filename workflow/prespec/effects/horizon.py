@@ -7,9 +7,8 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import effects_of
 from prespec.errors import FitFailure
-from prespec.estimation.checks import check
-from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
+from prespec.results.base import Check
 
 FEW_AT_RISK = 10
 
@@ -43,11 +42,11 @@ def _require_follow_up(analysis: Analysis, rows: AnalysisData, within: Sequence[
             )
 
 
-def check_follow_up(analysis: Analysis, rows: AnalysisData) -> Record:
+def check_follow_up(analysis: Analysis, rows: AnalysisData) -> Check:
     exposure = str(analysis.model.exposure)
     followed = rows.weights * (rows[str(analysis.model.time)] >= (effects_of(analysis).horizon or 0))
     by_arm = exposure in rows.labels
     fewest = np.bincount(rows.groups([exposure] if by_arm else []), followed).min()
     message = f"Rows followed to the horizon number {fewest:.0f}{' in the arm that has fewest' if by_arm else ''}."
     advice = f" With under {FEW_AT_RISK}, the risks and their intervals are unreliable." if fewest < FEW_AT_RISK else ""
-    return check("Follow-up to the horizon", bool(advice), message + advice)
+    return Check.of("Follow-up to the horizon", bool(advice), message + advice)

@@ -1,44 +1,57 @@
-"""The plan's method, applied to the analysis's own fit or to other terms and rows."""
+"""The methods of estimating each arm's outcome. A new one is a case of `estimate_arms`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import assert_never
+
+import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Mask
-from prespec.effects.arms import Arms, effects_of, everyone
-from prespec.effects.balance import describe_weighting
-from prespec.effects.conditional import least_squares_means
+from prespec.effects.arms import Arms, FirthContrasts, effects_of
+from prespec.effects.balance import with_diagnostics
+from prespec.effects.conditional import least_squares_means, reference_grid
 from prespec.effects.propensity import fit_propensity
 from prespec.effects.standardise import standardise
 from prespec.effects.weighting import weighted_arms
 from prespec.estimation.design import Design
 from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.estimators import estimate_model
+from prespec.estimation.fitted import FittedModel
 from prespec.plan.schema.plan import Analysis
-from prespec.plan.traits import is_weighted, needs_regression
+from prespec.plan.traits import needs_regression
 
 
-def arms_from_fit(analysis: Analysis, estimate: FittedRegression, diagnose: bool = False) -> Arms:
-    rows = estimate.fit.rows
-    if not uses_regression(analysis, rows):
-        return arms_from_design(analysis, estimate.fit.design, rows, diagnose)
-    return arms_in_groups(analysis, estimate, everyone(rows))
-
-
-def arms_from_design(analysis: Analysis, design: Design, rows: AnalysisData, diagnose: bool = False) -> Arms:
-    """Weighting needs no model of the outcome, so none is fitted that could fail. With no terms it weights alike."""
-    if uses_regression(analysis, rows):
-        return arms_from_fit(analysis, estimate_model(analysis, design, rows))
-    propensity = fit_propensity(str(analysis.model.exposure), design, rows)
-    arms = weighted_arms(analysis, propensity)
-    if diagnose and is_weighted(analysis):
-        return replace(arms, diagnostics=describe_weighting(analysis, propensity))
-    return arms
-
-
-def arms_in_groups(analysis: Analysis, estimate: FittedRegression, groups: Sequence[Mask]) -> Arms:
-    """From one regression of all the groups."""
-    method = least_squares_means if effects_of(analysis).method == "conditional" else standardise
-    return method(analysis, estimate, groups)
+def estimate_arms(
+    analysis: Analysis,
+    design: Design,
+    rows: AnalysisData,
+    fitted: FittedModel | None = None,
+    groups: Sequence[Mask] = (),
+    diagnose: bool = False,
+) -> Arms:
+    """In all the rows, or from one regression in each of `groups`. No model is fitted that the method does not need."""
+    masks = groups or [np.ones(len(rows), dtype=bool)]
+    match method := effects_of(analysis).method:
+        case "conditional":
+            fitted = fitted or estimate_model(analysis, design, rows)
+            grid = np.array([reference_grid(analysis, fitted, rows.take(mask)) for mask in masks])
+            arms = least_squares_means(fitted, grid)
+            if isinstance(fitted, FittedRegression) and fitted.fit.firth:
+                return replace(arms, firth=FirthContrasts(fitted, grid))
+            return arms
+        case "standardised":
+            if groups or uses_regression(analysis, rows):
+                fitted = fitted or estimate_model(analysis, design, rows)
+                assert isinstance(fitted, FittedRegression)
+                return standardise(analysis, fitted, masks)
+            # With no terms the weights are all alike, and so give the observed proportions.
+            return weighted_arms(analysis, fit_propensity(str(analysis.model.exposure), design, rows))
+        case "weighted":
+            propensity = fit_propensity(str(analysis.model.exposure), design, rows)
+            arms = weighted_arms(analysis, propensity)
+            return with_diagnostics(arms, analysis, propensity) if diagnose else arms
+        case _:
+            assert_never(method)
 
 
 def uses_regression(analysis: Analysis, rows: AnalysisData) -> bool:

@@ -1,69 +1,133 @@
-"""The effects of several completed data sets, pooled by Rubin's rules."""
+"""The effects of one complete data set, or of several completed ones pooled by Rubin's rules, as results."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from prespec.data.analysis_data import Floats
-from prespec.effects.quantities import Place, Quantities
-from prespec.effects.record import effects_record
-from prespec.files import Record
+from prespec.effects.analyse import EffectEstimates
+from prespec.effects.arms import effects_of, measure_of
+from prespec.effects.effective_size import homogeneity_statistic
+from prespec.effects.estimates import Estimates, Key
+from prespec.effects.intervals import with_intervals
+from prespec.effects.subgroups import SubgroupEstimates
 from prespec.imputation.rubin import pool, pooled_test
+from prespec.plan.schema.effects import Pair, contrast_name
 from prespec.plan.schema.plan import Analysis
+from prespec.results.base import Failure
+from prespec.results.effects import ArmCount, CrudeEffects, EffectsResult, SubgroupEffects, SubgroupLevel
+from prespec.results.estimates import JointTest
+
+NO_TEST = JointTest(statistic=None, df=None, p=None)
 
 
-def pooled_effects(analysis: Analysis, each: list[Quantities]) -> Record:
-    """From each completed data set's. Counts are means and diagnostics the first's; one failure fails that quantity."""
-    first = each[0]
+def effects_result(analysis: Analysis, each: Sequence[EffectEstimates]) -> EffectsResult:
+    """From each data set's. Counts are their means, and diagnostics are the first's."""
+    first, crude = each[0], None
+    if first.crude:
+        pooled = pool_estimates([one.crude for one in each if one.crude])
+        crude = CrudeEffects.of_parts(with_intervals(analysis, pooled, is_main=False), failure=pooled.failure)
+    return EffectsResult.of_parts(
+        with_intervals(analysis, pool_estimates([one.main for one in each])),
+        method=effects_of(analysis).method,
+        measure=measure_of(analysis),
+        arms=_mean_counts([one.arms for one in each]),
+        observed=first.observed,
+        crude=crude,
+        weighting=first.weighting,
+        subgroups={name: _subgroup(analysis, [one.subgroups[name] for one in each]) for name in first.subgroups},
+    )
+
+
+def pool_estimates(each: Sequence[Estimates]) -> Estimates:
+    """What one data set fails to estimate has no estimate."""
     if len(each) == 1:
-        return effects_record(analysis, first)
-    values, within = np.array([one.values for one in each]), np.mean([one.covariance for one in each], axis=0)
-    complete_df = np.mean([one.df for one in each], axis=0)
+        return each[0]
+    keys = [key for key in each[0].keys if all(key in one.position for one in each)]
+    failure = _first_failure(one.failure for one in each)
+    if not keys:
+        return Estimates(each[0].contents, failure=failure)
+    values, within = _stacked(each, keys)
+    complete_df = np.mean([[one.df[one.position[key]] for key in keys] for one in each], axis=0)
     pooled = [pool(values[:, at], within[at, at], float(df)) for at, df in enumerate(complete_df)]
-    quantities = replace(
-        first,
+    return replace(
+        each[0],
+        keys=tuple(keys),
         values=values.mean(axis=0),
         covariance=within + (1 + 1 / len(each)) * np.cov(values, rowvar=False),
         # A ratio with no estimate in some data set may still have a score interval, from the pooled risks.
         df=np.where(np.isfinite(values).all(axis=0), [one.df for one in pooled], complete_df),
-        facts={**first.facts, **_mean_counts(each), **_failures(each)},
+        profiles={},
+        pooled=dict(zip(keys, pooled, strict=True)),
+        failure=failure,
     )
-    tests = {}
-    for test in first.joint:
-        at, differences = quantities.compared(test)
-        if len(at) > 1:
-            root = _root(differences @ within[np.ix_(at, at)] @ differences.T)
-            tests[test] = pooled_test(values[:, at] @ differences.T, root, first.joint[test].df)
-    record = effects_record(analysis, replace(quantities, exact=tests))
-    for name, contrast in record["contrasts"].items():
-        if contrast["estimate"] is not None:
-            contrast |= pooled[first.position["contrasts", name]].record()
-    return record
 
 
-def _mean_counts(each: list[Quantities]) -> dict[Place, Any]:
+def _stacked(each: Sequence[Estimates], keys: Sequence[Key]) -> tuple[Floats, Floats]:
+    """The values, data sets by keys, and their mean covariance."""
+    values, covariances = zip(*(one.of(keys) for one in each), strict=True)
+    return np.array(values), np.mean(covariances, axis=0)
+
+
+def _subgroup(analysis: Analysis, each: Sequence[SubgroupEstimates]) -> SubgroupEffects:
+    first, pooled = each[0], pool_estimates([one.estimates for one in each])
+    levels = {
+        label: SubgroupLevel.of_parts(
+            with_intervals(analysis, pooled, label, is_main=False),
+            n=round(fmean(one.sizes[label] for one in each)),
+            arms=_mean_counts([one.arms[label] for one in each]),
+            balance=first.balance.get(label),
+            failure=_first_failure(one.failures.get(label) for one in each),
+        )
+        for label in first.sizes
+    }
+    tests = {contrast_name(pair): _interaction(pair, each, pooled) for pair in effects_of(analysis).contrasts}
+    return SubgroupEffects(
+        levels=levels, interaction=tests, missing=first.missing, check=first.check, failure=pooled.failure
+    )
+
+
+def _interaction(pair: Pair, each: Sequence[SubgroupEstimates], pooled: Estimates) -> JointTest:
+    """That the contrast is the same at every level at which it has an estimate."""
+    keys = [key for key in pooled.keys if key.arms == pair and pooled.is_finite(key)]
+    if len(keys) < 2:
+        return NO_TEST
+    interaction, differences = each[0].interactions[pair], np.diff(np.eye(len(keys)), axis=0)
+    if len(each) > 1:
+        values, within = _stacked([one.estimates for one in each], keys)
+        return pooled_test(values @ differences.T, _root(differences @ within @ differences.T), interaction.df)
+    if interaction.profile:
+        return interaction.profile
+    if (statistic := homogeneity_statistic(pooled, keys)) is not None:
+        return interaction.test(statistic).replace(test="score")
+    values, covariance = pooled.of(keys)
+    values, covariance = differences @ values, differences @ covariance @ differences.T
+    if np.linalg.matrix_rank(covariance, rtol=1e-12, hermitian=True) < len(values):
+        return NO_TEST
+    return interaction.test(float(values @ np.linalg.solve(covariance, values))).replace(test="wald")
+
+
+def _mean_counts(each: Sequence[dict[str, ArmCount]]) -> dict[str, ArmCount]:
     """Imputed outcomes, arms and subgroups are counted differently in each data set."""
+    return {
+        arm: ArmCount(
+            n=round(fmean(one[arm].n for one in each)),
+            events=None if first.events is None else round(fmean(one[arm].events or 0 for one in each)),
+            time=None if first.time is None else fmean(one[arm].time or 0 for one in each),
+        )
+        for arm, first in each[0].items()
+    }
 
-    def mean(counts: list[Any]) -> Any:
-        if isinstance(counts[0], dict):
-            return {key: mean([one[key] for one in counts]) for key in counts[0]}
-        return round(fmean(counts)) if isinstance(counts[0], int) else fmean(counts)
 
-    counted = (place for place in each[0].facts if place[-1] in ("n", "arms"))
-    return {place: mean([one.facts[place] for one in each]) for place in counted}
-
-
-def _failures(each: list[Quantities]) -> dict[Place, Record]:
-    """The first at each place, with its imputation named, since the counts beside it are means."""
-    failures: dict[Place, Record] = {}
-    for number, one in enumerate(each, 1):
-        for place, fact in one.facts.items():
-            if place[-1] == "failure":
-                where = f"Imputation {number} of {len(each)} gave none."
-                failures.setdefault(place, fact | {"message": f"{where} {fact['message']}"})
-    return failures
+def _first_failure(each: Iterable[Failure | None]) -> Failure | None:
+    """With its imputation named, since the counts beside it are means."""
+    failures = list(each)
+    for number, failure in enumerate(failures, 1):
+        if failure and len(failures) > 1:
+            return failure.replace(message=f"Imputation {number} of {len(failures)} gave none. {failure.message}")
+    return failures[0]
 
 
 def _root(covariance: Floats) -> Floats:

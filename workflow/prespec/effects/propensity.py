@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import softmax
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index, positions
 from prespec.errors import FitFailure
 from prespec.estimation.basis import Basis, find_basis
 from prespec.estimation.design import Design
-from prespec.estimation.newton import MAX_HALVINGS, MAX_ITERATIONS, STILL_MOVING, TOLERANCE
+from prespec.estimation.multinomial import fit_multinomial, log_odds, multinomial_information
+from prespec.estimation.newton import STILL_MOVING, TOLERANCE
 from prespec.kernels.totals import cluster_totals
 from prespec.plan.schema.model import parts
 
@@ -52,35 +53,32 @@ class Propensity:
 
     @cached_property
     def information(self) -> Floats:
-        weighted, others = self.columns * self.rows.weights, list(enumerate(self.probabilities[1:]))
-        return np.block(
-            [[(weighted * (p * ((one == two) - q))) @ self.columns.T for two, q in others] for one, p in others]
-        )
+        return multinomial_information(self.columns.T, self.probabilities[1:], self.rows.weights)
 
-    def allow_for_estimation(self, pulls: Floats, unit: Index | None = None, extent: float = 1.0) -> Floats:
-        """Adds, to pulls that take the weights as known, each row's pull through the weights of all the others.
+    def allow_for_estimation(self, influence: Floats, unit: Index | None = None, extent: float = 1.0) -> Floats:
+        """Adds, to an influence that takes the weights as known, each row's influence through the others' weights.
 
         The plain formula overlooks that a fit draws a rare row's own weight down, and so understates the variance.
         Given each row's independent unit, the model is taken without that unit, to first order, as by a jackknife.
         An `extent` of a half goes half way there, as HC2 does towards HC3.
         """
-        by_log_weight, counts = pulls * self.rows.weights, self.received @ self.rows.weights
+        by_log_weight, counts = influence * self.rows.weights, self.received @ self.rows.weights
         moves = np.linalg.solve(self.information, self.scores).astype(float, copy=False)
         through_shares = by_log_weight @ self.received.T @ (self.received / counts[:, None] - 1 / counts.sum())
         if unit is not None:
             totals = cluster_totals(moves, unit)[:, unit]
             stretch = 1 / (1 - self._leverage(totals, unit))
-            pulls = pulls * (1 + extent * stretch * np.einsum("ij,ij->j", self.scores, totals))
+            influence = influence * (1 + extent * stretch * np.einsum("ij,ij->j", self.scores, totals))
             moves = moves * (1 + extent * (stretch - 1))
-        return pulls - by_log_weight @ self.scores.T @ moves + through_shares
+        return influence - by_log_weight @ self.scores.T @ moves + through_shares
 
     def _leverage(self, moves: Floats, unit: Index) -> Floats:
         """The share of the information that each row's unit holds, along the direction in which it moves the fit."""
         chances = self.probabilities[1:]
         change = np.einsum("akr,kr->ar", moves.reshape(len(chances), *self.columns.shape), self.columns)
-        own = np.bincount(unit, (chances * change**2).sum(axis=0) - (chances * change).sum(axis=0) ** 2)[unit]
+        held = np.bincount(unit, (chances * change**2).sum(axis=0) - (chances * change).sum(axis=0) ** 2)[unit]
         whole = np.einsum("ij,ij->j", moves, self.information @ moves)
-        return np.minimum(own / np.maximum(whole, 1e-300), MOST_LEVERAGE)
+        return np.minimum(held / np.maximum(whole, 1e-300), MOST_LEVERAGE)
 
 
 def fit_propensity(exposure: str, design: Design, rows: AnalysisData) -> Propensity:
@@ -91,32 +89,13 @@ def fit_propensity(exposure: str, design: Design, rows: AnalysisData) -> Propens
     if gap := missing_arm(exposure, design.terms, rows):
         raise _no_overlap(gap)
     basis = find_basis(design, rows, orthogonal=True)
-    columns, arms = np.vstack([np.ones(len(rows)), basis.columns.T]), len(rows.labels[exposure])
-    eta: Floats = np.zeros((arms, len(rows)))
-    step: Floats = np.zeros((arms - 1, len(columns)))
-    for _ in range(MAX_ITERATIONS):
-        here = Propensity(exposure, design, rows, columns, np.exp(log_softmax(eta, axis=0)))
-        score = here.scores @ rows.weights
-        try:
-            step = np.linalg.solve(here.information, score).reshape(arms - 1, -1).astype(float)
-        except np.linalg.LinAlgError:
-            break
-        move = np.vstack([np.zeros(len(rows)), step @ columns])
-        if score @ step.ravel() < TOLERANCE:
-            if np.abs(move).max() > STILL_MOVING:
-                break
-            return Propensity(exposure, design, rows, columns, np.exp(log_softmax(eta + move, axis=0)))
-        eta = _advance(here, eta, move)
-    raise _no_overlap(f"{_separating_term(design, basis, step)} all but determines {exposure} in some rows")
-
-
-def _advance(here: Propensity, eta: Floats, move: Floats) -> Floats:
-    def loglik(eta: Floats) -> float:
-        return float((here.received * log_softmax(eta, axis=0)).sum(axis=0) @ here.rows.weights)
-
-    floor = loglik(eta) * (1 + 1e-9)
-    trials = (eta + move / 2**halvings for halvings in range(MAX_HALVINGS))
-    return next((trial for trial in trials if loglik(trial) >= floor), eta)
+    columns = np.vstack([np.ones(len(rows)), basis.columns.T])
+    indicators = rows[exposure] == np.arange(1, len(rows.labels[exposure]))[:, None]
+    fit = fit_multinomial(columns.T, indicators * 1.0, rows.weights, TOLERANCE)
+    if not fit.converged or np.abs(fit.last_step @ columns).max() > STILL_MOVING:
+        term = _separating_term(design, basis, fit.last_step)
+        raise _no_overlap(f"{term} all but determines {exposure} in some rows")
+    return Propensity(exposure, design, rows, columns, softmax(log_odds(fit.coefficients, columns.T), axis=0))
 
 
 def missing_arm(exposure: str, terms: Sequence[str], rows: AnalysisData) -> str | None:

@@ -7,16 +7,15 @@ from prespec.effects.arms import effects_of
 from prespec.effects.propensity import Propensity
 from prespec.effects.weighting import marginal_means, marginal_model, weighted_errors
 from prespec.errors import FitFailure
-from prespec.estimation.checks import check
 from prespec.estimation.wald import chi_squared_test
-from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
+from prespec.results.base import Check
 
 ALPHA = 0.05  # whatever the plan's level for its hypotheses
 LEAST_SIDE = 5  # rows of each arm on each side of a cut
 
 
-def check_proportionality(analysis: Analysis, propensity: Propensity) -> list[Record]:
+def check_proportionality(analysis: Analysis, propensity: Propensity) -> list[Check]:
     """Wald's test that the parts' ratios are equal, with errors that allow for the weights and any clusters."""
     match effects_of(analysis).measure:
         case "hazard_ratio":
@@ -30,13 +29,14 @@ def check_proportionality(analysis: Analysis, propensity: Propensity) -> list[Re
     except FitFailure:
         found = []
     if len(found) < 2:
-        return [check(title, True, "These rows cannot test the assumption of the weighted model.")]
+        return [Check.of(title, True, "These rows cannot test the assumption of the weighted model.")]
     gaps, by_weight = (np.concatenate(np.diff(each, axis=0)) for each in zip(*found, strict=True))
     root = weighted_errors(analysis, propensity, by_weight)[0]
     p = chi_squared_test(gaps @ np.linalg.pinv(root @ root.T, hermitian=True) @ gaps, len(gaps)).p
-    verdict = "rejects" if p is not None and p < ALPHA else "does not reject"
+    assert p is not None
+    verdict = "rejects" if p < ALPHA else "does not reject"
     message = f"A test that the weighted ratio is the same {between} {verdict} it at the {ALPHA:g} level."
-    return [check(title, p is not None and p < ALPHA, message) | {"p": p}]
+    return [Check.of(title, p < ALPHA, message).replace(p=p)]
 
 
 def _by_period(analysis: Analysis, rows: AnalysisData) -> list[tuple[Floats, Floats]]:

@@ -77,11 +77,11 @@ def score_limits(
 
 def wilson_limits(measure: str, value: float, size: float, critical: float) -> tuple[float, float]:
     """Of one risk; or of one rate, by the same reasoning."""
-    pull = critical**2 / size
-    centre, reach = value + pull / 2, math.sqrt(pull * unit_variance(measure, value) + pull**2 / 4)
+    shrinkage = critical**2 / size
+    centre, half_width = value + shrinkage / 2, math.sqrt(shrinkage * unit_variance(measure, value) + shrinkage**2 / 4)
     if is_rate(measure):
-        return max(centre - reach, 0.0), centre + reach
-    return max((centre - reach) / (1 + pull), 0.0), min((centre + reach) / (1 + pull), 1.0)
+        return max(centre - half_width, 0.0), centre + half_width
+    return max((centre - half_width) / (1 + shrinkage), 0.0), min((centre + half_width) / (1 + shrinkage), 1.0)
 
 
 def _risks_at_difference(p1: float, p0: float, n1: float, n0: float, difference: float) -> tuple[float, float]:

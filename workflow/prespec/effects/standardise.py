@@ -1,6 +1,6 @@
 """Standardisation: the model's predictions under each arm, averaged over all rows.
 
-A row pulls on an average twice: as one of the rows averaged, and through the fit. The sum is the influence function,
+A row moves an average twice: as one of the rows averaged, and through the fit. The sum is the influence function,
 whose variance assumes neither that the model is right nor that the covariates are fixed.
 """
 
@@ -40,10 +40,10 @@ def standardise(analysis: Analysis, estimate: FittedRegression, groups: Sequence
     values, direct, gradient = (
         np.array([[each[part] for each in arm] for arm in averages]).swapaxes(0, 1) for part in range(3)
     )
-    moves = _parameter_pulls(estimate)
+    moves = _influence_on_parameters(estimate)
     if not is_corrected(analysis):
         root = plain_root(analysis, rows, direct + gradient @ moves)
-        return Arms(values, root, plain_reference(analysis, rows, estimate.residual_df), linked=False)
+        return Arms(values, root, plain_reference(analysis, rows, estimate.residual_df), on_link_scale=False)
     correction = estimate.correction or Correction(estimate.fit, independent_units(analysis, rows))
     if not _is_hc3(estimate):
         moves = correction.totals(moves)
@@ -54,7 +54,7 @@ def standardise(analysis: Analysis, estimate: FittedRegression, groups: Sequence
         # The baseline hazard is no parameter, so the fit overlooks that an arm's risk rests on its own clusters.
         cells = np.array([group & (rows[exposure] == arm) for group in groups for arm in range(values.shape[1])])
         reference = Capped(reference, reference_of_means(cells / cells.sum(axis=1, keepdims=True), correction.cluster))
-    return Arms(values, plain_root(analysis, rows, direct) + gradient @ moves, reference, linked=False)
+    return Arms(values, plain_root(analysis, rows, direct) + gradient @ moves, reference, on_link_scale=False)
 
 
 def _is_hc3(estimate: FittedRegression) -> bool:
@@ -62,7 +62,7 @@ def _is_hc3(estimate: FittedRegression) -> bool:
     return estimate.fit.model.is_robust and estimate.cluster is None and estimate.influence.leverage is not None
 
 
-def _parameter_pulls(estimate: FittedRegression) -> Floats:
+def _influence_on_parameters(estimate: FittedRegression) -> Floats:
     """Parameters by rows. The information is the observed one, since the expected one presumes the model."""
     fit = estimate.fit
     scores = fit.family.full_row_scores(fit.own, fit.eta, fit.basis.columns) / fit.rows.weights

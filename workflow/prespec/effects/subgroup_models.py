@@ -18,14 +18,14 @@ def within_level(analysis: Analysis, design: Design, rows: AnalysisData) -> tupl
 
 
 def across_levels(
-    analysis: Analysis, design: Design, rows: AnalysisData, name: str, own_slopes: bool
+    analysis: Analysis, design: Design, rows: AnalysisData, name: str, separate_slopes: bool
 ) -> tuple[Design, AnalysisData]:
-    """One model of every level, with the variable's product with the exposure; with `own_slopes`, with every term."""
+    """One model of every level, in which the variable multiplies the exposure, or with `separate_slopes` every term."""
     design, rows = _without_absent_levels(analysis, design, rows, (*design.terms, name))
     terms, exposure = _with_main_effect(analysis, design, rows, name), str(analysis.model.exposure)
     present = {frozenset(parts(term)) for term in terms}
     crossed = [term for term in terms if name not in parts(term) and not _nests(rows, term, name)]
-    products = [f"{term}:{name}" for term in (crossed if own_slopes else [exposure])]
+    products = [f"{term}:{name}" for term in (crossed if separate_slopes else [exposure])]
     terms += [term for term in products if frozenset(parts(term)) not in present]
     return Design.of(_varying(analysis, terms, rows), design.variables, design.shape), rows
 

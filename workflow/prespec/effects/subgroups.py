@@ -1,56 +1,91 @@
-"""Means and contrasts within subgroups, and tests of whether a contrast is the same in all of them."""
+"""Means and contrasts within subgroups, and what is needed to test whether a contrast is the same in all of them."""
 
-from dataclasses import replace
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.effects.arms import Arms, differences_of, effects_of, has_score_intervals
+from prespec.effects.arms import Arms, differences_of, effects_of, has_score_intervals, measure_of
 from prespec.effects.balance import worst_balance
 from prespec.effects.checks import require_errors
-from prespec.effects.contrasts import contrast_names, count_arms, means_and_contrasts, subgroup_layout
+from prespec.effects.estimates import Contents, Estimates, Key, means_and_contrasts
 from prespec.effects.horizon import require_horizon
-from prespec.effects.methods import arms_from_design, arms_in_groups, uses_regression
-from prespec.effects.quantities import Equality, Place, Quantities
+from prespec.effects.methods import estimate_arms, uses_regression
+from prespec.effects.observed import count_arms
 from prespec.effects.subgroup_models import across_levels, within_level
 from prespec.errors import FitFailure
-from prespec.estimation.checks import check, labelled, some_of
+from prespec.estimation.checks import labelled, some_of
 from prespec.estimation.design import Design
-from prespec.estimation.estimators import estimate_model
 from prespec.estimation.wald import chi_squared_test
+from prespec.families.responses import BINARY
+from prespec.plan.schema.effects import Pair
 from prespec.plan.schema.plan import Analysis
+from prespec.results.base import Check, Failure
+from prespec.results.effects import ArmCount, Balance
 from prespec.results.estimates import JointTest
 
 LEAST_ARM = 5  # an influence function takes an arm's spread from its own rows, and with fewer would miss most of it
 
-Facts = dict[Place, object]
+
+@dataclass(frozen=True)
+class Interaction:
+    """How to test that one contrast is the same at every level."""
+
+    test: Callable[[float], JointTest]  # from a chi-squared statistic, with any allowance for a small sample
+    profile: JointTest | None  # after Firth's method, the test itself
+
+    @property
+    def df(self) -> float:
+        return self.test(1.0).df_residual or math.inf
 
 
-def subgroup_quantities(analysis: Analysis, design: Design, rows: AnalysisData, name: str) -> Quantities:
+@dataclass
+class SubgroupEstimates:
+    """Of one variable. Its mappings are by level, except for `interactions`."""
+
+    estimates: Estimates
+    missing: int
+    sizes: dict[str, int] = field(default_factory=dict)
+    arms: dict[str, dict[str, ArmCount]] = field(default_factory=dict)
+    failures: dict[str, Failure] = field(default_factory=dict)
+    balance: dict[str, Balance] = field(default_factory=dict)
+    interactions: dict[Pair, Interaction] = field(default_factory=dict)
+    check: Check | None = None
+
+
+def estimate_subgroups(analysis: Analysis, design: Design, rows: AnalysisData, name: str) -> SubgroupEstimates:
     """Rows that lack the variable, and levels that can give no estimate, are left out of this fit alone."""
-    effects, under = effects_of(analysis), ("subgroups", name)
-    facts: Facts = {(*under, "missing"): round(rows.weights[np.isnan(rows[name])].sum())}
-    places: list[Place] = [(*under, "levels", label) for label in rows.labels[name]]
-    levels: dict[Place, AnalysisData] = {}
-    for level, place in enumerate(places):
-        own = rows.take(rows[name] == level)
-        facts |= {(*place, "n"): round(own.weights.sum()), (*place, "arms"): count_arms(analysis, own)}
+    effects, contents = effects_of(analysis), Contents.of_subgroup(analysis, rows)
+    found = SubgroupEstimates(Estimates(contents), missing=round(rows.weights[np.isnan(rows[name])].sum()))
+    levels: dict[str, AnalysisData] = {}
+    for level, label in enumerate(rows.labels[name]):
+        within = rows.take(rows[name] == level)
+        found.sizes[label], found.arms[label] = round(within.weights.sum()), count_arms(analysis, within)
         try:
-            _require_rows(analysis, own)
-            levels[place] = own
+            _require_rows(analysis, within)
+            levels[label] = within
         except FitFailure as failure:
-            facts[*place, "failure"] = failure.record()
+            found.failures[label] = Failure.of(failure)
+    if not levels:
+        return found
     if effects.method != "conditional" and effects.subgroup_models == "separate":
-        kept, arms = _fit_each(analysis, design, name, levels, facts)
+        arms = _fit_each(analysis, design, name, levels, found)
     else:
-        together = rows.take(np.isin(rows[name], [places.index(place) for place in levels]))
-        kept, arms = list(levels), _fit_together(analysis, design, together, name, facts) if levels else None
-    layout = subgroup_layout(analysis, rows)
-    quantities = Quantities.unknown([place for level in places for place in layout.places(level)])
-    if arms:
-        quantities = quantities.filled(means_and_contrasts(analysis, rows, arms, layout, kept))
-    return _with_interactions(analysis, rows, under, replace(quantities, facts=facts), kept, arms)
+        together = rows.take(np.isin(rows[name], [rows.labels[name].index(label) for label in levels]))
+        arms = _fit_together(analysis, design, together, name, found)
+    if not arms:
+        return found
+    kept = [label for label in levels if label not in found.failures]
+    found.estimates = means_and_contrasts(analysis, rows, arms, contents, kept)
+    for pair, difference in zip(effects.contrasts, differences_of(analysis, rows), strict=True):
+        estimated = [found.estimates.is_finite(Key(pair, effects.measure, label)) for label in kept]
+        if sum(estimated) > 1:
+            weights = np.diff(arms.within_groups(difference[None])[estimated, 0], axis=0)
+            found.interactions[pair] = Interaction(partial(arms.reference.test, weights), _profile_test(arms, weights))
+    return found
 
 
 def _require_rows(analysis: Analysis, rows: AnalysisData) -> None:
@@ -70,97 +105,83 @@ def _why_none(analysis: Analysis, rows: AnalysisData) -> str | None:
     else:
         needs_events = uses_regression(analysis, rows) or not has_score_intervals(analysis, rows)
     for arm, count in count_arms(analysis, rows).items():
-        if not count["n"]:
+        if not count.n:
             return f"No row is in the arm ‘{arm}’."
-        if effects.method != "conditional" and count["n"] < LEAST_ARM:
+        if effects.method != "conditional" and count.n < LEAST_ARM:
             return f"Fewer than {LEAST_ARM} rows are in the arm ‘{arm}’: too few for a standard error."
-        if needs_events and count.get("events") == 0:
+        if needs_events and count.events == 0:
             return f"There is no event in the arm ‘{arm}’."
-        if needs_events and model.family == "logistic" and count["events"] == count["n"]:
+        if needs_events and model.response is BINARY and count.events == count.n:
             return f"Every row in the arm ‘{arm}’ has the event."
     return None
 
 
 def _fit_each(
-    analysis: Analysis, design: Design, name: str, levels: dict[Place, AnalysisData], facts: Facts
-) -> tuple[list[Place], Arms | None]:
+    analysis: Analysis, design: Design, name: str, levels: dict[str, AnalysisData], found: SubgroupEstimates
+) -> Arms | None:
     """A model for each level, since what confounds the effect in one need not do so alike in another."""
-    fits: dict[Place, Arms] = {}
+    fits: dict[str, Arms] = {}
     uneven = []
-    for place, rows in levels.items():
+    for label, rows in levels.items():
         try:
-            arms = arms_from_design(analysis, *within_level(analysis, design, rows), diagnose=True)
+            arms = estimate_arms(analysis, *within_level(analysis, design, rows), diagnose=True)
             require_errors(analysis, rows, arms)
         except FitFailure as failure:
             can_share = uses_regression(analysis, rows) and len(design.terms) > 1
             advice = " A plan with `effects.subgroup_models: shared` asks less of each level." if can_share else ""
-            facts[*place, "failure"] = failure.record() | {"message": failure.message + advice}
+            found.failures[label] = Failure(cause=failure.cause, message=failure.message + advice)
             continue
-        fits[place] = arms
-        if arms.diagnostics:
-            balance = facts[*place, "balance"] = worst_balance(arms.diagnostics)
-            if balance["after"] > arms.diagnostics["imbalance"]:
-                uneven.append(f"‘{place[-1]}’")
+        fits[label] = arms
+        if arms.weighting:
+            balance = found.balance[label] = worst_balance(arms.weighting)
+            if (balance.after or 0) > arms.weighting.imbalance:
+                uneven.append(f"‘{label}’")
     if uneven:
         message = f"After weighting, the arms still differ where {labelled(name, design)} is {some_of(uneven)}."
-        facts["subgroups", name, "check"] = check("Balance within subgroups", True, message)
+        found.check = Check.of("Balance within subgroups", True, message)
     cluster = analysis.model.cluster
-    clusters = [np.unique(levels[place][cluster]) for place in fits] if cluster else None
-    return list(fits), Arms.side_by_side(list(fits.values()), clusters) if fits else None
+    clusters = [np.unique(levels[label][cluster]) for label in fits] if cluster else None
+    return Arms.side_by_side(list(fits.values()), clusters) if fits else None
 
 
-def _fit_together(analysis: Analysis, design: Design, rows: AnalysisData, name: str, facts: Facts) -> Arms | None:
-    own_slopes = effects_of(analysis).subgroup_models == "separate"
+def _fit_together(
+    analysis: Analysis, design: Design, rows: AnalysisData, name: str, found: SubgroupEstimates
+) -> Arms | None:
+    separate_slopes = effects_of(analysis).subgroup_models == "separate"
     try:
-        arms = _one_model(analysis, design, rows, name, own_slopes)
+        arms = _one_model(analysis, design, rows, name, separate_slopes)
     except FitFailure as failure:
-        facts["subgroups", name, "failure"] = failure.record()
+        found.estimates = Estimates(found.estimates.contents, failure=Failure.of(failure))
         return None
-    if not own_slopes and len(design.terms) > 1 and _rests_on_shared_slopes(analysis, design, rows, name, arms):
+    if not separate_slopes and len(design.terms) > 1 and _rests_on_shared_slopes(analysis, design, rows, name, arms):
         message = (
             f"An effect within {labelled(name, design)} moves by over a standard error if each level has its own "
             "slopes for the other terms. These estimates share them, so an interaction may be confounding."
         )
-        facts["subgroups", name, "check"] = check("Slopes within subgroups", True, message)
+        found.check = Check.of("Slopes within subgroups", True, message)
     return arms
 
 
-def _one_model(analysis: Analysis, design: Design, rows: AnalysisData, name: str, own_slopes: bool) -> Arms:
-    design, rows = across_levels(analysis, design, rows, name, own_slopes)
+def _one_model(analysis: Analysis, design: Design, rows: AnalysisData, name: str, separate_slopes: bool) -> Arms:
+    design, rows = across_levels(analysis, design, rows, name, separate_slopes)
     groups = [rows[name] == level for level in range(len(rows.labels[name]))]
-    return arms_in_groups(analysis, estimate_model(analysis, design, rows), groups)
+    return estimate_arms(analysis, design, rows, groups=groups)
 
 
 def _rests_on_shared_slopes(analysis: Analysis, design: Design, rows: AnalysisData, name: str, shared: Arms) -> bool:
     try:
-        separate = _one_model(analysis, design, rows, name, own_slopes=True)
+        separate = _one_model(analysis, design, rows, name, separate_slopes=True)
     except FitFailure:
         return False
-    measure, differences = str(effects_of(analysis).measure), differences_of(analysis, rows)
+    measure, differences = measure_of(analysis), differences_of(analysis, rows)
     (one, _), (other, root) = (arms.contrasts(measure, differences) for arms in (shared, separate))
     return bool((np.abs(one - other) > np.linalg.norm(root, axis=-1)).any())
 
 
-def _with_interactions(
-    analysis: Analysis, rows: AnalysisData, under: Place, quantities: Quantities, kept: list[Place], arms: Arms | None
-) -> Quantities:
-    joint, exact = {}, dict(quantities.exact)
-    for contrast, difference in zip(contrast_names(analysis), differences_of(analysis, rows), strict=True):
-        test, places = (*under, "interaction", contrast), [(*level, "contrasts", contrast) for level in kept]
-        estimated = [np.isfinite(quantities.values[quantities.position[place]]) for place in places]
-        if not arms or sum(estimated) < 2:
-            joint[test] = Equality((), partial(chi_squared_test, df=1))
-            continue
-        weights = np.diff(arms.within_groups(difference[None])[estimated, 0], axis=0)
-        joint[test] = Equality(tuple(places), partial(arms.reference.test, weights))
-        if profile := _profile_test(arms, weights):
-            exact[test] = profile
-    return replace(quantities, joint=joint, exact=exact)
-
-
 def _profile_test(arms: Arms, weights: Floats) -> JointTest | None:
-    if not arms.source or not (firth := arms.source[0].fit.firth):
+    if not arms.firth:
         return None
-    estimate, on_parameters = arms.source
-    deviance = firth.deviance_without(weights @ np.concatenate(on_parameters) @ estimate.fit.to_parameters)
+    fit = arms.firth.fitted.fit
+    assert fit.firth
+    deviance = fit.firth.deviance_without(weights @ np.concatenate(arms.firth.weights) @ fit.to_parameters)
     return chi_squared_test(deviance, len(weights)).replace(test="penalised_likelihood_ratio")

@@ -6,7 +6,9 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats, positions
 from prespec.effects.arms import (
+    MEASURES_WITHOUT_MEANS,
     Arms,
+    KishSize,
     effects_of,
     has_binomial_variance,
     has_score_intervals,
@@ -32,30 +34,32 @@ from prespec.plan.traits import is_corrected
 def weighted_arms(analysis: Analysis, propensity: Propensity) -> Arms:
     if effects_of(analysis).horizon:
         require_horizon(analysis, propensity.rows)
-    linked = effects_of(analysis).measure in ("hazard_ratio", "common_odds_ratio")
-    values, by_weight = (marginal_model if linked else marginal_means)(analysis, propensity.weighted_rows)
+    on_link_scale = effects_of(analysis).measure in MEASURES_WITHOUT_MEANS
+    values, by_weight = (marginal_model if on_link_scale else marginal_means)(analysis, propensity.weighted_rows)
     root, reference = weighted_errors(analysis, propensity, by_weight)
-    sizes = _kish_sizes(analysis, propensity)[None] if has_score_intervals(analysis, propensity.rows) else None
-    return Arms(values[None], root[None], reference, linked, sizes=sizes)
+    sizes = _kish_sizes(analysis, propensity) if has_score_intervals(analysis, propensity.rows) else ()
+    return Arms(values[None], root[None], reference, on_link_scale, kish_sizes=sizes)
 
 
 def weighted_errors(analysis: Analysis, propensity: Propensity, by_weight: Floats) -> tuple[Floats, Reference]:
     """From values' derivatives by the rows' weights: a root of their covariance, and the reference for the arms."""
-    rows, pulls = propensity.rows, by_weight * propensity.weights
+    rows, influence = propensity.rows, by_weight * propensity.weights
     if not is_corrected(analysis):
         df = rows.weights.sum() - len(propensity.probabilities)
-        return plain_root(analysis, rows, propensity.allow_for_estimation(pulls)), plain_reference(analysis, rows, df)
+        return plain_root(analysis, rows, propensity.allow_for_estimation(influence)), plain_reference(
+            analysis, rows, df
+        )
     unit = independent_units(analysis, rows)
     left_out = unit if propensity.design.terms else None
     if has_binomial_variance(analysis, rows):
-        return propensity.allow_for_estimation(pulls, left_out), FixedDf(math.inf)
+        return propensity.allow_for_estimation(influence, left_out), FixedDf(math.inf)
     # With t, and the arms' own leverage, the whole jackknife would make intervals too wide.
-    pulls = propensity.allow_for_estimation(pulls, left_out, extent=0.5)
+    influence = propensity.allow_for_estimation(influence, left_out, extent=0.5)
     # A unit's share of its arm is its leverage: the arm's mean is drawn that far towards it.
     shares, time = _shares(analysis, propensity)
     leverage = cluster_totals(shares, unit)[propensity.arm, unit]
-    pulls /= np.sqrt(np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf))
-    return cluster_totals(pulls, unit), reference_of_means(shares / np.sqrt(time), unit)
+    influence /= np.sqrt(np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf))
+    return cluster_totals(influence, unit), reference_of_means(shares / np.sqrt(time), unit)
 
 
 def _shares(analysis: Analysis, propensity: Propensity) -> tuple[Floats, Floats]:
@@ -68,13 +72,13 @@ def _shares(analysis: Analysis, propensity: Propensity) -> tuple[Floats, Floats]
     return mass / mass.sum(axis=1, keepdims=True), time
 
 
-def _kish_sizes(analysis: Analysis, propensity: Propensity) -> Floats:
-    """Arms by two: the effective size that the weights imply, and the same with each cluster as one row."""
+def _kish_sizes(analysis: Analysis, propensity: Propensity) -> list[KishSize]:
     (shares, time), unit = _shares(analysis, propensity), independent_units(analysis, propensity.rows)
     totals = cluster_totals(shares, unit)
     seen = totals > 0
     mean_time = np.where(seen, cluster_totals(shares * time, unit), 1) / np.where(seen, totals, 1)
-    return 1 / np.stack([np.sum(shares**2 / time, axis=1), np.sum(totals**2 / mean_time, axis=1)], axis=1)
+    by_row, by_cluster = 1 / np.sum(shares**2 / time, axis=1), 1 / np.sum(totals**2 / mean_time, axis=1)
+    return list(map(KishSize, by_row.tolist(), by_cluster.tolist()))
 
 
 def marginal_means(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floats]:
@@ -84,9 +88,9 @@ def marginal_means(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floa
     values = np.empty(len(rows.labels[exposure]))
     by_weight = np.zeros((len(values), len(rows)))
     for arm in range(len(values)):
-        own = rows[exposure] == arm
-        observed = outcome[own], time[own], rows.weights[own]
-        values[arm], by_weight[arm, own] = _risk_by(horizon, *observed) if horizon else _ratio(*observed)
+        in_arm = rows[exposure] == arm
+        observed = outcome[in_arm], time[in_arm], rows.weights[in_arm]
+        values[arm], by_weight[arm, in_arm] = _risk_by(horizon, *observed) if horizon else _ratio(*observed)
     return values, by_weight
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import Floats, Index
+from prespec.estimation.multinomial import log_odds
 from prespec.imputation.conditional import NEIGHBOURS, Conditional, Drawn
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
-from prespec.imputation.multinomial import log_odds
 from prespec.imputation.outcome import DrawnResponse, OutcomeModel
 from prespec.imputation.residuals import Residuals
 from prespec.imputation.scale import Scale, better_scale

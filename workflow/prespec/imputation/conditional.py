@@ -8,9 +8,10 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
+from prespec.estimation.multinomial import log_odds
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
-from prespec.imputation.multinomial import draw_levels, log_odds
+from prespec.imputation.multinomial import draw_levels
 from prespec.imputation.scale import Scale
 
 DONORS = 5

@@ -6,6 +6,7 @@ from prespec.plan.diagram.bias import Kind as BiasKind
 from prespec.results.base import Result
 
 Arrows = tuple[tuple[str, str], ...]
+Role = Literal["mediator", "confounder", "collider", "other"]
 
 
 class BiasingPath(Result):
@@ -19,7 +20,7 @@ class BiasingPath(Result):
 
 
 class DiagramVariable(Result):
-    role: Literal["mediator", "confounder", "collider", "other"]
+    role: Role
     is_collider: bool
     position: str
     """Such as before_both or after_exposure."""

@@ -102,9 +102,11 @@ def fit(job: Job) -> Record:
 
 @_reporting_failure
 def sensitivity(job: Job) -> Record:
+    from prespec.results.effects import EffectsResult
     from prespec.sensitivity.analyses import sensitivity_analyses
 
-    return sensitivity_analyses(_context(job), read_json(Path(job.inputs["fit"])))
+    effects = read_json(Path(job.inputs["fit"])).get("effects")
+    return sensitivity_analyses(_context(job), effects and EffectsResult.model_validate(effects)).to_json()
 
 
 @_reporting_failure

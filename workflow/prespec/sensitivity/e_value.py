@@ -6,11 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.effects.arms import effects_of
-from prespec.files import Record
+from prespec.effects.arms import measure_of
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.sensitivity import RARE_BELOW, EValue
 from prespec.results.decisions import Decision
+from prespec.results.effects import MeansAndContrasts
+from prespec.results.estimates import Contrast, IntervalEstimate
+from prespec.results.sensitivity import ContrastEValue, EValues
 
 _LARGEST = 700  # of a logarithm that can be exponentiated
 
@@ -35,26 +37,30 @@ def e_value(log_risk_ratio: float) -> float:
     return ratio + math.sqrt(ratio) * math.sqrt(ratio - 1)
 
 
-def e_values(options: EValue, analysis: Analysis, rows: AnalysisData, effects: Record, log: list[Decision]) -> Record:
+def e_values(
+    options: EValue, analysis: Analysis, rows: AnalysisData, effects: MeansAndContrasts, log: list[Decision]
+) -> EValues:
     """Of each main contrast. A method that gives a risk or rate ratio besides needs no approximation."""
-    measures = {effects["measure"]: effects["contrasts"]} | effects.get("other_measures", {})
-    measure = next((each for each in ("risk_ratio", "rate_ratio") if each in measures), effects_of(analysis).measure)
-    outcome = rows[str(analysis.model.outcome)]
-    record: Record = {"measure": measure, "conversion": "none"}
+    by_measure = {measure_of(analysis): effects.contrasts} | effects.other_measures
+    measure = next((each for each in by_measure if each in ("risk_ratio", "rate_ratio")), measure_of(analysis))
+    outcome, scale = rows[str(analysis.model.outcome)], 1.0
+    found = EValues(measure=measure, conversion="none", contrasts={})
     if measure == "mean_difference":
-        record |= {"conversion": "standardised_difference", "sd": float(np.nanstd(outcome, ddof=1))}
+        scale = float(np.nanstd(outcome, ddof=1))
+        found = found.replace(conversion="standardised_difference", sd=scale)
     elif measure == "common_odds_ratio":
-        record["conversion"] = "rare" if options.outcome == "rare" else "common_odds"
+        found = found.replace(conversion="rare" if options.outcome == "rare" else "common_odds")
     elif measure in ("odds_ratio", "hazard_ratio"):
-        if not options.outcome:
-            record["share"] = float(np.nanmean(outcome))
+        frequency: str | None = options.outcome
+        if not frequency:
+            share = float(np.nanmean(outcome))
+            found, frequency = found.replace(share=share), _frequency(share, log)
         common = "common_odds" if measure == "odds_ratio" else "common_hazards"
-        record["conversion"] = "rare" if (options.outcome or _frequency(record["share"], log)) == "rare" else common
-
-    def converted(value: float) -> float:
-        return CONVERSIONS[record["conversion"]](value / record.get("sd", 1))
-
-    return record | {"contrasts": {name: _of_contrast(effect, converted) for name, effect in measures[measure].items()}}
+        found = found.replace(conversion="rare" if frequency == "rare" else common)
+    convert = CONVERSIONS[found.conversion]
+    return found.replace(
+        contrasts={name: _of_contrast(each, convert, scale) for name, each in by_measure[measure].items()}
+    )
 
 
 def _frequency(share: float, log: list[Decision]) -> str:
@@ -64,11 +70,14 @@ def _frequency(share: float, log: list[Decision]) -> str:
     return frequency
 
 
-def _of_contrast(effect: Record, converted: Callable[[float], float]) -> Record:
-    """`limit` is the E-value of the confidence limit nearer to no effect, and is 1 if the interval holds that."""
-    values = {key: effect[key] for key in ("estimate", "ci_low", "ci_high")}
-    if None in values.values():
-        return {"effect": values, "risk_ratio": values, "estimate": None, "limit": None}
-    ratio = {key: converted(value) for key, value in values.items()}
-    nearest = min(max(0, ratio["ci_low"]), ratio["ci_high"])
-    return {"effect": values, "risk_ratio": ratio, "estimate": e_value(ratio["estimate"]), "limit": e_value(nearest)}
+def _of_contrast(contrast: Contrast, convert: Callable[[float], float], scale: float) -> ContrastEValue:
+    effect = IntervalEstimate(estimate=contrast.estimate, ci_low=contrast.ci_low, ci_high=contrast.ci_high)
+    if effect.estimate is None or effect.ci_low is None or effect.ci_high is None:
+        return ContrastEValue(effect=effect, risk_ratio=effect, estimate=None, limit=None)
+    ratio, low, high = (convert(value / scale) for value in (effect.estimate, effect.ci_low, effect.ci_high))
+    return ContrastEValue(
+        effect=effect,
+        risk_ratio=IntervalEstimate(estimate=ratio, ci_low=low, ci_high=high),
+        estimate=e_value(ratio),
+        limit=e_value(min(max(0, low), high)),
+    )

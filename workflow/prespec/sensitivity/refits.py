@@ -1,37 +1,44 @@
 """The main contrasts of an analysis that is repeated, whole, on other rows or with other terms."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
-from prespec.data.analysis_data import Mask
-from prespec.effects.estimate import main_quantities
-from prespec.effects.pooled import pooled_effects
+from prespec.data.analysis_data import AnalysisData, Mask
+from prespec.effects.analyse import estimate_main
+from prespec.effects.intervals import with_intervals
+from prespec.effects.pooled import pool_estimates
 from prespec.errors import FitFailure
 from prespec.estimation.estimators import estimate_model
-from prespec.files import Record
 from prespec.imputation.stack import in_each
+from prespec.results.base import Failure
+from prespec.results.effects import MeansAndContrasts
+from prespec.results.estimates import Contrast
+from prespec.results.sensitivity import ContrastRange, Refit
 from prespec.strategy.context import Context
+from prespec.strategy.fitted import FittedModel
 
 
-def main_effects(context: Context) -> Record:
-    """The analysis has `effects`. Any imputation, components, knots and selection are learnt afresh."""
-    if not len(context.rows):
-        raise FitFailure("no rows", "No row is left.")
-    analysis, fitted = context.analysis, context.fit()
+def main_effects(context: Context, fitted: FittedModel, stack: AnalysisData | None = None) -> MeansAndContrasts:
+    """With the fitted model's terms and knots, in its own rows or in another stack of completed data sets."""
     assert fitted.regression
-    design = fitted.regression.design
-    each = in_each(fitted.rows, lambda rows: main_quantities(analysis, estimate_model(analysis, design, rows)))
-    return pooled_effects(analysis, list(each)) | ({"selected": list(fitted.terms)} if analysis.selection else {})
+    analysis, design = context.analysis, fitted.regression.design
+    each = in_each(stack or fitted.rows, lambda rows: estimate_main(analysis, estimate_model(analysis, design, rows)))
+    return with_intervals(analysis, pool_estimates(list(each)))
 
 
-def refit(context: Context) -> Record:
-    """{n, events, contrasts, selected}, or with a failure in place of the last two."""
+def refit(context: Context) -> Refit:
+    """The analysis has `effects`. Any imputation, components, knots and selection are learnt afresh."""
     model, rows = context.analysis.model, context.rows
-    size = {"n": len(rows), "events": round(np.nansum(rows[str(model.outcome)])) if model.has_events else None}
+    size = Refit(n=len(rows), events=round(np.nansum(rows[str(model.outcome)])) if model.has_events else None)
     try:
-        effects = main_effects(context)
+        if not len(rows):
+            raise FitFailure("no rows", "No row is left.")
+        fitted = context.fit()
+        contrasts = main_effects(context, fitted).contrasts
     except FitFailure as failure:
-        return size | {"failure": failure.record()}
-    return size | {key: effects[key] for key in ("contrasts", "selected") if key in effects}
+        return size.replace(failure=Failure.of(failure))
+    return size.replace(contrasts=contrasts, selected=fitted.terms if context.analysis.selection else None)
 
 
 def within(context: Context, kept: Mask) -> Context:
@@ -39,21 +46,17 @@ def within(context: Context, kept: Mask) -> Context:
     return Context.of(context.plan, context.analysis, context.rows.take(kept))
 
 
-def without_centre(context: Context, name: str, centre: float) -> Context:
-    return within(context, context.rows[name] != centre)
-
-
-def ranges(refits: list[Record]) -> Record:
+def ranges(refits: Iterable[Refit]) -> dict[str, ContrastRange]:
     """For each contrast, over the refits that estimate it."""
-    found: dict[str, list[Record]] = {}
-    for name, contrast in (pair for each in refits for pair in each.get("contrasts", {}).items()):
-        if contrast["estimate"] is not None:
-            found.setdefault(name, []).append(contrast)
+    found: dict[str, list[Contrast]] = {}
+    for each in refits:
+        for name, contrast in each.contrasts.items():
+            if contrast.estimate is not None:
+                found.setdefault(name, []).append(contrast)
     return {name: _range(contrasts) for name, contrasts in found.items()}
 
 
-def _range(contrasts: list[Record]) -> Record:
-    """`rejected` counts the plan's own test, which is against the margin where there is one."""
-    least, median, greatest = np.quantile([each["estimate"] for each in contrasts], [0, 0.5, 1]).tolist()
-    rejected = sum(each.get("non_inferiority", each)["rejected"] for each in contrasts)
-    return {"count": len(contrasts), "least": least, "median": median, "greatest": greatest, "rejected": rejected}
+def _range(contrasts: Sequence[Contrast]) -> ContrastRange:
+    least, median, greatest = np.quantile(np.array([each.estimate for each in contrasts]), [0, 0.5, 1])
+    rejected = sum(bool((each.non_inferiority or each).rejected) for each in contrasts)
+    return ContrastRange(count=len(contrasts), least=least, median=median, greatest=greatest, rejected=rejected)

@@ -1,83 +1,70 @@
 """How far the imputed values must depart from missing at random to change the conclusion."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise, takewhile
 
 import numpy as np
 
-from prespec.effects.estimate import main_quantities, with_effects
-from prespec.effects.pooled import pooled_effects
 from prespec.errors import FitFailure
-from prespec.estimation.estimators import estimate_model
-from prespec.files import Record
 from prespec.imputation.complete import complete, in_arm
-from prespec.imputation.stack import in_each
 from prespec.plan.schema.missing import Shift, TippingPoint
 from prespec.prediction.components import with_scores
+from prespec.results.base import Failure
+from prespec.results.estimates import Contrast
+from prespec.results.sensitivity import FailedShift, ShiftedContrasts, TippingPointResult, TippingShift
+from prespec.sensitivity.refits import main_effects
 from prespec.strategy.context import Context
 from prespec.strategy.imputed import MultipleImputation
 
 HALVINGS = 7  # of a step, to find where within it the conclusion changes
 
+ContrastsAt = Callable[[float], dict[str, Contrast]]
 
-def tipping_point(context: Context, plan: TippingPoint) -> Record:
+
+def tipping_point(context: Context, plan: TippingPoint) -> TippingPointResult:
     """Every shift moves the analysis's own imputations, and keeps its terms, so no shift gives the main result."""
-    strategy, rng = context.final_strategy, context.generator("fit")
+    strategy, rng, rows = context.final_strategy, context.generator("fit"), context.rows
     assert isinstance(strategy, MultipleImputation)
-    imputations = strategy.impute(context.rows, rng, None)
-    fitted, analysis = strategy.fit(imputations, rng, None), with_effects(context.analysis, context.rows)
-    assert fitted.regression
-    design = fitted.regression.design
+    imputations = strategy.impute(rows, rng, None)
+    fitted = strategy.fit(imputations, rng, None)
 
     @cache
-    def contrasts(by: float) -> Record:
-        stack = with_scores(
-            complete(imputations, [Shift(variable=plan.variable, arm=plan.arm, by=by)]), fitted.components
-        )
-        each = in_each(stack, lambda rows: main_quantities(analysis, estimate_model(analysis, design, rows)))
-        return pooled_effects(analysis, list(each))["contrasts"]
+    def contrasts(by: float) -> dict[str, Contrast]:
+        stack = complete(imputations, [Shift(variable=plan.variable, arm=plan.arm, by=by)])
+        return main_effects(context, fitted, with_scores(stack, fitted.components)).contrasts
 
-    grid = [_at(by, contrasts) for by in (np.linspace(0, plan.to, plan.steps + 1) + 0.0).tolist()]
-    return {
-        "shifted": _count_shifted(context, plan),
-        "grid": grid,
-        "contrasts": {name: _search(name, grid, contrasts) for name in contrasts(0.0)},
-    }
+    grid = tuple(_at(by, contrasts) for by in (np.linspace(0, plan.to, plan.steps + 1) + 0.0).tolist())
+    shifts = [point.shift for point in takewhile(lambda point: isinstance(point, ShiftedContrasts), grid)]
+    shifted = np.isnan(rows[str(plan.variable)]) & in_arm(plan, rows, context.analysis.model.exposure)
+    return TippingPointResult(
+        shifted=int(shifted.sum()),
+        grid=grid,
+        contrasts={name: _search(name, shifts, contrasts) for name in contrasts(0.0)},
+    )
 
 
-def _at(by: float, contrasts: Callable[[float], Record]) -> Record:
+def _at(by: float, contrasts: ContrastsAt) -> ShiftedContrasts | FailedShift:
     try:
-        return {"shift": by, "contrasts": contrasts(by)}
+        return ShiftedContrasts(shift=by, contrasts=contrasts(by))
     except FitFailure as failure:
-        return {"shift": by, "failure": failure.record()}
+        return FailedShift(shift=by, failure=Failure.of(failure))
 
 
-def _conclusion(contrast: Record) -> int:
+def _conclusion(contrast: Contrast) -> int:
     """0 unless the plan's test rejects. Otherwise its direction, since one step could leap from benefit to harm."""
-    if "non_inferiority" in contrast:
-        return int(contrast["non_inferiority"]["rejected"])
-    return int(np.sign(contrast["estimate"])) if contrast.get("rejected") else 0
+    if contrast.non_inferiority:
+        return int(bool(contrast.non_inferiority.rejected))
+    return int(np.sign(contrast.statistic or 0)) if contrast.rejected else 0
 
 
-def _search(name: str, grid: list[Record], contrasts: Callable[[float], Record]) -> Record:
-    """`shift` is None where the conclusion holds as far as `searched`: the grid's end, or its first failure."""
-    start = _conclusion(grid[0]["contrasts"][name])
-    shifts = [point["shift"] for point in takewhile(lambda point: "failure" not in point, grid)]
-    record = {"rejected": bool(start), "searched": shifts[-1], "shift": None}
+def _search(name: str, shifts: Sequence[float], contrasts: ContrastsAt) -> TippingShift:
+    start = _conclusion(contrasts(0.0)[name])
     for holds, changed in pairwise(shifts):
         if _conclusion(contrasts(changed)[name]) == start:
             continue
         for _ in range(HALVINGS):
             middle = (holds + changed) / 2
             holds, changed = (middle, changed) if _conclusion(contrasts(middle)[name]) == start else (holds, middle)
-        return record | {"shift": changed}
-    return record
-
-
-def _count_shifted(context: Context, plan: TippingPoint) -> int:
-    """Of the rows whose arm is known."""
-    rows = context.rows
-    return int(
-        np.count_nonzero(np.isnan(rows[str(plan.variable)]) & in_arm(plan, rows, context.analysis.model.exposure))
-    )
+        return TippingShift(rejected=bool(start), searched=shifts[-1], shift=changed)
+    return TippingShift(rejected=bool(start), searched=shifts[-1], shift=None)

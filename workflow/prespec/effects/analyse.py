@@ -1,0 +1,96 @@
+"""The effects in one complete data set: the plan's contrasts, the crude ones, and those within subgroups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prespec.data.analysis_data import AnalysisData
+from prespec.effects.arms import Arms, effects_of
+from prespec.effects.checks import check_effects, require_errors
+from prespec.effects.estimates import Contents, Estimates, means_and_contrasts
+from prespec.effects.methods import estimate_arms
+from prespec.effects.observed import count_arms, describe_outcome
+from prespec.effects.subgroups import SubgroupEstimates, estimate_subgroups
+from prespec.errors import FitFailure
+from prespec.estimation.design import Design
+from prespec.estimation.fitted import FittedModel
+from prespec.families.responses import CONTINUOUS
+from prespec.plan.schema.effects import Effects
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import is_adjusted, measures_for_outcome
+from prespec.results.base import Check, Failure
+from prespec.results.effects import ArmCount, ObservedOutcome, Weighting
+
+
+@dataclass(frozen=True)
+class EffectEstimates:
+    main: Estimates
+    crude: Estimates | None
+    subgroups: dict[str, SubgroupEstimates]
+    arms: dict[str, ArmCount]
+    observed: dict[str, ObservedOutcome]
+    weighting: Weighting | None
+    checks: list[Check]
+
+
+def estimate_effects(
+    analysis: Analysis, design: Design, rows: AnalysisData, fitted: FittedModel | None = None
+) -> EffectEstimates:
+    """`fitted` saves fitting the regression again. Only a failure of the main contrasts raises FitFailure."""
+    arms = estimate_arms(analysis, design, rows, fitted, diagnose=True)
+    main = _main(analysis, rows, arms)
+    subgroups = {name: estimate_subgroups(analysis, design, rows, name) for name in effects_of(analysis).subgroups}
+    cautions = [each.check for each in subgroups.values() if each.check]
+    is_observed = analysis.model.response is CONTINUOUS and analysis.missing.method == "complete_case"
+    return EffectEstimates(
+        main=main,
+        crude=_crude(analysis, design, rows) if is_adjusted(analysis) else None,
+        subgroups=subgroups,
+        arms=count_arms(analysis, rows),
+        observed=describe_outcome(analysis, rows) if is_observed else {},
+        weighting=arms.weighting,
+        checks=[*check_effects(analysis, design.terms, rows), *arms.checks, *cautions],
+    )
+
+
+def estimate_main(analysis: Analysis, fitted: FittedModel) -> Estimates:
+    """The means and contrasts alone, for analyses that are repeated many times."""
+    return _main(analysis, fitted.rows, estimate_arms(analysis, fitted.design, fitted.rows, fitted))
+
+
+def _main(analysis: Analysis, rows: AnalysisData, arms: Arms) -> Estimates:
+    require_errors(analysis, rows, arms)
+    return means_and_contrasts(analysis, rows, arms, Contents.full(analysis, rows))
+
+
+def with_effects(analysis: Analysis, rows: AnalysisData) -> Analysis:
+    """An analysis that has an exposure, given conditional effects if it states none.
+
+    They compare each level with the first; or one unit of a straight line; or a curve's quartiles in these rows.
+    """
+    if analysis.effects:
+        return analysis
+    exposure = str(analysis.model.exposure)
+    base, *others = rows.labels.get(exposure, ("0", "1"))
+    if exposure in analysis.model.shape:
+        quartiles = np.nanquantile(rows[exposure], [0.25, 0.75], method="averaged_inverted_cdf")
+        ends = quartiles if quartiles[0] < quartiles[1] else np.nanquantile(rows[exposure], [0, 1])
+        base, *others = (f"{value:.6g}" for value in ends)
+    measure = measures_for_outcome(Effects(), analysis, binary_outcome=analysis.model.outcome in rows.labels)[0]
+    effects = Effects(measure=measure, interval="wald", contrasts=tuple((other, base) for other in others))
+    return analysis.model_copy(update={"effects": effects})
+
+
+def _crude(analysis: Analysis, design: Design, rows: AnalysisData) -> Estimates:
+    """The same measure on the same rows, with no other term and no strata."""
+    effects, exposure = effects_of(analysis), str(analysis.model.exposure)
+    if effects.method == "standardised" and exposure in rows.labels:
+        # Weighting by no terms gives each arm's observed mean or Kaplan-Meier risk, which rests on no model.
+        effects = effects.model_copy(update={"method": "weighted"})
+    crude = analysis.model_copy(update={"effects": effects, "model": analysis.model.model_copy(update={"strata": ()})})
+    contents = Contents.full(analysis, rows)
+    try:
+        arms = estimate_arms(crude, design.subset([exposure]), rows)
+    except FitFailure as failure:
+        return Estimates(contents, failure=Failure.of(failure))
+    return means_and_contrasts(analysis, rows, arms, contents)

@@ -1,0 +1,113 @@
+"""Means and contrasts before they have intervals: the form in which those of several imputed data sets are pooled."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.effects.arms import (
+    MEASURES_WITHOUT_MEANS,
+    Arms,
+    KishSize,
+    arms_of,
+    differences_of,
+    effects_of,
+    has_score_intervals,
+    measure_of,
+)
+from prespec.families.responses import Measure
+from prespec.imputation.rubin import Pooled
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import measures_for_outcome
+from prespec.results.base import Failure
+from prespec.results.estimates import Coefficient
+
+
+class Key(NamedTuple):
+    """Names the mean of one arm, or a contrast of two."""
+
+    arms: tuple[str, ...]
+    measure: Measure | None = None  # of a contrast
+    level: str | None = None  # of a subgroup variable
+
+    def means(self) -> list["Key"]:
+        return [Key((arm,), None, self.level) for arm in self.arms]
+
+
+class Contents(NamedTuple):
+    """What is reported of one group of rows."""
+
+    means: tuple[str, ...]
+    measures: tuple[Measure, ...]
+
+    @classmethod
+    def full(cls, analysis: Analysis, rows: AnalysisData) -> "Contents":
+        effects = effects_of(analysis)
+        means = () if effects.measure in MEASURES_WITHOUT_MEANS else tuple(arms_of(analysis, rows))
+        return cls(means, measures_for_outcome(effects, analysis, binary_outcome=analysis.model.outcome in rows.labels))
+
+    @classmethod
+    def of_subgroup(cls, analysis: Analysis, rows: AnalysisData) -> "Contents":
+        """The declared measure, with only the means that score intervals need: another could be one row's outcome."""
+        means = tuple(arms_of(analysis, rows)) if has_score_intervals(analysis, rows) else ()
+        return cls(means, (measure_of(analysis),))
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """What these rows cannot estimate has no key, or is NaN."""
+
+    contents: Contents
+    keys: tuple[Key, ...] = ()
+    values: Floats = field(default_factory=lambda: np.zeros(0))  # ratios as logarithms
+    covariance: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    df: Floats = field(default_factory=lambda: np.zeros(0))  # infinite for z
+    has_score_intervals: bool = False
+    kish_sizes: Mapping[Key, KishSize] = field(default_factory=dict)  # of weighted risks or rates
+    profiles: Mapping[Key, Coefficient] = field(default_factory=dict)  # Firth's intervals, in place of Wald's
+    pooled: Mapping[Key, Pooled] = field(default_factory=dict)
+    failure: Failure | None = None  # why there are none
+
+    @cached_property
+    def position(self) -> dict[Key, int]:
+        return {key: at for at, key in enumerate(self.keys)}
+
+    def is_finite(self, key: Key) -> bool:
+        return key in self.position and bool(np.isfinite(self.values[self.position[key]]))
+
+    def summary(self, key: Key) -> tuple[float, float, float]:
+        """Its value, standard error and degrees of freedom."""
+        at = self.position[key]
+        return float(self.values[at]), float(np.sqrt(self.covariance[at, at])), float(self.df[at])
+
+    def of(self, keys: Sequence[Key]) -> tuple[Floats, Floats]:
+        """Their values and covariance."""
+        at = np.array([self.position[key] for key in keys], dtype=int)
+        return self.values[at], self.covariance[np.ix_(at, at)]
+
+
+def means_and_contrasts(
+    analysis: Analysis, rows: AnalysisData, arms: Arms, contents: Contents, levels: Sequence[str | None] = (None,)
+) -> Estimates:
+    """`levels` names each group of the arms."""
+    keys: list[Key] = []
+    for level in levels:
+        keys += [Key((arm,), None, level) for arm in contents.means]
+        keys += [Key(pair, measure, level) for measure in contents.measures for pair in effects_of(analysis).contrasts]
+    means, differences = len(contents.means), differences_of(analysis, rows)
+    compared = [arms.contrasts(measure, differences) for measure in contents.measures]
+    values = np.concatenate([arms.values[:, :means], *(values for values, _ in compared)], axis=1).ravel()
+    root = np.concatenate([arms.root[:, :means], *(root for _, root in compared)], axis=1).reshape(len(values), -1)
+    weights = np.vstack([np.eye(differences.shape[1])[:means], *[differences] * len(compared)])
+    df = arms.reference.df(arms.within_groups(weights[: means + len(differences)]))
+    df = np.concatenate([df[:, :means], *[df[:, means:]] * len(compared)], axis=1).ravel()
+    sizes = dict(zip((key for key in keys if not key.measure), arms.kish_sizes, strict=False))
+    profiles = {}
+    if arms.firth:
+        combinations = np.concatenate(weights @ arms.firth.weights)
+        profiles = dict(zip(keys, map(arms.firth.fitted.combination, combinations), strict=True))
+    scores = has_score_intervals(analysis, rows)
+    return Estimates(contents, tuple(keys), values, root @ root.T, df, scores, sizes, profiles)

@@ -1,0 +1,107 @@
+"""From estimates, of one data set or pooled, to intervals and the plan's tests."""
+
+import math
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import expit, logit
+
+from prespec.effects.arms import effects_of, measure_of
+from prespec.effects.effective_size import effective_size, two_arms
+from prespec.effects.estimates import Estimates, Key
+from prespec.effects.score import is_rate, wilson_limits
+from prespec.estimation.bind import likelihood_class
+from prespec.estimation.wald import critical_value, wald
+from prespec.plan.schema.effects import contrast_name, is_ratio
+from prespec.plan.schema.inference import Inference
+from prespec.plan.schema.plan import Analysis
+from prespec.results.effects import ArmMean, MeansAndContrasts
+from prespec.results.estimates import Coefficient, Contrast, HypothesisTest, IntervalEstimate
+
+NO_ESTIMATE = Coefficient(estimate=None, se=None, ci_low=None, ci_high=None, p=None)
+
+
+def with_intervals(
+    analysis: Analysis, estimates: Estimates, level: str | None = None, is_main: bool = True
+) -> MeansAndContrasts:
+    """Of all the rows, or of one level of a subgroup variable. Only the main contrasts meet the margin."""
+    declared = measure_of(analysis)
+    by_measure = {
+        measure: {
+            contrast_name(pair): _contrast(
+                analysis, estimates, Key(pair, measure, level), is_main and measure == declared
+            )
+            for pair in effects_of(analysis).contrasts
+        }
+        for measure in estimates.contents.measures
+    }
+    means = {arm: _mean(analysis, estimates, Key((arm,), None, level)) for arm in estimates.contents.means}
+    return MeansAndContrasts(means=means, contrasts=by_measure.pop(declared), other_measures=by_measure)
+
+
+def _contrast(analysis: Analysis, estimates: Estimates, key: Key, is_main: bool) -> Contrast:
+    arms = two_arms(estimates, key) if key in estimates.position else None
+    if not arms and not estimates.is_finite(key):
+        return Contrast.of_parts(NO_ESTIMATE)
+    inference, (value, se, df) = analysis.inference, estimates.summary(key)
+
+    def test(null: float) -> HypothesisTest:
+        found = wald(arms.statistic(null), 1, df, inference) if arms else wald(value - null, se, df, inference)
+        return HypothesisTest(statistic=found.statistic, p=found.p)
+
+    contrast = Contrast.of_parts(wald(value, se if math.isfinite(value) else math.nan, df, inference))
+    if profile := estimates.profiles.get(key):
+        contrast = Contrast.of_parts(profile, profile=True)
+    if arms:
+        low, high = arms.limits(critical_value(df, inference.level))
+        contrast = Contrast.of_parts(contrast, test(0.0), ci_low=low, ci_high=high, score=True)
+    if inference.sides != "two":
+        contrast = contrast.replace(p_two_sided=contrast.p)
+    if is_main and (margin := inference.margin) and key.arms == margin.contrast:
+        against = test(math.log(margin.value) if is_ratio(margin.measure) else margin.value)
+        contrast = contrast.replace(non_inferiority=_judged(against, inference))
+    if is_main and (pooled := estimates.pooled.get(key)) and contrast.estimate is not None:
+        contrast = contrast.replace(**pooled.record())
+    return _judged(contrast, inference)
+
+
+Tested = TypeVar("Tested", bound=HypothesisTest)
+
+
+def _judged(test: Tested, inference: Inference) -> Tested:
+    """From a two-sided test, the p-value on the plan's side, and the verdict."""
+    p = test.p
+    if p is not None and inference.sides != "two":
+        as_hoped = ((test.statistic or 0) < 0) == (inference.sides == "less")
+        p = p / 2 if as_hoped else 1 - p / 2
+    return test.replace(p=p, rejected=p is not None and p <= inference.alpha)
+
+
+@np.errstate(over="ignore")  # a limit can be infinite
+def _mean(analysis: Analysis, estimates: Estimates, key: Key) -> ArmMean:
+    """A conditional mean is on the link scale, and is also given on the outcome's."""
+    if not estimates.is_finite(key):
+        return ArmMean.of_parts(NO_ESTIMATE)
+    value, se, df = estimates.summary(key)
+    found = estimates.profiles.get(key) or wald(value, se, df, analysis.inference)
+    mean = ArmMean(estimate=found.estimate, se=found.se, ci_low=found.ci_low, ci_high=found.ci_high, df=found.df)
+    if not analysis.model.has_events:
+        return mean
+    if effects_of(analysis).method == "conditional":
+        linear = np.array([value, mean.ci_low, mean.ci_high], dtype=float)
+        estimate, low, high = likelihood_class(analysis.model).expected(np.empty(0), linear)
+        return mean.replace(response=IntervalEstimate(estimate=estimate, ci_low=low, ci_high=high))
+    measure, critical = measure_of(analysis), critical_value(df, analysis.inference.level)
+    if size := effective_size(estimates, key, measure):
+        low, high = wilson_limits(measure, value, size, critical)
+    else:
+        low, high = _bounded_limits(measure, value, critical * se)
+    return mean.replace(ci_low=low, ci_high=high)
+
+
+def _bounded_limits(measure: str, value: float, half_width: float) -> list[float]:
+    """Wald's, on the log scale for a rate and the logit scale for a risk."""
+    if value <= 0 or (value >= 1 and not is_rate(measure)):
+        return [math.nan, math.nan]
+    relative = np.array([-half_width, half_width]) / value
+    return list(value * np.exp(relative) if is_rate(measure) else expit(logit(value) + relative / (1 - value)))

@@ -1,0 +1,38 @@
+"""What was observed in each arm."""
+
+import numpy as np
+
+from prespec.data.analysis_data import AnalysisData
+from prespec.effects.arms import effects_of
+from prespec.plan.schema.plan import Analysis
+from prespec.results.effects import ArmCount, ObservedOutcome
+
+
+def count_arms(analysis: Analysis, rows: AnalysisData) -> dict[str, ArmCount]:
+    """Each arm's rows, with their follow-up and their events, up to any horizon, where the model has them."""
+    model, horizon, counts = analysis.model, effects_of(analysis).horizon, {}
+    events = rows[str(model.outcome)] * (rows[str(model.time)] <= horizon if horizon else 1)
+    for level, label in enumerate(rows.labels.get(str(model.exposure), ())):
+        weights = rows.weights * (rows[str(model.exposure)] == level)
+        counts[label] = ArmCount(
+            n=round(weights.sum()),
+            events=round(float(weights @ events)) if model.has_events else None,
+            time=float(weights @ rows[model.time]) if model.time else None,
+        )
+    return counts
+
+
+def describe_outcome(analysis: Analysis, rows: AnalysisData) -> dict[str, ObservedOutcome]:
+    """A continuous outcome in each arm, as the head of a trial's efficacy table gives it."""
+    exposure, described = str(analysis.model.exposure), {}
+    for level, label in enumerate(rows.labels.get(exposure, ())):
+        in_arm = rows[exposure] == level
+        seen = np.repeat(rows[str(analysis.model.outcome)][in_arm], rows.weights[in_arm].astype(int))
+        described[label] = ObservedOutcome(
+            mean=seen.mean(),
+            sd=seen.std(ddof=1) if len(seen) > 1 else None,
+            median=float(np.median(seen)),
+            least=seen.min(),
+            greatest=seen.max(),
+        )
+    return described
