@@ -117,14 +117,14 @@ def test_shrinkage_scales_the_pooled_slopes_and_allows_for_the_missing_informati
     options["missing"] = {"imputations": 20}
     gapped = with_gaps(whole, "y", share=0.5)
     complete, fitted = (context_of(study, shrinkage={}, **options).fit([]) for study in (whole, gapped))
-    found, pooled = fitted.record["shrinkage"], context_of(gapped, **options).fit().regression
-    assert found["unshrunk"] == pytest.approx(pooled.coefficients) and found["replicates"]["used"] == 200
-    assert fitted.regression.slopes == pytest.approx(found["factor"] * pooled.slopes)
-    assert found["factor"] < complete.record["shrinkage"]["factor"]
+    found, pooled = fitted.details.shrinkage, context_of(gapped, **options).fit().regression
+    assert found.unshrunk == pytest.approx(pooled.coefficients) and found.replicates.used == 200
+    assert fitted.regression.slopes == pytest.approx(found.factor * pooled.slopes)
+    assert found.factor < complete.details.shrinkage.factor
     # The rows that lack only the outcome say nothing, so those that have it should need the same shrinkage.
     seen = {name: column[~np.isnan(gapped["y"])] for name, column in whole.items()}
-    alone = context_of(seen, shrinkage={}, **options).fit([]).record["shrinkage"]["factor"]
-    assert found["factor"] == pytest.approx(alone, abs=0.04)
+    alone = context_of(seen, shrinkage={}, **options).fit([]).details.shrinkage.factor
+    assert found.factor == pytest.approx(alone, abs=0.04)
 
 
 def test_an_ordinal_level_that_nobody_has_changes_no_imputation():

@@ -139,7 +139,7 @@ def test_a_derived_variable_follows_its_imputed_source():
     }
     fitted = context_of(study, terms=["x", "high"], variables=variables).fit([])
     assert (fitted.rows["high"] == (fitted.rows["x"] > 0.4)).all()
-    assert fitted.record["imputation"]["variables"]["high"]["method"] == "recomputed"
+    assert fitted.details.imputation.variables["high"].method == "recomputed"
 
 
 def test_a_derivation_with_no_value_is_reported():
@@ -165,7 +165,7 @@ def test_safeguards_are_logged(change, n, lacking, safeguard):
     study = with_gaps(study | change(study), lacking)
     fitted = context_of(study, terms=["x", "z", "arm"], missing={"auxiliary": ["noise"]}).fit(log)
     assert [each.details["variable"] for each in log if safeguard in each.choice] == [lacking]
-    assert {"check": "Imputation models", "outcome": "caution"}.items() <= fitted.record["checks"][-1].items()
+    assert fitted.details.checks[-1].check == "Imputation models" and fitted.details.checks[-1].is_caution
     assert np.isfinite(fitted.regression.slopes).all()
 
 
@@ -175,15 +175,15 @@ def test_chains_that_have_not_settled_raise_a_caution():
     # Each mostly copies the other's random start, so the outcome pulls them into place only slowly.
     gaps = study["y"] > 0
     study |= {name: np.where(gaps, np.nan, study[name]) for name in ("x", "z")}
-    check = context_of(study, missing={"imputations": 20, "iterations": 6}).fit([]).record["checks"][0]
-    assert check["outcome"] == "caution" and "Raise missing.iterations" in check["message"]
-    assert context_of(with_gaps(generated(), "x", "z")).fit([]).record["checks"][0]["outcome"] == "passed"
+    check = context_of(study, missing={"imputations": 20, "iterations": 6}).fit([]).details.checks[0]
+    assert check.outcome == "caution" and "Raise missing.iterations" in check.message
+    assert context_of(with_gaps(generated(), "x", "z")).fit([]).details.checks[0].outcome == "passed"
 
 
 def test_variables_that_are_never_seen_together_raise_a_caution():
     study = generated()
     study["x"][::2] = study["z"][1::2] = np.nan
-    assert any("No row has both x and z" in each["message"] for each in context_of(study).fit([]).record["checks"])
+    assert any("No row has both x and z" in each.message for each in context_of(study).fit([]).details.checks)
 
 
 def test_a_variable_that_is_never_observed_cannot_be_imputed():

@@ -70,8 +70,8 @@ def test_a_forest_that_memorises_copies_gains_nothing_in_stacking(study):
     context = study("birthwt", model=LOGISTIC, averaging={"weights": "stacking", "folds": 4, "candidates": models})
     rng = np.random.default_rng(1)
     resample = bootstrap(context.rows.replace({"low": rng.permutation(context.rows["low"])}), None, rng)
-    found = context.strategy(resample, rng, []).record["averaging"]["candidates"]
-    assert found["forest"]["deviance"] > found["regression"]["deviance"]
+    found = context.strategy(resample, rng, []).details.averaging.candidates
+    assert found["forest"].deviance > found["regression"].deviance
 
 
 def forest(rows, family="logistic", time=None):

@@ -17,7 +17,7 @@ def scored(study, method="principal", **sections):
 @pytest.mark.parametrize("method", ["principal", "factor"])
 def test_loadings_and_scores_equal_rs_but_for_sign(method, study):
     fitted, expected = scored(study, method).fit([]), reference("prediction")[method]
-    loadings = np.array(list(fitted.record["components"]["c"]["loadings"].values()))
+    loadings = np.array(list(fitted.details.components["c"].loadings.values()))
     sign = np.sign((loadings * expected["loadings"]).sum(axis=0))
     assert loadings * sign == approx(np.array(expected["loadings"]), abs=1e-4)
     assert np.array([fitted.rows["c1"], fitted.rows["c2"]]).T[:5] * sign == approx(

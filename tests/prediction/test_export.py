@@ -16,11 +16,11 @@ from prespec.disclosure.private import OWN, private_folder
 from prespec.errors import Refusal
 from prespec.files import plain, write_json
 from prespec.plan.schema.variables import Variable
-from prespec.prediction.export import export_model
-from prespec.prediction.model_file import read_model
+from prespec.prediction.model_file import read_model, with_checksum
 from prespec.report.blocks import Code, Figure, Table, walk
 from prespec.report.context import Report
 from prespec.report.sections import equation, prediction
+from prespec.strategy.export import export_model
 from support import data_file
 
 SHAPED = {"terms": ["age", "kg", "race", "smoke", "age:race"], "shape": {"kg": {"spline": 4}, "age": {"degree": 2}}}
@@ -59,7 +59,7 @@ def exported(study, tmp_path):
     def export(data, sections):
         context = study(data, **sections)
         fitted = context.fit()
-        model = export_model(context.plan, context.analysis, fitted)
+        model = export_model(context.plan, context.analysis, fitted).to_json()
         write_json(tmp_path / "model.json", publishable(plain(model), Names({})))
         write_json(tmp_path / "whole.json", model.get(OWN))
         return context, fitted
@@ -279,6 +279,6 @@ def test_a_stratum_called_na_needs_no_quotes(exported, score, tmp_path, capsys):
             "variables": stored.variables | {"meno": Variable(type="text")},
             "baselines": tuple(each.model_copy(update={"stratum": {"meno": name}}) for each, name in named),
         }
-        write_json(tmp_path / "model.json", stored.model_copy(update=changes).record())
+        write_json(tmp_path / "model.json", with_checksum(stored.replace(**changes)))
         assert score("age,nodes,hormon,meno\n50,3,1,NA\n50,3,1,EU\n")[0]["prediction"] == prediction_
         assert said in capsys.readouterr().out

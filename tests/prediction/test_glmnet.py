@@ -38,12 +38,12 @@ def test_tuning_and_estimates_equal_glmnets(case, study, with_folds):
     path = with_folds(data, 5 if case == "logistic_wide" else 10, few="wide" in case)
     folds = {"fold": {"type": "count"}}
     fitted = study(data, path=path, variables=folds, model=model, penalty=penalty | {"folds": "fold"}).fit([])
-    found = fitted.record["penalty"]
-    lambdas = found["path"]["lambda"]
+    found = fitted.details.penalty
+    lambdas = found.path.lambda_
     assert len(lambdas) == expected["steps"]
     assert [lambdas[0], lambdas[-1]] == approx(expected["lambda"], rel=1e-6)
-    assert found["cross_validation"]["deviance"] == approx(expected["deviance"], rel=1e-3 if "wide" in case else 2e-4)
-    assert found["cross_validation"]["se"] == approx(expected["se"], rel=2e-3)
+    assert found.cross_validation.deviance == approx(expected["deviance"], rel=1e-3 if "wide" in case else 2e-4)
+    assert found.cross_validation.se == approx(expected["se"], rel=2e-3)
     for rule in ("lambda_min", "lambda_1se"):
         assert found[rule] == approx(expected[rule], rel=1e-6)
     assert list(fitted.regression.coefficients.values()) == approx(expected["at_min"], rel=1e-4, abs=1e-8)

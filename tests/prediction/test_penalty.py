@@ -54,7 +54,7 @@ def fit(family, rows, log=None, **penalty):
 def test_a_tuned_fit_meets_the_conditions_for_a_minimum(family, size, mix, seed):
     rows = awkward_rows(family, *size, seed)
     fitted = fit(family, rows, [], mix=mix, folds="fold")
-    regression, penalty = fitted.regression, fitted.record["penalty"]["lambda"]
+    regression, penalty = fitted.regression, fitted.details.penalty.lambda_
     X, y = regression.design.matrix(rows), rows["y"]
     varies = np.ptp(X, axis=0) > 0
     standardised, slopes = ((X - X.mean(axis=0))[:, varies] / X.std(axis=0)[varies]), regression.slopes * X.std(axis=0)
@@ -69,7 +69,7 @@ def test_a_tuned_fit_meets_the_conditions_for_a_minimum(family, size, mix, seed)
     assert (np.abs(pull[~entered]) <= mix + 1e-4).all()
     assert residual.mean() == approx(0, abs=1e-6 * unit)
     assert regression.slopes[2] == 0
-    assert fitted.record["checks"][0]["message"].endswith("for want of data: x2.")
+    assert fitted.details.checks[0].message.endswith("for want of data: x2.")
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -77,10 +77,10 @@ def test_weights_are_copies(family):
     rows = awkward_rows(family, 60, 8, 1)
     counts = np.random.default_rng(2).integers(1, 4, len(rows))
     weighted, copied = replace(rows, frequency=counts * 1.0), rows.take(np.repeat(np.arange(len(rows)), counts))
-    first, second = (fit(family, each, [], mix=0.5, folds="fold").record["penalty"] for each in (weighted, copied))
-    assert first["lambda_1se"] == approx(second["lambda_1se"])
-    assert first["cross_validation"]["se"] == approx(second["cross_validation"]["se"], rel=1e-3)
-    assert first["standardised"] == approx(second["standardised"], rel=1e-6)
+    first, second = (fit(family, each, [], mix=0.5, folds="fold").details.penalty for each in (weighted, copied))
+    assert first.lambda_1se == approx(second.lambda_1se)
+    assert first.cross_validation.se == approx(second.cross_validation.se, rel=1e-3)
+    assert first.standardised == approx(second.standardised, rel=1e-6)
 
 
 def test_folds_in_several_batches_give_the_same_choice(monkeypatch):
@@ -92,13 +92,13 @@ def test_folds_in_several_batches_give_the_same_choice(monkeypatch):
 
 def test_mixes_are_tuned_on_the_same_folds_and_the_choices_are_logged(study):
     log = []
-    found = study("birthwt", model=LOGISTIC, penalty={"mix": [0, 1], "lambda": "1se"}).fit(log).record["penalty"]
-    alone = [study("birthwt", model=LOGISTIC, penalty={"mix": mix}).fit([]).record["penalty"] for mix in (0, 1)]
-    assert found["mixes"] == [each["mixes"][0] for each in alone]
-    assert found["mix"] == min(alone, key=lambda each: each["mixes"][0]["min"]["deviance"])["mix"]
+    found = study("birthwt", model=LOGISTIC, penalty={"mix": [0, 1], "lambda": "1se"}).fit(log).details.penalty
+    alone = [study("birthwt", model=LOGISTIC, penalty={"mix": mix}).fit([]).details.penalty for mix in (0, 1)]
+    assert list(found.mixes) == [each.mixes[0] for each in alone]
+    assert found.mix == min(alone, key=lambda each: each.mixes[0].least.deviance).mix
     assert [(each.topic, float(each.choice)) for each in log] == [
-        ("mix", found["mix"]),
-        ("lambda", approx(found["lambda_1se"], rel=1e-5)),
+        ("mix", found.mix),
+        ("lambda", approx(found.lambda_1se, rel=1e-5)),
     ]
 
 
@@ -108,7 +108,7 @@ def test_a_huge_penalty_leaves_the_exposure_and_forced_terms_at_their_own_estima
     plain = study("birthwt", model=model | {"terms": ["race"]}).fit().regression.coefficients
     assert fitted.terms == ("ui", "race")
     assert {name: value for name, value in fitted.regression.coefficients.items() if value} == approx(plain)
-    assert "every penalised coefficient to 0" in fitted.record["checks"][0]["message"]
+    assert "every penalised coefficient to 0" in fitted.details.checks[0].message
 
 
 def test_a_forced_term_that_separates_is_a_failure(study):
@@ -160,6 +160,6 @@ def test_a_fold_that_holds_out_a_gross_outlier_is_still_fitted(seed):
     x, z = rng.normal(size=(2, 200))
     time, y = rng.exponential(np.exp(-0.5 * x - 0.5 * z)), rng.random(200) < 0.7
     x[0] = 9999
-    record = fit("cox", AnalysisData.of({"x": x, "xz": z, "y": y, "time": time}), [], mix=1, folds=5).record
-    overflowed = not np.isfinite(record["penalty"]["cross_validation"]["deviance"]).all()
-    assert any("gross outlier" in check["message"] for check in record["checks"]) == overflowed
+    record = fit("cox", AnalysisData.of({"x": x, "xz": z, "y": y, "time": time}), [], mix=1, folds=5).details
+    overflowed = not np.isfinite(record.penalty.cross_validation.deviance).all()
+    assert any("gross outlier" in check.message for check in record.checks) == overflowed

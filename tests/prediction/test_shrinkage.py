@@ -10,17 +10,17 @@ LOGISTIC = {"family": "logistic", "outcome": "low", "terms": TERMS}
 
 
 def test_the_factor_agrees_with_rms(study):
-    found = study("birthwt", model=LOGISTIC, shrinkage={"resamples": 400}).fit([]).record["shrinkage"]
-    assert found["factor"] == approx(reference("prediction")["shrinkage"], abs=3.5 * found["monte_carlo_se"])
+    found = study("birthwt", model=LOGISTIC, shrinkage={"resamples": 400}).fit([]).details.shrinkage
+    assert found.factor == approx(reference("prediction")["shrinkage"], abs=3.5 * found.monte_carlo_se)
 
 
 def test_selection_is_repeated_and_resamples_with_no_terms_are_counted(study):
     model = LOGISTIC | {"terms": ["age", "lwt"]}
     selection, log = {"method": "backward", "criterion": "bic"}, []
-    found = study("birthwt", model=model, selection=selection, shrinkage={"resamples": 30}).fit(log).record
-    counts = found["shrinkage"]["replicates"]
-    assert counts["used"] + counts["failures"]["no terms selected"] == 30
-    assert (log[-1].topic, log[-1].details) == ("shrinkage", counts)
+    found = study("birthwt", model=model, selection=selection, shrinkage={"resamples": 30}).fit(log).details
+    counts = found.shrinkage.replicates
+    assert counts.used + counts.failures["no terms selected"] == 30
+    assert (log[-1].topic, log[-1].details) == ("shrinkage", counts.to_json())
 
 
 @pytest.mark.parametrize(
@@ -31,8 +31,8 @@ def test_slopes_are_multiplied_and_the_rest_is_estimated_again(family, outcome, 
     model, visits = {"family": family, "outcome": outcome, "terms": TERMS}, {"visits": {"type": "count", "from": "ftv"}}
     context = study("birthwt", model=model, variables=visits, shrinkage={"resamples": 10})
     fitted = context.fit([])
-    regression, found = fitted.regression, fitted.record["shrinkage"]
-    assert regression.slopes == approx([found["factor"] * found["unshrunk"][name] for name in regression.design.names])
+    regression, found = fitted.regression, fitted.details.shrinkage
+    assert regression.slopes == approx([found.factor * found.unshrunk[name] for name in regression.design.names])
     eta, own = regression.design.matrix(context.rows) @ regression.slopes, np.array(list(regression.own.values()))
     assert bind_family(regression.model, context.rows).evaluate(own, eta).own_score == approx(0, abs=1e-6)
 
@@ -48,5 +48,5 @@ def test_a_shrunken_cox_model_expects_as_many_events_as_there_were(study):
 def test_a_model_with_no_terms_is_left_as_it_is(study):
     selection = {"method": "backward", "criterion": "bic"}
     fitted = study("birthwt", model=LOGISTIC | {"terms": ["ftv"]}, selection=selection, shrinkage={}).fit([])
-    assert fitted.record["shrinkage"] == {"factor": None}
+    assert fitted.details.shrinkage.factor is None
     assert fitted.predict(fitted.rows, None).expected == approx(59 / 189)

@@ -59,7 +59,7 @@ def generated(family, seed, n, strength=1.0):
 
 
 def selection_of(context):
-    return context.fit([]).record["selection"]
+    return context.fit([]).details.selection.to_json()
 
 
 def real(name, factors=(), **levels):

@@ -47,7 +47,7 @@ def compare(family, selection, seed, n, strength, **changes):
     expected = outcome(lambda: Refitting(context, rows).run())
     design = Design.of(context.analysis.model.all_terms, context.variables, context.analysis.model.shape)
     fast, logged = (
-        outcome(lambda logged=logged: run_search(context.analysis, design, rows, rng, logged)[0].moves)
+        outcome(lambda logged=logged: run_search(context.analysis, design, rows, rng, logged).moves)
         for logged in (False, True)
     )
     assert fast == logged
@@ -92,7 +92,7 @@ def test_best_subsets_are_the_best_of_all(family, criterion):
     rows, model = generated(family, seed=len(criterion + family), n=90)
     force = ["b"] if criterion == "bic" else ["group", "curve"]
     context = context_of(rows, model, selection={"method": "best_subsets", "criterion": criterion, "force": force})
-    reference, found = Refitting(context, rows), context.fit([]).record["selection"]
+    reference, found = Refitting(context, rows), context.fit([]).details.selection.to_json()
     ranked = sorted(reference.subsets(), key=reference.criterion)
     best_two = [terms for size in range(1, 9) for terms in [each for each in ranked if len(each) == size][:2]]
     assert [set(subset["terms"]) for subset in found["subsets"]] == best_two

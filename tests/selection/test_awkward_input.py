@@ -43,7 +43,7 @@ def test_with_more_candidates_than_rows_forward_works_and_backward_says_why_not(
     columns = noise(30, 40)
     y = columns["x7"] + noise(30, 1, seed=1)["x0"]
     context = study(columns, y > 0 if binary else y, {"method": "forward", "enter": 0.01})
-    search, _ = run_search(context.analysis, context.strategy.design, context.rows, None, logged=False)
+    search = run_search(context.analysis, context.strategy.design, context.rows, None, logged=False)
     assert search.moves == Refitting(context, context.rows).run() != []
     assert full_model(context.analysis, context.strategy.design, context.rows)["failure"]["cause"] == "too few rows"
     with pytest.raises(FitFailure, match=r"40 slopes, which 30 distinct rows cannot estimate\. Use forward"):

@@ -95,7 +95,7 @@ def test_a_holdout_takes_whole_clusters_and_no_part_in_the_search():
     held = np.isin(rows["row"], fitted.rows["row"])
     assert held.sum() == 60 and not np.isin(rows["site"][~held], rows["site"][held]).any()
     spoilt = context_of(rows.replace({"y": np.where(held, -5 * rows["c"], rows["y"])}), model, selection=selection)
-    assert selection_of(spoilt)["decisions"] == fitted.record["selection"]["decisions"]
+    assert selection_of(spoilt)["decisions"] == fitted.details.selection.to_json()["decisions"]
     alone = fit_regression(context.analysis.model, fitted.regression.design, rows.take(held))
     assert context.fit().regression.coefficients == approx(alone.coefficients)
 

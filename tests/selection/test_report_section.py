@@ -22,7 +22,7 @@ def report_of(chosen, resamples=None, **model):
     stability = resamples and {"resamples": resamples}
     context = context_of(real("birthwt"), MODEL | model, selection=chosen, stability=stability)
     fitted, analysis = context.fit([]), context.analysis
-    results = {"n": len(fitted.rows), **fitted.record}
+    results = {"n": len(fitted.rows), "selection": fitted.details.selection.to_json()}
     results["coefficients"] = estimate_model(analysis, fitted.regression.design, fitted.rows).coefficient_table
     results["selection"]["full_model"] = full_model(analysis, context.strategy.design, fitted.rows)
     if resamples:

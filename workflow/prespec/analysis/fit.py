@@ -45,17 +45,18 @@ def _fit(context: Context, log: list[Decision]) -> Record:
         return _effects_alone(context, failure, log)
     record = _size(context, fitted.rows)
     record |= _inferred(context, fitted, log) if has_inference(analysis) else _shrunken(context, fitted)
-    checks = record.get("checks", []) + fitted.record.get("checks", [])
-    record = fitted.record | record | {"checks": checks, "decisions": [decision.to_json() for decision in log]}
+    details = plain({key: value for key, value in vars(fitted.details).items() if value})
+    checks = record.get("checks", []) + details.get("checks", [])
+    record = details | record | {"checks": checks, "decisions": [decision.to_json() for decision in log]}
     if analysis.missing.method == "impute":
         from prespec.analysis.imputed import complete_cases, monte_carlo_checks
 
         record["imputation"]["complete_cases"] = complete_cases(context, fitted)
         record["checks"] += monte_carlo_checks(record)
     if not has_inference(analysis) or context.plan.intent == "prediction":
-        from prespec.prediction.export import export_model
+        from prespec.strategy.export import export_model
 
-        record["equation"] = export_model(context.plan, analysis, fitted)
+        record["equation"] = export_model(context.plan, analysis, fitted).to_json()
     return record
 
 
@@ -88,7 +89,7 @@ def _size(context: Context, rows: AnalysisData) -> Record:
 def _shrunken(context: Context, fitted: FittedModel) -> Record:
     """Shrinkage biases coefficients on purpose, so they get no intervals or p-values."""
     if fitted.regression is None:
-        return {"coefficients": fitted.record.get("coefficients", {})}
+        return {"coefficients": {}}
     return {
         "coefficients": {name: {"estimate": value} for name, value in fitted.regression.coefficients.items()},
         "checks": _checks(context, fitted),
@@ -122,7 +123,7 @@ def _inferred(context: Context, fitted: FittedModel, log: list[Decision]) -> Rec
         from prespec.selection.full_model import full_model
 
         beside = full_model(analysis, _candidates(context, fitted), fitted.rows)
-        record["selection"] = fitted.record["selection"] | {"full_model": beside}
+        record["selection"] = plain(fitted.details.selection) | {"full_model": beside}
     if effects:
         record["effects"] = effects_result(analysis, effects).to_json()
         record["checks"] += plain(effects[0].checks)

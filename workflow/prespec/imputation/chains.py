@@ -9,15 +9,17 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
+from prespec.families.responses import CONTINUOUS
 from prespec.imputation.compatible import draw_compatible, draw_count
 from prespec.imputation.conditional import Conditional, Drawn
 from prespec.imputation.layout import Coding, Completion, fill_at_random
 from prespec.imputation.multinomial import prior_precision
-from prespec.imputation.outcome import DrawnResponse, LevelsModel, LinearModel, OutcomeModel, ResponseModel
+from prespec.imputation.outcome import CountModel, DrawnResponse, LevelsModel, LinearModel, OutcomeModel, ResponseModel
 from prespec.imputation.specification import Specification
 from prespec.plan.imputation import analysed_variables
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
+from prespec.results.imputation import ImputationMethod
 
 MAX_CELLS = 400_000_000  # in the stack of completed data sets: about 3 GB
 SET_ASIDE = 0.01  # the greatest share of counts that a chain begins without
@@ -31,7 +33,7 @@ class Draws:
     conditional: Conditional  # given all the other variables
     responses: list[str] = field(default_factory=list)  # where their likelihoods weigh candidates
     prior: Conditional | None = None
-    count_model: OutcomeModel | None = None  # where the variable is a count outcome
+    count_model: CountModel | None = None  # where the variable is a count outcome
     by_residuals: bool = False  # where it is a measured outcome
     first: list[Floats] = field(default_factory=list)  # the random start, by imputation
     last: list[Drawn] = field(default_factory=list)  # by imputation
@@ -39,7 +41,7 @@ class Draws:
     safeguards: Counter[str] = field(default_factory=Counter)
 
     @property
-    def method(self) -> str:
+    def method(self) -> ImputationMethod:
         if self.prior or self.count_model:
             return "compatible"
         if self.conditional.has_levels:
@@ -112,12 +114,12 @@ def _prepare(specification: Specification, name: str, precision: Floats) -> Draw
         prior = Conditional(name, rows, np.arange(len(rows)), specification.prior_columns(name), precision, limits)
         return replace(draws, responses=responses, prior=prior)
     model = specification.response_model(name) if name in specification.outcomes else None
-    if model and model.family == "negative_binomial":
+    if model and specification.is_count(name):
         responses = specification.count_responses(name)
         used = specification.response_columns(name) if responses else specification.count_columns(name)
         weights = None if responses else rows.weights * ~gaps
-        return replace(draws, responses=responses, count_model=OutcomeModel(model, rows, used, precision, weights))
-    if model and model.family == "linear" and specification.analysis.missing.outcome != "matching":
+        return replace(draws, responses=responses, count_model=CountModel(model, rows, used, precision, weights))
+    if model and model.response is CONTINUOUS and specification.analysis.missing.outcome != "matching":
         # Residuals would be cut off at a floor or a ceiling, which matching respects.
         return replace(draws, by_residuals=not draws.conditional.piles_up)
     return draws
@@ -128,10 +130,10 @@ def _response_model(specification: Specification, name: str, precision: Floats) 
     model = specification.response_model(name)
     if not model:
         return LevelsModel(name, rows, used, precision)
-    if model.family == "linear":
-        is_analysed_so = name in specification.outcomes and specification.outcome_model.family == "linear"
+    if model.response is CONTINUOUS:
+        is_analysed_so = name in specification.outcomes and specification.outcome_model.response is CONTINUOUS
         return LinearModel(name, used, may_be_skewed=not is_analysed_so)
-    return OutcomeModel(model, rows, used, precision)
+    return (CountModel if specification.is_count(name) else OutcomeModel)(model, rows, used, precision)
 
 
 def _early_models(specification: Specification, models: Mapping[str, ResponseModel]) -> dict[str, ResponseModel]:
@@ -142,10 +144,10 @@ def _early_models(specification: Specification, models: Mapping[str, ResponseMod
     """
     rows, name = specification.rows, str(specification.outcome_model.outcome)
     model, whole = models.get(name), rows.complete(analysed_variables(specification.analysis))
-    if not (specification.has_counts and isinstance(model, OutcomeModel) and whole.any()):
+    if not (isinstance(model, CountModel) and whole.any()):
         return {}
     beyond = rows[name] > max(rows[name][whole].max(), np.nanquantile(rows[name], 1 - SET_ASIDE))
-    return {name: OutcomeModel(model.model, rows, model.used, model.prior, rows.weights * ~beyond)}
+    return {name: CountModel(model.model, rows, model.used, model.prior, rows.weights * ~beyond)}
 
 
 def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:

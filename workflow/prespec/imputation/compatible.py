@@ -16,7 +16,7 @@ from prespec.imputation.conditional import NEIGHBOURS, Conditional, Drawn
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
-from prespec.imputation.outcome import DrawnResponse, OutcomeModel
+from prespec.imputation.outcome import CountModel, DrawnResponse
 from prespec.imputation.residuals import Residuals
 from prespec.imputation.scale import Scale, better_scale
 
@@ -40,7 +40,7 @@ def draw_compatible(
 
 
 def draw_count(
-    prior: OutcomeModel, likelihoods: Sequence[DrawnResponse], completion: Completion, at: Index, rng: Generator
+    prior: CountModel, likelihoods: Sequence[DrawnResponse], completion: Completion, at: Index, rng: Generator
 ) -> Drawn:
     """A count outcome, from the analysis's own model, weighted by the auxiliary variables.
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -55,7 +54,7 @@ class Layout:
         return 1 + self.design.positions(terms)
 
     def recompute(
-        self, rows: AnalysisData, derived: Sequence[str], original: AnalysisData, at: Any = slice(None)
+        self, rows: AnalysisData, derived: Sequence[str], original: AnalysisData, at: Index | slice = slice(None)
     ) -> None:
         """Fills these derived variables of `rows` from their sources, where those rows of `original` lack them."""
         for name in derived:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import expit
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.estimation.bind import bind_family
@@ -88,62 +87,13 @@ class OutcomeModel:
         known = rows.complete([name for name in (model.outcome, model.time) if name]).all()
         self._family = bind_family(model, rows, weights) if known else None
         self._start: Floats | None = None
-        self._zeros: ExtraZeros | None = None
 
     def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
         matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows, self.weights)
-        name = str(self.model.outcome)
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
-        if self.model.family == "negative_binomial":
-            own, slopes[self.used[1:]], share = self._draw_for_counts(completion.rows, family, X, rng)
-            return DrawnResponse(
-                slopes, lambda rows, at, eta: log_inflated(rows[name][at], own[0] + eta, own[1], share), self.model.time
-            )
         own, slopes[self.used[1:]] = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
-        if self.model.family == "ordinal":
-            present, cuts = np.unique(completion.rows[name]), np.concatenate([[-np.inf], np.sort(own), [np.inf]])
-
-            def log(rows: AnalysisData, at: Index, eta: Floats) -> Floats:
-                level = present.searchsorted(rows[name][at])
-                return np.log(expit(cuts[level + 1] - eta) * expit(eta - cuts[level]))
-
-            return DrawnResponse(slopes, log)
-        if self.model.family != "cox":
-            return DrawnResponse(
-                slopes, lambda rows, at, eta: _log_likelihood(self.model, own, rows[name][at], eta), self.model.time
-            )
-        # Given the baseline hazard, a row's likelihood is Poisson's, with its cumulative hazard as the mean.
-        y, fitted = family.y, matrix @ slopes
-        mean = np.maximum(y - family.evaluate(own, fitted).eta_score / family.weights, 0)
-        return DrawnResponse(
-            slopes, lambda rows, at, eta: y[at] * eta - mean[at] * np.exp(np.minimum(eta - fitted[at], 300))
-        )
-
-    def draw_counts(self, completion: Completion, at: Index, each: int, rng: Generator) -> Floats:
-        """A negative binomial's outcomes for the rows at these positions: `each` by rows."""
-        family = bind_family(self.model, completion.rows, self.weights)
-        X, seen = completion.matrix.take(self.used[1:], axis=1), np.delete(family.y, at)
-        own, slopes, share = self._draw_for_counts(completion.rows, family, X, rng)
-        log_means, theta = family.predictor(own, X @ slopes), np.exp(own[1])
-        # One outlying predictor must not give a count that decides the fit.
-        means = np.exp(np.minimum(log_means[at], np.log(FURTHEST * seen.max(initial=1))))
-        counts = rng.poisson(rng.gamma(theta, means / theta, (each, len(at)))).astype(np.float64)
-        return np.where(rng.random(counts.shape) >= share, counts, 0.0) if share else counts
-
-    def _draw_for_counts(
-        self, rows: AnalysisData, family: Likelihood, X: Floats, rng: Generator
-    ) -> tuple[Floats, Floats, float]:
-        """A negative binomial's own parameters and slopes, and the share of rows that can only have a zero."""
-        self._zeros = self._zeros or find_extra_zeros(family, X, lambda weights: self._mode(rows, weights, X))
-        if self._zeros.share:
-            family = bind_family(self.model, rows, self._zeros.draw_weights(family, rng))
-        own, slopes = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
-        self._zeros.follow(family, own, X @ slopes)
-        return own, slopes, self._zeros.share
-
-    def _mode(self, rows: AnalysisData, weights: Floats, X: Floats) -> Floats:
-        maximum = self._maximum(bind_family(self.model, rows, weights), X)
-        return np.subtract(maximum.parameters, maximum.step, dtype=float)
+        name, loglik = str(self.model.outcome), family.row_loglik(own, matrix @ slopes)
+        return DrawnResponse(slopes, lambda rows, at, eta: loglik(rows[name][at], at, eta), self.model.person_time)
 
     def _maximum(self, family: Likelihood, X: Floats) -> Maximum:
         return maximise(_WithPrior(family, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
@@ -158,14 +108,47 @@ class OutcomeModel:
         return drawn
 
 
+class CountModel(OutcomeModel):
+    """A negative binomial regression, with extra zeros where they fit better."""
+
+    _zeros: ExtraZeros | None = None
+
+    def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
+        matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows, self.weights)
+        X, slopes, name = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1]), str(self.model.outcome)
+        own, slopes[self.used[1:]], share = self._draw_for_counts(completion.rows, family, X, rng)
+        return DrawnResponse(
+            slopes, lambda rows, at, eta: log_inflated(rows[name][at], own[0] + eta, own[1], share), self.model.time
+        )
+
+    def draw_counts(self, completion: Completion, at: Index, each: int, rng: Generator) -> Floats:
+        """Outcomes for the rows at these positions: `each` by rows."""
+        family = bind_family(self.model, completion.rows, self.weights)
+        X, seen = completion.matrix.take(self.used[1:], axis=1), np.delete(family.y, at)
+        own, slopes, share = self._draw_for_counts(completion.rows, family, X, rng)
+        log_means, theta = family.predictor(own, X @ slopes), np.exp(own[1])
+        # One outlying predictor must not give a count that decides the fit.
+        means = np.exp(np.minimum(log_means[at], np.log(FURTHEST * seen.max(initial=1))))
+        counts = rng.poisson(rng.gamma(theta, means / theta, (each, len(at)))).astype(np.float64)
+        return np.where(rng.random(counts.shape) >= share, counts, 0.0) if share else counts
+
+    def _draw_for_counts(
+        self, rows: AnalysisData, family: Likelihood, X: Floats, rng: Generator
+    ) -> tuple[Floats, Floats, float]:
+        """The intercept and log theta, the slopes, and the share of rows that can only have a zero."""
+        self._zeros = self._zeros or find_extra_zeros(family, X, lambda weights: self._mode(rows, weights, X))
+        if self._zeros.share:
+            family = bind_family(self.model, rows, self._zeros.draw_weights(family, rng))
+        own, slopes = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
+        self._zeros.follow(family, own, X @ slopes)
+        return own, slopes, self._zeros.share
+
+    def _mode(self, rows: AnalysisData, weights: Floats, X: Floats) -> Floats:
+        maximum = self._maximum(bind_family(self.model, rows, weights), X)
+        return np.subtract(maximum.parameters, maximum.step, dtype=float)
+
+
 ResponseModel = LevelsModel | LinearModel | OutcomeModel
-
-
-def _log_likelihood(model: Model, own: Floats, y: Floats, eta: Floats) -> Floats:
-    linear = own[0] + eta
-    if model.family == "logistic":
-        return y * linear - np.logaddexp(0, linear)
-    return y * linear - np.exp(linear)
 
 
 class _WithPrior(Likelihood):

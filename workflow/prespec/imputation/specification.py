@@ -7,6 +7,8 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.data.evaluate import Series, evaluate
 from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.families import negative_binomial, usual_family
+from prespec.families.responses import BINARY, CONTINUOUS, COUNT
 from prespec.imputation.conditional import Limits
 from prespec.imputation.layout import Layout
 from prespec.plan.imputation import analysed_variables, imputation_variables, imputed_sources, modelled_variables
@@ -16,6 +18,7 @@ from prespec.plan.schema.variables import Level, Variable
 
 HAZARD = "(cumulative hazard)"
 LOG_HAZARD = "(log cumulative hazard)"
+COUNT_FAMILY = negative_binomial.MODEL_TYPE.name  # by which counts are imputed, however they are analysed
 MAX_LEVELS = 10
 MAX_STRATA = 100  # beyond this, as with matched sets, an indicator of each would only add noise
 
@@ -32,12 +35,12 @@ class Specification:
         self.analysis, self.original = analysis, rows
         self.outcome_model = _outcome_model(model, rows)
         # Counts grow as a product of their predictors and person-time, which a linear regression would flatten.
-        self.has_counts = self.outcome_model.family == "negative_binomial"
+        self.has_counts = model.response is COUNT and model.outcome not in rows.labels
         self.incomplete = np.flatnonzero(~rows.complete(analysed_variables(analysis)))
         codes = {name: rows.groups([name]) for name in model.strata if name not in held}
         self.strata_left_out = [name for name, code in codes.items() if code.max() >= MAX_STRATA]
         strata = {f"(stratum {name})": code for name, code in codes.items() if 0 < code.max() < MAX_STRATA}
-        hazard = _hazard_terms(model, rows) if model.family == "cox" else {}
+        hazard = _hazard_terms(model, rows) if model.response.is_censored else {}
 
         sources = {name: imputed_sources(name, held, variables) for name in held}
         of_outcome = {source for name in (model.outcome, model.time) if name in held for source in sources[name]}
@@ -79,11 +82,11 @@ class Specification:
 
     def responses(self, name: str) -> list[str]:
         """The variables whose likelihoods weigh this one's candidates; none where a regression on them will do."""
-        family = self.outcome_model.family
         is_asked = self.analysis.missing.predictors != "matching"
         if not (name in self._given and self.outcomes and (is_asked or self.has_counts or self.is_bent(name))):
             return []
-        return [*([str(self.outcome_model.outcome)] if family == "cox" else self.outcomes), *self.auxiliaries]
+        model = self.outcome_model
+        return [*([str(model.outcome)] if model.response.is_censored else self.outcomes), *self.auxiliaries]
 
     def count_responses(self, name: str) -> list[str]:
         """The same for a count outcome. Counts and levels serve well as its predictors; measurements do not."""
@@ -107,8 +110,11 @@ class Specification:
             return self.outcome_model
         if name in self.rows.labels:
             return None
-        is_count = self.has_counts and self.layout.variables[name].type == "count"
-        return Model(family="negative_binomial" if is_count else "linear", outcome=name)
+        return Model(family=COUNT_FAMILY if self.is_count(name) else usual_family(CONTINUOUS), outcome=name)
+
+    def is_count(self, name: str) -> bool:
+        """Whether an outcome or an auxiliary variable is modelled as a count."""
+        return self.has_counts and (name == self.outcome_model.outcome or self.layout.variables[name].type == "count")
 
     def response_columns(self, name: str) -> Index:
         """The terms of the predictors and of the responses before this one."""
@@ -117,7 +123,7 @@ class Specification:
         order = [*self.outcomes, HAZARD, LOG_HAZARD, *self.auxiliaries]
         known = self._given.union(order[: order.index(name)])
         model = self.response_model(name)
-        raw = sorted(self._not_terms & known) if model and model.family == "linear" else []
+        raw = sorted(self._not_terms & known) if model and model.response is CONTINUOUS else []
         return self._columns([*self._terms(known), *raw, *self._for_auxiliaries * (name in self.auxiliaries)])
 
     def other_columns(self, name: str) -> Index:
@@ -173,10 +179,10 @@ def products(analysis: Analysis) -> list[str]:
 
 def _outcome_model(model: Model, rows: AnalysisData) -> Model:
     """A Poisson model may serve, with robust errors, for outcomes whose own spread an imputation has to get right."""
-    if model.family not in ("poisson", "negative_binomial"):
+    if model.response is not COUNT:
         return model
-    of_binary = "poisson" if model.time else "logistic"
-    return model.model_copy(update={"family": of_binary if model.outcome in rows.labels else "negative_binomial"})
+    of_binary = usual_family(COUNT if model.time else BINARY)
+    return model.model_copy(update={"family": of_binary if model.outcome in rows.labels else COUNT_FAMILY})
 
 
 def _hazard_terms(model: Model, rows: AnalysisData) -> dict[str, Floats]:

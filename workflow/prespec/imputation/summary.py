@@ -1,4 +1,4 @@
-"""The record of an imputation: each variable's method, its chains, its values beside the observed, and the checks."""
+"""The summary of an imputation: each variable's method, its chains, its values beside the observed, and the checks."""
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -6,12 +6,20 @@ from scipy.special import ndtri, stdtrit
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import span
-from prespec.estimation.checks import check, some_of
-from prespec.files import Record
+from prespec.estimation.checks import some_of
 from prespec.imputation.chains import Draws, Imputations
 from prespec.imputation.specification import MAX_STRATA
 from prespec.plan.imputation import bearing_variables
+from prespec.results.base import Check
 from prespec.results.decisions import Decision
+from prespec.results.imputation import (
+    BoxPlot,
+    ChainTrace,
+    DiagnosedVariable,
+    ImputationSummary,
+    ImputedVariable,
+    LevelShares,
+)
 
 SHOWN_CHAINS = 5
 WHISKER = 0.05  # the share of values beyond each
@@ -21,13 +29,13 @@ MEMORY = 0.1  # a correlation
 DRIFT_TAIL = 0.0005  # small, since every incomplete variable is tested
 
 
-def describe_imputations(imputations: Imputations, log: list[Decision]) -> Record:
+def describe_imputations(imputations: Imputations, log: list[Decision]) -> tuple[ImputationSummary, list[Check]]:
     specification, draws = imputations.specification, imputations.draws
     rows, layout = specification.original, specification.layout
     bearing = bearing_variables(specification.analysis, layout.variables)
     variables = {name: _variable(name, draws[name], rows, imputations.count) for name in draws if name in bearing}
     variables |= {
-        name: {"method": "recomputed", "missing": gaps, "share": gaps / len(rows)}
+        name: ImputedVariable(method="recomputed", missing=gaps, share=gaps / len(rows))
         for name in specification.derived
         if (gaps := int(np.isnan(rows[name]).sum()))
     }
@@ -41,38 +49,40 @@ def describe_imputations(imputations: Imputations, log: list[Decision]) -> Recor
             )
             for safeguard, count in each.safeguards.items()
         ]
-    record = {"imputations": imputations.count, "incomplete": len(specification.incomplete), "variables": variables}
-    return {"imputation": record, "checks": _checks(imputations, variables) if draws else []}
+    incomplete = len(specification.incomplete)
+    summary = ImputationSummary(imputations=imputations.count, incomplete=incomplete, variables=variables)
+    return summary, _checks(imputations, variables) if draws else []
 
 
-def _variable(name: str, draws: Draws, rows: AnalysisData, count: int) -> Record:
+def _variable(name: str, draws: Draws, rows: AnalysisData, count: int) -> ImputedVariable:
     levels, gaps = len(rows.labels.get(name, ())), len(draws.at)
-    record = {"method": draws.method, "missing": gaps, "share": gaps / len(rows)}
+    variable = ImputedVariable(method=draws.method, missing=gaps, share=gaps / len(rows))
     if min(gaps, len(rows) - gaps) < SMALLEST_GROUP:  # imputed values are other participants' own
-        return record
+        return variable
     means = np.reshape(draws.means, (count, -1))
-    return record | {
-        "observed": _distribution(np.delete(rows[name], draws.at), levels),
-        "imputed": _distribution(draws.values.ravel(), levels),
-        "trace": {"chains": means[:SHOWN_CHAINS].tolist(), "mean": means.mean(axis=0).tolist()},
-        "unsettled": _drifts(means) or _remembers_start(draws),
-    }
+    return DiagnosedVariable.of_parts(
+        variable,
+        observed=_distribution(np.delete(rows[name], draws.at), levels),
+        imputed=_distribution(draws.values.ravel(), levels),
+        trace=ChainTrace(chains=means[:SHOWN_CHAINS].tolist(), mean=means.mean(axis=0).tolist()),
+        unsettled=_drifts(means) or _remembers_start(draws),
+    )
 
 
-def _distribution(values: Floats, levels: int) -> Record:
+def _distribution(values: Floats, levels: int) -> LevelShares | BoxPlot:
     if levels:
-        return {"shares": (np.bincount(values.astype(np.intp), minlength=levels) / len(values)).tolist()}
+        return LevelShares(shares=(np.bincount(values.astype(np.intp), minlength=levels) / len(values)).tolist())
     (p5, p95), (q1, q3) = span(values, WHISKER), span(values, 0.25)
-    box = {"p5": min(p5, q1), "q1": q1, "median": float(np.median(values)), "q3": q3, "p95": max(p95, q3)}
-    return {"mean": values.mean(), "sd": values.std(ddof=1)} | box
+    median, sd = float(np.median(values)), values.std(ddof=1)
+    return BoxPlot(mean=values.mean(), sd=sd, p5=min(p5, q1), q1=q1, median=median, q3=q3, p95=max(p95, q3))
 
 
 def _drifts(means: Floats) -> bool:
     """Whether the chains' means moved together between the middle iteration and the last, and by enough to matter."""
     count, iterations = means.shape
     change = means[:, -1] - means[:, (iterations - 1) // 2]
-    reach = -stdtrit(count - 1, DRIFT_TAIL) * change.std(ddof=1) / np.sqrt(count)
-    return bool(abs(change.mean()) > max(reach, DRIFT * means[:, -1].std(ddof=1)))
+    noise = -stdtrit(count - 1, DRIFT_TAIL) * change.std(ddof=1) / np.sqrt(count)
+    return bool(abs(change.mean()) > max(noise, DRIFT * means[:, -1].std(ddof=1)))
 
 
 def _remembers_start(draws: Draws) -> bool:
@@ -87,9 +97,9 @@ def _never_together(rows: AnalysisData, names: list[str]) -> list[str]:
     return [f"both {names[one]} and {names[other]}" for one, other in np.argwhere(np.triu(~(seen @ seen.T)))]
 
 
-def _checks(imputations: Imputations, variables: Record) -> list[Record]:
+def _checks(imputations: Imputations, variables: dict[str, ImputedVariable]) -> list[Check]:
     specification, draws = imputations.specification, imputations.draws
-    unsettled = [name for name, each in variables.items() if each.get("unsettled")]
+    unsettled = [name for name, each in variables.items() if isinstance(each, DiagnosedVariable) and each.unsettled]
     iterations = specification.analysis.missing.iterations or 1
     if unsettled:
         message = f"The imputed values of {some_of(unsettled)} had not settled. Raise missing.iterations."
@@ -97,8 +107,8 @@ def _checks(imputations: Imputations, variables: Record) -> list[Record]:
         message = "With one iteration, the chains cannot be seen to settle. Raise missing.iterations."
     else:
         message = "No variable’s imputed values still drift, or resemble their random start."
-    checks = [check("Convergence of imputation", bool(unsettled) or iterations == 1, message)]
-    mostly = [name for name, each in variables.items() if each["share"] > MOSTLY_MISSING]
+    checks = [Check.of("Convergence of imputation", bool(unsettled) or iterations == 1, message)]
+    mostly = [name for name, each in variables.items() if each.share > MOSTLY_MISSING]
     guarded = [name for name, each in draws.items() if each.safeguards]
     flattened = [name for name, each in draws.items() if specification.is_bent(name) and not each.prior]
     cautions = {
@@ -118,5 +128,5 @@ def _checks(imputations: Imputations, variables: Record) -> list[Record]:
         ),
     }
     return checks + [
-        check(title, True, text.format(some_of(names))) for title, (names, text) in cautions.items() if names
+        Check.of(title, True, text.format(some_of(names))) for title, (names, text) in cautions.items() if names
     ]

@@ -7,11 +7,11 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
-from prespec.files import Record
 from prespec.plan.schema.prediction import Components
 from prespec.plan.wording import listed
 from prespec.prediction.average import Predict
 from prespec.results.decisions import Decision, Log
+from prespec.results.prediction import ComponentsResult
 
 LEAST_UNIQUENESS = 0.005
 SINGULAR = 1e-10
@@ -42,7 +42,9 @@ def scoring(predict: Predict, components: tuple[Scores, ...]) -> Predict:
     return lambda rows, horizon=None: predict(with_scores(rows, components), horizon)  # type: ignore[misc]
 
 
-def fit_scores(name: str, components: Components, rows: AnalysisData, log: Log) -> tuple[Scores, Record]:
+def fit_scores(
+    name: str, components: Components, rows: AnalysisData, log: Log
+) -> tuple[Scores, ComponentsResult | None]:
     values = _values(rows, components.variables)
     if (constant := np.ptp(values, axis=1) == 0).any():
         variable = components.variables[np.argmax(constant)]
@@ -68,7 +70,7 @@ def fit_scores(name: str, components: Components, rows: AnalysisData, log: Log) 
     # Thomson's regression scores for factors; for components, the eigenvectors.
     weights = np.linalg.solve(correlation, loadings) if components.method == "factor" else loadings / np.sqrt(explained)
     scores = Scores(components.scores(name), components.variables, means, sds, weights.T)
-    return scores, {} if log is None else _record(components, scores, loadings, log)
+    return scores, None if log is None else _result(components, scores, loadings, log)
 
 
 def _values(rows: AnalysisData, variables: tuple[str, ...]) -> Floats:
@@ -128,16 +130,16 @@ def _varimax(loadings: Floats) -> Floats:
     return loadings @ rotation
 
 
-def _record(components: Components, scores: Scores, loadings: Floats, log: list[Decision]) -> Record:
+def _result(components: Components, scores: Scores, loadings: Floats, log: list[Decision]) -> ComponentsResult:
     uniqueness = 1 - (loadings**2).sum(axis=1)
     at_bound = [name for name, left in zip(scores.variables, uniqueness, strict=True) if left < LEAST_UNIQUENESS + 1e-4]
     heywood = at_bound if components.method == "factor" else []
     if heywood:
         rule = "A variable’s unique variance is held at a lower limit, where the factors would explain all of it"
         log.append(Decision.of("components", rule, f"held for {listed(heywood)}", LEAST_UNIQUENESS))
-    return {
-        "explained": dict(zip(scores.names, (loadings**2).mean(axis=0).tolist(), strict=True)),
-        "loadings": dict(zip(scores.variables, loadings.tolist(), strict=True)),
-        "uniqueness": dict(zip(scores.variables, uniqueness.tolist(), strict=True)),
-        "heywood": heywood,
-    }
+    return ComponentsResult(
+        explained=dict(zip(scores.names, (loadings**2).mean(axis=0).tolist(), strict=True)),
+        loadings=dict(zip(scores.variables, loadings.tolist(), strict=True)),
+        uniqueness=dict(zip(scores.variables, uniqueness.tolist(), strict=True)),
+        heywood=tuple(heywood),
+    )

@@ -19,8 +19,8 @@ from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.wording import listed, quoted
-from prespec.prediction.model_file import ModelFile
 from prespec.prediction.restore import inputs_of, restore
+from prespec.results.prediction import ExportedModel
 
 _WHOLE_MODEL = "The model in the run's private folder has the whole baseline."
 
@@ -36,7 +36,7 @@ class Predicted:
     tolerated: list[str]
 
 
-def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> Predicted:
+def predict_file(stored: ExportedModel, source: DataSet, horizon: float | None) -> Predicted:
     file = DataFile.open(source, Path(), [stored.id] if stored.id else [])
     ids = file.find(stored.id, Findings(source.path)) if stored.id else None
     inputs, numbers = inputs_of(stored), file.sheet.rows
@@ -72,7 +72,7 @@ def predict_file(stored: ModelFile, source: DataSet, horizon: float | None) -> P
     return Predicted(numbers, ids.spellings() if ids else None, columns, missing, notes)
 
 
-def _settle_na(stored: ModelFile, file: DataFile) -> tuple[ModelFile, list[str]]:
+def _settle_na(stored: ExportedModel, file: DataFile) -> tuple[ExportedModel, list[str]]:
     """Where the file does not show whether a stratum of NA is a value, the development data do."""
     variables, notes = dict(stored.variables), []
     for name in stored.strata:
@@ -90,7 +90,7 @@ def _settle_na(stored: ModelFile, file: DataFile) -> tuple[ModelFile, list[str]]
     return stored.model_copy(update={"variables": variables}), notes
 
 
-def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> DataTable:
+def _load(stored: ExportedModel, source: DataSet, inputs: tuple[str, ...]) -> DataTable:
     """The file is read and checked just as a study's is, under a plan that names only the inputs."""
     model = Model(family=stored.family, terms=inputs, time=stored.time if stored.time in inputs else None)
     plan = Plan(
@@ -109,7 +109,7 @@ def _load(stored: ModelFile, source: DataSet, inputs: tuple[str, ...]) -> DataTa
         raise Refusal(f"{refusal}\n{fixed}") from None
 
 
-def _refuse_unseen(stored: ModelFile, rows: AnalysisData, numbers: Index) -> None:
+def _refuse_unseen(stored: ExportedModel, rows: AnalysisData, numbers: Index) -> None:
     for name, labels in stored.unseen_levels.items():
         for label in labels:
             if len(at := numbers[rows[name] == rows.labels[name].index(label)]):
@@ -119,12 +119,12 @@ def _refuse_unseen(stored: ModelFile, rows: AnalysisData, numbers: Index) -> Non
                 )
 
 
-def _strata_of(stored: ModelFile, rows: AnalysisData) -> list[dict[str, str]]:
+def _strata_of(stored: ExportedModel, rows: AnalysisData) -> list[dict[str, str]]:
     members = np.unique(rows.groups(stored.strata), return_index=True)[1]
     return [{name: rows.label(name, rows[name][member]) for name in stored.strata} for member in members]
 
 
-def _at_horizon(stored: ModelFile, rows: AnalysisData, horizon: float, notes: list[str]) -> ModelFile:
+def _at_horizon(stored: ExportedModel, rows: AnalysisData, horizon: float, notes: list[str]) -> ExportedModel:
     """A published model with its baselines at this time, which is exact if the time is one of theirs."""
     present, known = _strata_of(stored, rows), [baseline.stratum for baseline in stored.baselines]
     if not known or any(stratum not in known for stratum in present):
@@ -143,11 +143,11 @@ def _at_horizon(stored: ModelFile, rows: AnalysisData, horizon: float, notes: li
     return stored.model_copy(update={"baselines": baselines})
 
 
-def _by_strata(stored: ModelFile) -> str:
+def _by_strata(stored: ExportedModel) -> str:
     return f", by their {listed(stored.strata)}" if stored.strata else ""
 
 
-def _refuse_before_events(stored: ModelFile, horizon: float) -> None:
+def _refuse_before_events(stored: ExportedModel, horizon: float) -> None:
     steps = (zip(each.times, each.cumulative_hazard, strict=True) for each in stored.baselines)
     if not any(time <= horizon and hazard > 0 for stratum in steps for time, hazard in stratum):
         raise Refusal(
@@ -156,7 +156,7 @@ def _refuse_before_events(stored: ModelFile, horizon: float) -> None:
         )
 
 
-def _refuse_beyond_follow_up(stored: ModelFile, rows: AnalysisData, horizon: float) -> None:
+def _refuse_beyond_follow_up(stored: ExportedModel, rows: AnalysisData, horizon: float) -> None:
     """Past the last follow-up the baseline is flat for want of data, which would understate every risk."""
     present = _strata_of(stored, rows)
     for baseline in stored.baselines:

@@ -1,4 +1,4 @@
-"""A penalised regression: the choice of lambda, the fit, and their record."""
+"""A penalised regression: the choice of lambda, the fit, and what is reported of them."""
 
 import numpy as np
 from numpy.random import Generator
@@ -7,12 +7,11 @@ from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
 from prespec.estimation.basis import find_basis
 from prespec.estimation.bind import bind_family
-from prespec.estimation.checks import check, some_of
+from prespec.estimation.checks import some_of
 from prespec.estimation.design import Design
 from prespec.estimation.newton import maximise
 from prespec.estimation.regression import Regression
 from prespec.estimation.separation import describe_separation
-from prespec.files import Record
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
@@ -23,7 +22,9 @@ from prespec.prediction.net import Net
 from prespec.prediction.path import Path, trace_paths
 from prespec.prediction.problem import Problem
 from prespec.prediction.tuning import Curve, cross_validate
+from prespec.results.base import Check
 from prespec.results.decisions import Decision, Log
+from prespec.results.prediction import DevianceCurve, MixTuning, PenaltyPath, PenaltyResult, TunedPenalty, TuningPoint
 
 _RULES = {
     "min": "The lambda with the least cross-validated deviance",
@@ -33,7 +34,8 @@ _RULES = {
 
 def fit_penalised(
     analysis: Analysis, design: Design, rows: AnalysisData, rng: Generator, log: Log
-) -> tuple[Regression, Record]:
+) -> tuple[Regression, PenaltyResult | None, tuple[Check, ...]]:
+    """The result and its checks are made only if there is a log."""
     penalty = analysis.penalty
     assert penalty
     problem = _pose(analysis, penalty, design, rows)
@@ -51,14 +53,13 @@ def fit_penalised(
         net.solve(size, mix)
         regression = _regression(problem, design, net.at[0] * net.unit)
         if log is None:
-            return regression, {}
-        record: Record = {"lambda": size, "mix": mix, "explained": 1 - net.deviance[0] / net.null_deviance[0]}
+            return regression, None, ()
+        path = best.path if penalty.is_tuned else trace_paths(problem, rows.weights[None], mix)[0]
+        result = _result(problem, regression, path, size, mix, explained=1 - net.deviance[0] / net.null_deviance[0])
         if penalty.is_tuned:
             log += _decisions(penalty, curves, best, chosen)
-            record |= _tuning(curves, best) | {"folds": int(fold.max()) + 1}
-        path = best.path if penalty.is_tuned else trace_paths(problem, rows.weights[None], mix)[0]
-    record |= _estimates(problem, regression, path)
-    return regression, {"penalty": record, "checks": _checks(problem, design, path, record)}
+            result = _tuned(result, curves, best, folds=int(fold.max()) + 1)
+    return regression, result, _checks(problem, design, result)
 
 
 def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: AnalysisData) -> Problem:
@@ -93,62 +94,75 @@ def _regression(problem: Problem, design: Design, parameters: Floats) -> Regress
     return Regression.of(problem.model, design, problem.rows, family, own - problem.centre @ slopes, slopes)
 
 
-def _point(curve: Curve, at: int) -> Record:
-    return {"mix": curve.mix, "lambda": curve.path.lambdas[at], "deviance": curve.deviance[at], "se": curve.se[at]}
+def _point(curve: Curve, at: int) -> TuningPoint:
+    return TuningPoint(mix=curve.mix, lambda_=curve.path.lambdas[at], deviance=curve.deviance[at], se=curve.se[at])
 
 
 def _decisions(penalty: Penalty, curves: list[Curve], best: Curve, chosen: int) -> list[Decision]:
     decisions = []
     if len(curves) > 1:
         rule = "The mix with the least cross-validated deviance, each at its best lambda on the same folds"
-        decisions.append(Decision.of("mix", rule, f"{best.mix:g}", None, [_point(each, each.least) for each in curves]))
+        points = [_point(each, each.least) for each in curves]
+        decisions.append(Decision.of("mix", rule, f"{best.mix:g}", None, points))
     threshold = float((best.deviance + best.se)[best.least]) if penalty.lambda_ == "1se" else None
-    candidates = [{"rule": rule} | _point(best, at) for rule, at in (("min", best.least), ("1se", best.within_one_se))]
+    by_rule = {"min": best.least, "1se": best.within_one_se}
+    candidates = [{"rule": rule, **_point(best, at).to_json()} for rule, at in by_rule.items()]
     choice = f"{best.path.lambdas[chosen]:.6g}"
     return [*decisions, Decision.of("lambda", _RULES[str(penalty.lambda_)], choice, threshold, candidates)]
 
 
-def _tuning(curves: list[Curve], best: Curve) -> Record:
-    return {
-        "lambda_min": best.path.lambdas[best.least],
-        "lambda_1se": best.path.lambdas[best.within_one_se],
-        "cross_validation": {"deviance": best.deviance.tolist(), "se": best.se.tolist()},
-        "mixes": [{"min": _point(each, each.least), "1se": _point(each, each.within_one_se)} for each in curves],
-    }
+def _tuned(result: PenaltyResult, curves: list[Curve], best: Curve, folds: int) -> TunedPenalty:
+    mixes = [
+        MixTuning(least=_point(each, each.least), within_one_se=_point(each, each.within_one_se)) for each in curves
+    ]
+    return TunedPenalty.of_parts(
+        result,
+        lambda_min=best.path.lambdas[best.least],
+        lambda_1se=best.path.lambdas[best.within_one_se],
+        folds=folds,
+        cross_validation=DevianceCurve(deviance=tuple(best.deviance), se=tuple(best.se)),
+        mixes=mixes,
+    )
 
 
-def _estimates(problem: Problem, regression: Regression, path: Path) -> Record:
+def _result(
+    problem: Problem, regression: Regression, path: Path, size: float, mix: float, explained: float
+) -> PenaltyResult:
     """Standardised slopes are per standard deviation of the column, and so can be compared."""
     names = regression.design.names
     along = path.parameters[:, -len(names) :]
     standardised = regression.slopes * np.where(regression.slopes, problem.scale, 0)
-    return {
-        "nonzero": int(np.count_nonzero(regression.slopes)),
-        "terms": list(nonzero_terms(regression)),
-        "standardised": dict(zip(names, standardised.tolist(), strict=True)),
-        "path": {
-            "lambda": path.lambdas.tolist(),
-            "nonzero": np.count_nonzero(along, axis=1).tolist(),
-            "standardised": {name: along[:, at].tolist() for at, name in enumerate(names) if along[:, at].any()},
-        },
-    }
+    return PenaltyResult(
+        lambda_=size,
+        mix=mix,
+        explained=explained,
+        nonzero=int(np.count_nonzero(regression.slopes)),
+        terms=nonzero_terms(regression),
+        standardised=dict(zip(names, standardised.tolist(), strict=True)),
+        path=PenaltyPath(
+            lambda_=path.lambdas.tolist(),
+            nonzero=np.count_nonzero(along, axis=1).tolist(),
+            standardised={name: along[:, at].tolist() for at, name in enumerate(names) if along[:, at].any()},
+        ),
+    )
 
 
-def _checks(problem: Problem, design: Design, path: Path, record: Record) -> list[Record]:
-    cautions = {}
+def _checks(problem: Problem, design: Design, result: PenaltyResult) -> tuple[Check, ...]:
+    cautions, lambdas = {}, result.path.lambda_
+    tuned = result if isinstance(result, TunedPenalty) else None
     if constant := [name for name, scale in zip(design.names, problem.scale, strict=True) if scale == np.inf]:
         cautions["Constant columns"] = (
             f"These are the same in every row, so their coefficients are 0 for want of data: {some_of(constant)}."
         )
-    if not np.any(np.array([*record["standardised"].values()])[problem.factor > 0]):
+    if not np.any(np.array([*result.standardised.values()])[problem.factor > 0]):
         cautions["Penalty"] = "The penalty set every penalised coefficient to 0."
-    elif record.get("lambda_min") == path.lambdas[-1]:
+    elif tuned and tuned.lambda_min == lambdas[-1]:
         cautions["Penalty"] = (
             "The cross-validated deviance is least at the smallest lambda tried, so a smaller penalty might do better."
         )
-    if wild := np.count_nonzero(~np.isfinite(record.get("cross_validation", {}).get("deviance", ()))):
+    if tuned and (wild := np.count_nonzero(~np.isfinite(tuned.cross_validation.deviance))):
         cautions["Cross-validation"] = (
-            f"The cross-validated deviance overflowed at {wild} of the {len(path.lambdas)} lambdas, so they could not "
+            f"The cross-validated deviance overflowed at {wild} of the {len(lambdas)} lambdas, so they could not "
             "be chosen. Look for a gross outlier in a predictor."
         )
-    return [check(title, True, message) for title, message in cautions.items()]
+    return tuple(Check.of(title, True, message) for title, message in cautions.items())

@@ -8,10 +8,10 @@ from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model, parts
 from prespec.prediction.average import Average, Predict
 from prespec.prediction.components import Scores, scoring
-from prespec.prediction.model_file import Equation, ModelFile
+from prespec.results.prediction import ExportedEquation, ExportedModel
 
 
-def inputs_of(stored: ModelFile) -> tuple[str, ...]:
+def inputs_of(stored: ExportedModel) -> tuple[str, ...]:
     """The variables that a row needs for a prediction."""
     names = [name for equation in stored.equations for term in equation.terms for name in parts(term)]
     names += [name for scores in stored.components for name in scores.variables]
@@ -19,7 +19,7 @@ def inputs_of(stored: ModelFile) -> tuple[str, ...]:
     return tuple(name for name in dict.fromkeys(names) if name in stored.variables)
 
 
-def restore(stored: ModelFile) -> Predict:
+def restore(stored: ExportedModel) -> Predict:
     model = Model(family=stored.family, time=stored.time, strata=stored.strata)
     baselines = tuple(
         Baseline(each.stratum, np.array(each.times), np.array(each.cumulative_hazard)) for each in stored.baselines
@@ -36,7 +36,9 @@ def restore(stored: ModelFile) -> Predict:
     return scoring(predict, components)
 
 
-def _regression(equation: Equation, stored: ModelFile, model: Model, baselines: tuple[Baseline, ...]) -> Regression:
+def _regression(
+    equation: ExportedEquation, stored: ExportedModel, model: Model, baselines: tuple[Baseline, ...]
+) -> Regression:
     design = Design.of(equation.terms, stored.variables, equation.shape)
     # A level that no row had has no coefficient; nor has the one that became the reference in its place.
     slopes = np.array([equation.coefficients.get(name, 0.0) for name in design.names])

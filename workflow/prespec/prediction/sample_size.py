@@ -4,10 +4,10 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 
-from prespec.files import Record
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.validation import SampleSize
 from prespec.plan.terms import coefficient_count
+from prespec.results.prediction import OverallRisk, SampleSizeResult
 
 R2_OPTIMISM = 0.05
 RISK_MARGIN = 0.05
@@ -16,7 +16,7 @@ RESIDUAL_DF = 234  # the fewest that estimate a standard deviation to within REL
 Z = 1.96  # as the papers and pmsampsize round it
 
 
-def required_sample_size(plan: Plan) -> Record:
+def required_sample_size(plan: Plan) -> SampleSizeResult:
     stated, model = plan.sample_size, plan.top_level.model
     assert stated
     variables = plan.variables_of(plan.development) if plan.development else plan.variables
@@ -24,11 +24,11 @@ def required_sample_size(plan: Plan) -> Record:
     parameters = stated.parameters or counted
     criteria = _events(stated, parameters) if model.has_events else _continuous(stated, parameters)
     required = max(criteria.values())
-    record = {"required": required, "criteria": criteria, "parameters": parameters, "model_parameters": counted}
+    result = SampleSizeResult(required=required, criteria=criteria, parameters=parameters, model_parameters=counted)
     if stated.events_per_row:
         events = required * stated.events_per_row
-        record |= {"max_r2": stated.max_r2, "events": _ceil(events), "events_per_parameter": events / parameters}
-    return record | ({"overall_risk": _overall_risk(stated, required)} if model.response.is_censored else {})
+        result = result.replace(max_r2=stated.max_r2, events=_ceil(events), events_per_parameter=events / parameters)
+    return result.replace(overall_risk=_overall_risk(stated, required)) if model.response.is_censored else result
 
 
 def _ceil(value: float) -> int:
@@ -49,13 +49,13 @@ def _events(stated: SampleSize, parameters: int) -> dict[str, int]:
     return criteria
 
 
-def _overall_risk(stated: SampleSize, rows: int) -> Record:
+def _overall_risk(stated: SampleSize, rows: int) -> OverallRisk:
     """For a constant rate. Like pmsampsize, this shows the precision that `rows` gives and does not raise it."""
     assert stated.rate and stated.timepoint and stated.mean_follow_up
     margin = Z * math.sqrt(stated.rate / (stated.mean_follow_up * rows))
     rates = (stated.rate, max(stated.rate - margin, 0), stated.rate + margin)
     risk, low, high = (-math.expm1(-rate * stated.timepoint) for rate in rates)
-    return {"estimate": risk, "ci_low": low, "ci_high": high, "precise": max(high - risk, risk - low) <= RISK_MARGIN}
+    return OverallRisk(estimate=risk, ci_low=low, ci_high=high, precise=max(high - risk, risk - low) <= RISK_MARGIN)
 
 
 def _continuous(stated: SampleSize, parameters: int) -> dict[str, int]:

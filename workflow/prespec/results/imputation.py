@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from prespec.results.base import WRITTEN_IF_GIVEN, Failure, Number, Result, Vector
 from prespec.results.estimates import Coefficient, Contrast, PointEstimate
 
+ImputationMethod = Literal["compatible", "logistic", "multinomial", "residuals", "matching", "recomputed"]
+
 
 class LevelShares(Result):
     shares: tuple[float, ...]
@@ -32,7 +34,7 @@ class ChainTrace(Result):
 class ImputedVariable(Result):
     """All that is given of a derived variable, or of one with few values observed or imputed."""
 
-    method: Literal["compatible", "logistic", "multinomial", "residuals", "matching", "recomputed"]
+    method: ImputationMethod
     missing: int
     share: float
 

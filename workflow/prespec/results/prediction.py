@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from prespec.families import FAMILIES
+from prespec.families.responses import ResponseType
 from prespec.plan.schema.model import FamilyName, Shape
 from prespec.plan.schema.variables import Filter, Variable
 from prespec.results.base import WRITTEN_IF_GIVEN, Number, Private, ReplicateCounts, Result, Vector
@@ -169,6 +171,15 @@ class ExportedModel(Result):
     sha256: str
     """Of the canonical JSON of the other keys."""
     private: Private["ExportedModel"] = None
+
+    @property
+    def response(self) -> ResponseType:
+        return FAMILIES[self.family].response
+
+    @property
+    def other_inputs(self) -> tuple[str, ...]:
+        """What a prediction needs besides the predictors: the strata, and any person-time."""
+        return (*self.strata, self.time) if self.time and not self.response.is_censored else self.strata
 
 
 class UnexportableModel(Result):

@@ -1,8 +1,9 @@
 """The decision log of one search, written as it goes."""
 
+from collections.abc import Sequence
+
 from prespec.estimation.criteria import information_criterion
-from prespec.files import Record
-from prespec.results.decisions import Decision
+from prespec.results.selection import CandidateMove, SelectionStep, StepDetails, SubsetFit, Tie
 from prespec.selection.pool import Pool
 from prespec.selection.submodel import Submodel
 
@@ -13,62 +14,85 @@ class Journal:
     def __init__(self, pool: Pool, criterion: str) -> None:
         self.pool = pool
         self.criterion = "bic" if criterion == "bic" else "aic"
-        self.decisions: list[Decision] = []
-        self._rule, self._details = "", Record()
+        self.steps: list[SelectionStep] = []
+        self.subsets: tuple[SubsetFit, ...] | None = None
+        self.every_size: bool | None = None
+        self.ended = ""
+        self._rule = ""
         self._threshold: float | None = None
-        self._candidates: dict[str, Record] = {}
+        self._candidates: dict[str, CandidateMove] = {}
+        self._leader: str | None = None
+        self._ties: list[Tie] = []
 
-    def open(self, rule: str, threshold: float | None, model: Submodel, evidence: dict[str, Record]) -> None:
-        self._rule, self._threshold, self._details = rule, threshold, {}
+    def open(
+        self, rule: str, threshold: float | None, model: Submodel, candidates: Sequence[CandidateMove] = ()
+    ) -> None:
+        self._rule, self._threshold, self._leader, self._ties = rule, threshold, None, []
+        notes = model.notes([each.term for each in candidates])
         self._candidates = {
-            term: {"term": term, "move": "drop" if term in model.terms else "add", **found}
-            | ({"note": note} if note else {})
-            for (term, found), note in zip(evidence.items(), model.notes(list(evidence)), strict=True)
+            each.term: each.replace(note=note) if note else each for each, note in zip(candidates, notes, strict=True)
         }
 
-    def note(self, term: str, evidence: Record) -> None:
-        self._candidates[term] |= evidence
+    def shifted(self, term: str, coefficient: str, shift: float) -> None:
+        """The watched coefficient that dropping the term changes most, and by how much."""
+        self._candidates[term] = self._candidates[term].replace(shift=shift, shifted=coefficient)
 
     def lead(self, term: str) -> None:
         """The candidate that scored best, whether or not it moves."""
-        self._details["leader"] = term
+        self._leader = term
 
     def tie(self, terms: list[str], winner: str) -> None:
-        self._details.setdefault("ties", []).append({"between": terms, "to": winner})
+        self._ties.append(Tie(between=tuple(terms), to=winner))
 
     def begin(self, model: Submodel) -> None:
-        self.open("Start", None, model, {})
+        self.open("Start", None, model)
         full = len(model.terms) == len(self.pool.terms)
-        self._close("every term" if full else "the forced terms" if model.terms else "the empty model", [], model)
+        self._close("every term" if full else "the forced terms" if model.terms else "the empty model", model)
 
     def moved(self, moves: list[str], model: Submodel) -> None:
-        self._close(", ".join(moves) or "no change", moves, model)
+        self._close(", ".join(moves) or "no change", model, moves=moves)
 
     def held(self, why: str, model: Submodel) -> None:
         if self._candidates:
-            self._details["why"] = why
-            self._close("no change", [], model)
+            self._close("no change", model, why=why)
 
-    def chose(self, rule: str, models: list[Record], model: Submodel) -> None:
+    def chose(self, rule: str, subsets: tuple[SubsetFit, ...], every_size: bool, model: Submodel) -> None:
         """A choice among whole models."""
-        self.open(rule, None, model, {})
-        self._candidates = {str(found["terms"]): found for found in models}
-        self._close(", ".join(self.pool.in_order(model.terms)) or "the empty model", [], model)
+        self.subsets, self.every_size = tuple(each for each in subsets if each.terms), every_size
+        self.open(rule, None, model)
+        self._close(", ".join(self.pool.in_order(model.terms)) or "the empty model", model, subsets=subsets)
 
     def end(self, why: str, model: Submodel) -> None:
-        self.open("End", None, model, {})
-        self._details["why"] = why
-        self._close("stop", [], model)
+        self.ended = why
+        self.open("End", None, model)
+        self._close("stop", model, why=why)
 
-    def _close(self, choice: str, moves: list[str], model: Submodel) -> None:
-        after = {
-            "step": len(self.decisions),
-            "moves": moves,
-            "model": self.pool.in_order(model.terms),
-            self.criterion: information_criterion(self.criterion, model.candidates.family, model.deviance, model.rank),
-        }
-        candidates = list(self._candidates.values())
-        self.decisions.append(
-            Decision.of("selection", self._rule, choice, self._threshold, candidates, after | self._details)
+    def _close(
+        self,
+        choice: str,
+        model: Submodel,
+        moves: Sequence[str] = (),
+        why: str | None = None,
+        subsets: tuple[SubsetFit, ...] = (),
+    ) -> None:
+        value = information_criterion(self.criterion, model.candidates.family, model.deviance, model.rank)
+        details = StepDetails(
+            step=len(self.steps),
+            moves=tuple(moves),
+            model=tuple(self.pool.in_order(model.terms)),
+            leader=self._leader,
+            ties=tuple(self._ties),
+            why=why,
+            **{self.criterion: value},
+        )
+        self.steps.append(
+            SelectionStep(
+                topic="selection",
+                rule=self._rule,
+                choice=choice,
+                threshold=self._threshold,
+                candidates=subsets or tuple(self._candidates.values()),
+                details=details,
+            )
         )
         self._candidates = {}

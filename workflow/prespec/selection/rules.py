@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.criteria import information_criterion
-from prespec.files import Record
+from prespec.results.selection import CandidateMove
 from prespec.selection.candidates import Test
 from prespec.selection.significance import log_p_chi_squared, log_p_f
 from prespec.selection.submodel import Submodel
@@ -34,7 +34,7 @@ class Rule(ABC):
         """
 
     @abstractmethod
-    def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
+    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> CandidateMove:
         """A move's evidence, for the log."""
 
 
@@ -57,9 +57,12 @@ class Criterion(Rule):
     def critical_values(self, model: Submodel, terms: list[str]) -> Floats | None:
         return np.full(len(terms), self.penalty)
 
-    def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
+    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> CandidateMove:
         criterion = information_criterion(self.name, model.candidates.family, model.deviance, model.rank) + score
-        return {"test": "lr", "statistic": statistic, "df": df, "criterion": criterion, "difference": score}
+        move = model.direction(term)
+        return CandidateMove(
+            term=term, move=move, test="lr", statistic=statistic, df=df, criterion=criterion, difference=score
+        )
 
 
 class Significance(Rule):
@@ -85,12 +88,15 @@ class Significance(Rule):
         df_residual = n - 1 - model.rank - self.sign * np.arange(len(terms)) - (self.sign > 0)
         return n * np.log1p(stdtrit(df_residual, self.threshold / 2) ** 2 / df_residual)
 
-    def describe(self, model: Submodel, statistic: float, df: int, score: float) -> Record:
-        evidence: Record = {"test": model.candidates.only_test or self.test, "statistic": statistic, "df": df}
-        if model.candidates.least_squares and not model.candidates.only_test:
-            f, df_residual = self._f(model, np.array(statistic), np.array(df))
-            evidence |= {"test": "f", "statistic": float(f), "df_residual": round(float(df_residual))}
-        return evidence | {"p": exp(self.sign * score), "log_p": self.sign * score}
+    def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> CandidateMove:
+        test, log_p = model.candidates.only_test or self.test, self.sign * score
+        move = CandidateMove(
+            term=term, move=model.direction(term), test=test, statistic=statistic, df=df, p=exp(log_p), log_p=log_p
+        )
+        if model.candidates.only_test or not model.candidates.least_squares:
+            return move
+        f, df_residual = self._f(model, np.array(statistic), np.array(df))
+        return move.replace(test="f", statistic=float(f), df_residual=round(float(df_residual)))
 
     def _f(self, model: Submodel, likelihood_ratio: Floats, df: Floats) -> tuple[Floats, Floats]:
         n = model.candidates.n

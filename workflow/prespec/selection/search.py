@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from math import inf
 
-from prespec.files import Record
+from prespec.results.selection import CandidateMove
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.journal import Journal
 from prespec.selection.pool import Pool, Terms
@@ -17,7 +17,6 @@ class Search:
         self, evaluator: Evaluator, pool: Pool, start: Terms, journal: Journal | None, probes: Collection[str]
     ) -> None:
         self.probes = probes  # the noise variables among the terms
-        self.findings: Record = {}  # what a method has to show besides its steps
         self.evaluator, self.pool, self.journal = evaluator, pool, journal
         evaluator.require_estimable(start)
         self.model = evaluator.submodel(start)
@@ -74,15 +73,13 @@ class Search:
         if self.journal:
             self.journal.held(why, self.model)
 
-    def note(self, term: str, evidence: Record) -> None:
-        """Adds to what the log says of a candidate in this step."""
-        if self.journal:
-            self.journal.note(term, evidence)
-
     def announce(self, rule: str, terms: list[str]) -> None:
         """Opens a step whose rule compares nothing."""
         if self.journal:
-            self.journal.open(rule, None, self.model, {term: {} for term in terms})
+            self.journal.open(rule, None, self.model, list(map(self._untested, terms)))
+
+    def _untested(self, term: str) -> CandidateMove:
+        return CandidateMove(term=term, move=self.model.direction(term))
 
     def _winner(self, terms: list[str], scores: list[float], rule: Rule) -> str | None:
         least = min(scores, default=inf)
@@ -103,8 +100,9 @@ class Search:
         scores = rule.scores(model, usable, statistics, degrees)
         if self.journal:
             moves = zip(usable, statistics, degrees, scores, strict=True)
-            found = {term: rule.describe(model, statistic, df, score) for term, statistic, df, score in moves}
-            self.journal.open(rule.words, rule.threshold, model, {term: found.get(term, {}) for term in terms})
+            found = {term: rule.describe(model, term, statistic, df, score) for term, statistic, df, score in moves}
+            candidates = [found.get(term) or self._untested(term) for term in terms]
+            self.journal.open(rule.words, rule.threshold, model, candidates)
             if usable:
                 self.journal.lead(usable[scores.index(min(scores))])
         if len(usable) == len(terms):

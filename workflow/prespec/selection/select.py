@@ -1,5 +1,9 @@
 """Runs the selection that an analysis declares, and fits the model that it chooses."""
 
+from collections.abc import Callable
+from functools import cache
+from pkgutil import resolve_name
+
 import numpy as np
 from numpy.random import Generator
 
@@ -8,17 +12,16 @@ from prespec.errors import FitFailure
 from prespec.estimation.design import Design
 from prespec.estimation.fitting import fit_regression
 from prespec.estimation.regression import Regression
-from prespec.files import Record
 from prespec.imputation.stack import count_completed
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.selection import Selection
 from prespec.results.decisions import Log
+from prespec.results.selection import HoldoutSizes, SearchResult
 from prespec.sampling.draws import split
 from prespec.selection.clustered import ClusteredEvaluator
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.journal import Journal
-from prespec.selection.methods import method_of
 from prespec.selection.pool import pool_of
 from prespec.selection.pooled import PooledEvaluator
 from prespec.selection.search import Search
@@ -29,29 +32,33 @@ AGREEMENT = 1e-4  # in the linear predictor, as a share of its range
 
 def select(
     analysis: Analysis, design: Design, rows: AnalysisData, rng: Generator, log: Log
-) -> tuple[Regression, AnalysisData, Record]:
-    """The chosen model, the rows on which it was estimated and, if there is a log, the record of the search."""
+) -> tuple[Regression, AnalysisData, SearchResult | None]:
+    """The chosen model, the rows on which it was estimated and, if there is a log, the account of the search."""
     plan, model = analysis.selection, analysis.model
     assert plan
     choosing, estimating = _divide(rows, model.cluster, plan.holdout, rng)
-    search, record = run_search(analysis, design, choosing, rng, logged=log is not None)
+    search = run_search(analysis, design, choosing, rng, logged=log is not None)
     chosen, late = search.model, {str(model.exposure)} if plan.exposure == "after" else set()
     if log is None and not (late or plan.holdout or (chosen.separated and model.on_separation == "firth")):
-        return search.evaluator.regression(chosen), rows, {}
+        return search.evaluator.regression(chosen), rows, None
     regression = fit_regression(model, design.subset(chosen.terms | late), estimating, log)
-    if log is None:
-        return regression, estimating, {}
+    if not (journal := search.journal):
+        return regression, estimating, None
     _confirm(search)
-    record = {"selected": list(regression.design.terms), **record}
-    record["verdicts"] = verdicts(analysis, design.terms, search.pool, record)
-    if plan.holdout:
-        record["holdout"] = {"selected_on": len(choosing), "estimated_on": len(estimating)}
-    return regression, estimating, {"selection": record}
+    result = SearchResult(
+        selected=regression.design.terms,
+        subsets=journal.subsets,
+        every_size=journal.every_size,
+        moves=tuple(search.moves),
+        ended=journal.ended,
+        decisions=tuple(journal.steps),
+        verdicts=verdicts(analysis, design.terms, frozenset(regression.design.terms), journal),
+        holdout=HoldoutSizes(selected_on=len(choosing), estimated_on=len(estimating)) if plan.holdout else None,
+    )
+    return regression, estimating, result
 
 
-def run_search(
-    analysis: Analysis, design: Design, rows: AnalysisData, rng: Generator, logged: bool
-) -> tuple[Search, Record]:
+def run_search(analysis: Analysis, design: Design, rows: AnalysisData, rng: Generator, logged: bool) -> Search:
     plan, model = analysis.selection, analysis.model
     assert plan
     if plan.exposure == "after":
@@ -61,15 +68,18 @@ def run_search(
         rows = rows.replace(dict(zip(probes, rng.standard_normal((len(probes), len(rows))), strict=True)))
         design = Design.of(design.terms + probes, design.variables, design.shape)
     pool = pool_of(design.terms, tuple(term for term in (model.exposure, *plan.force) if term in design.columns))
-    method = method_of(plan)
     journal = Journal(pool, str(plan.criterion)) if logged else None
     evaluator = _evaluator(plan, model, design, rows)
-    search = Search(evaluator, pool, frozenset(pool.terms) if method.starts_full else pool.forced, journal, probes)
-    why, record = method.run(search, plan), search.findings
+    search = Search(evaluator, pool, frozenset(pool.terms) if plan.starts_full else pool.forced, journal, probes)
+    why = _method(plan.type.implementation)(search, plan)
     if journal:
         journal.end(why, search.model)
-        record |= {"moves": search.moves, "ended": why, "decisions": [step.to_json() for step in journal.decisions]}
-    return search, record
+    return search
+
+
+@cache
+def _method(name: str) -> Callable[[Search, Selection], str]:
+    return resolve_name(name)
 
 
 def _evaluator(plan: Selection, model: Model, design: Design, rows: AnalysisData) -> Evaluator:

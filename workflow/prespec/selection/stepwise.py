@@ -22,8 +22,8 @@ def _by_criterion(search: Search, plan: Selection) -> str:
     rule = Criterion(str(plan.criterion), charge(str(plan.criterion), search.evaluator.family))
     _make_clear_moves(search, plan, rule)
     while True:
-        drops = search.droppable() if plan.method != "forward" else []
-        adds = search.addable() if plan.method != "backward" else []
+        drops = search.droppable() if "drops" in plan.type.steps else []
+        adds = search.addable() if "adds" in plan.type.steps else []
         term = search.best(drops + adds, rule)
         if term is None or term in search.probes:
             why = PROBE if term else f"no move lowers {rule.name.upper()}" if drops + adds else "no term can move"
@@ -70,8 +70,8 @@ def two_round(search: Search, plan: Selection) -> str:
 
 
 def _make_clear_moves(search: Search, plan: Selection, rule: Rule) -> None:
-    if plan.method != "stepwise" and not plan.probes:
-        search.make_clear_moves(search.addable() if plan.method == "forward" else search.droppable(), rule)
+    if len(plan.type.steps) == 1 and not plan.probes:
+        search.make_clear_moves(search.addable() if "adds" in plan.type.steps else search.droppable(), rule)
 
 
 def _why_not(search: Search, term: str | None, seen: set[Terms]) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Literal
 
 from prespec.data.analysis_data import Floats
 from prespec.selection.candidates import Candidates, Test
@@ -39,6 +40,9 @@ class Submodel(ABC):
     @abstractmethod
     def moved(self, term: str) -> Submodel:
         """The model without this term if it has it, and otherwise with it."""
+
+    def direction(self, term: str) -> Literal["add", "drop"]:
+        return "drop" if term in self.terms else "add"
 
     def degrees(self, terms: list[str]) -> list[int]:
         """Each term's degrees of freedom: fewer than its columns where some are aliased, 0 where it cannot enter."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats, Index
 from prespec.estimation.criteria import charge, information_criterion
-from prespec.files import Record
+from prespec.results.selection import SubsetFit
 from prespec.selection.least_squares import linear_deviance
 from prespec.selection.pool import Terms
 from prespec.selection.submodel import Submodel
@@ -39,20 +39,21 @@ class SubsetCriterion:
             return np.full(len(slopes), self._full_residual_df / full_rss), 2.0 * slopes
         return np.exp([self._charge(df) / self.n for df in slopes]), np.zeros(len(slopes))
 
-    def describe(self, terms: Terms, deviance: float, df: int) -> Record:
+    def describe(self, terms: tuple[str, ...], deviance: float, df: int, chosen: bool) -> SubsetFit:
         candidates, n = self.candidates, self.n
-        record = {name: information_criterion(name, candidates.family, deviance, df) for name in ("aic", "bic")}
+        aic, bic = (information_criterion(name, candidates.family, deviance, df) for name in ("aic", "bic"))
+        subset = SubsetFit(terms=terms, df=df, chosen=chosen, aic=aic, bic=bic)
         if not candidates.least_squares:
-            return record | {"loglik": -deviance / 2}
+            return subset.replace(loglik=-deviance / 2)
         total = candidates.columns.gram.item(-1)
         rss = total * exp((deviance - linear_deviance(total, n)) / n)
-        return record | {
-            "r2": 1 - rss / total,
-            "adj_r2": 1 - rss / (n - 1 - df) / (total / (n - 1)),
-            "predicted_r2": 1 - self._press(terms) / total,
-            "cp": self._cp(deviance, df),
-            "sigma": sqrt(rss / (n - 1 - df)),
-        }
+        return subset.replace(
+            r2=1 - rss / total,
+            adj_r2=1 - rss / (n - 1 - df) / (total / (n - 1)),
+            predicted_r2=1 - self._press(Terms(terms)) / total,
+            cp=self._cp(deviance, df),
+            sigma=sqrt(rss / (n - 1 - df)),
+        )
 
     def _cp(self, deviance: float, df: int) -> float:
         return self._full_residual_df * exp((deviance - self._full_deviance) / self.n) + 2 * (df + 1) - self.n

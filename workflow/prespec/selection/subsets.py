@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from prespec.errors import FitFailure
-from prespec.files import Record
 from prespec.plan.schema.selection import Selection
 from prespec.selection.branch_and_bound import BestSubsets, Subset, find_best
 from prespec.selection.pool import Pool
@@ -24,18 +23,17 @@ def best_subsets(search: Search, plan: Selection) -> str:
     if not search.journal:
         return COMPLETE
 
-    def describe(subset: Subset) -> Record:
-        record = {"terms": pool.in_order(subset.terms), "df": subset.df, "chosen": subset.terms == best.terms}
-        return record | criterion.describe(subset.terms, subset.deviance, subset.df)
-
     # Predicted R² gives no useful bound within a size, so its table is ranked by R², as Minitab's is.
     ranking = SubsetCriterion("r2", full) if name == "predicted_r2" else criterion
     sizes, complete = _by_size(full, pool, ranking, plan.best or 1, best.size)
     if all(subset.terms != best.terms for subset in sizes[best.size]):
         sizes[best.size].append(best)
-    table = [describe(subset) for leading in sizes for subset in leading]
-    search.journal.chose("Choose the subset with the best value of the criterion", table, search.model)
-    search.findings = {"subsets": [record for record in table if record["terms"]], "every_size": complete}
+    table = tuple(
+        criterion.describe(tuple(pool.in_order(each.terms)), each.deviance, each.df, chosen=each.terms == best.terms)
+        for leading in sizes
+        for each in leading
+    )
+    search.journal.chose("Choose the subset with the best value of the criterion", table, complete, search.model)
     return COMPLETE
 
 

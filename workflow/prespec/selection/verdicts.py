@@ -1,27 +1,29 @@
 """Why each candidate is in or out, from the step that last moved it and the step that last tested it."""
 
-from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
-from prespec.selection.pool import Pool
+from prespec.results.selection import CandidateMove, MoveAtStep, TermVerdict
+from prespec.selection.journal import Journal
+from prespec.selection.pool import Pool, Terms
 from prespec.selection.stepwise import CUT_SHORT
 
 
-def verdicts(analysis: Analysis, terms: tuple[str, ...], pool: Pool, record: Record) -> Record:
-    moved, tested = dict[str, Record](), dict[str, Record]()
-    for decision in record["decisions"]:
-        details = decision["details"]
-        found = {each["term"]: each | {"step": details["step"]} for each in decision["candidates"] if "term" in each}
-        moved |= {move[1:]: found[move[1:]] for move in details["moves"]}
-        tested |= found
-    return {
-        term: {
-            "included": term in record["selected"],
-            "reason": _given(analysis, pool, term) or _found(pool, term, record, term in moved, tested.get(term, {})),
-            "moved": moved.get(term),
-            "tested": tested.get(term) if tested.get(term) != moved.get(term) else None,
-        }
-        for term in terms
-    }
+def verdicts(analysis: Analysis, terms: tuple[str, ...], selected: Terms, journal: Journal) -> dict[str, TermVerdict]:
+    moved, tested = dict[str, MoveAtStep](), dict[str, MoveAtStep]()
+    for step in reversed(journal.steps):
+        moving = {move[1:] for move in step.details.moves}.difference(moved)
+        for each in step.candidates:
+            if isinstance(each, CandidateMove) and (each.term in moving or each.term not in tested):
+                found = MoveAtStep.of_parts(each, step=step.details.step)
+                tested.setdefault(each.term, found)
+                if each.term in moving:
+                    moved[each.term] = found
+
+    def verdict(term: str) -> TermVerdict:
+        move, test = moved.get(term), tested.get(term)
+        reason = _given(analysis, journal.pool, term) or _found(journal, term, selected, move, test)
+        return TermVerdict(included=term in selected, reason=reason, moved=move, tested=None if test is move else test)
+
+    return {term: verdict(term) for term in terms}
 
 
 def _given(analysis: Analysis, pool: Pool, term: str) -> str | None:
@@ -34,17 +36,17 @@ def _given(analysis: Analysis, pool: Pool, term: str) -> str | None:
     return None
 
 
-def _found(pool: Pool, term: str, record: Record, moved: bool, last: Record) -> str:
+def _found(journal: Journal, term: str, selected: Terms, moved: MoveAtStep | None, tested: MoveAtStep | None) -> str:
     """Reasons that are the data's."""
-    selected = set(record["selected"])
-    if "subsets" in record:
+    pool = journal.pool
+    if journal.subsets is not None:
         return "in the best subset" if term in selected else "not in the best subset"
     if term in selected:
         if pool.products[term] & selected:
             return "part of a product that is in the model"
-        return "kept as a confounder" if "shift" in last else "entered" if moved else "never dropped"
+        return "kept as a confounder" if tested and tested.shifted else "entered" if moved else "never dropped"
     if moved:
         return "dropped"
     if not pool.parts[term] <= selected:
         return "its parts are not all in the model"
-    return "had not entered when the search was stopped" if record["ended"] in CUT_SHORT else "never entered"
+    return "had not entered when the search was stopped" if journal.ended in CUT_SHORT else "never entered"

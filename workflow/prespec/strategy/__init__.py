@@ -1,1 +1,1 @@
-"""Everything that is learnt from data, inside one call: rows in, a model that predicts out."""
+"""Everything that is estimated or chosen from data, inside one call: rows in, a model that predicts out."""

@@ -7,15 +7,15 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
-from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.average import Average, averaged_part
 from prespec.prediction.folds import assign_folds
 from prespec.prediction.weights import criterion_of, criterion_weights, stacking_weights
 from prespec.results.decisions import Decision, Log
+from prespec.results.prediction import AveragedCandidate, AveragingResult, PenaltySize
 from prespec.strategy.candidates import candidate_strategy
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import NO_DETAILS, FitDetails, FittedModel
 
 _RULES = {
     "equal": "Every candidate has the same weight",
@@ -37,8 +37,8 @@ class ModelAveraging:
         average = Average.of(self.model, {id: member.predict for id, member in members.items()}, weights, rows)
         used = {term for id in average.weights for term in members[id].terms}
         terms = tuple(term for term in self.model.all_terms if term in used)
-        record = {} if log is None else self._record(members, weights, statistics, log)
-        return FittedModel(average.predict, None, terms, rows, record, members, average)
+        details = NO_DETAILS if log is None else self._details(members, weights, statistics, log)
+        return FittedModel(average.predict, None, terms, rows, details, members, average)
 
     def _fit(self, id: str, rows: AnalysisData, rng: Generator, log: Log, where: str = "") -> FittedModel:
         """Leaving out a candidate that fails would be another method than the plan's, so the average fails too."""
@@ -76,9 +76,9 @@ class ModelAveraging:
                 predictions[at, fold == held_out] = averaged_part(self.model, fitted.predict(test, None))
         return predictions
 
-    def _record(
+    def _details(
         self, members: dict[str, FittedModel], weights: Floats, statistics: dict[str, Floats], log: list[Decision]
-    ) -> Record:
+    ) -> FitDetails:
         weighed = {
             id: {key: float(values[at]) for key, values in (statistics | {"weight": weights}).items()}
             for at, id in enumerate(members)
@@ -86,19 +86,20 @@ class ModelAveraging:
         choice = ", ".join(f"{id} {each['weight']:.3g}" for id, each in weighed.items())
         candidates = [{"candidate": id} | each for id, each in weighed.items()]
         log.append(Decision.of("weights", _RULES[self.averaging.weights], choice, candidates=candidates))
-        checks = [
-            check | {"check": f"{check['check']}, candidate {id}"}
+        checks = tuple(
+            check.replace(check=f"{check.check}, candidate {id}")
             for id, member in members.items()
-            for check in member.record.get("checks", ())
-        ]
-        described = {id: weighed[id] | _described(member) for id, member in members.items()}
-        return {"averaging": {"candidates": described}, "checks": checks}
+            for check in member.details.checks
+        )
+        described = {id: _described(member, weighed[id]) for id, member in members.items()}
+        return FitDetails(averaging=AveragingResult(candidates=described), checks=checks)
 
 
-def _described(member: FittedModel) -> Record:
-    penalty = member.record.get("penalty")
-    return {
-        "terms": list(member.terms),
-        "coefficients": member.regression and member.regression.coefficients,
-        "penalty": penalty and {key: penalty[key] for key in ("lambda", "mix")},
-    }
+def _described(member: FittedModel, statistics: dict[str, float]) -> AveragedCandidate:
+    penalty = member.details.penalty
+    return AveragedCandidate(
+        terms=member.terms,
+        coefficients=member.regression.coefficients if member.regression else None,
+        penalty=PenaltySize(lambda_=penalty.lambda_, mix=penalty.mix) if penalty else None,
+        **statistics,
+    )

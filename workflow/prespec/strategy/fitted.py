@@ -7,10 +7,35 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.regression import Regression
-from prespec.files import Record
 from prespec.prediction.average import Average, Predict
 from prespec.prediction.components import Scores
+from prespec.results.base import Check
 from prespec.results.decisions import Log
+from prespec.results.imputation import ImputationSummary
+from prespec.results.prediction import (
+    AveragingResult,
+    ComponentsResult,
+    NothingToShrink,
+    PenaltyResult,
+    ShrinkageResult,
+)
+from prespec.results.selection import SearchResult
+
+
+@dataclass(frozen=True)
+class FitDetails:
+    """What each step of a strategy reports. It is empty where there is no log, so a resample pays nothing for it."""
+
+    imputation: ImputationSummary | None = None
+    components: dict[str, ComponentsResult] = field(default_factory=dict)
+    selection: SearchResult | None = None
+    penalty: PenaltyResult | None = None
+    averaging: AveragingResult | None = None
+    shrinkage: ShrinkageResult | NothingToShrink | None = None
+    checks: tuple[Check, ...] = ()
+
+
+NO_DETAILS = FitDetails()
 
 
 @dataclass(frozen=True)
@@ -19,7 +44,7 @@ class FittedModel:
     regression: Regression | None  # where the model is one equation
     terms: tuple[str, ...]  # those selected, or with a slope that is not zero
     rows: AnalysisData  # on which the equation was estimated: a holdout's share, with any component scores
-    record: Record = field(default_factory=dict)  # parts of the analysis's results; filled only when there is a log
+    details: FitDetails = NO_DETAILS
     members: dict[str, "FittedModel"] = field(default_factory=dict)  # an average's candidates
     average: Average | None = None
     components: tuple[Scores, ...] = ()  # the scores that `regression` and `average` need of their rows

@@ -1,4 +1,4 @@
-"""The strategy that imputes the rows it is given, and learns one model from the completed data sets."""
+"""The strategy that imputes the rows it is given, and fits one model to the completed data sets."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -44,10 +44,12 @@ class MultipleImputation:
 
     def fit(self, imputations: Imputations, rng: Generator, log: Log) -> FittedModel:
         analysis, stack = imputations.specification.analysis, complete(imputations)
-        described = {} if log is None else describe_imputations(imputations, log)
+        described = None if log is None else describe_imputations(imputations, log)
         fitted = self._from_stack(analysis, stack, rng, log)
         if described:
-            fitted.record.update(described | {"checks": described["checks"] + fitted.record.get("checks", [])})
+            summary, checks = described
+            details = replace(fitted.details, imputation=summary, checks=(*checks, *fitted.details.checks))
+            fitted = replace(fitted, details=details)
         return _filling(fitted, analysis.model, Filler(analysis, self.variables, stack, int(rng.integers(2**63))))
 
     def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> FittedModel:

@@ -1,4 +1,4 @@
-"""A strategy whose terms include component scores, learnt from the same rows."""
+"""A strategy whose terms include component scores, fitted to the same rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -21,9 +21,10 @@ class WithComponents:
         found = {name: fit_scores(name, components, rows, log) for name, components in self.components.items()}
         scores = tuple(scores for scores, _ in found.values())
         fitted = _scored(self.inner(with_scores(rows, scores), rng, log), scores)
-        if log is not None:
-            fitted.record["components"] = {name: record for name, (_, record) in found.items()}
-        return fitted
+        if log is None:
+            return fitted
+        results = {name: result for name, (_, result) in found.items() if result}
+        return replace(fitted, details=replace(fitted.details, components=results))
 
 
 def _scored(fitted: FittedModel, scores: tuple[Scores, ...]) -> FittedModel:

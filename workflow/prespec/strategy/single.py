@@ -12,7 +12,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.equations import nonzero_terms
 from prespec.results.decisions import Log
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import NO_DETAILS, FitDetails, FittedModel
 
 
 class SingleModel:
@@ -25,14 +25,17 @@ class SingleModel:
         if analysis.penalty:
             from prespec.prediction.penalised import fit_penalised
 
-            regression, record = fit_penalised(analysis, design, rows, rng, log)
-            return FittedModel(regression.predict, regression, nonzero_terms(regression), rows, record)
+            regression, penalty, checks = fit_penalised(analysis, design, rows, rng, log)
+            details = FitDetails(penalty=penalty, checks=checks) if penalty else NO_DETAILS
+            return FittedModel(regression.predict, regression, nonzero_terms(regression), rows, details)
+        search = None
         if analysis.selection:
             from prespec.selection.select import select
 
-            regression, rows, record = select(analysis, design, rows, rng, log)
+            regression, rows, search = select(analysis, design, rows, rng, log)
         elif log is None and (analysis.validation or analysis.shrinkage):
-            regression, record = fit_regression(analysis.model, design, rows, bind=bind_compiled), {}
+            regression = fit_regression(analysis.model, design, rows, bind=bind_compiled)
         else:
-            regression, record = fit_regression(analysis.model, design, rows, log), {}
-        return FittedModel(regression.predict, regression, regression.design.terms, rows, record)
+            regression = fit_regression(analysis.model, design, rows, log)
+        details = FitDetails(selection=search) if search else NO_DETAILS
+        return FittedModel(regression.predict, regression, regression.design.terms, rows, details)

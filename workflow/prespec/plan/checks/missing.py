@@ -93,8 +93,8 @@ def _conflicts(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
         yield f"a product or curve of {scores[0]}", why, "Use the score as a plain term"
     candidates = analysis.averaging.candidates if analysis.averaging else ()
     for selection in filter(None, (analysis.selection, *(candidate.selection for candidate in candidates))):
-        if selection.method == "best_subsets":
-            yield "best_subsets", "its bounds do not hold for a pooled criterion", "Select by stepwise"
+        if selection.type.all_subsets:
+            yield selection.method, "its bounds do not hold for a pooled criterion", "Select by stepwise"
         if selection.probes:
             yield "selection.probes", "a complete probe is no yardstick for an imputed variable", "Remove probes"
         if selection.holdout:

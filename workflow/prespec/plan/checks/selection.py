@@ -23,7 +23,7 @@ def selection_problems(selection: Selection, plan: Plan, analysis: Analysis) -> 
             "This selection compares estimates, which are infinite under separation, so it cannot be combined with "
             "on_separation: firth. Select by aic, bic or likelihood-ratio tests, or remove on_separation.",
         )
-    if selection.method == "best_subsets":
+    if selection.type.all_subsets:
         yield from _size_problems(selection, plan, analysis)
 
 
@@ -33,7 +33,7 @@ def _inapplicable(selection: Selection, model: Model) -> Iterator[Problem]:
         message = f"{selection.method} selection in a {model.family} model cannot use {selection.criterion}."
         yield Problem(("criterion",), f"{message} Use {' or '.join(criteria)}.", inapplicable=True)
         return
-    implied = {"method": selection.method, "start": {"forward": "empty", "backward": "full"}.get(selection.method)}
+    implied = {"method": selection.method, "start": selection.type.start if selection.type.steps else None}
     for key, value in selection:
         if key not in options and value not in (None, implied.get(key)):
             message = (
@@ -43,13 +43,13 @@ def _inapplicable(selection: Selection, model: Model) -> Iterator[Problem]:
 
 
 def _exposure_problems(selection: Selection, model: Model) -> Iterator[Problem]:
-    if selection.method == "change_in_estimate" and not model.exposure:
-        yield Problem(("method",), "change_in_estimate watches the exposure's coefficient. State model.exposure.")
+    if selection.type.watches_exposure and not model.exposure:
+        yield Problem(("method",), f"{selection.method} watches the exposure's coefficient. State model.exposure.")
     if selection.exposure != "after" or not model.exposure:
         return
     products = [term for term in model.terms if model.exposure in parts(term) and term != model.exposure]
-    if selection.method == "change_in_estimate":
-        message = "change_in_estimate needs the exposure in every model. Remove exposure: after."
+    if selection.type.watches_exposure:
+        message = f"{selection.method} needs the exposure in every model. Remove exposure: after."
         yield Problem(("exposure",), message, inapplicable=True)
     elif model.exposure in selection.force:
         yield Problem(("force",), f"exposure: after selects without {model.exposure}. Remove it from force.")

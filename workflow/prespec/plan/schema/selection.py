@@ -1,31 +1,25 @@
 """Variable selection and its stability."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
 from prespec.plan.schema.base import PlanSection, Resamples, Share
 from prespec.plan.schema.model import Model, parts
+from prespec.plan.schema.selection_methods import SELECTION_METHODS, SelectionMethod
 
 LINEAR_CRITERIA = ("cp", "adj_r2", "predicted_r2")
 # The most terms that best subsets may choose among. The work can double with each.
 MAX_SUBSET_TERMS = {"least_squares": 40, "predicted_r2": 15, "other": 20}
 
-# The options that each method takes, with their defaults; the first three take these only when they select by p.
-DEFAULTS: dict[str, dict[str, Any]] = {
-    "forward": {"test": "lr", "enter": 0.15},
-    "backward": {"test": "lr", "stay": 0.15},
-    "stepwise": {"test": "lr", "enter": 0.15, "stay": 0.15},
-    "two_round": {"test": "lr", "stay": 0.15},
-    "purposeful": {"test": "lr", "screen": 0.25, "stay": 0.10, "change": 0.15, "enter": 0.15},
-    "change_in_estimate": {"test": "lr", "stay": 0.20, "change": 0.10},
-    "best_subsets": {"best": 2},
-}
-STEPWISE = ("forward", "backward", "stepwise")
+if TYPE_CHECKING:
+    MethodName = str
+else:
+    MethodName = Literal[*SELECTION_METHODS]
 
 
 class Selection(PlanSection):
-    method: Literal["forward", "backward", "stepwise", "two_round", "purposeful", "change_in_estimate", "best_subsets"]
+    method: MethodName
     """The rule that chooses among the model's terms."""
     criterion: Literal["aic", "bic", "p", "cp", "adj_r2", "predicted_r2"] | None = None
     """Defaults to aic, or to p where a test or a level is stated. The last three are for linear best subsets."""
@@ -52,31 +46,39 @@ class Selection(PlanSection):
     best: int | None = Field(None, ge=1, le=10)
     """How many models of each size best subsets shows."""
 
+    @property
+    def type(self) -> SelectionMethod:
+        return SELECTION_METHODS[self.method]
+
+    @property
+    def starts_full(self) -> bool:
+        return (self.type.start or self.start) == "full"
+
     def allows_for_clusters(self, model: Model) -> bool:
         """Whether terms are judged by cluster-robust tests, whatever `test` says."""
         return self.criterion == "p" and model.cluster_errors == "cr2"
 
     @property
     def needs_estimates(self) -> bool:
-        return self.method in ("purposeful", "change_in_estimate") or self.test in ("wald", "score_wald")
+        return self.type.compares_estimates or self.test in ("wald", "score_wald")
 
     def criteria(self, model: Model) -> tuple[str, ...]:
         """Those that the method can use, the default first."""
-        if self.method == "best_subsets":
+        if self.type.all_subsets:
             return ("aic", "bic", *(LINEAR_CRITERIA if model.type.least_squares else ()))
-        if self.method not in STEPWISE:
+        if not self.type.steps:
             return ("p",)
         return ("p", "aic", "bic") if self.test or self.enter or self.stay else ("aic", "bic", "p")
 
-    def options(self, model: Model) -> dict[str, Any]:
+    def options(self, model: Model) -> dict[str, object]:
         """The options that apply, with their defaults."""
         criterion = self.criterion or self.criteria(model)[0]
-        options = {"criterion": criterion, "force": (), "holdout": None}
-        if self.method not in STEPWISE or criterion == "p":
-            options |= DEFAULTS[self.method]
-        if self.method == "stepwise":
+        options: dict[str, object] = {"criterion": criterion, "force": (), "holdout": None}
+        if not self.type.steps or criterion == "p":
+            options |= self.type.defaults
+        if not self.type.start:
             options["start"] = "empty"
-        if self.method == "forward" or (self.method == "stepwise" and self.start != "full"):
+        if "adds" in self.type.steps and not self.starts_full:
             options["probes"] = None
         return options | ({"exposure": "forced"} if model.exposure else {})
 

@@ -1,47 +1,36 @@
-"""A learnt model as data, or the reason why it cannot be."""
+"""A fitted model as data, or the reason why it cannot be."""
 
-from collections.abc import Iterator, Mapping
-from typing import Protocol
+from collections.abc import Iterator
 
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Mask
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import round_times, time_grid
-from prespec.disclosure.private import OWN
 from prespec.estimation.baseline import Baseline
-from prespec.estimation.regression import Regression
 from prespec.families.responses import ORDERED
-from prespec.files import Record
 from prespec.imputation.stack import completed
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.used_variables import with_sources
 from prespec.plan.wording import listed
-from prespec.prediction.average import Average
 from prespec.prediction.components import Scores
 from prespec.prediction.equations import without_zero_terms
-from prespec.prediction.model_file import FORMAT, Equation, ModelFile, ScoreDefinition, StratumBaseline, Survival
+from prespec.prediction.model_file import FORMAT, with_checksum
+from prespec.results.prediction import (
+    ExportedBaseline,
+    ExportedEquation,
+    ExportedModel,
+    ExportedScores,
+    SurvivalAt,
+    UnexportableModel,
+)
+from prespec.strategy.fitted import FittedModel
 
 
-class FittedModel(Protocol):
-    """What is needed of a strategy's result."""
-
-    @property
-    def regression(self) -> Regression | None: ...
-    @property
-    def rows(self) -> AnalysisData: ...
-    @property
-    def average(self) -> Average | None: ...
-    @property
-    def members(self) -> Mapping[str, "FittedModel"]: ...
-    @property
-    def components(self) -> tuple[Scores, ...]: ...
-
-
-def export_model(plan: Plan, analysis: Analysis, fitted: FittedModel) -> Record:
+def export_model(plan: Plan, analysis: Analysis, fitted: FittedModel) -> ExportedModel | UnexportableModel:
     if reason := _why_not(fitted):
-        return {"prespec_model": FORMAT, "exportable": False, "reason": reason}
+        return UnexportableModel(prespec_model=FORMAT, exportable=False, reason=reason)
     model, name = analysis.model, str(plan.development)
     data, variables = plan.data[name], plan.variables_of(name)
     equations = tuple(_equations(fitted))
@@ -54,7 +43,9 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedModel) -> Record:
     whole = fitted.average or fitted.regression
     assert whole and model.outcome
     unseen = _unseen_levels([model.outcome], fitted.rows).get(model.outcome, ()) if model.response is ORDERED else ()
-    exported = ModelFile(
+    exported = ExportedModel(
+        prespec_model=FORMAT,
+        exportable=True,
         plan=plan.id,
         analysis=analysis.id,
         family=model.family,
@@ -71,14 +62,16 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedModel) -> Record:
         components=tuple(map(_score_definition, components)),
         equations=equations,
         baselines=tuple(_baseline(baseline, model, fitted.rows, horizon) for baseline in whole.baselines),
+        on_grid=False,
+        sha256="",
     )
     if not whole.baselines:
-        return exported.record()
+        return with_checksum(exported)
     # The whole baseline steps at each participant's time, so it is private.
     rows = next(completed(fitted.rows))
     published = (_on_grid(baseline, model, rows, horizon) for baseline in whole.baselines)
-    public = exported.model_copy(update={"baselines": tuple(filter(None, published)), "on_grid": True})
-    return public.record() | {OWN: exported.record()}
+    public = exported.replace(baselines=tuple(filter(None, published)), on_grid=True)
+    return with_checksum(public).replace(private=with_checksum(exported))
 
 
 def _why_not(fitted: FittedModel) -> str | None:
@@ -91,14 +84,14 @@ def _why_not(fitted: FittedModel) -> str | None:
     return None
 
 
-def _equations(fitted: FittedModel) -> Iterator[Equation]:
+def _equations(fitted: FittedModel) -> Iterator[ExportedEquation]:
     for id, weight in fitted.average.weights.items() if fitted.average else [(None, 1.0)]:
         whole = (fitted.members[id] if id else fitted).regression
         assert whole
         regression = without_zero_terms(whole)
         design = regression.design
         used = {name for term in design.terms for name in parts(term)}
-        yield Equation(
+        yield ExportedEquation(
             candidate=id,
             weight=weight,
             terms=design.terms,
@@ -114,9 +107,9 @@ def _unseen_levels(names: list[str], rows: AnalysisData) -> dict[str, tuple[str,
     return {name: tuple(labels) for name, labels in unseen.items() if labels}
 
 
-def _score_definition(scores: Scores) -> ScoreDefinition:
+def _score_definition(scores: Scores) -> ExportedScores:
     weights = dict(zip(scores.names, scores.weights.tolist(), strict=True))
-    return ScoreDefinition(
+    return ExportedScores(
         variables=scores.variables, means=scores.means.tolist(), sds=scores.sds.tolist(), weights=weights
     )
 
@@ -128,20 +121,20 @@ def _within(baseline: Baseline, rows: AnalysisData) -> Mask:
     return within
 
 
-def _baseline(baseline: Baseline, model: Model, rows: AnalysisData, horizon: float | None) -> StratumBaseline:
+def _baseline(baseline: Baseline, model: Model, rows: AnalysisData, horizon: float | None) -> ExportedBaseline:
     time = rows[str(model.time)]
     shown = sorted({*round_times(float(time.max()))[1:].tolist(), *([horizon] if horizon else [])})
     follow_up = float(time[_within(baseline, rows)].max())
-    return StratumBaseline(
+    return ExportedBaseline(
         stratum=baseline.stratum,
         times=baseline.times.tolist(),
         cumulative_hazard=baseline.cumulative_hazard.tolist(),
         follow_up=follow_up,
-        survival=tuple(Survival(time=at, survival=np.exp(-baseline.at(at))) for at in shown if at <= follow_up),
+        survival=tuple(SurvivalAt(time=at, survival=np.exp(-baseline.at(at))) for at in shown if at <= follow_up),
     )
 
 
-def _on_grid(baseline: Baseline, model: Model, rows: AnalysisData, horizon: float | None) -> StratumBaseline | None:
+def _on_grid(baseline: Baseline, model: Model, rows: AnalysisData, horizon: float | None) -> ExportedBaseline | None:
     """The baseline's exact values at the horizon and at round times; None for a stratum too small to publish."""
     whole = _baseline(baseline, model, rows, horizon)
     within, time = _within(baseline, rows), rows[str(model.time)]
@@ -149,10 +142,10 @@ def _on_grid(baseline: Baseline, model: Model, rows: AnalysisData, horizon: floa
         return None
     grid = time_grid(time[within], rows[str(model.outcome)][within], float(time.max()))
     times = sorted({*grid.tolist(), *([horizon] if horizon and horizon <= whole.follow_up else [])})
-    return StratumBaseline(
+    return ExportedBaseline(
         stratum=baseline.stratum,
-        times=times,
-        cumulative_hazard=[baseline.at(at) for at in times],
+        times=tuple(times),
+        cumulative_hazard=tuple(map(baseline.at, times)),
         follow_up=times[-1],
         survival=tuple(point for point in whole.survival if point.time in times),
     )
