@@ -9,9 +9,9 @@ from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
 from prespec.errors import FitFailure
 from prespec.plan.load import parse_plan
-from prespec.prediction.model_file import ModelFile
 from prespec.prediction.restore import restore
 from prespec.resampling.apparent import apparent_performance
+from prespec.results.prediction import ExportedModel
 from prespec.strategy.context import Context
 from support import ROOT
 
@@ -74,7 +74,7 @@ def test_imputation_never_draws_it(text):
 def test_the_exported_model_and_its_performance_are_unchanged(text):
     found, expected = (context(each, text, "prediction") for each in (WITH_EMPTY[0], HELD))
     equation = fit_analysis(found)["equation"]
-    stored = ModelFile.model_validate({key: value for key, value in equation.items() if key != "sha256"})
+    stored = ExportedModel.model_validate(equation)
     assert restore(stored)(found.rows, None).expected == approx(expected.fit().predict(expected.rows, None).expected)
     assert "asian" not in stored.outcome_levels
     for metric in ("c_index", "r2", "brier", "calibration_intercept"):

@@ -12,6 +12,7 @@ from prespec.estimation.regression import Prediction
 from prespec.imputation.chains import Imputations, impute
 from prespec.imputation.complete import complete
 from prespec.imputation.new_rows import DRAWS, Filler
+from prespec.imputation.outlying_counts import check_outlying_counts
 from prespec.imputation.pooled import pooled_regression
 from prespec.imputation.stack import SUBJECT
 from prespec.imputation.summary import describe_imputations
@@ -48,6 +49,8 @@ class MultipleImputation:
         fitted = self._from_stack(analysis, stack, rng, log)
         if described:
             summary, checks = described
+            if has_inference(analysis) and fitted.regression:
+                checks += check_outlying_counts(imputations.specification, fitted.regression.design, fitted.rows)
             details = replace(fitted.details, imputation=summary, checks=(*checks, *fitted.details.checks))
             fitted = replace(fitted, details=details)
         return _filling(fitted, analysis.model, Filler(analysis, self.variables, stack, int(rng.integers(2**63))))

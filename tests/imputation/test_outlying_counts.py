@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from imputation.incomplete import context_of, generated, with_gaps
+from prespec.errors import FitFailure
+
+
+def checks_with(count, family="poisson", x=np.nan):
+    study = with_gaps(generated("poisson", 300), "x")
+    study["x"][0], study["y"][0], study["z"][0] = x, count, 1
+    fitted = context_of(study, family, missing={"iterations": 6}).fit([])
+    return [check for check in fitted.details.checks if check.check == "Outlying counts"]
+
+
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial"])
+def test_a_count_that_decides_an_imputed_slope_is_refused_without_being_disclosed(family):
+    with pytest.raises(FitFailure, match="move the slope of x") as raised:
+        checks_with(987, family)
+    assert "987" not in raised.value.message
+
+
+def test_a_lesser_one_raises_a_caution():
+    (check,) = checks_with(36)
+    assert check.is_caution
+
+
+def test_an_ordinary_count_or_one_with_its_predictor_is_let_be():
+    assert checks_with(3) == checks_with(987, x=11) == []
