@@ -9,7 +9,7 @@ from prespec.errors import FitFailure
 from prespec.estimation.design import Design
 from prespec.sampling.draws import bootstrap
 from prespec.selection.evaluator import Evaluator
-from prespec.selection.pool import Pool
+from prespec.selection.pool import TermPool
 from prespec.selection.select import run_search
 from selection.refitting import Refitting
 from selection.studies import FAMILIES, context_of, generated
@@ -78,7 +78,7 @@ def test_the_bounds_hold_every_exact_statistic(family, seed, n, strength):
     rows, model = generated(family, seed, n, strength)
     context = context_of(rows, model)
     design = Design.of(model["terms"], context.variables, context.analysis.model.shape)
-    evaluator, pool = Evaluator(context.analysis.model, design, rows), Pool(design.terms, ())
+    evaluator, pool = Evaluator(context.analysis.model, design, rows), TermPool(design.terms, ())
     terms = frozenset(term for bit, term in enumerate(design.terms[:6]) if seed >> bit & 1)
     moves = pool.droppable(terms) + pool.addable(terms)
     low, high = evaluator.submodel(terms).limits(moves) or (0, np.inf)

@@ -18,7 +18,7 @@ from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
 from prespec.imputation.outcome import CountModel, DrawnResponse
 from prespec.imputation.residuals import Residuals
-from prespec.imputation.scale import Scale, better_scale
+from prespec.imputation.scale import Transformation, better_transformation
 
 CANDIDATES = 15
 BEYOND = 1 / 3  # how far candidates may pass the observed range, as a share of it on their own scale
@@ -54,12 +54,14 @@ def draw_count(
 def _log_likelihoods(
     name: str, candidates: Floats, likelihoods: Sequence[DrawnResponse], completion: Completion, at: Index
 ) -> Floats:
-    reach, present = completion.coding.layout.reach(name), completion.matrix.take(at, axis=0)
+    dependents, present = completion.coding.layout.dependents(name), completion.matrix.take(at, axis=0)
     trial = completion.trial(name, np.tile(at, len(candidates)), candidates.ravel())
-    change = completion.coding.moved(reach, trial).reshape(*candidates.shape, -1) - present.take(reach.columns, axis=1)
+    change = completion.coding.moved(dependents, trial).reshape(*candidates.shape, -1) - present.take(
+        dependents.columns, axis=1
+    )
     total = np.zeros(candidates.shape)
     for each in likelihoods:
-        eta = present @ each.slopes.T + change @ each.slopes.T[reach.columns]
+        eta = present @ each.slopes.T + change @ each.slopes.T[dependents.columns]
         if each.person_time:
             eta += np.log(trial[each.person_time]).reshape(eta.shape)
         with np.errstate(over="ignore", divide="ignore"):
@@ -80,7 +82,9 @@ def _numbers(
     With the present value among them, a few are enough: the chain's limit is the exact distribution.
     """
     matrix, values = completion.matrix, completion.rows[prior.name]
-    prior.scale = prior.scale or (Scale(0.0) if is_time else better_scale(matrix.take(prior.used, axis=1), values))
+    prior.scale = prior.scale or (
+        Transformation(0.0) if is_time else better_transformation(matrix.take(prior.used, axis=1), values)
+    )
     scaled = prior.scale.apply(values)
     line = draw_linear(matrix, prior.used, scaled, prior.counts, rng)
     fitted, means, prior.safeguard = matrix @ line.estimate, matrix[at] @ line.drawn, line.safeguard

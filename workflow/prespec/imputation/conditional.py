@@ -12,7 +12,7 @@ from prespec.estimation.multinomial import log_odds
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
 from prespec.imputation.multinomial import draw_levels
-from prespec.imputation.scale import Scale
+from prespec.imputation.scale import Transformation
 
 DONORS = 5
 NEIGHBOURS = 100  # from whom a residual is drawn
@@ -50,7 +50,7 @@ class Conditional:
         self._midpoints = (self.seen[1:] + self.seen[:-1]) / 2
         self.has_levels, self.level_count = name in rows.labels, len(rows.labels.get(name, ()))
         self.safeguard: str | None = None
-        self.scale: Scale | None = None  # of candidates; chosen at the first visit
+        self.scale: Transformation | None = None  # of candidates; chosen at the first visit
         self._mode: Floats | None = None
         if self.has_levels and (size := (len(self.seen) - 1) * len(used)) > MAX_COEFFICIENTS:
             raise FitFailure(

@@ -17,7 +17,7 @@ from prespec.plan.schema.variables import Variable
 
 
 @dataclass(frozen=True)
-class Reach:
+class Dependents:
     """What depends on one directly imputed variable. Columns are counted with the intercept's first."""
 
     derived: tuple[str, ...]
@@ -26,7 +26,7 @@ class Reach:
     others: Index  # which may therefore predict it
 
 
-class Layout:
+class ImputationLayout:
     def __init__(
         self,
         held: Sequence[str],
@@ -39,16 +39,16 @@ class Layout:
         self.sources = {name: imputed_sources(name, held, variables) for name in held}
         self.direct = [name for name in held if name in self.sources[name]]
         self.derived = [name for name in held if name not in self.sources[name]]
-        self._reaches: dict[str, Reach] = {}
+        self._dependents: dict[str, Dependents] = {}
 
-    def reach(self, name: str) -> Reach:
-        if name not in self._reaches:
+    def dependents(self, name: str) -> Dependents:
+        if name not in self._dependents:
             terms = [term for term in self.design.terms if any(name in self.sources[part] for part in parts(term))]
             derived = tuple(each for each in self.derived if name in self.sources[each])
             columns = self.columns(terms)
             others = np.delete(np.arange(1 + len(self.design.names)), columns)
-            self._reaches[name] = Reach(derived, self.design.subset(terms), columns, others)
-        return self._reaches[name]
+            self._dependents[name] = Dependents(derived, self.design.subset(terms), columns, others)
+        return self._dependents[name]
 
     def columns(self, terms: Sequence[str]) -> Index:
         return 1 + self.design.positions(terms)
@@ -90,7 +90,7 @@ class Layout:
 class Coding:
     """Turns rows into centred columns. All but indicators are scaled too, so that one prior suits every slope."""
 
-    def __init__(self, layout: Layout, rows: AnalysisData) -> None:
+    def __init__(self, layout: ImputationLayout, rows: AnalysisData) -> None:
         self.layout = layout
         X, shares = layout.design.matrix(rows), rows.weights / rows.weights.sum()
         centre = shares @ X
@@ -105,8 +105,8 @@ class Coding:
         matrix[:, 1:] = (self.layout.design.matrix(rows) - self.centre[1:]) / self.scale[1:]
         return matrix
 
-    def moved(self, reach: Reach, rows: AnalysisData) -> Floats:
-        return (reach.design.matrix(rows) - self.centre[reach.columns]) / self.scale[reach.columns]
+    def moved(self, dependents: Dependents, rows: AnalysisData) -> Floats:
+        return (dependents.design.matrix(rows) - self.centre[dependents.columns]) / self.scale[dependents.columns]
 
 
 class Completion:
@@ -120,17 +120,19 @@ class Completion:
         """The rows at these positions, as they would be with these values."""
         layout, rows = self.coding.layout, self.rows.take(at)
         rows[name][:] = values
-        layout.recompute(rows, layout.reach(name).derived, self.original, at)
+        layout.recompute(rows, layout.dependents(name).derived, self.original, at)
         return rows
 
     def set(self, name: str, at: Index, values: Floats) -> None:
-        reach, rows = self.coding.layout.reach(name), self.trial(name, at, values)
-        for moved in (name, *reach.derived):
+        dependents, rows = self.coding.layout.dependents(name), self.trial(name, at, values)
+        for moved in (name, *dependents.derived):
             self.rows[moved][at] = rows[moved]
-        self.matrix[at[:, None], reach.columns] = self.coding.moved(reach, rows)
+        self.matrix[at[:, None], dependents.columns] = self.coding.moved(dependents, rows)
 
 
-def fill_at_random(layout: Layout, rows: AnalysisData, donors: AnalysisData, rng: np.random.Generator) -> AnalysisData:
+def fill_at_random(
+    layout: ImputationLayout, rows: AnalysisData, donors: AnalysisData, rng: np.random.Generator
+) -> AnalysisData:
     """Where a chain starts: each gap holds one of the donors' observed values."""
     filled = rows.replace({})
     for name in layout.direct:

@@ -1,4 +1,4 @@
-"""Fills the gaps in new rows' predictors, from models learnt on the development rows alone.
+"""Fills the gaps in new rows' predictors, from models fitted to the development rows alone.
 
 Neither the outcome nor the auxiliary variables are used: they are unknown when a prediction is made, and either
 could carry the outcome into it.
@@ -13,7 +13,7 @@ from numpy.random import default_rng
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.imputation.conditional import Conditional, Sampler
-from prespec.imputation.layout import Coding, Completion, Layout, fill_at_random
+from prespec.imputation.layout import Coding, Completion, ImputationLayout, fill_at_random
 from prespec.imputation.multinomial import prior_precision
 from prespec.imputation.stack import completed
 from prespec.plan.imputation import predictor_variables
@@ -26,7 +26,7 @@ DEVELOPMENT_SETS = 5
 BATCH_ROWS = 200_000
 
 
-class Filler:
+class NewRowImputer:
     def __init__(self, analysis: Analysis, variables: Mapping[str, Variable], stack: AnalysisData, seed: int) -> None:
         self.names, self.variables, self.stack, self.seed = predictor_variables(analysis), variables, stack, seed
         self._samplers: dict[str, Sampler] = {}
@@ -53,7 +53,7 @@ class Filler:
 
     @cached_property
     def _coding(self) -> Coding:
-        return Coding(Layout(self.names, (), self.variables, {}), self._development)
+        return Coding(ImputationLayout(self.names, (), self.variables, {}), self._development)
 
     @cached_property
     def _columns(self) -> tuple[Floats, Floats]:
@@ -61,11 +61,11 @@ class Filler:
         return matrix, prior_precision(matrix)
 
     def _sampler(self, name: str) -> Sampler:
-        """Learnt when first needed, with a seed of its own, so that it does not depend on what was asked before."""
+        """Fitted when first needed, with a seed of its own, so that it does not depend on what was asked before."""
         if name not in self._samplers:
             rows, (matrix, precision) = self._development, self._columns
             conditional = Conditional(
-                name, rows, np.arange(len(rows)), self._coding.layout.reach(name).others, precision
+                name, rows, np.arange(len(rows)), self._coding.layout.dependents(name).others, precision
             )
             rng = default_rng([self.seed, 1 + self.names.index(name)])
             self._samplers[name] = conditional.sampler(matrix, rows[name], rng)

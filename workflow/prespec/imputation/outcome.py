@@ -15,7 +15,7 @@ from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.multinomial import held_tighter
 from prespec.imputation.residuals import Bend, Residuals
-from prespec.imputation.scale import Scale, better_scale
+from prespec.imputation.scale import Transformation, better_transformation
 from prespec.imputation.zeros import ExtraZeros, find_extra_zeros, log_inflated
 from prespec.plan.schema.model import Model
 from prespec.response import Weights
@@ -57,11 +57,11 @@ class LinearModel:
 
     def __init__(self, name: str, used: Index, may_be_skewed: bool) -> None:
         self.name, self.used = name, used
-        self._scale = None if may_be_skewed else Scale()
+        self._scale = None if may_be_skewed else Transformation()
 
     def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
         matrix, values = completion.matrix, completion.rows[self.name]
-        self._scale = scale = self._scale or better_scale(matrix.take(self.used, axis=1), values)
+        self._scale = scale = self._scale or better_transformation(matrix.take(self.used, axis=1), values)
         y = scale.apply(values)
         weights = completion.rows.weights
         line = draw_linear(matrix, self.used, y, weights, rng)

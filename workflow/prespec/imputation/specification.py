@@ -10,7 +10,7 @@ from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.families import negative_binomial, usual_family
 from prespec.families.responses import BINARY, CONTINUOUS, COUNT
 from prespec.imputation.conditional import Limits
-from prespec.imputation.layout import Layout
+from prespec.imputation.layout import ImputationLayout
 from prespec.plan.imputation import analysed_variables, imputation_variables, imputed_sources, modelled_variables
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
@@ -67,7 +67,7 @@ class Specification:
         added |= {
             name: Variable.model_validate({"type": "continuous", "from": text}) for name, text in formulas.items()
         }
-        self.layout = Layout(
+        self.layout = ImputationLayout(
             [*held, *strata, *hazard, *formulas], products(analysis), {**variables, **added}, model.shape
         )
         self.derived = [name for name in self.layout.derived if name in held]  # by the plan
@@ -77,7 +77,7 @@ class Specification:
 
     def is_bent(self, name: str) -> bool:
         """Whether the variable enters the model through a product, a curve or a function of it."""
-        terms = set(self.layout.reach(name).design.terms).intersection(self._terms(self._given))
+        terms = set(self.layout.dependents(name).design.terms).intersection(self._terms(self._given))
         return any(term != name or term in self.analysis.model.shape for term in terms)
 
     def responses(self, name: str) -> list[str]:
@@ -96,13 +96,13 @@ class Specification:
     def limits(self, name: str) -> Limits | None:
         """How far a measurement may pass its observed extremes. What is derived from it may have no value there."""
         variable = self.layout.variables[name]
-        if variable.type != "continuous" or set(self.layout.reach(name).derived).intersection(self.derived):
+        if variable.type != "continuous" or set(self.layout.dependents(name).derived).intersection(self.derived):
             return None
         return variable.range or (-np.inf, np.inf)
 
     def prior_columns(self, name: str) -> Index:
         """Those that predict a variable's candidates, before they are weighed."""
-        return np.intersect1d(self._columns(self._terms(self._given)), self.layout.reach(name).others)
+        return np.intersect1d(self._columns(self._terms(self._given)), self.layout.dependents(name).others)
 
     def response_model(self, name: str) -> Model | None:
         """The kind of regression of an outcome or an auxiliary variable. None stands for the multinomial."""
@@ -129,7 +129,7 @@ class Specification:
     def other_columns(self, name: str) -> Index:
         """Those from which a variable is imputed by a plain regression. They have the hazard as mice has it."""
         unused = self.layout.columns([LOG_HAZARD] if LOG_HAZARD in self.layout.direct else [])
-        return np.setdiff1d(self.layout.reach(name).others, unused)
+        return np.setdiff1d(self.layout.dependents(name).others, unused)
 
     def count_columns(self, name: str) -> Index:
         """Those from which a missing count is drawn."""

@@ -32,14 +32,14 @@ def averaged_part(model: Model, prediction: Prediction) -> Floats:
 
 
 @dataclass(frozen=True)
-class Average:
+class ModelAverage:
     model: Model
     members: Mapping[str, Predict]
     weights: Mapping[str, float]  # of those members that have any
     baselines: tuple[Baseline, ...] = ()  # of the averaged linear predictor
 
     @classmethod
-    def of(cls, model: Model, members: Mapping[str, Predict], weights: Floats, rows: AnalysisData) -> "Average":
+    def of(cls, model: Model, members: Mapping[str, Predict], weights: Floats, rows: AnalysisData) -> "ModelAverage":
         average = cls(model, members, {id: float(each) for id, each in zip(members, weights, strict=True) if each})
         family = bind_family(model, rows)
         if not isinstance(family, Cox):

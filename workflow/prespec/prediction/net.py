@@ -9,7 +9,7 @@ from prespec.errors import FitFailure
 from prespec.estimation.bind import bind_compiled
 from prespec.families.glm import GLM
 from prespec.prediction.descent import Quadratics, extrapolate
-from prespec.prediction.problem import Problem
+from prespec.prediction.problem import PenalisedProblem
 from prespec.response import Response, Weights
 
 MAX_ITERATIONS = 200
@@ -28,7 +28,7 @@ PATH = Accuracy(step=4e-6, score=1e-5)
 EXACT = Accuracy(step=1e-14, score=1e-11)
 
 
-class Net:
+class ElasticNet:
     """Proximal Newton steps on -loglik/n.
 
     Each member has some of the rows, with their weights, and zeros for the rest. It is standardised on its own rows,
@@ -38,7 +38,7 @@ class Net:
     far enough from it to matter. For least squares the quadratic is exact, so it never moves.
     """
 
-    def __init__(self, problem: Problem, weights: Floats, start: Floats | None = None) -> None:
+    def __init__(self, problem: PenalisedProblem, weights: Floats, start: Floats | None = None) -> None:
         self.columns, self.family = problem.columns, bind_compiled(problem.model, problem.rows, weights)
         self.n, self.own = self.family.n, len(self.family.own_names)
         self.least_squares = self.family.least_squares
@@ -67,7 +67,7 @@ class Net:
         residual = self.family.y - self.family.start()
         self.variance = np.vecdot(self.family.weights * residual, residual) / self.n
 
-    def _weigh_penalties(self, problem: Problem, weights: Floats) -> None:
+    def _weigh_penalties(self, problem: PenalisedProblem, weights: Floats) -> None:
         shares = weights / self.n[:, None]
         mean, square = shares @ self.columns.T, shares @ problem.squares.T
         variance = square - mean**2
@@ -79,7 +79,7 @@ class Net:
         self.ridge_weight[:, self.own :] = factor * variance * varies / np.sqrt(self.variance[:, None])
         self.held[:, self.own :][~varies] = np.inf  # a column that is constant in a member stays at zero
 
-    def _start_information(self, problem: Problem, family: GLM) -> None:
+    def _start_information(self, problem: PenalisedProblem, family: GLM) -> None:
         """With no slopes every row has the same curvature, so the information is a multiple of the cross-products."""
         own = self.anchor[:, :1]
         curvatures = family.working_weights(own[:, 0], own) / (self.variance * self.n)

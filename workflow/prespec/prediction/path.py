@@ -8,8 +8,8 @@ import numpy as np
 from prespec.data.analysis_data import Floats, Mask
 from prespec.errors import FitFailure
 from prespec.families.likelihood import PathEnd
-from prespec.prediction.net import Net
-from prespec.prediction.problem import Problem
+from prespec.prediction.net import ElasticNet
+from prespec.prediction.problem import PenalisedProblem
 
 LAMBDAS = 100
 FEWEST_LAMBDAS = 5
@@ -18,7 +18,7 @@ BATCH_CELLS = 10_000_000  # bounds the memory of a batch, whatever the number of
 
 
 @dataclass(frozen=True)
-class Path:
+class CoefficientPath:
     lambdas: Floats  # falling
     parameters: Floats  # by lambda: any intercept, then the slopes of the problem's columns
 
@@ -31,21 +31,21 @@ class Path:
         return larger + share * (self.parameters.take(below + 1, axis=0) - larger)
 
 
-def trace_paths(problem: Problem, weights: Floats, mix: float) -> list[Path]:
+def trace_paths(problem: PenalisedProblem, weights: Floats, mix: float) -> list[CoefficientPath]:
     """One for each row of weights. As in cv.glmnet, each has its own lambdas and its own end.
 
     The others are read at the lambdas of the first, so they may stop once they have passed its last.
     """
     size = max(1, BATCH_CELLS // (len(problem.columns) * (len(problem.columns) + 3 * LAMBDAS) + 10 * len(problem.rows)))
-    paths: list[Path] = []
+    paths: list[CoefficientPath] = []
     for start in range(0, len(weights), size):
         paths += _trace(problem, weights[start : start + size], mix, paths[0].lambdas[-1] if paths else 0.0)
     return paths
 
 
-def _trace(problem: Problem, weights: Floats, mix: float, least: float) -> list[Path]:
+def _trace(problem: PenalisedProblem, weights: Floats, mix: float, least: float) -> list[CoefficientPath]:
     """`least` is the first path's last lambda, or 0 if that path is the first of these."""
-    net = Net(problem, weights)
+    net = ElasticNet(problem, weights)
     largest = net.largest_lambda(mix)
     if not (largest > NOTHING_LEFT * net.unit).all():
         raise FitFailure(
@@ -69,7 +69,10 @@ def _trace(problem: Problem, weights: Floats, mix: float, least: float) -> list[
         if (ended | (lambdas[stop - 1] <= least)).all():
             break
     lengths = np.where(ended, levelled.argmax(axis=0) + FEWEST_LAMBDAS, stop)
-    return [Path(lambdas[:end, member], parameters[:end, member] * net.unit) for member, end in enumerate(lengths)]
+    return [
+        CoefficientPath(lambdas[:end, member], parameters[:end, member] * net.unit)
+        for member, end in enumerate(lengths)
+    ]
 
 
 def _has_levelled(rule: PathEnd, explained: Floats) -> Mask:

@@ -18,10 +18,10 @@ from prespec.plan.schema.prediction import Penalty
 from prespec.plan.traits import unpenalised_terms
 from prespec.prediction.equations import nonzero_terms
 from prespec.prediction.folds import assign_folds
-from prespec.prediction.net import Net
-from prespec.prediction.path import Path, trace_paths
-from prespec.prediction.problem import Problem
-from prespec.prediction.tuning import Curve, cross_validate
+from prespec.prediction.net import ElasticNet
+from prespec.prediction.path import CoefficientPath, trace_paths
+from prespec.prediction.problem import PenalisedProblem
+from prespec.prediction.tuning import TuningCurve, cross_validate
 from prespec.results.base import Check
 from prespec.results.decisions import Decision, Log
 from prespec.results.prediction import DevianceCurve, MixTuning, PenaltyPath, PenaltyResult, TunedPenalty, TuningPoint
@@ -49,7 +49,7 @@ def fit_penalised(
             mix, size, start = best.mix, float(best.path.lambdas[chosen]), best.path.parameters[None, chosen]
         else:
             mix, size, start = penalty.mixes[0], penalty.lambda_, None
-        net = Net(problem, rows.weights[None], start)
+        net = ElasticNet(problem, rows.weights[None], start)
         net.solve(size, mix)
         regression = _regression(problem, design, net.at[0] * net.unit)
         if log is None:
@@ -62,7 +62,7 @@ def fit_penalised(
     return regression, result, _checks(problem, design, result)
 
 
-def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: AnalysisData) -> Problem:
+def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: AnalysisData) -> PenalisedProblem:
     model, X, forced = analysis.model, design.matrix(rows), unpenalised_terms(penalty, analysis)
     if not np.isfinite(X).all():
         name = design.names[np.argmin(np.isfinite(X).all(axis=0))]
@@ -75,7 +75,7 @@ def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: AnalysisDa
         _require_finite(model, design.subset(forced), rows)
     penalised = np.ones(len(design.names), dtype=bool)
     penalised[design.positions(forced)] = False
-    return Problem.of(model, rows, X, penalised)
+    return PenalisedProblem.of(model, rows, X, penalised)
 
 
 def _require_finite(model: Model, forced: Design, rows: AnalysisData) -> None:
@@ -87,18 +87,18 @@ def _require_finite(model: Model, forced: Design, rows: AnalysisData) -> None:
         raise FitFailure("separation", f"{finding} {advice}")
 
 
-def _regression(problem: Problem, design: Design, parameters: Floats) -> Regression:
+def _regression(problem: PenalisedProblem, design: Design, parameters: Floats) -> Regression:
     family = problem.family
     own, standardised = np.split(parameters, [len(family.own_names)])
     slopes = standardised / problem.scale + 0.0
     return Regression.of(problem.model, design, problem.rows, family, own - problem.centre @ slopes, slopes)
 
 
-def _point(curve: Curve, at: int) -> TuningPoint:
+def _point(curve: TuningCurve, at: int) -> TuningPoint:
     return TuningPoint(mix=curve.mix, lambda_=curve.path.lambdas[at], deviance=curve.deviance[at], se=curve.se[at])
 
 
-def _decisions(penalty: Penalty, curves: list[Curve], best: Curve, chosen: int) -> list[Decision]:
+def _decisions(penalty: Penalty, curves: list[TuningCurve], best: TuningCurve, chosen: int) -> list[Decision]:
     decisions = []
     if len(curves) > 1:
         rule = "The mix with the least cross-validated deviance, each at its best lambda on the same folds"
@@ -111,7 +111,7 @@ def _decisions(penalty: Penalty, curves: list[Curve], best: Curve, chosen: int) 
     return [*decisions, Decision.of("lambda", _RULES[str(penalty.lambda_)], choice, threshold, candidates)]
 
 
-def _tuned(result: PenaltyResult, curves: list[Curve], best: Curve, folds: int) -> TunedPenalty:
+def _tuned(result: PenaltyResult, curves: list[TuningCurve], best: TuningCurve, folds: int) -> TunedPenalty:
     mixes = [
         MixTuning(least=_point(each, each.least), within_one_se=_point(each, each.within_one_se)) for each in curves
     ]
@@ -126,7 +126,7 @@ def _tuned(result: PenaltyResult, curves: list[Curve], best: Curve, folds: int) 
 
 
 def _result(
-    problem: Problem, regression: Regression, path: Path, size: float, mix: float, explained: float
+    problem: PenalisedProblem, regression: Regression, path: CoefficientPath, size: float, mix: float, explained: float
 ) -> PenaltyResult:
     """Standardised slopes are per standard deviation of the column, and so can be compared."""
     names = regression.design.names
@@ -147,7 +147,7 @@ def _result(
     )
 
 
-def _checks(problem: Problem, design: Design, result: PenaltyResult) -> tuple[Check, ...]:
+def _checks(problem: PenalisedProblem, design: Design, result: PenaltyResult) -> tuple[Check, ...]:
     cautions, lambdas = {}, result.path.lambda_
     tuned = result if isinstance(result, TunedPenalty) else None
     if constant := [name for name, scale in zip(design.names, problem.scale, strict=True) if scale == np.inf]:

@@ -12,7 +12,7 @@ from prespec.plan.schema.model import Model
 
 
 @dataclass(frozen=True)
-class Problem:
+class PenalisedProblem:
     """A design with its columns standardised on all the rows, and a constant one set to zero."""
 
     model: Model
@@ -25,7 +25,7 @@ class Problem:
     _kept: dict[bytes, Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model, rows: AnalysisData, X: Floats, penalised: Mask) -> "Problem":
+    def of(cls, model: Model, rows: AnalysisData, X: Floats, penalised: Mask) -> "PenalisedProblem":
         shares = rows.weights / rows.weights.sum()
         centre = shares @ X
         columns = X.T - centre[:, None]

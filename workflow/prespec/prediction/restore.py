@@ -6,7 +6,7 @@ from prespec.estimation.baseline import Baseline
 from prespec.estimation.design import Design
 from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model, parts
-from prespec.prediction.average import Average, Predict
+from prespec.prediction.average import ModelAverage, Predict
 from prespec.prediction.components import Scores, scoring
 from prespec.results.prediction import ExportedEquation, ExportedModel
 
@@ -28,7 +28,7 @@ def restore(stored: ExportedModel) -> Predict:
     weights = {equation.candidate: equation.weight for equation in stored.equations if equation.candidate}
     predict: Predict = predictors[0]
     if weights:
-        predict = Average(model, dict(zip(weights, predictors, strict=True)), weights, baselines).predict
+        predict = ModelAverage(model, dict(zip(weights, predictors, strict=True)), weights, baselines).predict
     components = tuple(
         Scores(tuple(each.weights), each.variables, *map(np.array, (each.means, each.sds, [*each.weights.values()])))
         for each in stored.components

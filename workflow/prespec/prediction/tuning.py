@@ -8,16 +8,16 @@ from prespec.data.analysis_data import Floats, Index
 from prespec.estimation.bind import bind_compiled
 from prespec.families.glm import GLM
 from prespec.prediction.deviance import NO_PARAMETERS, row_deviance
-from prespec.prediction.path import Path, trace_paths
-from prespec.prediction.problem import Problem
+from prespec.prediction.path import CoefficientPath, trace_paths
+from prespec.prediction.problem import PenalisedProblem
 
 FEWEST_IN_A_FOLD = 3  # with fewer rows than this to a fold, the standard error comes from the rows themselves
 
 
 @dataclass(frozen=True)
-class Curve:
+class TuningCurve:
     mix: float
-    path: Path  # on all the rows
+    path: CoefficientPath  # on all the rows
     deviance: Floats
     se: Floats
 
@@ -30,7 +30,7 @@ class Curve:
         return int(np.argmax(self.deviance <= (self.deviance + self.se)[self.least]))
 
 
-def cross_validate(problem: Problem, fold: Index, mix: float) -> Curve:
+def cross_validate(problem: PenalisedProblem, fold: Index, mix: float) -> TuningCurve:
     # Fold -1 holds out no row, and gives the path whose lambdas the others are read at.
     weights = problem.rows.weights * (fold != np.arange(-1, fold.max() + 1)[:, None])
     whole, *others = trace_paths(problem, weights, mix)
@@ -45,10 +45,12 @@ def cross_validate(problem: Problem, fold: Index, mix: float) -> Curve:
     mean = sizes @ losses / sizes.sum()
     # A fold's model can be so wild that its deviance overflows. Such a lambda is never the best.
     mean[np.isnan(mean)] = np.inf
-    return Curve(mix, whole, mean, np.sqrt(sizes @ (losses - mean) ** 2 / sizes.sum() / (count - 1)))
+    return TuningCurve(mix, whole, mean, np.sqrt(sizes @ (losses - mean) ** 2 / sizes.sum() / (count - 1)))
 
 
-def _deviance(problem: Problem, family: GLM, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
+def _deviance(
+    problem: PenalisedProblem, family: GLM, fold: Index, parameters: list[Floats]
+) -> tuple[Floats, Floats, float]:
     """The mean deviance of each fold at each lambda, the folds' sizes, and how many they are."""
     rows, y, offset = problem.rows, family.y, family.offset
     losses, weights = [], []
@@ -64,7 +66,7 @@ def _deviance(problem: Problem, family: GLM, fold: Index, parameters: list[Float
     return np.array(list(map(np.dot, weights, losses))) / sizes[:, None], sizes, len(parameters)
 
 
-def _squared_error(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
+def _squared_error(problem: PenalisedProblem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
     """The same for least squares, from the cross-products that the fits needed, which are fewer than the rows."""
     residuals = np.full((len(parameters), len(parameters[0]), len(problem.products)), -1.0)
     residuals[..., :-1] = parameters
@@ -74,7 +76,7 @@ def _squared_error(problem: Problem, fold: Index, parameters: list[Floats]) -> t
     return np.vecdot(residuals @ products, residuals) / sizes[:, None], sizes, len(parameters)
 
 
-def _partial_deviance(problem: Problem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
+def _partial_deviance(problem: PenalisedProblem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
     """A fold has too few rows for risk sets of its own, so its deviance is what it adds to that of the rest."""
     rows, whole = problem.rows, problem.family
     rest = rows.weights * (fold != np.arange(len(parameters))[:, None])

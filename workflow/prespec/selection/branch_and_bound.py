@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from prespec.errors import FitFailure
-from prespec.selection.least_squares import SweptModel, linear_deviance
-from prespec.selection.pool import Pool, Terms
+from prespec.selection.least_squares import SweptSubmodel, linear_deviance
+from prespec.selection.pool import TermPool, Terms
 from prespec.selection.submodel import Submodel
 from prespec.selection.subset_criteria import SubsetCriterion
 
@@ -32,7 +32,7 @@ class Subset(NamedTuple):
 class BestSubsets:
     """The best few subsets found so far, of each of these sizes or else over all sizes."""
 
-    def __init__(self, pool: Pool, criterion: SubsetCriterion, keep: int, sizes: range | None = None) -> None:
+    def __init__(self, pool: TermPool, criterion: SubsetCriterion, keep: int, sizes: range | None = None) -> None:
         self.pool, self.criterion, self.keep, self.sizes = pool, criterion, keep, sizes
         count = len(pool.terms) + 1
         self.lists: list[list[Subset]] = [[] for _ in range(count)] if sizes else [[]] * count
@@ -65,14 +65,18 @@ class BestSubsets:
 def find_best(full: Submodel, leaders: BestSubsets) -> BestSubsets:
     leaders.offer(full.terms, full.deviance, full.rank)
     pool = leaders.pool
-    if isinstance(full, SweptModel) and len(pool.free) >= WORTH_COMPILING and leaders.criterion.name != "predicted_r2":
+    if (
+        isinstance(full, SweptSubmodel)
+        and len(pool.free) >= WORTH_COMPILING
+        and leaders.criterion.name != "predicted_r2"
+    ):
         _explore_compiled(full, leaders)
     elif pool.free:
         _explore(full, pool.free, sum(full.candidates.widths[term] - 1 for term in pool.forced), leaders)
     return leaders
 
 
-def _explore_compiled(full: SweptModel, leaders: BestSubsets) -> None:
+def _explore_compiled(full: SweptSubmodel, leaders: BestSubsets) -> None:
     from prespec.selection.compiled_subsets import contending_subsets
 
     candidates, pool, free = full.candidates, leaders.pool, leaders.pool.free

@@ -16,7 +16,7 @@ from prespec.selection.pool import Terms
 Test = Literal["lr", "wald", "score"]
 
 
-class Candidates:
+class CandidateTerms:
     only_test: Test | None = None  # a chi-squared test that replaces the plan's, and a linear model's F
 
     def __init__(self, model: Model, design: Design, rows: AnalysisData) -> None:

@@ -30,10 +30,10 @@ class ClusteredEvaluator(Evaluator):
         self.plain = Evaluator(model, design, rows)
 
     def submodel(self, terms: Terms) -> Submodel:
-        return ClusteredModel(self, self.plain.submodel(terms))
+        return ClusteredSubmodel(self, self.plain.submodel(terms))
 
 
-class ClusteredModel(Submodel):
+class ClusteredSubmodel(Submodel):
     """Each term has the cluster-robust Wald test that the reported model would give it."""
 
     candidates: ClusteredEvaluator

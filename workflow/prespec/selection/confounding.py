@@ -61,6 +61,6 @@ def _shift(search: Search, term: str, watched: Collection[str]) -> float:
         model.estimates()[1][np.searchsorted(columns.of(model.terms), at)] for model in (larger, larger.moved(term))
     )
     shifts = np.abs(after - before) / np.maximum(np.abs(before), 1e-300)
-    if search.journal:
-        search.journal.shifted(term, columns.design.names[at[shifts.argmax()]], float(shifts.max()))
+    if search.log:
+        search.log.shifted(term, columns.design.names[at[shifts.argmax()]], float(shifts.max()))
     return float(shifts.max())

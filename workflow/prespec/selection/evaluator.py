@@ -3,16 +3,16 @@
 import numpy as np
 
 from prespec.estimation.regression import Regression
-from prespec.selection.candidates import Candidates
+from prespec.selection.candidates import CandidateTerms
 from prespec.selection.least_squares import least_squares_model
-from prespec.selection.likelihood import LikelihoodModel
+from prespec.selection.likelihood import LikelihoodSubmodel
 from prespec.selection.pool import Terms
 from prespec.selection.submodel import Submodel
 
 
-class Evaluator(Candidates):
+class Evaluator(CandidateTerms):
     def submodel(self, terms: Terms) -> Submodel:
-        return least_squares_model(self, terms) if self.least_squares else LikelihoodModel(self, terms)
+        return least_squares_model(self, terms) if self.least_squares else LikelihoodSubmodel(self, terms)
 
     def regression(self, submodel: Submodel) -> Regression:
         own, slopes = submodel.estimates()

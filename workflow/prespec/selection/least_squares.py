@@ -9,7 +9,7 @@ from scipy.linalg import solve_triangular
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.basis import WELL_CONDITIONED
-from prespec.selection.candidates import Candidates, Test
+from prespec.selection.candidates import CandidateTerms, Test
 from prespec.selection.pool import Terms
 from prespec.selection.submodel import CriticalValues, Submodel
 from prespec.selection.sweep import explained, sweep, sweep_clear_moves
@@ -21,18 +21,18 @@ def linear_deviance(rss: float, n: float) -> float:
     return n * (log(2 * pi * rss / n) + 1)
 
 
-def least_squares_model(candidates: Candidates, terms: Terms) -> Submodel:
-    return SweptModel.of(candidates, terms) if candidates.columns.regular(terms) else QRModel(candidates, terms)
+def least_squares_model(candidates: CandidateTerms, terms: Terms) -> Submodel:
+    return SweptSubmodel.of(candidates, terms) if candidates.columns.regular(terms) else QRSubmodel(candidates, terms)
 
 
-class SweptModel(Submodel):
+class SweptSubmodel(Submodel):
     """A well-conditioned model."""
 
-    def __init__(self, candidates: Candidates, terms: Terms, rank: int, swept: Floats) -> None:
+    def __init__(self, candidates: CandidateTerms, terms: Terms, rank: int, swept: Floats) -> None:
         self.candidates, self.terms, self.rank, self.swept = candidates, terms, rank, swept
 
     @classmethod
-    def of(cls, candidates: Candidates, terms: Terms) -> SweptModel:
+    def of(cls, candidates: CandidateTerms, terms: Terms) -> SweptSubmodel:
         swept, spans = (
             candidates.columns.gram.copy(),
             [span for term, span in candidates.spans.items() if term in terms],
@@ -57,7 +57,7 @@ class SweptModel(Submodel):
             return least_squares_model(candidates, self.terms ^ {term})
         sign = -1 if leaving else 1
         sweep(swept, len(swept), span.start, span.stop, float(sign))
-        return SweptModel(candidates, self.terms ^ {term}, self.rank + sign * len(span), swept)
+        return SweptSubmodel(candidates, self.terms ^ {term}, self.rank + sign * len(span), swept)
 
     def statistics(self, terms: list[str], test: Test) -> list[float]:
         rss = self.swept.item(-1)
@@ -71,7 +71,7 @@ class SweptModel(Submodel):
         spans = np.array([(span.start, span.stop) for span in map(candidates.spans.__getitem__, terms)])
         length = sweep_clear_moves(swept, spans, float(sign), candidates.n, critical, candidates.scratch, order)
         run = [terms[at] for at in order[:length].tolist()]
-        return run, SweptModel(
+        return run, SweptSubmodel(
             candidates, self.terms.symmetric_difference(run), self.rank + sign * sum(self.degrees(run)), swept
         )
 
@@ -99,10 +99,10 @@ class SweptModel(Submodel):
         return width if fits else super()._gained(term)
 
 
-class QRModel(Submodel):
+class QRSubmodel(Submodel):
     """A nearly collinear or nearly exact model, whose cross-products would lose too many digits."""
 
-    def __init__(self, candidates: Candidates, terms: Terms) -> None:
+    def __init__(self, candidates: CandidateTerms, terms: Terms) -> None:
         columns = candidates.columns
         basis, self._triangle, self._at = columns.orthonormal(terms)
         super().__init__(candidates, terms, len(self._at))

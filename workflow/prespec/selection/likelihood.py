@@ -14,7 +14,7 @@ from prespec.errors import FitFailure
 from prespec.estimation.newton import TOLERANCE, Maximum, maximise
 from prespec.estimation.separation import separation
 from prespec.plan.wording import abridged
-from prespec.selection.candidates import Candidates, Test
+from prespec.selection.candidates import CandidateTerms, Test
 from prespec.selection.pool import Terms
 from prespec.selection.quadratic import FAR, Quadratic
 from prespec.selection.submodel import Limits, Submodel
@@ -22,10 +22,10 @@ from prespec.selection.submodel import Limits, Submodel
 ROUGH = 0.1  # a score statistic; the bounds allow for what a rough fit leaves, so this affects only the speed
 
 
-class LikelihoodModel(Submodel):
+class LikelihoodSubmodel(Submodel):
     """Nothing is fitted until it is asked for, and bounds need only a rough fit."""
 
-    def __init__(self, candidates: Candidates, terms: Terms) -> None:
+    def __init__(self, candidates: CandidateTerms, terms: Terms) -> None:
         self.at = candidates.columns.of(terms)
         self.start: Floats | None = None
         self._basis: Floats | None = None  # for a nearly collinear model, with the triangle that leads back
@@ -36,7 +36,7 @@ class LikelihoodModel(Submodel):
         self._expandable = self._basis is None and candidates.family.concave
         self._nearest: Maximum | None = None
         self._quadratic: Quadratic | None = None
-        self._tried: dict[str, LikelihoodModel] = {}
+        self._tried: dict[str, LikelihoodSubmodel] = {}
 
     @property
     def deviance(self) -> float:
@@ -53,10 +53,10 @@ class LikelihoodModel(Submodel):
     def estimates(self) -> tuple[Floats, Floats]:
         return self._finite().own, self._to_slopes(self.maximum.slopes)
 
-    def moved(self, term: str) -> LikelihoodModel:
+    def moved(self, term: str) -> LikelihoodSubmodel:
         if term in self._tried:
             return self._tried.pop(term)
-        neighbour = LikelihoodModel(self.candidates, self.terms ^ {term})
+        neighbour = LikelihoodSubmodel(self.candidates, self.terms ^ {term})
         if self._expandable and neighbour._expandable and self._nearest and self._nearest.decrement < inf:
             if not (self._quadratic and term in self._quadratic.row):
                 self._quadratic = Quadratic(self.candidates, self.at, self._nearest, [term])
@@ -128,7 +128,7 @@ class LikelihoodModel(Submodel):
             return self._wald(neighbour) if term in self.terms else neighbour._wald(self)
         return abs(neighbour.deviance - self.deviance)
 
-    def _wald(self, smaller: LikelihoodModel) -> float:
+    def _wald(self, smaller: LikelihoodSubmodel) -> float:
         maximum, own = self._finite(), len(self.maximum.own)
         covariance = np.linalg.inv(maximum.information)[own:, own:]
         if self._basis is None:
@@ -138,7 +138,7 @@ class LikelihoodModel(Submodel):
         values = contrasts @ maximum.slopes
         return float(values @ np.linalg.solve(contrasts @ covariance @ contrasts.T, values))
 
-    def _score(self, smaller: LikelihoodModel) -> float:
+    def _score(self, smaller: LikelihoodSubmodel) -> float:
         X, there = self._columns(), smaller.maximum.evaluation
         # A dispersion is held at its estimate: with it, the information need not be positive definite.
         free = np.flatnonzero([*self.candidates.family.own_shift, *[1] * self.rank])

@@ -9,7 +9,7 @@ Terms = frozenset[str]
 """A model. A set has no order, so whatever lists its terms goes through the design's."""
 
 
-class Pool:
+class TermPool:
     """A product enters after, and leaves before, its parts."""
 
     def __init__(self, terms: tuple[str, ...], forced: Collection[str]) -> None:
@@ -32,9 +32,9 @@ class Pool:
 
 
 @lru_cache(maxsize=32)
-def pool_of(terms: tuple[str, ...], forced: tuple[str, ...]) -> Pool:
+def pool_of(terms: tuple[str, ...], forced: tuple[str, ...]) -> TermPool:
     """Every resample asks for the same pool."""
-    return Pool(terms, forced)
+    return TermPool(terms, forced)
 
 
 @lru_cache(maxsize=32)

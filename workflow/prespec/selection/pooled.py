@@ -29,14 +29,14 @@ class PooledEvaluator(Evaluator):
         self.inflation = (count + 1) / (count - 1)
 
     def submodel(self, terms: Terms) -> Submodel:
-        return PooledModel(self, [part.submodel(terms) for part in self.parts])
+        return PooledSubmodel(self, [part.submodel(terms) for part in self.parts])
 
     def require_estimable(self, terms: Terms) -> None:
         for part in self.parts:
             part.require_estimable(terms)
 
 
-class PooledModel(Submodel):
+class PooledSubmodel(Submodel):
     candidates: PooledEvaluator
 
     def __init__(self, evaluator: PooledEvaluator, parts: list[Submodel]) -> None:
@@ -56,8 +56,8 @@ class PooledModel(Submodel):
     def estimates(self) -> tuple[Floats, Floats]:
         return self.stacked.estimates()
 
-    def moved(self, term: str) -> PooledModel:
-        return PooledModel(self.candidates, [part.moved(term) for part in self.parts])
+    def moved(self, term: str) -> PooledSubmodel:
+        return PooledSubmodel(self.candidates, [part.moved(term) for part in self.parts])
 
     def degrees(self, terms: list[str]) -> list[int]:
         return [min(each) for each in zip(*(part.degrees(terms) for part in self.parts), strict=True)]

@@ -17,7 +17,7 @@ import numpy as np
 from prespec.data.analysis_data import Floats
 from prespec.estimation.newton import Maximum
 from prespec.kernels.algebra import extremes
-from prespec.selection.candidates import Candidates
+from prespec.selection.candidates import CandidateTerms
 from prespec.selection.submodel import Limits
 from prespec.selection.sweep import sweep, try_moves
 
@@ -25,7 +25,7 @@ FAR = 0.6  # the curvature bound beyond which a shorter step gives the better fl
 
 
 class Quadratic:
-    def __init__(self, candidates: Candidates, inside: list[int], maximum: Maximum, terms: list[str]) -> None:
+    def __init__(self, candidates: CandidateTerms, inside: list[int], maximum: Maximum, terms: list[str]) -> None:
         """`inside` are the model's columns, and `terms` the moves."""
         self.candidates, self.maximum, self.row = candidates, maximum, {term: row for row, term in enumerate(terms)}
         present, spans = set(inside), [candidates.spans[term] for term in terms]

@@ -5,24 +5,24 @@ from math import inf
 
 from prespec.results.selection import CandidateMove
 from prespec.selection.evaluator import Evaluator
-from prespec.selection.journal import Journal
-from prespec.selection.pool import Pool, Terms
+from prespec.selection.pool import TermPool, Terms
 from prespec.selection.rules import Rule
+from prespec.selection.search_log import SearchLog
 
 TIE = 1e-7  # scores this close are equal but for rounding; R's step allows the same
 
 
 class Search:
     def __init__(
-        self, evaluator: Evaluator, pool: Pool, start: Terms, journal: Journal | None, probes: Collection[str]
+        self, evaluator: Evaluator, pool: TermPool, start: Terms, log: SearchLog | None, probes: Collection[str]
     ) -> None:
         self.probes = probes  # the noise variables among the terms
-        self.evaluator, self.pool, self.journal = evaluator, pool, journal
+        self.evaluator, self.pool, self.log = evaluator, pool, log
         evaluator.require_estimable(start)
         self.model = evaluator.submodel(start)
         self.moves: list[str] = []
-        if journal:
-            journal.begin(self.model)
+        if log:
+            log.begin(self.model)
 
     def addable(self) -> list[str]:
         return self.pool.addable(self.model.terms)
@@ -33,7 +33,7 @@ class Search:
 
     def best(self, terms: list[str], rule: Rule) -> str | None:
         """The winning move, if any. Ties go to no change, and then to the first listed."""
-        if not self.journal and rule.test == "lr" and not self.evaluator.least_squares:
+        if not self.log and rule.test == "lr" and not self.evaluator.least_squares:
             terms, certain = self._contenders(terms, rule)
             if certain:
                 return terms[0]
@@ -41,7 +41,7 @@ class Search:
 
     def make_clear_moves(self, terms: list[str], rule: Rule) -> None:
         """Makes at once the moves among these drops, or these adds, that need no record and admit no doubt."""
-        if not self.journal and self.pool.flat:
+        if not self.log and self.pool.flat:
             sign = "-" if self.model.terms.issuperset(terms) else "+"
             run, self.model = self.model.clear_moves(terms, rule.critical_values)
             self.moves += [sign + term for term in run]
@@ -65,18 +65,18 @@ class Search:
         for term in terms:
             self.model = self.model.moved(term)
         self.moves += moves
-        if self.journal:
-            self.journal.moved(moves, self.model)
+        if self.log:
+            self.log.moved(moves, self.model)
 
     def hold(self, why: str) -> None:
         """Records that a step changed nothing."""
-        if self.journal:
-            self.journal.held(why, self.model)
+        if self.log:
+            self.log.held(why, self.model)
 
     def announce(self, rule: str, terms: list[str]) -> None:
         """Opens a step whose rule compares nothing."""
-        if self.journal:
-            self.journal.open(rule, None, self.model, list(map(self._untested, terms)))
+        if self.log:
+            self.log.open(rule, None, self.model, list(map(self._untested, terms)))
 
     def _untested(self, term: str) -> CandidateMove:
         return CandidateMove(term=term, move=self.model.direction(term))
@@ -84,12 +84,12 @@ class Search:
     def _winner(self, terms: list[str], scores: list[float], rule: Rule) -> str | None:
         least = min(scores, default=inf)
         if least >= rule.limit - TIE:
-            if self.journal and least <= rule.limit + TIE:
-                self.journal.tie([terms[scores.index(least)]], "no change")
+            if self.log and least <= rule.limit + TIE:
+                self.log.tie([terms[scores.index(least)]], "no change")
             return None
         tied = [term for term, score in zip(terms, scores, strict=True) if score <= least + TIE]
-        if self.journal and len(tied) > 1:
-            self.journal.tie(tied, tied[0])
+        if self.log and len(tied) > 1:
+            self.log.tie(tied, tied[0])
         return tied[0]
 
     def _scores(self, terms: list[str], rule: Rule) -> list[float]:
@@ -98,13 +98,13 @@ class Search:
         usable, degrees = self._usable(terms)
         statistics = model.statistics(usable, rule.test) if usable else []
         scores = rule.scores(model, usable, statistics, degrees)
-        if self.journal:
+        if self.log:
             moves = zip(usable, statistics, degrees, scores, strict=True)
             found = {term: rule.describe(model, term, statistic, df, score) for term, statistic, df, score in moves}
             candidates = [found.get(term) or self._untested(term) for term in terms]
-            self.journal.open(rule.words, rule.threshold, model, candidates)
+            self.log.open(rule.words, rule.threshold, model, candidates)
             if usable:
-                self.journal.lead(usable[scores.index(min(scores))])
+                self.log.lead(usable[scores.index(min(scores))])
         if len(usable) == len(terms):
             return scores
         score_of = dict(zip(usable, scores, strict=True))

@@ -21,10 +21,10 @@ from prespec.results.selection import HoldoutSizes, SearchResult
 from prespec.sampling.draws import split
 from prespec.selection.clustered import ClusteredEvaluator
 from prespec.selection.evaluator import Evaluator
-from prespec.selection.journal import Journal
 from prespec.selection.pool import pool_of
 from prespec.selection.pooled import PooledEvaluator
 from prespec.selection.search import Search
+from prespec.selection.search_log import SearchLog
 from prespec.selection.verdicts import verdicts
 
 AGREEMENT = 1e-4  # in the linear predictor, as a share of its range
@@ -42,17 +42,17 @@ def select(
     if log is None and not (late or plan.holdout or (chosen.separated and model.on_separation == "firth")):
         return search.evaluator.regression(chosen), rows, None
     regression = fit_regression(model, design.subset(chosen.terms | late), estimating, log)
-    if not (journal := search.journal):
+    if not (search_log := search.log):
         return regression, estimating, None
     _confirm(search)
     result = SearchResult(
         selected=regression.design.terms,
-        subsets=journal.subsets,
-        every_size=journal.every_size,
+        subsets=search_log.subsets,
+        every_size=search_log.every_size,
         moves=tuple(search.moves),
-        ended=journal.ended,
-        decisions=tuple(journal.steps),
-        verdicts=verdicts(analysis, design.terms, frozenset(regression.design.terms), journal),
+        ended=search_log.ended,
+        decisions=tuple(search_log.steps),
+        verdicts=verdicts(analysis, design.terms, frozenset(regression.design.terms), search_log),
         holdout=HoldoutSizes(selected_on=len(choosing), estimated_on=len(estimating)) if plan.holdout else None,
     )
     return regression, estimating, result
@@ -68,12 +68,12 @@ def run_search(analysis: Analysis, design: Design, rows: AnalysisData, rng: Gene
         rows = rows.replace(dict(zip(probes, rng.standard_normal((len(probes), len(rows))), strict=True)))
         design = Design.of(design.terms + probes, design.variables, design.shape)
     pool = pool_of(design.terms, tuple(term for term in (model.exposure, *plan.force) if term in design.columns))
-    journal = Journal(pool, str(plan.criterion)) if logged else None
+    search_log = SearchLog(pool, str(plan.criterion)) if logged else None
     evaluator = _evaluator(plan, model, design, rows)
-    search = Search(evaluator, pool, frozenset(pool.terms) if plan.starts_full else pool.forced, journal, probes)
+    search = Search(evaluator, pool, frozenset(pool.terms) if plan.starts_full else pool.forced, search_log, probes)
     why = _method(plan.type.implementation)(search, plan)
-    if journal:
-        journal.end(why, search.model)
+    if search_log:
+        search_log.end(why, search.model)
     return search
 
 

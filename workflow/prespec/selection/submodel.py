@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from prespec.data.analysis_data import Floats
-from prespec.selection.candidates import Candidates, Test
+from prespec.selection.candidates import CandidateTerms, Test
 from prespec.selection.pool import Terms
 
 Limits = tuple[list[float], list[float]]
@@ -20,7 +20,7 @@ class Submodel(ABC):
     These methods refit. Subclasses give the same answers by shorter ways.
     """
 
-    def __init__(self, candidates: Candidates, terms: Terms, rank: int) -> None:
+    def __init__(self, candidates: CandidateTerms, terms: Terms, rank: int) -> None:
         self.candidates, self.terms = candidates, terms
         self.rank = rank  # the slopes that can be estimated
 

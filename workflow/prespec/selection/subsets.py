@@ -5,7 +5,7 @@ from contextlib import suppress
 from prespec.errors import FitFailure
 from prespec.plan.schema.selection import Selection
 from prespec.selection.branch_and_bound import BestSubsets, Subset, find_best
-from prespec.selection.pool import Pool
+from prespec.selection.pool import TermPool
 from prespec.selection.search import Search
 from prespec.selection.submodel import Submodel
 from prespec.selection.subset_criteria import SubsetCriterion
@@ -20,7 +20,7 @@ def best_subsets(search: Search, plan: Selection) -> str:
     criterion = SubsetCriterion(name, full)
     best = find_best(full, BestSubsets(pool, criterion, keep=1)).lists[0][0]
     search.model = search.evaluator.submodel(best.terms)
-    if not search.journal:
+    if not search.log:
         return COMPLETE
 
     # Predicted R² gives no useful bound within a size, so its table is ranked by R², as Minitab's is.
@@ -33,12 +33,12 @@ def best_subsets(search: Search, plan: Selection) -> str:
         for leading in sizes
         for each in leading
     )
-    search.journal.chose("Choose the subset with the best value of the criterion", table, complete, search.model)
+    search.log.chose("Choose the subset with the best value of the criterion", table, complete, search.model)
     return COMPLETE
 
 
 def _by_size(
-    full: Submodel, pool: Pool, ranking: SubsetCriterion, keep: int, chosen: int
+    full: Submodel, pool: TermPool, ranking: SubsetCriterion, keep: int, chosen: int
 ) -> tuple[list[list[Subset]], bool]:
     """The table is only shown, so where every size is too much it gives those near the best, or none, and says so."""
     every = range(len(pool.terms) + 1)

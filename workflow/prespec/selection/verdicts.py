@@ -2,14 +2,16 @@
 
 from prespec.plan.schema.plan import Analysis
 from prespec.results.selection import CandidateMove, MoveAtStep, TermVerdict
-from prespec.selection.journal import Journal
-from prespec.selection.pool import Pool, Terms
+from prespec.selection.pool import TermPool, Terms
+from prespec.selection.search_log import SearchLog
 from prespec.selection.stepwise import CUT_SHORT
 
 
-def verdicts(analysis: Analysis, terms: tuple[str, ...], selected: Terms, journal: Journal) -> dict[str, TermVerdict]:
+def verdicts(
+    analysis: Analysis, terms: tuple[str, ...], selected: Terms, search_log: SearchLog
+) -> dict[str, TermVerdict]:
     moved, tested = dict[str, MoveAtStep](), dict[str, MoveAtStep]()
-    for step in reversed(journal.steps):
+    for step in reversed(search_log.steps):
         moving = {move[1:] for move in step.details.moves}.difference(moved)
         for each in step.candidates:
             if isinstance(each, CandidateMove) and (each.term in moving or each.term not in tested):
@@ -20,13 +22,13 @@ def verdicts(analysis: Analysis, terms: tuple[str, ...], selected: Terms, journa
 
     def verdict(term: str) -> TermVerdict:
         move, test = moved.get(term), tested.get(term)
-        reason = _given(analysis, journal.pool, term) or _found(journal, term, selected, move, test)
+        reason = _given(analysis, search_log.pool, term) or _found(search_log, term, selected, move, test)
         return TermVerdict(included=term in selected, reason=reason, moved=move, tested=None if test is move else test)
 
     return {term: verdict(term) for term in terms}
 
 
-def _given(analysis: Analysis, pool: Pool, term: str) -> str | None:
+def _given(analysis: Analysis, pool: TermPool, term: str) -> str | None:
     """Reasons that are the plan's."""
     assert analysis.selection
     if term == analysis.model.exposure:
@@ -36,10 +38,12 @@ def _given(analysis: Analysis, pool: Pool, term: str) -> str | None:
     return None
 
 
-def _found(journal: Journal, term: str, selected: Terms, moved: MoveAtStep | None, tested: MoveAtStep | None) -> str:
+def _found(
+    search_log: SearchLog, term: str, selected: Terms, moved: MoveAtStep | None, tested: MoveAtStep | None
+) -> str:
     """Reasons that are the data's."""
-    pool = journal.pool
-    if journal.subsets is not None:
+    pool = search_log.pool
+    if search_log.subsets is not None:
         return "in the best subset" if term in selected else "not in the best subset"
     if term in selected:
         if pool.products[term] & selected:
@@ -49,4 +53,4 @@ def _found(journal: Journal, term: str, selected: Terms, moved: MoveAtStep | Non
         return "dropped"
     if not pool.parts[term] <= selected:
         return "its parts are not all in the model"
-    return "had not entered when the search was stopped" if journal.ended in CUT_SHORT else "never entered"
+    return "had not entered when the search was stopped" if search_log.ended in CUT_SHORT else "never entered"

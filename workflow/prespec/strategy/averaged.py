@@ -9,7 +9,7 @@ from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
-from prespec.prediction.average import Average, averaged_part
+from prespec.prediction.average import ModelAverage, averaged_part
 from prespec.prediction.folds import assign_folds
 from prespec.prediction.weights import criterion_of, criterion_weights, stacking_weights
 from prespec.results.decisions import Decision, Log
@@ -34,7 +34,7 @@ class ModelAveraging:
     def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
         members = {id: self._fit(id, rows, rng, log) for id in self.candidates}
         weights, statistics = self._weigh(members, rows, rng)
-        average = Average.of(self.model, {id: member.predict for id, member in members.items()}, weights, rows)
+        average = ModelAverage.of(self.model, {id: member.predict for id, member in members.items()}, weights, rows)
         used = {term for id in average.weights for term in members[id].terms}
         terms = tuple(term for term in self.model.all_terms if term in used)
         details = NO_DETAILS if log is None else self._details(members, weights, statistics, log)

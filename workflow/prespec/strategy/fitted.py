@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.regression import Regression
-from prespec.prediction.average import Average, Predict
+from prespec.prediction.average import ModelAverage, Predict
 from prespec.prediction.components import Scores
 from prespec.results.base import Check
 from prespec.results.decisions import Log
@@ -46,7 +46,7 @@ class FittedModel:
     rows: AnalysisData  # on which the equation was estimated: a holdout's share, with any component scores
     details: FitDetails = NO_DETAILS
     members: dict[str, "FittedModel"] = field(default_factory=dict)  # an average's candidates
-    average: Average | None = None
+    average: ModelAverage | None = None
     components: tuple[Scores, ...] = ()  # the scores that `regression` and `average` need of their rows
 
 

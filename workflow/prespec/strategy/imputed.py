@@ -11,7 +11,7 @@ from prespec.estimation.design import Design
 from prespec.estimation.regression import Prediction
 from prespec.imputation.chains import Imputations, impute
 from prespec.imputation.complete import complete
-from prespec.imputation.new_rows import DRAWS, Filler
+from prespec.imputation.new_rows import DRAWS, NewRowImputer
 from prespec.imputation.outlying_counts import check_outlying_counts
 from prespec.imputation.pooled import pooled_regression
 from prespec.imputation.stack import SUBJECT
@@ -53,7 +53,9 @@ class MultipleImputation:
                 checks += check_outlying_counts(imputations.specification, fitted.regression.design, fitted.rows)
             details = replace(fitted.details, imputation=summary, checks=(*checks, *fitted.details.checks))
             fitted = replace(fitted, details=details)
-        return _filling(fitted, analysis.model, Filler(analysis, self.variables, stack, int(rng.integers(2**63))))
+        return _imputing(
+            fitted, analysis.model, NewRowImputer(analysis, self.variables, stack, int(rng.integers(2**63)))
+        )
 
     def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> FittedModel:
         """Whatever is chosen from data is chosen once, from the stack. Unshrunken coefficients are then Rubin's."""
@@ -78,21 +80,21 @@ def _with_model(analysis: Analysis, **changes: object) -> Analysis:
     return analysis.model_copy(update={"model": analysis.model.model_copy(update=changes)})
 
 
-def _filling(fitted: FittedModel, model: Model, filler: Filler) -> FittedModel:
-    members = {id: _filling(member, model, filler) for id, member in fitted.members.items()}
-    return replace(fitted, predict=_Filling(fitted.predict, model, filler), members=members)
+def _imputing(fitted: FittedModel, model: Model, imputer: NewRowImputer) -> FittedModel:
+    members = {id: _imputing(member, model, imputer) for id, member in fitted.members.items()}
+    return replace(fitted, predict=_ImputingPredictor(fitted.predict, model, imputer), members=members)
 
 
 @dataclass(frozen=True)
-class _Filling:
+class _ImputingPredictor:
     """Predicts for a row with gaps by averaging over completed copies of it."""
 
     predict: Predict
     model: Model
-    filler: Filler
+    imputer: NewRowImputer
 
     def __call__(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
-        whole = rows.complete(self.filler.names)
+        whole = rows.complete(self.imputer.names)
         if whole.all():
             return self.predict(rows, horizon)
         parts = [self._averaged(rows.take(~whole), horizon)]
@@ -106,7 +108,7 @@ class _Filling:
         def mean(batches: list[Floats]) -> Floats:
             return np.concatenate(batches).reshape(DRAWS, len(rows), *batches[0].shape[1:]).mean(axis=0)
 
-        found = [self.predict(batch, horizon) for batch in self.filler.copies(rows)]
+        found = [self.predict(batch, horizon) for batch in self.imputer.copies(rows)]
         linear = mean([each.linear_predictor for each in found])
         if not (batches := [each.expected for each in found if each.expected is not None]):
             return Prediction(linear, None)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from prespec.estimation.criteria import information_criterion
 from prespec.results.selection import CandidateMove, SelectionStep, StepDetails, SubsetFit, Tie
-from prespec.selection.pool import Pool
+from prespec.selection.pool import TermPool
 from prespec.selection.submodel import Submodel
 
 
-class Journal:
+class SearchLog:
     """A step is opened with its rule and candidates, and closed with what was done."""
 
-    def __init__(self, pool: Pool, criterion: str) -> None:
+    def __init__(self, pool: TermPool, criterion: str) -> None:
         self.pool = pool
         self.criterion = "bic" if criterion == "bic" else "aic"
         self.steps: list[SelectionStep] = []
