@@ -1,11 +1,11 @@
-"""One replicate on one core, beside its peer in R."""
+"""The time of a replicate in a block on one core, beside its peer in R."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from prespec.resampling.engine import attempt
-from prespec.resampling.optimism import Optimism
+from prespec.resampling.engine import attempt_each
+from prespec.resampling.optimism import BootstrapScheme
 from prespec.sampling.draws import bootstrap
 from prespec.strategy.context import Context
 from studies import SOURCES, Study, generated, real
@@ -16,6 +16,7 @@ FAMILIES = ("linear", "logistic", "cox")
 VALIDATION_TARGETS = dict(zip(FAMILIES, (20, 6, 3), strict=True))
 NET_TARGETS = dict(zip(FAMILIES, (10, 4, 4), strict=True))
 RESAMPLES = 1000
+BLOCK = 25
 FIVE_YEARS = 1826
 
 
@@ -23,14 +24,18 @@ class Job(NamedTuple):
     title: str
     study: Study
     sections: str  # of the plan
-    work: Callable[[Context], Callable[[int], object]]
+    work: Callable[[Context], Callable[[range], object]]
     peer: str
     target: float
     option: object = 0  # of the peer: whether rms selects, or the mix of glmnet
 
-    def replicate(self) -> Callable[[int], object]:
+    def replicates(self) -> Callable[[range], object]:
         study = self.study
         return self.work(context_for(study.family, study.rows, self.sections, splines=study.splines))
+
+    def seconds(self) -> float:
+        run = self.replicates()
+        return seconds_each(lambda block: run(range(block * BLOCK, (block + 1) * BLOCK))) / BLOCK
 
     def peer_seconds(self) -> float:
         _, family, rows, splines = self.study
@@ -38,17 +43,24 @@ class Job(NamedTuple):
         return r_seconds("replicates.R", rows, self.peer, family, self.option, ",".join(factors), ",".join(splines))
 
 
-def _resample(context: Context, index: int) -> None:
-    rng = context.generator("benchmark", index)
-    context.strategy(bootstrap(context.rows, None, rng), rng, None)
+def _resample(context: Context) -> Callable[[range], object]:
+    def fit(index: int) -> None:
+        rng = context.generator("benchmark", index)
+        context.strategy(bootstrap(context.rows, None, rng), rng, None)
+
+    return partial(attempt_each, fit)
 
 
-def _validate(context: Context) -> Callable[[int], object]:
-    return Optimism(context).replicate
+def _validate(context: Context) -> Callable[[range], object]:
+    return BootstrapScheme(context).run
+
+
+def _fit(context: Context) -> Callable[[range], object]:
+    return partial(attempt_each, lambda _: context.fit([]))
 
 
 def backward(study: Study, target: float) -> Job:
-    return Job("backward AIC", study, BACKWARD, lambda context: partial(_resample, context), "step", target)
+    return Job("backward AIC", study, BACKWARD, _resample, "step", target)
 
 
 def validated(study: Study, horizon: float | None = None) -> Job:
@@ -86,7 +98,7 @@ def net(study: Study, mix: float = 0.5, target: float | None = None) -> Job:
 
 def best_subsets(study: Study) -> Job:
     sections = "selection: {method: best_subsets, criterion: cp, best: 2}"
-    return Job("best two subsets of each size", study, sections, lambda context: lambda _: context.fit([]), "leaps", 2)
+    return Job("best two subsets of each size", study, sections, _fit, "leaps", 2)
 
 
 def grid() -> list[Job]:
@@ -122,7 +134,7 @@ def timed(jobs: list[Job]) -> list[dict[str, object]]:
             "data": job.study.name,
             "peer": job.peer,
             "peer_seconds": job.peer_seconds(),
-            "seconds": seconds_each(partial(attempt, job.replicate())),
+            "seconds": job.seconds(),
             "target": job.target,
         }
         for job in jobs

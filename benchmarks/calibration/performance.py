@@ -1,6 +1,5 @@
 """Validation: each scheme's intervals, beside the final model's performance in a large new sample."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -15,17 +14,18 @@ from calibration.pairs import Choices, covering
 from calibration.pipeline import checked_plan, context_of
 from calibration.studies import CLUSTER_CORRELATION, Columns
 from prespec.data.analysis_data import AnalysisData
-from prespec.files import Record, plain
+from prespec.files import Record
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.validation import Validation
-from prespec.resampling.cross_validation import CrossValidation, SplitSample
+from prespec.resampling.cross_validation import CrossValidationScheme
 from prespec.resampling.engine import Scheme, run_block, summarise
-from prespec.resampling.leave_out import LeaveOneCentreOut
-from prespec.resampling.metrics.assessment import Scores
+from prespec.resampling.leave_out import LeaveOutScheme
 from prespec.resampling.metrics.cohort import Cohort
 from prespec.resampling.metrics.performance import performance
 from prespec.resampling.metrics.sample import FOLD
-from prespec.resampling.optimism import Optimism
+from prespec.resampling.metrics.scorer import Scores
+from prespec.resampling.optimism import BootstrapScheme
+from prespec.resampling.split import SplitScheme
 from prespec.strategy.context import Context
 
 NEW_STUDIES = 50  # the size of the new sample, as a multiple of the study's
@@ -66,10 +66,10 @@ LEARNERS: dict[str, Record] = {
 }
 
 SCHEMES: dict[str, tuple[type[Scheme] | None, Record]] = {
-    "bootstrap": (Optimism, {"bootstrap": RESAMPLES}),
-    "cross-validation": (CrossValidation, {"cross_validation": {"folds": 10}}),
-    "split": (SplitSample, {"split": 0.3}),
-    "centres left out": (LeaveOneCentreOut, {"leave_out": "site"}),
+    "bootstrap": (BootstrapScheme, {"bootstrap": RESAMPLES}),
+    "cross-validation": (CrossValidationScheme, {"cross_validation": {"folds": 10}}),
+    "split": (SplitScheme, {"split": 0.3}),
+    "centres left out": (LeaveOutScheme, {"leave_out": "site"}),
     "external": (None, {}),
 }
 
@@ -158,16 +158,16 @@ class PerformanceSetting:
     def truth(self, context: Context, rows: AnalysisData) -> Scores:
         if self.scheme == "centres left out":
             rows = rows.replace({FOLD: rows["site"]})  # people are compared within their centre
-        assessment = Cohort(context, rows).assess(context.fit())
-        names = [name for name in assessment.metrics() if name != "ici"]
-        return assessment.scores(names)
+        scorer = Cohort(context, rows).assess(context.fit())
+        names = [name for name in scorer.sample.metrics if name != "ici"]
+        return scorer.scores(names)
 
     def results(self, context: Context, rng: np.random.Generator) -> Record:
         if (kind := SCHEMES[self.scheme][0]) is None:
             external = Cohort(context, context_of(self.plan, self.draw(rng), 0).rows)
-            return performance(external.assess(context.fit()), 0.95, rng)
+            return performance(external.assess(context.fit()), 0.95, rng).to_json()
         scheme = kind(context)
-        return summarise(scheme, json.loads(json.dumps(plain(run_block(scheme, 0, 1)))))
+        return summarise(scheme, [run_block(scheme, 0, 1)]).to_json()
 
     def replicate(self, rng: np.random.Generator) -> Replicate:
         context = context_of(self.plan, self.draw(rng), int(rng.integers(2**31)))

@@ -78,7 +78,7 @@ def test_the_exported_model_and_its_performance_are_unchanged(text):
     assert restore(stored)(found.rows, None).expected == approx(expected.fit().predict(expected.rows, None).expected)
     assert "asian" not in stored.outcome_levels
     for metric in ("c_index", "r2", "brier", "calibration_intercept"):
-        one, other = (apparent_performance(each)[metric]["estimate"] for each in (found, expected))
+        one, other = (apparent_performance(each).metrics[metric].estimate for each in (found, expected))
         assert one == approx(other, abs=1e-8)
 
 

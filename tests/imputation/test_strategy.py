@@ -13,11 +13,12 @@ from prespec.estimation.estimators import estimate_model
 from prespec.imputation.rubin import pool
 from prespec.imputation.stack import SUBJECT, completed, count_completed
 from prespec.prediction import penalised
-from prespec.resampling.null_benchmark import NullBenchmark
-from prespec.resampling.optimism import Optimism
-from prespec.resampling.stability import Stability
+from prespec.resampling.null_benchmark import NullBenchmarkScheme
+from prespec.resampling.optimism import BootstrapScheme
+from prespec.resampling.stability import StabilityScheme
 from prespec.sampling.draws import bootstrap
 from prespec.selection.pooled import PooledEvaluator
+from schemes import run_scheme
 from support import effects_json
 
 COMPLETE_CASE = {"method": "complete_case", "imputations": None, "iterations": None}
@@ -77,8 +78,8 @@ def test_the_null_benchmark_breaks_an_outcomes_link_to_the_score_that_it_is_deri
     study = with_gaps(generated(signal=lambda study: 2 * study["x"]), "y", share=0.4)
     study |= {"noise": study["y"], "y": np.heaviside(study["y"], 0)}
     options = {"variables": {"y": {"type": "binary", "from": "noise > 0"}}, "missing": {"auxiliary": ["noise"]}}
-    scheme = NullBenchmark(context_of(study, "logistic", null_benchmark={}, **options))
-    assert 0 < np.mean([scheme.replicate(index)["r2"] for index in range(30)]) < 0.04
+    scheme = NullBenchmarkScheme(context_of(study, "logistic", null_benchmark={}, **options))
+    assert 0 < scheme.run(range(30)).scores["r2"].values.mean() < 0.04
 
 
 @pytest.mark.parametrize(
@@ -174,8 +175,8 @@ def test_a_predictor_that_new_rows_lack_is_predicted_from_the_others():
 def test_validation_finds_no_signal_in_imputed_noise():
     study = with_gaps(generated("logistic", 150, lambda study: 0 * study["x"]), "x", "z", "noise", share=0.5)
     missing = {"resample_imputations": 2}
-    scheme = Optimism(context_of(study, "logistic", TERMS, missing=missing, validation={"bootstrap": 25}))
-    summary = scheme.summarise([scheme.replicate(index) for index in range(25)])["c_index"]
+    scheme = BootstrapScheme(context_of(study, "logistic", TERMS, missing=missing, validation={"bootstrap": 25}))
+    summary = run_scheme(scheme)["c_index"]
     assert summary["optimism"] > 0.02 and summary["corrected"] < 0.58
 
 
@@ -190,6 +191,7 @@ def test_resamples_are_imputed_afresh_and_fewer_times():
     resample = context.strategy(bootstrap(context.rows, None, rng), rng, None).rows
     assert (count_completed(resample), count_completed(context.fit().rows)) == (2, 4)
     assert resample.weights.sum() == pytest.approx(200)
-    scheme = Stability(context)
-    summary = scheme.summarise([scheme.replicate(index) for index in range(3)])
+    scheme = StabilityScheme(context)
+    scheme.count = 3
+    summary = run_scheme(scheme)
     assert summary["inclusion"]["z"] == 1 and summary["coefficients"]["x"]["rmsd_ratio"] > 0

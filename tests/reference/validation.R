@@ -1,4 +1,4 @@
-# Answers for tests/validation. Run from the repository's root: Rscript tests/reference/validation.R
+# Answers for tests/resampling. Run from the repository's root: Rscript tests/reference/validation.R
 suppressMessages({library(rms); library(MASS); library(pROC); library(prodlim); library(metafor); library(jsonlite)})
 
 limits <- function(estimate, margin) list(estimate = estimate, ci_low = estimate - margin, ci_high = estimate + margin)

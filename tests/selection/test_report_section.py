@@ -10,9 +10,9 @@ from prespec.report.blocks import Figure, Notice, Paragraph, Row, Table, walk
 from prespec.report.context import Report
 from prespec.report.figures import draw
 from prespec.report.sections import selection, selection_methods, stability
-from prespec.resampling.engine import run_block, summarise
-from prespec.resampling.stability import Stability
+from prespec.resampling.stability import StabilityScheme
 from prespec.selection.full_model import full_model
+from schemes import run_scheme
 from selection.studies import context_of, real
 
 MODEL = {"family": "logistic", "outcome": "low", "exposure": "smoke", "terms": ["age", "lwt", "race", "ftv"]}
@@ -26,7 +26,7 @@ def report_of(chosen, resamples=None, **model):
     results["coefficients"] = estimate_model(analysis, fitted.regression.design, fitted.rows).coefficient_table
     results["selection"]["full_model"] = full_model(analysis, context.strategy.design, fitted.rows)
     if resamples:
-        results["stability"] = summarise(Stability(context), run_block(Stability(context), 0, 1))
+        results["stability"] = run_scheme(StabilityScheme(context))
     whole = {"plan": {"resolved": context.plan.model_dump(mode="json")}, "analyses": {"primary": results}}
     return Report(json.loads(json.dumps(plain(whole))))
 
@@ -78,7 +78,7 @@ def test_the_steps_and_verdicts_are_those_recorded():
 def test_every_method_is_described_and_shown(chosen, method, table):
     report = report_of(chosen)
     methods = prose([*selection_methods.methods(report, report.primary), *stability.methods(report, report.primary)])
-    assert method in methods and "turns off the assessment of stability" in methods
+    assert method in methods and "turns off the scorer of stability" in methods
     found = tables([*selection.section(report), *selection.decision_log(report)])
     assert len(found[table]) > 1 and len(found["selection-verdicts"]) == 5
     assert found["selection-log"][-1][2] == "End"

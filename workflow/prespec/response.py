@@ -1,7 +1,7 @@
 """What a likelihood is bound to: each row's response, and its weight."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from prespec.arrays import Floats, Index
 
@@ -37,3 +37,11 @@ class Weights:
 
     values: Floats
     kind: WeightKind = "frequency"
+
+
+class Noise(NamedTuple):
+    """What a family simulates each row's response from. Families that share it give responses that go together."""
+
+    normal: Floats  # with the scenario's standard deviation
+    event: Floats  # standard exponential, as is `censoring`
+    censoring: Floats

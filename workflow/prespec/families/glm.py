@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from prespec.arrays import Floats, Index
 from prespec.families.likelihood import Evaluation, Likelihood, RowLoglik, WorkingModel
+from prespec.response import Noise, Response
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -106,6 +107,11 @@ class Binomial(GLM):
 
     def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
         return np.where(y == 1, 1, 1 - mean)
+
+    @classmethod
+    def simulate(cls, linear: Floats, noise: Noise) -> Response:
+        uniform = noise.event / (noise.event + noise.censoring)
+        return Response((uniform < cls.event_probability(linear)).astype(float))
 
 
 class CanonicalGLM(GLM):

@@ -11,7 +11,7 @@ import numpy as np
 from prespec.arrays import Floats, Index
 from prespec.families.second_fit import SecondEstimates, SecondLikelihood
 from prespec.kernels.backend import NUMPY, Backend, Step
-from prespec.response import Count, Response, Weights
+from prespec.response import Count, Noise, Response, Weights
 
 
 class Evaluation(NamedTuple):
@@ -130,6 +130,16 @@ class Likelihood(ABC):
     def expected(cls, own: Floats, linear: Floats) -> Floats:
         """The inverse of the link: a mean, a relative hazard, or rows by levels of probabilities."""
         raise NotImplementedError
+
+    @classmethod
+    def simulate(cls, linear: Floats, noise: Noise) -> Response:
+        """Responses that follow the model. For a model type with `simulation`."""
+        raise NotImplementedError
+
+    @classmethod
+    def event_probability(cls, linear: Floats) -> Floats:
+        """That a simulated response is an event, where the response has events."""
+        return cls.expected(np.empty(0), linear)
 
     def row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
         """Parameters (own, then X's slopes) by rows, each times its weight. A dispersion counts as known."""

@@ -39,36 +39,36 @@ SCHEMES = {
         ResamplingScheme(
             "stability",
             "Stability",
-            "prespec.resampling.stability:Stability",
+            "prespec.resampling.stability:StabilityScheme",
             lambda analysis: analysis.stability.resamples if analysis.stability else None,
             validates=False,
         ),
         ResamplingScheme(
             "null_benchmark",
             "Null benchmark",
-            "prespec.resampling.null_benchmark:NullBenchmark",
+            "prespec.resampling.null_benchmark:NullBenchmarkScheme",
             lambda analysis: analysis.null_benchmark.permutations if analysis.null_benchmark else None,
             validates=False,
         ),
         ResamplingScheme(
             "bootstrap",
             "Bootstrap-corrected",
-            "prespec.resampling.optimism:Optimism",
+            "prespec.resampling.optimism:BootstrapScheme",
             lambda analysis: analysis.validation.bootstrap if analysis.validation else None,
         ),
         ResamplingScheme(
-            "cross_validation", "Cross-validated", "prespec.resampling.cross_validation:CrossValidation", _repeats
+            "cross_validation", "Cross-validated", "prespec.resampling.cross_validation:CrossValidationScheme", _repeats
         ),
         ResamplingScheme(
             "split",
             "Split sample",
-            "prespec.resampling.cross_validation:SplitSample",
+            "prespec.resampling.split:SplitScheme",
             lambda analysis: 1 if analysis.validation and analysis.validation.split else None,
         ),
         ResamplingScheme(
             "leave_out",
             "Centres left out",
-            "prespec.resampling.leave_out:LeaveOneCentreOut",
+            "prespec.resampling.leave_out:LeaveOutScheme",
             lambda analysis: _CENTRES if analysis.validation and analysis.validation.leave_out else None,
             names_variable=True,
         ),

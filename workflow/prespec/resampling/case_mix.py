@@ -4,43 +4,65 @@ import math
 
 import numpy as np
 
+from prespec.arrays import Floats
 from prespec.data.analysis_data import AnalysisData
 from prespec.data.describe import describe_rows
 from prespec.data.population import analysed
 from prespec.data.spelling import count_shared
 from prespec.data.table import DataTable
-from prespec.estimation.checks import check, some_of
-from prespec.files import Record
+from prespec.estimation.checks import some_of
+from prespec.results.base import Check
+from prespec.results.data import LevelsSummary, NumericSummary, RowsSummary
+from prespec.results.validation import CaseMixLevel, LevelsCaseMix, NumericCaseMix
 from prespec.strategy.context import Context
 
 EXTRAPOLATED = 0.05  # the share of rows outside development's range that earns a caution
 
+CaseMix = LevelsCaseMix | NumericCaseMix
 
-def compare_case_mix(context: Context, development: DataTable, external: Record, rows: AnalysisData) -> list[Record]:
+
+def compare_case_mix(
+    context: Context, development: DataTable, external: RowsSummary, rows: AnalysisData
+) -> list[CaseMix]:
     """Each variable's two summaries. `external` describes `rows`."""
-    developed = describe_rows(development, context.plan, context.analysis).model_dump()["baseline"]["variables"]
-    others = {each["variable"]: each["summaries"][-1] for each in external["baseline"]["variables"]}
-    return [
-        {"variable": name, "missing": [each["summaries"][-1]["missing"], others[name]["missing"]]}
-        | _compare(each["summaries"][-1], others[name], name, context.rows, rows)
-        for each in developed
-        if (name := each["variable"]) in others
-    ]
+    others = {each.variable: each.summaries[-1] for each in external.baseline.variables}
+    compared: list[CaseMix] = []
+    for each in describe_rows(development, context.plan, context.analysis).baseline.variables:
+        name = each.variable
+        match each.summaries[-1], others.get(name):
+            case LevelsSummary() as first, LevelsSummary() as second:
+                compared.append(_compare_levels(name, first, second))
+            case NumericSummary() as first, NumericSummary() as second:
+                compared.append(_compare_numbers(name, first, second, _count_outside(rows[name], context.rows[name])))
+    return compared
 
 
-def _compare(first: Record, second: Record, name: str, development: AnalysisData, rows: AnalysisData) -> Record:
-    if "levels" not in first:
-        values, known = rows[name], development[name][~np.isnan(development[name])]
-        outside = int(((values < known.min(initial=math.inf)) | (values > known.max(initial=-math.inf))).sum())
-        spreads = (first["sd"], second["sd"])
-        difference = None if None in spreads else _standardised(second["mean"] - first["mean"], *spreads)
-        return {"development": first, "external": second, "difference": difference, "outside_range": outside}
+def _compare_levels(name: str, first: LevelsSummary, second: LevelsSummary) -> LevelsCaseMix:
     levels = []
-    for before, after in zip(first["levels"], second["levels"], strict=True):
-        shares = before["share"] or 0, after["share"] or 0
+    for before, after in zip(first.levels, second.levels, strict=True):
+        shares = before.share or 0, after.share or 0
         difference = _standardised(shares[1] - shares[0], *(math.sqrt(share * (1 - share)) for share in shares))
-        levels.append({"level": before["level"], "development": before, "external": after, "difference": difference})
-    return {"levels": levels}
+        levels.append(CaseMixLevel(level=before.level, development=before, external=after, difference=difference))
+    return LevelsCaseMix(variable=name, missing=(first.missing, second.missing), levels=tuple(levels))
+
+
+def _compare_numbers(name: str, first: NumericSummary, second: NumericSummary, outside: int) -> NumericCaseMix:
+    difference = None
+    if first.mean is not None and second.mean is not None and first.sd is not None and second.sd is not None:
+        difference = _standardised(second.mean - first.mean, first.sd, second.sd)
+    return NumericCaseMix(
+        variable=name,
+        missing=(first.missing, second.missing),
+        development=first,
+        external=second,
+        difference=difference,
+        outside_range=outside,
+    )
+
+
+def _count_outside(values: Floats, development: Floats) -> int:
+    known = development[~np.isnan(development)]
+    return int(((values < known.min(initial=math.inf)) | (values > known.max(initial=-math.inf))).sum())
 
 
 def _standardised(difference: float, first_sd: float, second_sd: float) -> float | None:
@@ -48,16 +70,16 @@ def _standardised(difference: float, first_sd: float, second_sd: float) -> float
     return difference / pooled if pooled else None
 
 
-def range_check(case_mix: list[Record], rows: int) -> Record:
+def range_check(case_mix: list[CaseMix], rows: int) -> Check:
     beyond = [
-        f"{each['variable']} ({each['outside_range']:,} rows)"
+        f"{each.variable} ({each.outside_range:,} rows)"
         for each in case_mix
-        if each.get("outside_range", 0) > EXTRAPOLATED * rows
+        if isinstance(each, NumericCaseMix) and each.outside_range > EXTRAPOLATED * rows
     ]
     outside = f"More than {EXTRAPOLATED:.0%} of the rows are outside development's range of {some_of(beyond)}"
     message = f"{outside}, so the model extrapolates. Check that both files use the same units."
     within = f"For each variable, at least {1 - EXTRAPOLATED:.0%} of the rows are within development's range."
-    return check("Range of the predictors", bool(beyond), message if beyond else within)
+    return Check.of("Range of the predictors", bool(beyond), message if beyond else within)
 
 
 def count_overlap(context: Context, development: DataTable, external: DataTable) -> int | None:
@@ -68,7 +90,7 @@ def count_overlap(context: Context, development: DataTable, external: DataTable)
     return count_shared(development.ids[first].tolist(), external.ids[second].tolist())
 
 
-def overlap_check(shared: int | None) -> Record:
+def overlap_check(shared: int | None) -> Check:
     if shared is None:
         message = "Overlap could not be checked, because the plan does not give both data sets an id."
     elif shared:
@@ -78,4 +100,4 @@ def overlap_check(shared: int | None) -> Record:
         )
     else:
         message = "No id is also in the development data."
-    return check("Overlap with development", shared != 0, message)
+    return Check.of("Overlap with development", shared != 0, message)

@@ -1,43 +1,57 @@
-"""Runs replicates in blocks, and counts those that fail."""
+"""Runs a scheme's replicates in blocks, and counts those that fail."""
 
-from collections.abc import Callable
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
 
 from numpy.linalg import LinAlgError
 
 from prespec.errors import FitFailure
-from prespec.files import Record
+from prespec.resampling.blocks import Block
+from prespec.results.base import AllFailed, ReplicateCounts, Result
 from prespec.sampling.failures import count_failures
 
-
-class Scheme(Protocol):
-    """Replicates that depend on their index alone, so that any division into blocks gives the same numbers."""
-
-    @property
-    def count(self) -> int: ...
-
-    def replicate(self, index: int) -> Record:
-        """What the summary needs of one replicate. It passes through JSON, in which NaN becomes None."""
-
-    def summarise(self, replicates: list[Record]) -> Record:
-        """From the replicates that did not fail, in order; there is at least one."""
+SchemeBlock = TypeVar("SchemeBlock", bound=Block)
+Given = TypeVar("Given")
+Found = TypeVar("Found")
 
 
-def attempt(work: Callable[[int], Record], index: int) -> Record:
-    try:
-        return work(index)
-    except FitFailure as failure:
-        return {"failed": failure.cause}
-    except (LinAlgError, FloatingPointError):
-        return {"failed": "numerical failure"}
+class Scheme(ABC, Generic[SchemeBlock]):
+    """Prepares once what the rows fix. A replicate depends on its index alone, so blocks change no number."""
+
+    count: int
+    block_type: type[SchemeBlock]
+
+    @abstractmethod
+    def run(self, indices: range) -> SchemeBlock: ...
+
+    @abstractmethod
+    def summarise(self, block: SchemeBlock, counts: ReplicateCounts) -> Result:
+        """From all the replicates, of which at least one did not fail."""
+
+    def summarise_failure(self, block: SchemeBlock, counts: ReplicateCounts) -> AllFailed:
+        return AllFailed(replicates=counts)
 
 
-def run_block(scheme: Scheme, block: int, blocks: int) -> list[Record]:
-    indices = range(scheme.count * block // blocks, scheme.count * (block + 1) // blocks)
-    return [attempt(scheme.replicate, index) for index in indices]
+def attempt_each(work: Callable[[Given], Found], items: Iterable[Given]) -> tuple[list[Found], tuple[str, ...]]:
+    """The results of the work that did not fail, and the cause of each failure."""
+    found, failures = [], []
+    for item in items:
+        try:
+            found.append(work(item))
+        except FitFailure as failure:
+            failures.append(failure.cause)
+        except (LinAlgError, FloatingPointError):
+            failures.append("numerical failure")
+    return found, tuple(failures)
 
 
-def summarise(scheme: Scheme, outcomes: list[Record]) -> Record:
-    finished = [outcome for outcome in outcomes if "failed" not in outcome]
-    counts = count_failures([outcome["failed"] for outcome in outcomes if "failed" in outcome], len(outcomes))
-    return {"replicates": counts} | (scheme.summarise(finished) if finished else {})
+def run_block(scheme: Scheme[SchemeBlock], block: int, blocks: int) -> SchemeBlock:
+    return scheme.run(range(scheme.count * block // blocks, scheme.count * (block + 1) // blocks))
+
+
+def summarise(scheme: Scheme[SchemeBlock], blocks: Iterable[object]) -> Result:
+    """From every block, in order, as it was returned or as JSON."""
+    whole = scheme.block_type.concatenate([scheme.block_type.model_validate(block) for block in blocks])
+    counts = count_failures(whole.failures, scheme.count)
+    return scheme.summarise(whole, counts) if counts.used else scheme.summarise_failure(whole, counts)

@@ -1,22 +1,45 @@
 """What the schemes that hold rows out share."""
 
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
-from prespec.data.analysis_data import Index, Mask
+from prespec.arrays import Index, Mask
 from prespec.errors import FitFailure
 from prespec.estimation.regression import Prediction
-from prespec.files import Record
-from prespec.resampling.metrics.assessment import Assessment
-from prespec.resampling.metrics.cohort import Cohort
+from prespec.families.responses import ORDERED
+from prespec.resampling.blocks import Array, Columns
+from prespec.resampling.metrics.cohort import FINAL, Cohort
 from prespec.resampling.metrics.sample import FOLD, scoring_order
+from prespec.resampling.metrics.scorer import Scorer
 from prespec.resampling.overfitting import Overfitting
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedModel
 
-Pieces = list[tuple[Index, Prediction]]
-"""Each fold's positions among the rows, with their predictions."""
+
+class HeldOutPredictions(Columns):
+    at: Array
+    """Their positions among the rows."""
+    linear_predictor: Array
+    expected: Array
+    """Empty for a fold that has none."""
+
+    @classmethod
+    def of(cls, at: Index, prediction: Prediction) -> Self:
+        linear, expected = prediction
+        return cls(at=at, linear_predictor=linear, expected=np.empty(0) if expected is None else expected)
+
+    def assess(self, context: Context, fold: Index | None) -> Scorer:
+        """As one sample. With each row's `fold`, rows are compared only within theirs."""
+        rows = context.rows.take(self.at)
+        cohort = Cohort(context, rows if fold is None else rows.replace({FOLD: fold[self.at]}))
+        expected = self.expected[cohort.at] if len(self.expected) == len(self.at) else None
+        scorer = cohort.assess_prediction(Prediction(self.linear_predictor[cohort.at], expected))
+        if context.analysis.model.response is not ORDERED:
+            return scorer
+        # With no intercept, the linear predictor's level differs between folds. The log odds at a cut-point do not.
+        return cohort.assess_prediction(Prediction(scorer.plotted.prediction.linear_predictor, expected))
 
 
 def develop_without(context: Context, held_out: Mask, purpose: str) -> tuple[Context, FittedModel, Cohort]:
@@ -29,26 +52,12 @@ def develop_without(context: Context, held_out: Mask, purpose: str) -> tuple[Con
     return development, fitted, Cohort(development, rows.take(held_out))
 
 
-def combine(context: Context, pieces: Pieces, fold: Index | None) -> Assessment:
-    """The folds' predictions as one sample. With each row's `fold`, rows are compared only within theirs."""
-    at = np.concatenate([positions for positions, _ in pieces])
-    rows = context.rows.take(at)
-    cohort = Cohort(context, rows if fold is None else rows.replace({FOLD: fold[at]}))
-    linear, expected = zip(*(prediction for _, prediction in pieces), strict=True)
-    pooled = None if any(each is None for each in expected) else np.concatenate(expected)[cohort.at]
-    assessment = cohort.beside(Prediction(np.concatenate(linear)[cohort.at], pooled))
-    if context.analysis.model.family != "ordinal":
-        return assessment
-    # With no intercept, each fold's linear predictor has a level of its own. The log odds at a cut-point have none.
-    return cohort.beside(Prediction(assessment.plotted.prediction.linear_predictor, pooled))
-
-
-def overfitting(context: Context, fitted: FittedModel, candidate: str | None, held_out: Record) -> Overfitting:
+def overfitting(context: Context, final: FittedModel, id: str, held_out_c: float | None) -> Overfitting:
     """Of the final model, or one of its candidates, judged by its C in rows held out."""
     analysis = context.analysis
-    apparent = Cohort(context, context.rows).assess(fitted.members.get(candidate, fitted) if candidate else fitted)
-    own, other = apparent.scores(["c_index"])["c_index"], held_out["c_index"]["estimate"]
-    found = Overfitting.of(apparent, 0.0 if isinstance(own, str) or other is None else own - other)
+    apparent = Cohort(context, context.rows).assess(final.members.get(id, final))
+    c = apparent.scores(["c_index"])["c_index"]
+    found = Overfitting.of(apparent, 0.0 if isinstance(c, str) or held_out_c is None else c - held_out_c)
     penalties = {each.id: each.penalty for each in analysis.averaging.candidates} if analysis.averaging else {}
-    penalty = penalties[candidate] if candidate else analysis.penalty
+    penalty = analysis.penalty if id == FINAL else penalties[id]
     return replace(found, is_tuned=bool(penalty and penalty.is_tuned))

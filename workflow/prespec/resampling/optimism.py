@@ -1,50 +1,104 @@
 """Harrell's bootstrap: the whole strategy is repeated in each resample, and scored there and in the original rows."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from prespec.data.analysis_data import Floats
+from prespec.arrays import Floats
 from prespec.errors import FitFailure
-from prespec.files import Record
 from prespec.plan.schema.validation import CROSS_VALIDATE, FOREST_BOOTSTRAP
 from prespec.plan.traits import has_forest, recalibrates_r2
-from prespec.resampling.instability import Instability
-from prespec.resampling.metrics.assessment import ROUGH, UNKNOWN, Assessment, Error
-from prespec.resampling.metrics.cohort import Cohort, of_members, summarise_members, validation_of
+from prespec.resampling.blocks import Array, Block, Columns, MetricValues, by_metric
+from prespec.resampling.engine import Scheme, attempt_each
+from prespec.resampling.instability import Instability, PredictionChange, PredictionChanges
+from prespec.resampling.metrics.cohort import FINAL, Cohort, models_of, validation_of
 from prespec.resampling.metrics.curves import grid_for, smoothed
-from prespec.resampling.metrics.intervals import scale_of, with_interval
-from prespec.resampling.metrics.performance import defined, with_intervals
+from prespec.resampling.metrics.intervals import including, scale_of, with_interval
+from prespec.resampling.metrics.performance import with_intervals
+from prespec.resampling.metrics.scorer import ROUGH, UNKNOWN, Scorer, Scores, StandardError
 from prespec.resampling.metrics.standard_errors import spread, standard_errors
-from prespec.resampling.overfitting import MEAN_CALIBRATION, Overfitting, reaching
-from prespec.sampling.draws import bootstrap_counts
+from prespec.resampling.overfitting import MEAN_CALIBRATION, Overfitting
+from prespec.results.base import ReplicateCounts
+from prespec.results.validation import (
+    BootstrapResult,
+    CorrectedCalibration,
+    CorrectedCurves,
+    CorrectedMetric,
+    CorrectedMetrics,
+)
+from prespec.sampling.draws import bootstrap_counts, resample
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedModel
 
-PLOTTED_RESAMPLES = 200  # only these record points for plots, so that a long run's records stay small
+PLOTTED_RESAMPLES = 200  # only these keep points for plots, so that a long run's blocks stay small
 TEST_WEIGHT = 1.25  # Harrell's (2025), for Wald's intervals, as in rms 8
 CHECKED_RESAMPLES, FEWEST_CHECKED = 50, 20  # whose C is also found in the rows that they left out
 
-Pairs = list[tuple[float | str, float | str]]
-"""A metric in each resample, and in the original rows."""
+
+class _Scored(NamedTuple):
+    """One model of one resample."""
+
+    training: Scores
+    test: Scores
+    recalibrated: Scores
+    left_out_c: float | str
+    curves: tuple[Floats, Floats] | None
+    change: PredictionChange | None
 
 
-class Optimism:
+class ResampleScores(Columns):
+    """Of one model, refitted in each resample."""
+
+    training: dict[str, MetricValues]
+    test: dict[str, MetricValues]
+    """In the original rows."""
+    recalibrated: dict[str, MetricValues]
+    """The test's R² as rms takes it, where it is."""
+    left_out_c: MetricValues
+    curves: Array
+    """Resamples, by training and test, by the grid."""
+    changes: PredictionChanges
+
+    @classmethod
+    def of(cls, resamples: Sequence[_Scored]) -> Self:
+        return cls(
+            training=by_metric([each.training for each in resamples]),
+            test=by_metric([each.test for each in resamples]),
+            recalibrated=by_metric([each.recalibrated for each in resamples]),
+            left_out_c=MetricValues.of([each.left_out_c for each in resamples]),
+            curves=np.array([each.curves for each in resamples if each.curves]),
+            changes=PredictionChanges.of([each.change for each in resamples if each.change]),
+        )
+
+    def optimism(self, name: str, test_weight: float = 1) -> MetricValues:
+        return self.training[name].minus(self.recalibrated.get(name, self.test[name]), test_weight)
+
+
+class BootstrapBlock(Block):
+    models: dict[str, ResampleScores]
+
+
+class BootstrapScheme(Scheme[BootstrapBlock]):
+    block_type = BootstrapBlock
+
     def __init__(self, context: Context) -> None:
         if has_forest(context.analysis):
             raise FitFailure("a forest", FOREST_BOOTSTRAP)
         self.context, self.cohort = context, Cohort(context, context.rows)
-        self.count = validation_of(context).bootstrap or 0
-        self.recalibrated = recalibrates_r2(context.analysis)
+        self.count, self.level = validation_of(context).bootstrap or 0, context.analysis.inference.level
+        self.metrics = self.cohort.sample.metrics
+        self.recalibrates = recalibrates_r2(context.analysis)
 
     @cached_property
-    def fitted(self) -> FittedModel:
+    def final(self) -> FittedModel:
         return self.context.fit()
 
     @cached_property
-    def apparent(self) -> Assessment:
-        return self.cohort.assess(self.fitted)
+    def apparent(self) -> Scorer:
+        return self.cohort.assess(self.final)
 
     @cached_property
     def grid(self) -> Floats | None:
@@ -54,114 +108,119 @@ class Optimism:
     def instability(self) -> Instability:
         return Instability(self.apparent)
 
-    def replicate(self, index: int) -> Record:
+    def run(self, indices: range) -> BootstrapBlock:
+        resamples, failures = attempt_each(self._resample, indices)
+        ids = dict.fromkeys(id for each in resamples for id in each)
+        models = {id: ResampleScores.of([each[id] for each in resamples if id in each]) for id in ids}
+        return BootstrapBlock(failures=failures, models=models)
+
+    def _resample(self, index: int) -> dict[str, _Scored]:
         context, rng = self.context, self.context.generator("optimism", index)
         counts = bootstrap_counts(context.rows, context.analysis.model.cluster, rng)
-        kept = (counts > 0).nonzero()[0]
-        fitted = context.strategy(context.rows.take(kept, counts[kept]), rng, None)
+        fitted, scored_counts = context.strategy(resample(context.rows, counts), rng, None), counts[self.cohort.at]
+        return {id: self._score(model, scored_counts, index, id == FINAL) for id, model in models_of(fitted).items()}
 
-        def scored(model: FittedModel, plots: bool = False) -> Record:
-            test = self.cohort.assess(model, ROUGH)
-            training = test.drawn(counts[self.cohort.at])
-            record: Record = {"training": training.scores(), "test": test.scores(recalibrated=self.recalibrated)}
-            if self.recalibrated:
-                record["as_it_stands"] = test.scores(["r2"])
-            if index < CHECKED_RESAMPLES:
-                record["left_out"] = test.drawn(1.0 * (counts[self.cohort.at] == 0)).scores(["c_index"])["c_index"]
-            if plots and self.grid is not None:
-                record["curves"] = [smoothed(training, self.grid), smoothed(test, self.grid)]
-            if plots and test.prediction.expected is not None:
-                record["instability"] = self.instability.replicate(test)
-            return record
+    def _score(self, model: FittedModel, counts: Floats, index: int, is_final: bool) -> _Scored:
+        test = self.cohort.assess(model, ROUGH)
+        training = test.drawn(counts)
+        scores = training.scores(self.metrics), test.scores(self.metrics)
+        recalibrated = {"r2": test.scores(["recalibrated_r2"])["recalibrated_r2"]} if self.recalibrates else {}
+        left_out_c: float | str = "not checked"
+        if index < CHECKED_RESAMPLES:
+            left_out_c = test.drawn(1.0 * (counts == 0)).scores(["c_index"])["c_index"]
+        if not is_final or index >= PLOTTED_RESAMPLES:
+            return _Scored(*scores, recalibrated, left_out_c, None, None)
+        change = None if test.prediction.expected is None else self.instability.change(test)
+        return _Scored(*scores, recalibrated, left_out_c, self._curves(training, test), change)
 
-        return scored(fitted, index < PLOTTED_RESAMPLES) | of_members(fitted, scored)
+    def _curves(self, training: Scorer, test: Scorer) -> tuple[Floats, Floats] | None:
+        if self.grid is None:
+            return None
+        first, second = smoothed(training, self.grid), smoothed(test, self.grid)
+        return None if first is None or second is None else (first, second)
 
-    def summarise(self, replicates: list[Record]) -> Record:
-        level, members = self.context.analysis.inference.level, self.fitted.members
+    def summarise(self, block: BootstrapBlock, counts: ReplicateCounts) -> BootstrapResult:
+        resamples = block.models[FINAL]
+        changes = resamples.changes
+        return BootstrapResult.of_parts(
+            self._corrected(self.apparent, resamples),
+            replicates=counts,
+            members={id: self._member(id, each) for id, each in block.models.items() if id != FINAL},
+            instability=self.instability.summarise(changes, self.level) if len(changes.predicted) else None,
+            curves=self._calibration(resamples.curves),
+        )
 
-        def of_member(id: str, records: list[Record]) -> Record:
-            try:
-                return self._corrected(self.cohort.assess(members[id]), records) if id in members else {}
-            except FitFailure as failure:
-                return {name: {"corrected": None, "undefined": failure.cause} for name in self.apparent.metrics()}
+    def _member(self, id: str, resamples: ResampleScores) -> CorrectedMetrics:
+        if id not in self.final.members:
+            return CorrectedMetrics()
+        try:
+            return self._corrected(self.cohort.assess(self.final.members[id]), resamples)
+        except FitFailure as failure:
+            undefined = CorrectedMetric(corrected=None, undefined=failure.cause)
+            return CorrectedMetrics.of_parts(**dict.fromkeys(self.metrics, undefined))
 
-        summary = self._corrected(self.apparent, replicates) | summarise_members(replicates, of_member)
-        if unstable := [each["instability"] for each in replicates if "instability" in each]:
-            summary["instability"] = self.instability.summarise(unstable, level)
-        return summary | self._calibration([each["curves"] for each in replicates if all(each.get("curves", [None]))])
-
-    def _calibration(self, curves: list[list[list[float]]]) -> Record:
+    def _calibration(self, curves: Floats) -> CorrectedCurves | None:
         """The smooth curve less its optimism, as rms::calibrate."""
-        if self.grid is None or not curves or not (apparent := smoothed(self.apparent, self.grid)):
-            return {}
-        training, test = np.array(curves, dtype=float).mean(axis=0)
-        curve = {"predicted": self.grid.tolist(), "observed": (apparent - (training - test)).tolist()}
-        return {"curves": {"calibration": curve | {"resamples": len(curves)}}}
+        if self.grid is None or not len(curves) or (apparent := smoothed(self.apparent, self.grid)) is None:
+            return None
+        training, test = curves.mean(axis=0)
+        observed = apparent - (training - test)
+        curve = CorrectedCalibration.of_parts(predicted=self.grid, observed=observed, resamples=len(curves))
+        return CorrectedCurves(calibration=curve)
 
-    def _corrected(self, apparent: Assessment, replicates: list[Record]) -> Record:
-        context, scores, level = self.context, apparent.scores(), self.context.analysis.inference.level
-        pairs = {name: [(each["training"][name], each["test"][name]) for each in replicates] for name in scores}
-        record = {name: _correct(name, score, pairs[name]) for name, score in scores.items()}
-        overfit = Overfitting.of(apparent, record["c_index"]["optimism"] or 0.0, bootstrapped=True)
-        names, cluster = with_intervals(apparent, scores), apparent.sample.cluster
-        errors = standard_errors(apparent, names, cluster, context.generator("apparent"))
-        errors |= _for_new_rows(errors, record)
-        corrected = {name: metric for name, metric in record.items() if metric["corrected"] is not None}
-        for name, metric in corrected.items():
+    def _corrected(self, apparent: Scorer, resamples: ResampleScores) -> CorrectedMetrics:
+        scores = apparent.scores()
+        metrics = {name: _correct(name, score, resamples.optimism(name)) for name, score in scores.items()}
+        overfit = Overfitting.of(apparent, metrics["c_index"].optimism or 0.0, bootstrapped=True)
+        names, rng = with_intervals(apparent, scores), self.context.generator("apparent")
+        errors = standard_errors(apparent, names, apparent.sample.cluster, rng)
+        errors |= _for_new_rows(errors, metrics)
+        corrected = {name: metric.corrected for name, metric in metrics.items() if metric.corrected is not None}
+        for name, value in corrected.items():
             # The interval of R² is for the model as it stands, though rms's estimate recalibrates it.
-            tests = ((each["test"] | each.get("as_it_stands", {}))[name] for each in replicates)
-            optimism, _ = defined(
-                _differences([(own, test) for (own, _), test in zip(pairs[name], tests, strict=True)])
-            )
-            interval = overfit.corrected(name, optimism, errors.get(name, UNKNOWN), level)
-            metric |= reaching(metric["corrected"], interval)
-        _refuse_memory(record["c_index"], replicates)
-        for name, metric in corrected.items() if apparent.sample.validation.is_wald else ():
-            se = spread(_differences(pairs[name], TEST_WEIGHT)) * math.sqrt(1 + 1 / metric["used"])
-            metric |= with_interval(name, metric["corrected"], Error(se, metric["used"] - 1), level, wald=True)
-        return record
+            optimism = resamples.training[name].minus(resamples.test[name]).defined
+            interval = overfit.corrected(name, optimism, errors.get(name, UNKNOWN), self.level)
+            metrics[name] = CorrectedMetric.of_parts(metrics[name], including(value, interval))
+        _refuse_memory(metrics["c_index"], resamples)
+        if apparent.sample.validation.is_wald:
+            for name, value in corrected.items():
+                weighted = resamples.optimism(name, TEST_WEIGHT).defined
+                error = StandardError(spread(weighted) * math.sqrt(1 + 1 / len(weighted)), len(weighted) - 1)
+                interval = with_interval(name, value, error, self.level, wald=True)
+                metrics[name] = CorrectedMetric.of_parts(metrics[name], interval)
+        return CorrectedMetrics.of_parts(**metrics)
 
 
-def _differences(pairs: Pairs, weight: float = 1) -> list[float | str]:
-    return [
-        training if isinstance(training, str) else test if isinstance(test, str) else training - weight * test
-        for training, test in pairs
-    ]
-
-
-def _correct(name: str, apparent: float | str, pairs: Pairs) -> Record:
+def _correct(name: str, apparent: float | str, optimism: MetricValues) -> CorrectedMetric:
     if isinstance(apparent, str):
-        return {"apparent": None, "optimism": None, "corrected": None, "undefined": apparent}
-    optimism, gaps = defined(_differences(pairs))
-    if not optimism:
-        undefined = {"optimism": None, "corrected": None, "undefined": "no value in any resample"}
-        return {"apparent": apparent} | undefined | gaps
-    mean = float(np.mean(optimism))
-    corrected = scale_of(name).clip(apparent - mean)
-    return {"apparent": apparent, "optimism": mean, "corrected": corrected, "used": len(optimism)} | gaps
+        return CorrectedMetric(apparent=None, optimism=None, corrected=None, undefined=apparent)
+    metric = CorrectedMetric(apparent=apparent, optimism=None, corrected=None, undefined_in=optimism.undefined_in)
+    if not (used := len(optimism.defined)):
+        return metric.replace(undefined="no value in any resample")
+    mean = float(optimism.defined.mean())
+    return metric.replace(optimism=mean, corrected=scale_of(name).clip(apparent - mean), used=used)
 
 
-def _for_new_rows(errors: dict[str, Error], record: Record) -> dict[str, Error]:
+def _for_new_rows(errors: dict[str, StandardError], metrics: dict[str, CorrectedMetric]) -> dict[str, StandardError]:
     """Errors of mean calibration come from the apparent residuals, which are smaller than those of new rows."""
-    name, power = ("rmse", 1) if "rmse" in record else ("brier", 0.5)
-    loss = record.get(name, {})
-    if not (loss.get("apparent") and loss["corrected"]):
+    name, power = ("rmse", 1) if "rmse" in metrics else ("brier", 0.5)
+    if not ((loss := metrics.get(name)) and loss.apparent and loss.corrected):
         return {}
-    ratio = max(loss["corrected"] / loss["apparent"], 1) ** power
+    ratio = max(loss.corrected / loss.apparent, 1) ** power
     return {each: errors[each]._replace(se=ratio * errors[each].se) for each in MEAN_CALIBRATION if each in errors}
 
 
-def _refuse_memory(c: Record, replicates: list[Record]) -> None:
+def _refuse_memory(c: CorrectedMetric, resamples: ResampleScores) -> None:
     """A resample's model is tested on rows of which it saw two thirds, so one that can learn them by heart passes."""
-    checked = [(each.get("left_out"), each["test"]["c_index"]) for each in replicates]
-    checked = [pair for pair in checked if all(isinstance(value, float) for value in pair)]
-    if c["corrected"] is None or len(checked) < FEWEST_CHECKED:
+    both = np.column_stack([resamples.left_out_c.values, resamples.test["c_index"].values])
+    checked = both[~np.isnan(both).any(axis=1)]
+    if c.corrected is None or c.optimism is None or len(checked) < FEWEST_CHECKED:
         return
     # The rows left out give a lower C for any model, but for a regression by only about half the optimism.
-    unseen, tested = np.array(checked, dtype=float).mean(axis=0)
-    if min(c["corrected"], tested) - unseen > c["optimism"] + (c["se"] or 0):
+    unseen, tested = checked.mean(axis=0)
+    if min(c.corrected, tested) - unseen > c.optimism + (c.se or 0):
         raise FitFailure(
             "the model remembers its rows",
-            f"The model fits its own rows too closely for the bootstrap: C is {c['apparent']:.2f} in them, and "
+            f"The model fits its own rows too closely for the bootstrap: C is {c.apparent:.2f} in them, and "
             f"{unseen:.2f} in rows that a resample left out. {CROSS_VALIDATE}",
         )

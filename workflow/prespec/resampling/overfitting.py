@@ -9,10 +9,11 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from prespec.files import Record
-from prespec.resampling.metrics.assessment import Assessment, Error, Scores
-from prespec.resampling.metrics.intervals import CONCORDANCES, scale_of, with_interval
+from prespec.arrays import Floats
+from prespec.resampling.metrics.intervals import CONCORDANCES, including, scale_of, with_interval
+from prespec.resampling.metrics.scorer import Scorer, Scores, StandardError
 from prespec.resampling.metrics.standard_errors import spread
+from prespec.results.validation import Metric, MetricInterval
 
 SLOPE = "calibration_slope"
 MEAN_CALIBRATION = ("calibration_intercept", "observed_expected")
@@ -33,7 +34,7 @@ class Overfitting:
     """Whether the data chose the size of a penalty."""
 
     @classmethod
-    def of(cls, apparent: Assessment, optimism: float, bootstrapped: bool = False) -> Self:
+    def of(cls, apparent: Scorer, optimism: float, bootstrapped: bool = False) -> Self:
         """From the optimism of C."""
         scores = apparent.scores()
         if isinstance(c := scores["c_index"], str) or c <= 0.5:
@@ -46,10 +47,10 @@ class Overfitting:
         z = (c - 0.5) / error.se if error and error.se > 0 else 0.0
         return cls(scores, noise, max(noise * z * z, 1.0))
 
-    def corrected(self, name: str, resampled: list[float], error: Error, level: float) -> Record:
+    def corrected(self, name: str, resampled: Floats, error: StandardError, level: float) -> MetricInterval:
         """The interval of a bootstrap-corrected value, from each resample's optimism and the apparent value's error."""
         count = max(len(resampled), 1)
-        optimism, monte_carlo = sum(resampled) / count, spread(resampled) / math.sqrt(count)
+        optimism, monte_carlo = float(resampled.sum()) / count, spread(resampled) / math.sqrt(count)
         apparent, scale = float(self.apparent[name]), scale_of(name)
         missed = 1 + self.noise if name == SLOPE else math.sqrt(1 + self.noise) if name in CONCORDANCES else 1
         centre, se = scale.clip(apparent - missed * optimism), error.se
@@ -58,7 +59,7 @@ class Overfitting:
         se = math.hypot(se, monte_carlo, optimism * math.sqrt(1 / self.parameters + DOUBT))
         return with_interval(name, centre, error._replace(se=se), level)
 
-    def cross_validated(self, name: str, estimate: float, error: Error, folds: int, level: float) -> Record:
+    def cross_validated(self, name: str, estimate: float, error: StandardError, folds: int, level: float) -> Metric:
         """The estimate and its interval; `error` takes the held-out predictions as fixed."""
         centre, se, optimism = estimate, error.se, self._optimism(name, estimate)
         if name == SLOPE:
@@ -69,9 +70,10 @@ class Overfitting:
         else:
             centre += _lost(optimism, 1 / folds)
             se = math.hypot(se, optimism / math.sqrt(self.parameters))
-        return {"estimate": estimate} | reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
+        interval = including(estimate, with_interval(name, centre, error._replace(se=se), level))
+        return Metric.of_parts(interval, estimate=estimate)
 
-    def split(self, name: str, estimate: float, error: Error, share: float, level: float) -> Record:
+    def split(self, name: str, estimate: float, error: StandardError, share: float, level: float) -> MetricInterval:
         """The interval from a split sample. The final model is also fitted to the rows that were held out."""
         if name in CALIBRATION:
             # Their luck moves the estimate one way, and the final model's calibration the other.
@@ -81,7 +83,7 @@ class Overfitting:
         centre = estimate + _lost(self._optimism(name, estimate), share)
         se = error.se * (1 - share / (2 if name == SLOPE else 4))  # moving the centre also averages some noise away
         se = math.hypot(se, self._tuning_error if name == SLOPE else 0)
-        return reaching(estimate, with_interval(name, centre, error._replace(se=se), level))
+        return including(estimate, with_interval(name, centre, error._replace(se=se), level))
 
     @property
     def _tuning_error(self) -> float:
@@ -103,10 +105,3 @@ class Overfitting:
 def _lost(optimism: float, share: float) -> float:
     """The performance that is lost by training without this share of the rows."""
     return optimism * share / (2 - share)
-
-
-def reaching(estimate: float, interval: Record) -> Record:
-    """An interval that is centred elsewhere still holds the estimate."""
-    if interval["ci_low"] is None:
-        return interval
-    return interval | {"ci_low": min(interval["ci_low"], estimate), "ci_high": max(interval["ci_high"], estimate)}

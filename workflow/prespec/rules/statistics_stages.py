@@ -13,7 +13,9 @@ from prespec.files import Record, file_hash, read_json, write_atomically, write_
 from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schemes import SCHEMES
+from prespec.resampling.blocks import Block
 from prespec.resampling.engine import Scheme, run_block, summarise
+from prespec.results.base import Result
 from prespec.rules.finished import attachments
 from prespec.rules.jobs import Job, digest
 
@@ -110,31 +112,31 @@ def sensitivity(job: Job) -> Record:
 
 
 @_reporting_failure
-def apparent(job: Job) -> Record:
+def apparent(job: Job) -> Result:
     from prespec.resampling.apparent import apparent_performance
 
     return apparent_performance(_context(job))
 
 
 @_reporting_failure
-def validate_externally(job: Job) -> Record:
+def validate_externally(job: Job) -> Result:
     from prespec.resampling import external
 
     return external.validate_externally(_context(job), _table(job.inputs["table"]), _table(job.inputs["external"]))
 
 
 @_reporting_failure
-def resample(job: Job) -> Record:
-    return {"outcomes": run_block(_scheme(job), *job.arguments["block"])}
+def resample(job: Job) -> Block:
+    return run_block(_scheme(job), *job.arguments["block"])
 
 
 simulate = resample
 
 
 @_reporting_failure
-def gather(job: Job) -> Record:
+def gather(job: Job) -> Result:
     blocks = (read_json(Path(path)) for name, path in job.inputs.items() if name.isdigit())
-    return summarise(_scheme(job), [outcome for block in blocks for outcome in block["outcomes"]])
+    return summarise(_scheme(job), blocks)
 
 
 def results(job: Job) -> None:
@@ -169,21 +171,21 @@ def _context(job: Job) -> "Context":
     return Context.of(plan, plan.top_level, analysis_rows(_table(job.inputs["table"]), plan, plan.top_level))
 
 
-_schemes: dict[str, Scheme] = {}
+_schemes: dict[str, Scheme[Any]] = {}
 
 
-def _scheme(job: Job) -> Scheme:
+def _scheme(job: Job) -> Scheme[Any]:
     """A scheme may fit the whole strategy as it is built, so a worker keeps it for the next block."""
     name = job.arguments["scheme"]
     key = digest([name, job.arguments["plan"], job.inputs.get("table")])
     if key not in _schemes:
         _schemes.clear()
         if name == "simulation":
-            from prespec.resampling.simulation.scenario import ScenarioRun
+            from prespec.resampling.simulation.scenario import SimulationScheme
 
             plan = _plan(job)
             assert plan.simulation
-            _schemes[key] = ScenarioRun(plan, plan.simulation.scenarios[0])
+            _schemes[key] = SimulationScheme(plan, plan.simulation.scenarios[0])
         else:
             _schemes[key] = resolve_name(SCHEMES[name].implementation)(_context(job))
     return _schemes[key]

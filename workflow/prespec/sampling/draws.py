@@ -1,44 +1,76 @@
-"""Resamples and folds. A cluster, or else a row with all its copies, is drawn whole."""
+"""Resamples, folds and permutations. A unit (a cluster, or else a participant) is kept whole, with all its copies."""
 
 import numpy as np
 from numpy.random import Generator
 
-from prespec.data.analysis_data import AnalysisData, Floats, Index
+from prespec.arrays import Floats, Index, Mask
+from prespec.data.analysis_data import AnalysisData
 
 
-def units(rows: AnalysisData, cluster: str | None) -> Index:
-    """Numbers the independent units from 0."""
-    return rows.groups([cluster]) if cluster else np.arange(len(rows))
+def count_units(rows: AnalysisData, cluster: str | None) -> int:
+    return int(rows.units(cluster).max()) + 1
+
+
+def rows_are_units(rows: AnalysisData, cluster: str | None) -> bool:
+    """Whether each row is independent of the others."""
+    return not cluster and rows.participant is None
+
+
+def keeps_units_whole(rows: AnalysisData, cluster: str | None, group: Index) -> bool:
+    """Whether all the rows of each unit are in one group."""
+    unit = rows.units(cluster)
+    return bool((_by_unit(group, unit)[unit] == group).all())
 
 
 def bootstrap_counts(rows: AnalysisData, cluster: str | None, rng: Generator) -> Floats:
-    """How often each row is drawn. Rows that are a resample already are drawn as the copies that they stand for."""
-    if cluster:
-        unit = units(rows, cluster)
-        count = unit.max() + 1
-        return np.bincount(rng.integers(count, size=count), minlength=count)[unit] * rows.weights
-    count = round(float(rows.weights.sum()))
-    drawn = (rng.random(count) * count).astype(np.intp)
-    if count != len(rows):
-        drawn = np.repeat(np.arange(len(rows)), rows.weights.astype(np.intp))[drawn]
-    return np.bincount(drawn, minlength=len(rows)).astype(float)
+    """How often each row is drawn. Participants of a resample are drawn as the copies that they stand for."""
+    if rows_are_units(rows, cluster):
+        return _draw_copies(rows.frequency, rng)
+    unit = rows.units(cluster)
+    if not cluster:
+        return _draw_copies(_by_unit(rows.frequency, unit), rng)[unit]
+    count = unit.max() + 1
+    return np.bincount(rng.integers(count, size=count), minlength=count)[unit] * rows.frequency
 
 
 def bootstrap(rows: AnalysisData, cluster: str | None, rng: Generator) -> AnalysisData:
-    """A resample: each drawn row once, with its count as its weight."""
-    counts = bootstrap_counts(rows, cluster, rng)
+    return resample(rows, bootstrap_counts(rows, cluster, rng))
+
+
+def resample(rows: AnalysisData, counts: Floats) -> AnalysisData:
+    """Each drawn row once, with its count as its frequency."""
     kept = (counts > 0).nonzero()[0]
     return rows.take(kept, counts[kept])
 
 
-def split(rows: AnalysisData, cluster: str | None, share: float, rng: Generator) -> Index:
-    """A mask over this share of the units."""
-    unit = units(rows, cluster)
+def split(rows: AnalysisData, cluster: str | None, share: float, rng: Generator) -> Mask:
+    """The rows of this share of the units."""
+    unit = rows.units(cluster)
     count = unit.max() + 1
     return (rng.permutation(count) < round(share * count))[unit]
 
 
 def folds(rows: AnalysisData, cluster: str | None, count: int, rng: Generator) -> Index:
     """Each row's fold, numbered from 0. With fewer units than folds, each unit is a fold."""
-    unit = units(rows, cluster)
+    unit = rows.units(cluster)
     return (rng.permutation(unit.max() + 1) % count)[unit]
+
+
+def permutation(stratum: Index, rng: Generator) -> Index:
+    """Shuffles positions within each stratum. Only rows that are units can be exchanged."""
+    source = np.empty(len(stratum), dtype=np.intp)
+    source[np.argsort(stratum, kind="stable")] = np.lexsort((rng.random(len(stratum)), stratum))
+    return source
+
+
+def _by_unit(values: Index, unit: Index) -> Index:
+    """The value in each unit's first row."""
+    return values[np.unique(unit, return_index=True)[1]]
+
+
+def _draw_copies(copies: Floats, rng: Generator) -> Floats:
+    count = round(float(copies.sum()))
+    drawn = (rng.random(count) * count).astype(np.intp)
+    if count != len(copies):
+        drawn = np.repeat(np.arange(len(copies)), copies.astype(np.intp))[drawn]
+    return np.bincount(drawn, minlength=len(copies)).astype(float)

@@ -13,7 +13,6 @@ from prespec.imputation.stack import completed, count_completed, unstacked
 from prespec.plan.schema.plan import Analysis
 from prespec.prediction.components import scoring
 from prespec.prediction.shrinkage import calibration_slope, shrink
-from prespec.results.base import ReplicateCounts
 from prespec.results.decisions import Decision, Log
 from prespec.results.prediction import NothingToShrink, ShrinkageResult
 from prespec.sampling.draws import bootstrap
@@ -46,7 +45,7 @@ class UniformShrinkage:
         shrunk = replace(fitted, predict=scoring(regression.predict, fitted.components), regression=regression)
         if log is None:
             return shrunk
-        counts = ReplicateCounts.model_validate(count_failures(causes, len(slopes) + len(causes)))
+        counts = count_failures(causes, len(slopes) + len(causes))
         log.append(Decision.of("shrinkage", _RULE, f"{factor:.6g}", details=counts.to_json()))
         result = ShrinkageResult(
             factor=factor,
@@ -68,7 +67,7 @@ class UniformShrinkage:
             except FitFailure as failure:
                 causes.append(failure.cause)
         if len(slopes) < 2:
-            counts = ReplicateCounts.model_validate(count_failures(causes, planned))
+            counts = count_failures(causes, planned)
             why = ", ".join(f"{cause} in {count}" for cause, count in counts.failures.items())
             message = f"Too few of the {planned} resamples gave a shrinkage factor ({why}). Plan a penalty instead."
             raise FitFailure("no shrinkage factor", message)

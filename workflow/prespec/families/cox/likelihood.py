@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import expit, gammaln, xlogy
 
 from prespec.arrays import Floats, Index
 from prespec.families.cox.risk_sets import RiskSets
@@ -25,7 +25,7 @@ from prespec.kernels.portable import (
     take,
     total,
 )
-from prespec.response import TimeToEvent, Weights
+from prespec.response import Noise, TimeToEvent, Weights
 
 
 class Cox(Likelihood):
@@ -104,6 +104,16 @@ class Cox(Likelihood):
     @classmethod
     def expected(cls, own: Floats, linear: Floats) -> Floats:
         return np.exp(linear)
+
+    @classmethod
+    def simulate(cls, linear: Floats, noise: Noise) -> TimeToEvent:
+        event = np.exp(-linear) * noise.event
+        return TimeToEvent((event < noise.censoring).astype(float), time=np.minimum(event, noise.censoring))
+
+    @classmethod
+    def event_probability(cls, linear: Floats) -> Floats:
+        """That the event's exponential time comes before the censoring's."""
+        return expit(linear)
 
     def martingale_residuals(self, eta: Floats) -> Floats:
         """Observed less expected events, which is the score of one copy's linear predictor."""

@@ -7,6 +7,7 @@ from prespec.arrays import Floats
 from prespec.families.glm import GLM, IDENTITY, with_intercept
 from prespec.families.likelihood import Evaluation, PathEnd, RowLoglik
 from prespec.families.second_fit import ROUNDING, SecondEstimates
+from prespec.response import Noise, Response
 
 
 class Linear(GLM):
@@ -30,6 +31,10 @@ class Linear(GLM):
         precision = self.weights / variance[..., None]
         loglik, score = -self.n / 2 * (np.log(2 * np.pi * variance) + 1), precision * residual
         return self._evaluation(loglik, score.sum(axis=-1, keepdims=True), score, precision)
+
+    @classmethod
+    def simulate(cls, linear: Floats, noise: Noise) -> Response:
+        return Response(linear + noise.normal)
 
     def row_information(self, own: Floats, eta: Floats) -> Floats:
         return np.full(len(eta), 1 / self._mean_square(self.y - self.predictor(own, eta)))

@@ -1,31 +1,34 @@
 """Rows on which an analysis's models are scored."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
 from prespec.estimation.regression import Prediction
-from prespec.files import Record
-from prespec.plan.schema.model import FamilyName, Model
+from prespec.families.responses import BINARY, CONTINUOUS, COUNT, ORDERED, TIME_TO_EVENT, ResponseType
+from prespec.plan.schema.model import Model
 from prespec.plan.schema.validation import Validation
-from prespec.resampling.metrics.assessment import PRECISE, Assessment
-from prespec.resampling.metrics.means import Continuous, Counts
-from prespec.resampling.metrics.risks import Binary, Ordered
+from prespec.resampling.metrics.means import ContinuousScorer, CountScorer
+from prespec.resampling.metrics.risks import BinaryScorer, OrderedScorer
 from prespec.resampling.metrics.sample import Sample, beyond_follow_up, scoring_order
-from prespec.resampling.metrics.survival import Survival
+from prespec.resampling.metrics.scorer import PRECISE, Scorer
+from prespec.resampling.metrics.survival import SurvivalScorer
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedModel
 
-ASSESSMENTS: dict[FamilyName, type[Assessment]] = {
-    "linear": Continuous,
-    "logistic": Binary,
-    "poisson": Counts,
-    "negative_binomial": Counts,
-    "ordinal": Ordered,
-    "cox": Survival,
+SCORERS: dict[ResponseType, type[Scorer]] = {
+    CONTINUOUS: ContinuousScorer,
+    BINARY: BinaryScorer,
+    COUNT: CountScorer,
+    ORDERED: OrderedScorer,
+    TIME_TO_EVENT: SurvivalScorer,
 }
+
+FINAL = ""  # the key of a strategy's result, beside the ids of the candidates that it averages
+
+
+def models_of(fitted: FittedModel) -> dict[str, FittedModel]:
+    return {FINAL: fitted} | fitted.members
 
 
 def validation_of(context: Context) -> Validation:
@@ -48,13 +51,13 @@ class Cohort:
         self.sample = Sample.of(model, validation, self.rows, fault)
         self.horizon = None if fault else validation.horizon
 
-    def assess(self, fitted: FittedModel, tolerance: float = PRECISE) -> Assessment:
+    def assess(self, fitted: FittedModel, tolerance: float = PRECISE) -> Scorer:
         # Far outside development's range a hazard can overflow, and the risk is then rightly 1.
         with np.errstate(over="ignore"):
-            return self.beside(fitted.predict(self.rows, self.horizon), tolerance)
+            return self.assess_prediction(fitted.predict(self.rows, self.horizon), tolerance)
 
-    def beside(self, prediction: Prediction, tolerance: float = PRECISE) -> Assessment:
-        return ASSESSMENTS[self.sample.model.family](self.sample, prediction, tolerance)
+    def assess_prediction(self, prediction: Prediction, tolerance: float = PRECISE) -> Scorer:
+        return SCORERS[self.sample.model.response](self.sample, prediction, tolerance)
 
 
 def _horizon_fault(model: Model, horizon: float | None, rows: AnalysisData, where: str) -> FitFailure | None:
@@ -79,25 +82,11 @@ def _short_strata(model: Model, horizon: float | None, development: AnalysisData
     """A stratum's baseline hazard stops rising where its follow-up ends, so any later risk would be too low."""
     if not (horizon and model.strata):
         return None
-    reaching = np.bincount(development.groups(model.strata), development[str(model.time)] >= horizon)
-    if reaching.all():
+    followed = np.bincount(development.groups(model.strata), development[str(model.time)] >= horizon)
+    if followed.all():
         return None
     return FitFailure(
         beyond_follow_up().cause,
-        f"The horizon, {horizon:g}, is beyond the follow-up in {(reaching == 0).sum()} of the {len(reaching)} strata "
+        f"The horizon, {horizon:g}, is beyond the follow-up in {(followed == 0).sum()} of the {len(followed)} strata "
         "of the development data, so no risks are assessed. Choose an earlier horizon, or merge those strata.",
     )
-
-
-def of_members(fitted: FittedModel, describe: Callable[[FittedModel], Record]) -> Record:
-    """The part of a record that describes an average's candidates; nothing for any other model."""
-    return {"members": {id: describe(member) for id, member in fitted.members.items()}} if fitted.members else {}
-
-
-def summarise_members(replicates: list[Record], summarise: Callable[[str, list[Record]], Record]) -> Record:
-    """Each candidate's summary, from its records in the replicates."""
-    records: dict[str, list[Record]] = {}
-    for replicate in replicates:
-        for id, record in replicate.get("members", {}).items():
-            records.setdefault(id, []).append(record)
-    return {"members": {id: summarise(id, own) for id, own in records.items()}} if records else {}

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from prespec.estimation.wald import critical_value
-from prespec.files import Record
-from prespec.resampling.metrics.assessment import Error
+from prespec.resampling.metrics.scorer import StandardError
+from prespec.results.validation import MetricInterval
 
 
-class Scale(NamedTuple):
+class MetricScale(NamedTuple):
     name: str
     least: float
     most: float
@@ -27,10 +27,12 @@ class Scale(NamedTuple):
         return min(max(value, self.least), self.most)
 
 
-OWN = Scale("own", -math.inf, math.inf, np.positive, np.positive, np.ones_like)
-LOGIT = Scale("logit", 0, 1, logit, expit, lambda share: share * (1 - share))
-LOG = Scale("log", 0, math.inf, np.log, np.exp, np.positive)
-UNEXPLAINED = Scale("-log(1 - r2)", -math.inf, 1, lambda r2: -np.log1p(-r2), lambda x: -np.expm1(-x), lambda r2: 1 - r2)
+IDENTITY = MetricScale("own", -math.inf, math.inf, np.positive, np.positive, np.ones_like)
+LOGIT = MetricScale("logit", 0, 1, logit, expit, lambda share: share * (1 - share))
+LOG = MetricScale("log", 0, math.inf, np.log, np.exp, np.positive)
+UNEXPLAINED = MetricScale(
+    "-log(1 - r2)", -math.inf, 1, lambda r2: -np.log1p(-r2), lambda x: -np.expm1(-x), lambda r2: 1 - r2
+)
 
 CONCORDANCES = ("c_index", "uno_c", "auc")
 _SCALES = {
@@ -40,17 +42,17 @@ _SCALES = {
 }
 
 
-def scale_of(name: str) -> Scale:
+def scale_of(name: str) -> MetricScale:
     if name.startswith("net_benefit"):
         threshold = float(name.removeprefix("net_benefit").strip("[]"))
-        return OWN._replace(least=-threshold / (1 - threshold), most=1)
-    return _SCALES.get(name, OWN)
+        return IDENTITY._replace(least=-threshold / (1 - threshold), most=1)
+    return _SCALES.get(name, IDENTITY)
 
 
-def with_interval(name: str, estimate: float, error: Error, level: float, wald: bool = False) -> Record:
+def with_interval(name: str, estimate: float, error: StandardError, level: float, wald: bool = False) -> MetricInterval:
     """Wald's is symmetric, but for observed/expected. Limits are cut off where the metric's range ends."""
     if not 0 < error.se < math.inf:
-        return {"se": None, "ci_low": None, "ci_high": None}
+        return MetricInterval(se=None, ci_low=None, ci_high=None)
     scale = scale_of(name)
     t = critical_value(error.df, level)
     margins = t * error.se * np.array([-1, 1])
@@ -64,10 +66,20 @@ def with_interval(name: str, estimate: float, error: Error, level: float, wald: 
     else:
         limits = estimate + margins
     low, high = map(scale.clip, limits.tolist())
-    shape = {} if wald or math.isinf(error.df) else {"df": error.df} | ({"skew": error.skew} if error.skew else {})
-    return {"se": error.se, "ci_low": low, "ci_high": high} | shape
+    interval = MetricInterval(se=error.se, ci_low=low, ci_high=high)
+    if wald or math.isinf(error.df):
+        return interval
+    return interval.replace(df=error.df, skew=error.skew) if error.skew else interval.replace(df=error.df)
 
 
-def error_in(metric: Record) -> Error:
+def including(value: float, interval: MetricInterval) -> MetricInterval:
+    """The interval, widened if need be to hold the value."""
+    return interval.replace(
+        ci_low=None if interval.ci_low is None else min(interval.ci_low, value),
+        ci_high=None if interval.ci_high is None else max(interval.ci_high, value),
+    )
+
+
+def error_in(interval: MetricInterval) -> StandardError:
     """What `with_interval` recorded."""
-    return Error(metric.get("se") or math.nan, metric.get("df", math.inf), metric.get("skew", 0.0))
+    return StandardError(interval.se or math.nan, interval.df or math.inf, interval.skew or 0.0)

@@ -28,11 +28,11 @@ def _fit_points(x: Floats, y: Floats, copies: Floats, row_of: Index, window: int
         while left + window < total and here - x[row_of[left]] > x[row_of[left + window]] - here:
             left += 1
         start, stop = row_of[left], row_of[left + window - 1] + 1
-        reach = max(here - x[start], x[stop - 1] - here)
+        radius = max(here - x[start], x[stop - 1] - here)
         while stop < size and x[stop] == here:
             stop += 1
         points[0, found] = here
-        points[1, found] = _local_line(x[start:stop], y[start:stop], copies[start:stop], here, reach, extent)
+        points[1, found] = _local_line(x[start:stop], y[start:stop], copies[start:stop], here, radius, extent)
         found += 1
         while at < size and x[at] == here:
             at += 1
@@ -42,9 +42,9 @@ def _fit_points(x: Floats, y: Floats, copies: Floats, row_of: Index, window: int
 
 
 @subroutine
-def _local_line(x: Floats, y: Floats, copies: Floats, here: float, reach: float, extent: float) -> float:
+def _local_line(x: Floats, y: Floats, copies: Floats, here: float, radius: float, extent: float) -> float:
     """The height at `here` of the line fitted with tricube weights; their mean where x hardly varies."""
-    scale = 1 / reach if reach > 0 else 0.0
+    scale = 1 / radius if radius > 0 else 0.0
     total = sum_x = sum_xx = sum_y = sum_xy = 0.0
     for row in range(len(x)):
         offset = x[row] - here

@@ -7,11 +7,11 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.newton import Maximum
-from prespec.resampling.metrics.assessment import Assessment, Error, wald_error
 from prespec.resampling.metrics.sample import no_variation
+from prespec.resampling.metrics.scorer import Scorer, StandardError, wald_error
 
 
-class Means(Assessment):
+class MeanScorer(Scorer):
     trusted_errors = ("c_index",)  # the outcome often varies more, or less evenly, than its family allows
 
     @cached_property
@@ -36,7 +36,7 @@ class Means(Assessment):
         return 1 - self.squared_error / self.sample.mean(self.deviation * self.deviation)
 
 
-class Continuous(Means):
+class ContinuousScorer(MeanScorer):
     """Least squares has closed forms, and t intervals."""
 
     def calibration_slope(self) -> float:
@@ -44,7 +44,7 @@ class Continuous(Means):
         weighted = self.sample.weights * centred
         return float(weighted.dot(self.deviation) / weighted.dot(centred))
 
-    def calibration_slope_error(self) -> Error:
+    def calibration_slope_error(self) -> StandardError:
         sample, centred = self.sample, self.centred(self.expected)
         left = self.deviation - self.calibration_slope() * centred
         return self._t_error(sample.mean(left**2) / sample.mean(centred**2), 2)
@@ -52,15 +52,15 @@ class Continuous(Means):
     def calibration_intercept(self) -> float:
         return self.sample.mean(self.residual)
 
-    def calibration_intercept_error(self) -> Error:
+    def calibration_intercept_error(self) -> StandardError:
         return self._t_error(self.sample.mean((self.residual - self.calibration_intercept()) ** 2), 1)
 
-    def _t_error(self, variance: float, parameters: int) -> Error:
+    def _t_error(self, variance: float, parameters: int) -> StandardError:
         df = self.sample.n - parameters
-        return Error(math.sqrt(variance / df) if df > 0 else math.nan, df)
+        return StandardError(math.sqrt(variance / df) if df > 0 else math.nan, df)
 
 
-class Generalised(Assessment):
+class GeneralisedScorer(Scorer):
     """A family with an intercept, which is refitted with the linear predictor as an offset."""
 
     @cached_property
@@ -72,12 +72,12 @@ class Generalised(Assessment):
     def calibration_intercept(self) -> float:
         return self.intercept_fit.own[0]
 
-    def calibration_intercept_error(self) -> Error:
+    def calibration_intercept_error(self) -> StandardError:
         return wald_error(self.intercept_fit, 0)
 
-    def own_start(self, linear: Floats) -> Floats:
+    def start_values(self, linear: Floats) -> Floats:
         return np.multiply(self.sample.family.own_shift, self.sample.mean(linear))
 
 
-class Counts(Means, Generalised):
+class CountScorer(MeanScorer, GeneralisedScorer):
     """Predicted counts include each row's person-time."""

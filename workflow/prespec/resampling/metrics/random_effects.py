@@ -1,28 +1,28 @@
 """A random-effects summary of one metric across centres."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.wald import critical_value
-from prespec.files import Record
 from prespec.resampling.metrics.intervals import scale_of
+from prespec.results.validation import Metric, PooledMetric
 
 _GRID = np.append(0, np.geomspace(1e-10, 10, 111))  # between-centre variances, as multiples of the estimates' range²
 
 
-def pool_centres(name: str, centres: list[Record], level: float) -> Record:
+def pool_centres(name: str, centres: Sequence[Metric], level: float) -> PooledMetric:
     """REML with Hartung and Knapp's interval, on a scale on which the metric is near normal (Snell and others 2018)."""
-    usable = [centre for centre in centres if centre.get("se")]
-    estimate, se = (np.array([centre[key] for centre in usable], dtype=float) for key in ("estimate", "se"))
+    estimate, se = np.array([(centre.estimate, centre.se) for centre in centres if centre.se]).reshape(-1, 2).T
     scale = scale_of(name)
     with np.errstate(all="ignore"):
         estimate, se = scale.to(estimate), se / scale.derivative(estimate)
     finite = np.isfinite(estimate + se)
     estimate, variance, count = estimate[finite], se[finite] ** 2, int(finite.sum())
     if count < 2:
-        return {"estimate": None, "undefined": "fewer than two centres with a standard error", "centres": count}
+        return PooledMetric(estimate=None, undefined="fewer than two centres with a standard error", centres=count)
 
     between = _between_variance(estimate, variance)
     weight = 1 / (variance + between)
@@ -30,16 +30,20 @@ def pool_centres(name: str, centres: list[Record], level: float) -> Record:
     # Never narrower than the interval that takes the weights as known, which few centres can make it by chance.
     error = math.sqrt(max(weight @ (estimate - mean) ** 2 / (count - 1), 1) / weight.sum())
     margin = critical_value(count - 1, level) * error
-    reach = critical_value(count - 2, level) * math.sqrt(between + error**2) if count > 2 else math.nan
-    shown = mean + np.array([0, -margin, margin, -reach, reach])
+    new_centre = critical_value(count - 2, level) * math.sqrt(between + error**2) if count > 2 else math.nan
+    shown = mean + np.array([0, -margin, margin, -new_centre, new_centre])
     with np.errstate(over="ignore"):
-        shown = scale.back(shown).clip(scale.least, scale.most)
-    limits = ("estimate", "ci_low", "ci_high", "prediction_low", "prediction_high")
-    return dict(zip(limits, shown.tolist(), strict=True)) | {
-        "tau": math.sqrt(between),
-        "scale": scale.name,
-        "centres": count,
-    }
+        pooled, low, high, lowest, highest = scale.back(shown).clip(scale.least, scale.most)
+    return PooledMetric(
+        estimate=pooled,
+        ci_low=low,
+        ci_high=high,
+        prediction_low=lowest,
+        prediction_high=highest,
+        tau=math.sqrt(between),
+        scale=scale.name,
+        centres=count,
+    )
 
 
 def _between_variance(estimate: Floats, variance: Floats) -> float:

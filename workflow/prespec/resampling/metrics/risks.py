@@ -8,11 +8,13 @@ from scipy.special import logit, xlogy
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.regression import Prediction
+from prespec.families import usual_family
+from prespec.families.responses import BINARY
 from prespec.plan.schema.validation import net_benefit_name
-from prespec.resampling.metrics.assessment import Assessment, Error, nagelkerke
 from prespec.resampling.metrics.concordance import Concordance, Ranking, area_under_roc
-from prespec.resampling.metrics.means import Generalised
+from prespec.resampling.metrics.means import GeneralisedScorer
 from prespec.resampling.metrics.sample import Sample, no_variation
+from prespec.resampling.metrics.scorer import Scorer, StandardError, nagelkerke
 
 CERTAIN = 1e-15  # risks are kept this far from 0 and 1 where their logarithm is taken
 
@@ -22,12 +24,14 @@ def net_benefit(treated: float, risk: float, threshold: float) -> float:
     return treated * (risk - (1 - risk) * threshold / (1 - threshold))
 
 
-class Risks(Assessment):
+class RiskScorer(Scorer):
     """What binary and survival outcomes share, through the sample's weights for cases and controls."""
 
-    def metrics(self) -> dict[str, Callable[[], float]]:
-        thresholds = self.sample.validation.thresholds
-        return super().metrics() | {net_benefit_name(each): partial(self.net_benefit, each) for each in thresholds}
+    def metric(self, name: str) -> Callable[[], float]:
+        for threshold in self.sample.validation.thresholds:
+            if name == net_benefit_name(threshold):
+                return partial(self.net_benefit, threshold)
+        return getattr(self, name)
 
     def auc(self) -> float:
         sample, rank = self.sample, self.ranking.rank
@@ -44,7 +48,7 @@ class Risks(Assessment):
         return net_benefit(treated.n / self.sample.n, treated.observed, threshold) if treated.n else 0.0
 
 
-class Binary(Risks, Generalised):
+class BinaryScorer(RiskScorer, GeneralisedScorer):
     @cached_property
     def _area(self) -> float:
         return super().auc()
@@ -54,23 +58,25 @@ class Binary(Risks, Generalised):
 
     c_index = auc
 
-    def c_index_error(self) -> Error:
+    def c_index_error(self) -> StandardError:
         """DeLong's: the jackknife, with the variance of each class divided by one less than its size."""
         influence = self.concordance_influence(self.later_weights)
         classes = (influence[self.sample.y == level] for level in (0, 1))
-        return Error.of(np.concatenate([own * np.sqrt(np.divide(len(own), abs(len(own) - 1))) for own in classes]))
+        return StandardError.of(
+            np.concatenate([each * np.sqrt(np.divide(len(each), abs(len(each) - 1))) for each in classes])
+        )
 
     auc_error = c_index_error
 
     def r2(self) -> float:
         return _explained(self.sample, np.where(self.sample.y, self.expected, 1 - self.expected))
 
-    def observed_expected_error(self) -> Error:
+    def observed_expected_error(self) -> StandardError:
         risk = self.sample.observed
-        return Error(self.observed_expected() * np.sqrt(np.divide(1 - risk, risk * self.sample.n)))
+        return StandardError(self.observed_expected() * np.sqrt(np.divide(1 - risk, risk * self.sample.n)))
 
 
-class Ordered(Assessment):
+class OrderedScorer(Scorer):
     """The Brier score, the intercept and the ICI are means over the cut-points."""
 
     @cached_property
@@ -78,13 +84,13 @@ class Ordered(Assessment):
         return Ranking(self.prediction.linear_predictor)
 
     @cached_property
-    def cuts(self) -> list[Binary]:
+    def cuts(self) -> list[BinaryScorer]:
         """For each level but the lowest, the risk of that level or a higher one."""
         sample = self.sample
-        model = sample.model.model_copy(update={"family": "logistic"})
+        model = sample.model.model_copy(update={"family": usual_family(BINARY)})
         risks = self.expected[:, :0:-1].cumsum(axis=1).T[::-1].clip(CERTAIN, 1 - CERTAIN)
         return [
-            Binary(
+            BinaryScorer(
                 Sample(model, sample.validation, sample.rows.replace({str(model.outcome): sample.y > cut})),
                 Prediction(logit(risk), risk),
             )
@@ -92,7 +98,7 @@ class Ordered(Assessment):
         ]
 
     @property
-    def plotted(self) -> Assessment:
+    def plotted(self) -> Scorer:
         """At the middle cut-point, as rms."""
         return self.cuts[(len(self.cuts) - 1) // 2]
 
@@ -101,22 +107,22 @@ class Ordered(Assessment):
         return _explained(self.sample, self.expected[np.arange(len(level)), level])
 
     def brier(self) -> float:
-        return self._over_cuts(Binary.brier)
+        return self._over_cuts(BinaryScorer.brier)
 
     def calibration_intercept(self) -> float:
-        return self._over_cuts(Binary.calibration_intercept)
+        return self._over_cuts(BinaryScorer.calibration_intercept)
 
     def ici(self) -> float:
-        return self._over_cuts(Binary.ici)
+        return self._over_cuts(BinaryScorer.ici)
 
-    def _over_cuts(self, metric: Callable[[Binary], float]) -> float:
+    def _over_cuts(self, metric: Callable[[BinaryScorer], float]) -> float:
         # A declared level that development lacked has a probability of 0, and no cut-point.
         held = np.flatnonzero(self.expected.any(axis=0))[:-1]
         return np.divide(sum(metric(self.cuts[cut]) for cut in held), len(held))
 
 
 def _explained(sample: Sample, chance: Floats) -> float:
-    """Nagelkerke's R², from the probability that was given to each row's own outcome."""
+    """Nagelkerke's R², from the probability that was given to each row's outcome."""
     if sample.y[0] == sample.y[-1]:
         raise no_variation()
     totals = np.bincount(sample.y.astype(np.intp), sample.weights)

@@ -1,16 +1,15 @@
 """The outcomes that predictions are scored against, with all that does not depend on the predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_compiled, outcome_of
-from prespec.families.cox.likelihood import Cox
+from prespec.estimation.bind import bind_compiled, likelihood_class, outcome_of
 from prespec.families.likelihood import Likelihood
-from prespec.families.ordinal.likelihood import Ordinal
+from prespec.families.responses import ORDERED
 from prespec.kernels.compiled import NUMBA
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.validation import Validation
@@ -25,10 +24,10 @@ def scoring_order(model: Model, rows: AnalysisData) -> Index:
     """The rows whose outcome is known, by rising outcome or falling time. A resample of them needs no sorting."""
     known = np.flatnonzero(rows.complete([name for name in (model.outcome, model.time) if name]))
     y = outcome_of(model, rows)[known]
-    return known[np.lexsort((y, -rows[str(model.time)][known]) if model.family == "cox" else (y,))]
+    return known[np.lexsort((y, -rows[str(model.time)][known]) if model.response.is_censored else (y,))]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sample:
     """Rows in `scoring_order`. Where they have a FOLD, each fold was predicted by a model of its own."""
 
@@ -42,11 +41,15 @@ class Sample:
     def of(cls, model: Model, validation: Validation, rows: AnalysisData, fault: FitFailure | None = None) -> "Sample":
         """Without the predictors, which every resample would otherwise copy."""
         names = (model.outcome, model.time, *model.strata, model.cluster, FOLD)
-        outcomes = AnalysisData.of({name: rows[name] for name in names if name and name in rows.position}, rows.labels)
-        return cls(model, validation, outcomes.take(np.arange(len(rows)), rows.weights), fault)
+        kept = AnalysisData.of({name: rows[name] for name in names if name and name in rows.position})
+        return cls(model, validation, replace(rows, values=kept.values, position=kept.position), fault)
 
-    def take(self, index: Index, weights: Floats | None = None) -> "Sample":
-        return Sample(self.model, self.validation, self.rows.take(index, weights), self.horizon_fault)
+    def take(self, index: Index, counts: Floats | None = None) -> "Sample":
+        return Sample(self.model, self.validation, self.rows.take(index, counts), self.horizon_fault)
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return self.validation.metrics(self.model.family)
 
     @cached_property
     def y(self) -> Floats:
@@ -65,7 +68,7 @@ class Sample:
 
     @property
     def events(self) -> int | None:
-        return None if self.model.family in ("linear", "ordinal") else round(float(self.weights @ self.y))
+        return round(float(self.weights @ self.y)) if self.model.response.has_events else None
 
     @property
     def cluster(self) -> str | None:
@@ -94,7 +97,7 @@ class Sample:
     def _tier(self) -> Index:
         """Numbers the runs of rows with the same outcome."""
         changes, tier = self.y[1:] != self.y[:-1], np.zeros(len(self.y), np.intp)
-        if self.model.family == "cox":
+        if self.model.response.is_censored:
             changes |= self.time[1:] != self.time[:-1]
         changes.cumsum(out=tier[1:])
         return tier
@@ -102,13 +105,14 @@ class Sample:
     @cached_property
     def family(self) -> Likelihood:
         """The likelihood by which a linear predictor is recalibrated."""
-        if self.model.family == "cox":
-            return self._cox(self.y, self.pairs.order, self.block)
-        if self.model.family != "ordinal":
+        if self.model.response.is_censored:
+            return self._bind_times(self.y, self.pairs.order, self.block)
+        if self.model.response is not ORDERED:
             return bind_compiled(self.model, self.rows)
         if len(np.unique(self.y)) < 2:
             raise no_variation()
-        return Ordinal(Response(self.y), Weights(self.weights))
+        # Without the labels, since these rows may lack a level.
+        return likelihood_class(self.model)(Response(self.y), Weights(self.weights))
 
     @cached_property
     def null_loglik(self) -> float:
@@ -121,10 +125,10 @@ class Sample:
             return self.null_loglik
         return Sample(self.model, self.validation, self.rows.replace({FOLD: 0})).null_loglik
 
-    def _cox(self, event: Floats, order: Index, stratum: Index | None) -> Cox:
+    def _bind_times(self, event: Floats, order: Index, stratum: Index | None) -> Likelihood:
         if not np.count_nonzero(event):
             raise FitFailure("no events", "No row has an event.")
-        return Cox(
+        return likelihood_class(self.model)(
             TimeToEvent(event, time=self.time, stratum=stratum, ties=self.model.ties or "efron", order=order),
             Weights(self.weights),
             NUMBA,
@@ -150,9 +154,9 @@ class Sample:
         return self.y * (self.time <= horizon)
 
     @cached_property
-    def family_to_horizon(self) -> Cox:
+    def family_to_horizon(self) -> Likelihood:
         """With follow-up ended at the horizon, and no strata, since a predicted risk allows for them."""
-        return self._cox(self.by_horizon, np.arange(len(self.y)), None)
+        return self._bind_times(self.by_horizon, np.arange(len(self.y)), None)
 
     @cached_property
     def is_control(self) -> Mask:

@@ -1,4 +1,4 @@
-"""The metrics of a Cox model, after McLernon and others (2023)."""
+"""The metrics of a time to an event, after McLernon and others (2023)."""
 
 import math
 from functools import cached_property
@@ -8,10 +8,10 @@ import numpy as np
 from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
 from prespec.estimation.splines import place_knots, spline_basis
-from prespec.resampling.metrics.assessment import Curve, Error, nagelkerke
 from prespec.resampling.metrics.concordance import Concordance, Ranking
-from prespec.resampling.metrics.risks import CERTAIN, Risks
+from prespec.resampling.metrics.risks import CERTAIN, RiskScorer
 from prespec.resampling.metrics.sample import no_variation
+from prespec.resampling.metrics.scorer import Curve, StandardError, nagelkerke
 
 KNOTS = 3
 MAX_STEPS = 200
@@ -21,7 +21,7 @@ def cumulative_hazard(risk: Floats) -> Floats:
     return -np.log1p(-risk.clip(CERTAIN, 1 - CERTAIN))
 
 
-class Survival(Risks):
+class SurvivalScorer(RiskScorer):
     """Harrell's C, the slope and R² use all follow-up, as rms does. The others are at the horizon."""
 
     @cached_property
@@ -44,16 +44,16 @@ class Survival(Risks):
     def uno_c(self) -> float:
         return self.concordance.estimate(self.sample.uno_cases)
 
-    def uno_c_error(self) -> Error:
-        return Error.of(self.concordance_influence(self.sample.uno_cases))
+    def uno_c_error(self) -> StandardError:
+        return StandardError.of(self.concordance_influence(self.sample.uno_cases))
 
     def r2(self) -> float:
-        sample, own = self.sample, np.empty(0)
-        loglik = sample.family.evaluate(own, self.prediction.linear_predictor).loglik
+        sample = self.sample
+        loglik = sample.family.evaluate(np.empty(0), self.prediction.linear_predictor).loglik
         return nagelkerke(loglik - sample.null_loglik + sample.unfolded_null, sample.unfolded_null, sample.n)
 
-    def observed_expected_error(self) -> Error:
-        return Error(float(self.observed_expected() / np.sqrt(self.sample.weights @ self.sample.by_horizon)))
+    def observed_expected_error(self) -> StandardError:
+        return StandardError(float(self.observed_expected() / np.sqrt(self.sample.weights @ self.sample.by_horizon)))
 
     def calibration_intercept(self) -> float:
         """The shift in every row's log hazard that makes the mean predicted risk the observed one."""

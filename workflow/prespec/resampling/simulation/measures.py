@@ -1,12 +1,14 @@
 """Performance over replicates, with Monte Carlo errors (Morris, White and Crowther 2019)."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from prespec.data.analysis_data import Floats, Mask
-from prespec.files import Record
+from prespec.arrays import Floats, Mask
+from prespec.resampling.blocks import MetricValues
+from prespec.resampling.simulation.analysis import SimulatedFits
+from prespec.results.base import ReplicateCounts
+from prespec.results.simulation import Distribution, SimulatedAnalysis, SimulatedCoefficient
 
 MOST_LISTED = 25  # coefficients that are described one by one
 CENTILES = (5, 25, 50, 75, 95)
@@ -15,64 +17,66 @@ Measure = tuple[float, float]
 """A value and its Monte Carlo standard error."""
 
 
-def distribution(scores: Sequence[float | str]) -> Record:
-    """Of a metric, over the replicates in which it is defined."""
-    values = np.array([score for score in scores if not isinstance(score, str)])
+def distribution(scores: MetricValues) -> Distribution:
+    values = scores.defined
     if not len(values):
-        return {"mean": None, "used": 0}
+        return Distribution(mean=None, used=0)
     mean, error = _mean(values)
     centiles = np.percentile(values, CENTILES, method="averaged_inverted_cdf")
-    record = {"mean": mean, "monte_carlo_se": error, "sd": error * math.sqrt(len(values)), "used": len(values)}
-    return record | {"centiles": dict(zip(map(str, CENTILES), centiles.tolist(), strict=True))}
+    return Distribution(
+        mean=mean,
+        monte_carlo_se=error,
+        sd=error * math.sqrt(len(values)),
+        used=len(values),
+        centiles=dict(zip(map(str, CENTILES), centiles.tolist(), strict=True)),
+    )
 
 
-def measures(replicates: list[Record], truth: Floats) -> Record:
-    real = truth != 0
-    selected = _spread_out(replicates, "selected", len(truth)) > 0
-    found: dict[str, Measure] = {
+def measures(fits: SimulatedFits, truth: Floats, counts: ReplicateCounts) -> SimulatedAnalysis:
+    real, selected, slopes = truth != 0, fits.selected, fits.slopes
+    noise = np.broadcast_to(~real, selected.shape)
+    found = {
         "correct_model": _mean((selected == real).all(axis=1)),
         "true_selected": _mean(selected[:, real].sum(axis=1)),
         "noise_selected": _mean(selected[:, ~real].sum(axis=1)),
-        "noise_inclusion": _ratio(selected & ~real, np.broadcast_to(~real, selected.shape)),
+        "noise_inclusion": _ratio(selected & noise, noise),
     }
-    record: Record = {
-        name: distribution([each["apparent"][name] for each in replicates]) for name in replicates[0]["apparent"]
-    }
-    record["test"] = {name: distribution([each["test"][name] for each in replicates]) for name in replicates[0]["test"]}
-    if rmse := record["test"].get("rmse"):
-        found["test_rmse"] = rmse["mean"], rmse.get("monte_carlo_se", math.nan)
-    covered = _spread_out(replicates, "covered", len(truth)) if "covered" in replicates[0] else None
-    if covered is not None:
-        significant = _spread_out(replicates, "significant", len(truth))
-        found["false_positive_rate"] = _ratio(significant * ~real, np.broadcast_to(~real, selected.shape))
+    if "rmse" in fits.test:
+        found["test_rmse"] = _mean(fits.test["rmse"].defined)
+    covered, coefficients = None, {}
+    if len(fits.limits):
+        low, high = fits.limits.swapaxes(0, 1)
+        covered = (low <= truth) & (truth <= high)
+        found["false_positive_rate"] = _ratio(((low > 0) | (high < 0)) & noise, noise)
         found["coverage"] = _ratio(covered, selected)
-    if all("slopes" in each for each in replicates):
-        slopes = _spread_out(replicates, "slopes", len(truth))
+    if len(slopes):
         found["bias"] = _ratio(np.sign(truth) * (slopes - truth) * selected, selected & real)
         found["spread"] = _spread(slopes)
-        record["coefficients"] = {
+        coefficients = {
             f"x{at + 1}": _coefficient(
                 truth[at], selected[:, at], slopes[:, at], None if covered is None else covered[:, at]
             )
             for at in sorted(np.argsort(~real, kind="stable")[:MOST_LISTED])
         }
-    errors = {name: error for name, (_, error) in found.items()}
-    return {name: value for name, (value, _) in found.items()} | {"monte_carlo_se": errors} | record
+    return SimulatedAnalysis.of_parts(
+        replicates=counts,
+        **_with_errors(found),
+        **{name: distribution(scores) for name, scores in fits.apparent.items()},
+        test={name: distribution(scores) for name, scores in fits.test.items()},
+        coefficients=coefficients,
+    )
 
 
-def _coefficient(truth: float, selected: Mask, slopes: Floats, covered: Floats | None) -> Record:
+def _coefficient(truth: float, selected: Mask, slopes: Floats, covered: Mask | None) -> SimulatedCoefficient:
     found = {"inclusion": _mean(selected), "bias": _mean(slopes[selected] - truth), "spread": _spread(slopes[:, None])}
-    found |= {} if covered is None else {"coverage": _mean(covered[selected])}
+    if covered is not None:
+        found["coverage"] = _mean(covered[selected])
+    return SimulatedCoefficient.of_parts(truth=truth, **_with_errors(found))
+
+
+def _with_errors(found: dict[str, Measure]) -> dict[str, object]:
     errors = {name: error for name, (_, error) in found.items()}
-    return {"truth": truth, **{name: value for name, (value, _) in found.items()}, "monte_carlo_se": errors}
-
-
-def _spread_out(replicates: list[Record], key: str, predictors: int) -> Floats:
-    """Replicates by predictors, with 0 where a predictor was not selected."""
-    table = np.zeros((len(replicates), predictors))
-    for row, replicate in zip(table, replicates, strict=True):
-        row[replicate["selected"]] = 1 if key == "selected" else replicate[key]
-    return table
+    return {**{name: value for name, (value, _) in found.items()}, "monte_carlo_se": errors}
 
 
 def _mean(values: Floats | Mask) -> Measure:

@@ -5,10 +5,12 @@ import pytest
 
 from prespec.errors import FitFailure
 from prespec.resampling.apparent import apparent_performance
-from prespec.resampling.cross_validation import CrossValidation, SplitSample
-from prespec.resampling.leave_out import LeaveOneCentreOut
+from prespec.resampling.cross_validation import CrossValidationScheme
+from prespec.resampling.leave_out import LeaveOutScheme
+from prespec.resampling.metrics.cohort import FINAL
 from prespec.resampling.metrics.intervals import scale_of
-from prespec.resampling.optimism import Optimism
+from prespec.resampling.optimism import BootstrapScheme
+from prespec.resampling.split import SplitScheme
 from prespec.sampling.draws import bootstrap
 from support import reference
 
@@ -52,7 +54,7 @@ def test_optimism_equals_the_obvious_loop(studies):
         resample = bootstrap(context.rows, None, rng)
         fitted = context.strategy(resample, rng, None)
         optimism.append(rmse(fitted, resample) - rmse(fitted, context.rows))
-    found = studies.run(Optimism(context))["rmse"]
+    found = studies.run(BootstrapScheme(context))["rmse"]
     assert found["corrected"] == pytest.approx(rmse(context.fit(), context.rows) - np.mean(optimism))
 
 
@@ -62,16 +64,18 @@ def test_a_resamples_r2_is_that_of_rms(studies, monkeypatch, family):
     counts = np.bincount(np.r_[:60, :60, 120:189], minlength=len(context.rows)) * 1.0
     monkeypatch.setattr("prespec.resampling.optimism.bootstrap_counts", lambda *_: counts)
     expected = reference("validation")["tested_r2"][family]
-    assert Optimism(context).replicate(0)["test"]["r2"] == pytest.approx(expected, abs=2e-5)
+    assert BootstrapScheme(context).run(range(1)).models[FINAL].recalibrated["r2"].values[0] == pytest.approx(
+        expected, abs=2e-5
+    )
 
 
 def test_corrected_values_are_near_those_of_rms(studies):
-    found = studies.run(Optimism(studies.context("logistic", "bootstrap: 250")))
+    found = studies.run(BootstrapScheme(studies.context("logistic", "bootstrap: 250")))
     for name, expected in reference("validation")["optimism"].items():
         assert found[name]["corrected"] == pytest.approx(expected, abs=4 * found[name]["se"] / 250**0.5)
 
 
-@pytest.mark.parametrize("scheme", [Optimism, CrossValidation, SplitSample])
+@pytest.mark.parametrize("scheme", [BootstrapScheme, CrossValidationScheme, SplitScheme])
 def test_every_family_gives_every_metric_however_the_work_is_divided(studies, study, scheme):
     context = studies.context(study, "bootstrap: 3, cross_validation: {folds: 3, repeats: 2}, split: 0.4")
     found = studies.run(scheme(context))
@@ -87,14 +91,14 @@ def test_every_family_gives_every_metric_however_the_work_is_divided(studies, st
 
 def test_an_empty_model_in_a_resample_is_counted_against_the_slope_alone(studies):
     selection = "selection: {method: forward, criterion: p, enter: 0.02}"
-    found = studies.run(Optimism(studies.context("logistic", "bootstrap: 40", selection)))
+    found = studies.run(BootstrapScheme(studies.context("logistic", "bootstrap: 40", selection)))
     empty = found["calibration_slope"]["undefined_in"]["constant predictions"]
     assert 0 < empty == 40 - found["calibration_slope"]["used"]
     assert found["c_index"]["used"] == 40
 
 
 def test_instability_is_published_in_groups(studies):
-    found = studies.run(Optimism(studies.context("logistic", "bootstrap: 20")))["instability"]
+    found = studies.run(BootstrapScheme(studies.context("logistic", "bootstrap: 20")))["instability"]
     original, low, high = (np.array(found["groups"][key]) for key in ("original", "low", "high"))
     assert 20 <= len(original) <= 25 and (np.diff(original) >= 0).all()
     assert ((low < original) & (original < high)).mean() > 0.9
@@ -108,14 +112,16 @@ def test_leaving_out_each_row_gives_the_prediction_sum_of_squares(studies):
     )
     hat = X @ np.linalg.pinv(X)
     press = (((y - hat @ y) / (1 - hat.diagonal())) ** 2).sum()
-    found = studies.run(CrossValidation(context))
+    found = studies.run(CrossValidationScheme(context))
     assert found["r2"]["estimate"] == pytest.approx(1 - press / (189 * y.var()))
     assert (found["folds"]["planned"], found["within_folds"]) == (189, False)
 
 
 def test_differences_between_folds_do_not_count_as_discrimination(studies):
     nothing_enters = "selection: {method: forward, criterion: p, enter: 1e-9}"
-    found = studies.run(CrossValidation(studies.context("logistic", "cross_validation: {folds: 40}", nothing_enters)))
+    found = studies.run(
+        CrossValidationScheme(studies.context("logistic", "cross_validation: {folds: 40}", nothing_enters))
+    )
     assert found["c_index"]["estimate"] == 0.5
     assert found["calibration_slope"] == {"estimate": None, "undefined": "constant predictions"}
 
@@ -123,7 +129,7 @@ def test_differences_between_folds_do_not_count_as_discrimination(studies):
 def test_small_folds_do_not_shrink_the_slope(studies):
     context, rng = studies.context("logistic", "cross_validation: {folds: 63}"), np.random.default_rng(1)
     strong = rng.normal(size=189) + 2.5 * context.rows["low"]
-    found = studies.run(CrossValidation(replace(context, rows=context.rows.replace({"lwt": strong}))))
+    found = studies.run(CrossValidationScheme(replace(context, rows=context.rows.replace({"lwt": strong}))))
     assert 0.8 < found["calibration_slope"]["estimate"] < 1
 
 
@@ -131,7 +137,7 @@ def test_small_folds_do_not_shrink_the_slope(studies):
 def test_an_ordinal_model_scores_the_same_wherever_a_predictor_has_its_zero(studies, folds):
     context = studies.context(ORDERED_BIRTHS, f"cross_validation: {{folds: {folds}}}")
     shifted = replace(context, rows=context.rows.replace({"lwt": context.rows["lwt"] + 2000}))
-    near, far = (studies.run(CrossValidation(each)) for each in (context, shifted))
+    near, far = (studies.run(CrossValidationScheme(each)) for each in (context, shifted))
     for name in ("c_index", "calibration_slope"):
         assert far[name]["estimate"] == pytest.approx(near[name]["estimate"], abs=1e-4)
 
@@ -139,23 +145,23 @@ def test_an_ordinal_model_scores_the_same_wherever_a_predictor_has_its_zero(stud
 def test_each_row_is_held_out_once_and_clusters_stay_whole(studies):
     context = studies.context("logistic", "cross_validation: {folds: 5}, split: 0.3, bootstrap: 2")
     context, seen = watched(clustered(context, np.arange(189) // 3))
-    studies.run(CrossValidation(context))
+    studies.run(CrossValidationScheme(context))
     assert (np.bincount(np.concatenate(seen)) == 4).all()
-    studies.run(SplitSample(context))
-    studies.run(Optimism(context))
+    studies.run(SplitScheme(context))
+    studies.run(BootstrapScheme(context))
     assert all(set(np.bincount(rows // 3)) <= {0, 3} for rows in seen)
 
 
 def test_a_fold_that_fails_is_counted_and_the_others_are_scored(studies):
     context, _ = watched(studies.context("logistic", "cross_validation: {folds: 9}"), lambda rows: 0 not in rows["row"])
-    found = studies.run(CrossValidation(context))
+    found = studies.run(CrossValidationScheme(context))
     assert found["folds"] == {"planned": 9, "used": 8, "failures": {"separation": 1}, "reliable": False}
     assert found["n"] == 168
 
 
 def test_each_centre_is_scored_by_a_model_of_the_others(studies):
     context, seen = watched(studies.context("logistic", "leave_out: race"))
-    found = studies.run(LeaveOneCentreOut(context), blocks=4)
+    found = studies.run(LeaveOutScheme(context), blocks=4)
     assert [(centre["centre"], centre["n"]) for centre in found["centres"]] == [
         ("white", 96),
         ("black", 26),
@@ -169,12 +175,12 @@ def test_each_centre_is_scored_by_a_model_of_the_others(studies):
 def test_centres_must_hold_whole_clusters_and_not_be_individuals(studies):
     context = studies.context("logistic", "leave_out: race")
     with pytest.raises(FitFailure, match="more than one race"):
-        LeaveOneCentreOut(clustered(context, np.arange(189) // 3))
+        LeaveOutScheme(clustered(context, np.arange(189) // 3))
     with pytest.raises(FitFailure, match="189 values in 189 rows"):
-        LeaveOneCentreOut(replace(context, rows=context.rows.replace({"race": np.arange(189)})))
+        LeaveOutScheme(replace(context, rows=context.rows.replace({"race": np.arange(189)})))
 
 
-@pytest.mark.parametrize("scheme", [Optimism, CrossValidation, SplitSample, LeaveOneCentreOut])
+@pytest.mark.parametrize("scheme", [BootstrapScheme, CrossValidationScheme, SplitScheme, LeaveOutScheme])
 def test_a_candidate_is_scored_as_it_would_be_alone(studies, scheme):
     validation = "bootstrap: 4, cross_validation: {folds: 3}, split: 0.3, leave_out: race"
     alone = studies.run(scheme(studies.context("logistic", validation)))
@@ -190,5 +196,5 @@ def test_rows_with_no_outcome_are_counted_and_not_scored(studies):
     }
     context = replace(context, rows=context.rows.replace(gaps))
     found = apparent_performance(context)
-    assert (found["n"], found["unscored"]) == (180, 9)
-    assert studies.run(Optimism(context))["brier"]["apparent"] == found["brier"]["estimate"]
+    assert (found.n, found.unscored) == (180, 9)
+    assert studies.run(BootstrapScheme(context))["brier"]["apparent"] == found.metrics["brier"].estimate

@@ -26,7 +26,7 @@ PRECISE = 1e-5
 ROUGH = 0.05  # for resamples: within about a thousandth of a standard error
 
 
-class Error(NamedTuple):
+class StandardError(NamedTuple):
     se: float
     df: float = math.inf
     skew: float = 0.0
@@ -46,7 +46,7 @@ class Error(NamedTuple):
         return cls(se, 2 / max(float((unit**4).sum()) - skew**2 - 1 / count, 2 / (count - 1)), skew)
 
 
-UNKNOWN = Error(math.nan)
+UNKNOWN = StandardError(math.nan)
 
 
 def attempt(metric: Callable[..., float], *arguments: object) -> float | str:
@@ -57,44 +57,42 @@ def attempt(metric: Callable[..., float], *arguments: object) -> float | str:
     return float(value) if math.isfinite(value) else "not finite"
 
 
-def wald_error(maximum: Maximum, at: int) -> Error:
-    return Error(math.sqrt(abs(np.linalg.inv(maximum.information)[at, at])))
+def wald_error(maximum: Maximum, at: int) -> StandardError:
+    return StandardError(math.sqrt(abs(np.linalg.inv(maximum.information)[at, at])))
 
 
-class Assessment:
-    """What every family shares. A method named <metric>_error gives the field's usual standard error."""
+class Scorer:
+    """What every kind of response shares. A method named <metric>_error gives the field's usual standard error."""
 
     trusted_errors: tuple[str, ...] = ("c_index", "uno_c", "auc", "calibration_slope")
 
     def __init__(self, sample: Sample, prediction: Prediction, tolerance: float = PRECISE) -> None:
         self.sample, self.prediction, self.tolerance = sample, prediction, tolerance
 
-    def take(self, index: Index, weights: Floats | None = None) -> Self:
-        """Some of the rows, in their order; with `weights` they are a resample."""
+    def take(self, index: Index, counts: Floats | None = None) -> Self:
+        """Some of the rows, in their order; with `counts` they are a resample."""
         linear, expected = self.prediction
         taken = Prediction(linear[index], None if expected is None else expected[index])
-        return type(self)(self.sample.take(index, weights), taken, self.tolerance if weights is None else ROUGH)
+        return type(self)(self.sample.take(index, counts), taken, self.tolerance if counts is None else ROUGH)
 
     def drawn(self, counts: Floats) -> Self:
         """The resample that holds each row this many times."""
         kept = (counts > 0).nonzero()[0]
         return self.take(kept, counts[kept])
 
-    def metrics(self) -> dict[str, Callable[[], float]]:
-        names = self.sample.validation.metrics(self.sample.model.family)
-        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+    def metric(self, name: str) -> Callable[[], float]:
+        return getattr(self, name)
 
-    def scores(self, names: Iterable[str] | None = None, recalibrated: bool = False) -> Scores:
-        metrics = self.metrics() | ({"r2": self.recalibrated_r2} if recalibrated else {})
-        names = metrics if names is None else names
+    def scores(self, names: Iterable[str] | None = None) -> Scores:
+        names = self.sample.metrics if names is None else names
         if not len(self.sample.rows):
             return dict.fromkeys(names, "no rows")
         if not math.isfinite(self.prediction.linear_predictor.sum()):
             return dict.fromkeys(names, "predictions not finite")
         with np.errstate(all="ignore"):
-            return {name: attempt(metrics[name]) for name in names}
+            return {name: attempt(self.metric(name)) for name in names}
 
-    def usual_error(self, name: str) -> Error | None:
+    def usual_error(self, name: str) -> StandardError | None:
         """For independent rows; None where there is no formula, or none that allows for a wrong variance."""
         if name not in self.trusted_errors and not self.sample.validation.is_wald:
             return None
@@ -109,8 +107,8 @@ class Assessment:
         return self.prediction.expected
 
     @property
-    def plotted(self) -> "Assessment":
-        """The assessment, with one prediction a row, that curves are drawn from."""
+    def plotted(self) -> "Scorer":
+        """The scorer, with one prediction a row, that curves are drawn from."""
         return self
 
     @cached_property
@@ -129,8 +127,8 @@ class Assessment:
     def c_index(self) -> float:
         return self.concordance.estimate(self.later_weights)
 
-    def c_index_error(self) -> Error:
-        return Error.of(self.concordance_influence(self.later_weights))
+    def c_index_error(self) -> StandardError:
+        return StandardError.of(self.concordance_influence(self.later_weights))
 
     def concordance_influence(self, cases: Floats) -> Floats:
         if self.sample.fold is None or self.sample.validation.is_wald:
@@ -160,7 +158,7 @@ class Assessment:
 
     @cached_property
     def slope_fit(self) -> Maximum:
-        """The outcome regressed on the linear predictor, in the model's own family."""
+        """The outcome regressed on the linear predictor, in the model's family."""
         family, linear = self.sample.family, self.prediction.linear_predictor
         linear = linear if family.offset is None else linear - family.offset
         columns, start = self.centred(linear)[None], [1.0]
@@ -169,15 +167,15 @@ class Assessment:
             between = linear - self.sample.mean(linear) - columns[0]
             if between.dot(between) > 1e-10 * columns[0].dot(columns[0]):
                 columns, start = np.array([between, columns[0]]), [0.0, 1.0]
-        return self.recalibrate(family, columns.T, np.concatenate([self.own_start(linear), start]))
+        return self.recalibrate(family, columns.T, np.concatenate([self.start_values(linear), start]))
 
-    def own_start(self, linear: Floats) -> Floats:
+    def start_values(self, linear: Floats) -> Floats:
         return self.sample.family.start()
 
     def calibration_slope(self) -> float:
         return self.slope_fit.parameters[-1]
 
-    def calibration_slope_error(self) -> Error:
+    def calibration_slope_error(self) -> StandardError:
         return wald_error(self.slope_fit, -1)
 
     def recalibrated_r2(self) -> float:

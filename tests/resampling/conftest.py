@@ -1,10 +1,7 @@
-import json
-
 import pytest
 
-from prespec.files import plain
-from prespec.resampling.engine import run_block, summarise
 from real_studies import context_of, declared, plan_of
+from schemes import run_scheme
 from support import ROOT
 
 BIRTHS = declared("birthwt")
@@ -49,10 +46,7 @@ class Studies:
         plan = self.plan(study, f"validation: {{{stated}}}\n{sections}")
         return context_of(plan, folder=folder)
 
-    def run(self, scheme, blocks=1):
-        """As the pipeline does: in blocks, through JSON."""
-        outcomes = [outcome for block in range(blocks) for outcome in run_block(scheme, block, blocks)]
-        return plain(summarise(scheme, json.loads(json.dumps(plain(outcomes)))))
+    run = staticmethod(run_scheme)
 
 
 @pytest.fixture(scope="session")

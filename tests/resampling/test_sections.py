@@ -11,17 +11,18 @@ from prespec.report.context import Report
 from prespec.report.numbers import fixed
 from prespec.report.sections import sample_size, validation
 from prespec.resampling.apparent import apparent_performance
-from prespec.resampling.cross_validation import CrossValidation, SplitSample
+from prespec.resampling.cross_validation import CrossValidationScheme
 from prespec.resampling.external import validate_externally
-from prespec.resampling.leave_out import LeaveOneCentreOut
-from prespec.resampling.optimism import Optimism
+from prespec.resampling.leave_out import LeaveOutScheme
+from prespec.resampling.optimism import BootstrapScheme
+from prespec.resampling.split import SplitScheme
 from support import ROOT
 
 SCHEMES = {
-    "bootstrap": Optimism,
-    "cross_validation": CrossValidation,
-    "split": SplitSample,
-    "leave_out": LeaveOneCentreOut,
+    "bootstrap": BootstrapScheme,
+    "cross_validation": CrossValidationScheme,
+    "split": SplitScheme,
+    "leave_out": LeaveOutScheme,
 }
 
 

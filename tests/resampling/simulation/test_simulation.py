@@ -1,6 +1,5 @@
 """Simulated performance against what theory gives."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +13,10 @@ from prespec.report.blocks import Figure, walk
 from prespec.report.context import Report
 from prespec.report.figures import draw
 from prespec.report.sections.simulation import section
-from prespec.resampling.engine import run_block, summarise
-from prespec.resampling.null_benchmark import NullBenchmark
-from prespec.resampling.simulation.scenario import ScenarioRun
+from prespec.resampling.null_benchmark import NullBenchmarkScheme
+from prespec.resampling.simulation.scenario import SimulationScheme
 from prespec.strategy.context import Context
+from schemes import run_scheme
 
 HEAD = "prespec: 1\nid: trial\ntitle: Trial\nintent: exploration\n"
 WITH_DATA = """\
@@ -30,15 +29,11 @@ def plan_of(text):
     return parse_plan(HEAD + text, Path("plan.yaml")).plan
 
 
-def finished(scheme):
-    return summarise(scheme, json.loads(json.dumps(plain(run_block(scheme, 0, 1)))))
-
-
 def simulated(method, scenario, replicates=300):
     plan = plan_of(
         f"{method}\nsimulation: {{replicates: {replicates}, scenarios: [{{id: s, test_n: 200, {scenario}}}]}}"
     )
-    return finished(ScenarioRun(plan, plan.simulation.scenarios[0]))
+    return run_scheme(SimulationScheme(plan, plan.simulation.scenarios[0]))
 
 
 def assert_within_error(found, name, expected):
@@ -75,9 +70,9 @@ def test_one_noise_candidate_enters_as_often_as_the_level_and_then_never_covers(
 def test_the_data_have_the_stated_correlation_and_share_of_events(family):
     scenario = "{id: s, n: 10, predictors: 3, correlation: 0.6, coefficients: [1, 1], event_share: 0.2}"
     plan = plan_of(f"model: {{family: {family}}}\nsimulation: {{scenarios: [{scenario}]}}")
-    rows = ScenarioRun(plan, plan.simulation.scenarios[0]).world.draw(200_000, np.random.default_rng(1))
+    rows = SimulationScheme(plan, plan.simulation.scenarios[0]).data.draw(200_000, np.random.default_rng(1))
     assert np.cov(rows["x1"], rows["x3"]) == pytest.approx(np.array([[1, 0.6], [0.6, 1]]), abs=0.01)
-    assert rows["event"].mean() == pytest.approx(0.2, abs=0.004)
+    assert rows[f"y_{family}"].mean() == pytest.approx(0.2, abs=0.004)
 
 
 def test_analyses_share_their_replicates_and_bring_only_their_rule():
@@ -132,7 +127,7 @@ def test_shuffling_gives_the_r2_of_algebra_and_a_real_effect_stands_clear_of_it(
     a, b, c, noise = rng.normal(size=(4, 40))
     plan = plan_of(f"{WITH_DATA}model: {{family: linear, outcome: y, terms: [a, b, c]}}\nnull_benchmark: {{}}")
     rows = AnalysisData.of({"y": 2 * a + noise, "a": a, "b": b, "c": c})
-    found = finished(NullBenchmark(Context(plan, plan.top_level, rows)))
+    found = run_scheme(NullBenchmarkScheme(Context(plan, plan.top_level, rows)))
     assert abs(found["r2"]["mean"] - 3 / 39) < 3 * found["r2"]["monte_carlo_se"]
     assert (found["r2"]["p"], found["terms"]["p"]) == (1 / 201, 1)
 
@@ -141,7 +136,7 @@ def test_the_report_shows_every_run_with_its_error_and_its_failures():
     method = "model: {family: logistic}\nanalyses: [{id: net, role: secondary, reason: Shrunk, penalty: {lambda: 0.1}}]"
     scenario = "{id: s, n: 15, predictors: 2, coefficients: [4]}"
     plan = plan_of(f"{method}\nsimulation: {{replicates: 9, scenarios: [{scenario}]}}")
-    found = plain(finished(ScenarioRun(plan, plan.simulation.scenarios[0])))
+    found = plain(run_scheme(SimulationScheme(plan, plan.simulation.scenarios[0])))
     frame = {"status": "unregistered", "history": {}, "plan": {"resolved": plan.model_dump(mode="json")}}
     blocks = list(walk(section(Report(frame | {"simulation": {"s": found}}))))
     assert f"{9 - found['primary']['replicates']['used']} of 9 replicates gave no model" in str(blocks)

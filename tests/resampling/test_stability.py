@@ -1,26 +1,21 @@
 """Stability's summaries, beside the same resamples worked by hand."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from pytest import approx
 
-from prespec.files import plain
-from prespec.resampling.engine import run_block, summarise
-from prespec.resampling.stability import Stability
-from prespec.sampling.draws import bootstrap, bootstrap_counts
-from prespec.sampling.seeds import generator
+from prespec.resampling.stability import StabilityScheme
+from prespec.sampling.draws import bootstrap_counts
+from schemes import run_scheme
 from selection.studies import context_of, generated
 
 BACKWARD = {"selection": {"method": "backward"}}
 
 
 def stability_of(context, blocks=1):
-    scheme = Stability(context)
-    outcomes = [outcome for block in range(blocks) for outcome in run_block(scheme, block, blocks)]
-    return summarise(scheme, json.loads(json.dumps(plain(outcomes))))
+    return run_scheme(StabilityScheme(context), blocks)
 
 
 def simple(family="linear", n=100, resamples=40, method=BACKWARD, **changes):
@@ -86,16 +81,3 @@ def test_a_lasso_has_a_stability_too():
     for term, share in found["inclusion"].items():
         assert share == approx(found["coefficients"][term]["positive"] + found["coefficients"][term]["negative"])
     assert min(found["inclusion"].values()) < 1
-
-
-def test_clusters_are_drawn_whole():
-    rows = simple().rows.replace({"site": np.arange(100) // 4})
-    resample = bootstrap(rows, "site", generator(1, "primary", "test"))
-    assert (resample.weights.reshape(-1, 4) == resample.weights[::4, None]).all()
-    assert resample.weights.sum() == 100 > len(resample)
-
-
-def test_each_key_gives_its_own_stream():
-    keys = [(1, "a", "b", 0), (2, "a", "b", 0), (1, "c", "b", 0), (1, "a", "c", 0), (1, "a", "b", 1), (1, "a", "b", 0)]
-    first = [generator(*key).random() for key in keys]
-    assert first[0] == first[-1] and len(set(first)) == 5

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from prespec.errors import FitFailure
 from prespec.files import plain
 from prespec.resampling.apparent import assess_frozen
-from prespec.resampling.cross_validation import CrossValidation, SplitSample
+from prespec.resampling.cross_validation import CrossValidationScheme
 from prespec.resampling.metrics.cohort import Cohort
-from prespec.resampling.optimism import Optimism
+from prespec.resampling.optimism import BootstrapScheme
+from prespec.resampling.split import SplitScheme
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -41,7 +42,7 @@ def test_a_frozen_model_in_any_rows(context, seed, size, stretch):
 @given(seed=st.integers(0, 10**6), size=st.sampled_from([12, 25]))
 def test_every_scheme_in_few_rows(studies, context, seed, size):
     few = replace(context, rows=context.rows.take(np.random.default_rng(seed).choice(len(context.rows), size)))
-    for scheme in (Optimism, CrossValidation, SplitSample):
+    for scheme in (BootstrapScheme, CrossValidationScheme, SplitScheme):
         with contextlib.suppress(FitFailure):
             found = studies.run(scheme(few))
             if found["replicates"]["used"]:

@@ -13,6 +13,7 @@ from prespec.resampling.metrics.cohort import Cohort
 from prespec.resampling.metrics.concordance import Concordance, Pairs, Ranking
 from prespec.resampling.metrics.performance import performance
 from prespec.resampling.metrics.random_effects import pool_centres
+from prespec.results.validation import Metric
 from support import reference
 
 R = reference("validation")
@@ -23,7 +24,7 @@ def test_metrics_and_intervals_match_r(studies, study):
     context = studies.context(study, "intervals: wald")
     odd = np.arange(len(context.rows)) % 2 == 0
     developed = replace(context, rows=context.rows.take(odd))
-    found = assess_frozen(developed, developed.fit(), Cohort(developed, context.rows.take(~odd)), "test")
+    found = assess_frozen(developed, developed.fit(), Cohort(developed, context.rows.take(~odd)), "test").to_json()
     answers = dict(R[study])
     ended = answers.pop("ended_at_horizon", {})
     for ours, theirs in ((found, answers), (found.get("ended_at_horizon"), ended)):
@@ -35,10 +36,10 @@ def test_metrics_and_intervals_match_r(studies, study):
 
 def test_a_weight_is_that_many_copies(studies, study):
     context = studies.context(study)
-    assessment = Cohort(context, context.rows).assess(context.fit())
+    scorer = Cohort(context, context.rows).assess(context.fit())
     counts = np.random.default_rng(1).poisson(1, len(context.rows))
-    copied = assessment.take(np.repeat(np.arange(len(counts)), counts))
-    assert assessment.drawn(counts * 1.0).scores() == pytest.approx(copied.scores(), abs=3e-4)
+    copied = scorer.take(np.repeat(np.arange(len(counts)), counts))
+    assert scorer.drawn(counts * 1.0).scores() == pytest.approx(copied.scores(), abs=3e-4)
 
 
 def test_the_order_of_rows_does_not_matter(studies, study):
@@ -72,7 +73,9 @@ def test_predictions_that_differ_by_rounding_are_tied():
 
 def assessed(context, columns, linear, expected):
     cohort = Cohort(context, AnalysisData.of(columns, context.rows.labels))
-    return cohort.beside(Prediction(np.array(linear, float)[cohort.at], np.array(expected, float)[cohort.at]))
+    return cohort.assess_prediction(
+        Prediction(np.array(linear, float)[cohort.at], np.array(expected, float)[cohort.at])
+    )
 
 
 @given(seed=seeds)
@@ -100,6 +103,7 @@ def test_the_empty_model_has_no_slope(studies, study):
     context = studies.context(study)
     model = context.analysis.model.model_copy(update={"terms": ()})
     found = apparent_performance(replace(context, analysis=context.analysis.model_copy(update={"model": model})))
+    found = found.to_json()
     assert found["calibration_slope"] == {"estimate": None, "undefined": "constant predictions"}
     if study != "poisson":  # where person-time still varies
         assert found["r2"]["estimate"] == pytest.approx(0, abs=1e-9)
@@ -110,7 +114,7 @@ def test_a_horizon_beyond_follow_up_costs_only_the_metrics_at_it(studies):
     validation = context.analysis.validation.model_copy(update={"horizon": 1000})
     found = apparent_performance(
         replace(context, analysis=context.analysis.model_copy(update={"validation": validation}))
-    )
+    ).to_json()
     assert found["calibration_slope"]["estimate"] == pytest.approx(1)
     assert {found[name]["undefined"] for name in ("uno_c", "auc", "brier", "ici")} == {"horizon beyond follow-up"}
     assert found["checks"][0]["outcome"] == "caution"
@@ -120,18 +124,18 @@ def test_copies_within_clusters_do_not_narrow_the_interval(studies, monkeypatch)
     monkeypatch.setattr("prespec.resampling.metrics.standard_errors.ERROR_RESAMPLES", 100)
     context = studies.context("linear")
     fitted, rng = context.fit(), np.random.default_rng(1)
-    single = performance(Cohort(context, context.rows).assess(fitted), 0.95, rng)
+    single = performance(Cohort(context, context.rows).assess(fitted), 0.95, rng).to_json()
     mothers = np.arange(len(context.rows))
     rows = context.rows.replace({"mother": mothers}).take(mothers.repeat(9))
     model = context.analysis.model.model_copy(update={"cluster": "mother"})
     clustered = replace(context, analysis=context.analysis.model_copy(update={"model": model}))
-    found = performance(Cohort(clustered, rows).assess(fitted), 0.95, rng)
+    found = performance(Cohort(clustered, rows).assess(fitted), 0.95, rng).to_json()
     assert found["calibration_slope"]["se"] == pytest.approx(single["calibration_slope"]["se"], rel=0.3)
 
 
 @pytest.mark.parametrize("name", ["logistic", "cox"])
 def test_curves_agree_with_the_metrics(studies, name):
-    found = apparent_performance(studies.context(name))
+    found = apparent_performance(studies.context(name)).to_json()
     roc, decision = found["curves"]["roc"], found["curves"]["decision"]
     assert np.trapezoid(roc["true_positive"], roc["false_positive"]) == pytest.approx(
         found["auc"]["estimate"], abs=0.002
@@ -143,5 +147,6 @@ def test_curves_agree_with_the_metrics(studies, name):
 
 
 def test_random_effects_match_metafor():
-    pooled, expected = pool_centres("c_index", R["random_effects"]["centres"], 0.95), R["random_effects"]["pooled"]
+    centres = [Metric(**each) for each in R["random_effects"]["centres"]]
+    pooled, expected = pool_centres("c_index", centres, 0.95).to_json(), R["random_effects"]["pooled"]
     assert {key: pooled[key] for key in expected} == pytest.approx(expected, rel=1e-6)
