@@ -1,4 +1,4 @@
-"""The metrics of predicted risks: of a binary outcome, and of each cut-point of an ordinal one."""
+"""The metrics of predicted risks: of a binary outcome, and of each cut-point of an ordered one."""
 
 from collections.abc import Callable
 from functools import cached_property, partial

@@ -120,7 +120,7 @@ class Sample:
 
     @cached_property
     def unfolded_null(self) -> float:
-        """`null_loglik` without the folds, whose small risk sets would change the scale of a Cox model's R²."""
+        """`null_loglik` without the folds, whose small risk sets would rescale a partial likelihood's R²."""
         if self.fold is None:
             return self.null_loglik
         return Sample(self.model, self.validation, self.rows.replace({FOLD: 0})).null_loglik
@@ -144,7 +144,7 @@ class Sample:
 
     @cached_property
     def by_horizon(self) -> Floats:
-        """1 for a row with the event, and for a Cox model only if it came by the horizon."""
+        """1 for a row with the event, if it came by any horizon."""
         if not (horizon := self.validation.horizon):
             return self.y
         self.require_horizon()
@@ -192,7 +192,7 @@ class Sample:
 
     @cached_property
     def observed(self) -> float:
-        """The mean outcome; for a Cox model, Kaplan and Meier's risk by the horizon."""
+        """The mean outcome; with a horizon, Kaplan and Meier's risk by then."""
         if not self.validation.horizon:
             return self.mean(self.y)
         return float(self.cases.sum()) / self.n if self.is_control[0] else 1.0

@@ -84,7 +84,7 @@ class SurvivalScorer(RiskScorer):
 
     @cached_property
     def _second_model(self) -> tuple[Curve, Floats]:
-        """A Cox model on a spline of the log cumulative hazard, or on a line if that has few values; and its risks."""
+        """A refit on a spline of the log cumulative hazard (a line if that has few values); and its risks."""
         sample = self.sample
         if not self.ranking.varies or not sample.observed:
             return self.flat_curve, self.flat_curve(self.expected)

@@ -5,11 +5,23 @@ from scipy.special import stdtrit
 
 from prespec.errors import Refusal
 from prespec.prediction.sample_size import required_sample_size
+from real_studies import declared, plan_of
+
+BIRTHS = declared("birthwt")
+STUDIES = {
+    "linear": BIRTHS + "model: {family: linear, outcome: bwt, terms: [lwt, smoke]}",
+    "logistic": BIRTHS + "model: {family: logistic, outcome: low, terms: [lwt, smoke]}",
+    "ordinal": BIRTHS + "model: {family: ordinal, outcome: race, terms: [lwt, smoke]}",
+    "cox": declared("gbsg") + "model: {family: cox, outcome: status, time: rfstime, terms: [size, nodes]}",
+}
 
 
-@pytest.fixture
-def required(studies):
-    return lambda study, stated: required_sample_size(studies.plan(study, f"sample_size: {{{stated}}}"))
+def planned(study, section):
+    return plan_of(f"{STUDIES[study]}\n{section}", "prediction")
+
+
+def required(study, stated):
+    return required_sample_size(planned(study, f"sample_size: {{{stated}}}"))
 
 
 @pytest.mark.parametrize(
@@ -20,35 +32,35 @@ def required(studies):
         ("cox", "r2: 0.051, parameters: 30, rate: 0.065, timepoint: 2, mean_follow_up: 2.07", 5143),
     ],
 )
-def test_the_published_examples(required, study, stated, rows):
-    assert required(study, stated)["required"] == rows
+def test_the_published_examples(study, stated, rows):
+    assert required(study, stated).required == rows
 
 
-def test_the_binary_criteria_by_algebra(required):
+def test_the_binary_criteria_by_algebra():
     # At a prevalence of a half, the null likelihood of each row is 1/2, so R² can reach 3/4.
     found = required("logistic", "r2: 0.3, parameters: 10, prevalence: 0.5")
     shrinkage = 0.3 / (0.3 + 0.05 * 0.75)
-    assert found["max_r2"] == pytest.approx(0.75)
-    assert found["criteria"] == {
+    assert found.max_r2 == pytest.approx(0.75)
+    assert found.criteria == {
         "shrinkage": math.ceil(10 / (0.1 * math.log(1.5))),
         "optimism": math.ceil(10 / ((shrinkage - 1) * math.log(1 - 0.3 / shrinkage))),
         "overall_risk": 385,
     }
 
 
-def test_a_mean_near_zero_needs_the_fewest_rows_that_estimate_it(required):
-    rows = required("linear", "r2: 0.36, parameters: 3, intercept: -1, sd: 5")["required"]
+def test_a_mean_near_zero_needs_the_fewest_rows_that_estimate_it():
+    rows = required("linear", "r2: 0.36, parameters: 3, intercept: -1, sd: 5").required
     enough, too_few = (stdtrit(n - 4, 0.975) * 4 / math.sqrt(n) for n in (rows, rows - 1))
     assert enough <= 0.1 < too_few
 
 
-def test_parameters_are_counted_from_the_candidates(studies):
+def test_parameters_are_counted_from_the_candidates():
     study = """
 data: {study: {path: a.csv}}
 variables: {y: {type: binary}, age: {type: continuous}, race: {type: categorical, levels: [a, b, c]}}
 model: {family: logistic, outcome: y, terms: [age, race, age:race], shape: {age: {spline: 4}}}
 sample_size: {r2: 0.2, prevalence: 0.3}"""
-    assert required_sample_size(studies.plan(study))["parameters"] == 3 + 2 + 6
+    assert required_sample_size(plan_of(study, "prediction")).parameters == 3 + 2 + 6
 
 
 @pytest.mark.parametrize(
@@ -71,6 +83,6 @@ sample_size: {r2: 0.2, prevalence: 0.3}"""
         ("logistic", "validation: {cross_validation: {folds: 1000, repeats: 1000}}", "at most 100,000"),
     ],
 )
-def test_a_section_that_cannot_work_is_refused(studies, study, section, message):
+def test_a_section_that_cannot_work_is_refused(study, section, message):
     with pytest.raises(Refusal, match=message):
-        studies.plan(study, section)
+        planned(study, section)
