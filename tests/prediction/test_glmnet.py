@@ -45,7 +45,7 @@ def test_tuning_and_estimates_equal_glmnets(case, study, with_folds):
     assert found.cross_validation.deviance == approx(expected["deviance"], rel=1e-3 if "wide" in case else 2e-4)
     assert found.cross_validation.se == approx(expected["se"], rel=2e-3)
     for rule in ("lambda_min", "lambda_1se"):
-        assert found[rule] == approx(expected[rule], rel=1e-6)
+        assert getattr(found, rule) == approx(expected[rule], rel=1e-6)
     assert list(fitted.regression.coefficients.values()) == approx(expected["at_min"], rel=1e-4, abs=1e-8)
 
 

@@ -17,7 +17,7 @@ from prespec.errors import FitFailure
 SUBJECT = "(subject)"
 IMPUTATION = "(imputation)"  # from 1, rising down the stack; 0 for a complete row
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
 def empty_stack(rows: AnalysisData, incomplete: Index, imputations: int) -> AnalysisData:
@@ -56,12 +56,12 @@ def unstacked(rows: AnalysisData) -> AnalysisData:
     return replace(rows.replace({IMPUTATION: 0}), participant=None) if IMPUTATION in rows.position else rows
 
 
-def in_each(rows: AnalysisData, work: Callable[[AnalysisData], Result]) -> Iterator[Result]:
+def in_each(rows: AnalysisData, work: Callable[[AnalysisData], T]) -> Iterator[T]:
     """The work's result in each completed data set. To pool only those that gave one would bias the estimate."""
     count = count_completed(rows)
-    for number, own in enumerate(completed(rows), 1):
+    for number, data_set in enumerate(completed(rows), 1):
         try:
-            yield work(own)
+            yield work(data_set)
         except FitFailure as failure:
             where = f"Imputation {number} of {count} gave no estimate, and none may be left out. " * (count > 1)
             raise FitFailure(failure.cause, where + failure.message) from None

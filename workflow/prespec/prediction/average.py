@@ -9,7 +9,6 @@ from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.estimation.baseline import Baseline, estimate_baselines, risk_by
 from prespec.estimation.bind import bind_family, likelihood_class
 from prespec.estimation.regression import Prediction
-from prespec.families.cox.likelihood import Cox
 from prespec.families.glm import GLM
 from prespec.plan.schema.model import Model
 
@@ -41,11 +40,10 @@ class ModelAverage:
     @classmethod
     def of(cls, model: Model, members: Mapping[str, Predict], weights: Floats, rows: AnalysisData) -> "ModelAverage":
         average = cls(model, members, {id: float(each) for id, each in zip(members, weights, strict=True) if each})
-        family = bind_family(model, rows)
-        if not isinstance(family, Cox):
+        if not model.response.is_censored:
             return average
         eta = average.predict(rows).linear_predictor
-        return replace(average, baselines=estimate_baselines(model, family, eta, rows))
+        return replace(average, baselines=estimate_baselines(model, bind_family(model, rows), eta, rows))
 
     def predict(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
         parts = [averaged_part(self.model, self.members[id](rows, None)) for id in self.weights]

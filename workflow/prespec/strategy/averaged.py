@@ -42,13 +42,13 @@ class ModelAveraging:
 
     def _fit(self, id: str, rows: AnalysisData, rng: Generator, log: Log, where: str = "") -> FittedModel:
         """Leaving out a candidate that fails would be another method than the plan's, so the average fails too."""
-        own: Log = None if log is None else []
+        decisions: Log = None if log is None else []
         try:
-            fitted = self.candidates[id](rows, rng, own)
+            fitted = self.candidates[id](rows, rng, decisions)
         except FitFailure as failure:
             raise FitFailure(failure.cause, f"The candidate {id} gave no estimate{where}. {failure.message}") from None
-        if log is not None and own:
-            log += [decision.replace(topic=f"{decision.topic}, candidate {id}") for decision in own]
+        if log is not None and decisions:
+            log += [decision.replace(topic=f"{decision.topic}, candidate {id}") for decision in decisions]
         return fitted
 
     def _weigh(

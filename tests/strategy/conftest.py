@@ -1,0 +1,3 @@
+from prediction.conftest import plan, study
+
+__all__ = ["plan", "study"]
