@@ -13,8 +13,8 @@ from prespec.families import family_labels
 from prespec.plan.wording import listed
 
 if TYPE_CHECKING:
-    from prespec.prediction.model_file import ModelFile
     from prespec.prediction.new_rows import Predicted
+    from prespec.results.prediction import ExportedModel
 
 
 def predict(
@@ -79,7 +79,7 @@ def _check_output(out: Path, *inputs: Path) -> None:
         raise Refusal(f"Predictions are written as CSV. Give --out a name such as {out.with_suffix('.csv')}.")
 
 
-def _csv(stored: "ModelFile", predicted: "Predicted") -> bytes:
+def _csv(stored: "ExportedModel", predicted: "Predicted") -> bytes:
     import csv
     import io
 
@@ -97,7 +97,7 @@ def _csv(stored: "ModelFile", predicted: "Predicted") -> bytes:
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
 
 
-def _account(stored: "ModelFile", predicted: "Predicted", horizon: float | None, out: Path) -> list[str]:
+def _account(stored: "ExportedModel", predicted: "Predicted", horizon: float | None, out: Path) -> list[str]:
     from prespec.data.wording import counted, row_list
 
     incomplete = [row for row, names in zip(predicted.rows.tolist(), predicted.missing, strict=True) if names]
@@ -117,7 +117,7 @@ def _account(stored: "ModelFile", predicted: "Predicted", horizon: float | None,
     return lines
 
 
-def _meaning(stored: "ModelFile", horizon: float | None) -> str:
+def _meaning(stored: "ExportedModel", horizon: float | None) -> str:
     if stored.response.is_censored and horizon is None:
         return "The plan states no horizon, so only the linear predictor is given. For risks, add --horizon."
     over_time = f" over each {stored.time}" if stored.time else ""

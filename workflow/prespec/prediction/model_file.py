@@ -12,7 +12,6 @@ from prespec.results.prediction import ExportedModel
 
 FORMAT = 2
 MAX_BYTES = 200_000_000
-ModelFile = ExportedModel
 
 
 def with_checksum(model: ExportedModel) -> ExportedModel:
