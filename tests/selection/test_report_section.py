@@ -78,7 +78,7 @@ def test_the_steps_and_verdicts_are_those_recorded():
 def test_every_method_is_described_and_shown(chosen, method, table):
     report = report_of(chosen)
     methods = prose([*selection_methods.methods(report, report.primary), *stability.methods(report, report.primary)])
-    assert method in methods and "turns off the scorer of stability" in methods
+    assert method in methods and "turns off the assessment of stability" in methods
     found = tables([*selection.section(report), *selection.decision_log(report)])
     assert len(found[table]) > 1 and len(found["selection-verdicts"]) == 5
     assert found["selection-log"][-1][2] == "End"

@@ -10,7 +10,7 @@ from prespec.estimation.basis import find_basis
 from prespec.estimation.bind import bind_compiled
 from prespec.estimation.design import Design
 from prespec.plan.schema.model import Model
-from prespec.selection.columns import Columns
+from prespec.selection.columns import CandidateColumns
 from prespec.selection.pool import Terms
 
 Test = Literal["lr", "wald", "score"]
@@ -23,7 +23,7 @@ class CandidateTerms:
         self.model, self.design, self.rows = model, design, rows
         self.family = bind_compiled(model, rows)
         self.least_squares = self.family.least_squares
-        self.columns = Columns(design, rows, self.family.y if self.least_squares else None, model.strata)
+        self.columns = CandidateColumns(design, rows, self.family.y if self.least_squares else None, model.strata)
         self.n = self.columns.n
         self.spans = design.columns
         self.widths = dict(zip(self.spans, map(len, self.spans.values()), strict=True))

@@ -10,7 +10,7 @@ from prespec.estimation.design import Design
 from prespec.selection.pool import Terms, hierarchy
 
 
-class Columns:
+class CandidateColumns:
     """Centred columns, one to a row of `values`, and their weighted cross-products. A linear outcome comes last."""
 
     def __init__(self, design: Design, rows: AnalysisData, outcome: Floats | None, strata: tuple[str, ...]) -> None:
