@@ -40,8 +40,9 @@ class Fit:
     @cached_property
     def regression(self) -> Regression:
         slopes = self.basis.to_slopes(self.coordinates)
-        own = self.own - np.multiply(self.family.own_shift, self.basis.centre @ slopes)
-        return Regression.of(self.model, self.design, self.rows, self.family, own, slopes)
+        shift = self.basis.centre @ slopes
+        own = self.own - np.multiply(self.family.own_shift, shift)
+        return Regression.of(self.model, self.design, self.rows, self.family, own, slopes, self.eta + shift)
 
     @cached_property
     def to_parameters(self) -> Floats:

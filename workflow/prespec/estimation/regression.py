@@ -33,12 +33,23 @@ class Regression:
 
     @classmethod
     def of(
-        cls, model: Model, design: Design, rows: AnalysisData, family: Likelihood, own: Floats, slopes: Floats
+        cls,
+        model: Model,
+        design: Design,
+        rows: AnalysisData,
+        family: Likelihood,
+        own: Floats,
+        slopes: Floats,
+        eta: Floats | None = None,
     ) -> "Regression":
-        """From parameters on the scale of the design's own columns, however they were estimated."""
+        """From parameters on the scale of the design's own columns, however they were estimated.
+
+        `eta` is X @ slopes in these rows, which saves building X again.
+        """
         if not model.response.is_censored:
             return cls(model, design, dict(zip(family.own_names, own.tolist(), strict=True)), slopes)
-        eta = design.matrix(rows) @ slopes
+        if eta is None:
+            eta = design.matrix(rows) @ slopes
         centre = float(family.weights @ eta / family.n)
         return cls(model, design, {}, slopes, centre, estimate_baselines(model, family, eta - centre, rows))
 
