@@ -14,7 +14,7 @@ def pdf_text(folder):
 
 def test_this_installation_reproduces_every_reference_case(tmp_path, capsys):
     qualify(tmp_path)
-    count = sum(len(case["values"]) for case in compare.reference()["cases"])
+    count = sum(len(case.values) for case in compare.reference().cases)
     assert f"{count} of {count} values agree" in capsys.readouterr().out
     assert "statsmodels" in pdf_text(tmp_path)
     assert not list(compare.CASES.glob("register*"))

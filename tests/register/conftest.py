@@ -10,7 +10,7 @@ import pytest
 
 from prespec.cli.verify import verify
 from prespec.errors import Refusal
-from prespec.files import content_hash, file_hash, write_atomically, write_json
+from prespec.files import content_hash, write_atomically
 from prespec.plan.load import load_plan
 from prespec.register import actions
 from prespec.register.assessment import assess
@@ -18,6 +18,8 @@ from prespec.register.cache import cache_folder
 from prespec.register.chain import read_entries
 from prespec.register.runs import record_documents, record_results, record_run
 from prespec.register.verify.checksums import folder_hashes
+from prespec.results.results import FORMAT, Results
+from prespec.results.storage import save_results
 from support import data_file
 
 PLAN = """\
@@ -119,20 +121,29 @@ class Study:
     def publish(self):
         """An output folder as a run leaves it, without the cost of the statistics."""
         assessment, folder = self.look().assessment, self.folder.parent / "out"
-        statuses = assessment.analysis_status | {original.key: original.status for original in assessment.originals}
-        plan = {"resolved": assessment.plan.model_dump(mode="json"), "text": assessment.text}
         rows = len(self.data.read_text().splitlines()) - 1
-        results = {
-            "status": assessment.status,
-            "history": assessment.history,
-            "plan": plan | {"hash": assessment.plan_hash, "version": assessment.version},
-            "data": {"study": {"hashes": assessment.file_hashes}},
-            "analyses": {key: {"status": status, "n": rows} for key, status in statuses.items()},
-        }
-        write_json(folder / "results.json", results)
+        plans = {each.id: (assessment.analysis_status[each.id], each) for each in assessment.plan.analyses}
+        plans |= {each.key: (each.status, each.plan.analysis(each.analysis_id)) for each in assessment.originals}
+        flow = {"read": rows, "filters": [], "population": rows, "incomplete": 0, "analysed": rows}
+        baseline = {"by": None, "groups": [], "variables": [], "outcomes": []}
+        fit = {"n": rows, "events": None, "coefficients": {}, "checks": [], "decisions": []}
+        fit["rows"] = {"flow": flow, "missing": [], "baseline": baseline}
+        data = {"files": [], "rows": rows, "checks": [], "tolerated": [], "hashes": assessment.file_hashes}
+        plan = {"resolved": assessment.plan, "text": assessment.text}
+        results = Results(
+            prespec=FORMAT,
+            status=assessment.status,
+            plan=plan | {"hash": assessment.plan_hash, "version": assessment.version},
+            history=assessment.history,
+            software={},
+            withheld=(),
+            data={"study": data},
+            analyses={key: fit | {"status": status, "plan": plan} for key, (status, plan) in plans.items()},
+        )
+        save_results(folder / "results.json", results)
         write_atomically(folder / "plan.yaml", assessment.text.encode())
         write_atomically(folder / "tables" / "primary.csv", b"Odds ratio\n2.02\n")
-        record_results(self.file, assessment, file_hash(folder / "results.json"))
+        record_results(self.file, assessment, folder / "results.json")
         hashes = {name: sha256 for name, sha256 in folder_hashes(folder).items() if name != "register.jsonl"}
         record_documents(self.file, assessment, hashes)
         shutil.copy(self.register_path, folder)

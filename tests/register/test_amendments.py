@@ -76,7 +76,7 @@ def test_a_label_is_followed_into_filters_and_contrasts(study):
 def test_changes_are_told_in_the_plans_terms_and_inherited_ones_once(locked):
     locked.edit("[age, kg]", "[age, kg, race]\n  standard_errors: robust").edit("2.2046", "2.2")
     locked.edit("age < 30", "age < 25").edit("id: crude", "id: raw").amend()
-    assert {change["path"]: change["change"] for change in locked.entries[-1]["changes"]} == {
+    assert {change.path: change.change for change in locked.entries[-1].changes} == {
         "variables.kg.from": "was lwt / 2.2046; now lwt / 2.2",
         "model.terms": "gains race (now age, kg, race)",
         "model.standard_errors": "was model; now robust",

@@ -87,7 +87,10 @@ def keys(tmp_path):
 def test_a_token_from_an_authority_is_checked_against_the_verifiers_root(study, authority, url, capsys):
     timestamp(study.register().path, authority=f"{url}/tsa")
     output = study.lock().publish()
-    assert study.assessment.history["proof"] == {"timestamp": {"version": 1, "before_data": True}, "signature": None}
+    assert study.assessment.history.proof.to_json() == {
+        "timestamp": {"version": 1, "before_data": True},
+        "signature": None,
+    }
     verify(output.folder)
     assert "proves nothing until it is checked with --root" in capsys.readouterr().out
     verify(output.folder, root=authority.root)
@@ -99,15 +102,15 @@ def test_a_token_from_an_authority_is_checked_against_the_verifiers_root(study, 
 def test_a_reply_carried_by_hand_covers_the_chain_as_it_was_at_the_request(study, authority):
     reply = authority.by_hand(study.register(), lambda: study.edit("[age, kg]", "[age]").amend())
     timestamp(study.path, reply=reply)
-    assert [entry["covers"] for entry in study.entries if entry["action"] == "timestamp"] == [1]
-    assert study.lock().assessment.history["proof"]["timestamp"] == {"version": 1, "before_data": False}
+    assert [entry.covers for entry in study.entries if entry.action == "timestamp"] == [1]
+    assert study.lock().assessment.history.proof.timestamp.to_json() == {"version": 1, "before_data": False}
     checked = authority.openssl(f"ts -verify -in {reply} -queryfile request.tsq -CAfile root.pem")
     assert b"Verification: OK" in checked
 
 
 def test_a_token_after_the_lock_is_not_called_early(locked, authority):
     authority.by_hand(locked)
-    assert locked.assessment.history["proof"]["timestamp"] == {"version": 1, "before_data": False}
+    assert locked.assessment.history.proof.timestamp.to_json() == {"version": 1, "before_data": False}
 
 
 @pytest.mark.parametrize(("index", "change"), [(0, {"time": "2001-01-01T00:00:00Z"}), (2, {"token_time": "2001"})])
@@ -154,7 +157,7 @@ def test_a_signature_is_checked_against_the_verifiers_signers(study, keys, rewri
 def test_a_signature_approves_one_plan_as_it_is_registered(study, keys):
     other = study.another("other").register()
     sign(study.register().path, keys[0], SIGNER)
-    assert other.lock().assessment.history["proof"]["signature"] is None
+    assert other.lock().assessment.history.proof.signature is None
     with pytest.raises(Refusal, match="could not sign"):
         sign(study.path, study.folder / "absent", SIGNER)
     with pytest.raises(Refusal, match="was edited"):

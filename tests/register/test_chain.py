@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 
 from prespec.errors import Refusal
 from prespec.register.chain import open_register, read_chain, read_entries
+from prespec.register.entries import LookEntry
 
 WRITER = """
 import os, signal, sys
 from pathlib import Path
 from prespec.register.chain import open_register
+from prespec.register.entries import LookEntry
 
 path, fatal_call = Path(sys.argv[1]), int(sys.argv[2])
 calls, fsync = 0, os.fsync
@@ -33,14 +35,14 @@ print("ready", flush=True)
 sys.stdin.read()
 for _ in range(15):
     with open_register(path) as register:
-        register.append("look", None, str(os.getpid()))
+        register.append(LookEntry(reason=str(os.getpid())))
 """
 
 
 def append(path, count=1):
     for _ in range(count):
         with open_register(path) as register:
-            register.append("look", None, "Drafted the variables")
+            register.append(LookEntry(reason="Drafted the variables"))
     return path
 
 
@@ -139,7 +141,7 @@ def test_commands_at_once_lose_nothing_and_readers_see_no_damage(path):
     for _ in range(30):
         assert len(read_entries(path)) >= 4
     assert [writer.wait() for writer in writers] == [0, 0, 0]
-    reasons = [entry["reason"] for entry in read_entries(path)]
+    reasons = [entry.reason for entry in read_entries(path)]
     assert [reasons.count(str(writer.pid)) for writer in writers] == [15, 15, 15]
 
 

@@ -38,8 +38,8 @@ def test_locking_again_after_a_run_keeps_the_first_results(locked):
     first = file_hash(locked.publish().folder / "results.json")
     assessment = remove_rows(locked).assessment
     assert (assessment.status, set(assessment.analysis_status.values())) == ("amended", {"amended"})
-    (earlier,) = assessment.history["earlier_results"]
-    assert (earlier["results_hash"], earlier["analyses"]["primary"]["n"]) == (first, 189)
+    (earlier,) = assessment.history.earlier_results
+    assert (earlier.results_hash, earlier.analyses["primary"].n) == (first, 189)
     assert "n = 189" in repr(history.section(report_of(locked)))
     verify(locked.publish().folder)
 
@@ -80,7 +80,7 @@ def families(study, p_values):
     for key, status in statuses.items():
         effects = bare_effects("Yes - No", p_values.get(key), non_inferiority={"p": p_values.get(key)})
         analyses[key] = bare_analysis(assessment.plan.analyses[0], status=status, effects=effects).to_json()
-    frame = {"plan": {"resolved": assessment.plan.model_dump(mode="json")}, "history": assessment.history}
+    frame = {"plan": {"resolved": assessment.plan.model_dump(mode="json")}, "history": assessment.history.to_json()}
     results = assemble(frame | {"analyses": analyses}, [])
     return {
         key: (family["status"], family["hypotheses"]["smoking"]["p_adjusted"])
@@ -107,7 +107,7 @@ def test_a_family_added_after_the_lock_is_post_hoc(study):
 def test_rewording_a_label_that_a_margin_or_hypothesis_names_changes_nothing(study):
     assessment = study.edit("analyses:", TESTS).register().lock().edit("Yes", "Smoker").amend().assessment
     assert set(assessment.analysis_status.values()) == {"prespecified"}
-    assert (assessment.history["post_hoc_sections"], assessment.history["registered_multiplicity"]) == ([], None)
+    assert (assessment.history.post_hoc_sections, assessment.history.registered_multiplicity) == ((), None)
 
 
 def test_labels_swapped_under_other_capitals_are_still_swapped(locked):

@@ -77,7 +77,7 @@ def test_a_plan_amended_on_both_branches_keeps_every_version(locked, tmp_path):
     locked.edit("[age, kg]", "[kg]").amend()
     assert merge_registers(locked.register_path, [tmp_path / "theirs.jsonl"]) == 2
     assessment = locked.assessment
-    assert (assessment.status, assessment.version, assessment.history["baseline"]) == ("amended", 3, 1)
+    assert (assessment.status, assessment.version, assessment.history.baseline) == ("amended", 3, 1)
     assert "in the merged register" in str(events(Timeline(locked.entries, "smoking")))
     verify(locked.publish().folder)
 

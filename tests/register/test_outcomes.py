@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from prespec.plan.schema.data import Source
 from prespec.errors import Refusal
 from prespec.files import content_hash, file_hash
 from prespec.register import actions
@@ -24,16 +25,16 @@ simulation: {replicates: 20, scenarios: [{id: noise, n: 50, predictors: 5, coeff
 
 def test_registered_then_locked_is_prespecified(locked):
     assessment = locked.look().assessment
-    assert (assessment.status, assessment.version, assessment.history["deviations"]) == ("prespecified", 1, [])
+    assert (assessment.status, assessment.version, assessment.history.deviations) == ("prespecified", 1, ())
     assert set(assessment.analysis_status.values()) == {"prespecified"}
     assert assessment.file_hashes == {"births.csv": file_hash(locked.data)}
 
 
 def test_amendment_before_the_lock_is_listed_and_costs_nothing(study):
     assessment = study.register().edit("[age, kg]", "[age, kg, race]").amend("Race confounds").lock().assessment
-    assert (assessment.status, assessment.originals, assessment.history["deviations"]) == ("prespecified", (), [])
-    amendment = assessment.history["versions"][1]
-    assert (amendment["reason"], amendment["after_data"]) == ("Race confounds", False)
+    assert (assessment.status, assessment.originals, assessment.history.deviations) == ("prespecified", (), ())
+    amendment = assessment.history.versions[1]
+    assert (amendment.reason, amendment.after_data) == ("Race confounds", False)
 
 
 def test_amendment_after_the_lock_labels_each_analysis_and_keeps_the_originals(locked):
@@ -43,7 +44,7 @@ def test_amendment_after_the_lock_labels_each_analysis_and_keeps_the_originals(l
     assert assessment.analysis_status == {"primary": "post_hoc", "crude": "prespecified", "younger": "post_hoc"}
     assert [original.key for original in assessment.originals] == ["primary-as-registered", "young-as-registered"]
     assert assessment.originals[0].plan.top_level.model.terms == ("age", "kg")
-    assert len(assessment.history["deviations"]) == 4
+    assert len(assessment.history.deviations) == 4
 
 
 @pytest.mark.parametrize(("access", "word"), [("lock", "locked"), ("look", "analysed"), ("unblind", "unblinded")])
@@ -53,14 +54,14 @@ def test_registered_after_a_sight_of_the_data_is_post_hoc(study, access, word, p
     assessment = study.another(plan_id).register().lock().assessment
     assert assessment.status == "post_hoc"
     assert set(assessment.analysis_status.values()) == {"post_hoc"}
-    assert f"registered after its data had been {word}" in assessment.history["deviations"][0]
+    assert f"registered after its data had been {word}" in assessment.history.deviations[0]
 
 
 def test_never_registered_runs_and_is_recorded(study):
     before = study.assessment
     assert (before.status, before.version) == ("unregistered", None)
     assert study.look().assessment == before
-    assert [(entry["action"], entry["status"]) for entry in study.entries] == [("run", "unregistered")]
+    assert [(entry.action, entry.status) for entry in study.entries] == [("run", "unregistered")]
 
 
 def test_edited_since_registration_is_refused(locked):
@@ -86,10 +87,10 @@ def test_data_changed_since_the_lock_are_refused(locked):
 def test_locked_again_with_a_reason_is_a_deviation(locked):
     assessment = locked.correct_a_cell().lock("A weight was mistyped").assessment
     assert assessment.status == "prespecified"
-    assert assessment.history["deviations"] == [
+    assert assessment.history.deviations == [
         "The data file births.csv was changed and locked again. Reason: A weight was mistyped."
     ]
-    deviations = locked.look().correct_a_cell().lock("And another").assessment.history["deviations"]
+    deviations = locked.look().correct_a_cell().lock("And another").assessment.history.deviations
     assert "locked again after the results could have been known" in deviations[1]
 
 
@@ -106,23 +107,21 @@ def test_a_look_is_recognised_under_another_name_and_other_line_ends(study):
 
 
 def test_a_look_under_no_plan_counts(study):
-    record_look(study.folder, study.data, "Drafted the variables")
+    record_look(study.folder, study.data, "Drafted the variables", Source(path="births.csv"))
     assert study.register().lock().assessment.status == "post_hoc"
 
 
 def test_a_look_at_other_data_is_disclosed_but_is_not_held_against_the_plan(study):
     assessment = study.bring("colon", "births.csv").look().bring("birthwt", "births.csv").register().lock().assessment
     assert assessment.status == "prespecified"
-    assert assessment.history["deviations"][0].startswith(
-        "Before the plan was registered, births.csv had been analysed"
-    )
+    assert assessment.history.deviations[0].startswith("Before the plan was registered, births.csv had been analysed")
 
 
 def test_amending_back_restores_the_analyses_but_not_the_plans_status(locked):
     assessment = locked.edit("[age, kg]", "[kg]").amend().look().edit("[kg]", "[age, kg]").amend().assessment
     assert (assessment.status, assessment.version, assessment.originals) == ("amended", 3, ())
     assert set(assessment.analysis_status.values()) == {"prespecified"}
-    assert "version 3 after the data were locked and analysed" in assessment.history["deviations"][1]
+    assert "version 3 after the data were locked and analysed" in assessment.history.deviations[1]
 
 
 def test_a_second_lock_does_not_reopen_the_plan(locked):
@@ -165,8 +164,8 @@ def test_a_run_of_another_plan_closes_this_one_before_its_own_lock(study):
 def test_unblinding_closes_the_plan_even_before_the_data_arrive(study):
     study.data.unlink()
     study.register().unblind().unblind().edit("[age, kg]", "[age]").amend().bring("birthwt", "births.csv").lock()
-    assert "after the data were unblinded" in study.assessment.history["deviations"][0]
-    assert [entry["action"] for entry in study.entries] == ["register", "unblind", "amend", "lock"]
+    assert "after the data were unblinded" in study.assessment.history.deviations[0]
+    assert [entry.action for entry in study.entries] == ["register", "unblind", "amend", "lock"]
 
 
 def test_one_lock_serves_the_plans_registered_before_it(study):
@@ -180,8 +179,8 @@ def test_one_lock_serves_the_plans_registered_before_it(study):
 def test_doing_anything_twice_records_it_once(locked):
     for _ in range(2):
         locked.register().lock().look()
-        record_results(locked.file, locked.assessment, "ab12")
-    assert [entry["action"] for entry in locked.entries] == ["register", "lock", "run", "results"]
+        locked.publish()
+    assert [entry.action for entry in locked.entries] == ["register", "lock", "run", "results", "documents"]
 
 
 @pytest.mark.parametrize(
@@ -195,7 +194,7 @@ def test_a_run_that_the_register_has_overtaken_records_no_results(locked, meanwh
     plan_file, assessment = locked.look().file, locked.assessment
     meanwhile(locked)
     with pytest.raises(Refusal, match="while it was being run"):
-        record_results(plan_file, assessment, "ab12")
+        record_results(plan_file, assessment, locked.data)
 
 
 def test_amend_needs_a_registered_plan_and_a_change(study):
@@ -211,11 +210,11 @@ def test_external_data_are_withheld_until_locked(study):
     assessment = study.bring("colon", "later.csv").look().assessment
     assert (assessment.withheld, list(assessment.file_hashes)) == (("later",), ["births.csv"])
     assessment = study.lock().assessment
-    assert (assessment.status, assessment.withheld, assessment.history["deviations"]) == ("prespecified", (), [])
+    assert (assessment.status, assessment.withheld, assessment.history.deviations) == ("prespecified", (), ())
 
 
 def test_adding_external_data_that_were_seen_long_ago_leaves_the_original_prespecified(study):
-    record_look(study.folder, study.bring("colon", "later.csv").folder / "later.csv", "An earlier study")
+    record_look(study.folder, study.bring("colon", "later.csv").folder / "later.csv", "An earlier study", Source(path="later.csv"))
     assessment = study.edit("explanation", "prediction").register().lock().edit(*EXTERNAL).amend().lock().assessment
     assert assessment.analysis_status == {"primary": "post_hoc", "crude": "prespecified", "young": "prespecified"}
     assert [original.key for original in assessment.originals] == ["primary-as-registered"]
@@ -233,7 +232,7 @@ def test_simulating_first_is_no_look_at_the_data(study):
     study.path.write_text(SIMULATION)
     study.look().path.write_text(with_data)
     assessment = study.register().lock().assessment
-    assert (assessment.status, assessment.history["deviations"]) == ("prespecified", [])
+    assert (assessment.status, assessment.history.deviations) == ("prespecified", ())
 
 
 def test_lock_needs_the_development_data(study):
@@ -264,7 +263,7 @@ def test_history_is_the_same_after_runs_and_in_a_new_register(locked, monkeypatc
     shutil.rmtree(locked.folder.parent / ".prespec")
     monkeypatch.setenv("PRESPEC_USER", "Second statistician")
     assert locked.register().lock().assessment.history == before
-    assert locked.entries[0]["who"] == "Second statistician"
+    assert locked.entries[0].who == "Second statistician"
 
 
 def test_a_later_release_sees_no_edit_and_runs_the_registered_defaults(locked, rewrite):
@@ -277,7 +276,7 @@ def test_a_later_release_sees_no_edit_and_runs_the_registered_defaults(locked, r
     rewrite(locked.register_path, as_an_earlier_release_wrote_it)
     assessment = locked.edit("variables:", "# A new comment\nvariables:").assessment
     assert (assessment.status, assessment.plan.top_level.inference.alpha) == ("prespecified", 0.1)
-    assert assessment.plan_hash == locked.entries[0]["plan_hash"]
+    assert assessment.plan_hash == locked.entries[0].plan_hash
 
 
 def test_touching_up_the_data_does_not_hide_a_look(study):

@@ -170,7 +170,7 @@ def test_a_shared_table_of_sites_closes_nothing(study):
     late = study.another("late").edit("births.csv", "new.csv").register()
     early.edit("[age, kg]", "[age]").amend().lock()
     for plan in (early, late):
-        assert (plan.assessment.status, plan.assessment.history["deviations"]) == ("prespecified", [])
+        assert (plan.assessment.status, plan.assessment.history.deviations) == ("prespecified", ())
 
 
 def test_a_joined_file_of_the_same_people_counts(study):

@@ -31,7 +31,7 @@ def timestamp(
         return
     answer = read_given(reply) if reply else ask_authority(str(authority), timestamp_request(plan_file))
     entry = record_token(plan_file, answer)
-    say(f"Recorded a token for entries 1 to {entry['covers']}, dated {entry['token_time']}.")
+    say(f"Recorded a token for entries 1 to {entry.covers}, dated {entry.token_time}.")
     say("Who issued it is checked by: prespec verify DIR --root PEM")
 
 
@@ -48,7 +48,7 @@ def sign(
     from prespec.register.signatures import sign_plan
 
     entry = sign_plan(load_plan(plan), key, signer, reason)
-    say(f"Recorded the signature of {signer} on plan {entry['plan']}, covering entries 1 to {entry['covers']}.")
+    say(f"Recorded the signature of {signer} on plan {entry.plan_id}, covering entries 1 to {entry.covers}.")
     say("Whose key made it is checked by: prespec verify DIR --signers FILE")
 
 

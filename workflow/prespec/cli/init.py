@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 from string import Template
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -150,7 +150,7 @@ def _identifier(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "study"
 
 
-def _drafted(data: Path, catalogue: Path | None, how: dict[str, Any], plan: Path) -> dict[str, str]:
+def _drafted(data: Path, catalogue: Path | None, how: dict[str, object], plan: Path) -> dict[str, str]:
     import yaml
 
     from prespec.data.draft import draft_variables
@@ -165,7 +165,7 @@ def _drafted(data: Path, catalogue: Path | None, how: dict[str, Any], plan: Path
         how = {"sheet": file.sheet.worksheet} | how
         say(f"Drafted from the sheet {file.sheet.worksheet}. If the data are in another, name it with --sheet.")
     plan.parent.mkdir(parents=True, exist_ok=True)
-    record_look(plan.parent.resolve(), data.resolve(), "Drafting the variables with prespec init --from-data", **how)
+    record_look(plan.parent.resolve(), data.resolve(), "Drafting the variables with prespec init --from-data", source)
     declared = yaml.load(variables, yaml.BaseLoader)["variables"]
     families = {each.outcome_type: usual_family(each) for each in (BINARY, CONTINUOUS, COUNT, ORDERED)}
     outcomes = ((name, families[kind]) for kind in families for name in declared if declared[name]["type"] == kind)

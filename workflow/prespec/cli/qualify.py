@@ -33,5 +33,5 @@ def qualify(out: Annotated[Path, typer.Option(metavar="DIR", help="Where the rec
     except CannotPrint as missing:
         raise RunFailure(str(missing)) from None
     say(f"Record: {path.with_suffix('.pdf')}")
-    if failed := dict.fromkeys(each.case["what"] for each in comparisons if not each.passed):
+    if failed := dict.fromkeys(each.case.what for each in comparisons if not each.passed):
         raise RunFailure(f"This installation does not reproduce: {'; '.join(failed)}.")

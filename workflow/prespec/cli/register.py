@@ -21,7 +21,7 @@ def register(plan: PlanPath) -> None:
     is_new = register_plan(plan_file)
     version = read_timeline(plan_file).versions[-1]
     done = "Registered" if is_new else "Already registered:"
-    say(f"{done} plan {plan_file.plan.id}, version {version.number}\nPlan hash: {version.entry['plan_hash']}")
+    say(f"{done} plan {plan_file.plan.id}, version {version.version}\nPlan hash: {version.plan_hash}")
     _publish(plan_file)
 
 
@@ -34,8 +34,8 @@ def amend(
 
     plan_file = _to_publish(plan)
     entry = amend_plan(plan_file, reason)
-    say(f"Amended plan {entry['plan']} to version {entry['version']}:\n{difference_lines(entry['changes'])}")
-    say(f"Plan hash: {entry['plan_hash']}")
+    say(f"Amended plan {entry.plan_id} to version {entry.version}:\n{difference_lines(entry.changes)}")
+    say(f"Plan hash: {entry.plan_hash}")
     _publish(plan_file)
 
 

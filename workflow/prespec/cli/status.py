@@ -29,6 +29,6 @@ def status(
         timeline = read_timeline(plan_file)
         say(f"{plan_file.plan.id} ({path})")
         for event in events(timeline):
-            reason = f": {event['reason']}" if event["reason"] else ""
-            say(f"{event['sequence']:>4}  {event['time']}  {event['who']}  {event['event']}{reason}")
+            reason = f": {event.reason}" if event.reason else ""
+            say(f"{event.sequence:>4}  {event.time}  {event.who}  {event.text}{reason}")
         say(f"{status_message(plan_file)}\n")

@@ -1,6 +1,6 @@
 """The gate between what the statistics find and results.json, from which every published file is made.
 
-Statistics put anything that is one participant's under the key `OWN`. A list that could hold an entry for each
+Statistics put anything that is one participant's in a `Private` field. A list that could hold an entry for each
 participant passes only if it is declared here, so one that a new method forgets to mark is still withheld.
 """
 
@@ -10,9 +10,9 @@ from typing import Any
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import pooled_counts
 from prespec.disclosure.names import Names
-from prespec.disclosure.private import OWN
 from prespec.files import Record, content_hash
 from prespec.plan.parts import WITHOUT_DATA
+from prespec.results.base import PRIVATE_KEY
 
 # From the plan, the register or simulated data.
 _WITHOUT_DATA = re.compile(rf"\.(\w+\.[^.]+\.plan|{'|'.join(WITHOUT_DATA)})")
@@ -90,7 +90,7 @@ class _Gate:
         return [self.passed(item, path, plan) for item in value]
 
     def _record(self, record: Record, path: str, plan: Record) -> Record:
-        public = {key: self.passed(item, f"{path}.{key}", plan) for key, item in record.items() if key != OWN}
+        public = {key: self.passed(item, f"{path}.{key}", plan) for key, item in record.items() if key != PRIVATE_KEY}
         if path.endswith(".baselines.stratum"):
             return {variable: self.names.shown(variable, value) for variable, value in record.items()}
         if section := re.search(r"\.(sensitivity|validation)\.leave_out\.(refits|centres)$", path):

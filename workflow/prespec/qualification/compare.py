@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from prespec.files import Record, read_json
+from pydantic import BaseModel, JsonValue
+
+from prespec.files import read_json
 from prespec.plan.load import load_plan
 from prespec.register.assessment import assess
 from prespec.rules.recompute import recompute
@@ -12,10 +14,30 @@ from prespec.rules.recompute import recompute
 CASES = Path(__file__).with_name("cases")
 
 
+class ExpectedValue(BaseModel):
+    path: tuple[str, ...]
+    """Within the analysis, in results.json."""
+    expected: float
+
+
+class ReferenceCase(BaseModel):
+    plan: str
+    analysis: str
+    what: str
+    source: str
+    tolerance: float
+    values: tuple[ExpectedValue, ...]
+
+
+class References(BaseModel):
+    software: dict[str, str]
+    cases: tuple[ReferenceCase, ...]
+
+
 @dataclass(frozen=True)
 class CheckedValue:
-    case: Record  # what, source and tolerance
-    path: list[str]
+    case: ReferenceCase
+    path: tuple[str, ...]
     expected: float
     observed: float | None
 
@@ -25,29 +47,30 @@ class CheckedValue:
 
     @property
     def passed(self) -> bool:
-        return bool(self.difference <= self.case["tolerance"])
+        return self.difference <= self.case.tolerance
 
 
-def reference() -> Record:
-    found: Record = read_json(CASES / "expected.json")
-    return found
+def reference() -> References:
+    return References.model_validate(read_json(CASES / "expected.json"))
 
 
-def run_cases(cores: int) -> dict[str, Record]:
+def run_cases(cores: int) -> dict[str, JsonValue]:
+    """Each plan's results.json."""
     plans = map(load_plan, sorted(CASES.glob("*.yaml")))
-    return {plan.plan.id: recompute(plan, assess(plan), CASES, cores) for plan in plans}
+    return {plan.plan.id: recompute(plan, assess(plan), CASES, cores).to_json() for plan in plans}
 
 
-def compare(results: dict[str, Record]) -> list[CheckedValue]:
+def compare(results: dict[str, JsonValue]) -> list[CheckedValue]:
     return [
-        CheckedValue(case, value["path"], value["expected"], _at(results, case, value["path"]))
-        for case in reference()["cases"]
-        for value in case["values"]
+        CheckedValue(
+            case, value.path, value.expected, _at(results, (case.plan, "analyses", case.analysis, *value.path))
+        )
+        for case in reference().cases
+        for value in case.values
     ]
 
 
-def _at(results: dict[str, Record], case: Record, path: list[str]) -> float | None:
-    found = results[case["plan"]]["analyses"]
-    for key in (case["analysis"], *path):
+def _at(found: JsonValue, path: tuple[str, ...]) -> float | None:
+    for key in path:
         found = found.get(key) if isinstance(found, dict) else None
     return found if isinstance(found, float) else None

@@ -3,7 +3,7 @@
 import platform
 from datetime import UTC, datetime
 
-from prespec.files import Record, file_hash
+from prespec.files import file_hash
 from prespec.qualification.compare import CASES, CheckedValue, reference
 from prespec.report import numbers
 from prespec.report.blocks import Code, Facts, Paragraph, Row, Section, Table
@@ -27,7 +27,7 @@ def verdict(comparisons: list[CheckedValue]) -> str:
 
 def evidence(comparisons: list[CheckedValue]) -> Document:
     passed = all(each.passed for each in comparisons)
-    # The keys choose the colours that reports use for a plan in good standing, and for one that is not.
+    # The keys choose the colours that reports use for a pre-specified plan, and for an unregistered one.
     status = Status(*(("prespecified", "Passed") if passed else ("unregistered", "Failed")), verdict(comparisons))
     facts = [
         ("Run (UTC)", datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S")),
@@ -35,7 +35,7 @@ def evidence(comparisons: list[CheckedValue]) -> Document:
         ("Statistical code (SHA-256)", code_digest(documents=False)),
         ("References (SHA-256)", file_hash(CASES / "expected.json")),
     ]
-    versions = [("This installation", _versions(software())), ("The references", _versions(reference()["software"]))]
+    versions = [("This installation", _versions(software())), ("The references", _versions(reference().software))]
     sections = [
         Section("scope", "Scope", [Paragraph(SCOPE)]),
         Section("values", "Expected and observed values", [_table(comparisons)]),
@@ -49,7 +49,7 @@ def evidence(comparisons: list[CheckedValue]) -> Document:
     )
 
 
-def _versions(versions: Record) -> str:
+def _versions(versions: dict[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in versions.items())
 
 
@@ -57,9 +57,9 @@ def _table(comparisons: list[CheckedValue]) -> Table:
     rows = []
     for at, each in enumerate(comparisons):
         if not at or comparisons[at - 1].case is not each.case:
-            rows.append(Row([f"{each.case['what']} ({each.case['source']})"], strong=True))
+            rows.append(Row([f"{each.case.what} ({each.case.source})"], strong=True))
         values = (numbers.number(each.expected, 8), numbers.number(each.observed, 8))
-        tolerance, outcome = numbers.stated(each.case["tolerance"]), "Passed" if each.passed else "FAILED"
+        tolerance, outcome = numbers.stated(each.case.tolerance), "Passed" if each.passed else "FAILED"
         rows.append(Row([", ".join(each.path[-3:]), *values, tolerance, outcome], indent=True))
     columns = ("Value in results.json", "Expected", "Observed", "Tolerance", "Outcome")
     return Table("comparisons", "Reference cases", columns, rows, align="lrrrl")

@@ -1,9 +1,8 @@
 """What people record: a plan, an amendment, a lock and an unblinding."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prespec.errors import Refusal
-from prespec.files import Record
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.plan import Plan
 from prespec.register.assessment import (
@@ -16,13 +15,13 @@ from prespec.register.assessment import (
     refuse_edited,
 )
 from prespec.register.chain import open_register, register_path
-from prespec.register.data_files import data_paths, describe_plans, development_paths, normal_path
+from prespec.register.data_files import data_paths, describe, development_paths, files_of, normal_path
 from prespec.register.differences import differences
+from prespec.register.entries import LockEntry, UnblindEntry, VersionEntry, plan_hash
 from prespec.register.estimates import unrecorded_estimates
 from prespec.register.signed_methods import keeping_signed_methods
 from prespec.register.timeline import Timeline
 from prespec.register.traces import refuse_lost_looks
-from prespec.register.versions import kept_whole
 
 
 class Locked(NamedTuple):
@@ -40,11 +39,11 @@ def register_plan(plan_file: PlanFile) -> bool:
         if versions:
             refuse_edited(plan_file, versions[-1])
         else:
-            register.append("register", plan_file.plan.id, **kept_whole(plan_file, 1))
+            register.append(_kept_whole("register", plan_file, 1))
         return not versions
 
 
-def amend_plan(plan_file: PlanFile, reason: str) -> Record:
+def amend_plan(plan_file: PlanFile, reason: str) -> VersionEntry:
     plan, reason = plan_file.plan, _given(reason)
     with open_register(register_path(plan_file.path)) as register:
         refuse_lost_looks(register.path)
@@ -57,12 +56,24 @@ def amend_plan(plan_file: PlanFile, reason: str) -> Record:
         last = versions[-1]
         if last.is_written_in(plan_file):
             raise Refusal(
-                f"{plan_file.path} has not changed since version {last.number} (comments and layout are no change), "
+                f"{plan_file.path} has not changed since version {last.version} (comments and layout are no change), "
                 "so there is nothing to amend. Edit the plan first."
             )
         plan_file = keeping_signed_methods(last, plan_file)
-        changes = differences(last.plan, plan_file.plan)
-        return register.append("amend", plan.id, reason, **kept_whole(plan_file, last.number + 1), changes=changes)
+        amendment = {"reason": reason, "changes": differences(last.plan, plan_file.plan)}
+        return register.append(_kept_whole("amend", plan_file, last.version + 1).model_copy(update=amendment))
+
+
+def _kept_whole(action: Literal["register", "amend"], plan_file: PlanFile, version: int) -> VersionEntry:
+    return VersionEntry(
+        action=action,
+        plan_id=plan_file.plan.id,
+        version=version,
+        plan_hash=plan_hash(plan_file.plan),
+        text=plan_file.text,
+        stated=plan_file.stated,
+        resolved=plan_file.plan.model_dump(mode="json"),
+    )
 
 
 def lock_data(plan_file: PlanFile, reason: str | None, unregistered: bool = False) -> Locked:
@@ -84,13 +95,14 @@ def lock_data(plan_file: PlanFile, reason: str | None, unregistered: bool = Fals
         if reason is None and not locked.items() <= hashes.items():
             raise changed_data(plan_file, changes_since_lock(plan_file, locked))
         is_new = hashes != locked or any(
-            timeline.locks(path)[-1].entry["sequence"] < timeline.registered_at for path in hashes
+            timeline.locks(path)[-1].entry.position < timeline.registered_at for path in hashes
         )
         if is_new:
-            details = describe_plans(plans, hashes, register.path.parent, register.entries)
+            files, links = describe(files_of(plans, hashes, register.path.parent), register)
+            entry = LockEntry(plan_id=plan_file.plan.id, reason=reason, files=files, same_people=links)
             if estimates := reason and unrecorded_estimates(plan_file.path, timeline):
-                details["estimates"] = estimates
-            register.append("lock", plan_file.plan.id, reason, **details)
+                entry = entry.model_copy(update={"estimates": estimates})
+            register.append(entry)
         return Locked(hashes, [path for path in data_paths(plans[0]) if path not in hashes], is_new)
 
 
@@ -117,12 +129,12 @@ def record_unblinding(plan_file: PlanFile, reason: str | None) -> bool:
         raise Refusal(f"Plan {plan.id} has no data, so there is nothing to unblind.")
     with open_register(register_path(plan_file.path)) as register:
         hashes = {path: current_hash(plan_file, path) for path in data_paths(plan) if (folder / path).exists()}
-        paths = [normal_path(path) for path in development_paths(plan)]
-        details = describe_plans([plan], hashes, folder, register.entries)
-        earlier = Timeline(register.entries, plan.id).own("unblind")
-        if any((entry["paths"], entry["files"]) == (paths, details["files"]) for entry in earlier):
+        paths = tuple(map(normal_path, development_paths(plan)))
+        files, links = describe(files_of([plan], hashes, folder), register)
+        earlier = Timeline(register.entries, plan.id).own(UnblindEntry)
+        if any((entry.paths, entry.files) == (paths, files) for entry in earlier):
             return False
-        register.append("unblind", plan.id, reason, paths=paths, **details)
+        register.append(UnblindEntry(plan_id=plan.id, reason=reason, paths=paths, files=files, same_people=links))
         return True
 
 

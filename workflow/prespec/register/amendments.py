@@ -6,6 +6,7 @@ from prespec.plan.schema.plan import Plan
 from prespec.register.data_files import data_paths, with_paths
 from prespec.register.equivalence import same_analysis
 from prespec.register.timeline import Timeline
+from prespec.results.base import PlanStatus
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,10 @@ class Original:
     """Its key in results.analyses."""
     plan: Plan
     analysis_id: str
-    status: str = "prespecified"
+    status: PlanStatus = "prespecified"
 
 
-def analysis_statuses(registered: Plan | None, plan: Plan) -> dict[str, str]:
+def analysis_statuses(registered: Plan | None, plan: Plan) -> dict[str, PlanStatus]:
     kept = {analysis.id for analysis in registered.analyses} if registered else set()
     return {
         id: "prespecified" if registered and id in kept and same_analysis(registered, plan, id) else "post_hoc"
@@ -27,7 +28,9 @@ def analysis_statuses(registered: Plan | None, plan: Plan) -> dict[str, str]:
     }
 
 
-def originals(registered: Plan, plan: Plan, statuses: dict[str, str], timeline: Timeline) -> tuple[Original, ...]:
+def originals(
+    registered: Plan, plan: Plan, statuses: dict[str, PlanStatus], timeline: Timeline
+) -> tuple[Original, ...]:
     """They go without any external file that never came and that the plan has ceased to await."""
     awaited = {(name, data.paths) for name, data in plan.data.items()}
     kept = {
@@ -43,6 +46,6 @@ def originals(registered: Plan, plan: Plan, statuses: dict[str, str], timeline: 
 def relocated(registered: Plan, plan: Plan, timeline: Timeline) -> Plan:
     """The registered plan, pointing to where its files now are: a file that was only moved is the same data."""
     paths = data_paths(plan)
-    homes = {lock.file["sha256"]: path for path in paths for lock in timeline.locks(path)}
+    homes = {lock.file.sha256: path for path in paths for lock in timeline.locks(path)}
     gone = (path for path in data_paths(registered) if path not in paths)
-    return with_paths(registered, {path: homes.get(timeline.locked_hash(path), path) for path in gone})
+    return with_paths(registered, {path: homes.get(timeline.locked_hash(path) or "", path) for path in gone})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from prespec.errors import Refusal
-from prespec.files import Record, file_hash
+from prespec.files import file_hash
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
@@ -14,26 +14,27 @@ from prespec.register.amendments import Original, analysis_statuses, originals, 
 from prespec.register.chain import read_entries, refuse_output_folder, register_path
 from prespec.register.data_files import data_paths, development_paths
 from prespec.register.differences import difference_lines, differences
+from prespec.register.entries import Entry, VersionEntry, plan_hash
 from prespec.register.history import history, unregistered_history
 from prespec.register.signed_methods import keeping_signed_methods
 from prespec.register.timeline import Timeline
 from prespec.register.traces import refuse_lost_looks
-from prespec.register.versions import Version, plan_hash
+from prespec.results.base import PlanStatus
+from prespec.results.history import History
 
 PUT_BACK = "It was locked, and the registered analyses read it: put it back."
 
 
 @dataclass(frozen=True)
 class Assessment:
-    status: str
+    status: PlanStatus
     plan: Plan
     """The plan as it was resolved when registered, so that an upgrade cannot change a default."""
     text: str
     plan_hash: str
     version: int | None
-    analysis_status: dict[str, str]
-    history: Record
-    """results.history. It holds no time, name or count of runs, so that a rerun gives the same bytes."""
+    analysis_status: dict[str, PlanStatus]
+    history: History
     file_hashes: dict[str, str] = field(default_factory=dict)
     """By path as the plan writes it; the files that only the originals read are here too."""
     withheld: tuple[str, ...] = ()
@@ -83,7 +84,7 @@ def rehearsal(plan_file: PlanFile) -> Assessment:
     return outside_register(plan_file, "rehearsal")
 
 
-def outside_register(plan_file: PlanFile, status: str) -> Assessment:
+def outside_register(plan_file: PlanFile, status: PlanStatus) -> Assessment:
     plan = plan_file.plan
     statuses = {analysis.id: status for analysis in plan.analyses}
     return Assessment(status, plan, plan_file.text, plan_hash(plan), None, statuses, unregistered_history(plan, status))
@@ -94,11 +95,11 @@ def assess_from_register(timeline: Timeline) -> Assessment:
     current, baseline = timeline.versions[-1], timeline.baseline
     plan = current.plan
     late = [change for change in timeline.changes_of_data if change.after_run]
-    status = "post_hoc" if baseline is None else "prespecified" if baseline is current and not late else "amended"
+    status: PlanStatus = "prespecified" if baseline is current and not late else "amended" if baseline else "post_hoc"
     registered = relocated(baseline.plan, plan, timeline) if baseline else None
     statuses = analysis_statuses(registered, plan)
     earlier = originals(registered, plan, statuses, timeline) if registered else ()
-    first_hashes = {each.replaced["path"]: each.replaced["sha256"] for each in reversed(late) if each.replaced}
+    first_hashes = {each.replaced.path: each.replaced.sha256 for each in reversed(late) if each.replaced}
     if any(timeline.locked_hash(path) != sha256 for path, sha256 in first_hashes.items()):
         # The methods are as registered, but the data were chosen when the results were known.
         statuses = {id: "amended" if each == "prespecified" else each for id, each in statuses.items()}
@@ -109,9 +110,9 @@ def assess_from_register(timeline: Timeline) -> Assessment:
     return Assessment(
         status=status,
         plan=plan,
-        text=current.entry["text"],
-        plan_hash=current.entry["plan_hash"],
-        version=current.number,
+        text=current.text,
+        plan_hash=current.plan_hash,
+        version=current.version,
         analysis_status=statuses,
         history=history(timeline, statuses, earlier),
         file_hashes={path: locked for path in paths if (locked := timeline.locked_hash(path))},
@@ -124,7 +125,7 @@ def read_timeline(plan_file: PlanFile) -> Timeline:
     return Timeline(read_entries(register_path(plan_file.path)), plan_file.plan.id)
 
 
-def chain_to_attest(plan_file: PlanFile) -> list[Record]:
+def chain_to_attest(plan_file: PlanFile) -> list[Entry]:
     """Whoever dates or signs a plan believes that it is the file in front of them."""
     timeline = read_timeline(plan_file)
     if not timeline.versions:
@@ -135,10 +136,10 @@ def chain_to_attest(plan_file: PlanFile) -> list[Record]:
     return timeline.entries
 
 
-def refuse_edited(plan_file: PlanFile, version: Version) -> None:
+def refuse_edited(plan_file: PlanFile, version: VersionEntry) -> None:
     if not version.is_written_in(plan_file):
         raise Refusal(
-            f"{plan_file.path} was edited after plan {version.plan.id} was registered (version {version.number}):\n"
+            f"{plan_file.path} was edited after plan {version.plan.id} was registered (version {version.version}):\n"
             f"{difference_lines(differences(version.plan, keeping_signed_methods(version, plan_file).plan))}\n"
             f"Undo the edit, or record it:\n  {command('amend', plan_file.path, reason=True)}"
         )

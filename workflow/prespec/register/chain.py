@@ -8,15 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 from prespec import __version__
 from prespec.errors import Refusal
-from prespec.files import Record, content_hash, write_atomically
+from prespec.files import write_atomically
 from prespec.register.cache import cache_folder, write_to_cache
-from prespec.register.chronology import DATA_ACCESS, every_entry
+from prespec.register.entries import DATA_ACCESS, Entry, entry_hash, every_entry, parse_entry
 from prespec.register.verify.checksums import CHECKSUMS
 from prespec.settings import study_folder
+
+Kind = TypeVar("Kind", bound=Entry)
 
 FORMAT = 2
 REGISTER = "register.jsonl"
@@ -39,7 +41,7 @@ def refuse_output_folder(folder: Path) -> None:
         )
 
 
-def read_entries(path: Path) -> list[Record]:
+def read_entries(path: Path) -> list[Entry]:
     """The entries, after checking the chain and that none that is known of elsewhere has gone."""
     # Witnesses are written after the register, so reading them first needs no lock.
     witnesses = list(_witnesses(path))
@@ -49,18 +51,14 @@ def read_entries(path: Path) -> list[Record]:
     return entries
 
 
-def check_witnesses(path: Path, entries: list[Record]) -> None:
+def check_witnesses(path: Path, entries: list[Entry]) -> None:
     for witness in _witnesses(path):
         witness.check(entries, path)
 
 
-def is_intact(entry: Record) -> bool:
-    return bool(entry["hash"] == content_hash({key: value for key, value in entry.items() if key != "hash"}))
-
-
-def read_chain(path: Path) -> list[Record]:
+def read_chain(path: Path) -> list[Entry]:
     """For a copy, which is rightly shorter than the register that it was taken from."""
-    entries: list[Record] = []
+    entries: list[Entry] = []
     for line in lines_of(path):
         entries.append(_checked(line, entries, path))
     return entries
@@ -79,32 +77,32 @@ def lines_of(path: Path) -> list[bytes]:
     return [line for line in content.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()]
 
 
-def _checked(line: bytes, earlier: list[Record], path: Path) -> Record:
+def _checked(line: bytes, earlier: list[Entry], path: Path) -> Entry:
     number = len(earlier) + 1
+    broken = f"The hash chain of the register {path} is broken: entry"
     try:
-        entry: Record = json.loads(line)
-        intact = is_intact(entry)
-        version, sequence, previous = entry["format"], entry["sequence"], entry["previous"]
+        stored = json.loads(line)
+        if stored["hash"] != entry_hash(stored):
+            raise Refusal(f"{broken} {number} has been edited. {RESTORE}")
+        if (found := stored["format"]) not in range(1, FORMAT + 1):
+            raise Refusal(
+                f"{path} was written by a later release (entry {number} has format {found}). Upgrade prespec."
+            )
+        entry = parse_entry(stored)
     except (ValueError, TypeError, KeyError):
         if line.startswith(b"<<<<<<<"):
             raise Refusal(f"The register {path} holds the entries of two branches. {MERGE}") from None
-        fault = f"entry {number} is incomplete or is not an entry"
-    else:
-        if not intact:
-            fault = f"entry {number} has been edited"
-        elif version not in range(1, FORMAT + 1):
-            raise Refusal(
-                f"{path} was written by a later release (entry {number} has format {version}). Upgrade prespec."
-            )
-        elif sequence != number:
-            fault = (
-                f"entry {sequence} is where entry {number} belongs, so entries have been removed, added or reordered"
-            )
-        elif previous != (earlier[-1]["hash"] if earlier else None):
-            fault = f"entry {number} does not follow from the entry before it, so one of them has been replaced"
-        else:
-            return entry
-    raise Refusal(f"The hash chain of the register {path} is broken: {fault}. {RESTORE}")
+        raise Refusal(f"{broken} {number} is incomplete or is not an entry. {RESTORE}") from None
+    if entry.sequence != number:
+        raise Refusal(
+            f"{broken} {entry.sequence} is where entry {number} belongs, so entries have been removed, added or "
+            f"reordered. {RESTORE}"
+        )
+    if entry.previous != (earlier[-1].hash if earlier else None):
+        raise Refusal(
+            f"{broken} {number} does not follow from the entry before it, so one of them has been replaced. {RESTORE}"
+        )
+    return entry
 
 
 @dataclass(frozen=True)
@@ -117,10 +115,10 @@ class _Witness:
     # An output folder may have come from another register; only a copy that starts as this one does is a witness.
     first_hash: str | None = None
 
-    def check(self, entries: list[Record], path: Path) -> None:
-        if self.first_hash and not (entries and entries[0]["hash"] == self.first_hash):
+    def check(self, entries: list[Entry], path: Path) -> None:
+        if self.first_hash and not (entries and entries[0].hash == self.first_hash):
             return
-        if any(entry["hash"] == self.hash for entry in every_entry(entries)):
+        if any(entry.hash == self.hash for entry in every_entry(entries)):
             return
         if len(entries) < self.sequence:
             fault = f"has been cut short: it ends at entry {len(entries)}, but {self.path} shows entry {self.sequence}"
@@ -149,31 +147,30 @@ class Register:
     """The register while this process alone may write to it."""
 
     path: Path
-    entries: list[Record]
+    entries: list[Entry]
 
-    def append(self, action: str, plan_id: str | None, reason: str | None = None, **details: Any) -> Record:
-        entry: Record = {
+    def append(self, entry: Kind) -> Kind:
+        stored = {
             "format": FORMAT,
             "sequence": len(self.entries) + 1,
             "time": datetime.now(UTC).strftime(TIME_FORMAT),
             "who": _who(),
-            "action": action,
-            "plan": plan_id,
-            "reason": reason,
+            "action": entry.action,
+            "plan": entry.plan_id,
+            "reason": entry.reason,
             "software": __version__,
-            **details,
-            "previous": self.entries[-1]["hash"] if self.entries else None,
+            **entry.model_dump(mode="json", by_alias=True, exclude_unset=True),
+            "previous": self.entries[-1].hash if self.entries else None,
         }
-        entry["hash"] = content_hash(entry)
-        self.entries.append(entry)
+        self.entries.append(parse_entry(stored | {"hash": entry_hash(stored)}))
         self.save()
-        return entry
+        return cast(Kind, self.entries[-1])
 
     def save(self) -> None:
-        content, last = b"".join(map(_line, self.entries)), self.entries[-1]
+        content, last = b"".join(_line(entry.stored) for entry in self.entries), self.entries[-1]
         write_atomically(self.path, content)
-        write_atomically(_head_path(self.path), _line({key: last[key] for key in ("sequence", "hash")}))
-        if any(entry["action"] in DATA_ACCESS for entry in every_entry(self.entries)):
+        write_atomically(_head_path(self.path), _line({"sequence": last.sequence, "hash": last.hash}))
+        if any(entry.action in DATA_ACCESS for entry in every_entry(self.entries)):
             # Git leaves this copy alone when it changes branch. Each branch's is named by its last entry.
             write_to_cache(self.path.parent, _copy_name(last), content)
             earlier = {_copy_name(entry) for entry in every_entry(self.entries) if entry is not last}
@@ -182,8 +179,8 @@ class Register:
                     copy.unlink()
 
 
-def _copy_name(entry: Record) -> str:
-    return f"{entry['hash'][:24]}.jsonl"
+def _copy_name(entry: Entry) -> str:
+    return f"{entry.hash[:24]}.jsonl"
 
 
 @contextmanager
@@ -207,8 +204,8 @@ def register_lock(path: Path) -> Iterator[None]:
         yield
 
 
-def _line(entry: Record) -> bytes:
-    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+def _line(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
 
 
 def _who() -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from prespec.files import content_hash
 from prespec.plan.text import read_text
+from prespec.register.entries import ResultsEntry
 from prespec.register.estimates import same_numbers
 from prespec.register.timeline import Timeline
 
@@ -21,8 +22,8 @@ def conclusions_hash(text: str | None) -> str | None:
 
 def are_stale(text: str | None, timeline: Timeline) -> bool:
     """Whether they were there already when the numbers last changed."""
-    results = timeline.own("results")
+    results = timeline.own(ResultsEntry)
     for earlier, later in reversed(list(pairwise(results))):
         if not same_numbers(earlier, later):
-            return later.get("conclusions") is not None and later["conclusions"] == conclusions_hash(text)
+            return later.conclusions is not None and later.conclusions == conclusions_hash(text)
     return False

@@ -1,14 +1,14 @@
-"""Data files as the register knows them: {path, sha256, reading, fingerprint}."""
+"""Data files as the register knows them."""
 
 import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from prespec.data.likeness import VERSION
-from prespec.files import Record
 from prespec.plan.schema.data import Source
 from prespec.plan.schema.plan import Analysis, Plan
-from prespec.register.chronology import every_entry
+from prespec.register.chain import Register
+from prespec.register.entries import Entry, RecordedFile, every_entry
 
 # The options that decide which cells a file is read as, and so its fingerprint.
 READING = set(Source.model_fields) - {"path", "missing", "catalogue", "ambiguous"}
@@ -32,55 +32,52 @@ def external_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
     return plan.external if analysis.validation or analysis.role == "primary" else ()
 
 
-def data_files(entries: Iterable[Record]) -> list[Record]:
-    """A format catalogue holds no data, so it has no fingerprint."""
-    return [file for entry in every_entry(entries) for file in entry.get("files", ()) if "fingerprint" in file]
+def data_files(entries: Iterable[Entry]) -> list[RecordedFile]:
+    return [file for entry in every_entry(entries) for file in entry.files if file.fingerprint]
 
 
-def describe_plans(plans: Iterable[Plan], hashes: dict[str, str], folder: Path, entries: list[Record]) -> Record:
+def files_of(plans: Iterable[Plan], hashes: dict[str, str], folder: Path) -> Iterator[RecordedFile]:
     """Those of the plans' files that have a hash."""
-    files: list[Record] = []
     for plan in plans:
         for name, data in plan.data.items():
-            files += _files(data, hashes)
+            yield from source_files(data, hashes)
             for join in (join for join in data.join if join.path in hashes):
                 from prespec.register.recognition.lookups import is_lookup
 
-                file, *catalogue = _files(join, hashes)
-                files += [file | {"lookup": is_lookup(plan, name, join, folder)}, *catalogue]
-    return _described(files, folder, entries)
+                file, *catalogue = source_files(join, hashes)
+                yield file.model_copy(update={"lookup": is_lookup(plan, name, join, folder)})
+                yield from catalogue
 
 
-def describe_file(source: Source, sha256: str, folder: Path, entries: list[Record]) -> Record:
-    return _described(list(_files(source, {source.path: sha256})), folder, entries)
-
-
-def _files(source: Source, hashes: dict[str, str]) -> Iterator[Record]:
+def source_files(source: Source, hashes: dict[str, str]) -> Iterator[RecordedFile]:
     if source.path in hashes:
         reading = source.model_dump(mode="json", include=READING, exclude_defaults=True)
-        yield {"path": normal_path(source.path), "sha256": hashes[source.path], "reading": reading}
+        yield RecordedFile(path=normal_path(source.path), sha256=hashes[source.path], reading=reading)
     if source.catalogue and source.catalogue in hashes:
-        yield {"path": normal_path(source.catalogue), "sha256": hashes[source.catalogue]}
+        yield RecordedFile(path=normal_path(source.catalogue), sha256=hashes[source.catalogue])
 
 
-def _described(files: list[Record], folder: Path, entries: list[Record]) -> Record:
-    """An entry's `files`, and `same_people`: the hashes of each new file and of a known one that it overlaps."""
-    files = [file for index, file in enumerate(files) if file not in files[:index]]
-    known, new = data_files(entries), []
-    for file in (file for file in files if "reading" in file):
-        same = (each for each in known if (each["sha256"], each["reading"]) == (file["sha256"], file["reading"]))
-        if found := next((each["fingerprint"] for each in same if each["fingerprint"].startswith(VERSION)), None):
-            file["fingerprint"] = found
-        else:
-            new.append(file)
+def describe(
+    files: Iterable[RecordedFile], register: Register
+) -> tuple[tuple[RecordedFile, ...], tuple[tuple[str, str], ...]]:
+    """An entry's `files`, with their fingerprints, and its `same_people`."""
+    known, described, new = data_files(register.entries), list(files), []
+    described = [file for index, file in enumerate(described) if file not in described[:index]]
+    for index, file in enumerate(described):
+        same = (each for each in known if (each.sha256, each.reading) == (file.sha256, file.reading))
+        if found := next((each.fingerprint for each in same if each.fingerprint.startswith(VERSION)), None):
+            described[index] = file.model_copy(update={"fingerprint": found})
+        elif file.reading is not None:
+            new.append(index)
     if not new:
-        return {"files": files, "same_people": []}
+        return tuple(described), ()
     from prespec.register.recognition.cells import CellCache
 
-    cache = CellCache(folder)
-    for file in new:
-        file["fingerprint"] = cache.fingerprint(file)
-    return {"files": files, "same_people": cache.links(new, [*known, *new])}
+    cache = CellCache(register.path.parent)
+    for index in new:
+        described[index] = described[index].model_copy(update={"fingerprint": cache.fingerprint(described[index])})
+    read = [described[index] for index in new]
+    return tuple(described), cache.links(read, [*known, *read])
 
 
 def with_paths(plan: Plan, moved: dict[str, str]) -> Plan:

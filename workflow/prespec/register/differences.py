@@ -1,10 +1,11 @@
 """What differs between two versions of a plan, in the plan's own terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from prespec.files import Record
 from prespec.plan.schema.plan import Method, Plan
+from prespec.results.history import PlanChange
 
 ABSENT: tuple[Any, ...] = (None, [], {})
 
@@ -15,8 +16,8 @@ class _Difference(NamedTuple):
     new: Any
 
 
-def differences(old: Plan, new: Plan) -> list[Record]:
-    """Each as {path, change}, such as {"path": "model.terms", "change": "gains race (now age, race)"}."""
+def differences(old: Plan, new: Plan) -> tuple[PlanChange, ...]:
+    """Such as "gains race (now age, race)", at the path model.terms."""
     before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
     (old_primary, *old_variations), (new_primary, *new_variations) = before.pop("analyses"), after.pop("analyses")
     primary = list(_changes((), old_primary, new_primary))
@@ -31,11 +32,11 @@ def differences(old: Plan, new: Plan) -> list[Record]:
             changes.append(_Difference(("analyses", id), _variation(was, old_primary), _variation(now, new_primary)))
     if old_by_id.keys() == new_by_id.keys() and list(old_by_id) != list(new_by_id):
         changes.append(_Difference(("analyses",), list(old_by_id), list(new_by_id)))
-    return [{"path": ".".join(change.path), "change": _in_words(change.old, change.new)} for change in changes]
+    return tuple(PlanChange(path=".".join(each.path), change=_in_words(each.old, each.new)) for each in changes)
 
 
-def difference_lines(changes: list[Record]) -> str:
-    return "\n".join(f"  {change['path']}: {change['change']}" for change in changes)
+def difference_lines(changes: Iterable[PlanChange]) -> str:
+    return "\n".join(f"  {change.path}: {change.change}" for change in changes)
 
 
 def _by_id(variations: list[Record]) -> dict[str, Record]:

@@ -1,11 +1,15 @@
-"""What an analysis is once prose and labels are set aside. Anything not known to be wording counts."""
+"""What an analysis is once prose and labels are set aside. Anything not known to be wording counts.
+
+The canonical forms are only ever compared with one another.
+"""
 
 import ast
 import re
 from collections.abc import Mapping
 from copy import deepcopy
 
-from prespec.files import Record
+from pydantic.main import IncEx
+
 from prespec.plan.expressions import parse
 from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import DESCRIPTIVE, Analysis, Plan
@@ -18,7 +22,7 @@ from prespec.register.labels import relabelled, value_of, with_values
 # A range can stop a run, but cannot move an estimate.
 WORDING = {"label", "unit", "reason", "range"}
 # Nor can the keys that say whether a doubtful file is refused.
-_NOT_DECIDING: Record = dict.fromkeys(("variables", "population", "ambiguous", "duplicates"), True) | {
+_NOT_DECIDING: dict[str, IncEx | bool] = dict.fromkeys(("variables", "population", "ambiguous", "duplicates"), True) | {
     "join": {"__all__": {"ambiguous"}}
 }
 
@@ -37,7 +41,7 @@ def changed_sections(old: Plan, new: Plan) -> list[str]:
     return [name for name in PLAN_PARTS if name in reseeded or getattr(old, name) != getattr(new, name)]
 
 
-def _canonical_analysis(plan: Plan, analysis: Analysis) -> Record:
+def _canonical_analysis(plan: Plan, analysis: Analysis) -> object:
     method = analysis.model_dump(mode="json", exclude={*DESCRIPTIVE, "population"})
     if analysis.model.exposure and plan.development:
         method = with_values(method, plan.variables_of(plan.development)[analysis.model.exposure])
@@ -54,7 +58,7 @@ def _data_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
     return (plan.development, *external_sets(plan, analysis)) if plan.development else ()
 
 
-def _reading(plan: Plan, analysis: Analysis, data_set: str) -> Record:
+def _reading(plan: Plan, analysis: Analysis, data_set: str) -> object:
     variables = needed_variables(plan, analysis, data_set)
     return {
         "file": plan.data[data_set].model_dump(exclude=_NOT_DECIDING),
@@ -63,14 +67,14 @@ def _reading(plan: Plan, analysis: Analysis, data_set: str) -> Record:
     }
 
 
-def _definition(variable: Variable, variables: Mapping[str, Variable]) -> Record:
+def _definition(variable: Variable, variables: Mapping[str, Variable]) -> object:
     return variable.model_dump(exclude=WORDING) | {
         "levels": [level.value for level in variable.levels],
         "from": variable.expression and canonical_expression(variable.expression, variables),
     }
 
 
-def canonical_expression(text: str, variables: Mapping[str, Variable]) -> tuple[str, Record]:
+def canonical_expression(text: str, variables: Mapping[str, Variable]) -> tuple[str, dict[str, tuple[str, ...]]]:
     """Without its spacing, and with a label that it compares against replaced by the value in the file."""
     tree = deepcopy(parse(text))
     compared = []

@@ -1,91 +1,119 @@
 """The main numbers of each run, kept in the register so that later results cannot replace them unseen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from prespec.files import Record, file_hash, read_json
+from prespec.errors import Refusal
+from prespec.files import file_hash, plain
 from prespec.register.cache import CACHE
+from prespec.register.entries import LockEntry, ResultsEntry
 from prespec.register.timeline import Timeline
+from prespec.results.analysis import AnalysisResult, FailedAnalysis
+from prespec.results.estimates import PointEstimate
+from prespec.results.history import (
+    EarlierAnalysis,
+    EarlierComparison,
+    EarlierEffects,
+    EarlierEstimate,
+    EarlierExposure,
+    EarlierMetric,
+    EarlierResults,
+)
+from prespec.results.results import Results
+from prespec.results.storage import load_results
+from prespec.results.validation import CorrectedMetric, CorrectedMetrics, Metrics, ValidationResult
 from prespec.settings import study_folder
 
 MOST_ESTIMATES = 30
-_KEPT = ("estimate", "ci_low", "ci_high", "p")
 
 
-def find_estimates(plan_path: Path, results_hash: str) -> Record | None:
-    """By analysis, from the results.json with this hash, if the cache or an output folder still has it."""
-    study = study_folder(plan_path)
-    for place in (f"{CACHE}/*/results/*", "reports/*", "*"):
-        for path in study.glob(f"{place}/results.json"):
-            with suppress(OSError):
-                if file_hash(path) == results_hash:
-                    return {key: _main_numbers(each) for key, each in read_json(path)["analyses"].items()}
-    return None
+def main_numbers(results: Results) -> dict[str, EarlierAnalysis]:
+    return {key: _main_numbers(analysis) for key, analysis in results.analyses.items()}
 
 
-def _main_numbers(analysis: Record) -> Record:
-    """In the shape of results.json. The exposure's effects, or where there is none the first coefficients."""
-    exposure = analysis.get("plan", {}).get("model", {}).get("exposure")
+def _main_numbers(analysis: AnalysisResult | FailedAnalysis) -> EarlierAnalysis:
+    """The exposure's effects, or where there is none the first coefficients."""
+    if isinstance(analysis, FailedAnalysis):
+        return EarlierAnalysis(coefficients={}, performance=())
+    exposure, joint, effects = analysis.plan.model.exposure, analysis.exposure, analysis.effects
     coefficients = {
         name: found
-        for name, found in analysis.get("coefficients", {}).items()
-        if name != "intercept" and (not exposure or name.partition("[")[0] == exposure)
+        for name, found in analysis.coefficients.items()
+        if name != "intercept" and not joint and (not exposure or name.partition("[")[0] == exposure)
     }
-    numbers = {key: analysis[key] for key in ("n", "events") if analysis.get(key) is not None}
-    numbers["coefficients"] = _estimates({} if "exposure" in analysis else coefficients)
-    if contrasts := analysis.get("effects", {}).get("contrasts"):
-        numbers["effects"] = {"contrasts": _estimates(contrasts)}
-    if joint := analysis.get("exposure"):
-        comparisons = islice(joint["comparisons"], MOST_ESTIMATES)
-        kept = (*_KEPT, "value", "versus", "at")
-        numbers["exposure"] = {"comparisons": [{key: each.get(key) for key in kept} for each in comparisons]}
-    validation = analysis.get("validation") or {}
-    schemes = {key: validation.get(key) or {} for key in ("bootstrap", "cross_validation")}
-    schemes |= {f"external data ‘{name}’": found for name, found in validation.get("external", {}).items()}
-    numbers["performance"] = [
-        {"scheme": scheme, "metric": metric, "estimate": found[metric].get("corrected", found[metric].get("estimate"))}
-        for scheme, found in schemes.items()
-        for metric in ("c_index", "r2")
-        if metric in found
-    ]
-    return numbers
+    comparisons = tuple(
+        EarlierComparison.of_parts(_estimate(each), value=each.value, versus=each.versus, at=each.at)
+        for each in (joint.comparisons[:MOST_ESTIMATES] if joint else ())
+    )
+    return EarlierAnalysis(
+        n=analysis.n,
+        events=analysis.events,
+        coefficients=_estimates(coefficients),
+        effects=EarlierEffects(contrasts=_estimates(effects.contrasts)) if effects and effects.contrasts else None,
+        exposure=EarlierExposure(comparisons=comparisons) if joint else None,
+        performance=tuple(_performance(analysis.validation)) if analysis.validation else (),
+    )
 
 
-def _estimates(named: Record) -> Record:
-    return {name: {key: found.get(key) for key in _KEPT} for name, found in islice(named.items(), MOST_ESTIMATES)}
+def _estimates(named: Mapping[str, PointEstimate]) -> dict[str, EarlierEstimate]:
+    return {name: _estimate(found) for name, found in islice(named.items(), MOST_ESTIMATES)}
 
 
-def unrecorded_estimates(plan_path: Path, timeline: Timeline) -> Record:
-    """By the hash of their results: those of runs by 0.2.0, whose entries have none."""
-    lacking = (entry for entry in timeline.chronology if entry["action"] == "results" and "analyses" not in entry)
-    found = {entry["results_hash"]: find_estimates(plan_path, entry["results_hash"]) for entry in lacking}
-    return {results_hash: estimates for results_hash, estimates in found.items() if estimates}
+def _estimate(found: PointEstimate) -> EarlierEstimate:
+    """A penalised coefficient has no interval or test."""
+    return EarlierEstimate.model_validate({name: getattr(found, name, None) for name in EarlierEstimate.model_fields})
 
 
-def earlier_results(timeline: Timeline) -> list[Record]:
+def _performance(validation: ValidationResult) -> Iterator[EarlierMetric]:
+    external = ((f"external data ‘{name}’", found) for name, found in validation.external.items())
+    internal = ("bootstrap", validation.bootstrap), ("cross_validation", validation.cross_validation)
+    for scheme, found in (*internal, *external):
+        for name in ("c_index", "r2"):
+            if isinstance(found, Metrics | CorrectedMetrics) and (metric := found.metrics.get(name)):
+                estimate = metric.corrected if isinstance(metric, CorrectedMetric) else metric.estimate
+                yield EarlierMetric(scheme=scheme, metric=name, estimate=estimate)
+
+
+def unrecorded_estimates(plan_path: Path, timeline: Timeline) -> dict[str, dict[str, EarlierAnalysis]]:
+    """By the hash of their results, those of runs by 0.2.0 that the cache or an output folder still has."""
+    lacking = {entry.results_hash for entry in timeline.every(ResultsEntry) if entry.analyses is None}
+    found = {}
+    for place in (f"{CACHE}/*/results/*", "reports/*", "*") if lacking else ():
+        for path in study_folder(plan_path).glob(f"{place}/results.json"):
+            with suppress(OSError, Refusal):
+                if (results_hash := file_hash(path)) in lacking:
+                    found[results_hash] = main_numbers(load_results(path))
+    return found
+
+
+def earlier_results(timeline: Timeline) -> tuple[EarlierResults, ...]:
     """The first results on each state of the data that a later lock replaced."""
-    rescued = {key: found for entry in timeline.chronology for key, found in entry.get("estimates", {}).items()}
-    first: dict[str, Record] = {}
-    for entry in timeline.own("results"):
-        hashes = entry["data_hashes"]
-        if entry["version"] and any(timeline.locked_hash(path) != sha256 for path, sha256 in hashes.items()):
-            found = {key: entry[key] for key in ("version", "plan_hash", "data_hashes", "results_hash")}
-            analyses = entry.get("analyses") or rescued.get(entry["results_hash"], {})
-            first.setdefault(str(sorted(hashes.items())), found | {"analyses": analyses})
-    return list(first.values())
+    rescued = {key: found for entry in timeline.every(LockEntry) for key, found in entry.estimates.items()}
+    first: dict[str, EarlierResults] = {}
+    for entry in timeline.own(ResultsEntry):
+        hashes = entry.data_hashes
+        if entry.version and any(timeline.locked_hash(path) != sha256 for path, sha256 in hashes.items()):
+            found = EarlierResults(
+                version=entry.version,
+                plan_hash=entry.plan_hash,
+                data_hashes=hashes,
+                results_hash=entry.results_hash,
+                analyses=entry.analyses or rescued.get(entry.results_hash, {}),
+            )
+            first.setdefault(str(sorted(hashes.items())), found)
+    return tuple(first.values())
 
 
-def same_numbers(one: Record, other: Record) -> bool:
-    """Of two `results` entries. Labels may have been reworded in between."""
-    if one.get("analyses") and other.get("analyses"):
-        return list(_numbers(one["analyses"])) == list(_numbers(other["analyses"]))
-    return all(one[key] == other[key] for key in ("plan_hash", "data_hashes"))
+def same_numbers(one: ResultsEntry, other: ResultsEntry) -> bool:
+    """Labels may have been reworded in between."""
+    if one.analyses and other.analyses:
+        return list(_numbers(plain(one.analyses))) == list(_numbers(plain(other.analyses)))
+    return (one.plan_hash, one.data_hashes) == (other.plan_hash, other.data_hashes)
 
 
-def _numbers(value: Any) -> Iterator[str]:
+def _numbers(value: object) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _numbers(item)

@@ -2,116 +2,112 @@
 
 from collections.abc import Iterator
 
-from prespec.files import Record
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
 from prespec.register.amendments import Original
-from prespec.register.chronology import DATA_ACCESS, recorded_at
 from prespec.register.data_files import development_paths
 from prespec.register.differences import differences
+from prespec.register.entries import DATA_ACCESS, AttestationEntry, Entry, SignatureEntry, TimestampEntry, VersionEntry
 from prespec.register.equivalence import changed_sections
 from prespec.register.estimates import earlier_results
 from prespec.register.hypotheses import registered_family
 from prespec.register.rewording import ESTIMAND_PARTS, reworded
-from prespec.register.timeline import ChangeOfData, Timeline, position
-from prespec.register.versions import Version
+from prespec.register.timeline import ChangeOfData, Timeline
+from prespec.results.base import PlanStatus
+from prespec.results.history import Attestation, DataLock, History, PlanVersion, Proof, Rewording
 
 MERGED = "It was recorded in another register, which has been merged with this one"
 
 
-def unregistered_history(plan: Plan, status: str) -> Record:
+def unregistered_history(plan: Plan, status: PlanStatus) -> History:
     never = "The plan was never registered, so nothing shows that its analyses were chosen before the data were seen."
-    return {
-        "versions": [],
-        "baseline": None,
-        "locks": [],
-        "unblinded": False,
-        "post_hoc_sections": [],
-        "reworded": [],
-        "registered_multiplicity": None,
-        "earlier_results": [],
-        "prior_access": plan.prior_access,
-        "deviations": [never] if status == "unregistered" else [],
-        "proof": {"timestamp": None, "signature": None},
-    }
+    return History(
+        versions=(),
+        baseline=None,
+        locks=(),
+        unblinded=False,
+        post_hoc_sections=(),
+        reworded=(),
+        registered_multiplicity=None,
+        earlier_results=(),
+        prior_access=plan.prior_access,
+        deviations=(never,) if status == "unregistered" else (),
+        proof=Proof(timestamp=None, signature=None),
+    )
 
 
-def history(timeline: Timeline, statuses: dict[str, str], originals: tuple[Original, ...]) -> Record:
+def history(timeline: Timeline, statuses: dict[str, PlanStatus], originals: tuple[Original, ...]) -> History:
     plan, baseline = timeline.versions[-1].plan, timeline.baseline
-    locks = list(map(_lock, timeline.changes_of_data))
+    locks = tuple(map(_lock, timeline.changes_of_data))
     sections = changed_sections(baseline.plan, plan) if baseline else []
-    words = reworded(baseline.plan, plan) if baseline else []
-    if any(each["part"] in ESTIMAND_PARTS for each in words):
+    words = reworded(baseline.plan, plan) if baseline else ()
+    if any(each.part in ESTIMAND_PARTS for each in words):
         sections.append("estimand")
-    return {
-        "versions": [_version(version, timeline) for version in timeline.versions],
-        "baseline": baseline and baseline.number,
-        "locks": locks,
-        "unblinded": bool(timeline.unblindings(plan)),
-        "post_hoc_sections": sections,
-        "reworded": words,
-        "registered_multiplicity": baseline and registered_family(baseline.plan, plan, originals),
-        "earlier_results": earlier_results(timeline),
-        "prior_access": plan.prior_access,
-        "deviations": [
+    return History(
+        versions=tuple(_version(version, timeline) for version in timeline.versions),
+        baseline=baseline.version if baseline else None,
+        locks=locks,
+        unblinded=bool(timeline.unblindings(plan)),
+        post_hoc_sections=tuple(sections),
+        reworded=words,
+        registered_multiplicity=registered_family(baseline.plan, plan, originals) if baseline else None,
+        earlier_results=earlier_results(timeline),
+        prior_access=plan.prior_access,
+        deviations=(
             *_earlier_access(timeline),
-            *map(_relocked, (lock for lock in locks if lock["replaces"])),
+            *map(_relocked, (lock for lock in locks if lock.replaces)),
             *_late_amendments(timeline),
             *(_post_hoc_parts(statuses, originals, sections) if baseline else ()),
             *_relabelled(words),
-        ],
-        "proof": {action: _attested(timeline, action) for action in ("timestamp", "signature")},
-    }
+        ),
+        proof=Proof(timestamp=_attested(timeline, TimestampEntry), signature=_attested(timeline, SignatureEntry)),
+    )
 
 
-def changed_after_run(history: Record) -> bool:
-    return any(lock["replaces"] and lock["after_run"] for lock in history.get("locks", ()))
-
-
-def _version(version: Version, timeline: Timeline) -> Record:
+def _version(version: VersionEntry, timeline: Timeline) -> PlanVersion:
     access = timeline.first_access(version)
-    changes = version.entry.get("changes", [])
-    if version.number > 1 and any("merged_by" in each.entry for each in timeline.versions):
-        changes = differences(timeline.versions[version.number - 2].plan, version.plan)
-    return {
-        "version": version.number,
-        "hash": version.entry["plan_hash"],
-        "reason": version.entry["reason"] or (MERGED if version.number > 1 else None),
-        "changes": changes,
-        "after_data": access is not None and access["sequence"] < position(version),
-    }
+    changes = version.changes
+    if version.version > 1 and any(each.merged_by for each in timeline.versions):
+        changes = differences(timeline.versions[version.version - 2].plan, version.plan)
+    return PlanVersion(
+        version=version.version,
+        hash=version.plan_hash,
+        reason=version.reason or (MERGED if version.version > 1 else None),
+        changes=changes,
+        after_data=access is not None and access.position < version.position,
+    )
 
 
-def _lock(change: ChangeOfData) -> Record:
+def _lock(change: ChangeOfData) -> DataLock:
     entry, file = change.lock
-    return {
-        "path": file["path"],
-        "sha256": file["sha256"],
-        "replaces": change.replaced and change.replaced["sha256"],
-        "reason": entry["reason"],
-        "after_run": change.after_run,
-    }
+    return DataLock(
+        path=file.path,
+        sha256=file.sha256,
+        replaces=change.replaced.sha256 if change.replaced else None,
+        reason=entry.reason,
+        after_run=change.after_run,
+    )
 
 
-def _relocked(lock: Record) -> str:
-    when = " after the results could have been known" if lock["after_run"] else ""
-    reason = _sentence(lock["reason"] or MERGED)
-    return f"The data file {lock['path']} was changed and locked again{when}. Reason: {reason}"
+def _relocked(lock: DataLock) -> str:
+    when = " after the results could have been known" if lock.after_run else ""
+    reason = _sentence(lock.reason or MERGED)
+    return f"The data file {lock.path} was changed and locked again{when}. Reason: {reason}"
 
 
 def _earlier_access(timeline: Timeline) -> Iterator[str]:
     plan = timeline.versions[-1].plan
     if timeline.baseline is None:
         accesses = filter(None, map(timeline.first_access, timeline.versions))
-        access = min(accesses, key=lambda entry: entry["sequence"])
+        access = min(accesses, key=lambda entry: entry.position)
         what = f"its data had been {_seen(access, timeline)}" if plan.data else "it had been run"
-        how = "registered" if access["sequence"] < timeline.registered_at else "amended to name its data files"
+        how = "registered" if access.position < timeline.registered_at else "amended to name its data files"
         yield f"The plan was {how} after {what}, so every analysis is post hoc."
         return
-    for entry in (entry for entry in timeline.chronology if entry["sequence"] < timeline.registered_at):
-        files = timeline.files_named(entry, plan) or (entry.get("files") if entry["plan"] == plan.id else None)
+    for entry in (entry for entry in timeline.chronology if entry.position < timeline.registered_at):
+        files = timeline.files_named(entry, plan) or (entry.files if entry.plan_id == plan.id else None)
         if files:
-            names = listed(list(dict.fromkeys(file["path"] for file in files)))
+            names = listed(list(dict.fromkeys(file.path for file in files)))
             outcome = (
                 "Its content then was not that of the data analysed here."
                 if timeline.is_locked(development_paths(plan))
@@ -121,29 +117,31 @@ def _earlier_access(timeline: Timeline) -> Iterator[str]:
             return
 
 
-def _seen(entry: Record, timeline: Timeline) -> str:
-    elsewhere = entry["plan"] not in (None, timeline.plan_id)
-    return DATA_ACCESS[entry["action"]] + (f" under plan {entry['plan']}" if elsewhere else "")
+def _seen(entry: Entry, timeline: Timeline) -> str:
+    elsewhere = entry.plan_id not in (None, timeline.plan_id)
+    return DATA_ACCESS[entry.action] + (f" under plan {entry.plan_id}" if elsewhere else "")
 
 
 def _late_amendments(timeline: Timeline) -> Iterator[str]:
-    for version in timeline.versions[timeline.baseline.number if timeline.baseline else 1 :]:
+    for version in timeline.versions[timeline.baseline.version if timeline.baseline else 1 :]:
         access = timeline.first_access(version)
-        if access is None or access["sequence"] > position(version):
+        if access is None or access.position > version.position:
             continue
-        events = ["locked"] if access["action"] == "lock" else []
-        if any(entry["sequence"] < position(version) for entry in timeline.unblindings(version.plan)):
+        events = ["locked"] if access.action == "lock" else []
+        if any(entry.position < version.position for entry in timeline.unblindings(version.plan)):
             events.append("unblinded")
-        if timeline.was_run_before(position(version)):
+        if timeline.was_run_before(version.position):
             events.append("analysed")
         when = (
             f"the data were {listed(events or [_seen(access, timeline)])}" if version.plan.data else "it had been run"
         )
-        reason = _sentence(version.entry["reason"] or MERGED)
-        yield f"The plan was amended to version {version.number} after {when}. Reason: {reason}"
+        reason = _sentence(version.reason or MERGED)
+        yield f"The plan was amended to version {version.version} after {when}. Reason: {reason}"
 
 
-def _post_hoc_parts(statuses: dict[str, str], originals: tuple[Original, ...], sections: list[str]) -> Iterator[str]:
+def _post_hoc_parts(
+    statuses: dict[str, PlanStatus], originals: tuple[Original, ...], sections: list[str]
+) -> Iterator[str]:
     replaced = [original.analysis_id for original in originals]
     late = [id for id, status in statuses.items() if status == "post_hoc"]
     if changed := [id for id in late if id in replaced]:
@@ -159,8 +157,8 @@ def _post_hoc_parts(statuses: dict[str, str], originals: tuple[Original, ...], s
             yield f"The plan's {name.replace('_', ' ')} section was amended, so it is post hoc."
 
 
-def _relabelled(words: list[Record]) -> Iterator[str]:
-    if names := dict.fromkeys(each["subject"] for each in words if each["part"] in ("label", "unit", "level")):
+def _relabelled(words: tuple[Rewording, ...]) -> Iterator[str]:
+    if names := dict.fromkeys(each.subject for each in words if each.part in ("label", "unit", "level")):
         yield f"The labels or units of {listed(list(names))} were changed after the lock; both are shown."
 
 
@@ -172,18 +170,18 @@ def _named(ids: list[str]) -> str:
     return listed(names)
 
 
-def _attested(timeline: Timeline, action: str) -> Record | None:
+def _attested(timeline: Timeline, kind: type[AttestationEntry]) -> Attestation | None:
     """The latest version that a token or signature covers, and whether one was recorded before the data were seen."""
-    entries = timeline.attestations(action)
+    entries = timeline.attestations(kind)
     if not entries:
         return None
     latest = max(map(timeline.version_covered, entries))
     baseline = timeline.baseline
     if baseline is None:
-        return {"version": latest, "before_data": False}
+        return Attestation(version=latest, before_data=False)
     access = timeline.first_access(baseline)
-    early = (entry for entry in entries if access is None or entry["sequence"] < access["sequence"])
-    return {"version": latest, "before_data": any(entry["covers"] >= recorded_at(baseline.entry) for entry in early)}
+    early = (entry for entry in entries if access is None or entry.position < access.position)
+    return Attestation(version=latest, before_data=any(entry.covers >= baseline.line_number for entry in early))
 
 
 def _sentence(text: str) -> str:

@@ -1,13 +1,12 @@
 """The hypotheses that are tested together. No late amendment changes what decides the registered ones."""
 
-from prespec.files import Record
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.plan.schema.plan import Plan
 from prespec.register.amendments import Original
 from prespec.register.labels import relabelled
 
 
-def registered_family(registered: Plan, plan: Plan, originals: tuple[Original, ...]) -> Record | None:
+def registered_family(registered: Plan, plan: Plan, originals: tuple[Original, ...]) -> Multiplicity | None:
     """Naming each analysis by its key in results.analyses. None if the plan's own family is this one."""
     if not (family := registered.multiplicity):
         return None
@@ -18,5 +17,5 @@ def registered_family(registered: Plan, plan: Plan, originals: tuple[Original, .
         else relabelled(each, registered, plan)
         for each in family.hypotheses
     )
-    kept: Multiplicity = family.model_copy(update={"hypotheses": hypotheses})
-    return None if kept == plan.multiplicity else kept.model_dump(mode="json")
+    kept = family.model_copy(update={"hypotheses": hypotheses})
+    return None if kept == plan.multiplicity else kept

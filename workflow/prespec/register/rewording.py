@@ -2,26 +2,25 @@
 
 from collections.abc import Iterator
 
-from prespec.files import Record
 from prespec.plan.schema.effects import Estimand
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Filter
 from prespec.register.equivalence import canonical_expression
 from prespec.register.labels import variables_of
+from prespec.results.history import Rewording
 
 Words = tuple[str, str, str | None, str | None]
 ESTIMAND_PARTS = ("estimand", "filter")
 """A filter's reason says who the population is."""
 
 
-def reworded(old: Plan, new: Plan) -> list[Record]:
-    """Each as {part, subject, registered, now}."""
+def reworded(old: Plan, new: Plan) -> tuple[Rewording, ...]:
     compared = dict.fromkeys((*_prose(old, new), *_filters(old, new), *_variables(old, new)))
-    return [
-        {"part": part, "subject": subject, "registered": was, "now": now}
+    return tuple(
+        Rewording.model_validate({"part": part, "subject": subject, "registered": was, "now": now})
         for part, subject, was, now in compared
         if (was or "").split() != (now or "").split()
-    ]
+    )
 
 
 def _prose(old: Plan, new: Plan) -> Iterator[Words]:

@@ -6,16 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from prespec.errors import Refusal
-from prespec.files import Record
 from prespec.plan.load import PlanFile
 from prespec.register.assessment import chain_to_attest
 from prespec.register.chain import open_register, read_given, register_path
+from prespec.register.entries import Entry, SignatureEntry
 
 # A signature made for another purpose, such as a git commit, is not valid in this namespace.
 NAMESPACE = "prespec"
 
 
-def sign_plan(plan_file: PlanFile, key: Path, signer: str, reason: str) -> Record:
+def sign_plan(plan_file: PlanFile, key: Path, signer: str, reason: str) -> SignatureEntry:
     """The register is not held while the signer types a passphrase."""
     if signer.split() != [signer]:
         raise Refusal("The signer must be one word, such as an email address, as an allowed-signers file lists it.")
@@ -24,12 +24,18 @@ def sign_plan(plan_file: PlanFile, key: Path, signer: str, reason: str) -> Recor
     signed = _ssh_keygen(["sign", "-f", str(key.absolute())], statement)
     if signed.returncode:
         raise Refusal(f"ssh-keygen could not sign with the key {key}: {_complaint(signed)}")
+    entry = SignatureEntry(
+        plan_id=plan_file.plan.id,
+        reason=reason,
+        covers=covered.sequence,
+        signer=signer,
+        signature=signed.stdout.decode(),
+    )
     with open_register(register_path(plan_file.path)) as register:
-        details = {"covers": covered["sequence"], "signer": signer, "signature": signed.stdout.decode()}
-        return register.append("signature", plan_file.plan.id, reason, **details)
+        return register.append(entry)
 
 
-def check_signature(entry: Record, entries: list[Record], signers: Path, root: Path | None = None) -> str:
+def check_signature(entry: SignatureEntry, entries: list[Entry], signers: Path, root: Path | None = None) -> str:
     """Returns a remark if the key has since expired. Only a token dates a signature; the signer's clock does not."""
     checked = _verify(entry, entries, signers)
     if not checked.returncode:
@@ -53,18 +59,20 @@ def check_signature(entry: Record, entries: list[Record], signers: Path, root: P
     return f". The key has since expired, but was good at {time}, the time of a token that covers the signature"
 
 
-def _verify(entry: Record, entries: list[Record], signers: Path, *options: str) -> subprocess.CompletedProcess[bytes]:
-    statement = _statement(entries[entry["covers"] - 1], entry["plan"], entry["signer"], entry["reason"])
+def _verify(
+    entry: SignatureEntry, entries: list[Entry], signers: Path, *options: str
+) -> subprocess.CompletedProcess[bytes]:
+    statement = _statement(entries[entry.covers - 1], entry.plan_id, entry.signer, entry.reason)
     with TemporaryDirectory() as folder:
         signature, allowed = Path(folder, "signature"), Path(folder, "signers")
-        signature.write_text(entry["signature"])
+        signature.write_text(entry.signature)
         allowed.write_bytes(b"\n".join(read_given(signers).removeprefix(b"\xef\xbb\xbf").splitlines()) + b"\n")
         files = ["-f", str(allowed), "-s", str(signature)]
-        return _ssh_keygen(["verify", *files, "-I", entry["signer"], *options], statement)
+        return _ssh_keygen(["verify", *files, "-I", entry.signer, *options], statement)
 
 
-def _statement(covered: Record, plan_id: str, signer: str, reason: str) -> bytes:
-    return f"{covered['hash']}\n{plan_id}\n{signer}\n{reason}\n".encode()
+def _statement(covered: Entry, plan_id: str | None, signer: str, reason: str | None) -> bytes:
+    return f"{covered.hash}\n{plan_id}\n{signer}\n{reason}\n".encode()
 
 
 def _ssh_keygen(arguments: list[str], statement: bytes) -> subprocess.CompletedProcess[bytes]:

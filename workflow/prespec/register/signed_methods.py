@@ -3,19 +3,18 @@
 from dataclasses import replace
 
 from prespec.errors import Refusal
-from prespec.files import Record
 from prespec.plan.load import PlanFile, parse_plan
 from prespec.plan.migrations import changed_defaults
 from prespec.plan.schema.data import DataSet, Source
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.register.entries import VersionEntry
 from prespec.register.equivalence import same_analysis
-from prespec.register.versions import Version
 
 
-def keeping_signed_methods(last: Version, amended: PlanFile) -> PlanFile:
+def keeping_signed_methods(last: VersionEntry, amended: PlanFile) -> PlanFile:
     """An analysis that the amendment changes, or whose method it names, gets today's meaning."""
     try:
-        today = parse_plan(last.entry["text"], amended.path).plan
+        today = parse_plan(last.text, amended.path).plan
     except Refusal:
         return amended  # this release refuses the old text, so nothing shows which of its methods were defaults
     analyses = tuple(_kept(last.plan, today, amended, analysis) for analysis in amended.plan.analyses)
@@ -29,7 +28,7 @@ def keeping_signed_methods(last: Version, amended: PlanFile) -> PlanFile:
 def _read_as_signed(signed: DataSet, amended: DataSet) -> DataSet:
     """What was ambiguous in a file is settled as it was, unless the amendment says how."""
 
-    def settled(before: Source, after: Source) -> Record:
+    def settled(before: Source, after: Source) -> dict[str, object]:
         return {} if "ambiguous" in after.model_fields_set else {"ambiguous": before.ambiguous}
 
     joins = [

@@ -20,10 +20,10 @@ from rfc3161_client import (
 
 from prespec.der import normalised
 from prespec.errors import Refusal
-from prespec.files import Record
 from prespec.plan.load import PlanFile
 from prespec.register.assessment import chain_to_attest
 from prespec.register.chain import TIME_FORMAT, open_register, read_given, register_path
+from prespec.register.entries import Entry, TimestampEntry
 
 TIMEOUT_SECONDS = 30
 MAX_REPLY_BYTES = 1_000_000
@@ -31,7 +31,7 @@ MAX_REPLY_BYTES = 1_000_000
 
 def timestamp_request(plan_file: PlanFile) -> bytes:
     """It holds a hash of the last entry's hash, and nothing of the plan or the data."""
-    message = chain_to_attest(plan_file)[-1]["hash"].encode()
+    message = chain_to_attest(plan_file)[-1].hash.encode()
     return TimestampRequestBuilder().data(message).hash_algorithm(HashAlgorithm.SHA256).build().as_bytes()
 
 
@@ -49,7 +49,7 @@ def ask_authority(url: str, request: bytes) -> bytes:
         ) from error
 
 
-def record_token(plan_file: PlanFile, reply: bytes) -> Record:
+def record_token(plan_file: PlanFile, reply: bytes) -> TimestampEntry:
     """The register may have grown since the request; the token itself says which entry it covers."""
     response = _granted(reply)
     token = base64.b64encode(reply).decode()
@@ -60,10 +60,10 @@ def record_token(plan_file: PlanFile, reply: bytes) -> Record:
                 f"The token is for no entry of {register.path}. Use the reply to a request that --request wrote "
                 "for this register."
             )
-        known = next((entry for entry in register.entries if entry.get("token") == token), None)
-        return known or register.append(
-            "timestamp", None, covers=covered["sequence"], token_time=_time(response), token=token
-        )
+        for entry in register.entries:
+            if isinstance(entry, TimestampEntry) and entry.token == token:
+                return entry
+        return register.append(TimestampEntry(covers=covered.sequence, token_time=_time(response), token=token))
 
 
 def read_roots(path: Path) -> list[x509.Certificate]:
@@ -73,27 +73,27 @@ def read_roots(path: Path) -> list[x509.Certificate]:
         raise Refusal(f"{path} holds no certificate in PEM form (-----BEGIN CERTIFICATE-----).") from error
 
 
-def check_token(entry: Record, entries: list[Record], roots: list[x509.Certificate]) -> None:
+def check_token(entry: TimestampEntry, entries: list[Entry], roots: list[x509.Certificate]) -> None:
     """Without roots, only that the token is about this chain; who issued it is then unknown."""
-    response = _granted(base64.b64decode(entry["token"]))
-    covered = entries[entry["covers"] - 1]
-    if not _dates(response, covered) or _time(response) != entry["token_time"]:
+    response = _granted(base64.b64decode(entry.token))
+    covered = entries[entry.covers - 1]
+    if not _dates(response, covered) or _time(response) != entry.token_time:
         raise Refusal("it was issued for other entries, or at another time, than the register says")
     if roots:
         try:
-            VerifierBuilder(roots=roots).build().verify_message(response, covered["hash"].encode())
+            VerifierBuilder(roots=roots).build().verify_message(response, covered.hash.encode())
         except VerificationError as error:
             raise Refusal(f"it does not lead back to the trusted root ({error})") from error
 
 
-def proven_time(entry: Record, entries: list[Record], roots: list[x509.Certificate]) -> str | None:
+def proven_time(entry: Entry, entries: list[Entry], roots: list[x509.Certificate]) -> str | None:
     """The earliest time by which a trusted authority says that the entry existed."""
     times = []
     for token in entries:
-        if roots and token["action"] == "timestamp" and token["covers"] >= entry["sequence"]:
+        if roots and isinstance(token, TimestampEntry) and token.covers >= entry.sequence:
             with suppress(Refusal):
                 check_token(token, entries, roots)
-                times.append(token["token_time"])
+                times.append(token.token_time)
     return min(times, default=None)
 
 
@@ -108,8 +108,8 @@ def _granted(reply: bytes) -> TimeStampResponse:
     return response
 
 
-def _dates(response: TimeStampResponse, entry: Record) -> bool:
-    return response.tst_info.message_imprint.message == hashlib.sha256(entry["hash"].encode()).digest()
+def _dates(response: TimeStampResponse, entry: Entry) -> bool:
+    return response.tst_info.message_imprint.message == hashlib.sha256(entry.hash.encode()).digest()
 
 
 def _time(response: TimeStampResponse) -> str:

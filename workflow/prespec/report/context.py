@@ -15,6 +15,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import column_names
 from prespec.plan.traits import has_inference
 from prespec.plan.wording import STATUSES
+from prespec.register.entries import Entry
 from prespec.report import numbers
 from prespec.report.blocks import Paragraph
 from prespec.report.rewording import beside_registered, relabelled
@@ -147,7 +148,7 @@ class AnalysisReport:
 @dataclass(frozen=True)
 class Report:
     raw: Record
-    entries: Sequence[Record] = ()  # the register's
+    entries: Sequence[Entry] = ()  # the register's
     conclusions: str | None = None
     settings: Settings = field(default_factory=Settings)
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from prespec.plan.parts import WITHOUT_DATA
 from prespec.register.conclusions import are_stale
-from prespec.register.history import changed_after_run
 from prespec.register.timeline import Timeline
 from prespec.report.blocks import Block, Notice, Paragraph, Section
 from prespec.report.context import Report
@@ -98,6 +97,6 @@ def _document(
         ("Software", f"prespec {report.raw['software']['prespec']}"),
     ]
     status = next(each for each in statuses if each.key == report.status)
-    if status.key == "amended" and changed_after_run(report.raw["history"]):
+    if status.key == "amended" and any(lock["replaces"] and lock["after_run"] for lock in report.raw["history"]["locks"]):
         status = _DATA_CHANGED
     return Document(kind, plan.title, plan.authors, f"Plan {edition}", status, facts, sections, appendices)

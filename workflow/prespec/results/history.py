@@ -111,3 +111,8 @@ class History(Result):
     prior_access: str | None
     deviations: tuple[str, ...]
     proof: Proof
+
+    @property
+    def changed_after_run(self) -> bool:
+        """Whether the data were locked again when the results could have been known."""
+        return any(lock.replaces and lock.after_run for lock in self.locks)

@@ -8,6 +8,9 @@ from prespec.files import Record
 from prespec.plan.migrations import stored_analysis, stored_plan
 from prespec.results.base import PRIVATE_KEY
 
+NOT_IN_0_2 = {"reworded": (), "registered_multiplicity": None, "earlier_results": ()}
+"""What its history lacked."""
+
 
 def migrated(stored: Record) -> Record:
     """Changes `stored`, and returns it with its plans read."""
@@ -21,7 +24,7 @@ def migrated(stored: Record) -> Record:
 
 def _from_0_2(stored: Record) -> None:
     history = stored["history"]
-    history |= {"reworded": [], "registered_multiplicity": None, "earlier_results": []}
+    history |= NOT_IN_0_2
     if family := stored.get("multiplicity"):
         is_late = "multiplicity" in history["post_hoc_sections"]
         status = "post_hoc" if is_late else "prespecified" if stored["status"] == "amended" else stored["status"]

@@ -2,7 +2,7 @@
 
 import secrets
 
-from prespec.rules.jobs import Job
+from prespec.rules.jobs import DocumentJob, Job
 from prespec.rules.receipt import current_receipt
 from prespec.rules.request import RunRequest
 
@@ -15,11 +15,18 @@ def document_jobs(request: RunRequest, results: Job) -> list[Job]:
     """
     receipt = current_receipt(request, results.output)
     name = receipt.stem if receipt else secrets.token_hex(8)
-    arguments = {"settings": request.settings.model_dump(mode="json"), "conclusions": request.conclusions}
 
     def job(rule: str, step: str, **inputs: Job) -> Job:
         paths = {key: each.output for key, each in ({"results": results} | inputs).items()}
-        return Job(rule, step, str(request.cache / rule / f"{name}.json"), paths, arguments)
+        output = str(request.cache / rule / f"{name}.json")
+        return DocumentJob(
+            rule=rule,
+            step=step,
+            output=output,
+            inputs=paths,
+            settings=request.settings,
+            conclusions=request.conclusions,
+        )
 
     record, documents = job("record", "entry in the register"), []
     if request.product == "report":

@@ -8,8 +8,12 @@ from prespec.plan.used_variables import needed_variables
 WORDS = {"label", "unit", "reason"}
 
 
-def study_excerpt(plan: Plan, analyses: tuple[Analysis, ...], *keys: str) -> Record:
-    """These top-level keys and analyses, with no prose."""
+def study_excerpt(plan: Plan, *keys: str) -> Plan:
+    """These top-level keys and the analyses, with no prose."""
+    return Plan.model_validate(_dumped(plan, plan.analyses, *keys))
+
+
+def _dumped(plan: Plan, analyses: tuple[Analysis, ...], *keys: str) -> Record:
     excerpt = plan.model_dump(mode="json", include={"prespec", "id", "intent", "seed", *keys})
     dumps = [analysis.model_dump(mode="json", exclude={*DESCRIPTIVE}) for analysis in analyses]
     return excerpt | {"title": plan.id, "analyses": dumps}
@@ -17,12 +21,12 @@ def study_excerpt(plan: Plan, analyses: tuple[Analysis, ...], *keys: str) -> Rec
 
 def analysis_excerpt(
     plan: Plan, analysis: Analysis, purpose: str | None = None, external: str | None = None, words: bool = True
-) -> Record:
+) -> Plan:
     """One analysis with the variables that it needs, and of its resampling only that for `purpose`.
 
     Keys that name variables always stay, since they decide which rows are complete.
     """
-    excerpt = study_excerpt(plan, (analysis,))
+    excerpt = _dumped(plan, (analysis,))
     method = excerpt["analyses"][0]
     for scheme in SCHEMES.values():
         section = method["validation"] if scheme.validates else method
@@ -39,4 +43,4 @@ def analysis_excerpt(
         excerpt.setdefault("variables", variables)
         own = {"variables": variables if name == external else {}}
         excerpt["data"][name] = plan.data[name].model_dump(mode="json") | own
-    return excerpt
+    return Plan.model_validate(excerpt)

@@ -4,7 +4,7 @@ import hashlib
 import shutil
 from pathlib import Path
 
-from prespec.files import Record, file_hash, json_bytes, write_atomically
+from prespec.files import file_hash, json_bytes, write_atomically
 
 
 def attachments(output: str | Path) -> Path:
@@ -22,9 +22,9 @@ def files_of(output: Path) -> tuple[Path, ...]:
     return output, attachments(output), _seal_path(output)
 
 
-def finish(output: Path, record: Record) -> None:
+def finish(output: Path, found: object) -> None:
     """The JSON file comes last, since to Snakemake a job is done once that exists."""
-    content = json_bytes(record)
+    content = json_bytes(found)
     write_atomically(_seal_path(output), _seal(output, content))
     write_atomically(output, content)
 

@@ -6,11 +6,11 @@ from types import FrameType
 
 from prespec.errors import RunFailure
 from prespec.rules import hooks
+from prespec.rules.jobs import DOCUMENT_RULES
 from prespec.rules.pool import WorkerPool
 from prespec.rules.progress import Progress
 from prespec.rules.request import RunRequest
 from prespec.rules.run import Run, study_lock
-from prespec.rules.worker import DOCUMENT_RULES
 
 MODEL_RULES = ("fit", "sensitivity", "apparent", "validate_externally", "resample", "simulate")
 STATISTICS = ("prespec.rules.statistics_stages", "prespec.data.load", "prespec.analysis.fit")

@@ -8,7 +8,7 @@ import yaml
 from prespec.errors import Refusal
 from prespec.files import file_hash, read_json
 from prespec.register.chain import REGISTER, read_entries, register_path
-from prespec.register.chronology import every_entry
+from prespec.register.entries import DocumentsEntry, every_entry
 from prespec.register.traces import contains
 from prespec.rules.folder import Folder
 from prespec.rules.request import RunRequest
@@ -53,7 +53,7 @@ def files_to_keep(request: RunRequest, folder: Folder) -> list[str]:
         return present
     # Someone may have made the checksums again, after adding or editing files. The register says what was written.
     entries = every_entry(read_entries(register_path(request.plan_file.path)))
-    written = {pair for entry in entries if entry["action"] == "documents" for pair in entry["hashes"].items()}
+    written = {pair for entry in entries if isinstance(entry, DocumentsEntry) for pair in entry.hashes.items()}
     return [name for name in present if name != REGISTER and (name, file_hash(folder.path / name)) not in written]
 
 

@@ -20,7 +20,7 @@ def outcome(run: Run) -> str:
             for name, analysis in results["analyses"].items()
             if "failure" in analysis
         ]
-        written = run.receipt(jobs)["hashes"]
+        written = run.receipt(jobs).hashes
         documents = [request.out / name for name in ("report.html", "report.pdf") if name in written]
         lines += [f"Report: {shown(each)}" for each in documents] or [f"Results: {shown(path)}"]
     return "\n".join(lines)

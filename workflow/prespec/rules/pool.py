@@ -9,8 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from prespec.errors import Refusal, RunFailure
-from prespec.rules.jobs import Job
-from prespec.rules.worker import DOCUMENT_RULES
+from prespec.rules.jobs import DOCUMENT_RULES, Job, job_line
 
 # One thread each: more would compete with the other workers, and could change the last digits of a sum.
 ONE_THREAD = dict.fromkeys(
@@ -34,7 +33,7 @@ class Worker:
     def perform(self, job: Job) -> None:
         assert self.process.stdin and self.process.stdout
         with suppress(BrokenPipeError):
-            print(json.dumps(vars(job)), file=self.process.stdin, flush=True)
+            print(job_line(job), file=self.process.stdin, flush=True)
         died = {"error": "its process was killed, perhaps for want of memory. The same command resumes."}
         outcome = json.loads(reply) if (reply := self.process.stdout.readline()) else died
         if "refusal" in outcome:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prespec.disclosure.private import PRIVATE, private_folder
 from prespec.errors import RunFailure
-from prespec.files import Record, file_hash, read_json, write_atomically
+from prespec.files import file_hash, read_json, write_atomically
 from prespec.register.chain import REGISTER, read_entries, register_path
 from prespec.register.runs import record_documents, record_results
 from prespec.rules.finished import attached, attachments, files_of, remove
@@ -18,9 +18,9 @@ from prespec.rules.folder import (
     holds,
     replace_contents,
 )
-from prespec.rules.jobs import Job
+from prespec.rules.jobs import DOCUMENT_RULES, Job
 from prespec.rules.occupant import files_to_keep, holds_another_register, refuse_anothers_output
-from prespec.rules.receipt import receipt, receipts
+from prespec.rules.receipt import Receipt, receipt, receipts
 from prespec.rules.request import RunRequest
 from prespec.rules.swap import leftovers, recover
 
@@ -40,16 +40,15 @@ def refuse_unusable_folder(request: RunRequest) -> None:
     out.refuse_foreign(("plan.yaml", *MAIN_FILES[request.product]))
 
 
-def record(request: RunRequest, job: Job) -> Record:
+def record(request: RunRequest, job: Job) -> dict[str, list[object]]:
     if request.recorded:
-        record_results(
-            request.plan_file, request.assessment, file_hash(attachments(job.inputs["results"]) / "results.json")
-        )
+        record_results(request.plan_file, request.assessment, attachments(job.inputs["results"]) / "results.json")
     shown = request.recorded or request.product == "plan"
-    return {"entries": read_entries(register_path(request.plan_file.path)) if shown else []}
+    entries = read_entries(register_path(request.plan_file.path)) if shown else []
+    return {"entries": [entry.stored for entry in entries]}
 
 
-def publish(request: RunRequest, job: Job, say: Callable[[str], None]) -> Record:
+def publish(request: RunRequest, job: Job, say: Callable[[str], None]) -> Receipt:
     write_atomically(attachments(job.output) / "plan.yaml", request.assessment.text.encode())
     outputs = [path for name, path in job.inputs.items() if name != "results" or request.product != "plan"]
     made = {name: path for output in (*outputs, job.output) for name, path in attached(output).items()}
@@ -69,7 +68,7 @@ def publish(request: RunRequest, job: Job, say: Callable[[str], None]) -> Record
         files[REGISTER] = register_path(request.plan_file.path)
     contents = {name: path.read_bytes() for name, path in files.items()}
     _replace(request, contents, individual, say)
-    lacking = (read_json(Path(path)).get("lacking") for path in job.inputs.values())
+    lacking = (read_json(Path(path)) for rule, path in job.inputs.items() if rule in DOCUMENT_RULES)
     return receipt(
         request, job.inputs["results"], out.contents(), private.contents(), next(filter(None, lacking), None)
     )
@@ -80,8 +79,8 @@ def _folders(request: RunRequest) -> tuple[Folder, Folder]:
     public: dict[str, str] = {}
     private: dict[str, str] = {}
     for earlier in receipts(request).values():
-        public |= earlier["hashes"]
-        private |= earlier.get("private", {})
+        public |= earlier.hashes
+        private |= earlier.private
     return Folder(request.out, remembered=public), Folder(private_folder(request.out), PRIVATE_NOTICE, private)
 
 

@@ -3,15 +3,16 @@
 import tempfile
 from pathlib import Path
 
-from prespec.files import Record, read_json
 from prespec.plan.load import PlanFile
 from prespec.register.assessment import Assessment
+from prespec.results.results import Results
+from prespec.results.storage import load_results
 from prespec.rules.launch import launch
 from prespec.rules.request import RunRequest
 from prespec.settings import Settings
 
 
-def recompute(plan_file: PlanFile, assessment: Assessment, data_folder: Path, cores: int) -> Record:
+def recompute(plan_file: PlanFile, assessment: Assessment, data_folder: Path, cores: int) -> Results:
     """Uses no finished work, and leaves no trace in any register."""
     with tempfile.TemporaryDirectory() as scratch:
         study = Path(scratch).resolve()
@@ -19,5 +20,4 @@ def recompute(plan_file: PlanFile, assessment: Assessment, data_folder: Path, co
             plan_file, assessment, "results", study, Settings(), data_folder.resolve(), study / "out", False
         )
         launch([request], cores)
-        results: Record = read_json(request.out / "results.json")
-    return results
+        return load_results(request.out / "results.json")

@@ -6,34 +6,37 @@ from pathlib import Path
 
 from prespec.disclosure.gate import publishable
 from prespec.disclosure.names import Names
-from prespec.disclosure.private import OWN, PRIVATE
-from prespec.files import Record, plain, write_atomically, write_json
+from prespec.disclosure.private import PRIVATE
+from prespec.files import write_atomically, write_json
 from prespec.report.spreadsheets import as_cell
+from prespec.results.analysis import AnalysisResult
+from prespec.results.prediction import ExportedModel
+from prespec.results.results import Results
+from prespec.results.storage import save_results
 
 INDIVIDUALS = f"{PRIVATE}individuals.json"
 
 
-def write_results(folder: Path, whole: Record, names: Names) -> None:
-    whole = plain(whole)
-    public = publishable(whole, names)
-    write_json(folder / "results.json", public, indent=1)
+def write_results(folder: Path, whole: Results, names: Names) -> None:
+    public = Results.model_validate(publishable(whole.to_json(), names))
+    save_results(folder / "results.json", public)
     for path, model in _models(public).items():
         write_json(folder / path, model, indent=1)
-    if whole["status"] == "rehearsal" or not whole["analyses"]:
+    if whole.status == "rehearsal" or not whole.analyses:
         return
     write_json(folder / INDIVIDUALS, whole)
     for path, model in _models(whole).items():
-        if OWN in model:
-            write_json(folder / PRIVATE / path, model[OWN], indent=1)
+        if model.private:
+            write_json(folder / PRIVATE / path, model.private, indent=1)
     if names.key:
         write_atomically(folder / PRIVATE / "names.csv", _key(names))
 
 
-def _models(results: Record) -> dict[str, Record]:
+def _models(results: Results) -> dict[str, ExportedModel]:
     return {
-        "model.json" if name == "primary" else f"models/{name.lower()}.json": analysis["equation"]
-        for name, analysis in results["analyses"].items()
-        if analysis.get("equation", {}).get("exportable")
+        "model.json" if name == "primary" else f"models/{name.lower()}.json": analysis.equation
+        for name, analysis in results.analyses.items()
+        if isinstance(analysis, AnalysisResult) and isinstance(analysis.equation, ExportedModel)
     }
 
 

@@ -8,19 +8,20 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from prespec.errors import Refusal, RunFailure, machine_fault
-from prespec.files import Record, read_json, write_json
+from prespec.files import write_atomically
 from prespec.register.cache import keep_out_of_git
 from prespec.register.runs import record_run
 from prespec.rules import publish
 from prespec.rules.document_jobs import document_jobs
 from prespec.rules.finished import files_of, finish, is_finished, remove
-from prespec.rules.jobs import Job
+from prespec.rules.jobs import Job, job_line, parse_job
 from prespec.rules.pool import WorkerPool
 from prespec.rules.progress import Progress
+from prespec.rules.receipt import Receipt, read_receipt
 from prespec.rules.request import CACHE, RunRequest
 from prespec.rules.statistics_jobs import statistics_jobs
 
-MANIFEST = f"{CACHE}/jobs.json"
+MANIFEST = f"{CACHE}/jobs.jsonl"
 
 
 @contextmanager
@@ -66,7 +67,7 @@ class Run:
     @classmethod
     def joined(cls, study: Path) -> "Run":
         """For a job that Snakemake has sent to another process or machine."""
-        return cls(study, [Job(**job) for job in read_json(study / MANIFEST)])
+        return cls(study, list(map(parse_job, (study / MANIFEST).read_text().splitlines())))
 
     @property
     def targets(self) -> list[str]:
@@ -85,7 +86,7 @@ class Run:
         return [path for path in paths if path in self.done or output not in self.done or forced]
 
     def start(self) -> None:
-        write_json(self.study / MANIFEST, [vars(job) for job in self.jobs.values()])
+        write_atomically(self.study / MANIFEST, "\n".join(map(job_line, self.jobs.values())).encode())
         for request, _ in self.planned:
             if request.recorded:
                 record_run(request.plan_file, request.assessment)
@@ -95,8 +96,10 @@ class Run:
         try:
             if self.progress:
                 self.progress.begin(job.step)
-            if job.rule in ("record", "publish"):
-                finish(Path(job.output), self._register(job))
+            if job.rule == "record":
+                finish(Path(job.output), publish.record(self._request_of(job), job))
+            elif job.rule == "publish":
+                finish(Path(job.output), publish.publish(self._request_of(job), job, self.notes.append))
             else:
                 self.pool.perform(job)
             if self.progress:
@@ -117,19 +120,12 @@ class Run:
     def _request_of(self, job: Job) -> RunRequest:
         return next(request for request, jobs in self.planned if job in jobs)
 
-    def _register(self, job: Job) -> Record:
-        request = self._request_of(job)
-        return (
-            publish.record(request, job) if job.rule == "record" else publish.publish(request, job, self.notes.append)
-        )
-
     def published(self) -> list[tuple[RunRequest, list[Job]]]:
         """All that was planned, unless Snakemake was told to stop short."""
         return [(request, jobs) for request, jobs in self.planned if (self.study / jobs[-1].output).exists()]
 
-    def receipt(self, jobs: Sequence[Job]) -> Record:
-        receipt: Record = read_json(self.study / jobs[-1].output)
-        return receipt
+    def receipt(self, jobs: Sequence[Job]) -> Receipt:
+        return read_receipt(self.study / jobs[-1].output)
 
     def tidy(self) -> None:
         for request, jobs in self.published():
@@ -138,5 +134,5 @@ class Run:
 
     def lacking(self) -> str | None:
         """Why a document could not be made, though the rest was published."""
-        reasons = (self.receipt(jobs)["lacking"] for request, jobs in self.published() if request.product != "results")
+        reasons = (self.receipt(jobs).lacking for request, jobs in self.published() if request.product != "results")
         return next(filter(None, reasons), None)

@@ -1,19 +1,21 @@
 """The jobs that lead from a plan to results.json."""
 
 import math
-from typing import Any
+from typing import TypeVar
 
-from prespec.files import Record
 from prespec.plan.migrations import with_current_defaults
 from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schemes import SCHEMES
 from prespec.register.data_files import external_sets
+from prespec.results.analysis import PlannedAnalysis
+from prespec.results.results import PlanAsRun
 from prespec.rules.excerpts import analysis_excerpt, study_excerpt
-from prespec.rules.jobs import Job, software
+from prespec.rules.jobs import BlockJob, DesignJob, FitJob, Job, PlanJob, ReplicatesJob, ResultsJob, TableJob, software
 from prespec.rules.request import RunRequest
 
-RESULTS_FORMAT = 1
+Kind = TypeVar("Kind", bound=Job)
+
 FEWEST_BLOCKS, MOST_BLOCKS = 4, 200
 
 Place = tuple[str, ...]
@@ -24,45 +26,38 @@ def statistics_jobs(request: RunRequest) -> list[Job]:
     """In an order in which they could run; the last writes results.json."""
     graph, assessment = _Graph(request), request.assessment
     graph.add_plan_parts()
-    heads: Record = {}
-    current: Record = {}
+    heads, current = {}, {}
     if request.product != "plan" and assessment.plan.development:
         for analysis in assessment.plan.analyses:
-            heads[analysis.id] = _head(analysis, assessment.analysis_status[analysis.id])
+            heads[analysis.id] = PlannedAnalysis(status=assessment.analysis_status[analysis.id], plan=analysis)
             graph.add_analysis(assessment.plan, analysis, analysis.id)
             if today := with_current_defaults(analysis, request.plan_file.plan):
-                current[analysis.id] = {"plan": today.model_dump(mode="json")}
+                current[analysis.id] = PlannedAnalysis(plan=today)
                 graph.add_analysis(assessment.plan, today, analysis.id, "current_defaults")
         for original in assessment.originals:
             analysis = original.plan.analysis(original.analysis_id)
-            heads[original.key] = _head(analysis, original.status) | {"original_of": analysis.id}
+            heads[original.key] = PlannedAnalysis(status=original.status, plan=analysis, original_of=analysis.id)
             graph.add_analysis(original.plan, analysis, original.key)
-    frame = {
-        "prespec": RESULTS_FORMAT,
-        "status": assessment.status,
-        "plan": {
-            "hash": assessment.plan_hash,
-            "version": assessment.version,
-            "text": assessment.text,
-            "resolved": assessment.plan.model_dump(mode="json"),
-        },
-        "history": assessment.history,
-        "software": software(),
-        "withheld": list(assessment.withheld),
-        "data": {},
-        "analyses": heads,
-    }
-    if current:
-        frame["current_defaults"] = current
     inputs = {str(number): job.output for number, (_, job) in enumerate(graph.parts)}
     inputs |= {f"table {number}": job.output for number, job in enumerate(graph.tables.values())}
-    arguments = {"frame": frame, "places": [place for place, _ in graph.parts]}
-    graph.add("results", "results.json", "results", arguments, inputs, inputs)
+    plan = PlanAsRun(
+        hash=assessment.plan_hash, version=assessment.version, text=assessment.text, resolved=assessment.plan
+    )
+    results = ResultsJob(
+        rule="results",
+        step="results.json",
+        inputs=inputs,
+        status=assessment.status,
+        plan=plan,
+        history=assessment.history,
+        software=software(),
+        withheld=assessment.withheld,
+        analyses=heads,
+        current_defaults=current,
+        places=tuple(place for place, _ in graph.parts),
+    )
+    graph.add(results, "results", inputs)
     return list(graph.jobs.values())
-
-
-def _head(analysis: Analysis, status: str) -> Record:
-    return {"status": status, "plan": analysis.model_dump(mode="json")}
 
 
 class _Graph:
@@ -70,90 +65,93 @@ class _Graph:
         self.request = request
         self.jobs: dict[str, Job] = {}
         self.parts: list[tuple[Place, Job]] = []
-        self.tables: dict[tuple[bool, str], Job] = {}
+        self.tables: dict[tuple[bool, str], TableJob] = {}
 
-    def add(self, rule: str, step: str, name: str, arguments: Record, inputs: dict[str, str], sees: Any) -> Job:
-        job = Job.of(self.request.cache, rule, step, name, arguments, inputs, sees)
-        return self.jobs.setdefault(job.output, job)
+    def add(self, job: Kind, name: str, sees: object = None) -> Kind:
+        job = job.named(self.request.cache, name, sees)
+        self.jobs.setdefault(job.output, job)
+        return job
 
     def add_plan_parts(self) -> None:
         plan = self.request.assessment.plan
         for part in PLAN_PARTS:
             if PLAN_PARTS[part].implementation and getattr(plan, part):
-                excerpt = study_excerpt(plan, plan.analyses, part, "data", "variables")
-                job = self.add("design", part.replace("_", " "), part, {"part": part, "plan": excerpt}, {}, None)
-                self.parts.append(((part,), job))
+                excerpt = study_excerpt(plan, part, "data", "variables")
+                job = DesignJob(rule="design", step=part.replace("_", " "), plan=excerpt, part=part)
+                self.parts.append(((part,), self.add(job, part)))
         if simulation := plan.simulation:
-            for number, scenario in enumerate(simulation.scenarios):
-                excerpt = study_excerpt(plan, plan.analyses, "simulation")
-                excerpt["simulation"]["scenarios"] = [excerpt["simulation"]["scenarios"][number]]
-                arguments = {"plan": excerpt, "scheme": "simulation"}
-                step = f"simulation: {scenario.id}"
-                job = self.scatter("simulate", step, scenario.id, arguments, {}, None, simulation.replicates)
-                self.parts.append((("simulation", scenario.id), job))
+            for scenario in simulation.scenarios:
+                alone = simulation.model_copy(update={"scenarios": (scenario,)})
+                excerpt = study_excerpt(plan.model_copy(update={"simulation": alone}), "simulation")
+                gather = ReplicatesJob(
+                    rule="gather", step=f"simulation: {scenario.id}", plan=excerpt, scheme="simulation"
+                )
+                gathered = self.scatter(gather, "simulate", scenario.id, None, simulation.replicates)
+                self.parts.append((("simulation", scenario.id), gathered))
 
-    def table(self, plan: Plan, name: str) -> Job:
+    def table(self, plan: Plan, name: str) -> TableJob:
         """The plan as registered may read its data otherwise than the amended one, so each has its own tables."""
         original = plan is not self.request.assessment.plan
         if (original, name) not in self.tables:
-            arguments = {
-                "plan": study_excerpt(plan, plan.analyses, "data", "variables"),
-                "name": name,
-                "folder": str(self.request.data_folder),
-                "hashes": {path: self.request.assessment.file_hashes.get(path) for path in plan.data[name].paths},
-                "dummy": self.request.is_rehearsal,
-                "original": original,
-            }
-            job = self.tables[original, name] = self.add("check_data", "data checks", "data", arguments, {}, None)
+            job = TableJob(
+                rule="check_data",
+                step="data checks",
+                plan=study_excerpt(plan, "data", "variables"),
+                data_set=name,
+                folder=str(self.request.data_folder),
+                hashes={path: self.request.assessment.file_hashes.get(path) for path in plan.data[name].paths},
+                dummy=self.request.is_rehearsal,
+                original=original,
+            )
+            job = self.tables[original, name] = self.add(job, "data")
             if not original:
                 self.parts.append((("data", name), job))
         return self.tables[original, name]
 
     def add_analysis(self, plan: Plan, analysis: Analysis, key: str, under: str = "analyses") -> None:
-        place, table = (under, key), self.table(plan, str(plan.development))
-        inputs, rows = {"table": table.output}, self.rows(table)
-        arguments = {"plan": analysis_excerpt(plan, analysis), "essential": place == ("analyses", "primary")}
-        fit = self.add("fit", "model fits", key, arguments, inputs, rows)
-        self.parts.append((place, fit))
+        table = self.table(plan, str(plan.development))
+        inputs, rows, excerpt = {"table": table.output}, self.rows(table), analysis_excerpt(plan, analysis)
+        essential = (under, key) == ("analyses", "primary")
+        fit = self.add(
+            FitJob(rule="fit", step="model fits", inputs=inputs, plan=excerpt, essential=essential), key, rows
+        )
+        parts: dict[Place, Job] = {(): fit}
         inputs = inputs | {"fit": fit.output}
         if analysis.sensitivity:
-            job = self.add("sensitivity", f"{key}: sensitivity", key, {"plan": arguments["plan"]}, inputs, rows)
-            self.parts.append(((*place, "sensitivity"), job))
+            job = PlanJob(rule="sensitivity", step=f"{key}: sensitivity", inputs=inputs, plan=excerpt)
+            parts["sensitivity",] = self.add(job, key, rows)
         if analysis.validation:
-            job = self.add("apparent", f"{key}: performance", key, {"plan": arguments["plan"]}, inputs, rows)
-            self.parts.append(((*place, "validation", "apparent"), job))
-        for scheme in SCHEMES:
-            if not (count := SCHEMES[scheme].replicates(analysis)):
-                continue
-            arguments = {"plan": analysis_excerpt(plan, analysis, scheme, words=False), "scheme": scheme}
-            step = f"{key}: {scheme.replace('_', '-')}"
-            job = self.scatter("resample", step, f"{key}-{scheme}", arguments, inputs, rows, count)
-            self.parts.append(((*place, *SCHEMES[scheme].place), job))
+            job = PlanJob(rule="apparent", step=f"{key}: performance", inputs=inputs, plan=excerpt)
+            parts["validation", "apparent"] = self.add(job, key, rows)
+        for name, scheme in SCHEMES.items():
+            if count := scheme.replicates(analysis):
+                excerpt, step = analysis_excerpt(plan, analysis, name, words=False), f"{key}: {name.replace('_', '-')}"
+                gather = ReplicatesJob(rule="gather", step=step, inputs=inputs, plan=excerpt, scheme=name)
+                parts[scheme.place] = self.scatter(gather, "resample", f"{key}-{name}", rows, count)
         for name in external_sets(plan, analysis):
             if name not in self.request.assessment.withheld:
                 other = self.table(plan, name)
-                arguments = {"plan": analysis_excerpt(plan, analysis, external=name)}
-                both, step = inputs | {"external": other.output}, f"{key}: external validation"
-                job = self.add("validate_externally", step, key, arguments, both, [rows, self.rows(other)])
-                self.parts.append(((*place, "validation", "external", name), job))
+                job = PlanJob(
+                    rule="validate_externally",
+                    step=f"{key}: external validation",
+                    inputs=inputs | {"external": other.output},
+                    plan=analysis_excerpt(plan, analysis, external=name),
+                )
+                parts["validation", "external", name] = self.add(job, key, [rows, self.rows(other)])
+        self.parts += [((under, key, *place), job) for place, job in parts.items()]
 
     @staticmethod
-    def rows(table: Job) -> Any:
+    def rows(table: TableJob) -> object:
         """What decides an analysis's rows, beyond its excerpt of the plan.
 
         Dummy rows depend on the whole plan, and so does whether the plan as registered passes its checks.
         """
-        whole = table.arguments["dummy"] or table.arguments["original"]
-        return table.output if whole else table.arguments["hashes"]
+        return table.output if table.dummy or table.original else table.hashes
 
-    def scatter(
-        self, rule: str, step: str, name: str, arguments: Record, inputs: dict[str, str], sees: Any, count: int
-    ) -> Job:
-        """Blocks of replicates, and the job that gathers them."""
+    def scatter(self, gather: ReplicatesJob, rule: str, name: str, sees: object, count: int) -> Job:
+        """Adds blocks of replicates, and then the job that gathers them."""
         wanted = math.ceil(count / self.request.settings.block_size)
         blocks = min(count, max(FEWEST_BLOCKS, wanted), MOST_BLOCKS)
-        scattered = {
-            str(block): self.add(rule, step, name, arguments | {"block": [block, blocks]}, inputs, sees).output
-            for block in range(blocks)
-        }
-        return self.add("gather", step, name, arguments, inputs | scattered, sees)
+        shared = dict(gather) | {"rule": rule, "blocks": blocks}
+        scattered = {str(at): self.add(BlockJob(**shared, block=at), name, sees).output for at in range(blocks)}
+        return self.add(gather.model_copy(update={"inputs": gather.inputs | scattered}), name, sees)

@@ -5,19 +5,21 @@ from dataclasses import replace
 from functools import lru_cache, wraps
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from prespec.disclosure.private import OWN, ROW
 from prespec.errors import FitFailure, Refusal
 from prespec.files import Record, file_hash, read_json, write_atomically, write_json
 from prespec.plan.parts import PLAN_PARTS
-from prespec.plan.schema.plan import Plan
 from prespec.plan.schemes import SCHEMES
 from prespec.resampling.blocks import Block
 from prespec.resampling.engine import Scheme, run_block, summarise
-from prespec.results.base import Result
+from prespec.results.base import Failed, Result
+from prespec.results.data import DataResult
+from prespec.results.effects import EffectsResult
+from prespec.results.results import FORMAT, Results
 from prespec.rules.finished import attachments
-from prespec.rules.jobs import Job, digest
+from prespec.rules.jobs import BlockJob, DesignJob, FitJob, Job, PlanJob, ReplicatesJob, ResultsJob, TableJob, digest
 
 if TYPE_CHECKING:
     from prespec.data.table import DataTable
@@ -26,45 +28,45 @@ if TYPE_CHECKING:
 TABLE = "table.npz"
 UNDECLARED = "undeclared-values.json"
 
-Stage = Callable[[Job], Any]
+Kind = TypeVar("Kind", bound=PlanJob)
 
 
-def check_data(job: Job) -> Record:
+def check_data(job: TableJob) -> DataResult | Failed:
     from prespec.disclosure.names import undeclared_values
 
     try:
         table = _read_table(job)
     except Refusal:
-        if not job.arguments["original"]:
+        if not job.original:
             raise
         # The refusal itself quotes cells, which must not reach a document.
         message = "The data do not pass the checks of the plan as it was registered, so this analysis cannot be run."
-        return _failure(FitFailure("data checks", message))
+        return Failed.of(FitFailure("data checks", message))
     write_atomically(attachments(job.output) / TABLE, table.to_bytes())
-    write_json(attachments(job.output) / UNDECLARED, undeclared_values(_plan(job), table))
-    return table.summary.to_json() | {"hashes": {} if job.arguments["dummy"] else job.arguments["hashes"]}
+    write_json(attachments(job.output) / UNDECLARED, undeclared_values(job.plan, table))
+    return DataResult.of_parts(table.summary, hashes={} if job.dummy else job.hashes)
 
 
-def _read_table(job: Job) -> "DataTable":
-    plan, name, folder = _plan(job), job.arguments["name"], Path(job.arguments["folder"])
-    if job.arguments["dummy"]:
+def _read_table(job: TableJob) -> "DataTable":
+    plan, name, folder = job.plan, job.data_set, Path(job.folder)
+    if job.dummy:
         from prespec.data.dummy import dummy_table
 
         return dummy_table(plan, name)
     from prespec.data.load import load_table
 
     table = load_table(plan, name, folder)
-    for path, expected in job.arguments["hashes"].items():
+    for path, expected in job.hashes.items():
         if file_hash(folder / path) != expected:
             raise Refusal(f"{folder / path} changed while it was being read. Run again when it is final.")
     return table
 
 
-def _reporting_failure(stage: Stage) -> Stage:
+def _reporting_failure(stage: Callable[[Kind], object]) -> Callable[[Kind], object]:
     """A stage that gives no estimate, or that follows one, says why instead of stopping the run."""
 
     @wraps(stage)
-    def reporting(job: Job) -> Any:
+    def reporting(job: Kind) -> object:
         # A scheme that cannot be set up fails in every block, so block 0 speaks for all.
         for needed in ("fit", "table", "external", "0"):
             if needed in job.inputs and "failure" in (earlier := read_json(Path(job.inputs[needed]))):
@@ -72,24 +74,20 @@ def _reporting_failure(stage: Stage) -> Stage:
         try:
             return stage(job)
         except FitFailure as failure:
-            if job.arguments.get("essential"):
+            if isinstance(job, FitJob) and job.essential:
                 raise Refusal(f"The primary analysis cannot be fitted. {failure}") from None
-            return _failure(failure)
+            return Failed.of(failure)
 
     return reporting
 
 
-def _failure(failure: FitFailure) -> Record:
-    return {"failure": failure.record()}
-
-
-def design(job: Job) -> Record:
-    record: Record = resolve_name(str(PLAN_PARTS[job.arguments["part"]].implementation))(_plan(job))
-    return record
+def design(job: DesignJob) -> Result:
+    part: Result = resolve_name(str(PLAN_PARTS[job.part].implementation))(job.plan)
+    return part
 
 
 @_reporting_failure
-def fit(job: Job) -> Record:
+def fit(job: FitJob) -> Record:
     from prespec.analysis.fit import fit_analysis
     from prespec.data.describe import describe_rows
     from prespec.data.population import analysed
@@ -103,57 +101,54 @@ def fit(job: Job) -> Record:
 
 
 @_reporting_failure
-def sensitivity(job: Job) -> Record:
-    from prespec.results.effects import EffectsResult
+def sensitivity(job: PlanJob) -> Result:
     from prespec.sensitivity.analyses import sensitivity_analyses
 
     effects = read_json(Path(job.inputs["fit"])).get("effects")
-    return sensitivity_analyses(_context(job), effects and EffectsResult.model_validate(effects)).to_json()
+    return sensitivity_analyses(_context(job), effects and EffectsResult.model_validate(effects))
 
 
 @_reporting_failure
-def apparent(job: Job) -> Result:
+def apparent(job: PlanJob) -> Result:
     from prespec.resampling.apparent import apparent_performance
 
     return apparent_performance(_context(job))
 
 
 @_reporting_failure
-def validate_externally(job: Job) -> Result:
+def validate_externally(job: PlanJob) -> Result:
     from prespec.resampling import external
 
     return external.validate_externally(_context(job), _table(job.inputs["table"]), _table(job.inputs["external"]))
 
 
 @_reporting_failure
-def resample(job: Job) -> Block:
-    return run_block(_scheme(job), *job.arguments["block"])
+def resample(job: BlockJob) -> Block:
+    return run_block(_scheme(job), job.block, job.blocks)
 
 
 simulate = resample
 
 
 @_reporting_failure
-def gather(job: Job) -> Result:
+def gather(job: ReplicatesJob) -> Result:
     blocks = (read_json(Path(path)) for name, path in job.inputs.items() if name.isdigit())
     return summarise(_scheme(job), blocks)
 
 
-def results(job: Job) -> None:
+def results(job: ResultsJob) -> None:
     from prespec.analysis.assemble import assemble
     from prespec.disclosure.names import Names
     from prespec.rules.results_files import write_results
 
-    places = job.arguments["places"]
+    places = job.places
     parts = (read_json(Path(job.inputs[str(number)])) for number in range(len(places)))
-    whole = assemble(job.arguments["frame"], zip(places, parts, strict=True))
+    frame = job.model_dump(mode="json", exclude={*Job.model_fields, "places"}) | {"prespec": FORMAT, "data": {}}
+    whole = assemble(frame, zip(places, parts, strict=True))
     keys = (attachments(path) / UNDECLARED for name, path in job.inputs.items() if name.startswith("table"))
     # A plan as first registered has no table if the data fail its checks.
-    write_results(attachments(job.output), whole, Names.of(read_json(path) for path in keys if path.exists()))
-
-
-def _plan(job: Job) -> Plan:
-    return Plan.model_validate(job.arguments["plan"])
+    names = Names.of(read_json(path) for path in keys if path.exists())
+    write_results(attachments(job.output), Results.model_validate(whole), names)
 
 
 @lru_cache(maxsize=2)
@@ -163,27 +158,27 @@ def _table(output: str) -> "DataTable":
     return DataTable.from_bytes((attachments(output) / TABLE).read_bytes())
 
 
-def _context(job: Job) -> "Context":
+def _context(job: PlanJob) -> "Context":
     from prespec.data.population import analysis_rows
     from prespec.strategy.context import Context
 
-    plan = _plan(job)
+    plan = job.plan
     return Context.of(plan, plan.top_level, analysis_rows(_table(job.inputs["table"]), plan, plan.top_level))
 
 
 _schemes: dict[str, Scheme[Any]] = {}
 
 
-def _scheme(job: Job) -> Scheme[Any]:
+def _scheme(job: ReplicatesJob) -> Scheme[Any]:
     """A scheme may fit the whole strategy as it is built, so a worker keeps it for the next block."""
-    name = job.arguments["scheme"]
-    key = digest([name, job.arguments["plan"], job.inputs.get("table")])
+    name = job.scheme
+    key = digest([name, job.plan.model_dump(mode="json"), job.inputs.get("table")])
     if key not in _schemes:
         _schemes.clear()
         if name == "simulation":
             from prespec.resampling.simulation.scenario import SimulationScheme
 
-            plan = _plan(job)
+            plan = job.plan
             assert plan.simulation
             _schemes[key] = SimulationScheme(plan, plan.simulation.scenarios[0])
         else:

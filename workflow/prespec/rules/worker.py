@@ -15,11 +15,8 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from prespec.errors import Refusal, machine_fault
-from prespec.files import Record
 from prespec.rules.finished import finish
-from prespec.rules.jobs import Job
-
-DOCUMENT_RULES = ("html", "pdf", "word", "plan_document", "guide", "individuals")
+from prespec.rules.jobs import DOCUMENT_RULES, parse_job
 
 
 def main() -> None:
@@ -34,7 +31,7 @@ def main() -> None:
         with suppress(Exception):
             import_module(module)
     while True:
-        print(json.dumps(_attempt(Job(**json.loads(requests.get())))), file=replies, flush=True)
+        print(json.dumps(_attempt(requests.get())), file=replies, flush=True)
 
 
 def _listen(requests: SimpleQueue[str]) -> None:
@@ -43,11 +40,12 @@ def _listen(requests: SimpleQueue[str]) -> None:
     os._exit(0)  # The run has ended or been killed. Writes are atomic, so stopping anywhere is safe.
 
 
-def _attempt(job: Job) -> Record:
+def _attempt(line: str) -> dict[str, str]:
     try:
+        job = parse_job(line)
         kind = "document" if job.rule in DOCUMENT_RULES else "statistics"
         stage = getattr(import_module(f"prespec.rules.{kind}_stages"), job.rule)
-        finish(Path(job.output), stage(job) or {})
+        finish(Path(job.output), stage(job))
     except Refusal as refusal:
         return {"refusal": str(refusal)}
     except OSError as error:

@@ -12,6 +12,9 @@ from prespec.plan.migrations import stored_plan
 from prespec.register.assessment import Assessment, assess_from_register
 from prespec.register.chain import REGISTER, read_chain
 from prespec.register.timeline import Timeline
+from prespec.results.base import PlanStatus
+from prespec.results.history import History
+from prespec.results.migrations import NOT_IN_0_2
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Submission:
         """What follows from the folder's own register."""
         if self.timeline.versions:
             return assess_from_register(self.timeline)
-        status = "rehearsal" if self.is_rehearsal else "unregistered"
+        status: PlanStatus = "rehearsal" if self.is_rehearsal else "unregistered"
         statuses = {analysis.id: status for analysis in self.claimed.plan.analyses}
         return replace(self.claimed, status=status, version=None, analysis_status=statuses)
 
@@ -66,6 +69,6 @@ def _claims(results: Record) -> Assessment:
         plan_hash=results["plan"]["hash"],
         version=results["plan"]["version"],
         analysis_status={key: analysis["status"] for key, analysis in (results.get("analyses") or {}).items()},
-        history=results["history"],
+        history=History.model_validate(NOT_IN_0_2 | results["history"]),
         file_hashes={path: sha256 for data in data_sets for path, sha256 in data.get("hashes", {}).items()},
     )

@@ -66,7 +66,7 @@ def first_result(report: Report) -> list[str]:
 def _earlier(report: Report) -> Iterator[tuple[Record, Report]]:
     """Each with a report of the plan as it then stood."""
     versions = Timeline(list(report.entries), report.plan.id).versions
-    plans = {version.entry["plan_hash"]: version.entry["resolved"] for version in versions}
+    plans = {version.plan_hash: version.resolved for version in versions}
     for found in report.raw["history"].get("earlier_results", ()):
         resolved = plans.get(found["plan_hash"], report.raw["plan"]["resolved"])
         own = {each["id"]: found["analyses"].get(each["id"], {}) for each in resolved["analyses"]}

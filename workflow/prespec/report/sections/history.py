@@ -1,8 +1,7 @@
 """The plan's history. Times and names come from the register; all else is results.history."""
 
 from prespec.files import Record
-from prespec.register.history import changed_after_run
-from prespec.register.summary import events, other_plans
+from prespec.register.summary import RegisterEvent, events, other_plans
 from prespec.register.timeline import Timeline
 from prespec.report.blocks import Block, Bullets, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import Report
@@ -62,12 +61,12 @@ def version_history(report: Report) -> list[Block]:
     versions = report.raw["history"]["versions"]
     if not versions:
         return [Paragraph("This plan has not been registered.")]
-    entries = {version.number: version.entry for version in Timeline(list(report.entries), report.plan.id).versions}
+    entries = {version.version: version for version in Timeline(list(report.entries), report.plan.id).versions}
     rows = [
         (
             str(version["version"]),
-            _time(entries[version["version"]]["time"]),
-            entries[version["version"]]["who"],
+            _time(entries[version["version"]].time),
+            entries[version["version"]].who,
             version["hash"][:12],
             version["reason"] or "First registration",
         )
@@ -85,7 +84,7 @@ def _course(report: Report) -> str:
         case "prespecified":
             amended = ", and last amended," if len(history["versions"]) > 1 else ""
             return f"The plan was registered{amended} before {event}. Every analysis is pre-specified."
-        case "amended" if changed_after_run(history):
+        case "amended" if any(lock["replaces"] and lock["after_run"] for lock in history["locks"]):
             return (
                 f"The plan was registered before {event}, but the data were changed when the results could have been "
                 f"known. An analysis of the changed data is called amended if it is as version {history['baseline']} "
@@ -108,7 +107,7 @@ def _others(timeline: Timeline) -> list[Block]:
 
 
 def _event_table(report: Report, timeline: Timeline) -> list[Block]:
-    listing = [event for event in events(timeline) if event["action"] != "results"]
+    listing = [event for event in events(timeline) if event.action != "results"]
     if not listing:
         return []
     notes = [
@@ -117,7 +116,7 @@ def _event_table(report: Report, timeline: Timeline) -> list[Block]:
     ]
     summary = None
     if len(listing) > PDF_EVENTS:
-        runs = [event for event in listing if event["action"] == "run"]
+        runs = [event for event in listing if event.action == "run"]
         summary = [_event_row(event) for event in listing if event not in runs[1:-1]]
     rows = list(map(_event_row, listing))
     columns = ("Entry", "Time (UTC)", "Recorded by", "Event")
@@ -125,9 +124,9 @@ def _event_table(report: Report, timeline: Timeline) -> list[Block]:
     return [Table("register-entries", title, columns, rows, notes, align="rlll", pdf_rows=summary)]
 
 
-def _event_row(event: Record) -> tuple[str, ...]:
-    reason = f". Reason: {event['reason']}" if event["reason"] else ""
-    return str(event["sequence"]), _time(event["time"]), event["who"], f"{event['event']}{reason}"
+def _event_row(event: RegisterEvent) -> tuple[str, ...]:
+    reason = f". Reason: {event.reason}" if event.reason else ""
+    return str(event.sequence), _time(event.time), event.who, f"{event.text}{reason}"
 
 
 def _time(stamp: str) -> str:
