@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from prespec.plan.schema.data import Source
 from prespec.errors import Refusal
 from prespec.files import content_hash, file_hash
+from prespec.plan.schema.data import Source
 from prespec.register import actions
 from prespec.register.assessment import refuse_drafts, rehearsal
 from prespec.register.runs import record_look, record_results
@@ -87,7 +87,7 @@ def test_data_changed_since_the_lock_are_refused(locked):
 def test_locked_again_with_a_reason_is_a_deviation(locked):
     assessment = locked.correct_a_cell().lock("A weight was mistyped").assessment
     assert assessment.status == "prespecified"
-    assert assessment.history.deviations == [
+    assert list(assessment.history.deviations) == [
         "The data file births.csv was changed and locked again. Reason: A weight was mistyped."
     ]
     deviations = locked.look().correct_a_cell().lock("And another").assessment.history.deviations
@@ -214,7 +214,12 @@ def test_external_data_are_withheld_until_locked(study):
 
 
 def test_adding_external_data_that_were_seen_long_ago_leaves_the_original_prespecified(study):
-    record_look(study.folder, study.bring("colon", "later.csv").folder / "later.csv", "An earlier study", Source(path="later.csv"))
+    record_look(
+        study.folder,
+        study.bring("colon", "later.csv").folder / "later.csv",
+        "An earlier study",
+        Source(path="later.csv"),
+    )
     assessment = study.edit("explanation", "prediction").register().lock().edit(*EXTERNAL).amend().lock().assessment
     assert assessment.analysis_status == {"primary": "post_hoc", "crude": "prespecified", "young": "prespecified"}
     assert [original.key for original in assessment.originals] == ["primary-as-registered"]

@@ -58,7 +58,12 @@ def test_many_added_files_neither_flood_the_screen_nor_hide_a_change(output):
         ("results.json", "189", "190", "results.json has been changed"),
         ("results.json", '"analyses": {', '"analyses": {"extra": {"status": "prespecified"}, ', "analysis extra"),
         ("results.json", "age >= 16", "age >= 18", "the plan in results.json is not version 1"),
-        ("results.json", '"status": "prespecified", "h', '"status": "rehearsal", "h', "makes it prespecified"),
+        (
+            "results.json",
+            '"status": "prespecified",\n "plan"',
+            '"status": "rehearsal",\n "plan"',
+            "makes it prespecified",
+        ),
         ("results.json", "{", "[", "results.json is missing, or is not as prespec writes it"),
         ("tables/primary.csv", "2.02", "2.20", "tables/primary.csv has been changed"),
         ("plan.yaml", "[age, kg]", "[age]", "plan.yaml has been edited: model.terms: loses kg"),
@@ -71,7 +76,7 @@ def test_an_edit_is_caught_though_the_checksums_are_made_again(output, name, old
 
 
 def test_a_better_status_cannot_be_claimed(study):
-    output = study.look().register().lock().publish().edit("results.json", "post_hoc", "prespecified").sealed()
+    output = study.look().register().lock().publish().edit("results.json", '"post_hoc"', '"prespecified"').sealed()
     assert "results.json says prespecified, but the register makes it post_hoc" in output.failures()
 
 

@@ -150,7 +150,7 @@ def _identifier(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "study"
 
 
-def _drafted(data: Path, catalogue: Path | None, how: dict[str, object], plan: Path) -> dict[str, str]:
+def _drafted(data: Path, catalogue: Path | None, how: dict[str, str | int], plan: Path) -> dict[str, str]:
     import yaml
 
     from prespec.data.draft import draft_variables

@@ -10,7 +10,7 @@ from prespec.cli.parameters import Cores
 from prespec.errors import Refusal
 
 if TYPE_CHECKING:
-    from prespec.register.verify.checks import Verdict
+    from prespec.register.verify.checks import FolderCheck
     from prespec.register.verify.submission import Submission
 
 
@@ -40,16 +40,16 @@ def verify(
     say(f"{folder} passed verification.")
 
 
-def _show(findings: "list[Verdict]") -> None:
+def _show(findings: "list[FolderCheck]") -> None:
     """Failures are kept for the end, where they cannot be missed."""
     for outcome, text in findings:
         if outcome != "FAILED":
             say(f"{outcome:<5}{text}")
 
 
-def _recomputed(submission: "Submission", data: Path | None, cores: int | None) -> "list[Verdict]":
+def _recomputed(submission: "Submission", data: Path | None, cores: int | None) -> "list[FolderCheck]":
     from prespec.plan.load import parse_plan
-    from prespec.register.verify.checks import Verdict
+    from prespec.register.verify.checks import FolderCheck
     from prespec.register.verify.numbers import compare, find_data, reading_from
     from prespec.rules.recompute import recompute
     from prespec.settings import Settings
@@ -60,5 +60,5 @@ def _recomputed(submission: "Submission", data: Path | None, cores: int | None) 
         assessment = reading_from(assessment, find_data(assessment, folder, data))
         results = recompute(parse_plan(assessment.text, folder / "plan.yaml"), assessment, data or folder, cores)
     except Refusal as refusal:
-        return [Verdict("FAILED", f"Not recomputed. {refusal}")]
+        return [FolderCheck("FAILED", f"Not recomputed. {refusal}")]
     return compare(submission.results, results.to_json())

@@ -39,7 +39,7 @@ def status_message(plan_file: PlanFile) -> str:
     timeline, path = read_timeline(plan_file), plan_file.path
     if not timeline.versions:
         named = (timeline.files_named(entry, plan_file.plan) for entry in timeline.chronology)
-        seen = timeline.runs or timeline.own(UnblindEntry) or any(named)
+        seen = any((*timeline.runs, *timeline.own(UnblindEntry), *named))
         warning = "Registering it now makes it post hoc." if seen else "Register it before the data are locked or run."
         return f"Status: unregistered. {warning}\nNext: {command('register', path)}"
     version = timeline.versions[-1]

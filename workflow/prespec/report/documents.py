@@ -97,6 +97,8 @@ def _document(
         ("Software", f"prespec {report.raw['software']['prespec']}"),
     ]
     status = next(each for each in statuses if each.key == report.status)
-    if status.key == "amended" and any(lock["replaces"] and lock["after_run"] for lock in report.raw["history"]["locks"]):
+    if status.key == "amended" and any(
+        lock["replaces"] and lock["after_run"] for lock in report.raw["history"]["locks"]
+    ):
         status = _DATA_CHANGED
     return Document(kind, plan.title, plan.authors, f"Plan {edition}", status, facts, sections, appendices)

@@ -18,12 +18,12 @@ from prespec.register.verify.submission import Submission, read_submission
 MAX_SHOWN = 20
 
 
-class Verdict(NamedTuple):
+class FolderCheck(NamedTuple):
     outcome: Literal["ok", "note", "FAILED"]
     text: str
 
 
-def check_folder(folder: Path, root: Path | None, signers: Path | None) -> tuple[list[Verdict], Submission | None]:
+def check_folder(folder: Path, root: Path | None, signers: Path | None) -> tuple[list[FolderCheck], Submission | None]:
     is_of_a_run = any((folder / name).is_file() for name in ("results.json", "report.html", "report.pdf"))
     if not is_of_a_run and not (folder / "plan-document.html").is_file():
         raise Refusal(
@@ -33,36 +33,36 @@ def check_folder(folder: Path, root: Path | None, signers: Path | None) -> tuple
     found = folder_hashes(folder)
     findings = _findings(f"All {len(found)} files match {CHECKSUMS}", CHECKSUMS, checksum_faults(folder, found))
     if not is_of_a_run and REGISTER not in found:
-        findings.append(Verdict("note", "This is a plan document alone. Compare its hash with `prespec status`"))
+        findings.append(FolderCheck("note", "This is a plan document alone. Compare its hash with `prespec status`"))
         return findings, None
     try:
         submission = read_submission(folder)
     except Refusal as refusal:
-        return [*findings, Verdict("FAILED", str(refusal))], None
+        return [*findings, FolderCheck("FAILED", str(refusal))], None
     if submission.is_rehearsal:
         findings += _findings("plan.yaml is the plan in results.json", "Plan", _plan_faults(submission))
-        findings.append(Verdict("note", "This is a rehearsal on dummy data. No register vouches for any of it"))
+        findings.append(FolderCheck("note", "This is a rehearsal on dummy data. No register vouches for any of it"))
     else:
         findings += _against_register(submission, found)
     return [*findings, *_tokens(submission, root), *_signatures(submission, signers, root)], submission
 
 
-def failures(faults: list[str]) -> list[Verdict]:
+def failures(faults: list[str]) -> list[FolderCheck]:
     unshown = [f"and {len(faults) - MAX_SHOWN:,} more of this kind"] if len(faults) > MAX_SHOWN else []
-    return [Verdict("FAILED", fault) for fault in (*faults[:MAX_SHOWN], *unshown)]
+    return [FolderCheck("FAILED", fault) for fault in (*faults[:MAX_SHOWN], *unshown)]
 
 
-def _findings(passed: str, subject: str, faults: Iterable[str]) -> list[Verdict]:
-    return failures([f"{subject}: {fault}" for fault in faults]) or [Verdict("ok", passed)]
+def _findings(passed: str, subject: str, faults: Iterable[str]) -> list[FolderCheck]:
+    return failures([f"{subject}: {fault}" for fault in faults]) or [FolderCheck("ok", passed)]
 
 
-def _against_register(submission: Submission, found: dict[str, str]) -> list[Verdict]:
+def _against_register(submission: Submission, found: dict[str, str]) -> list[FolderCheck]:
     assessment, entries = submission.assessment, submission.timeline.entries
     plan = f"version {assessment.version} of the registered plan" if assessment.version else "the plan that was run"
     return [
-        Verdict("ok", f"The register's chain of {len(entries)} entries is whole; it ends in {entries[-1].hash}")
+        FolderCheck("ok", f"The register's chain of {len(entries)} entries is whole; it ends in {entries[-1].hash}")
         if entries
-        else Verdict("FAILED", f"{REGISTER} is empty"),
+        else FolderCheck("FAILED", f"{REGISTER} is empty"),
         *_findings(f"plan.yaml and results.json hold {plan}, {assessment.plan_hash}", "Plan", _plan_faults(submission)),
         *_status(submission),
         *_findings(
@@ -93,7 +93,7 @@ def _plan_faults(submission: Submission) -> Iterator[str]:
         yield from (f"plan.yaml has been edited: {change}" for change in changes or ["in comments or layout"])
 
 
-def _status(submission: Submission) -> list[Verdict]:
+def _status(submission: Submission) -> list[FolderCheck]:
     assessment, claimed = submission.assessment, submission.claimed
     due = assessment.analysis_status | {original.key: original.status for original in assessment.originals}
     faults, notes = list(_contradictions(submission, due)), list[str]()
@@ -106,7 +106,7 @@ def _status(submission: Submission) -> list[Verdict]:
             text = f"results.json calls analysis {key} {status}, but the register makes it {due.get(key, 'unknown')}"
             (notes if submission.has_earlier_rules and _was_right(key, status, due) else faults).append(text)
     if notes and not faults:
-        return [Verdict("note", f"By this release's rules, which differ from the run's: {text}") for text in notes]
+        return [FolderCheck("note", f"By this release's rules, which differ from the run's: {text}") for text in notes]
     return _findings(f"The status, {assessment.status}, follows from the register", "Status", faults)
 
 
@@ -143,11 +143,11 @@ def _unrecorded(submission: Submission, found: dict[str, str]) -> Iterator[str]:
         yield "results.json is not the one that the run recorded"
 
 
-def _tokens(submission: Submission, root: Path | None) -> Iterator[Verdict]:
+def _tokens(submission: Submission, root: Path | None) -> Iterator[FolderCheck]:
     entries = submission.timeline.attestations(TimestampEntry)
     if not entries:
         if root:
-            yield Verdict("FAILED", "--root was given, but the register has no timestamp token for this plan")
+            yield FolderCheck("FAILED", "--root was given, but the register has no timestamp token for this plan")
         return
     from prespec.register.timestamps import check_token, read_roots
 
@@ -157,29 +157,29 @@ def _tokens(submission: Submission, root: Path | None) -> Iterator[Verdict]:
         try:
             check_token(entry, submission.timeline.entries, roots)
         except Refusal as refusal:
-            yield Verdict("FAILED", f"{token}: {refusal}")
+            yield FolderCheck("FAILED", f"{token}: {refusal}")
         else:
-            unchecked = Verdict("note", f"{token}, proves nothing until it is checked with --root PEM")
-            yield Verdict("ok", f"{token}, leads back to the trusted root") if root else unchecked
+            unchecked = FolderCheck("note", f"{token}, proves nothing until it is checked with --root PEM")
+            yield FolderCheck("ok", f"{token}, leads back to the trusted root") if root else unchecked
 
 
-def _signatures(submission: Submission, signers: Path | None, root: Path | None) -> Iterator[Verdict]:
+def _signatures(submission: Submission, signers: Path | None, root: Path | None) -> Iterator[FolderCheck]:
     from prespec.register.signatures import check_signature
 
     entries = submission.timeline.attestations(SignatureEntry)
     if signers and not entries:
-        yield Verdict("FAILED", "--signers was given, but the register has no signature on this plan")
+        yield FolderCheck("FAILED", "--signers was given, but the register has no signature on this plan")
     for entry in entries:
         signature = f"The signature of {entry.signer} ({entry.reason}) on {_covered(submission, entry)}"
         if signers is None:
-            yield Verdict("note", f"{signature} proves nothing until it is checked with --signers FILE")
+            yield FolderCheck("note", f"{signature} proves nothing until it is checked with --signers FILE")
             continue
         try:
             remark = check_signature(entry, submission.timeline.entries, signers, root)
         except Refusal as refusal:
-            yield Verdict("FAILED", f"{signature}: {refusal}")
+            yield FolderCheck("FAILED", f"{signature}: {refusal}")
         else:
-            yield Verdict("ok", f"{signature} was made with that signer's trusted key{remark}")
+            yield FolderCheck("ok", f"{signature} was made with that signer's trusted key{remark}")
 
 
 def _covered(submission: Submission, entry: AttestationEntry) -> str:

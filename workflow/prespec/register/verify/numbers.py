@@ -12,7 +12,7 @@ from prespec.errors import Refusal
 from prespec.files import Record, file_hash
 from prespec.register.assessment import Assessment
 from prespec.register.data_files import with_paths
-from prespec.register.verify.checks import Verdict, failures
+from prespec.register.verify.checks import FolderCheck, failures
 from prespec.register.verify.submission import is_of_0_2
 
 # Another processor or linear-algebra library rounds differently, and iterative fits stop at other points.
@@ -59,7 +59,7 @@ def reading_from(assessment: Assessment, found: dict[str, str]) -> Assessment:
     )
 
 
-def compare(reported: Record, recomputed: Record) -> list[Verdict]:
+def compare(reported: Record, recomputed: Record) -> list[FolderCheck]:
     releases = {results.get("software", {}).get("prespec") for results in (reported, recomputed)}
     is_old = is_of_0_2(reported) and not is_of_0_2(recomputed)
     before, after = (dict(_values("", _computed(results))) for results in (reported, recomputed))
@@ -75,23 +75,23 @@ def compare(reported: Record, recomputed: Record) -> list[Verdict]:
         numbers = [key for key, value in before.items() if isinstance(value, int | float) and key not in corrected]
         exactly = all(before[key] == after[key] for key in numbers)
         how = "exactly" if exactly else f"to within {RELATIVE_TOLERANCE:g} of their size"
-        findings = [Verdict("ok", f"Recomputed from the data: all {len(numbers):,} numbers agree {how}")]
+        findings = [FolderCheck("ok", f"Recomputed from the data: all {len(numbers):,} numbers agree {how}")]
         if added:
-            findings.append(Verdict("note", f"This release gives {len(added):,} more values, such as {min(added)}"))
+            findings.append(FolderCheck("note", f"This release gives {len(added):,} more values, such as {min(added)}"))
         if corrected:
             text = "The R² of rows held out has been corrected since 0.2.0, so run the plan again. It differs at"
             findings.append(
-                Verdict("note", f"{text} {', '.join(sorted({key.rpartition('.')[0] for key in corrected}))}")
+                FolderCheck("note", f"{text} {', '.join(sorted({key.rpartition('.')[0] for key in corrected}))}")
             )
         if is_old:
-            findings.append(Verdict("note", "Plots and baseline hazards are now published in groups: not compared"))
+            findings.append(FolderCheck("note", "Plots and baseline hazards are now published in groups: not compared"))
         return findings
     findings = failures(
         [f"{key}: reported {before.get(key, 'nothing')}, recomputed {after.get(key, 'nothing')}" for key in unequal]
     )
     if is_old or reported.get("software") != recomputed.get("software"):
         advice = "see software-versions.txt, and the changelog for any method that has been corrected since"
-        findings.append(Verdict("note", f"The software here is not that of the run: {advice}"))
+        findings.append(FolderCheck("note", f"The software here is not that of the run: {advice}"))
     return findings
 
 
