@@ -10,7 +10,7 @@ from prespec.estimation.diagnostics.diagnose import diagnose
 from prespec.estimation.fitted import FittedModel
 from prespec.estimation.regression import Regression
 from prespec.estimation.wald import FixedDf
-from prespec.imputation.pooled import PooledModel
+from prespec.imputation.pooled import PooledFit
 from prespec.results.diagnostics import Diagnostics
 
 MODEL = {"family": "linear", "outcome": "bwt", "exposure": "lwt", "terms": ["group"], "shape": {"lwt": {"degree": 2}}}
@@ -50,4 +50,4 @@ def test_it_agrees_with_least_squares_alone_and_pooled():
     assert found.test(["group", "lwt"]).p == approx(expected.test(["group", "lwt"]).p)
     assert found.exposure_effect().comparisons[0].se == approx(expected.exposure_effect().comparisons[0].se)
     assert diagnose(analysis, found).curves["lwt"].high == approx(diagnose(analysis, expected).curves["lwt"].high)
-    assert PooledModel(found, [found]).covariance == approx(expected.covariance)
+    assert PooledFit(found, [found]).covariance == approx(expected.covariance)

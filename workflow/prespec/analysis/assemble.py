@@ -1,44 +1,42 @@
 """Puts each stage's part in its place in results.json."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from pydantic import TypeAdapter
+from pydantic import JsonValue
 
-from prespec.effects.multiplicity import Analyses, adjust, with_verdicts
-from prespec.files import Record
+from prespec.effects.multiplicity import adjust, with_verdicts
 from prespec.plan.schema.multiplicity import Multiplicity
-from prespec.plan.schema.plan import Plan
+from prespec.results.results import Results
 
 
-def assemble(frame: Record, parts: Iterable[tuple[Sequence[str], Record]]) -> Record:
+def assemble(frame: dict[str, JsonValue], parts: Iterable[tuple[Sequence[str], Mapping[str, JsonValue]]]) -> Results:
     for place, part in parts:
         # A failed analysis says so once, not again for each resampling that it could not have.
-        if place[0] == "analyses" and "failure" in frame["analyses"][place[1]]:
-            continue
-        holder = frame
-        for key in place:
-            holder = holder.setdefault(key, {})
-        holder |= part
-    if frame["analyses"]:
-        frame |= _families(frame)
-    return frame
+        if place[0] != "analyses" or "failure" not in _at(frame, place[:2]):
+            _at(frame, place).update(part)
+    results = Results.model_validate(frame)
+    if not results.analyses:
+        return results
+    # The registered hypotheses stay with the registered analyses, and amended ones stand beside them.
+    registered, planned = results.history.registered_multiplicity, results.plan.resolved.multiplicity
+    if registered:
+        results = _with_tests(results, "multiplicity", registered, is_late=False)
+    if planned:
+        is_late = bool(registered) or "multiplicity" in results.history.post_hoc_sections
+        results = _with_tests(results, "multiplicity_post_hoc" if registered else "multiplicity", planned, is_late)
+    return results
 
 
-def _families(frame: Record) -> Record:
-    """The registered hypotheses stay with the registered analyses, and an amended family stands beside them."""
-    plan, history = Plan.model_validate(frame["plan"]["resolved"]), frame["history"]
-    families = {}
-    if registered := history.get("registered_multiplicity"):
-        families["multiplicity"] = Multiplicity.model_validate(registered)
-    if plan.multiplicity:
-        families["multiplicity_post_hoc" if registered else "multiplicity"] = plan.multiplicity
-    found: Record = {}
-    for key, family in families.items():
-        analyses = TypeAdapter(Analyses).validate_python(frame["analyses"])
-        is_late = family is plan.multiplicity and (registered or "multiplicity" in history.get("post_hoc_sections", ()))
-        status = "post_hoc" if is_late else analyses[family.hypotheses[0].analysis].status
-        assert status
-        result = adjust(family, analyses, status)
-        frame["analyses"] = {name: each.to_json() for name, each in with_verdicts(result, analyses).items()}
-        found[key] = result.to_json()
-    return found
+def _at(tree: dict[str, JsonValue], place: Sequence[str]) -> dict[str, JsonValue]:
+    for key in place:
+        branch = tree.setdefault(key, {})
+        assert isinstance(branch, dict)
+        tree = branch
+    return tree
+
+
+def _with_tests(results: Results, key: str, multiplicity: Multiplicity, is_late: bool) -> Results:
+    status = "post_hoc" if is_late else results.analyses[multiplicity.hypotheses[0].analysis].status
+    assert status
+    adjusted = adjust(multiplicity, results.analyses, status)
+    return results.replace(analyses=with_verdicts(adjusted, results.analyses), **{key: adjusted})

@@ -49,14 +49,17 @@ def without_constant_terms(analysis: Analysis, rows: AnalysisData, empty: EmptyL
     return analysis.model_copy(update=changes)
 
 
-def empty_level_decisions(model: Model, rows: AnalysisData, empty: EmptyLevels) -> Iterator[Decision]:
-    for name, at in empty.items():
-        dropped = [rows.labels[name][level] for level in at]
+def empty_labels(rows: AnalysisData, empty: EmptyLevels) -> dict[str, list[str]]:
+    return {name: [rows.labels[name][level] for level in at] for name, at in empty.items()}
+
+
+def empty_level_decisions(model: Model, rows: AnalysisData, empty: Mapping[str, list[str]]) -> Iterator[Decision]:
+    for name, dropped in empty.items():
         kept = [label for label in rows.labels[name] if label not in dropped]
         choice = f"Left out {_quoted(dropped)}"
         if len(kept) == 1:
-            choice += f", and with {'it' if len(at) == 1 else 'them'} the variable, since every row has ‘{kept[0]}’"
-        elif 0 in at and name != model.outcome:
+            choice += f", and with {'it' if len(dropped) == 1 else 'them'} the variable, since every row has ‘{kept[0]}’"
+        elif rows.labels[name][0] in dropped and name != model.outcome:
             choice += f"; the reference is ‘{kept[0]}’"
         rule = "A declared level that no analysed row has is left out of the model"
         yield Decision.of("empty_level", rule, choice, details={"variable": name, "levels": dropped})

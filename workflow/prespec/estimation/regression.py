@@ -13,6 +13,7 @@ from prespec.estimation.design import Design
 from prespec.families.likelihood import Likelihood
 from prespec.plan.schema.model import Model
 from prespec.plan.terms import modelled_levels
+from prespec.results.estimates import PointEstimate
 
 
 class Prediction(NamedTuple):
@@ -57,6 +58,9 @@ class Regression:
     def coefficients(self) -> dict[str, float]:
         intercept = {"intercept": self.own["intercept"]} if "intercept" in self.own else {}
         return intercept | dict(zip(self.design.names, self.slopes.tolist(), strict=True))
+
+    def point_estimates(self) -> dict[str, PointEstimate]:
+        return {name: PointEstimate(estimate=value) for name, value in self.coefficients.items()}
 
     def predict(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
         eta = self.design.matrix(rows) @ self.slopes + (self.own.get("intercept", 0.0) - self.centre)

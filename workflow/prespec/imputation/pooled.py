@@ -26,7 +26,7 @@ from prespec.results.estimates import Coefficient, JointTest
 from prespec.results.fit import FitStatistics
 
 
-class PooledModel(FittedModel):
+class PooledFit(FittedModel):
     """Estimates, intervals and tests are pooled. Diagnostics, and complete-data degrees of freedom, are the first's."""
 
     def __init__(self, first: FittedModel, others: Iterable[FittedModel]) -> None:
@@ -85,7 +85,7 @@ def estimate_pooled(
     analysis: Analysis,
     design: Design,
     rows: AnalysisData,
-    visit: Callable[[FittedRegression], object] = lambda estimate: None,
+    visit: Callable[[FittedModel], object] = lambda estimate: None,
 ) -> FittedModel:
     """Of a stack, or of plain rows. Only one fit is held at a time, so `visit` takes what else is wanted of each."""
 
@@ -96,7 +96,7 @@ def estimate_pooled(
 
     estimates = in_each(rows, work)
     first = next(estimates)
-    return PooledModel(first, estimates) if IMPUTATION in rows.position else first
+    return PooledFit(first, estimates) if IMPUTATION in rows.position else first
 
 
 def _square(root: Floats) -> Floats:

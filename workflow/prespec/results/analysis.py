@@ -54,7 +54,6 @@ class FitResult(Result):
     equation: ExportedModel | UnexportableModel | None = None
     checks: tuple[Check, ...]
     decisions: tuple[Decision, ...]
-    rows: RowsSummary
 
     @property
     def coefficients_with_intervals(self) -> dict[str, Coefficient]:
@@ -70,6 +69,7 @@ class PlannedAnalysis(Result):
 
 
 class AnalysisResult(FitResult, PlannedAnalysis):
+    rows: RowsSummary
     sensitivity: SensitivityResult | Failed | None = None
     stability: StabilityResult | HalfSamplesOnly | Failed | None = None
     null_benchmark: NullBenchmarkResult | AllFailed | Failed | None = None

@@ -21,6 +21,7 @@ def without_influential(context: Context, rule: Influential, log: list[Decision]
     fitted, count = context.fit(), len(context.rows)
     assert fitted.regression
     estimate = estimate_model(context.analysis, fitted.regression.design, fitted.rows)
+    assert isinstance(estimate, FittedRegression)
     match rule.measure:
         case "cooks_distance":
             name, threshold, influence = "Cook’s distance", rule.above or 4 / count, estimate.influence.cooks_distance()
