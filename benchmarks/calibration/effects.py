@@ -138,7 +138,7 @@ class EffectSetting:
         context = context_of(self.plan, self.study.draw(rng), int(rng.integers(2**31)))
         # The second fit and the diagnostics change no estimate, and would take most of the time.
         with patch("prespec.estimation.estimate.confirm", _nothing), patch("prespec.analysis.fit.diagnose", _nothing):
-            results = fit_analysis(context)
+            results = fit_analysis(context).to_json()
         found = dict(self._effects(results["effects"]))
         if self._is_conditional:
             found |= self._coefficients(results)

@@ -37,7 +37,7 @@ effects: {method: standardised, horizon: 4}
 def fitted(time, terms="[age]", more=""):
     plan = parse_plan(PLAN.replace("[age]", terms) % time + more, ROOT / "plan.yaml").plan
     table = load_table(plan, "study", ROOT)
-    return table, fit_analysis(Context(plan, plan.top_level, analysis_rows(table, plan, plan.top_level)))
+    return table, fit_analysis(Context(plan, plan.top_level, analysis_rows(table, plan, plan.top_level))).to_json()
 
 
 def test_times_that_differ_by_rounding_are_tied_with_each_other_and_with_the_horizon():
@@ -70,6 +70,6 @@ def test_weighted_effects_show_none_of_the_unused_regressions_checks():
     plan = parse_plan(text, ROOT / "plan.yaml").plan
     found = fit_analysis(
         Context(plan, plan.top_level, analysis_rows(load_table(plan, "study", ROOT), plan, plan.top_level))
-    )
+    ).to_json()
     assert found["diagnostics"].keys() == {"signs", "kaplan_meier", "checks"} and not found["diagnostics"]["checks"]
     assert "Collinearity" not in [each["check"] for each in found["checks"]]

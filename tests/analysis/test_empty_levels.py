@@ -45,7 +45,7 @@ def estimates(record, key="estimate"):
 @pytest.mark.parametrize("levels", WITH_EMPTY)
 @pytest.mark.parametrize("text", [COVARIATE, OUTCOME])
 def test_it_is_left_out_and_logged(levels, text):
-    found, expected = (fit_analysis(context(each, text)) for each in (levels, HELD))
+    found, expected = (fit_analysis(context(each, text)).to_json() for each in (levels, HELD))
     assert estimates(found) == approx(estimates(expected)) and estimates(found, "p") == approx(estimates(expected, "p"))
     assert found["checks"] == expected["checks"] and found["empty_levels"] == {"race": ["asian"]}
     (decision,) = found["decisions"]
@@ -54,7 +54,7 @@ def test_it_is_left_out_and_logged(levels, text):
 
 def test_effects_and_subgroups_are_unchanged():
     text = COVARIATE + "effects: {subgroups: [race]}"
-    found, expected = (fit_analysis(context(each, text))["effects"] for each in (WITH_EMPTY[0], HELD))
+    found, expected = (fit_analysis(context(each, text)).to_json()["effects"] for each in (WITH_EMPTY[0], HELD))
     assert found["contrasts"]["1 - 0"] == approx(expected["contrasts"]["1 - 0"])
     interactions = (each["subgroups"]["race"]["interaction"]["1 - 0"] for each in (found, expected))
     assert next(interactions) == approx(next(interactions))
@@ -65,7 +65,7 @@ def test_imputation_never_draws_it(text):
     def imputed(levels):
         whole = context(levels, text + "missing: {method: impute, imputations: 5}")
         gaps = whole.rows.replace({"race": np.where(np.arange(len(whole.rows)) % 7, whole.rows["race"], np.nan)})
-        return fit_analysis(Context.of(whole.plan, whole.analysis, gaps))
+        return fit_analysis(Context.of(whole.plan, whole.analysis, gaps)).to_json()
 
     assert estimates(imputed(WITH_EMPTY[0])) == approx(estimates(imputed(HELD)), rel=1e-6)
 
@@ -73,7 +73,7 @@ def test_imputation_never_draws_it(text):
 @pytest.mark.parametrize("text", [COVARIATE, OUTCOME])
 def test_the_exported_model_and_its_performance_are_unchanged(text):
     found, expected = (context(each, text, "prediction") for each in (WITH_EMPTY[0], HELD))
-    equation = fit_analysis(found)["equation"]
+    equation = fit_analysis(found).to_json()["equation"]
     stored = ExportedModel.model_validate(equation)
     assert restore(stored)(found.rows, None).expected == approx(expected.fit().predict(expected.rows, None).expected)
     assert "asian" not in stored.outcome_levels
@@ -84,8 +84,8 @@ def test_the_exported_model_and_its_performance_are_unchanged(text):
 
 def test_a_covariate_that_is_left_with_one_level_goes_with_its_products():
     white = "population: [{keep: race == 'white'}]"
-    found = fit_analysis(context(HELD, COVARIATE + white))
-    expected = fit_analysis(context(HELD, COVARIATE.replace(", race, age:race", "") + white))
+    found = fit_analysis(context(HELD, COVARIATE + white)).to_json()
+    expected = fit_analysis(context(HELD, COVARIATE.replace(", race, age:race", "") + white)).to_json()
     assert estimates(found) == approx(estimates(expected))
     assert "every row has ‘white’" in found["decisions"][0]["choice"]
 
@@ -99,4 +99,4 @@ def test_an_exposures_stops_by_name(levels):
 def test_a_shrunken_model_names_no_term_that_was_dropped():
     text = "population: [{keep: race == 'white'}]\nmodel: {family: logistic, outcome: low, terms: [age, race]}\n"
     own = context(HELD, text + "shrinkage: {resamples: 3}\n", "prediction")
-    assert fit_analysis(own)["terms"] == ["age"]
+    assert fit_analysis(own).to_json()["terms"] == ["age"]

@@ -20,7 +20,7 @@ def context(births, effects, no_events_in="ht"):
 
 def test_they_are_given_with_a_caution_where_that_regression_is_separated(births):
     study = context(births, "method: weighted")
-    found, rows = fit_analysis(study), study.rows
+    found, rows = fit_analysis(study).to_json(), study.rows
     risks = [rows["low"][(rows["ht"] == 0) & (rows["smoke"] == arm)].mean() for arm in (0, 1)]
     expected = (risks[1] - risks[0]) * (rows["ht"] == 0).mean()
     assert found["effects"]["contrasts"]["1 - 0"]["estimate"] == pytest.approx(expected)

@@ -54,7 +54,7 @@ def test_copies_of_a_row_in_its_cluster_add_no_evidence_against_an_assumption(na
         found = (
             proportional_odds(fit, cluster)
             if name == "ordinal"
-            else proportional_hazards(fit, fit.family, False, cluster)
+            else proportional_hazards(fit, fit.likelihood, False, cluster)
         )
         return found.overall.p
 

@@ -24,9 +24,9 @@ MODEL_TYPE = ModelType(
 class Probit(Binomial):
     link = Link(ndtri, ndtr, lambda linear: np.exp(-(linear**2) / 2) / np.sqrt(2 * np.pi))
 
-    def second_fit(self, own, slopes, X):
+    def second_fit(self, nuisance, slopes, X):
         from statsmodels.genmod import families, generalized_linear_model
 
         family = families.Binomial(families.links.Probit())
-        result = generalized_linear_model.GLM(self.y, with_intercept(X), family).fit(np.append(own, slopes))
+        result = generalized_linear_model.GLM(self.y, with_intercept(X), family).fit(np.append(nuisance, slopes))
         return SecondEstimates(result.params, result.bse)

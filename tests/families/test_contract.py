@@ -36,9 +36,10 @@ def test_row_scores_sum_to_the_numerical_derivative(name):
     fit = case(name).fit
     X, slopes = fit.basis.columns, fit.coordinates / 2
     up, down = (
-        [fit.family.evaluate(fit.own, X @ (slopes + h * e)).loglik for e in np.eye(len(slopes))] for h in (1e-3, -1e-3)
+        [fit.likelihood.evaluate(fit.nuisance, X @ (slopes + h * e)).loglik for e in np.eye(len(slopes))]
+        for h in (1e-3, -1e-3)
     )
-    scores = fit.family.row_scores(fit.own, X @ slopes, X).sum(axis=1)[len(fit.own) :]
+    scores = fit.likelihood.row_scores(fit.nuisance, X @ slopes, X).sum(axis=1)[len(fit.nuisance) :]
     assert scores == approx(np.subtract(up, down) / 2e-3, rel=1e-4, abs=1e-8)
 
 
@@ -72,28 +73,32 @@ def test_a_model_with_no_terms(name):
 
 def test_all_the_scores_vanish_at_the_estimates(name):
     fit = case(name).fit
-    scores = fit.family.full_row_scores(fit.own, fit.eta, fit.basis.columns)
+    scores = fit.likelihood.full_row_scores(fit.nuisance, fit.eta, fit.basis.columns)
     assert scores.any(axis=1).all()
     assert scores.sum(axis=1) / np.linalg.norm(scores, axis=1) == approx(0, abs=1e-6)
 
 
 def test_a_rows_likelihood_has_the_slope_of_its_score(name):
     fit = case(name).fit
-    loglik, y, at = fit.family.row_loglik(fit.own, fit.eta), fit.rows[fit.model.outcome], np.arange(len(fit.rows))
+    loglik, y, at = (
+        fit.likelihood.row_loglik(fit.nuisance, fit.eta),
+        fit.rows[fit.model.outcome],
+        np.arange(len(fit.rows)),
+    )
     slope = (loglik(y, at, fit.eta + 1e-4) - loglik(y, at, fit.eta - 1e-4)) / 2e-4
     assert slope == approx(fit.evaluation.eta_score, rel=1e-5, abs=1e-8)
 
 
 def test_the_working_model_has_about_the_information_of_the_slopes(name):
     fit = case(name).fit
-    design = fit.family.working_model(fit.own, fit.eta, fit.basis.columns, np.arange(len(fit.rows))).design
-    slopes = slice(len(fit.own), len(fit.parameters))
+    design = fit.likelihood.working_model(fit.nuisance, fit.eta, fit.basis.columns, np.arange(len(fit.rows))).design
+    slopes = slice(len(fit.nuisance), len(fit.parameters))
     assert np.sum(design[:, slopes] ** 2, axis=0) == approx(fit.information.diagonal()[slopes], rel=0.25)
 
 
 def test_each_outcome_has_a_step_of_its_distribution(name):
     fit = case(name).fit
-    below, through = fit.family.probability_steps(fit.own, fit.eta)
+    below, through = fit.likelihood.probability_steps(fit.nuisance, fit.eta)
     assert ((below >= 0) & (below <= through) & (through <= 1)).all()
     assert np.mean(below + through) / 2 == approx(0.5, abs=0.04)
 

@@ -4,8 +4,8 @@ import numpy as np
 from pytest import approx
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model
 
@@ -13,7 +13,7 @@ MODEL = Model(family="cox", outcome="dead", time="time", terms=("x",), ties="efr
 
 
 def with_unit_slope(rows):
-    return Regression.of(MODEL, Design.of(["x"], {}, {}), rows, bind_family(MODEL, rows), np.empty(0), np.ones(1))
+    return Regression.of(MODEL, Design.of(["x"], {}, {}), rows, likelihood_of(MODEL, rows), np.empty(0), np.ones(1))
 
 
 def test_an_outlier_who_dies_first_leaves_the_risks_of_the_rest_as_they_were():

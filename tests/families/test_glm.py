@@ -50,7 +50,7 @@ def test_the_derivatives_by_hand_are_those_of_the_link_variance_and_deviance(lik
 
 
 def test_the_negative_binomial_variance_and_deviance():
-    family, own, mean = NegativeBinomial(COUNTS, Weights(COPIES)), np.log([1, 4]), np.exp(X[:, 0])
+    family, nuisance, mean = NegativeBinomial(COUNTS, Weights(COPIES)), np.log([1, 4]), np.exp(X[:, 0])
     expected = sm.families.NegativeBinomial(alpha=1 / 4)
-    assert family.variance(mean, own) == approx(expected.variance(mean))
-    assert family.unit_deviance(COUNTS.y, mean, own) == approx(expected.resid_dev(COUNTS.y, mean) ** 2)
+    assert family.variance(mean, nuisance) == approx(expected.variance(mean))
+    assert family.unit_deviance(COUNTS.y, mean, nuisance) == approx(expected.resid_dev(COUNTS.y, mean) ** 2)

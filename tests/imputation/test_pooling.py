@@ -9,8 +9,8 @@ import pytest
 from imputation.incomplete import context_of, generated, with_gaps
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.imputation.pooled import estimate_pooled, pooled_regression
 from prespec.imputation.rubin import pool, pooled_test
 from prespec.imputation.stack import SUBJECT, completed, empty_stack
@@ -81,7 +81,7 @@ def test_completed_data_sets_keep_the_rows_order_and_weights():
 def test_the_shares_of_an_imputed_row_are_not_tied_events():
     context = context_of(generated("cox", 40), "cox")
     stack, model = empty_stack(context.rows, np.arange(40), 49), context.analysis.model
-    stacked, plain = (bind_family(model, rows).evaluate(np.empty(0), rows["x"]) for rows in (stack, context.rows))
+    stacked, plain = (likelihood_of(model, rows).evaluate(np.empty(0), rows["x"]) for rows in (stack, context.rows))
     assert stacked.loglik == pytest.approx(plain.loglik)
 
 

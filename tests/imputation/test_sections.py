@@ -25,7 +25,7 @@ def report():
     options = {"model": {"exposure": "arm"}, "effects": {"method": "standardised"}}
     options["sensitivity"] = {"tipping_point": {"arm": "active", "to": -6, "steps": 3}}
     context = context_of(study, "logistic", ["x", "z", "group"], **options)
-    fit = fit_analysis(context)
+    fit = fit_analysis(context).to_json()
     return report_of(context.plan, **fit, sensitivity=sensitivity_analyses(context, None).to_json())
 
 

@@ -25,7 +25,7 @@ def tipped(study, family="linear", **shifts):
 
 def contrast(study, family="linear", **shift):
     missing = {"shift": shift} if shift else {}
-    return fit_analysis(context_of(study, family, missing=missing, **TRIAL))["effects"]["contrasts"][CONTRAST]
+    return fit_analysis(context_of(study, family, missing=missing, **TRIAL)).to_json()["effects"]["contrasts"][CONTRAST]
 
 
 def test_a_shift_moves_only_the_imputed_values_of_its_arm():

@@ -6,7 +6,7 @@ from pytest import approx
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.baseline import estimate_baselines
-from prespec.estimation.bind import bind_compiled, bind_family
+from prespec.estimation.likelihoods import compiled_likelihood_of, likelihood_of
 from prespec.estimation.newton import maximise
 from prespec.kernels.algebra import extremes
 from prespec.plan.schema.model import Model
@@ -32,8 +32,8 @@ def study(rng, n=601):
 
 
 def numbers(evaluation, X):
-    loglik, own_score, eta_score, information = evaluation
-    return np.concatenate([[loglik], own_score, eta_score, information(X).ravel()])
+    loglik, nuisance_score, eta_score, information = evaluation
+    return np.concatenate([[loglik], nuisance_score, eta_score, information(X).ravel()])
 
 
 @every_model
@@ -42,7 +42,7 @@ def test_the_likelihood_and_its_derivatives(model, width, spread):
     rng = np.random.default_rng(width)
     rows = study(rng)
     X = rng.normal(size=(len(rows), width))
-    plain, compiled = bind_family(model, rows), bind_compiled(model, rows)
+    plain, compiled = likelihood_of(model, rows), compiled_likelihood_of(model, rows)
     expected, found = (numbers(each.evaluate(plain.start(), spread * X.sum(axis=1)), X) for each in (plain, compiled))
     assert found == approx(expected, rel=1e-11, abs=1e-10)
 
@@ -52,10 +52,10 @@ def test_each_member_of_a_batch_is_the_family_of_its_own_rows(model):
     rng = np.random.default_rng(1)
     rows = study(rng)
     X, weights = rng.normal(size=(len(rows), 3)), rows.weights * (rng.random((3, len(rows))) < [[1], [0.9], [0.2]])
-    batch, eta = bind_compiled(model, rows, weights), rng.normal(size=weights.shape)
+    batch, eta = compiled_likelihood_of(model, rows, weights), rng.normal(size=weights.shape)
     together = batch.evaluate(batch.start(), eta)
     for member, kept in enumerate(weights > 0):
-        plain = bind_family(model, rows.take(kept))
+        plain = likelihood_of(model, rows.take(kept))
         alone = plain.evaluate(plain.start(), eta[member, kept])
         assert together.loglik[member] == approx(alone.loglik)
         assert together.eta_score[member, kept] == approx(alone.eta_score)
@@ -67,7 +67,7 @@ def test_the_maximum_and_the_baseline_hazard(model):
     rng = np.random.default_rng(2)
     rows = study(rng)
     X = rng.normal(size=(len(rows), 5)) + rows["y"][:, None]
-    families = bind_family(model, rows), bind_compiled(model, rows)
+    families = likelihood_of(model, rows), compiled_likelihood_of(model, rows)
     plain, compiled = (maximise(family, X) for family in families)
     assert compiled.parameters == approx(plain.parameters, rel=1e-10)
     assert compiled.extremes == approx(plain.extremes, abs=1e-12)
@@ -82,7 +82,7 @@ def test_the_maximum_and_the_baseline_hazard(model):
 @pytest.mark.parametrize("wild", [np.nan, np.inf])
 def test_a_predictor_that_is_not_finite_is_never_an_improvement(model, wild):
     rows = study(np.random.default_rng(3))
-    family, eta = bind_compiled(model, rows), np.where(rows["y"], 0.0, wild)
+    family, eta = compiled_likelihood_of(model, rows), np.where(rows["y"], 0.0, wild)
     assert not family.evaluate(family.start(), eta).loglik > -1e4
 
 

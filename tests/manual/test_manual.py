@@ -47,7 +47,7 @@ def test_every_key_and_command_is_mentioned():
 
 
 def fitted(plan, analysis, table):
-    return fit_analysis(Context(plan, analysis, analysis_rows(table, plan, analysis)))
+    return fit_analysis(Context(plan, analysis, analysis_rows(table, plan, analysis))).to_json()
 
 
 def test_the_tutorial_gives_the_result_that_it_quotes():

@@ -21,7 +21,7 @@ CRUDE = "analyses: [{id: crude, role: sensitivity, model: {terms: []}}]"
 def rehearsed(plan):
     table, analyses = dummy_table(plan, "study"), {}
     for analysis in plan.analyses:
-        fit = fit_analysis(Context(plan, analysis, analysis_rows(table, plan, analysis)))
+        fit = fit_analysis(Context(plan, analysis, analysis_rows(table, plan, analysis))).to_json()
         analyses[analysis.id] = fit | {"rows": describe_rows(table, plan, analysis).to_json()}
     return plain({"analyses": analyses, "data": {"study": table.summary.to_json() | {"hashes": {}}}})
 

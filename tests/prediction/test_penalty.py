@@ -10,7 +10,7 @@ from pytest import approx
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_family
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
@@ -60,7 +60,7 @@ def test_a_tuned_fit_meets_the_conditions_for_a_minimum(family, size, mix, seed)
     standardised, slopes = ((X - X.mean(axis=0))[:, varies] / X.std(axis=0)[varies]), regression.slopes * X.std(axis=0)
     eta, expected = regression.predict(rows)
     residual = (
-        bind_family(regression.model, rows).evaluate(np.empty(0), eta).eta_score if family == "cox" else y - expected
+        likelihood_of(regression.model, rows).evaluate(np.empty(0), eta).eta_score if family == "cox" else y - expected
     )
     unit = y.std() if family == "linear" else 1
     pull = residual @ standardised / len(y) / penalty - (1 - mix) * slopes[varies] / unit

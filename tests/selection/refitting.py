@@ -8,8 +8,8 @@ from scipy import stats
 
 from prespec.errors import FitFailure
 from prespec.estimation.basis import find_basis
-from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.newton import maximise
 
 TIE = 1e-7
@@ -20,7 +20,7 @@ class Refitting:
         model = context.analysis.model
         self.plan, self.rows, self.exposure = context.analysis.selection, rows, model.exposure
         self.design = Design.of(model.all_terms, context.variables, model.shape).placed(rows)
-        self.family, self.linear = bind_family(model, rows), model.family == "linear"
+        self.family, self.linear = likelihood_of(model, rows), model.family == "linear"
         self.n = rows.weights.sum()
         size = self.family.events if model.family == "cox" else self.n
         self.penalty = np.log(size) if self.plan.criterion == "bic" else 2
@@ -63,15 +63,15 @@ class Refitting:
 
     def wald(self, term):
         design, basis, maximum = self.finite(self.model | {term})
-        contrasts, own = basis.to_slopes(np.eye(len(design.names)))[design.columns[term]], len(maximum.own)
+        contrasts, own = basis.to_slopes(np.eye(len(design.names)))[design.columns[term]], len(maximum.nuisance)
         values, covariance = contrasts @ maximum.slopes, np.linalg.inv(maximum.information)[own:, own:]
         return values @ np.linalg.solve(contrasts @ covariance @ contrasts.T, values)
 
     def score(self, small, large):
         (_, basis, maximum), X = self.finite(small), self.fit(large)[1].columns
-        there = self.family.evaluate(maximum.own, basis.columns @ maximum.slopes)
-        free = [at for at, name in enumerate([*self.family.own_names, *range(X.shape[1])]) if name != "log_theta"]
-        score = np.concatenate([there.own_score, there.eta_score @ X])[free]
+        there = self.family.evaluate(maximum.nuisance, basis.columns @ maximum.slopes)
+        free = [at for at, name in enumerate([*self.family.nuisance_names, *range(X.shape[1])]) if name != "log_theta"]
+        score = np.concatenate([there.nuisance_score, there.eta_score @ X])[free]
         return score @ np.linalg.solve(there.information(X)[np.ix_(free, free)], score)
 
     def legal(self, terms):

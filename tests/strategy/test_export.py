@@ -92,7 +92,7 @@ def test_predictions_equal_the_runs(kind, exported, score):
 
 
 def report_of(context):
-    analyses = {"primary": plain(fit_analysis(context)) | {"status": "prespecified"}}
+    analyses = {"primary": plain(fit_analysis(context).to_json()) | {"status": "prespecified"}}
     return Report({"plan": {"resolved": context.plan.model_dump(mode="json")}, "analyses": analyses})
 
 

@@ -30,15 +30,19 @@ TERMS = ["x", "z", "noise", "group"]
 def test_a_pooled_fit_has_a_plain_ones_keys_and_its_complete_cases(family):
     study = with_gaps(generated(family), "x", "group")
     kept = ~np.isnan(study["x"] + study["group"])
-    pooled = fit_analysis(context_of(study, family, TERMS))
-    plain = fit_analysis(context_of({name: study[name][kept] for name in study}, family, TERMS, missing=COMPLETE_CASE))
+    pooled = fit_analysis(context_of(study, family, TERMS)).to_json()
+    plain = fit_analysis(
+        context_of({name: study[name][kept] for name in study}, family, TERMS, missing=COMPLETE_CASE)
+    ).to_json()
     assert pooled.keys() - plain.keys() == {"imputation"} and pooled["n"] == 200
     assert all(pooled[key].keys() == plain[key].keys() for key in ("fit", "coefficients", "tests", "diagnostics"))
     assert pooled["imputation"]["complete_cases"]["coefficients"] == plain["coefficients"]
 
 
 def test_complete_data_give_the_plain_intervals():
-    pooled, plain = (fit_analysis(context_of(generated(), missing=missing)) for missing in ({}, COMPLETE_CASE))
+    pooled, plain = (
+        fit_analysis(context_of(generated(), missing=missing)).to_json() for missing in ({}, COMPLETE_CASE)
+    )
     for name, expected in plain["coefficients"].items():
         assert {key: pooled["coefficients"][name][key] for key in expected} == pytest.approx(expected)
 
@@ -47,7 +51,7 @@ def test_complete_data_give_the_plain_intervals():
 def test_effects_are_pooled_over_the_completed_data_sets(method):
     options = {"model": {"exposure": "arm"}, "effects": {"method": method, "subgroups": ["group"]}}
     context = context_of(with_gaps(generated("logistic", 400), "x", "y"), "logistic", **options)
-    fitted, effects = context.fit(), fit_analysis(context)["effects"]
+    fitted, effects = context.fit(), fit_analysis(context).to_json()["effects"]
     fits = (estimate_model(context.analysis, fitted.regression.design, rows) for rows in completed(fitted.rows))
     each = [effects_json(context.analysis, fit)["contrasts"][CONTRAST] for fit in fits]
     estimates, errors = np.array([[one["estimate"], one["se"]] for one in each]).T
@@ -94,7 +98,7 @@ def test_the_null_benchmark_breaks_an_outcomes_link_to_the_score_that_it_is_deri
 )
 def test_one_search_finds_the_real_terms_with_or_without_a_log(selection):
     context = context_of(with_gaps(generated("logistic", 400), "x", "noise"), "logistic", TERMS, selection=selection)
-    fit = fit_analysis(context)
+    fit = fit_analysis(context).to_json()
     assert fit["selection"]["selected"] == ["x", "z"] == list(context.fit().terms) and fit["selection"]["decisions"]
     assert fit["selection"]["full_model"]["tests"]["noise"]["test"] == "pooled_wald"
 
@@ -104,7 +108,7 @@ def test_a_search_weighs_evidence_as_rubins_rules_do():
     context = context_of(study, missing={"imputations": 40, "iterations": 1})
     stack, design = context.fit().rows, Design.of(["x", "z"], context.variables, {})
     full = PooledEvaluator(context.analysis.model, design, stack, "p").submodel(frozenset("xz"))
-    wald = fit_analysis(context)["tests"]["x"]["statistic"]
+    wald = fit_analysis(context).to_json()["tests"]["x"]["statistic"]
     assert full.statistics(["x"], "lr")[0] == pytest.approx(wald, rel=0.15)
     assert full.stacked.statistics(["x"], "lr")[0] > 1.5 * wald
 
@@ -141,12 +145,14 @@ def test_a_subjects_copies_stay_in_one_fold(monkeypatch):
 )
 def test_components_penalties_and_averages_give_one_exportable_model(sections):
     context = context_of(with_gaps(generated(), "x", "z"), intent="prediction", **sections)
-    assert fit_analysis(context)["equation"]["equations"]
+    assert fit_analysis(context).to_json()["equation"]["equations"]
     assert np.corrcoef(context.fit().predict(context.rows, None).expected, context.rows["y"])[0, 1] > 0.4
 
 
 def test_the_exported_equation_is_the_pooled_one():
-    fit = fit_analysis(context_of(with_gaps(generated("cox"), "x"), "cox", intent="prediction", validation=None))
+    fit = fit_analysis(
+        context_of(with_gaps(generated("cox"), "x"), "cox", intent="prediction", validation=None)
+    ).to_json()
     pooled = {name: each["estimate"] for name, each in fit["coefficients"].items()}
     assert fit["equation"]["equations"][0]["coefficients"] == pytest.approx(pooled)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from prespec.estimation.bind import bind_family
+from prespec.estimation.likelihoods import likelihood_of
 from support import reference
 
 TERMS = ["age", "lwt", "race", "smoke", "ui"]
@@ -33,8 +33,8 @@ def test_slopes_are_multiplied_and_the_rest_is_estimated_again(family, outcome, 
     fitted = context.fit([])
     regression, found = fitted.regression, fitted.details.shrinkage
     assert regression.slopes == approx([found.factor * found.unshrunk[name] for name in regression.design.names])
-    eta, own = regression.design.matrix(context.rows) @ regression.slopes, np.array(list(regression.own.values()))
-    assert bind_family(regression.model, context.rows).evaluate(own, eta).own_score == approx(0, abs=1e-6)
+    eta, own = regression.design.matrix(context.rows) @ regression.slopes, np.array(list(regression.nuisance.values()))
+    assert likelihood_of(regression.model, context.rows).evaluate(own, eta).nuisance_score == approx(0, abs=1e-6)
 
 
 def test_a_shrunken_cox_model_expects_as_many_events_as_there_were(study):

@@ -4,12 +4,12 @@ from prespec.data.analysis_data import AnalysisData
 from prespec.effects.analyse import EffectEstimates, estimate_effects
 from prespec.effects.pooled import effects_result
 from prespec.errors import FitFailure
-from prespec.estimation.bind import outcome_of
 from prespec.estimation.checks import check_model
 from prespec.estimation.design import Design
 from prespec.estimation.diagnostics.diagnose import diagnose
 from prespec.estimation.fitted import FittedModel
 from prespec.estimation.levels import empty_labels, empty_level_decisions, require_exposure_levels
+from prespec.estimation.likelihoods import outcome_of
 from prespec.estimation.strata import require_variation_within_strata
 from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
@@ -21,7 +21,7 @@ from prespec.results.decisions import Decision
 from prespec.results.diagnostics import Diagnostics
 from prespec.results.selection import SelectionResult
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel as FittedStrategy
+from prespec.strategy.fitted import FittedStrategy
 
 
 def fit_analysis(context: Context) -> FitResult:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from prespec.effects.analyse import estimate_main
 from prespec.effects.intervals import with_intervals
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_family
 from prespec.estimation.checks import some_of
 from prespec.estimation.estimators import estimate_model
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.plan.imputation import modelled_variables
 from prespec.plan.schema.missing import Missing
 from prespec.plan.traits import has_inference
@@ -17,7 +17,7 @@ from prespec.results.analysis import FitResult
 from prespec.results.base import Check, Failure
 from prespec.results.imputation import CompleteCases, ImputationResult, ImputationSummary
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel as FittedStrategy
+from prespec.strategy.fitted import FittedStrategy
 
 MONTE_CARLO_SHARE = 0.1  # of the standard error (White, Royston and Wood 2011)
 
@@ -37,7 +37,7 @@ def _complete_cases(context: Context, fitted: FittedStrategy) -> CompleteCases:
     try:
         if not len(rows):
             raise FitFailure("no rows", "No row is complete.")
-        events = bind_family(analysis.model, rows).events
+        events = likelihood_of(analysis.model, rows).events
         found = found.replace(events=None if events is None else round(events))
         if not has_inference(analysis):
             regression = replace(context, analysis=analysis, rows=rows).fit().regression

@@ -112,8 +112,8 @@ class AnalysisData:
         """Numbers the combinations of these variables from 0, with no gaps."""
         codes = np.zeros(len(self), dtype=np.intp)
         for name in names:
-            seen, own = np.unique(self[name], return_inverse=True)
-            codes = np.unique(codes * len(seen) + own, return_inverse=True)[1]
+            seen, level = np.unique(self[name], return_inverse=True)
+            codes = np.unique(codes * len(seen) + level, return_inverse=True)[1]
         return codes
 
     def units(self, cluster: str | None) -> Index:

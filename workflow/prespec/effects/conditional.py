@@ -27,6 +27,6 @@ def reference_grid(analysis: Analysis, model: FittedModel, rows: AnalysisData) -
     means = {name: share @ rows[name] for name in numeric}
     settings = (means | {str(analysis.model.exposure): value} for value in arms_of(analysis, rows).values())
     grid = model.on_slopes(np.array([share @ design.matrix(rows.replace(setting)) for setting in settings]))
-    if "intercept" in model.regression.own:
+    if "intercept" in model.regression.nuisance:
         grid[:, model.names.index("intercept")] = 1
     return grid

@@ -10,7 +10,7 @@ from prespec.effects.arms import effects_of, measure_of
 from prespec.effects.effective_size import effective_size, two_arms
 from prespec.effects.estimates import Estimates, Key
 from prespec.effects.score import is_rate, wilson_limits
-from prespec.estimation.bind import likelihood_class
+from prespec.estimation.likelihoods import likelihood_class
 from prespec.estimation.wald import critical_value, wald
 from prespec.plan.schema.effects import contrast_name, is_ratio
 from prespec.plan.schema.inference import Inference

@@ -65,7 +65,7 @@ def _is_hc3(estimate: FittedRegression) -> bool:
 def _influence_on_parameters(estimate: FittedRegression) -> Floats:
     """Parameters by rows. The information is the observed one, since the expected one presumes the model."""
     fit = estimate.fit
-    scores = fit.family.full_row_scores(fit.own, fit.eta, fit.basis.columns) / fit.rows.weights
+    scores = fit.likelihood.full_row_scores(fit.nuisance, fit.eta, fit.basis.columns) / fit.rows.weights
     if _is_hc3(estimate) and (leverage := estimate.influence.leverage) is not None:
         scores /= np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf)
     return fit.to_parameters @ np.linalg.solve(fit.information, scores)

@@ -21,9 +21,9 @@ from prespec.effects.propensity import Propensity
 from prespec.effects.reference import reference_of_means
 from prespec.effects.score import is_rate
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_family, outcome_of
 from prespec.estimation.clusters import FULL_LEVERAGE
 from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.estimation.likelihoods import likelihood_of, outcome_of
 from prespec.estimation.newton import maximise
 from prespec.estimation.wald import FixedDf, Reference
 from prespec.kernels.totals import cluster_totals
@@ -117,10 +117,10 @@ def marginal_model(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floa
     exposure = str(analysis.model.exposure)
     X = np.eye(len(rows.labels[exposure]))[positions(rows[exposure]), 1:]
     X -= X.mean(axis=0)
-    family = bind_family(analysis.model, rows)
-    maximum = maximise(family, X)
+    likelihood = likelihood_of(analysis.model, rows)
+    maximum = maximise(likelihood, X)
     if maximum.diverging is not None:
         raise FitFailure("separation", f"The weighted ratio is infinite, as the outcome is separated by {exposure}.")
-    scores = family.row_scores(maximum.own, X @ maximum.slopes, X) / rows.weights
-    by_weight = np.linalg.solve(maximum.information, scores)[len(maximum.own) :]
+    scores = likelihood.row_scores(maximum.nuisance, X @ maximum.slopes, X) / rows.weights
+    by_weight = np.linalg.solve(maximum.information, scores)[len(maximum.nuisance) :]
     return np.append(0, maximum.slopes), np.vstack([np.zeros(len(rows)), by_weight])

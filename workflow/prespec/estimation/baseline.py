@@ -23,8 +23,8 @@ class Baseline:
         return float(self.cumulative_hazard[steps - 1]) if steps else 0.0
 
 
-def estimate_baselines(model: Model, family: Likelihood, eta: Floats, rows: AnalysisData) -> tuple[Baseline, ...]:
-    dying, jumps = family.hazard_jumps(eta)
+def estimate_baselines(model: Model, likelihood: Likelihood, eta: Floats, rows: AnalysisData) -> tuple[Baseline, ...]:
+    dying, jumps = likelihood.hazard_jumps(eta)
     times = rows[str(model.follow_up)][dying]
     if not model.strata:
         return (Baseline({}, times[::-1], jumps[::-1].cumsum()),)

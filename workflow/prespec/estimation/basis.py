@@ -72,8 +72,8 @@ def _refuse_aliased(design: Design, triangle: Floats) -> None:
         return
     for at in design.columns.values():
         # Measured against what the term's own earlier columns leave, so that only overlap between terms counts.
-        own = np.abs(np.diagonal(np.linalg.qr(triangle[:, at], mode="r")))
-        aliased = (left[at] < ALIASED * own) | (left[at] < ALIASED_WITHIN_TERM * length[at])
+        within_term = np.abs(np.diagonal(np.linalg.qr(triangle[:, at], mode="r")))
+        aliased = (left[at] < ALIASED * within_term) | (left[at] < ALIASED_WITHIN_TERM * length[at])
         if aliased.any():
             column = at[np.argmax(aliased)]
             share = np.abs(solve_triangular(triangle[:column, :column], triangle[:column, column])) * length[:column]

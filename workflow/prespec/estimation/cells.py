@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.estimation.bind import outcome_of
+from prespec.estimation.likelihoods import outcome_of
 from prespec.plan.schema.model import Model, parts
 
 

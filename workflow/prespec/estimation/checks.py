@@ -6,12 +6,11 @@ import re
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, positions
-from prespec.estimation.bind import outcome_of
 from prespec.estimation.cells import Cell, cells_of
 from prespec.estimation.collinearity import inflation_factors
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import outcome_of
 from prespec.families.responses import BINARY, ORDERED
-from prespec.files import Record
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.terms import modelled_levels
@@ -30,10 +29,6 @@ def check_model(analysis: Analysis, design: Design, rows: AnalysisData) -> list[
     model = analysis.model
     checks = [_sparse_cells(model, design, rows), _per_parameter(model, design, rows), _collinearity(design, rows)]
     return [each for each in (*checks, _clusters(model, design, rows)) if each]
-
-
-def check(title: str, caution: bool, message: str) -> Record:
-    return {"check": title, "outcome": "caution" if caution else "passed", "message": message}
 
 
 def some_of(items: list[str]) -> str:

@@ -19,11 +19,11 @@ class Correction:
     """A `Reference` for the regression's parameters, with the corrected pulls that it presumes."""
 
     def __init__(self, fit: Fit, cluster: Index) -> None:
-        working = fit.family.working_model(fit.own, fit.eta, fit.basis.columns, cluster)
+        working = fit.likelihood.working_model(fit.nuisance, fit.eta, fit.basis.columns, cluster)
         self.fit, self.cluster = fit, cluster
         self.parameters = working.design.shape[1]  # with any that stand for a baseline hazard
         self._clusters = Clusters.of(working.design, working.cluster)
-        self._further = cluster_totals(working.further_pulls, cluster)
+        self._further = cluster_totals(working.further_influence, cluster)
 
     def df(self, weights: Floats) -> Floats:
         return self._clusters.df(weights @ self.fit.to_parameters)
@@ -54,7 +54,7 @@ class Correction:
 def require_valid_errors(fit: Fit, reference: Reference) -> None:
     """Other terms may go without errors, as the clusters' own effects must, but not the exposure."""
     design = fit.design
-    df = reference.df(np.eye(len(fit.parameters))[len(fit.own) :])
+    df = reference.df(np.eye(len(fit.parameters))[len(fit.nuisance) :])
     lacking = {name for name, each in zip(design.names, df, strict=True) if math.isnan(each)}
     wanted = design.term_names.get(str(fit.model.exposure), ()) if fit.model.exposure in design.terms else design.names
     if not wanted or not set(wanted) <= lacking:

@@ -5,10 +5,12 @@ from math import log
 from prespec.families.likelihood import Likelihood
 
 
-def charge(criterion: str, family: Likelihood) -> float:
+def charge(criterion: str, likelihood: Likelihood) -> float:
     """For one parameter."""
-    return log(family.effective_size or 1) if criterion == "bic" else 2.0
+    return log(likelihood.effective_size or 1) if criterion == "bic" else 2.0
 
 
-def information_criterion(criterion: str, family: Likelihood, deviance: float, slopes: int) -> float:
-    return deviance + charge(criterion, family) * (slopes + len(family.own_names) + family.least_squares)
+def information_criterion(criterion: str, likelihood: Likelihood, deviance: float, slopes: int) -> float:
+    return deviance + charge(criterion, likelihood) * (
+        slopes + len(likelihood.nuisance_names) + likelihood.least_squares
+    )

@@ -20,7 +20,7 @@ from prespec.estimation.fitting import Fit, fit_model
 from prespec.estimation.influence import Influence
 from prespec.estimation.regression import Regression
 from prespec.estimation.second_fit import confirm
-from prespec.estimation.small_samples import WhereFew, as_f_statistic, likelihood_df, sandwich_is_too_small
+from prespec.estimation.small_samples import SatterthwaiteIfFew, as_f_statistic, likelihood_df, sandwich_is_too_small
 from prespec.estimation.term_tests import contrasts_of, likelihood_ratio
 from prespec.estimation.wald import (
     FixedDf,
@@ -58,11 +58,11 @@ class FittedRegression(FittedModel):
     @classmethod
     def of(cls, model: Model, design: Design, rows: AnalysisData, inference: Inference) -> Self:
         fit = fit_model(model, design, rows, orthogonal=True)
-        if fit.family.least_squares and fit.family.n <= len(fit.parameters):
+        if fit.likelihood.least_squares and fit.likelihood.n <= len(fit.parameters):
             raise FitFailure(
                 "too few rows",
-                f"{fit.family.n:.0f} rows leave no degrees of freedom to estimate the error of {len(fit.parameters)} "
-                "coefficients. Remove terms, or plan a penalised fit.",
+                f"{fit.likelihood.n:.0f} rows leave no degrees of freedom to estimate the error of "
+                f"{len(fit.parameters)} coefficients. Remove terms, or plan a penalised fit.",
             )
         return cls(fit, inference)
 
@@ -96,8 +96,8 @@ class FittedRegression(FittedModel):
     @property
     def residual_df(self) -> float:
         """Of the model as a whole; infinite where statistics are z and chi-squared. A contrast's is `df`."""
-        if self.fit.family.least_squares:
-            return self.clusters - 1 if self.clusters else float(self.fit.family.n) - len(self.names)
+        if self.fit.likelihood.least_squares:
+            return self.clusters - 1 if self.clusters else float(self.fit.likelihood.n) - len(self.names)
         corrects = self.standard_errors == "model" and self.model.small_sample == "corrected"
         return likelihood_df(self.fit) if corrects else math.inf
 
@@ -117,7 +117,7 @@ class FittedRegression(FittedModel):
     @property
     def reference(self) -> Reference:
         return self.correction or (
-            WhereFew(self._by_row, FixedDf(self.residual_df)) if self._by_row else FixedDf(self.residual_df)
+            SatterthwaiteIfFew(self._by_row, FixedDf(self.residual_df)) if self._by_row else FixedDf(self.residual_df)
         )
 
     @cached_property
@@ -136,7 +136,7 @@ class FittedRegression(FittedModel):
                 self.influence.require_residuals()
             return self.influence.robust_root()
         root = inverse_root(self.fit.information)
-        return root if math.isinf(self.residual_df) else root * math.sqrt(self.fit.family.n / self.residual_df)
+        return root if math.isinf(self.residual_df) else root * math.sqrt(self.fit.likelihood.n / self.residual_df)
 
     @cached_property
     def covariance_root(self) -> Floats:
@@ -158,20 +158,20 @@ class FittedRegression(FittedModel):
         if fit.firth:
             statistic = fit.firth.deviance_without(contrasts_of(fit, columns))
             return chi_squared_test(statistic, len(columns)).replace(test="penalised_likelihood_ratio")
-        if robust or fit.family.least_squares:
+        if robust or fit.likelihood.least_squares:
             contrasts = contrasts_of(fit, columns)
             statistic = wald_statistic(contrasts @ fit.parameters, contrasts @ self.coordinate_root)
             return self.reference.test(self.on_columns(columns), statistic).replace(test="wald" if robust else "f")
         statistic = likelihood_ratio(fit, columns)
         if math.isfinite(self.residual_df):
-            statistic = as_f_statistic(statistic, float(fit.family.n), self.residual_df)
+            statistic = as_f_statistic(statistic, float(fit.likelihood.n), self.residual_df)
         return joint_test(statistic, len(columns), self.residual_df).replace(test="likelihood_ratio")
 
     def average_prediction(self, X: Floats, group: Mask, horizon: float | None = None) -> AveragePrediction:
         """Over a group of the rows, had they the design X: a mean, a risk, or all their events over all their time."""
-        glm, time = self.fit.family, self.model.person_time
+        glm, time = self.fit.likelihood, self.model.person_time
         assert isinstance(glm, GLM), "a family with no link to its mean says how to average"
-        linear = self.regression.own["intercept"] + X @ self.regression.slopes
+        linear = self.regression.nuisance["intercept"] + X @ self.regression.slopes
         mean, direct, share = self._average(
             glm.link.inverse(linear), np.where(group, self.rows[time] if time else 1.0, 0)
         )
@@ -193,8 +193,8 @@ class FittedRegression(FittedModel):
             require_valid_errors(fit, self.reference)
         return FitStatistics(
             loglik=loglik,
-            aic=information_criterion("aic", fit.family, -2 * loglik, len(fit.coordinates)),
-            bic=information_criterion("bic", fit.family, -2 * loglik, len(fit.coordinates)),
+            aic=information_criterion("aic", fit.likelihood, -2 * loglik, len(fit.coordinates)),
+            bic=information_criterion("bic", fit.likelihood, -2 * loglik, len(fit.coordinates)),
             parameters=len(self.names),
             df=self.residual_df,
             standard_errors=self.standard_errors,
@@ -212,8 +212,10 @@ class FittedRegression(FittedModel):
             choice = "Robust errors are corrected for leverage (HC2), with Satterthwaite’s degrees of freedom"
         elif few := [labelled(name, self.design) for name, each in df.items() if each < self.residual_df]:
             choice = f"Satterthwaite’s degrees of freedom are used for {some_of(few)}"
-        elif not self.fit.family.least_squares and math.isfinite(self.residual_df):
-            choice = f"Variances are multiplied by {self.fit.family.n:.0f}/{self.residual_df:.0f}, with t and F tests"
+        elif not self.fit.likelihood.least_squares and math.isfinite(self.residual_df):
+            choice = (
+                f"Variances are multiplied by {self.fit.likelihood.n:.0f}/{self.residual_df:.0f}, with t and F tests"
+            )
         else:
             return []
         rule = "Where few rows decide an estimate, the usual interval is too narrow"
@@ -224,7 +226,7 @@ class FittedRegression(FittedModel):
         if self.fit.firth:
             message = "An estimate was infinite, so Firth’s method was used, as planned."
             checks.append(Check.of("Separation", True, message))
-        elif self.design.terms and not self.fit.family.least_squares:
+        elif self.design.terms and not self.fit.likelihood.least_squares:
             checks.append(Check.of("Separation", False, "Every estimate is finite."))
         if self.design.terms:
             influence, check = influence_diagnostics(self, self.influence, plots)

@@ -11,7 +11,7 @@ from prespec.plan.schema.model import parts
 from prespec.results.fit import Setting
 
 
-class Comparison(NamedTuple):
+class ExposureContrast(NamedTuple):
     value: Setting
     versus: Setting
     at: dict[str, Setting]  # where the modifiers are held
@@ -48,7 +48,7 @@ def slope_differences(design: Design, name: str, values: Any, base: float, held:
     return weights
 
 
-def exposure_comparisons(exposure: str | None, design: Design, rows: AnalysisData) -> list[Comparison]:
+def exposure_comparisons(exposure: str | None, design: Design, rows: AnalysisData) -> list[ExposureContrast]:
     """None are needed where the exposure's coefficients suffice."""
     if not exposure or not (exposure in design.shape or modifiers_of(exposure, design)):
         return []
@@ -58,7 +58,7 @@ def exposure_comparisons(exposure: str | None, design: Design, rows: AnalysisDat
     if exposure not in rows.labels and exposure not in design.shape:
         base, values = 0.0, [1.0]
     return [
-        Comparison(
+        ExposureContrast(
             shown(exposure, value, rows),
             shown(exposure, base, rows),
             {name: shown(name, at, rows) for name, at in held.items()},

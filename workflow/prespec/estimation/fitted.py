@@ -72,11 +72,11 @@ class FittedModel(ABC):
     @property
     def names(self) -> tuple[str, ...]:
         """Of `coefficients`: the intercept, dispersion or cut-points, and then the slopes."""
-        return (*self.regression.own, *self.design.names)
+        return (*self.regression.nuisance, *self.design.names)
 
     @cached_property
     def coefficients(self) -> Floats:
-        return np.concatenate([list(self.regression.own.values()), self.regression.slopes])
+        return np.concatenate([list(self.regression.nuisance.values()), self.regression.slopes])
 
     @cached_property
     def covariance(self) -> Floats:
@@ -95,7 +95,7 @@ class FittedModel(ABC):
 
     def on_slopes(self, weights: Floats) -> Floats:
         """Weights on the slopes alone, as weights on all the coefficients."""
-        return np.concatenate([np.zeros((*weights.shape[:-1], len(self.regression.own))), weights], axis=-1)
+        return np.concatenate([np.zeros((*weights.shape[:-1], len(self.regression.nuisance))), weights], axis=-1)
 
     def on_columns(self, columns: Index) -> Floats:
         """A row of weights for the slope of each of these columns of the design."""
@@ -135,7 +135,7 @@ class FittedModel(ABC):
         )
 
     def cut_points(self) -> dict[str, Coefficient]:
-        names = self.regression.own if self.model.response is ORDERED else ()
+        names = self.regression.nuisance if self.model.response is ORDERED else ()
         return {name: self.combination(weights) for name, weights in zip(names, np.eye(len(self.names)), strict=False)}
 
     def exposure_effect(self) -> ExposureEffect | None:

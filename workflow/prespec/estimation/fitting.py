@@ -8,8 +8,8 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.estimation.basis import Basis, find_basis
-from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.newton import maximise
 from prespec.estimation.regression import Regression
 from prespec.estimation.separation import describe_separation, separation
@@ -17,7 +17,7 @@ from prespec.families.likelihood import Evaluation, Likelihood, ProfileLikelihoo
 from prespec.plan.schema.model import Model
 from prespec.results.decisions import Decision, Log
 
-Binder = Callable[[Model, AnalysisData], Likelihood]
+LikelihoodFactory = Callable[[Model, AnalysisData], Likelihood]
 
 
 @dataclass(frozen=True)
@@ -27,30 +27,32 @@ class Fit:
     model: Model
     design: Design
     rows: AnalysisData
-    family: Likelihood
+    likelihood: Likelihood
     basis: Basis
-    own: Floats
+    nuisance: Floats
     coordinates: Floats  # of the basis's columns
     firth: ProfileLikelihood | None = None
 
     @property
     def parameters(self) -> Floats:
-        return np.concatenate([self.own, self.coordinates])
+        return np.concatenate([self.nuisance, self.coordinates])
 
     @cached_property
     def regression(self) -> Regression:
         slopes = self.basis.to_slopes(self.coordinates)
         shift = self.basis.centre @ slopes
-        own = self.own - np.multiply(self.family.own_shift, shift)
-        return Regression.of(self.model, self.design, self.rows, self.family, own, slopes, self.eta + shift)
+        nuisance = self.nuisance - np.multiply(self.likelihood.nuisance_shift, shift)
+        return Regression.of(self.model, self.design, self.rows, self.likelihood, nuisance, slopes, self.eta + shift)
 
     @cached_property
     def to_parameters(self) -> Floats:
-        """The matrix that takes `own` and `coordinates` to the regression's own parameters and slopes."""
-        own = len(self.own)
-        matrix = np.eye(own + len(self.coordinates))
-        matrix[own:, own:] = self.basis.to_slopes(matrix[own:, own:])
-        matrix[:own, own:] = -np.outer(self.family.own_shift, self.basis.centre @ matrix[own:, own:])
+        """The matrix that takes `nuisance` and `coordinates` to the regression's nuisance parameters and slopes."""
+        nuisance = len(self.nuisance)
+        matrix = np.eye(nuisance + len(self.coordinates))
+        matrix[nuisance:, nuisance:] = self.basis.to_slopes(matrix[nuisance:, nuisance:])
+        matrix[:nuisance, nuisance:] = -np.outer(
+            self.likelihood.nuisance_shift, self.basis.centre @ matrix[nuisance:, nuisance:]
+        )
         return matrix
 
     @cached_property
@@ -60,7 +62,7 @@ class Fit:
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        return self.family.evaluate(self.own, self.eta)
+        return self.likelihood.evaluate(self.nuisance, self.eta)
 
     @cached_property
     def information(self) -> Floats:
@@ -69,7 +71,7 @@ class Fit:
     @cached_property
     def expected(self) -> Floats:
         """Each row's fitted mean, where the family has an intercept."""
-        return self.family.expected(self.own, self.family.predictor(self.own, self.eta))
+        return self.likelihood.expected(self.nuisance, self.likelihood.predictor(self.nuisance, self.eta))
 
     def directions(self, term: str) -> Floats:
         """An orthonormal basis of the term's columns, in the coordinates of an orthogonal fit."""
@@ -78,13 +80,17 @@ class Fit:
 
     @property
     def is_on_boundary(self) -> bool:
-        return self.family.is_on_boundary(self.own)
+        return self.likelihood.is_on_boundary(self.nuisance)
 
 
 def fit_regression(
-    model: Model, design: Design, rows: AnalysisData, log: Log = None, bind: Binder = bind_family
+    model: Model,
+    design: Design,
+    rows: AnalysisData,
+    log: Log = None,
+    make_likelihood: LikelihoodFactory = likelihood_of,
 ) -> Regression:
-    return fit_model(model, design, rows, log, bind=bind).regression
+    return fit_model(model, design, rows, log, make_likelihood=make_likelihood).regression
 
 
 def fit_model(
@@ -93,12 +99,12 @@ def fit_model(
     rows: AnalysisData,
     log: Log = None,
     orthogonal: bool = False,
-    bind: Binder = bind_family,
+    make_likelihood: LikelihoodFactory = likelihood_of,
 ) -> Fit:
-    family, basis = bind(model, rows), find_basis(design, rows, orthogonal)
-    maximum = maximise(family, basis.columns)
+    likelihood, basis = make_likelihood(model, rows), find_basis(design, rows, orthogonal)
+    maximum = maximise(likelihood, basis.columns)
     if maximum.diverging is None:
-        return Fit(model, design, rows, family, basis, maximum.own, maximum.slopes)
+        return Fit(model, design, rows, likelihood, basis, maximum.nuisance, maximum.slopes)
     direction = basis.to_slopes(maximum.diverging)
     if model.on_separation != "firth":
         raise separation(model, design, rows, direction)
@@ -106,5 +112,5 @@ def fit_model(
         rule = "Under separation the plan replaces maximum likelihood with Firth’s penalised likelihood"
         details = {"finding": describe_separation(model, design, rows, direction)}
         log.append(Decision.of("fallback", rule, "Firth’s method", details=details))
-    firth = family.firth(basis.columns)
-    return Fit(model, design, rows, family, basis, firth.parameters[:1], firth.parameters[1:], firth)
+    firth = likelihood.firth(basis.columns)
+    return Fit(model, design, rows, likelihood, basis, firth.parameters[:1], firth.parameters[1:], firth)

@@ -22,12 +22,12 @@ class Influence:
 
     @cached_property
     def row_information(self) -> Floats | None:
-        return self.fit.family.row_information(self.fit.own, self.fit.eta)
+        return self.fit.likelihood.row_information(self.fit.nuisance, self.fit.eta)
 
     @cached_property
     def root(self) -> Floats:
         """Of the inverse information. With a dispersion, that is the expected one with the dispersion held, as in R."""
-        fit, shift = self.fit, np.array(self.fit.family.own_shift)
+        fit, shift = self.fit, np.array(self.fit.likelihood.nuisance_shift)
         if shift.all() or self.row_information is None:
             return inverse_root(fit.information)
         curvature = fit.rows.weights * self.row_information
@@ -39,7 +39,7 @@ class Influence:
         """The diagonal of the hat matrix, where the family has one."""
         if self.row_information is None:
             return None
-        whitened = self.fit.basis.columns @ self.root[len(self.fit.own) :]
+        whitened = self.fit.basis.columns @ self.root[len(self.fit.nuisance) :]
         whitened += self.root[0]
         return self.row_information * np.einsum("ij,ij->i", whitened, whitened)
 
@@ -49,7 +49,7 @@ class Influence:
         With `deleted` the pull is divided by 1 - leverage, which makes it the effect of leaving the row out.
         """
         fit = self.fit
-        scores = fit.family.row_scores(fit.own, fit.eta, fit.basis.columns)
+        scores = fit.likelihood.row_scores(fit.nuisance, fit.eta, fit.basis.columns)
         scores /= fit.rows.weights
         if deleted and self.leverage is not None:
             scores /= np.where(self.leverage < FULL_LEVERAGE, 1 - self.leverage, np.inf)
@@ -62,8 +62,8 @@ class Influence:
     def cooks_distance(self) -> Floats:
         """As R's for the families with leverage; for the others, the same quadratic form of dfbeta."""
         fit, whitened = self.fit, self.whitened(deleted=True)
-        count = len(whitened) - fit.family.own_shift.count(0)  # a dispersion is held
-        unbiased = 1 - count / fit.family.n if fit.family.least_squares else 1
+        count = len(whitened) - fit.likelihood.nuisance_shift.count(0)  # a dispersion is held
+        unbiased = 1 - count / fit.likelihood.n if fit.likelihood.least_squares else 1
         return np.einsum("ij,ij->j", whitened, whitened) * unbiased / max(count, 1)
 
     def require_residuals(self) -> None:
@@ -86,8 +86,8 @@ class Influence:
         pulls = cluster_totals(fit.rows.weights * self.whitened(deleted=False), cluster)
         count = pulls.shape[1]
         factor = 1 if fit.model.type.partial_likelihood else count / (count - 1)
-        if fit.family.least_squares:
-            factor *= (fit.family.n - 1) / (fit.family.n - len(pulls))
+        if fit.likelihood.least_squares:
+            factor *= (fit.likelihood.n - 1) / (fit.likelihood.n - len(pulls))
         return self.root @ square_root(factor * pulls @ pulls.T)
 
 

@@ -58,7 +58,9 @@ def empty_level_decisions(model: Model, rows: AnalysisData, empty: Mapping[str, 
         kept = [label for label in rows.labels[name] if label not in dropped]
         choice = f"Left out {_quoted(dropped)}"
         if len(kept) == 1:
-            choice += f", and with {'it' if len(dropped) == 1 else 'them'} the variable, since every row has ‘{kept[0]}’"
+            choice += (
+                f", and with {'it' if len(dropped) == 1 else 'them'} the variable, since every row has ‘{kept[0]}’"
+            )
         elif rows.labels[name][0] in dropped and name != model.outcome:
             choice += f"; the reference is ‘{kept[0]}’"
         rule = "A declared level that no analysed row has is left out of the model"

@@ -29,17 +29,17 @@ class Maximum(NamedTuple):
     separated: bool  # the likelihood has a limit but no maximum
 
     @property
-    def own(self) -> Floats:
-        return self.parameters[: len(self.evaluation.own_score)]
+    def nuisance(self) -> Floats:
+        return self.parameters[: len(self.evaluation.nuisance_score)]
 
     @property
     def slopes(self) -> Floats:
-        return self.parameters[len(self.evaluation.own_score) :]
+        return self.parameters[len(self.evaluation.nuisance_score) :]
 
     @property
     def origin(self) -> Floats:
-        """The own parameters before the last step."""
-        return (self.parameters - self.step)[: len(self.evaluation.own_score)]
+        """The nuisance parameters before the last step."""
+        return (self.parameters - self.step)[: len(self.evaluation.nuisance_score)]
 
     @property
     def loglik(self) -> float:
@@ -48,22 +48,22 @@ class Maximum(NamedTuple):
     @property
     def diverging(self) -> Floats | None:
         """Under separation, the direction in which the slopes run off."""
-        return self.step[len(self.evaluation.own_score) :] if self.separated else None
+        return self.step[len(self.evaluation.nuisance_score) :] if self.separated else None
 
 
-def maximise(family: Likelihood, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
+def maximise(likelihood: Likelihood, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
     """Stops when the score statistic is under `tolerance`. X should be centred and of full rank."""
-    own = len(family.own_names)
+    nuisance = len(likelihood.nuisance_names)
     # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
-    exact = family.least_squares
+    exact = likelihood.least_squares
     with np.errstate(all="ignore"):
-        parameters = np.concatenate([family.start(), np.zeros(X.shape[1])]) if start is None else start
-        eta = X.dot(parameters[own:])
-        here = family.evaluate(parameters[:own], eta)
+        parameters = np.concatenate([likelihood.start(), np.zeros(X.shape[1])]) if start is None else start
+        eta = X.dot(parameters[nuisance:])
+        here = likelihood.evaluate(parameters[:nuisance], eta)
         step = None
         for iteration in range(MAX_ITERATIONS):
             information = here.information(X)
-            proposed, move, decrement, lowest, highest = family.newton_step(X, here, information)
+            proposed, move, decrement, lowest, highest = likelihood.newton_step(X, here, information)
             if not isfinite(decrement):
                 if step is None:
                     raise FitFailure("singular design", "The information matrix is singular.")
@@ -73,22 +73,22 @@ def maximise(family: Likelihood, X: Floats, start: Floats | None = None, toleran
             if decrement < tolerance or (exact and iteration):
                 separated = reach > STILL_MOVING
                 return Maximum(parameters + step, here, information, step, abs(decrement), (lowest, highest), separated)
-            longest = reach if family.concave else max(reach, 5 * np.abs(step[:own]).max())
+            longest = reach if likelihood.concave else max(reach, 5 * np.abs(step[:nuisance]).max())
             if longest > MAX_MOVE:
                 share = min(1.0, max(MAX_MOVE, eta.max() - eta.min()) / longest)
                 proposed, move = share * step, share * move
-            parameters, eta, here = _advance(family, here, parameters, proposed, eta, move)
+            parameters, eta, here = _advance(likelihood, here, parameters, proposed, eta, move)
     raise FitFailure("no convergence", f"The fit did not converge in {MAX_ITERATIONS} iterations.")
 
 
 def _advance(
-    family: Likelihood, here: Evaluation, parameters: Floats, step: Floats, eta: Floats, move: Floats
+    likelihood: Likelihood, here: Evaluation, parameters: Floats, step: Floats, eta: Floats, move: Floats
 ) -> tuple[Floats, Floats, Evaluation]:
     """Halves the step until the likelihood does not fall by more than rounding."""
     floor = here.loglik - 1e-9 * (1 + abs(here.loglik))
     for _ in range(MAX_HALVINGS):
         moved, moved_eta = parameters + step, eta + move
-        there = family.evaluate(moved[: len(here.own_score)], moved_eta)
+        there = likelihood.evaluate(moved[: len(here.nuisance_score)], moved_eta)
         if floor <= there.loglik < inf:
             return moved, moved_eta, there
         step, move = step / 2, move / 2

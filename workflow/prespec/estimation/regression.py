@@ -8,8 +8,8 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
 from prespec.estimation.baseline import Baseline, estimate_baselines, risk_by
-from prespec.estimation.bind import likelihood_class, offset_of
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import likelihood_class, offset_of
 from prespec.families.likelihood import Likelihood
 from prespec.plan.schema.model import Model
 from prespec.plan.terms import modelled_levels
@@ -27,7 +27,7 @@ class Prediction(NamedTuple):
 class Regression:
     model: Model
     design: Design
-    own: dict[str, float]  # the intercept, log_theta or cut-points
+    nuisance: dict[str, float]  # the intercept, log_theta or cut-points
     slopes: Floats
     centre: float = 0.0  # subtracted from the linear predictor, where there are baselines
     baselines: tuple[Baseline, ...] = ()
@@ -38,8 +38,8 @@ class Regression:
         model: Model,
         design: Design,
         rows: AnalysisData,
-        family: Likelihood,
-        own: Floats,
+        likelihood: Likelihood,
+        nuisance: Floats,
         slopes: Floats,
         eta: Floats | None = None,
     ) -> "Regression":
@@ -48,22 +48,22 @@ class Regression:
         `eta` is X @ slopes in these rows, which saves building X again.
         """
         if not model.response.is_censored:
-            return cls(model, design, dict(zip(family.own_names, own.tolist(), strict=True)), slopes)
+            return cls(model, design, dict(zip(likelihood.nuisance_names, nuisance.tolist(), strict=True)), slopes)
         if eta is None:
             eta = design.matrix(rows) @ slopes
-        centre = float(family.weights @ eta / family.n)
-        return cls(model, design, {}, slopes, centre, estimate_baselines(model, family, eta - centre, rows))
+        centre = float(likelihood.weights @ eta / likelihood.n)
+        return cls(model, design, {}, slopes, centre, estimate_baselines(model, likelihood, eta - centre, rows))
 
     @property
     def coefficients(self) -> dict[str, float]:
-        intercept = {"intercept": self.own["intercept"]} if "intercept" in self.own else {}
+        intercept = {"intercept": self.nuisance["intercept"]} if "intercept" in self.nuisance else {}
         return intercept | dict(zip(self.design.names, self.slopes.tolist(), strict=True))
 
     def point_estimates(self) -> dict[str, PointEstimate]:
         return {name: PointEstimate(estimate=value) for name, value in self.coefficients.items()}
 
     def predict(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
-        eta = self.design.matrix(rows) @ self.slopes + (self.own.get("intercept", 0.0) - self.centre)
+        eta = self.design.matrix(rows) @ self.slopes + (self.nuisance.get("intercept", 0.0) - self.centre)
         if (offset := offset_of(self.model, rows)) is not None:
             eta += offset
         if not self.model.response.is_censored:
@@ -72,7 +72,7 @@ class Regression:
 
     def expected(self, eta: Floats) -> Floats:
         """The inverse of the link."""
-        expected = likelihood_class(self.model).expected(np.array(list(self.own.values())), eta)
+        expected = likelihood_class(self.model).expected(np.array(list(self.nuisance.values())), eta)
         return self._by_declared_level(expected) if self.model.response.predicts == "distribution" else expected
 
     def _by_declared_level(self, chances: Floats) -> Floats:

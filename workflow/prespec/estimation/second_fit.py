@@ -27,7 +27,9 @@ def confirm(fit: Fit) -> SecondFit | None:
         return None
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         other = (
-            fit.firth.second_fit() if fit.firth else fit.family.second_fit(fit.own, fit.coordinates, fit.basis.columns)
+            fit.firth.second_fit()
+            if fit.firth
+            else fit.likelihood.second_fit(fit.nuisance, fit.coordinates, fit.basis.columns)
         )
         differences, rounding = _compare(fit, other) if isinstance(other, SecondEstimates) else _probe(fit, other)
     differences["equation"] = _equation_error(fit)
@@ -53,13 +55,19 @@ def _compare(fit: Fit, other: SecondEstimates) -> tuple[dict[str, float], float]
 
 def _probe(fit: Fit, other: SecondLikelihood) -> tuple[dict[str, float], float]:
     """Along each axis of the reported covariance, the other likelihood must be level and have unit curvature."""
-    own, loglik, scale = len(fit.own), other.loglik, abs(fit.evaluation.loglik) + len(fit.rows) + other.cancelling
+    nuisance, loglik, scale = (
+        len(fit.nuisance),
+        other.loglik,
+        abs(fit.evaluation.loglik) + len(fit.rows) + other.cancelling,
+    )
     top, axes = loglik(fit.parameters), inverse_root(fit.information).T
     if fit.is_on_boundary:
-        axes = np.delete(axes, fit.family.own_shift.index(0), axis=0)
+        axes = np.delete(axes, fit.likelihood.nuisance_shift.index(0), axis=0)
     slope, curvature, shortest = 0.0, 0.0, PROBE
     for axis in axes:
-        step = PROBE / max(1, np.abs(fit.basis.columns @ axis[own:]).max() + np.abs(axis[:own]).max(initial=0))
+        step = PROBE / max(
+            1, np.abs(fit.basis.columns @ axis[nuisance:]).max() + np.abs(axis[:nuisance]).max(initial=0)
+        )
         up, down = loglik(fit.parameters + step * axis) - top, loglik(fit.parameters - step * axis) - top
         slope = float(np.maximum(slope, abs(up - down) / (2 * step)))
         curvature = float(np.maximum(curvature, abs((up + down) / step**2 + 1) / 2))

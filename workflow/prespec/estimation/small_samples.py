@@ -22,7 +22,7 @@ MANY_PARAMETERS = 0.05  # for each row
 
 def likelihood_df(fit: Fit) -> float:
     """Rows less coefficients, where model-based inference is corrected as that of least squares is; else infinite."""
-    slopes, n = len(fit.coordinates), float(fit.family.n)
+    slopes, n = len(fit.coordinates), float(fit.likelihood.n)
     first, further = fit.model.type.few_rows or (0, 0)
     if fit.is_on_boundary or n >= first + further * (slopes - 1):
         return math.inf
@@ -39,14 +39,14 @@ def sandwich_is_too_small(by_row: Correction) -> bool:
     fit = by_row.fit
     if not len(fit.coordinates):
         return False
-    df = by_row.least_df(np.eye(len(fit.parameters))[len(fit.own) :])
+    df = by_row.least_df(np.eye(len(fit.parameters))[len(fit.nuisance) :])
     of_exposure = df[fit.design.columns.get(str(fit.model.exposure), [])]
     few = np.min(of_exposure, initial=np.median(df)) < FEW_DF_UNCORRECTED
     return bool(few) or by_row.parameters > MANY_PARAMETERS * len(fit.rows)
 
 
 @dataclass(frozen=True)
-class WhereFew:
+class SatterthwaiteIfFew:
     """A `Reference` for robust errors: Satterthwaite's where few rows decide an estimate, else the usual one."""
 
     by_row: Correction

@@ -12,13 +12,13 @@ from prespec.estimation.wald import inverse_root
 def contrasts_of(fit: Fit, columns: Index) -> Floats:
     """Orthonormal rows, on the fit's parameters, that are zero just where these columns' slopes are."""
     dropped = _split(fit, columns)[1]
-    return np.hstack([np.zeros((dropped.shape[1], len(fit.own))), dropped.T])
+    return np.hstack([np.zeros((dropped.shape[1], len(fit.nuisance))), dropped.T])
 
 
 def likelihood_ratio(fit: Fit, columns: Index) -> float:
     loglik = None if fit.is_on_boundary else _with_full_information(fit, contrasts_of(fit, columns))
     if loglik is None:
-        loglik = maximise(fit.family, (_split(fit, columns)[0].T @ fit.basis.columns.T).T).loglik
+        loglik = maximise(fit.likelihood, (_split(fit, columns)[0].T @ fit.basis.columns.T).T).loglik
     return 2 * (fit.evaluation.loglik - loglik)
 
 
@@ -35,14 +35,14 @@ def _with_full_information(fit: Fit, contrasts: Floats) -> float | None:
 
     None where the dropped effect is so large that this information no longer leads uphill quickly.
     """
-    root, own = inverse_root(fit.information), len(fit.own)
+    root, nuisance = inverse_root(fit.information), len(fit.nuisance)
     free = root @ null_space(contrasts @ root)
     parameters = fit.parameters - root @ np.linalg.lstsq(contrasts @ root, contrasts @ fit.parameters)[0]
     previous = np.inf
     while True:
         with np.errstate(all="ignore"):
-            here = fit.family.evaluate(parameters[:own], fit.basis.columns @ parameters[own:])
-            step = np.concatenate([here.own_score, here.eta_score @ fit.basis.columns]) @ free
+            here = fit.likelihood.evaluate(parameters[:nuisance], fit.basis.columns @ parameters[nuisance:])
+            step = np.concatenate([here.nuisance_score, here.eta_score @ fit.basis.columns]) @ free
             remaining = step @ step
         if not (np.isfinite(here.loglik) and remaining < previous / 4):
             return None

@@ -16,9 +16,9 @@ from prespec.response import Count, Noise, Response, Weights
 
 class Evaluation(NamedTuple):
     loglik: Any
-    own_score: Floats
+    nuisance_score: Floats
     eta_score: Floats  # the derivative by each row's linear predictor
-    # For the own parameters and then the columns of X. A batch also takes the member's number.
+    # For the nuisance parameters and then the columns of X. A batch also takes the member's number.
     information: Callable[..., Floats]
 
 
@@ -36,7 +36,7 @@ class WorkingModel(NamedTuple):
 
     design: Floats  # by the fit's parameters, and then any further ones; times the root of each weight
     cluster: Index  # of each row of the design
-    further_pulls: Floats  # the further parameters by the fit's rows, with their weights
+    further_influence: Floats  # the further parameters by the fit's rows, with their weights
 
 
 class ProfileLikelihood(Protocol):
@@ -61,13 +61,13 @@ RowLoglik = Callable[[Floats, Index, Floats], Floats]
 class Likelihood(ABC):
     """A log-likelihood bound to weighted rows.
 
-    Its parameters are its own (an intercept, cut-points, a dispersion), then the slopes, which enter through
-    eta = X @ slopes. In a family that can be penalised, `own`, `eta` and the weights may have a leading axis, to
-    evaluate a batch of folds at once.
+    The nuisance parameters (an intercept, cut-points, a dispersion) come first, and then the slopes, which enter
+    through eta = X @ slopes. In a family that can be penalised, `nuisance`, `eta` and the weights may have a leading
+    axis, to evaluate a batch of folds at once.
     """
 
-    own_names: tuple[str, ...] = ("intercept",)
-    own_shift: tuple[float, ...] = (1.0,)  # raising the own parameters by this is the same as adding 1 to eta
+    nuisance_names: tuple[str, ...] = ("intercept",)
+    nuisance_shift: tuple[float, ...] = (1.0,)  # raising the nuisance parameters by this is the same as adding 1 to eta
     concave = True
     least_squares = False  # if so one Newton step is exact, and the variance is a further parameter
     path_end = PathEnd()
@@ -89,30 +89,30 @@ class Likelihood(ABC):
 
     @abstractmethod
     def start(self) -> Floats:
-        """The own parameters of the model with no terms, or values near them."""
+        """The nuisance parameters of the model with no terms, or values near them."""
 
     @abstractmethod
-    def evaluate(self, own: Floats, eta: Floats) -> Evaluation: ...
+    def evaluate(self, nuisance: Floats, eta: Floats) -> Evaluation: ...
 
     def saturated_loglik(self) -> Any:
         """That of a model which fits every row exactly. It is 0 where the outcome is a category."""
         return np.zeros_like(self.n)
 
-    def curvature_bound(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
+    def curvature_bound(self, nuisance: Floats, nuisance_steps: Floats, lowest: Any, highest: Any) -> Any:
         """How far the likelihood can depart from a quadratic along a step, or each of a batch of steps.
 
         A bound M promises that, a share t of the way, no row's curvature has changed by more than a factor 1 - tM.
         `lowest` and `highest` are the extremes of the change in eta. Infinity promises nothing.
         """
-        return np.full(own_steps.shape[:-1], np.inf)
+        return np.full(nuisance_steps.shape[:-1], np.inf)
 
     def newton_step(self, X: Floats, here: Evaluation, information: Floats) -> Step:
         """Where a likelihood that is not concave curves upwards, Marquardt's damping turns it uphill."""
-        step = self.backend.newton_step(X, information, here.own_score, here.eta_score)
+        step = self.backend.newton_step(X, information, here.nuisance_score, here.eta_score)
         for damping in () if self.concave else (0.01, 0.1, 1.5, 10.0, 1e3):
             if isnan(step[2]):
                 damped = information + damping * np.diag(np.abs(information.diagonal()))
-                step = self.backend.newton_step(X, damped, here.own_score, here.eta_score)
+                step = self.backend.newton_step(X, damped, here.nuisance_score, here.eta_score)
         return step
 
     def with_offset(self, offset: Floats) -> Self:
@@ -121,13 +121,13 @@ class Likelihood(ABC):
         shifted.offset = offset
         return shifted
 
-    def predictor(self, own: Floats, eta: Floats) -> Floats:
+    def predictor(self, nuisance: Floats, eta: Floats) -> Floats:
         """eta with the intercept and any offset."""
-        linear = eta + own[..., :1]
+        linear = eta + nuisance[..., :1]
         return linear if self.offset is None else linear + self.offset
 
     @classmethod
-    def expected(cls, own: Floats, linear: Floats) -> Floats:
+    def expected(cls, nuisance: Floats, linear: Floats) -> Floats:
         """The inverse of the link: a mean, a relative hazard, or rows by levels of probabilities."""
         raise NotImplementedError
 
@@ -141,34 +141,34 @@ class Likelihood(ABC):
         """That a simulated response is an event, where the response has events."""
         return cls.expected(np.empty(0), linear)
 
-    def row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
-        """Parameters (own, then X's slopes) by rows, each times its weight. A dispersion counts as known."""
+    def row_scores(self, nuisance: Floats, eta: Floats, X: Floats) -> Floats:
+        """Parameters (nuisance, then X's slopes) by rows, each times its weight. A dispersion counts as known."""
         raise NotImplementedError
 
-    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+    def row_loglik(self, nuisance: Floats, eta: Floats) -> RowLoglik:
         """Up to a constant for each outcome, with all but the slopes held where this fit has them."""
         raise NotImplementedError
 
-    def probability_steps(self, own: Floats, eta: Floats) -> tuple[Floats, Floats]:
+    def probability_steps(self, nuisance: Floats, eta: Floats) -> tuple[Floats, Floats]:
         """The fitted chance of less than each row's outcome, and of no more than it."""
         raise NotImplementedError
 
-    def working_model(self, own: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
+    def working_model(self, nuisance: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
         raise NotImplementedError
 
-    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
+    def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
         """By code that shares nothing with `evaluate`, for unweighted rows."""
         raise NotImplementedError
 
-    def full_row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
+    def full_row_scores(self, nuisance: Floats, eta: Floats, X: Floats) -> Floats:
         """`row_scores` with any dispersion estimated, since under a wrong mean the slopes depend on it."""
-        return self.row_scores(own, eta, X)
+        return self.row_scores(nuisance, eta, X)
 
-    def row_information(self, own: Floats, eta: Floats) -> Floats | None:
+    def row_information(self, nuisance: Floats, eta: Floats) -> Floats | None:
         """What one copy of each row is expected to say of its eta. A family with no hat matrix has none."""
         return None
 
-    def is_on_boundary(self, own: Floats) -> bool:
+    def is_on_boundary(self, nuisance: Floats) -> bool:
         """Whether a dispersion is at the edge of its range, where it is held."""
         return False
 
@@ -185,10 +185,10 @@ class Likelihood(ABC):
 
 
 def bordered(X: Floats, curvature: Floats, cross: Floats, corner: Any) -> Floats:
-    """The information, from each row's second derivatives: by eta twice, by eta and own (own by rows), and by own."""
-    own = len(cross)
-    information = np.empty((own + X.shape[1],) * 2)
-    information[:own, :own], information[own:, own:] = corner, (X.T * curvature) @ X
-    information[:own, own:] = cross @ X
-    information[own:, :own] = information[:own, own:].T
+    """The information, from second derivatives: each row's by eta, and by eta and the nuisance; and the nuisance's."""
+    nuisance = len(cross)
+    information = np.empty((nuisance + X.shape[1],) * 2)
+    information[:nuisance, :nuisance], information[nuisance:, nuisance:] = corner, (X.T * curvature) @ X
+    information[:nuisance, nuisance:] = cross @ X
+    information[nuisance:, :nuisance] = information[:nuisance, nuisance:].T
     return information

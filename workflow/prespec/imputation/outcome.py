@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
-from prespec.estimation.bind import bind_family
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.newton import Maximum, maximise
 from prespec.families.likelihood import Evaluation, Likelihood
 from prespec.imputation.conditional import Conditional
@@ -46,8 +46,8 @@ class LevelsModel:
         slopes[:, self.conditional.used] = drawn
 
         def log(rows: AnalysisData, at: Index, odds: Floats) -> Floats:
-            own = (odds * (rows[name][at, None] == seen[1:])).sum(axis=-1)
-            return own - np.logaddexp.reduce(odds, axis=-1, initial=0)
+            chosen = (odds * (rows[name][at, None] == seen[1:])).sum(axis=-1)
+            return chosen - np.logaddexp.reduce(odds, axis=-1, initial=0)
 
         return DrawnResponse(slopes, log)
 
@@ -85,24 +85,29 @@ class OutcomeModel:
         self.model, self.used, self.prior, self.weights = model, used, precision, weights
         self.precision = held_tighter(precision[used], len(rows))[1:]
         known = rows.complete([name for name in (model.outcome, model.time) if name]).all()
-        self._family = bind_family(model, rows, weights) if known else None
+        self._likelihood = likelihood_of(model, rows, weights) if known else None
         self._start: Floats | None = None
 
     def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
-        matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows, self.weights)
+        matrix, likelihood = (
+            completion.matrix,
+            self._likelihood or likelihood_of(self.model, completion.rows, self.weights),
+        )
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
-        own, slopes[self.used[1:]] = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
-        name, loglik = str(self.model.outcome), family.row_loglik(own, matrix @ slopes)
+        nuisance, slopes[self.used[1:]] = np.split(
+            self._draw_parameters(likelihood, X, rng), [len(likelihood.nuisance_names)]
+        )
+        name, loglik = str(self.model.outcome), likelihood.row_loglik(nuisance, matrix @ slopes)
         return DrawnResponse(slopes, lambda rows, at, eta: loglik(rows[name][at], at, eta), self.model.person_time)
 
-    def _maximum(self, family: Likelihood, X: Floats) -> Maximum:
-        return maximise(_WithPrior(family, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
+    def _maximum(self, likelihood: Likelihood, X: Floats) -> Maximum:
+        return maximise(_WithPrior(likelihood, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
 
-    def _draw_parameters(self, family: Likelihood, X: Floats, rng: Generator) -> Floats:
-        maximum = self._maximum(family, X)
-        self._start = maximum.parameters if family.concave else None
+    def _draw_parameters(self, likelihood: Likelihood, X: Floats, rng: Generator) -> Floats:
+        maximum = self._maximum(likelihood, X)
+        self._start = maximum.parameters if likelihood.concave else None
         # A dispersion is held, and at its value before the last step, which near its boundary can be of any length.
-        free = np.flatnonzero([*family.own_shift, *[1] * X.shape[1]])
+        free = np.flatnonzero([*likelihood.nuisance_shift, *[1] * X.shape[1]])
         drawn, root = maximum.parameters - maximum.step, np.linalg.cholesky(maximum.information[np.ix_(free, free)])
         drawn[free] = maximum.parameters[free] + np.linalg.solve(root.T, rng.standard_normal(len(free)))
         return drawn
@@ -114,37 +119,42 @@ class CountModel(OutcomeModel):
     _zeros: ExtraZeros | None = None
 
     def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
-        matrix, family = completion.matrix, self._family or bind_family(self.model, completion.rows, self.weights)
+        matrix, likelihood = (
+            completion.matrix,
+            self._likelihood or likelihood_of(self.model, completion.rows, self.weights),
+        )
         X, slopes, name = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1]), str(self.model.outcome)
-        own, slopes[self.used[1:]], share = self._draw_for_counts(completion.rows, family, X, rng)
+        nuisance, slopes[self.used[1:]], share = self._draw_for_counts(completion.rows, likelihood, X, rng)
         return DrawnResponse(
-            slopes, lambda rows, at, eta: log_inflated(rows[name][at], own[0] + eta, own[1], share), self.model.time
+            slopes,
+            lambda rows, at, eta: log_inflated(rows[name][at], nuisance[0] + eta, nuisance[1], share),
+            self.model.time,
         )
 
     def draw_counts(self, completion: Completion, at: Index, each: int, rng: Generator) -> Floats:
         """Outcomes for the rows at these positions: `each` by rows."""
-        family = bind_family(self.model, completion.rows, self.weights)
-        X, seen = completion.matrix.take(self.used[1:], axis=1), np.delete(family.y, at)
-        own, slopes, share = self._draw_for_counts(completion.rows, family, X, rng)
-        log_means, theta = family.predictor(own, X @ slopes), np.exp(own[1])
+        likelihood = likelihood_of(self.model, completion.rows, self.weights)
+        X, seen = completion.matrix.take(self.used[1:], axis=1), np.delete(likelihood.y, at)
+        nuisance, slopes, share = self._draw_for_counts(completion.rows, likelihood, X, rng)
+        log_means, theta = likelihood.predictor(nuisance, X @ slopes), np.exp(nuisance[1])
         # One outlying predictor must not give a count that decides the fit.
         means = np.exp(np.minimum(log_means[at], np.log(FURTHEST * seen.max(initial=1))))
         counts = rng.poisson(rng.gamma(theta, means / theta, (each, len(at)))).astype(np.float64)
         return np.where(rng.random(counts.shape) >= share, counts, 0.0) if share else counts
 
     def _draw_for_counts(
-        self, rows: AnalysisData, family: Likelihood, X: Floats, rng: Generator
+        self, rows: AnalysisData, likelihood: Likelihood, X: Floats, rng: Generator
     ) -> tuple[Floats, Floats, float]:
         """The intercept and log theta, the slopes, and the share of rows that can only have a zero."""
-        self._zeros = self._zeros or find_extra_zeros(family, X, lambda weights: self._mode(rows, weights, X))
+        self._zeros = self._zeros or find_extra_zeros(likelihood, X, lambda weights: self._mode(rows, weights, X))
         if self._zeros.share:
-            family = bind_family(self.model, rows, self._zeros.draw_weights(family, rng))
-        own, slopes = np.split(self._draw_parameters(family, X, rng), [len(family.own_names)])
-        self._zeros.follow(family, own, X @ slopes)
-        return own, slopes, self._zeros.share
+            likelihood = likelihood_of(self.model, rows, self._zeros.draw_weights(likelihood, rng))
+        nuisance, slopes = np.split(self._draw_parameters(likelihood, X, rng), [len(likelihood.nuisance_names)])
+        self._zeros.follow(likelihood, nuisance, X @ slopes)
+        return nuisance, slopes, self._zeros.share
 
     def _mode(self, rows: AnalysisData, weights: Floats, X: Floats) -> Floats:
-        maximum = self._maximum(bind_family(self.model, rows, weights), X)
+        maximum = self._maximum(likelihood_of(self.model, rows, weights), X)
         return np.subtract(maximum.parameters, maximum.step, dtype=float)
 
 
@@ -154,20 +164,24 @@ ResponseModel = LevelsModel | LinearModel | OutcomeModel
 class _WithPrior(Likelihood):
     """A family with a normal prior on its slopes, which follow the rows in eta, as rows of an identity matrix."""
 
-    def __init__(self, family: Likelihood, precision: Floats) -> None:
-        super().__init__(family.response, Weights(family.weights))
-        self.family, self.precision = family, precision
-        self.own_names, self.own_shift, self.concave = family.own_names, family.own_shift, family.concave
+    def __init__(self, likelihood: Likelihood, precision: Floats) -> None:
+        super().__init__(likelihood.response, Weights(likelihood.weights))
+        self.likelihood, self.precision = likelihood, precision
+        self.nuisance_names, self.nuisance_shift, self.concave = (
+            likelihood.nuisance_names,
+            likelihood.nuisance_shift,
+            likelihood.concave,
+        )
 
     def start(self) -> Floats:
-        return self.family.start()
+        return self.likelihood.start()
 
-    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
+    def evaluate(self, nuisance: Floats, eta: Floats) -> Evaluation:
         count = len(self.y)
-        plain, pull = self.family.evaluate(own, eta[:count]), self.precision * eta[count:]
+        plain, pull = self.likelihood.evaluate(nuisance, eta[:count]), self.precision * eta[count:]
 
         def information(X: Floats) -> Floats:
-            return plain.information(X[:count]) + np.diag(np.append(0 * own, self.precision))
+            return plain.information(X[:count]) + np.diag(np.append(0 * nuisance, self.precision))
 
         loglik = plain.loglik - pull @ eta[count:] / 2
-        return Evaluation(loglik, plain.own_score, np.append(plain.eta_score, -pull), information)
+        return Evaluation(loglik, plain.nuisance_score, np.append(plain.eta_score, -pull), information)

@@ -8,12 +8,11 @@ from itertools import chain
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
-from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
-from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.estimators import estimate_model
 from prespec.estimation.fitted import FittedModel
 from prespec.estimation.fitting import fit_regression
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.regression import Regression
 from prespec.estimation.wald import Reference, wald
 from prespec.imputation.rubin import pool, pooled_test
@@ -41,9 +40,9 @@ class PooledFit(FittedModel):
     @cached_property
     def regression(self) -> Regression:
         """Without a baseline hazard, which `pooled_regression` gives."""
-        names = self.first.regression.own
-        own, slopes = np.split(self.each.mean(axis=0), [len(names)])
-        return Regression(self.model, self.design, dict(zip(names, own.tolist(), strict=True)), slopes)
+        names = self.first.regression.nuisance
+        nuisance, slopes = np.split(self.each.mean(axis=0), [len(names)])
+        return Regression(self.model, self.design, dict(zip(names, nuisance.tolist(), strict=True)), slopes)
 
     @cached_property
     def covariance_root(self) -> Floats:
@@ -107,8 +106,8 @@ def _square(root: Floats) -> Floats:
 def pooled_regression(model: Model, design: Design, stack: AnalysisData) -> Regression:
     """The mean of the coefficients. Any baseline hazard is estimated for them, from all the data sets."""
     found = [
-        np.array([*each.own.values(), *each.slopes])
+        np.array([*each.nuisance.values(), *each.slopes])
         for each in in_each(stack, lambda rows: fit_regression(model, design, rows))
     ]
-    own, slopes = np.split(np.mean(found, axis=0), [len(found[0]) - len(design.names)])
-    return Regression.of(model, design, stack, bind_family(model, stack), own, slopes)
+    nuisance, slopes = np.split(np.mean(found, axis=0), [len(found[0]) - len(design.names)])
+    return Regression.of(model, design, stack, likelihood_of(model, stack), nuisance, slopes)

@@ -24,36 +24,38 @@ class ExtraZeros:
     share: float = 0.0
     log_chance: Floats | float = 0.0  # of a zero from the negative binomial, by row
 
-    def follow(self, family: Likelihood, own: Floats, eta: Floats) -> None:
+    def follow(self, likelihood: Likelihood, nuisance: Floats, eta: Floats) -> None:
         if self.share:
-            self.log_chance = log_inflated(np.zeros(1), family.predictor(own, eta), own[1], 0)
+            self.log_chance = log_inflated(np.zeros(1), likelihood.predictor(nuisance, eta), nuisance[1], 0)
 
     def chances(self, y: Floats) -> Floats:
         """That each row is an extra zero."""
         return (y == 0) * self.share / (self.share + (1 - self.share) * np.exp(self.log_chance))
 
-    def draw_weights(self, family: Likelihood, rng: Generator) -> Floats:
+    def draw_weights(self, likelihood: Likelihood, rng: Generator) -> Floats:
         """The rows' weights without the extra zeros, whose share is drawn too."""
-        extra = family.weights * (rng.random(len(family.y)) < self.chances(family.y))
-        self.share = rng.beta(1 + extra.sum(), 1 + (family.weights - extra).sum())
-        return family.weights - extra
+        extra = likelihood.weights * (rng.random(len(likelihood.y)) < self.chances(likelihood.y))
+        self.share = rng.beta(1 + extra.sum(), 1 + (likelihood.weights - extra).sum())
+        return likelihood.weights - extra
 
 
-def find_extra_zeros(family: Likelihood, X: Floats, fit: Callable[[Floats], Floats]) -> ExtraZeros:
+def find_extra_zeros(likelihood: Likelihood, X: Floats, fit: Callable[[Floats], Floats]) -> ExtraZeros:
     """By EM, where they fit better. `fit` gives a negative binomial's parameters for some weights."""
-    y, weights = family.y, family.weights
-    own, slopes = np.split(fit(weights), [2])
-    zeros, plain = ExtraZeros(weights @ (y == 0) / weights.sum()), family.evaluate(own, X @ slopes).loglik
-    if not 0 < zeros.share < 1 or own[1] > np.log(POISSON_THETA):
+    y, weights = likelihood.y, likelihood.weights
+    nuisance, slopes = np.split(fit(weights), [2])
+    zeros, plain = ExtraZeros(weights @ (y == 0) / weights.sum()), likelihood.evaluate(nuisance, X @ slopes).loglik
+    if not 0 < zeros.share < 1 or nuisance[1] > np.log(POISSON_THETA):
         return ExtraZeros()
     for _ in range(EM_STEPS):
-        zeros.follow(family, own, X @ slopes)
+        zeros.follow(likelihood, nuisance, X @ slopes)
         extra = weights * zeros.chances(y)
         zeros.share = extra.sum() / weights.sum()
-        own, slopes = np.split(fit(weights - extra), [2])
-    log_means = family.predictor(own, X @ slopes)
-    inflation = weights @ (log_inflated(y, log_means, own[1], zeros.share) - log_inflated(y, log_means, own[1], 0))
-    return zeros if family.evaluate(own, X @ slopes).loglik + inflation > plain + LEAST_GAIN else ExtraZeros()
+        nuisance, slopes = np.split(fit(weights - extra), [2])
+    log_means = likelihood.predictor(nuisance, X @ slopes)
+    inflation = weights @ (
+        log_inflated(y, log_means, nuisance[1], zeros.share) - log_inflated(y, log_means, nuisance[1], 0)
+    )
+    return zeros if likelihood.evaluate(nuisance, X @ slopes).loglik + inflation > plain + LEAST_GAIN else ExtraZeros()
 
 
 def log_inflated(y: Floats, log_means: Floats, log_theta: float, share: float) -> Floats:

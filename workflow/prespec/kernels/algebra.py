@@ -19,7 +19,7 @@ def add_products(columns: Floats, weights: Floats, sign: float, matrix: Floats) 
 
     It works in blocks of two columns by four. BLAS is three times slower at so thin a shape.
     """
-    count, own = len(columns), len(matrix) - len(columns)
+    count, nuisance = len(columns), len(matrix) - len(columns)
     for start in range(0, len(weights), ROWS_AT_ONCE):
         first, stop = np.uintp(start), np.uintp(min(start + ROWS_AT_ONCE, len(weights)))
         for i in range(0, count, 2):
@@ -35,9 +35,9 @@ def add_products(columns: Floats, weights: Floats, sign: float, matrix: Floats) 
                 sums = s0, s1, s2, s3, t0, t1, t2, t3
                 for at in range(8):
                     if j + at % 4 <= i + at // 4 < count:
-                        matrix[own + i + at // 4, own + j + at % 4] += sign * sums[at]
+                        matrix[nuisance + i + at // 4, nuisance + j + at % 4] += sign * sums[at]
     for i in range(len(matrix)):
-        if own:
+        if nuisance:
             total = 0.0
             for row in range(len(weights)):
                 total += weights[row] * (columns[i - 1, row] if i else 1.0)
@@ -48,14 +48,20 @@ def add_products(columns: Floats, weights: Floats, sign: float, matrix: Floats) 
 
 @kernel
 def newton_step(
-    columns: Floats, information: Floats, own_score: Floats, eta_score: Floats, root: Floats, step: Floats, move: Floats
+    columns: Floats,
+    information: Floats,
+    nuisance_score: Floats,
+    eta_score: Floats,
+    root: Floats,
+    step: Floats,
+    move: Floats,
 ) -> tuple[float, float, float]:
     """Fills in the step and its change in eta, by Cholesky's method. Gives the decrement and the change's extremes."""
-    size, own, decrement = len(step), len(own_score), 0.0
+    size, nuisance, decrement = len(step), len(nuisance_score), 0.0
     for i in range(size):
-        score = own_score[i] if i < own else 0.0
-        for row in range(len(move) if i >= own else 0):
-            score += columns[i - own, row] * eta_score[row]
+        score = nuisance_score[i] if i < nuisance else 0.0
+        for row in range(len(move) if i >= nuisance else 0):
+            score += columns[i - nuisance, row] * eta_score[row]
         for j in range(i + 1):
             left = information[i, j]
             for k in range(j):
@@ -71,8 +77,8 @@ def newton_step(
         change = step[i] = step[i] / root[i, i]
         for j in range(i):
             step[j] -= root[i, j] * change
-        for row in range(len(move) if i >= own else 0):
-            move[row] += change * columns[i - own, row]
+        for row in range(len(move) if i >= nuisance else 0):
+            move[row] += change * columns[i - nuisance, row]
     lowest, highest = inf, -inf
     for row in range(len(move)):
         lowest, highest = move[row] if move[row] < lowest else lowest, move[row] if move[row] > highest else highest
@@ -80,8 +86,8 @@ def newton_step(
 
 
 @kernel
-def extremes(columns: Floats, at: Index, slopes: Floats, own: int, eta: Floats, found: Floats) -> None:
-    """The least and the greatest linear predictor, for each row of `slopes`, whose first `own` entries are skipped."""
+def extremes(columns: Floats, at: Index, slopes: Floats, nuisance: int, eta: Floats, found: Floats) -> None:
+    """The least and greatest linear predictor of each row of `slopes`, whose first `nuisance` entries are skipped."""
     count = len(at)
     for move in range(len(slopes)):
         for row in range(len(eta)):
@@ -90,8 +96,8 @@ def extremes(columns: Floats, at: Index, slopes: Floats, own: int, eta: Floats, 
         for j in range(0, count, 4):
             j1, j2, j3 = j + (j + 1 < count), j + 2 * (j + 2 < count), j + 3 * (j + 3 < count)
             x0, x1, x2, x3 = np.uintp(at[j]), np.uintp(at[j1]), np.uintp(at[j2]), np.uintp(at[j3])
-            b0, b1 = slopes[move, own + j], slopes[move, own + j1] * (j1 > j)
-            b2, b3 = slopes[move, own + j2] * (j2 > j), slopes[move, own + j3] * (j3 > j)
+            b0, b1 = slopes[move, nuisance + j], slopes[move, nuisance + j1] * (j1 > j)
+            b2, b3 = slopes[move, nuisance + j2] * (j2 > j), slopes[move, nuisance + j3] * (j3 > j)
             for row in range(len(eta)):
                 eta[row] += (
                     b0 * columns[x0, row] + b1 * columns[x1, row] + b2 * columns[x2, row] + b3 * columns[x3, row]

@@ -26,10 +26,10 @@ class Backend:
             matrix[0, 0] += weights.sum()
             matrix[0, 1:] = matrix[1:, 0] = matrix[0, 1:] + weights.dot(X)
 
-    def newton_step(self, X: Floats, information: Floats, own_score: Floats, eta_score: Floats) -> Step:
-        score = np.concatenate([own_score, eta_score.dot(X)])
+    def newton_step(self, X: Floats, information: Floats, nuisance_score: Floats, eta_score: Floats) -> Step:
+        score = np.concatenate([nuisance_score, eta_score.dot(X)])
         _, step, failed = dposv(information, score) if len(score) else (None, score, False)
-        move = X.dot(step[len(own_score) :])
+        move = X.dot(step[len(nuisance_score) :])
         return step, move, nan if failed else float(score.dot(step)), float(move.min()), float(move.max())
 
 

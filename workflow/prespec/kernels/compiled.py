@@ -21,10 +21,10 @@ class Numba(Backend):
     def add_products(self, X: Floats, weights: Floats, sign: float, matrix: Floats) -> None:
         algebra.add_products(np.ascontiguousarray(X.T), weights, sign, matrix)
 
-    def newton_step(self, X: Floats, information: Floats, own_score: Floats, eta_score: Floats) -> Step:
+    def newton_step(self, X: Floats, information: Floats, nuisance_score: Floats, eta_score: Floats) -> Step:
         step, move, root = np.empty(len(information)), np.zeros(len(X)), np.empty_like(information)
         columns = np.ascontiguousarray(X.T)
-        score, lowest, highest = algebra.newton_step(columns, information, own_score, eta_score, root, step, move)
+        score, lowest, highest = algebra.newton_step(columns, information, nuisance_score, eta_score, root, step, move)
         return step, move, score, lowest, highest
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.estimation.baseline import Baseline, estimate_baselines, risk_by
-from prespec.estimation.bind import bind_family, likelihood_class
+from prespec.estimation.likelihoods import likelihood_class, likelihood_of
 from prespec.estimation.regression import Prediction
 from prespec.families.glm import GLM
 from prespec.plan.schema.model import Model
@@ -43,7 +43,7 @@ class ModelAverage:
         if not model.response.is_censored:
             return average
         eta = average.predict(rows).linear_predictor
-        return replace(average, baselines=estimate_baselines(model, bind_family(model, rows), eta, rows))
+        return replace(average, baselines=estimate_baselines(model, likelihood_of(model, rows), eta, rows))
 
     def predict(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
         parts = [averaged_part(self.model, self.members[id](rows, None)) for id in self.weights]

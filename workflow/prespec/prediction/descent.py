@@ -77,7 +77,14 @@ def _descend(
     """A sweep of coordinate descent brings coefficients in from zero. It would crawl along correlated columns, so
     conjugate gradients solve for those that are in, on a copy of their part of the problem that fits in the cache.
     """
-    size, pull, move, own, residual, bounded = at.shape[1], vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
+    size, pull, move, current, residual, bounded = (
+        at.shape[1],
+        vectors[0],
+        vectors[1],
+        vectors[2],
+        vectors[3],
+        vectors[4],
+    )
     for member in range(len(at)):
         curvature, b, solved = information[member], at[member], False
         stored, had = updates[member], applied[member]
@@ -107,11 +114,11 @@ def _descend(
                     matrix[np.uintp(place * count + other)] = curvature[j, np.uintp(free[other])]
                 matrix[place * count + place] += ridge[member, j]
                 residual[place] = pull[j] - ridge[member, j] * b[j] - copysign(lasso[member, j], b[j])
-                own[place], bounded[place] = b[j], lasso[member, j] > 0
-            solved = _conjugate_gradients(count, matrix, residual, own, bounded, vectors[5], vectors[6], tolerance)
+                current[place], bounded[place] = b[j], lasso[member, j] > 0
+            solved = _conjugate_gradients(count, matrix, residual, current, bounded, vectors[5], vectors[6], tolerance)
             for place in range(count):
                 j = free[place]
-                move[j], b[j] = own[place] - b[j], own[place]
+                move[j], b[j] = current[place] - b[j], current[place]
         gain = cost = length = 0.0
         for j in range(size):
             step = b[j] - anchor[member, j]

@@ -10,9 +10,9 @@ LEAST_PROBABILITY = 1e-5  # so that one confident mistake cannot decide a cross-
 NO_PARAMETERS = np.empty(0)  # a family that can be penalised has none in its variance or deviance
 
 
-def moderated(family: Likelihood, mean: Floats) -> Floats:
-    return np.clip(mean, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY) if isinstance(family, Binomial) else mean
+def moderated(likelihood: Likelihood, mean: Floats) -> Floats:
+    return np.clip(mean, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY) if isinstance(likelihood, Binomial) else mean
 
 
-def row_deviance(family: GLM, y: Floats, mean: Floats) -> Floats:
-    return family.unit_deviance(y, moderated(family, mean), NO_PARAMETERS)
+def row_deviance(likelihood: GLM, y: Floats, mean: Floats) -> Floats:
+    return likelihood.unit_deviance(y, moderated(likelihood, mean), NO_PARAMETERS)

@@ -5,23 +5,23 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
 from prespec.estimation.basis import find_basis
-from prespec.estimation.bind import bind_family
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model
 
 
 def fit_discriminant(model: Model, design: Design, rows: AnalysisData) -> Regression:
     """With the observed shares as priors and the unbiased pooled covariance, as R's MASS::lda."""
-    family, basis = bind_family(model, rows), find_basis(design, rows, orthogonal=True)
-    groups = np.array([1 - family.y, family.y]) * rows.weights
+    likelihood, basis = likelihood_of(model, rows), find_basis(design, rows, orthogonal=True)
+    groups = np.array([1 - likelihood.y, likelihood.y]) * rows.weights
     sizes = groups.sum(axis=1)
     means = groups @ basis.columns / sizes[:, None]
-    within = basis.columns - means[family.y.astype(np.intp)]
+    within = basis.columns - means[likelihood.y.astype(np.intp)]
     scatter = (within.T * rows.weights) @ within
     if np.linalg.eigvalsh(scatter)[0] < 1e-10:
         raise FitFailure("separation", f"Some combination of the terms is constant at each level of {model.outcome}.")
-    coordinates = (family.n - 2) * np.linalg.solve(scatter, means[1] - means[0])
+    coordinates = (likelihood.n - 2) * np.linalg.solve(scatter, means[1] - means[0])
     slopes = basis.to_slopes(coordinates)
-    intercept = family.start() - means.mean(axis=0) @ coordinates - basis.centre @ slopes
-    return Regression.of(model, design, rows, family, intercept, slopes)
+    intercept = likelihood.start() - means.mean(axis=0) @ coordinates - basis.centre @ slopes
+    return Regression.of(model, design, rows, likelihood, intercept, slopes)

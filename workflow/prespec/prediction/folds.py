@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.errors import FitFailure
-from prespec.estimation.bind import outcome_of
+from prespec.estimation.likelihoods import outcome_of
 from prespec.families.responses import BINARY, CONTINUOUS
 from prespec.plan.schema.model import Model
 from prespec.sampling import draws

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.estimation.bind import bind_family, offset_of
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import likelihood_of, offset_of
 from prespec.estimation.regression import Prediction
 from prespec.families.responses import CONTINUOUS
 from prespec.plan.schema.model import Model
@@ -41,9 +41,9 @@ def grow_forest(model: Model, design: Design, rows: AnalysisData, trees: int, le
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
 
-    family, X = bind_family(model, rows), design.matrix(rows)
-    time = np.ones(len(rows)) if family.offset is None else np.exp(family.offset)
-    rate, centre = family.y / time, rows.weights @ X / family.n
+    likelihood, X = likelihood_of(model, rows), design.matrix(rows)
+    time = np.ones(len(rows)) if likelihood.offset is None else np.exp(likelihood.offset)
+    rate, centre = likelihood.y / time, rows.weights @ X / likelihood.n
     X = (X - centre).astype(np.float32)
     tried = X.shape[1] // 3 if model.response is CONTINUOUS else int(np.sqrt(X.shape[1]))
     state = np.random.RandomState(rng.integers(2**32))

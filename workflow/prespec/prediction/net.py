@@ -6,7 +6,7 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats, Mask
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_compiled
+from prespec.estimation.likelihoods import compiled_likelihood_of
 from prespec.families.glm import GLM
 from prespec.prediction.descent import Quadratics, extrapolate
 from prespec.prediction.problem import PenalisedProblem
@@ -39,15 +39,15 @@ class ElasticNet:
     """
 
     def __init__(self, problem: PenalisedProblem, weights: Floats, start: Floats | None = None) -> None:
-        self.columns, self.family = problem.columns, bind_compiled(problem.model, problem.rows, weights)
-        self.n, self.own = self.family.n, len(self.family.own_names)
-        self.least_squares = self.family.least_squares
+        self.columns, self.likelihood = problem.columns, compiled_likelihood_of(problem.model, problem.rows, weights)
+        self.n, self.nuisance = self.likelihood.n, len(self.likelihood.nuisance_names)
+        self.least_squares = self.likelihood.least_squares
         self.unit, self.variance = 1.0, np.ones(len(weights))
         if self.least_squares:
             self._standardise_outcome(problem.rows.weights)
         self._weigh_penalties(problem, weights)
-        self.saturated = self.family.saturated_loglik()
-        self.anchor = np.hstack([self.family.start(), np.zeros((len(weights), len(self.columns)))])
+        self.saturated = self.likelihood.saturated_loglik()
+        self.anchor = np.hstack([self.likelihood.start(), np.zeros((len(weights), len(self.columns)))])
         # For each member, any intercept and then the slopes of the problem's columns, in multiples of `unit`.
         self.at = self.anchor.copy() if start is None else start / self.unit
         self._evaluate(self.anchor)
@@ -55,17 +55,21 @@ class ElasticNet:
         if start is not None and not self.least_squares:
             self._evaluate(self.at.copy())
         self.quadratics = Quadratics(*self.at.shape)
-        if isinstance(self.family, GLM) and self.family.offset is None and (self.least_squares or start is None):
-            self._start_information(problem, self.family)
+        if (
+            isinstance(self.likelihood, GLM)
+            and self.likelihood.offset is None
+            and (self.least_squares or start is None)
+        ):
+            self._start_information(problem, self.likelihood)
         else:
             self._refresh(np.ones(len(weights), dtype=bool))
 
     def _standardise_outcome(self, weights: Floats) -> None:
-        y = self.family.y
+        y = self.likelihood.y
         self.unit = float(np.sqrt(weights @ (y - weights @ y / weights.sum()) ** 2 / weights.sum()))
-        self.family = type(self.family)(Response(y / self.unit), Weights(self.family.weights))
-        residual = self.family.y - self.family.start()
-        self.variance = np.vecdot(self.family.weights * residual, residual) / self.n
+        self.likelihood = type(self.likelihood)(Response(y / self.unit), Weights(self.likelihood.weights))
+        residual = self.likelihood.y - self.likelihood.start()
+        self.variance = np.vecdot(self.likelihood.weights * residual, residual) / self.n
 
     def _weigh_penalties(self, problem: PenalisedProblem, weights: Floats) -> None:
         shares = weights / self.n[:, None]
@@ -74,17 +78,17 @@ class ElasticNet:
         varies = variance > 1e-12 * square
         # Least squares divides the sum of squares by the outcome's variance, so the penalty is divided too.
         factor = problem.factor / (self.unit * self.variance[:, None])
-        self.lasso_weight, self.ridge_weight, self.held = np.zeros((3, len(weights), self.own + len(self.columns)))
-        self.lasso_weight[:, self.own :] = factor * np.sqrt(variance * varies)
-        self.ridge_weight[:, self.own :] = factor * variance * varies / np.sqrt(self.variance[:, None])
-        self.held[:, self.own :][~varies] = np.inf  # a column that is constant in a member stays at zero
+        self.lasso_weight, self.ridge_weight, self.held = np.zeros((3, len(weights), self.nuisance + len(self.columns)))
+        self.lasso_weight[:, self.nuisance :] = factor * np.sqrt(variance * varies)
+        self.ridge_weight[:, self.nuisance :] = factor * variance * varies / np.sqrt(self.variance[:, None])
+        self.held[:, self.nuisance :][~varies] = np.inf  # a column that is constant in a member stays at zero
 
-    def _start_information(self, problem: PenalisedProblem, family: GLM) -> None:
+    def _start_information(self, problem: PenalisedProblem, likelihood: GLM) -> None:
         """With no slopes every row has the same curvature, so the information is a multiple of the cross-products."""
-        own = self.anchor[:, :1]
-        curvatures = family.working_weights(own[:, 0], own) / (self.variance * self.n)
+        nuisance = self.anchor[:, :1]
+        curvatures = likelihood.working_weights(nuisance[:, 0], nuisance) / (self.variance * self.n)
         for member, curvature in enumerate(curvatures):
-            products = problem.products - problem.products_in(family.weights[member] == 0)
+            products = problem.products - problem.products_in(likelihood.weights[member] == 0)
             self.quadratics.set(member, products[:-1, :-1] * curvature)
 
     def largest_lambda(self, mix: float) -> Floats:
@@ -151,8 +155,10 @@ class ElasticNet:
 
     def _evaluate(self, anchor: Floats) -> None:
         self.anchor = anchor
-        self.here = here = self.family.evaluate(anchor[:, : self.own], anchor[:, self.own :].dot(self.columns))
-        self.score = np.concatenate([here.own_score, here.eta_score.dot(self.columns.T)], axis=1) / self.n[:, None]
+        self.here = here = self.likelihood.evaluate(
+            anchor[:, : self.nuisance], anchor[:, self.nuisance :].dot(self.columns)
+        )
+        self.score = np.concatenate([here.nuisance_score, here.eta_score.dot(self.columns.T)], axis=1) / self.n[:, None]
         excess = (self.saturated - here.loglik) * (2 / self.n)
         self.anchor_deviance = np.ones_like(excess) if self.least_squares else excess
         self._deviance_scale = np.maximum(self.anchor_deviance, 1e-3)

@@ -62,7 +62,7 @@ def _trace(problem: PenalisedProblem, weights: Floats, mix: float, least: float)
     stride = 2 * FEWEST_LAMBDAS if net.least_squares else FEWEST_LAMBDAS
     for start, stop in pairwise((1, *range(stride, LAMBDAS + 1, stride))):
         net.follow(lambdas[start:stop], mix, padded[start - 1 : stop + 1], deviances[start:stop])
-        levelled = _has_levelled(net.family.path_end, 1 - deviances[:stop] / net.null_deviance)
+        levelled = _has_levelled(net.likelihood.path_end, 1 - deviances[:stop] / net.null_deviance)
         ended = np.logical_or.reduce(levelled)
         if ended[0] and not least:
             least = lambdas[levelled[:, 0].argmax() + FEWEST_LAMBDAS - 1, 0]

@@ -6,9 +6,9 @@ from numpy.random import Generator
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
 from prespec.estimation.basis import find_basis
-from prespec.estimation.bind import bind_family
 from prespec.estimation.checks import some_of
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.newton import maximise
 from prespec.estimation.regression import Regression
 from prespec.estimation.separation import describe_separation
@@ -81,17 +81,17 @@ def _pose(analysis: Analysis, penalty: Penalty, design: Design, rows: AnalysisDa
 def _require_finite(model: Model, forced: Design, rows: AnalysisData) -> None:
     """Nothing holds back an unpenalised slope, so these must have a finite estimate by themselves."""
     basis = find_basis(forced, rows, orthogonal=False)
-    if (direction := maximise(bind_family(model, rows), basis.columns).diverging) is not None:
+    if (direction := maximise(likelihood_of(model, rows), basis.columns).diverging) is not None:
         finding = describe_separation(model, forced, rows, basis.to_slopes(direction))
         advice = "Forced terms and the exposure are not penalised. Merge sparse levels, or let the term be penalised."
         raise FitFailure("separation", f"{finding} {advice}")
 
 
 def _regression(problem: PenalisedProblem, design: Design, parameters: Floats) -> Regression:
-    family = problem.family
-    own, standardised = np.split(parameters, [len(family.own_names)])
+    likelihood = problem.likelihood
+    nuisance, standardised = np.split(parameters, [len(likelihood.nuisance_names)])
     slopes = standardised / problem.scale + 0.0
-    return Regression.of(problem.model, design, problem.rows, family, own - problem.centre @ slopes, slopes)
+    return Regression.of(problem.model, design, problem.rows, likelihood, nuisance - problem.centre @ slopes, slopes)
 
 
 def _point(curve: TuningCurve, at: int) -> TuningPoint:

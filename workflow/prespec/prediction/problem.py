@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats, Mask
-from prespec.estimation.bind import bind_compiled, outcome_of
+from prespec.estimation.likelihoods import compiled_likelihood_of, outcome_of
 from prespec.families.likelihood import Likelihood
 from prespec.plan.schema.model import Model
 
@@ -37,8 +37,8 @@ class PenalisedProblem:
         return cls(model, rows, columns, squares, centre, scale, penalised / penalised.mean())
 
     @cached_property
-    def family(self) -> Likelihood:
-        return bind_compiled(self.model, self.rows)
+    def likelihood(self) -> Likelihood:
+        return compiled_likelihood_of(self.model, self.rows)
 
     @cached_property
     def mean_outcome(self) -> float:

@@ -43,5 +43,5 @@ def _regression(
     # A level that no row had has no coefficient; nor has the one that became the reference in its place.
     slopes = np.array([equation.coefficients.get(name, 0.0) for name in design.names])
     # The keys of a JSON object have no order, and cut-points rise.
-    own = dict(sorted(equation.cut_points.items(), key=lambda cut: cut[1])) or {"intercept": equation.intercept}
-    return Regression(model, design, own, slopes, baselines=baselines)
+    nuisance = dict(sorted(equation.cut_points.items(), key=lambda cut: cut[1])) or {"intercept": equation.intercept}
+    return Regression(model, design, nuisance, slopes, baselines=baselines)

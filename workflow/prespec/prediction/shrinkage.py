@@ -4,7 +4,7 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_family, offset_of
+from prespec.estimation.likelihoods import likelihood_of, offset_of
 from prespec.estimation.newton import maximise
 from prespec.estimation.regression import Regression
 from prespec.families.likelihood import Evaluation, Likelihood
@@ -12,13 +12,13 @@ from prespec.plan.schema.model import Model
 from prespec.response import Weights
 
 
-def calibration_slope(model: Model, family: Likelihood, rows: AnalysisData, linear_predictor: Floats) -> float:
+def calibration_slope(model: Model, likelihood: Likelihood, rows: AnalysisData, linear_predictor: Floats) -> float:
     """The coefficient of the linear predictor, as the only term of a model of these rows."""
     offset = offset_of(model, rows)
     eta = linear_predictor if offset is None else linear_predictor - offset
     if np.ptp(eta) <= 1e-12 * np.abs(linear_predictor).max():
         raise FitFailure("no terms selected", "The model predicts the same for every row, so it has no slope.")
-    maximum = maximise(family, (eta - eta.mean())[:, None])
+    maximum = maximise(likelihood, (eta - eta.mean())[:, None])
     if maximum.diverging is not None:
         raise FitFailure("separation", "The linear predictor separates the outcome, so its slope is infinite.")
     return float(maximum.slopes[0])
@@ -27,21 +27,23 @@ def calibration_slope(model: Model, family: Likelihood, rows: AnalysisData, line
 def shrink(regression: Regression, rows: AnalysisData, factor: float) -> Regression:
     """The intercept, cut-points or baseline hazard are estimated afresh, so that predictions stay right on average."""
     model, design, slopes = regression.model, regression.design, factor * regression.slopes + 0.0
-    family, eta = bind_family(model, rows), design.matrix(rows) @ slopes
-    own = maximise(_Offset(family, eta - eta.mean()), np.empty((len(rows), 0))).own
-    return Regression.of(model, design, rows, family, own - np.multiply(family.own_shift, eta.mean()), slopes)
+    likelihood, eta = likelihood_of(model, rows), design.matrix(rows) @ slopes
+    nuisance = maximise(_Offset(likelihood, eta - eta.mean()), np.empty((len(rows), 0))).nuisance
+    return Regression.of(
+        model, design, rows, likelihood, nuisance - np.multiply(likelihood.nuisance_shift, eta.mean()), slopes
+    )
 
 
 class _Offset(Likelihood):
     """A family with a fixed addition to its linear predictor."""
 
-    def __init__(self, family: Likelihood, addition: Floats) -> None:
-        super().__init__(family.response, Weights(family.weights))
-        self.family, self.addition = family, addition
-        self.own_names, self.concave = family.own_names, family.concave
+    def __init__(self, likelihood: Likelihood, addition: Floats) -> None:
+        super().__init__(likelihood.response, Weights(likelihood.weights))
+        self.likelihood, self.addition = likelihood, addition
+        self.nuisance_names, self.concave = likelihood.nuisance_names, likelihood.concave
 
     def start(self) -> Floats:
-        return self.family.start()
+        return self.likelihood.start()
 
-    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
-        return self.family.evaluate(own, eta + self.addition)
+    def evaluate(self, nuisance: Floats, eta: Floats) -> Evaluation:
+        return self.likelihood.evaluate(nuisance, eta + self.addition)

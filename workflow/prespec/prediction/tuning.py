@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prespec.data.analysis_data import Floats, Index
-from prespec.estimation.bind import bind_compiled
+from prespec.estimation.likelihoods import compiled_likelihood_of
 from prespec.families.glm import GLM
 from prespec.prediction.deviance import NO_PARAMETERS, row_deviance
 from prespec.prediction.path import CoefficientPath, trace_paths
@@ -36,12 +36,12 @@ def cross_validate(problem: PenalisedProblem, fold: Index, mix: float) -> Tuning
     whole, *others = trace_paths(problem, weights, mix)
     parameters = [path.at(whole.lambdas) for path in others]
     large_folds = len(problem.rows) > (len(problem.columns) + 2) * len(others)
-    if not isinstance(family := problem.family, GLM):
+    if not isinstance(likelihood := problem.likelihood, GLM):
         losses, sizes, count = _partial_deviance(problem, fold, parameters)
-    elif family.least_squares and large_folds:
+    elif likelihood.least_squares and large_folds:
         losses, sizes, count = _squared_error(problem, fold, parameters)
     else:
-        losses, sizes, count = _deviance(problem, family, fold, parameters)
+        losses, sizes, count = _deviance(problem, likelihood, fold, parameters)
     mean = sizes @ losses / sizes.sum()
     # A fold's model can be so wild that its deviance overflows. Such a lambda is never the best.
     mean[np.isnan(mean)] = np.inf
@@ -49,16 +49,16 @@ def cross_validate(problem: PenalisedProblem, fold: Index, mix: float) -> Tuning
 
 
 def _deviance(
-    problem: PenalisedProblem, family: GLM, fold: Index, parameters: list[Floats]
+    problem: PenalisedProblem, likelihood: GLM, fold: Index, parameters: list[Floats]
 ) -> tuple[Floats, Floats, float]:
     """The mean deviance of each fold at each lambda, the folds' sizes, and how many they are."""
-    rows, y, offset = problem.rows, family.y, family.offset
+    rows, y, offset = problem.rows, likelihood.y, likelihood.offset
     losses, weights = [], []
     for held_out, fitted in enumerate(parameters):
         at = np.flatnonzero(fold == held_out)
         eta = problem.columns.take(at, axis=1).T @ fitted[:, 1:].T
         eta += fitted[:, 0] if offset is None else fitted[:, 0] + offset[at, None]
-        losses.append(row_deviance(family, y[at, None], family.link.inverse(eta)))
+        losses.append(row_deviance(likelihood, y[at, None], likelihood.link.inverse(eta)))
         weights.append(rows.weights[at])
     if rows.weights.sum() < FEWEST_IN_A_FOLD * len(parameters):
         return np.vstack(losses), np.hstack(weights), rows.weights.sum()
@@ -78,11 +78,11 @@ def _squared_error(problem: PenalisedProblem, fold: Index, parameters: list[Floa
 
 def _partial_deviance(problem: PenalisedProblem, fold: Index, parameters: list[Floats]) -> tuple[Floats, Floats, float]:
     """A fold has too few rows for risk sets of its own, so its deviance is what it adds to that of the rest."""
-    rows, whole = problem.rows, problem.family
+    rows, whole = problem.rows, problem.likelihood
     rest = rows.weights * (fold != np.arange(len(parameters))[:, None])
     saturated, added = whole.saturated_loglik(), np.empty((len(parameters), len(parameters[0])))
     for held_out, slopes in enumerate(parameters):
-        eta, others = slopes @ problem.columns, bind_compiled(problem.model, rows, rest[held_out])
+        eta, others = slopes @ problem.columns, compiled_likelihood_of(problem.model, rows, rest[held_out])
         loglik = whole.evaluate(NO_PARAMETERS, eta).loglik - others.evaluate(NO_PARAMETERS, eta).loglik
         added[held_out] = 2 * (saturated - others.saturated_loglik() - loglik)
     events = (rows.weights - rest) @ whole.y

@@ -6,8 +6,8 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_family
 from prespec.estimation.criteria import information_criterion
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.regression import Regression
 from prespec.families.glm import GLM
 from prespec.families.likelihood import Likelihood
@@ -19,9 +19,9 @@ Loss = Callable[[Floats], tuple[float, Floats]]
 
 
 def criterion_of(name: str, regression: Regression, rows: AnalysisData) -> float:
-    family, own = bind_family(regression.model, rows), np.array([*regression.own.values()])
-    loglik = family.evaluate(own, regression.design.matrix(rows) @ regression.slopes).loglik
-    return information_criterion(name, family, -2 * float(loglik), len(regression.slopes))
+    likelihood, nuisance = likelihood_of(regression.model, rows), np.array([*regression.nuisance.values()])
+    loglik = likelihood.evaluate(nuisance, regression.design.matrix(rows) @ regression.slopes).loglik
+    return information_criterion(name, likelihood, -2 * float(loglik), len(regression.slopes))
 
 
 def criterion_weights(criteria: Floats) -> Floats:
@@ -36,8 +36,8 @@ def stacking_weights(model: Model, rows: AnalysisData, held_out: Floats) -> tupl
     """
     from scipy.optimize import minimize
 
-    family = bind_family(model, rows)
-    held_out, loss, count = moderated(family, held_out), _deviance(family), len(held_out)
+    likelihood = likelihood_of(model, rows)
+    held_out, loss, count = moderated(likelihood, held_out), _deviance(likelihood), len(held_out)
     with np.errstate(all="ignore"):
         alone = np.array([loss(predictions)[0] for predictions in held_out])
     if not np.isfinite(alone).all():
@@ -59,19 +59,19 @@ def stacking_weights(model: Model, rows: AnalysisData, held_out: Floats) -> tupl
     return weights / weights.sum(), alone
 
 
-def _deviance(family: Likelihood) -> Loss:
+def _deviance(likelihood: Likelihood) -> Loss:
     """The mean deviance (for Cox, by event) of what an average averages, and its derivative by each row's value."""
-    saturated, shares = family.saturated_loglik(), family.weights / family.n
+    saturated, shares = likelihood.saturated_loglik(), likelihood.weights / likelihood.n
 
     def of_hazards(eta: Floats) -> tuple[float, Floats]:
-        here, events = family.evaluate(np.empty(0), eta), family.events or 1
+        here, events = likelihood.evaluate(np.empty(0), eta), likelihood.events or 1
         return float(2 * (saturated - here.loglik) / events), -2 * here.eta_score / events
 
-    if not isinstance(family, GLM):
+    if not isinstance(likelihood, GLM):
         return of_hazards
 
     def of_means(mean: Floats) -> tuple[float, Floats]:
-        slope = 2 * shares * (mean - family.y) / family.variance(mean, NO_PARAMETERS)
-        return float(shares @ row_deviance(family, family.y, mean)), slope
+        slope = 2 * shares * (mean - likelihood.y) / likelihood.variance(mean, NO_PARAMETERS)
+        return float(shares @ row_deviance(likelihood, likelihood.y, mean)), slope
 
     return of_means

@@ -9,7 +9,7 @@ from prespec.resampling.metrics.survival import SurvivalScorer
 from prespec.results.base import Check
 from prespec.results.validation import ModelPerformance, Performance
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 FEW_AT_RISK = 20
 
@@ -18,7 +18,7 @@ def apparent_performance(context: Context) -> ModelPerformance:
     return assess_frozen(context, context.fit(), Cohort(context, context.rows), "apparent")
 
 
-def assess_frozen(context: Context, fitted: FittedModel, cohort: Cohort, purpose: str) -> ModelPerformance:
+def assess_frozen(context: Context, fitted: FittedStrategy, cohort: Cohort, purpose: str) -> ModelPerformance:
     """A model's performance in these rows, and that of its candidates with the same resamples for their intervals."""
 
     def described(scorer: Scorer, curves: bool = False) -> Performance:

@@ -19,7 +19,7 @@ from prespec.results.validation import CrossValidationResult, Metric, Performanc
 from prespec.sampling import draws
 from prespec.sampling.failures import count_failures
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 
 class RepeatScores(Columns):
@@ -97,7 +97,7 @@ class CrossValidationScheme(Scheme[CrossValidationBlock]):
             within_folds=self.within_folds,
         )
 
-    def _averaged(self, repeats: RepeatScores, final: FittedModel, id: str) -> RepeatedPerformance:
+    def _averaged(self, repeats: RepeatScores, final: FittedStrategy, id: str) -> RepeatedPerformance:
         means = {name: float(each.defined.mean()) for name, each in repeats.scores.items() if len(each.defined)}
         overfit, metrics = overfitting(self.context, final, id, means.get("c_index")), {}
         for name, scores in repeats.scores.items():

@@ -8,10 +8,10 @@ from prespec.data.population import analysis_rows
 from prespec.data.table import DataTable
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.errors import FitFailure, Refusal
-from prespec.estimation.bind import offset_of
 from prespec.estimation.checks import some_of
 from prespec.estimation.design import Design
 from prespec.estimation.fitting import fit_regression
+from prespec.estimation.likelihoods import offset_of
 from prespec.plan.wording import quoted
 from prespec.resampling.apparent import assess_frozen
 from prespec.resampling.case_mix import compare_case_mix, count_overlap, overlap_check, range_check
@@ -128,7 +128,7 @@ def _recalibrated(context: Context, cohort: Cohort, scorer: Scorer) -> Recalibra
     recalibrated = cohort.assess_prediction(updated.predict(rows, horizon))
     return Recalibration(
         slope=updated.slopes[0],
-        own=dict(updated.own),
+        own=dict(updated.nuisance),
         centre=updated.centre,
         baselines=tuple(baselines),
         performance=performance(recalibrated, context.analysis.inference.level, context.generator("external")),

@@ -15,7 +15,7 @@ from prespec.resampling.metrics.sample import FOLD, scoring_order
 from prespec.resampling.metrics.scorer import Scorer
 from prespec.resampling.overfitting import Overfitting
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 
 class HeldOutPredictions(Columns):
@@ -42,7 +42,7 @@ class HeldOutPredictions(Columns):
         return cohort.assess_prediction(Prediction(scorer.plotted.prediction.linear_predictor, expected))
 
 
-def develop_without(context: Context, held_out: Mask, purpose: str) -> tuple[Context, FittedModel, Cohort]:
+def develop_without(context: Context, held_out: Mask, purpose: str) -> tuple[Context, FittedStrategy, Cohort]:
     """The other rows, their model, and the rows held out."""
     rows = context.rows
     if held_out.all() or not len(scoring_order(context.analysis.model, rows.take(held_out))):
@@ -52,7 +52,7 @@ def develop_without(context: Context, held_out: Mask, purpose: str) -> tuple[Con
     return development, fitted, Cohort(development, rows.take(held_out))
 
 
-def overfitting(context: Context, final: FittedModel, id: str, held_out_c: float | None) -> Overfitting:
+def overfitting(context: Context, final: FittedStrategy, id: str, held_out_c: float | None) -> Overfitting:
     """Of the final model, or one of its candidates, judged by its C in rows held out."""
     analysis = context.analysis
     apparent = Cohort(context, context.rows).assess(final.members.get(id, final))

@@ -27,7 +27,7 @@ from prespec.results.validation import (
 )
 from prespec.sampling.draws import count_units, keeps_units_whole
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 
 class CentreScores(Columns):
@@ -92,7 +92,7 @@ class LeaveOutScheme(Scheme[LeaveOutBlock]):
         centres = [scored.get(index, UnscoredCentre(centre=label)) for index, label in enumerate(self.labels)]
         return LeaveOutResult.of_parts(pooled.pop(FINAL), replicates=counts, members=pooled, centres=centres)
 
-    def _pooled(self, centres: CentreScores, final: FittedModel, id: str) -> dict[str, PooledMetric]:
+    def _pooled(self, centres: CentreScores, final: FittedStrategy, id: str) -> dict[str, PooledMetric]:
         match self.validation.pooling:
             case "combined":
                 return self._combined(centres.predictions.assess(self.context, self.centre), final, id)
@@ -102,7 +102,7 @@ class LeaveOutScheme(Scheme[LeaveOutBlock]):
                     for name in centres.performance[0].metrics
                 }
 
-    def _combined(self, scorer: Scorer, final: FittedModel, id: str) -> dict[str, PooledMetric]:
+    def _combined(self, scorer: Scorer, final: FittedStrategy, id: str) -> dict[str, PooledMetric]:
         """Every row counts once, whatever its centre's outcomes. The centres are taken as a sample of centres."""
         scores, centre = scorer.scores(), scorer.sample.fold
         assert centre is not None

@@ -13,7 +13,7 @@ from prespec.results.simulation import NullBenchmarkResult, NullDistribution
 from prespec.sampling.draws import permutation, rows_are_units
 from prespec.strategy.build import build_strategy
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 BINS = 30
 
@@ -46,7 +46,7 @@ class NullBenchmarkScheme(Scheme[NullBenchmarkBlock]):
         rows = self.context.rows.replace({name: values[source] for name, values in self.response.items()})
         return self._scores(self.strategy(rows, rng, None), rows)
 
-    def _scores(self, fitted: FittedModel, rows: AnalysisData) -> Scores:
+    def _scores(self, fitted: FittedStrategy, rows: AnalysisData) -> Scores:
         return {"terms": len(fitted.terms), **apparent_scores(self.context.analysis, fitted, rows)}
 
     def summarise(self, block: NullBenchmarkBlock, counts: ReplicateCounts) -> NullBenchmarkResult:

@@ -31,7 +31,7 @@ from prespec.results.validation import (
 )
 from prespec.sampling.draws import bootstrap_counts, resample
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 PLOTTED_RESAMPLES = 200  # only these keep points for plots, so that a long run's blocks stay small
 TEST_WEIGHT = 1.25  # Harrell's (2025), for Wald's intervals, as in rms 8
@@ -93,7 +93,7 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
         self.recalibrates = recalibrates_r2(context.analysis)
 
     @cached_property
-    def final(self) -> FittedModel:
+    def final(self) -> FittedStrategy:
         return self.context.fit()
 
     @cached_property
@@ -120,7 +120,7 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
         fitted, scored_counts = context.strategy(resample(context.rows, counts), rng, None), counts[self.cohort.at]
         return {id: self._score(model, scored_counts, index, id == FINAL) for id, model in models_of(fitted).items()}
 
-    def _score(self, model: FittedModel, counts: Floats, index: int, is_final: bool) -> _Scored:
+    def _score(self, model: FittedStrategy, counts: Floats, index: int, is_final: bool) -> _Scored:
         test = self.cohort.assess(model, ROUGH)
         training = test.drawn(counts)
         scores = training.scores(self.metrics), test.scores(self.metrics)

@@ -28,7 +28,7 @@ from prespec.sampling.draws import bootstrap, split
 from prespec.sampling.failures import count_failures
 from prespec.selection.full_model import full_model
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 MODELS_KEPT = 20
 PAIRS_KEPT = 300
@@ -82,7 +82,7 @@ class StabilityScheme(Scheme[StabilityBlock]):
         rng, rows = self.context.generator("half-sample", index), self.context.rows
         return self._included(self.context.strategy(rows.take(split(rows, self.cluster, 0.5, rng)), rng, None))
 
-    def _included(self, fitted: FittedModel) -> list[bool]:
+    def _included(self, fitted: FittedStrategy) -> list[bool]:
         chosen = set(fitted.terms)
         return [term in chosen for term in self.terms]
 
@@ -120,14 +120,13 @@ class StabilityScheme(Scheme[StabilityBlock]):
     def _shares(self, included: Mask) -> dict[str, float]:
         return dict(zip(self.terms, included.mean(axis=0).tolist(), strict=True))
 
-    def _with_coefficients(self, result: StabilityResult, resampled: Floats, final: FittedModel) -> StabilityResult:
+    def _with_coefficients(self, result: StabilityResult, resampled: Floats, final: FittedStrategy) -> StabilityResult:
         if final.regression is None:
             return result
         context, analysis = self.context, self.context.analysis
         design = Design.of(self.terms, context.variables, final.regression.design.shape)
         held_out = analysis.selection and analysis.selection.holdout
-        found = full_model(analysis, design, with_scores(context.rows, final.components) if held_out else final.rows)
-        full = Failed.model_validate(found) if "failure" in found else RegressionResult.model_validate(found)
+        full = full_model(analysis, design, with_scores(context.rows, final.components) if held_out else final.rows)
         in_full, estimates = {} if isinstance(full, Failed) else full.coefficients, final.regression.coefficients
         coefficients = {}
         for name, values in zip(self.coefficients, resampled.T, strict=True):

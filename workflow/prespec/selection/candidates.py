@@ -7,8 +7,8 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
 from prespec.estimation.basis import find_basis
-from prespec.estimation.bind import bind_compiled
 from prespec.estimation.design import Design
+from prespec.estimation.likelihoods import compiled_likelihood_of
 from prespec.plan.schema.model import Model
 from prespec.selection.columns import CandidateColumns
 from prespec.selection.pool import Terms
@@ -21,9 +21,9 @@ class CandidateTerms:
 
     def __init__(self, model: Model, design: Design, rows: AnalysisData) -> None:
         self.model, self.design, self.rows = model, design, rows
-        self.family = bind_compiled(model, rows)
-        self.least_squares = self.family.least_squares
-        self.columns = CandidateColumns(design, rows, self.family.y if self.least_squares else None, model.strata)
+        self.likelihood = compiled_likelihood_of(model, rows)
+        self.least_squares = self.likelihood.least_squares
+        self.columns = CandidateColumns(design, rows, self.likelihood.y if self.least_squares else None, model.strata)
         self.n = self.columns.n
         self.spans = design.columns
         self.widths = dict(zip(self.spans, map(len, self.spans.values()), strict=True))

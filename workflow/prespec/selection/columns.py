@@ -61,15 +61,15 @@ class CandidateColumns:
         """Makes each term orthogonal within itself and to its parts, which leaves every legal model the same model."""
         self._recoding = np.eye(len(self.values))
         original, below = self.values.copy(), hierarchy(self.design.terms)[0]
-        for term, own in self.design.columns.items():
-            at = self.of(below[term]) + list(own) if below[term] else list(own)
+        for term, of_term in self.design.columns.items():
+            at = self.of(below[term]) + list(of_term) if below[term] else list(of_term)
             if not 1 < len(at) < len(self.weights):
                 continue
             triangle = qr(original[at].T, mode="r", check_finite=False)[0][: len(at)]
             if (np.abs(triangle.diagonal()) > ALIASED_WITHIN_TERM * np.linalg.norm(triangle, axis=0)).all():
-                block = solve_triangular(triangle, np.eye(len(at))[:, -len(own) :])
-                self._recoding[np.ix_(at, own)] = block
-                self.values[own] = block.T @ original[at]
+                block = solve_triangular(triangle, np.eye(len(at))[:, -len(of_term) :])
+                self._recoding[np.ix_(at, of_term)] = block
+                self.values[of_term] = block.T @ original[at]
         self.gram = (self.values * self.weights).dot(self.values.T)
         self.all_regular = _well_conditioned(self.gram)
 

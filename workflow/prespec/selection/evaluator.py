@@ -15,7 +15,9 @@ class Evaluator(CandidateTerms):
         return least_squares_model(self, terms) if self.least_squares else LikelihoodSubmodel(self, terms)
 
     def regression(self, submodel: Submodel) -> Regression:
-        own, slopes = submodel.estimates()
+        nuisance, slopes = submodel.estimates()
         centre = self.columns.centre.take(self.columns.of(submodel.terms))
-        own = own - np.multiply(self.family.own_shift, centre @ slopes)
-        return Regression.of(self.model, self.design.subset(submodel.terms), self.rows, self.family, own, slopes)
+        nuisance = nuisance - np.multiply(self.likelihood.nuisance_shift, centre @ slopes)
+        return Regression.of(
+            self.model, self.design.subset(submodel.terms), self.rows, self.likelihood, nuisance, slopes
+        )

@@ -33,7 +33,7 @@ class LikelihoodSubmodel(Submodel):
             self._basis, self._triangle, self.at = candidates.columns.orthonormal(terms)
         super().__init__(candidates, terms, len(self.at))
         # A likelihood that is not concave can have two maxima, so it always starts cold, as the reported fit does.
-        self._expandable = self._basis is None and candidates.family.concave
+        self._expandable = self._basis is None and candidates.likelihood.concave
         self._nearest: Maximum | None = None
         self._quadratic: Quadratic | None = None
         self._tried: dict[str, LikelihoodSubmodel] = {}
@@ -51,7 +51,7 @@ class LikelihoodSubmodel(Submodel):
         return self._maximise(TOLERANCE)
 
     def estimates(self) -> tuple[Floats, Floats]:
-        return self._finite().own, self._to_slopes(self.maximum.slopes)
+        return self._finite().nuisance, self._to_slopes(self.maximum.slopes)
 
     def moved(self, term: str) -> LikelihoodSubmodel:
         if term in self._tried:
@@ -109,10 +109,12 @@ class LikelihoodSubmodel(Submodel):
     @cached_property
     def _rough(self) -> tuple[Maximum, float]:
         """A fit that is near enough to give bounds, and the curvature bound of its last step; infinite if none is."""
-        family = self.candidates.family
+        likelihood = self.candidates.likelihood
         for tolerance in (ROUGH, TOLERANCE):
             near = self._maximise(tolerance)
-            bound = float(family.curvature_bound(near.origin, near.step[: len(family.own_names)], *near.extremes))
+            bound = float(
+                likelihood.curvature_bound(near.origin, near.step[: len(likelihood.nuisance_names)], *near.extremes)
+            )
             if bound < 1 - FAR:
                 return near, bound
         return near, inf
@@ -129,8 +131,8 @@ class LikelihoodSubmodel(Submodel):
         return abs(neighbour.deviance - self.deviance)
 
     def _wald(self, smaller: LikelihoodSubmodel) -> float:
-        maximum, own = self._finite(), len(self.maximum.own)
-        covariance = np.linalg.inv(maximum.information)[own:, own:]
+        maximum, nuisance = self._finite(), len(self.maximum.nuisance)
+        covariance = np.linalg.inv(maximum.information)[nuisance:, nuisance:]
         if self._basis is None:
             contrasts = np.eye(self.rank)[~np.isin(self.at, smaller.at)]
         else:
@@ -141,23 +143,23 @@ class LikelihoodSubmodel(Submodel):
     def _score(self, smaller: LikelihoodSubmodel) -> float:
         X, there = self._columns(), smaller.maximum.evaluation
         # A dispersion is held at its estimate: with it, the information need not be positive definite.
-        free = np.flatnonzero([*self.candidates.family.own_shift, *[1] * self.rank])
-        score = np.concatenate([there.own_score, there.eta_score @ X])[free]
+        free = np.flatnonzero([*self.candidates.likelihood.nuisance_shift, *[1] * self.rank])
+        score = np.concatenate([there.nuisance_score, there.eta_score @ X])[free]
         return float(score @ np.linalg.solve(there.information(X)[np.ix_(free, free)], score))
 
     def _maximise(self, tolerance: float) -> Maximum:
         """A warm start is trusted only if its score statistic vanishes, as it then would from a cold start too."""
-        family, X, nearest = self.candidates.family, self._columns(), self._nearest
+        likelihood, X, nearest = self.candidates.likelihood, self._columns(), self._nearest
         if nearest and nearest.decrement < tolerance:
             return nearest
         start, self._nearest = nearest.parameters if nearest else self.start, None
         if start is not None:
             with suppress(FitFailure):
-                warm = maximise(family, X, start, tolerance)
+                warm = maximise(likelihood, X, start, tolerance)
                 if isfinite(warm.loglik) and (warm.decrement < inf or tolerance == ROUGH):
                     self._nearest = warm
         try:
-            self._nearest = self._nearest or maximise(family, X, None, tolerance)
+            self._nearest = self._nearest or maximise(likelihood, X, None, tolerance)
         except FitFailure as failure:
             tried = abridged(self.candidates.design.subset(self.terms).terms) or "no terms"
             raise FitFailure(failure.cause, f"The search could not fit the model with {tried}. {failure}") from None

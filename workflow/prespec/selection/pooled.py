@@ -76,4 +76,4 @@ class PooledSubmodel(Submodel):
 
     @property
     def _charge(self) -> float:
-        return charge(self.candidates.criterion, self.candidates.family) * self.candidates.inflation
+        return charge(self.candidates.criterion, self.candidates.likelihood) * self.candidates.inflation

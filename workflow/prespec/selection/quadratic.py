@@ -30,9 +30,9 @@ class Quadratic:
         self.candidates, self.maximum, self.row = candidates, maximum, {term: row for row, term in enumerate(terms)}
         present, spans = set(inside), [candidates.spans[term] for term in terms]
         outside = [at for span in spans if span.start not in present for at in span]
-        self.own, self.at = len(maximum.evaluation.own_score), inside + outside
-        count = self.own + len(inside)
-        self._place = place = {column: place for place, column in enumerate(self.at, self.own)}
+        self.nuisance, self.at = len(maximum.evaluation.nuisance_score), inside + outside
+        count = self.nuisance + len(inside)
+        self._place = place = {column: place for place, column in enumerate(self.at, self.nuisance)}
         # What a move undoes: an estimate, or the score that the model's own columns cannot absorb.
         swept, pull = maximum.information.copy(), maximum.parameters
         if outside:
@@ -50,14 +50,16 @@ class Quadratic:
         """The predicted estimates of the neighbour, which has these columns."""
         moved = zip_longest(self._found[self.row[term]].tolist(), self.maximum.parameters.tolist(), fillvalue=0.0)
         parameters = [step + estimate for step, estimate in moved]
-        return np.array(parameters[: self.own] + [parameters[self._place[column]] for column in columns])
+        return np.array(parameters[: self.nuisance] + [parameters[self._place[column]] for column in columns])
 
     def limits(self, left_bound: float) -> Limits:
         """Bounds on each move's likelihood-ratio statistic, given the curvature bound of the model's own last step."""
-        own, left = self.own, self.maximum.decrement
+        nuisance, left = self.nuisance, self.maximum.decrement
         values, ends = self.candidates.columns.values, np.empty((2, len(self.row)))
-        extremes(values, np.array(self.at, np.intp), self._found, own, np.empty(values.shape[1]), ends)
-        bounds = self.candidates.family.curvature_bound(self.maximum.origin, self._found[:, :own], ends[0], ends[1])
+        extremes(values, np.array(self.at, np.intp), self._found, nuisance, np.empty(values.shape[1]), ends)
+        bounds = self.candidates.likelihood.curvature_bound(
+            self.maximum.origin, self._found[:, :nuisance], ends[0], ends[1]
+        )
         low, high, root, own_error = [], [], sqrt(left), left * left_bound
         for statistic, bound in zip(self.statistics, bounds.tolist(), strict=True):
             if bound <= FAR:

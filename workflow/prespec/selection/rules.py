@@ -58,7 +58,7 @@ class Criterion(Rule):
         return np.full(len(terms), self.penalty)
 
     def describe(self, model: Submodel, term: str, statistic: float, df: int, score: float) -> CandidateMove:
-        criterion = information_criterion(self.name, model.candidates.family, model.deviance, model.rank) + score
+        criterion = information_criterion(self.name, model.candidates.likelihood, model.deviance, model.rank) + score
         move = model.direction(term)
         return CandidateMove(
             term=term, move=move, test="lr", statistic=statistic, df=df, criterion=criterion, difference=score

@@ -75,7 +75,7 @@ class SearchLog:
         why: str | None = None,
         subsets: tuple[SubsetFit, ...] = (),
     ) -> None:
-        value = information_criterion(self.criterion, model.candidates.family, model.deviance, model.rank)
+        value = information_criterion(self.criterion, model.candidates.likelihood, model.deviance, model.rank)
         details = StepDetails(
             step=len(self.steps),
             moves=tuple(moves),

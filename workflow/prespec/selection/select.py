@@ -104,9 +104,9 @@ def _confirm(search: Search) -> None:
     if search.model.separated or not search.model.terms:
         return
     evaluator = search.evaluator
-    own = evaluator.regression(search.model)
-    plain = fit_regression(evaluator.model, own.design, evaluator.rows)
-    X = own.design.matrix(evaluator.rows)
-    allowed = AGREEMENT * np.ptp(X @ plain.slopes) + 1e-9 * np.ptp(evaluator.family.y)
-    if np.ptp(X @ (own.slopes - plain.slopes)) > allowed:
+    searched = evaluator.regression(search.model)
+    plain = fit_regression(evaluator.model, searched.design, evaluator.rows)
+    X = searched.design.matrix(evaluator.rows)
+    allowed = AGREEMENT * np.ptp(X @ plain.slopes) + 1e-9 * np.ptp(evaluator.likelihood.y)
+    if np.ptp(X @ (searched.slopes - plain.slopes)) > allowed:
         raise FitFailure("fits disagree", "The search’s own fit of the chosen model differs from a fresh fit of it.")

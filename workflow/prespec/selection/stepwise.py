@@ -19,7 +19,7 @@ def stepwise(search: Search, plan: Selection) -> str:
 
 def _by_criterion(search: Search, plan: Selection) -> str:
     """As R's step. The criterion falls at every move, so no model can recur."""
-    rule = Criterion(str(plan.criterion), charge(str(plan.criterion), search.evaluator.family))
+    rule = Criterion(str(plan.criterion), charge(str(plan.criterion), search.evaluator.likelihood))
     _make_clear_moves(search, plan, rule)
     while True:
         drops = search.droppable() if "drops" in plan.type.steps else []

@@ -41,7 +41,7 @@ class SubsetCriterion:
 
     def describe(self, terms: tuple[str, ...], deviance: float, df: int, chosen: bool) -> SubsetFit:
         candidates, n = self.candidates, self.n
-        aic, bic = (information_criterion(name, candidates.family, deviance, df) for name in ("aic", "bic"))
+        aic, bic = (information_criterion(name, candidates.likelihood, deviance, df) for name in ("aic", "bic"))
         subset = SubsetFit(terms=terms, df=df, chosen=chosen, aic=aic, bic=bic)
         if not candidates.least_squares:
             return subset.replace(loglik=-deviance / 2)
@@ -62,7 +62,7 @@ class SubsetCriterion:
         """R² charges nothing; nor, for a bound, does predicted R², since PRESS is never below the sum of squares."""
         match self.name:
             case "aic" | "bic":
-                return charge(self.name, self.candidates.family) * df
+                return charge(self.name, self.candidates.likelihood) * df
             case "adj_r2":
                 return -self.n * log(max(self.n - 1 - df, 1))
             case "r2" | "predicted_r2":

@@ -40,6 +40,6 @@ def without_influential(context: Context, rule: Influential, log: list[Decision]
 
 def _exposure_dfbetas(estimate: FittedRegression) -> Floats:
     fit = estimate.fit
-    at = len(fit.own) + fit.design.positions(terms_with(str(fit.model.exposure), fit.design))
+    at = len(fit.nuisance) + fit.design.positions(terms_with(str(fit.model.exposure), fit.design))
     errors = estimate.se(np.eye(len(estimate.names))[at])
     return np.max(np.abs(estimate.influence.dfbeta()[at]) / errors[:, None], axis=0)

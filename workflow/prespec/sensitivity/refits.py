@@ -16,10 +16,10 @@ from prespec.results.effects import MeansAndContrasts
 from prespec.results.estimates import Contrast
 from prespec.results.sensitivity import ContrastRange, Refit
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 
-def main_effects(context: Context, fitted: FittedModel, stack: AnalysisData | None = None) -> MeansAndContrasts:
+def main_effects(context: Context, fitted: FittedStrategy, stack: AnalysisData | None = None) -> MeansAndContrasts:
     """With the fitted model's terms and knots, in its own rows or in another stack of completed data sets."""
     assert fitted.regression
     analysis, design = context.analysis, fitted.regression.design

@@ -15,7 +15,7 @@ from prespec.prediction.weights import criterion_of, criterion_weights, stacking
 from prespec.results.decisions import Decision, Log
 from prespec.results.prediction import AveragedCandidate, AveragingResult, PenaltySize
 from prespec.strategy.candidates import candidate_strategy
-from prespec.strategy.fitted import NO_DETAILS, FitDetails, FittedModel
+from prespec.strategy.fitted import NO_DETAILS, FitDetails, FittedStrategy
 
 _RULES = {
     "equal": "Every candidate has the same weight",
@@ -31,16 +31,16 @@ class ModelAveraging:
         self.model, self.averaging = analysis.model, analysis.averaging
         self.candidates = {each.id: candidate_strategy(each, analysis, variables) for each in self.averaging.candidates}
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         members = {id: self._fit(id, rows, rng, log) for id in self.candidates}
         weights, statistics = self._weigh(members, rows, rng)
         average = ModelAverage.of(self.model, {id: member.predict for id, member in members.items()}, weights, rows)
         used = {term for id in average.weights for term in members[id].terms}
         terms = tuple(term for term in self.model.all_terms if term in used)
         details = NO_DETAILS if log is None else self._details(members, weights, statistics, log)
-        return FittedModel(average.predict, None, terms, rows, details, members, average)
+        return FittedStrategy(average.predict, None, terms, rows, details, members, average)
 
-    def _fit(self, id: str, rows: AnalysisData, rng: Generator, log: Log, where: str = "") -> FittedModel:
+    def _fit(self, id: str, rows: AnalysisData, rng: Generator, log: Log, where: str = "") -> FittedStrategy:
         """Leaving out a candidate that fails would be another method than the plan's, so the average fails too."""
         decisions: Log = None if log is None else []
         try:
@@ -52,7 +52,7 @@ class ModelAveraging:
         return fitted
 
     def _weigh(
-        self, members: dict[str, FittedModel], rows: AnalysisData, rng: Generator
+        self, members: dict[str, FittedStrategy], rows: AnalysisData, rng: Generator
     ) -> tuple[Floats, dict[str, Floats]]:
         rule = self.averaging.weights
         if rule == "equal":
@@ -77,7 +77,7 @@ class ModelAveraging:
         return predictions
 
     def _details(
-        self, members: dict[str, FittedModel], weights: Floats, statistics: dict[str, Floats], log: list[Decision]
+        self, members: dict[str, FittedStrategy], weights: Floats, statistics: dict[str, Floats], log: list[Decision]
     ) -> FitDetails:
         weighed = {
             id: {key: float(values[at]) for key, values in (statistics | {"weight": weights}).items()}
@@ -95,7 +95,7 @@ class ModelAveraging:
         return FitDetails(averaging=AveragingResult(candidates=described), checks=checks)
 
 
-def _described(member: FittedModel, statistics: dict[str, float]) -> AveragedCandidate:
+def _described(member: FittedStrategy, statistics: dict[str, float]) -> AveragedCandidate:
     penalty = member.details.penalty
     return AveragedCandidate(
         terms=member.terms,

@@ -15,7 +15,7 @@ from prespec.prediction.additive import with_splines
 from prespec.prediction.discriminant import fit_discriminant
 from prespec.prediction.forest import grow_forest
 from prespec.results.decisions import Log
-from prespec.strategy.fitted import FittedModel, Strategy
+from prespec.strategy.fitted import FittedStrategy, Strategy
 from prespec.strategy.single import SingleModel
 
 
@@ -23,20 +23,20 @@ def candidate_strategy(candidate: Candidate, analysis: Analysis, variables: Mapp
     single = SingleModel(candidate_analysis(candidate, analysis), variables)
     model, design = single.analysis.model, single.design
 
-    def additive(rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def additive(rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         assert candidate.knots
         regression = fit_regression(model, with_splines(design, rows, candidate.knots, log), rows, log)
-        return FittedModel(regression.predict, regression, design.terms, rows)
+        return FittedStrategy(regression.predict, regression, design.terms, rows)
 
-    def discriminant(rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def discriminant(rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         regression = fit_discriminant(model, design.placed(rows, log), rows)
-        return FittedModel(regression.predict, regression, design.terms, rows)
+        return FittedStrategy(regression.predict, regression, design.terms, rows)
 
-    def forest(rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def forest(rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         assert candidate.trees and candidate.leaf
         # Trees find their own shapes.
         grown = grow_forest(model, Design.of(design.terms, variables, {}), rows, candidate.trees, candidate.leaf, rng)
-        return FittedModel(grown.predict, None, design.terms, rows)
+        return FittedStrategy(grown.predict, None, design.terms, rows)
 
     others: dict[str, Strategy] = {"additive": additive, "discriminant": discriminant, "forest": forest}
     return others.get(candidate.method, single)

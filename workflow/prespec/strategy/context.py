@@ -13,7 +13,7 @@ from prespec.plan.terms import with_empty_levels
 from prespec.results.decisions import Log
 from prespec.sampling.seeds import generator
 from prespec.strategy.build import build_strategy
-from prespec.strategy.fitted import FittedModel, Strategy
+from prespec.strategy.fitted import FittedStrategy, Strategy
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,6 @@ class Context:
     def generator(self, purpose: str, index: int = 0) -> Generator:
         return generator(self.plan.seed, self.analysis.id, purpose, index)
 
-    def fit(self, log: Log = None) -> FittedModel:
+    def fit(self, log: Log = None) -> FittedStrategy:
         """The analysis's own model. Its seed is keyed, so every stage that asks gets the same one."""
         return self.final_strategy(self.rows, self.generator("fit"), log)

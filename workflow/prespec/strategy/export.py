@@ -25,10 +25,10 @@ from prespec.results.prediction import (
     SurvivalAt,
     UnexportableModel,
 )
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 
-def export_model(plan: Plan, analysis: Analysis, fitted: FittedModel) -> ExportedModel | UnexportableModel:
+def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> ExportedModel | UnexportableModel:
     if reason := _why_not(fitted):
         return UnexportableModel(prespec_model=FORMAT, exportable=False, reason=reason)
     model, name = analysis.model, str(plan.development)
@@ -74,7 +74,7 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedModel) -> Exporte
     return with_checksum(public).replace(private=with_checksum(exported))
 
 
-def _why_not(fitted: FittedModel) -> str | None:
+def _why_not(fitted: FittedStrategy) -> str | None:
     weighted = fitted.average.weights if fitted.average else {}
     if forests := [id for id in weighted if fitted.members[id].regression is None]:
         return (
@@ -84,7 +84,7 @@ def _why_not(fitted: FittedModel) -> str | None:
     return None
 
 
-def _equations(fitted: FittedModel) -> Iterator[ExportedEquation]:
+def _equations(fitted: FittedStrategy) -> Iterator[ExportedEquation]:
     for id, weight in fitted.average.weights.items() if fitted.average else [(None, 1.0)]:
         whole = (fitted.members[id] if id else fitted).regression
         assert whole
@@ -96,8 +96,8 @@ def _equations(fitted: FittedModel) -> Iterator[ExportedEquation]:
             weight=weight,
             terms=design.terms,
             shape={name: shape for name, shape in design.shape.items() if name in used},
-            intercept=regression.own.get("intercept", 0.0) - regression.centre,
-            cut_points=regression.own if regression.model.response is ORDERED else {},
+            intercept=regression.nuisance.get("intercept", 0.0) - regression.centre,
+            cut_points=regression.nuisance if regression.model.response is ORDERED else {},
             coefficients=dict(zip(design.names, regression.slopes.tolist(), strict=True)),
         )
 

@@ -39,16 +39,16 @@ NO_DETAILS = FitDetails()
 
 
 @dataclass(frozen=True)
-class FittedModel:
+class FittedStrategy:
     predict: Predict  # takes rows as the data give them, and a horizon
     regression: Regression | None  # where the model is one equation
     terms: tuple[str, ...]  # those selected, or with a slope that is not zero
     rows: AnalysisData  # on which the equation was estimated: a holdout's share, with any component scores
     details: FitDetails = NO_DETAILS
-    members: dict[str, "FittedModel"] = field(default_factory=dict)  # an average's candidates
+    members: dict[str, "FittedStrategy"] = field(default_factory=dict)  # an average's candidates
     average: ModelAverage | None = None
     components: tuple[Scores, ...] = ()  # the scores that `regression` and `average` need of their rows
 
 
-Strategy = Callable[[AnalysisData, Generator, Log], FittedModel]
+Strategy = Callable[[AnalysisData, Generator, Log], FittedStrategy]
 """Sees only the rows that it is given, so nothing can leak into a resample. Raises FitFailure."""

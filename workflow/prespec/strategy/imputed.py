@@ -23,7 +23,7 @@ from prespec.plan.traits import has_inference
 from prespec.prediction.average import Predict, link
 from prespec.prediction.components import scoring
 from prespec.results.decisions import Log
-from prespec.strategy.fitted import FittedModel, Strategy
+from prespec.strategy.fitted import FittedStrategy, Strategy
 from prespec.strategy.shrunk import UniformShrinkage
 
 
@@ -34,7 +34,7 @@ class MultipleImputation:
     build: Callable[[Analysis, Mapping[str, Variable]], Strategy]  # for complete data
     count: int
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         return self.fit(self.impute(rows, rng, log), rng, log)
 
     def impute(self, rows: AnalysisData, rng: Generator, log: Log) -> Imputations:
@@ -43,7 +43,7 @@ class MultipleImputation:
         shape = Design.of(model.all_terms, self.variables, model.shape).placed(rows, log).shape
         return impute(_with_model(self.analysis, shape=dict(shape)), self.variables, rows, self.count, rng)
 
-    def fit(self, imputations: Imputations, rng: Generator, log: Log) -> FittedModel:
+    def fit(self, imputations: Imputations, rng: Generator, log: Log) -> FittedStrategy:
         analysis, stack = imputations.specification.analysis, complete(imputations)
         described = None if log is None else describe_imputations(imputations, log)
         fitted = self._from_stack(analysis, stack, rng, log)
@@ -57,7 +57,7 @@ class MultipleImputation:
             fitted, analysis.model, NewRowImputer(analysis, self.variables, stack, int(rng.integers(2**63)))
         )
 
-    def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         """Whatever is chosen from data is chosen once, from the stack. Unshrunken coefficients are then Rubin's."""
         if analysis.shrinkage:
             pooled = self._from_stack(analysis.model_copy(update={"shrinkage": None}), stack, rng, log)
@@ -67,7 +67,7 @@ class MultipleImputation:
         model, unshrunken = analysis.model, has_inference(analysis)
         if unshrunken and not (analysis.selection or analysis.components):
             regression = pooled_regression(model, Design.of(model.all_terms, self.variables, model.shape), stack)
-            return FittedModel(regression.predict, regression, model.all_terms, stack)
+            return FittedStrategy(regression.predict, regression, model.all_terms, stack)
         # As a cluster, a subject's copies stay in one fold.
         fitted = self.build(_with_model(analysis, cluster=SUBJECT), self.variables)(stack, rng, log)
         if not (unshrunken and fitted.regression):
@@ -80,7 +80,7 @@ def _with_model(analysis: Analysis, **changes: object) -> Analysis:
     return analysis.model_copy(update={"model": analysis.model.model_copy(update=changes)})
 
 
-def _imputing(fitted: FittedModel, model: Model, imputer: NewRowImputer) -> FittedModel:
+def _imputing(fitted: FittedStrategy, model: Model, imputer: NewRowImputer) -> FittedStrategy:
     members = {id: _imputing(member, model, imputer) for id, member in fitted.members.items()}
     return replace(fitted, predict=_ImputingPredictor(fitted.predict, model, imputer), members=members)
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_family
+from prespec.estimation.likelihoods import likelihood_of
 from prespec.imputation.stack import completed, count_completed, unstacked
 from prespec.plan.schema.plan import Analysis
 from prespec.prediction.components import scoring
@@ -17,7 +17,7 @@ from prespec.results.decisions import Decision, Log
 from prespec.results.prediction import NothingToShrink, ShrinkageResult
 from prespec.sampling.draws import bootstrap
 from prespec.sampling.failures import count_failures
-from prespec.strategy.fitted import FittedModel, Strategy
+from prespec.strategy.fitted import FittedStrategy, Strategy
 
 _RULE = "The mean calibration slope, in the original rows, of models developed in the same way on bootstrap resamples"
 
@@ -27,10 +27,10 @@ class UniformShrinkage:
     analysis: Analysis
     inner: Strategy
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         return self.shrink(self.inner(rows, rng, log), rows, rng, log)
 
-    def shrink(self, fitted: FittedModel, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def shrink(self, fitted: FittedStrategy, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         """`fitted` is the model of these rows, which may be a stack of completed data sets."""
         assert fitted.regression
         if not fitted.terms:
@@ -59,11 +59,11 @@ class UniformShrinkage:
         """The calibration slope of each resample that gave one, and why each other failed."""
         assert self.analysis.shrinkage
         model, planned = self.analysis.model, self.analysis.shrinkage.resamples
-        family, slopes, causes = bind_family(model, rows), [], []
+        likelihood, slopes, causes = likelihood_of(model, rows), [], []
         for resample in _resamples(rows, model.cluster, planned, rng):
             try:
                 fitted = self.inner(resample, rng, None)
-                slopes.append(calibration_slope(model, family, rows, fitted.predict(rows, None).linear_predictor))
+                slopes.append(calibration_slope(model, likelihood, rows, fitted.predict(rows, None).linear_predictor))
             except FitFailure as failure:
                 causes.append(failure.cause)
         if len(slopes) < 2:

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.estimation.bind import bind_compiled
 from prespec.estimation.design import Design
 from prespec.estimation.fitting import fit_regression
+from prespec.estimation.likelihoods import compiled_likelihood_of
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.equations import nonzero_terms
 from prespec.results.decisions import Log
-from prespec.strategy.fitted import NO_DETAILS, FitDetails, FittedModel
+from prespec.strategy.fitted import NO_DETAILS, FitDetails, FittedStrategy
 
 
 class SingleModel:
@@ -20,22 +20,22 @@ class SingleModel:
         self.analysis = analysis
         self.design = Design.of(analysis.model.all_terms, variables, analysis.model.shape)
 
-    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedModel:
+    def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         analysis, design = self.analysis, self.design.placed(rows, log)
         if analysis.penalty:
             from prespec.prediction.penalised import fit_penalised
 
             regression, penalty, checks = fit_penalised(analysis, design, rows, rng, log)
             details = FitDetails(penalty=penalty, checks=checks) if penalty else NO_DETAILS
-            return FittedModel(regression.predict, regression, nonzero_terms(regression), rows, details)
+            return FittedStrategy(regression.predict, regression, nonzero_terms(regression), rows, details)
         search = None
         if analysis.selection:
             from prespec.selection.select import select
 
             regression, rows, search = select(analysis, design, rows, rng, log)
         elif log is None and (analysis.validation or analysis.shrinkage):
-            regression = fit_regression(analysis.model, design, rows, bind=bind_compiled)
+            regression = fit_regression(analysis.model, design, rows, make_likelihood=compiled_likelihood_of)
         else:
             regression = fit_regression(analysis.model, design, rows, log)
         details = FitDetails(selection=search) if search else NO_DETAILS
-        return FittedModel(regression.predict, regression, regression.design.terms, rows, details)
+        return FittedStrategy(regression.predict, regression, regression.design.terms, rows, details)

@@ -12,8 +12,8 @@ SATURATED = Check.of(TITLE, True, "The model has a parameter for every row, so d
 
 
 def pearson_test(fit: Fit, variance: Floats) -> DispersionTest:
-    df = round(fit.family.n) - len(fit.coordinates) - 1
-    pearson = float(fit.family.weights @ ((fit.family.y - fit.expected) ** 2 / variance.clip(min=1e-300)))
+    df = round(fit.likelihood.n) - len(fit.coordinates) - 1
+    pearson = float(fit.likelihood.weights @ ((fit.likelihood.y - fit.expected) ** 2 / variance.clip(min=1e-300)))
     return DispersionTest.of_parts(chi_squared_test(pearson, df), ratio=pearson / df if df > 0 else None)
 
 

@@ -20,7 +20,7 @@ def influence_diagnostics(estimate: FittedModel, influence: Influence, plots: bo
     fit, leverage = influence.fit, influence.leverage
     distance, changes = influence.cooks_distance(), influence.dfbeta()
     fall, rise, se = changes.max(axis=1), -changes.min(axis=1), estimate.se(np.eye(len(changes)))
-    slopes = {estimate.names[at]: at for at in range(len(fit.own), len(changes)) if se[at] > 0}
+    slopes = {estimate.names[at]: at for at in range(len(fit.nuisance), len(changes)) if se[at] > 0}
     in_se = {name: max(fall[at], rise[at]) / se[at] for name, at in slopes.items()}
     deciding = 0 if leverage is None else int((leverage >= FULL_LEVERAGE).sum())
     summary = InfluenceSummary(

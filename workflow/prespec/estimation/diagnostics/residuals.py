@@ -23,13 +23,13 @@ def residual_plots(fit: Fit, by_kind: dict[str, Floats], normal: Floats) -> Resi
 
 def linear_predictor(fit: Fit) -> Floats:
     """Rounded to hide the arithmetic's last digits, so that rows with the same predictors have the same value."""
-    eta = fit.family.predictor(fit.own, fit.eta) if fit.model.response.has_mean else fit.eta
+    eta = fit.likelihood.predictor(fit.nuisance, fit.eta) if fit.model.response.has_mean else fit.eta
     grain = 1e-9 * np.ptp(eta)
     return eta[0] + grain * np.round((eta - eta[0]) / grain) if grain else eta
 
 
 def quantile_residuals(fit: Fit) -> Floats:
     """Dunn and Smyth's: the normal quantile of a point drawn within the outcome's step of its fitted distribution."""
-    below, through = fit.family.probability_steps(fit.own, fit.eta)
+    below, through = fit.likelihood.probability_steps(fit.nuisance, fit.eta)
     drawn = below + np.random.default_rng(SEED).random(len(below)) * (through - below)
     return ndtri(np.clip(drawn, TAIL, 1 - TAIL))

@@ -15,8 +15,8 @@ from prespec.results.diagnostics import Diagnostics, ResidualPlots
 class FittedCox(FittedRegression):
     @property
     def cox(self) -> Cox:
-        assert isinstance(self.fit.family, Cox)
-        return self.fit.family
+        assert isinstance(self.fit.likelihood, Cox)
+        return self.fit.likelihood
 
     def assumptions(self, plots: bool) -> Diagnostics:
         curves = survival_curves(self.model, self.rows, self.inference.level) if plots else None

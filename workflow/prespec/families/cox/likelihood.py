@@ -35,8 +35,8 @@ class Cox(Likelihood):
     steps, and give no weight to those that they do not need.
     """
 
-    own_names = ()
-    own_shift = ()
+    nuisance_names = ()
+    nuisance_shift = ()
     path_end = PathEnd(1e-3, over_steps=4, relative=True, most_explained=0.99)
 
     def __init__(self, response: TimeToEvent, weights: Weights, backend: Backend = NUMPY) -> None:
@@ -81,10 +81,10 @@ class Cox(Likelihood):
         deaths = self.deaths[..., np.atleast_2d(self.deaths).max(axis=0) > 1]
         return -(gammaln(deaths + 1) if self.efron else xlogy(deaths, deaths)).sum(axis=-1)
 
-    def curvature_bound(self, own: Floats, own_steps: Floats, lowest: Any, highest: Any) -> Any:
+    def curvature_bound(self, nuisance: Floats, nuisance_steps: Floats, lowest: Any, highest: Any) -> Any:
         return highest - lowest
 
-    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
+    def evaluate(self, nuisance: Floats, eta: Floats) -> Evaluation:
         """A batch of eta may also go with a single set of weights."""
         sets, backend, members = self.sets, self.backend, ... if eta.ndim > 1 else 0
         eta = eta.reshape(-1, len(self.y))
@@ -102,7 +102,7 @@ class Cox(Likelihood):
         return Evaluation(loglik[members], by_step[0, members, :0], by_row[2, members], information)
 
     @classmethod
-    def expected(cls, own: Floats, linear: Floats) -> Floats:
+    def expected(cls, nuisance: Floats, linear: Floats) -> Floats:
         return np.exp(linear)
 
     @classmethod
@@ -119,7 +119,7 @@ class Cox(Likelihood):
         """Observed less expected events, which is the score of one copy's linear predictor."""
         return self.evaluate(self.start(), eta).eta_score / self.weights
 
-    def row_scores(self, own: Floats, eta: Floats, X: Floats, trend: Floats | None = None) -> Floats:
+    def row_scores(self, nuisance: Floats, eta: Floats, X: Floats, trend: Floats | None = None) -> Floats:
         """Score residuals: a row's event, less the hazard that it ran, each measured from the risk set's mean.
 
         With `trend`, a function of each sorted row's time, they are those of the columns' products with that function.
@@ -143,18 +143,18 @@ class Cox(Likelihood):
         by_time = self.by_group(self.step_weight * mean) / self.by_group(self.step_weight)
         return x[self.sets.event_rows] - np.repeat(by_time, self.sets.group_sizes)
 
-    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
+    def row_loglik(self, nuisance: Floats, eta: Floats) -> RowLoglik:
         """Given the baseline hazard, it is Poisson's, with the row's cumulative hazard as the mean."""
         mean = np.maximum(self.y - self.martingale_residuals(eta), 0)
         return lambda y, at, moved: y * moved - mean[at] * np.exp(np.minimum(moved - eta[at], 300))
 
-    def probability_steps(self, own: Floats, eta: Floats) -> tuple[Floats, Floats]:
+    def probability_steps(self, nuisance: Floats, eta: Floats) -> tuple[Floats, Floats]:
         """A censored time is known only to lie somewhere in the rest of the distribution."""
         risk = -np.expm1(self.martingale_residuals(eta) - self.y)
         return risk, np.where(self.y == 1, risk, 1)
 
-    def working_model(self, own: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
-        expected = np.maximum(self.observed - self.evaluate(own, eta).eta_score, 0)
+    def working_model(self, nuisance: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
+        expected = np.maximum(self.observed - self.evaluate(nuisance, eta).eta_score, 0)
         stratum = self.sets.stratum[self.sets.unsort]
         # One mean for each stratum is less exact, but keeps the leverage of a cluster that is a whole arm at 1.
         is_clustered = cluster.max() + 1 < len(cluster)
@@ -169,7 +169,7 @@ class Cox(Likelihood):
             means[:, at] = self.accumulate(hazard * self.at_each_step(x[self.sets.order] * risk) / at_risk)
         return (means / np.maximum(self.accumulate(hazard), 1e-300)[:, None])[self.sets.unsort]
 
-    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
+    def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
         return second_fit(self.sets, self.y[self.sets.order], X[self.sets.order], slopes, self.efron)
 
     def hazard_jumps(self, eta: Floats) -> tuple[Index, Floats]:

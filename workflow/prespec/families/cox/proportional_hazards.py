@@ -18,26 +18,31 @@ from prespec.results.estimates import JointTest
 MAX_PLOTS = 9
 
 
-def proportional_hazards(fit: Fit, family: Cox, plots: bool, cluster: Index | None = None) -> ProportionalHazards:
+def proportional_hazards(fit: Fit, likelihood: Cox, plots: bool, cluster: Index | None = None) -> ProportionalHazards:
     """Each slope may change in step with the pooled Kaplan-Meier risk just before each time."""
-    sets, pooled = family.sets, kaplan_meier(family.sets.time, family.y[family.sets.order], family.sorted_weights)
-    risk, at_risk = family.risks(fit.eta - fit.eta.max())
+    sets, pooled = (
+        likelihood.sets,
+        kaplan_meier(likelihood.sets.time, likelihood.y[likelihood.sets.order], likelihood.sorted_weights),
+    )
+    risk, at_risk = likelihood.risks(fit.eta - fit.eta.max())
     columns = fit.basis.columns.T.take(sets.order, axis=-1)
-    means = np.array([family.at_each_step(x * risk) / at_risk for x in columns])
-    residuals = np.array([family.schoenfeld_residuals(x, mean) for x, mean in zip(columns, means, strict=True)])
+    means = np.array([likelihood.at_each_step(x * risk) / at_risk for x in columns])
+    residuals = np.array([likelihood.schoenfeld_residuals(x, mean) for x, mean in zip(columns, means, strict=True)])
 
-    clock, event_weights = 1 - pooled.before(sets.time), family.sorted_weights[sets.event_rows]
+    clock, event_weights = 1 - pooled.before(sets.time), likelihood.sorted_weights[sets.event_rows]
     trend = clock - np.average(clock[sets.event_rows], weights=event_weights)
 
     def information(power: int) -> Floats:
-        weight = family.step_weight * trend[sets.last[family.group]] ** power
-        return (columns * (risk * family.accumulate(weight / at_risk))) @ columns.T - (means * weight) @ means.T
+        weight = likelihood.step_weight * trend[sets.last[likelihood.group]] ** power
+        return (columns * (risk * likelihood.accumulate(weight / at_risk))) @ columns.T - (means * weight) @ means.T
 
     score, cross, square = residuals @ (event_weights * trend[sets.event_rows]), information(1), information(2)
     through_slopes = np.linalg.solve(fit.information, cross).T
     test = partial(score_test, score, square - through_slopes @ cross)
     if cluster is not None:
-        changing, constant = (family.row_scores(fit.own, fit.eta, fit.basis.columns, each) for each in (trend, None))
+        changing, constant = (
+            likelihood.row_scores(fit.nuisance, fit.eta, fit.basis.columns, each) for each in (trend, None)
+        )
         test = partial(clustered_score_test, cluster_totals(changing - through_slopes @ constant, cluster))
     tests = {term: test(fit.directions(term)) for term in fit.design.terms}
     return ProportionalHazards(

@@ -17,7 +17,7 @@ def arm_variance_checks(fit: Fit) -> Iterator[Check]:
     exposure = str(fit.model.exposure)
     if exposure not in fit.rows.labels:
         return
-    arm, weights, squares = fit.rows.groups([exposure]), fit.rows.weights, (fit.family.y - fit.expected) ** 2
+    arm, weights, squares = fit.rows.groups([exposure]), fit.rows.weights, (fit.likelihood.y - fit.expected) ** 2
     sizes = np.bincount(arm, weights)
     if not 1 < len(sizes) < sizes.sum():
         return

@@ -17,7 +17,7 @@ from prespec.results.diagnostics import Diagnostics, ResidualPlots
 class FittedLinear(FittedRegression):
     @cached_property
     def residuals(self) -> Floats:
-        return self.fit.family.y - self.fit.expected
+        return self.fit.likelihood.y - self.fit.expected
 
     @property
     def leverage(self) -> Floats:
@@ -26,14 +26,14 @@ class FittedLinear(FittedRegression):
 
     @property
     def residual_variance(self) -> float:
-        return float(self.rows.weights @ self.residuals**2 / (self.fit.family.n - len(self.names)))
+        return float(self.rows.weights @ self.residuals**2 / (self.fit.likelihood.n - len(self.names)))
 
     @property
     def is_exact(self) -> bool:
-        return bool(np.abs(self.residuals).max() <= 1e-12 * np.abs(self.fit.family.y).max())
+        return bool(np.abs(self.residuals).max() <= 1e-12 * np.abs(self.fit.likelihood.y).max())
 
     def summaries(self) -> dict[str, float]:
-        y, weights, n, leverage = self.fit.family.y, self.rows.weights, float(self.fit.family.n), self.leverage
+        y, weights, n, leverage = self.fit.likelihood.y, self.rows.weights, float(self.fit.likelihood.n), self.leverage
         total = weights @ (y - weights @ y / n) ** 2
         press = weights @ (self.residuals / (1 - leverage)) ** 2 if leverage.max() < FULL_LEVERAGE else math.nan
         return {
@@ -47,7 +47,7 @@ class FittedLinear(FittedRegression):
         """R² is averaged on Fisher's scale (Harel 2009)."""
         r2s, sigmas = (np.array([found[key] for found in each]) for key in ("r2", "sigma"))
         r2 = float(np.tanh(np.arctanh(np.sqrt(r2s.clip(0, 1 - 1e-15))).mean()) ** 2)
-        adjusted = 1 - (1 - r2) * (float(self.fit.family.n) - 1) / self.residual_df
+        adjusted = 1 - (1 - r2) * (float(self.fit.likelihood.n) - 1) / self.residual_df
         return {"r2": r2, "adj_r2": adjusted, "predicted_r2": None, "sigma": math.sqrt(np.mean(sigmas**2))}
 
     def assumptions(self, plots: bool) -> Diagnostics:

@@ -19,14 +19,14 @@ class Linear(GLM):
     def events(self) -> None:
         return None
 
-    def variance(self, mean: Floats, own: Floats) -> Floats:
+    def variance(self, mean: Floats, nuisance: Floats) -> Floats:
         return np.ones_like(mean)
 
-    def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+    def unit_deviance(self, y: Floats, mean: Floats, nuisance: Floats) -> Floats:
         return (y - mean) ** 2
 
-    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
-        residual = self.y - self.predictor(own, eta)
+    def evaluate(self, nuisance: Floats, eta: Floats) -> Evaluation:
+        residual = self.y - self.predictor(nuisance, eta)
         variance = self._mean_square(residual)
         precision = self.weights / variance[..., None]
         loglik, score = -self.n / 2 * (np.log(2 * np.pi * variance) + 1), precision * residual
@@ -36,26 +36,26 @@ class Linear(GLM):
     def simulate(cls, linear: Floats, noise: Noise) -> Response:
         return Response(linear + noise.normal)
 
-    def row_information(self, own: Floats, eta: Floats) -> Floats:
-        return np.full(len(eta), 1 / self._mean_square(self.y - self.predictor(own, eta)))
+    def row_information(self, nuisance: Floats, eta: Floats) -> Floats:
+        return np.full(len(eta), 1 / self._mean_square(self.y - self.predictor(nuisance, eta)))
 
-    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
-        variance = self._mean_square(self.y - self.predictor(own, eta))
-        return lambda y, at, eta: -((y - own[0] - eta) ** 2) / (2 * variance)
+    def row_loglik(self, nuisance: Floats, eta: Floats) -> RowLoglik:
+        variance = self._mean_square(self.y - self.predictor(nuisance, eta))
+        return lambda y, at, eta: -((y - nuisance[0] - eta) ** 2) / (2 * variance)
 
-    def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+    def cdf(self, y: Floats, mean: Floats, nuisance: Floats) -> Floats:
         return ndtr((y - mean) / np.sqrt(self._mean_square(self.y - mean)))
 
-    def probability_steps(self, own: Floats, eta: Floats) -> tuple[Floats, Floats]:
-        below = self.cdf(self.y, self.predictor(own, eta), own)
+    def probability_steps(self, nuisance: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        below = self.cdf(self.y, self.predictor(nuisance, eta), nuisance)
         return below, below
 
-    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
+    def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
         from statsmodels.regression.linear_model import OLS
 
         result = OLS(self.y, with_intercept(X), hasconst=True).fit(method="qr")
         # In an exact fit the standard errors are themselves rounding.
-        sd = np.sqrt(self._mean_square(self.y - self.predictor(own, X @ slopes)))
+        sd = np.sqrt(self._mean_square(self.y - self.predictor(nuisance, X @ slopes)))
         rounding = float(ROUNDING * np.linalg.norm(self.y) / sd)
         return SecondEstimates(result.params, result.bse * np.sqrt(result.df_resid / len(X)), rounding)
 

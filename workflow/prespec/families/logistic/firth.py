@@ -29,8 +29,8 @@ class Point(NamedTuple):
 class Firth:
     """Parameters are the intercept and then X's slopes. A restricted model keeps the whole model's penalty."""
 
-    def __init__(self, family: Likelihood, X: Floats) -> None:
-        self.y, self.weights = family.y, family.weights
+    def __init__(self, likelihood: Likelihood, X: Floats) -> None:
+        self.y, self.weights = likelihood.y, likelihood.weights
         self.columns = np.vstack([np.ones(len(X)), X.T])
         self.best = self._climb(np.zeros(len(self.columns)), np.eye(len(self.columns)))
 

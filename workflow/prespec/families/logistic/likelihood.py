@@ -15,10 +15,10 @@ class Logistic(CanonicalGLM, Binomial):
 
     @staticmethod
     @portable
-    def row_terms(own: Floats, eta: Floats, y: Floats, weights: Floats, by_row: Floats, totals: Floats) -> None:
+    def row_terms(nuisance: Floats, eta: Floats, y: Floats, weights: Floats, by_row: Floats, totals: Floats) -> None:
         # Working with the odds against what was observed keeps tiny residuals exact, which separation needs.
         for member in range(len(eta)):
-            intercept, loglik, own_score = own[member, 0], 0.0, 0.0
+            intercept, loglik, nuisance_score = nuisance[member, 0], 0.0, 0.0
             for rows in each(len(y)):
                 away, weight = 1 - 2 * y[rows], weights[member, rows]
                 against = exp(away * (intercept + eta[member, rows]))
@@ -26,17 +26,17 @@ class Logistic(CanonicalGLM, Binomial):
                 miss = weight * (against * chance)
                 score = -away * miss
                 by_row[0, member, rows], by_row[1, member, rows] = score, miss * chance
-                own_score += total(score)
+                nuisance_score += total(score)
                 loglik += total(weight * log(chance))
-            totals[0, member], totals[1, member] = loglik, own_score
+            totals[0, member], totals[1, member] = loglik, nuisance_score
 
-    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
-        return lambda y, at, eta: y * (own[0] + eta) - np.logaddexp(0, own[0] + eta)
+    def row_loglik(self, nuisance: Floats, eta: Floats) -> RowLoglik:
+        return lambda y, at, eta: y * (nuisance[0] + eta) - np.logaddexp(0, nuisance[0] + eta)
 
     def firth(self, X: Floats) -> Firth:
         return Firth(self, X)
 
-    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
+    def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
         from statsmodels.discrete.discrete_model import Logit
 
-        return refitted(Logit(self.y, with_intercept(X), check_rank=False, hasconst=True), np.append(own, slopes))
+        return refitted(Logit(self.y, with_intercept(X), check_rank=False, hasconst=True), np.append(nuisance, slopes))

@@ -13,8 +13,8 @@ from prespec.families.second_fit import ROUNDING, SecondLikelihood
 
 class NegativeBinomial(GLM):
     link = LOG
-    own_names = ("intercept", "log_theta")
-    own_shift = (1.0, 0.0)
+    nuisance_names = ("intercept", "log_theta")
+    nuisance_shift = (1.0, 0.0)
     concave = False
 
     @cached_property
@@ -25,29 +25,29 @@ class NegativeBinomial(GLM):
     def start(self) -> Floats:
         return np.append(super().start(), 0.0)
 
-    def variance(self, mean: Floats, own: Floats) -> Floats:
-        return mean + mean**2 / np.exp(own[1])
+    def variance(self, mean: Floats, nuisance: Floats) -> Floats:
+        return mean + mean**2 / np.exp(nuisance[1])
 
-    def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
-        theta = np.exp(own[1])
+    def unit_deviance(self, y: Floats, mean: Floats, nuisance: Floats) -> Floats:
+        theta = np.exp(nuisance[1])
         return 2 * (xlogy(y, y / mean) - (y + theta) * np.log1p((y - mean) / (mean + theta)))
 
-    def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
-        theta = np.exp(own[1])
+    def cdf(self, y: Floats, mean: Floats, nuisance: Floats) -> Floats:
+        theta = np.exp(nuisance[1])
         return betainc(theta, y + 1, theta / (theta + mean))
 
-    def working_weights(self, linear: Floats, own: Floats) -> Floats:
+    def working_weights(self, linear: Floats, nuisance: Floats) -> Floats:
         mean = np.exp(linear)
-        return mean / (1 + mean / np.exp(own[1]))
+        return mean / (1 + mean / np.exp(nuisance[1]))
 
-    def is_on_boundary(self, own: Floats) -> bool:
-        return bool(own[1] >= self.log_theta_limit - 1e-6)
+    def is_on_boundary(self, nuisance: Floats) -> bool:
+        return bool(nuisance[1] >= self.log_theta_limit - 1e-6)
 
-    def evaluate(self, own: Floats, eta: Floats) -> Evaluation:
+    def evaluate(self, nuisance: Floats, eta: Floats) -> Evaluation:
         y, weights = self.y, self.weights
         counts, count_of_row = self._counts
-        theta = np.exp(min(own[1], self.log_theta_limit))
-        log_mean = self.predictor(own, eta)
+        theta = np.exp(min(nuisance[1], self.log_theta_limit))
+        log_mean = self.predictor(nuisance, eta)
         mean = np.exp(log_mean)
         total, log_ratio = mean + theta, np.log1p(mean / theta)
 
@@ -58,9 +58,9 @@ class NegativeBinomial(GLM):
         excess = (y - mean) / total
         by_theta = (digamma(counts + theta) - digamma(theta))[count_of_row] - log_ratio - excess
         theta_score = theta * (weights @ by_theta)
-        held = own[1] >= self.log_theta_limit and theta_score > 0
+        held = nuisance[1] >= self.log_theta_limit and theta_score > 0
         eta_score = weights * theta * excess
-        own_score = np.array([eta_score.sum(), 0.0 if held else theta_score])
+        nuisance_score = np.array([eta_score.sum(), 0.0 if held else theta_score])
 
         def information(X: Floats) -> Floats:
             curvature = weights * theta * mean * (y + theta) / total**2
@@ -73,29 +73,29 @@ class NegativeBinomial(GLM):
             corner = [[curvature.sum(), mixed.sum()], [mixed.sum(), twice]]
             return bordered(X, curvature, np.stack([curvature, mixed]), corner)
 
-        return Evaluation(loglik, own_score, eta_score, information)
+        return Evaluation(loglik, nuisance_score, eta_score, information)
 
-    def full_row_scores(self, own: Floats, eta: Floats, X: Floats) -> Floats:
-        scores = self.row_scores(own, eta, X)
-        if not self.is_on_boundary(own):
-            theta, y, mean = np.exp(own[1]), self.y, np.exp(self.predictor(own, eta))
+    def full_row_scores(self, nuisance: Floats, eta: Floats, X: Floats) -> Floats:
+        scores = self.row_scores(nuisance, eta, X)
+        if not self.is_on_boundary(nuisance):
+            theta, y, mean = np.exp(nuisance[1]), self.y, np.exp(self.predictor(nuisance, eta))
             by_theta = digamma(y + theta) - digamma(theta) - np.log1p(mean / theta) - (y - mean) / (mean + theta)
             scores[1] = self.weights * theta * by_theta
         return scores
 
-    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondLikelihood:
+    def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondLikelihood:
         """statsmodels' optimiser stops short, but its likelihood is sound."""
         from statsmodels.discrete import discrete_model
 
         # It is NaN once a mean is lost beside theta. Such a row says nothing, so it is lifted.
-        lift = np.maximum(own[1] + np.log(ROUNDING) - self.predictor(own, X @ slopes), 0)
+        lift = np.maximum(nuisance[1] + np.log(ROUNDING) - self.predictor(nuisance, X @ slopes), 0)
         offset = lift if self.offset is None else lift + self.offset
         model = discrete_model.NegativeBinomial(
             self.y, with_intercept(X), offset=offset, check_rank=False, hasconst=True
         )
         return SecondLikelihood(
             lambda at: model.loglike(np.concatenate([at[:1], at[2:], -at[1:2]])),  # the log of 1 / theta comes last
-            cancelling=gammaln(self.y + np.exp(own[1]) + 2).sum() / 10,
+            cancelling=gammaln(self.y + np.exp(nuisance[1]) + 2).sum() / 10,
         )
 
     @cached_property

@@ -8,7 +8,7 @@ from prespec.results.diagnostics import Diagnostics
 
 class FittedOrdinal(FittedRegression):
     def assumptions(self, plots: bool) -> Diagnostics:
-        if not self.design.terms or len(self.fit.own) == 1:
+        if not self.design.terms or len(self.fit.nuisance) == 1:
             return Diagnostics(checks=())
         tests = proportional_odds(self.fit, self.cluster if self.correction else None)
         return Diagnostics(proportional_odds=tests, checks=[assumption_check("Proportional odds", tests, self.fit)])

@@ -14,9 +14,9 @@ from prespec.results.estimates import JointTest
 
 def proportional_odds(fit: Fit, cluster: Index | None = None) -> AssumptionTests:
     """The alternative has an intercept and slopes for each cut-point, in that order."""
-    cuts, slopes = len(fit.own), len(fit.coordinates)
+    cuts, slopes = len(fit.nuisance), len(fit.coordinates)
     columns = np.vstack([np.full(len(fit.eta), len(fit.eta) ** -0.5), fit.basis.columns.T])
-    by_cut = fit.family.row_scores(fit.own, fit.eta, fit.basis.columns[:, :0])
+    by_cut = fit.likelihood.row_scores(fit.nuisance, fit.eta, fit.basis.columns[:, :0])
     score = (by_cut @ columns.T).ravel()
     information = _information(fit, columns)
 
@@ -43,10 +43,10 @@ def proportional_odds(fit: Fit, cluster: Index | None = None) -> AssumptionTests
 
 def _information(fit: Fit, columns: Floats) -> Floats:
     """The observed one. A row's likelihood depends on its two cut-points alone, so only neighbouring blocks meet."""
-    size, edges = len(columns), np.concatenate([[-np.inf], fit.own, [np.inf]])
+    size, edges = len(columns), np.concatenate([[-np.inf], fit.nuisance, [np.inf]])
     information = np.zeros((len(edges), size, len(edges), size))
     for level in range(len(edges) - 1):
-        at_level = fit.family.y == level
+        at_level = fit.likelihood.y == level
         X, weights, eta = columns[:, at_level], fit.rows.weights[at_level], fit.eta[at_level]
         gap = -np.expm1(edges[level] - edges[level + 1])
         shared = (X * weights) @ X.T * (1 - gap) / gap**2
@@ -54,4 +54,4 @@ def _information(fit: Fit, columns: Floats) -> Floats:
         for cut in (level, level + 1):
             density = expit(edges[cut] - eta) * expit(eta - edges[cut])
             information[cut, :, cut] += shared + (X * (weights * density)) @ X.T
-    return information[1:-1, :, 1:-1].reshape(len(fit.own) * size, -1)
+    return information[1:-1, :, 1:-1].reshape(len(fit.nuisance) * size, -1)

@@ -17,23 +17,23 @@ class Poisson(CanonicalGLM):
     link = LOG
     path_end = PathEnd(1e-4, over_steps=4, relative=True)
 
-    def variance(self, mean: Floats, own: Floats) -> Floats:
+    def variance(self, mean: Floats, nuisance: Floats) -> Floats:
         return mean
 
-    def unit_deviance(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+    def unit_deviance(self, y: Floats, mean: Floats, nuisance: Floats) -> Floats:
         return 2 * (xlogy(y, y) - xlogy(y, mean) - y + mean)
 
-    def cdf(self, y: Floats, mean: Floats, own: Floats) -> Floats:
+    def cdf(self, y: Floats, mean: Floats, nuisance: Floats) -> Floats:
         return pdtr(y, mean)
 
-    def row_loglik(self, own: Floats, eta: Floats) -> RowLoglik:
-        return lambda y, at, eta: y * (own[0] + eta) - np.exp(own[0] + eta)
+    def row_loglik(self, nuisance: Floats, eta: Floats) -> RowLoglik:
+        return lambda y, at, eta: y * (nuisance[0] + eta) - np.exp(nuisance[0] + eta)
 
-    def second_fit(self, own: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
+    def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
         from statsmodels.discrete import discrete_model
 
         model = discrete_model.Poisson(self.y, with_intercept(X), offset=self.offset, check_rank=False, hasconst=True)
-        return refitted(model, np.append(own, slopes))
+        return refitted(model, np.append(nuisance, slopes))
 
     @cached_property
     def constant(self) -> Any:
@@ -44,14 +44,14 @@ class Poisson(CanonicalGLM):
 
     @staticmethod
     @portable
-    def row_terms(own: Floats, eta: Floats, y: Floats, weights: Floats, by_row: Floats, totals: Floats) -> None:
+    def row_terms(nuisance: Floats, eta: Floats, y: Floats, weights: Floats, by_row: Floats, totals: Floats) -> None:
         for member in range(len(eta)):
-            intercept, loglik, own_score = own[member, 0], 0.0, 0.0
+            intercept, loglik, nuisance_score = nuisance[member, 0], 0.0, 0.0
             for rows in each(len(y)):
                 log_mean, weight = intercept + eta[member, rows], weights[member, rows]
                 observed, expected = weight * y[rows], weight * exp(log_mean)
                 score = observed - expected
                 by_row[0, member, rows], by_row[1, member, rows] = score, expected
-                own_score += total(score)
+                nuisance_score += total(score)
                 loglik += total(observed * log_mean - expected)
-            totals[0, member], totals[1, member] = loglik, own_score
+            totals[0, member], totals[1, member] = loglik, nuisance_score

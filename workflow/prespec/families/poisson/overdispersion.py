@@ -12,8 +12,8 @@ def is_overdispersed(influence: Influence) -> bool:
     """By Pearson's statistic, or by Dean and Lawless's, which sees an excess that lies in the few largest counts."""
     fit, leverage = influence.fit, influence.leverage
     assert leverage is not None
-    y, weights, mean = fit.family.y, fit.family.weights, np.maximum(fit.expected, 1e-300)
-    df = float(fit.family.n) - len(fit.parameters)
+    y, weights, mean = fit.likelihood.y, fit.likelihood.weights, np.maximum(fit.expected, 1e-300)
+    df = float(fit.likelihood.n) - len(fit.parameters)
     if df < 1:
         return False
     squares = (y - mean) ** 2

@@ -14,7 +14,7 @@ from prespec.resampling.metrics.sample import Sample, beyond_follow_up, scoring_
 from prespec.resampling.metrics.scorer import PRECISE, Scorer
 from prespec.resampling.metrics.survival import SurvivalScorer
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedModel
+from prespec.strategy.fitted import FittedStrategy
 
 SCORERS: dict[ResponseType, type[Scorer]] = {
     CONTINUOUS: ContinuousScorer,
@@ -27,7 +27,7 @@ SCORERS: dict[ResponseType, type[Scorer]] = {
 FINAL = ""  # the key of a strategy's result, beside the ids of the candidates that it averages
 
 
-def models_of(fitted: FittedModel) -> dict[str, FittedModel]:
+def models_of(fitted: FittedStrategy) -> dict[str, FittedStrategy]:
     return {FINAL: fitted} | fitted.members
 
 
@@ -51,7 +51,7 @@ class Cohort:
         self.sample = Sample.of(model, validation, self.rows, fault)
         self.horizon = None if fault else validation.horizon
 
-    def assess(self, fitted: FittedModel, tolerance: float = PRECISE) -> Scorer:
+    def assess(self, fitted: FittedStrategy, tolerance: float = PRECISE) -> Scorer:
         # Far outside development's range a hazard can overflow, and the risk is then rightly 1.
         with np.errstate(over="ignore"):
             return self.assess_prediction(fitted.predict(self.rows, self.horizon), tolerance)

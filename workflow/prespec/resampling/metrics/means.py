@@ -66,17 +66,17 @@ class GeneralisedScorer(Scorer):
     @cached_property
     def intercept_fit(self) -> Maximum:
         sample = self.sample
-        family = sample.family.with_offset(self.prediction.linear_predictor)
-        return self.recalibrate(family, np.empty((len(sample.y), 0)), np.zeros(len(family.own_names)))
+        likelihood = sample.likelihood.with_offset(self.prediction.linear_predictor)
+        return self.recalibrate(likelihood, np.empty((len(sample.y), 0)), np.zeros(len(likelihood.nuisance_names)))
 
     def calibration_intercept(self) -> float:
-        return self.intercept_fit.own[0]
+        return self.intercept_fit.nuisance[0]
 
     def calibration_intercept_error(self) -> StandardError:
         return wald_error(self.intercept_fit, 0)
 
     def start_values(self, linear: Floats) -> Floats:
-        return np.multiply(self.sample.family.own_shift, self.sample.mean(linear))
+        return np.multiply(self.sample.likelihood.nuisance_shift, self.sample.mean(linear))
 
 
 class CountScorer(MeanScorer, GeneralisedScorer):

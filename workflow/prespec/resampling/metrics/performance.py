@@ -11,8 +11,8 @@ from prespec.results.validation import Metric, Performance
 
 def with_intervals(scorer: Scorer, scores: Scores) -> list[str]:
     """The metrics that have a value, and may have an interval."""
-    validation, family = scorer.sample.validation, scorer.sample.model.family
-    return [name for name in scores if not isinstance(scores[name], str) and validation.has_interval(name, family)]
+    validation, likelihood = scorer.sample.validation, scorer.sample.model.family
+    return [name for name in scores if not isinstance(scores[name], str) and validation.has_interval(name, likelihood)]
 
 
 def performance(scorer: Scorer, level: float, rng: Generator, curves: bool = False) -> Performance:

@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.errors import FitFailure
-from prespec.estimation.bind import bind_compiled, likelihood_class, outcome_of
+from prespec.estimation.likelihoods import compiled_likelihood_of, likelihood_class, outcome_of
 from prespec.families.likelihood import Likelihood
 from prespec.families.responses import ORDERED
 from prespec.kernels.compiled import NUMBA
@@ -103,12 +103,12 @@ class Sample:
         return tier
 
     @cached_property
-    def family(self) -> Likelihood:
+    def likelihood(self) -> Likelihood:
         """The likelihood by which a linear predictor is recalibrated."""
         if self.model.response.is_censored:
             return self._bind_times(self.y, self.pairs.order, self.block)
         if self.model.response is not ORDERED:
-            return bind_compiled(self.model, self.rows)
+            return compiled_likelihood_of(self.model, self.rows)
         if len(np.unique(self.y)) < 2:
             raise no_variation()
         # Without the labels, since these rows may lack a level.
@@ -116,7 +116,7 @@ class Sample:
 
     @cached_property
     def null_loglik(self) -> float:
-        return float(self.family.evaluate(self.family.start(), np.zeros(len(self.y))).loglik)
+        return float(self.likelihood.evaluate(self.likelihood.start(), np.zeros(len(self.y))).loglik)
 
     @cached_property
     def unfolded_null(self) -> float:
@@ -154,7 +154,7 @@ class Sample:
         return self.y * (self.time <= horizon)
 
     @cached_property
-    def family_to_horizon(self) -> Likelihood:
+    def likelihood_to_horizon(self) -> Likelihood:
         """With follow-up ended at the horizon, and no strata, since a predicted risk allows for them."""
         return self._bind_times(self.by_horizon, np.arange(len(self.y)), None)
 

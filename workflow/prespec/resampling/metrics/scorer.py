@@ -147,11 +147,11 @@ class Scorer:
             raise FitFailure("constant predictions", "Every row has the same prediction.")
         return centred
 
-    def recalibrate(self, family: Likelihood, columns: Floats, start: Floats) -> Maximum:
-        maximum = maximise(family, columns, start, self.tolerance)
+    def recalibrate(self, likelihood: Likelihood, columns: Floats, start: Floats) -> Maximum:
+        maximum = maximise(likelihood, columns, start, self.tolerance)
         # A long last step looks like separation, and only the full tolerance can tell them apart.
         if maximum.separated and math.isfinite(maximum.decrement):
-            maximum = maximise(family, columns, maximum.parameters)
+            maximum = maximise(likelihood, columns, maximum.parameters)
         if maximum.separated:
             raise FitFailure("separation in recalibration", "The predictions separate the outcomes perfectly.")
         return maximum
@@ -159,18 +159,18 @@ class Scorer:
     @cached_property
     def slope_fit(self) -> Maximum:
         """The outcome regressed on the linear predictor, in the model's family."""
-        family, linear = self.sample.family, self.prediction.linear_predictor
-        linear = linear if family.offset is None else linear - family.offset
+        likelihood, linear = self.sample.likelihood, self.prediction.linear_predictor
+        linear = linear if likelihood.offset is None else linear - likelihood.offset
         columns, start = self.centred(linear)[None], [1.0]
-        if self.sample.fold is not None and family.own_names:
+        if self.sample.fold is not None and likelihood.nuisance_names:
             # Folds differ in risk as well. Left out of the model, that would shrink the slope, most in small folds.
             between = linear - self.sample.mean(linear) - columns[0]
             if between.dot(between) > 1e-10 * columns[0].dot(columns[0]):
                 columns, start = np.array([between, columns[0]]), [0.0, 1.0]
-        return self.recalibrate(family, columns.T, np.concatenate([self.start_values(linear), start]))
+        return self.recalibrate(likelihood, columns.T, np.concatenate([self.start_values(linear), start]))
 
     def start_values(self, linear: Floats) -> Floats:
-        return self.sample.family.start()
+        return self.sample.likelihood.start()
 
     def calibration_slope(self) -> float:
         return self.slope_fit.parameters[-1]

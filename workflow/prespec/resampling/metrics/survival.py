@@ -49,7 +49,7 @@ class SurvivalScorer(RiskScorer):
 
     def r2(self) -> float:
         sample = self.sample
-        loglik = sample.family.evaluate(np.empty(0), self.prediction.linear_predictor).loglik
+        loglik = sample.likelihood.evaluate(np.empty(0), self.prediction.linear_predictor).loglik
         return nagelkerke(loglik - sample.null_loglik + sample.unfolded_null, sample.unfolded_null, sample.n)
 
     def observed_expected_error(self) -> StandardError:
@@ -94,11 +94,11 @@ class SurvivalScorer(RiskScorer):
         def basis(x: Floats) -> Floats:
             return spline_basis(x, knots) if len(knots) == KNOTS else x[None]
 
-        columns, family = basis(log_hazard), sample.family_to_horizon
+        columns, likelihood = basis(log_hazard), sample.likelihood_to_horizon
         centre = (columns @ sample.weights / sample.n)[:, None]
         columns = columns - centre
-        slopes = self.recalibrate(family, columns.T, np.eye(len(centre))[0]).slopes
-        baseline = family.hazard_jumps(slopes @ columns)[1].sum()
+        slopes = self.recalibrate(likelihood, columns.T, np.eye(len(centre))[0]).slopes
+        baseline = likelihood.hazard_jumps(slopes @ columns)[1].sum()
 
         def risk(centred: Floats) -> Floats:
             return -np.expm1(-baseline * np.exp(slopes @ centred))

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy.special import ndtri
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.estimation.bind import likelihood_class
+from prespec.estimation.likelihoods import likelihood_class
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.simulation import Scenario
 from prespec.response import Noise, TimeToEvent

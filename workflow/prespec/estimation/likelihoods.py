@@ -28,7 +28,7 @@ def offset_of(model: Model, rows: AnalysisData) -> Floats | None:
     return np.log(rows[model.person_time]) if model.person_time else None
 
 
-def bind_family(
+def likelihood_of(
     model: Model,
     rows: AnalysisData,
     weights: Floats | None = None,
@@ -45,9 +45,9 @@ def bind_family(
     )
 
 
-def bind_compiled(model: Model, rows: AnalysisData, weights: Floats | None = None) -> Likelihood:
+def compiled_likelihood_of(model: Model, rows: AnalysisData, weights: Floats | None = None) -> Likelihood:
     """For work that fits many models."""
-    return bind_family(model, rows, weights, backend=_numba())
+    return likelihood_of(model, rows, weights, backend=_numba())
 
 
 @cache
