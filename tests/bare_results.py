@@ -18,3 +18,13 @@ def bare_effects(name, p, **fields):
     """One contrast, with only a p-value."""
     contrast = dict.fromkeys(("estimate", "se", "ci_low", "ci_high")) | {"p": p} | fields
     return {"method": "conditional", "measure": "mean_difference", "arms": {}, "contrasts": {name: contrast}}
+
+
+def bare_frame(given):
+    """All of results.json but its analyses, from a resolved plan and any of the rest."""
+    history = dict.fromkeys(("versions", "locks", "post_hoc_sections", "reworded", "earlier_results", "deviations"), ())
+    history |= dict.fromkeys(("baseline", "registered_multiplicity", "prior_access"))
+    history |= {"unblinded": False, "proof": {"timestamp": None, "signature": None}}
+    least = {"prespec": 1, "status": "unregistered", "software": {}, "withheld": (), "data": {}}
+    plan = {"hash": "", "version": None, "text": ""} | given["plan"]
+    return least | given | {"plan": plan, "history": history | given.get("history", {})}

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from bare_results import bare_analysis
+from bare_results import bare_analysis, bare_frame
 from prespec.analysis.assemble import assemble
 from prespec.report.blocks import Figure, Paragraph, Row, Table, walk
 from prespec.report.context import Report
@@ -75,7 +75,7 @@ def adjusted(report):
     primary = report.raw["analyses"]["primary"]
     del primary["effects"]["checks"]
     whole = bare_analysis(report.plan.analyses[0], **primary).to_json()
-    return Report(assemble(report.raw | {"analyses": {"primary": whole}}, []))
+    return Report(assemble(bare_frame(report.raw) | {"analyses": {"primary": whole}}, []).to_json())
 
 
 def test_a_fixed_sequence_says_where_it_stopped(births):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bare_results import bare_analysis, bare_effects
+from bare_results import bare_analysis, bare_effects, bare_frame
 from prespec.analysis.assemble import assemble
 from prespec.cli.verify import verify
 from prespec.files import file_hash, read_json, write_json
@@ -81,7 +81,7 @@ def families(study, p_values):
         effects = bare_effects("Yes - No", p_values.get(key), non_inferiority={"p": p_values.get(key)})
         analyses[key] = bare_analysis(assessment.plan.analyses[0], status=status, effects=effects).to_json()
     frame = {"plan": {"resolved": assessment.plan.model_dump(mode="json")}, "history": assessment.history.to_json()}
-    results = assemble(frame | {"analyses": analyses}, [])
+    results = assemble(bare_frame(frame) | {"analyses": analyses}, []).to_json()
     return {
         key: (family["status"], family["hypotheses"]["smoking"]["p_adjusted"])
         for key, family in results.items()

@@ -15,7 +15,6 @@ from prespec.resampling.blocks import Array, Block
 from prespec.resampling.engine import Scheme, attempt_each
 from prespec.results.base import Failed, ReplicateCounts
 from prespec.results.estimates import Coefficient
-from prespec.results.fit import RegressionResult
 from prespec.results.stability import (
     CoefficientStability,
     HalfSamples,

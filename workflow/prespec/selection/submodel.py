@@ -31,7 +31,7 @@ class Submodel(ABC):
 
     @abstractmethod
     def estimates(self) -> tuple[Floats, Floats]:
-        """The family's nuisance parameters at the columns' means, and the slopes. Raises FitFailure under separation."""
+        """The nuisance parameters at the columns' means, and the slopes. Raises FitFailure under separation."""
 
     @property
     def separated(self) -> bool:
