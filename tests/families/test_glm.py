@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from pytest import approx
-from scipy.stats import norm
 
+from families.probit import Probit
 from prespec.estimation.newton import maximise
-from prespec.families.glm import GLM, Binomial, Link
+from prespec.families.glm import GLM
 from prespec.families.logistic.likelihood import Logistic
 from prespec.families.negative_binomial.likelihood import NegativeBinomial
 from prespec.families.poisson.likelihood import Poisson
@@ -20,10 +20,6 @@ X = RNG.normal(size=(200, 3))
 COPIES = RNG.integers(1, 4, 200).astype(float)
 BINARY = Response((X[:, 0] + RNG.normal(size=200) > 0.3) * 1.0)
 COUNTS = Count(RNG.poisson(2, 200) * 1.0, person_time=RNG.uniform(1, 3, 200))
-
-
-class Probit(Binomial):
-    link = Link(norm.ppf, norm.cdf, norm.pdf)
 
 
 @pytest.mark.parametrize("backend", [NUMPY, NUMBA], ids=["numpy", "numba"])

@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
-from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.families.likelihood import Evaluation, Objective
 
 MAX_ITERATIONS = 100
 MAX_HALVINGS = 40
@@ -51,7 +51,7 @@ class Maximum(NamedTuple):
         return self.step[len(self.evaluation.nuisance_score) :] if self.separated else None
 
 
-def maximise(likelihood: Likelihood, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
+def maximise(likelihood: Objective, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
     """Stops when the score statistic is under `tolerance`. X should be centred and of full rank."""
     nuisance = len(likelihood.nuisance_names)
     # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
@@ -82,7 +82,7 @@ def maximise(likelihood: Likelihood, X: Floats, start: Floats | None = None, tol
 
 
 def _advance(
-    likelihood: Likelihood, here: Evaluation, parameters: Floats, step: Floats, eta: Floats, move: Floats
+    likelihood: Objective, here: Evaluation, parameters: Floats, step: Floats, eta: Floats, move: Floats
 ) -> tuple[Floats, Floats, Evaluation]:
     """Halves the step until the likelihood does not fall by more than rounding."""
     floor = here.loglik - 1e-9 * (1 + abs(here.loglik))

@@ -1,4 +1,4 @@
-"""What a family gives the solvers, and the formulas by row that errors, diagnostics and imputation need."""
+"""What every family provides."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -58,8 +58,8 @@ RowLoglik = Callable[[Floats, Index, Floats], Floats]
 """From the outcomes of some rows, their positions, and their eta with any offset, to their log-likelihoods."""
 
 
-class Likelihood(ABC):
-    """A log-likelihood bound to weighted rows.
+class Objective(ABC):
+    """What the solvers maximise: a log-likelihood of weighted rows, perhaps with a prior.
 
     The nuisance parameters (an intercept, cut-points, a dispersion) come first, and then the slopes, which enter
     through eta = X @ slopes. In a family that can be penalised, `nuisance`, `eta` and the weights may have a leading
@@ -126,39 +126,43 @@ class Likelihood(ABC):
         linear = eta + nuisance[..., :1]
         return linear if self.offset is None else linear + self.offset
 
+
+class Likelihood(Objective):
+    """A family's, with the formulas by row that errors, diagnostics and imputation need."""
+
     @classmethod
+    @abstractmethod
     def expected(cls, nuisance: Floats, linear: Floats) -> Floats:
         """The inverse of the link: a mean, a relative hazard, or rows by levels of probabilities."""
-        raise NotImplementedError
 
     @classmethod
     def simulate(cls, linear: Floats, noise: Noise) -> Response:
         """Responses that follow the model. For a model type with `simulation`."""
-        raise NotImplementedError
+        raise TypeError(f"{cls.__name__} cannot be simulated.")
 
     @classmethod
     def event_probability(cls, linear: Floats) -> Floats:
         """That a simulated response is an event, where the response has events."""
         return cls.expected(np.empty(0), linear)
 
+    @abstractmethod
     def row_scores(self, nuisance: Floats, eta: Floats, X: Floats) -> Floats:
         """Parameters (nuisance, then X's slopes) by rows, each times its weight. A dispersion counts as known."""
-        raise NotImplementedError
 
+    @abstractmethod
     def row_loglik(self, nuisance: Floats, eta: Floats) -> RowLoglik:
         """Up to a constant for each outcome, with all but the slopes held where this fit has them."""
-        raise NotImplementedError
 
+    @abstractmethod
     def probability_steps(self, nuisance: Floats, eta: Floats) -> tuple[Floats, Floats]:
         """The fitted chance of less than each row's outcome, and of no more than it."""
-        raise NotImplementedError
 
-    def working_model(self, nuisance: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel:
-        raise NotImplementedError
+    @abstractmethod
+    def working_model(self, nuisance: Floats, eta: Floats, X: Floats, cluster: Index) -> WorkingModel: ...
 
+    @abstractmethod
     def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
         """By code that shares nothing with `evaluate`, for unweighted rows."""
-        raise NotImplementedError
 
     def full_row_scores(self, nuisance: Floats, eta: Floats, X: Floats) -> Floats:
         """`row_scores` with any dispersion estimated, since under a wrong mean the slopes depend on it."""

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.newton import Maximum, maximise
-from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.families.likelihood import Evaluation, Likelihood, Objective
 from prespec.imputation.conditional import Conditional
 from prespec.imputation.layout import Completion
 from prespec.imputation.linear import draw_linear
@@ -161,7 +161,7 @@ class CountModel(OutcomeModel):
 ResponseModel = LevelsModel | LinearModel | OutcomeModel
 
 
-class _WithPrior(Likelihood):
+class _WithPrior(Objective):
     """A family with a normal prior on its slopes, which follow the rows in eta, as rows of an identity matrix."""
 
     def __init__(self, likelihood: Likelihood, precision: Floats) -> None:

@@ -7,7 +7,7 @@ from prespec.errors import FitFailure
 from prespec.estimation.likelihoods import likelihood_of, offset_of
 from prespec.estimation.newton import maximise
 from prespec.estimation.regression import Regression
-from prespec.families.likelihood import Evaluation, Likelihood
+from prespec.families.likelihood import Evaluation, Likelihood, Objective
 from prespec.plan.schema.model import Model
 from prespec.response import Weights
 
@@ -34,7 +34,7 @@ def shrink(regression: Regression, rows: AnalysisData, factor: float) -> Regress
     )
 
 
-class _Offset(Likelihood):
+class _Offset(Objective):
     """A family with a fixed addition to its linear predictor."""
 
     def __init__(self, likelihood: Likelihood, addition: Floats) -> None:
