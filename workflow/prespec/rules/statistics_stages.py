@@ -17,7 +17,7 @@ from prespec.resampling.engine import Scheme, run_block, summarise
 from prespec.results.base import Failed, Result
 from prespec.results.data import DataResult
 from prespec.results.effects import EffectsResult
-from prespec.results.results import FORMAT, Results
+from prespec.results.results import FORMAT
 from prespec.rules.finished import attachments
 from prespec.rules.jobs import BlockJob, DesignJob, FitJob, Job, PlanJob, ReplicatesJob, ResultsJob, TableJob, digest
 
@@ -94,7 +94,7 @@ def fit(job: FitJob) -> Record:
 
     context, table = _context(job), _table(job.inputs["table"])
     (positions,) = analysed(table, context.plan, context.analysis).nonzero()
-    record = fit_analysis(replace(context, rows=context.rows.replace({ROW: positions})))
+    record: Record = fit_analysis(replace(context, rows=context.rows.replace({ROW: positions}))).to_json()
     if influential := record.get("diagnostics", {}).get("influence", {}).get(OWN):
         influential["ids"] = None if table.ids is None else table.ids[influential["rows"]]
     return record | {"rows": describe_rows(table, context.plan, context.analysis).to_json()}
@@ -143,12 +143,12 @@ def results(job: ResultsJob) -> None:
 
     places = job.places
     parts = (read_json(Path(job.inputs[str(number)])) for number in range(len(places)))
-    frame = job.model_dump(mode="json", exclude={*Job.model_fields, "places"}) | {"prespec": FORMAT, "data": {}}
+    frame: Record = job.model_dump(mode="json", exclude={*Job.model_fields, "places"}) | {"prespec": FORMAT, "data": {}}
     whole = assemble(frame, zip(places, parts, strict=True))
     keys = (attachments(path) / UNDECLARED for name, path in job.inputs.items() if name.startswith("table"))
     # A plan as first registered has no table if the data fail its checks.
     names = Names.of(read_json(path) for path in keys if path.exists())
-    write_results(attachments(job.output), Results.model_validate(whole), names)
+    write_results(attachments(job.output), whole, names)
 
 
 @lru_cache(maxsize=2)
