@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from prespec.data.dummy import dummy_table
+from prespec.data.dummy.tables import dummy_table
 from prespec.data.population import analysis_rows
 from prespec.errors import Refusal
 from prespec.plan.load import load_plan

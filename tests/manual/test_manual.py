@@ -8,7 +8,7 @@ import pytest
 
 from prespec.analysis.fit import fit_analysis
 from prespec.cli.main import COMMANDS
-from prespec.data.dummy import dummy_table
+from prespec.data.dummy.tables import dummy_table
 from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
 from prespec.plan.json_schema import json_schema

@@ -4,7 +4,7 @@ import pytest
 
 from prespec.analysis.fit import fit_analysis
 from prespec.data.describe import describe_rows
-from prespec.data.dummy import dummy_table
+from prespec.data.dummy.tables import dummy_table
 from prespec.data.population import analysis_rows
 from prespec.files import plain
 from prespec.report import outline

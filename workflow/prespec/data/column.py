@@ -1,7 +1,7 @@
 """A variable's values, with what is wrong with them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
@@ -45,6 +45,11 @@ class DataColumn:
             self.flag(bad)
         elif count := np.count_nonzero(bad.rows):
             self.cautions.append(f"{bad.problem} in {counted(count, 'row')}. {reading}")
+
+    def padded(self, count: int) -> "DataColumn":
+        """With this many missing values at its end."""
+        bad_rows = [replace(bad, rows=np.pad(bad.rows, (0, count))) for bad in self.bad_rows]
+        return replace(self, values=np.pad(self.values, (0, count), constant_values=np.nan), bad_rows=bad_rows)
 
     def series(self, variable: Variable, inherited: Any = np.False_) -> Series:
         invalid = reduce(np.logical_or, (bad.rows for bad in self.bad_rows), inherited | self.absent)

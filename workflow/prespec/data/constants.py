@@ -7,14 +7,16 @@ from itertools import pairwise
 
 from prespec.plan.expressions import literal, parse
 from prespec.plan.schema.plan import Plan
-from prespec.plan.used_variables import filters
+from prespec.plan.used_variables import uses_of
 
 EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 
 
 def expression_nodes(plan: Plan, data_set: str) -> Iterator[ast.AST]:
-    texts = [variable.expression for variable in plan.variables_of(data_set).values() if variable.expression]
-    texts += [rule.keep for analysis in plan.analyses for rule in filters(plan, analysis, data_set)]
+    """Of the expressions that could test this data set's variables. Those of records may test the participants'."""
+    files = (data_set, *plan.record_files) if data_set == plan.development else (data_set,)
+    texts = [each.expression for file in files for each in plan.variables_of(file).values() if each.expression]
+    texts += [keep for use in uses_of(plan, data_set) for keep in use.conditions]
     return (node for text in dict.fromkeys(texts) for node in ast.walk(parse(text)))
 
 

@@ -1,11 +1,13 @@
 """The participant flow, the missing values and the baseline table of an analysis."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
 from prespec.data.analysis_data import Floats, Mask
 from prespec.data.population import analysed, conditions, population, required_variables, resampling_groups
+from prespec.data.records import analysis_table, participants, without_record
 from prespec.data.table import DataTable
 from prespec.plan.imputation import composite_parts
 from prespec.plan.schema.plan import Analysis, Plan
@@ -25,53 +27,67 @@ from prespec.results.data import (
 
 
 def describe_rows(table: DataTable, plan: Plan, analysis: Analysis) -> RowsSummary:
+    """Every count is of participants, also where they have several rows."""
+    table, plan = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
     eligible, kept = population(table, plan, analysis), analysed(table, plan, analysis)
     return RowsSummary(
         flow=_flow(table, plan, analysis, kept),
         missing=tuple(_missing(table, plan, analysis, eligible)),
-        baseline=_baseline(table, plan, analysis, kept),
+        baseline=_baseline(table, plan, analysis, _first_rows(table, analysis, kept)),
     )
 
 
-def _count(rows: Mask) -> int:
-    return int(np.count_nonzero(rows))
+def _first_rows(table: DataTable, analysis: Analysis, rows: Mask) -> Mask:
+    """One of these rows for each participant who has any."""
+    if not analysis.model.has_several_rows:
+        return rows
+    at, first = np.flatnonzero(rows), np.zeros(len(table), dtype=bool)
+    first[at[np.unique(participants(table)[at], return_index=True)[1]]] = True
+    return first
+
+
+def _count(table: DataTable, analysis: Analysis, rows: Mask) -> int:
+    return int(_first_rows(table, analysis, rows).sum())
 
 
 def _flow(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> ParticipantFlow:
-    remaining = np.ones(len(table), dtype=bool)
-    steps = []
-    for rule, condition in conditions(table, plan, analysis):
-        failed, unknown = _count(remaining & (condition == 0)), _count(remaining & np.isnan(condition))
-        remaining &= condition == 1
+    count, remaining = partial(_count, table, analysis), np.ones(len(table), dtype=bool)
+    read, steps = count(remaining), []
+    for rule, met in conditions(table, plan, analysis):
+        before, possible = count(remaining), count(remaining & (met != 0))
+        remaining &= met == 1
+        left = count(remaining)
         steps.append(
-            FilterStep(keep=rule.keep, reason=rule.reason, removed=failed, missing=unknown, remaining=_count(remaining))
+            FilterStep(
+                keep=rule.keep, reason=rule.reason, removed=before - possible, missing=possible - left, remaining=left
+            )
         )
     return ParticipantFlow(
-        read=len(table),
+        read=read,
         filters=tuple(steps),
-        population=_count(remaining),
-        incomplete=_count(remaining & ~kept),
-        analysed=_count(kept),
+        population=count(remaining),
+        without_record=count(remaining & without_record(table)),
+        incomplete=count(remaining) - count(kept),
+        analysed=count(kept),
+        rows=int(kept.sum()) if analysis.model.has_several_rows else None,
     )
 
 
 def _missing(table: DataTable, plan: Plan, analysis: Analysis, eligible: Mask) -> Iterator[MissingCount]:
-    required = set(required_variables(plan, analysis, table.name))
+    required, size = required_variables(plan, analysis, table.name), max(_count(table, analysis, eligible), 1)
     for name in row_variables(plan, analysis, table.name):
-        count = _count(np.isnan(table.columns[name]) & eligible)
-        yield MissingCount(
-            variable=name, missing=count, share=count / max(_count(eligible), 1), drops_row=name in required
-        )
+        count = _count(table, analysis, np.isnan(table.columns[name]) & eligible)
+        yield MissingCount(variable=name, missing=count, share=count / size, drops_row=name in required)
 
 
 def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> BaselineTable:
-    """Of the rows analysed, as observed: by exposure where that has levels, and then all together."""
+    """Of the participants analysed, as observed: by exposure where that has levels, and then all together."""
     model, variables = analysis.model, plan.variables_of(table.name)
     by = model.exposure if model.exposure in variables and variables[model.exposure].levels else None
     groups: list[tuple[str | None, Mask]] = [(None, kept)]
     if by:
         groups[:0] = [(label, kept & (table.columns[by] == at)) for at, label in enumerate(table.labels[by])]
-    apart = {by, model.outcome, model.time, model.cluster, *resampling_groups(analysis)}
+    apart = {by, model.outcome, model.time, model.visit, model.cluster, *resampling_groups(analysis)}
     # A stratum's number is a name, perhaps a person's, and its quartiles would show some.
     apart.update(name for name in model.strata if not variables[name].levels)
     apart.update(composite_parts(str(model.outcome), variables))
@@ -84,9 +100,9 @@ def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> B
 
     return BaselineTable(
         by=by,
-        groups=tuple(BaselineGroup(level=label, n=_count(rows)) for label, rows in groups),
+        groups=tuple(BaselineGroup(level=label, n=int(rows.sum())) for label, rows in groups),
         variables=described(name for name in row_variables(plan, analysis, table.name) if name not in apart),
-        outcomes=described((model.outcome, model.time)),
+        outcomes=() if model.has_several_rows else described((model.outcome, model.time)),
     )
 
 

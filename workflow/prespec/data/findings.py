@@ -46,12 +46,16 @@ class Findings:
 
     def report(self, subject: str, bad: BadRows, used: Mask, place: RowLocations) -> None:
         """A bad row that an analysis could use is a violation; any other raises a caution."""
-        at = np.flatnonzero(bad.rows & used)
+        at, blank = np.flatnonzero((bad.rows & used)[: len(place.rows)]), bad.rows[len(place.rows) :]
         if len(at):
             where = row_list(np.unique(place.rows[at]).tolist())
             found = f" Found: {_tally(bad.shown(at[:_TALLIED_ROWS]), len(at))}." if bad.shown else ""
             self.violations.append(
                 f"{subject} {bad.problem} in {counted(len(at), 'row')} ({where} of {place.path}).{found} {bad.advice}"
+            )
+        elif blank.any():  # the rows beyond the file's stand in for participants who have no record
+            self.violations.append(
+                f"{subject} {bad.problem} for a participant with no record in {place.path}. {bad.advice}"
             )
         elif count := np.count_nonzero(bad.rows):
             self.caution(bad.check, f"{subject} {bad.problem} in {counted(count, 'row')}, outside the population.")

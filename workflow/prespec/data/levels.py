@@ -104,8 +104,7 @@ def read_ids(cells: Cells, missing: MissingCodes, lenient: bool = False) -> Data
     """As text, but with no order or matching, which a million identifiers would make slow."""
     spellings, codes = cells.distinct()
     absent = np.array([text in missing.exact for text in spellings], dtype=bool)
-    # A workbook may hold 7 as a number and as text, and 007 is the same participant.
-    keys = [(text.lstrip("0") or "0") if text.isdigit() else text for text in spellings]
+    keys = [id_key(text) for text in spellings]
     cautions = []
     if lenient and (count := len(set(spellings)) - len(set(keys))):
         keys = spellings
@@ -113,6 +112,11 @@ def read_ids(cells: Cells, missing: MissingCodes, lenient: bool = False) -> Data
     place = {key: at for at, key in enumerate(keys)}
     values = np.where(absent, np.nan, [place[key] for key in keys])[codes]
     return DataColumn(values, tuple(spellings), cautions=cautions)
+
+
+def id_key(text: str) -> str:
+    """A workbook may hold 7 as a number and as text, and 007 is the same participant."""
+    return (text.lstrip("0") or "0") if text.isdigit() else text
 
 
 def text_column(texts: Sequence[str | None], codes: Index) -> DataColumn:

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from prespec.data.checks import FileColumns, analyses_of, checked_table, checked_variables
+from prespec.data.assemble import checked_table
+from prespec.data.checks import FileColumns, checked_variables
 from prespec.data.column import BadRows, DataColumn
 from prespec.data.constants import compared_constants
 from prespec.data.convert import typed
@@ -25,7 +26,7 @@ from prespec.data.wording import counted
 from prespec.errors import Refusal
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
-from prespec.plan.used_variables import needed_variables
+from prespec.plan.used_variables import uses_of
 from prespec.plan.wording import abridged, listed, quoted, suggestion
 
 Found = list[tuple[DataFile, Cells]]
@@ -33,10 +34,15 @@ Found = list[tuple[DataFile, Cells]]
 
 
 def load_table(plan: Plan, name: str, folder: Path) -> DataTable:
+    """The development data come with all their records."""
+
+    def read(data_set: str, findings: Findings) -> FileColumns:
+        columns = _read(plan, data_set, folder, findings)
+        pa.default_memory_pool().release_unused()  # the file's text, which the fits that follow could not reuse
+        return columns
+
     findings = Findings(name)
-    reading = _read(plan, name, folder, findings)
-    pa.default_memory_pool().release_unused()  # the file's text, which the fits that follow could not reuse
-    return checked_table(plan, name, reading, findings)
+    return checked_table(plan, name, read(name, findings), findings, lambda file, _, own: read(file, own))
 
 
 def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> FileColumns:
@@ -60,7 +66,7 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> FileColumn
         findings.tolerated += [f"{file.source.path}: {note}" if data.join else note for note in notes]
 
     constants, place = compared_constants(plan, name), files[0].place
-    used = {key for analysis in analyses_of(plan, name) for key in needed_variables(plan, analysis, name)}
+    used = {key for use in uses_of(plan, name) for key in use.variables}
     columns, places = {}, {}
     for key, variable in variables.items():
         texts = [constant for constant in constants.get(key, ()) if isinstance(constant, str)]
@@ -68,7 +74,8 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> FileColumn
         copies = [typed(file, cells, variable, notations[file.source.path], texts, key in used) for file, cells in own]
         columns[key] = _agreed(copies, own) if own else _absent(variable, len(place.rows))
         places[key] = own[0][0].place if own else place
-    if plan.top_level.model.outcome:  # rows to predict for may be any rows
+    # Rows to predict for may be any rows, and a total among records would belong to no participant.
+    if plan.top_level.model.outcome and data.role != "records":
         main = files[0]
         summable = [
             (cells, columns[key])

@@ -1,12 +1,14 @@
 """Which rows an analysis uses."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Floats, Mask
+from prespec.arrays import Index
+from prespec.data.analysis_data import AnalysisData, Floats, Mask, positions
 from prespec.data.composites import usable_columns
-from prespec.data.evaluate import Series, evaluate
+from prespec.data.records import analysis_table, condition, participants
 from prespec.data.table import DataTable
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Filter
@@ -16,6 +18,7 @@ ROUNDING = np.finfo(float).eps ** 0.5  # the tolerance of coxph's timefix
 
 
 def analysis_rows(table: DataTable, plan: Plan, analysis: Analysis) -> AnalysisData:
+    table, plan = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
     at = np.flatnonzero(analysed(table, plan, analysis))
     usable = usable_columns(table, plan, analysis, population(table, plan, analysis))
     held, variables = row_variables(plan, analysis, table.name), plan.variables_of(table.name)
@@ -29,7 +32,19 @@ def analysis_rows(table: DataTable, plan: Plan, analysis: Analysis) -> AnalysisD
             labels[name] = tuple(labels[name][int(code)] for code in seen)
         elif name == analysis.model.follow_up:
             column[:] = _merge_near_ties(column, analysis)
-    return AnalysisData(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
+    rows = AnalysisData(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
+    if not analysis.model.has_several_rows:
+        return rows
+    participant, visit = np.unique(participants(table)[at], return_inverse=True)[1], analysis.model.visit
+    return replace(rows, participant=participant, visit=visit_numbers(table, visit)[at] if visit else None)
+
+
+def visit_numbers(table: DataTable, visit: str) -> Index:
+    """Each row's position among the visit's levels, or else among its values in order; -1 where it is missing."""
+    values = table.columns[visit]
+    if visit not in table.labels:
+        values = np.where(np.isnan(values), np.nan, np.unique(values, return_inverse=True)[1])
+    return positions(values)
 
 
 def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:
@@ -46,7 +61,8 @@ def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:
 
 
 def analysed(table: DataTable, plan: Plan, analysis: Analysis) -> Mask:
-    """The table's rows that `analysis_rows` holds."""
+    """The rows of `analysis_table` that `analysis_rows` holds."""
+    table, plan = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
     kept = population(table, plan, analysis)
     usable = usable_columns(table, plan, analysis, kept)
     for name in required_variables(plan, analysis, table.name):
@@ -56,21 +72,16 @@ def analysed(table: DataTable, plan: Plan, analysis: Analysis) -> Mask:
 
 def population(table: DataTable, plan: Plan, analysis: Analysis) -> Mask:
     kept = np.ones(len(table), dtype=bool)
-    for _, condition in conditions(table, plan, analysis):
-        kept &= condition == 1
+    for _, met in conditions(table, plan, analysis):
+        kept &= met == 1
     return kept
 
 
 def conditions(table: DataTable, plan: Plan, analysis: Analysis) -> Iterator[tuple[Filter, Floats]]:
     """Each filter, with 1, 0 or NaN for every row."""
     variables = plan.variables_of(table.name)
-    scope = {
-        name: Series(values, table.labels.get(name), binary=variables[name].type == "binary")
-        for name, values in table.columns.items()
-        if name in variables
-    }
     for rule in filters(plan, analysis, table.name):
-        yield rule, evaluate(rule.keep, scope, len(table)).numbers()
+        yield rule, condition(rule.keep, table, variables)
 
 
 def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, ...]:

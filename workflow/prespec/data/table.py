@@ -3,24 +3,29 @@
 import io
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from prespec.data.analysis_data import Floats, Index
+from prespec.arrays import Floats, Index
 from prespec.results.data import DataSummary
 
 
 @dataclass(frozen=True)
 class DataTable:
-    """Every row of the file, coded as `AnalysisData` codes them; a date is a count of days from 1970."""
+    """Every row of a file, coded as `AnalysisData` codes them; a date is a count of days from 1970."""
 
     name: str
     columns: Mapping[str, Floats]
     labels: Mapping[str, tuple[str, ...]]
     ids: NDArray[np.str_] | None
     summary: DataSummary
+    participant: Index | None = None
+    """Numbers whose each row is. For a record, it is the participant's row in their own table."""
+    records: Mapping[str, "DataTable"] = field(default_factory=dict)
+    """By name. Each ends with one blank record for every participant, which stands in where they have none."""
 
     def __len__(self) -> int:
         return self.summary.rows
@@ -31,23 +36,29 @@ class DataTable:
             "columns": list(self.columns),
             "labels": dict(self.labels),
             "summary": self.summary.to_json(),
+            "records": list(self.records),
         }
-        arrays: list[Index] = [np.frombuffer(json.dumps(header).encode(), np.uint8), *self.columns.values()]
+        nested = [json.dumps(header).encode(), *(table.to_bytes() for table in self.records.values())]
+        optional: dict[str, Any] = {"ids": self.ids, "participant": self.participant}
         buffer = io.BytesIO()
-        np.savez(buffer, *arrays, *([] if self.ids is None else [self.ids]))
+        np.savez(
+            buffer,
+            *(np.frombuffer(content, np.uint8) for content in nested),
+            *self.columns.values(),
+            **{key: values for key, values in optional.items() if values is not None},
+        )
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "DataTable":
         with np.load(io.BytesIO(content), allow_pickle=False) as stored:
-            encoded, *arrays = stored.values()
-        header = json.loads(encoded.tobytes())
-        ids = arrays.pop() if len(arrays) > len(header["columns"]) else None
+            arrays = dict(stored)
+        ids, participant = arrays.pop("ids", None), arrays.pop("participant", None)
+        unnamed = iter(arrays.values())
+        header = json.loads(next(unnamed).tobytes())
+        records = {name: cls.from_bytes(next(unnamed).tobytes()) for name in header["records"]}
+        columns = dict(zip(header["columns"], unnamed, strict=True))
         labels = {name: tuple(own) for name, own in header["labels"].items()}
         return cls(
-            header["name"],
-            dict(zip(header["columns"], arrays, strict=True)),
-            labels,
-            ids,
-            DataSummary.model_validate(header["summary"]),
+            header["name"], columns, labels, ids, DataSummary.model_validate(header["summary"]), participant, records
         )

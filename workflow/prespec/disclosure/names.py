@@ -15,6 +15,14 @@ NEUTRAL = "Unnamed"
 
 def undeclared_values(plan: Plan, table: DataTable) -> dict[str, list[str]]:
     """Of the variables that name centres and strata: any text, and numbers that stand for people rather than places."""
+    found: dict[str, list[str]] = {}
+    for part in (table, *table.records.values()):
+        for name, values in _undeclared_in(plan, part).items():
+            found[name] = list(dict.fromkeys((*found.get(name, ()), *values)))
+    return found
+
+
+def _undeclared_in(plan: Plan, table: DataTable) -> dict[str, list[str]]:
     variables, found = plan.variables_of(table.name), {}
     subjects = {plan.data[table.name].id, *(each.model.cluster for each in plan.analyses)}
     naming: set[str | None] = {name for each in plan.analyses for name in each.model.strata}

@@ -14,6 +14,7 @@ from prespec.plan.schema.plan import FORMAT_VERSION, Analysis, Method, Plan, Stu
 from prespec.plan.text import read_text, tidied
 from prespec.plan.tree import Tree, read_tree
 from prespec.plan.typed import Typed, typed
+from prespec.plan.used_variables import modelled_records, set_filter
 from prespec.plan.variations import top_level_tree, variation_trees
 from prespec.plan.wording import quoted
 
@@ -58,7 +59,7 @@ def parse_plan(text: str, path: Path) -> PlanFile:
 
 
 def _check_version(version: object, problems: ProblemLog) -> None:
-    """Before anything else, as another format's keys would only bury this in schema_errors."""
+    """Before anything else, as another format's keys would only bury this in complaints."""
     if isinstance(version, str) and version not in (str(FORMAT_VERSION), f"{FORMAT_VERSION}.0"):
         message = (
             f"This release reads plans of format {FORMAT_VERSION}, not {quoted(version)}. "
@@ -78,16 +79,23 @@ def _checked_analyses(study: Study, tree: Tree, scope: Scope) -> list[Analysis]:
 
 
 def _assembled(study: Study, analyses: list[Analysis]) -> Plan:
-    """A variable that only the development data set declares is one of the plan's too, as analyses may name it."""
+    """The variables that the development data and the records declare are the plan's too, as analyses name them."""
     plan = Plan.model_construct(**dict(study), analyses=tuple(analyses))
     added = plan.data[plan.development].variables if plan.development else {}
-    return plan.model_copy(update={"variables": plan.variables | added | plan.variables})
+    variables = plan.variables | added | plan.variables
+    # Where two files of records use one name, the report describes the variable that is modelled.
+    for name, _, variable in modelled_records(plan):
+        variables.setdefault(name, variable)
+    for file in plan.record_files:
+        variables = variables | plan.data[file].variables | variables
+    return plan.model_copy(update={"variables": variables})
 
 
 def _resolved_analysis(plan: Plan, analysis: Analysis) -> Analysis:
+    plan = plan.with_records(analysis.records)
     for at, section in analysis.placed_sections():
         analysis = _replaced(analysis, at, resolved(section, plan, analysis))
-    return analysis
+    return analysis.model_copy(update={"population": (*set_filter(plan, analysis.set), *analysis.population)})
 
 
 def _replaced(holder: Typed, at: Keys, section: PlanSection) -> Typed:

@@ -8,7 +8,7 @@ from prespec.plan.load import PlanFile
 from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.terms import coefficient_count
-from prespec.plan.used_variables import needed_variables
+from prespec.plan.used_variables import uses_of
 from prespec.plan.wording import abridged
 
 
@@ -24,7 +24,7 @@ def summary(plan_file: PlanFile) -> str:
 
 def _files(data: DataSet, folder: Path) -> str:
     files = ", ".join(path if (folder / path).exists() else f"{path} (not there yet)" for path in data.paths)
-    return f"{files}, for external validation" if data.role == "external" else files
+    return files + {"development": "", "records": ", of records", "external": ", for external validation"}[data.role]
 
 
 def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
@@ -36,10 +36,14 @@ def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
         event = f" = {outcome.labels[1]}" if outcome.type == "binary" else ""
         terms = abridged(model.all_terms) or "no terms"
         yield f"{model.family} model of {model.outcome}{event} on {terms} ({count} df)"
+    if analysis.set:
+        yield f"set {analysis.set}"
+    if records := analysis.records:
+        yield f"records of {records.source}" + (f" where {records.keep}" if records.keep else "")
     if analysis.missing.method == "impute":
         yield "missing values imputed"
     for at, _ in analysis.placed_sections():
-        if at[0] not in ("model", "missing", "inference"):
+        if at[0] not in ("model", "missing", "inference", "records"):
             yield " ".join(map(str, at)).replace("_", " ")
 
 
@@ -50,7 +54,7 @@ def _remarks(plan_file: PlanFile) -> Iterator[str]:
     for key in ("stability", "validation", "penalty", "shrinkage", "effects", "null_benchmark"):
         if key in stated and stated[key] is None:
             yield f"Note: {key} is turned off. For its defaults, write `{key}: {{}}`."
-    used = {name for data in plan.data for each in plan.analyses for name in needed_variables(plan, each, data)}
+    used = {name for data in plan.data for use in uses_of(plan, data) for name in use.variables}
     if plan.diagram:
         used.update(plan.diagram.sketch().marks)
         yield from _diagram_remarks(plan)

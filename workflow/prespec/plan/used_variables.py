@@ -1,12 +1,66 @@
 """What an analysis needs of a data set. A file need not hold the variables that nothing needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 from prespec.plan.expressions import names
 from prespec.plan.imputation import imputation_variables
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.records import Records
 from prespec.plan.schema.variables import Filter, Variable
+
+
+@dataclass(frozen=True)
+class DataUse:
+    """The rows and variables that one part of a plan reads. A bad value among them stops the run."""
+
+    filters: tuple[Filter, ...]
+    records: Records | None
+    variables: Mapping[str, Variable]
+    analysis: Analysis | None = None
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        of_records = (self.records.keep,) if self.records and self.records.keep else ()
+        return (*(rule.keep for rule in self.filters), *of_records)
+
+
+def uses_of(plan: Plan, data_set: str) -> list[DataUse]:
+    if data_set in plan.record_files:
+        return [use for use in uses_of(plan, str(plan.development)) if use.records and use.records.source == data_set]
+    return [
+        DataUse(
+            filters(plan, each, data_set),
+            records_of(plan, each, data_set),
+            needed_variables(plan, each, data_set),
+            each,
+        )
+        for each in analyses_of(plan, data_set)
+    ]
+
+
+def analyses_of(plan: Plan, data_set: str) -> list[Analysis]:
+    """Of the development data, or of external data, which serve only to validate."""
+    development = data_set == plan.development
+    return [each for each in plan.analyses if development or each.validation or each.role == "primary"]
+
+
+def records_of(plan: Plan, analysis: Analysis, data_set: str) -> Records | None:
+    """An external data set holds every variable in its one row for each participant."""
+    return analysis.records if data_set == plan.development else None
+
+
+def modelled_records(plan: Plan) -> Iterator[tuple[str, str, Variable]]:
+    """The records' variables that some model uses, each as its name, its data set and itself."""
+    for analysis in plan.analyses:
+        if analysis.records and (file := analysis.records.source) in plan.record_files:
+            own = plan.data[file].variables
+            yield from ((name, file, own[name]) for name in analysis.variables_used() if name in own)
+
+
+def set_filter(plan: Plan, name: str | None) -> tuple[Filter, ...]:
+    return (Filter(keep=plan.sets[name].keep, reason=plan.sets[name].label or f"The set {name}"),) if name else ()
 
 
 def filters(plan: Plan, analysis: Analysis, data_set: str) -> tuple[Filter, ...]:
@@ -21,6 +75,7 @@ def imputes(plan: Plan, analysis: Analysis, data_set: str) -> bool:
 def row_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, ...]:
     """The variables that the analysis rows hold. An external data set is only scored, so it needs no folds."""
     if data_set == plan.development:
+        plan = plan.with_records(analysis.records)
         imputed = (
             imputation_variables(analysis, plan.variables_of(data_set)) if imputes(plan, analysis, data_set) else ()
         )
@@ -33,7 +88,10 @@ def row_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, .
 
 def needed_variables(plan: Plan, analysis: Analysis, data_set: str) -> dict[str, Variable]:
     """With those that filter and derive, each after the variables that it is derived from."""
-    filtering = (name for rule in filters(plan, analysis, data_set) for name in names(rule.keep))
+    plan, records = plan.with_records(analysis.records), records_of(plan, analysis, data_set)
+    filtering = [name for rule in filters(plan, analysis, data_set) for name in names(rule.keep)]
+    if records and records.keep:
+        filtering += names(records.keep)
     return with_sources((*filtering, *row_variables(plan, analysis, data_set)), plan.variables_of(data_set))
 
 

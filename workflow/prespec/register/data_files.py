@@ -24,7 +24,7 @@ def data_paths(plan: Plan) -> tuple[str, ...]:
 
 
 def development_paths(plan: Plan) -> tuple[str, ...]:
-    return plan.data[plan.development].paths if plan.development else ()
+    return plan.paths_of(plan.development) if plan.development else ()
 
 
 def external_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import DESCRIPTIVE, Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.schemes import SCHEMES
-from prespec.plan.used_variables import filters, needed_variables
+from prespec.plan.used_variables import filters, needed_variables, records_of
 from prespec.register.data_files import external_sets
 from prespec.register.labels import relabelled, value_of, with_values
 
@@ -42,7 +42,7 @@ def changed_sections(old: Plan, new: Plan) -> list[str]:
 
 
 def _canonical_analysis(plan: Plan, analysis: Analysis) -> object:
-    method = analysis.model_dump(mode="json", exclude={*DESCRIPTIVE, "population"})
+    method = analysis.model_dump(mode="json", exclude={*DESCRIPTIVE, "population", "records"})
     if analysis.model.exposure and plan.development:
         method = with_values(method, plan.variables_of(plan.development)[analysis.model.exposure])
     return {
@@ -59,8 +59,10 @@ def _data_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
 
 
 def _reading(plan: Plan, analysis: Analysis, data_set: str) -> object:
-    variables = needed_variables(plan, analysis, data_set)
+    variables, records = needed_variables(plan, analysis, data_set), records_of(plan, analysis, data_set)
     return {
+        "records": records and plan.data[records.source].model_dump(exclude=_NOT_DECIDING),
+        "records kept": records and records.keep and canonical_expression(records.keep, variables),
         "file": plan.data[data_set].model_dump(exclude=_NOT_DECIDING),
         "filters": [canonical_expression(rule.keep, variables) for rule in filters(plan, analysis, data_set)],
         "variables": {name: _definition(variable, variables) for name, variable in variables.items()},
@@ -92,8 +94,9 @@ def canonical_expression(text: str, variables: Mapping[str, Variable]) -> tuple[
 def _labels_moved(old: Plan, new: Plan, analysis: Analysis) -> bool:
     """Swapping the labels of two arms reverses the finding, though no estimate moves."""
     for was, now in zip(_data_sets(old, analysis), _data_sets(new, analysis), strict=True):
+        needed_before = needed_variables(old, old.analysis(analysis.id), was)
         for name, variable in needed_variables(new, analysis, now).items():
-            before = old.variables_of(was)[name].levels
+            before = needed_before[name].levels
             for level in variable.levels:
                 values = {each.value for each in before if _letters(each.label) == _letters(level.label)}
                 if values and level.value not in values:

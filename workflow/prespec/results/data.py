@@ -12,6 +12,8 @@ class FileRead(Result):
     """The column by which it was joined."""
     rows: int
     columns: int
+    records: str | None = None
+    """For a file of records, the name of its data set."""
 
 
 class DataSummary(Result):
@@ -40,8 +42,12 @@ class ParticipantFlow(Result):
     read: int
     filters: tuple[FilterStep, ...]
     population: int
+    without_record: int = 0
+    """Those of the population who have none of the chosen records, and so have missing values."""
     incomplete: int
     analysed: int
+    rows: int | None = None
+    """The rows analysed, where a participant may have several."""
 
 
 class MissingCount(Result):

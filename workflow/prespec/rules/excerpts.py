@@ -32,7 +32,7 @@ def analysis_excerpt(
         section = method["validation"] if scheme.validates else method
         if section and scheme.key != purpose and not scheme.names_variable:
             section[scheme.key] = None
-    excerpt["data"] = {}
+    excerpt["data"], plan = {}, plan.with_records(analysis.records)
     for name in (str(plan.development), *([external] if external else [])):
         needed = needed_variables(plan, analysis, name)
         variables = {
@@ -43,4 +43,8 @@ def analysis_excerpt(
         excerpt.setdefault("variables", variables)
         own = {"variables": variables if name == external else {}}
         excerpt["data"][name] = plan.data[name].model_dump(mode="json") | own
+    if analysis.records:
+        data = plan.data[analysis.records.source]
+        own = {"variables": {key: value for key, value in excerpt["variables"].items() if key in data.variables}}
+        excerpt["data"][analysis.records.source] = data.model_dump(mode="json") | own
     return Plan.model_validate(excerpt)

@@ -99,7 +99,7 @@ class _Graph:
                 plan=study_excerpt(plan, "data", "variables"),
                 data_set=name,
                 folder=str(self.request.data_folder),
-                hashes={path: self.request.assessment.file_hashes.get(path) for path in plan.data[name].paths},
+                hashes={path: self.request.assessment.file_hashes.get(path) for path in plan.paths_of(name)},
                 dummy=self.request.is_rehearsal,
                 original=original,
             )
@@ -111,7 +111,7 @@ class _Graph:
     def add_analysis(self, plan: Plan, analysis: Analysis, key: str, under: str = "analyses") -> None:
         table = self.table(plan, str(plan.development))
         inputs, rows, excerpt = {"table": table.output}, self.rows(table), analysis_excerpt(plan, analysis)
-        essential = (under, key) == ("analyses", "primary")
+        essential = (under, key, analysis.role) == ("analyses", analysis.id, "primary")
         fit = self.add(
             FitJob(rule="fit", step="model fits", inputs=inputs, plan=excerpt, essential=essential), key, rows
         )

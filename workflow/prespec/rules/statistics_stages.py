@@ -11,6 +11,7 @@ from prespec.disclosure.private import OWN, ROW
 from prespec.errors import FitFailure, Refusal
 from prespec.files import Record, file_hash, read_json, write_atomically, write_json
 from prespec.plan.parts import PLAN_PARTS
+from prespec.plan.schema.plan import TOP_LEVEL
 from prespec.plan.schemes import SCHEMES
 from prespec.resampling.blocks import Block
 from prespec.resampling.engine import Scheme, run_block, summarise
@@ -50,7 +51,7 @@ def check_data(job: TableJob) -> DataResult | Failed:
 def _read_table(job: TableJob) -> "DataTable":
     plan, name, folder = job.plan, job.data_set, Path(job.folder)
     if job.dummy:
-        from prespec.data.dummy import dummy_table
+        from prespec.data.dummy.tables import dummy_table
 
         return dummy_table(plan, name)
     from prespec.data.load import load_table
@@ -75,7 +76,10 @@ def _reporting_failure(stage: Callable[[Kind], object]) -> Callable[[Kind], obje
             return stage(job)
         except FitFailure as failure:
             if isinstance(job, FitJob) and job.essential:
-                raise Refusal(f"The primary analysis cannot be fitted. {failure}") from None
+                id = job.plan.top_level.id
+                raise Refusal(
+                    f"The primary analysis{'' if id == TOP_LEVEL else f' {id}'} cannot be fitted. {failure}"
+                ) from None
             return Failed.of(failure)
 
     return reporting
@@ -91,12 +95,16 @@ def fit(job: FitJob) -> Record:
     from prespec.analysis.fit import fit_analysis
     from prespec.data.describe import describe_rows
     from prespec.data.population import analysed
+    from prespec.data.records import analysis_table, participants
 
     context, table = _context(job), _table(job.inputs["table"])
     (positions,) = analysed(table, context.plan, context.analysis).nonzero()
     record: Record = fit_analysis(replace(context, rows=context.rows.replace({ROW: positions}))).to_json()
     if influential := record.get("diagnostics", {}).get("influence", {}).get(OWN):
-        influential["ids"] = None if table.ids is None else table.ids[influential["rows"]]
+        rows = influential["rows"]
+        if context.analysis.records:
+            rows = participants(analysis_table(table, context.plan, context.analysis))[rows]
+        influential["ids"] = None if table.ids is None else table.ids[rows]
     return record | {"rows": describe_rows(table, context.plan, context.analysis).to_json()}
 
 

@@ -1,9 +1,11 @@
 """Checks of one analysis, and of the list of them."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from prespec.families import FAMILIES
+from prespec.plan.checks.records import choice_problems, several_rows_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
 from prespec.plan.checks.variables import Variables, filter_problems
 from prespec.plan.problems import Problem, Scope
@@ -35,8 +37,13 @@ def typed_analysis(tree: Tree, scope: Scope) -> Analysis:
 
 def checked_analysis(plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -> Analysis:
     """The analysis without the keys that it did not state and that do not apply to it."""
+    for problem in chain(choice_problems(analysis.set, analysis.records, plan), several_rows_problems(plan, analysis)):
+        scope.add_problem(problem)
+    if analysis.records and analysis.records.source not in plan.record_files:
+        return analysis
+    plan = plan.with_records(analysis.records)
     for variables in _filtered_variables(plan):
-        for problem in filter_problems(analysis.population, variables):
+        for problem in filter_problems(analysis.population, variables, plan):
             scope.add_problem(problem)
     if ("model",) in scope.set_aside:
         return analysis
@@ -56,7 +63,8 @@ def checked_analysis(plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -
 
 def _filtered_variables(plan: Plan) -> list[Variables]:
     """The variables of each data set that an analysis's filters apply to."""
-    return [plan.variables_of(name) for name, data in plan.data.items() if data.population is None] or [plan.variables]
+    names = [name for name, data in plan.data.items() if data.population is None and data.role != "records"]
+    return [plan.variables_of(name) for name in names] or [plan.variables]
 
 
 def check_ids(analyses: list[Analysis], scopes: list[Scope]) -> None:

@@ -43,7 +43,10 @@ CHECKS: dict[str | int, Callable[[Any, Plan, Analysis], Iterator[Problem]] | Non
     "sample_size": sample_size_problems,
     "simulation": simulation_problems,
     "estimand": None,
-    "data": None,  # see checks/study.py
+    # These are checked first, as the others rest on them.
+    "data": None,
+    "sets": None,
+    "records": None,
 }
 """By key: what is wrong with the section, given the rest. Plan-wide sections get the top-level analysis."""
 
@@ -59,14 +62,15 @@ def with_stand_ins(sections: Placed, plan: Plan, analysis: Analysis, tree: Tree,
             stand_ins[name] = Variable(type="continuous")
             if not _may_be_set_aside(name, scope):
                 place = next(_mentions(name, value_at(tree, reachable(tree, at)), at), at)
-                scope.add(place, undeclared(name, declared))
+                scope.add(place, undeclared(name, declared, plan))
     scope.set_aside.extend(("variables", name) for name in stand_ins)
     return plan.model_copy(update={"variables": plan.variables | stand_ins})
 
 
 def _may_be_set_aside(name: str, scope: Scope) -> bool:
     declarations = (("variables",), ("variables", name), ("components",), ("components", name.rstrip("0123456789")))
-    return any(at in scope.set_aside for at in declarations)
+    of_a_file = any(at[0] == "data" and at[2:] in ((), ("variables",), ("variables", name)) for at in scope.set_aside)
+    return of_a_file or any(at in scope.set_aside for at in (*declarations, ("records",)))
 
 
 def _mentions(name: str, tree: Any, at: Keys) -> Iterator[Keys]:

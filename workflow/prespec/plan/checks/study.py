@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from prespec.plan.checks.records import record_file_problems, set_problems, shared_name_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
 from prespec.plan.checks.variables import filter_problems, variable_problems
 from prespec.plan.problems import Problem, Scope
@@ -14,7 +15,17 @@ from prespec.plan.wording import abridged, quoted
 
 
 def check_data(plan: Plan, scope: Scope) -> None:
-    for problem in chain(_role_problems(plan, scope), _variable_problems(plan), _replacement_problems(plan)):
+    for problem in shared_name_problems(plan):
+        scope.add_problem(problem)
+        scope.set_aside.append(("variables", problem.at[-1]))
+    sets = (problem.under("sets", name) for name, each in plan.sets.items() for problem in set_problems(each, plan))
+    for problem in chain(
+        _role_problems(plan, scope),
+        _variable_problems(plan),
+        _replacement_problems(plan),
+        record_file_problems(plan),
+        sets,
+    ):
         scope.add_problem(problem)
 
 
@@ -34,25 +45,26 @@ def _role_problems(plan: Plan, scope: Scope) -> Iterator[Problem]:
     if not plan.data and not plan.simulation:
         yield Problem(("data",), "The plan needs data, as in `data: {study: {path: study.csv}}`, or a simulation.")
     elif plan.data and not development:
-        yield Problem(("data",), "Every data set is external. Take the role off the one that models are fitted to.")
+        roles = "external or holds records" if plan.record_files else "external"
+        yield Problem(("data",), f"Every data set is {roles}. Take the role off the one that lists the participants.")
     if development and plan.data[development[0]].population is not None:
         message = "Only an external data set has filters of its own. Move these to `population`, at the top level."
         yield Problem(("data", development[0], "population"), message)
     for name in development[1:]:
-        message = f"Models are fitted to one data set, {development[0]}. Give this one `role: external`, or join it."
-        yield Problem(("data", name), message)
+        message = f"Models are fitted to one data set, {development[0]}. "
+        yield Problem(("data", name), message + "Give this one `role: external` or `role: records`, or join it.")
 
 
 def _variable_problems(plan: Plan) -> Iterator[Problem]:
     """A derivation must hold in every file, each with the variables that it adds or replaces."""
-    for variables in [plan.variables_of(name) for name in plan.data] or [plan.variables]:
-        for problem in variable_problems(variables):
+    others = (plan.variables_of(name) for name in (*plan.record_files, *plan.external))
+    for variables in (plan.participant_variables, *others):
+        for problem in variable_problems(variables, plan):
             name = str(problem.at[0])
             yield problem.under(*_declared_under(plan, name, variables[name]))
-    for name, data in plan.data.items():
-        yield from (
-            problem.under("data", name) for problem in filter_problems(data.population or (), plan.variables_of(name))
-        )
+    for name in plan.external:
+        found = filter_problems(plan.data[name].population or (), plan.variables_of(name), plan)
+        yield from (problem.under("data", name) for problem in found)
 
 
 def _declared_under(plan: Plan, name: str, variable: Variable) -> Keys:
@@ -64,7 +76,7 @@ def _replacement_problems(plan: Plan) -> Iterator[Problem]:
     """A coefficient means the same in another file only if its variable is coded in the same way."""
     used = {name for analysis in plan.analyses for name in analysis.variables_used()} & plan.variables.keys()
     for data_set, data in plan.data.items():
-        for name in (name for name in data.variables if name in used):
+        for name in (name for name in data.variables if name in used and data.role != "records"):
             own, planned = data.variables[name], plan.variables[name]
             at = ("data", data_set, "variables", name)
             if own.type != planned.type and not (own.is_numeric and planned.is_numeric):

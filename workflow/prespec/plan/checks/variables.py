@@ -9,6 +9,7 @@ from graphlib import CycleError
 from prespec.plan.checks.kinds import affirms_first, kind_of, require_condition, require_date, require_number, spells
 from prespec.plan.expressions import KEYWORDS, ExpressionError, literal, names, parse
 from prespec.plan.problems import Problem
+from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Filter, Variable
 from prespec.plan.used_variables import with_sources
 from prespec.plan.wording import quoted, suggestion
@@ -18,7 +19,12 @@ MAX_NAME = 100
 Variables = Mapping[str, Variable]
 
 
-def undeclared(name: str, declared: Iterable[str]) -> str:
+def undeclared(name: str, declared: Iterable[str], plan: Plan) -> str:
+    if files := [file for file in plan.record_files if name in plan.data[file].variables]:
+        return (
+            f"{quoted(name)} belongs to the records {files[0]}. An analysis can use it with `records: {{from: "
+            f"{files[0]}}}`, and a variable that is derived from it goes under data.{files[0]}.variables."
+        )
     advice = suggestion(name, declared, "Declare it under variables, which has") or " Declare it under variables."
     if re.search(r"[*+~^(),]", name):
         advice = (
@@ -28,12 +34,12 @@ def undeclared(name: str, declared: Iterable[str]) -> str:
     return f"{quoted(name)} is not a declared variable.{advice}"
 
 
-def variable_problems(variables: Variables) -> Iterator[Problem]:
+def variable_problems(variables: Variables, plan: Plan) -> Iterator[Problem]:
     """Each is placed under its variable's name."""
     sound = dict(variables)
     for name, variable in variables.items():
         problems = [*_name_problems(name), *_option_problems(variable), *_level_problems(variable)]
-        if problem := variable.expression and _expression_problem(variable.expression, variables, variable):
+        if problem := variable.expression and _expression_problem(variable.expression, variables, variable, plan):
             problems.append(Problem(("from",), problem))
             sound[name] = variable.model_copy(update={"expression": None})
         yield from (problem.under(name) for problem in problems)
@@ -47,10 +53,14 @@ def variable_problems(variables: Variables) -> Iterator[Problem]:
         )
 
 
-def filter_problems(filters: Iterable[Filter], variables: Variables) -> Iterator[Problem]:
+def filter_problems(filters: Iterable[Filter], variables: Variables, plan: Plan) -> Iterator[Problem]:
     for index, rule in enumerate(filters):
-        if problem := _expression_problem(rule.keep, variables, None):
-            yield Problem(("population", index, "keep"), problem)
+        yield from (problem.under("population", index) for problem in condition_problems(rule.keep, variables, plan))
+
+
+def condition_problems(keep: str, variables: Variables, plan: Plan) -> Iterator[Problem]:
+    if problem := _expression_problem(keep, variables, None, plan):
+        yield Problem(("keep",), problem)
 
 
 def _name_problems(name: str) -> Iterator[Problem]:
@@ -105,11 +115,11 @@ def _repeated(texts: Iterable[str]) -> str | None:
     return next((text for text, count in Counter(texts).items() if count > 1), None)
 
 
-def _expression_problem(text: str, variables: Variables, result: Variable | None) -> str | None:
+def _expression_problem(text: str, variables: Variables, result: Variable | None, plan: Plan) -> str | None:
     """With no variable to take the result, the expression is a filter."""
     try:
         if unknown := [name for name in names(text) if name not in variables]:
-            return " ".join(_unknown_name(name, variables) for name in unknown[:3])
+            return " ".join(_unknown_name(name, variables, plan) for name in unknown[:3])
         if not names(text):
             kind_of(parse(text), variables)
             return "The expression uses no variable, so it is the same in every row. Check for extra quotes."
@@ -122,14 +132,14 @@ def _expression_problem(text: str, variables: Variables, result: Variable | None
     return None
 
 
-def _unknown_name(name: str, variables: Variables) -> str:
+def _unknown_name(name: str, variables: Variables, plan: Plan) -> str:
     if any(name in variable.labels for variable in variables.values()):
         return f"{quoted(name)} is not a declared variable. If it is the label, put it in quotes."
     if name.lower() in ("true", "false"):
         return f"{quoted(name)} is not a declared variable. Write {name.capitalize()}."
     if name in ("NA", "null", "NULL"):
         return f"{quoted(name)} is not a declared variable. A missing result is None, and missing(x) tests for one."
-    return undeclared(name, variables)
+    return undeclared(name, variables, plan)
 
 
 def _check_result(tree: ast.expr, variables: Variables, result: Variable) -> None:

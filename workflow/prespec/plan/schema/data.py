@@ -108,15 +108,15 @@ class Join(Source):
 
 class DataSet(Source):
     id: str | None = None
-    """The column that identifies a subject; it must be unique after `population`."""
+    """The column that identifies a participant. Except in a file of records, it must be unique after `population`."""
     duplicates: Literal["refuse", "keep"] = "refuse"
     """What to do where there is no id, and rows repeat as they do when pasted twice."""
-    role: Literal["development", "external"] = "development"
-    """Models are fitted to the development data, and validated in external data."""
+    role: Literal["development", "records", "external"] = "development"
+    """The participants whom models are fitted to; any number of their records; or others, to validate with."""
     join: Annotated[tuple[Join, ...], BeforeValidator(_one_or_more), Field(max_length=20)] = ()
     """Subject-level files that add columns to this one."""
     variables: dict[str, Variable] = Field(default_factory=dict)
-    """Add to or replace the plan's variables, for this file."""
+    """Add to or replace the plan's variables, for this file. A file of records declares its own here."""
     population: tuple[Filter, ...] | None = None
     """Replaces the analysis's filters, for an external data set."""
 

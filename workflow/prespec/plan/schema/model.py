@@ -90,6 +90,16 @@ class Model(PlanSection):
         return None if self.response.is_censored else self.time
 
     @property
+    def visit(self) -> str | None:
+        """The variable that tells a participant's repeated measurements apart."""
+        return None
+
+    @property
+    def has_several_rows(self) -> bool:
+        """Whether a participant may have more than one row."""
+        return self.visit is not None
+
+    @property
     def is_robust(self) -> bool:
         return bool(self.cluster) or self.standard_errors == "robust"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from operator import not_
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator
 
@@ -17,6 +17,7 @@ from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.plan.schema.prediction import Averaging, Components, Penalty, Shrinkage
+from prespec.plan.schema.records import AnalysisSet, Records
 from prespec.plan.schema.selection import Selection, Stability
 from prespec.plan.schema.sensitivity import Sensitivity
 from prespec.plan.schema.simulation import NullBenchmark, Simulation
@@ -34,7 +35,7 @@ Author = str | dict[AuthorKey, str]
 
 NOT_INHERITED = ("stability", "validation", "sensitivity", "null_benchmark")
 """A variation has these only where it states them."""
-DESCRIPTIVE = frozenset({"reason", "title", "estimand", "based_on"})
+DESCRIPTIVE = frozenset({"reason", "title", "estimand", "based_on", "set"})
 """The keys of a resolved analysis that decide none of its numbers."""
 TOP_LEVEL = "primary"
 """The id of the analysis that a plan's top level states."""
@@ -52,8 +53,13 @@ def _sections_under(key: str, value: Any) -> Iterator[tuple[Keys, PlanSection]]:
 class Method(PlanSection):
     """Everything that decides an analysis's numbers. The top level of a plan states the primary analysis's."""
 
+    # Keys with `exclude_if` are stored only where they are stated, so that a plan without them keeps its hash.
+    set: Text | None = Field(None, exclude_if=not_)
+    """The name of one of `sets`, which chooses the participants."""
     population: tuple[Filter, ...] = Field((), max_length=MAX_FILTERS)
-    """Filters, applied in order."""
+    """Filters, applied in order after the set's."""
+    records: Records | None = Field(None, exclude_if=not_)
+    """Takes each participant's row from a file of records."""
     model: Model
     """The regression model: its family, outcome and terms."""
     missing: Missing = Field(default_factory=Missing)
@@ -104,7 +110,6 @@ class Analysis(Method):
     """Where the report puts it."""
     reason: str | None = None
     """Why the analysis is done."""
-    # These are stored only where they are stated, so that a plan without them keeps its hash.
     title: Text | None = Field(None, exclude_if=not_)
     """How the report names it. An endpoint has the title of its main analysis."""
     estimand: Estimand | None = Field(None, exclude_if=not_)
@@ -153,9 +158,11 @@ class Study(PlanSection):
     estimand: Estimand | None = None
     """What is estimated, as ICH E9(R1) sets it out."""
     data: dict[str, DataSet] = Field(default_factory=dict, max_length=MAX_DATA_SETS)
-    """The data sets, by name: one for development, and any for external validation."""
+    """The data sets, by name: one of participants, any of their records, and any for external validation."""
     variables: dict[str, Variable] = Field(default_factory=dict, max_length=MAX_VARIABLES)
     """By name. Only declared variables are read."""
+    sets: dict[str, AnalysisSet] = Field(default_factory=dict, max_length=MAX_FILTERS, exclude_if=not_)
+    """The analysis sets, by name."""
     diagram: Diagram | None = None
     """The causal diagram against which the adjustment set is checked."""
     multiplicity: Multiplicity | None = None
@@ -200,6 +207,8 @@ def _author(stated: Any) -> Any:
 
 
 class Plan(Study):
+    """Here `variables` also has those of the records, and an analysis's `population` starts with its set's filter."""
+
     analyses: tuple[Analysis, ...]
     """The analysis that the top level states, then those that are listed."""
 
@@ -214,8 +223,10 @@ class Plan(Study):
         groups: dict[str, list[Analysis]] = {}
         for analysis in self.analyses:
             groups.setdefault(self.main_analysis(analysis).id, []).append(analysis)
+        titles = [self._title(main) for main, *_ in groups.values()]
         return tuple(
-            Endpoint(self._title(group[0]), self.estimand_of(group[0]), tuple(group)) for group in groups.values()
+            Endpoint(title if titles.count(title) == 1 else f"{title} ({id})", self.estimand_of(group[0]), tuple(group))
+            for title, (id, group) in zip(titles, groups.items(), strict=True)
         )
 
     def endpoint_of(self, analysis: Analysis) -> Endpoint:
@@ -239,7 +250,8 @@ class Plan(Study):
         base = self.base_of(analysis)
         if base is None or analysis.role == "primary":
             return analysis
-        if analysis.role in ("secondary", "exploratory") and analysis.model.outcome != base.model.outcome:
+        differs = (analysis.model.outcome, analysis.records) != (base.model.outcome, base.records)
+        if differs and analysis.role in ("secondary", "exploratory"):
             return analysis
         return self.main_analysis(base)
 
@@ -260,8 +272,33 @@ class Plan(Study):
     def external(self) -> tuple[str, ...]:
         return tuple(name for name, data in self.data.items() if data.role == "external")
 
+    @property
+    def record_files(self) -> tuple[str, ...]:
+        return tuple(name for name, data in self.data.items() if data.role == "records")
+
+    @property
+    def participant_variables(self) -> dict[str, Variable]:
+        variables = self.variables | (self.data[self.development].variables if self.development else {})
+        of_records = {name for file in self.record_files for name in self.data[file].variables}
+        return {name: variable for name, variable in variables.items() if name not in of_records}
+
     def analysis(self, id: str) -> Analysis:
         return next(analysis for analysis in self.analyses if analysis.id == id)
 
     def variables_of(self, data_set: str) -> dict[str, Variable]:
-        return self.variables | self.data[data_set].variables
+        data = self.data[data_set]
+        return (self.participant_variables if data.role == "records" else self.variables) | data.variables
+
+    def paths_of(self, data_set: str) -> tuple[str, ...]:
+        """Every file that is read with a data set. The development data come with their records."""
+        names = (data_set, *self.record_files) if data_set == self.development else (data_set,)
+        return tuple(dict.fromkeys(path for name in names for path in self.data[name].paths))
+
+    def with_records(self, records: Records | None) -> Self:
+        """With the participants' variables and these records' alone, since two files may use one name."""
+        if not self.record_files:
+            return self
+        own = self.data[records.source].variables if records and records.source in self.record_files else {}
+        others = {name for file in self.record_files for name in self.data[file].variables}
+        shared = {name: variable for name, variable in self.variables.items() if name not in others}
+        return self.model_copy(update={"variables": shared | own})

@@ -21,7 +21,7 @@ def is_lookup(plan: Plan, data_set: str, join: Join, folder: Path) -> bool:
     except Refusal:
         return False
     variables = plan.variables_of(data_set)
-    outcomes = with_sources(filter(None, (analysis.model.outcome for analysis in plan.analyses)), variables)
+    outcomes = with_sources(variables.keys() & {analysis.model.outcome for analysis in plan.analyses}, variables)
     columns = {folded(variable.column or name) for name, variable in outcomes.items()} - {key}
     if not keys or not columns.isdisjoint(map(folded, join.columns or names)):
         return False

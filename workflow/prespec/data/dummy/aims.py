@@ -1,7 +1,7 @@
 """What dummy rows must be like for a plan to run on them: each aim is a condition that a share of rows should meet."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -11,9 +11,9 @@ import numpy as np
 from prespec.data.analysis_data import Mask
 from prespec.data.evaluate import Series, evaluate
 from prespec.plan.expressions import names, parse
-from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
-from prespec.plan.used_variables import filters
+from prespec.plan.used_variables import DataUse
 
 Scope = Mapping[str, Series]
 _HUGE = 1e7
@@ -27,12 +27,12 @@ class Aim:
     always: bool = False  # a row that fails it would fail the plan's checks
 
 
-def aims(plan: Plan, data_set: str, variables: Mapping[str, Variable]) -> Iterator[Aim]:
+def aims(variables: Mapping[str, Variable], uses: Sequence[DataUse]) -> Iterator[Aim]:
     for name, variable in variables.items():
         yield Aim((name,), partial(_sound, name), 0.8, always=True)
         if variable.expression:
             yield from _derived(name, variable, variable.expression)
-    for keep in dict.fromkeys(rule.keep for analysis in plan.analyses for rule in filters(plan, analysis, data_set)):
+    for keep in dict.fromkeys(keep for use in uses for keep in use.conditions):
         if all(name in variables for name in names(keep)):
             yield Aim(names(keep), partial(_gives, parse(keep), 1), 0.7)
             yield Aim(names(keep), partial(_defined, keep), 0.8, always=True)
@@ -40,7 +40,7 @@ def aims(plan: Plan, data_set: str, variables: Mapping[str, Variable]) -> Iterat
             tree = parse(keep)
             for part in tree.values if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And) else ():
                 yield Aim(names(keep), partial(_gives, part, 1), 0.5)
-    for analysis in plan.analyses:
+    for analysis in (use.analysis for use in uses if use.analysis):
         yield from (aim for aim in _modelled(analysis) if aim.names[0] in variables)
 
 

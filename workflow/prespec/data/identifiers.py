@@ -1,0 +1,105 @@
+"""Checks of who each row belongs to, and that nobody has more rows than an analysis expects."""
+
+import numpy as np
+
+from prespec.arrays import Index
+from prespec.data.analysis_data import Mask, positions
+from prespec.data.column import BadRows, DataColumn
+from prespec.data.findings import Findings, RowLocations
+from prespec.data.levels import UNKNOWN, id_key
+from prespec.data.population import population, visit_numbers
+from prespec.data.records import chosen_records, joined, participants
+from prespec.data.table import DataTable
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.used_variables import analyses_of, uses_of
+
+
+def id_texts(ids: DataColumn) -> np.typing.NDArray[np.str_]:
+    return np.array([*(ids.labels or ()), ""])[positions(ids.values)]
+
+
+def check_ids(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations, findings: Findings) -> None:
+    subject = f"The id, {plan.data[table.name].id},"
+    findings.accepted(subject, ids.cautions)
+    absent, whose = np.isnan(ids.values), positions(ids.values)
+    used, repeated = np.zeros((2, len(table)), dtype=bool)
+    passed = "Every row in the population has an identifier, and no two have the same."
+    if table.name == plan.development and plan.record_files:
+        used[:], repeated = True, _repeated(whose, ~absent)
+        advice = "This file lists the participants, so each has one row, and 007 is 7. Delete any copies."
+    else:
+        for analysis in analyses_of(plan, table.name):
+            kept = population(table, plan, analysis)
+            used |= kept
+            if analysis.model.has_several_rows:
+                passed = "Every row in the population has an identifier."
+                findings.report(subject, _visits_twice(table, analysis, kept & ~absent), kept, place)
+            else:
+                repeated |= _repeated(whose, kept & ~absent)
+        advice = (
+            "Each subject may have one row in a population, and 007 is 7. Delete any copies, or filter on the visit "
+            "that is wanted; if subjects do contribute several rows, remove id and name that variable as model.cluster."
+        )
+    findings.ran("Identifiers", passed)
+    findings.report(subject, BadRows("Identifiers", absent, "is missing", "Complete it in the file."), used, place)
+    bad = BadRows("Identifiers", repeated, "is not unique", advice, lambda at: id_texts(ids)[at].tolist())
+    findings.report(subject, bad, used, place)
+
+
+def owners(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations, findings: Findings) -> Index:
+    """The participants' row for each of these records."""
+    assert table.ids is not None
+    exact = {text: row for row, text in enumerate(table.ids.tolist())}
+    loose: dict[str, int] = {}
+    for text, row in exact.items():
+        loose[id_key(text)] = UNKNOWN if id_key(text) in loose else row
+    rows = [exact.get(text, loose.get(id_key(text), UNKNOWN)) for text in ids.labels or ()]
+    whose: Index = np.array([*rows, UNKNOWN])[positions(ids.values)]
+    subject, every, absent = (
+        f"The id, {plan.data[findings.data_set].id},",
+        np.ones(len(whose), bool),
+        np.isnan(ids.values),
+    )
+    findings.accepted(subject, ids.cautions)
+    findings.ran("Identifiers", "Every record belongs to a participant, and none has more than an analysis expects.")
+    findings.report(subject, BadRows("Identifiers", absent, "is missing", "Complete it in the file."), every, place)
+    problem = f"is not that of a participant in {plan.data[table.name].path}"
+    advice = (
+        "Check that both files spell it alike and are of the same date. List every participant; a set leaves some out."
+    )
+    findings.report(subject, BadRows("Identifiers", (whose == UNKNOWN) & ~absent, problem, advice), every, place)
+    return whose
+
+
+def check_record_counts(plan: Plan, table: DataTable, source: str, place: RowLocations, findings: Findings) -> None:
+    for use in uses_of(plan, source):
+        if not (use.records and (analysis := use.analysis)):
+            continue
+        at = chosen_records(table, plan, use.records)
+        rows = joined(table, source, at, use.variables)
+        kept, whose = population(rows, plan.with_records(use.records), analysis), participants(rows)
+        if analysis.model.has_several_rows:
+            bad = _visits_twice(rows, analysis, kept)
+        else:
+            # `population` may not choose among records, as it would leave out whoever lacks the one that is wanted.
+            eligible = np.bincount(whose[kept], minlength=len(table))[whose] > 0
+            advice = "Narrow records.keep to one visit and parameter, and to the record that is flagged for analysis."
+            bad = BadRows("Identifiers", _repeated(whose, eligible), "has more than one record", advice)
+        located = RowLocations(place.path, np.append(place.rows, 0)[np.minimum(at, len(place.rows))])
+        findings.report(f"In the analysis {analysis.id}, a participant", bad, bad.rows, located)
+
+
+def _visits_twice(table: DataTable, analysis: Analysis, kept: Mask) -> BadRows:
+    twice = np.zeros(len(table), dtype=bool)
+    if visit := analysis.model.visit:
+        visits = visit_numbers(table, visit)
+        twice = _repeated(participants(table) * (visits.max() + 1) + visits, kept & (visits >= 0))
+    advice = "Delete any copies, or keep only the row that is flagged for analysis."
+    return BadRows("Identifiers", twice, f"has the same {visit} twice", advice)
+
+
+def _repeated(keys: Index, among: Mask) -> Mask:
+    repeated = np.zeros(len(keys), dtype=bool)
+    _, which, counts = np.unique(keys[among], return_inverse=True, return_counts=True)
+    repeated[among] = counts[which] > 1
+    return repeated

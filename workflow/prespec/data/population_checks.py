@@ -1,0 +1,91 @@
+"""Checks that each analysis is left with participants, and loses none in a way that would bias it."""
+
+import numpy as np
+
+from prespec.data.findings import Findings
+from prespec.data.population import analysed, conditions, population, required_variables
+from prespec.data.records import analysis_table, participants, without_record
+from prespec.data.selection_bias import composite_notes, selection_biases
+from prespec.data.table import DataTable
+from prespec.data.wording import counted
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.used_variables import analyses_of, imputes, row_variables
+from prespec.plan.wording import listed, quoted
+
+
+def check_populations(plan: Plan, table: DataTable, findings: Findings) -> None:
+    for analysis in analyses_of(plan, table.name):
+        own, scoped = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
+        if reason := _why_no_records(own, analysis) or _why_empty(scoped, own, analysis):
+            findings.violations.append(reason)
+            return
+        findings.violations.extend(selection_biases(own, scoped, analysis))
+        for note in composite_notes(own, scoped, analysis):
+            findings.caution("Missing values", note)
+        if imputes(plan, analysis, table.name):
+            _check_imputed_participants(scoped, own, analysis, findings)
+        if analysis is plan.top_level:
+            _note_missing_values(scoped, own, analysis, findings)
+
+
+def _check_imputed_participants(plan: Plan, table: DataTable, analysis: Analysis, findings: Findings) -> None:
+    eligible, whose, exposure = population(table, plan, analysis), participants(table), analysis.model.exposure
+    if analysis.records and exposure:
+        if exposure in plan.data[analysis.records.source].variables and (
+            count := np.count_nonzero(eligible & without_record(table))
+        ):
+            findings.violations.append(
+                f"The analysis {analysis.id} would impute the exposure {exposure} for {counted(count, 'participant')} "
+                f"with no record in {analysis.records.source}. Read it from the participants' file instead."
+            )
+    elif len(everyone := np.unique(whose)) < len(table) and (absent := len(everyone) - len(np.unique(whose[eligible]))):
+        findings.caution(
+            "Missing values",
+            f"The filters of the analysis {analysis.id} leave no row for {counted(absent, 'participant')}, who are "
+            "therefore not imputed. With a file of participants, and this one as their records, they would be.",
+        )
+
+
+def _note_missing_values(plan: Plan, table: DataTable, analysis: Analysis, findings: Findings) -> None:
+    eligible, kept = population(table, plan, analysis), analysed(table, plan, analysis)
+    findings.ran("Population", f"Every analysis has rows; the primary population has {counted(eligible.sum(), 'row')}.")
+    findings.ran("Missing values", "No value that the primary analysis uses is missing in its population.")
+    gaps = [name for name in row_variables(plan, analysis, table.name) if np.isnan(table.columns[name][eligible]).any()]
+    if gaps:
+        lost = np.count_nonzero(eligible & ~kept)
+        dropped = counted(lost, "row") if lost else "no row"
+        names = listed(map(quoted, gaps))
+        findings.caution(
+            "Missing values", f"Values are missing in {names}; the primary analysis loses {dropped} to them."
+        )
+
+
+def _why_no_records(table: DataTable, analysis: Analysis) -> str | None:
+    if not analysis.records or not without_record(table).all():
+        return None
+    return (
+        f"No record of {analysis.records.source} meets {quoted(str(analysis.records.keep))}, in the analysis "
+        f"{analysis.id}. Compare that filter with the values in the file."
+    )
+
+
+def _why_empty(plan: Plan, table: DataTable, analysis: Analysis) -> str | None:
+    if analysed(table, plan, analysis).any():
+        return None
+    remaining = np.ones(len(table), dtype=bool)
+    for rule, condition in conditions(table, plan, analysis):
+        if not (remaining & (condition == 1)).any():
+            return (
+                f"The population of the analysis {analysis.id} is empty: {quoted(rule.keep)} excludes the last "
+                f"{counted(remaining.sum(), 'row')} (it is missing in {np.isnan(condition[remaining]).sum():,}). "
+                "Compare the filter with the values in the file."
+            )
+        remaining &= condition == 1
+    counts = {
+        name: np.isnan(table.columns[name][remaining]).sum() for name in required_variables(plan, analysis, table.name)
+    }
+    gaps = listed(f"{name} in {count:,}" for name, count in counts.items() if count)
+    return (
+        f"The analysis {analysis.id} has no complete row among its {counted(remaining.sum(), 'row')}. These are "
+        f"missing: {gaps}. Check those columns, and the codes under missing."
+    )
