@@ -4,18 +4,17 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure as Canvas
 
+import real_studies
 from imputation.incomplete import context_of, generated, plan_of, with_gaps
 from prespec.analysis.fit import fit_analysis
-from prespec.files import plain
 from prespec.report.blocks import Figure, Table, walk
-from prespec.report.context import Report
 from prespec.report.probed import Probed
 from prespec.report.sections import imputation, imputation_methods, tipping_point
 from prespec.sensitivity.analyses import sensitivity_analyses
 
 
 def report_of(plan, **results):
-    return Report(plain({"plan": {"resolved": plan.model_dump(mode="json")}, "analyses": {"primary": results}}))
+    return real_studies.report_of(plan, analyses={"primary": results} if results else {})
 
 
 @pytest.fixture(scope="module")
@@ -30,13 +29,13 @@ def report():
 
 
 def test_the_results_give_each_variable_and_the_complete_cases(report):
-    blocks = list(walk(imputation.results(report, report.primary)))
+    blocks = list(walk([*imputation.appendix(report), *imputation.results(report, report.primary)]))
     variables, estimates = (block for block in blocks if isinstance(block, Table))
     cells = {row.cells[0]: row.cells[1:] for row in variables.rows}
     assert cells["group"][1] == "Compatible with the model" and cells["y"][1] == "Logistic regression"
     assert cells["z"] == ["2 (0.5%)", "Compatible with the model", "–", "–"]
     assert [row.cells[0] for row in estimates.rows[:2]] == ["Standardised risk difference", "active vs control"]
-    assert f"n = {report.primary.raw['imputation']['complete_cases']['n']}" in estimates.columns[2]
+    assert f"n = {report.primary.fitted.imputation.complete_cases.n}" in estimates.headings[2]
     next(block for block in blocks if isinstance(block, Figure)).draw(canvas := Canvas())
     assert len(canvas.axes) == 6
 

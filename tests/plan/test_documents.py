@@ -7,15 +7,14 @@ from prespec.errors import Refusal
 from prespec.report import plan_document
 from prespec.report.blocks import Facts, Paragraph, Table, walk
 from prespec.report.columns import panels
-from prespec.report.context import Report
 from prespec.report.sections import methods, objectives
+from real_studies import report_of
 
 ADJUSTED = "family: logistic, outcome: low, exposure: smoke, terms: [age, lwt, race], shape: {age: {spline: 3}}"
 
 
 def blank_report(plan):
-    results = {"plan": {"resolved": plan.model_dump(mode="json")}, "status": "rehearsal", "history": {"versions": []}}
-    return Report(results)
+    return report_of(plan, status="rehearsal")
 
 
 def paragraphs(blocks):
@@ -84,7 +83,7 @@ def test_a_lasso_is_not_said_to_lack_selection_and_repeats_nothing(loaded):
     more = f"selection: {{method: backward}}\nvalidation: {{bootstrap: 50}}\nanalyses: [{lasso}]"
     said = variation(loaded(more, model="family: linear, outcome: lwt, terms: [age, race]"))
     assert said[""] == "The analysis has no search for terms."
-    assert said["Internal validation."] == "As in the primary analysis."
+    assert "Internal validation." not in said
 
 
 def test_an_unstated_estimand_is_inferred_and_marked_so(loaded):

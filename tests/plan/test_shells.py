@@ -9,10 +9,10 @@ from prespec.data.population import analysis_rows
 from prespec.files import plain
 from prespec.report import outline
 from prespec.report.blocks import Table, walk
-from prespec.report.context import Report
 from prespec.report.sections import data, selection, variations
 from prespec.report.shells import shells
 from prespec.strategy.context import Context
+from real_studies import report_of
 
 MODEL = "family: logistic, outcome: low, terms: [age, race]"
 CRUDE = "analyses: [{id: crude, role: sensitivity, model: {terms: []}}]"
@@ -28,7 +28,7 @@ def rehearsed(plan):
 
 def headings(blocks):
     tables = (block for block in walk(blocks) if isinstance(block, Table))
-    return {(table.title, *(re.sub(r"n = \d+", "n = xxx", name) for name in table.columns)) for table in tables}
+    return {(table.title, *(re.sub(r"n = \d+", "n = xxx", name) for name in table.headings)) for table in tables}
 
 
 @pytest.mark.parametrize(
@@ -41,8 +41,7 @@ def headings(blocks):
 )
 def test_each_shell_has_the_title_and_headings_of_a_real_table(loaded, model, rest, count):
     plan = loaded(f"population: [keep: visits > 0]\n{rest}", model=model)
-    frame = {"plan": {"resolved": plan.model_dump(mode="json")}, "status": "rehearsal", "history": {}}
-    report, empty = Report(frame | rehearsed(plan)), headings(shells(Report(frame)))
+    report, empty = report_of(plan, **rehearsed(plan)), headings(shells(report_of(plan)))
     real = [*data.section(report), outline._results(report, report.primary), *variations.section(report)]
     assert len(empty) == count
     assert empty <= headings([*real, *selection.section(report)])

@@ -3,13 +3,12 @@ from dataclasses import replace
 import pytest
 from matplotlib.figure import Figure as Canvas
 
+import real_studies
 from prespec.data.load import load_table
-from prespec.files import plain
 from prespec.prediction.sample_size import required_sample_size
 from prespec.report.blocks import Figure, Notice, Paragraph, Table, walk
-from prespec.report.context import Report
 from prespec.report.numbers import fixed
-from prespec.report.sections import sample_size, validation
+from prespec.report.sections import sample_size, validation, validation_methods
 from prespec.resampling.apparent import apparent_performance
 from prespec.resampling.cross_validation import CrossValidationScheme
 from prespec.resampling.external import validate_externally
@@ -27,18 +26,7 @@ SCHEMES = {
 
 
 def report_of(plan, analysis=None, **more):
-    analyses = {"primary": {"status": "unregistered", "n": 189} | (analysis or {})}
-    return Report(
-        plain(
-            {
-                "status": "unregistered",
-                "plan": {"resolved": plan.model_dump(mode="json")},
-                "history": {},
-                "analyses": analyses,
-            }
-            | more
-        )
-    )
+    return real_studies.report_of(plan, analyses={"primary": {"n": 189} | (analysis or {})}, **more)
 
 
 def validated(studies, context):
@@ -58,10 +46,10 @@ def test_each_family_s_table_shows_its_results(studies, study):
     context = studies.context(study, "bootstrap: 3, cross_validation: {folds: 2}")
     found = validated(studies, context)
     report = report_of(context.plan, {"validation": found})
-    rows = {row[0]: row for row in of_kind(validation.section(report), Table)[0].rows}
+    rows = {row.cells[0]: row.cells for row in of_kind(validation.section(report), Table)[0].rows}
     assert rows["Calibration slope"][3].startswith(fixed(found["bootstrap"]["calibration_slope"]["corrected"], 3))
-    assert "3 bootstrap resamples" in validation.methods(report, report.primary)[1].text
-    assert "calibration slope" in validation.synopsis(report)[0]
+    assert "3 bootstrap resamples" in validation_methods.methods(report, report.primary)[1].text
+    assert validation.findings(report, report.primary)[1].quantity == "Calibration slope, bootstrap-corrected"
 
 
 def test_every_table_and_figure_of_the_fullest_plan(studies):
@@ -74,13 +62,14 @@ def test_every_table_and_figure_of_the_fullest_plan(studies):
     context = replace(context, analysis=context.analysis.model_copy(update={"validation": stated}))
     table = load_table(context.plan, "study", ROOT)
     found = validated(studies, context) | {"external": {"study": validate_externally(context, table, table)}}
-    blocks = validation.section(report_of(context.plan, {"validation": found}))
-    assert len({table.key for table in of_kind(blocks, Table)}) == 11
+    report = report_of(context.plan, {"validation": found})
+    blocks = [*validation.section(report), *validation.appendix(report)]
+    assert len({table.key for table in of_kind(blocks, Table)}) == 7
     panels = []
     for figure in of_kind(blocks, Figure):
         figure.draw(canvas := Canvas(layout="constrained"))
         panels.append(len(canvas.axes))
-    assert panels == [2, 2, 3]
+    assert panels == [2, 2, 2, 1]
 
 
 def test_what_has_no_value_is_explained(studies):
@@ -100,15 +89,46 @@ def test_a_cox_plan_with_no_horizon_says_what_is_left_out(studies):
     plan = studies.plan("cox", "validation: {}")
     found = apparent_performance(replace(context, plan=plan, analysis=plan.top_level))
     (table,) = of_kind(validation.section(report_of(plan, {"validation": {"apparent": found}})), Table)
-    assert len(table.rows) == 3 and "no horizon" in table.notes[2] and "Brier score" in table.notes[2]
+    assert len(table.rows) == 3 and "no horizon" in table.notes[1] and "Brier score" in table.notes[1]
+
+
+def external(c_index, slope):
+    def metric(value):
+        return {"estimate": value, "ci_low": value - 0.05, "ci_high": value + 0.05}
+
+    scores = {"c_index": metric(c_index), "calibration_slope": metric(slope), "observed_expected": metric(1)}
+    outcome = {"observed": 0.3, "predicted": 0.3, "n": 99, "events": 30, "linear_predictor": {}}
+    flow = {"read": 99, "filters": [], "population": 99, "incomplete": 0, "analysed": 99}
+    found = scores | {"n": 99, "events": 30, "unscored": 0, "checks": [], "case_mix": [], "subgroups": []}
+    found |= {"rows": {"flow": flow, "missing": []}, "shared_ids": None}
+    found["outcomes"] = {"development": outcome, "external": outcome}
+    return {"validation": {"external": {"later": found}}}
+
+
+@pytest.mark.parametrize(
+    ("own", "rival", "expected"),
+    [
+        ((0.7, 1), (0.65, 0.5), []),
+        ((0.7, 1), (0.74, 1), ["‘rival’ did better than that of the primary analysis in external validation"]),
+        ((0.7, 0.8), (0.7, 1), ["predictions too extreme"]),
+        ((0.52, 1), (0.5, 1), ["no clear gain over chance"]),
+    ],
+)
+def test_the_synopsis_says_when_validation_or_a_rival_disagrees(studies, own, rival, expected):
+    plan = studies.plan("logistic", "validation: {}\nanalyses: [{id: rival, role: secondary, reason: Published}]")
+    report = real_studies.report_of(plan, analyses={"primary": external(*own), "rival": external(*rival)})
+    cautions = validation.cautions(report)
+    assert len(cautions) == len(expected) and all(map(str.__contains__, cautions, expected))
+    (compared,) = (table for table in of_kind(validation.section(report), Table) if "compared" in table.key)
+    assert [row.cells[2][:5] for row in compared.rows[1:]] == [f"{own[0]:.3f}", f"{rival[0]:.3f}"]
 
 
 def test_turning_validation_off_is_said(studies):
     report = report_of(studies.plan("logistic", "validation: null"))
-    assert "turns internal validation off" in validation.section(report)[0].text == validation.synopsis(report)[0]
+    assert "turns internal validation off" in validation.section(report)[0].text == validation.cautions(report)[0]
 
 
-@pytest.mark.parametrize(("prevalence", "verdict"), [(0.3, "is 134 rows short"), (0.05, "has enough")])
+@pytest.mark.parametrize(("prevalence", "verdict"), [(0.3, "is 134 participants short"), (0.05, "has enough")])
 def test_the_sample_size_is_compared_with_the_rows(studies, prevalence, verdict):
     plan = studies.plan("logistic", f"sample_size: {{r2: 0.2, prevalence: {prevalence}}}")
     blocks = sample_size.section(report_of(plan, sample_size=required_sample_size(plan)))

@@ -1,13 +1,10 @@
 """What the report says of a selection."""
 
-import json
-
 import pytest
 
+import real_studies
 from prespec.estimation.estimators import estimate_model
-from prespec.files import plain
 from prespec.report.blocks import Figure, Notice, Paragraph, Row, Table, walk
-from prespec.report.context import Report
 from prespec.report.figures import draw
 from prespec.report.sections import selection, selection_methods, stability
 from prespec.resampling.stability import StabilityScheme
@@ -27,8 +24,7 @@ def report_of(chosen, resamples=None, **model):
     results["selection"]["full_model"] = full_model(analysis, context.strategy.design, fitted.rows)
     if resamples:
         results["stability"] = run_scheme(StabilityScheme(context))
-    whole = {"plan": {"resolved": context.plan.model_dump(mode="json")}, "analyses": {"primary": results}}
-    return Report(json.loads(json.dumps(plain(whole))))
+    return real_studies.report_of(context.plan, analyses={"primary": results})
 
 
 def tables(blocks):
@@ -46,7 +42,7 @@ def prose(blocks):
 def test_the_steps_and_verdicts_are_those_recorded():
     report = report_of({"method": "backward", "stay": 0.1}, resamples=10)
     blocks = selection.section(report)
-    found = tables(blocks)
+    found = tables([*blocks, *selection.appendix(report)])
     assert [row[1] for row in found["selection-steps"]] == [
         "Start with every term",
         "Drop ftv",
@@ -57,11 +53,11 @@ def test_the_steps_and_verdicts_are_those_recorded():
     assert verdicts["smoke"] == ["In", "The exposure."]
     assert verdicts["age"] == ["Out", "Dropped at step 2 (p = 0.508)."]
     assert [row[1] for row in found["selected-and-full"]].count("left out") == 2
-    assert {"inclusion", "models", "pairs", "coefficient-stability"} <= set(found)
-    assert "The selected model is exploratory" in prose(blocks)
+    assert {"models", "pairs", "coefficient-stability"} <= set(found)
     assert len(tables(selection.decision_log(report))["selection-log"]) == 1 + 4 + 3 + 2 + 1
-    figures = [block for block in walk(blocks) if isinstance(block, Figure)]
-    assert len(figures) == 3 and all("smoke" in draw(figure, figure.key) for figure in figures[1:])
+    (figure,) = (block for block in walk(blocks) if isinstance(block, Figure))
+    drawn = draw(figure, figure.key)
+    assert all(cell in drawn for row in figure.table.rows for cell in row.cells)
 
 
 @pytest.mark.parametrize(
@@ -86,13 +82,15 @@ def test_every_method_is_described_and_shown(chosen, method, table):
 
 def test_a_holdout_s_inference_is_called_valid():
     text = prose(selection.section(report_of({"method": "backward", "holdout": 0.4})))
-    assert "chosen on 113 rows" in text and "are valid" in text and "exploratory" not in text
+    assert "chosen on 113 participants" in text and "are valid" in text and "exploratory" not in text
 
 
 def test_many_failures_make_stability_unreliable():
     report = report_of({"method": "backward"}, resamples=10)
     counts = {"planned": 10, "used": 8, "failures": {"separation": 2}, "reliable": False}
-    report.primary.raw["stability"]["replicates"] = counts
+    found = report.primary.fitted.to_json()
+    found["stability"]["replicates"] = counts
+    report = real_studies.report_of(report.plan, analyses={"primary": found})
     text = prose(selection.section(report))
     assert "2 of 10 bootstrap resamples gave no model (separation)" in text and "cannot be relied on" in text
-    assert "Too many resamples failed" in selection.synopsis(report)[-1]
+    assert "Too many resamples failed" in selection.cautions(report)[-1]

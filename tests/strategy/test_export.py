@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import real_studies
 from prespec.analysis.fit import fit_analysis
 from prespec.cli.predict import predict
 from prespec.disclosure.gate import publishable
@@ -18,7 +19,6 @@ from prespec.files import plain, write_json
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.model_file import read_model, with_checksum
 from prespec.report.blocks import Code, Figure, Table, walk
-from prespec.report.context import Report
 from prespec.report.sections import equation, prediction
 from prespec.strategy.export import export_model
 from support import data_file
@@ -92,8 +92,7 @@ def test_predictions_equal_the_runs(kind, exported, score):
 
 
 def report_of(context):
-    analyses = {"primary": plain(fit_analysis(context).to_json()) | {"status": "prespecified"}}
-    return Report({"plan": {"resolved": context.plan.model_dump(mode="json")}, "analyses": analyses})
+    return real_studies.report_of(context.plan, analyses={"primary": fit_analysis(context).to_json()})
 
 
 def by_hand(texts, rows):
@@ -140,7 +139,7 @@ def test_the_printed_equation_reproduces_the_predictions(kind, study):
 @pytest.mark.parametrize(
     ("kind", "keys"),
     [
-        ("penalised", ["penalised", "penalty-choice", "penalty-deviance", "penalty-path"]),
+        ("penalised", ["penalised", "penalty-choice", "penalty-path", "penalty-deviance"]),
         ("shrunken", ["shrinkage"]),
         ("components", ["loadings-pc"]),
         ("average", ["weights"]),
@@ -150,7 +149,8 @@ def test_each_method_is_described_and_shown(kind, keys, study):
     from matplotlib.figure import Figure as Canvas
 
     report = report_of(study(KINDS[kind][0], **KINDS[kind][1]))
-    shown = [block for block in prediction.results(report, report.primary) if isinstance(block, Table | Figure)]
+    blocks = [*prediction.results(report, report.primary), *prediction.appendix(report)]
+    shown = [block for block in walk(blocks) if isinstance(block, Table | Figure)]
     assert [block.key.removesuffix("-primary") for block in shown] == keys
     assert prediction.methods(report, report.primary)[0].lead
     for figure in (block for block in shown if isinstance(block, Figure)):

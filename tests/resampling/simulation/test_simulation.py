@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import real_studies
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import Refusal
 from prespec.files import plain
 from prespec.plan.load import parse_plan
 from prespec.report.blocks import Figure, walk
-from prespec.report.context import Report
 from prespec.report.figures import draw
 from prespec.report.sections.simulation import section
 from prespec.resampling.null_benchmark import NullBenchmarkScheme
@@ -137,8 +137,7 @@ def test_the_report_shows_every_run_with_its_error_and_its_failures():
     scenario = "{id: s, n: 15, predictors: 2, coefficients: [4]}"
     plan = plan_of(f"{method}\nsimulation: {{replicates: 9, scenarios: [{scenario}]}}")
     found = plain(run_scheme(SimulationScheme(plan, plan.simulation.scenarios[0])))
-    frame = {"status": "unregistered", "history": {}, "plan": {"resolved": plan.model_dump(mode="json")}}
-    blocks = list(walk(section(Report(frame | {"simulation": {"s": found}}))))
+    blocks = list(walk(section(real_studies.report_of(plan, simulation={"s": found}))))
     assert f"{9 - found['primary']['replicates']['used']} of 9 replicates gave no model" in str(blocks)
     selection = next(block for block in blocks if getattr(block, "key", "") == "simulation-selection")
     assert [row.cells[0] for row in selection.rows] == ["s", "primary", "net"]

@@ -72,7 +72,8 @@ def _conclusions(report: Report) -> list[Block]:
 def plan_document(report: Report) -> Document:
     from prespec.report import plan_document as parts
 
-    blind = replace(report, raw={key: report.raw[key] for key in WITHOUT_DATA if key in report.raw})
+    nothing = {"prespec": report.raw["prespec"], "analyses": {}, "data": {}, "withheld": ()}
+    blind = replace(report, raw=nothing | {key: report.raw[key] for key in WITHOUT_DATA if key in report.raw})
     return _document(blind, "Statistical analysis plan", _PLAN_STATUSES, parts.sections(blind), parts.appendices(blind))
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import Notice
 from prespec.report.words import listed
+from prespec.results.base import ReplicateCounts
 
 
 def causes(counts: Mapping[str, int]) -> str:
@@ -15,14 +15,14 @@ def causes(counts: Mapping[str, int]) -> str:
     return listed(f"{cause} in {numbers.count(count)}" for cause, count in counts.items())
 
 
-def lost_replicates(counts: Record, noun: str, lead: str = "") -> Iterator[Notice]:
-    if not counts["failures"]:
+def lost_replicates(counts: ReplicateCounts, noun: str, lead: str = "") -> Iterator[Notice]:
+    if not counts.failures:
         return
-    lost, of = numbers.count(counts["planned"] - counts["used"]), numbers.counted(counts["planned"], noun)
-    text = f"{lead}{lost} of {of} gave no model ({causes(counts['failures'])})."
-    if not counts["used"]:
+    lost, of = numbers.count(counts.planned - counts.used), numbers.counted(counts.planned, noun)
+    text = f"{lead}{lost} of {of} gave no model ({causes(counts.failures)})."
+    if not counts.used:
         yield Notice(f"{text} There is no estimate.", "failed")
-    elif counts["reliable"]:
+    elif counts.reliable:
         yield Notice(f"{text} The results are from the rest.", "note")
     else:
         yield Notice(f"{text} That is over 10%, so the results from the rest cannot be relied on.")

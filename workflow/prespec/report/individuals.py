@@ -1,65 +1,42 @@
 """The analyst's private document: plots of single participants, and the rows to look up."""
 
-from __future__ import annotations
-
-from functools import partial
-from typing import TYPE_CHECKING
-
-from prespec.disclosure.private import OWN
-from prespec.files import Record
-from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Section, Table
+from prespec.report import numbers
+from prespec.report.blocks import Block, Column, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.document import Document, Status
-from prespec.report.sections import curves, diagnostics
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+from prespec.report.sections import curves, diagnostics, performance_figures
 
 _STATUS = Status("rehearsal", "Private: do not submit", "Each point or row here is one participant’s.")
 
 
 def document(report: Report) -> Document:
     """`report` holds the results as they were before the gate."""
-    sections = [Section(f"individuals-{each.key}", each.title, _blocks(report, each)) for each in report.analyses]
+    sections = [Section(f"individuals-{each.key}", each.title, _blocks(report, each)) for each in report.fitted]
     return Document("Plots of individuals", report.plan.title, (), f"Plan {report.plan.id}", _STATUS, [], sections, [])
 
 
 def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = analysis.raw.get("diagnostics", {})
-    instability = analysis.raw.get("validation", {}).get("bootstrap", {}).get("instability")
+    found = analysis.fitted.diagnostics
     return [
-        *_influential(analysis, found.get("influence", {}).get(OWN)),
+        *_influential(analysis),
         *diagnostics.residual_figure(report, analysis, individual=True),
         *diagnostics.schoenfeld_figure(report, analysis, individual=True),
-        *(curves.survival_figure(report, analysis, individual=True) if "kaplan_meier" in found else ()),
-        *(_instability(analysis, instability[OWN]) if instability else ()),
+        *(curves.survival_figure(report, analysis, individual=True) if found and found.kaplan_meier else ()),
+        *performance_figures.instability(report, analysis, individual=True),
     ]
 
 
-def _influential(analysis: AnalysisReport, found: Record | None) -> list[Block]:
-    if not found:
+def _influential(analysis: AnalysisReport) -> list[Block]:
+    influence = analysis.fitted.diagnostics and analysis.fitted.diagnostics.influence
+    if not (found := influence and influence.private):
         return []
-    columns = {
-        "Row": [str(row + 1) for row in found["rows"]],
-        "Id": found["ids"],
-        "Cook’s distance": [numbers.number(each) for each in found["cooks_distance"]],
-        "Leverage": [numbers.number(each) for each in found["leverage"] or ()],
+    cells = {
+        Column("Row", "count"): [str(row + 1) for row in found.rows],
+        Column("Id", "text"): list(found.ids or ()),
+        Column("Cook’s distance", "number"): [numbers.number(each) for each in found.cooks_distance],
+        Column("Leverage", "number"): [numbers.number(each) for each in found.leverage or ()],
     }
-    columns = {heading: cells for heading, cells in columns.items() if cells}
-    rows, note = list(zip(*columns.values(), strict=True)), "Row 1 is the first row of data, below any headings."
+    cells = {column: each for column, each in cells.items() if each}
+    rows, note = list(zip(*cells.values(), strict=True)), "Row 1 is the first row of data, below any headings."
     title = f"The most influential rows: {analysis.name}"
-    return [Table(f"influential-rows-{analysis.key}", title, list(columns), rows, [note])]
-
-
-def _instability(analysis: AnalysisReport, people: Record) -> list[Block]:
-    note = f"Each line spans the middle {analysis.level} of one person’s predictions by the resamples’ models."
-    title = f"Instability of predictions: {analysis.name}"
-    return [Figure(f"instability-{analysis.key}", title, partial(_draw_instability, people), [note])]
-
-
-def _draw_instability(people: Record, canvas: Canvas) -> None:
-    axes = canvas.add_subplot()
-    axes.vlines(people["original"], people["low"], people["high"], color=plots.ACCENT, linewidth=0.7)
-    axes.plot(people["original"], people["original"], color=plots.GREY, linewidth=0.6, linestyle="-")
-    axes.set(xlabel="Predicted by the final model", ylabel="By the resamples’ models")
+    return [Table(f"influential-rows-{analysis.key}", title, list(cells), rows, [note])]

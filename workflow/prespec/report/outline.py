@@ -35,12 +35,12 @@ from prespec.report.words import sentence
 def findings(report: Report) -> list[str]:
     """What the synopsis says after the primary result."""
     parts = (diagram, multiplicity, contrasts, variations, subgroups, sensitivity, selection, validation, simulation)
-    return [text for part in (imputation, current_defaults, *parts) for text in part.synopsis(report)]
+    texts = [text for part in (imputation, current_defaults, *parts) for text in part.synopsis(report)]
+    return texts + [text for part in (validation, selection, sample_size) for text in part.cautions(report)]
 
 
 def sections(report: Report) -> list[Section]:
     analyses = [_results(report, each) for each in report.with_role(*FEATURED)]
-    validated = "Validation and final model" if report.primary.raw.get("equation") else "Validation"
     return [
         Section("objectives", "Objectives and estimand", [*objectives.section(report), *diagram.section(report)]),
         Section("history", "Plan history", history.section(report)),
@@ -50,7 +50,8 @@ def sections(report: Report) -> list[Section]:
         Section("diagnostics", "Diagnostics", [*diagnostics.section(report), *weighting.diagnostics(report)]),
         Section("sensitivity", "Sensitivity analyses", [*variations.section(report), *sensitivity.section(report)]),
         Section("selection", "Selection and stability", [*selection.section(report), *null_benchmark.section(report)]),
-        Section("validation", validated, [*validation.section(report), *equation.section(report)]),
+        Section("validation", "Performance", validation.section(report)),
+        Section("final-model", "Final model", equation.section(report)),
         Section("simulation", "Simulation", simulation.section(report)),
     ]
 
@@ -59,7 +60,10 @@ def appendices(report: Report) -> list[Section]:
     further = [
         *results.appendix(report),
         *contrasts.appendix(report),
+        *validation.appendix(report),
         *prediction.appendix(report),
+        *selection.appendix(report),
+        *simulation.appendix(report),
         *equation.appendix(report),
         *data.appendix(report),
         *imputation.appendix(report),
@@ -67,6 +71,7 @@ def appendices(report: Report) -> list[Section]:
     ]
     return [
         Section("further-results", "Further results", further),
+        Section("register", "The register", history.appendix(report)),
         Section("decision-log", "Decision log", [*decision_log.appendix(report), *selection.decision_log(report)]),
         Section("raw-output", "Raw model output", raw_output.appendix(report)),
     ]

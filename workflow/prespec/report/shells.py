@@ -9,16 +9,11 @@ from prespec.plan.traits import effect_measures, has_inference
 from prespec.report.blocks import Block, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
-from prespec.report.sections import metrics, variations
+from prespec.report.sections import prediction, selection, validation, variations
 from prespec.report.sections.contrasts import contrast_columns
 from prespec.report.sections.e_values import e_value_columns
-from prespec.report.sections.external_validation import external_columns
-from prespec.report.sections.internal_validation import performance_columns
 from prespec.report.sections.multiplicity import HYPOTHESIS_COLUMNS
-from prespec.report.sections.penalty import penalised_columns
 from prespec.report.sections.results import effect_columns
-from prespec.report.sections.selected_models import beside_full_columns
-from prespec.report.sections.stability import INCLUSION_COLUMNS
 from prespec.report.sections.subgroups import subgroup_columns, subgroup_title
 from prespec.report.shells_of_rows import participant_shells
 from prespec.report.words import capitalised
@@ -46,8 +41,7 @@ def shells(report: Report) -> list[Block]:
         *participant_shells(report),
         *(table for each in featured for part in (_estimates, _effects) for table in part(report, each)),
         *_across_analyses(report),
-        *(table for each in featured for table in _selection(report, each)),
-        *_performance(report),
+        *(table for part in (validation, prediction, selection) for table in part.shells(report)),
     ]
     opening = Paragraph("The main tables of the report have these contents. Each x stands for a digit.")
     return [opening, *(table for table in tables if table.rows)]
@@ -93,9 +87,7 @@ def _estimates(report: Report, analysis: AnalysisReport) -> Iterator[Table]:
     spec, model = analysis.spec, analysis.spec.model
     key, every = f"estimates-{analysis.key}", _coefficients(report, analysis, model.all_terms)
     notes = [report.note(analysis, has_inference(spec)), *["Only the selected terms appear."] * bool(spec.selection)]
-    if spec.penalty:
-        yield _shell(key, f"Penalised coefficients: {analysis.name}", penalised_columns(analysis), every, *notes)
-    elif has_inference(spec) and not model.exposure:
+    if has_inference(spec) and not model.exposure:
         columns = ["Term", *effect_columns(report, analysis), "Term p"]
         yield _shell(key, f"All terms of the {analysis.name}", columns, every, *notes)
     elif has_inference(spec) and model.exposure and not spec.effects:
@@ -149,24 +141,3 @@ def _across_analyses(report: Report) -> Iterator[Table]:
         yield _shell(
             "e-values", f"E-values of the {primary.name}", e_value_columns(primary), _comparisons(report, primary)
         )
-
-
-def _selection(report: Report, analysis: AnalysisReport) -> Iterator[Table]:
-    spec, note = analysis.spec, report.note(analysis, intervals=False)
-    if spec.selection and has_inference(spec):
-        title = f"The selected model beside the full model: {analysis.name}"
-        labels = _coefficients(report, analysis, spec.model.all_terms)
-        yield _shell(f"selection-{analysis.key}", title, beside_full_columns(analysis), labels, note)
-    if spec.stability:
-        title, terms = f"How often each term was chosen: {analysis.name}", map(report.term, spec.model.all_terms)
-        yield _shell(f"stability-{analysis.key}", title, INCLUSION_COLUMNS, terms, note)
-
-
-def _performance(report: Report) -> Iterator[Table]:
-    primary, note = report.primary, report.note(report.primary, intervals=False)
-    if primary.spec.validation:
-        title = f"Performance in the development data: {primary.name}"
-        yield _shell("performance", title, performance_columns(report, primary), metrics.labels(primary).values(), note)
-    for name in report.plan.external:
-        columns, labels = external_columns(report, primary), metrics.labels(primary).values()
-        yield _shell(f"external-{name}", f"Performance in ‘{name}’", columns, labels)

@@ -1,15 +1,16 @@
 """An average of candidate models."""
 
 from prespec.families.responses import CONTINUOUS
-from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Candidate
 from prespec.plan.sub_analyses import candidate_analysis
+from prespec.plan.traits import has_forest
 from prespec.report import numbers
-from prespec.report.blocks import Block, Bullets, Notice, Paragraph, Ref, Table
+from prespec.report.blocks import Block, Bullets, Column, Notice, Paragraph, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import penalty, selection_methods
 from prespec.report.words import capitalised
+from prespec.results.prediction import AveragedCandidate
 
 MOST_TERMS_NAMED = 12
 _METHODS = {
@@ -19,6 +20,11 @@ _METHODS = {
     "forest": "random forest",
     "discriminant": "linear discriminant analysis",
 }
+_STATISTICS = {"aic": "AIC", "bic": "BIC", "deviance": "Cross-validated\ndeviance"}
+_FOREST = (
+    "A random forest fits its own data so closely that the bootstrap underestimates its optimism. The corrected "
+    "performance of the forest, and of the average, is still too favourable; cross-validation is the better guide."
+)
 _WEIGHTS = {
     "equal": "The weights are equal.",
     "aic": "The weights are in proportion to exp(−AIC/2).",
@@ -59,46 +65,40 @@ def _described(report: Report, spec: Analysis, candidate: Candidate) -> str:
     if candidate.trees:
         tried = "a third" if spec.model.response is CONTINUOUS else "the square root"
         text.append(
-            f"It has {numbers.count(candidate.trees)} regression trees, with leaves of at least {candidate.leaf} rows, "
+            f"It has {numbers.count(candidate.trees)} regression trees, with leaves of at least "
+            f"{report.people(candidate.leaf or 0)}, "
             f"and tries {tried} of the number of columns at each split. The overall mean counts as one more tree."
         )
     return " ".join(text)
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    averaging, found = analysis.spec.averaging, analysis.raw["averaging"]["candidates"]
-    assert averaging
-    headings = {"aic": "AIC", "bic": "BIC", "deviance": "Cross-validated\ndeviance"}
-    statistics = [key for key in headings if key in found[averaging.candidates[0].id]]
-    rows = [
-        [
-            candidate.id,
-            capitalised(_METHODS[candidate.method]),
-            _fitted(report, found[candidate.id]),
-            *(numbers.number(found[candidate.id][key], 5) for key in statistics),
-            numbers.fixed(found[candidate.id]["weight"], 3),
-        ]
-        for candidate in averaging.candidates
-    ]
-    columns = ["Candidate", "Method", "Terms in the fitted model", *map(headings.__getitem__, statistics), "Weight"]
-    notes = [report.note(analysis, False, model=False), _WEIGHTS[averaging.weights].format(folds=averaging.folds)]
-    table = Table(f"weights-{analysis.key}", f"Candidates and their weights: {analysis.name}", columns, rows, notes)
-    text: list[str | Ref] = ["The model is a weighted average of the candidates in ", Ref(table.key), "."]
-    return [Paragraph(text, lead="Model averaging."), table, *_forest_caution(analysis.spec)]
-
-
-def _forest_caution(spec: Analysis) -> list[Block]:
-    has_forest = spec.averaging and any(each.method == "forest" for each in spec.averaging.candidates)
-    if not (has_forest and spec.validation and spec.validation.bootstrap):
+    planned, found = analysis.spec.averaging, analysis.fitted.averaging
+    if not (planned and found):
         return []
-    text = (
-        "A random forest fits its own rows so closely that the bootstrap underestimates its optimism. The corrected "
-        "performance of the forest, and of the average, is still too favourable; cross-validation is the better guide."
+    given = next(iter(found.candidates.values())).model_fields_set
+    statistics = {key: heading for key, heading in _STATISTICS.items() if key in given}
+    rows = []
+    for candidate in planned.candidates:
+        fitted = found.candidates[candidate.id]
+        cells = (*(numbers.number(getattr(fitted, key), 5) for key in statistics), numbers.fixed(fitted.weight, 3))
+        rows.append([candidate.id, capitalised(_METHODS[candidate.method]), _terms(report, fitted), *cells])
+    numeric = (Column(each, "number") for each in (*statistics.values(), "Weight"))
+    rule = _WEIGHTS[planned.weights].format(folds=planned.folds)
+    table = Table(
+        f"weights-{analysis.key}",
+        f"Candidates and their weights: {analysis.name}",
+        ["Candidate", "Method", "Terms in the fitted model", *numeric],
+        rows,
+        provenance=f"{report.note(analysis, False, model=False)} {rule}",
     )
-    return [Notice(text)]
+    blocks: list[Block] = [table]
+    if has_forest(analysis.spec) and analysis.spec.validation and analysis.spec.validation.bootstrap:
+        blocks.append(Notice(_FOREST))
+    return blocks
 
 
-def _fitted(report: Report, candidate: Record) -> str:
-    terms, chosen = candidate["terms"], candidate["penalty"]
+def _terms(report: Report, candidate: AveragedCandidate) -> str:
+    terms, chosen = candidate.terms, candidate.penalty
     text = report.terms(terms) if len(terms) <= MOST_TERMS_NAMED else numbers.counted(len(terms), "term")
-    return text + (f" (λ = {numbers.number(chosen['lambda'])}, mix {numbers.stated(chosen['mix'])})" if chosen else "")
+    return text + (f" (λ = {numbers.number(chosen.lambda_)}, mix {numbers.stated(chosen.mix)})" if chosen else "")

@@ -6,6 +6,7 @@ from prespec.report.blocks import Block, Paragraph, Section, Table
 from prespec.report.context import Report
 from prespec.report.document import Document
 from prespec.report.model_words import FEATURED
+from prespec.report.sections.metrics import external_results
 from prespec.report.words import listed
 
 AUTHORS = "For the authors"
@@ -15,14 +16,15 @@ Item = tuple[str, str, object]
 
 
 def appendix(report: Report, document: Document) -> list[Block]:
-    if not report.primary.raw:
+    if not (report.primary.result or report.primary.failure):
         return []
     places = {
         each.block.key: each.label for each in document.placed("Section", "Appendix") if isinstance(each.block, Section)
     }
     lists = _guidelines(report)
     text = "A section named here holds what the plan and the data can say of an item; the rest is for the authors."
-    text += " Use whichever list suits the study’s design." * (len(lists) > 1)
+    if len(lists) > 1:
+        text += " Use whichever list suits the study’s design."
     return [Paragraph(text), *(_table(key, title, items, places) for key, title, items in lists)]
 
 
@@ -44,7 +46,7 @@ def _table(key: str, title: str, items: Sequence[Item], places: dict[str, str]) 
         (number, topic, listed(places[key] for key in str(keys or "").split() if key in places) or AUTHORS)
         for number, topic, keys in items
     ]
-    return Table(f"checklist-{key}", f"Items of {title}", ("Item", "Topic", "Where"), rows, align="lll")
+    return Table(f"checklist-{key}", f"Items of {title}", ("Item", "Topic", "Where"), rows)
 
 
 def _has_subgroups(report: Report) -> bool:
@@ -59,18 +61,18 @@ def _strobe(report: Report) -> list[Item]:
         ("3", "Objectives", plan.objectives and "objectives"),
         ("4", "Design", plan.design and "objectives methods"),
         ("5", "Setting and dates", None),
-        ("6", "Eligibility", report.primary.spec.population and "data"),
+        ("6", "Eligibility", report.primary.spec.population and "participants"),
         ("7", "Variables", "methods plan-text"),
         ("8", "Sources and measurement", None),
         ("9", "Steps against bias", (plan.diagram or report.with_role("sensitivity")) and "methods sensitivity"),
         ("10", "Study size", plan.sample_size and "methods"),
         ("11", "Handling of quantitative variables", "methods"),
         ("12", "Statistical methods", "methods"),
-        ("13", "Numbers at each stage", "data"),
-        ("14", "Characteristics and missing values", "data"),
-        ("15", "Outcome data", "data results"),
+        ("13", "Numbers at each stage", "participants"),
+        ("14", "Characteristics and missing values", "participants"),
+        ("15", "Outcome data", "participants results"),
         ("16", "Main estimates", "results"),
-        ("17", "Other analyses", "results " * has_further_results + "sensitivity"),
+        ("17", "Other analyses", "results sensitivity" if has_further_results else "sensitivity"),
         ("18", "Key results", "synopsis"),
         ("19–21", "Limitations, interpretation and generalisability", None),
         ("22", "Funding", None),
@@ -79,7 +81,7 @@ def _strobe(report: Report) -> list[Item]:
 
 def _tripod(report: Report) -> list[Item]:
     plan, validation = report.plan, report.primary.spec.validation
-    external = plan.external and report.primary.raw.get("validation", {}).get("external")
+    external = bool(external_results(report, report.primary))
     return [
         ("1", "Title", None),
         ("2", "Abstract", "synopsis"),
@@ -87,26 +89,26 @@ def _tripod(report: Report) -> list[Item]:
         ("4", "Objectives", plan.objectives and "objectives"),
         ("5", "Origin and dates of the data", None),
         ("6a, 6c", "Setting and treatments", None),
-        ("6b", "Eligibility", report.primary.spec.population and "data"),
+        ("6b", "Eligibility", report.primary.spec.population and "participants"),
         ("7", "Preparation and checking of the data", "data"),
         ("8a, 9b", "Definitions of the outcome and predictors", "methods plan-text"),
         ("8b, 8c, 9a, 9c", "Assessors, blinding and the choice of candidate predictors", None),
         ("10", "Sample size", plan.sample_size and "methods"),
-        ("11", "Missing data", "data methods"),
+        ("11", "Missing data", "participants methods"),
         ("12", "Analytical methods", "methods"),
         ("13", "Class imbalance", None),
         ("14", "Fairness", validation and validation.subgroups and "validation"),
-        ("15", "Output of the model", "methods validation"),
-        ("16", "Differences between development and evaluation data", external and "data validation"),
+        ("15", "Output of the model", "methods final-model"),
+        ("16", "Differences between development and evaluation data", external and "validation"),
         ("17", "Ethical approval", None),
         ("18a–e", "Funding, interests, protocol, public registration and data sharing", None),
-        ("18f", "Code", "plan-text rerun"),
+        ("18f", "Code", "plan-text software"),
         ("19", "Patient and public involvement", None),
-        ("20", "Participants", "data"),
+        ("20", "Participants", "participants"),
         ("21", "Participants and events in each analysis", "results validation"),
-        ("22", "The full model", "results validation"),
+        ("22", "The full model", "final-model"),
         ("23", "Performance", validation and "validation"),
-        ("24", "Model updating", external and validation and validation.recalibrate and "validation"),
+        ("24", "Model updating", external and validation and validation.recalibrate and "further-results"),
         ("25–27", "Interpretation, limitations and use in care", None),
     ]
 
@@ -115,7 +117,7 @@ def _ich_e3(report: Report) -> list[Item]:
     margin = any(each.spec.inference.margin is not None for each in report.analyses)
     return [
         ("11.4.2.1", "Adjustment for covariates", "methods results"),
-        ("11.4.2.2", "Dropouts and missing data", "data methods"),
+        ("11.4.2.2", "Dropouts and missing data", "participants methods"),
         ("11.4.2.3", "Interim analyses and data monitoring", None),
         ("11.4.2.4", "Multicentre studies", None),
         ("11.4.2.5", "Multiplicity", report.plan.multiplicity and "methods results"),

@@ -3,7 +3,7 @@
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Components
 from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Row, Table
+from prespec.report.blocks import Block, Column, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
 
@@ -17,35 +17,41 @@ def methods(report: Report, spec: Analysis) -> list[Block]:
 
 
 def _described(report: Report, name: str, components: Components) -> str:
-    several, variables = components.keep > 1, report.terms(components.variables)
-    subject = f"The score{'s' * several} {listed(components.scores(name))} {'are' if several else 'is'}"
-    count = f"{components.keep} " * several
+    variables, scores = report.terms(components.variables), listed(components.scores(name))
+    if components.keep == 1:
+        subject, principal, factors = f"The score {scores} is", "principal component", "one factor"
+    else:
+        subject, principal = f"The scores {scores} are", f"{components.keep} principal components"
+        factors = f"{components.keep} factors, rotated by varimax,"
     if components.method == "principal":
-        return f"{subject} the first {count}principal component{'s' * several} of {variables}, each standardised."
-    factors = f"{count}factors, rotated by varimax," if several else "one factor"
+        return f"{subject} the first {principal} of {variables}, each standardised."
     return f"{subject} found by regression from a maximum-likelihood model with {factors} for {variables}."
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     blocks: list[Block] = []
-    for name, found in analysis.raw["components"].items():
+    for name, found in analysis.fitted.components.items():
         rows: list[Row] = [
-            Row([report.label(variable), *(numbers.fixed(x, 3) for x in (*loadings, found["uniqueness"][variable]))])
-            for variable, loadings in found["loadings"].items()
+            Row([report.label(variable), *(numbers.fixed(x, 3) for x in (*loadings, found.uniqueness[variable]))])
+            for variable, loadings in found.loadings.items()
         ]
-        rows.append(Row(["Variance explained", *map(numbers.percent, found["explained"].values())], strong=True))
+        rows.append(Row(["Variance explained", *map(numbers.percent, found.explained.values())], strong=True))
         kind = "factors" if analysis.spec.components[name].method == "factor" else "principal components"
         meaning = f"A loading is the correlation of a variable with one of the {kind}."
         blocks.append(
             Table(
                 f"loadings-{name}-{analysis.key}",
                 f"Loadings of the {kind} ‘{name}’: {analysis.name}",
-                ["Variable", *found["explained"], "Share of variance\nleft unexplained"],
+                [
+                    "Variable",
+                    *(Column(each, "number", 3) for each in (*found.explained, "Share of variance\nleft unexplained")),
+                ],
                 rows,
-                [report.note(analysis, intervals=False, model=False), meaning],
+                [meaning],
+                provenance=report.note(analysis, intervals=False, model=False),
             )
         )
-        if found["heywood"]:
-            whole = f"The factors would explain all the variance of {report.terms(found['heywood'])} (a Heywood case)"
-            blocks.append(Notice(f"{whole}, which suggests too many factors or too few rows."))
+        if found.heywood:
+            whole = f"The factors would explain all the variance of {report.terms(found.heywood)} (a Heywood case)"
+            blocks.append(Notice(f"{whole}, which suggests too many factors or too few {report.noun}."))
     return blocks

@@ -78,11 +78,9 @@ def _estimates(report: Report, analysis: AnalysisReport) -> Iterator[tuple[str, 
     for name, effect in _effects(report, analysis).items():
         p = f"; {numbers.p_statement(effect['p'])}" if effect.get("p") is not None else ""
         yield f"{name}, {scale.name}", scale.cell(effect) + p
-    for scheme, found in _validations(analysis):
-        for metric in metrics.headline(analysis):
-            if each := found.get(metric):
-                cell = metrics.cell(analysis, metric, each, "corrected" if "corrected" in each else "estimate")
-                yield f"{metrics.labels(analysis)[metric]}, {scheme}", cell
+    for each in metrics.scored(report, analysis)[1:]:
+        for name in metrics.headline(analysis):
+            yield f"{metrics.labels(analysis)[name]}, {each.name}", metrics.cell(analysis, name, each.metrics[name])
 
 
 def _effects(report: Report, analysis: AnalysisReport) -> dict[str, Record]:
@@ -98,12 +96,3 @@ def _effects(report: Report, analysis: AnalysisReport) -> dict[str, Record]:
         return {}
     slopes = analysis.raw.get("coefficients", {}).items()
     return {report.coefficient(name, analysis): effect for name, effect in slopes if name != "intercept"}
-
-
-def _validations(analysis: AnalysisReport) -> Iterator[tuple[str, Record]]:
-    validation = analysis.raw.get("validation") or {}
-    for scheme, title in metrics.SCHEMES.items():
-        if scheme != "apparent" and (found := validation.get(scheme)):
-            yield title.lower(), found.get("pooled", found)
-    for name, found in validation.get("external", {}).items():
-        yield f"in ‘{name}’", found

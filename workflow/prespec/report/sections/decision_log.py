@@ -4,6 +4,7 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Table
 from prespec.report.context import Report
 from prespec.report.words import capitalised, sentence
+from prespec.results.sensitivity import SensitivityResult
 
 _PDF_ROWS = 40
 
@@ -11,24 +12,20 @@ _PDF_ROWS = 40
 def appendix(report: Report) -> list[Block]:
     # Variations often repeat the primary analysis's choices, such as its knots.
     made: dict[tuple[str, str, str], list[str]] = {}
-    for analysis in report.analyses:
-        for decision in (
-            *analysis.raw.get("decisions", ()),
-            *analysis.raw.get("sensitivity", {}).get("decisions", ()),
-        ):
-            if decision["topic"] != "selection":
-                rule = capitalised(sentence(decision["rule"]))
-                if decision["threshold"] is not None:
-                    rule += f" Threshold: {numbers.number(decision['threshold'])}."
-                variable = decision["details"].get("variable")
-                topic = capitalised(decision["topic"].replace("_", " "))
-                topic += f": {report.label(variable)}" if variable else ""
-                made.setdefault((topic, rule, decision["choice"]), []).append(analysis.key)
-    rows = [(", ".join(keys), *decision) for decision, keys in made.items()]
+    for analysis in report.fitted:
+        sensitivity = analysis.fitted.sensitivity
+        further = sensitivity.decisions if isinstance(sensitivity, SensitivityResult) else ()
+        for decision in (*analysis.fitted.decisions, *further):
+            if decision.topic != "selection":
+                rule = capitalised(sentence(decision.rule))
+                if decision.threshold is not None:
+                    rule += f" Threshold: {numbers.number(decision.threshold)}."
+                topic = capitalised(decision.topic.replace("_", " "))
+                if variable := decision.details.get("variable"):
+                    topic += f": {report.label(str(variable))}"
+                made.setdefault((topic, rule, decision.choice), []).append(analysis.key)
+    if not (rows := [(", ".join(keys), *decision) for decision, keys in made.items()]):
+        return []
     notes = ["Recorded as each choice was made. Candidates and their statistics are in results.json, under decisions."]
     columns = ("Analyses", "Decision", "Rule", "Choice")
-    return (
-        [Table("decisions", "Choices made from the data", columns, rows, notes, "llll", rows[:_PDF_ROWS])]
-        if rows
-        else []
-    )
+    return [Table("decisions", "Choices made from the data", columns, rows, notes, pdf_rows=rows[:_PDF_ROWS])]

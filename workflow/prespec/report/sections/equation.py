@@ -1,27 +1,30 @@
 """The final model, written out so that its predictions can be reproduced by hand."""
 
+from collections.abc import Sequence
+from itertools import product
+
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.families import FAMILIES
 from prespec.families.responses import BINARY
-from prespec.files import Record
 from prespec.plan.schema.model import parts
+from prespec.plan.schema.variables import Variable
+from prespec.plan.terms import column_names
 from prespec.report import numbers
-from prespec.report.blocks import Block, Bullets, Code, Notice, Paragraph, Ref, Section, Table
+from prespec.report.blocks import Block, Bullets, Code, Column, Notice, Paragraph, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
+from prespec.results.prediction import ExportedEquation, ExportedModel, ExportedScores
 
 
 def section(report: Report) -> list[Block]:
-    """The primary model's equation follows the validation."""
-    return [_section(report, report.primary)]
+    return _model(report, report.primary) if report.primary.result else []
 
 
 def appendix(report: Report) -> list[Block]:
-    return [_section(report, analysis) for analysis in report.analyses[1:]]
-
-
-def _section(report: Report, analysis: AnalysisReport) -> Section:
-    return Section(f"equation-{analysis.key}", f"The final model of the {analysis.name}", _model(report, analysis))
+    others = (each for each in report.fitted if each is not report.primary)
+    return [
+        Section(f"equation-{each.key}", f"The final model of the {each.name}", _model(report, each)) for each in others
+    ]
 
 
 def _exact(value: float) -> str:
@@ -30,39 +33,39 @@ def _exact(value: float) -> str:
 
 
 def _model(report: Report, analysis: AnalysisReport) -> list[Block]:
-    model = analysis.raw.get("equation")
+    model = analysis.fitted.equation
     if not model:
         return []
-    if not model["exportable"]:
-        return [Notice(f"This model cannot be written out or exported. {model['reason']}", "note")]
+    if not isinstance(model, ExportedModel):
+        return [Notice(f"This model cannot be written out or exported. {model.reason}", "note")]
     path = "model.json" if analysis is report.primary else f"models/{analysis.key}.json"
-    exported = f" The file {path} holds the model in full precision, and ‘prespec predict’ scores new rows with it."
+    exported = f" The file {path} holds the model in full precision, and ‘prespec predict’ applies it to new data."
     blocks: list[Block] = [Paragraph(_how_to_predict(report, model) + exported)]
-    for equation in model["equations"]:
-        if equation["candidate"]:
-            blocks.append(Paragraph(f"Its weight is {_exact(equation['weight'])}.", lead=f"‘{equation['candidate']}’."))
+    for equation in model.equations:
+        if equation.candidate:
+            blocks.append(Paragraph(f"Its weight is {_exact(equation.weight)}.", lead=f"‘{equation.candidate}’."))
         blocks.append(Code("\n".join(_lines(model, equation))))
-    if model["components"]:
-        blocks += [Paragraph("The scores are:"), Code("\n".join(_score_lines(model["components"])))]
-    definitions = {name: _definition(report, name, variable) for name, variable in model["variables"].items()}
+    if model.components:
+        blocks += [Paragraph("The scores are:"), Code("\n".join(_score_lines(model.components)))]
+    definitions = {name: _definition(report, name, variable) for name, variable in model.variables.items()}
     if explained := [f"{name}: {definition}." for name, definition in definitions.items() if definition]:
         blocks.append(Bullets(explained))
-    if analysis.spec.model.response.is_censored and not model["baselines"]:
-        blocks.append(Notice(f"No baseline survival is given: no stratum has {SMALLEST_GROUP} rows.", "note"))
-    return blocks + (_baseline(report, analysis, model) if model["baselines"] else [])
+    if analysis.spec.model.response.is_censored and not model.baselines:
+        blocks.append(Notice(f"No baseline survival is given: no stratum has {report.people(SMALLEST_GROUP)}.", "note"))
+    return blocks + (_baseline(report, analysis, model) if model.baselines else [])
 
 
-def _how_to_predict(report: Report, model: Record) -> str:
-    model_type = FAMILIES[model["family"]]
+def _how_to_predict(report: Report, model: ExportedModel) -> str:
+    model_type = FAMILIES[model.family]
     text = f"The linear predictor, LP, is given below. {model_type.words.prediction}"
-    if model["equations"][0]["candidate"]:
+    if model.equations[0].candidate:
         averaged = "LP is the weighted mean of the candidates’" if model_type.response.is_censored else (
             "The model’s prediction is the weighted mean of the candidates’ predictions"
         )  # fmt: skip
         text = f"Each candidate’s linear predictor, LP, is given below. {model_type.words.prediction} {averaged}."
     if model_type.response is BINARY:
-        text += f" The event is {report.label(model['outcome'])} = {model['outcome_levels'][1]}."
-    if any(shape["spline"] for equation in model["equations"] for shape in equation["shape"].values()):
+        text += f" The event is {report.label(model.outcome)} = {model.outcome_levels[1]}."
+    if any(shape.spline for equation in model.equations for shape in equation.shape.values()):
         text += " In a spline, pos(x) is x where that is positive, and otherwise 0."
     return text
 
@@ -71,25 +74,28 @@ def _added(multiple: float, column: str) -> str:
     return f"     {'-' if multiple < 0 else '+'} {_exact(abs(multiple))} * {column}"
 
 
-def _lines(model: Record, equation: Record) -> list[str]:
-    lines = [f"LP = {_exact(equation['intercept'])}"]
-    lines += [_added(value, _product(equation, name)) for name, value in equation["coefficients"].items() if value]
-    if model["time"] and FAMILIES[model["family"]].response.time == "person_time":
-        lines.append(f"     + log({model['time']})")
-    for name, shape in equation["shape"].items():
-        lines += _spline_lines(name, shape["spline"]) if shape["spline"] else []
-    cuts = [f"cut-point {name} = {_exact(value)}" for name, value in equation["cut_points"].items()]
+def _lines(model: ExportedModel, equation: ExportedEquation) -> list[str]:
+    products = _products(model, equation)
+    lines = [f"LP = {_exact(equation.intercept)}"]
+    lines += [_added(value, products.get(name, name)) for name, value in equation.coefficients.items() if value]
+    if model.time and FAMILIES[model.family].response.time == "person_time":
+        lines.append(f"     + log({model.time})")
+    for name, shape in equation.shape.items():
+        lines += _spline_lines(name, shape.spline) if isinstance(shape.spline, tuple) else []
+    cuts = [f"cut-point {name} = {_exact(value)}" for name, value in equation.cut_points.items()]
     return [*lines, "", *cuts] if cuts else lines
 
 
-def _product(equation: Record, coefficient: str) -> str:
-    """A product's columns joined by *. A level's label may itself hold a colon, so only those before a name count."""
-    for name in {name for term in equation["terms"] for name in parts(term)[1:]}:
-        coefficient = coefficient.replace(f":{name}", f" * {name}")
-    return coefficient
+def _products(model: ExportedModel, equation: ExportedEquation) -> dict[str, str]:
+    """By the name of each coefficient, its columns joined by *."""
+    found: dict[str, str] = {}
+    for term in equation.terms:
+        columns = (column_names(name, model.variables.get(name), equation.shape.get(name)) for name in parts(term))
+        found |= {":".join(each): " * ".join(each) for each in product(*columns)}
+    return found
 
 
-def _spline_lines(name: str, knots: list[float]) -> list[str]:
+def _spline_lines(name: str, knots: Sequence[float]) -> list[str]:
     *inner, last_but_one, last = knots
     lines = ["", f"{name} has knots at {', '.join(map(_exact, knots))}:"]
     for at, knot in enumerate(inner):
@@ -101,46 +107,45 @@ def _spline_lines(name: str, knots: list[float]) -> list[str]:
     return lines
 
 
-def _score_lines(components: list[Record]) -> list[str]:
+def _score_lines(components: Sequence[ExportedScores]) -> list[str]:
     lines = []
     for scores in components:
         standardised = [
             f"({name} {'+' if mean < 0 else '-'} {_exact(abs(mean))}) / {_exact(sd)}"
-            for name, mean, sd in zip(scores["variables"], scores["means"], scores["sds"], strict=True)
+            for name, mean, sd in zip(scores.variables, scores.means, scores.sds, strict=True)
         ]
-        for score, weights in scores["weights"].items():
+        for score, weights in scores.weights.items():
             lines += [f"{score} =", *map(_added, weights, standardised)]
     return lines
 
 
-def _definition(report: Report, name: str, variable: Record) -> str:
-    labels = [level["label"] for level in variable["levels"]]
+def _definition(report: Report, name: str, variable: Variable) -> str:
+    labels = list(variable.labels)
     label = report.label(name, unit=True)
     facts = [] if label == name else [label]
-    if variable["from"]:
-        facts.append(f"derived as {variable['from']}")
-    if variable["type"] == "binary" and labels != ["0", "1"]:
+    if variable.expression:
+        facts.append(f"derived as {variable.expression}")
+    if variable.type == "binary" and labels != ["0", "1"]:
         facts.append(f"1 for ‘{labels[1]}’ and 0 for ‘{labels[0]}’")
-    elif variable["type"] == "categorical":
+    elif variable.type == "categorical":
         facts.append(f"{name}[level] is 1 at that level and otherwise 0; the levels are {listed(labels)}")
     return "; ".join(facts)
 
 
-def _baseline(report: Report, analysis: AnalysisReport, model: Record) -> list[Block]:
-    key, strata = f"baseline-survival-{analysis.key}", model["strata"]
+def _baseline(report: Report, analysis: AnalysisReport, model: ExportedModel) -> list[Block]:
+    key, strata = f"baseline-survival-{analysis.key}", model.strata
     rows = [
         [
-            *(baseline["stratum"][name] for name in strata),
-            numbers.stated(point["time"]) + " (horizon)" * (point["time"] == model["horizon"]),
-            numbers.fixed(point["survival"], 8),
+            *(baseline.stratum[name] for name in strata),
+            numbers.stated(point.time) + (" (horizon)" if point.time == model.horizon else ""),
+            numbers.fixed(point.survival, 8),
         ]
-        for baseline in model["baselines"]
-        for point in baseline["survival"]
+        for baseline in model.baselines
+        for point in baseline.survival
     ]
-    columns = [*map(report.label, strata), report.label(model["time"], unit=True), "Baseline survival, S(t)"]
-    note = "For a row whose LP is 0, which is the mean in the development data. Times past the follow-up are left out."
-    table = Table(key, f"Baseline survival: {analysis.name}", columns, rows, [report.note(analysis, False), note])
-    text = " gives S(t) at some times; the model’s file has it at more."
+    time, survival = report.label(str(model.time), unit=True), Column("Baseline survival, S(t)", "number", 8)
+    note = "Where LP is 0, which is its mean in the development data. The model’s file has S(t) at more times."
     if strata:
-        text += f" Both leave out any stratum of fewer than {SMALLEST_GROUP} rows."
-    return [Paragraph([Ref(key), text]), table]
+        note += f" Both leave out any stratum of fewer than {report.people(SMALLEST_GROUP)}."
+    title, provenance = f"Baseline survival: {analysis.name}", report.note(analysis, intervals=False)
+    return [Table(key, title, [*map(report.label, strata), time, survival], rows, [note], provenance=provenance)]

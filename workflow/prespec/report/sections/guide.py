@@ -7,7 +7,7 @@ from prespec.report.sections.appendices import verification
 
 
 def sections(report: Report) -> list[Section]:
-    check = verification(report, f"The plan’s hash (SHA-256) is {report.raw['plan']['hash']}.")
+    check = verification(report, f"The plan’s hash (SHA-256) is {report.results.plan.hash}.")
     if report.status != "rehearsal":
         check.append(
             Paragraph(
@@ -19,7 +19,7 @@ def sections(report: Report) -> list[Section]:
     conventions = (
         "Numbers are rounded only for display, halves away from zero. Coefficients in results.json are on the link "
         "scale, so exponentiate them for ratios. Quartiles are type 2, as in SAS; Kaplan–Meier intervals are "
-        "log-log. Each table’s note gives its population, model and interval method."
+        "log-log. Each analysis states its set, model and interval method under its heading."
     )
     return [
         Section(
@@ -37,7 +37,7 @@ def _disclosure(report: Report) -> str:
         "No file holds an identifier or a participant’s own values, beyond medians, extremes and counts. Plots show "
         f"groups of at least {SMALLEST_GROUP}."
     )
-    if undeclared := report.raw.get("undeclared"):
+    if undeclared := report.results.undeclared:
         text += f" These lists in results.json were emptied as a precaution: {', '.join(undeclared)}."
     return text
 
@@ -45,6 +45,7 @@ def _disclosure(report: Report) -> str:
 def _files(report: Report) -> list[tuple[str, str]]:
     formats = report.settings.formats
     suffix = ".pdf, .html" if "pdf" in formats else ".html"
+    exported = [each for each in report.fitted if each.fitted.equation]
     files = (
         (f"report{suffix}", "The statistical report. Start with its synopsis; long logs are whole in the HTML.", True),
         (f"plan-document{suffix}", "The plan in words, with empty table shells, for signature.", True),
@@ -57,13 +58,13 @@ def _files(report: Report) -> list[tuple[str, str]]:
         ("results.json", "Every result at full precision: the only source of the report’s numbers.", True),
         (
             "model.json",
-            "The final model, with which prespec predict scores new rows.",
-            report.primary.raw.get("equation"),
+            "The final model, with which prespec predict scores new data.",
+            any(each is report.primary for each in exported),
         ),
         (
             "models/",
             "The final models of the other analyses.",
-            any(each is not report.primary for each in report.having("equation")),
+            any(each is not report.primary for each in exported),
         ),
         ("tables/", "Each table as CSV; list-of-tables.csv gives the numbers, titles and notes.", True),
         ("estimates.csv", "A row for each estimate, at full precision, with ratios as ratios.", True),

@@ -1,12 +1,12 @@
 """The plan's history. Times and names come from the register; all else is results.history."""
 
-from prespec.files import Record
 from prespec.register.summary import RegisterEvent, events, other_plans
 from prespec.register.timeline import Timeline
-from prespec.report.blocks import Block, Bullets, Notice, Paragraph, Row, Section, Table
+from prespec.report.blocks import Block, Bullets, Column, Notice, Paragraph, Ref, Table
 from prespec.report.context import Report
 from prespec.report.sections import as_registered
 from prespec.report.words import capitalised, listed, sentence
+from prespec.results.history import Attestation, History
 
 PDF_EVENTS = 30
 SYNOPSIS_DEVIATIONS = 5
@@ -18,26 +18,22 @@ def section(report: Report) -> list[Block]:
         return [
             Notice("This is a rehearsal on dummy data. No real data were opened, and nothing was recorded.", "note")
         ]
-    deviations = report.raw["history"]["deviations"]
-    timeline = Timeline(list(report.entries), report.plan.id)
+    deviations = report.results.history.deviations
     return [
-        Paragraph(_course(report)),
+        Paragraph([_course(report), " The register’s entries, and what they prove, are in ", Ref("register"), "."]),
         *prior_access(report),
-        *_others(timeline),
-        *_event_table(report, timeline),
-        Section("amendments", "Amendments", _amendments(report)),
-        Section(
-            "deviations",
-            "Deviations",
-            [
-                Bullets(deviations) if deviations else Paragraph(NO_DEVIATIONS),
-                *_labels(report),
-                *as_registered.earlier_results(report),
-                *as_registered.wording(report),
-            ],
-        ),
-        Section("proof", "Level of proof", _proof(report.raw["history"])),
+        *_others(Timeline(list(report.entries), report.plan.id)),
+        *([Paragraph("", lead="Deviations."), Bullets(deviations)] if deviations else [Paragraph(NO_DEVIATIONS)]),
+        *_amendments(report),
+        *as_registered.earlier_results(report),
+        *as_registered.wording(report),
     ]
+
+
+def appendix(report: Report) -> list[Block]:
+    if report.status == "rehearsal":
+        return []
+    return [*_event_table(report, Timeline(list(report.entries), report.plan.id)), *_proof(report.results.history)]
 
 
 def prior_access(report: Report) -> list[Block]:
@@ -49,7 +45,7 @@ def synopsis(report: Report) -> list[str]:
     """The deviations, or that there were none."""
     if report.status == "rehearsal":
         return []
-    deviations = [*as_registered.first_result(report), *report.raw["history"]["deviations"]]
+    deviations = [*as_registered.first_result(report), *report.results.history.deviations]
     if len(deviations) > SYNOPSIS_DEVIATIONS + 1:
         more = f"The plan history lists {len(deviations) - SYNOPSIS_DEVIATIONS} more deviations."
         return [*deviations[:SYNOPSIS_DEVIATIONS], more]
@@ -58,42 +54,42 @@ def synopsis(report: Report) -> list[str]:
 
 def version_history(report: Report) -> list[Block]:
     """For the plan document: every version so far, with what each amendment changed."""
-    versions = report.raw["history"]["versions"]
+    versions = report.results.history.versions
     if not versions:
         return [Paragraph("This plan has not been registered.")]
     entries = {version.version: version for version in Timeline(list(report.entries), report.plan.id).versions}
     rows = [
         (
-            str(version["version"]),
-            _time(entries[version["version"]].time),
-            entries[version["version"]].who,
-            version["hash"][:12],
-            version["reason"] or "First registration",
+            str(version.version),
+            _time(entries[version.version].time),
+            entries[version.version].who,
+            version.hash[:12],
+            version.reason or "First registration",
         )
         for version in versions
     ]
     columns = ("Version", "Time (UTC)", "Recorded by", "Plan hash", "Reason")
     notes = ["Hashes are SHA-256, shortened to 12 digits."]
-    return [Table("plan-versions", "Versions of the plan", columns, rows, notes, align="lllll"), *_amendments(report)]
+    return [Table("plan-versions", "Versions of the plan", columns, rows, notes), *_amendments(report)]
 
 
 def _course(report: Report) -> str:
-    history = report.raw["history"]
+    history = report.results.history
     event = "its data were first locked, analysed or unblinded" if report.plan.data else "it was first run"
     match report.status:
         case "prespecified":
-            amended = ", and last amended," if len(history["versions"]) > 1 else ""
+            amended = ", and last amended," if len(history.versions) > 1 else ""
             return f"The plan was registered{amended} before {event}. Every analysis is pre-specified."
-        case "amended" if any(lock["replaces"] and lock["after_run"] for lock in history["locks"]):
+        case "amended" if history.changed_after_run:
             return (
                 f"The plan was registered before {event}, but the data were changed when the results could have been "
-                f"known. An analysis of the changed data is called amended if it is as version {history['baseline']} "
+                f"known. An analysis of the changed data is called amended if it is as version {history.baseline} "
                 "states it, and post hoc if it is new or changed."
             )
         case "amended":
             return (
                 f"The plan was registered before {event}, and amended afterwards. An analysis is pre-specified if it "
-                f"is as version {history['baseline']} states it, and post hoc if it is new or changed."
+                f"is as version {history.baseline} states it, and post hoc if it is new or changed."
             )
         case "post_hoc":
             return "The results could have been known when the plan was recorded. Every analysis is post hoc."
@@ -119,9 +115,9 @@ def _event_table(report: Report, timeline: Timeline) -> list[Block]:
         runs = [event for event in listing if event.action == "run"]
         summary = [_event_row(event) for event in listing if event not in runs[1:-1]]
     rows = list(map(_event_row, listing))
-    columns = ("Entry", "Time (UTC)", "Recorded by", "Event")
+    columns = (Column("Entry", "count"), "Time (UTC)", "Recorded by", "Event")
     title = f"Entries in the register for plan {report.plan.id}"
-    return [Table("register-entries", title, columns, rows, notes, align="rlll", pdf_rows=summary)]
+    return [Table("register-entries", title, columns, rows, notes, pdf_rows=summary)]
 
 
 def _event_row(event: RegisterEvent) -> tuple[str, ...]:
@@ -136,36 +132,24 @@ def _time(stamp: str) -> str:
 def _amendments(report: Report) -> list[Block]:
     return [
         Table(
-            f"amendment-{version['version']}",
-            f"Changes made by version {version['version']} of the plan",
+            f"amendment-{version.version}",
+            f"Changes made by version {version.version} of the plan",
             ("Part of the plan", "Change"),
-            [(change["path"], capitalised(change["change"])) for change in version["changes"]],
+            [(change.path, capitalised(change.change)) for change in version.changes],
             [
-                f"Recorded {'after' if version['after_data'] else 'before'} the results could have been known. "
-                f"Reason: {sentence(version['reason'])}",
+                f"Recorded {'after' if version.after_data else 'before'} the results could have been known. "
+                f"Reason: {sentence(version.reason or '')}",
                 "A change that variations inherit is listed once.",
             ],
-            align="ll",
         )
-        for version in report.raw["history"]["versions"][1:]
+        for version in report.results.history.versions[1:]
     ]
 
 
-def _labels(report: Report) -> list[Block]:
-    rows = [Row((each.title, capitalised(each.status))) for each in report.analyses if each.raw]
-    if report.status != "amended" or not rows:
-        return []
-    stated = f"as stated by version {report.raw['history']['baseline']} of the plan"
-    if any(each.raw.get("status") == "amended" for each in report.analyses):
-        notes = [f"Amended: {stated}, but of data that were changed when the results could have been known."]
-    else:
-        notes = [f"Pre-specified: {stated}."]
-    return [Table("analysis-status", "Status of each analysis", ("Analysis", "Status"), rows, notes, align="ll")]
-
-
-def _proof(history: Record) -> list[Block]:
-    timestamp, signature = history["proof"]["timestamp"], history["proof"]["signature"]
-    reached = ["local hash chain", *["timestamp token"] * bool(timestamp), *["signature"] * bool(signature)]
+def _proof(history: History) -> list[Block]:
+    timestamp, signature = history.proof.timestamp, history.proof.signature
+    levels = {"local hash chain": True, "timestamp token": timestamp, "signature": signature}
+    reached = [name for name, is_reached in levels.items() if is_reached]
     chain = (
         "The chain shows that the plan, the data’s hashes and the results are consistent with one another. "
         "By itself it proves neither when an entry was made nor by whom: its keeper could rewrite it whole. "
@@ -183,10 +167,10 @@ def _proof(history: Record) -> list[Block]:
     return blocks
 
 
-def _attested(what: str, proof: Record, meaning: str, history: Record) -> Paragraph:
+def _attested(what: str, proof: Attestation, meaning: str, history: History) -> Paragraph:
     when = (
-        f"Version {history['baseline']} was covered before the register shows any sight of the data."
-        if proof["before_data"]
+        f"Version {history.baseline} was covered before the register shows any sight of the data."
+        if proof.before_data
         else "It is no evidence that the analyses reported here were fixed before the data were seen."
     )
-    return Paragraph(f"{what} is recorded for the plan up to version {proof['version']}. It shows {meaning}. {when}")
+    return Paragraph(f"{what} is recorded for the plan up to version {proof.version}. It shows {meaning}. {when}")

@@ -1,13 +1,14 @@
 """Multiple imputation: what was imputed, what that cost, and the complete cases beside it."""
 
-from prespec.files import Record
 from prespec.plan.schema.effects import contrast_name
 from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Row, Section, Table
+from prespec.report.blocks import Block, Column, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.declared import comparison, declared_contrasts, declared_scale, effects_of
+from prespec.report.declared import comparison, declared_scale
 from prespec.report.sections import imputation_figures
 from prespec.report.words import Scale, capitalised, sentence
+from prespec.results.estimates import Coefficient, PointEstimate
+from prespec.results.imputation import CompleteCases, DiagnosedVariable, ImputationResult, LevelShares
 
 _METHODS = {
     "matching": "Predictive mean matching",
@@ -21,120 +22,112 @@ _METHODS = {
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Under this analysis's heading in the results."""
-    if not (found := analysis.raw.get("imputation")):
+    if not (found := analysis.fitted.imputation):
         return []
-    blocks = _blocks(report, analysis, found, figures=analysis.spec.role == "primary")
-    return [Section(f"imputation-{analysis.key}", "Multiple imputation", blocks)]
+    if not found.incomplete:
+        return [Paragraph("No one lacks a value that the model needs, so nothing was imputed.")]
+    text = _extent(report, analysis, found)
+    if analysis.fitted.events is not None and analysis.spec.model.outcome in found.variables:
+        text += " The number of events is the mean over the completed data sets."
+    blocks: list[Block] = [Paragraph(text, lead="Imputation.")]
+    if failure := found.complete_cases.failure:
+        blocks.append(Notice(f"The complete cases gave no estimate. {sentence(failure.message)}", "note"))
+    return blocks + _beside_complete_cases(report, analysis, found.complete_cases)
 
 
 def appendix(report: Report) -> list[Block]:
-    """Sensitivity analyses have no place in the results. One that only shifts the primary's values adds nothing."""
-    primary = report.primary.spec.missing
-    return [
-        Section(
-            f"imputation-{each.key}",
-            f"Multiple imputation in the {each.name}",
-            _blocks(report, each, each.raw["imputation"], figures=not each.spec.missing.shift),
-        )
-        for each in report.having("imputation")
-        if each.spec.role == "sensitivity"
-        and (primary.method != "impute" or each.spec.missing.auxiliary != primary.auxiliary)
-    ]
+    """What was imputed. A sensitivity analysis that only shifts its main analysis's values adds nothing."""
+    sections: list[Block] = []
+    for each in report.fitted:
+        found, own, usual = each.fitted.imputation, each.spec.missing, report.base_of(each).spec.missing
+        is_sensitivity = each.spec.role == "sensitivity"
+        if not found or (is_sensitivity and (usual.method, usual.auxiliary) == (own.method, own.auxiliary)):
+            continue
+        blocks = results(report, each) if is_sensitivity else []
+        if found.incomplete:
+            blocks.append(_variables(report, each, found))
+        if each.spec.role == "primary" or (is_sensitivity and not own.shift):
+            blocks += imputation_figures.figures(report, each, found)
+        sections.append(Section(f"imputation-{each.key}", f"Multiple imputation in the {each.name}", blocks))
+    return sections
 
 
 def synopsis(report: Report) -> list[str]:
-    found = report.primary.raw.get("imputation")
-    return [_extent(report.primary, found)] if found and found["incomplete"] else []
+    found = report.primary.result and report.primary.result.imputation
+    return [_extent(report, report.primary, found)] if found and found.incomplete else []
 
 
-def _extent(analysis: AnalysisReport, found: Record) -> str:
-    rows, incomplete = analysis.raw["n"], found["incomplete"]
+def _extent(report: Report, analysis: AnalysisReport, found: ImputationResult) -> str:
     return (
-        f"Missing values in {numbers.count(incomplete)} of {numbers.counted(rows, 'row')} "
-        f"({numbers.percent(incomplete / rows)}) were imputed {numbers.count(found['imputations'])} times."
+        f"Missing values of {numbers.count(found.incomplete)} of {report.people(analysis.fitted.n)} "
+        f"({numbers.percent(found.incomplete / analysis.fitted.n)}) were imputed "
+        f"{numbers.count(found.imputations)} times."
     )
 
 
-def _blocks(report: Report, analysis: AnalysisReport, found: Record, figures: bool) -> list[Block]:
-    if not found["incomplete"]:
-        return [Paragraph("No row lacks a value that the model needs, so nothing was imputed.")]
-    text, cases = _extent(analysis, found), found["complete_cases"]
-    if analysis.raw["events"] is not None and analysis.spec.model.outcome in found["variables"]:
-        text += " The number of events is the mean over the completed data sets."
-    blocks: list[Block] = [Paragraph(text), _variables(report, analysis, found)]
-    if failure := cases.get("failure"):
-        blocks.append(Notice(f"The complete cases gave no estimate. {sentence(failure['message'])}", "note"))
-    blocks += _beside_complete_cases(report, analysis, cases)
-    return blocks + (imputation_figures.figures(report, analysis, found["variables"]) if figures else [])
-
-
-def _variables(report: Report, analysis: AnalysisReport, found: Record) -> Table:
+def _variables(report: Report, analysis: AnalysisReport, found: ImputationResult) -> Table:
     rows = []
-    for name, each in found["variables"].items():
-        cells = [
-            report.label(name, unit=True),
-            numbers.count_percent(each["missing"], each["share"]),
-            _METHODS[each["method"]],
-        ]
-        sides = [each[side] for side in ("observed", "imputed") if side in each]
-        if not sides:
-            rows.append(Row([*cells, numbers.DASH, numbers.DASH]))
-        elif "shares" in sides[0]:
-            levels = zip(report.variables[name].labels, *(side["shares"] for side in sides), strict=True)
-            rows += [
-                Row(cells),
-                *(Row([level, "", "", *map(numbers.percent, shares)], True) for level, *shares in levels),
-            ]
+    for name, each in found.variables.items():
+        cells = [report.label(name, unit=True), numbers.count_percent(each.missing, each.share), _METHODS[each.method]]
+        sides = (each.observed, each.imputed) if isinstance(each, DiagnosedVariable) else ()
+        if shares := [side.shares for side in sides if isinstance(side, LevelShares)]:
+            rows.append(Row(cells))
+            for level, *both in zip(report.variables[name].labels, *shares, strict=True):
+                rows.append(Row([level, "", "", *map(numbers.percent, both)], indent=True))
+        elif boxes := [side for side in sides if not isinstance(side, LevelShares)]:
+            rows.append(Row([*cells, *(numbers.mean_and_sd(box, like=boxes[0]) for box in boxes)]))
         else:
-            rows.append(Row([*cells, *(numbers.mean_and_sd(side, like=sides[0]) for side in sides)]))
+            rows.append(Row([*cells, numbers.DASH, numbers.DASH]))
     shifted = " and before the shift" if analysis.spec.missing.shift else ""
-    notes = [
-        report.note(analysis, intervals=False, model=False),
+    note = (
         f"Mean (SD) or share; imputed values are of all imputations together{shifted}. They should differ from the "
-        "observed where incomplete rows differ in other ways. Fewer than 5 values are not summarised.",
-    ]
-    columns = ("Variable", "Missing, n (%)", "Method", "Observed", "Imputed")
-    return Table(f"imputed-{analysis.key}", f"Imputed variables: {analysis.name}", columns, rows, notes, "lrlrr")
+        "observed where those with gaps differ in other ways. Fewer than 5 values are not summarised."
+    )
+    summaries = (Column("Observed", "number"), Column("Imputed", "number"))
+    return Table(
+        f"imputed-{analysis.key}",
+        f"Imputed variables: {analysis.name}",
+        ("Variable", Column("Missing, n (%)", "count_percent"), "Method", *summaries),
+        rows,
+        [note],
+        provenance=report.note(analysis, intervals=False, model=False),
+    )
 
 
-def _beside_complete_cases(report: Report, analysis: AnalysisReport, cases: Record) -> list[Block]:
-    coefficients = {name: each for name, each in analysis.raw["coefficients"].items() if name != "intercept"}
-    if not coefficients:
+def _beside_complete_cases(report: Report, analysis: AnalysisReport, cases: CompleteCases) -> list[Block]:
+    fitted, rows = analysis.fitted, []
+    if not (slopes := {name: each for name, each in fitted.coefficients.items() if name != "intercept"}):
         return []
-    rows, pooled = [], all("fmi" in each for each in coefficients.values())
-    if contrasts := declared_contrasts(analysis):
+    if analysis.spec.effects and fitted.effects:
         scale = declared_scale(report, analysis)
-        rows.append(Row([capitalised(scale.name)], strong=True))
-        for pair in effects_of(analysis).contrasts:
-            beside = cases.get("contrasts", {}).get(contrast_name(pair), {})
-            rows.append(_row(comparison(pair), scale, contrasts[comparison(pair)], beside))
-    rows.append(Row([f"{capitalised(analysis.scale.name)} for each term"], strong=True))
-    for name, each in coefficients.items():
-        beside = cases.get("coefficients", {}).get(name, {})
-        rows.append(_row(report.coefficient(name, analysis), analysis.scale, each, beside))
-    interval = f" ({analysis.level} CI)" * pooled
-    columns = [
-        "Estimate",
-        *(
-            f"{side}, n = {numbers.count(n)}\nestimate{interval}"
-            for side, n in (("Imputed", analysis.raw["n"]), ("Complete cases", cases["n"]))
-        ),
-    ]
-    notes = [report.note(analysis, pooled)]
-    if pooled:
-        columns += ["Missing\ninformation", "Monte Carlo\nerror, % of SE"]
+        rows.append(Row([capitalised(scale.name)]))
+        for pair in analysis.spec.effects.contrasts:
+            name = contrast_name(pair)
+            rows.append(_row(comparison(pair), scale, fitted.effects.contrasts[name], cases.contrasts.get(name)))
+    rows.append(Row([f"{capitalised(analysis.scale.name)} for each term"]))
+    for name, each in slopes.items():
+        rows.append(
+            _row(report.coefficient(name, analysis), analysis.scale, each, (cases.coefficients or {}).get(name))
+        )
+    is_pooled = bool(fitted.coefficients_with_intervals)
+    interval, notes = f" ({analysis.level} CI)" if is_pooled else "", []
+    columns: list[Column | str] = ["Estimate"]
+    for side, n in (("Imputed", fitted.n), ("Complete cases", cases.n)):
+        columns.append(Column(f"{side}, n = {numbers.count(n)}\nestimate{interval}", "estimate"))
+    if is_pooled:
+        columns += [Column("Missing\ninformation", "percent"), Column("Monte Carlo\nerror, % of SE", "percent")]
         notes.append(
             "The complete cases are fitted with the same terms and knots. Missing information is the fraction by which "
             "missing values lower the precision. The Monte Carlo error is how far another seed would typically move "
             "the pooled estimate; up to 10% of its standard error is usual."
         )
-    title = f"Imputed and complete-case estimates: {analysis.name}"
-    return [Table(f"complete-cases-{analysis.key}", title, columns, rows, notes, "lrrrr"[: len(columns)])]
+    key, title = f"complete-cases-{analysis.key}", f"Imputed and complete-case estimates: {analysis.name}"
+    return [Table(key, title, columns, rows, notes, provenance=report.note(analysis, is_pooled))]
 
 
-def _row(label: str, scale: Scale, imputed: Record, complete: Record) -> Row:
+def _row(label: str, scale: Scale, imputed: PointEstimate, complete: PointEstimate | None) -> Row:
     cells = [label, scale.cell(imputed), scale.cell(complete)]
-    if "fmi" in imputed:
-        error = imputed["monte_carlo_se"] / imputed["se"] if imputed["se"] else None
-        cells += [numbers.percent(imputed["fmi"], 0), numbers.percent(error, 0)]
+    if isinstance(imputed, Coefficient):
+        error = imputed.monte_carlo_se / imputed.se if imputed.se and imputed.monte_carlo_se is not None else None
+        cells += [numbers.percent(imputed.fmi, 0), numbers.percent(error, 0)]
     return Row(cells, indent=True)

@@ -16,15 +16,16 @@ from prespec.report.words import capitalised, listed
 
 
 def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
-    """For a variation, only what differs from the primary analysis."""
-    spec, primary = analysis.spec, report.primary.spec
+    """For a variation, only what differs from its main analysis."""
+    spec, base = analysis.spec, report.base_of(analysis).spec
     if spec.missing.method != "impute" or not report.plan.data:
         return []
     own = _sentences(report, spec)
-    if spec.role != "primary" and primary.missing.method == "impute":
-        usual = {text for texts in _sentences(report, primary).values() for text in texts}
+    if spec is not base and base.missing.method == "impute":
+        usual = {text for texts in _sentences(report, base).values() for text in texts}
         own = {lead: [text for text in texts if text not in usual] for lead, texts in own.items()}
-        own["Imputation."] += ["No imputed value is shifted."] * bool(primary.missing.shift and not spec.missing.shift)
+        if base.missing.shift and not spec.missing.shift:
+            own["Imputation."].append("No imputed value is shifted.")
     return [Paragraph(" ".join(texts), lead=lead) for lead, texts in own.items() if texts]
 
 
@@ -72,7 +73,7 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
     if derived := [name for name in held if name not in imputed_sources(name, held, report.variables)]:
         yield f"{report.terms(derived)} {'is' if len(derived) == 1 else 'are'} recomputed from imputed sources."
     if model.response.is_censored:
-        yield "Rows that lack the event, the follow-up or a stratum are left out."
+        yield "Those who lack the event, the follow-up or a stratum are left out."
     else:
         yield "A missing outcome is imputed too."
 
@@ -97,14 +98,16 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
     is_compatible = spec.missing.predictors == "compatible"
     if is_compatible:
         yield f"Predictors are imputed compatibly with the model, {weighted}."
-    if not is_compatible or spec.missing.auxiliary or model.family != "cox":
+    if not is_compatible or spec.missing.auxiliary or not model.response.is_censored:
         yield f"Other {plain}" if is_compatible else capitalised(plain)
     sources = imputed_sources(str(model.outcome), imputation_variables(spec, report.variables), report.variables)
-    is_measured = model.family != "cox" and any(report.variables[name].type == "continuous" for name in sources)
+    is_measured = not model.response.is_censored and any(
+        report.variables[name].type == "continuous" for name in sources
+    )
     if spec.missing.outcome == "residuals" and is_measured:
         yield (
-            "A measured outcome is instead its prediction plus the residual of a row with a similar prediction, unless "
-            "over 5% of its values lie at a floor or a ceiling."
+            "A measured outcome is instead its prediction plus the residual of someone with a similar prediction, "
+            "unless over 5% of its values lie at a floor or a ceiling."
         )
     has_products = any(len(parts(term)) > 1 for term in model.terms) or (spec.effects and spec.effects.subgroups)
     if (model.shape or has_products) and not is_compatible:
@@ -136,8 +139,8 @@ def _pooling(spec: Analysis) -> Iterator[str]:
         yield "The model is fitted to each completed data set, and the mean of its coefficients is then shrunk."
     else:
         yield (
-            "One model is learnt from the completed data sets stacked, each with an equal share of a row’s weight. The "
-            "copies of a row stay in one fold."
+            "One model is learnt from the completed data sets stacked, each with an equal share of a person’s weight. "
+            "The copies of a person stay in one fold."
         )
     yield "The complete cases are analysed alongside."
 
@@ -147,6 +150,6 @@ def _resampling(report: Report, spec: Analysis) -> Iterator[str]:
         yield f"Each resample or fold is imputed afresh, {numbers.count(spec.missing.resample_imputations)} times."
     if spec.validation or external_sets(report.plan, spec):
         yield (
-            "A row that is scored has its missing predictors drawn 20 times, from models learnt on the development "
-            "rows that use neither the outcome nor auxiliary variables, and its predictions are averaged."
+            "Whoever is scored has their missing predictors drawn 20 times, from models learnt on the development "
+            "data that use neither the outcome nor auxiliary variables, and the predictions are averaged."
         )

@@ -17,7 +17,7 @@ from prespec.report.sections import (
     selection_methods,
     sensitivity,
     stability,
-    validation,
+    validation_methods,
     variables,
 )
 from prespec.report.statements import Statements
@@ -33,7 +33,7 @@ _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[st
     (prediction.methods, ("penalty", "shrinkage", "components", "averaging")),
     (stability.methods, ("stability",)),
     (effects.methods, ("effects", "inference")),
-    (validation.methods, ("validation",)),
+    (validation_methods.methods, ("validation",)),
     (sensitivity.methods, ("sensitivity",)),
     (null_benchmark.methods, ("null_benchmark",)),
 )

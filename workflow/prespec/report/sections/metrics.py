@@ -1,17 +1,33 @@
-"""How performance metrics are named, defined and tabulated."""
+"""Where a model's performance was assessed, and how its metrics are named and printed."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from prespec.families.responses import BINARY, CONTINUOUS
-from prespec.files import Record
 from prespec.plan import schemes
 from prespec.plan.schema.validation import WITHOUT_HORIZON, Validation, net_benefit_name
 from prespec.report import numbers
+from prespec.report.blocks import Column
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import causes
 from prespec.report.words import capitalised, listed
+from prespec.results.base import AllFailed, Failed
+from prespec.results.validation import (
+    BootstrapResult,
+    CorrectedMetric,
+    CrossValidationResult,
+    ExternalResult,
+    LeaveOutResult,
+    Metric,
+    ModelPerformance,
+    Performance,
+)
+
+AnyMetric = Metric | CorrectedMetric
+Scores = ModelPerformance | BootstrapResult | CrossValidationResult | LeaveOutResult
 
 SCHEMES = {"apparent": "Apparent"} | {key: each.title for key, each in schemes.SCHEMES.items() if each.validates}
+DECIMALS = 3
 _LABELS = {
     "c_index": "C statistic",
     "uno_c": "Uno’s C",
@@ -31,8 +47,74 @@ _ABBREVIATIONS = {
 }
 
 
+@dataclass(frozen=True)
+class Assessment:
+    """A model's performance by one internal scheme, or in one external data set."""
+
+    key: str  # of the scheme, or the data set's name
+    is_external: bool
+    outcome: Scores | Failed | AllFailed | None  # None in the plan document
+
+    @property
+    def scores(self) -> Scores | None:
+        return None if isinstance(self.outcome, Failed | AllFailed) else self.outcome
+
+    @property
+    def metrics(self) -> Mapping[str, AnyMetric]:
+        return self.scores.metrics if self.scores else {}
+
+    @property
+    def is_apparent(self) -> bool:
+        return self.key == "apparent" and not self.is_external
+
+    @property
+    def heading(self) -> str:
+        return f"External: ‘{self.key}’" if self.is_external else SCHEMES[self.key]
+
+    @property
+    def name(self) -> str:
+        """For a sentence: "external validation in ‘gbsg’"."""
+        if self.is_external:
+            return f"external validation in ‘{self.key}’"
+        return "apparent performance" if self.is_apparent else f"internal validation ({self.heading.lower()})"
+
+
+def assessments(report: Report, analysis: AnalysisReport) -> list[Assessment]:
+    """The apparent one first, and the external ones last. With no results, those that are planned."""
+    if analysis.result or analysis.failure:
+        if not (found := analysis.result and analysis.result.validation):
+            return []
+        internal = [Assessment(key, False, getattr(found, key)) for key in SCHEMES if getattr(found, key)]
+        return internal + [Assessment(name, True, each) for name, each in found.external.items()]
+    if not is_assessed(report, analysis):
+        return []
+    keys = [key for key in SCHEMES if key == "apparent" or getattr(planned(analysis), key)]
+    external = [Assessment(name, True, None) for name in report.plan.external]
+    return [Assessment(key, False, None) for key in keys] + external
+
+
+def scored(report: Report, analysis: AnalysisReport) -> list[Assessment]:
+    return [each for each in assessments(report, analysis) if each.scores or not each.outcome]
+
+
+def external_results(report: Report, analysis: AnalysisReport) -> dict[str, ExternalResult]:
+    return {each.key: each.scores for each in scored(report, analysis) if isinstance(each.scores, ExternalResult)}
+
+
+def is_assessed(report: Report, analysis: AnalysisReport) -> bool:
+    return bool(analysis.spec.validation or (report.plan.external and analysis is report.primary))
+
+
 def planned(analysis: AnalysisReport) -> Validation:
     return analysis.spec.validation or Validation()
+
+
+def provenance(report: Report, analysis: AnalysisReport, intervals: bool = True) -> str:
+    notes = [report.note(analysis, intervals and f"{analysis.level} intervals, with {standard_errors(analysis)}")]
+    for name, found in external_results(report, analysis).items():
+        kept = "; ".join(each.reason or each.keep for each in found.rows.flow.filters) or "all"
+        notes.append(f"External data ‘{name}’, scored by the unchanged model: {kept} (n = {numbers.count(found.n)}).")
+    return " ".join(notes)
 
 
 def labels(analysis: AnalysisReport) -> dict[str, str]:
@@ -50,14 +132,27 @@ def headline(analysis: AnalysisReport) -> tuple[str, ...]:
     return (analysis.spec.model.response.headline_metric, "calibration_slope", level)
 
 
-def cell(
-    analysis: AnalysisReport, name: str, metric: Record | None, key: str = "estimate", interval: bool = True
-) -> str:
-    """Such as "0.720 (0.668 to 0.772)"."""
-    if not metric or metric.get(key) is None:
-        return numbers.DASH
-    estimate, low, high = shown(analysis, name, metric[key], metric.get("ci_low"), metric.get("ci_high"))
-    return estimate if metric.get("ci_low") is None or not interval else f"{estimate} ({low} to {high})"
+def columns(analysis: AnalysisReport, names: tuple[str, ...]) -> list[Column]:
+    return [Column(labels(analysis)[name], "estimate", DECIMALS) for name in names]
+
+
+def value(metric: AnyMetric | None) -> float | None:
+    if isinstance(metric, CorrectedMetric):
+        return metric.corrected
+    return metric.estimate if metric else None
+
+
+def cells(analysis: AnalysisReport, name: str, metric: AnyMetric | None) -> tuple[str, str]:
+    """Such as ("0.720", "0.668 to 0.772")."""
+    if not metric or value(metric) is None:
+        return numbers.DASH, ""
+    estimate, low, high = shown(analysis, name, value(metric), metric.ci_low, metric.ci_high)
+    return estimate, "" if metric.ci_low is None else f"{low} to {high}"
+
+
+def cell(analysis: AnalysisReport, name: str, metric: AnyMetric | None, interval: bool = True) -> str:
+    estimate, limits = cells(analysis, name, metric)
+    return f"{estimate} ({limits})" if limits and interval else estimate
 
 
 def shown(analysis: AnalysisReport, name: str, *values: float | None) -> list[str]:
@@ -66,7 +161,7 @@ def shown(analysis: AnalysisReport, name: str, *values: float | None) -> list[st
     sizes = [abs(each) for each in values if each is not None]
     if max(sizes, default=0) >= 1000 or (in_units and max(sizes, default=0) > 1e-9):
         return numbers.aligned(*values)
-    return [numbers.fixed(each, 3) for each in values]
+    return [numbers.fixed(each, DECIMALS) for each in values]
 
 
 def horizon(report: Report, analysis: AnalysisReport) -> str:
@@ -84,13 +179,14 @@ def quantity(report: Report, analysis: AnalysisReport) -> str:
 
 
 def key_note(report: Report, analysis: AnalysisReport) -> str:
-    """What a reader of the table alone needs: abbreviations, ideal values and the horizon."""
-    model = analysis.spec.model
-    names = planned(analysis).metrics(model.family)
-    spelt = "; ".join(words for name, words in _ABBREVIATIONS.items() if name in names)
+    """Abbreviations, ideal values and the horizon."""
+    model, names = analysis.spec.model, labels(analysis)
     if model.response.is_censored and not planned(analysis).horizon:
         absent = [_LABELS[name] for name in model.response.metrics if name not in WITHOUT_HORIZON]
         return f"The plan states no horizon, so these are left out, as are the plots: {', '.join(absent)}."
+    spelt = "; ".join(
+        words for name, words in _ABBREVIATIONS.items() if name in planned(analysis).metrics(model.family)
+    )
     ratio = " and an observed/expected ratio" if "observed_expected" in names else ""
     note = f"{spelt}. Perfect calibration is a slope{ratio} of 1, and an intercept and ICI of 0."
     if model.response.is_censored:
@@ -98,55 +194,43 @@ def key_note(report: Report, analysis: AnalysisReport) -> str:
     return note
 
 
-def ended_notes(analysis: AnalysisReport, records: Mapping[str, Record], intervals: bool = True) -> Iterator[str]:
-    """The metrics that use all follow-up, had it ended at the horizon."""
-    names = labels(analysis)
-    for heading, record in records.items():
-        if ended := record.get("ended_at_horizon"):
-            cells = {name: cell(analysis, name, ended[name], interval=intervals) for name in WITHOUT_HORIZON}
-            values = "; ".join(f"{names[name]} {text}" for name, text in cells.items())
-            yield f"With follow-up ended at the horizon ({heading}): {values}."
-
-
-def gaps(analysis: AnalysisReport, columns: Mapping[str, Record], names: tuple[str, ...] = ()) -> Iterator[str]:
+def gaps(
+    analysis: AnalysisReport, by_heading: Mapping[str, Mapping[str, AnyMetric]], names: tuple[str, ...] = ()
+) -> Iterator[str]:
     """A note for each reason that metrics have no value, or none in some resamples."""
-    found, family = dict[tuple[str, str], list[str]](), analysis.spec.model.family
-    for heading, record in columns.items():
-        for name, label in labels(analysis).items():
-            metric = (record.get(name) or {}) if name in names or not names else {}
-            if cause := metric.get("undefined"):
-                found.setdefault((heading, f"no value ({cause})"), []).append(label)
-            elif "se" in metric and metric["se"] is None and planned(analysis).has_interval(name, family):
-                found.setdefault((heading, "no interval (too few rows bear on it)"), []).append(label)
-            if counts := metric.get("undefined_in"):
-                unit = "repeat" if "between_repeats" in metric else "resample"
-                absent = numbers.counted(sum(counts.values()), unit)
-                found.setdefault((heading, f"no value in {absent} ({causes(counts)})"), []).append(label)
+    named = {name: label for name, label in labels(analysis).items() if name in names or not names}
     headings: dict[str, list[str]] = {}
-    for (heading, reason), affected in found.items():
-        whom = "Every metric" if len(affected) == len(names or labels(analysis)) > 1 else listed(affected)
-        headings.setdefault(f"{whom} had {reason}", []).append(heading)
+    for heading, found in by_heading.items():
+        affected: dict[str, list[str]] = {}
+        for name in (name for name in named if name in found):
+            for reason in _gaps(found[name], planned(analysis).has_interval(name, analysis.spec.model.family)):
+                affected.setdefault(reason, []).append(named[name])
+        for reason, lacking in affected.items():
+            whom = "Every metric" if len(lacking) == len(named) > 1 else listed(lacking)
+            headings.setdefault(f"{whom} had {reason}", []).append(heading)
     return (f"{capitalised(listed(where))}: {text}." for text, where in headings.items())
 
 
-def no_interval_note(analysis: AnalysisReport) -> Iterator[str]:
-    validation, model = planned(analysis), analysis.spec.model
-    for name in validation.metrics(model.family):
-        if not validation.has_interval(name, model.family):
-            yield f"The {_LABELS[name]} has no interval, because {model.type.metrics_without_interval[name]}."
+def _gaps(metric: AnyMetric, has_interval: bool) -> Iterator[str]:
+    if metric.undefined:
+        yield f"no value ({metric.undefined})"
+    elif has_interval and "se" in metric.model_fields_set and metric.se is None:
+        yield "no interval (too few observations bear on it)"
+    if counts := metric.undefined_in:
+        unit = "resample" if isinstance(metric, CorrectedMetric) else "repeat"
+        yield f"no value in {numbers.counted(sum(counts.values()), unit)} ({causes(counts)})"
 
 
-def size(record: Record) -> str:
-    """Such as "686 (285)": rows, and events where the family has them."""
-    events = record.get("events")
-    return numbers.count(record.get("n")) + ("" if events is None else f" ({numbers.count(events)})")
+def size(found: Performance) -> str:
+    """Such as "686 (285)": the number scored, and their events where the family has them."""
+    return numbers.count(found.n) + ("" if found.events is None else f" ({numbers.count(found.events)})")
 
 
 def size_heading(analysis: AnalysisReport) -> str:
     return "n (events)" if analysis.spec.model.has_events else "n"
 
 
-def error_note(analysis: AnalysisReport) -> str:
+def standard_errors(analysis: AnalysisReport) -> str:
     """How the intervals of fixed predictions are found."""
     model = analysis.spec.model
     if not planned(analysis).is_wald:
@@ -159,7 +243,7 @@ def error_note(analysis: AnalysisReport) -> str:
     if model.response is CONTINUOUS:
         return (
             "standard errors from the infinitesimal jackknife for concordance, least squares for the slope and "
-            "intercept, and resampling the rows for the rest"
+            "intercept, and resampling for the rest"
         )
     concordance = "DeLong’s method" if model.response is BINARY else "the infinitesimal jackknife"
     counted = model.response is BINARY or planned(analysis).horizon
@@ -167,5 +251,5 @@ def error_note(analysis: AnalysisReport) -> str:
     recalibration = "the slope and intercept" if model.response.has_mean else "the slope"
     return (
         f"standard errors from {concordance} for concordance, the recalibration model for {recalibration}{ratio}, "
-        "and resampling the rows for the rest"
+        "and resampling for the rest"
     )

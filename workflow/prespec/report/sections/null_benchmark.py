@@ -5,17 +5,16 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from prespec.files import Record
 from prespec.report import numbers
-from prespec.report.blocks import Block, Figure, Notice, Paragraph, Section, Table
+from prespec.report.blocks import Block, Column, Figure, Notice, Paragraph, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.plots import ACCENT, BAND, INK, legend
+from prespec.results.base import Failed, Histogram
+from prespec.results.simulation import NullBenchmarkResult, NullDistribution
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
-
-MEASURES = {"r2": ("Apparent R²", 3), "c_index": ("Apparent C", 3), "terms": ("Terms in the model", 1)}
 
 
 def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
@@ -31,41 +30,46 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
 
 def section(report: Report) -> list[Block]:
     return [
-        Section(f"null-{each.key}", f"Null benchmark: {each.name}", _blocks(report, each))
-        for each in report.having("null_benchmark")
+        Section(f"null-{each.key}", f"Null benchmark: {each.name}", _blocks(report, each)) for each in report.fitted
     ]
 
 
 def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = analysis.raw["null_benchmark"]
-    if "failure" in found:
-        return [Notice(f"The null benchmark gave no result. {found['failure']['message']}", "failed")]
-    counts = found["replicates"]
-    used = f"{numbers.count(counts['used'])} of {numbers.count(counts['planned'])} shuffles gave a model"
-    blocks: list[Block] = [*lost_replicates(counts, "shuffle")]
-    if not counts["used"]:
+    if not (found := analysis.fitted.null_benchmark):
+        return []
+    if isinstance(found, Failed):
+        return [Notice(f"The null benchmark gave no result. {found.failure.message}", "failed")]
+    blocks: list[Block] = [*lost_replicates(found.replicates, "shuffle")]
+    if not isinstance(found, NullBenchmarkResult):
         return blocks
-    notes = [report.note(analysis, intervals=False), f"{used}."]
-    columns = ("Measure", "Observed", "Mean by\nchance", "5th to 95th centile\nby chance", "p")
-    rows = [_row(*MEASURES[name], found[name]) for name in MEASURES if name in found]
-    meaning = "p is the share of shuffles, the observed data counted as one, that reached the observed value."
-    title = f"Observed fit beside chance: {analysis.name}"
-    blocks.append(Table(f"null-table-{analysis.key}", title, columns, rows, [*notes, meaning]))
-    if "histogram" in found["r2"]:
+    measures = (("Apparent R²", 3, found.r2), ("Apparent C", 3, found.c_index), ("Terms in the model", 1, found.terms))
+    headings = ("Observed", "Mean by\nchance", "5th to 95th centile\nby chance")
+    shuffles, provenance = numbers.counted(found.replicates.used, "shuffle"), report.note(analysis, intervals=False)
+    table = Table(
+        f"null-table-{analysis.key}",
+        f"Observed fit beside that with the outcome shuffled: {analysis.name}",
+        ["Measure", *(Column(each, "number") for each in headings), Column("p", "p")],
+        [_row(label, decimals, each) for label, decimals, each in measures if each],
+        [f"p is the share of {shuffles}, the observed data counted as one more, that reached the observed value."],
+        provenance=provenance,
+    )
+    blocks.append(table)
+    if found.r2.histogram and found.r2.observed is not None:
         title = f"Apparent R² with the outcome shuffled: {analysis.name}"
-        blocks.append(Figure(f"null-figure-{analysis.key}", title, partial(_draw, found["r2"]), notes, 2.4))
+        draw = partial(_draw, found.r2.histogram, found.r2.observed)
+        blocks.append(Figure(f"null-figure-{analysis.key}", title, draw, height=1.8, provenance=provenance))
     return blocks
 
 
-def _row(label: str, decimals: int, found: Record) -> list[str]:
-    show, centiles = partial(numbers.fixed, decimals=decimals), found.get("centiles", {})
-    span = f"{show(centiles.get('5'))} to {show(centiles.get('95'))}"
-    return [label, show(found["observed"]), show(found["mean"]), span, numbers.p_value(found["p"])]
+def _row(label: str, decimals: int, found: NullDistribution) -> list[str]:
+    show = partial(numbers.fixed, decimals=decimals)
+    span = f"{show(found.centiles.get('5'))} to {show(found.centiles.get('95'))}"
+    return [label, show(found.observed), show(found.mean), span, numbers.p_value(found.p)]
 
 
-def _draw(found: Record, canvas: Canvas) -> None:
-    axes, histogram = canvas.add_subplot(), found["histogram"]
-    axes.stairs(histogram["counts"], histogram["edges"], fill=True, facecolor=BAND, edgecolor=ACCENT, label="By chance")
-    axes.axvline(found["observed"], color=INK, linestyle="--", label="Observed")
+def _draw(histogram: Histogram, observed: float, canvas: Canvas) -> None:
+    axes = canvas.add_subplot()
+    axes.stairs(histogram.counts, histogram.edges, fill=True, facecolor=BAND, edgecolor=ACCENT, label="By chance")
+    axes.axvline(observed, color=INK, linestyle="--", label="Observed")
     axes.set(xlabel="Apparent R²", ylabel="Shuffles")
-    legend(axes)
+    legend(axes, loc="upper center")

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
-from prespec.files import Record
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.terms import coefficient_names
 from prespec.plan.traits import unpenalised_terms
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Paragraph, Ref, Row, Table
+from prespec.report.blocks import Block, Column, Figure, Paragraph, Ref, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import capitalised, listed
+from prespec.results.labels import coefficient_label, is_effect
+from prespec.results.prediction import PenaltyResult, TunedPenalty
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,48 +57,71 @@ def described(report: Report, spec: Analysis) -> str:
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = analysis.raw["penalty"]
-    total = len(found["standardised"])
+    if not (found := analysis.fitted.penalty):
+        return []
+    table = coefficients(report, analysis)
     text: list[str | Ref] = [
-        f"With the {kind(found['mix'])} at λ = {numbers.number(found['lambda'])}, {found['nonzero']} of "
-        f"{numbers.counted(total, 'slope')} {'is' if found['nonzero'] == 1 else 'are'} not zero, and the model "
-        f"explains {numbers.percent(found['explained'])} of the deviance in these rows. ",
-        Ref(f"penalised-{analysis.key}"),
-        " gives the coefficients, and ",
+        f"With the {kind(found.mix)} at λ = {numbers.number(found.lambda_)}, {found.nonzero} of "
+        f"{numbers.counted(len(found.standardised), 'slope')} {'is' if found.nonzero == 1 else 'are'} not zero (",
+        Ref(table.key),
+        f"), and the model explains {numbers.percent(found.explained)} of the deviance in these data. ",
         Ref(f"penalty-path-{analysis.key}"),
-        " shows how they depend on λ.",
+        " shows how the coefficients depend on λ.",
     ]
-    tuning: list[Block] = [_choices(report, analysis), _cross_validation(report, analysis)] if "mixes" in found else []
-    return [Paragraph(text, lead="Penalty."), _coefficients(report, analysis), *tuning, _path(report, analysis)]
+    tuning = [_choices(report, analysis, found)] if isinstance(found, TunedPenalty) else []
+    return [Paragraph(text, lead="Penalty."), table, *tuning]
 
 
-def ratio_cells(analysis: AnalysisReport, name: str) -> list[str]:
-    """A coefficient as a ratio, where the family has them. The intercept and a curve's pieces mean nothing as one."""
-    variables = {column.rstrip("'").partition("^")[0] for column in name.split(":")}
-    blank = name == "intercept" or variables & analysis.spec.model.shape.keys()
-    return ["" if blank else analysis.scale.cells(analysis.raw["coefficients"][name])[0]] * analysis.scale.ratio
+def figures(report: Report, analysis: AnalysisReport) -> list[Block]:
+    if not (found := analysis.fitted.penalty):
+        return []
+    tuning = [_cross_validation(report, analysis, found)] if isinstance(found, TunedPenalty) else []
+    return [_path(report, analysis, found), *tuning]
 
 
-def penalised_columns(analysis: AnalysisReport) -> list[str]:
-    ratio = [capitalised(analysis.scale.name)] * analysis.scale.ratio
-    return ["Term", "Coefficient", *ratio, "Coefficient per\nstandard deviation"]
+def pending_rows(report: Report, analysis: AnalysisReport) -> list[Row]:
+    """A shell's row for each slope that the plan allows."""
+    model = analysis.spec.model
+    names = (name for term in model.all_terms for name in coefficient_names(term, report.variables, model.shape))
+    return [Row([report.coefficient(name, analysis)], pending=True) for name in names]
 
 
-def _coefficients(report: Report, analysis: AnalysisReport) -> Table:
-    scale, standardised = analysis.scale, analysis.raw["penalty"]["standardised"]
-    rows = {}
-    for name, coefficient in analysis.raw["coefficients"].items():
-        cells = [report.coefficient(name, analysis), numbers.number(coefficient["estimate"], 4)]
-        if standardised.get(name):
-            cells += [*ratio_cells(analysis, name), numbers.number(standardised[name])]
-        rows[name] = Row(cells)
-    notes = [report.note(analysis, intervals=False), f"Slopes are {scale.link}s, shrunk towards 0 by the penalty."]
-    kept = [row for name, row in rows.items() if standardised.get(name, True)]
-    dropped = Row([f"{len(rows) - len(kept)} others", "0"])
-    summary = [*kept, dropped] if len(rows) - len(kept) > ZEROS_LISTED else None
-    title = f"Penalised coefficients: {analysis.name}"
+def ratio_cells(report: Report, analysis: AnalysisReport, name: str) -> list[str]:
+    """A coefficient as a ratio, where the family has them."""
+    if not analysis.scale.ratio:
+        return []
+    label = coefficient_label(name, report.variables, analysis.spec.model.shape, {})
+    return [analysis.scale.point(analysis.fitted.coefficients[name].estimate) if is_effect(label) else ""]
+
+
+def coefficients(report: Report, analysis: AnalysisReport) -> Table:
+    scale, summary = analysis.scale, None
+    if found := analysis.result and analysis.result.penalty:
+        rows, kept = [], []
+        for name, coefficient in analysis.fitted.coefficients.items():
+            cells = [report.coefficient(name, analysis), numbers.number(coefficient.estimate, 4)]
+            if found.standardised.get(name):
+                cells += [*ratio_cells(report, analysis, name), numbers.number(found.standardised[name])]
+            rows.append(Row(cells))
+            if found.standardised.get(name, True):
+                kept.append(Row(cells))
+        if len(rows) - len(kept) > ZEROS_LISTED:
+            summary = [*kept, Row([f"{len(rows) - len(kept)} others", "0"])]
+    else:
+        rows = pending_rows(report, analysis)
+    headings = [
+        "Coefficient",
+        *([capitalised(scale.name)] if scale.ratio else []),
+        "Coefficient per\nstandard deviation",
+    ]
     return Table(
-        f"penalised-{analysis.key}", title, penalised_columns(analysis), list(rows.values()), notes, pdf_rows=summary
+        f"penalised-{analysis.key}",
+        f"Penalised coefficients: {analysis.name}",
+        ["Term", *(Column(each, "number") for each in headings)],
+        rows,
+        [f"Slopes are {scale.link}s, shrunk towards 0 by the penalty."],
+        pdf_rows=summary,
+        provenance=report.note(analysis, intervals=False),
     )
 
 
@@ -103,43 +129,36 @@ def _measure(analysis: AnalysisReport) -> str:
     model_type = analysis.spec.model.type
     if model_type.least_squares:
         return "Mean squared error"
-    return "Deviance per event" if model_type.partial_likelihood else "Deviance per row"
+    return "Deviance per event" if model_type.partial_likelihood else "Mean deviance"
 
 
-def _choices(report: Report, analysis: AnalysisReport) -> Table:
-    found, penalty = analysis.raw["penalty"], analysis.spec.penalty
-    assert penalty
+def _choices(report: Report, analysis: AnalysisReport, found: TunedPenalty) -> Table:
+    assert analysis.spec.penalty
     rows = []
-    for mix in found["mixes"]:
-        for rule, name in (("min", "Minimum"), ("1se", "One standard error")):
-            point = mix[rule]
-            chosen = point["mix"] == found["mix"] and rule == penalty.lambda_
-            figures = (
-                numbers.number(point["lambda"], 4),
-                numbers.number(point["deviance"], 4),
-                numbers.number(point["se"]),
-            )
-            rows.append(Row([name, numbers.stated(point["mix"]), *figures, "Chosen" * chosen], strong=chosen))
+    for mix in found.mixes:
+        for rule, name, point in (("min", "Minimum", mix.least), ("1se", "One standard error", mix.within_one_se)):
+            chosen = point.mix == found.mix and rule == analysis.spec.penalty.lambda_
+            cells = (numbers.number(point.lambda_, 4), numbers.number(point.deviance, 4), numbers.number(point.se))
+            rows.append(Row([name, numbers.stated(point.mix), *cells, "Chosen" if chosen else ""], strong=chosen))
     return Table(
         f"penalty-choice-{analysis.key}",
-        f"Choice of the penalty by {found['folds']}-fold cross-validation: {analysis.name}",
-        ["Rule", "Mix", "λ", _measure(analysis), "Standard error", "Decision"],
+        f"Choice of the penalty by {found.folds}-fold cross-validation: {analysis.name}",
+        ["Rule", *(Column(each, "number") for each in ("Mix", "λ", _measure(analysis), "Standard error")), "Decision"],
         rows,
-        [report.note(analysis, intervals=False), "These figures chose the penalty, so they flatter its performance."],
-        align="lrrrrc",
+        ["These figures chose the penalty, so they flatter its performance."],
+        provenance=report.note(analysis, intervals=False),
     )
 
 
-def _lambda_axis(axes: Axes, found: Record) -> None:
-    plots.reference_line(axes, x=found["lambda"])
+def _lambda_axis(axes: Axes, found: PenaltyResult) -> None:
+    plots.reference_line(axes, x=found.lambda_)
     axes.set_xlabel("λ (log scale)")
     plots.log_axis(axes)
 
 
-def _cross_validation(report: Report, analysis: AnalysisReport) -> Figure:
-    found = analysis.raw["penalty"]
-    curve = zip(found["path"]["lambda"], *map(found["cross_validation"].get, ("deviance", "se")), strict=True)
-    finite = [point for point in curve if None not in point]
+def _cross_validation(report: Report, analysis: AnalysisReport, found: TunedPenalty) -> Figure:
+    curve = zip(found.path.lambda_, found.cross_validation.deviance, found.cross_validation.se, strict=True)
+    finite = [point for point in curve if all(map(math.isfinite, point))]
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
@@ -147,8 +166,7 @@ def _cross_validation(report: Report, analysis: AnalysisReport) -> Figure:
         low, high = ([deviance + side * se for _, deviance, se in finite] for side in (-1, 1))
         axes.fill_between(lambdas, low, high, color=plots.BAND, linewidth=0)
         axes.plot(lambdas, deviances, **plots.line(0))
-        for marker, rule, name in (("o", "min", "Minimum"), ("s", "1se", "One standard error")):
-            size = found[f"lambda_{rule}"]
+        for marker, size, name in (("o", found.lambda_min, "Minimum"), ("s", found.lambda_1se, "One standard error")):
             at = [deviance for each, deviance, _ in finite if each == size]
             axes.plot([size] * len(at), at, marker, color=plots.INK, fillstyle="none", markersize=6, label=name)
         axes.set_ylabel(_measure(analysis))
@@ -156,22 +174,21 @@ def _cross_validation(report: Report, analysis: AnalysisReport) -> Figure:
         plots.legend(axes)
 
     note = "The band is one standard error either side, and the dashed line is the λ that was used."
-    title = f"Cross-validated deviance by the size of the {kind(found['mix'])}: {analysis.name}"
-    return Figure(f"penalty-deviance-{analysis.key}", title, draw, [report.note(analysis, intervals=False), note], 2.6)
+    title = f"Cross-validated deviance by the size of the {kind(found.mix)}: {analysis.name}"
+    return Figure(f"penalty-deviance-{analysis.key}", title, draw, [note], 2.4, report.note(analysis, intervals=False))
 
 
-def _path(report: Report, analysis: AnalysisReport) -> Figure:
-    found = analysis.raw["penalty"]
-    curves = found["path"]["standardised"]
-    order = sorted(curves, key=lambda name: (-abs(found["standardised"][name]), -abs(curves[name][-1])))
+def _path(report: Report, analysis: AnalysisReport, found: PenaltyResult) -> Figure:
+    curves = found.path.standardised
+    order = sorted(curves, key=lambda name: (-abs(found.standardised[name]), -abs(curves[name][-1])))
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
         for name in order[NAMED_CURVES:DRAWN_CURVES]:
-            axes.plot(found["path"]["lambda"], curves[name], color="#bbbbbb", linewidth=0.6, linestyle="-")
+            axes.plot(found.path.lambda_, curves[name], color="#bbbbbb", linewidth=0.6, linestyle="-")
         for at, name in enumerate(order[:NAMED_CURVES]):
             label = report.coefficient(name, analysis).split(", per ")[0]
-            axes.plot(found["path"]["lambda"], curves[name], label=plots.wrapped(label, 26, 2), **plots.line(at))
+            axes.plot(found.path.lambda_, curves[name], label=plots.wrapped(label, 26, 2), **plots.line(at))
         axes.set_ylabel("Coefficient per standard deviation")
         _lambda_axis(axes, found)
         plots.legend(axes, loc="center left", bbox_to_anchor=(1.01, 0.5))
@@ -180,5 +197,5 @@ def _path(report: Report, analysis: AnalysisReport) -> Figure:
     note += f", at which the {NAMED_CURVES} largest are named." if len(order) > NAMED_CURVES else "."
     if len(order) > DRAWN_CURVES:
         note += f" Only the {DRAWN_CURVES} largest are drawn."
-    title = f"Path of the coefficients by the size of the {kind(found['mix'])}: {analysis.name}"
-    return Figure(f"penalty-path-{analysis.key}", title, draw, [report.note(analysis, intervals=False), note])
+    title = f"Path of the coefficients by the size of the {kind(found.mix)}: {analysis.name}"
+    return Figure(f"penalty-path-{analysis.key}", title, draw, [note], 2.7, report.note(analysis, intervals=False))

@@ -1,166 +1,188 @@
-"""Calibration plots, ROC curves, decision curves and the instability of predictions."""
+"""Calibration plots, decision curves, ROC curves and the instability of predictions."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, TypeVar
 
-from prespec.files import Record
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure
+from prespec.report.blocks import Figure
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import metrics
-from prespec.report.words import capitalised, listed
+from prespec.results.validation import (
+    BootstrapResult,
+    CalibrationCurve,
+    CorrectedCalibration,
+    DecisionCurve,
+    LeaveOutResult,
+    PerformanceCurves,
+    PredictionRanges,
+    RocCurve,
+)
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
-Series = Mapping[str, Record]
-"""Curves by their name in the legend. The first has its band, groups and histogram drawn too."""
+Curve = TypeVar("Curve")
+_Panels = Mapping[str, Callable[["Axes"], None]]
+_DEVELOPMENT = "Development data"
+_MOST_PANELS = 4
 
 
-class _Panel(NamedTuple):
-    name: str
-    draw: Callable[[Axes], None]
-    note: str = ""
-
-    @property
-    def title(self) -> str:
-        return capitalised(self.name)
-
-
-def performance_figure(
-    report: Report,
-    analysis: AnalysisReport,
-    key: str,
-    where: str,
-    series: Series,
-    note: str,
-    instability: Record | None = None,
-) -> list[Block]:
-    """Whichever panels the family and the results allow."""
-    panels = list(_panels(report, analysis, series, instability))
-    # Low figures fill pages better than one tall one.
-    rows = [panels[:2], panels[2:]] if len(panels) > 3 else [panels] * bool(panels)
-    return [
-        Figure(
-            f"{key}-{row[0].title.lower().replace(' ', '-')}",
-            f"{listed([row[0].title, *(panel.name for panel in row[1:])])} {where}",
-            partial(_draw, row),
-            [note, *(panel.note for panel in row if panel.note)],
-            2.6 if len(row) == 3 else 3.0,
-        )
-        for row in rows
-    ]
+def calibration(report: Report, analysis: AnalysisReport) -> list[Figure]:
+    by_data = _curves(report, analysis, lambda curves: curves.calibration)
+    bootstrap, is_risk = _bootstrap(analysis), analysis.spec.model.response.predicts_probabilities
+    corrected = bootstrap.curves.calibration if bootstrap and bootstrap.curves else None
+    panels = {
+        data: partial(_calibration, series, corrected if data == _DEVELOPMENT else None, is_risk)
+        for data, series in by_data.items()
+    }
+    note = (
+        f"Curves are smoothed over all but the extreme predictions, with a {analysis.level} pointwise bootstrap band. "
+        f"Dots are up to ten groups of {report.noun}, and bars show the spread of the predictions. The diagonal is "
+        "perfect calibration."
+    )
+    return _figures(report, analysis, "calibration", "Calibration of", panels, note, 4.2 if len(panels) == 1 else 3.4)
 
 
-def _panels(report: Report, analysis: AnalysisReport, series: Series, instability: Record | None) -> Iterator[_Panel]:
-    quantity = metrics.quantity(report, analysis)
-    if calibration := _having(series, "calibration"):
-        is_risk = analysis.spec.model.response.predicts_probabilities
-        note = (
-            f"Calibration of the predicted {quantity}: smooth curves over all but the extreme predictions, with a "
-            f"{analysis.level} pointwise bootstrap band; dots are up to ten groups of rows, and bars the predictions."
-        )
-        yield _Panel("calibration", partial(_calibration, calibration, is_risk), note)
-    if roc := _having(series, "roc"):
-        yield _Panel("ROC curve", partial(_roc, roc))
-    if decision := _having(series, "decision"):
-        note = "Net benefit is true positives per person, less false ones weighted by the odds of the threshold."
-        note += " Vertical lines mark the planned thresholds." * bool(metrics.planned(analysis).thresholds)
-        yield _Panel("decision curve", partial(_decision, decision), note)
-    if instability and instability.get("groups", {}).get("original"):
-        note = (
-            f"Instability of the predicted {quantity}: the middle {analysis.level} of a person’s predictions by "
-            f"{numbers.count(instability['resamples'])} resamples’ models, averaged in groups of like people."
-        )
-        yield _Panel("instability", partial(_instability, instability["groups"]), note)
+def decision_curves(report: Report, analysis: AnalysisReport) -> list[Figure]:
+    by_data = _curves(report, analysis, lambda curves: curves.decision)
+    panels = {data: partial(_decision, series) for data, series in by_data.items()}
+    note = "Net benefit is true positives per person, less false ones weighted by the odds of the threshold."
+    if metrics.planned(analysis).thresholds:
+        note += " Vertical lines mark the planned thresholds."
+    return _figures(report, analysis, "decision-curve", "Decision curves for", panels, note, 2.6)
 
 
-def _having(series: Series, curve: str) -> Series:
-    return {name: curves[curve] for name, curves in series.items() if curves.get(curve)}
+def roc_curves(report: Report, analysis: AnalysisReport) -> list[Figure]:
+    by_data = _curves(report, analysis, lambda curves: curves.roc)
+    panels = {data: partial(_roc, series) for data, series in by_data.items()}
+    return _figures(report, analysis, "roc", "ROC curves of", panels, "", 3.0)
 
 
-def _draw(panels: list[_Panel], canvas: Canvas) -> None:
-    named: dict[str, Artist] = {}
-    for at, panel in enumerate(panels):
-        axes = canvas.add_subplot(1, len(panels), at + 1)
-        axes.set_title(panel.title)
-        axes.locator_params(nbins=5)
-        axes.set_box_aspect(1 if len(panels) == 1 else None)
-        panel.draw(axes)
-        named |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-    if len(named) > 1:
-        canvas.legend(named.values(), named, loc="outside lower center", ncols=min(len(named), 5))
+def instability(report: Report, analysis: AnalysisReport, individual: bool = False) -> list[Figure]:
+    """`individual` is for the private folder."""
+    bootstrap = _bootstrap(analysis)
+    if not (found := bootstrap and bootstrap.instability):
+        return []
+    if not (ranges := found.private if individual else found.groups) or not ranges.original:
+        return []
+    grouped = "" if individual else ", averaged in groups of like people"
+    note = (
+        f"Each line spans the middle {analysis.level} of one person’s predictions by "
+        f"{numbers.count(found.resamples)} resamples’ models{grouped}."
+    )
+    panels = {_DEVELOPMENT: partial(_instability, ranges)}
+    return _figures(report, analysis, "instability", "Instability of", panels, note, 3.0)
 
 
-def _line(name: str) -> dict[str, Any]:
-    """A scheme has the same line in every panel; an external data set's is the plain one."""
+def _bootstrap(analysis: AnalysisReport) -> BootstrapResult | None:
+    found = analysis.result and analysis.result.validation
+    return found.bootstrap if found and isinstance(found.bootstrap, BootstrapResult) else None
+
+
+def _curves(
+    report: Report, analysis: AnalysisReport, pick: Callable[[PerformanceCurves], Curve | None]
+) -> dict[str, dict[str, Curve]]:
+    """By data set, and then by name in the legend."""
+    found: dict[str, dict[str, Curve]] = {}
+    for each in metrics.scored(report, analysis):
+        scores = each.scores
+        if not scores or isinstance(scores, BootstrapResult | LeaveOutResult):
+            continue
+        if scores.curves and (curve := pick(scores.curves)):
+            data, name = (each.heading, "Model") if each.is_external else (_DEVELOPMENT, each.heading)
+            found.setdefault(data, {})[name] = curve
+    return found
+
+
+def _figures(
+    report: Report, analysis: AnalysisReport, key: str, opening: str, panels: _Panels, note: str, height: float
+) -> list[Figure]:
+    named, figures = list(panels.items()), []
+    for start in range(0, len(named), _MOST_PANELS):
+        part = dict(named[start : start + _MOST_PANELS])
+        title = f"{opening} the predicted {metrics.quantity(report, analysis)}: {analysis.name}"
+        whole, provenance = height * math.ceil(len(part) / 2), metrics.provenance(report, analysis, intervals=False)
+        figures.append(Figure(f"{key}-{analysis.key}", title, partial(_draw, part), [note], whole, provenance))
+    return figures
+
+
+def _draw(panels: _Panels, canvas: Canvas) -> None:
+    for at, (title, draw) in enumerate(panels.items(), 1):
+        axes = canvas.add_subplot(math.ceil(len(panels) / 2), min(len(panels), 2), at)
+        axes.set_title(plots.wrapped(title, 44, 1))
+        axes.locator_params(nbins=6)
+        draw(axes)
+
+
+def _plot(axes: Axes, name: str, x: Sequence[float], y: Sequence[float]) -> None:
+    """A scheme has the same line in every figure."""
     schemes = list(metrics.SCHEMES.values())
-    return plots.line(schemes.index(name) if name in schemes else 0)
+    axes.plot(x, y, label=name, **plots.line(schemes.index(name) if name in schemes else 0))
 
 
 def _diagonal(axes: Axes, low: float, high: float) -> None:
     axes.plot([low, high], [low, high], color=plots.GREY, linewidth=0.6, linestyle="-", zorder=1)
-    axes.set(xlim=(low, high), ylim=(low, high))
+    axes.set(xlim=(low, high), ylim=(low, high), box_aspect=1)
 
 
-def _calibration(series: Series, is_risk: bool, axes: Axes) -> None:
+def _calibration(
+    series: Mapping[str, CalibrationCurve], corrected: CorrectedCalibration | None, is_risk: bool, axes: Axes
+) -> None:
+    """The first curve has its band, groups and histogram drawn too."""
     first = next(iter(series.values()))
-    groups = first.get("groups", [])
-    shown = [*first["predicted"], *(first["observed"] or ()), *(group["observed"] for group in groups)]
-    shown = [each for each in shown if each is not None]
-    margin = 0.06 * (max(shown) - min(shown))
-    low, high = (0, min(max(shown) + margin, 1)) if is_risk else (min(shown) - margin, max(shown) + margin)
-    if first.get("ci_low"):
-        axes.fill_between(first["predicted"], first["ci_low"], first["ci_high"], color=plots.BAND, linewidth=0)
-    if histogram := first.get("histogram"):
-        heights = [low + 0.08 * (high - low) * count / max(histogram["counts"]) for count in histogram["counts"]]
-        axes.stairs(heights, histogram["edges"], baseline=low, fill=True, color=plots.GREY, alpha=0.5)
-    for name, curve in series.items():
-        if curve["observed"]:
-            axes.plot(curve["predicted"], curve["observed"], label=name, **_line(name))
-    x, y = ([group[key] for group in groups] for key in ("predicted", "observed"))
-    axes.plot(x, y, marker="o", linestyle="none", color=plots.ACCENT, markersize=3)
+    dots = [(each.predicted, each.observed) for each in first.groups if None not in (each.predicted, each.observed)]
+    shown = [*first.predicted, *(first.observed or ()), *(value for dot in dots for value in dot)]
+    finite = [each for each in shown if each is not None and math.isfinite(each)]
+    margin = 0.06 * (max(finite) - min(finite))
+    low, high = (0, 1) if is_risk and max(finite) > 0.75 else (min(finite) - margin, max(finite) + margin)
+    low = 0 if is_risk else low
+    if first.ci_low:
+        axes.fill_between(first.predicted, first.ci_low, first.ci_high, color=plots.BAND, linewidth=0)
+    if counts := first.histogram.counts:
+        heights = [low + 0.08 * (high - low) * count / max(counts) for count in counts]
+        axes.stairs(heights, first.histogram.edges, baseline=low, fill=True, color=plots.GREY, alpha=0.5)
+    curves: dict[str, CalibrationCurve | CorrectedCalibration | None] = {**series}
+    curves[metrics.SCHEMES["bootstrap"]] = corrected
+    for name, curve in curves.items():
+        if curve and curve.observed:
+            _plot(axes, name, curve.predicted, curve.observed)
+    axes.plot(*zip(*dots, strict=True), marker="o", linestyle="none", color=plots.ACCENT, markersize=3.5)
     _diagonal(axes, low, high)
-    axes.set(xlabel="Predicted", ylabel="Observed")
+    axes.set(xlabel="Predicted risk" if is_risk else "Predicted", ylabel="Observed risk" if is_risk else "Observed")
+    if len(series) > 1 or corrected:
+        plots.legend(axes, loc="upper left")
 
 
-def _roc(series: Series, axes: Axes) -> None:
+def _roc(series: Mapping[str, RocCurve], axes: Axes) -> None:
     for name, curve in series.items():
-        axes.plot(curve["false_positive"], curve["true_positive"], label=name, **_line(name))
+        _plot(axes, name, curve.false_positive, curve.true_positive)
     _diagonal(axes, 0, 1)
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
+    plots.legend(axes, loc="lower right")
 
 
-def _decision(series: Series, axes: Axes) -> None:
+def _decision(series: Mapping[str, DecisionCurve], axes: Axes) -> None:
     first = next(iter(series.values()))
     for name, curve in series.items():
-        axes.plot(curve["thresholds"], curve["model"], label=name, **_line(name))
-    axes.plot(
-        first["thresholds"],
-        first["treat_all"],
-        label="Treat all",
-        color=plots.GREY,
-        linestyle="-",
-        linewidth=2,
-        alpha=0.5,
-    )
+        _plot(axes, name, curve.thresholds, curve.model)
+    axes.plot(first.thresholds, first.treat_all, "-", label="Treat all", color=plots.GREY, linewidth=2, alpha=0.5)
     axes.axhline(0, label="Treat none", color=plots.INK, linewidth=0.6, linestyle="-")
-    for each in first["planned"]:
-        plots.reference_line(axes, x=each["threshold"])
-    most = first["treat_all"][0]
-    axes.set(xlim=(0, first["thresholds"][-1]), ylim=(-0.15 * most, 1.15 * most))
+    for each in first.planned:
+        plots.reference_line(axes, x=each.threshold)
+    most = first.treat_all[0]
+    axes.set(xlim=(0, first.thresholds[-1]), ylim=(-0.15 * most, 1.15 * most))
     axes.set(xlabel="Threshold risk", ylabel="Net benefit")
+    plots.legend(axes, loc="upper right")
 
 
-def _instability(groups: Record, axes: Axes) -> None:
-    axes.vlines(groups["original"], groups["low"], groups["high"], color=plots.ACCENT, linewidth=1.2)
-    low, high = min(*groups["low"], *groups["original"]), max(*groups["high"], *groups["original"])
+def _instability(ranges: PredictionRanges, axes: Axes) -> None:
+    axes.vlines(ranges.original, ranges.low, ranges.high, color=plots.ACCENT, linewidth=1)
+    low, high = min(*ranges.low, *ranges.original), max(*ranges.high, *ranges.original)
     margin = 0.03 * (high - low) or 0.01
     _diagonal(axes, low - margin, high + margin)
-    axes.set_xlim(low - margin, groups["original"][-1] + margin)
     axes.set(xlabel="Predicted by the final model", ylabel="By the resamples’ models")

@@ -1,98 +1,80 @@
 """Whole models side by side: the best subsets, and the selected model beside the full one."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from prespec.files import Record
-from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Notice, Row, Table
+from prespec.report import numbers
+from prespec.report.blocks import Column, Row, Table
 from prespec.report.context import AnalysisReport, Report
+from prespec.report.sections.penalty import pending_rows
 from prespec.report.sections.selection_methods import CRITERIA
-from prespec.report.words import capitalised, sentence
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+from prespec.results.estimates import Coefficient
+from prespec.results.fit import RegressionResult
+from prespec.results.selection import SelectionResult
 
 _SIZES_EITHER_SIDE = 4  # of the selected model, in the PDF of a long table
 _LINEAR = {"r2": "R²", "adj_r2": "Adjusted\nR²", "predicted_r2": "Predicted\nR²", "cp": "Cp", "sigma": "S"}
 _LIKELIHOOD = {"df": "Slopes", "loglik": "Log-likelihood", "aic": "AIC", "bic": "BIC"}
 
 
-def beside_full(report: Report, analysis: AnalysisReport) -> list[Block]:
-    full, selected = analysis.raw["selection"].get("full_model"), analysis.raw["coefficients"]
-    if not full:
-        return []
-    if failure := full.get("failure"):
-        return [Notice(f"The full model cannot be shown beside it. {sentence(failure['message'])}", "note")]
-    rows = [
-        (report.coefficient(name, analysis), *_estimate(analysis, selected.get(name)), *_estimate(analysis, found))
-        for name, found in full["coefficients"].items()
-        if name != "intercept"
-    ]
-    columns = beside_full_columns(analysis)
-    notes = [report.note(analysis), "The full model has every candidate, and is fitted to the same rows."]
-    notes += ["The full model is fitted by Firth’s method."] if full["fit"].get("firth") else []
-    title = f"The selected model beside the full model: {analysis.name}"
-    return [Table(f"selected-and-full-{analysis.key}", title, columns, rows, notes, "lrrrr")]
+def beside_full(report: Report, analysis: AnalysisReport, full: RegressionResult | None) -> Table:
+    """With no full model, its shell."""
 
+    def cells(found: Coefficient | None) -> tuple[str, str]:
+        return (analysis.scale.cell(found), numbers.p_value(found.p)) if found else ("left out", "")
 
-def beside_full_columns(analysis: AnalysisReport) -> tuple[str, ...]:
+    notes = ["The full model has every candidate, and is fitted to the same data."]
+    if full:
+        selected = analysis.fitted.coefficients_with_intervals
+        rows = [
+            Row([report.coefficient(name, analysis), *cells(selected.get(name)), *cells(found)])
+            for name, found in full.coefficients.items()
+            if name != "intercept"
+        ]
+        if full.fit.firth:
+            notes.append("It is fitted by Firth’s method.")
+    else:
+        rows = pending_rows(report, analysis)
     measure = f"{analysis.scale.name}\n({analysis.level} CI)"
     marked = "Selected (exploratory):" if analysis.is_exploratory else "Selected:"
-    return "Coefficient", f"{marked}\n{measure}", "Selected:\np", f"Full:\n{measure}", "Full:\np"
+    columns: list[Column | str] = [
+        "Coefficient",
+        Column(f"{marked}\n{measure}", "estimate"),
+        Column("Selected:\np", "p"),
+        Column(f"Full:\n{measure}", "estimate"),
+        Column("Full:\np", "p"),
+    ]
+    title = f"The selected model beside the full model: {analysis.name}"
+    return Table(f"selected-and-full-{analysis.key}", title, columns, rows, notes, provenance=report.note(analysis))
 
 
-def subsets(report: Report, analysis: AnalysisReport) -> list[Block]:
+def subsets(report: Report, analysis: AnalysisReport, found: SelectionResult) -> Table:
     assert analysis.spec.selection
-    found, criterion = analysis.raw["selection"]["subsets"], str(analysis.spec.selection.criterion)
+    criterion = str(analysis.spec.selection.criterion)
     headings = _LINEAR if analysis.spec.model.type.least_squares else _LIKELIHOOD
     headings = headings if criterion in headings else headings | {criterion: CRITERIA[criterion]}
-    rows = [
-        Row(
-            [str(len(subset["terms"])), _terms(report, subset), *(_statistic(key, subset[key]) for key in headings)],
-            strong=subset["chosen"],
-        )
-        for subset in found
-    ]
+    rows, near = [], []
+    for subset in found.subsets or ():
+        terms = ", ".join(map(report.term, subset.terms)) + (" (selected)" if subset.chosen else "")
+        statistics = (_statistic(key, getattr(subset, key)) for key in headings)
+        rows.append(Row([str(len(subset.terms)), terms, *statistics], strong=subset.chosen))
+        if abs(len(subset.terms) - len(found.selected)) <= _SIZES_EITHER_SIDE:
+            near.append(rows[-1])
     ranking, name = "R²" if criterion == "predicted_r2" else CRITERIA[criterion], CRITERIA[criterion]
-    note = f"The best of each size by {ranking}, found exactly. The model selected has the best {name} of all."
-    note += " S is the residual standard deviation." if "sigma" in headings else ""
-    if not analysis.raw["selection"]["every_size"]:
-        note += " Other sizes are not shown, because the search for their best subsets could not finish."
-    notes = [report.note(analysis, intervals=False, model=False), note]
-    title, columns = f"Best subsets of each size: {analysis.name}", ("Size", "Terms", *headings.values())
-    near = [row for row in rows if abs(int(row.cells[0]) - len(analysis.terms)) <= _SIZES_EITHER_SIDE]
-    table = Table(f"subsets-{analysis.key}", title, columns, rows, notes, pdf_rows=near if len(rows) > 24 else None)
-    return [table, _by_size(report, analysis, found, criterion)]
-
-
-def _estimate(analysis: AnalysisReport, found: Record | None) -> tuple[str, str]:
-    return (analysis.scale.cell(found), numbers.p_value(found.get("p"))) if found else ("left out", "")
-
-
-def _terms(report: Report, subset: Record) -> str:
-    return ", ".join(map(report.term, subset["terms"])) + (" (selected)" if subset["chosen"] else "")
+    notes = [f"The best of each size by {ranking}, found exactly. The model selected has the best {name} of all."]
+    if "sigma" in headings:
+        notes.append("S is the residual standard deviation.")
+    if not found.every_size:
+        notes.append("Other sizes are not shown, because the search for their best subsets could not finish.")
+    return Table(
+        f"subsets-{analysis.key}",
+        f"Best subsets of each size: {analysis.name}",
+        ["Size", "Terms", *(Column(heading, "number") for heading in headings.values())],
+        rows,
+        notes,
+        pdf_rows=near if len(rows) > 24 else None,
+        provenance=report.note(analysis, intervals=False, model=False),
+    )
 
 
 def _statistic(key: str, value: float | None) -> str:
     if key == "sigma":
         return numbers.number(value, 4)
     return numbers.fixed(value, 0 if key == "df" else 4 if key.endswith("r2") else 2)
-
-
-def _by_size(report: Report, analysis: AnalysisReport, found: list[Record], criterion: str) -> Figure:
-    def draw(canvas: Canvas) -> None:
-        axes = canvas.add_subplot()
-        for chosen, label, style in ((False, "Best of their size", "o"), (True, "Selected", "D")):
-            shown = [subset for subset in found if subset["chosen"] == chosen and subset[criterion] is not None]
-            if shown:
-                sizes, values = [len(subset["terms"]) for subset in shown], [subset[criterion] for subset in shown]
-                fill = plots.ACCENT if chosen else "none"
-                axes.plot(sizes, values, style, color=plots.ACCENT, markerfacecolor=fill, label=label)
-        axes.set(xlabel="Terms in the model", ylabel=capitalised(CRITERIA[criterion]))
-        axes.locator_params(axis="x", integer=True)
-        plots.legend(axes)
-
-    title = f"{capitalised(CRITERIA[criterion])} of the best subsets: {analysis.name}"
-    return Figure(f"subsets-by-size-{analysis.key}", title, draw, [report.note(analysis, intervals=False)], 2.6)

@@ -1,66 +1,90 @@
 """Selection decisions and stability."""
 
-from prespec.files import Record
+from prespec.plan.traits import has_inference
 from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section
+from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.model_words import EXPLORATORY
 from prespec.report.sections import selected_models, selection_steps, stability
+from prespec.report.words import sentence
+from prespec.results.base import Failed
+from prespec.results.selection import SelectionResult
 
 _NAMED = 8  # beyond this many, terms are counted
 
 
 def section(report: Report) -> list[Block]:
-    """The body of the section."""
     return [
-        Section(f"selection-{each.key}", each.title, [*_search(report, each), *stability.blocks(report, each)])
-        for each in report.analyses
-        if not each.failure
+        Section(f"selection-{each.key}", each.title, [*_search(report, each), *stability.section(report, each)])
+        for each in report.fitted
+    ]
+
+
+def appendix(report: Report) -> list[Block]:
+    return [
+        Section(f"stability-{each.key}", f"Stability of the {each.name}", stability.appendix(report, each))
+        for each in report.fitted
     ]
 
 
 def decision_log(report: Report) -> list[Block]:
-    """The whole log of each search, for the appendix."""
-    return [selection_steps.whole_log(report, each) for each in report.having("selection")]
-
-
-def synopsis(report: Report) -> list[str]:
-    """A sentence or two for the synopsis."""
-    analysis, texts = report.primary, list[str]()
-    if plan := analysis.raw.get("selection") and analysis.spec.selection:
-        # The primary result has already named the terms, and said whether they are exploratory.
-        texts.append(_outcome(report, analysis, 0) + " The model was estimated on other rows." * bool(plan.holdout))
-    return texts + stability.synopsis(analysis)
-
-
-def _search(report: Report, analysis: AnalysisReport) -> list[Block]:
-    if not (found := analysis.raw.get("selection")):
-        return []
-    ending = f" The search ended because {found['ended']}. The whole log is in "
-    shown = selected_models.subsets if "subsets" in found else selection_steps.path
+    """The whole log of each search."""
     return [
-        _standing(found),
-        Paragraph([_outcome(report, analysis), ending, Ref(selection_steps.log_key(analysis)), "."]),
-        *shown(report, analysis),
-        selection_steps.verdicts(report, analysis),
-        *selected_models.beside_full(report, analysis),
+        selection_steps.whole_log(report, each, found) for each in report.fitted if (found := each.fitted.selection)
     ]
 
 
-def _standing(found: Record) -> Notice:
-    if parts := found.get("holdout"):
-        return Notice(
-            f"The terms were chosen on {numbers.counted(parts['selected_on'], 'row')}, and the model was estimated and "
-            f"tested on the other {numbers.count(parts['estimated_on'])}, so its intervals and p-values are valid for "
-            "the model chosen. The p-values of the steps only guided the search.",
-            "note",
-        )
-    return Notice(EXPLORATORY)
+def shells(report: Report) -> list[Table]:
+    tables = []
+    for each in report.analyses:
+        if each.spec.selection and has_inference(each.spec):
+            tables.append(selected_models.beside_full(report, each, None))
+        if each.spec.stability:
+            tables.append(stability.inclusion(report, each, None))
+    return tables
 
 
-def _outcome(report: Report, analysis: AnalysisReport, most_named: int = _NAMED) -> str:
+def synopsis(report: Report) -> list[str]:
+    return [
+        f"In the {each.name}, selection {_outcome(report, each)}."
+        for each in report.primaries
+        if each.result and each.result.selection
+    ]
+
+
+def cautions(report: Report) -> list[str]:
+    return [text for each in report.fitted for text in stability.cautions(each)]
+
+
+def _search(report: Report, analysis: AnalysisReport) -> list[Block]:
+    if not (found := analysis.fitted.selection):
+        return []
+    text = f"Selection {_outcome(report, analysis)}. The search ended because {found.ended}. The whole log is in "
+    shown = selection_steps.steps if found.subsets is None else selected_models.subsets
+    blocks: list[Block] = [
+        Paragraph([text, Ref(selection_steps.log_key(analysis)), ".", _holdout(report, found)]),
+        shown(report, analysis, found),
+        selection_steps.verdicts(report, analysis, found),
+    ]
+    if isinstance(found.full_model, Failed):
+        message = sentence(found.full_model.failure.message)
+        blocks.append(Notice(f"The full model cannot be shown beside it. {message}", "note"))
+    elif found.full_model:
+        blocks.append(selected_models.beside_full(report, analysis, found.full_model))
+    return blocks
+
+
+def _holdout(report: Report, found: SelectionResult) -> str:
+    if not found.holdout:
+        return ""
+    return (
+        f" The terms were chosen on {report.people(found.holdout.selected_on)}, and the model was estimated and tested "
+        f"on the other {numbers.count(found.holdout.estimated_on)}, so its intervals and p-values are valid for the "
+        "model chosen. The p-values of the steps only guided the search."
+    )
+
+
+def _outcome(report: Report, analysis: AnalysisReport) -> str:
     kept, of = analysis.terms, numbers.counted(len(analysis.spec.model.all_terms), "term")
     if not kept:
-        return f"Selection kept none of {of}: the result is the empty model."
-    named = f": {report.terms(kept)}" if len(kept) <= most_named else ""
-    return f"Selection kept {len(kept)} of {of}{named}."
+        return f"kept none of {of}: the result is the empty model"
+    return f"kept {len(kept)} of {of}" + (f": {report.terms(kept)}" if len(kept) <= _NAMED else "")

@@ -17,15 +17,18 @@ _TESTS = {
 
 def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
-    return [Paragraph(described(report, analysis.spec), lead="Selection.")] if analysis.spec.selection else []
+    if not analysis.spec.selection:
+        return []
+    base = report.base_of(analysis)
+    return [Paragraph(described(report, analysis.spec, None if base is analysis else base), lead="Selection.")]
 
 
-def described(report: Report, spec: Analysis) -> str:
-    """A variation or a candidate does not repeat the rule and conventions that it shares with the primary analysis."""
-    plan, primary = spec.selection, report.primary.spec.selection
+def described(report: Report, spec: Analysis, base: AnalysisReport | None = None) -> str:
+    """Without the rule and conventions that it shares with `base`."""
+    plan, usual = spec.selection, base and base.spec.selection
     assert plan
-    shared = [_rule(primary), *_conventions(primary)] if primary and spec is not report.primary.spec else []
-    rule = "The rule is that of the primary analysis." if _rule(plan) in shared else _rule(plan)
+    shared = [_rule(usual), *_conventions(usual)] if usual else []
+    rule = f"The rule is that of the {base.name}." if base and _rule(plan) in shared else _rule(plan)
     conventions = (text for text in _conventions(plan) if text not in shared)
     return " ".join([rule, *_particulars(report, plan, spec.model), *conventions])
 
@@ -55,42 +58,20 @@ def _particulars(report: Report, plan: Selection, model: Model) -> list[str]:
 
 def _rule(plan: Selection) -> str:
     enter, stay, screen = map(numbers.stated, (plan.enter, plan.stay, plan.screen))
-    change = numbers.level(plan.change or 0)
-    match plan.method:
-        case "best_subsets":
-            return f"The model is the one with the best {CRITERIA[str(plan.criterion)]} among all subsets of the terms."
-        case "two_round":
-            return (
-                "There are two rounds. The first adds each candidate in the plan’s order, and after each drops, "
-                f"one at a time, the least significant term with p above {stay}. The second does the same with each "
-                "term that the first left out."
-            )
-        case "purposeful":
-            return (
-                f"Purposeful selection begins with the candidates whose own p, beside any forced terms, is "
-                f"below {screen}. The least significant with p above {stay} is dropped, unless that moves another "
-                f"slope by more than {change}, when it stays for good as a confounder; this is repeated. The "
-                f"screened-out terms that then singly reach p below {enter} are added together, and they alone are "
-                "reduced in the same way."
-            )
-        case "change_in_estimate":
-            return (
-                f"Terms are dropped by change in estimate, from the full model. Of the terms with p above {stay}, "
-                f"least significant first, the first that moves the exposure’s coefficient by less than {change} of "
-                "its current value is dropped; this is repeated."
-            )
-        case _:
-            return _stepwise(plan, enter, stay)
+    if plan.type.steps:
+        return _stepwise(plan, enter, stay)
+    change, criterion = numbers.level(plan.change or 0), CRITERIA.get(str(plan.criterion))
+    return plan.type.description.format(criterion=criterion, enter=enter, stay=stay, screen=screen, change=change)
 
 
 def _stepwise(plan: Selection, enter: str, stay: str) -> str:
-    start = "the full model" if plan.method == "backward" or plan.start == "full" else "a model with no candidate"
+    start = "the full model" if plan.starts_full else "a model with no candidate"
     opening = f"The search is {plan.method}, from {start}."
     if plan.criterion != "p":
-        move = {"forward": "adds", "backward": "drops", "stepwise": "adds or drops"}[plan.method]
+        move = " or ".join(plan.type.steps)
         return f"{opening} Each step {move} the term that lowers {CRITERIA[str(plan.criterion)]} most, until none does."
     add, drop = f"the most significant term with p below {enter}", f"the least significant term with p above {stay}"
-    if plan.method != "stepwise":
+    if len(plan.type.steps) == 1:
         return f"{opening} Each step {f'adds {add}' if plan.enter else f'drops {drop}'}, until there is none."
     first = f" It first drops, one at a time, {drop}." if plan.start == "full" else ""
     return (
@@ -100,10 +81,10 @@ def _stepwise(plan: Selection, enter: str, stay: str) -> str:
 
 
 def _conventions(plan: Selection) -> list[str]:
-    ties = "the smaller model" if plan.method == "best_subsets" else "no change, then to drops"
+    ties = "the smaller model" if plan.type.all_subsets else "no change, then to drops"
     return [
         "A factor or curve moves whole, and a product is never in the model without its parts.",
-        "The rows are fixed once, on all candidates.",
+        "Who is analysed is fixed once, on all candidates.",
         f"Ties go to {ties}, and then by the plan’s order.",
         _inference(plan),
     ]
@@ -112,5 +93,5 @@ def _conventions(plan: Selection) -> list[str]:
 def _inference(plan: Selection) -> str:
     if plan.holdout:
         share = numbers.level(plan.holdout)
-        return f"A random {share} of the rows are kept from the search, and alone estimate and test the model."
+        return f"A random {share} of the data are kept from the search, and alone estimate and test the model."
     return "The selected model is exploratory: its intervals and p-values ignore the selection."

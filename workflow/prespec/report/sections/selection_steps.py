@@ -1,23 +1,16 @@
 """The steps of a search, as they were recorded."""
 
-from __future__ import annotations
+from collections.abc import Iterator, Sequence
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
-from prespec.files import Record
-from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Table
+from prespec.report import numbers
+from prespec.report.blocks import Column, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.selection_methods import CRITERIA
 from prespec.report.words import capitalised, listed, sentence
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+from prespec.results.selection import CandidateMove, SelectionResult, SelectionStep, SubsetFit, TermVerdict, Tie
 
 PDF_ROWS = 40
 _NO_GAIN = "tied with no change, which goes first"
-_LABELLED = 30  # the most moves that the plot of the path names
 _STATISTICS = {"f": "F", "lr": "likelihood-ratio χ²", "wald": "Wald χ²", "score": "score χ²"}
 
 
@@ -25,92 +18,109 @@ def log_key(analysis: AnalysisReport) -> str:
     return f"selection-log-{analysis.key}"
 
 
-def path(report: Report, analysis: AnalysisReport) -> list[Block]:
-    decisions, name = analysis.raw["selection"]["decisions"], _index(analysis)
-    rows = [row for decision in decisions[:-1] for row in _step_rows(report, decision, decisions, name)]
-    columns = ("Step", "Decision", "Statistic", "df", _evidence_heading(analysis), f"{name}\nafter", "Remarks")
-    notes = [
-        report.note(analysis, intervals=False, model=False),
-        f"{_statistics_note(analysis, decisions)} Checks that changed nothing are shown only where they end the "
-        "search.".strip(),
-    ]
-    title = f"Steps of the selection: {analysis.name}"
-    table = Table(f"selection-steps-{analysis.key}", title, columns, rows, notes, "rlrrrrl", rows[: 2 * PDF_ROWS])
-    moves = [decision for decision in decisions[1:] if decision["details"]["moves"]]
-    return [table, _path_figure(report, analysis, [decisions[0], *moves])] if moves else [table]
+def steps(report: Report, analysis: AnalysisReport, found: SelectionResult) -> Table:
+    *made, _ = found.decisions
+    rows = [row for step in made for row in _step_rows(report, analysis, step, is_last=step is made[-1])]
+    after = Column(f"{_index(analysis)}\nafter", "number")
+    return Table(
+        f"selection-steps-{analysis.key}",
+        f"Steps of the selection: {analysis.name}",
+        [Column("Step", "count"), "Decision", *_evidence_columns(analysis), after, "Remarks"],
+        rows,
+        [*_statistics_note(analysis, made), "Checks that changed nothing are shown only where they end the search."],
+        pdf_rows=rows[: 2 * PDF_ROWS],
+        provenance=report.note(analysis, intervals=False, model=False),
+    )
 
 
-def verdicts(report: Report, analysis: AnalysisReport) -> Table:
+def verdicts(report: Report, analysis: AnalysisReport, found: SelectionResult) -> Table:
     rows = [
-        (report.term(term), "In" if verdict["included"] else "Out", _why(report, analysis, verdict))
-        for term, verdict in analysis.raw["selection"]["verdicts"].items()
+        (report.term(term), "In" if verdict.included else "Out", _why(report, analysis, verdict))
+        for term, verdict in found.verdicts.items()
     ]
-    title, notes = f"Why each term is in or out: {analysis.name}", [report.note(analysis, intervals=False)]
-    summary = sorted(rows, key=lambda row: row[1])[: 2 * PDF_ROWS] if len(rows) > 2 * PDF_ROWS else None
-    return Table(f"selection-verdicts-{analysis.key}", title, ("Term", "Result", "Why"), rows, notes, "lll", summary)
+    return Table(
+        f"selection-verdicts-{analysis.key}",
+        f"Why each term is in or out: {analysis.name}",
+        ("Term", "Result", "Why"),
+        rows,
+        pdf_rows=sorted(rows, key=lambda row: row[1])[: 2 * PDF_ROWS] if len(rows) > 2 * PDF_ROWS else None,
+        provenance=report.note(analysis, intervals=False),
+    )
 
 
-def whole_log(report: Report, analysis: AnalysisReport) -> Table:
-    decisions = analysis.raw["selection"]["decisions"]
-    rules = list(dict.fromkeys(decision["rule"] for decision in decisions[1:-1]))
-    rows = [row for decision in decisions for row in _log_rows(report, analysis, decision, rules)]
-    columns = ("Step", "Rule", "Candidate", "Statistic", "df", _evidence_heading(analysis), "Threshold", "Outcome")
-    notes = [
-        report.note(analysis, intervals=False, model=False),
-        " ".join(f"Rule {number}: {sentence(rule)}" for number, rule in enumerate(rules, 1)),
-        _statistics_note(analysis, decisions),
-    ]
-    summary = [row for row in rows if row[-1]][: 2 * PDF_ROWS] if len(rows) > PDF_ROWS else None
-    title = f"Decision log of the selection: {analysis.name}"
-    return Table(log_key(analysis), title, columns, rows, list(filter(None, notes)), "rrlrrrrl", summary)
+def whole_log(report: Report, analysis: AnalysisReport, found: SelectionResult) -> Table:
+    rules = list(dict.fromkeys(step.rule for step in found.decisions[1:-1]))
+    rows = [row for step in found.decisions for row in _log_rows(report, analysis, step, rules)]
+    place = (Column("Step", "count"), Column("Rule", "count"))
+    notes = [f"Rule {number}: {sentence(rule)}" for number, rule in enumerate(rules, 1)]
+    return Table(
+        log_key(analysis),
+        f"Decision log of the selection: {analysis.name}",
+        [*place, "Candidate", *_evidence_columns(analysis), Column("Threshold", "number"), "Outcome"],
+        rows,
+        [*notes, *_statistics_note(analysis, found.decisions)],
+        pdf_rows=[row for row in rows if row[-1]][: 2 * PDF_ROWS] if len(rows) > PDF_ROWS else None,
+        provenance=report.note(analysis, intervals=False, model=False),
+    )
 
 
 def _index(analysis: AnalysisReport) -> str:
     return "BIC" if analysis.spec.selection and analysis.spec.selection.criterion == "bic" else "AIC"
 
 
-def _evidence_heading(analysis: AnalysisReport) -> str:
+def _evidence_columns(analysis: AnalysisReport) -> list[Column]:
     plan = analysis.spec.selection
     assert plan
     if plan.criterion == "p":
-        return "p"
-    name = CRITERIA[str(plan.criterion)]
-    return capitalised(name) if plan.method == "best_subsets" else f"Change\nin {name}"
-
-
-def _statistics_note(analysis: AnalysisReport, decisions: list[Record]) -> str:
-    used = {(each["test"], each["move"]) for step in decisions for each in step["candidates"] if "test" in each}
-    pooled = ", pooled over the imputations" * (analysis.is_imputed)
-    if len({test for test, _ in used}) > 1:
-        return f"Statistics: {listed(f'{_STATISTICS[test]} to {move}' for test, move in sorted(used))}{pooled}."
-    return f"Statistic: {_STATISTICS[used.pop()[0]]}{pooled}." if used else ""
-
-
-def _cells(found: Record, exact: bool = False) -> tuple[str, str, str]:
-    """The statistic, its degrees of freedom, and the p-value or the change in the criterion."""
-    if "statistic" not in found:
-        return "", "", ""
-    if "p" not in found:
-        evidence = numbers.fixed(found["difference"], 4 if exact else 2)
+        evidence = Column("p", "p")
     else:
-        evidence = numbers.number(found["p"], 4) if exact and found["p"] else numbers.p_value(found["p"])
-    return numbers.fixed(found["statistic"], 4 if exact else 2), numbers.count(found["df"]), evidence
+        name = CRITERIA[str(plan.criterion)]
+        evidence = Column(capitalised(name) if plan.method == "best_subsets" else f"Change\nin {name}", "number")
+    return [Column("Statistic", "number"), Column("df", "count"), evidence]
 
 
-def _move(report: Report, found: Record) -> str:
-    return f"{found['move'].capitalize()} {report.term(found['term'])}"
+def _moves(step: SelectionStep) -> list[CandidateMove]:
+    return [each for each in step.candidates if isinstance(each, CandidateMove)]
 
 
-def _remarks(report: Report, decision: Record, found: Record) -> Iterator[str]:
-    if "shift" in found:
-        yield f"dropping it moves ‘{report.coefficient(found['shifted'])}’ by {numbers.percent(found['shift'])}"
-    if "note" in found:
-        yield found["note"]
-    if found.get("p") == 0 and found["log_p"] is not None:
-        yield f"ranked on log p = {numbers.fixed(found['log_p'], 1)}"
-    for tie in decision.get("details", {}).get("ties", ()):
-        if found["term"] in tie["between"]:
-            others = [term for term in tie["between"] if term != found["term"]]
+def _moved(step: SelectionStep) -> list[str]:
+    return [move[1:] for move in step.details.moves]
+
+
+def _statistics_note(analysis: AnalysisReport, made: Sequence[SelectionStep]) -> Iterator[str]:
+    used = {(each.test, each.move) for step in made for each in _moves(step) if each.test}
+    pooled = ", pooled over the imputations" if analysis.is_imputed else ""
+    if len({test for test, _ in used}) > 1:
+        yield f"Statistics: {listed(f'{_STATISTICS[test]} to {move}' for test, move in sorted(used))}{pooled}."
+    elif used:
+        yield f"Statistic: {_STATISTICS[used.pop()[0]]}{pooled}."
+
+
+def _cells(move: CandidateMove, exact: bool = False) -> tuple[str, str, str]:
+    """The statistic, its degrees of freedom, and the p-value or the change in the criterion."""
+    if not move.test:
+        return "", "", ""
+    if move.p is None:
+        evidence = numbers.fixed(move.difference, 4 if exact else 2)
+    else:
+        evidence = numbers.number(move.p, 4) if exact and move.p else numbers.p_value(move.p)
+    return numbers.fixed(move.statistic, 4 if exact else 2), numbers.count(move.df), evidence
+
+
+def _named(report: Report, move: CandidateMove) -> str:
+    return f"{move.move.capitalize()} {report.term(move.term)}"
+
+
+def _remarks(report: Report, analysis: AnalysisReport, move: CandidateMove, ties: Sequence[Tie] = ()) -> Iterator[str]:
+    if move.shifted:
+        yield f"dropping it moves ‘{report.coefficient(move.shifted, analysis)}’ by {numbers.percent(move.shift)}"
+    if move.note:
+        yield move.note
+    if move.p == 0 and move.log_p is not None:
+        yield f"ranked on log p = {numbers.fixed(move.log_p, 1)}"
+    for tie in ties:
+        if move.term in tie.between:
+            others = [term for term in tie.between if term != move.term]
             yield f"tied with {report.terms(others)}: drops go first, then the plan’s order" if others else _NO_GAIN
 
 
@@ -118,85 +128,59 @@ def _prose(*clauses: str) -> str:
     return " ".join(capitalised(sentence(clause)) for clause in clauses if clause)
 
 
-def _step_rows(report: Report, decision: Record, decisions: list[Record], index: str) -> Iterator[tuple[str, ...]]:
-    details = decision["details"]
-    step, after = str(details["step"]), numbers.fixed(details[index.lower()])
-    if not details["step"]:
-        yield step, f"Start with {decision['choice']}", "", "", "", after, ""
-    moved, last = [move[1:] for move in details["moves"]], decision is decisions[-2]
-    for found in decision["candidates"]:
-        remarks = _remarks(report, decision, found)
-        if found["term"] in moved:
-            shown = after if found["term"] == moved[-1] else ""
-            yield step, _move(report, found), *_cells(found), shown, _prose(*remarks)
-        elif "shift" in found:
-            yield step, f"Keep {report.term(found['term'])}", *_cells(found), "", _prose(*remarks)
-        elif not moved and last and found["term"] == details.get("leader"):
-            nearest = f"the nearest move was to {found['move']} {report.term(found['term'])}"
-            yield step, "No change", *_cells(found), after, _prose(nearest, *remarks)
+def _step_rows(
+    report: Report, analysis: AnalysisReport, step: SelectionStep, is_last: bool
+) -> Iterator[tuple[str, ...]]:
+    details, moved = step.details, _moved(step)
+    number, after = str(details.step), numbers.fixed(details.bic if _index(analysis) == "BIC" else details.aic)
+    if not details.step:
+        yield number, f"Start with {step.choice}", "", "", "", after, ""
+    for move in _moves(step):
+        remarks = _remarks(report, analysis, move, details.ties)
+        if move.term in moved:
+            yield number, _named(report, move), *_cells(move), after if move.term == moved[-1] else "", _prose(*remarks)
+        elif move.shifted:
+            yield number, f"Keep {report.term(move.term)}", *_cells(move), "", _prose(*remarks)
+        elif not moved and is_last and move.term == details.leader:
+            nearest = f"the nearest move was to {move.move} {report.term(move.term)}"
+            yield number, "No change", *_cells(move), after, _prose(nearest, *remarks)
 
 
 def _log_rows(
-    report: Report, analysis: AnalysisReport, decision: Record, rules: list[str]
+    report: Report, analysis: AnalysisReport, step: SelectionStep, rules: list[str]
 ) -> Iterator[tuple[str, ...]]:
-    details, criterion = decision["details"], analysis.spec.selection and analysis.spec.selection.criterion
-    step, moved = str(details["step"]), [move[1:] for move in details["moves"]]
-    if decision["rule"] not in rules:
-        yield step, "", decision["rule"], "", "", "", "", _prose(details.get("why") or decision["choice"])
+    assert analysis.spec.selection
+    details, number = step.details, str(step.details.step)
+    if step.rule not in rules:
+        yield number, "", step.rule, "", "", "", "", _prose(details.why or step.choice)
         return
-    rule = str(rules.index(decision["rule"]) + 1)
-    threshold = "" if decision["threshold"] is None else numbers.stated(decision["threshold"])
-    for found in decision["candidates"]:
-        if "terms" in found:
-            value, outcome = numbers.fixed(found[criterion], 4), "Chosen." if found["chosen"] else ""
-            yield step, rule, report.terms(found["terms"], "None"), "", str(found["df"]), value, "", outcome
+    rule, threshold = str(rules.index(step.rule) + 1), "" if step.threshold is None else numbers.stated(step.threshold)
+    for each in step.candidates:
+        if isinstance(each, SubsetFit):
+            value = numbers.fixed(getattr(each, str(analysis.spec.selection.criterion)), 4)
+            outcome = "Chosen." if each.chosen else ""
+            yield number, rule, report.terms(each.terms, "None"), "", str(each.df), value, "", outcome
             continue
-        leads = found["term"] == details.get("leader", found["term"])
-        held = f"no change: {details['why']}" if leads and "why" in details else ""
-        remarks = _prose("chosen" if found["term"] in moved else held, *_remarks(report, decision, found))
-        yield step, rule, _move(report, found), *_cells(found, exact=True), threshold, remarks
+        held = f"no change: {details.why}" if details.why and details.leader in (None, each.term) else ""
+        outcome = "chosen" if each.term in _moved(step) else held
+        remarks = _prose(outcome, *_remarks(report, analysis, each, details.ties))
+        yield number, rule, _named(report, each), *_cells(each, exact=True), threshold, remarks
 
 
-def _why(report: Report, analysis: AnalysisReport, verdict: Record) -> str:
-    reason, moved, tested = verdict["reason"], verdict["moved"], verdict["tested"]
+def _why(report: Report, analysis: AnalysisReport, verdict: TermVerdict) -> str:
+    reason, moved, tested = verdict.reason, verdict.moved, verdict.tested
     if moved and reason in ("entered", "dropped"):
         evidence = _evidence(analysis, moved)
-        reason += f" at step {moved['step']}" + (f" ({evidence})" if evidence else "")
-    last = tested or moved or {}
-    later = ""
+        reason += f" at step {moved.step}" + (f" ({evidence})" if evidence else "")
+    last, later = tested or moved, ""
     if tested and (evidence := _evidence(analysis, tested)):
-        later = f"last tested at step {tested['step']}, to {tested['move']} it: {evidence}"
-    return _prose(reason, later, *(_remarks(report, {}, last) if last else ()))
+        later = f"last tested at step {tested.step}, to {tested.move} it: {evidence}"
+    return _prose(reason, later, *(_remarks(report, analysis, last) if last else ()))
 
 
-def _evidence(analysis: AnalysisReport, found: Record) -> str:
-    if "p" in found:
-        return numbers.p_statement(found["p"])
-    if "difference" not in found:
+def _evidence(analysis: AnalysisReport, move: CandidateMove) -> str:
+    if move.p is not None:
+        return numbers.p_statement(move.p)
+    if move.difference is None:
         return ""
-    return f"{_index(analysis)} {'down' if found['difference'] < 0 else 'up'} {numbers.fixed(abs(found['difference']))}"
-
-
-def _path_figure(report: Report, analysis: AnalysisReport, decisions: list[Record]) -> Figure:
-    name = _index(analysis)
-    values = [decision["details"][name.lower()] for decision in decisions]
-    labels = ["Start", *(_path_label(report, decision["details"]["moves"]) for decision in decisions[1:])]
-    named = len(values) <= _LABELLED
-
-    def draw(canvas: Canvas) -> None:
-        axes = canvas.add_subplot()
-        axes.plot(values, range(len(values)), marker="o" if named else "", markersize=4, **plots.line(0))
-        axes.set(xlabel=f"{name} after the move (lower is better)", ylim=(len(values) - 0.5, -0.5))
-        axes.ticklabel_format(axis="x", useOffset=False)
-        if named:
-            axes.set_yticks(range(len(values)), labels)
-        else:
-            axes.set_ylabel("Moves made")
-
-    title, notes = f"Path of the selection: {analysis.name}", [report.note(analysis, intervals=False)]
-    return Figure(f"selection-path-{analysis.key}", title, draw, notes, 0.9 + 0.2 * len(values) if named else 3.5)
-
-
-def _path_label(report: Report, moves: list[str]) -> str:
-    what = report.term(moves[0][1:]) if len(moves) == 1 else numbers.counted(len(moves), "term")
-    return plots.wrapped(f"{'Add' if moves[0][0] == '+' else 'Drop'} {what}", 44, 1)
+    return f"{_index(analysis)} {'down' if move.difference < 0 else 'up'} {numbers.fixed(abs(move.difference))}"

@@ -1,63 +1,81 @@
 """How each analysis performed on simulated data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from prespec.families import FAMILIES
 from prespec.plan.schema.simulation import Scenario
 from prespec.plan.traits import stand_in_predictors
 from prespec.report import numbers
-from prespec.report.blocks import Block, Paragraph, Section, Table
-from prespec.report.context import Report
+from prespec.report.blocks import Block, Column, Notice, Paragraph, Section, Table
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
+from prespec.report.findings import Finding
 from prespec.report.sections import simulation_tables as tables
 from prespec.report.sections.simulation_figures import figures
-from prespec.report.sections.simulation_tables import Run
-from prespec.report.words import listed
-
-_IN_SYNOPSIS = 5
+from prespec.report.sections.simulation_tables import SimulationRun
+from prespec.report.words import listed, sentence
+from prespec.results.base import Failed
+from prespec.results.simulation import ScenarioResult, SimulatedAnalysis
 
 
 def section(report: Report) -> list[Block]:
-    """The body of the section."""
     if not (simulation := report.plan.simulation):
         return []
-    runs = _runs(report)
-    used = [run for run in runs if run[2]["replicates"]["used"]]
-    note = f"Simulated data, {report.status_of('simulation')}; {numbers.count(simulation.replicates)} replicates."
-    results = [table(used, note) for table in (tables.selection, tables.estimation, tables.prediction) if used]
+    runs, provenance = _runs(report), _provenance(report)
+    results = [table(runs, provenance) for table in (tables.selection, tables.estimation, tables.prediction) if runs]
+    scenarios = _scenarios(simulation.scenarios, provenance)
     return [
-        Section("simulation-design", "Scenarios", [*_design(report), _scenarios(simulation.scenarios, note)]),
-        Section("simulation-results", "Performance", [*_failures(runs), *results, *figures(used, note)]),
-        Section("simulation-slopes", "Each coefficient", tables.coefficients(used, note)),
+        Section("simulation-design", "Scenarios", [*_design(report), scenarios]),
+        Section("simulation-results", "Performance", [*_failures(report), *results, *figures(runs, provenance)]),
     ]
 
 
+def appendix(report: Report) -> list[Block]:
+    slopes = tables.coefficients(_runs(report), _provenance(report))
+    return [Section("simulation-slopes", "Each coefficient in simulation", slopes)]
+
+
+def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
+    """For a plan that only simulates: the range over its scenarios."""
+    runs = [run.result for run in _runs(report) if run.analysis == analysis.key]
+    measures = {
+        "Correct model chosen": _span([each.correct_model for each in runs], numbers.percent),
+        "Noise terms kept, mean": _span([each.noise_selected for each in runs], partial(numbers.fixed, decimals=1)),
+        "Coverage of intervals": _span([each.coverage for each in runs], numbers.percent),
+    }
+    return [Finding(quantity, span) for quantity, span in measures.items() if span]
+
+
 def synopsis(report: Report) -> list[str]:
-    """Of the primary analysis; and where the plan only simulates, of the others too, since it is to compare them."""
+    """Of the primary analyses; and where the plan only simulates, of the others too, since it is to compare them."""
     sentences = []
-    for analysis in report.analyses[: 1 if report.plan.data else _IN_SYNOPSIS]:
-        if runs := [found for _, id, found in _runs(report) if id == analysis.key and "correct_model" in found]:
-            correct = _span([found["correct_model"] for found in runs], numbers.percent)
-            noise = _span([found["noise_selected"] for found in runs], partial(numbers.fixed, decimals=1))
+    for analysis in report.primaries if report.plan.data else report.analyses:
+        if found := findings(report, analysis):
             sentences.append(
-                f"{'In simulation, the' if report.plan.data else 'The'} {analysis.name} chose exactly the true model "
-                f"in {correct} of replicates, and kept {noise} noise terms on average."
+                f"In simulation, the {analysis.name} chose exactly the true model in {found[0].estimate} of "
+                f"replicates, and kept {found[1].estimate} noise terms on average."
             )
     return sentences
 
 
-def _span(values: list[float], show: Callable[[float], str]) -> str:
-    return " to ".join(dict.fromkeys((show(min(values)), show(max(values)))))
+def _span(values: Sequence[float | None], show: Callable[[float], str]) -> str:
+    found = [each for each in values if each is not None]
+    return " to ".join(dict.fromkeys((show(min(found)), show(max(found))))) if found else ""
 
 
-def _runs(report: Report) -> list[Run]:
-    scenarios, found = report.plan.simulation.scenarios if report.plan.simulation else (), report.raw
+def _provenance(report: Report) -> str:
+    replicates = report.plan.simulation.replicates if report.plan.simulation else 0
+    return f"Simulated data, {report.status_of('simulation')}; {numbers.count(replicates)} replicates."
+
+
+def _runs(report: Report) -> list[SimulationRun]:
     return [
-        (scenario, analysis.id, found["simulation"][scenario.id][analysis.id])
-        for scenario in scenarios
+        SimulationRun(scenario, analysis.id, result)
+        for scenario in (report.plan.simulation.scenarios if report.plan.simulation else ())
+        if isinstance(found := report.results.simulation.get(scenario.id), ScenarioResult)
         for analysis in report.plan.analyses
-        if analysis.id in found.get("simulation", {}).get(scenario.id, {})
+        if isinstance(result := found.analyses.get(analysis.id), SimulatedAnalysis)
     ]
 
 
@@ -65,10 +83,11 @@ def _design(report: Report) -> list[Block]:
     assert report.plan.simulation
     families = {analysis.model.family for analysis in report.plan.analyses}
     sentences = [
-        "Each replicate draws standard normal predictors x1, x2, …, with the same correlation between every pair.",
+        f"Each of {numbers.count(report.plan.simulation.replicates)} replicates draws standard normal predictors "
+        "x1, x2, …, with the same correlation between every pair.",
         *(each.simulation for name, each in FAMILIES.items() if name in families and each.simulation),
         "Every analysis is run on the same replicates, by the code that analyses real data, and its model is then "
-        "tested on new rows.",
+        "tested on new data.",
     ]
     if report.plan.data:
         sentences.append(
@@ -78,36 +97,32 @@ def _design(report: Report) -> list[Block]:
     for analysis in report.plan.analyses:
         if not analysis.model.type.simulation:
             sentences.append(f"‘{analysis.id}’ is left out, since no outcome is simulated for its family.")
-        elif stand_ins := stand_in_predictors(report.plan.simulation.scenarios[-1], analysis):
-            standing = listed(f"{name} for {report.term(term)}" for term, name in stand_ins.items() if name != term)
-            sentences += [f"In ‘{analysis.id}’, the exposure and forced terms are stood for by {standing}."] * bool(
-                standing
-            )
+            continue
+        stand_ins = stand_in_predictors(report.plan.simulation.scenarios[-1], analysis)
+        if standing := listed(f"{name} for {report.term(term)}" for term, name in stand_ins.items() if name != term):
+            sentences.append(f"In ‘{analysis.id}’, the exposure and forced terms are stood for by {standing}.")
     return [Paragraph(" ".join(sentences))]
 
 
-def _scenarios(scenarios: Sequence[Scenario], note: str) -> Table:
-    rows = [
-        (
-            each.id,
-            *map(numbers.count, (each.n, each.test_n, each.predictors)),
-            numbers.stated(each.correlation),
-            ", ".join(map(numbers.stated, each.coefficients)) or "None",
-            "; ".join(
-                [f"Noise SD {numbers.stated(each.noise_sd)}"] * bool(each.noise_sd)
-                + [f"{numbers.percent(each.event_share)} events"] * bool(each.event_share)
-            ),
-        )
-        for each in scenarios
-    ]
-    columns = ("Scenario", "Rows", "New rows", "Predictors", "Correlation", "True slopes", "Outcome")
-    notes = [note, "The true slopes are those of x1, x2, …; every other predictor is noise."]
-    return Table("simulation-scenarios", "Simulated scenarios", columns, rows, notes, align="lrrrrll")
+def _scenarios(scenarios: Sequence[Scenario], provenance: str) -> Table:
+    rows = []
+    for each in scenarios:
+        outcome = [f"Noise SD {numbers.stated(each.noise_sd)}"] if each.noise_sd else []
+        if each.event_share:
+            outcome.append(f"{numbers.percent(each.event_share)} events")
+        sizes = map(numbers.count, (each.n, each.test_n, each.predictors))
+        slopes = ", ".join(map(numbers.stated, each.coefficients)) or "None"
+        rows.append((each.id, *sizes, numbers.stated(each.correlation), slopes, "; ".join(outcome)))
+    counts = (Column(each, "count") for each in ("n", "n in new data", "Predictors"))
+    columns: list[Column | str] = ["Scenario", *counts, Column("Correlation", "number"), "True slopes", "Outcome"]
+    notes = ["The true slopes are those of x1, x2, …; every other predictor is noise."]
+    return Table("simulation-scenarios", "Simulated scenarios", columns, rows, notes, provenance=provenance)
 
 
-def _failures(runs: list[Run]) -> list[Block]:
-    return [
-        notice
-        for scenario, id, found in runs
-        for notice in lost_replicates(found["replicates"], "replicate", f"In {scenario.id}, for ‘{id}’: ")
-    ]
+def _failures(report: Report) -> Iterator[Notice]:
+    for scenario, found in report.results.simulation.items():
+        if isinstance(found, Failed):
+            yield Notice(f"Scenario {scenario} gave no result. {sentence(found.failure.message)}", "failed")
+        else:
+            for analysis, result in found.analyses.items():
+                yield from lost_replicates(result.replicates, "replicate", f"In {scenario}, for ‘{analysis}’: ")

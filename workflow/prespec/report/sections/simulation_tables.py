@@ -1,126 +1,143 @@
 """The tables of a simulation's results."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from prespec.files import Record
 from prespec.plan.schema.simulation import Scenario
 from prespec.report import numbers
-from prespec.report.blocks import Block, Row, Table
-
-Run = tuple[Scenario, str, Record]
-"""A scenario, an analysis's id and its results there."""
-
-Column = tuple[str, Callable[[Record], str]]
+from prespec.report.blocks import Column, Row, Table
+from prespec.results.simulation import Distribution, SimulatedAnalysis, SimulatedCoefficient
 
 MOST_COEFFICIENT_ROWS = 45
 METRICS = {"r2": "R²", "c_index": "C", "rmse": "RMSE", "brier": "Brier score", "calibration_slope": "Calibration slope"}
-ERRORS = "Monte Carlo standard errors are in brackets."
+_ERRORS = "Monte Carlo standard errors are in brackets."
 
 
-def _measure(name: str, decimals: int | None = None) -> Callable[[Record], str]:
-    """A share, unless decimals are given."""
-    return lambda found: _with_error(found.get(name), found["monte_carlo_se"].get(name), decimals)
+@dataclass(frozen=True)
+class SimulationRun:
+    """One analysis in one scenario."""
+
+    scenario: Scenario
+    analysis: str
+    result: SimulatedAnalysis
+
+    @property
+    def apparent(self) -> dict[str, Distribution]:
+        return {"r2": self.result.r2} | ({"c_index": self.result.c_index} if self.result.c_index else {})
+
+
+def _cell(found: SimulatedAnalysis | SimulatedCoefficient, name: str, decimals: int | None = None) -> str:
+    return _with_error(getattr(found, name), found.monte_carlo_se.get(name), decimals)
 
 
 def _with_error(value: float | None, error: float | None, decimals: int | None) -> str:
-    if value is None or decimals is not None:
-        return numbers.fixed(value, decimals or 0) + (
-            "" if value is None else f" ({numbers.fixed(error, decimals or 0)})"
-        )
-    return f"{numbers.percent(value)} ({numbers.percent(error).removesuffix('%')})"
+    """A share, unless decimals are given."""
+    if value is None:
+        return numbers.DASH
+    if decimals is None:
+        return f"{numbers.percent(value)} ({numbers.percent(error).removesuffix('%')})"
+    return f"{numbers.fixed(value, decimals)} ({numbers.fixed(error, decimals)})"
 
 
-def _table(key: str, title: str, runs: list[Run], columns: Sequence[Column], notes: list[str]) -> Table:
+def _table(
+    key: str,
+    title: str,
+    runs: Sequence[SimulationRun],
+    headings: Sequence[str],
+    cells: Callable[[SimulationRun], Sequence[str]],
+    note: str,
+    provenance: str,
+) -> Table:
     rows: list[Row] = []
-    for at, (scenario, id, found) in enumerate(runs):
-        rows += [Row([scenario.id], strong=True)] if not at or runs[at - 1][0] != scenario else []
-        rows.append(Row([id, *(cell(found) for _, cell in columns)], indent=True))
-    headings = ["Scenario and analysis", *(heading for heading, _ in columns)]
-    return Table(key, title, headings, rows, notes, align="l" + "r" * len(columns))
+    for at, run in enumerate(runs):
+        if not at or runs[at - 1].scenario != run.scenario:
+            rows.append(Row([run.scenario.id]))
+        rows.append(Row([run.analysis, *cells(run)], indent=True))
+    columns: list[Column | str] = ["Scenario and analysis", *(Column(each, "number") for each in headings)]
+    return Table(f"simulation-{key}", title, columns, rows, [_ERRORS, note], provenance=provenance)
 
 
-def selection(runs: list[Run], note: str) -> Table:
-    columns = (
-        ("Correct\nmodel", _measure("correct_model")),
-        ("True terms\nselected", _measure("true_selected", 2)),
-        ("Noise terms\nselected", _measure("noise_selected", 2)),
-        ("Share of noise\nselected", _measure("noise_inclusion")),
-        ("False-positive\nrate", _measure("false_positive_rate")),
-    )
-    meaning = (
+def selection(runs: Sequence[SimulationRun], provenance: str) -> Table:
+    measures = {
+        "Correct\nmodel": ("correct_model", None),
+        "True terms\nselected": ("true_selected", 2),
+        "Noise terms\nselected": ("noise_selected", 2),
+        "Share of noise\nselected": ("noise_inclusion", None),
+        "False-positive\nrate": ("false_positive_rate", None),
+    }
+    note = (
         "The correct model has every true term and no other. A false positive is a noise term that is in the model "
         "with a confidence interval that excludes 0, and the rate is a share of all noise terms, selected or not. "
         "Shrunken models have no intervals."
     )
-    return _table("simulation-selection", "Terms selected in simulation", runs, columns, [note, ERRORS, meaning])
+
+    def cells(run: SimulationRun) -> list[str]:
+        return [_cell(run.result, name, decimals) for name, decimals in measures.values()]
+
+    return _table("selection", "Terms selected in simulation", runs, list(measures), cells, note, provenance)
 
 
-def estimation(runs: list[Run], note: str) -> Table:
-    columns = (("Bias", _measure("bias", 3)), ("Coverage", _measure("coverage")), ("Spread", _measure("spread", 3)))
-    meaning = (
+def estimation(runs: Sequence[SimulationRun], provenance: str) -> Table:
+    note = (
         "Bias is that of true terms when selected, and is positive if they are exaggerated. Coverage is that of all "
         "selected terms’ confidence intervals, at the analysis’s level. Spread is the root of the slopes’ mean "
         "variance between replicates, with 0 for a term left out."
     )
-    return _table("simulation-estimation", "Coefficients in simulation", runs, columns, [note, ERRORS, meaning])
+    headings, title = ("Bias", "Coverage", "Spread"), "Coefficients in simulation"
+    return _table("estimation", title, runs, headings, lambda run: _accuracy(run.result), note, provenance)
 
 
-def prediction(runs: list[Run], note: str) -> Table:
-    def mean(where: str | None, name: str) -> Callable[[Record], str]:
-        def cell(found: Record) -> str:
-            spread = (found[where] if where else found).get(name, {})
-            fewer = spread.get("used") and spread["used"] < found["replicates"]["used"]
-            return _with_error(spread.get("mean"), spread.get("monte_carlo_se"), 3) + (
-                f"; in {spread['used']}" if fewer else ""
-            )
+def _accuracy(found: SimulatedAnalysis | SimulatedCoefficient) -> list[str]:
+    return [_cell(found, "bias", 3), _cell(found, "coverage"), _cell(found, "spread", 3)]
 
-        return cell
 
-    columns = [
-        *((f"Apparent\n{METRICS[name]}", mean(None, name)) for name in METRICS if any(name in run[2] for run in runs)),
-        *(
-            (f"{METRICS[name]},\nnew rows", mean("test", name))
-            for name in METRICS
-            if any(name in run[2]["test"] for run in runs)
-        ),
-    ]
-    meaning = (
+def prediction(runs: Sequence[SimulationRun], provenance: str) -> Table:
+    apparent = [name for name in METRICS if any(name in run.apparent for run in runs)]
+    tested = [name for name in METRICS if any(name in run.result.test for run in runs)]
+
+    def mean(run: SimulationRun, found: Distribution | None) -> str:
+        if not found:
+            return numbers.DASH
+        fewer = f"; in {found.used}" if 0 < found.used < run.result.replicates.used else ""
+        return _with_error(found.mean, found.monte_carlo_se, 3) + fewer
+
+    def cells(run: SimulationRun) -> list[str]:
+        return [mean(run, each) for each in (*map(run.apparent.get, apparent), *map(run.result.test.get, tested))]
+
+    headings = [f"Apparent\n{METRICS[name]}" for name in apparent] + [f"{METRICS[name]},\nnew data" for name in tested]
+    note = (
         "Means over replicates; “in” gives their number where a metric was undefined in some, as the slope of an "
-        "empty model is. R² is Nagelkerke’s for logistic and Cox models."
+        "empty model is. Where the outcome is an event, R² is Nagelkerke’s."
     )
-    return _table("simulation-prediction", "Fit and prediction in simulation", runs, columns, [note, ERRORS, meaning])
+    return _table("prediction", "Fit and prediction in simulation", runs, headings, cells, note, provenance)
 
 
-def coefficients(runs: list[Run], note: str) -> list[Block]:
-    cells = (_measure("inclusion"), _measure("bias", 3), _measure("coverage"), _measure("spread", 3))
-
+def coefficients(runs: Sequence[SimulationRun], provenance: str) -> list[Table]:
     def rows(true_only: bool) -> list[Row]:
         listing = []
-        for scenario, id, found in runs:
+        for run in runs:
             own = [
-                Row([name, numbers.stated(each["truth"]), *(cell(each) for cell in cells)], indent=True)
-                for name, each in found.get("coefficients", {}).items()
-                if each["truth"] or not true_only
+                Row([name, numbers.stated(each.truth), _cell(each, "inclusion"), *_accuracy(each)], indent=True)
+                for name, each in run.result.coefficients.items()
+                if each.truth or not true_only
             ]
-            listing += [Row([f"{scenario.id}: {id}"], strong=True), *own] if own else []
+            listing += [Row([f"{run.scenario.id}: {run.analysis}"]), *own] if own else []
         return listing
 
     if not (true := rows(True)):
         return []
-    columns = (
-        "Predictor",
-        "True slope",
-        "Selected",
-        "Bias when\nselected",
-        "Coverage when\nselected",
-        "SD of\nestimates",
-    )
-    meaning = (
+    headings = ("True slope", "Selected", "Bias when\nselected", "Coverage when\nselected", "SD of\nestimates")
+    note = (
         "Bias is the estimate less the true slope, and the SD counts a term left out as 0. At most 25 predictors are "
         "listed, the true ones first."
     )
-    notes = [note, ERRORS, meaning]
-    title = "Each coefficient in simulation"
-    return [
-        Table("simulation-coefficients", title, columns, rows(False), notes, "lrrrrr", true[:MOST_COEFFICIENT_ROWS])
-    ]
+    table = Table(
+        "simulation-coefficients",
+        "Each coefficient in simulation",
+        ["Predictor", *(Column(each, "number") for each in headings)],
+        rows(False),
+        [_ERRORS, note],
+        pdf_rows=true[:MOST_COEFFICIENT_ROWS],
+        provenance=provenance,
+    )
+    return [table]

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
-from prespec.files import Record
+from prespec.plan.schema.model import parts
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Table
+from prespec.report.blocks import Block, Column, Figure, Notice, Paragraph, Ref, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.words import sentence
+from prespec.results.base import Failed
+from prespec.results.stability import StabilityResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-INCLUSION_COLUMNS = ("Term", "In the model", "Bootstrap", "Half-samples")
 _PLOTTED = 30
 _PDF_TERMS = 60
 _PDF_ROWS = 10
@@ -29,7 +31,7 @@ _MEASURES = (
 
 def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
-    spec = analysis.spec
+    spec, base = analysis.spec, report.base_of(analysis)
     if spec.stability is None:
         turned_off = spec.selection and spec.role == "primary" and report.plan.data
         return [Paragraph("The plan turns off the assessment of stability.", lead="Stability.")] if turned_off else []
@@ -38,7 +40,7 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
         f"The whole choice of terms is repeated in {numbers.count(spec.stability.resamples)} bootstrap resamples and "
         f"as many half-samples{drawn}."
     )
-    if analysis is report.primary or not report.primary.spec.stability:
+    if analysis is base or not base.spec.stability:
         text += (
             " The report gives how often each term, pair of terms and model is chosen, and how the coefficients vary "
             "about the full model’s, by the measures of Heinze, Wallisch and Dunkler (2018). Resamples that give no "
@@ -47,173 +49,175 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     return [Paragraph(text, lead="Stability.")]
 
 
-def blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = analysis.raw.get("stability")
+def section(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found = analysis.fitted.stability
     if not found:
-        unassessed = analysis.spec.selection and analysis.raw and not analysis.spec.stability
-        return [Paragraph("The stability of this selection was not assessed.")] if unassessed else []
-    if failure := found.get("failure"):
-        return [Notice(f"Stability could not be assessed. {sentence(failure['message'])}", "failed")]
-    if "inclusion" not in found:
-        return list(_failures(found))
-    return [
-        Paragraph(_overview(found), lead="Stability."),
-        *_failures(found),
-        *_inclusion(report, analysis, found),
-        _models(report, analysis, found),
-        *_pairs(report, analysis, found),
-        *_coefficients(report, analysis, found),
+        return [Paragraph("The stability of this selection was not assessed.")] if analysis.spec.selection else []
+    if isinstance(found, Failed):
+        return [Notice(f"Stability could not be assessed. {sentence(found.failure.message)}", "failed")]
+    blocks: list[Block] = [
+        *lost_replicates(found.replicates, "bootstrap resample"),
+        *lost_replicates(found.half_samples.replicates, "half-sample"),
     ]
+    if not isinstance(found, StabilityResult):
+        return blocks
+    text = f"Exactly the reported terms were {_repeated(found)}, which gave "
+    text += f"{numbers.counted(found.distinct_models, 'different model')} ("
+    blocks.insert(0, Paragraph([text, Ref(f"models-{analysis.key}"), ")."], lead="Stability."))
+    table = inclusion(report, analysis, found)
+    if len(table.rows) > _PLOTTED:
+        blocks.append(table)
+    elif table.rows:
+        draw, height = partial(_draw, table, found), 0.9 + 0.19 * len(table.rows)
+        blocks.append(Figure(table.key, table.title, draw, table.notes, height, table.provenance, table))
+    return blocks
 
 
-def synopsis(analysis: AnalysisReport) -> list[str]:
-    found = analysis.raw.get("stability")
-    if not found:
+def appendix(report: Report, analysis: AnalysisReport) -> list[Block]:
+    if not isinstance(found := analysis.fitted.stability, StabilityResult):
         return []
-    if "inclusion" not in found or not found["replicates"]["reliable"]:
-        return ["Too many resamples failed for the stability of the choice of terms to be assessed reliably."]
-    return [_overview(found)]
+    tables = (_models(report, analysis, found), _pairs(report, analysis, found), _coefficients(report, analysis, found))
+    return [table for table in tables if table.rows]
 
 
-def _overview(found: Record) -> str:
-    resamples = numbers.counted(found["replicates"]["used"], "bootstrap resample")
-    models = numbers.counted(found["distinct_models"], "different model")
-    share = numbers.percent(found["selected_share"])
-    return f"Exactly the reported set of terms was chosen in {share} of {resamples}, which gave {models}."
+def cautions(analysis: AnalysisReport) -> Iterator[str]:
+    if not (found := analysis.fitted.stability):
+        return
+    if not isinstance(found, StabilityResult) or not found.replicates.reliable:
+        yield f"Too many resamples failed for the stability of the terms of the {analysis.name} to be assessed."
+    elif found.selected_share < 0.5:
+        yield f"The terms of the {analysis.name} were {_repeated(found)}, so another sample would probably give others."
 
 
-def _failures(found: Record) -> Iterator[Notice]:
-    yield from lost_replicates(found["replicates"], "bootstrap resample")
-    yield from lost_replicates(found["half_samples"]["replicates"], "half-sample")
+def _repeated(found: StabilityResult) -> str:
+    resamples = numbers.counted(found.replicates.used, "bootstrap resample")
+    return f"chosen again in {numbers.percent(found.selected_share)} of {resamples}"
 
 
-def _notes(report: Report, analysis: AnalysisReport, *more: str) -> list[str]:
-    counts = analysis.raw["stability"]["replicates"]
-    source = f"From {numbers.counted(counts['used'], 'bootstrap resample')}, each repeating the whole choice of terms."
-    source += "" if counts["reliable"] else " Too many others failed for these figures to be relied on."
-    return [report.note(analysis, intervals=False), " ".join([source, *more])]
+def _provenance(report: Report, analysis: AnalysisReport, found: StabilityResult | None) -> str:
+    text = report.note(analysis, intervals=False)
+    if found:
+        text += f" From {numbers.counted(found.replicates.used, 'bootstrap resample')}, each choosing its terms afresh."
+        if not found.replicates.reliable:
+            text += " Too many others failed for these figures to be relied on."
+    return text
 
 
-def _inclusion(report: Report, analysis: AnalysisReport, found: Record) -> list[Block]:
-    shares, halves = found["inclusion"], found["half_samples"].get("inclusion", {})
-    terms = sorted(shares, key=lambda term: -shares[term])
-    if not terms:
-        return []
-    forced = {*analysis.spec.selection.force, analysis.spec.model.exposure} if analysis.spec.selection else set()
-    rows = [
-        (
-            report.term(term),
-            "Always" if term in forced else "Yes" if term in found["selected"] else "No",
-            *map(numbers.percent, (shares[term], halves.get(term))),
-        )
-        for term in terms
-    ]
-    plotted = terms[:_PLOTTED]
-
-    def draw(canvas: Canvas) -> None:
-        axes, places = canvas.add_subplot(), range(len(plotted))
-        for label, chosen, colour in (("In the model", True, plots.ACCENT), ("Left out", False, plots.BAND)):
-            if at := [place for place in places if (plotted[place] in found["selected"]) == chosen]:
-                axes.barh(at, [100 * shares[plotted[place]] for place in at], 0.6, color=colour, label=label)
-        if halves:
-            style: Record = {"color": plots.INK, "markerfacecolor": "white", "markersize": 5, "clip_on": False}
-            axes.plot([100 * halves[term] for term in plotted], places, "o", label="Half-samples", **style)
-        axes.set_yticks(places, [plots.wrapped(report.term(term), 40, 1) for term in plotted])
-        axes.set(xlim=(0, 100), ylim=(len(plotted) - 0.4, -0.6), xlabel="Resamples that chose the term (%)")
-        plots.legend(axes, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-
-    used = numbers.counted(found["half_samples"]["replicates"]["used"], "half-sample")
-    notes = _notes(report, analysis, f"The bootstrap favours inclusion, so {used} are shown as a stricter view.")
-    title = f"How often each term was chosen: {analysis.name}"
-    key = "Bars are the bootstrap’s" + (f", for the {_PLOTTED} chosen most often." if len(terms) > _PLOTTED else ".")
-    return [
-        Table(f"inclusion-{analysis.key}", title, INCLUSION_COLUMNS, rows, notes, "llrr", rows[:_PDF_TERMS]),
-        Figure(f"inclusion-plot-{analysis.key}", title, draw, [*notes, key], _height(plotted)),
-    ]
+def _ranked(found: StabilityResult) -> list[str]:
+    return sorted(found.inclusion, key=lambda term: -found.inclusion[term])
 
 
-def _models(report: Report, analysis: AnalysisReport, found: Record) -> Table:
-    rows = [
-        Row(
-            [
-                report.terms(model["terms"], "None") + (" (selected)" if model["selected"] else ""),
-                str(len(model["terms"])),
-                numbers.percent(model["share"]),
-            ],
-            strong=model["selected"],
-        )
-        for model in found["models"]
-    ]
-    title, notes = f"The models chosen most often: {analysis.name}", _notes(report, analysis, _overview(found))
-    return Table(f"models-{analysis.key}", title, ("Terms", "Size", "Chosen"), rows, notes, "lrr", rows[:_PDF_ROWS])
-
-
-def _pairs(report: Report, analysis: AnalysisReport, found: Record) -> list[Block]:
-    rows = [
-        (*map(report.term, pair["terms"]), numbers.percent(pair["share"]), numbers.percent(pair["expected"]))
-        for pair in found["pairs"]
-    ]
-    reading = "The pairs furthest from independence are first. "
-    reading += "Two terms compete if they are together less often than independence gives."
-    title, notes = f"How often two terms were chosen together: {analysis.name}", _notes(report, analysis, reading)
-    columns = ("Term", "With", "Together", "If independent")
-    return [Table(f"pairs-{analysis.key}", title, columns, rows, notes, "llrr", rows[:_PDF_ROWS])] if rows else []
-
-
-def _coefficients(report: Report, analysis: AnalysisReport, found: Record) -> list[Block]:
-    slopes = {name: each for name, each in found.get("coefficients", {}).items() if name != "intercept"}
-    if not slopes:
-        return []
-    rows = [(report.coefficient(name, analysis), *_coefficient_cells(each)) for name, each in slopes.items()]
-    percentiles = f"Bootstrap median\n({analysis.level} percentile interval)"
-    measures = ("Sign\nchanges", "RMSD\nratio", "Conditional\nbias")
-    columns = ("Coefficient", "Selected\nmodel", "Full\nmodel", percentiles, *measures)
-    more = [f"Coefficients are {analysis.scale.link}s, and count as zero where they were left out.", _MEASURES]
-    if any(":" in term for term in found["inclusion"]):
-        more.append("The coefficient of a product’s part means one thing beside the product, and another without it.")
-    if relearnt := found["not_comparable"]:
-        more.append(f"Not shown, since each resample makes their columns anew: {report.terms(relearnt)}.")
-    if found["no_full_model"]:
-        more.append(f"There is no full model to compare with. {sentence(found['no_full_model']['message'])}")
-    title, notes = f"Stability of the coefficients: {analysis.name}", _notes(report, analysis, *more)
-    table = Table(f"coefficient-stability-{analysis.key}", title, columns, rows, notes, "lrrrrrr", rows[:_PDF_TERMS])
-    scaled = {name: each for name, each in slopes.items() if each.get("full_se")}
-    return [table, _spread_figure(report, analysis, scaled)] if scaled else [table]
-
-
-def _coefficient_cells(found: Record) -> tuple[str, ...]:
-    return (
-        numbers.number(found["estimate"]),
-        numbers.number(found.get("full_estimate")),
-        numbers.with_interval(found["median"], found["ci_low"], found["ci_high"]),
-        numbers.percent(found["sign_changes"]),
-        numbers.fixed(found.get("rmsd_ratio")),
-        numbers.percent(found.get("conditional_bias"), 0),
+def inclusion(report: Report, analysis: AnalysisReport, found: StabilityResult | None) -> Table:
+    """With no results, its shell."""
+    spec, rows = analysis.spec, []
+    forced = {*spec.selection.force, spec.model.exposure} if spec.selection else set()
+    if found:
+        for term in _ranked(found):
+            held = "Always" if term in forced else "Yes" if term in found.selected else "No"
+            shares = found.inclusion[term], (found.half_samples.inclusion or {}).get(term)
+            rows.append(Row([report.term(term), held, *map(numbers.percent, shares)]))
+    else:
+        rows = [Row([report.term(term)], pending=True) for term in spec.model.all_terms]
+    return Table(
+        f"inclusion-{analysis.key}",
+        f"How often each term was chosen: {analysis.name}",
+        ("Term", "In the model", Column("Bootstrap", "percent"), Column("Half-samples", "percent")),
+        rows,
+        ["The bootstrap favours inclusion, so half-samples are shown as a stricter view."],
+        pdf_rows=rows[:_PDF_TERMS],
+        provenance=_provenance(report, analysis, found),
     )
 
 
-def _spread_figure(report: Report, analysis: AnalysisReport, slopes: dict[str, Record]) -> Figure:
-    names = sorted(slopes, key=lambda name: -abs(slopes[name]["full_estimate"] / slopes[name]["full_se"]))[:_PLOTTED]
+def _draw(table: Table, found: StabilityResult, canvas: Canvas) -> None:
+    """The table's rows, with a bar for each."""
+    axes, terms, rows = canvas.add_subplot(), _ranked(found), table.filled()
+    places = range(len(terms))
+    for label, chosen, colour in (("In the model", True, plots.ACCENT), ("Left out", False, plots.BAND)):
+        if at := [place for place in places if (terms[place] in found.selected) == chosen]:
+            axes.barh(at, [100 * found.inclusion[terms[place]] for place in at], 0.6, color=colour, label=label)
+    if halves := found.half_samples.inclusion:
+        shares = [100 * halves[term] for term in terms]
+        axes.plot(shares, places, "o", label="Half-samples", color=plots.INK, mfc="white", ms=5, clip_on=False)
+    for place, cells in ((-1, table.headings), *enumerate(row.cells for row in rows)):
+        for text, offset in zip(cells[1:], (62, 112, 176), strict=True):
+            axes.annotate(
+                text,
+                (1, place),
+                (offset, 0),
+                ("axes fraction", "data"),
+                "offset points",
+                annotation_clip=False,
+                ha="right",
+                va="center",
+                weight="bold" if place < 0 else "normal",
+            )
+    axes.set_yticks(places, [plots.wrapped(row.cells[0], 30, 1) for row in rows])
+    axes.set(xlim=(0, 100), ylim=(len(terms) - 0.4, -0.6), xlabel="Resamples that chose the term (%)")
+    plots.legend(axes, loc="lower center", bbox_to_anchor=(0.45, 1), ncols=3, columnspacing=0.8, handlelength=1)
 
-    def draw(canvas: Canvas) -> None:
-        axes, places = canvas.add_subplot(), range(len(names))
 
-        def scaled(key: str) -> list[float]:
-            return [slopes[name][key] / slopes[name]["full_se"] for name in names]
-
-        axes.hlines(places, scaled("ci_low"), scaled("ci_high"), color=plots.BAND, linewidth=6, label="Resamples")
-        axes.plot(scaled("estimate"), places, "s", color=plots.ACCENT, markersize=5, label="Selected model")
-        axes.plot(scaled("full_estimate"), places, "x", color=plots.INK, markersize=6, label="Full model")
-        plots.reference_line(axes, x=0)
-        axes.set_yticks(places, [plots.wrapped(report.coefficient(name, analysis), 40, 1) for name in names])
-        axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Coefficient, in the full model’s standard errors")
-        plots.legend(axes, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-
-    more = [f"Bands are {analysis.level} percentile intervals, with a term that was left out counted as zero."]
-    more += [f"The {_PLOTTED} largest are shown."] if len(slopes) > _PLOTTED else []
-    title = f"Coefficients over the resamples: {analysis.name}"
-    return Figure(f"coefficient-spread-{analysis.key}", title, draw, _notes(report, analysis, *more), _height(names))
+def _models(report: Report, analysis: AnalysisReport, found: StabilityResult) -> Table:
+    rows = []
+    for model in found.models:
+        terms = report.terms(model.terms, "None") + (" (selected)" if model.selected else "")
+        rows.append(Row([terms, str(len(model.terms)), numbers.percent(model.share)], strong=model.selected))
+    return Table(
+        f"models-{analysis.key}",
+        f"The models chosen most often: {analysis.name}",
+        ("Terms", Column("Size", "count"), Column("Chosen", "percent")),
+        rows,
+        pdf_rows=rows[:_PDF_ROWS],
+        provenance=_provenance(report, analysis, found),
+    )
 
 
-def _height(rows: list[str]) -> float:
-    return 1.1 + 0.2 * len(rows)
+def _pairs(report: Report, analysis: AnalysisReport, found: StabilityResult) -> Table:
+    rows = [
+        (*map(report.term, pair.terms), numbers.percent(pair.share), numbers.percent(pair.expected))
+        for pair in found.pairs
+    ]
+    return Table(
+        f"pairs-{analysis.key}",
+        f"How often two terms were chosen together: {analysis.name}",
+        ("Term", "With", Column("Together", "percent"), Column("If independent", "percent")),
+        rows,
+        ["The pairs furthest from independence are first. Two terms compete if they are together less often."],
+        pdf_rows=rows[:_PDF_ROWS],
+        provenance=_provenance(report, analysis, found),
+    )
+
+
+def _coefficients(report: Report, analysis: AnalysisReport, found: StabilityResult) -> Table:
+    rows = [
+        (
+            report.coefficient(name, analysis),
+            numbers.number(each.estimate),
+            numbers.number(each.full_estimate),
+            numbers.with_interval(each.median, each.ci_low, each.ci_high),
+            numbers.percent(each.sign_changes),
+            numbers.fixed(each.rmsd_ratio),
+            numbers.percent(each.conditional_bias, 0),
+        )
+        for name, each in (found.coefficients or {}).items()
+        if name != "intercept"
+    ]
+    columns: list[Column | str] = [
+        "Coefficient",
+        Column("Selected\nmodel", "number"),
+        Column("Full\nmodel", "number"),
+        Column(f"Bootstrap median\n({analysis.level} percentile interval)", "estimate"),
+        Column("Sign\nchanges", "percent"),
+        Column("RMSD\nratio", "number"),
+        Column("Conditional\nbias", "percent"),
+    ]
+    notes = [f"Coefficients are {analysis.scale.link}s, and count as zero where they were left out.", _MEASURES]
+    if any(len(parts(term)) > 1 for term in found.inclusion):
+        notes.append("The coefficient of a product’s part means one thing beside the product, and another without it.")
+    if found.not_comparable:
+        notes.append(f"Not shown, since each resample makes their columns anew: {report.terms(found.not_comparable)}.")
+    if found.no_full_model:
+        notes.append(f"There is no full model to compare with. {sentence(found.no_full_model.message)}")
+    key, title = f"coefficient-stability-{analysis.key}", f"Stability of the coefficients: {analysis.name}"
+    provenance = _provenance(report, analysis, found)
+    return Table(key, title, columns, rows, notes, pdf_rows=rows[:_PDF_TERMS], provenance=provenance)

@@ -1,173 +1,240 @@
-"""Validation of prediction models: its methods, its section and its lines of the synopsis."""
+"""The performance of prediction models: its section, its appendix and its part of the synopsis."""
 
 from collections.abc import Iterator
 
-from prespec.families.responses import CONTINUOUS, ORDERED
-from prespec.files import Record
-from prespec.plan.traits import recalibrates_r2
+from prespec.plan.schema.validation import net_benefit_name
 from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Section
+from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.sections import external_validation, internal_validation, metrics
-from prespec.report.words import listed
+from prespec.report.failures import lost_replicates
+from prespec.report.findings import Finding
+from prespec.report.sections import metrics, performance_figures, performance_tables
+from prespec.report.sections.external_validation import validations
+from prespec.report.sections.metrics import AnyMetric, Assessment
+from prespec.report.sections.validation_methods import TURNED_OFF, is_turned_off
+from prespec.report.words import capitalised, listed, sentence
+from prespec.results.base import Failed, ReplicateCounts
+from prespec.results.validation import BootstrapResult, CrossValidationResult, ModelPerformance
 
-_TURNED_OFF = "The plan turns internal validation off, so nothing corrects the model’s performance for overfitting."
-
-
-def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
-    """This analysis's method in words, from the plan alone."""
-    validation, is_primary = analysis.spec.validation, analysis is report.primary
-    external = bool(report.plan.external and (validation or is_primary))
-    paragraphs = {
-        "Performance.": " ".join(_definitions(report, analysis)) if validation or external else "",
-        "Internal validation.": " ".join(_internal(report, analysis)) if validation else "",
-        "External validation.": " ".join(_external(report, analysis)) if external else "",
-    }
-    if is_primary and _is_turned_off(report):
-        paragraphs["Internal validation."] = _TURNED_OFF
-    return [Paragraph(text, lead) for lead, text in paragraphs.items() if text]
-
-
-def _is_turned_off(report: Report) -> bool:
-    return report.plan.intent == "prediction" and bool(report.plan.data) and not report.primary.spec.validation
+_REPLICATES = {"bootstrap": "bootstrap resample", "cross_validation": "repeat", "split": "split", "leave_out": "centre"}
+# The value that a metric's interval should hold, and what it means if the interval lies below or above it.
+_CALIBRATED = {
+    "calibration_slope": (1, "predictions too extreme", "predictions too alike"),
+    "observed_expected": (1, "predictions too high", "predictions too low"),
+    "calibration_intercept": (0, "predictions too high", "predictions too low"),
+}
+_BY_CHANCE = {"c_index": 0.5, "r2": 0}
 
 
-def _definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
-    model, validation = analysis.spec.model, metrics.planned(analysis)
-    within = " within strata" if model.strata else ""
-    if model.response is not CONTINUOUS:
-        yield f"The C statistic is the share of comparable pairs{within} in the predicted order, ties counting half."
-    yield "The calibration slope is that of the outcome on the linear predictor, in the model’s own family."
-    if model.response.is_censored:
-        yield from _survival_definitions(report, analysis)
-    else:
-        yield (
-            "The calibration intercept is found with the slope fixed at 1. The integrated calibration index (ICI) is "
-            "the mean distance between the predictions and a lowess curve of the outcome."
-        )
-    if model.response is ORDERED:
-        yield "The Brier score, the intercept and the ICI are means over the cut-points."
-    if model.response.predicts_probabilities:
-        yield "R² is Nagelkerke’s, of the predictions as they stand, so miscalibration lowers it."
-    else:
-        yield "R² is 1 less the mean squared error over the outcome’s variance."
-    if validation.thresholds:
-        yield f"Net benefit is given for acting at a risk of {listed(map(numbers.level, validation.thresholds), 'or')}."
-
-
-def _survival_definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
-    if not metrics.planned(analysis).horizon:
-        yield "Both use all follow-up. The plan states no horizon, so predicted risks are not assessed."
-        return
-    yield (
-        f"Both use all follow-up. Risks are assessed at {metrics.horizon(report, analysis)} (McLernon and others "
-        "2023): Uno’s C, the time-dependent AUC and the Brier score are weighted by the inverse Kaplan–Meier "
-        "probability of remaining uncensored, which takes censoring to be unrelated to risk. Observed/expected is the "
-        "Kaplan–Meier risk over the mean predicted risk, and the calibration intercept is the shift in log hazard "
-        "that would make it 1. The integrated calibration index (ICI) is the mean distance between the predictions "
-        "and a second Cox model, on a three-knot spline of their complementary log-log."
-    )
-
-
-def _internal(report: Report, analysis: AnalysisReport) -> Iterator[str]:
-    spec, validation = analysis.spec, metrics.planned(analysis)
-    if not (validation.bootstrap or validation.cross_validation or validation.split or validation.leave_out):
-        yield "None is planned: in the development data only apparent performance is reported."
-        return
-    if validation.bootstrap:
-        yield (
-            f"Optimism is estimated from {numbers.count(validation.bootstrap)} bootstrap resamples: the performance of "
-            "each resample’s model in that resample, less its performance in the original rows. The same models show "
-            "how stable individual predictions are (Riley and Collins 2023)."
-        )
-        if recalibrates_r2(spec):
-            yield "For R² alone, as in R’s rms, each resample’s model is first recalibrated to the original rows."
-    if folded := validation.cross_validation:
-        repeats = f", repeated {numbers.count(folded.repeats)} times" if folded.repeats > 1 else ""
-        yield (
-            f"Cross-validation uses {numbers.count(folded.folds)} random folds{repeats}. The held-out predictions are "
-            "scored together, but concordance and the slope compare rows only within a fold, as pooling biases them."
-        )
-        if not validation.is_wald:
-            yield "The slope is corrected, by an empirical formula, for the downward bias of cross-validating a ratio."
-    if validation.split:
-        yield f"A random {numbers.level(validation.split)} is held out, to score a model developed on the rest."
-    if validation.leave_out:
-        combined = validation.pooling == "combined"
-        yield (
-            f"Each {report.label(validation.leave_out)} is left out in turn and scored with a model developed on the "
-            f"others; then {'all the rows are scored together' if combined else 'random effects pool the results'}."
-        )
-    if not validation.is_wald:
-        yield (
-            "Intervals are for the final model’s performance in new people. They add to the sampling error an "
-            "allowance for overfitting, whose formula is empirical and was checked by simulation."
-        )
-    yield "Every step that learns from data is repeated each time; the final model uses all the rows."
-    if spec.model.cluster:
-        yield f"Rows with the same {report.label(spec.model.cluster)} stay together."
-    if spec.averaging:
-        yield "The candidates are scored beside their average, on the same resamples."
-    if spec.missing.method == "impute":
-        yield "Rows whose outcome is missing are not scored."
-
-
-def _external(report: Report, analysis: AnalysisReport) -> Iterator[str]:
-    validation = metrics.planned(analysis)
-    yield (
-        f"The final model is applied, unchanged, to {listed(f'‘{name}’' for name in report.plan.external)}. Case "
-        "mix is compared with development’s, and ids are checked for overlap. A level that development never saw "
-        "stops the run."
-    )
-    if validation.subgroups:
-        yield f"Performance is also given by {report.terms(validation.subgroups)}."
-    if validation.recalibrate:
-        yield "The outcome is then regressed on the linear predictor, and this recalibrated model is reported apart."
+def _rivals(report: Report) -> list[list[AnalysisReport]]:
+    """The assessed models, in groups that predict the same thing. The first of each is shown in the body."""
+    groups: dict[object, list[AnalysisReport]] = {}
+    for each in report.analyses:
+        if metrics.assessments(report, each):
+            model = each.spec.model
+            groups.setdefault((report.base_of(each).key, model.outcome, model.response), []).append(each)
+    return list(groups.values())
 
 
 def section(report: Report) -> list[Block]:
-    """The body of the section."""
-    blocks: list[Block] = [Notice(_TURNED_OFF)] if _is_turned_off(report) else []
-    if awaited := _awaited(report):
-        blocks.append(Notice(awaited, "note"))
-    for analysis in report.having("validation"):
-        title = "Internal validation" + ("" if analysis is report.primary else f": {analysis.name}")
-        blocks.append(Section(f"internal-{analysis.key}", title, internal_validation.blocks(report, analysis)))
-        blocks += external_validation.sections(report, analysis)
+    blocks: list[Block] = [Notice(TURNED_OFF)] if is_turned_off(report) else []
+    blocks += [Notice(text, "note") for text in synopsis(report)]
+    groups = _rivals(report)
+    for first, *others in groups:
+        own = _performance(report, first)
+        if scored := [each for each in (first, *others) if metrics.scored(report, each)]:
+            own += performance_tables.compared(report, scored)
+        own += _use(report, first)
+        own += [each.case_mix() for each in validations(report, first)]
+        blocks += own if len(groups) == 1 else [Section(f"performance-of-{first.key}", first.title, own)]
     return blocks
 
 
-def _awaited(report: Report) -> str:
-    names = [f"‘{name}’" for name in report.raw.get("withheld", ())]
-    return f"External validation in {listed(names)} is awaited: those data are not locked yet." if names else ""
+def appendix(report: Report) -> list[Block]:
+    sections: list[Block] = []
+    for first, *others in _rivals(report):
+        sections.append(Section(f"validation-{first.key}", f"More on the {first.name}", _routine(report, first)))
+        for each in others:
+            blocks = [*_performance(report, each), *_use(report, each)]
+            blocks += [block for external in validations(report, each) for block in external.recalibration()]
+            sections.append(Section(f"validation-{each.key}", f"Performance of the {each.name}", blocks))
+    return sections
+
+
+def shells(report: Report) -> list[Table]:
+    return [
+        table
+        for group in _rivals(report)
+        for table in (performance_tables.performance(report, group[0]), *performance_tables.compared(report, group))
+    ]
+
+
+def _performance(report: Report, analysis: AnalysisReport) -> list[Block]:
+    notices = [notice for each in metrics.assessments(report, analysis) for notice in _notices(report, each)]
+    if not (scored := metrics.scored(report, analysis)):
+        return [*notices]
+    table = performance_tables.performance(report, analysis)
+    others = "the others allow for that" if len(scored) > 1 else "nothing here corrects them"
+    text = f" gives its performance. Apparent values flatter a model, since the same data developed it; {others}."
+    more = [*(each.flow() for each in validations(report, analysis)), *_instability(scored)]
+    return [
+        report.statement(analysis),
+        Paragraph([Ref(table.key), " ".join([text, *more])]),
+        table,
+        *notices,
+        *performance_figures.calibration(report, analysis),
+    ]
+
+
+def _use(report: Report, analysis: AnalysisReport) -> list[Block]:
+    """How the model does at the planned thresholds, and in each centre and subgroup."""
+    blocks: list[Block] = [*performance_tables.thresholds(report, analysis)]
+    if blocks:
+        blocks += performance_figures.decision_curves(report, analysis)
+    blocks += performance_tables.centres(report, analysis)
+    return blocks + [table for each in validations(report, analysis) for table in each.subgroups()]
+
+
+def _routine(report: Report, analysis: AnalysisReport) -> list[Block]:
+    blocks: list[Block] = [*performance_figures.roc_curves(report, analysis)]
+    if not metrics.planned(analysis).thresholds:
+        blocks += performance_figures.decision_curves(report, analysis)
+    blocks += performance_figures.instability(report, analysis)
+    for each in validations(report, analysis):
+        blocks += [*each.passed_checks(), *each.recalibration()]
+    return blocks
+
+
+def _counts(assessment: Assessment) -> Iterator[tuple[str, ReplicateCounts]]:
+    if counts := getattr(assessment.outcome, "replicates", None):
+        yield _REPLICATES[assessment.key], counts
+    if isinstance(assessment.outcome, CrossValidationResult):
+        yield "fold", assessment.outcome.folds
+
+
+def _notices(report: Report, assessment: Assessment) -> Iterator[Notice]:
+    found, lead = assessment.outcome, f"{capitalised(assessment.name)}: "
+    if isinstance(found, Failed):
+        yield Notice(f"{lead}no estimate. {sentence(found.failure.message)}", "failed")
+    for noun, counts in _counts(assessment):
+        yield from lost_replicates(counts, noun, lead)
+    if isinstance(found, ModelPerformance) and (assessment.is_apparent or assessment.is_external):
+        yield from (Notice(lead + check.message) for check in found.checks if check.is_caution)
+        if found.unscored:
+            yield Notice(f"{lead}{report.people(found.unscored)} with no outcome could not be scored.", "note")
+
+
+def _instability(scored: list[Assessment]) -> Iterator[str]:
+    for each in scored:
+        if isinstance(each.scores, BootstrapResult) and (found := each.scores.instability):
+            moved = numbers.number(found.mean_absolute_difference, 2)
+            text = f"When a resample developed the model, a person’s prediction moved by {moved} on average"
+            for first in found.reclassified[:1]:
+                text += (
+                    f", and {numbers.percent(first.share)} crossed the threshold of {numbers.level(first.threshold)}"
+                )
+            yield f"{text}."
 
 
 def synopsis(report: Report) -> list[str]:
-    """A sentence or two for the synopsis."""
-    analysis, found = report.primary, internal_validation.finished(report.primary)
-    texts = []
-    if scheme := next((scheme for scheme in found if scheme != "apparent"), None):
-        record = found[scheme]
-        reliable = all(record[counts]["reliable"] for counts in ("replicates", "folds") if counts in record)
-        where = f"In internal validation ({metrics.SCHEMES[scheme].lower()})"
-        texts.append(_summary(analysis, where, record, internal_validation.estimate_key(scheme)))
-        texts += [] if reliable else ["Too many resamples failed for that to be relied on."]
-    for name, record in external_validation.results(analysis).items():
-        if "failure" in record:
-            texts.append(f"External validation in ‘{name}’ gave no estimate.")
+    names = [f"‘{name}’" for name in report.results.withheld]
+    return [f"External validation in {listed(names)} is awaited: those data are not locked yet."] if names else []
+
+
+def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
+    """By the first internal scheme and in each external data set; for a main model, its calibration too."""
+    assessed = [each for each in metrics.assessments(report, analysis) if each.outcome]
+    internal = [each for each in assessed if not (each.is_external or each.is_apparent) and each.scores]
+    shown = internal[:1] or [each for each in assessed if each.is_apparent]
+    is_main = any(group[0] is analysis for group in _rivals(report))
+    found, labels = [], metrics.labels(analysis)
+    for each in (*shown, *(each for each in assessed if each.is_external)):
+        where = f"in ‘{each.key}’" if each.is_external else each.heading.lower()
+        if not each.scores:
+            found.append(Finding(f"Performance, {where}", verdict="Failed"))
+        elif each.is_apparent:
+            name = metrics.headline(analysis)[0]
+            estimate, _ = metrics.cells(analysis, name, each.metrics[name])
+            found.append(Finding(f"{labels[name]}, {where}", estimate, verdict="Not validated"))
         else:
-            texts.append(
-                _summary(analysis, f"In the external data ‘{name}’ (n = {numbers.count(record['n'])})", record)
+            for name in metrics.headline(analysis)[: None if is_main else 1]:
+                metric = each.metrics[name]
+                cells, verdict = (
+                    metrics.cells(analysis, name, metric),
+                    capitalised(_shortcoming(analysis, name, metric)),
+                )
+                found.append(Finding(f"{labels[name]}, {where}", *cells, verdict=verdict))
+    return found
+
+
+def _shortcoming(analysis: AnalysisReport, name: str, metric: AnyMetric) -> str:
+    """What the interval shows to be wrong with the predictions, if anything."""
+    if metric.ci_low is None or metric.ci_high is None:
+        return ""
+    if name in _CALIBRATED:
+        ideal, below, above = _CALIBRATED[name]
+        return below if metric.ci_high < ideal else above if metric.ci_low > ideal else ""
+    is_headline = name == analysis.spec.model.response.headline_metric
+    return "no clear gain over chance" if is_headline and metric.ci_low <= _BY_CHANCE[name] else ""
+
+
+def cautions(report: Report) -> list[str]:
+    """Where validation, or another model, disagrees with a main model."""
+    texts = [TURNED_OFF] if is_turned_off(report) else []
+    for first, *others in _rivals(report):
+        validated = [each for each in metrics.assessments(report, first) if not each.is_apparent]
+        for each in validated:
+            texts += _doubts(first, each, validated[0])
+        for rival in others:
+            texts += _defeats(report, first, rival)
+    return texts
+
+
+def _doubts(analysis: AnalysisReport, assessment: Assessment, first: Assessment) -> Iterator[str]:
+    subject, labels = f"{capitalised(assessment.name)} of the {analysis.name}", metrics.labels(analysis)
+    if not assessment.scores:
+        yield f"{subject} gave no estimate, so it lends the model no support."
+        return
+    if not all(counts.reliable for _, counts in _counts(assessment)):
+        yield f"{subject} lost over 10% of its replicates, so it cannot be relied on."
+    names, faults = metrics.headline(analysis), []
+    for name in names:
+        if fault := _shortcoming(analysis, name, assessment.metrics[name]):
+            faults.append(
+                f"{fault} ({labels[name]}: {', '.join(metrics.cells(analysis, name, assessment.metrics[name]))})"
             )
-    return [text for text in (*texts, _awaited(report), _TURNED_OFF * _is_turned_off(report)) if text]
+    own, expected = assessment.metrics[names[0]], metrics.value(first.metrics.get(names[0]))
+    is_worse = own.ci_high is not None and expected is not None and own.ci_high < expected
+    if is_worse and assessment.is_external and not first.is_external:
+        here, there = metrics.shown(analysis, names[0], metrics.value(own), expected)
+        faults.append(f"worse performance than internal validation did ({labels[names[0]]}: {here} against {there})")
+    if missed := listed(map(numbers.level, _unhelpful_thresholds(assessment))):
+        faults.append(f"less net benefit at {missed} than from treating everyone or no one")
+    if faults:
+        yield f"{subject} found {listed(faults)}, so the model may mislead if used as it stands."
 
 
-def _summary(analysis: AnalysisReport, where: str, record: Record, key: str = "estimate") -> str:
-    labels = metrics.labels(analysis)
-    found = [
-        f"{labels[name].lower() if name.startswith(('cal', 'obs')) else labels[name]} "
-        + metrics.cell(analysis, name, record[name], key)
-        for name in metrics.headline(analysis)
-        if record[name][key] is not None
-    ]
-    return f"{where}, with {analysis.level} intervals: {listed(found)}." if found else ""
+def _unhelpful_thresholds(assessment: Assessment) -> Iterator[float]:
+    found = assessment.scores
+    if isinstance(found, ModelPerformance) and found.curves and found.curves.decision:
+        for each in found.curves.decision.planned:
+            benefit = found.metrics[net_benefit_name(each.threshold)].estimate
+            if benefit is not None and benefit < max(each.treat_all or 0, 0):
+                yield each.threshold
+
+
+def _defeats(report: Report, main: AnalysisReport, rival: AnalysisReport) -> Iterator[str]:
+    """Apparent values count only where the two models share no other assessment."""
+    name, theirs = metrics.headline(main)[0], {each.heading: each for each in metrics.scored(report, rival)}
+    shared = [each for each in metrics.scored(report, main) if each.heading in theirs]
+    wins = []
+    for each in [each for each in shared if not each.is_apparent] or shared:
+        own, other = (metrics.value(side.metrics.get(name)) for side in (each, theirs[each.heading]))
+        better, worse = metrics.shown(main, name, other, own)
+        if own is not None and other is not None and other > own and better != worse:
+            wins.append(f"in {each.name} ({metrics.labels(main)[name]}: {better} against {worse})")
+    if wins:
+        yield (
+            f"The model of the {rival.name} did better than that of the {main.name} {listed(wins)}. The difference "
+            "was not tested, but these results give no reason to prefer the latter on this measure."
+        )

@@ -1,0 +1,176 @@
+"""Tables of a model's performance, and of several models side by side."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from prespec.plan.schema.validation import WITHOUT_HORIZON, net_benefit_name
+from prespec.report import numbers
+from prespec.report.blocks import Column, Row, Table
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.sections import metrics
+from prespec.report.sections.metrics import DECIMALS, AnyMetric, Assessment
+from prespec.report.words import capitalised
+from prespec.results.validation import (
+    CentrePerformance,
+    CorrectedMetric,
+    CrossValidationResult,
+    LeaveOutResult,
+    ModelPerformance,
+    Performance,
+    SplitResult,
+)
+
+
+def performance(report: Report, analysis: AnalysisReport) -> Table:
+    """Every metric, in the development data and then in each external data set."""
+    assessed = metrics.scored(report, analysis)
+    columns: list[Column | str] = ["Metric"]
+    for each in assessed:
+        if _is_corrected(each):
+            columns.append(Column("Optimism", "number", DECIMALS))
+        columns.append(Column(each.heading, "number" if each.is_apparent else "estimate", DECIMALS))
+
+    def cells(name: str) -> Iterator[str]:
+        for each in assessed:
+            metric = each.metrics.get(name)
+            if isinstance(metric, CorrectedMetric):
+                yield metrics.shown(analysis, name, metric.optimism, metric.ci_high)[0]
+            yield metrics.cell(analysis, name, metric, interval=not each.is_apparent)
+
+    labels = metrics.labels(analysis)
+    if analysis.result:
+        rows = [Row([label, *cells(name)]) for name, label in labels.items()]
+    else:
+        rows = [Row([label], pending=True) for label in labels.values()]
+    notes = [
+        f"{analysis.level} intervals are in brackets.",
+        metrics.key_note(report, analysis),
+        *(note for each in assessed for note in _particulars(report, analysis, each)),
+        *metrics.gaps(analysis, {each.heading.lower(): each.metrics for each in assessed}),
+    ]
+    title = f"Performance in predicting the {_subject(report, analysis)}: {analysis.name}"
+    provenance = metrics.provenance(report, analysis)
+    return Table(f"performance-{analysis.key}", title, columns, rows, notes, provenance=provenance)
+
+
+def _subject(report: Report, analysis: AnalysisReport) -> str:
+    model = analysis.spec.model
+    if model.response.predicts == "risk" and (metrics.planned(analysis).horizon or not model.response.is_censored):
+        return metrics.quantity(report, analysis)
+    return f"outcome, {report.label(str(model.outcome))}"
+
+
+def _is_corrected(assessment: Assessment) -> bool:
+    return assessment.key == "bootstrap" and not assessment.is_external
+
+
+def _particulars(report: Report, analysis: AnalysisReport, assessment: Assessment) -> Iterator[str]:
+    found = assessment.scores
+    if isinstance(found, CrossValidationResult) and not found.within_folds:
+        yield "The folds are too small to compare within, so they are pooled, which lowers C and the slope."
+    if isinstance(found, SplitResult):
+        scored, developed = report.people(found.n), numbers.count(found.developed_on)
+        yield f"The split sample scores, in {scored}, a model developed on the other {developed}."
+    if isinstance(found, ModelPerformance) and (ended := found.ended_at_horizon):
+        labels, interval = metrics.labels(analysis), not assessment.is_apparent
+        values = (
+            f"{labels[name]} {metrics.cell(analysis, name, ended.metrics[name], interval)}" for name in WITHOUT_HORIZON
+        )
+        yield f"With follow-up ended at the horizon, in {assessment.name}: {'; '.join(values)}."
+
+
+def compared(report: Report, analyses: Sequence[AnalysisReport]) -> list[Table]:
+    """Models of one outcome, with the candidates of any average, under each assessment."""
+    first = analyses[0]
+    if len(analyses) == 1 and not first.spec.averaging:
+        return []
+    names, rows = _comparable(analyses), list[Row]()
+    has_one_status = len({each.status for each in analyses}) == 1
+    assessed = [(analysis, each) for analysis in analyses for each in metrics.scored(report, analysis)]
+    printed: dict[str, Mapping[str, AnyMetric]] = {}
+
+    def row(label: str, assessment: Assessment, found: Mapping[str, AnyMetric], n: int | None) -> Row:
+        if not assessment.scores:
+            return Row([label], indent=True, pending=True)
+        printed[f"{label} ({assessment.heading.lower()})"] = found
+        cells = (metrics.cell(first, name, found.get(name), not assessment.is_apparent) for name in names)
+        return Row([label, numbers.count(n), *cells], indent=True)
+
+    for heading in dict.fromkeys(each.heading for _, each in sorted(assessed, key=lambda pair: pair[1].is_external)):
+        rows.append(Row([heading]))
+        for analysis, each in ((analysis, each) for analysis, each in assessed if each.heading == heading):
+            label = analysis.title if has_one_status else f"{analysis.title} ({analysis.status})"
+            developed_on = analysis.result.n if analysis.result else None
+            n = each.scores.n if isinstance(each.scores, Performance) else developed_on
+            rows.append(row(label, each, each.metrics, n))
+            for candidate in analysis.spec.averaging.candidates if analysis.spec.averaging else ():
+                member = each.scores and each.scores.members.get(candidate.id)
+                rows.append(row(f"Its candidate ‘{candidate.id}’", each, member.metrics if member else {}, n))
+    notes = [
+        f"{first.level} intervals are in brackets. Each is for one model, so their overlap is no test of a difference.",
+        *metrics.gaps(first, printed, names),
+    ]
+    columns: list[Column | str] = ["Model", Column("n", "count"), *metrics.columns(first, names)]
+    title = f"The models for {report.label(str(first.spec.model.outcome))}, compared"
+    provenance = " ".join(metrics.provenance(report, each, intervals=each is first) for each in analyses)
+    return [Table(f"models-compared-{first.key}", title, columns, rows, notes, provenance=provenance)]
+
+
+def _comparable(analyses: Sequence[AnalysisReport]) -> tuple[str, ...]:
+    """Brier scores at different horizons are not."""
+    labels, horizons = metrics.labels(analyses[0]), {metrics.planned(each).horizon for each in analyses}
+    overall = next(name for name in ("brier", "rmse", "r2") if name in labels) if len(horizons) == 1 else "r2"
+    return metrics.headline(analyses[0])[0], overall, "calibration_slope"
+
+
+def thresholds(report: Report, analysis: AnalysisReport) -> list[Table]:
+    rows: list[Row] = []
+    for assessment in metrics.scored(report, analysis):
+        found = assessment.scores
+        if not isinstance(found, ModelPerformance) or not found.curves or not found.curves.decision:
+            continue
+        for each in found.curves.decision.planned:
+            shares = map(numbers.percent, (each.treated, each.sensitivity, each.specificity))
+            benefits = (found.metrics[net_benefit_name(each.threshold)].estimate, each.treat_all)
+            printed = (numbers.fixed(benefit, DECIMALS) for benefit in benefits)
+            rows.append(Row([assessment.heading, numbers.level(each.threshold), *shares, *printed]))
+    columns: list[Column | str] = [
+        "Assessment",
+        *(Column(heading, "percent") for heading in ("Threshold", "At or above it", "Sensitivity", "Specificity")),
+        *(Column(heading, "number", DECIMALS) for heading in ("Net benefit", "Net benefit of\ntreating all")),
+    ]
+    if not rows:
+        return []
+    title = f"Decisions at thresholds of the predicted {metrics.quantity(report, analysis)}: {analysis.name}"
+    provenance = metrics.provenance(report, analysis, intervals=False)
+    return [Table(f"thresholds-{analysis.key}", title, columns, rows, provenance=provenance)]
+
+
+def centres(report: Report, analysis: AnalysisReport) -> list[Table]:
+    found = analysis.fitted.validation and analysis.fitted.validation.leave_out
+    if not isinstance(found, LeaveOutResult):
+        return []
+    names, variable = metrics.headline(analysis), report.label(str(metrics.planned(analysis).leave_out))
+    scored = {f"‘{each.centre}’": each.metrics for each in found.centres if isinstance(each, CentrePerformance)}
+    rows = [
+        Row([each.centre, metrics.size(each), *(metrics.cell(analysis, name, each.metrics[name]) for name in names)])
+        if isinstance(each, CentrePerformance)
+        else Row([each.centre, "No model"])
+        for each in found.centres
+    ]
+    pooled, ranges = {name: found.metrics[name] for name in names}, []
+    for name, metric in pooled.items():
+        limits = (metric.prediction_low, metric.prediction_high)
+        ranges.append(numbers.DASH if None in limits else " to ".join(metrics.shown(analysis, name, *limits)))
+    rows += [
+        Row(["Pooled", "", *(metrics.cell(analysis, name, each) for name, each in pooled.items())], strong=True),
+        Row(["Centres that count", "", *(numbers.count(each.centres) for each in pooled.values())], indent=True),
+        Row([f"{analysis.level} prediction interval", "", *ranges], indent=True),
+    ]
+    notes = [
+        f"{analysis.level} intervals are in brackets. The prediction interval is for the performance in a new centre.",
+        *metrics.gaps(analysis, scored, names),
+    ]
+    columns: list[Column | str] = [capitalised(variable), Column(metrics.size_heading(analysis), "count")]
+    title = f"Performance in each {variable}, of a model developed on the others: {analysis.name}"
+    key, provenance = f"performance-centres-{analysis.key}", metrics.provenance(report, analysis)
+    return [Table(key, title, columns + metrics.columns(analysis, names), rows, notes, provenance=provenance)]

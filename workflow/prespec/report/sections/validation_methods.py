@@ -1,0 +1,151 @@
+"""The planned validation, in words."""
+
+from collections.abc import Iterator
+
+from prespec.families.responses import CONTINUOUS, ORDERED
+from prespec.plan.traits import recalibrates_r2
+from prespec.report import numbers
+from prespec.report.blocks import Block, Paragraph
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.sections import metrics
+from prespec.report.words import listed
+
+TURNED_OFF = "The plan turns internal validation off, so nothing corrects the model’s performance for overfitting."
+_POOLING = {
+    "combined": (
+        "All the centres are then scored together, so each counts by its size, even with no events; concordance and "
+        "the slope compare within a centre, and intervals are from the jackknife of whole centres."
+    ),
+    "random_effects": (
+        "Random effects pool the results, by restricted maximum likelihood with Hartung–Knapp intervals: concordance "
+        "and the Brier score as logits, and observed/expected, the ICI, the RMSE and 1 − R² as logarithms. A centre "
+        "counts where the metric has a value and a standard error, which biases the mean if centres have few events."
+    ),
+}
+
+
+def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
+    """For a variation, only what differs from its main analysis."""
+    base = report.base_of(analysis)
+    said = [] if base is analysis else [text for texts in _sentences(report, base).values() for text in texts]
+    own = {lead: [text for text in texts if text not in said] for lead, texts in _sentences(report, analysis).items()}
+    return [Paragraph(" ".join(texts), lead) for lead, texts in own.items() if texts]
+
+
+def is_turned_off(report: Report) -> bool:
+    return report.plan.intent == "prediction" and bool(report.plan.data) and not report.primary.spec.validation
+
+
+def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]:
+    is_assessed, internal = metrics.is_assessed(report, analysis), []
+    if analysis.spec.validation:
+        internal = list(_internal(report, analysis))
+    elif analysis is report.primary and is_turned_off(report):
+        internal = [TURNED_OFF]
+    return {
+        "Performance.": [*_definitions(report, analysis), *_intervals(analysis)] if is_assessed else [],
+        "Internal validation.": internal,
+        "External validation.": list(_external(report, analysis)) if is_assessed and report.plan.external else [],
+    }
+
+
+def _intervals(analysis: AnalysisReport) -> Iterator[str]:
+    model, validation = analysis.spec.model, metrics.planned(analysis)
+    yield f"Intervals have {metrics.standard_errors(analysis)}."
+    yield "Apparent values have none, since it would not hold in new people."
+    if validation.is_wald:
+        yield "The plan asks for Wald’s intervals, which are too narrow in small samples."
+    for name, label in metrics.labels(analysis).items():
+        if not validation.has_interval(name, model.family):
+            yield f"The {label} has no interval, because {model.type.metrics_without_interval[name]}."
+
+
+def _definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    model, validation = analysis.spec.model, metrics.planned(analysis)
+    within = " within strata" if model.strata else ""
+    if model.response is not CONTINUOUS:
+        yield f"The C statistic is the share of comparable pairs{within} in the predicted order, ties counting half."
+    yield "The calibration slope is that of the outcome on the linear predictor, in the model’s own family."
+    if model.response.is_censored:
+        yield from _survival_definitions(report, analysis)
+    else:
+        yield (
+            "The calibration intercept is found with the slope fixed at 1. The integrated calibration index (ICI) is "
+            "the mean distance between the predictions and a lowess curve of the outcome."
+        )
+    if model.response is ORDERED:
+        yield "The Brier score, the intercept and the ICI are means over the cut-points."
+    if model.response.predicts_probabilities:
+        yield "R² is Nagelkerke’s, of the predictions as they stand, so miscalibration lowers it."
+    else:
+        yield "R² is 1 less the mean squared error over the outcome’s variance."
+    if validation.thresholds:
+        yield f"Net benefit is given for acting at a risk of {listed(map(numbers.level, validation.thresholds), 'or')}."
+
+
+def _survival_definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    if not metrics.planned(analysis).horizon:
+        yield "Both use all follow-up. The plan states no horizon, so predicted risks are not assessed."
+        return
+    yield (
+        f"Both use all follow-up. Risks are assessed at {metrics.horizon(report, analysis)} (McLernon and others "
+        "2023): Uno’s C, the time-dependent AUC and the Brier score are weighted by the inverse Kaplan–Meier "
+        "probability of remaining uncensored, which takes censoring to be unrelated to risk. Observed/expected is the "
+        "Kaplan–Meier risk over the mean predicted risk, and the calibration intercept is the shift in log hazard "
+        "that would make it 1. The integrated calibration index (ICI) is the mean distance between the predictions "
+        "and a second Cox model, on a three-knot spline of their complementary log-log."
+    )
+
+
+def _internal(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    spec, validation = analysis.spec, metrics.planned(analysis)
+    if not (validation.bootstrap or validation.cross_validation or validation.split or validation.leave_out):
+        yield "None is planned: in the development data only apparent performance is reported."
+        return
+    if validation.bootstrap:
+        yield (
+            f"Optimism is estimated from {numbers.count(validation.bootstrap)} bootstrap resamples: the performance of "
+            "each resample’s model in that resample, less its performance in the original data."
+        )
+        yield "The same models show how stable individual predictions are (Riley and Collins 2023)."
+        if recalibrates_r2(spec):
+            yield "For R² alone, as in R’s rms, each resample’s model is first recalibrated to the original data."
+    if folded := validation.cross_validation:
+        repeats = f", repeated {numbers.count(folded.repeats)} times" if folded.repeats > 1 else ""
+        yield (
+            f"Cross-validation uses {numbers.count(folded.folds)} random folds{repeats}. The held-out predictions are "
+            "scored together, but concordance and the slope compare only within a fold, as pooling biases them."
+        )
+        if not validation.is_wald:
+            yield "The slope is corrected, by an empirical formula, for the downward bias of cross-validating a ratio."
+    if validation.split:
+        yield f"A random {numbers.level(validation.split)} is held out, to score a model developed on the rest."
+    if validation.leave_out:
+        centre = report.label(validation.leave_out)
+        yield f"Each {centre} is left out in turn and scored with a model developed on the others."
+        yield _POOLING[validation.pooling]
+    if not validation.is_wald:
+        yield (
+            "Intervals are for the final model’s performance in new people. They add to the sampling error an "
+            "allowance for overfitting, whose formula is empirical and was checked by simulation."
+        )
+    yield "Every step that learns from data is repeated each time; the final model uses all the data."
+    if spec.model.cluster:
+        yield f"Those with the same {report.label(spec.model.cluster)} stay together."
+    if spec.averaging:
+        yield "The candidates are scored beside their average, on the same resamples."
+    if spec.missing.method == "impute":
+        yield "Those whose outcome is missing are not scored."
+
+
+def _external(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    validation = metrics.planned(analysis)
+    yield (
+        f"The final model is applied, unchanged, to {listed(f'‘{name}’' for name in report.plan.external)}. Case "
+        "mix is compared with development’s, and ids are checked for overlap. A level that development never saw "
+        "stops the run."
+    )
+    if validation.subgroups:
+        yield f"Performance is also given by {report.terms(validation.subgroups)}."
+    if validation.recalibrate:
+        yield "The outcome is then regressed on the linear predictor, and this recalibrated model is reported apart."
