@@ -58,7 +58,7 @@ def test_lock_says_what_is_awaited(study, capsys):
 def test_the_report_tells_the_whole_course(study):
     study.edit("intent:", "prior_access: Pooled event counts only\nintent:").another("rival").register()
     report = report_of(study.register().lock().unblind().edit("[age, kg]", "[age]").amend("Weight is a mediator"))
-    blocks = list(walk(history.section(report)))
+    blocks = list(walk([*history.section(report), *history.appendix(report)]))
     tables = {block.key: block for block in blocks if isinstance(block, Table)}
     assert [row[3].split()[0] for row in tables["register-entries"].rows] == [
         "Registered",
@@ -76,7 +76,7 @@ def test_the_report_tells_the_whole_course(study):
 
 def test_the_report_names_the_look_that_made_a_plan_post_hoc(study):
     study.another("peek").look()
-    assert "unregistered, under plan peek" in repr(history.section(report_of(study.register().lock())))
+    assert "unregistered, under plan peek" in repr(history.appendix(report_of(study.register().lock())))
 
 
 def test_the_synopsis_says_when_there_was_no_deviation(locked):

@@ -16,7 +16,7 @@ Item = tuple[str, str, object]
 
 
 def appendix(report: Report, document: Document) -> list[Block]:
-    if not (report.primary.result or report.primary.failure):
+    if not report.plan.data:
         return []
     places = {
         each.block.key: each.label for each in document.placed("Section", "Appendix") if isinstance(each.block, Section)
@@ -81,7 +81,7 @@ def _strobe(report: Report) -> list[Item]:
 
 def _tripod(report: Report) -> list[Item]:
     plan, validation = report.plan, report.primary.spec.validation
-    external = bool(external_results(report, report.primary))
+    external = bool(plan.external and external_results(report, report.primary))
     return [
         ("1", "Title", None),
         ("2", "Abstract", "synopsis"),
