@@ -124,6 +124,11 @@ def numbers_in(path):
     if path.suffix == ".json":
         found = leaves(json.loads(path.read_text()))
         return [(place, value) for place, value in found if isinstance(value, float) and not ALLOWED.search(place)]
+    if path.name == "estimates.csv":
+        with path.open(encoding="utf-8-sig") as file:
+            rows = [(row["pointer"].replace("/", "."), " ".join(row.values())) for row in csv.DictReader(file)]
+        held = [(place, text) for place, text in rows if not ALLOWED.search(place)]
+        return [(place, float(each)) for place, text in held for each in re.findall(r"-?\d+\.\d{8,}(?:e-\d+)?", text)]
     return [("", float(text.replace("−", "-"))) for text in re.findall(r"[-−]?\d+\.\d{8,}", text_of(path))]
 
 
@@ -181,6 +186,10 @@ def test_no_output_holds_a_participants_own_value(runs, name):
     own = own_values(runs[name])
     assert disclosed(runs[name].out, own) == []
     assert disclosed(runs[name].private, own), "the search must find the values where they are"
+
+
+def test_the_files_that_are_searched_include_those_in_every_format(runs):
+    assert {"report.pdf", "report.docx", "estimates.csv"} <= {path.name for path in files_of(runs["marked-text"].out)}
 
 
 @pytest.mark.parametrize("name", PLANS)
