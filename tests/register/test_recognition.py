@@ -116,6 +116,13 @@ def test_new_people_in_the_same_design_are_not_accused(matrix, layout, size):
     assert not same_data(fingerprint(first), fingerprint(second))
 
 
+@pytest.mark.parametrize(("prefix", "is_known"), [("", True), ("P", False)])
+def test_the_same_irregular_ids_mark_the_same_people_unless_they_are_text(matrix, prefix, is_known):
+    ids = [f"{prefix}{number}" for number in np.random.default_rng(0).choice(99999, 200, replace=False)]
+    first, second = (matrix(trial(seed, 200).assign(subject=ids)) for seed in (1, 2))
+    assert same_data(fingerprint(first), fingerprint(second)) == is_known
+
+
 @pytest.mark.parametrize("name", ["birthwt", "colon", "pbc"])
 def test_two_halves_of_one_study_are_different_people(matrix, name):
     frame = pd.read_csv(data_file(name))

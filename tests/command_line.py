@@ -1,3 +1,5 @@
+"""A study that tests drive through the commands."""
+
 import io
 import json
 import shutil

@@ -58,8 +58,8 @@ def authority(tmp_path_factory):
 
 @pytest.fixture
 def plan(study):
-    register_plan(load_plan(study.plan))
-    return load_plan(study.plan)
+    register_plan(load_plan(study.path))
+    return load_plan(study.path)
 
 
 def reply_to(plan, authority, chain=("middle",)):
