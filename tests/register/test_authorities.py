@@ -110,7 +110,7 @@ def test_a_retired_key_is_good_only_at_the_time_of_a_trusted_later_token(plan, a
     with pytest.raises(Refusal, match=r"has expired.*Only a later timestamp"):
         check(datetime.now(UTC) - timedelta(days=1))
 
-    dated = datetime.fromisoformat(record_token(plan, reply_to(plan, authority))["token_time"])
+    dated = datetime.fromisoformat(record_token(plan, reply_to(plan, authority)).token_time)
     sleep(1.1)  # A key expires by whole seconds.
     assert "has since expired, but was good at" in check(dated)
     with pytest.raises(Refusal, match=r"has expired.*was not valid at"):
