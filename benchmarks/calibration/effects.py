@@ -17,6 +17,7 @@ from prespec.analysis.fit import fit_analysis
 from prespec.files import Record
 from prespec.plan.schema.effects import is_ratio
 from prespec.plan.schema.plan import Plan
+from prespec.results.diagnostics import Diagnostics
 
 CONTRAST = "1 - 0"
 POPULATION = 400_000
@@ -137,7 +138,10 @@ class EffectSetting:
     def replicate(self, rng: np.random.Generator) -> Replicate:
         context = context_of(self.plan, self.study.draw(rng), int(rng.integers(2**31)))
         # The second fit and the diagnostics change no estimate, and would take most of the time.
-        with patch("prespec.estimation.estimate.confirm", _nothing), patch("prespec.analysis.fit.diagnose", _nothing):
+        with (
+            patch("prespec.estimation.estimate.confirm", lambda fit: None),
+            patch("prespec.analysis.fit.diagnose", _no_diagnostics),
+        ):
             results = fit_analysis(context).to_json()
         found = dict(self._effects(results["effects"]))
         if self._is_conditional:
@@ -165,8 +169,8 @@ class EffectSetting:
         return found
 
 
-def _nothing(*_: object) -> Record:
-    return {}
+def _no_diagnostics(*_: object) -> Diagnostics:
+    return Diagnostics(checks=())
 
 
 def _interval(effect: Record, truth: float) -> Interval | None:

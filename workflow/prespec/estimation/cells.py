@@ -14,7 +14,7 @@ from prespec.plan.schema.model import Model, parts
 class Cell:
     levels: dict[str, str]
     rows: int
-    lowest: int  # rows whose outcome is 0: no event, or an ordinal outcome's first level
+    lowest: int  # rows whose outcome is 0: no event, or an ordered outcome's first level
     highest: int  # rows with the greatest outcome seen
     total: float  # of the outcome: events, where it counts them
 

@@ -1,4 +1,4 @@
-"""From terms to the columns of a design matrix. There is no intercept column: a family holds its own."""
+"""From terms to the columns of a design matrix. The intercept has none, since it belongs to the likelihood."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -47,12 +47,9 @@ class Fit:
     @cached_property
     def to_parameters(self) -> Floats:
         """The matrix that takes `nuisance` and `coordinates` to the regression's nuisance parameters and slopes."""
-        nuisance = len(self.nuisance)
-        matrix = np.eye(nuisance + len(self.coordinates))
-        matrix[nuisance:, nuisance:] = self.basis.to_slopes(matrix[nuisance:, nuisance:])
-        matrix[:nuisance, nuisance:] = -np.outer(
-            self.likelihood.nuisance_shift, self.basis.centre @ matrix[nuisance:, nuisance:]
-        )
+        first, matrix = len(self.nuisance), np.eye(len(self.parameters))
+        matrix[first:, first:] = to_slopes = self.basis.to_slopes(matrix[first:, first:])
+        matrix[:first, first:] = -np.outer(self.likelihood.nuisance_shift, self.basis.centre @ to_slopes)
         return matrix
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The likelihood of a plan's model, bound to rows."""
+"""The likelihood of a plan's model, for some rows."""
 
 from functools import cache
 from pkgutil import resolve_name
