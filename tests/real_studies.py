@@ -8,6 +8,7 @@ from prespec.data.population import analysis_rows
 from prespec.files import plain
 from prespec.plan.load import parse_plan
 from prespec.report.context import Report
+from prespec.results.results import Results
 from prespec.strategy.context import Context
 from support import ROOT, data_file
 
@@ -72,7 +73,8 @@ def report_of(plan, entries=(), **results):
     }
     results = plain(results)
     analyses = {key: _whole(plan, key, found) for key, found in results.get("analyses", {}).items()}
-    return Report(frame | results | {"history": HISTORY | results.get("history", {}), "analyses": analyses}, entries)
+    whole = frame | results | {"history": HISTORY | results.get("history", {}), "analyses": analyses}
+    return Report(Results.model_validate(whole), entries)
 
 
 def _whole(plan, key, found):

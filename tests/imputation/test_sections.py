@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from matplotlib.figure import Figure as Canvas
+from prespec.report.probed import Probed
 
 import real_studies
 from imputation.incomplete import context_of, generated, plan_of, with_gaps
 from prespec.analysis.fit import fit_analysis
 from prespec.report.blocks import Figure, Table, walk
-from prespec.report.probed import Probed
 from prespec.report.sections import imputation, imputation_methods, tipping_point
 from prespec.sensitivity.analyses import sensitivity_analyses
 

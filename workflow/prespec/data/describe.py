@@ -11,6 +11,7 @@ from prespec.data.records import analysis_table, participants, without_record
 from prespec.data.table import DataTable
 from prespec.plan.imputation import composite_parts
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.variables import Filter
 from prespec.plan.used_variables import row_variables
 from prespec.results.data import (
     BaselineGroup,
@@ -51,9 +52,21 @@ def _count(table: DataTable, analysis: Analysis, rows: Mask) -> int:
 
 
 def _flow(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> ParticipantFlow:
-    count, remaining = partial(_count, table, analysis), np.ones(len(table), dtype=bool)
+    among = partial(_flow_among, table, analysis, list(conditions(table, plan, analysis)), kept)
+    whole, exposure = among(np.ones(len(table), dtype=bool)), analysis.model.exposure or ""
+    variable = plan.variables_of(table.name).get(exposure)
+    levels = enumerate(table.labels[exposure] if variable and variable.levels else ())
+    arms = {label: among(table.columns[exposure] == at) for at, label in levels}
+    # An exposure that changes within participants does not divide them into arms.
+    return whole.replace(arms=arms) if sum(each.read for each in arms.values()) <= whole.read else whole
+
+
+def _flow_among(
+    table: DataTable, analysis: Analysis, rules: Iterable[tuple[Filter, Floats]], kept: Mask, members: Mask
+) -> ParticipantFlow:
+    count, remaining, kept = partial(_count, table, analysis), members.copy(), kept & members
     read, steps = count(remaining), []
-    for rule, met in conditions(table, plan, analysis):
+    for rule, met in rules:
         before, possible = count(remaining), count(remaining & (met != 0))
         remaining &= met == 1
         left = count(remaining)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from prespec.files import file_hash
 from prespec.qualification.compare import CASES, CheckedValue, reference
 from prespec.report import numbers
-from prespec.report.blocks import Code, Facts, Paragraph, Row, Section, Table
+from prespec.report.blocks import Code, Column, Columns, Facts, Paragraph, Row, Section, Table
 from prespec.report.document import Document, Status
 from prespec.rules.jobs import code_digest, software
 
@@ -61,5 +61,9 @@ def _table(comparisons: list[CheckedValue]) -> Table:
         values = (numbers.number(each.expected, 8), numbers.number(each.observed, 8))
         tolerance, outcome = numbers.stated(each.case.tolerance), "Passed" if each.passed else "FAILED"
         rows.append(Row([", ".join(each.path[-3:]), *values, tolerance, outcome], indent=True))
-    columns = ("Value in results.json", "Expected", "Observed", "Tolerance", "Outcome")
-    return Table("comparisons", "Reference cases", columns, rows, align="lrrrl")
+    columns: Columns = (
+        "Value in results.json",
+        *(Column(each, "number") for each in ("Expected", "Observed", "Tolerance")),
+        "Outcome",
+    )
+    return Table("comparisons", "Reference cases", columns, rows)

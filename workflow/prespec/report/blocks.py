@@ -95,16 +95,19 @@ class Column:
         return _PLACEHOLDERS[self.kind].format(f"x.{'x' * decimals}" if decimals else "xx")
 
 
+Columns = Sequence[Column | str]
+"""A heading alone is a column of text."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Cells are formatted text (see numbers.py). A table too wide for the page continues in further panels."""
 
     key: str  # unique in the document; it names the CSV file
     title: str
-    columns: Sequence[Column | str]  # a heading alone is a column of text
+    columns: Columns
     rows: Rows
     notes: Sequence[str] = ()
-    align: str = ""  # "l", "r" or "c" for each column; by default numbers go right and words left
     pdf_rows: Rows | None = None  # the PDF's summary of a long table, which is whole in the HTML, CSV and Word
     provenance: str = ""  # the analysis's set, model and status, for where the table stands alone
 

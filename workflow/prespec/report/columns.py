@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from prespec.report.blocks import Column, Row, Table
+from prespec.report.blocks import Row, Table
 from prespec.report.typefaces import text_width
 
 _PAGE = 468  # points
@@ -15,7 +15,7 @@ _NARROW = 60  # per cent of the page, for a table so slight that the eye would l
 _GAP = 6
 _INDENT = 10
 _LONGEST_WORD = 140  # a longer one is broken
-_READABLE = 84  # a column of words is not squeezed below this
+_READABLE = 66  # a column of words is not squeezed below this
 _SHORT = 14  # rows: a table of no more is never split between pages
 _GROUP = 8  # nor are so many rows under one heading
 _NUMERIC = re.compile(r"(to|NR|[-+−–<>≤≥=±∞\d.,;:%()\[\]/ ex*†‡])*")
@@ -53,13 +53,7 @@ def is_heading(row: Row) -> bool:
 
 
 def alignment(table: Table) -> str:
-    if table.align:
-        return table.align.ljust(len(table.columns), "r")
-    if any(isinstance(column, Column) for column in table.columns):
-        return "".join("l" if column.kind == "text" else "r" for column in table.typed_columns)
-    rows = table.filled()
-    columns = ([row.cells[index] for row in rows if row.cells[index]] for index in range(1, len(table.columns)))
-    return "l" + "".join("r" if 2 * sum(map(_is_number, cells)) >= len(cells) else "l" for cells in columns)
+    return "".join("l" if column.kind == "text" else "r" for column in table.typed_columns)
 
 
 def _is_number(cell: str) -> bool:

@@ -1,45 +1,56 @@
 """All that a section may draw on, and the labels and notes that sections share."""
 
-import re
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from prespec.families.responses import COUNT
-from prespec.files import Record
-from prespec.plan.migrations import stored_analysis, stored_plan
 from prespec.plan.schema.model import Shape, parts
-from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.plan import TOP_LEVEL, Analysis, Plan
+from prespec.plan.schema.presentation import Presentation
 from prespec.plan.schema.variables import Variable
-from prespec.plan.terms import column_names
 from prespec.plan.traits import has_inference
 from prespec.plan.wording import STATUSES
 from prespec.register.entries import Entry
 from prespec.report import numbers
 from prespec.report.blocks import Paragraph
 from prespec.report.rewording import beside_registered, relabelled
-from prespec.report.words import RISK_RATIO, Scale, capitalised, listed
-from prespec.results.analysis import AnalysisResult
-from prespec.results.base import Failure
-from prespec.results.migrations import migrated
+from prespec.report.wording import Wording
+from prespec.report.words import RISK_RATIO, Scale, capitalised, listed, singular
+from prespec.results.analysis import AnalysisResult, FailedAnalysis
+from prespec.results.base import Check, Failure
+from prespec.results.diagnostics import Diagnostics
+from prespec.results.labels import (
+    CoefficientLabel,
+    ColumnLabel,
+    LevelColumn,
+    LinearColumn,
+    PowerColumn,
+    SplineColumn,
+    coefficient_label,
+)
 from prespec.results.results import Results
+from prespec.results.validation import ModelPerformance
 from prespec.settings import Settings
 
+ROLES = ("primary", "secondary", "supplementary", "sensitivity", "exploratory")
+_MOST_TERMS_NAMED = 8
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class AnalysisReport:
-    """One analysis: what was planned and what came of it. In the plan document `results` is empty."""
+    """One analysis: what was planned, and what came of it."""
 
     key: str  # in results.analyses; put it in the keys of this analysis's tables and figures
     spec: Analysis
-    raw: Record
+    stored: AnalysisResult | FailedAnalysis | None  # None in the plan document
+    called: str = ""  # its title or id; nothing for the only primary analysis, unless that has a title
     binary_outcome: bool = False
 
-    @cached_property
+    @property
     def result(self) -> AnalysisResult | None:
         """None where the analysis failed, and in the plan document."""
-        return AnalysisResult.model_validate(self.raw) if self.raw and not self.failure else None
+        return self.stored if isinstance(self.stored, AnalysisResult) else None
 
     @property
     def fitted(self) -> AnalysisResult:
@@ -48,17 +59,21 @@ class AnalysisReport:
 
     @property
     def failure(self) -> Failure | None:
-        return Failure.model_validate(self.raw["failure"]) if "failure" in self.raw else None
+        return self.stored.failure if isinstance(self.stored, FailedAnalysis) else None
+
+    @property
+    def diagnostics(self) -> Diagnostics:
+        return (self.result and self.result.diagnostics) or Diagnostics(checks=())
 
     @property
     def is_original(self) -> bool:
         """Whether this is the registered form of an analysis that was amended after the lock."""
-        return "original_of" in self.raw
+        return bool(self.stored and self.stored.original_of)
 
     @property
     def name(self) -> str:
         """For the middle of a sentence or a title: "primary analysis", "sensitivity analysis ‘unadjusted’"."""
-        name = f"{self.spec.role} analysis" + ("" if self.spec.role == "primary" else f" ‘{self.spec.id}’")
+        name = f"{self.spec.role} analysis" + (f" ‘{self.called}’" if self.called else "")
         return f"{name} as registered" if self.is_original else name
 
     @property
@@ -66,9 +81,15 @@ class AnalysisReport:
         return capitalised(self.name)
 
     @property
+    def label(self) -> str:
+        """For a row of a table: "Primary", "Sensitivity: unadjusted"."""
+        label = self.spec.role.capitalize() + (f": {self.called}" if self.called else "")
+        return f"{label}, as registered" if self.is_original else label
+
+    @property
     def status(self) -> str:
         """In words: "pre-specified", "post hoc", ..."""
-        return STATUSES.get(self.raw.get("status", ""), "planned")
+        return STATUSES[self.stored.status] if self.stored and self.stored.status else "planned"
 
     @property
     def scale(self) -> Scale:
@@ -84,17 +105,17 @@ class AnalysisReport:
 
     @property
     def size(self) -> str:
-        """Such as "n = 189, 59 events"."""
-        events = self.raw.get("events")
-        rows = f"n = {numbers.count(self.raw.get('n'))}"
-        return rows if events is None else f"{rows}, {numbers.counted(events, 'event')}"
+        return numbers.size(self.fitted.n, self.fitted.events)
 
     @property
     def terms(self) -> tuple[str, ...]:
         """The final model's terms."""
-        planned = self.raw.get("terms", self.spec.model.all_terms)
-        fitted = [term for term in planned if term in self.raw.get("design", {}).get("terms", planned)]
-        return tuple((self.raw.get("selection") or {}).get("selected", fitted))
+        if not (result := self.result):
+            return tuple(self.spec.model.all_terms)
+        if result.selection:
+            return tuple(result.selection.selected)
+        planned = self.spec.model.all_terms if result.terms is None else result.terms
+        return tuple(term for term in planned if not result.design or term in result.design.terms)
 
     @property
     def is_imputed(self) -> bool:
@@ -102,21 +123,23 @@ class AnalysisReport:
 
     @property
     def is_exploratory(self) -> bool:
-        """Whether the rows that gave the estimates also chose the terms."""
+        """Whether the participants who gave the estimates also chose the terms."""
         return bool(self.spec.selection and not self.spec.selection.holdout)
 
     @property
-    def cautions(self) -> list[Record]:
-        """The checks that raised one: of the rows, the fit and its validation."""
-        validation = self.raw.get("validation") or {}
-        holders = [self.raw, self.raw.get("diagnostics", {})]
-        holders += [validation.get(scheme, {}) for scheme in ("apparent", "split")]
-        holders += validation.get("external", {}).values()
-        return [check for holder in holders for check in holder.get("checks", ()) if check["outcome"] == "caution"]
+    def cautions(self) -> list[Check]:
+        """The checks that raised one: of the participants, the fit and its validation."""
+        if not (result := self.result):
+            return []
+        checks = [*result.checks, *self.diagnostics.checks]
+        if validation := result.validation:
+            schemes = (validation.apparent, validation.split, *validation.external.values())
+            checks += [check for each in schemes if isinstance(each, ModelPerformance) for check in each.checks]
+        return [check for check in checks if check.is_caution]
 
     @property
     def used_firth(self) -> bool:
-        return bool((self.raw.get("fit") or {}).get("firth"))
+        return bool(self.result and self.result.fit and self.result.fit.firth)
 
     @property
     def regression(self) -> str:
@@ -128,100 +151,124 @@ class AnalysisReport:
 
     @property
     def plain_intervals(self) -> str:
-        model, coefficients = self.spec.model, self.raw.get("coefficients", {}).values()
-        has_df = any(each.get("df") is not None for each in coefficients)
+        model, coefficients = self.spec.model, self.result.coefficients_with_intervals if self.result else {}
+        has_df = any(each.df is not None for each in coefficients.values())
         uses_t = has_df or model.type.least_squares or model.cluster_errors == "cr2" or self.is_imputed
         return f"{self.level} {'t-based' if uses_t else 'Wald'} confidence intervals"
 
     @property
+    def has_robust_errors(self) -> bool:
+        """As planned, or because the counts proved overdispersed."""
+        fit = self.result and self.result.fit
+        return self.spec.model.is_robust or bool(fit and fit.standard_errors == "robust")
+
+    @property
     def interval_method(self) -> str:
         """Of the coefficients: "95% Wald confidence intervals"."""
-        model = self.spec.model
         if self.used_firth:
             return f"{self.level} profile penalised-likelihood confidence intervals"
         method = self.plain_intervals
-        if model.is_robust or self.raw.get("fit", {}).get("standard_errors") == "robust":
-            method += f" from {'cluster-robust' if model.cluster else 'robust'} standard errors"
+        if self.has_robust_errors:
+            method += f" from {'cluster-robust' if self.spec.model.cluster else 'robust'} standard errors"
         return f"{method}, pooled by Rubin’s rules" if self.is_imputed else method
 
 
 @dataclass(frozen=True)
 class Report:
-    raw: Record
+    results: Results
     entries: Sequence[Entry] = ()  # the register's
     conclusions: str | None = None
     settings: Settings = field(default_factory=Settings)
 
+    @property
+    def plan(self) -> Plan:
+        return self.results.plan.resolved
+
+    @property
+    def presentation(self) -> Presentation:
+        return self.plan.report or Presentation()
+
     @cached_property
-    def results(self) -> Results:
-        return Results.model_validate(migrated(deepcopy(self.raw)))
+    def analyses(self) -> tuple[AnalysisReport, ...]:
+        """The plan's analyses in order, then the registered forms of any amended after the lock."""
+        stored = self.results.analyses
+        planned = {spec.id: self._analysis(spec.id, spec) for spec in self.plan.analyses}
+        return (*planned.values(), *(self._analysis(key, stored[key].plan) for key in stored if key not in planned))
+
+    def _analysis(self, key: str, spec: Analysis) -> AnalysisReport:
+        outcome, called = self.variable(spec.model.outcome or ""), spec.title or spec.id
+        if spec.id == TOP_LEVEL and not spec.title:
+            is_alone = sum(each.role == "primary" for each in self.plan.analyses) == 1
+            called = "" if is_alone else self.label(spec.model.outcome or spec.id)
+        is_binary = bool(outcome and outcome.type == "binary")
+        return AnalysisReport(key, spec, self.results.analyses.get(key), called, is_binary)
+
+    @property
+    def primary(self) -> AnalysisReport:
+        """The analysis that the plan's top level states. Others may be primary too."""
+        return self.analyses[0]
+
+    @property
+    def primaries(self) -> list[AnalysisReport]:
+        return [each for each in self.analyses if each.spec.role == "primary" and not each.is_original]
 
     @property
     def fitted(self) -> list[AnalysisReport]:
         """The analyses that gave an estimate."""
         return [analysis for analysis in self.analyses if analysis.result]
 
-    @property
-    def primaries(self) -> list[AnalysisReport]:
-        return [each for each in self.analyses if each.spec.role == "primary" and not each.is_original]
-
-    def base_of(self, analysis: AnalysisReport) -> AnalysisReport:
-        """The main analysis of this one's endpoint."""
-        return self.primary
-
-    @property
-    def noun(self) -> str:
-        return "participants"
-
-    def people(self, count: int) -> str:
-        return numbers.counted(count, "participant")
-
-    def statement(self, analysis: AnalysisReport) -> Paragraph:
-        """The analysis's set, model and status, which stand once under its heading."""
-        return Paragraph(self.note(analysis))
-
-    @cached_property
-    def plan(self) -> Plan:
-        return stored_plan(self.raw["plan"]["resolved"])
-
-    @cached_property
-    def analyses(self) -> tuple[AnalysisReport, ...]:
-        """The plan's analyses in order, then the registered forms of any amended after the lock."""
-        found = self.raw.get("analyses") or {}
-        planned = {spec.id: self._reported(spec.id, spec, found.get(spec.id, {})) for spec in self.plan.analyses}
-        originals = (
-            self._reported(key, stored_analysis(results["plan"]), results)
-            for key, results in found.items()
-            if key not in planned
-        )
-        return (*planned.values(), *originals)
-
-    def _reported(self, key: str, spec: Analysis, results: Record) -> AnalysisReport:
-        outcome = self.variable(spec.model.outcome or "")
-        return AnalysisReport(key, spec, results, bool(outcome and outcome.type == "binary"))
-
-    @property
-    def primary(self) -> AnalysisReport:
-        return self.analyses[0]
-
-    def having(self, key: str) -> list[AnalysisReport]:
-        """The analyses whose results hold this key, such as "selection"."""
-        return [analysis for analysis in self.analyses if analysis.raw.get(key)]
-
     def with_role(self, *roles: str) -> list[AnalysisReport]:
         """The analyses that were run, failed ones included, in the order of these roles."""
-        return [each for role in roles for each in self.analyses if each.raw and each.spec.role == role]
+        return [each for role in roles for each in self.analyses if each.stored and each.spec.role == role]
+
+    def base_of(self, analysis: AnalysisReport) -> AnalysisReport:
+        """The main analysis of this one's endpoint: as registered if this one is, and there is such a form."""
+        main = self.plan.main_analysis(analysis.spec).id
+        forms = [each for each in self.analyses if each.spec.id == main] or [analysis]
+        return forms[-1] if analysis.is_original else forms[0]
+
+    def inherited_from(self, analysis: AnalysisReport) -> AnalysisReport | None:
+        """The analysis against which this one's methods are told: for a registered form, its amendment."""
+        base = analysis.spec if analysis.is_original else self.plan.base_of(analysis.spec)
+        return next((each for each in self.analyses if base and each.key == base.id), None)
+
+    @cached_property
+    def endpoints(self) -> list[list[AnalysisReport]]:
+        """Every analysis, by endpoint: the primary ones first, and a registered form before its amendment."""
+        ids, groups = [each.spec.id for each in self.analyses], dict[str, list[AnalysisReport]]()
+        for analysis in sorted(self.analyses, key=lambda each: (ids.index(each.spec.id), not each.is_original)):
+            groups.setdefault(self.base_of(analysis).spec.id, []).append(analysis)
+        return sorted(groups.values(), key=lambda group: min(map(_rank, group)))
 
     @property
     def status(self) -> str:
         """As results.json spells it."""
-        return str(self.raw["status"])
+        return self.results.status
 
     def status_of(self, section: str) -> str:
         """In words, of a plan-wide section: multiplicity, sample_size, simulation or diagram."""
-        if section in self.raw["history"].get("post_hoc_sections", ()):
-            return STATUSES["post_hoc"]
-        return STATUSES["prespecified" if self.status == "amended" else self.status]
+        return STATUSES[self.results.status_of(section)]
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.settings.templates)
+
+    def say(self, key: str, **values: object) -> str:
+        """A text of templates/wording.yaml."""
+        return self.wording.say(key, participants=self.noun, **values)
+
+    @property
+    def noun(self) -> str:
+        """What the participants are called."""
+        return self.presentation.participants[1]
+
+    def people(self, count: int) -> str:
+        return numbers.counted(count, *self.presentation.participants)
+
+    @property
+    def exposure_noun(self) -> str:
+        """A plan with an estimand and no causal diagram is taken for a trial's."""
+        return "treatment" if self.plan.estimand and not self.plan.diagram else "exposure"
 
     def variable(self, name: str) -> Variable | None:
         """None for component scores and noise probes."""
@@ -237,12 +284,20 @@ class Report:
         label = (variable and variable.label) or name
         return f"{label} ({variable.unit})" if unit and variable and variable.unit else label
 
+    def outcome(self, analysis: AnalysisReport) -> str:
+        return self.label(analysis.spec.model.outcome or "the outcome", unit=True)
+
+    def arms(self, analysis: AnalysisReport) -> tuple[str, ...]:
+        """The levels of the analysis's exposure, if it has any."""
+        exposure = self.variable(analysis.spec.model.exposure or "")
+        return exposure.labels if exposure else ()
+
     def time(self, analysis: AnalysisReport, value: float | None) -> str:
         """In the unit of the analysis's follow-up: "5 years", or with none "time 5"."""
         follow_up, stated = self.variable(analysis.spec.model.time or ""), numbers.stated(value)
         if not follow_up or not follow_up.unit:
             return f"time {stated}"
-        return f"{stated} {_one(follow_up.unit) if value == 1 else follow_up.unit}"
+        return f"{stated} {singular(follow_up.unit) if value == 1 else follow_up.unit}"
 
     def term(self, term: str) -> str:
         """Such as "Age × Smoking"."""
@@ -252,52 +307,69 @@ class Report:
         """Such as "Age, Race and Age × Smoking"."""
         return listed(map(self.term, terms)) or empty
 
+    def columns_of(self, name: str, analysis: AnalysisReport) -> CoefficientLabel:
+        """What a coefficient of this analysis stands for."""
+        empty = analysis.result.empty_levels if analysis.result else {}
+        return coefficient_label(name, self.variables, analysis.spec.model.shape, empty)
+
     def coefficient(self, name: str, analysis: AnalysisReport | None = None) -> str:
         """Such as "Race: black vs white" or "Age, per year". The analysis tells which variables are curves."""
-        if name == "intercept":
-            return "Intercept"
-        # A level's label may itself hold a colon.
-        columns = re.findall(r"[^:\[]+(?:\[.*?\](?=:|$))?", name)
-        return " × ".join(self._column(column, analysis or self.primary) for column in columns)
+        return " × ".join(map(self._column, self.columns_of(name, analysis or self.primary))) or "Intercept"
 
-    def _column(self, column: str, analysis: AnalysisReport) -> str:
-        name = re.split(r"[\['^]", column)[0]
-        variable, label, suffix = self.variable(name), self.label(name), column[len(name) :]
-        if suffix.startswith("["):
-            empty = analysis.raw.get("empty_levels", {}).get(name, ())
-            held = [level for level in (variable.labels if variable else ()) if level not in empty]
-            return f"{label}: {suffix[1:-1]}" + (f" vs {held[0]}" if held else "")
-        if suffix:
-            return f"{label}, power {suffix[1:]}" if suffix[0] == "^" else f"{label}, spline term {len(suffix) + 1}"
-        if variable and variable.type == "binary":
-            return f"{label}: {variable.labels[1]} vs {variable.labels[0]}"
-        if len(column_names(name, variable, analysis.spec.model.shape.get(name))) > 1:
-            return f"{label}, linear term"
-        return f"{label}, per {_one(variable.unit)}" if variable and variable.unit else f"{label}, per unit"
+    def _column(self, column: ColumnLabel) -> str:
+        label = self.label(column.variable)
+        match column:
+            case LevelColumn():
+                return f"{label}: {column.level}" + (f" vs {column.reference}" if column.reference else "")
+            case PowerColumn():
+                return f"{label}, power {column.power}"
+            case SplineColumn():
+                return f"{label}, spline term {column.number}"
+            case LinearColumn():
+                return f"{label}, {'linear term' if column.of_curve else self.per(column.variable)}"
+
+    def per(self, name: str, units: float = 1) -> str:
+        """Such as "per year" or "per 10 years"."""
+        variable = self.variable(name)
+        unit = (variable and variable.unit) or "units"
+        return f"per {singular(unit)}" if units == 1 else f"per {numbers.stated(units)} {unit}"
 
     def population(self, analysis: AnalysisReport) -> str:
         """Who is analysed, in the plan's words."""
-        return "; ".join(beside_registered(self.raw, each) for each in analysis.spec.population) or "all rows"
+        rules = (beside_registered(self.results.history, each) for each in analysis.spec.population)
+        return "; ".join(rules) or f"all {self.noun}"
 
     def model(self, analysis: AnalysisReport) -> str:
         """Such as "logistic regression of Low birth weight on Smoking, Age and Race"."""
         model, terms = analysis.spec.model, analysis.terms
-        text = analysis.regression
-        text += f" of {self.label(model.outcome, unit=True)}" if model.outcome else ""
+        text = analysis.regression + (f" of {self.outcome(analysis)}" if model.outcome else "")
         if terms:
             named = (self.term(term) + _shape_words(model.shape.get(term)) for term in terms)
-            text += f" on {listed(named) if len(terms) <= 8 else numbers.counted(len(terms), 'term')}"
+            text += f" on {listed(named) if len(terms) <= _MOST_TERMS_NAMED else numbers.counted(len(terms), 'term')}"
         return text + (f", stratified by {self.terms(model.strata)}" if model.strata else "")
 
+    def titled(self, what: str, analysis: AnalysisReport) -> str:
+        """A table's title, which names the endpoint and the set: "Death: hazard ratio (primary analysis; Safety)"."""
+        who = self.population(analysis)
+        where = f"{analysis.name}; {who}" if len(who) <= 60 else analysis.name
+        return f"{capitalised(self.outcome(analysis))}: {what} ({where})"
+
     def note(self, analysis: AnalysisReport, intervals: str | bool = True, model: str | bool = True) -> str:
-        """The note that lets a table or figure stand alone.
+        """The provenance of a table or figure, which lets it stand alone.
 
         `intervals` is True for the coefficients' method, False for none, or your own: "95% bootstrap intervals".
         `model` is likewise.
         """
+        return f"{analysis.title}, {analysis.status}. {self._described(analysis, intervals, model)}"
+
+    def statement(self, analysis: AnalysisReport, intervals: str | bool = True, model: str | bool = True) -> Paragraph:
+        """The analysis's status, set and model, which stand once under its heading."""
+        return Paragraph(self._described(analysis, intervals, model), f"{capitalised(analysis.status)}.")
+
+    def _described(self, analysis: AnalysisReport, intervals: str | bool, model: str | bool) -> str:
         missing = "missing values imputed" if analysis.is_imputed else "complete cases"
-        size = f"; {analysis.size}" if analysis.raw.get("n") is not None else ""
-        notes = [f"{analysis.title}, {analysis.status}.", f"Population: {self.population(analysis)} ({missing}{size})."]
+        size = f"; {analysis.size}" if analysis.result else ""
+        notes = [f"Set: {self.population(analysis)} ({missing}{size})."]
         if model:
             notes.append(f"Model: {self.model(analysis) if model is True else model}.")
         if intervals is True and not has_inference(analysis.spec):
@@ -306,15 +378,13 @@ class Report:
             notes.append(f"{capitalised(analysis.interval_method if intervals is True else intervals)}.")
         if model and analysis.is_exploratory:
             ignored = ", which intervals and p-values do not allow for" if intervals else ""
-            notes.append(f"Exploratory: these rows also chose the terms{ignored}.")
-        return " ".join([*notes, relabelled(self.raw, analysis.spec.variables_used())]).strip()
+            notes.append(f"Exploratory: these {self.noun} also chose the terms{ignored}.")
+        return " ".join([*notes, relabelled(self.results.history, analysis.spec.variables_used())]).strip()
+
+
+def _rank(analysis: AnalysisReport) -> int:
+    return ROLES.index(analysis.spec.role)
 
 
 def _shape_words(shape: Shape | None) -> str:
     return "" if not shape else " (spline)" if shape.spline else f" (polynomial of degree {shape.degree})"
-
-
-def _one(unit: str) -> str:
-    """What follows "per": units of time and the like are declared in the plural."""
-    plurals = ("years", "months", "weeks", "days", "hours", "minutes", "grams", "pounds", "points", "visits", "nodes")
-    return unit[:-1] if unit in plurals else unit

@@ -1,13 +1,17 @@
 """The effect that an analysis's `effects` section declares, in words and on its own scale."""
 
-from prespec.files import Record
+import math
+from dataclasses import replace
+
 from prespec.plan.schema.effects import Effects, Pair, contrast_name, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.plan.traits import compares_proportions, has_inference
 from prespec.report import numbers
+from prespec.report.blocks import Paragraph
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.statements import named
 from prespec.report.words import Scale
+from prespec.results.estimates import Contrast, HypothesisTest
 
 
 def effects_of(analysis: AnalysisReport) -> Effects:
@@ -25,11 +29,25 @@ def declared_scale(report: Report, analysis: AnalysisReport) -> Scale:
 
     Without `effects` it is the coefficients' scale. Two analyses may share an axis only if their measures agree.
     """
+    decimals = _planned_decimals(report, analysis)
     if not (effects := analysis.spec.effects):
-        return analysis.scale
+        return replace(analysis.scale, decimals=decimals)
     scale = measure_scale(effects.measure)
     method = "" if effects.method == "conditional" else f"{effects.method} "
-    return Scale(f"{method}{scale.name}{at_horizon(report, analysis)}", scale.link, scale.ratio)
+    if (effects.method, effects.measure) == ("standardised", "mean_difference"):
+        method = "marginal "  # a standardised mean difference would be read as Cohen's d
+    return replace(scale, name=f"{method}{scale.name}{at_horizon(report, analysis)}", decimals=decimals)
+
+
+def _planned_decimals(report: Report, analysis: AnalysisReport) -> int | None:
+    """A variation has those of its endpoint's main analysis, if it estimates the same measure."""
+    stated, main = report.presentation.decimals, report.base_of(analysis)
+    measures = {measure_name(each) for each in (analysis, main)}
+    return stated.get(analysis.spec.id, stated.get(main.spec.id) if len(measures) == 1 else None)
+
+
+def measure_name(analysis: AnalysisReport) -> str:
+    return measure_scale(analysis.spec.effects.measure).name if analysis.spec.effects else analysis.scale.name
 
 
 def at_horizon(report: Report, analysis: AnalysisReport) -> str:
@@ -42,9 +60,9 @@ def comparison(pair: Pair) -> str:
     return f"{pair[0]} vs {pair[1]}"
 
 
-def declared_contrasts(analysis: AnalysisReport) -> dict[str, Record]:
+def declared_contrasts(analysis: AnalysisReport) -> dict[str, Contrast]:
     """By comparison, such as "High vs Placebo". Empty without `effects`, or where the analysis failed."""
-    found = analysis.raw.get("effects", {}).get("contrasts")
+    found = analysis.result and analysis.result.effects and analysis.result.effects.contrasts
     return {comparison(pair): found[contrast_name(pair)] for pair in effects_of(analysis).contrasts} if found else {}
 
 
@@ -60,33 +78,34 @@ def non_inferiority(report: Report, analysis: AnalysisReport) -> str:
     if not margin or not effect:
         return ""
     subject = f"Non-inferiority of {margin.contrast[0]} to {margin.contrast[1]}"
-    if not (test := effect.get("non_inferiority")):
+    if not (test := effect.non_inferiority):
         return f"{subject} was not shown, as the contrast has no estimate."
     scale, lower_is_better = declared_scale(report, analysis), analysis.spec.inference.sides == "less"
     limit = scale.limits(effect)[2 if lower_is_better else 1]
     end, side = ("upper", "below") if lower_is_better else ("lower", "above")
     clears = limit is not None and (limit < margin.value if lower_is_better else limit > margin.value)
-    shown = "unbounded" if limit is None else numbers.number(limit, 4)
+    shown = "unbounded" if limit is None or math.isinf(limit) else numbers.number(limit, 4)
     interval = (
         f"{end} {analysis.level} limit of the {scale.name}, {shown}, is {'' if clears else 'not '}{side} the margin "
-        f"of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test['p'])} against the margin)."
+        f"of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test.p)} against the margin)."
     )
-    verdict = f"{subject} was {'' if test['rejected'] else 'not '}shown"
-    if "hypothesis" in test:
+    verdict = f"{subject} was {'' if test.rejected else 'not '}shown"
+    if test.hypothesis:
         return f"{verdict} ({family_test(test)}). Without that adjustment, the {interval}"
     return f"{verdict}: the {interval}"
 
 
-def outside_family(contrast: Record) -> str:
+def outside_family(contrast: Contrast | None) -> str:
     """What a sentence adds where it repeats, by itself, a test whose verdict is a multiplicity family's."""
-    return ", before adjustment for multiplicity" if "hypothesis" in contrast.get("non_inferiority", contrast) else ""
+    is_member = contrast and (contrast.non_inferiority or contrast).hypothesis
+    return ", before adjustment for multiplicity" if is_member else ""
 
 
-def family_test(test: Record) -> str:
+def family_test(test: HypothesisTest) -> str:
     """What decided a test that is one of a multiplicity family."""
-    if not test["reached"]:
-        return f"the fixed sequence stopped before the hypothesis {test['hypothesis']}"
-    return f"{numbers.p_statement(test['p_adjusted'])} after adjustment for multiplicity"
+    if not test.reached:
+        return f"the fixed sequence stopped before the hypothesis {test.hypothesis}"
+    return f"{numbers.p_statement(test.p_adjusted)} after adjustment for multiplicity"
 
 
 def effect_source(report: Report, analysis: AnalysisReport) -> str:
@@ -98,7 +117,7 @@ def effect_source(report: Report, analysis: AnalysisReport) -> str:
     if is_plain_proportions(report, analysis):
         return f"{compared}, as observed"
     if effects.method == "standardised":
-        return f"{report.model(analysis)}, with predictions averaged over the rows analysed"
+        return f"{report.model(analysis)}, with predictions averaged over the {report.noun} analysed"
     terms = [term for term in analysis.terms if model.exposure not in parts(term)]
     weights = f"inverse-probability weights from {named(report, terms)}" if terms else "equal weights"
     return f"{compared}, with {weights}"
@@ -130,5 +149,11 @@ def is_plain_proportions(report: Report, analysis: AnalysisReport) -> bool:
 
 
 def effect_note(report: Report, analysis: AnalysisReport, intervals: bool = True) -> str:
-    """The note that lets a table or figure of the analysis's effect stand alone, whatever its method."""
+    """The provenance of a table or figure of the analysis's effect, whatever its method."""
     return report.note(analysis, intervals and effect_intervals(report, analysis), effect_source(report, analysis))
+
+
+def effect_statement(report: Report, analysis: AnalysisReport) -> Paragraph:
+    """What stands once under the analysis's heading."""
+    intervals = has_inference(analysis.spec) and effect_intervals(report, analysis)
+    return report.statement(analysis, intervals, effect_source(report, analysis))

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
-from prespec.files import Record
 from prespec.report import plots
 from prespec.report.layers import Edge, Layout, Point, lay_out
 from prespec.report.typefaces import text_width
+from prespec.results.diagram import DiagramResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +34,7 @@ _ATTEMPTS = (
 
 @dataclass(frozen=True)
 class Drawing:
-    diagram: Record
+    diagram: DiagramResult
     labels: dict[str, str]
     boxes: dict[str, Point]  # width and height
     layout: Layout
@@ -65,11 +65,11 @@ class Drawing:
         from matplotlib.patches import FancyBboxPatch
 
         (x, y), (width, height) = self.on_page(self.layout.centres[node]), self.boxes[node]
-        variable = self.diagram["variables"].get(node)
+        variable = self.diagram.variables.get(node)
         style: dict[str, Any] = {"facecolor": plots.ACCENT, "edgecolor": plots.ACCENT, "linewidth": 0.8}
         if variable:
-            style |= {"facecolor": plots.BAND if variable["terms"] or variable["selected"] else "white"}
-            style |= {"edgecolor": plots.INK, "linestyle": (0, (3, 2)) if node in self.diagram["unmeasured"] else "-"}
+            style |= {"facecolor": plots.BAND if variable.terms or variable.selected else "white"}
+            style |= {"edgecolor": plots.INK, "linestyle": (0, (3, 2)) if node in self.diagram.unmeasured else "-"}
         corner = (x - width / 2, y - height / 2)
         axes.add_artist(FancyBboxPatch(corner, width, height, "round,pad=0,rounding_size=3", clip_on=False, **style))
         lettering: dict[str, Any] = {} if variable else {"color": "white", "weight": "bold"}
@@ -81,8 +81,8 @@ class Drawing:
         from matplotlib.patches import PathPatch, Polygon
         from matplotlib.path import Path
 
-        is_arrow, is_causal = (list(edge) in self.diagram[key] for key in ("arrows", "causal_arrows"))
-        is_double = any(set(edge) == set(pair) for pair in self.diagram["double_arrows"])
+        is_arrow, is_causal = edge in self.diagram.arrows, edge in self.diagram.causal_arrows
+        is_double = any(set(edge) == set(pair) for pair in self.diagram.double_arrows)
         for dashed in [False] * is_arrow + [True] * is_double:
             heavy = is_causal and not dashed
             colour = plots.ACCENT if heavy else "#555555"
@@ -110,12 +110,12 @@ def _curve(points: list[Point], both_ends: bool, on_page: Callable[[Point], Poin
     return list(map(on_page, vertices)), codes
 
 
-def drawing_of(diagram: Record, label: Callable[[str], str]) -> Drawing | None:
+def drawing_of(diagram: DiagramResult, label: Callable[[str], str]) -> Drawing | None:
     """Nothing, where the diagram cannot be made to fit on a page."""
     edges = _edges(diagram)
     busiest = Counter(cause for cause, _ in edges) | Counter(effect for _, effect in edges)
     for rightwards, letters, least_gap in _ATTEMPTS:
-        labels = {node: plots.wrapped(label(node), letters) for node in diagram["nodes"]}
+        labels = {node: plots.wrapped(label(node), letters) for node in diagram.nodes}
         boxes = {node: _box(text, busiest[node], rightwards, 7 if least_gap else 2) for node, text in labels.items()}
         sizes = {node: box if rightwards else (box[1], box[0]) for node, box in boxes.items()}
         room = ROOM if rightwards else (ROOM[1], ROOM[0])
@@ -132,10 +132,10 @@ def _box(text: str, edges: int, rightwards: bool, padding: float) -> Point:
     return (width, max(height, side)) if rightwards else (max(width, side), height)
 
 
-def _edges(diagram: Record) -> list[Edge]:
+def _edges(diagram: DiagramResult) -> list[Edge]:
     """A double arrow is laid out as a single one that goes the way of the rest."""
-    arrows = [(cause, effect) for cause, effect in diagram["arrows"]]
-    causes = {node: [cause for cause, effect in arrows if effect == node] for node in diagram["nodes"]}
+    arrows = [(cause, effect) for cause, effect in diagram.arrows]
+    causes = {node: [cause for cause, effect in arrows if effect == node] for node in diagram.nodes}
     order = list(TopologicalSorter(causes).static_order())
-    doubles = ((min(pair, key=order.index), max(pair, key=order.index)) for pair in diagram["double_arrows"])
+    doubles = ((min(pair, key=order.index), max(pair, key=order.index)) for pair in diagram.double_arrows)
     return list(dict.fromkeys((*arrows, *doubles)))

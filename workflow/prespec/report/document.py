@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_uppercase
 
@@ -59,10 +59,11 @@ class Document:
     facts: Sequence[tuple[str, str]]
     sections: Sequence[Section]
     appendices: Sequence[Section] = ()
+    numbers: Mapping[str, str] = field(default_factory=dict)  # the plan's own, by a table's or figure's name
 
     @cached_property
     def body(self) -> list[Placed]:
-        placer = _Placer()
+        placer = _Placer(self.numbers)
         main = [placer.section(each, str(index), 1) for index, each in enumerate(_filled(self.sections), 1)]
         lettered = zip(ascii_uppercase, _filled(self.appendices), strict=False)
         return main + [placer.section(each, letter, 1, "Appendix") for letter, each in lettered]
@@ -112,7 +113,8 @@ def _descend(blocks: Sequence[Placed]) -> Iterator[Placed]:
 
 
 class _Placer:
-    def __init__(self) -> None:
+    def __init__(self, numbers: Mapping[str, str]) -> None:
+        self.numbers = numbers
         self.counts: Counter[str] = Counter()
         self.names = {("Table", TABLE_LIST)}
 
@@ -130,8 +132,10 @@ class _Placer:
         kind = type(block).__name__
         if not isinstance(block, Table | Figure):
             return Placed(block, kind)
-        self.counts[kind] += 1
-        return Placed(block, kind, self._name(kind, block.key), str(self.counts[kind]))
+        name = self._name(kind, block.key)
+        if name not in self.numbers:
+            self.counts[kind] += 1
+        return Placed(block, kind, name, self.numbers.get(name, str(self.counts[kind])))
 
     def _name(self, kind: str, key: str) -> str:
         """Lower case with hyphens, whatever names of the user's the key holds, and never the same twice."""

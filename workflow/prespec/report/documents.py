@@ -1,14 +1,16 @@
 """The three documents of an output folder, and what their covers say."""
 
-import re
 from dataclasses import replace
 
 from prespec.plan.parts import WITHOUT_DATA
-from prespec.register.conclusions import are_stale
-from prespec.register.timeline import Timeline
-from prespec.report.blocks import Block, Notice, Paragraph, Section
+from prespec.report import outline
+from prespec.report import plan_document as plan_parts
+from prespec.report.blocks import Notice, Section
 from prespec.report.context import Report
 from prespec.report.document import Document, Status
+from prespec.report.sections import checklists, guide
+from prespec.report.words import listed
+from prespec.results.results import Results
 
 _REHEARSAL = Status(
     "rehearsal",
@@ -37,69 +39,43 @@ _DATA_CHANGED = Status(
     "Amended after the lock",
     "The data were changed when the results could have been known. The plan history gives any earlier results.",
 )
-_STALE = "These conclusions are older than the results, which have changed since they were written."
 
 
 def statistical_report(report: Report) -> Document:
-    from prespec.report import outline
-    from prespec.report.sections import appendices, checklists, synopsis
-
-    sections = [
-        Section("synopsis", "Synopsis", synopsis.section(report, outline.findings(report))),
-        *outline.sections(report),
-        Section("conclusions", "The authors’ conclusions", _conclusions(report)),
-    ]
-    registered = report.raw["plan"]["version"] is not None
-    back = [
-        Section(
-            "plan-text", "The plan as registered" if registered else "The plan as run", appendices.plan_text(report)
-        ),
-        *outline.appendices(report),
-        Section("software", "Software versions", appendices.software(report)),
-        Section("rerun", "How to rerun", appendices.rerun(report)),
-    ]
-    document = _document(report, "Statistical report", _REPORT_STATUSES, sections, back)
-    guidelines = Section("guidelines", "Reporting guidelines", checklists.appendix(report, document))
-    return replace(document, appendices=[*back, guidelines])
-
-
-def _conclusions(report: Report) -> list[Block]:
-    paragraphs = [Paragraph(text.strip()) for text in re.split(r"\n\s*\n", report.conclusions or "") if text.strip()]
-    is_stale = are_stale(report.conclusions, Timeline(list(report.entries), report.plan.id))
-    return [Notice(_STALE), *paragraphs] if is_stale else [*paragraphs]
+    document = _document(
+        report, "Statistical report", _REPORT_STATUSES, outline.body(report), outline.back_matter(report)
+    )
+    last = checklists.appendix(report, document)
+    if unknown := document.numbers.keys() - {each.name for each in document.placed("Table", "Figure")}:
+        last = [*last, Notice(f"The plan numbers {listed(sorted(unknown))}, but no table or figure has that name.")]
+    return replace(document, appendices=[*document.appendices, *outline.titled(report, {"guidelines": last})])
 
 
 def plan_document(report: Report) -> Document:
-    from prespec.report import plan_document as parts
-
-    nothing = {"prespec": report.raw["prespec"], "analyses": {}, "data": {}, "withheld": ()}
-    blind = replace(report, raw=nothing | {key: report.raw[key] for key in WITHOUT_DATA if key in report.raw})
-    return _document(blind, "Statistical analysis plan", _PLAN_STATUSES, parts.sections(blind), parts.appendices(blind))
+    kept = {key: getattr(report.results, key) for key in ("prespec", *WITHOUT_DATA)}
+    blind = replace(report, results=Results.model_validate(kept | {"withheld": (), "data": {}, "analyses": {}}))
+    sections, appendices = plan_parts.sections(blind), plan_parts.appendices(blind)
+    return _document(blind, "Statistical analysis plan", _PLAN_STATUSES, sections, appendices)
 
 
 def reviewer_guide(report: Report) -> Document:
-    from prespec.report.sections import guide
-
     return _document(report, "Reviewer’s guide", _REPORT_STATUSES, guide.sections(report), [])
 
 
 def _document(
     report: Report, kind: str, statuses: tuple[Status, ...], sections: list[Section], appendices: list[Section]
 ) -> Document:
-    plan, version = report.plan, report.raw["plan"]["version"]
-    edition = f"{plan.id}, version {version}" if version else plan.id
-    files = {
-        path: digest for data in report.raw.get("data", {}).values() for path, digest in data.get("hashes", {}).items()
-    }
+    plan, results = report.plan, report.results
+    edition = f"{plan.id}, version {results.plan.version}" if results.plan.version else plan.id
+    files = {path: digest for data in results.data.values() for path, digest in data.hashes.items()}
     facts = [
         ("Plan", edition),
-        ("Plan hash (SHA-256)", report.raw["plan"]["hash"]),
+        ("Plan hash (SHA-256)", results.plan.hash),
         *(("Data hash (SHA-256)", f"{digest}\n{path}") for path, digest in files.items()),
-        ("Software", f"prespec {report.raw['software']['prespec']}"),
+        ("Software", f"prespec {results.software['prespec']}"),
     ]
     status = next(each for each in statuses if each.key == report.status)
-    if status.key == "amended" and any(
-        lock["replaces"] and lock["after_run"] for lock in report.raw["history"]["locks"]
-    ):
+    if status.key == "amended" and results.history.changed_after_run:
         status = _DATA_CHANGED
-    return Document(kind, plan.title, plan.authors, f"Plan {edition}", status, facts, sections, appendices)
+    numbers = report.presentation.numbers
+    return Document(kind, plan.title, plan.authors, f"Plan {edition}", status, facts, sections, appendices, numbers)

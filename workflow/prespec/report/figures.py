@@ -94,7 +94,8 @@ def _laid_out(figure: Figure, mark: str) -> Iterator[FigureCanvasSVG]:
                 0.995, 1 - 0.02 / height, mark, ha="right", va="top", weight="bold", color="#9c1c1c", in_layout=False
             )
         # Laid out once here, since savefig would draw everything twice.
-        ConstrainedLayoutEngine(rect=(0, 0, 1, 1 - 0.16 * bool(mark) / height)).execute(canvas)
+        if any(axes.get_subplotspec() for axes in canvas.axes):
+            ConstrainedLayoutEngine(rect=(0, 0, 1, 1 - 0.16 * bool(mark) / height)).execute(canvas)
         yield output
 
 

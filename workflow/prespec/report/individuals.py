@@ -4,7 +4,7 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.document import Document, Status
-from prespec.report.sections import curves, diagnostics, performance_figures
+from prespec.report.sections import performance_figures, residuals, survival
 
 _STATUS = Status("rehearsal", "Private: do not submit", "Each point or row here is one participant’s.")
 
@@ -16,18 +16,18 @@ def document(report: Report) -> Document:
 
 
 def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = analysis.fitted.diagnostics
+    curves = analysis.diagnostics.kaplan_meier
     return [
         *_influential(analysis),
-        *diagnostics.residual_figure(report, analysis, individual=True),
-        *diagnostics.schoenfeld_figure(report, analysis, individual=True),
-        *(curves.survival_figure(report, analysis, individual=True) if found and found.kaplan_meier else ()),
+        *residuals.residual_figure(report, analysis, individual=True),
+        *residuals.schoenfeld_figure(report, analysis, individual=True),
+        *(survival.figure(report, analysis, curves, individual=True) if curves else ()),
         *performance_figures.instability(report, analysis, individual=True),
     ]
 
 
 def _influential(analysis: AnalysisReport) -> list[Block]:
-    influence = analysis.fitted.diagnostics and analysis.fitted.diagnostics.influence
+    influence = analysis.diagnostics.influence
     if not (found := influence and influence.private):
         return []
     cells = {

@@ -1,17 +1,28 @@
 """Numbers as the reader sees them: rounded only here, halves away from zero, with no minus zero."""
 
 import math
+from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Protocol
 
 from prespec.data.wording import counted as counted
-from prespec.files import Record
-from prespec.results.base import Result
 
 DASH = "–"
 MINUS = "−"
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 # Outside these powers of ten a number is easier to read with an exponent.
 _LEAST_POWER, _GREATEST_POWER = -4, 8
+_MOST_EXTRA_DECIMALS = 3  # that an estimate is given so as to match its column
+
+Limits = tuple[float | None, float | None, float | None]
+"""An estimate, and the ends of its interval."""
+
+
+class _Summary(Protocol):
+    @property
+    def mean(self) -> float | None: ...
+    @property
+    def sd(self) -> float | None: ...
 
 
 def _decimal(value: float) -> Decimal:
@@ -38,8 +49,8 @@ def fixed(value: float | None, decimals: int = 2) -> str:
     if value is None or not math.isfinite(value):
         return _not_finite(value)
     rounded = _round(_decimal(value), decimals)
-    size = rounded.copy_abs()
-    return (MINUS if rounded < 0 else "") + format(size, ",f" if size >= 10_000 else "f")
+    absolute = rounded.copy_abs()
+    return (MINUS if rounded < 0 else "") + format(absolute, ",f" if absolute >= 10_000 else "f")
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -78,6 +89,16 @@ def count_percent(part: float | None, share: float | None) -> str:
     return f"{count(part)} ({percent(share)})"
 
 
+def fraction(part: int, whole: int) -> str:
+    """A risk: "59/189 (31.2%)"."""
+    return f"{count(part)}/{count(whole)}" + (f" ({percent(part / whole)})" if whole else "")
+
+
+def size(n: int | None, events: int | None) -> str:
+    """Such as "n = 189, 59 events"."""
+    return f"n = {count(n)}" + ("" if events is None else f", {counted(events, 'event')}")
+
+
 def level(coverage: float) -> str:
     """An interval's coverage: "95%" or "97.5%"."""
     return f"{stated(100 * coverage)}%"
@@ -96,39 +117,64 @@ def p_statement(p: float | None) -> str:
     return f"p {text[0]} {text[1:]}" if text[0] in "<>" else f"p = {text}"
 
 
-def aligned(*values: float | None, digits: int = 3) -> list[str]:
-    """An estimate and its limits with the same decimals: `digits` of the largest, and more to tell them apart."""
-    finite = [value for value in values if value is not None and math.isfinite(value)]
-    if not any(finite):
-        return [number(value) for value in values]
+def _finite(values: Iterable[float | None]) -> list[float]:
+    return [value for value in values if value is not None and math.isfinite(value)]
+
+
+def _aligned_decimals(values: Iterable[float | None], digits: int = 3) -> int | None:
+    """`digits` of the largest, and more to tell them apart. None where no fixed decimals suit."""
+    if not any(finite := _finite(values)):
+        return None
     largest, spread = max(map(abs, finite)), max(finite) - min(finite)
     power = _power(largest, digits)
     if not _LEAST_POWER <= power <= _GREATEST_POWER:
-        return [number(value, digits) for value in values]
-    decimals = max(digits - 1 - power, min(1 - _power(spread, 2), 8 - power) if spread else 0, 0)
-    return [fixed(value, decimals) for value in values]
+        return None
+    return max(digits - 1 - power, min(1 - _power(spread, 2), 8 - power) if spread else 0, 0)
 
 
-def summary_decimals(summary: Result | Record) -> int:
+def aligned(*values: float | None, digits: int = 3) -> list[str]:
+    """An estimate and its limits with the same decimals."""
+    decimals = _aligned_decimals(values, digits)
+    return [number(value, digits) if decimals is None else fixed(value, decimals) for value in values]
+
+
+def _ratio_decimals(values: Iterable[float | None]) -> int:
+    finite = _finite(values)
+    spread = max(finite) - min(finite) if finite else 0
+    return min(max(1 - _power(spread, 2), 2), 8) if spread else 2
+
+
+def shared_decimals(estimates: Iterable[Limits], ratio: bool) -> int | None:
+    """Those that suit a whole column. None where its estimates differ so much in size that none would."""
+    found = [each for each in estimates if any(_finite(each))]
+    if ratio:
+        needs: list[int | None] = [max(_ratio_decimals(each), 2 + (0 < min(_finite(each)) < 0.1)) for each in found]
+    else:
+        needs = [_aligned_decimals(each) for each in found]
+    known = [need for need in needs if need is not None]
+    if not known or None in needs or max(known) - min(known) > _MOST_EXTRA_DECIMALS:
+        return None
+    return max(known)
+
+
+def summary_decimals(summary: _Summary) -> int:
     """Enough for three digits of the mean and two of the SD; one at least, unless the values spread over hundreds."""
-    mean, sd = dict(summary).get("mean"), dict(summary).get("sd")
+    mean, sd = summary.mean, summary.sd
     if not sd or mean is None:
         return 1
     needed = max(2 - math.floor(math.log10(max(abs(mean), sd))), 1 - math.floor(math.log10(sd)))
     return min(max(needed, 0 if sd >= 100 else 1), 12)
 
 
-def mean_and_sd(summary: Result | Record, like: Result | Record) -> str:
+def mean_and_sd(summary: _Summary, like: _Summary) -> str:
     """Such as "23.2 (5.3)", with the decimals that suit `like`, so that a row's cells agree."""
     decimals = summary_decimals(like)
-    return f"{fixed(dict(summary).get('mean'), decimals)} ({fixed(dict(summary).get('sd'), decimals)})"
+    return f"{fixed(summary.mean, decimals)} ({fixed(summary.sd, decimals)})"
 
 
 def ratios(*values: float | None) -> list[str]:
     """A ratio and its limits: two decimals, and more for one near 0 or for a narrow interval."""
-    finite = [value for value in values if value is not None and math.isfinite(value)]
-    spread = max(finite) - min(finite) if finite else 0
-    decimals = min(max(1 - _power(spread, 2), 2), 8) if spread else 2
+    decimals = _ratio_decimals(values)
     return [
         number(value, 2) if value and value < 10 ** (1 - decimals)
         else number(value) if value and value >= 100
@@ -144,15 +190,27 @@ def interval(low: float | None, high: float | None, ratio: bool = False) -> str:
     return " to ".join(ratios(low, high) if ratio else aligned(low, high))
 
 
+def _to_decimals(value: float | None, decimals: int, ratio: bool) -> str:
+    """A ratio is never shown as 0 unless it is, nor with a long string of digits."""
+    if ratio and value and not 10**-decimals <= value < 10_000:
+        return number(value, 2)
+    return fixed(value, decimals)
+
+
 def estimate_and_interval(
-    estimate: float | None, low: float | None, high: float | None, ratio: bool = False
+    estimate: float | None, low: float | None, high: float | None, ratio: bool = False, decimals: int | None = None
 ) -> tuple[str, str]:
     """For two columns, with the same decimals: ("2.02", "1.08 to 3.78")."""
-    shown = ratios(estimate, low, high) if ratio else aligned(estimate, low, high)
+    if decimals is None:
+        shown = ratios(estimate, low, high) if ratio else aligned(estimate, low, high)
+    else:
+        shown = [_to_decimals(value, decimals, ratio) for value in (estimate, low, high)]
     return shown[0], DASH if low is None and high is None else f"{shown[1]} to {shown[2]}"
 
 
-def with_interval(estimate: float | None, low: float | None, high: float | None, ratio: bool = False) -> str:
+def with_interval(
+    estimate: float | None, low: float | None, high: float | None, ratio: bool = False, decimals: int | None = None
+) -> str:
     """For one column: "2.02 (1.08 to 3.78)"."""
-    shown, limits = estimate_and_interval(estimate, low, high, ratio)
+    shown, limits = estimate_and_interval(estimate, low, high, ratio, decimals)
     return shown if limits == DASH else f"{shown} ({limits})"

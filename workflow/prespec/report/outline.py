@@ -1,10 +1,19 @@
-"""The order of the report. A section that turns out empty is left out."""
+"""The order of the report: results before apparatus. A section that turns out empty is left out.
 
-from prespec.report.blocks import Block, Notice, Section
-from prespec.report.context import AnalysisReport, Report
-from prespec.report.model_words import FEATURED
+A module of sections/ gives its blocks for the body, and for the appendices; `synopsis` for what the synopsis's table
+cannot show; and `disagreements` or `cautions` for what casts doubt on a primary result.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from prespec.register.conclusions import are_stale
+from prespec.register.timeline import Timeline
+from prespec.report.blocks import Block, Notice, Paragraph, Section
+from prespec.report.context import Report
 from prespec.report.sections import (
-    contrasts,
+    appendices,
+    coefficients,
     current_defaults,
     data,
     decision_log,
@@ -17,6 +26,7 @@ from prespec.report.sections import (
     multiplicity,
     null_benchmark,
     objectives,
+    participants,
     prediction,
     raw_output,
     results,
@@ -25,66 +35,78 @@ from prespec.report.sections import (
     sensitivity,
     simulation,
     subgroups,
+    synopsis,
     validation,
+    variables,
     variations,
     weighting,
 )
-from prespec.report.words import sentence
+
+_FURTHER = (imputation, current_defaults, multiplicity, variations, subgroups, sensitivity, selection, validation)
+_DOUBTS = (
+    variations.disagreements,
+    sensitivity.disagreements,
+    validation.cautions,
+    diagram.cautions,
+    selection.cautions,
+    sample_size.cautions,
+)
 
 
-def findings(report: Report) -> list[str]:
-    """What the synopsis says after the primary result."""
-    parts = (diagram, multiplicity, contrasts, variations, subgroups, sensitivity, selection, validation, simulation)
-    texts = [text for part in (imputation, current_defaults, *parts) for text in part.synopsis(report)]
-    return texts + [text for part in (validation, selection, sample_size) for text in part.cautions(report)]
+def body(report: Report) -> list[Section]:
+    further = [text for part in (*_FURTHER, simulation) for text in part.synopsis(report)]
+    doubts = [text for part in _DOUBTS for text in part(report)]
+    estimates = {
+        "results": [*results.section(report), *multiplicity.section(report), *current_defaults.section(report)]
+    }
+    performance = {"validation": validation.section(report)}
+    first, second = (performance, estimates) if report.plan.intent == "prediction" else (estimates, performance)
+    return titled(
+        report,
+        {
+            "synopsis": synopsis.section(report, further, doubts),
+            "participants": participants.section(report),
+            **first,
+            **second,
+            "sensitivity": [*variations.section(report), *sensitivity.section(report)],
+            "selection": [*selection.section(report), *null_benchmark.section(report)],
+            "final-model": equation.section(report),
+            "simulation": simulation.section(report),
+            "conclusions": _conclusions(report),
+            "objectives": [*objectives.section(report), *diagram.section(report)],
+            "methods": [*methods.section(report), *sample_size.section(report)],
+            "history": history.section(report),
+        },
+    )
 
 
-def sections(report: Report) -> list[Section]:
-    analyses = [_results(report, each) for each in report.with_role(*FEATURED)]
-    return [
-        Section("objectives", "Objectives and estimand", [*objectives.section(report), *diagram.section(report)]),
-        Section("history", "Plan history", history.section(report)),
-        Section("data", "Data", data.section(report)),
-        Section("methods", "Methods", [*methods.section(report), *sample_size.section(report)]),
-        Section("results", "Results", [*analyses, *multiplicity.section(report), *current_defaults.section(report)]),
-        Section("diagnostics", "Diagnostics", [*diagnostics.section(report), *weighting.diagnostics(report)]),
-        Section("sensitivity", "Sensitivity analyses", [*variations.section(report), *sensitivity.section(report)]),
-        Section("selection", "Selection and stability", [*selection.section(report), *null_benchmark.section(report)]),
-        Section("validation", "Performance", validation.section(report)),
-        Section("final-model", "Final model", equation.section(report)),
-        Section("simulation", "Simulation", simulation.section(report)),
-    ]
+def back_matter(report: Report) -> list[Section]:
+    further = (coefficients, results, validation, selection, prediction, equation, imputation, simulation)
+    return titled(
+        report,
+        {
+            "further-results": [block for part in further for block in part.appendix(report)],
+            "diagnostics": [*diagnostics.appendix(report), *weighting.appendix(report)],
+            "data": [
+                *data.appendix(report),
+                *participants.appendix(report),
+                Section("variables", "Variables", variables.section(report)),
+            ],
+            "register": history.appendix(report),
+            "decision-log": [*decision_log.appendix(report), *selection.decision_log(report)],
+            "raw-output": raw_output.appendix(report),
+            "plan-text": appendices.plan_text(report),
+            "software": [*appendices.software(report), *appendices.rerun(report)],
+        },
+    )
 
 
-def appendices(report: Report) -> list[Section]:
-    further = [
-        *results.appendix(report),
-        *contrasts.appendix(report),
-        *validation.appendix(report),
-        *prediction.appendix(report),
-        *selection.appendix(report),
-        *simulation.appendix(report),
-        *equation.appendix(report),
-        *data.appendix(report),
-        *imputation.appendix(report),
-        *diagnostics.appendix(report),
-    ]
-    return [
-        Section("further-results", "Further results", further),
-        Section("register", "The register", history.appendix(report)),
-        Section("decision-log", "Decision log", [*decision_log.appendix(report), *selection.decision_log(report)]),
-        Section("raw-output", "Raw model output", raw_output.appendix(report)),
-    ]
+def titled(report: Report, sections: Mapping[str, Sequence[Block]]) -> list[Section]:
+    registered = report.results.plan.version is not None
+    return [Section(key, report.say(f"title.{key}", registered=registered), blocks) for key, blocks in sections.items()]
 
 
-def _results(report: Report, analysis: AnalysisReport) -> Section:
-    blocks: list[Block]
-    if analysis.failure:
-        blocks = [Notice(f"This analysis gave no estimate. {sentence(analysis.failure.message)}", "failed")]
-    else:
-        blocks = [
-            block
-            for part in (contrasts, results, subgroups, prediction, imputation)
-            for block in part.results(report, analysis)
-        ]
-    return Section(f"results-{analysis.key}", analysis.title, blocks)
+def _conclusions(report: Report) -> list[Block]:
+    paragraphs = [Paragraph(text.strip()) for text in re.split(r"\n\s*\n", report.conclusions or "") if text.strip()]
+    is_stale = are_stale(report.conclusions, Timeline(list(report.entries), report.plan.id))
+    return [Notice(report.say("note.stale_conclusions")), *paragraphs] if is_stale else [*paragraphs]

@@ -16,10 +16,10 @@ from prespec.errors import Refusal
 from prespec.report import columns, typefaces
 from prespec.report.blocks import CODE_WIDTH
 from prespec.report.document import Document, printable
+from prespec.report.wording import TEMPLATES
 from prespec.report.words import sentence
 from prespec.settings import Settings
 
-_PACKAGED = Path(__file__).parent / "templates"
 _LOGO_TYPES = {rb"\x89PNG": "image/png", rb"\xff\xd8\xff": "image/jpeg", rb".{0,2000}<svg": "image/svg+xml"}
 _LARGEST_LOGO = 2_000_000
 _STATISTIC = re.compile(r"(\b(?:[npF]|χ²) [=<>] [\d.,]*\d)")
@@ -89,10 +89,10 @@ def _packaged_environment() -> Environment:
 
 
 def _environment(overrides: Path | None) -> Environment:
-    folders = FileSystemLoader([overrides, _PACKAGED] if overrides else _PACKAGED, encoding="utf-8-sig")
+    folders = FileSystemLoader([overrides, TEMPLATES] if overrides else TEMPLATES, encoding="utf-8-sig")
     # The sandbox is slower, and only a study's own templates need it.
     return (ImmutableSandboxedEnvironment if overrides else Environment)(
-        loader=ChoiceLoader([PrefixLoader({"prespec": FileSystemLoader(_PACKAGED)}), folders]),
+        loader=ChoiceLoader([PrefixLoader({"prespec": FileSystemLoader(TEMPLATES)}), folders]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -21,7 +21,7 @@ def sections(report: Report) -> list[Section]:
         Section("design", "Design and sample size", _design(report)),
         Section("populations", "Data and populations", _populations(report)),
         Section("variables", "Variables", variables.section(report)),
-        Section("methods", "Analyses", [*methods.analyses(report), _fallbacks(report)]),
+        Section("methods", "Analyses", [*methods.section(report), _fallbacks(report)]),
         Section("simulation", "Simulation", simulation.section(report)),
         Section("conventions", "Numerical conventions", [_conventions(report)]),
         Section("shells", "Table shells", shells(report)),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from prespec.report import numbers
@@ -34,7 +33,7 @@ def points(axes: Axes, x: Sequence[float], y: Sequence[float]) -> None:
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
 
-    places = [(across, up) for across, up in zip(x, y, strict=True) if across is not None and up is not None]
+    places = [(across, up) for across, up in zip(x, y, strict=True) if not math.isnan(across + up)]
     if not places:
         return
     # A very short stroke with round ends is a dot.
@@ -45,6 +44,15 @@ def points(axes: Axes, x: Sequence[float], y: Sequence[float]) -> None:
     axes.add_artist(PathPatch(strokes, fill=False, edgecolor=ACCENT, alpha=0.6, linewidth=2.6, capstyle="round"))
     axes.update_datalim(places)
     axes.autoscale_view()
+
+
+def panels(canvas: Canvas, count: int) -> list[Axes]:
+    across = 2 if count == 4 else min(count, 3)
+    return [canvas.add_subplot(math.ceil(count / across), across, place + 1) for place in range(count)]
+
+
+def panels_height(count: int) -> float:
+    return 1.8 * math.ceil(count / 3) + 0.4 * (count < 4)
 
 
 def reference_line(axes: Axes, x: float | None = None, y: float | None = None) -> None:
@@ -86,50 +94,3 @@ def log_axis(axes: Axes, which: Literal["x", "y"] = "x") -> None:
     )
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: numbers.stated(value)))
-
-
-@dataclass(frozen=True)
-class ForestRow:
-    """On the scale that is shown (see Scale.limits). With no estimate, it is a heading or a failure."""
-
-    label: str
-    estimate: float | None = None
-    low: float | None = None
-    high: float | None = None
-    strong: bool = False
-    text: str | None = None  # in place of the estimate and its interval
-
-
-def forest_height(rows: Sequence[ForestRow]) -> float:
-    return min(0.7 + 0.15 * len(rows) * (0.45 + _label_lines(rows)), 7.5)
-
-
-def _label_lines(rows: Sequence[ForestRow]) -> int:
-    """Labels take two lines only while the page has room for them."""
-    return 2 if len(rows) <= 18 and any(len(row.label) > 34 for row in rows) else 1
-
-
-def forest(canvas: Canvas, rows: Sequence[ForestRow], axis_label: str, ratio: bool, null: float | None = None) -> None:
-    """Labels, intervals and their numbers. A page holds about 40 rows; the null is 1 or 0 unless given."""
-    axes = canvas.add_subplot()
-    for place, row in enumerate(rows):
-        if _drawable(row.low, ratio) and _drawable(row.high, ratio):
-            axes.plot([row.low or 0, row.high or 0], [place, place], color=ACCENT, linestyle="-")
-        if _drawable(row.estimate, ratio):
-            axes.plot(row.estimate or 0, place, "D" if row.strong else "s", color=ACCENT, markersize=5 + row.strong)
-        shown = "" if row.estimate is None else numbers.with_interval(row.estimate, row.low, row.high, ratio)
-        style: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "va": "center"}
-        style["weight"] = "bold" if row.strong else "normal"
-        axes.annotate(wrapped(row.label, 34, _label_lines(rows)), (0, place), (-8, 0), ha="right", **style)
-        axes.annotate(row.text or shown, (1, place), (10, 0), **style)
-    reference_line(axes, x=float(ratio) if null is None else null)
-    axes.set(ylim=(len(rows) - 0.4, -0.6), yticks=[], xlabel=wrapped(axis_label, 60))
-    axes.spines["left"].set_visible(False)
-    if ratio:
-        log_axis(axes)
-    else:
-        axes.locator_params(axis="x", nbins=5)
-
-
-def _drawable(value: float | None, ratio: bool) -> bool:
-    return value is not None and (1e-100 < value < 1e100 if ratio else math.isfinite(value))

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from prespec.report import pdf
 
-for _name in ("write", "outline", "plan_document", "figures", "word"):
+for _name in ("write", "figures", "word"):
     import_module(f"prespec.report.{_name}")
 import_module("pikepdf")
 pdf.load_weasyprint()

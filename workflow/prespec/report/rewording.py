@@ -2,29 +2,24 @@
 
 from collections.abc import Collection
 
-from prespec.files import Record
 from prespec.plan.schema.variables import Filter
+from prespec.results.history import History
 
 
-def reworded(results: Record) -> list[Record]:
-    """Each as {part, subject, registered, now}."""
-    return list(results.get("history", {}).get("reworded", ()))
-
-
-def beside_registered(results: Record, rule: Filter) -> str:
+def beside_registered(history: History, rule: Filter) -> str:
     """Who a filter keeps, in the plan's words."""
     words = rule.reason or rule.keep
-    for each in reworded(results):
-        if (each["part"], each["subject"], each["now"]) == ("filter", rule.keep, words):
-            return f"{words}, registered as “{each['registered']}”"
+    for each in history.reworded:
+        if (each.part, each.subject, each.now) == ("filter", rule.keep, words):
+            return f"{words}, registered as “{each.registered}”"
     return words
 
 
-def relabelled(results: Record, variables: Collection[str]) -> str:
+def relabelled(history: History, variables: Collection[str]) -> str:
     """A sentence on the new labels and units of these variables, or nothing."""
     changes = [
-        f"“{each['now']}” was registered as “{each['registered']}” ({each['subject']})"
-        for each in reworded(results)
-        if each["part"] in ("label", "unit", "level") and each["subject"] in variables
+        f"“{each.now}” was registered as “{each.registered}” ({each.subject})"
+        for each in history.reworded
+        if each.part in ("label", "unit", "level") and each.subject in variables
     ]
     return f"Relabelled after the lock: {'; '.join(changes)}." if changes else ""

@@ -22,8 +22,10 @@ def population(report: Report, spec: Analysis) -> Statements:
     if not report.plan.data:
         return {}
     these = "this condition" if len(spec.population) == 1 else "these conditions, applied in order"
-    rows = f"the rows that meet {these}: {conditions(spec.population)}" if spec.population else "every row of the data"
-    complete = "Rows that lack a value for any variable of the model are left out (complete-case analysis)."
+    rows = f"the {report.noun} who meet {these}: {conditions(spec.population)}"
+    if not spec.population:
+        rows = f"all {report.noun} in the data"
+    complete = "Those who lack a value for any variable of the model are left out (complete-case analysis)."
     return {
         "rows": f"The analysis takes {rows}.",
         "missing": complete if spec.missing.method == "complete_case" else "",
@@ -38,7 +40,7 @@ def model(report: Report, spec: Analysis) -> Statements:
         "outcome": _outcome(report, stated),
         "ties": f"Tied times are handled by {stated.ties.capitalize()}’s method." if stated.ties else "",
         "strata": _strata(report, stated),
-        "exposure": f"The exposure is {report.label(stated.exposure)}." if stated.exposure else "",
+        "exposure": f"The {report.exposure_noun} is {report.label(stated.exposure)}." if stated.exposure else "",
         "terms": _terms(report, spec),
         "shapes": " ".join(_shape(report.label(name), shape) for name, shape in stated.shape.items()),
     }
@@ -101,7 +103,7 @@ def _terms(report: Report, spec: Analysis) -> str:
     if not terms:
         if not report.plan.data:
             return "Each scenario supplies the terms."
-        return "The exposure is the only term." if spec.model.exposure else "There are no terms."
+        return f"The {report.exposure_noun} is the only term." if spec.model.exposure else "There are no terms."
     kind = "candidate " if spec.selection else "other " if spec.model.exposure else ""
     return f"The {kind}{'term is' if len(terms) == 1 else 'terms are'} {named(report, terms)}."
 
@@ -112,7 +114,7 @@ def _shape(label: str, shape: Shape) -> str:
     if isinstance(shape.spline, tuple):
         knots = f"knots at {listed(map(numbers.stated, shape.spline))}"
     else:
-        knots = f"{shape.spline} knots, placed at Harrell’s quantiles of the rows that are fitted"
+        knots = f"{shape.spline} knots, placed at Harrell’s quantiles of the fitted data"
     return f"{label} enters as a restricted cubic spline with {knots}."
 
 

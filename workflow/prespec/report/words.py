@@ -1,59 +1,65 @@
 """The names of things, so that every section calls them the same."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
 
-from prespec.files import Record
 from prespec.plan.wording import listed as listed
 from prespec.report import numbers
-from prespec.results.estimates import PointEstimate
+from prespec.results.estimates import Contrast, IntervalEstimate, PointEstimate
+
+_PLURAL_UNITS = "years months weeks days hours minutes grams pounds points visits nodes units"
 
 
 @dataclass(frozen=True)
 class Scale:
-    """How a family's coefficients are shown."""
+    """How estimates are shown."""
 
     name: str  # "odds ratio"
-    link: str  # what the coefficient itself is: "log odds ratio"
+    link: str  # what the estimate itself is: "log odds ratio"
     ratio: bool = True
+    decimals: int | None = None  # by default, those that suit each estimate
+    per: float = 1  # the units of a variable for which its slope is shown
 
     @property
     def null(self) -> float:
         return 1 if self.ratio else 0
 
     def shown(self, coefficient: float | None) -> float | None:
-        if coefficient is None or not self.ratio:
-            return coefficient
-        return math.exp(coefficient) if coefficient < 709 else math.inf
+        if coefficient is None:
+            return None
+        value = coefficient * self.per
+        return value if not self.ratio else math.exp(value) if value < 709 else math.inf
 
-    def limits(self, effect: PointEstimate | Record | None) -> tuple[float | None, float | None, float | None]:
-        """The estimate and its limits on this scale, from a record with estimate, ci_low and ci_high."""
-        effect = _mapping(effect)
-        return self.shown(effect.get("estimate")), self.shown(effect.get("ci_low")), self.shown(effect.get("ci_high"))
-
-    def cells(self, effect: PointEstimate | Record | None) -> tuple[str, str]:
-        """Such as ("2.02", "1.08 to 3.78")."""
-        return numbers.estimate_and_interval(*self._written(effect), ratio=self.ratio)
-
-    def cell(self, effect: PointEstimate | Record | None) -> str:
-        """Such as "2.02 (1.08 to 3.78)"."""
-        return numbers.with_interval(*self._written(effect), ratio=self.ratio)
-
-    def point(self, coefficient: float | None) -> str:
-        return self.cell(PointEstimate(estimate=coefficient))
-
-    def _written(self, effect: PointEstimate | Record | None) -> tuple[float | None, float | None, float | None]:
-        """A score interval's ratio can be 0 or infinite, whose logarithms JSON cannot hold."""
-        estimate, low, high = self.limits(effect)
-        if not (self.ratio and _mapping(effect).get("score")):
+    def limits(self, effect: PointEstimate | None) -> numbers.Limits:
+        """The estimate and its limits on this scale."""
+        if not isinstance(effect, IntervalEstimate):
+            return self.shown(effect.estimate if effect else None), None, None
+        estimate, low, high = map(self.shown, (effect.estimate, effect.ci_low, effect.ci_high))
+        if not (self.ratio and isinstance(effect, Contrast) and effect.score):
             return estimate, low, high
+        # A score interval's ratio can be 0 or infinite, whose logarithms JSON cannot hold.
         if estimate is None and (low is None) != (high is None):
             estimate = 0.0 if low is None else math.inf
         return estimate, 0.0 if low is None else low, math.inf if high is None else high
 
+    def cells(self, effect: PointEstimate | None) -> tuple[str, str]:
+        """Such as ("2.02", "1.08 to 3.78")."""
+        return numbers.estimate_and_interval(*self.limits(effect), self.ratio, self.decimals)
 
-def _mapping(effect: PointEstimate | Record | None) -> Record:
-    return dict(effect or {})
+    def cell(self, effect: PointEstimate | None) -> str:
+        """Such as "2.02 (1.08 to 3.78)"."""
+        return numbers.with_interval(*self.limits(effect), self.ratio, self.decimals)
+
+    def point(self, coefficient: float | None) -> str:
+        return self.cell(PointEstimate(estimate=coefficient))
+
+    def for_column(self, effects: Iterable[PointEstimate | None]) -> Self:
+        """With one precision for all these, unless the plan has set it."""
+        if self.decimals is not None:
+            return self
+        return replace(self, decimals=numbers.shared_decimals(map(self.limits, effects), self.ratio))
 
 
 RISK_RATIO = Scale("risk ratio", "log risk ratio")
@@ -68,3 +74,13 @@ def sentence(text: str) -> str:
     """With a full stop, unless the writer ended it already."""
     text = text.strip()
     return text if not text or text[-1] in ".?!" else f"{text}."
+
+
+def joined(sentences: Iterable[str | None]) -> str:
+    """Those that there are, as one text."""
+    return " ".join(filter(None, sentences))
+
+
+def singular(unit: str) -> str:
+    """What follows "per": units of time and the like are declared in the plural."""
+    return unit[:-1] if unit in _PLURAL_UNITS.split() else unit

@@ -45,7 +45,7 @@ def write_plan_document(report: Report, folder: Path) -> None:
 
 
 def write_guide(report: Report, folder: Path) -> None:
-    versions = "".join(f"{name} {version}\n" for name, version in report.raw["software"].items())
+    versions = "".join(f"{name} {version}\n" for name, version in report.results.software.items())
     _write(folder / "software-versions.txt", versions.encode())
     _write_both(documents.reviewer_guide(report), report, folder / "reviewer-guide", "guide.html")
 

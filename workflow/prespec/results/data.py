@@ -46,6 +46,8 @@ class ParticipantFlow(Result):
     """Those of the population who have none of the chosen records, and so have missing values."""
     incomplete: int
     analysed: int
+    arms: dict[str, "ParticipantFlow"] = {}
+    """The same within each level of the exposure. Those who lack it are in none."""
     rows: int | None = None
     """The rows analysed, where a participant may have several."""
 

@@ -152,6 +152,11 @@ class SurvivalCurve(SurvivalPoints):
     at_risk: tuple[int, ...]
     """At each tick."""
     median: IntervalEstimate
+    person_time: Number = None
+    follow_up: Number = None
+    """Its median, by the reverse Kaplan-Meier method."""
+    censored: tuple[int, ...] = ()
+    """The number after each of `time`, up to the next."""
     private: Private[SurvivalSteps] = None
 
 
@@ -159,6 +164,9 @@ class SurvivalCurves(Result):
     by: str | None
     ticks: Vector
     curves: dict[str, SurvivalCurve]
+    adjustment: Literal["standardised", "weighted"] | None = None
+    adjusted: dict[str, Vector] = {}
+    """Survival had everyone been in each arm, at the times of that arm's own curve."""
 
 
 class Diagnostics(Result):

@@ -6,6 +6,7 @@ from pathlib import Path
 from prespec.files import read_json
 from prespec.register.entries import parse_entry
 from prespec.report.context import Report
+from prespec.results.storage import load_results
 from prespec.rules.finished import attachments, remove
 from prespec.rules.jobs import DocumentJob
 
@@ -52,7 +53,7 @@ def _write(job: DocumentJob, writer: Callable[[Report, Path], None], source: str
     from prespec.report.pdf import CannotPrint
 
     report = Report(
-        read_json(attachments(job.inputs["results"]) / source),
+        load_results(attachments(job.inputs["results"]) / source),
         list(map(parse_entry, read_json(Path(job.inputs["record"]))["entries"])),
         job.conclusions,
         job.settings,

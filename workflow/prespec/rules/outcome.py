@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from prespec.files import read_json
 from prespec.plan.wording import STATUSES
 from prespec.report.summary import primary_result
+from prespec.results.analysis import FailedAnalysis
+from prespec.results.storage import load_results
 from prespec.rules.run import Run
 
 
@@ -12,13 +13,13 @@ def outcome(run: Run) -> str:
     lines = list(run.notes)
     for request, jobs in run.published():
         path = request.out / "results.json"
-        results = read_json(path)
+        results = load_results(path)
         fresh = "; nothing has changed since the last run" if jobs[-1].output in run.done else ""
-        lines += ["", f"{request.assessment.plan.id} ({STATUSES[results['status']]}{fresh})", primary_result(results)]
+        lines += ["", f"{request.assessment.plan.id} ({STATUSES[results.status]}{fresh})", primary_result(results)]
         lines += [
-            f"Analysis {name} failed: {analysis['failure']['message']}"
-            for name, analysis in results["analyses"].items()
-            if "failure" in analysis
+            f"Analysis {name} failed: {analysis.failure.message}"
+            for name, analysis in results.analyses.items()
+            if isinstance(analysis, FailedAnalysis)
         ]
         written = run.receipt(jobs).hashes
         documents = [request.out / name for name in ("report.html", "report.pdf") if name in written]

@@ -10,6 +10,7 @@ from prespec.plan.checks.missing import missing_problems
 from prespec.plan.checks.model import model_problems
 from prespec.plan.checks.multiplicity import multiplicity_problems
 from prespec.plan.checks.prediction import averaging_problems, components_problems, penalty_problems, shrinkage_problems
+from prespec.plan.checks.presentation import presentation_problems
 from prespec.plan.checks.selection import selection_problems, stability_problems
 from prespec.plan.checks.sensitivity import sensitivity_problems
 from prespec.plan.checks.simulation import null_benchmark_problems, simulation_problems
@@ -42,6 +43,7 @@ CHECKS: dict[str | int, Callable[[Any, Plan, Analysis], Iterator[Problem]] | Non
     "multiplicity": multiplicity_problems,
     "sample_size": sample_size_problems,
     "simulation": simulation_problems,
+    "report": presentation_problems,
     "estimand": None,
     # These are checked first, as the others rest on them.
     "data": None,

@@ -17,6 +17,7 @@ from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.plan.schema.prediction import Averaging, Components, Penalty, Shrinkage
+from prespec.plan.schema.presentation import Presentation
 from prespec.plan.schema.records import AnalysisSet, Records
 from prespec.plan.schema.selection import Selection, Stability
 from prespec.plan.schema.sensitivity import Sensitivity
@@ -171,6 +172,8 @@ class Study(PlanSection):
     """The sample size needed to develop a prediction model."""
     simulation: Simulation | None = None
     """Tries the analyses on simulated data, where the truth is known."""
+    report: Presentation | None = Field(None, exclude_if=not_)
+    """Decimals, units of effect, table numbers and what the participants are called."""
 
     def placed_sections(self) -> Iterator[tuple[Keys, PlanSection]]:
         for key in Study.model_fields:

@@ -5,21 +5,21 @@ from prespec.report.context import Report
 
 
 def plan_text(report: Report) -> list[Block]:
-    plan = report.raw["plan"]
-    text = plan["text"].rstrip().expandtabs(4)
-    reading = f"The plan’s hash (SHA-256) is {plan['hash']}. It does not depend on comments or layout."
+    plan = report.results.plan
+    text = plan.text.rstrip().expandtabs(4)
+    reading = f"The plan’s hash (SHA-256) is {plan.hash}. It does not depend on comments or layout."
     if any(len(line) > CODE_WIDTH for line in text.splitlines()):
         reading += " A line that starts with » continues the one above."
     return [Paragraph(reading), Code(text)]
 
 
 def software(report: Report) -> list[Block]:
-    versions = ", ".join(f"{name}\u00a0{version}" for name, version in report.raw["software"].items())
+    versions = ", ".join(f"{name}\u00a0{version}" for name, version in report.results.software.items())
     return [Paragraph(f"{versions}.")]
 
 
 def rerun(report: Report) -> list[Block]:
-    install = f"Install prespec {report.raw['software']['prespec']}, with the versions in software-versions.txt."
+    install = f"Install prespec {report.results.software['prespec']}, with the versions in software-versions.txt."
     seed = f"Random draws follow from the plan’s seed ({report.plan.seed}), whatever the number of cores."
     if report.status == "rehearsal":
         return [

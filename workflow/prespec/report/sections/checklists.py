@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from prespec.report.blocks import Block, Paragraph, Section, Table
 from prespec.report.context import Report
 from prespec.report.document import Document
-from prespec.report.model_words import FEATURED
 from prespec.report.sections.metrics import external_results
 from prespec.report.words import listed
 
@@ -54,7 +53,10 @@ def _has_subgroups(report: Report) -> bool:
 
 
 def _strobe(report: Report) -> list[Item]:
-    plan, has_further_results = report.plan, _has_subgroups(report) or len(report.with_role(*FEATURED)) > 1
+    plan, has_further_results = (
+        report.plan,
+        _has_subgroups(report) or len(report.with_role("primary", "secondary", "supplementary", "exploratory")) > 1,
+    )
     return [
         ("1", "Title and abstract", "synopsis"),
         ("2", "Background", plan.background and "objectives"),

@@ -3,21 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from prespec.files import Record
-from prespec.plan.migrations import changed_defaults, stored_analysis
+from prespec.plan.migrations import changed_defaults
 from prespec.report import numbers
-from prespec.report.blocks import Block, Paragraph, Row, Section, Table
+from prespec.report.blocks import Block, Column, Columns, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.declared import declared_contrasts, declared_scale
-from prespec.report.model_words import exposure_effects
+from prespec.report.estimates import main_effects, passes_alone
 from prespec.report.sections import metrics
 from prespec.report.words import listed, sentence
 
 TITLE = "Registered methods beside the current defaults"
-INTRODUCTION = (
-    "The software’s defaults have changed since this plan was registered. The plan is run as it was registered. The "
-    "current defaults, which hold their error rates in more settings, are shown beside it; they are not pre-specified."
-)
 
 
 def section(report: Report) -> list[Block]:
@@ -33,8 +27,13 @@ def section(report: Report) -> list[Block]:
             notes.append(f"The current default gave no estimate. {sentence(current.failure.message)}")
     if not rows:
         return []
-    table = Table("current-defaults", TITLE, ["Quantity", "As registered", "Current default"], rows, notes, "lrr")
-    return [Section("changed-defaults", "Defaults that have changed", [Paragraph(INTRODUCTION), table])]
+    columns: Columns = ["Quantity", Column("As registered", "estimate"), Column("Current default", "estimate")]
+    table = Table("current-defaults", TITLE, columns, rows, notes)
+    return [
+        Section(
+            "changed-defaults", "Defaults that have changed", [Paragraph(report.say("note.changed_defaults")), table]
+        )
+    ]
 
 
 def synopsis(report: Report) -> list[str]:
@@ -45,16 +44,15 @@ def synopsis(report: Report) -> list[str]:
         f"The software’s default method has changed for the {listed(registered.name for registered, _ in pairs)}; "
         "the registered method is reported, with the new one beside it."
     )
-    if differing := [pair[0].name for pair in pairs if _verdicts(pair[0]) != _verdicts(pair[1])]:
+    if differing := [pair[0].name for pair in pairs if _verdicts(report, pair[0]) != _verdicts(report, pair[1])]:
         text += f" The two reach different verdicts in the {listed(differing)}."
     return [text]
 
 
 def _pairs(report: Report) -> Iterator[tuple[AnalysisReport, AnalysisReport]]:
-    found = report.raw.get("current_defaults", {})
     for registered in report.analyses:
-        if results := found.get(registered.key):
-            yield registered, replace(registered, spec=stored_analysis(results["plan"]), raw=results)
+        if found := report.results.current_defaults.get(registered.key):
+            yield registered, replace(registered, spec=found.plan, stored=found)
 
 
 def _changes(registered: AnalysisReport, current: AnalysisReport) -> str:
@@ -64,35 +62,21 @@ def _changes(registered: AnalysisReport, current: AnalysisReport) -> str:
     )
 
 
-def _verdicts(analysis: AnalysisReport) -> list[bool]:
-    if contrasts := declared_contrasts(analysis).values():
-        return [bool(each.get("non_inferiority", each).get("rejected")) for each in contrasts]
-    p = analysis.raw.get("tests", {}).get(analysis.spec.model.exposure, {}).get("p")
-    return [p is not None and p <= analysis.spec.inference.alpha]
+def _verdicts(report: Report, analysis: AnalysisReport) -> list[bool | None]:
+    return [passes_alone(analysis, each) for each in main_effects(report, analysis) if analysis.spec.model.exposure]
 
 
 def _estimates(report: Report, analysis: AnalysisReport) -> Iterator[tuple[str, str]]:
-    if analysis.failure:
+    if not (result := analysis.result):
         return
-    scale = declared_scale(report, analysis)
-    for name, effect in _effects(report, analysis).items():
-        p = f"; {numbers.p_statement(effect['p'])}" if effect.get("p") is not None else ""
-        yield f"{name}, {scale.name}", scale.cell(effect) + p
+    effects = main_effects(report, analysis) if analysis.spec.model.exposure or not analysis.spec.validation else []
+    for variable, subgroup in result.effects.subgroups.items() if result.effects else ():
+        for level, within in subgroup.levels.items():
+            for whole, own in zip(main_effects(report, analysis), within.contrasts.values(), strict=True):
+                effects.append(replace(whole, label=f"{whole.label} ({report.label(variable)}: {level})", estimate=own))
+    for effect in effects:
+        p = "" if effect.p is None else f"; {numbers.p_statement(effect.p)}"
+        yield f"{effect.label}, {effect.scale.name}", effect.cell + p
     for each in metrics.scored(report, analysis)[1:]:
         for name in metrics.headline(analysis):
             yield f"{metrics.labels(analysis)[name]}, {each.name}", metrics.cell(analysis, name, each.metrics[name])
-
-
-def _effects(report: Report, analysis: AnalysisReport) -> dict[str, Record]:
-    if analysis.spec.effects:
-        found = dict(declared_contrasts(analysis))
-        for variable, subgroup in analysis.raw["effects"].get("subgroups", {}).items():
-            for level, within in subgroup["levels"].items():
-                found |= {f"{name} ({report.label(variable)}: {level})": e for name, e in within["contrasts"].items()}
-        return found
-    if analysis.spec.model.exposure:
-        return exposure_effects(report, analysis)
-    if analysis.spec.validation:
-        return {}
-    slopes = analysis.raw.get("coefficients", {}).items()
-    return {report.coefficient(name, analysis): effect for name, effect in slopes if name != "intercept"}

@@ -1,15 +1,15 @@
 """The causal diagram, and what it says of each variable and each analysis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from prespec.files import Record
 from prespec.plan.diagram.bias import Bias, path_text
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Figure, Notice, Paragraph, Ref, Section, Table, Text
 from prespec.report.context import Report
 from prespec.report.diagram_figure import drawing_of
-from prespec.report.words import listed, sentence
+from prespec.report.words import joined, listed, sentence
+from prespec.results.diagram import AdjustmentVerdict, BiasingPath, DiagramResult, DiagramVariable, NotInDiagram
 
 MAX_SETS_SHOWN = 10
 
@@ -27,7 +27,7 @@ _POSITIONS = {
 
 def section(report: Report) -> list[Block]:
     """A section that follows the objectives, here and in the plan document."""
-    if not (diagram := report.raw.get("diagram")):
+    if not (diagram := report.results.diagram):
         return []
     blocks = [
         *_verdict(report, diagram),
@@ -40,10 +40,13 @@ def section(report: Report) -> list[Block]:
     return [Section("diagram", "Causal diagram", blocks)]
 
 
-def synopsis(report: Report) -> list[str]:
-    if not (diagram := report.raw.get("diagram")) or diagram["identified"]:
+def cautions(report: Report) -> list[str]:
+    if not (diagram := report.results.diagram) or diagram.identified:
         return []
-    return ["By the plan’s own causal diagram, no measured variables remove all bias from this estimate."]
+    return [
+        "By the plan’s own causal diagram, no measured variables remove all bias from the primary estimate. That is a "
+        "stated limit of the study: the estimate is an adjusted association, and may differ from the effect."
+    ]
 
 
 def _label(report: Report, node: str) -> str:
@@ -51,60 +54,73 @@ def _label(report: Report, node: str) -> str:
     return report.plan.diagram.labels.get(node) or report.label(node)
 
 
-def _findings(report: Report, biases: list[Record]) -> str:
-    return " ".join(Bias(**bias).finding(partial(_label, report)) for bias in biases)
+def _findings(report: Report, biases: Sequence[BiasingPath]) -> str:
+    return " ".join(
+        Bias(bias.kind, list(bias.path), bias.variable, bias.collider, bias.by_population).finding(
+            partial(_label, report)
+        )
+        for bias in biases
+    )
+
+
+def _top_level(report: Report, diagram: DiagramResult) -> AdjustmentVerdict:
+    verdict = diagram.analyses[report.primary.key]
+    assert isinstance(verdict, AdjustmentVerdict)
+    return verdict
 
 
 def _note(report: Report) -> str:
     return f"The diagram ({report.status_of('diagram')}) states the authors’ assumptions, and uses no data."
 
 
-def _verdict(report: Report, diagram: Record) -> Iterator[Block]:
+def _verdict(report: Report, diagram: DiagramResult) -> Iterator[Block]:
     assert report.plan.diagram
-    primary, reason = diagram["analyses"]["primary"], report.plan.diagram.reason
-    effect = f"{diagram['effect']} effect of {_label(report, diagram['exposure'])}"
-    text = f"The primary analysis is to estimate the {effect} on {_label(report, diagram['outcome'])}."
-    if diagram["identified"]:
+    primary, reason = _top_level(report, diagram), report.plan.diagram.reason
+    effect = f"{diagram.effect} effect of {_label(report, diagram.exposure)}"
+    text = f"The primary analysis is to estimate the {effect} on {_label(report, diagram.outcome)}."
+    if diagram.identified:
         text += " If the diagram is right, and the variables are well measured and modelled, it leaves no biasing path"
         text += " open. An arrow that is absent is an assumption that there is no such effect."
-    if diagram["effect"] == "direct":
+    if diagram.effect == "direct":
         text += (
             " A direct effect is estimated with the mediators held fixed, and is taken not to depend on their values."
         )
     yield Paragraph(text)
-    if not diagram["identified"]:
-        found = f"No set of measured variables suffices. {_findings(report, primary['biases'])}"
+    if not diagram.identified:
+        found = f"No set of measured variables suffices. {_findings(report, primary.biases)}"
         yield Notice(f"{found} The plan’s reason for going on: {sentence(reason or '')}")
     elif reason:
         yield Paragraph(sentence(reason), lead="The authors’ remark.")
-    if outside := primary["outside"]:
+    if outside := primary.outside:
         yield Notice(
             f"The model also adjusts for {report.terms(outside)}, which the diagram lacks and so cannot judge."
         )
 
 
-def _picture(report: Report, diagram: Record) -> Block:
+def _picture(report: Report, diagram: DiagramResult) -> Block:
     label = partial(_label, report)
     if not (drawing := drawing_of(diagram, label)):
-        edges = [*((*each, "→") for each in diagram["arrows"]), *((*each, "↔") for each in diagram["double_arrows"])]
+        edges = [*((*each, "→") for each in diagram.arrows), *((*each, "↔") for each in diagram.double_arrows)]
         rows = [(label(cause), arrow, label(effect)) for cause, effect, arrow in edges]
         notes = ["The diagram is too large to draw on a page.", _note(report)]
-        return Table("diagram-picture", "Arrows of the causal diagram", ("From", "Arrow", "To"), rows, notes, "lcl")
+        return Table("diagram-picture", "Arrows of the causal diagram", ("From", "Arrow", "To"), rows, notes)
     key = "Dark boxes are the exposure and the outcome, and heavy arrows the effect to be estimated. The primary "
     key += "analysis holds shaded variables fixed, and not white ones."
-    key += " A dashed box is unmeasured." * bool(diagram["unmeasured"])
-    key += " A dashed double arrow is an unmeasured common cause." * bool(diagram["double_arrows"])
+    if diagram.unmeasured:
+        key += " A dashed box is unmeasured."
+    if diagram.double_arrows:
+        key += " A dashed double arrow is an unmeasured common cause."
     return Figure("diagram-picture", "Causal diagram", drawing.draw, [key, _note(report)], drawing.height)
 
 
-def _variables(report: Report, diagram: Record) -> list[Block]:
+def _variables(report: Report, diagram: DiagramResult) -> list[Block]:
     rows = [
         (_label(report, node), _role(variable), _use(report, diagram, node), _why(report, diagram, node))
-        for node, variable in diagram["variables"].items()
+        for node, variable in diagram.variables.items()
     ]
     rows += [
         (report.label(name), "Other", "Yes", f"It is not in the diagram. {_stated_reason(report, [name])}".strip())
-        for name in diagram["analyses"]["primary"]["outside"]
+        for name in _top_level(report, diagram).outside
     ]
     key = "A confounder lies on an open back-door path, and a mediator on a causal path. At a collider, two arrows of "
     key += "a path between the exposure and the outcome meet."
@@ -112,47 +128,47 @@ def _variables(report: Report, diagram: Record) -> list[Block]:
         "Why each variable is in or out of the primary analysis",
         ("Variable", "Role", "Adjusted", "Reason"),
     )
-    return [Table("diagram-variables", title, columns, rows, [key, _note(report)], "llll")] if rows else []
+    return [Table("diagram-variables", title, columns, rows, [key, _note(report)])] if rows else []
 
 
-def _role(variable: Record) -> str:
-    also = " and collider" if variable["is_collider"] and variable["role"] == "confounder" else ""
-    return f"{variable['role'].capitalize()}{also}"
+def _role(variable: DiagramVariable) -> str:
+    also = " and collider" if variable.is_collider and variable.role == "confounder" else ""
+    return f"{variable.role.capitalize()}{also}"
 
 
-def _use(report: Report, diagram: Record, node: str) -> str:
-    variable = diagram["variables"][node]
-    if terms := variable["terms"]:
+def _use(report: Report, diagram: DiagramResult, node: str) -> str:
+    variable = diagram.variables[node]
+    if terms := variable.terms:
         return "Yes" if node in terms else f"As {report.terms(terms)}"
-    return "Restricted" if variable["selected"] else "Unmeasured" if node in diagram["unmeasured"] else "No"
+    return "Restricted" if variable.selected else "Unmeasured" if node in diagram.unmeasured else "No"
 
 
-def _why(report: Report, diagram: Record, node: str) -> str:
-    variable = diagram["variables"][node]
-    path = variable["path"] and path_text(variable["path"], partial(_label, report))
-    place = "It lies on a back-door path" if variable["role"] == "confounder" else _POSITIONS[variable["position"]]
-    if variable["selected"]:
+def _why(report: Report, diagram: DiagramResult, node: str) -> str:
+    variable = diagram.variables[node]
+    path = variable.path and path_text(variable.path, partial(_label, report))
+    place = "It lies on a back-door path" if variable.role == "confounder" else _POSITIONS[variable.position]
+    if variable.selected:
         why = f"{place}. It decides who is in the population."
     elif path:
-        why = f"It blocks {path}." if variable["terms"] else f"Adjusting for it would open {path}."
-    elif variable["forbidden"] and node not in diagram["unmeasured"]:
-        why = f"{place}, so adjusting for it would bias the {diagram['effect']} effect."
-    elif variable["role"] == "confounder":
+        why = f"It blocks {path}." if variable.terms else f"Adjusting for it would open {path}."
+    elif variable.forbidden and node not in diagram.unmeasured:
+        why = f"{place}, so adjusting for it would bias the {diagram.effect} effect."
+    elif variable.role == "confounder":
         why = f"{place}{_confounder_remark(diagram, node)}."
-    elif variable["position"] in ("before_outcome", "before_exposure") and node not in diagram["unmeasured"]:
-        change = "gain" if variable["position"] == "before_outcome" else "cost"
+    elif variable.position in ("before_outcome", "before_exposure") and node not in diagram.unmeasured:
+        change = "gain" if variable.position == "before_outcome" else "cost"
         why = f"{place}. Adjusting for it is not needed, and may {change} precision."
     else:
-        why = f"{place}." + " Adjusting for it is not needed." * (node not in diagram["unmeasured"])
-    return f"{why} {_stated_reason(report, [node, *variable['terms']])}".strip()
+        why = f"{place}." if node in diagram.unmeasured else f"{place}. Adjusting for it is not needed."
+    return f"{why} {_stated_reason(report, [node, *variable.terms])}".strip()
 
 
-def _confounder_remark(diagram: Record, node: str) -> str:
-    if diagram["identified"]:
+def _confounder_remark(diagram: DiagramResult, node: str) -> str:
+    if diagram.identified:
         return ", which other variables block"
-    if diagram["variables"][node]["terms"]:
+    if diagram.variables[node].terms:
         return ", and may remove some of the confounding"
-    return "" if node in diagram["unmeasured"] else ", but adjusting for it would not remove the bias that remains"
+    return "" if node in diagram.unmeasured else ", but adjusting for it would not remove the bias that remains"
 
 
 def _stated_reason(report: Report, names: list[str]) -> str:
@@ -160,51 +176,58 @@ def _stated_reason(report: Report, names: list[str]) -> str:
     return f"The plan: {' '.join(map(sentence, reasons))}" if reasons else ""
 
 
-def _minimal_sets(report: Report, diagram: Record) -> list[Block]:
-    sets = [listed(_label(report, node) for node in each) for each in diagram["minimal_sets"]]
+def _minimal_sets(report: Report, diagram: DiagramResult) -> list[Block]:
+    sets = [listed(_label(report, node) for node in each) for each in diagram.minimal_sets]
     if len(sets) <= 1:
         text = f"There is one: {sets[0]}." if any(sets) else "No adjustment is needed." if sets else "There is none."
         return [Paragraph(text, lead="Minimal adjustment sets.")]
-    count = ("" if diagram["all_sets_found"] else "at least ") + numbers.count(len(sets))
+    count = ("" if diagram.all_sets_found else "at least ") + numbers.count(len(sets))
     text = f"There are {count}. Each suffices, and none would with a variable fewer."
-    text += f" The {MAX_SETS_SHOWN} smallest that were found follow." * (len(sets) > MAX_SETS_SHOWN)
+    if len(sets) > MAX_SETS_SHOWN:
+        text += f" The {MAX_SETS_SHOWN} smallest that were found follow."
     return [Paragraph(text, lead="Minimal adjustment sets."), Bullets(sets[:MAX_SETS_SHOWN])]
 
 
-def _choices(report: Report, diagram: Record) -> Iterator[Block]:
+def _choices(report: Report, diagram: DiagramResult) -> Iterator[Block]:
     for analysis in report.analyses:
-        judged = diagram["analyses"].get(analysis.key, {})
-        if terms := judged.get("protected"):
+        if not isinstance(judged := diagram.analyses.get(analysis.key), AdjustmentVerdict):
+            continue
+        if terms := judged.protected:
             rule = "selection cannot drop" if analysis.spec.selection else "the penalty does not shrink"
             text = f"In the {analysis.name}, {rule} {report.terms(terms)}, which the diagram needs."
-            text += " No choice among the other terms opens a biasing path." * judged["justified"]
+            if judged.justified:
+                text += " No choice among the other terms opens a biasing path."
             yield Paragraph(text, lead="Protected terms.")
-        for name, bias in judged.get("subgroups", {}).items():
+        for name, bias in judged.subgroups.items():
             subject = f"The diagram does not justify the subgroups by {report.label(name)} in the {analysis.name}."
             yield Notice(f"{subject} {_findings(report, [bias])}")
 
 
-def _variations(report: Report, diagram: Record) -> list[Block]:
-    judged = [(each, diagram["analyses"][each.key]) for each in report.analyses[1:] if not each.is_original]
+def _variations(report: Report, diagram: DiagramResult) -> list[Block]:
+    judged = [(each, diagram.analyses[each.key]) for each in report.analyses[1:] if not each.is_original]
     if not judged:
         return []
-    if all(each["justified"] and not each["outside"] for _, each in judged):
+    if all(isinstance(each, AdjustmentVerdict) and each.justified and not each.outside for _, each in judged):
         return [Paragraph("The diagram justifies each of them too.", lead="Other analyses.")]
     verdicts = {True: "Yes", False: "No", None: "Not covered"}
-    rows = [(each.title, verdicts[found["justified"]], _grounds(report, found)) for each, found in judged]
+    rows = [(each.title, verdicts[found.justified], _grounds(report, found)) for each, found in judged]
     text: Text = [
         "An analysis that the diagram does not justify (",
         Ref("diagram-analyses"),
         ") is not evidence of the effect.",
     ]
     title, columns = "The other analyses against the diagram", ("Analysis", "Justified", "Reason")
-    return [Paragraph(text, "Other analyses."), Table("diagram-analyses", title, columns, rows, [_note(report)], "lll")]
+    return [Paragraph(text, "Other analyses."), Table("diagram-analyses", title, columns, rows, [_note(report)])]
 
 
-def _grounds(report: Report, judged: Record) -> str:
-    if judged["justified"] is None:
+def _grounds(report: Report, judged: AdjustmentVerdict | NotInDiagram) -> str:
+    if isinstance(judged, NotInDiagram):
         return "The diagram does not show this analysis’s effect."
-    text = _findings(report, judged["biases"][:1]) or "No biasing path is open."
-    text += " There are other biases too." * (len(judged["biases"]) > 1)
-    text += " It estimates the direct effect." * judged["is_direct"]
-    return text + (f" The diagram lacks {report.terms(judged['outside'])}." if judged["outside"] else "")
+    return joined(
+        [
+            _findings(report, judged.biases[:1]) or "No biasing path is open.",
+            "There are other biases too." if len(judged.biases) > 1 else "",
+            "It estimates the direct effect." if judged.is_direct else "",
+            f"The diagram lacks {report.terms(judged.outside)}." if judged.outside else "",
+        ]
+    )

@@ -1,14 +1,14 @@
 """E-values."""
 
 from prespec.families.responses import CONTINUOUS
-from prespec.files import Record
 from prespec.plan.schema.sensitivity import RARE_BELOW, EValue
 from prespec.report import numbers
-from prespec.report.blocks import Block, Paragraph, Row, Section, Table
-from prespec.report.context import AnalysisReport
+from prespec.report.blocks import Block, Column, Columns, Paragraph, Row, Section, Table
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import measure_scale
-from prespec.report.probed import Probed
-from prespec.report.words import capitalised
+from prespec.report.estimates import main_effects
+from prespec.report.refits import SensitivityReport
+from prespec.results.sensitivity import ContrastEValue, EValues
 
 _CONVERSIONS = {
     "none": "The {measure} is used as it is.",
@@ -31,63 +31,66 @@ def method(options: EValue, analysis: AnalysisReport) -> str:
         return f"{text} They are those of the {effects.method} risk or rate ratio."
     if options.outcome or not model_type.response.has_events:
         return f"{text} The outcome is treated as {options.outcome or 'common'}."
-    rule = f" The outcome is treated as rare if under {numbers.percent(RARE_BELOW, 0)} of the rows have it."
+    rule = f" The outcome is treated as rare if under {numbers.percent(RARE_BELOW, 0)} have it."
     return text + rule if model_type.overstates_risk_ratio else text
 
 
-def e_value_columns(analysis: AnalysisReport) -> list[str]:
+def table(report: Report, analysis: AnalysisReport, rows: list[Row], note: str = "", provenance: str = "") -> Table:
     level = f"({analysis.level} CI)"
-    return [
-        "Contrast",
-        f"Estimate\n{level}",
-        f"As a risk ratio\n{level}",
-        "E-value of\nthe estimate",
-        "E-value of\nthe limit",
+    columns: Columns = [
+        "Comparison",
+        Column(f"Estimate\n{level}", "estimate"),
+        Column(f"As a risk ratio\n{level}", "estimate"),
+        Column("E-value of\nthe estimate", "number"),
+        Column("E-value of\nthe limit", "number"),
     ]
+    title = report.titled("E-values", analysis)
+    return Table(f"e-values-{analysis.key}", title, columns, rows, [note], provenance=provenance)
 
 
-def section(probed: Probed) -> list[Block]:
-    if not (found := probed.results.get("e_value")):
+def shells(report: Report) -> list[Table]:
+    planned = (each for each in report.analyses if each.spec.sensitivity and each.spec.sensitivity.e_value)
+    return [table(report, a, [Row([each.label], pending=True) for each in main_effects(report, a)]) for a in planned]
+
+
+def section(done: SensitivityReport) -> list[Block]:
+    if not (found := done.result.e_value):
         return []
-    analysis, scale, ratios = probed.analysis, measure_scale(found["measure"]), measure_scale("risk_ratio")
+    analysis, scale, ratios = done.analysis, measure_scale(found.measure), measure_scale("risk_ratio")
     rows = [
-        Row([label, scale.cell(each["effect"]), ratios.cell(each["risk_ratio"]), *_pair(each)])
-        for name, label in probed.comparisons.items()
-        for each in [found["contrasts"][name]]
+        Row([_label(done, name), scale.cell(each.effect), ratios.cell(each.risk_ratio), *_pair(each)])
+        for name, each in found.contrasts.items()
     ]
-    meaning = (
-        "An unmeasured confounder could explain the estimate away only if, beyond the terms of the model, it were "
-        "associated with the exposure or the outcome by a risk ratio of at least the E-value; it could do so if both "
-        "associations were that strong. The E-value of the limit is the strength that would make the interval include "
-        "no effect, and is 1 if it does already. E-values say nothing of selection bias or measurement error."
-    )
-    name = probed.scale.name.replace(measure_scale(probed.results["measure"]).name, scale.name)
-    notes = [*probed.notes([]), f"Estimate: {name}. {_conversion(found)}"]
-    title = f"E-values of the {analysis.name}"
-    table = Table(f"e-values-{analysis.key}", title, e_value_columns(analysis), rows, notes, "lrrrr")
+    name = done.scale.name.replace(measure_scale(done.result.measure).name, scale.name)
+    note = " ".join([*done.notes([]), f"Estimate: {name}. {_conversion(found)}"])
+    blocks: list[Block] = [
+        Paragraph(done.report.say("note.e_values")),
+        table(done.report, analysis, rows, note, done.provenance),
+    ]
+    return [Section(f"unmeasured-{analysis.key}", f"Unmeasured confounding in the {analysis.name}", blocks)]
+
+
+def _label(done: SensitivityReport, name: str) -> str:
+    """The E-value of a slope is that of one unit, whatever the plan's unit of effect."""
+    effect, exposure = done.effects[name], str(done.analysis.spec.model.exposure)
+    return effect.label if effect.scale.per == 1 else done.report.coefficient(exposure, done.analysis)
+
+
+def _pair(contrast: ContrastEValue) -> list[str]:
+    return numbers.ratios(contrast.estimate) + numbers.ratios(contrast.limit)
+
+
+def _conversion(found: EValues) -> str:
+    ground = "by the plan" if found.share is None else f"{numbers.percent(found.share)} have it"
+    ground = ground if found.sd is None else numbers.number(found.sd)
+    return _CONVERSIONS[found.conversion].format(measure=measure_scale(found.measure).name, ground=ground)
+
+
+def synopsis(done: SensitivityReport) -> list[str]:
     return [
-        Section(
-            f"unmeasured-{analysis.key}",
-            capitalised(f"unmeasured confounding in the {analysis.name}"),
-            [Paragraph(meaning), table],
+        "The E-value ({}) was {} for the estimate, and {} for the confidence limit.".format(
+            _label(done, name), *_pair(each)
         )
-    ]
-
-
-def _pair(contrast: Record) -> list[str]:
-    return numbers.ratios(contrast["estimate"]) + numbers.ratios(contrast["limit"])
-
-
-def _conversion(found: Record) -> str:
-    ground = f"{numbers.percent(found['share'])} of rows" if "share" in found else "by the plan"
-    ground = numbers.number(found["sd"]) if "sd" in found else ground
-    return _CONVERSIONS[found["conversion"]].format(measure=measure_scale(found["measure"]).name, ground=ground)
-
-
-def synopsis(probed: Probed) -> list[str]:
-    contrasts = probed.results.get("e_value", {}).get("contrasts", {})
-    return [
-        "The E-value ({}) was {} for the estimate, and {} for the confidence limit.".format(label, *_pair(each))
-        for name, label in probed.comparisons.items()
-        if (each := contrasts.get(name)) and each["estimate"]
+        for name, each in (done.result.e_value.contrasts if done.result.e_value else {}).items()
+        if each.estimate
     ]

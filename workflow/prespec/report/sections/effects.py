@@ -24,8 +24,8 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     if not analysis.spec.effects:
         return []
     own = _sentences(report, analysis)
-    is_variation = analysis is not report.primary and report.primary.spec.effects
-    said = _sentences(report, report.primary) if is_variation else {}
+    base = report.inherited_from(analysis)
+    said = _sentences(report, base) if base and base.spec.effects else {}
     paragraphs = {
         lead: " ".join(text for text in texts if text and text not in said.get(lead, ())) for lead, texts in own.items()
     }
@@ -42,7 +42,7 @@ def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]
         "Effects.": [
             f"The effect is the {declared_scale(report, analysis).name}, for {compared}.",
             *method(report, analysis),
-            "Crude estimates from the same rows are given for comparison." if is_adjusted(analysis.spec) else "",
+            "Unadjusted estimates are given for comparison." if is_adjusted(analysis.spec) else "",
         ],
         "Hypotheses.": _hypotheses(report, analysis),
         "Subgroups.": _subgroups(report, analysis),
@@ -71,11 +71,12 @@ def _standardised(report: Report, analysis: AnalysisReport) -> list[str]:
     by_time = ", in proportion to their follow-up" if model.person_time else ""
     sources = "the model with its baseline hazard" if model.response.is_censored else "the model"
     has_hc3 = model.is_robust and not model.cluster and model.response.has_mean
+    hc3 = "; residuals are scaled as in HC3" if has_hc3 else ""
     return [
-        f"Each row’s {quantity}{at_horizon(report, analysis)} is predicted as if it had each level of the exposure "
-        f"in turn, and the predictions are averaged over all rows{by_time}.",
+        f"Everyone’s {quantity}{at_horizon(report, analysis)} is predicted under each level of the "
+        f"{report.exposure_noun} in turn, and the predictions are averaged over all {report.noun}{by_time}.",
         f"Standard errors come from the influence function, which allows for estimating {sources} and for sampling "
-        f"the covariates, and does not assume that the model is right{'; residuals are scaled as in HC3' * has_hc3}.",
+        f"the covariates, and does not assume that the model is right{hc3}.",
         _marginal_intervals(report, analysis),
         "The estimate itself relies on the model’s form."
         if not model.type.canonical_link
@@ -90,14 +91,14 @@ def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
     kind = "multinomial logistic" if exposure and len(exposure.levels) > 2 else "logistic"
     terms = [term for term in model.all_terms if model.exposure not in parts(term)]
     on = "the selected terms" if analysis.spec.selection else named(report, terms) if terms else "no terms"
-    estimator = f"weighted {'Kaplan–Meier ' * bool(effects.horizon)}{quantity_name(analysis)}s"
+    estimator = f"weighted {'Kaplan–Meier ' if effects.horizon else ''}{quantity_name(analysis)}s"
     if effects.measure in ("hazard_ratio", "common_odds_ratio"):
         estimator = f"a weighted {analysis.regression} on the exposure alone, which gives a marginal ratio"
     return [
         f"The propensity model is a {kind} regression of {report.label(str(model.exposure))} on {on}.",
         f"Products with the exposure ({report.terms(products)}) play no part in it." if products else "",
-        "Each row is weighted by its arm’s share of all rows, divided by its fitted chance of being in that arm; no "
-        "weight is truncated. The analysis stops if the terms rule an arm out for some rows.",
+        "Each is weighted by their arm’s share of the whole, divided by their fitted chance of being in that arm; no "
+        "weight is truncated. The analysis stops if the terms rule an arm out for anyone.",
         f"The arms are compared by {estimator}.",
         "Standard errors come from the influence function, which allows for estimating the weights.",
         _marginal_intervals(report, analysis),
@@ -155,7 +156,7 @@ def _hypotheses(report: Report, analysis: AnalysisReport) -> list[str]:
         )
         if _is_in_family(report, analysis):
             sentences.append("The multiplicity procedure must also reject its hypothesis.")
-    elif report.primary.spec.inference.margin:
+    elif (base := report.inherited_from(analysis)) and base.spec.inference.margin:
         sentences.append("There is no non-inferiority margin.")
     return sentences
 
@@ -174,7 +175,7 @@ def _subgroups(report: Report, analysis: AnalysisReport) -> list[str]:
         f"The contrasts are also estimated within the levels of {report.terms(effects.subgroups)}.",
         subgroup_models(analysis),
         f"A two-sided {test} test, not adjusted for multiplicity, asks whether a contrast is the same at every level. "
-        "Rows that lack the variable, and levels too sparse for an estimate, are left out of that fit alone.",
+        "Those who lack the variable, and levels too sparse for an estimate, are left out of that fit alone.",
     ]
 
 

@@ -1,6 +1,6 @@
 """Methods, written from the resolved plan, so that they cannot differ from what ran."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import NOT_INHERITED, Analysis
@@ -18,10 +18,9 @@ from prespec.report.sections import (
     sensitivity,
     stability,
     validation_methods,
-    variables,
 )
 from prespec.report.statements import Statements
-from prespec.report.words import listed, sentence
+from prespec.report.words import joined, listed, sentence
 
 # Each feature's paragraphs, with the keys of an analysis that they describe, in the order in which things are done.
 _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[str, ...]], ...] = (
@@ -37,7 +36,7 @@ _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[st
     (sensitivity.methods, ("sensitivity",)),
     (null_benchmark.methods, ("null_benchmark",)),
 )
-# What a variation lacks, where the primary analysis has it.
+# What a variation lacks, where its base has it.
 _TOPICS = {
     "strata": "strata",
     "exposure": "designated exposure",
@@ -54,81 +53,84 @@ _SECTIONS = {
 }
 
 
-def section(report: Report) -> list[Block]:
-    """The body of the section."""
-    return [*analyses(report), Section("variables", "Variables", variables.section(report))]
-
-
-def analyses(report: Report) -> list[Section]:
+def section(report: Report) -> list[Section]:
+    """An analysis that is based on another says only what differs, and no paragraph is given twice."""
+    said: dict[tuple[str, str], AnalysisReport] = {}
+    whole, varied = [], []
+    for analysis in report.analyses:
+        if base := report.inherited_from(analysis):
+            varied.append(Section(f"methods-{analysis.key}", analysis.title, _variation(report, analysis, base, said)))
+        else:
+            blocks = [_unrepeated(block, analysis, said) for block in _in_full(report, analysis)]
+            whole.append(Section(f"methods-{analysis.key}", analysis.title, blocks))
+    opening = f"Each is as the {report.primary.name}, except where stated."
+    if any(getattr(each.spec, key) for each in report.analyses for key in NOT_INHERITED):
+        opening += " Stability, validation and further checks of an analysis are done only where they are described."
     return [
-        Section("methods-primary", "Primary analysis", _primary(report)),
-        Section("methods-variations", "Other analyses", _variations(report)),
+        *whole,
+        Section("methods-variations", "Other analyses", [Paragraph(opening), *varied] if varied else []),
         Section("methods-multiplicity", "Multiplicity", multiplicity.methods(report)),
     ]
 
 
-def _primary(report: Report) -> list[Block]:
-    analysis, spec = report.primary, report.primary.spec
+def _in_full(report: Report, analysis: AnalysisReport) -> list[Block]:
+    spec = analysis.spec
     paragraphs = {
-        "Population.": statements.population(report, spec).values(),
+        "Population.": [sentence(spec.reason or ""), *statements.population(report, spec).values()],
         "Model.": [*statements.model(report, spec).values(), statements.coding(report, spec)],
-        "Intervals and tests.": _inference(report, analysis).values(),
+        "Intervals and tests.": list(_inference(report, analysis).values()),
     }
     return [
-        *(Paragraph(text, lead=lead) for lead, sentences in paragraphs.items() if (text := _joined(sentences))),
+        *(Paragraph(text, lead=lead) for lead, sentences in paragraphs.items() if (text := joined(sentences))),
         *(block for methods, _ in _FEATURES for block in methods(report, analysis)),
     ]
 
 
-def _variations(report: Report) -> list[Block]:
-    if not report.analyses[1:]:
-        return []
-    opening = "Each is the same as the primary analysis except where stated."
-    if any(getattr(report.primary.spec, key) for key in NOT_INHERITED):
-        opening += " Stability, validation and further checks of an analysis are done only where they are described."
-    return [Paragraph(opening), *(_variation(report, each) for each in report.analyses[1:])]
-
-
-def _variation(report: Report, analysis: AnalysisReport) -> Section:
-    spec, primary, said = analysis.spec, report.primary.spec, _primary(report)
+def _variation(
+    report: Report, analysis: AnalysisReport, base: AnalysisReport, said: dict[tuple[str, str], AnalysisReport]
+) -> list[Block]:
+    spec = analysis.spec
     features = [
-        _unrepeated(block, said)
+        _unrepeated(block, analysis, said)
         for methods, keys in _FEATURES
-        if any(getattr(spec, key) and getattr(spec, key) != getattr(primary, key) for key in keys)
+        if any(getattr(spec, key) and getattr(spec, key) != getattr(base.spec, key) for key in keys)
         or any(getattr(spec, key) for key in keys if key in NOT_INHERITED)
         for block in methods(report, analysis)
     ]
-    differences = list(_differences(report, analysis))
+    differences = list(_differences(report, analysis, base))
     if not differences and not features:
-        differences = ["Its methods are those of the primary analysis."]
-    opening = _joined([sentence(spec.reason or ""), *differences])
-    return Section(f"methods-{analysis.key}", analysis.title, [*([Paragraph(opening)] if opening else []), *features])
+        differences = [f"Its methods are those of the {base.name}."]
+    elif base is not report.primary:
+        differences.insert(0, f"It is based on the {base.name}.")
+    opening = joined([sentence(spec.reason or ""), *differences])
+    return [Paragraph(opening), *features] if opening else features
 
 
-def _unrepeated(block: Block, said: list[Block]) -> Block:
-    if isinstance(block, Paragraph) and block in said:
-        return Paragraph("As in the primary analysis.", block.lead)
-    return block
+def _unrepeated(block: Block, analysis: AnalysisReport, said: dict[tuple[str, str], AnalysisReport]) -> Block:
+    if not isinstance(block, Paragraph):
+        return block
+    first = said.setdefault((block.lead, str(block.text)), analysis)
+    return block if first is analysis else Paragraph(f"As in the {first.name}.", block.lead)
 
 
-def _differences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
-    own, primary = _statements(report, analysis), _statements(report, report.primary)
-    own["terms"] = _changed_terms(report, analysis.spec.model, own["terms"])
-    yield from (text for topic, text in own.items() if text and text != primary.get(topic))
+def _differences(report: Report, analysis: AnalysisReport, base: AnalysisReport) -> Iterator[str]:
+    own, usual = _statements(report, analysis), _statements(report, base)
+    own["terms"] = _changed_terms(report, analysis.spec.model, base.spec.model, own["terms"])
+    yield from (text for topic, text in own.items() if text and text != usual.get(topic))
     model = analysis.spec.model
-    for name in report.primary.spec.model.shape:
+    for name in base.spec.model.shape:
         if name in model.predictors and name not in model.shape:
             yield f"{report.label(name)} enters as a straight line."
-    lacking = [name for topic, name in _TOPICS.items() if primary.get(topic) and not own.get(topic)]
-    if lacking := [*lacking, *_dropped_sections(analysis.spec, report.primary.spec)]:
+    lacking = [name for topic, name in _TOPICS.items() if usual.get(topic) and not own.get(topic)]
+    if lacking := [*lacking, *_dropped_sections(analysis.spec, base.spec)]:
         yield f"The analysis has {listed(f'no {name}' for name in lacking)}."
 
 
-def _dropped_sections(spec: Analysis, primary: Analysis) -> Iterator[str]:
+def _dropped_sections(spec: Analysis, base: Analysis) -> Iterator[str]:
     # A lasso selects too, so "no variable selection" would be untrue of it.
     names = _SECTIONS | ({"selection": "search for terms"} if spec.penalty or spec.averaging else {})
-    yield from (name for key, name in names.items() if getattr(primary, key) and not getattr(spec, key))
-    if spec.effects and primary.effects and primary.effects.subgroups and not spec.effects.subgroups:
+    yield from (name for key, name in names.items() if getattr(base, key) and not getattr(spec, key))
+    if spec.effects and base.effects and base.effects.subgroups and not spec.effects.subgroups:
         yield "subgroups"
 
 
@@ -143,23 +145,20 @@ def _inference(report: Report, analysis: AnalysisReport) -> Statements:
         return said
     if spec.model.small_sample == "none":
         return said | {"small_sample": "Intervals and tests are not corrected for a small sample."}
-    corrected = "Where few rows decide an estimate, its interval and test are corrected, and the report says how."
+    corrected = (
+        "Where few observations decide an estimate, its interval and test are corrected, and the report says how."
+    )
     return said | {"small_sample": corrected}
 
 
-def _changed_terms(report: Report, model: Model, whole_list: str) -> str:
+def _changed_terms(report: Report, model: Model, base: Model, whole_list: str) -> str:
     """What is added and dropped, where that is shorter than the new list."""
-    primary = report.primary.spec.model
     changes = {
-        "adds": [term for term in model.terms if term not in primary.all_terms and term != model.exposure],
-        "omits": [term for term in primary.all_terms if term not in model.all_terms],
+        "adds": [term for term in model.terms if term not in base.all_terms and term != model.exposure],
+        "omits": [term for term in base.all_terms if term not in model.all_terms],
     }
     count = sum(map(len, changes.values()))
     if count and count >= len(model.terms):
         return whole_list
     clauses = (f"{verb} {statements.named(report, terms)}" for verb, terms in changes.items() if terms)
     return f"The model {', and '.join(clauses)}." if count else ""
-
-
-def _joined(sentences: Iterable[str]) -> str:
-    return " ".join(filter(None, sentences))

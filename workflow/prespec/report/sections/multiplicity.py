@@ -1,17 +1,14 @@
 """Hypotheses tested together."""
 
-from typing import NamedTuple
-
-from prespec.files import Record
 from prespec.plan.schema.multiplicity import Hypothesis, Multiplicity
 from prespec.plan.wording import STATUSES
 from prespec.report import numbers
-from prespec.report.blocks import Block, Bullets, Paragraph, Section, Table
+from prespec.report.blocks import Block, Bullets, Column, Columns, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_contrasts, declared_scale
-from prespec.report.words import capitalised, listed
+from prespec.report.words import capitalised, joined, listed
+from prespec.results.effects import AdjustedHypothesis, MultiplicityResult
 
-HYPOTHESIS_COLUMNS = ("Null hypothesis", "Estimate (CI)", "p-value", "Adjusted\np-value", "Decision")
 _NAMES = {"holm": "Holm’s procedure", "bonferroni": "Bonferroni’s correction", "fixed_sequence": "a fixed sequence"}
 _RULES = {
     "holm": "The least of the m p-values is multiplied by m, the next by m − 1, and so on, kept in their order.",
@@ -54,62 +51,50 @@ def _null(report: Report, hypothesis: Hypothesis) -> str:
     return f"{subject} is {relation}{numbers.stated(bound)} ({where}; {sides})"
 
 
-class _Tested(NamedTuple):
-    key: str
-    family: Multiplicity
-    status: str
-    hypotheses: Record
-
-
-def _families(report: Report) -> list[_Tested]:
+def _families(report: Report) -> list[MultiplicityResult]:
     """The registered family, and then any that an amendment made of it."""
-    families = []
-    for key in ("multiplicity", "multiplicity_post_hoc"):
-        if found := report.raw.get(key):
-            family = Multiplicity.model_validate(found["plan"]) if "plan" in found else report.plan.multiplicity
-            status = STATUSES[found["status"]] if "status" in found else report.status_of("multiplicity")
-            assert family
-            families.append(_Tested(key, family, status, found["hypotheses"]))
-    return families
+    return [each for each in (report.results.multiplicity, report.results.multiplicity_post_hoc) if each]
 
 
 def section(report: Report) -> list[Block]:
-    """A section that ends the results."""
-    tables: list[Block] = [_table(report, each) for each in _families(report)]
-    return [Section("multiplicity", "Multiplicity", tables)] if tables else []
+    """A section that ends the results. In the plan document, it holds the shell."""
+    tables: list[Block] = [_table(report, each.plan, each) for each in _families(report)]
+    if report.plan.multiplicity and not report.results.analyses:
+        tables = [_table(report, report.plan.multiplicity, None)]
+    return [Section("multiplicity", "Multiplicity", tables)]
 
 
-def _table(report: Report, found: _Tested) -> Table:
-    family = found.family
-    rows = [_row(report, each, found.hypotheses[each.id]) for each in family.hypotheses]
-    tested = {each.analysis: _analysis(report, each) for each in family.hypotheses}.values()
-    notes = [
-        f"The family is {found.status}. {capitalised(_procedure(family))}, a hypothesis is "
-        "rejected if its adjusted p-value is at most that rate. The intervals are not adjusted.",
-        *(f"{each.title}: {each.status}; {'failed' if each.failure else each.size}." for each in tested),
-    ]
-    columns = list(HYPOTHESIS_COLUMNS)
-    levels = {each.level for each in tested}
-    if len(levels) == 1:
-        columns[1] = f"Estimate\n({levels.pop()} CI)"
-    title = "Hypotheses tested together" + ("" if found.key == "multiplicity" else ", as amended (post hoc)")
-    return Table(f"{found.key.replace('_', '-')}-tests", title, columns, rows, notes, "lrrrl")
+def _table(report: Report, family: Multiplicity, found: MultiplicityResult | None) -> Table:
+    rows = [_row(report, each, found.hypotheses[each.id] if found else None) for each in family.hypotheses]
+    tested = list(dict.fromkeys(_analysis(report, each) for each in family.hypotheses))
+    note = (
+        f"The family is {STATUSES[found.status] if found else 'planned'}. {capitalised(_procedure(family))}, a "
+        "hypothesis is rejected if its adjusted p-value is at most that rate. The intervals are not adjusted."
+    )
+    sizes = (f"{each.title}: {each.status}; {each.size if each.result else 'failed'}." for each in tested if found)
+    estimate = Column(f"Estimate\n({' or '.join(dict.fromkeys(each.level for each in tested))} CI)", "estimate")
+    columns: Columns = ["Null hypothesis", estimate, Column("p", "p"), Column("Adjusted\np", "p"), "Decision"]
+    is_late = found is not None and found is report.results.multiplicity_post_hoc
+    key = "multiplicity-post-hoc-tests" if is_late else "multiplicity-tests"
+    title = "Hypotheses tested together" + (", as amended (post hoc)" if is_late else "")
+    return Table(key, title, columns, rows, [note], provenance=joined(sizes))
 
 
-def _row(report: Report, hypothesis: Hypothesis, found: Record) -> list[str]:
+def _row(report: Report, hypothesis: Hypothesis, found: AdjustedHypothesis | None) -> Row:
     analysis, estimate = _analysis(report, hypothesis), numbers.DASH
-    if found["p"] is not None and hypothesis.contrast:
-        effect = declared_contrasts(analysis)[comparison(hypothesis.contrast)]
-        estimate = declared_scale(report, analysis).cell(effect)
-    elif found["p"] is not None and hypothesis.coefficient:
-        estimate = analysis.scale.cell(analysis.raw["coefficients"][hypothesis.coefficient])
-    decision = "Rejected" if found["rejected"] else "Not rejected"
-    if not found["reached"]:
-        decision = "Not tested: the sequence stopped"
-    elif found["p"] is None:
+    null = f"{hypothesis.id}: {_null(report, hypothesis)}"
+    if not found:
+        return Row([null], pending=True)
+    if found.p is not None and hypothesis.contrast:
+        estimate = declared_scale(report, analysis).cell(declared_contrasts(analysis)[comparison(hypothesis.contrast)])
+    elif found.p is not None and hypothesis.coefficient:
+        estimate = analysis.scale.cell(analysis.fitted.coefficients[hypothesis.coefficient])
+    decision = "Rejected" if found.rejected else "Not rejected"
+    if not found.reached:
+        decision = report.say("verdict.not_tested")
+    elif found.p is None:
         decision += ": no result"
-    p_values = (numbers.p_value(found[key]) for key in ("p", "p_adjusted"))
-    return [f"{hypothesis.id}: {_null(report, hypothesis)}", estimate, *p_values, decision]
+    return Row([null, estimate, numbers.p_value(found.p), numbers.p_value(found.p_adjusted), decision])
 
 
 def _procedure(family: Multiplicity) -> str:
@@ -119,14 +104,13 @@ def _procedure(family: Multiplicity) -> str:
 def synopsis(report: Report) -> list[str]:
     """A sentence for each family."""
     families, sentences = _families(report), []
-    for each in families:
-        rejected = [name for name, found in each.hypotheses.items() if found["rejected"]]
+    forms: tuple[str, ...] = ("as registered, ", "as amended (post hoc), ") if len(families) > 1 else ("",)
+    if not report.results.multiplicity:
+        forms = ("as amended (post hoc), ",)
+    for form, each in zip(forms, families, strict=False):
+        rejected = [name for name, found in each.hypotheses.items() if found.rejected]
         verdict = f"{len(rejected) or 'none'} of {len(each.hypotheses)} null hypotheses"
         verdict += " were rejected" if len(rejected) > 1 else " was rejected"
         verdict += f": {listed(rejected)}" if 0 < len(rejected) < 7 else ""
-        if each.key != "multiplicity":
-            form = "as amended (post hoc), "
-        else:
-            form = "as registered, " if len(families) > 1 else ""
-        sentences.append(capitalised(f"{form}{_procedure(each.family)}, {verdict}."))
+        sentences.append(capitalised(f"{form}{_procedure(each.plan)}, {verdict}."))
     return sentences

@@ -1,9 +1,8 @@
 """Objectives and estimand."""
 
 from prespec.report.blocks import Block, Facts, Paragraph
-from prespec.report.context import Report
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import measure_scale
-from prespec.report.rewording import reworded
 from prespec.report.words import capitalised, listed, sentence
 
 _PURPOSES = {
@@ -26,33 +25,38 @@ def aims(report: Report) -> list[Block]:
 
 
 def estimand(report: Report) -> list[Block]:
-    return [*_estimand(report), *_as_registered(report)]
+    """Of each analysis that states one, and of each primary analysis that does not."""
+    blocks: list[Block] = []
+    for analysis in (each for endpoint in report.endpoints for each in endpoint if not each.is_original):
+        is_alone = analysis is report.primary and len(report.primaries) == 1
+        lead = "Estimand." if is_alone else f"Estimand of the {analysis.name}."
+        if stated := report.plan.estimand_of(analysis.spec):
+            attributes = [
+                ("Population", stated.population),
+                ("Treatment", stated.treatment),
+                ("Variable", stated.variable),
+                ("Intercurrent events", stated.intercurrent_events),
+                ("Summary measure", stated.summary),
+            ]
+            blocks += [Paragraph("The plan states the five attributes of ICH E9(R1).", lead), Facts(attributes)]
+        elif analysis.spec.role == "primary" and report.plan.data:
+            text = "The plan states no ICH E9(R1) estimand. The analysis implies this one."
+            if report.plan.intent != "explanation" or not analysis.spec.model.exposure:
+                lead, text = "Target.", f"The {analysis.name} has this scope."
+            blocks += [
+                Paragraph(text, lead),
+                Facts([(name, text) for name, text in _implied(report, analysis) if text]),
+            ]
+    return [*blocks, *_as_registered(report)]
 
 
 def _as_registered(report: Report) -> list[Block]:
-    changes = [each for each in reworded(report.raw) if each["part"] == "estimand" or each["subject"] == "objectives"]
-    words = [(capitalised(each["subject"].replace("_", " ")), each["registered"] or "Not stated") for each in changes]
+    changes = [
+        each for each in report.results.history.reworded if each.part == "estimand" or each.subject == "objectives"
+    ]
+    words = [(capitalised(each.subject.replace("_", " ")), each.registered or "Not stated") for each in changes]
     text = "These parts were rewritten after the lock, so their words above are post hoc. The registered words follow."
     return [Paragraph(text, lead="As registered."), Facts(words)] if words else []
-
-
-def _estimand(report: Report) -> list[Block]:
-    if stated := report.plan.estimand:
-        attributes = [
-            ("Population", stated.population),
-            ("Treatment", stated.treatment),
-            ("Variable", stated.variable),
-            ("Intercurrent events", stated.intercurrent_events),
-            ("Summary measure", stated.summary),
-        ]
-        return [Paragraph("The plan states the five attributes of ICH E9(R1).", lead="Estimand."), Facts(attributes)]
-    if not report.plan.data:
-        return []
-    if report.plan.intent == "explanation" and report.primary.spec.model.exposure:
-        lead, text = "Estimand.", "The plan states no ICH E9(R1) estimand. Its primary analysis implies this one."
-    else:
-        lead, text = "Target.", "The primary analysis has this scope."
-    return [Paragraph(text, lead=lead), Facts([(name, text) for name, text in _implied(report) if text])]
 
 
 def _prose(text: str | None, lead: str) -> list[Block]:
@@ -65,20 +69,21 @@ def _purpose(report: Report) -> str:
     if not report.plan.data or not model.outcome:
         return "The study measures how its analyses perform on simulated data, where the truth is known."
     subject = report.label(model.exposure) if model.exposure else "the terms of the model"
-    return _PURPOSES[report.plan.intent].format(outcome=report.label(model.outcome), subject=subject)
+    outcomes = listed(dict.fromkeys(report.label(str(each.spec.model.outcome)) for each in report.primaries))
+    return _PURPOSES[report.plan.intent].format(outcome=outcomes, subject=subject)
 
 
-def _implied(report: Report) -> list[tuple[str, str | None]]:
-    spec = report.primary.spec
+def _implied(report: Report, analysis: AnalysisReport) -> list[tuple[str, str | None]]:
+    spec = analysis.spec
     outcome = report.label(spec.model.outcome or "", unit=True)
     if spec.model.time:
         timed = "timed by" if spec.model.follow_up else "per unit of"
         outcome += f", {timed} {report.label(spec.model.time, unit=True)}"
     return [
-        ("Population", capitalised(report.population(report.primary))),
+        ("Population", capitalised(report.population(analysis))),
         ("Exposure", spec.model.exposure and _exposure(report, spec.model.exposure)),
         ("Outcome", outcome),
-        ("Summary measure", _summary_measure(report)),
+        ("Summary measure", _summary_measure(report, analysis)),
     ]
 
 
@@ -89,10 +94,10 @@ def _exposure(report: Report, name: str) -> str:
     return f"{report.label(name)}: {listed(variable.labels[1:])} against {variable.labels[0]}"
 
 
-def _summary_measure(report: Report) -> str:
-    spec, scale = report.primary.spec, report.primary.scale
+def _summary_measure(report: Report, analysis: AnalysisReport) -> str:
+    spec, scale = analysis.spec, analysis.scale
     if report.plan.intent == "prediction":
-        return "Each subject’s predicted outcome"
+        return "Each one’s predicted outcome"
     if spec.effects and spec.effects.method != "conditional":
         measure = measure_scale(spec.effects.measure).name
         return capitalised(f"{measure}, marginal: for the whole population under each exposure")

@@ -1,136 +1,214 @@
-"""The tables that describe an analysis's rows."""
+"""Who was studied: their flow, their missing values and their characteristics."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from prespec.disclosure import SMALLEST_GROUP
-from prespec.files import Record
 from prespec.plan.imputation import imputation_variables
 from prespec.report import numbers
-from prespec.report.blocks import Block, Paragraph, Row, Table
+from prespec.report.blocks import Block, Column, Columns, Paragraph, Ref, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
+from prespec.report.flow_figure import exclusions, flow_figure
 from prespec.report.words import capitalised, listed
+from prespec.results.data import BaselineVariable, LevelsSummary, NumericSummary, ParticipantFlow
 
-_MAX_PDF_VARIABLES = 30
-
-
-def flow_table(report: Report, groups: Sequence[Sequence[AnalysisReport]], key: str) -> Table:
-    """Each group of analyses shares its rows."""
-    alone = groups[0][0] is report.primary
-    rows: list[Row] = []
-    for group in groups:
-        heading = capitalised(listed(f"{analysis.name} ({analysis.status})" for analysis in group))
-        rows += [] if alone else [Row([heading])]
-        rows += _flow_rows(group[0].raw["rows"]["flow"], indent=not alone)
-    notes = [report.note(report.primary, intervals=False, model=False)] if alone else []
-    notes.append("Filters apply in order, so a row is counted at the first step that removes it.")
-    title = "Participant flow" if alone else "Participant flow in the other analyses"
-    return Table(key, title, ["Step", "Removed", "Remaining"], rows, notes)
+_MOST_PDF_VARIABLES = 30
 
 
-def _flow_rows(flow: Record, indent: bool) -> Iterator[Row]:
-    count = numbers.count
-    yield Row(["Rows read", "", count(flow["read"])], indent)
-    for step in flow["filters"]:
-        rule = f"{step['reason']} ({step['keep']})" if step["reason"] else step["keep"]
-        yield Row([f"Keep: {rule}", count(step["removed"]), count(step["remaining"] + step["missing"])], indent)
-        if step["missing"]:
-            yield Row(["Its condition is missing", count(step["missing"]), count(step["remaining"])], indent=True)
-    yield Row(["Keep: no required value missing", count(flow["incomplete"]), count(flow["analysed"])], indent)
-    yield Row(["Analysed", "", count(flow["analysed"])], indent, strong=True)
-
-
-def missing_blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
-    described = analysis.raw["rows"]
-    population = numbers.counted(described["flow"]["population"], "row")
-    gaps = [entry for entry in described["missing"] if entry["missing"]]
+def section(report: Report) -> list[Block]:
+    analysis = report.primary
+    if not analysis.result:
+        return []
+    flow, others = analysis.result.rows.flow, _other_sets(report)
+    is_whole = flow.read == flow.analysed
+    text: list[str | Ref] = [
+        f"The {analysis.name} has all {report.people(flow.read)}."
+        if is_whole
+        else f"Of {report.people(flow.read)}, the {analysis.name} has {numbers.count(flow.analysed)}."
+    ]
+    gaps = missing_table(report, analysis)
     if not gaps:
-        return [Paragraph(f"No variable of the {analysis.name} is missing in the {population} of its population.")]
+        text.append(" None of its variables has a missing value.")
+    if others:
+        text += [f" Other analyses have other {report.noun} (", Ref("flow-other-analyses"), ")."]
+    blocks: list[Block] = [Paragraph(text)]
+    if flow.arms or not is_whole:
+        blocks.append(flow_figure(flow, flow_table(report, analysis), report.people))
+    return [*blocks, *baseline_table(report, analysis), *(gaps if _gaps_matter(analysis) else [])]
+
+
+def appendix(report: Report) -> list[Block]:
+    blocks: list[Block] = []
+    if report.primary.result and not _gaps_matter(report.primary):
+        blocks += missing_table(report, report.primary)
+    if others := _other_sets(report):
+        blocks.append(_other_flows(report, others))
+    for group in others:
+        if featured := [each for each in group if each.spec.role == "primary"]:
+            blocks += baseline_table(report, featured[0])
+    return [Section("other-populations", f"Missing values, and the {report.noun} of other analyses", blocks)]
+
+
+def _gaps_matter(analysis: AnalysisReport) -> bool:
+    return bool(analysis.fitted.rows.flow.incomplete)
+
+
+def _other_sets(report: Report) -> list[list[AnalysisReport]]:
+    """The analyses whose participants are not the first one's, grouped where they share theirs."""
+    groups: dict[str, list[AnalysisReport]] = {}
+    for analysis in report.fitted:
+        rows = analysis.fitted.rows
+        gaps = sorted(each.variable for each in rows.missing if each.missing and each.drops_row)
+        groups.setdefault(repr((rows.flow.replace(arms={}), gaps)), []).append(analysis)
+    return [group for group in groups.values() if group[0] is not report.primary]
+
+
+def flow_table(report: Report, analysis: AnalysisReport) -> Table:
+    if not analysis.result:
+        steps = [f"Excluded: outside “{rule.reason or rule.keep}”" for rule in analysis.spec.population]
+        names: Sequence[str] = report.arms(analysis)
+        rows = [
+            Row([step], pending=True) for step in ("In the data", *steps, "Excluded: with a value missing", "Analysed")
+        ]
+    else:
+        flow = analysis.result.rows.flow
+        names, rows = list(flow.arms), list(_flow_rows([*flow.arms.values(), flow], indent=False))
+    columns: Columns = ["Step", *(Column(name, "count") for name in (*_arm_headings(report, analysis, names), "All"))]
+    title, provenance = f"Flow of {report.noun} ({analysis.name})", report.note(analysis, False, False)
+    return Table("flow", title, columns, rows, [report.say("note.flow")], provenance=provenance)
+
+
+def _flow_rows(flows: Sequence[ParticipantFlow], indent: bool) -> Iterator[Row]:
+    """The last flow is that of all the arms."""
+    counts = zip(*([count for _, count in exclusions(flow)] for flow in flows), strict=True)
+    yield Row(["In the data", *(numbers.count(flow.read) for flow in flows)], indent)
+    for (reason, total), each in zip(exclusions(flows[-1]), counts, strict=True):
+        if total or not reason.startswith("unknown"):
+            yield Row([f"Excluded: {reason}", *map(numbers.count, each)], indent)
+    yield Row(["Analysed", *(numbers.count(flow.analysed) for flow in flows)], indent, strong=True)
+
+
+def _other_flows(report: Report, groups: Sequence[Sequence[AnalysisReport]]) -> Table:
+    arms, rows = list(groups[0][0].fitted.rows.flow.arms), []
+    if any(list(group[0].fitted.rows.flow.arms) != arms for group in groups):
+        arms = []
+    for group in groups:
+        flow = group[0].fitted.rows.flow
+        rows.append(Row([capitalised(listed(analysis.name for analysis in group))]))
+        rows += _flow_rows([*(flow.arms[arm] for arm in arms), flow], indent=True)
+    columns: Columns = [
+        "Step",
+        *(Column(name, "count") for name in (*_arm_headings(report, groups[0][0], arms), "All")),
+    ]
+    title = f"Flow of {report.noun} in the other analyses"
+    return Table("flow-other-analyses", title, columns, rows, [report.say("note.flow")])
+
+
+def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
+    described = analysis.fitted.rows
     imputed = imputation_variables(analysis.spec, report.variables) if analysis.is_imputed else ()
     rows = [
         [
-            report.label(entry["variable"]),
-            numbers.count_percent(entry["missing"], entry["share"]),
-            "Row excluded"
-            if entry["drops_row"]
-            else "Imputed"
-            if entry["variable"] in imputed
-            else "Row kept; not in the model",
+            report.label(each.variable),
+            numbers.fraction(each.missing, described.flow.population),
+            "Excluded" if each.drops_row else "Imputed" if each.variable in imputed else "Kept; not in the model",
         ]
-        for entry in gaps
+        for each in described.missing
+        if each.missing
     ]
-    complete = " The other variables are complete." if len(gaps) < len(described["missing"]) else ""
-    notes = [
-        report.note(analysis, intervals=False, model=False),
-        f"Counts are of the {population} in the population, before any is excluded as incomplete.{complete}",
-    ]
-    return [Table("missing", "Missing values", ["Variable", "Missing, n (%)", "Handling"], rows, notes, align="lrl")]
+    columns: Columns = ["Variable", Column("Missing, n/N (%)", "fraction"), "Handling"]
+    notes = ["Of the whole set, before any exclusion for missing values. The other variables are complete."]
+    title, provenance = f"Missing values ({analysis.name})", report.note(analysis, False, False)
+    return [Table("missing", title, columns, rows, notes, provenance=provenance)] if rows else []
 
 
-def baseline_table(report: Report, analysis: AnalysisReport) -> list[Block]:
-    return _by_group(report, analysis, "variables", "baseline", "Baseline characteristics")
-
-
-def outcome_table(report: Report, analysis: AnalysisReport) -> list[Block]:
-    """Where the plan asks for effects, their own table gives the outcome in each arm."""
-    if analysis.spec.effects or not analysis.raw["rows"]["baseline"]["by"]:
-        return []
-    censored = "Times are to the event or to censoring, so their median is not the median survival."
-    notes = [censored] if analysis.spec.model.response.is_censored else []
-    return _by_group(report, analysis, "outcomes", "outcome", "Outcome", notes)
-
-
-def _by_group(
-    report: Report, analysis: AnalysisReport, entries: str, key: str, subject: str, further_notes: Sequence[str] = ()
-) -> list[Block]:
-    baseline = analysis.raw["rows"]["baseline"]
-    if not baseline.get(entries):
-        return []
-    by = f" by {report.label(baseline['by'])}" if baseline["by"] else ""
-    columns = _headings(report, baseline)
-    parts = [list(_baseline_rows(report, entry)) for entry in baseline[entries]]
-    notes = [
-        report.note(analysis, intervals=False, model=False),
-        "Observed values in the rows analysed; percentages are of those not missing. Quartiles are type 2, as in SAS.",
-        *further_notes,
-    ]
-    summaries = (summary for entry in baseline[entries] for summary in entry["summaries"])
-    if any("mean" in summary and 0 < summary.get("n", 0) < SMALLEST_GROUP for summary in summaries):
-        notes.append(f"Fewer than {SMALLEST_GROUP} values are not summarised, since that could disclose them.")
-    title = f"{subject}{by}" + ("" if analysis is report.primary else f": {analysis.name}")
-    rows = [row for part in parts for row in part]
-    shortened = [row for part in parts[:_MAX_PDF_VARIABLES] for row in part]
-    align = "l" + "r" * len(columns)
-    return [Table(f"{key}-{analysis.key}", title, ["Characteristic", *columns], rows, notes, align, shortened)]
-
-
-def _headings(report: Report, baseline: Record) -> list[str]:
-    """Levels such as 0 and 1, or No and Yes, say nothing without their variable."""
-    levels = [group["level"] for group in baseline["groups"][:-1]]
-    terse = all(len(level) <= 3 or level.lower() in ("true", "false") for level in levels)
-    names = [*(f"{report.label(baseline['by'])}: {level}" if terse else level for level in levels), "All"]
-    return [f"{name}\nn = {numbers.count(group['n'])}" for name, group in zip(names, baseline["groups"], strict=True)]
-
-
-def _baseline_rows(report: Report, entry: Record) -> Iterator[Row]:
-    summaries, label = entry["summaries"], report.label(entry["variable"], unit=True)
-    if "levels" in summaries[0]:
-        yield Row([f"{label}, n (%)"])
-        for levels in zip(*(summary["levels"] for summary in summaries), strict=True):
-            cells = (numbers.count_percent(level["n"], level["share"]) for level in levels)
-            yield Row([levels[0]["level"], *cells], indent=True)
+def baseline_table(report: Report, analysis: AnalysisReport) -> list[Table]:
+    spec, model = analysis.spec, analysis.spec.model
+    if analysis.result:
+        parts = [list(_rows(report, each)) for each in analysis.result.rows.baseline.variables]
     else:
+        subgroups = [name for part in (spec.effects, spec.validation) if part for name in part.subgroups]
+        strata = [name for name in model.strata if report.variables[name].levels]
+        names = dict.fromkeys((*model.predictors, *strata, *subgroups))
+        by = model.exposure if report.arms(analysis) else None
+        parts = [list(_pending_rows(report, analysis, name)) for name in names if name != by]
+    by_arm = f" by {report.label(str(model.exposure))}" if report.arms(analysis) else ""
+    title = f"Baseline characteristics{by_arm} ({analysis.name}; {report.population(analysis)})"
+    return _by_arm(report, analysis, f"baseline-{analysis.key}", title, parts)
+
+
+def outcome_table(report: Report, analysis: AnalysisReport) -> list[Table]:
+    """The outcome as observed in each arm."""
+    model = analysis.spec.model
+    if not report.arms(analysis):
+        return []
+    if analysis.result:
+        parts = [list(_rows(report, each, is_outcome=True)) for each in analysis.result.rows.baseline.outcomes]
+    else:
+        names = filter(None, (model.outcome, model.time))
+        parts = [list(_pending_rows(report, analysis, name, is_outcome=True)) for name in names]
+    title = report.titled(f"as observed, by {report.label(str(model.exposure))}", analysis)
+    return _by_arm(report, analysis, f"outcome-{analysis.key}", title, parts)
+
+
+def _by_arm(report: Report, analysis: AnalysisReport, key: str, title: str, parts: Sequence[list[Row]]) -> list[Table]:
+    names, sizes = list(report.arms(analysis)), ["xxx"] * (len(report.arms(analysis)) + 1)
+    notes = [report.say("note.baseline")] if key.startswith("baseline") else []
+    if analysis.result:
+        baseline = analysis.result.rows.baseline
+        names, sizes = [str(each.level) for each in baseline.groups[:-1]], [numbers.count(g.n) for g in baseline.groups]
+        summaries = (each for entry in (*baseline.variables, *baseline.outcomes) for each in entry.summaries)
+        if any(isinstance(each, NumericSummary) and 0 < each.n < SMALLEST_GROUP for each in summaries):
+            notes.append(f"Fewer than {SMALLEST_GROUP} values are not summarised, since that could disclose them.")
+    headings = zip((*_arm_headings(report, analysis, names), "All"), sizes, strict=True)
+    columns: Columns = ["Characteristic", *(Column(f"{name}\nN = {size}", "count_percent") for name, size in headings)]
+    rows = [row for part in parts for row in part]
+    shortened = [row for part in parts[:_MOST_PDF_VARIABLES] for row in part]
+    provenance = report.note(analysis, False, False)
+    return [Table(key, title, columns, rows, notes, pdf_rows=shortened, provenance=provenance)] if rows else []
+
+
+def _arm_headings(report: Report, analysis: AnalysisReport, arms: Sequence[str]) -> list[str]:
+    """Levels such as 0 and 1, or No and Yes, say nothing without their variable."""
+    is_terse = all(len(arm) <= 3 or arm.lower() in ("true", "false") for arm in arms)
+    return [f"{report.label(str(analysis.spec.model.exposure))}: {arm}" if is_terse else arm for arm in arms]
+
+
+def _rows(report: Report, entry: BaselineVariable, is_outcome: bool = False) -> Iterator[Row]:
+    label, variable = report.label(entry.variable, unit=True), report.variable(entry.variable)
+    by_level = [each for each in entry.summaries if isinstance(each, LevelsSummary)]
+    numeric = [each for each in entry.summaries if isinstance(each, NumericSummary)]
+    if by_level and is_outcome and variable and variable.type == "binary":
+        risks = (numbers.fraction(each.levels[1].n, each.n) for each in by_level)
+        yield Row([f"{label}: {by_level[0].levels[1].level}, n/N (%)", *risks])
+    elif by_level:
+        yield Row([f"{label}, n (%)"])
+        for levels in zip(*(each.levels for each in by_level), strict=True):
+            yield Row([levels[0].level, *(numbers.count_percent(each.n, each.share) for each in levels)], indent=True)
+    else:
+        # The same decimals in every column: those that suit all the arms together.
+        decimals = report.presentation.decimals.get(entry.variable, numbers.summary_decimals(numeric[-1]))
+        fixed = partial(numbers.fixed, decimals=decimals)
+        show = numbers.stated if variable and variable.type == "count" else fixed
         yield Row([label])
-        variable = report.variable(entry["variable"])
-        yield from _numeric_rows(summaries, is_count=bool(variable and variable.type == "count"))
-    if summaries[-1]["missing"]:
-        yield Row(["Missing", *(numbers.count(summary["missing"]) for summary in summaries)], indent=True)
+        yield Row(["Mean (SD)", *(f"{fixed(each.mean)} ({fixed(each.sd)})" for each in numeric)], indent=True)
+        quartiles = (f"{show(each.median)} ({show(each.q1)}, {show(each.q3)})" for each in numeric)
+        yield Row(["Median (quartiles)", *quartiles], indent=True)
+    if entry.summaries[-1].missing:
+        yield Row(["Missing", *(numbers.count(each.missing) for each in entry.summaries)], indent=True)
 
 
-def _numeric_rows(summaries: Sequence[Record], is_count: bool) -> Iterator[Row]:
-    """With the same decimals in every column: those that suit all the rows together."""
-    overall = summaries[-1]
-    show = numbers.stated if is_count else partial(numbers.fixed, decimals=numbers.summary_decimals(overall))
-    yield Row(["Mean (SD)", *(numbers.mean_and_sd(each, like=overall) for each in summaries)], indent=True)
-    quartiles = (f"{show(each['median'])} ({show(each['q1'])}, {show(each['q3'])})" for each in summaries)
-    yield Row(["Median (quartiles)", *quartiles], indent=True)
+def _pending_rows(report: Report, analysis: AnalysisReport, name: str, is_outcome: bool = False) -> Iterator[Row]:
+    variable, label, count = report.variable(name), report.label(name, unit=True), len(report.arms(analysis)) + 1
+    if not variable or variable.type in ("text", "date"):
+        return
+    if is_outcome and variable.type == "binary":
+        yield Row([f"{label}: {variable.labels[1]}, n/N (%)", *[Column("", "fraction").placeholder] * count])
+    elif variable.labels:
+        yield Row([f"{label}, n (%)"])
+        yield from (Row([level], indent=True, pending=True) for level in variable.labels)
+    else:
+        x = Column("", "number", report.presentation.decimals.get(name, 1)).placeholder
+        yield Row([label])
+        yield Row(["Mean (SD)", *[f"{x} ({x})"] * count], indent=True)
+        yield Row(["Median (quartiles)", *[f"{x} ({x}, {x})"] * count], indent=True)

@@ -1,13 +1,14 @@
 """Raw model output."""
 
 import textwrap
+from collections.abc import Mapping
 
-from prespec.files import Record
 from prespec.report import numbers
 from prespec.report.blocks import CODE_WIDTH, Block, Code, Paragraph
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.model_words import test_names
 from prespec.report.words import capitalised
+from prespec.results.base import Result
 
 COEFFICIENTS = ("estimate", "se", "ci_low", "ci_high", "p")
 TESTS = ("statistic", "df", "df_residual", "p")
@@ -15,39 +16,41 @@ STATISTICS = ("loglik", "aic", "bic", "df", "sigma", "r2", "adj_r2", "predicted_
 
 
 def appendix(report: Report) -> list[Block]:
-    """The body of the appendix."""
-    listings = [Code(_listing(analysis)) for analysis in report.having("coefficients")]
+    """The body of the appendix. Analyses that draw other effects from one fit share its listing."""
+    fits: dict[str, list[str]] = {}
+    for analysis in report.fitted:
+        if analysis.fitted.coefficients:
+            fits.setdefault(_listing(analysis), []).append(f"{analysis.title} ({analysis.status})")
+    listings = [Code("\n".join([*titles, listing])) for listing, titles in fits.items()]
     introduction = "Every model on the link scale, by the plan’s names, to six digits; results.json has them in full."
     return [Paragraph(introduction), *listings] if listings else []
 
 
 def _listing(analysis: AnalysisReport) -> str:
-    found, model = analysis.raw, analysis.spec.model
-    fit, tests = found.get("fit", {}), found.get("tests")
-    lines = [
-        f"{analysis.title} ({analysis.status})",
-        f"{capitalised(analysis.regression)} of {model.outcome}; {analysis.size}",
-    ]
-    lines += [analysis.interval_method] if fit else []
-    lines += _columns("coefficient", found["coefficients"] | found.get("cut_points", {}), COEFFICIENTS)
-    if tests:
-        lines += [*_columns("term", tests, TESTS), f"({test_names(tests.values())})"]
+    found = analysis.fitted
+    lines = [f"{capitalised(analysis.regression)} of {analysis.spec.model.outcome}; {analysis.size}"]
+    lines += [analysis.interval_method] if found.fit else []
+    lines += _columns("coefficient", {**found.coefficients, **found.cut_points}, COEFFICIENTS)
+    if found.tests and (analysis.spec.role == "primary" or any((test.df or 0) > 1 for test in found.tests.values())):
+        tests = {term: test for term, test in found.tests.items() if analysis.spec.role == "primary" or test.df != 1}
+        lines += _columns(f"term ({test_names(found.tests.values())})", tests, TESTS)
+    statistics = ((key, getattr(found.fit, key, None)) for key in STATISTICS)
     lines += textwrap.wrap(
-        "  ".join(f"{key}={_shown(fit[key])}" for key in STATISTICS if fit.get(key) is not None), CODE_WIDTH
+        "  ".join(f"{key}={_shown(value)}" for key, value in statistics if value is not None), CODE_WIDTH
     )
-    for name, knots in found.get("design", {}).get("knots", {}).items():
+    for name, knots in found.design.knots.items() if found.design else ():
         lines.append(f"knots of {name}: {', '.join(map(numbers.stated, knots))}")
     return "\n".join(lines).strip()
 
 
-def _columns(heading: str, records: Record, keys: tuple[str, ...]) -> list[str]:
-    present = [key for key in keys if any(key in record for record in records.values())]
+def _columns(heading: str, results: Mapping[str, Result], fields: tuple[str, ...]) -> list[str]:
+    present = [key for key in fields if any(getattr(each, key, None) is not None for each in results.values())]
     table = [
         [heading, *present],
-        *([name, *(_shown(each.get(key)) for key in present)] for name, each in records.items()),
+        *([name, *(_shown(getattr(each, key, None)) for key in present)] for name, each in results.items()),
     ]
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    return ["", *("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table)]
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
 
 
 def _shown(value: float | None) -> str:

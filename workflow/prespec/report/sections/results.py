@@ -1,167 +1,134 @@
-"""The fitted models."""
+"""The results: each primary analysis in full, then the others, of which those of one kind share a table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from prespec.files import Record
-from prespec.plan.schema.model import parts
-from prespec.plan.traits import is_weighted
-from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Ref, Row, Section, Table
+from prespec.plan.traits import has_inference
+from prespec.report.blocks import Block, Notice, Section
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.model_words import EXPLORATORY, FEATURED, exposure_effects, test_names, test_statement
-from prespec.report.sections.curves import curve_figure, survival_blocks
-from prespec.report.words import capitalised, listed
+from prespec.report.declared import declared_scale, effect_statement
+from prespec.report.sections import (
+    arms,
+    cautions,
+    coefficients,
+    contrasts,
+    curves,
+    diagnostics,
+    imputation,
+    prediction,
+    subgroups,
+    survival,
+    weighting,
+)
+from prespec.report.words import capitalised, sentence
 
-_P_NOTE = "Each p is two-sided, and by the same method as its interval."
 
-
-def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    """Under this analysis's heading in the results. Penalised coefficients have a section of their own."""
-    if "design" not in analysis.raw:
-        return _notices(report, analysis) if "empty_levels" in analysis.raw else []
-    exposure, blocks = analysis.spec.model.exposure, _notices(report, analysis)
-    shaped = list(analysis.spec.model.shape)
-    if exposure not in analysis.terms:
-        blocks += [*_fit(analysis), *_coefficients(report, analysis)]
-    else:
-        shaped = [name for name in shaped if name == exposure]
-        blocks += [] if analysis.spec.effects else _exposure(report, analysis)
-        if _has_appendix(analysis):
-            blocks.append(_pointer(report, analysis))
-    return [*blocks, *curve_figure(report, analysis, shaped, "curves"), *survival_blocks(report, analysis)]
+def section(report: Report) -> list[Block]:
+    """In the plan document, it holds the shells."""
+    ordered = [each for endpoint in report.endpoints for each in endpoint]
+    return [
+        _alone(report, group[0]) if len(group) == 1 else _together(report, group)
+        for role in ("primary", "secondary", "supplementary", "exploratory")
+        for group in _kinds(report, [each for each in ordered if each.spec.role == role])
+        if report.plan.data
+    ]
 
 
 def appendix(report: Report) -> list[Block]:
-    """Sections for the appendix of further results."""
-    blocks = [
-        block
-        for analysis in report.with_role(*FEATURED)
-        if _has_appendix(analysis) and not _repeats_primary(report, analysis)
-        for block in (*_fit(analysis), *_coefficients(report, analysis))
-    ]
-    return [Section("all-coefficients", "All coefficients", blocks)]
+    """The arms of analyses that share a table, and what the plot of sensitivity analyses cannot show."""
+    blocks: list[Block] = []
+    for role in ("secondary", "supplementary", "exploratory"):
+        shared = (group for group in _kinds(report, report.with_role(role)) if len(group) > 1)
+        blocks += [
+            table for group in shared for each in group if each.result for table in arms.means_table(report, each)
+        ]
+    for each in report.with_role("sensitivity"):
+        effects, usual = each.spec.effects, report.base_of(each).spec.effects
+        if each.result and effects and effects != usual:
+            if not usual or (effects.method, effects.horizon) != (usual.method, usual.horizon):
+                blocks += arms.means_table(report, each)
+            if not usual or effects.subgroups != usual.subgroups:
+                blocks += subgroups.results(report, each)
+    return [Section("further-effects", "Further effects", blocks)]
 
 
-def _has_appendix(analysis: AnalysisReport) -> bool:
-    more = len(analysis.terms) > 1 or analysis.spec.effects or analysis.spec.model.shape
-    return "design" in analysis.raw and analysis.spec.model.exposure in analysis.terms and bool(more)
+def _kinds(report: Report, analyses: Sequence[AnalysisReport]) -> list[list[AnalysisReport]]:
+    kinds: dict[tuple[str, ...], list[AnalysisReport]] = {}
+    for each in analyses:
+        model = each.spec.model
+        shares = each.spec.role != "primary" and model.exposure and has_inference(each.spec) and not each.spec.selection
+        kind = (declared_scale(report, each).name, str(model.exposure), each.level) if shares else (each.key,)
+        kinds.setdefault(kind, []).append(each)
+    return list(kinds.values())
 
 
-def _repeats_primary(report: Report, analysis: AnalysisReport) -> bool:
-    """As where a variation only draws other effects from the same fit."""
-    primary = report.primary
-    same = all(analysis.raw[key] == primary.raw.get(key) for key in ("coefficients", "tests"))
-    return analysis is not primary and same and _has_appendix(primary)
+def failure_notice(analysis: AnalysisReport) -> list[Block]:
+    if not analysis.failure:
+        return []
+    return [Notice(f"The {analysis.name} gave no estimate. {sentence(analysis.failure.message)}", "failed")]
 
 
-def _pointer(report: Report, analysis: AnalysisReport) -> Paragraph:
-    if _repeats_primary(report, analysis):
-        return Paragraph(["The model is that of the primary analysis (", Ref("coefficients-primary"), ")."])
-    caveat = " The covariates are there only for adjustment, and their coefficients should not be read as effects."
-    return Paragraph(
-        [Ref(f"coefficients-{analysis.key}"), " gives every coefficient." + caveat * (len(analysis.terms) > 1)]
-    )
+def _alone(report: Report, analysis: AnalysisReport) -> Section:
+    blocks: list[Block] = [effect_statement(report, analysis), *failure_notice(analysis)]
+    if not analysis.failure:
+        blocks += [*_estimates(report, analysis), *_warnings(report, analysis), *_details(report, analysis)]
+        blocks += _own_sections(report, analysis)
+    return Section(f"results-{analysis.key}", _heading(report, analysis), blocks)
 
 
-def _notices(report: Report, analysis: AnalysisReport) -> list[Block]:
-    notices = [EXPLORATORY] * analysis.is_exploratory
-    for name, levels in analysis.raw.get("empty_levels", {}).items():
-        named = listed([f"‘{level}’" for level in levels], "or")
-        notices.append(f"No analysed row has {named} for {report.label(name)}, so it is left out of the model.")
-    decisions = analysis.raw.get("decisions", ())
-    notices += [
-        f"Some estimates rest on few rows. {each['choice']}." for each in decisions if each["topic"] == "small_sample"
-    ]
-    if analysis.raw.get("fit", {}).get("standard_errors") == "robust" and not analysis.spec.model.is_robust:
-        notices.append("The counts vary more than Poisson counts, so standard errors are robust, as planned.")
-    if analysis.used_firth:
-        found = [each["details"].get("finding", "") for each in decisions]
-        notices.append(" ".join([*filter(None, found), "As the plan provides, the model is fitted by Firth’s method."]))
-    return [Notice(text) for text in notices]
+def _heading(report: Report, analysis: AnalysisReport) -> str:
+    is_named = analysis.spec.title or analysis.called == report.label(str(analysis.spec.model.outcome))
+    return analysis.title if is_named else f"{analysis.title}: {report.label(str(analysis.spec.model.outcome))}"
 
 
-def _exposure(report: Report, analysis: AnalysisReport) -> list[Block]:
-    exposure, joint = str(analysis.spec.model.exposure), analysis.raw.get("exposure")
-    effects, label, tests = exposure_effects(report, analysis), report.label(exposure), analysis.raw["tests"]
-    sentences = []
-    if joint:
-        sentences.append(f"No one coefficient gives the effect of {label}, so it is shown as comparisons.")
-        sentences.append(f"The test of all its terms together gives {test_statement(joint['test'])}.")
-        for product in (term for term in joint["terms"] if ":" in term):
-            sentences.append(f"That of {report.term(product)} gives {test_statement(tests[product])}.")
-    elif not effects:
-        sentences.append(f"No one coefficient gives the effect of {label}; its terms are tested in the appendix.")
-    else:
-        scale, unit = analysis.scale, _unit(report, analysis)
-        for name, effect in list(effects.items())[:3]:
-            estimate, limits = scale.cells(effect)
-            sentences.append(
-                f"The {scale.name} ({name}) was {f'{estimate} {unit}'.strip()}, {analysis.level} CI {limits}."
+def _estimates(report: Report, analysis: AnalysisReport) -> list[Block]:
+    if not has_inference(analysis.spec):
+        return []
+    if not coefficients.are_the_result(analysis):
+        return [*contrasts.results(report, analysis), *arms.results(report, analysis)]
+    is_apart = report.plan.intent == "prediction" and analysis.result
+    return [] if is_apart else coefficients.whole_model(report, analysis)
+
+
+def _together(report: Report, group: Sequence[AnalysisReport]) -> Section:
+    blocks: list[Block] = []
+    for each in group:
+        statement = effect_statement(report, each)
+        blocks.append(
+            replace(
+                statement,
+                lead=f"{capitalised(each.called)}{', as registered' if each.is_original else ''} ({each.status}).",
             )
-        sentences.append(f"The {test_names([tests[exposure]])} of {label} gives {test_statement(tests[exposure])}.")
-    table = Table(
-        f"exposure-{analysis.key}",
-        f"{capitalised(analysis.scale.name)} for {label}: {analysis.name}",
-        ["Comparison", *effect_columns(report, analysis)],
-        [[name, *_cells(analysis, effect)] for name, effect in effects.items()],
-        [report.note(analysis), _P_NOTE, *(["Values of continuous variables are their quartiles."] if joint else [])],
-    )
-    return [Paragraph(" ".join(sentences)), *([table] if effects else [])]
-
-
-def effect_columns(report: Report, analysis: AnalysisReport) -> list[str]:
-    """The headings after a row's label; they read no results, so the plan document's shells can share them."""
-    unit = _unit(report, analysis)
-    return [capitalised(analysis.scale.name) + f" ({unit})" * bool(unit), f"{analysis.level} CI", "p"]
-
-
-def _unit(report: Report, analysis: AnalysisReport) -> str:
-    outcome = report.variable(str(analysis.spec.model.outcome))
-    return outcome.unit if outcome and outcome.unit and not analysis.scale.ratio else ""
-
-
-def _cells(analysis: AnalysisReport, effect: Record) -> list[str]:
-    return [*analysis.scale.cells(effect), numbers.p_value(effect.get("p"))]
-
-
-def _coefficients(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found, rows = analysis.raw, list[Row | Sequence[str]]()
-    for term, names in found["design"]["terms"].items():
-        test, several = numbers.p_value(found["tests"][term]["p"]), len(names) > 1
-        if several:
-            rows.append([report.term(term), "", "", "", test])
-        for name in names:
-            cells = [report.coefficient(name, analysis), *_cells(analysis, found["coefficients"][name])]
-            rows.append(Row([*cells, "" if several else test], indent=several))
-    if not rows:
-        return [Paragraph("The model has no terms; its intercept, if any, is in the raw model output.")]
-    notes = [report.note(analysis), _P_NOTE]
-    notes.append(f"Term p is from the {test_names(found['tests'].values())} of the whole term, given all others.")
-    if is_weighted(analysis.spec):
-        notes.append("This regression is given for comparison, and plays no part in the weighted effects.")
-    is_robust = found["fit"].get("standard_errors") in ("robust", "cluster")
-    if is_robust and any(each.get("se") is None for each in found["coefficients"].values()):
-        unit = "cluster" if analysis.spec.model.cluster else "row"
-        notes.append(f"An estimate that a single {unit} decides has no valid interval or test.")
-    if any(len(parts(term)) > 1 for term in analysis.terms):
-        notes.append(
-            "A variable that is also in a product has its own row, and its own test, only where the variable that "
-            "multiplies it is 0 or at its reference level; neither is an overall effect."
         )
-    if any(name in analysis.spec.model.shape for name in analysis.terms):
-        notes.append("The coefficients of a spline or polynomial mean nothing singly: see its curve.")
-    title, columns = f"All terms of the {analysis.name}", ["Term", *effect_columns(report, analysis), "Term p"]
-    return [Table(f"coefficients-{analysis.key}", title, columns, rows, notes)]
+    blocks += contrasts.shared_table(report, group)
+    for each in group:
+        blocks += failure_notice(each) or _warnings(report, each, named=True)
+    for each in group:
+        if not each.failure and (own := [*_details(report, each), *_own_sections(report, each)]):
+            blocks.append(Section(f"results-{each.key}", each.title, own))
+    title = f"{group[0].spec.role.capitalize()} analyses: {declared_scale(report, group[0]).name}"
+    return Section(f"results-with-{group[0].key}", title, blocks)
 
 
-def _fit(analysis: AnalysisReport) -> list[Block]:
-    fit, sentences = analysis.raw["fit"], []
-    if overall := fit.get("overall"):
-        sentences.append(f"The {test_names([overall])} of all terms together gives {test_statement(overall)}.")
-    shares = {"R²": "r2", "adjusted R²": "adj_r2", "predicted R²": "predicted_r2"}
-    shown = [f"{name} = {numbers.fixed(fit[key], 3)}" for name, key in shares.items() if fit.get(key) is not None]
-    sizes, sums = {"residual SD": "sigma", "θ": "theta"}, {"log-likelihood": "loglik", "AIC": "aic"}
-    shown += [f"{name} = {numbers.number(fit[key], 4)}" for name, key in sizes.items() if fit.get(key) is not None]
-    shown += [f"{name} = {numbers.fixed(fit[key])}" for name, key in sums.items() if fit.get(key) is not None]
-    sentences += [f"Fit: {', '.join(shown)}."] if shown else []
-    return [Paragraph(" ".join(sentences), lead=f"Model of the {analysis.name}.")] if sentences else []
+def _warnings(report: Report, analysis: AnalysisReport, named: bool = False) -> list[Block]:
+    notices = coefficients.notices(report, analysis)
+    if named:
+        notices = [replace(each, text=f"{analysis.title}. {each.text}") for each in notices if isinstance(each, Notice)]
+    return [*notices, *cautions.beside_result(report, analysis, named)]
+
+
+def _details(report: Report, analysis: AnalysisReport) -> list[Block]:
+    model = analysis.spec.model
+    shaped = [name for name in model.shape if coefficients.are_the_result(analysis) or name == model.exposure]
+    return [
+        *coefficients.pointer(report, analysis),
+        *survival.results(report, analysis),
+        *curves.curve_figure(report, analysis, shaped, "curves"),
+        *diagnostics.failed_assumptions(report, analysis),
+        *weighting.results(report, analysis),
+        *subgroups.results(report, analysis),
+    ]
+
+
+def _own_sections(report: Report, analysis: AnalysisReport) -> list[Block]:
+    return [*prediction.results(report, analysis), *imputation.results(report, analysis)] if analysis.result else []

@@ -1,17 +1,18 @@
 """Sensitivity analyses that take one line of plan."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping
 
 from prespec.disclosure import SMALLEST_GROUP
-from prespec.files import Record
 from prespec.plan.schema.sensitivity import Influential, Sensitivity
-from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Section, Table
+from prespec.report import numbers
+from prespec.report.blocks import Block, Column, Columns, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.probed import Probed
+from prespec.report.forest import forest_axis, forest_figures
+from prespec.report.refits import SensitivityReport
 from prespec.report.sections import e_values, specifications, tipping_point
-from prespec.report.words import sentence
+from prespec.report.words import joined, sentence
+from prespec.results.base import Failed, Failure
+from prespec.results.sensitivity import CentreRefits, Refit, SensitivityResult, WithoutCentre
 
 MAX_FOREST_ROWS = 38
 PDF_ROWS = 120
@@ -34,13 +35,13 @@ def _methods(report: Report, analysis: AnalysisReport, planned: Sensitivity) -> 
     if planned.e_value:
         yield e_values.method(planned.e_value, analysis)
     if planned.influential:
-        yield f"The analysis is repeated once without the rows whose {_rule(planned.influential)}."
+        yield f"The analysis is repeated once without the {report.noun} whose {_rule(planned.influential)}."
     if planned.leave_out:
         yield f"The analysis is repeated without each value of {report.label(planned.leave_out)} in turn."
     if planned.influential or planned.leave_out:
-        steps = ["the imputation"] * (analysis.is_imputed)
-        steps += ["the selection"] * bool(analysis.spec.selection)
-        yield from [f"Each such refit repeats {' and '.join(steps)}."] if steps else []
+        done = {"the imputation": analysis.is_imputed, "the selection": analysis.spec.selection}
+        if steps := [step for step, is_done in done.items() if is_done]:
+            yield f"Each such refit repeats {' and '.join(steps)}."
     if planned.specifications:
         yield specifications.method(report, planned.specifications)
     if planned.tipping_point:
@@ -52,123 +53,146 @@ def _rule(rule: Influential) -> str:
     return f"{name} is above {numbers.stated(rule.above) if rule.above else default}"
 
 
+def _done(report: Report, analyses: list[AnalysisReport]) -> Iterator[SensitivityReport]:
+    for analysis in analyses:
+        if analysis.result and isinstance(found := analysis.result.sensitivity, SensitivityResult):
+            yield SensitivityReport(report, analysis, found)
+
+
 def section(report: Report) -> list[Block]:
-    """Sections that follow the table of sensitivity analyses."""
-    blocks: list[Block] = []
-    for analysis in report.having("sensitivity"):
-        probed = Probed(report, analysis)
-        if failure := probed.results.get("failure"):
-            blocks.append(_failed(f"The further checks of the {analysis.name}", failure))
-        else:
-            blocks += [*e_values.section(probed), *_influential(probed), *_centres(probed)]
-            blocks += [*specifications.section(probed), *tipping_point.section(probed)]
+    """Sections that follow the plots of sensitivity analyses."""
+    blocks: list[Block] = [
+        _failed(f"The further checks of the {each.name}", found.failure)
+        for each in report.fitted
+        if isinstance(found := each.fitted.sensitivity, Failed)
+    ]
+    for done in _done(report, report.fitted):
+        blocks += [*e_values.section(done), *_influential(done), *_centres(done)]
+        blocks += [*specifications.section(done), *tipping_point.section(done)]
     return blocks
 
 
 def synopsis(report: Report) -> list[str]:
-    """A sentence or two for the synopsis."""
-    if "contrasts" not in report.primary.raw.get("sensitivity", {}):
-        return []
-    probed = Probed(report, report.primary)
     parts = (e_values.synopsis, _influential_summary, _centre_summary, specifications.synopsis, tipping_point.synopsis)
-    return [text for part in parts for text in part(probed)[:SYNOPSIS_CONTRASTS]]
+    sentences = []
+    for done in _done(report, report.primaries):
+        texts = [text for part in parts for text in part(done)[:SYNOPSIS_CONTRASTS]]
+        sentences += [f"{done.analysis.title}: {joined(texts)}"] if texts and len(report.primaries) > 1 else texts
+    return sentences
 
 
-def _failed(subject: str, failure: Record) -> Notice:
-    return Notice(f"{subject} gave no estimate. {sentence(failure['message'])}", "failed")
+def disagreements(report: Report) -> list[str]:
+    """Where a refit decides a primary analysis's test otherwise."""
+    texts = [
+        report.say("synopsis.unconfirmed", analysis="planned set of refits", main=each.name)
+        for each in report.primaries
+        if each.result and isinstance(each.result.sensitivity, Failed)
+    ]
+    for done in _done(report, report.primaries):
+        for name, effect in done.effects.items():
+            if changes := list(_changes(done, name)):
+                how = ", and ".join(changes)
+                texts.append(report.say("synopsis.fragile", main=done.analysis.name, comparison=effect.label, how=how))
+    return texts
 
 
-def _influential(probed: Probed) -> list[Block]:
-    if not (found := probed.results.get("influential")):
+def _changes(done: SensitivityReport, name: str) -> Iterator[str]:
+    found, passes = done.result, done.passes(name)
+    if found.influential and done.passes(name, found.influential) not in (passes, None):
+        yield f"without its {numbers.count(found.influential.left_out)} most influential {done.report.noun}"
+    centres = found.leave_out.ranges if isinstance(found.leave_out, CentreRefits) else {}
+    sets = found.specifications.ranges if found.specifications else {}
+    for ranges, what in ((centres, f"refits that leave out one {_centre(done)}"), (sets, "sets of covariates")):
+        if (own := ranges.get(name)) and (changed := own.count - own.rejected if passes else own.rejected):
+            yield f"in {changed} of {own.count} {what}"
+
+
+def _failed(subject: str, failure: Failure) -> Notice:
+    return Notice(f"{subject} gave no estimate. {sentence(failure.message)}", "failed")
+
+
+def _influential(done: SensitivityReport) -> list[Block]:
+    found, rule, noun = done.result.influential, done.planned.influential, done.report.noun
+    if not (found and rule):
         return []
-    analysis = probed.analysis
-    rule = probed.planned.influential
-    assert rule
-    text = f"The rule leaves out the rows whose {_rule(rule)}"
-    text += "" if rule.above else f", which is {numbers.number(found['threshold'])}"
-    text += (
-        f": {numbers.count(found['left_out'])} of {numbers.count(probed.own['n'])}. They are the rows that agree least "
-        "with the model, so without them the interval is too narrow. It shows fragility, and is no better estimate."
-    )
-    table = _refit_table(probed, "influential", "without its influential rows", {"Without influential rows": found})
-    title = f"Influential rows in the {analysis.name}"
-    return [Section(f"influential-{analysis.key}", title, [Paragraph(text), table])]
+    text = f"The rule leaves out the {noun} whose {_rule(rule)}"
+    text += "" if rule.above else f", which is {numbers.number(found.threshold)}"
+    text += f": {numbers.count(found.left_out)} of {numbers.count(done.analysis.fitted.n)}."
+    table = _refit_table(done, "influential", f"without influential {noun}", {"Without the influential": found})
+    blocks: list[Block] = [Paragraph(f"{text} {done.report.say('note.influential')}"), table]
+    return [Section(f"influential-{done.analysis.key}", f"Influential {noun} in the {done.analysis.name}", blocks)]
 
 
-def _influential_summary(probed: Probed) -> list[str]:
-    if not (found := probed.results.get("influential")):
+def _influential_summary(done: SensitivityReport) -> list[str]:
+    if not (found := done.result.influential):
         return []
-    without = f"Without {numbers.counted(found['left_out'], 'influential row')}"
-    if "failure" in found:
+    without = f"Without the most influential ({done.report.people(found.left_out)})"
+    if found.failure:
         return [f"{without}, the analysis gave no estimate."]
     return [
-        f"{without}, the {probed.scale.name} ({label}) was {probed.scale.cell(found['contrasts'][name])}."
-        for name, label in probed.comparisons.items()
+        f"{without}, the {done.scale.name} ({effect.label}) was {done.scale.cell(found.contrasts[name])}."
+        for name, effect in done.effects.items()
     ]
 
 
-def _centres(probed: Probed) -> list[Block]:
-    if not (found := probed.results.get("leave_out")):
+def _centres(done: SensitivityReport) -> list[Block]:
+    if not (found := done.result.leave_out):
         return []
-    analysis, centre = probed.analysis, _centre(probed)
+    analysis, centre, report = done.analysis, _centre(done), done.report
     key, title = f"centres-{analysis.key}", f"Each {centre} left out of the {analysis.name}"
-    if "failure" in found:
-        return [Section(key, title, [_failed(f"Leaving out each {centre}", found["failure"])])]
-    refits = {f"Without {centre} {each['centre']}": each for each in found["refits"] if "withheld" not in each}
-    text = _centre_summary(probed)[:3]
-    text += [f"Every refit keeps the {numbers.counted(found['no_centre'], 'row')} with no {centre}."] * bool(
-        found["no_centre"]
-    )
-    if small := len(found["refits"]) - len(refits):
-        text.append(f"Those that leave out fewer than {SMALLEST_GROUP} rows ({small:,}) count but are not listed.")
-    table = _refit_table(probed, "centres", f"without each {centre}", refits)
-    return [Section(key, title, [Paragraph(" ".join(text)), table, *_forest(probed, refits)])]
-
-
-def _centre(probed: Probed) -> str:
-    return probed.report.label(str(probed.planned.leave_out))
-
-
-def _centre_summary(probed: Probed) -> list[str]:
-    if not (found := probed.results.get("leave_out")):
-        return []
-    return [
-        f"With each {_centre(probed)} left out in turn, the {probed.scale.name} ({probed.comparisons[name]}) ranged "
-        f"{probed.span(each)}"
-        + (
-            f"; {lost} of {len(found['refits'])} refits failed."
-            if (lost := len(found["refits"]) - each["count"])
-            else "."
+    if isinstance(found, Failed):
+        return [Section(key, title, [_failed(f"Leaving out each {centre}", found.failure)])]
+    refits = {f"Without {centre} {each.centre}": each for each in found.refits if isinstance(each, WithoutCentre)}
+    text = _centre_summary(done)[:3]
+    if found.no_centre:
+        text.append(f"Every refit keeps the {report.people(found.no_centre)} with no {centre}.")
+    if small := len(found.refits) - len(refits):
+        text.append(
+            f"Those that leave out fewer than {SMALLEST_GROUP} {report.noun} ({small:,}) count but are not listed."
         )
-        for name, each in found.get("ranges", {}).items()
-    ] or [f"No estimate was possible with each {_centre(probed)} left out."]
+    table = _refit_table(done, "centres", f"without each {centre}", refits)
+    if len(table.rows) > MAX_FOREST_ROWS or analysis.spec.selection:
+        return [Section(key, title, [Paragraph(joined(text)), table])]
+    marks: list[numbers.Limits | None] = []
+    for name in done.effects:
+        marks += [None, *(done.scale.limits(each.contrasts.get(name)) for each in (done.as_refit, *refits.values()))]
+    axis = forest_axis(report, analysis, done.scale, [each.pair for each in done.effects.values()])
+    return [Section(key, title, [Paragraph(joined(text)), *forest_figures(table, marks, axis)])]
 
 
-def _refit_table(probed: Probed, kind: str, without: str, refits: dict[str, Record]) -> Table:
-    analysis, rows = probed.analysis, []
-    selects = bool(analysis.spec.selection)
-    for name, label in probed.comparisons.items():
-        rows.append(Row([label], strong=True))
-        for rows_used, refit in ({"All rows": probed.own | {"selected": analysis.terms}} | refits).items():
-            terms = probed.report.terms(refit["selected"]) if "selected" in refit else numbers.DASH
-            rows.append(Row([rows_used, *probed.cells(refit, name), *[terms] * selects], indent=True))
-    columns = ["Rows", "n", probed.heading, probed.test_heading, *["Selected"] * selects]
-    title, notes = f"The {analysis.name} {without}", probed.notes(list(refits.values()))
-    return Table(f"{kind}-{analysis.key}-table", title, columns, rows, notes, "lrrrl"[: len(columns)], rows[:PDF_ROWS])
+def _centre(done: SensitivityReport) -> str:
+    return done.report.label(str(done.planned.leave_out))
 
 
-def _forest(probed: Probed, refits: dict[str, Record]) -> list[Block]:
-    rows = []
-    for name, label in probed.comparisons.items():
-        rows.append(plots.ForestRow(label, strong=True))
-        for rows_used, refit in ({"All rows": probed.own} | refits).items():
-            limits = probed.scale.limits(refit.get("contrasts", {}).get(name, {}))
-            rows.append(
-                plots.ForestRow(rows_used, *limits, rows_used == "All rows", "failed" if "failure" in refit else None)
-            )
-    draw = partial(plots.forest, rows=rows, axis_label=probed.heading, ratio=probed.scale.ratio)
-    key, title = (
-        f"centres-{probed.analysis.key}-forest",
-        f"Estimates without each {_centre(probed)}: {probed.analysis.name}",
+def _centre_summary(done: SensitivityReport) -> list[str]:
+    if not (found := done.result.leave_out):
+        return []
+    if isinstance(found, Failed) or not found.ranges:
+        return [f"No estimate was possible with each {_centre(done)} left out."]
+    texts = []
+    for name, each in found.ranges.items():
+        lost = len(found.refits) - each.count
+        text = f"With each {_centre(done)} left out in turn, the {done.scale.name} ({done.effects[name].label}) ranged "
+        texts.append(text + done.span(each) + (f"; {lost} of {len(found.refits)} refits failed." if lost else "."))
+    return texts
+
+
+def _refit_table(done: SensitivityReport, kind: str, without: str, refits: Mapping[str, Refit]) -> Table:
+    analysis, rows = done.analysis, []
+    for name, effect in done.effects.items():
+        rows.append(Row([effect.label]))
+        for who, refit in {"All": done.as_refit, **refits}.items():
+            cells = [who, numbers.count(refit.n), *done.cells(name, refit.contrasts, refit.failure)]
+            if analysis.spec.selection:
+                cells.append(numbers.DASH if refit.selected is None else done.report.terms(refit.selected))
+            rows.append(Row(cells, indent=True, strong=who == "All"))
+    columns: Columns = [done.report.noun.capitalize(), Column("N", "count"), *done.columns]
+    return Table(
+        f"{kind}-{analysis.key}-table",
+        done.report.titled(f"{done.scale.name} {without}", analysis),
+        [*columns, "Selected"] if analysis.spec.selection else columns,
+        rows,
+        done.notes(refits.values()),
+        pdf_rows=rows[:PDF_ROWS],
+        provenance=done.provenance,
     )
-    return [Figure(key, title, draw, probed.notes([]), plots.forest_height(rows))] * (len(rows) <= MAX_FOREST_ROWS)

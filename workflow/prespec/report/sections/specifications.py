@@ -6,14 +6,14 @@ from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING
 
-from prespec.files import Record
 from prespec.plan.schema.sensitivity import Specifications
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Paragraph, Section, Table
+from prespec.report.blocks import Block, Column, Columns, Figure, Paragraph, Section, Table
 from prespec.report.context import Report
-from prespec.report.declared import outside_family
-from prespec.report.probed import Probed
-from prespec.report.words import listed
+from prespec.report.refits import SensitivityReport
+from prespec.report.words import capitalised, joined, listed
+from prespec.results.diagram import AdjustmentVerdict
+from prespec.results.sensitivity import SpecificationCurve, SpecificationRefit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,129 +23,126 @@ PDF_ROWS = 32
 MAX_TERMS_DRAWN = 20
 MAX_CONTRASTS = 6
 
+_Judged = tuple[SpecificationRefit, bool | None]
+"""With whether any causal diagram justifies the set."""
+
 
 def method(report: Report, curve: Specifications) -> str:
-    text = (
-        f"A specification curve repeats the analysis with {len(curve.all_sets())} sets of covariates, all on the rows"
-    )
-    text += " that are complete for every one: "
+    text = f"A specification curve repeats the analysis with {len(curve.all_sets())} sets of covariates, all in the "
+    text += f"{report.noun} who are complete for every one: "
     if curve.sets:
         text += "; ".join(report.terms(terms) for terms in curve.sets) + "."
     else:
         groups = (report.term(each) if isinstance(each, str) else f"({report.terms(each)})" for each in curve.optional)
         text += f"every combination of {listed(groups)}."
-    return text + f" Each set also has {report.terms(curve.always)}." * bool(curve.always)
+    return f"{text} Each set also has {report.terms(curve.always)}." if curve.always else text
 
 
-def section(probed: Probed) -> list[Block]:
-    if not (curve := probed.results.get("specifications")):
+def section(done: SensitivityReport) -> list[Block]:
+    if not (curve := done.result.specifications):
         return []
-    analysis = probed.analysis
-    judged = probed.report.raw.get("diagram", {}).get("analyses", {}).get(analysis.key, {}).get("specifications")
-    refits = [each | {"justified": judged[at] if judged else None} for at, each in enumerate(curve["refits"])]
-    text = "The sets are not independent tests, and are not equally credible."
-    text += f" The causal diagram justifies {sum(judged)} of the {len(refits)}." if judged else ""
-    if curve["left_out"]:
-        text += f" Every set leaves out the {numbers.counted(curve['left_out'], 'row')} missing a covariate of any set."
-    blocks: list[Block] = [Paragraph(" ".join([*synopsis(probed)[:MAX_CONTRASTS], text]))]
-    for number, (name, label) in enumerate(probed.comparisons.items(), 1):
+    report, analysis = done.report, done.analysis
+    verdict = report.results.diagram.analyses.get(analysis.key) if report.results.diagram else None
+    judged = verdict.specifications if isinstance(verdict, AdjustmentVerdict) else ()
+    refits: list[_Judged] = [(each, judged[at] if judged else None) for at, each in enumerate(curve.refits)]
+    texts = [*synopsis(done)[:MAX_CONTRASTS], report.say("note.specifications")]
+    if judged:
+        texts.append(f"The causal diagram justifies {sum(judged)} of the {len(refits)}.")
+    if curve.left_out:
+        texts.append(f"Every set leaves out the {report.people(curve.left_out)} missing a covariate of any set.")
+    blocks: list[Block] = [Paragraph(joined(texts))]
+    for number, name in enumerate(done.effects, 1):
+        known = [each for each in refits if _estimate(each[0], name) is not None]
+        ranked = sorted(known, key=lambda each: _estimate(each[0], name) or 0)
         key = f"specifications-{analysis.key}-{number}"
-        ranked = sorted((each for each in refits if _estimate(each, name) is not None), key=partial(_rank, name))
-        if ranked and number <= MAX_CONTRASTS:
-            blocks.append(_figure(probed, key, name, ranked))
-        unranked = [each for each in refits if _estimate(each, name) is None]
-        blocks.append(_table(probed, f"{key}-table", label, name, ranked + unranked))
+        table = _table(done, curve, key, name, ranked + [each for each in refits if each not in known])
+        blocks.append(_figure(done, curve, key, name, ranked, table) if ranked and number <= MAX_CONTRASTS else table)
     return [Section(f"specifications-{analysis.key}", f"Covariate sets in the {analysis.name}", blocks)]
 
 
-def synopsis(probed: Probed) -> list[str]:
-    curve, sentences = probed.results.get("specifications", {}), []
-    for name, found in curve.get("ranges", {}).items():
-        has_margin = "non_inferiority" in probed.results["contrasts"][name]
-        rejected = {0: "none", found["count"]: "all"}.get(found["rejected"], found["rejected"])
-        own = outside_family(probed.analysis.raw.get("effects", {}).get("contrasts", {}).get(name, {}))
-        failed = len(curve["refits"]) - found["count"]
-        sentences.append(
-            f"Over {numbers.counted(found['count'], 'set')} of covariates, the {probed.scale.name} "
-            f"({probed.comparisons[name]}) ranged {probed.span(found)}, with median "
-            f"{probed.shown(found['median'])}; "
-            f"{'non-inferiority was shown' if has_margin else 'the test was significant'} in {rejected}{own}."
-            + f" Another {failed} gave no estimate."
-            * bool(failed)
+def synopsis(done: SensitivityReport) -> list[str]:
+    curve, sentences = done.result.specifications, list[str]()
+    if not curve:
+        return []
+    for name, found in curve.ranges.items():
+        effect, failed = done.effects[name], len(curve.refits) - found.count
+        rejected = {0: "none", found.count: "all"}.get(found.rejected, str(found.rejected))
+        shown = "non-inferiority was shown" if effect.margin_test else "the test was significant"
+        text = (
+            f"Over {numbers.counted(found.count, 'set')} of covariates, the {done.scale.name} ({effect.label}) ranged "
+            f"{done.span(found)}, with median {done.scale.point(found.median)}; {shown} in {rejected}"
         )
+        sentences.append(f"{text}{done.unadjusted(name)}." + (f" Another {failed} gave no estimate." if failed else ""))
     return sentences
 
 
-def _estimate(refit: Record, name: str) -> float | None:
-    estimate: float | None = refit.get("contrasts", {}).get(name, {}).get("estimate")
-    return estimate
+def _estimate(refit: SpecificationRefit, name: str) -> float | None:
+    return refit.contrasts[name].estimate if name in refit.contrasts else None
 
 
-def _rank(name: str, refit: Record) -> float:
-    return _estimate(refit, name) or 0
-
-
-def _table(probed: Probed, key: str, label: str, name: str, refits: list[Record]) -> Table:
-    planned, judged = probed.results["specifications"]["planned"], refits[0]["justified"] is not None
-    rows = [["–", "As planned, on these rows", *probed.cells(planned, name), *["–"] * judged]]
-    for rank, refit in enumerate(refits, 1):
-        terms = probed.report.terms(refit["terms"], "None")
-        rows.append([str(rank), terms, *probed.cells(refit, name), *["Yes" if refit["justified"] else "No"] * judged])
-    columns = ["Rank", "Covariates", "n", probed.heading, probed.test_heading, *["Justified by\nthe diagram"] * judged]
+def _table(done: SensitivityReport, curve: SpecificationCurve, key: str, name: str, refits: list[_Judged]) -> Table:
+    planned, answers = curve.planned, {None: "", True: "Yes", False: "No"}
+    rows = [[numbers.DASH, "As planned", *done.cells(name, planned.contrasts, planned.failure)]]
+    for rank, (refit, justified) in enumerate(refits, 1):
+        terms = done.report.terms(refit.terms, "None")
+        rows.append([str(rank), terms, *done.cells(name, refit.contrasts, refit.failure), answers[justified]])
+    columns: Columns = [Column("Rank", "count"), "Covariates", *done.columns, "Justified by\nthe diagram"]
+    if refits[0][1] is None:
+        columns, rows = columns[:-1], [row[: len(columns) - 1] for row in rows]
     ends = rows if len(rows) <= PDF_ROWS + 1 else [*rows[: PDF_ROWS // 2 + 1], *rows[-PDF_ROWS // 2 :]]
-    title = f"{label}, with each set of covariates"
-    return Table(key, title, columns, rows, [*probed.notes(refits), _rows_note(probed)], "rlrrrl"[: len(columns)], ends)
+    title = done.report.titled(f"specification curve, {done.effects[name].comparison}", done.analysis)
+    same = f"Each set takes the place of the model’s covariates, in the same {done.report.people(planned.n)}."
+    notes = [same, *done.notes(curve.refits)]
+    return Table(f"{key}-table", title, columns, rows, notes, pdf_rows=ends, provenance=done.provenance)
 
 
-def _rows_note(probed: Probed) -> str:
-    rows = numbers.counted(probed.results["specifications"]["planned"]["n"], "row")
-    return f"Each set takes the place of that model’s covariates, and is fitted to the same {rows}."
-
-
-def _figure(probed: Probed, key: str, name: str, ranked: list[Record]) -> Figure:
-    counts = Counter(term for refit in ranked for term in refit["terms"])
+def _figure(
+    done: SensitivityReport, curve: SpecificationCurve, key: str, name: str, ranked: list[_Judged], table: Table
+) -> Figure:
+    counts = Counter(term for refit, _ in ranked for term in refit.terms)
     varying = [term for term, count in counts.most_common() if count < len(ranked)]
     terms = varying[:MAX_TERMS_DRAWN]
-    key_text = (
-        "Above, each set’s estimate and interval, in rising order; the solid line is the planned set’s estimate. "
-    )
-    key_text += "Below, the terms that the set holds, of those that vary."
-    key_text += f" The {len(terms)} commonest of {len(varying)} are shown." * (len(terms) < len(varying))
-    key_text += " Hollow points are sets that the diagram does not justify." * (ranked[0]["justified"] is not None)
-    draw = partial(_draw, probed=probed, name=name, ranked=ranked, terms=terms)
-    title = f"Specification curve for {probed.comparisons[name]}"
-    return Figure(key, title, draw, [key_text, *probed.notes([]), _rows_note(probed)], 2.9 + 0.19 * len(terms))
-
-
-def _draw(canvas: Canvas, probed: Probed, name: str, ranked: list[Record], terms: list[str]) -> None:
-    above, below = canvas.subplots(2, sharex=True, height_ratios=(2.2, 0.19 * len(terms) + 0.1))
-    size = max(min(300 / len(ranked), 5), 1.4)
-    _draw_estimates(above, probed, name, ranked, size)
-    marks = [
-        (rank, terms.index(term)) for rank, each in enumerate(ranked, 1) for term in each["terms"] if term in terms
+    notes = [
+        "Above, each set’s estimate and interval; the solid line is the planned set’s. Below, the terms that it holds.",
+        f"The {len(terms)} commonest of {len(varying)} are shown." if len(terms) < len(varying) else "",
+        "Hollow points are sets that the diagram does not justify." if ranked[0][1] is not None else "",
+        *table.notes,
     ]
+    planned = curve.planned.contrasts.get(name)
+    draw = partial(_draw, done, name, ranked, terms, done.scale.limits(planned)[0])
+    return Figure(key, table.title, draw, [joined(notes)], 2 + 0.17 * len(terms), done.provenance, table)
+
+
+def _draw(
+    done: SensitivityReport, name: str, ranked: list[_Judged], terms: list[str], planned: float | None, canvas: Canvas
+) -> None:
+    above, below = canvas.subplots(2, sharex=True, height_ratios=(1.4, 0.17 * len(terms) + 0.1))
+    size = max(min(300 / len(ranked), 5), 1.4)
+    _draw_estimates(above, done, name, ranked, size)
+    if planned is not None:
+        above.axhline(planned, color=plots.ACCENT, linewidth=0.6, zorder=1)
+    held = ((rank, term) for rank, (each, _) in enumerate(ranked, 1) for term in each.terms)
+    marks = [(rank, terms.index(term)) for rank, term in held if term in terms]
     ticks_x = [value for rank, _ in marks for value in (rank, rank, float("nan"))]
     ticks_y = [value for _, row in marks for value in (row - 0.28, row + 0.28, float("nan"))]
     below.plot(ticks_x, ticks_y, color=plots.INK, linewidth=size * 0.8, solid_capstyle="butt")
-    below.set_yticks(range(len(terms)), [plots.wrapped(probed.report.term(term), 28, 1) for term in terms])
+    below.set_yticks(range(len(terms)), [plots.wrapped(done.report.term(term), 28, 1) for term in terms])
     below.set(ylim=(len(terms) - 0.4, -0.6), xlim=(0.3, len(ranked) + 0.7), xlabel="Rank of the set")
     below.locator_params(axis="x", integer=True)
 
 
-def _draw_estimates(axes: Axes, probed: Probed, name: str, ranked: list[Record], size: float) -> None:
-    scale = probed.scale
-    limits = [scale.limits(each["contrasts"][name]) for each in ranked]
+def _draw_estimates(axes: Axes, done: SensitivityReport, name: str, ranked: list[_Judged], size: float) -> None:
+    scale = done.scale
+    limits = [scale.limits(each.contrasts[name]) for each, _ in ranked]
     bars_x = [value for rank in range(1, len(ranked) + 1) for value in (rank, rank, float("nan"))]
     bars_y = [float("nan") if value is None else value for _, *ends in limits for value in (*ends, None)]
     axes.plot(bars_x, bars_y, color="#9aa9b8", linewidth=min(size * 0.6, 1.2))
     for hollow in (False, True):
-        at = [at for at, each in enumerate(ranked) if (each["justified"] is False) == hollow]
+        at = [at for at, (_, justified) in enumerate(ranked) if (justified is False) == hollow]
         face = "white" if hollow else plots.ACCENT
         shown = [limits[each][0] or 0 for each in at]
         axes.plot([each + 1 for each in at], shown, "o", color=plots.ACCENT, mfc=face, mew=0.6, markersize=size + 0.5)
-    if (planned := scale.shown(_estimate(probed.results["specifications"]["planned"], name))) is not None:
-        axes.axhline(planned, color=plots.ACCENT, linewidth=0.6, zorder=1)
     plots.reference_line(axes, y=scale.null)
-    axes.set_ylabel(plots.wrapped(probed.heading, 32))
+    axes.set_ylabel(plots.wrapped(f"{capitalised(scale.name)} ({done.analysis.level} CI)", 24))
     if scale.ratio:
         plots.log_axis(axes, "y")

@@ -1,144 +1,113 @@
-"""Contrasts within subgroups: a table and a forest plot for each comparison."""
+"""Contrasts within subgroups: a forest plot for each comparison."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from prespec.files import Record
 from prespec.plan.schema.effects import Pair, contrast_name
-from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Row, Table
+from prespec.report import numbers
+from prespec.report.blocks import Block, Column, Columns, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale, effect_note, effects_of, measure_scale
-from prespec.report.sections.effects import interaction_test, subgroup_models
-from prespec.report.words import Scale, capitalised, listed
+from prespec.report.estimates import estimate_column
+from prespec.report.forest import forest_axis, forest_figures
+from prespec.report.sections import arms
+from prespec.report.words import Scale, joined, listed
+from prespec.results.effects import ArmCount, EffectsResult
+from prespec.results.estimates import Contrast
 
-MAX_PLOTTED = 6  # comparisons; the rest have their tables alone
-ROWS_PER_PLOT = 26
-NO_ESTIMATE = "No estimate"
+MAX_PLOTTED = 6  # comparisons; the rest have tables
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    """Under this analysis's heading in the results."""
-    if "subgroups" not in analysis.raw.get("effects", {}):
-        return []
-    blocks: list[Block] = []
-    for number, pair in enumerate(effects_of(analysis).contrasts, 1):
-        blocks.append(_table(report, analysis, pair, f"subgroups-{analysis.key}-{number}"))
-        if number <= MAX_PLOTTED:
-            blocks += _forests(report, analysis, pair, f"subgroup-forest-{analysis.key}-{number}")
+    effects, blocks = analysis.spec.effects, list[Block]()
+    found = analysis.result.effects if analysis.result else None
+    for number, pair in enumerate(effects.contrasts if effects and effects.subgroups else (), 1):
+        scale = declared_scale(report, analysis)
+        if found:
+            levels = (level for each in found.subgroups.values() for level in each.levels.values())
+            scale = scale.for_column(each.contrasts[contrast_name(pair)] for each in (found, *levels))
+        lines = list(_lines(report, analysis, pair, scale, found) if found else _pending(report, analysis))
+        kind = arms.count_column(analysis)
+        counts = [replace(kind, heading=f"{arm}\n{kind.heading}") for arm in pair]
+        columns: Columns = [
+            "Subgroup",
+            *(counts if report.arms(analysis) else [Column("N", "count")]),
+            estimate_column(analysis, scale, measure_scale(effects_of(analysis).measure).name),
+            Column("Interaction\np", "p"),
+        ]
+        table = Table(
+            f"subgroups-{analysis.key}-{number}",
+            report.titled(f"{scale.name} by subgroup, {comparison(pair)}", analysis),
+            columns,
+            [row for row, _ in lines],
+            [joined(_notes(report, analysis, found))],
+            provenance=effect_note(report, analysis),
+        )
+        marks = [scale.limits(effect) if effect else None for _, effect in lines]
+        is_drawn = found and number <= MAX_PLOTTED
+        blocks += forest_figures(table, marks, forest_axis(report, analysis, scale, [pair])) if is_drawn else [table]
     return blocks
 
 
 def synopsis(report: Report) -> list[str]:
-    """How many of the primary analysis's tests of interaction are significant, beside how many were made."""
-    found, alpha = (
-        report.primary.raw.get("effects", {}).get("subgroups", {}),
-        1 - report.primary.spec.inference.level,
-    )
-    tests = [(name, test["p"]) for name, each in found.items() for test in each["interaction"].values()]
-    made = [(report.label(name), p) for name, p in tests if p is not None]
-    small = [label for label, p in made if p < alpha]
-    which = f" ({listed(dict.fromkeys(small))})" if small else ""
-    outcome = f"{len(small) or 'none'} had an unadjusted p-value under {numbers.stated(alpha)}{which}"
-    return [f"Of {numbers.counted(len(made), 'test')} of interaction with a subgroup, {outcome}."] if made else []
-
-
-def subgroup_columns(report: Report, analysis: AnalysisReport, pair: Pair) -> list[str]:
-    """From the plan alone, so that the table's shell can share them."""
-    model, scale = analysis.spec.model, measure_scale(effects_of(analysis).measure)
-    exposure, counted = (
-        report.variable(str(model.exposure)),
-        "events/n" if model.has_events else "n",
-    )
-    headings = [f"{arm}\n{counted}" for arm in pair] if exposure and exposure.levels else ["n"]
-    return ["Subgroup", *headings, capitalised(scale.name), f"{analysis.level} CI", "Interaction\np-value"]
-
-
-def _table(report: Report, analysis: AnalysisReport, pair: Pair, key: str) -> Table:
-    found, name, scale = analysis.raw["effects"], contrast_name(pair), measure_scale(effects_of(analysis).measure)
-    whole = {"n": analysis.raw["n"], "arms": found["arms"]}
-    rows = [Row(["All", *_counts(whole, pair), *scale.cells(found["contrasts"][name])], strong=True)]
-    columns = subgroup_columns(report, analysis, pair)
-    for variable, subgroup in found["subgroups"].items():
-        p = numbers.p_value(subgroup["interaction"][name]["p"])
-        rows.append(Row([report.label(variable), *[""] * (len(columns) - 2), p], strong=True))
-        for label, level in subgroup["levels"].items():
-            effect = level["contrasts"][name]
-            estimate, limits = scale.cells(effect)
-            cells = (NO_ESTIMATE if estimate == numbers.DASH else estimate, "" if effect["p"] is None else limits)
-            rows.append(Row([label, *_counts(level, pair), *cells], indent=True))
-    horizon = effects_of(analysis).horizon
-    notes = [effect_note(report, analysis), _method(report, analysis), *_gaps(report, found["subgroups"])]
-    notes += [f"Events are counted up to {report.time(analysis, horizon)}."] if horizon else []
-    return Table(key, subgroup_title(report, analysis, pair), columns, rows, notes, "l" + "r" * (len(columns) - 1))
-
-
-def subgroup_title(report: Report, analysis: AnalysisReport, pair: Pair) -> str:
-    return f"{capitalised(declared_scale(report, analysis).name)} by subgroup, {comparison(pair)}: {analysis.name}"
-
-
-def _counts(level: Record, pair: Pair) -> list[str]:
-    arms = [level["arms"][arm] for arm in pair] if level["arms"] else [level]
-    return ["/".join(numbers.count(arm[key]) for key in ("events", "n") if key in arm) for arm in arms]
-
-
-def _method(report: Report, analysis: AnalysisReport) -> str:
-    found = analysis.raw["effects"]["subgroups"].values()
-    tests = {test.get("test") for subgroup in found for test in subgroup["interaction"].values()}
-    sentences = [
-        subgroup_models(analysis),
-        f"A two-sided {interaction_test(report, analysis)} test asks whether the effect is the same at every "
-        "level that has an estimate, with no adjustment for multiplicity.",
+    """How many of the primary analyses' tests of interaction are significant, beside how many were made."""
+    tests = [
+        (report.label(name), test.p < 1 - analysis.spec.inference.level)
+        for analysis in report.primaries
+        if analysis.result and analysis.result.effects
+        for name, subgroup in analysis.result.effects.subgroups.items()
+        for test in subgroup.interaction.values()
+        if test.p is not None
     ]
-    if "penalised_likelihood_ratio" in tests:
-        sentences.append(
-            "Where a fit met separation, Firth’s method gave its estimates, profile intervals and likelihood-ratio "
-            "test."
-        )
+    small = [label for label, is_small in tests if is_small]
+    outcome = f"{len(small)} ({listed(dict.fromkeys(small))})" if small else "none"
+    made = f"Of {numbers.counted(len(tests), 'test')} of interaction with a subgroup, {outcome}"
+    return [f"{made} {'were' if len(small) > 1 else 'was'} nominally significant."] if tests else []
+
+
+def _lines(
+    report: Report, analysis: AnalysisReport, pair: Pair, scale: Scale, found: EffectsResult
+) -> Iterator[tuple[Row, Contrast | None]]:
+    name = contrast_name(pair)
+
+    def cells(counts: Mapping[str, ArmCount], n: int, effect: Contrast) -> list[str]:
+        sizes = [arms.counted(analysis, counts[arm]) for arm in pair] if counts else [numbers.count(n)]
+        return [*sizes, "No estimate" if scale.limits(effect)[0] is None else scale.cell(effect)]
+
+    whole = cells(found.arms, analysis.fitted.n, found.contrasts[name])
+    yield Row(["All", *whole], strong=True), found.contrasts[name]
+    for variable, subgroup in found.subgroups.items():
+        p = numbers.p_value(subgroup.interaction[name].p)
+        yield Row([report.label(variable), *[""] * len(whole), p], strong=True), None
+        for label, level in subgroup.levels.items():
+            yield Row([label, *cells(level.arms, level.n, level.contrasts[name])], indent=True), level.contrasts[name]
+
+
+def _pending(report: Report, analysis: AnalysisReport) -> Iterator[tuple[Row, None]]:
+    kinds = [arms.count_column(analysis)] * 2 if report.arms(analysis) else [Column("", "count")]
+    cells = [each.placeholder for each in (*kinds, estimate_column(analysis, declared_scale(report, analysis)))]
+    yield Row(["All", *cells], strong=True), None
+    for name in effects_of(analysis).subgroups:
+        yield Row([report.label(name), *[""] * len(cells)], strong=True, pending=True), None
+        yield from ((Row([level, *cells], indent=True), None) for level in report.variables[name].labels)
+
+
+def _notes(report: Report, analysis: AnalysisReport, found: EffectsResult | None) -> Iterator[str]:
+    yield "Tests of interaction are two-sided, and not adjusted for multiplicity."
+    if horizon := effects_of(analysis).horizon:
+        yield f"Events are counted up to {report.time(analysis, horizon)}."
     if analysis.is_imputed:
-        sentences.append("Counts are means over the imputed data sets.")
-    return " ".join(sentences)
-
-
-def _gaps(report: Report, subgroups: Record) -> Iterator[str]:
-    for variable, subgroup in subgroups.items():
+        yield "Counts are means over the imputed data sets."
+    for variable, subgroup in found.subgroups.items() if found else ():
         label = report.label(variable)
-        if subgroup["missing"]:
-            yield f"{label} is missing in {numbers.counted(subgroup['missing'], 'row')}, left out of its subgroups."
-        if "failure" in subgroup:
-            yield f"{label} has no estimates. {subgroup['failure']['message']}"
-        if "check" in subgroup:
-            yield subgroup["check"]["message"]
-        for level, found in subgroup["levels"].items():
-            if "failure" in found:
-                yield f"{label}, {level}, has no estimate. {found['failure']['message']}"
-
-
-def _forests(report: Report, analysis: AnalysisReport, pair: Pair, key: str) -> Iterator[Figure]:
-    found, name, scale = analysis.raw["effects"], contrast_name(pair), declared_scale(report, analysis)
-    pages = [[plots.ForestRow("All", *scale.limits(found["contrasts"][name]), strong=True)]]
-    for variable, subgroup in found["subgroups"].items():
-        rows = list(_forest_rows(report.label(variable), subgroup, name, scale))
-        if len(pages[-1]) > 1 and len(pages[-1]) + len(rows) > ROWS_PER_PLOT:
-            pages.append(pages[0][:1])
-        pages[-1] += rows
-    axis = f"{capitalised(scale.name)} ({analysis.level} CI)"
-    reading = f"Left of the dashed line, the outcome is lower with {pair[0]} than with {pair[1]}."
-    if effects_of(analysis).measure == "hazard_ratio":
-        reading = reading.replace("the outcome", "the hazard", 1)
-    notes = [effect_note(report, analysis), f"{reading} The p-values are for interaction."]
-    for page, rows in enumerate(pages, 1):
-        title = subgroup_title(report, analysis, pair) + (f" ({page} of {len(pages)})" if len(pages) > 1 else "")
-        draw = partial(plots.forest, rows=rows, axis_label=axis, ratio=scale.ratio)
-        yield Figure(f"{key}-{page}", title, draw, notes, plots.forest_height(rows))
-
-
-def _forest_rows(label: str, subgroup: Record, name: str, scale: Scale) -> Iterator[plots.ForestRow]:
-    p = subgroup["interaction"][name]["p"]
-    yield plots.ForestRow(label, strong=True, text=None if p is None else numbers.p_statement(p))
-    for level, found in subgroup["levels"].items():
-        effect = found["contrasts"][name]
-        if effect["estimate"] is None:
-            yield plots.ForestRow(level, text=NO_ESTIMATE if effect["p"] is None else scale.cell(effect))
-        else:
-            yield plots.ForestRow(level, *scale.limits(effect))
+        if any(test.test == "penalised_likelihood_ratio" for test in subgroup.interaction.values()):
+            yield f"{label} met separation, so Firth’s method gave its estimates, profile intervals and test."
+        if subgroup.missing:
+            yield f"{label} is missing for {report.people(subgroup.missing)}, left out of its subgroups."
+        if subgroup.failure:
+            yield f"{label} has no estimates. {subgroup.failure.message}"
+        if subgroup.check:
+            yield subgroup.check.message
+        for level, own in subgroup.levels.items():
+            if own.failure:
+                yield f"{label}, {level}, has no estimate. {own.failure.message}"

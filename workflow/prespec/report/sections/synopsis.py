@@ -1,101 +1,214 @@
-"""The synopsis. Whatever the plan, it keeps to one page."""
+"""The synopsis. Its table is made from the list of analyses, so none can be missing."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from prespec.plan.traits import has_inference
 from prespec.report import numbers
-from prespec.report.blocks import Block, Paragraph, Ref
-from prespec.report.columns import ration
-from prespec.report.context import Report
-from prespec.report.sections import history
+from prespec.report.blocks import Block, Bullets, Column, Columns, Notice, Paragraph, Ref, Row, Table
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.estimates import Effect, aligned, main_effects, one_sided_note, verdict
+from prespec.report.findings import Finding
+from prespec.report.sections import cautions, history, simulation, validation
 from prespec.report.summary import primary_findings, simulated
-from prespec.report.words import listed, sentence
+from prespec.report.words import capitalised, joined, sentence
+from prespec.results.estimates import HypothesisTest
 
-_PAGE = 2900  # characters
-_MOST_APART = 8
-_AIMS = {
-    "explanation": "To estimate the association of {exposure} with {outcome}.",
-    "prediction": "To develop and assess a model that predicts {outcome}.",
-    "exploration": "To explore which variables are associated with {outcome}.",
-}
+_LONGEST_PROSE = 420  # characters, so that the plan's prose cannot push the result off the page
+_LONGEST_SET = 24
+
+_Line = tuple[AnalysisReport, Finding]
 
 
-def section(report: Report, findings: Sequence[str]) -> list[Block]:
-    before = [
-        ("Question.", _joined([report.plan.objectives or _aim(report)]), "objectives"),
-        ("Design.", _joined([report.plan.design or ""]), "objectives"),
-        ("Participants.", _joined(_participants(report)), "data"),
-    ]
-    primary = [(f"Primary result. {label}".strip(), text, "results") for label, text in primary_findings(report)]
-    if findings and len(primary) > 1:
-        findings = ["In what follows, the primary analysis is as amended, and so post hoc.", *findings]
-    after = [
-        ("Further results.", _apart(findings), None)
-        if primary
-        else ("Results.", _apart([simulated(report), *findings]), None),
-        ("Cautions.", _joined(_cautions(report)), None),
-        ("Deviations.", _joined(history.synopsis(report)), "history"),
-    ]
-    # The primary result is served first, and the other parts share what is left of the page.
-    served = ration([len(text) for _, text, _ in primary], _PAGE / 2)
-    others = ration([len(text) for _, text, _ in before + after], _PAGE - sum(served))
-    limits = [*others[: len(before)], *served, *others[len(before) :]]
-    parts = zip([*before, *primary, *after], limits, strict=True)
-    return [_paragraph(lead, text, int(limit), key) for (lead, text, key), limit in parts if text]
+def section(report: Report, further: Sequence[str], disagreements: Sequence[str]) -> list[Block]:
+    """`further` is what the table cannot show; `disagreements`, what casts doubt on a primary result."""
+    blocks: list[Block] = [_shortened(report.plan.objectives or _aim(report), report.say("synopsis.question"))]
+    lead = report.say("synopsis.primary")
+    blocks += [Paragraph(text, joined([lead, label])) for label, text in primary_findings(report)]
+    blocks += map(Notice, disagreements)
+    if report.plan.design:
+        blocks.append(_shortened(report.plan.design, report.say("synopsis.design")))
+    if not report.results.analyses:
+        blocks.append(Paragraph(simulated(report), report.say("synopsis.simulated")))
+        return [*blocks, _simulated_table(report), *_deviations(report)]
+    if report.primary.result:
+        blocks.append(Paragraph(_participants(report, report.primary), report.say("synopsis.participants")))
+    blocks.append(table(report))
+    if further and any(each.is_original for each in report.with_role("primary")):
+        further = ["Here the primary analysis is as amended, and so post hoc.", *further]
+    if further:
+        blocks.append(Paragraph(joined(map(sentence, further)), report.say("synopsis.further")))
+    if raised := cautions.synopsis(report):
+        blocks += [Paragraph("", report.say("synopsis.cautions")), Bullets(raised)]
+    return [*blocks, *_deviations(report)]
 
 
-def _joined(texts: Sequence[str]) -> str:
-    return " ".join(" ".join(map(sentence, texts)).split())
+def _deviations(report: Report) -> list[Block]:
+    text = joined(map(sentence, history.synopsis(report)))
+    return [Paragraph(text, report.say("synopsis.deviations"))] if text else []
 
 
-def _apart(texts: Sequence[str]) -> str:
-    """A paragraph each, while the page has room for the gaps."""
-    return "\n\n".join(_joined([text]) for text in texts) if len(texts) <= _MOST_APART else _joined(texts)
-
-
-def _paragraph(lead: str, whole: str, limit: int, key: str | None) -> Paragraph:
-    if len(whole) <= limit:
+def _shortened(prose: str, lead: str) -> Paragraph:
+    whole = " ".join(joined(map(sentence, prose.split("\n\n"))).split())
+    if len(whole) <= _LONGEST_PROSE:
         return Paragraph(whole, lead)
-    # Ends with a sentence where it can, since half a result could mislead.
-    kept = whole[:limit].replace("\n\n", " ").rpartition(". ")[0]
-    kept = f"{kept}." if kept else textwrap.shorten(whole, limit, placeholder=" …")
-    return Paragraph([f"{kept} The rest is in ", Ref(key) if key else "the sections that follow", "."], lead)
+    kept = whole[:_LONGEST_PROSE].rpartition(". ")[0]
+    kept = f"{kept}." if kept else textwrap.shorten(whole, _LONGEST_PROSE, placeholder=" …")
+    return Paragraph([f"{kept} The rest is in ", Ref("objectives"), "."], lead)
 
 
 def _aim(report: Report) -> str:
     model = report.primary.spec.model
     if not model.outcome:
-        return "To learn by simulation how the planned strategy behaves."
+        return report.say("synopsis.simulation")
     exposure = report.label(model.exposure) if model.exposure else "the planned terms"
-    return _AIMS[report.plan.intent].format(exposure=exposure, outcome=report.label(model.outcome))
+    return report.say(f"synopsis.{report.plan.intent}", exposure=exposure, outcome=report.label(model.outcome))
 
 
-def _participants(report: Report) -> list[str]:
-    analysis = report.primary
-    flow = analysis.raw.get("rows", {}).get("flow")
-    if not flow or analysis.raw.get("n") is None:
-        return []
-    read, texts = numbers.counted(flow["read"], "row"), []
-    events = analysis.raw.get("events")
-    with_events = "" if events is None else f", with {numbers.counted(events, 'event')}"
-    if analysis.raw["n"] == flow["read"] and not analysis.spec.population:
-        return [f"The primary model was fitted to all {read}{with_events}"]
+def _participants(report: Report, analysis: AnalysisReport) -> str:
+    fitted, flow = analysis.fitted, analysis.fitted.rows.flow
+    events = "" if fitted.events is None else f", with {numbers.counted(fitted.events, 'event')}"
+    if fitted.n == flow.read:
+        return f"The {analysis.name} has all {report.people(flow.read)}{events}."
+    text = f"The data hold {report.people(flow.read)}"
     if analysis.spec.population:
-        kept = numbers.count(flow["population"])
-        texts.append(f"Of {read} read, {kept} were in the population ({report.population(analysis)})")
-    else:
-        texts.append(f"All {read} were in the population")
-    if flow["incomplete"]:
-        texts.append(f"Missing values excluded {numbers.count(flow['incomplete'])} of them")
-    return [*texts, f"The primary model was fitted to {numbers.counted(analysis.raw['n'], 'row')}{with_events}"]
+        text += f", of whom {numbers.count(flow.population)} are in the set ({report.population(analysis)})"
+    excluded = f"Missing values excluded {numbers.count(flow.incomplete)}." if flow.incomplete else ""
+    return joined([f"{text}.", excluded, f"The {analysis.name} has {numbers.count(fitted.n)}{events}."])
 
 
-def _cautions(report: Report) -> list[str]:
-    of_data = [check for data in report.raw.get("data", {}).values() for check in data.get("checks", ())]
-    of_primary = [check for analysis in report.with_role("primary") for check in analysis.cautions]
-    raised = [check["check"] for check in (*of_data, *of_primary) if check["outcome"] == "caution"]
-    failed = [f"the {analysis.name}" for analysis in report.analyses if analysis.failure]
-    return [
-        *([f"No estimate came from {listed(failed)}."] if failed else []),
-        *([f"These checks raised a caution: {'; '.join(dict.fromkeys(raised))}."] if raised else []),
+def table(report: Report) -> Table:
+    """By endpoint and quantity, so that each result stands beside those that test it."""
+    sets, rows = _set_names(report), []
+    for endpoint in report.endpoints:
+        for heading, lines in _by_quantity(report, endpoint).items():
+            rows.append(Row([heading]))
+            rows += [_row(analysis, finding, sets[report.population(analysis)]) for analysis, finding in lines]
+    levels = " or ".join(dict.fromkeys(each.level for each in report.analyses))
+    columns: Columns = [
+        "Analysis",
+        "Set",
+        Column("n", "count"),
+        Column(f"Estimate\n({levels} CI)", "estimate"),
+        Column("p", "p"),
+        "Verdict",
+        "Status",
     ]
+    notes = [f"{name}: {who}." for who, name in sets.items() if name.startswith("Set ") and name != capitalised(who)]
+    if any(row.cells[4:5] not in ([], [""]) for row in rows):
+        notes += [report.say("synopsis.unadjusted"), one_sided_note(report.analyses)]
+        if all(each.spec.inference.sides != "two" for each in report.analyses):
+            notes.append("The p-values are one-sided.")
+        if any(each.spec.inference.margin for each in report.analyses):
+            notes.append("Beside a verdict on non-inferiority, p is that against the margin.")
+        if any(row.cells[5:] and row.cells[5] in _nominal(report) for row in rows):
+            notes.append(report.say("synopsis.nominal"))
+    if " or " in levels:
+        notes.append(joined(f"{each.label}: {each.level} CI." for each in report.analyses))
+    return Table("synopsis-table", report.say("synopsis.table"), columns, rows, [joined(notes)])
+
+
+def _simulated_table(report: Report) -> Table:
+    """For a plan that has no data."""
+    found = {each: {f.quantity: f.estimate for f in simulation.findings(report, each)} for each in report.analyses}
+    quantities = list(dict.fromkeys(quantity for own in found.values() for quantity in own))
+    status = capitalised(report.status_of("simulation"))
+    rows = [[each.label, *(own.get(name, numbers.DASH) for name in quantities), status] for each, own in found.items()]
+    columns: Columns = ["Analysis", *(Column(name, "interval") for name in quantities), "Status"]
+    return Table("synopsis-table", report.say("synopsis.table"), columns, rows, ["Each range is over the scenarios."])
+
+
+def _nominal(report: Report) -> tuple[str, str]:
+    return report.say("verdict.nominal"), report.say("verdict.nominally_non_inferior")
+
+
+def _set_names(report: Report) -> dict[str, str]:
+    """A short name for each set, by its description."""
+    names: dict[str, str] = {}
+    for analysis in report.analyses:
+        who = report.population(analysis)
+        long = f"Set {sum(name.startswith('Set ') for name in names.values()) + 1}"
+        names.setdefault(who, "All" if not analysis.spec.population else who if len(who) <= _LONGEST_SET else long)
+    return names
+
+
+def _row(analysis: AnalysisReport, finding: Finding, who: str) -> Row:
+    n = numbers.count(analysis.result.n if analysis.result else None)
+    estimate = f"{finding.estimate} ({finding.interval})" if finding.interval else finding.estimate
+    who += ", imputed" if analysis.is_imputed else ""
+    cells = [analysis.label, who, n, estimate, finding.p, finding.verdict, capitalised(analysis.status)]
+    return Row(cells, indent=True, strong=analysis.spec.role == "primary")
+
+
+def _by_quantity(report: Report, endpoint: Sequence[AnalysisReport]) -> dict[str, list[_Line]]:
+    effects: dict[str, list[tuple[AnalysisReport, Effect]]] = {}
+    groups: dict[str, list[_Line]] = {}
+    for analysis in endpoint:
+        outcome = capitalised(report.outcome(analysis))
+        for effect in main_effects(report, analysis) if analysis.spec.model.exposure else ():
+            heading = f"{outcome}: {effect.scale.name}, {_subject(report, analysis, effect)}"
+            effects.setdefault(heading, []).append((analysis, effect))
+            groups.setdefault(heading, [])
+        has_effects = any(each is analysis for found in effects.values() for each, _ in found)
+        for finding in list(_other_findings(report, analysis)) or ([] if has_effects else [_model(report, analysis)]):
+            groups.setdefault(f"{outcome}: {finding.quantity}", []).append((analysis, finding))
+    for heading, found in effects.items():
+        analyses, column = [analysis for analysis, _ in found], aligned(effect for _, effect in found)
+        groups[heading] += [
+            (each, _finding(report, each, effect)) for each, effect in zip(analyses, column, strict=True)
+        ]
+    return groups
+
+
+def _subject(report: Report, analysis: AnalysisReport, effect: Effect) -> str:
+    """A trial's arms need no variable's name, unless they are as terse as Yes and No."""
+    is_arm = report.exposure_noun == "treatment" and effect.pair and min(map(len, effect.pair)) > 3
+    is_own = analysis.spec.model.exposure == report.primary.spec.model.exposure
+    return effect.comparison if is_arm and is_own else effect.label
+
+
+def _finding(report: Report, analysis: AnalysisReport, effect: Effect) -> Finding:
+    if analysis.failure:
+        return Finding("", numbers.DASH, verdict=report.say("verdict.failed", cause=analysis.failure.cause))
+    estimate, limits = effect.scale.cells(effect.estimate)
+    test, whole = effect.test, _whole_test(analysis)
+    said = verdict(report, analysis, test, against_margin=bool(effect.margin_test))
+    if whole and whole.hypothesis and not (test and test.hypothesis) and not analysis.spec.effects:
+        said = ""  # The family's verdict is on the exposure as a whole, which has a line of its own.
+    elif not said and has_inference(analysis.spec):
+        said = report.say("verdict.no_estimate")
+    p = numbers.p_value(test.p) if test else ""
+    return Finding("", estimate, "" if limits == numbers.DASH else limits, p, said)
+
+
+def _whole_test(analysis: AnalysisReport) -> HypothesisTest | None:
+    """Of all the exposure's terms."""
+    if not (result := analysis.result):
+        return None
+    own = (result.tests or {}).get(analysis.spec.model.exposure or "")
+    return own if not result.exposure or (own and own.hypothesis) else result.exposure.test
+
+
+def _other_findings(report: Report, analysis: AnalysisReport) -> Iterator[Finding]:
+    if not analysis.result:
+        return
+    test, is_joint = _whole_test(analysis), analysis.result.exposure and not analysis.spec.effects
+    if test and (test.hypothesis or is_joint):
+        quantity = f"test of {report.label(str(analysis.spec.model.exposure))} as a whole"
+        yield Finding(quantity, p=numbers.p_value(test.p), verdict=verdict(report, analysis, test))
+    yield from validation.findings(report, analysis)
+
+
+def _model(report: Report, analysis: AnalysisReport) -> Finding:
+    """For an analysis that has no one estimate."""
+    quantity = "the model as a whole"
+    if analysis.failure:
+        return Finding(quantity, numbers.DASH, verdict=report.say("verdict.failed", cause=analysis.failure.cause))
+    if not analysis.result:
+        return Finding(quantity, numbers.DASH, verdict=report.say("verdict.no_estimate"))
+    if analysis.result.selection:
+        kept = f"{len(analysis.terms)} of {numbers.counted(len(analysis.spec.model.all_terms), 'term')} kept"
+        return Finding(quantity, verdict=kept)
+    if test := analysis.result.fit and analysis.result.fit.overall:
+        return Finding(quantity, p=numbers.p_value(test.p), verdict=verdict(report, analysis, test))
+    return Finding(quantity, verdict=capitalised(analysis.regression))

@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from prespec.files import Record
 from prespec.plan.schema.missing import TippingPoint
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.declared import outside_family
-from prespec.report.probed import Probed
+from prespec.report.refits import SensitivityReport
 from prespec.report.sections.imputation_methods import shifted_values
-from prespec.report.words import capitalised, sentence
+from prespec.report.words import capitalised, joined, sentence
+from prespec.results.base import Failed
+from prespec.results.sensitivity import FailedShift, ShiftedContrasts, TippingPointResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -30,95 +30,90 @@ def method(report: Report, analysis: AnalysisReport, planned: TippingPoint) -> s
     )
 
 
-def section(probed: Probed) -> list[Block]:
-    if not (found := probed.results.get("tipping_point")):
+def section(done: SensitivityReport) -> list[Block]:
+    if not (found := done.result.tipping_point):
         return []
     blocks: list[Block]
-    if failure := found.get("failure"):
-        blocks = [Notice(f"The tipping-point analysis gave no estimate. {sentence(failure['message'])}", "failed")]
-    elif not found["shifted"]:
-        blocks = [Paragraph(synopsis(probed)[0])]
+    if isinstance(found, Failed):
+        blocks = [Notice(f"The tipping-point analysis gave no estimate. {sentence(found.failure.message)}", "failed")]
+    elif not found.shifted:
+        blocks = [Paragraph(synopsis(done)[0])]
     else:
-        advice = (
-            f"The shift moves {numbers.counted(found['shifted'], 'imputed value')}. The data cannot say whether such a "
-            "shift is plausible: that is a matter for subject knowledge."
-        )
-        blocks = [Paragraph(" ".join([*synopsis(probed), advice])), _figure(probed, found), _table(probed, found)]
-    return [Section(f"tipping-point-{probed.analysis.key}", f"Tipping point of the {probed.analysis.name}", blocks)]
+        moves = f"The shift moves {numbers.counted(found.shifted, 'imputed value')}."
+        blocks = [
+            Paragraph(joined([*synopsis(done), moves, done.report.say("note.tipping_point")])),
+            _figure(done, found),
+        ]
+    return [Section(f"tipping-point-{done.analysis.key}", f"Tipping point of the {done.analysis.name}", blocks)]
 
 
-def synopsis(probed: Probed) -> list[str]:
-    found = probed.results.get("tipping_point")
-    if not found or "failure" in found:
+def synopsis(done: SensitivityReport) -> list[str]:
+    if not (found := done.result.tipping_point):
         return []
-    if not found["shifted"]:
-        return [f"The plan shifts {_moved(probed)}. No such value is missing, so there is no tipping point."]
-    return [_verdict(probed, name, found) for name in probed.comparisons]
+    if isinstance(found, Failed):
+        return ["The tipping-point analysis gave no estimate."]
+    if not found.shifted:
+        return [f"The plan shifts {_moved(done)}. No such value is missing, so there is no tipping point."]
+    return [_verdict(done, name, found) for name in done.effects]
 
 
-def _moved(probed: Probed) -> str:
-    assert probed.planned.tipping_point
-    return shifted_values(probed.report, probed.analysis.spec, probed.planned.tipping_point)
+def _moved(done: SensitivityReport) -> str:
+    assert done.planned.tipping_point
+    return shifted_values(done.report, done.analysis.spec, done.planned.tipping_point)
 
 
-def _against_margin(name: str, found: Record) -> bool:
-    return "non_inferiority" in found["grid"][0]["contrasts"][name]
-
-
-def _verdict(probed: Probed, name: str, found: Record) -> str:
-    tipping, subject = found["contrasts"][name], probed.comparisons[name]
-    verdict = "non-inferior" if _against_margin(name, found) else "significant"
-    own = outside_family(probed.analysis.raw.get("effects", {}).get("contrasts", {}).get(name, {}))
-    if tipping["shift"] is None:
-        stays = f"stays {verdict}" if tipping["rejected"] else f"does not become {verdict}"
-        return f"{subject} {stays} when up to {numbers.stated(tipping['searched'])} is added to {_moved(probed)}{own}."
-    becomes = f"is no longer {verdict}" if tipping["rejected"] else f"becomes {verdict}"
-    return f"{subject} {becomes} once {numbers.number(tipping['shift'], 2)} is added to {_moved(probed)}{own}."
-
-
-def _notes(probed: Probed) -> list[str]:
-    return [*probed.notes([]), f"Each shift is added to {_moved(probed)}."]
-
-
-def _table(probed: Probed, found: Record) -> Table:
-    rows = []
-    for name, label in probed.comparisons.items():
-        rows.append(Row([label], strong=True))
-        for point in found["grid"]:
-            cells = probed.cells(point | {"n": probed.own["n"]}, name)[1:]
-            rows.append(Row([numbers.trimmed(point["shift"], 4), *cells], indent=True))
-    notes = [*probed.notes(found["grid"]), _notes(probed)[-1]]
-    columns, title = (
-        ("Shift", probed.heading, probed.test_heading),
-        f"The {probed.analysis.name} with shifted imputations",
+def _verdict(done: SensitivityReport, name: str, found: TippingPointResult) -> str:
+    tipping, effect, added = (
+        found.contrasts[name],
+        done.effects[name],
+        f"added to {_moved(done)}{done.unadjusted(name)}",
     )
-    return Table(f"tipping-point-{probed.analysis.key}-table", title, columns, rows, notes, "lrr")
+    verdict = "non-inferior" if effect.margin_test else "significant"
+    if tipping.shift is None:
+        stays = f"stays {verdict}" if tipping.rejected else f"does not become {verdict}"
+        return f"{effect.label} {stays} when up to {numbers.stated(tipping.searched)} is {added}."
+    becomes = f"is no longer {verdict}" if tipping.rejected else f"becomes {verdict}"
+    return f"{effect.label} {becomes} once {numbers.number(tipping.shift, 2)} is {added}."
 
 
-def _figure(probed: Probed, found: Record) -> Figure:
-    names = list(probed.comparisons)[:MAX_PANELS]
-    notes = [*_notes(probed), "The band is the confidence interval, and the dashed line no effect or the margin."]
-    notes += [f"The first {MAX_PANELS} comparisons are shown."] * (len(probed.comparisons) > MAX_PANELS)
-    key, draw = f"tipping-point-{probed.analysis.key}-plot", partial(_draw, probed=probed, found=found, names=names)
-    return Figure(key, f"Tipping-point plot of the {probed.analysis.name}", draw, notes, 1.2 + 1.5 * len(names))
+def _figure(done: SensitivityReport, found: TippingPointResult) -> Figure:
+    rows = []
+    for name, effect in done.effects.items():
+        rows.append(Row([effect.label]))
+        for point in found.grid:
+            cells = (
+                done.cells(name, {}, point.failure)
+                if isinstance(point, Failed)
+                else done.cells(name, point.contrasts, None)
+            )
+            rows.append(Row([numbers.trimmed(point.shift, 4), *cells], indent=True))
+    failures = dict.fromkeys(f"Failed: {each.failure.message}" for each in found.grid if isinstance(each, FailedShift))
+    notes = [f"Each shift is added to {_moved(done)}.", *done.notes([]), *list(failures)[:3]]
+    key, title = f"tipping-point-{done.analysis.key}", done.report.titled("shifted imputations", done.analysis)
+    table = Table(f"{key}-table", title, ["Shift", *done.columns], rows, notes, provenance=done.provenance)
+    names = list(done.effects)[:MAX_PANELS]
+    notes = [*notes, "The band is the confidence interval, and the dashed line no effect or the margin."]
+    if len(done.effects) > MAX_PANELS:
+        notes.append(f"The first {MAX_PANELS} comparisons are shown.")
+    draw = partial(_draw, done, found, names)
+    return Figure(f"{key}-plot", title, draw, notes, 0.9 + 1.5 * len(names), done.provenance, table)
 
 
-def _draw(canvas: Canvas, probed: Probed, found: Record, names: list[str]) -> None:
-    scale, margin = probed.scale, probed.analysis.spec.inference.margin
+def _draw(done: SensitivityReport, found: TippingPointResult, names: list[str], canvas: Canvas) -> None:
+    scale, margin = done.scale, done.analysis.spec.inference.margin
     panels = canvas.subplots(len(names), squeeze=False, sharex=True)[:, 0]
     for name, axes in zip(names, panels, strict=True):
-        limits = {point["shift"]: scale.limits(point.get("contrasts", {}).get(name, {})) for point in found["grid"]}
-        drawn = [(shift, *each) for shift, each in limits.items() if None not in each]
-        if drawn:
+        points = ((p.shift, *scale.limits(p.contrasts[name])) for p in found.grid if isinstance(p, ShiftedContrasts))
+        if drawn := [each for each in points if None not in each]:
             shifts, estimates, lows, highs = zip(*drawn, strict=True)
             axes.fill_between(shifts, lows, highs, color=plots.BAND, linewidth=0)
             axes.plot(shifts, estimates, marker="o", markersize=3, **plots.line(0))
-        plots.reference_line(axes, y=margin.value if margin and _against_margin(name, found) else scale.null)
-        if (tipping := found["contrasts"][name]["shift"]) is not None:
+        plots.reference_line(axes, y=margin.value if margin and done.effects[name].margin_test else scale.null)
+        if (tipping := found.contrasts[name].shift) is not None:
             axes.axvline(tipping, color=plots.INK, linewidth=0.9, linestyle=":")
             axes.set_title(f"Tipping point (dotted): {numbers.number(tipping, 2)}", loc="right")
-        axes.set_title(plots.wrapped(probed.comparisons[name], 45, 1), loc="left")
+        axes.set_title(plots.wrapped(done.effects[name].label, 45, 1), loc="left")
         axes.set_ylabel(plots.wrapped(capitalised(scale.name), 24))
         if scale.ratio:
             plots.log_axis(axes, "y")
-    panels[-1].set_xlabel(plots.wrapped(f"Shift in {_moved(probed)}", 80))
+    panels[-1].set_xlabel(plots.wrapped(f"Shift in {_moved(done)}", 80))

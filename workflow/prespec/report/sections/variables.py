@@ -36,7 +36,7 @@ def _table(key: str, title: str, variables: Mapping[str, Variable], report: Repo
     notes = ["A value outside a stated range, or among no stated level, stops the run."]
     if any(variable.levels for variable in variables.values()):
         notes.append("The first level is the reference, and a binary outcome’s second is the event.")
-    return Table(key, title, columns, rows, notes, align="l" * len(columns), pdf_rows=rows[:PDF_ROWS])
+    return Table(key, title, columns, rows, notes, pdf_rows=rows[:PDF_ROWS])
 
 
 def _values(variable: Variable) -> str:

@@ -1,192 +1,239 @@
-"""Sensitivity analyses beside the primary result."""
+"""Sensitivity analyses beside the results that they test, and whether they agree with them."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from prespec.files import Record
-from prespec.plan.wording import STATUSES
-from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Notice, Row, Table
+from prespec.report import numbers
+from prespec.report.blocks import Block, Bullets, Column, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import (
     at_horizon,
-    declared_contrasts,
     declared_scale,
     effect_intervals,
     effect_note,
     effect_source,
-    measure_scale,
+    measure_name,
     non_inferiority,
 )
-from prespec.report.model_words import exposure_effects
+from prespec.report.estimates import (
+    Effect,
+    aligned,
+    estimate_column,
+    main_effects,
+    one_sided_note,
+    p_cells,
+    p_columns,
+    passes_alone,
+)
+from prespec.report.forest import forest_axis, forest_figures
+from prespec.report.sections import cautions
 from prespec.report.sections.imputation_methods import shifted_values
-from prespec.report.words import Scale, capitalised, sentence
+from prespec.report.words import capitalised, joined, listed, sentence
 
-TITLE = "Sensitivity analyses beside the primary result"
-FOREST_ROWS = 36
-
-
-class Subject(NamedTuple):
-    """What is estimated. Only estimates with the same scale and outcome share an axis."""
-
-    scale: Scale
-    outcome: str
-    comparison: str
+_MOST_PLOTTED = 60  # rows; more would take several pages of plots
 
 
-Compared = dict[Subject, list[tuple[AnalysisReport, Record]]]
+@dataclass(frozen=True)
+class Disagreement:
+    analysis: AnalysisReport
+    main: Effect
+    own: Effect
+
+
+def _tested(report: Report) -> Iterator[tuple[AnalysisReport, list[AnalysisReport]]]:
+    """Each main analysis that has sensitivity analyses, with those."""
+    for main in (each for endpoint in report.endpoints for each in endpoint):
+        others = [each for each in report.analyses if each.spec.role == "sensitivity" and report.base_of(each) is main]
+        if others and report.plan.data:
+            yield main, [each for each in others if each is not main]
+
+
+def _is_compared_by_performance(report: Report, main: AnalysisReport) -> bool:
+    return report.plan.intent == "prediction" and not main.spec.model.exposure
 
 
 def section(report: Report) -> list[Block]:
-    """One table, and one forest plot for each scale."""
-    if not report.with_role("sensitivity"):
-        return []
-    analyses, compared = report.with_role("primary", "sensitivity"), _compared(report)
-    failures = [
-        Notice(f"The {each.name} gave no estimate. {sentence(each.failure.message)}", "failed")
-        for each in report.with_role("sensitivity")
-        if each.failure
-    ]
-    return [_table(report, analyses, compared), *_forests(report, compared), *failures]
+    """For each endpoint, what its sensitivity analyses change, and a forest plot for each scale."""
+    blocks: list[Block] = []
+    for main, others in _tested(report):
+        varied = [each for each in (main, *others) if each.spec.role == "sensitivity"]
+        opening = f"{report.label(str(main.spec.model.outcome))}."
+        blocks += [Paragraph(f"Each is as the {main.name}, except as stated.", capitalised(opening))]
+        blocks.append(Bullets([_described(report, each, main) for each in varied]))
+        if not _is_compared_by_performance(report, main):
+            blocks += _forests(report, main, [main, *others])
+        for each in varied:
+            if each.failure:
+                blocks.append(Notice(f"The {each.name} gave no estimate. {sentence(each.failure.message)}", "failed"))
+            blocks += cautions.beside_result(report, each, named=True)
+    return blocks
 
 
 def synopsis(report: Report) -> list[str]:
-    """The range across sensitivity analyses."""
-    sentences, variations = [], report.with_role("sensitivity")
-    for subject, found in _compared(report).items() if report.primary.spec.model.exposure else ():
-        varied = [(analysis, effect) for analysis, effect in found if analysis.spec.role == "sensitivity"]
-        estimates = [effect["estimate"] for _, effect in varied]
-        if estimates and found[0][0].spec.role == "primary":
-            low, high = (subject.scale.cell({"estimate": each}) for each in (min(estimates), max(estimates)))
-            span = f"was {low}" if low == high else f"ranged from {low} to {high}"
-            late = report.status == "amended" and sum(each.status == STATUSES["post_hoc"] for each, _ in varied)
-            count = numbers.counted(len(estimates), "sensitivity analysis", "sensitivity analyses")
-            count += f" ({late} post hoc)" if late else ""
-            sentences.append(f"In {count}, the {subject.scale.name} ({subject.comparison}) {span}.")
-    if failed := sum(bool(each.failure) for each in variations):
-        return [*sentences[:3], f"Of the sensitivity analyses, {failed} gave no estimate."]
-    return sentences[:3]
+    """Where all agree."""
+    return [
+        report.say("synopsis.agree", count=len(others), main=main.name)
+        for main, others in _tested(report)
+        if others and all(_is_compared(report, main, each) for each in others)
+        if not any(_disagreements(report, main, each) for each in others)
+    ]
 
 
-def _effects(report: Report, analysis: AnalysisReport) -> dict[str, Record]:
-    exposure = analysis.spec.model.exposure
-    if analysis.spec.effects:
-        contrasts = declared_contrasts(analysis).items()
-        return {f"{report.label(str(exposure))}: {name}": effect for name, effect in contrasts}
-    if exposure:
-        return exposure_effects(report, analysis)
-    slopes = analysis.raw.get("coefficients", {}).items()
-    return {report.coefficient(name, analysis): effect for name, effect in slopes if name != "intercept"}
+def disagreements(report: Report) -> list[str]:
+    texts = []
+    for main, others in _tested(report):
+        by_label: dict[str, list[Disagreement]] = {}
+        for found in (each for other in others for each in _disagreements(report, main, other)):
+            by_label.setdefault(found.main.label, []).append(found)
+        texts += [_said(report, main, found, len(others)) for found in by_label.values()]
+        texts += [
+            report.say("synopsis.unconfirmed", analysis=each.name, main=main.name)
+            for each in others
+            if each.failure and main.result
+        ]
+    return texts
 
 
-def _shared_scale(report: Report, analysis: AnalysisReport) -> Scale:
-    """Methods that estimate one measure share an axis, but a conditional odds or hazard ratio is not a marginal one."""
-    effects = analysis.spec.effects
-    if not effects or effects.measure in ("odds_ratio", "hazard_ratio"):
-        return declared_scale(report, analysis)
-    scale = measure_scale(effects.measure)
-    return replace(scale, name=scale.name + at_horizon(report, analysis))
+def _matched(report: Report, main: AnalysisReport, other: AnalysisReport) -> list[tuple[Effect, Effect]]:
+    """The comparisons that both make, where both have a test of the same kind."""
+    if _is_compared_by_performance(report, main):
+        return []
+    own = {effect.label: effect for effect in main_effects(report, other)}
+    pairs = ((effect, own[effect.label]) for effect in main_effects(report, main) if effect.label in own)
+    return [
+        (first, second)
+        for first, second in pairs
+        if None not in (passes_alone(main, first), passes_alone(other, second))
+        and bool(first.margin_test) == bool(second.margin_test)
+    ]
 
 
-def _compared(report: Report) -> Compared:
-    compared: Compared = {}
-    for analysis in report.with_role("primary", "sensitivity"):
-        scale, outcome = _shared_scale(report, analysis), report.label(str(analysis.spec.model.outcome), unit=True)
-        for comparison, effect in _effects(report, analysis).items():
-            if effect.get("estimate") is not None:
-                compared.setdefault(Subject(scale, outcome, comparison), []).append((analysis, effect))
-    return compared
+def _is_compared(report: Report, main: AnalysisReport, other: AnalysisReport) -> bool:
+    return 0 < len(_matched(report, main, other)) == len(main_effects(report, main))
 
 
-def _label(analysis: AnalysisReport) -> str:
-    return (
-        "Primary" if analysis.spec.role == "primary" else analysis.spec.id
-    ) + " as registered" * analysis.is_original
+def _disagreements(report: Report, main: AnalysisReport, other: AnalysisReport) -> list[Disagreement]:
+    """A test that decides otherwise, or two significant effects in opposite directions."""
+    found = []
+    for first, second in _matched(report, main, other):
+        passes = passes_alone(main, first)
+        opposed = passes and not first.margin_test and _is_opposed(main, first, other, second)
+        if opposed or passes != passes_alone(other, second):
+            found.append(Disagreement(other, first, second))
+    return found
 
 
-def _differences(report: Report, analysis: AnalysisReport) -> str:
-    """The author's reason, then whatever the note on the primary analysis would misstate."""
+def _is_opposed(main: AnalysisReport, first: Effect, other: AnalysisReport, second: Effect) -> bool:
+    """Another outcome may run the other way."""
+    values = [(each.estimate and each.estimate.estimate) or 0 for each in (first, second)]
+    return main.spec.model.outcome == other.spec.model.outcome and values[0] * values[1] < 0
+
+
+def _said(report: Report, main: AnalysisReport, found: Sequence[Disagreement], among: int) -> str:
+    def outcome(analysis: AnalysisReport, effect: Effect) -> str:
+        kind = "non-inferior" if effect.margin_test else "significant"
+        return (
+            kind
+            if passes_alone(analysis, effect)
+            else f"not shown to be {kind}"
+            if effect.margin_test
+            else f"not {kind}"
+        )
+
+    first = found[0].main
+    how = listed(
+        f"in ‘{each.analysis.called}’ it is {outcome(each.analysis, each.own)}"
+        + (" and in the opposite direction" if _is_opposed(main, first, each.analysis, each.own) else "")
+        + f" ({each.own.scale.name} {each.own.scale.cells(each.own.estimate)[0]}, "
+        + f"{numbers.p_statement(each.own.test.p if each.own.test else None)})"
+        for each in found
+    )
+    others = "its sensitivity analysis" if among == 1 else f"{len(found)} of its {among} sensitivity analyses"
+    said = outcome(main, first) + (
+        " before adjustment for multiplicity" if first.test and first.test.hypothesis else ""
+    )
+    return report.say("synopsis.disagree", main=main.name, others=others, comparison=first.label, verdict=said, how=how)
+
+
+def _described(report: Report, analysis: AnalysisReport, main: AnalysisReport) -> str:
+    """The author's reason, then whatever the main analysis's statement would misstate."""
 
     def facts(each: AnalysisReport) -> list[str]:
         missing = "missing values imputed" if each.is_imputed else "complete cases"
-        population = f"population: {report.population(each)}"
-        shift = each.spec.missing.shift
-        missing += (
-            f", with {numbers.stated(shift.by)} added to {shifted_values(report, each.spec, shift)}" if shift else ""
-        )
-        return [population, missing, effect_source(report, each), effect_intervals(report, each), _selection(each)]
+        if shift := each.spec.missing.shift:
+            missing += f", with {numbers.stated(shift.by)} added to {shifted_values(report, each.spec, shift)}"
+        who, source = f"set: {report.population(each)}", effect_source(report, each)
+        return [who, missing, source, effect_intervals(report, each), _selection(report, each)]
 
-    changed = [own for own, usual in zip(facts(analysis), facts(report.primary), strict=True) if own != usual]
-    return " ".join(sentence(capitalised(text)) for text in (analysis.spec.reason, *changed) if text)
+    changed = [own for own, usual in zip(facts(analysis), facts(main), strict=True) if own != usual]
+    said = joined(sentence(capitalised(text)) for text in (analysis.spec.reason, *changed) if text)
+    return f"{_name(analysis)} ({analysis.status}). {said}".strip()
 
 
-def _selection(analysis: AnalysisReport) -> str:
+def _selection(report: Report, analysis: AnalysisReport) -> str:
     if analysis.is_exploratory:
         return "exploratory: intervals and p-values ignore the selection"
-    return "the terms were chosen on other rows" if analysis.spec.selection else "no search for terms"
+    return f"the terms were chosen on other {report.noun}" if analysis.spec.selection else "no search for terms"
 
 
-def columns(analyses: Sequence[AnalysisReport]) -> list[str]:
-    """From the plan alone, so that the table's shell can share them."""
-    return ["Analysis", "Status", "n", "Estimate", f"{_levels(analyses)} CI", "p"]
+def _name(analysis: AnalysisReport) -> str:
+    if analysis.spec.role != "sensitivity":
+        return analysis.label
+    return analysis.called + (", as registered" if analysis.is_original else "")
 
 
-def _table(report: Report, analyses: list[AnalysisReport], compared: Compared) -> Table:
-    rows = []
-    for subject, found in compared.items():
-        rows.append(Row([f"{subject.comparison}; {subject.scale.name} for {subject.outcome}"], strong=True))
-        for analysis, effect in found:
-            cells = [
-                numbers.count(analysis.raw["n"]),
-                *subject.scale.cells(effect),
-                numbers.p_value(effect.get("p")),
-            ]
-            rows.append(Row([_label(analysis), analysis.status, *cells], indent=True))
-    shown = {analysis.key for found in compared.values() for analysis, _ in found}
-    if absent := [analysis for analysis in analyses if analysis.key not in shown]:
-        rows.append(Row(["With no estimate to compare"], strong=True))
-        rows += [Row([_label(each), "failed" if each.failure else each.status], indent=True) for each in absent]
-    notes = [effect_note(report, report.primary)]
-    notes += [f"{_label(each)}: {_differences(report, each)}" for each in analyses if each.spec.role == "sensitivity"]
-    notes += [f"{_label(each)}: {verdict}" for each in analyses if (verdict := non_inferiority(report, each))]
-    if one_sided := [_label(each) for each in analyses if each.spec.inference.sides != "two"]:
-        notes.append(f"One-sided p-values: {', '.join(one_sided)}.")
-    return Table("variations", TITLE, columns(analyses), rows, ["\n".join(notes)], "llrrrr")
+def _axis_name(report: Report, analysis: AnalysisReport) -> str:
+    """Methods that estimate one measure share an axis, but a conditional odds or hazard ratio is not a marginal one."""
+    effects = analysis.spec.effects
+    if not effects or effects.measure in ("odds_ratio", "hazard_ratio"):
+        return declared_scale(report, analysis).name
+    return measure_name(analysis) + at_horizon(report, analysis)
 
 
-def _levels(analyses: Sequence[AnalysisReport]) -> str:
-    return " or ".join(dict.fromkeys(analysis.level for analysis in analyses))
-
-
-def _forests(report: Report, compared: Compared) -> list[Block]:
-    by_axis: dict[tuple[Scale, str], list[list[plots.ForestRow]]] = {}
-    for subject, found in compared.items():
-        if len(found) > 1:
-            rows = [plots.ForestRow(subject.comparison, strong=True)]
-            for analysis, effect in found:
-                rows.append(
-                    plots.ForestRow(_label(analysis), *subject.scale.limits(effect), analysis is report.primary)
-                )
-            pages = by_axis.setdefault((subject.scale, subject.outcome), [[]])
-            for start in range(1, len(rows), FOREST_ROWS - 1):
-                part = [rows[0], *rows[start : start + FOREST_ROWS - 1]]
-                pages += [[]] * (len(pages[-1]) + len(part) > FOREST_ROWS)
-                pages[-1] = pages[-1] + part
-    level = _levels(report.with_role("primary", "sensitivity"))
-    notes = [
-        effect_note(report, report.primary),
-        "The table’s notes say how the others differ. An estimate with no counterpart is not drawn.",
-    ]
-    figures = [(scale, outcome, rows) for (scale, outcome), pages in by_axis.items() for rows in pages]
-    return [
-        Figure(
-            f"variations-forest-{number}",
-            f"{capitalised(scale.name)} for {outcome} in the primary and sensitivity analyses",
-            partial(plots.forest, rows=rows, axis_label=f"{capitalised(scale.name)} ({level} CI)", ratio=scale.ratio),
-            notes,
-            plots.forest_height(rows),
+def _forests(report: Report, main: AnalysisReport, analyses: Sequence[AnalysisReport]) -> Iterator[Block]:
+    axes: dict[tuple[str, str], list[AnalysisReport]] = {}
+    for each in analyses:
+        axes.setdefault((_axis_name(report, each), report.outcome(each)), []).append(each)
+    for number, ((name, outcome), group) in enumerate(axes.items(), 1):
+        found = [(each, effect) for each in group for effect in main_effects(report, each)]
+        if (group == [main] and len(analyses) > 1) or not found:
+            continue
+        found = list(zip((each for each, _ in found), aligned(effect for _, effect in found), strict=True))
+        tests, rows, marks = p_columns(group), [], list[numbers.Limits | None]()
+        for label in dict.fromkeys(effect.label for _, effect in found):
+            rows.append(Row([label]))
+            marks.append(None)
+            for each, effect in (line for line in found if line[1].label == label):
+                rows.append(Row([_name(each), *_cells(each, effect, tests)], True, each is main, not each.stored))
+                marks.append(effect.scale.limits(effect.estimate) if effect.estimate else None)
+        scale = found[0][1].scale
+        levels = [f"{_name(each)}: {each.level} CI." for each in group if each.level != group[0].level]
+        verdicts = [
+            f"{_name(each)}: {text}" for each in group if each is not main and (text := non_inferiority(report, each))
+        ]
+        table = Table(
+            "variations" + ("" if (main, number) == (report.primary, 1) else f"-{main.key}-{number}"),
+            f"{capitalised(outcome)}: {name} in the sensitivity analyses",
+            ["Analysis", Column("N", "count"), estimate_column(group[0], scale, name), *tests],
+            rows,
+            [joined([one_sided_note(group), *levels])],
+            provenance=joined(
+                [
+                    effect_note(report, main),
+                    *(sentence(_described(report, each, main)) for each in group if each is not main),
+                    *verdicts,
+                ]
+            ),
         )
-        for number, (scale, outcome, rows) in enumerate(figures, 1)
-    ]
+        if any(marks) and len(rows) <= _MOST_PLOTTED:
+            yield from forest_figures(
+                table, marks, forest_axis(report, group[0], scale, [each.pair for _, each in found])
+            )
+        else:
+            yield table
+
+
+def _cells(analysis: AnalysisReport, effect: Effect, tests: Sequence[Column]) -> list[str]:
+    if analysis.result:
+        return [numbers.count(analysis.result.n), effect.cell, *p_cells(effect, tests)]
+    return [numbers.DASH, "failed"] if analysis.failure else []

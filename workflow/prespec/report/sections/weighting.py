@@ -1,104 +1,122 @@
-"""Diagnostics of inverse-probability weighting: the weights, overlap and balance."""
+"""Inverse-probability weighting: balance beside the result, and the weights and their overlap in the appendix."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from prespec.files import Record
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Section, Table
+from prespec.report.blocks import Block, Column, Columns, Figure, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import effect_note
+from prespec.report.words import joined
+from prespec.results.effects import Balance, Weighting
+from prespec.results.labels import LevelColumn, LinearColumn
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 MAX_PANELS = 4
-MAX_BALANCE_ROWS = 40
+MAX_BALANCE_ROWS = 30
 
 
-def diagnostics(report: Report) -> list[Block]:
-    return [
-        Section(f"weighting-{each.key}", f"Weighting in the {each.name}", _blocks(report, each, weighting))
-        for each in report.having("effects")
-        if (weighting := each.raw["effects"].get("weighting"))
-    ]
+def _weighting(analysis: AnalysisReport) -> Weighting | None:
+    """None also where the weights rest on no terms."""
+    found = analysis.result.effects.weighting if analysis.result and analysis.result.effects else None
+    return found if found and found.balance else None
 
 
-def _blocks(report: Report, analysis: AnalysisReport, weighting: Record) -> list[Block]:
-    note = effect_note(report, analysis, intervals=False)
-    if analysis.is_imputed:
-        note += " These diagnostics are of the first imputed data set."
-    blocks: list[Block] = [_weights(report, analysis, weighting, note)]
-    if weighting["balance"]:
-        blocks += [_overlap(analysis, weighting["overlap"], note), _balance(report, analysis, weighting, note)]
-    return blocks
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
+    found = _weighting(analysis)
+    return [_balance(report, analysis, found)] if found and analysis.spec.role == "primary" else []
 
 
-def _weights(report: Report, analysis: AnalysisReport, weighting: Record, note: str) -> Table:
+def appendix(report: Report) -> list[Block]:
+    sections: list[Block] = []
+    for analysis in report.fitted:
+        if found := _weighting(analysis):
+            is_primary = analysis.spec.role == "primary"
+            figure = _overlap(report, analysis, found) if is_primary else _balance(report, analysis, found)
+            blocks: list[Block] = [_weights(report, analysis, found), figure]
+            sections.append(Section(f"weighting-{analysis.key}", f"Weighting in the {analysis.name}", blocks))
+    return sections
+
+
+def _notes(analysis: AnalysisReport, *texts: str) -> list[str]:
+    return [joined([*texts, "From the first imputed data set." if analysis.is_imputed else ""])]
+
+
+def _weights(report: Report, analysis: AnalysisReport, weighting: Weighting) -> Table:
     rows = [
-        [
-            arm,
-            numbers.count(found["n"]),
-            numbers.fixed(found["effective_n"], 1),
-            *(numbers.fixed(found[key]) for key in ("mean", "least", "greatest")),
-        ]
-        for arm, found in weighting["weights"].items()
+        [arm, numbers.count(each.n), numbers.fixed(each.effective_n, 1)]
+        + [numbers.fixed(value) for value in (each.mean, each.least, each.greatest)]
+        for arm, each in weighting.weights.items()
     ]
-    exposure = report.label(str(analysis.spec.model.exposure))
-    columns = [exposure, "n", "Effective n", "Mean weight", "Least", "Greatest"]
-    reading = "Stabilised weights should average about 1. Effective n is the squared sum over the sum of squares."
-    return Table(f"weights-{analysis.key}", f"Weights: {analysis.name}", columns, rows, [note, reading], "lrrrrr")
+    headings = ("N", "Effective N", "Mean weight", "Least", "Greatest")
+    columns: Columns = [report.label(str(analysis.spec.model.exposure)), *(Column(each, "number") for each in headings)]
+    notes = _notes(
+        analysis, "Weights should average about 1. Effective N is their squared sum over the sum of squares."
+    )
+    title, provenance = f"Weights ({analysis.name})", effect_note(report, analysis, intervals=False)
+    return Table(f"weights-{analysis.key}", title, columns, rows, notes, provenance=provenance)
 
 
-def _overlap(analysis: AnalysisReport, overlap: Record, note: str) -> Figure:
+def _overlap(report: Report, analysis: AnalysisReport, weighting: Weighting) -> Figure:
+    overlap = weighting.overlap
     # With two arms, the chance of one gives that of the other.
     arms = list(overlap)[1:] if len(overlap) == 2 else list(overlap)[:MAX_PANELS]
-    reading = "Weighting needs every arm to have rows wherever any arm has them."
-    if len(overlap) > MAX_PANELS:
-        reading += f" The chances of the first {MAX_PANELS} arms are shown."
-    draw = partial(_draw_overlap, panels={arm: overlap[arm] for arm in arms})
-    title = f"Overlap of the propensity scores: {analysis.name}"
-    return Figure(f"overlap-{analysis.key}", title, draw, [note, reading], 1.2 + 1.4 * len(arms))
+    cut = f"The chances of the first {MAX_PANELS} arms are shown." if len(overlap) > MAX_PANELS else ""
+    notes = _notes(analysis, f"Weighting needs every arm to have {report.noun} wherever any arm has them.", cut)
+    draw = partial(_draw_overlap, {arm: overlap[arm] for arm in arms})
+    title, provenance = f"Overlap of the propensity scores ({analysis.name})", effect_note(report, analysis, False)
+    return Figure(f"overlap-{analysis.key}", title, draw, notes, 0.8 + 1.4 * len(arms), provenance)
 
 
-def _draw_overlap(canvas: Canvas, panels: Record) -> None:
+def _draw_overlap(panels: Mapping[str, Mapping[str, Sequence[float]]], canvas: Canvas) -> None:
     grid = canvas.subplots(len(panels), squeeze=False)[:, 0]
     for axes, (arm, histograms) in zip(grid, panels.items(), strict=True):
         for index, (among, counts) in enumerate(histograms.items()):
             edges = [edge / len(counts) for edge in range(len(counts) + 1)]
             axes.stairs([100 * count / sum(counts) for count in counts], edges, label=among, **plots.line(index))
         axes.set(xlim=(0, 1), xlabel=plots.wrapped(f"Fitted chance of {arm}", 70), ylabel="% of the arm")
-    plots.legend(grid[0], title="Rows with")
+    plots.legend(grid[0])
 
 
-def _balance(report: Report, analysis: AnalysisReport, weighting: Record, note: str) -> Table:
-    limit = weighting["imbalance"]
-    rows = [
-        [
-            _column(report, analysis, name),
-            *(numbers.fixed(found[when], 3) for when in ("before", "after")),
-            "No" if found["after"] > limit else "Yes",
-        ]
-        for name, found in weighting["balance"].items()
-    ]
-    columns = ["Covariate", "Before\nweighting", "After\nweighting", f"Within {numbers.stated(limit)}"]
-    notes = [note, "Each is the largest absolute difference in means between two arms, over the unweighted pooled SD."]
-    worst = None
-    if len(rows) > MAX_BALANCE_ROWS:
-        after = [found["after"] for found in weighting["balance"].values()]
-        worst = [row for _, row in sorted(zip(after, rows, strict=True), reverse=True)[:MAX_BALANCE_ROWS]]
-    title = f"Standardised differences between the arms: {analysis.name}"
-    return Table(f"balance-{analysis.key}", title, columns, rows, notes, "lrrl", worst)
+def _balance(report: Report, analysis: AnalysisReport, weighting: Weighting) -> Figure:
+    balance = [(_covariate(report, analysis, name), each) for name, each in weighting.balance.items()]
+    rows = [[label, numbers.fixed(each.before, 3), numbers.fixed(each.after, 3)] for label, each in balance]
+    worst = sorted(balance, key=lambda each: -(each[1].after or 0))[:MAX_BALANCE_ROWS]
+    drawn = sorted(worst, key=lambda each: -(each[1].before or 0))
+    meaning = "Each is the largest absolute difference in means between two arms, over the unweighted pooled SD."
+    cut = f"The {len(drawn)} least balanced of {len(balance)} are drawn." if len(drawn) < len(balance) else ""
+    key, title = f"balance-{analysis.key}", f"Balance of the covariates between the arms ({analysis.name})"
+    columns: Columns = ["Covariate", Column("Before weighting", "number", 3), Column("After weighting", "number", 3)]
+    provenance = effect_note(report, analysis, intervals=False)
+    table = Table(key, title, columns, rows, _notes(analysis, meaning), provenance=provenance)
+    notes = _notes(
+        analysis, meaning, f"Beyond the dashed line, at {numbers.stated(weighting.imbalance)}, is a caution.", cut
+    )
+    draw = partial(_draw_balance, drawn, weighting.imbalance)
+    return Figure(key, title, draw, notes, 0.9 + 0.19 * len(drawn), provenance, table)
 
 
-def _column(report: Report, analysis: AnalysisReport, name: str) -> str:
+def _draw_balance(balance: Sequence[tuple[str, Balance]], limit: float, canvas: Canvas) -> None:
+    axes, places = canvas.add_subplot(), range(len(balance))
+    before, after = [each.before or 0 for _, each in balance], [each.after or 0 for _, each in balance]
+    axes.plot(before, places, "o", color=plots.GREY, mfc="white", label="Before weighting", clip_on=False)
+    axes.plot(after, places, "s", color=plots.ACCENT, label="After weighting", clip_on=False)
+    plots.reference_line(axes, x=limit)
+    axes.set_yticks(places, [plots.wrapped(label, 40, 1) for label, _ in balance])
+    axes.set(ylim=(len(balance) - 0.4, -0.6), xlim=(0, None), xlabel="Absolute standardised difference")
+    plots.legend(axes, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _covariate(report: Report, analysis: AnalysisReport, name: str) -> str:
     """A level's share is compared between the arms, not with a reference level."""
-    variable, _, level = name.partition("[")
-    if ":" in variable or "]:" in level:
-        return report.coefficient(name, analysis)
-    if level:
-        return f"{report.label(variable)}: {level[:-1]}"
-    is_plain = report.variable(name) and name not in analysis.spec.model.shape
-    return report.label(name) if is_plain else report.coefficient(name, analysis)
+    match report.columns_of(name, analysis):
+        case [LevelColumn(variable=variable, level=level)]:
+            return f"{report.label(variable)}: {level}"
+        case [LinearColumn(variable=variable, of_curve=False)]:
+            return report.label(variable)
+    return report.coefficient(name, analysis)

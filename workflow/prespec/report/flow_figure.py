@@ -1,0 +1,90 @@
+"""The flow diagram: who is in the data, in each arm, excluded and analysed."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from prespec.report import numbers, plots
+from prespec.report.blocks import Figure, Table
+from prespec.results.data import ParticipantFlow
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+_MOST_ARMS = 4
+_MOST_LINES = 24  # in a box; the table has the rest
+_CHARACTERS = 104  # across the page
+_LINE, _PADDING, _ARROW, _TOP = 11, 8, 13, 12  # points
+
+
+def flow_figure(flow: ParticipantFlow, table: Table, people: Callable[[int], str]) -> Figure | Table:
+    """The table itself, where a diagram would not fit."""
+    arms = flow.arms or {"": flow}
+    width = min(_CHARACTERS // len(arms) - 5, 70)
+    top = f"In the data: {people(flow.read)}"
+    if unassigned := flow.read - sum(each.read for each in arms.values()):
+        top += f"\n{numbers.count(unassigned)} with no value of the variable that defines the groups"
+    tiers = [[top]]
+    if flow.arms:
+        tiers.append(
+            [textwrap.fill(f"{arm}: n\0=\0{each.read:,}", width).replace("\0", " ") for arm, each in arms.items()]
+        )
+    if any(each.read > each.analysed for each in arms.values()):
+        tiers.append([_excluded(each, width) for each in arms.values()])
+    tiers.append([f"Analysed: n = {numbers.count(each.analysed)}" for each in arms.values()])
+    heights = [_PADDING + _LINE * max(text.count("\n") + 1 for text in tier) for tier in tiers]
+    if len(arms) > _MOST_ARMS or max(heights) > _LINE * _MOST_LINES:
+        return table
+    height = _TOP + sum(heights) + _ARROW * len(heights)
+    notes = table.notes if flow.read > flow.analysed else ()
+    return Figure(table.key, table.title, partial(_draw, tiers, heights), notes, height / 72, table.provenance, table)
+
+
+def exclusions(flow: ParticipantFlow) -> list[tuple[str, int]]:
+    """Each reason, with its count."""
+    found = []
+    for step in flow.filters:
+        rule = step.reason or step.keep
+        found += [(f"outside “{rule}”", step.removed), (f"unknown whether in “{rule}”", step.missing)]
+    return [*found, ("with a value missing", flow.incomplete)]
+
+
+def _excluded(flow: ParticipantFlow, width: int) -> str:
+    reasons = (f"{numbers.count(count)} {reason}" for reason, count in exclusions(flow) if count)
+    lines = (textwrap.fill(reason, width) for reason in reasons)
+    return "\n".join([f"Excluded: n = {numbers.count(flow.read - flow.analysed)}", *lines])
+
+
+def _draw(tiers: list[list[str]], heights: list[int], canvas: Canvas) -> None:
+    from matplotlib.patches import Rectangle
+
+    axes = canvas.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(canvas.get_figheight() * 72, 0))
+    axes.set_axis_off()
+    top = _TOP
+    for number, (tier, height) in enumerate(zip(tiers, heights, strict=True)):
+        width, centres = min(0.96 / len(tier), 0.7), [(at + 0.5) / len(tier) for at in range(len(tier))]
+        if number:
+            _join(axes, centres, top, branches=number == 1 and len(tier) > 1)
+        for centre, text in zip(centres, tier, strict=True):
+            fill = "white" if text.startswith("Excluded") else "#eef2f6"
+            axes.add_patch(Rectangle((centre - width / 2, top), width, height, fc=fill, ec=plots.ACCENT, lw=0.7))
+            axes.text(centre, top + height / 2, text, ha="center", va="center")
+        top += height + _ARROW + 4 * (number == 0)
+
+
+def _join(axes: Axes, centres: list[float], top: float, branches: bool) -> None:
+    """Arrows down to the boxes whose top this is."""
+    start = top - _ARROW + (3 if branches else 0)
+    if branches:
+        axes.plot(
+            [0.5, 0.5, centres[0], centres[-1]], [top - _ARROW - 4, start, start, start], "-", c=plots.ACCENT, lw=0.7
+        )
+    for centre in centres:
+        axes.plot(
+            [centre, centre], [start - (4 if len(centres) == 1 else 0), top - 2], "-", c=plots.ACCENT, lw=0.7, zorder=0
+        )
+        axes.plot(centre, top - 2.5, "v", color=plots.ACCENT, markersize=3.5)

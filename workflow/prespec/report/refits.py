@@ -1,0 +1,102 @@
+"""What the sections on an analysis's ready-made sensitivity analyses share."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from prespec.plan.schema.effects import contrast_name
+from prespec.plan.schema.model import parts
+from prespec.plan.schema.sensitivity import Sensitivity
+from prespec.report import numbers
+from prespec.report.blocks import Column
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.declared import effect_note, measure_scale, outside_family
+from prespec.report.estimates import (
+    Effect,
+    aligned,
+    coefficient_effect,
+    contrast_effect,
+    estimate_column,
+    p_cells,
+    p_columns,
+    passes_alone,
+)
+from prespec.report.words import Scale
+from prespec.results.base import Failure
+from prespec.results.estimates import Contrast
+from prespec.results.sensitivity import ContrastRange, Refit, SensitivityResult
+
+
+@dataclass(frozen=True)
+class SensitivityReport:
+    report: Report
+    analysis: AnalysisReport
+    result: SensitivityResult
+
+    @property
+    def planned(self) -> Sensitivity:
+        assert self.analysis.spec.sensitivity
+        return self.analysis.spec.sensitivity
+
+    @cached_property
+    def effects(self) -> dict[str, Effect]:
+        """The analysis's own, by their names in the results."""
+        report, analysis, spec = self.report, self.analysis, self.analysis.spec
+        exposure, found = str(spec.model.exposure), self.result.contrasts
+        is_slope = not (spec.effects or exposure in spec.model.shape or report.arms(analysis))
+        effects = [
+            coefficient_effect(report, analysis, exposure, found[contrast_name(pair)])
+            if is_slope
+            else contrast_effect(report, analysis, pair, found[contrast_name(pair)])
+            for pair in self.result.pairs
+        ]
+        if not spec.effects:
+            name = measure_scale(self.result.measure).name
+            effects = [replace(each, scale=replace(each.scale, name=name)) for each in effects]
+        return dict(zip(map(contrast_name, self.result.pairs), aligned(effects), strict=True))
+
+    @property
+    def scale(self) -> Scale:
+        return next(iter(self.effects.values())).scale
+
+    @property
+    def columns(self) -> list[Column]:
+        return [estimate_column(self.analysis, self.scale), *p_columns([self.analysis])]
+
+    @property
+    def provenance(self) -> str:
+        return effect_note(self.report, self.analysis)
+
+    @property
+    def as_refit(self) -> Refit:
+        """The analysis itself."""
+        fitted = self.analysis.fitted
+        return Refit(n=fitted.n, events=fitted.events, contrasts=self.result.contrasts, selected=self.analysis.terms)
+
+    def cells(self, name: str, contrasts: Mapping[str, Contrast], failure: Failure | None) -> list[str]:
+        """Under `columns`."""
+        effect = replace(self.effects[name], estimate=contrasts.get(name))
+        return [f"failed: {failure.cause}" if failure else effect.cell, *p_cells(effect, self.columns[1:])]
+
+    def passes(self, name: str, refit: Refit | None = None) -> bool | None:
+        """Whether the plan's own test rejects, in the analysis itself or in a refit."""
+        effect = self.effects[name]
+        return passes_alone(self.analysis, replace(effect, estimate=refit.contrasts.get(name)) if refit else effect)
+
+    def unadjusted(self, name: str) -> str:
+        effects = self.analysis.fitted.effects
+        return outside_family(effects.contrasts.get(name) if effects else None)
+
+    def span(self, found: ContrastRange) -> str:
+        """Such as "from 1.20 to 1.90"."""
+        return f"from {self.scale.point(found.least)} to {self.scale.point(found.greatest)}"
+
+    def notes(self, refits: Iterable[Refit]) -> list[str]:
+        model, refits, notes = self.analysis.spec.model, list(refits), []
+        is_modified = any(model.exposure in parts(term) and term != model.exposure for term in model.terms)
+        if is_modified and not self.analysis.spec.effects:
+            notes.append("The exposure is in a product, so its effect is that at the averages of the other terms.")
+        if firth := sum(any(each.profile for each in refit.contrasts.values()) for refit in refits):
+            notes.append(f"Firth’s method was used, as planned, in {numbers.counted(firth, 'refit')}.")
+        messages = dict.fromkeys(refit.failure.message for refit in refits if refit.failure)
+        return notes + [f"Failed: {message}" for message in list(messages)[:3]]

@@ -1,0 +1,47 @@
+"""Checks that raised a caution, with what follows from each."""
+
+from prespec.report import numbers
+from prespec.report.blocks import Block, Notice
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.words import joined, listed, sentence
+from prespec.results.base import Check
+
+_MOST_NAMED = 3
+
+
+def _consequence(report: Report, check: Check) -> str:
+    key = f"caution.{check.check}"
+    return report.say(key) if key in report.wording else ""
+
+
+def synopsis(report: Report) -> list[str]:
+    """Each kind once, with where it arose."""
+    raised: dict[str, tuple[Check, list[str]]] = {}
+    for name, data in report.results.data.items():
+        for check in (each for each in data.checks if each.is_caution):
+            raised.setdefault(check.check, (check, []))[1].append(
+                "data" if len(report.results.data) == 1 else f"data set ‘{name}’"
+            )
+    for analysis in (each for endpoint in report.endpoints for each in endpoint):
+        for check in analysis.cautions:
+            raised.setdefault(check.check, (check, []))[1].append(analysis.name)
+    texts = []
+    for title, (check, where) in raised.items():
+        first, *others = dict.fromkeys(where)
+        places = [first, *others] if len(others) < _MOST_NAMED - 1 else [first, numbers.counted(len(others), "other")]
+        is_data = first.startswith("data")
+        follows = check.message if is_data and title != "Missing values" else _consequence(report, check)
+        texts.append(f"{title} ({listed(places)}). {sentence(follows or check.message)}")
+    return texts
+
+
+def beside_result(report: Report, analysis: AnalysisReport, named: bool = False) -> list[Block]:
+    """A variation does not repeat a caution that its main analysis has."""
+    main = report.base_of(analysis)
+    known = set() if main is analysis else {check.check for check in main.cautions}
+    where = f" in the {analysis.name}" if named else ""
+    return [
+        Notice(joined([f"{check.check}{where}.", sentence(check.message), _consequence(report, check)]))
+        for check in analysis.cautions
+        if check.check not in known
+    ]

@@ -1,0 +1,130 @@
+"""A regression's table of every term, and what must be said of its fit."""
+
+from collections.abc import Iterator
+
+from prespec.plan.schema.model import parts
+from prespec.plan.terms import coefficient_names
+from prespec.plan.traits import has_inference, is_weighted
+from prespec.report import numbers
+from prespec.report.blocks import Block, Column, Columns, Notice, Paragraph, Ref, Row, Section, Table
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.declared import declared_scale
+from prespec.report.estimates import aligned, coefficient_effect
+from prespec.report.model_words import test_names, test_statement
+from prespec.report.words import capitalised, joined, listed
+
+
+def are_the_result(analysis: AnalysisReport) -> bool:
+    """Whether no exposure is singled out. Penalised coefficients have a section of their own."""
+    return has_inference(analysis.spec) and analysis.spec.model.exposure not in analysis.terms
+
+
+def appendix(report: Report) -> list[Block]:
+    """Those of the other analyses are in the raw output."""
+    blocks = [block for each in report.analyses if _is_in_appendix(report, each) for block in whole_model(report, each)]
+    return [Section("all-coefficients", "All coefficients", blocks)]
+
+
+def _is_in_appendix(report: Report, analysis: AnalysisReport) -> bool:
+    if analysis.spec.role != "primary" or not (analysis.result and analysis.result.design):
+        return False
+    if are_the_result(analysis):
+        return report.plan.intent == "prediction"
+    return len(analysis.terms) > 1 or bool(analysis.spec.model.shape)
+
+
+def pointer(report: Report, analysis: AnalysisReport) -> list[Block]:
+    if not _is_in_appendix(report, analysis):
+        return []
+    caveat = (
+        f" {report.say('note.adjustment_only')}" if len(analysis.terms) > 1 and not are_the_result(analysis) else ""
+    )
+    return [Paragraph([Ref(f"coefficients-{analysis.key}"), f" gives every coefficient.{caveat}"])]
+
+
+def notices(report: Report, analysis: AnalysisReport) -> list[Block]:
+    """Where the fit was not the plain one."""
+    if not (result := analysis.result):
+        return []
+    texts = [report.say("note.exploratory")] if analysis.is_exploratory and result.design else []
+    for name, levels in result.empty_levels.items():
+        named = listed([f"‘{level}’" for level in levels], "or")
+        texts.append(f"No one analysed has {named} for {report.label(name)}, so it is left out of the model.")
+    texts += [
+        f"Some estimates rest on few {report.noun}. {each.choice}."
+        for each in result.decisions
+        if each.topic == "small_sample"
+    ]
+    if analysis.has_robust_errors and not analysis.spec.model.is_robust:
+        texts.append("The counts vary more than Poisson counts, so standard errors are robust, as planned.")
+    if analysis.used_firth:
+        found = (str(each.details.get("finding", "")) for each in result.decisions)
+        texts.append(joined([*found, "As the plan provides, the model is fitted by Firth’s method."]))
+    return [Notice(text) for text in texts]
+
+
+def whole_model(report: Report, analysis: AnalysisReport) -> list[Block]:
+    result = analysis.result
+    if result and not result.design:
+        return []
+    if not analysis.terms:
+        return [Paragraph("The model has no terms; its intercept, if any, is in the raw model output.")]
+    decimals = None if analysis.spec.effects else declared_scale(report, analysis).decimals
+    columns: Columns = [
+        "Term",
+        Column(capitalised(analysis.scale.name), "number", decimals),
+        Column(f"{analysis.level} CI", "interval", decimals),
+        Column("p", "p"),
+        Column("Term p", "p"),
+    ]
+    title, notes = report.titled("all terms of the model", analysis), [joined(_notes(analysis))]
+    rows = list(_rows(report, analysis))
+    return [Table(f"coefficients-{analysis.key}", title, columns, rows, notes, provenance=report.note(analysis))]
+
+
+def _rows(report: Report, analysis: AnalysisReport) -> Iterator[Row]:
+    result, shape = analysis.result, analysis.spec.model.shape
+    if not (result and result.design and result.tests):
+        for name in (name for term in analysis.terms for name in coefficient_names(term, report.variables, shape)):
+            yield Row([coefficient_effect(report, analysis, name, None).label], pending=True)
+        return
+    every = [name for names in result.design.terms.values() for name in names]
+    column = aligned(coefficient_effect(report, analysis, name, result.coefficients[name]) for name in every)
+    effects = dict(zip(every, column, strict=True))
+    for term, names in result.design.terms.items():
+        test, several = numbers.p_value(result.tests[term].p), len(names) > 1
+        if several:
+            yield Row([report.term(term), "", "", "", test])
+        for effect in (effects[name] for name in names):
+            cells = [effect.label, *effect.scale.cells(effect.estimate), numbers.p_value(effect.p)]
+            yield Row([*cells, "" if several else test], indent=several)
+
+
+def _notes(analysis: AnalysisReport) -> Iterator[str]:
+    result, model = analysis.result, analysis.spec.model
+    test = test_names(result.tests.values()) if result and result.tests else "test"
+    yield f"Each p is two-sided, and by the method of its interval. Term p is from the {test} of the whole term."
+    if is_weighted(analysis.spec):
+        yield "This regression is given for comparison, and plays no part in the weighted effects."
+    if result and analysis.has_robust_errors and any(e.se is None for e in result.coefficients_with_intervals.values()):
+        yield f"An estimate that a single {'cluster' if model.cluster else 'participant'} decides has no interval."
+    if any(len(parts(term)) > 1 for term in analysis.terms):
+        yield (
+            "A variable that is also in a product has its own row, and its own test, only where the variable that "
+            "multiplies it is 0 or at its reference level; neither is an overall effect."
+        )
+    if any(name in model.shape for name in analysis.terms):
+        yield "The coefficients of a spline or polynomial mean nothing singly: see its curve."
+    if not result and analysis.spec.selection:
+        yield "Only the selected terms appear."
+    if not (result and (fit := result.fit)):
+        return
+    if fit.overall:
+        yield f"All terms together: {test_statement(fit.overall)}."
+    shares = {"R²": fit.r2, "adjusted R²": fit.adj_r2, "predicted R²": fit.predicted_r2}
+    sizes, sums = {"residual SD": fit.sigma, "θ": fit.theta}, {"log-likelihood": fit.loglik, "AIC": fit.aic}
+    shown = [f"{name} = {numbers.fixed(value, 3)}" for name, value in shares.items() if value is not None]
+    shown += [f"{name} = {numbers.number(value, 4)}" for name, value in sizes.items() if value is not None]
+    shown += [f"{name} = {numbers.fixed(value)}" for name, value in sums.items() if value is not None]
+    if shown:
+        yield f"Fit: {', '.join(shown)}."

@@ -1,0 +1,103 @@
+"""Plots of residuals: of groups in the report, and of single participants in the private document."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.families.responses import CONTINUOUS
+from prespec.report import numbers, plots
+from prespec.report.blocks import Block, Figure, Notice
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.words import joined
+from prespec.results.diagnostics import Scatter, SmoothedScatter
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+
+def imputed_note(analysis: AnalysisReport) -> str:
+    return "From the first imputed data set." if analysis.is_imputed else ""
+
+
+def _scatter(axes: Axes, points: Scatter, x: str, y: str, individual: bool, spread: bool = False) -> None:
+    """Each participant's point, or each group's mean and perhaps its standard deviation."""
+    groups = points.groups
+    if individual and points.private:
+        plots.points(axes, points.private.x, points.private.y)
+    else:
+        axes.plot(groups.x, groups.y, marker="o", linestyle="none", color=plots.ACCENT, markersize=3)
+        if spread:
+            axes.errorbar(groups.x, groups.y, groups.sd, fmt="none", color=plots.ACCENT, linewidth=0.5)
+    if isinstance(points, SmoothedScatter) and (smooth := points.smooth):
+        if smooth.low:
+            axes.fill_between(smooth.x, smooth.low, smooth.high, color=plots.BAND, linewidth=0)
+        axes.plot(smooth.x, smooth.y, color=plots.INK, linestyle="-")
+    axes.set(xlabel=plots.wrapped(x, 26), ylabel=plots.wrapped(y, 26))
+    axes.locator_params(nbins=4)
+
+
+def _what_points_are(points: Scatter, individual: bool, bars: str = "") -> str:
+    if not (individual and points.private):
+        return f"Dots are the means of groups of at least {SMALLEST_GROUP}{bars}; lines use everyone."
+    return "Points are thinned, keeping the extremes." if points.private.of > len(points.private.x) else ""
+
+
+def residual_figure(report: Report, analysis: AnalysisReport, individual: bool = False) -> list[Block]:
+    if not (residuals := analysis.diagnostics.residuals):
+        return []
+    if not individual and not residuals.qq.groups.n:
+        return [Notice("These results hold no residuals that can be drawn without showing someone’s own.", "note")]
+    influence, response = analysis.diagnostics.influence, analysis.spec.model.response
+    cooks = influence.points if influence else None
+    linear, count = response is CONTINUOUS, len(residuals.scatters) + 1 + bool(cooks)
+    fitted = "Fitted value" if linear else "Linear predictor"
+
+    def draw(canvas: Canvas) -> None:
+        places = iter(plots.panels(canvas, count))
+        for (kind, points), axes in zip(residuals.scatters.items(), places, strict=False):
+            _scatter(axes, points, fitted, f"{kind.capitalize()} residual", individual, spread=True)
+            plots.reference_line(axes, y=0)
+        residual = "Standardised residual" if linear else "Quantile residual"
+        _scatter(axes := next(places), residuals.qq, "Normal quantile", residual, individual)
+        axes.axline((0, 0), slope=1, color=plots.GREY, linewidth=0.7, linestyle="--")
+        if influence and cooks:
+            distance = "Cook’s distance" if individual else "Mean Cook’s distance"
+            _scatter(axes := next(places), cooks, "Leverage" if influence.leverage else fitted, distance, individual)
+            axes.set_ylim(bottom=0)
+
+    notes = [
+        "If the model is right, the Q-Q plot follows the dashed line and a solid smoothed line is level.",
+        "Censoring can tilt the deviance residuals’ line even so." if response.is_censored else "",
+        "" if linear else "Quantile residuals are randomised, with a fixed seed.",
+        _what_points_are(residuals.qq, individual, ", and bars one standard deviation each way"),
+        imputed_note(analysis),
+    ]
+    title, provenance = f"Residuals, Q-Q plot and influence ({analysis.name})", report.note(analysis, intervals=False)
+    return [Figure(f"residuals-{analysis.key}", title, draw, [joined(notes)], plots.panels_height(count), provenance)]
+
+
+def schoenfeld_figure(report: Report, analysis: AnalysisReport, individual: bool = False) -> list[Block]:
+    found = analysis.diagnostics.proportional_hazards
+    scaled = {term: each for term, each in found.plots.items() if individual or each.groups.n} if found else {}
+    if not (found and scaled and (ticks := found.ticks)):
+        return []
+    time = report.label(str(analysis.spec.model.time), unit=True)
+
+    def draw(canvas: Canvas) -> None:
+        for axes, (term, points) in zip(plots.panels(canvas, len(scaled)), scaled.items(), strict=True):
+            _scatter(axes, points, time, report.term(term), individual)
+            plots.reference_line(axes, y=points.constant)
+            axes.set_xticks(ticks.at, [numbers.stated(each) for each in ticks.time])
+
+    notes = [
+        "The solid line, with two standard errors shaded, is the log hazard ratio at each time; the dashed line is the "
+        "model’s. For a term with several coefficients, the scale is the multiple of its fitted effect. Time is spaced "
+        "by the Kaplan–Meier risk.",
+        _what_points_are(next(iter(scaled.values())), individual),
+        "Shown: any exposure, and the terms with the smallest p." if len(scaled) < len(found.terms) else "",
+        imputed_note(analysis),
+    ]
+    title, height = f"Scaled Schoenfeld residuals ({analysis.name})", plots.panels_height(len(scaled))
+    return [Figure(f"schoenfeld-{analysis.key}", title, draw, [joined(notes)], height, report.note(analysis, False))]
