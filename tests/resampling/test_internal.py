@@ -64,7 +64,7 @@ def test_a_resamples_r2_is_that_of_rms(studies, monkeypatch, family):
     counts = np.bincount(np.r_[:60, :60, 120:189], minlength=len(context.rows)) * 1.0
     monkeypatch.setattr("prespec.resampling.optimism.bootstrap_counts", lambda *_: counts)
     expected = reference("validation")["tested_r2"][family]
-    assert BootstrapScheme(context).run(range(1)).models[FINAL].recalibrated["r2"].values[0] == pytest.approx(
+    assert BootstrapScheme(context).run(range(1)).models[FINAL].test["recalibrated_r2"].values[0] == pytest.approx(
         expected, abs=2e-5
     )
 

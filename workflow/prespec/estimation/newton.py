@@ -51,15 +51,24 @@ class Maximum(NamedTuple):
         return self.step[len(self.evaluation.nuisance_score) :] if self.separated else None
 
 
-def maximise(likelihood: Objective, X: Floats, start: Floats | None = None, tolerance: float = TOLERANCE) -> Maximum:
-    """Stops when the score statistic is under `tolerance`. X should be centred and of full rank."""
+def maximise(
+    likelihood: Objective,
+    X: Floats,
+    start: Floats | None = None,
+    tolerance: float = TOLERANCE,
+    at_start: Evaluation | None = None,
+) -> Maximum:
+    """Stops when the score statistic is under `tolerance`. X should be centred and of full rank.
+
+    `at_start` saves evaluating the likelihood there, if that has been done.
+    """
     nuisance = len(likelihood.nuisance_names)
     # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
     exact = likelihood.least_squares
     with np.errstate(all="ignore"):
         parameters = np.concatenate([likelihood.start(), np.zeros(X.shape[1])]) if start is None else start
         eta = X.dot(parameters[nuisance:])
-        here = likelihood.evaluate(parameters[:nuisance], eta)
+        here = at_start or likelihood.evaluate(parameters[:nuisance], eta)
         step = None
         for iteration in range(MAX_ITERATIONS):
             information = here.information(X)

@@ -1,6 +1,8 @@
 """A fitted regression equation, and its predictions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +32,7 @@ class Regression:
     nuisance: dict[str, float]  # the intercept, log_theta or cut-points
     slopes: Floats
     centre: float = 0.0  # subtracted from the linear predictor, where there are baselines
-    baselines: tuple[Baseline, ...] = ()
+    find_baselines: Callable[[], tuple[Baseline, ...]] = tuple
 
     @classmethod
     def of(
@@ -52,7 +54,14 @@ class Regression:
         if eta is None:
             eta = design.matrix(rows) @ slopes
         centre = float(likelihood.weights @ eta / likelihood.n)
-        return cls(model, design, {}, slopes, centre, estimate_baselines(model, likelihood, eta - centre, rows))
+        return cls(
+            model, design, {}, slopes, centre, partial(estimate_baselines, model, likelihood, eta - centre, rows)
+        )
+
+    @cached_property
+    def baselines(self) -> tuple[Baseline, ...]:
+        """Found when first asked for, since most resamples need none."""
+        return self.find_baselines()
 
     @property
     def coefficients(self) -> dict[str, float]:

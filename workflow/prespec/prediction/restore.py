@@ -44,4 +44,4 @@ def _regression(
     slopes = np.array([equation.coefficients.get(name, 0.0) for name in design.names])
     # The keys of a JSON object have no order, and cut-points rise.
     nuisance = dict(sorted(equation.cut_points.items(), key=lambda cut: cut[1])) or {"intercept": equation.intercept}
-    return Regression(model, design, nuisance, slopes, baselines=baselines)
+    return Regression(model, design, nuisance, slopes, find_baselines=lambda: baselines)

@@ -36,6 +36,7 @@ from prespec.strategy.fitted import FittedStrategy
 PLOTTED_RESAMPLES = 200  # only these keep points for plots, so that a long run's blocks stay small
 TEST_WEIGHT = 1.25  # Harrell's (2025), for Wald's intervals, as in rms 8
 CHECKED_RESAMPLES, FEWEST_CHECKED = 50, 20  # whose C is also found in the rows that they left out
+RECALIBRATED_R2 = "recalibrated_r2"  # as rms takes it in the original rows
 
 
 class _Scored(NamedTuple):
@@ -43,7 +44,6 @@ class _Scored(NamedTuple):
 
     training: Scores
     test: Scores
-    recalibrated: Scores
     left_out_c: float | str
     curves: tuple[Floats, Floats] | None
     change: PredictionChange | None
@@ -55,8 +55,6 @@ class ResampleScores(Columns):
     training: dict[str, MetricValues]
     test: dict[str, MetricValues]
     """In the original rows."""
-    recalibrated: dict[str, MetricValues]
-    """The test's R² as rms takes it, where it is."""
     left_out_c: MetricValues
     curves: Array
     """Resamples, by training and test, by the grid."""
@@ -67,14 +65,14 @@ class ResampleScores(Columns):
         return cls(
             training=by_metric([each.training for each in resamples]),
             test=by_metric([each.test for each in resamples]),
-            recalibrated=by_metric([each.recalibrated for each in resamples]),
             left_out_c=MetricValues.of([each.left_out_c for each in resamples]),
             curves=np.array([each.curves for each in resamples if each.curves]),
             changes=PredictionChanges.of([each.change for each in resamples if each.change]),
         )
 
     def optimism(self, name: str, test_weight: float = 1) -> MetricValues:
-        return self.training[name].minus(self.recalibrated.get(name, self.test[name]), test_weight)
+        is_recalibrated = name == "r2" and RECALIBRATED_R2 in self.test
+        return self.training[name].minus(self.test[RECALIBRATED_R2 if is_recalibrated else name], test_weight)
 
 
 class BootstrapBlock(Block):
@@ -90,7 +88,7 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
         self.context, self.cohort = context, Cohort(context, context.rows)
         self.count, self.level = validation_of(context).bootstrap or 0, context.analysis.inference.level
         self.metrics = self.cohort.sample.metrics
-        self.recalibrates = recalibrates_r2(context.analysis)
+        self.test_metrics = (*self.metrics, RECALIBRATED_R2) if recalibrates_r2(context.analysis) else self.metrics
 
     @cached_property
     def final(self) -> FittedStrategy:
@@ -123,15 +121,14 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
     def _score(self, model: FittedStrategy, counts: Floats, index: int, is_final: bool) -> _Scored:
         test = self.cohort.assess(model, ROUGH)
         training = test.drawn(counts)
-        scores = training.scores(self.metrics), test.scores(self.metrics)
-        recalibrated = {"r2": test.scores(["recalibrated_r2"])["recalibrated_r2"]} if self.recalibrates else {}
+        scores = training.scores(self.metrics), test.scores(self.test_metrics)
         left_out_c: float | str = "not checked"
         if index < CHECKED_RESAMPLES:
             left_out_c = test.drawn(1.0 * (counts == 0)).scores(["c_index"])["c_index"]
         if not is_final or index >= PLOTTED_RESAMPLES:
-            return _Scored(*scores, recalibrated, left_out_c, None, None)
+            return _Scored(*scores, left_out_c, None, None)
         change = None if test.prediction.expected is None else self.instability.change(test)
-        return _Scored(*scores, recalibrated, left_out_c, self._curves(training, test), change)
+        return _Scored(*scores, left_out_c, self._curves(training, test), change)
 
     def _curves(self, training: Scorer, test: Scorer) -> tuple[Floats, Floats] | None:
         if self.grid is None:

@@ -18,7 +18,7 @@ class CandidateColumns:
         self._owners = design.terms if len(design.terms) == len(design.names) else _owners(design)
         self._outcome = [] if outcome is None else [len(design.names)]
         values = design.matrix(rows).T
-        values = values if outcome is None else np.concatenate([values, outcome[None]])
+        self.uncentred = values = values if outcome is None else np.concatenate([values, outcome[None]])
         self.centre = values.dot(rows.weights) / self.n
         # A stratified likelihood ignores the strata's means, and a term that the strata absorb is then constant.
         means = _stratum_means(values, rows, strata) if strata else self.centre[:, None]

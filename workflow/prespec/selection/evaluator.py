@@ -16,8 +16,7 @@ class Evaluator(CandidateTerms):
 
     def regression(self, submodel: Submodel) -> Regression:
         nuisance, slopes = submodel.estimates()
-        centre = self.columns.centre.take(self.columns.of(submodel.terms))
-        nuisance = nuisance - np.multiply(self.likelihood.nuisance_shift, centre @ slopes)
-        return Regression.of(
-            self.model, self.design.subset(submodel.terms), self.rows, self.likelihood, nuisance, slopes
-        )
+        at, design = self.columns.of(submodel.terms), self.design.subset(submodel.terms)
+        nuisance = nuisance - np.multiply(self.likelihood.nuisance_shift, self.columns.centre.take(at) @ slopes)
+        eta = slopes @ self.columns.uncentred.take(at, axis=0) if self.model.response.is_censored else None
+        return Regression.of(self.model, design, self.rows, self.likelihood, nuisance, slopes, eta)

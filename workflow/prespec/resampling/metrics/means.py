@@ -7,6 +7,7 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.newton import Maximum
+from prespec.families.likelihood import Evaluation, Likelihood
 from prespec.resampling.metrics.sample import no_variation
 from prespec.resampling.metrics.scorer import Scorer, StandardError, wald_error
 
@@ -64,10 +65,17 @@ class GeneralisedScorer(Scorer):
     """A family with an intercept, which is refitted with the linear predictor as an offset."""
 
     @cached_property
+    def _with_offset(self) -> Likelihood:
+        return self.sample.likelihood.with_offset(self.prediction.linear_predictor)
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return self._with_offset.evaluate(np.zeros(len(self._with_offset.nuisance_names)), np.zeros(len(self.sample.y)))
+
+    @cached_property
     def intercept_fit(self) -> Maximum:
-        sample = self.sample
-        likelihood = sample.likelihood.with_offset(self.prediction.linear_predictor)
-        return self.recalibrate(likelihood, np.empty((len(sample.y), 0)), np.zeros(len(likelihood.nuisance_names)))
+        no_columns, start = np.empty((len(self.sample.y), 0)), np.zeros(len(self._with_offset.nuisance_names))
+        return self.recalibrate(self._with_offset, no_columns, start, self.evaluation)
 
     def calibration_intercept(self) -> float:
         return self.intercept_fit.nuisance[0]

@@ -37,6 +37,10 @@ class Sample:
     horizon_fault: FitFailure | None = None
     """Why nothing is scored at the horizon."""
 
+    def __post_init__(self) -> None:
+        self.y, self.weights = outcome_of(self.model, self.rows), self.rows.weights
+        self.n = float(self.weights.sum())
+
     @classmethod
     def of(cls, model: Model, validation: Validation, rows: AnalysisData, fault: FitFailure | None = None) -> "Sample":
         """Without the predictors, which every resample would otherwise copy."""
@@ -50,18 +54,6 @@ class Sample:
     @property
     def metrics(self) -> tuple[str, ...]:
         return self.validation.metrics(self.model.family)
-
-    @cached_property
-    def y(self) -> Floats:
-        return outcome_of(self.model, self.rows)
-
-    @cached_property
-    def weights(self) -> Floats:
-        return self.rows.weights
-
-    @cached_property
-    def n(self) -> float:
-        return float(self.weights.sum())
 
     def mean(self, values: Floats | Mask) -> float:
         return float(self.weights.dot(values)) / self.n
@@ -171,11 +163,13 @@ class Sample:
     @cached_property
     def cases(self) -> Floats:
         """The weight of each row with the event, raised to stand for those censored before it."""
-        return self.weights * self.by_horizon / (self._uncensored if self.validation.horizon else 1)
+        return self.weights * self.by_horizon / self._uncensored if self.validation.horizon else self.weights * self.y
 
     @cached_property
     def controls(self) -> Floats:
         """Likewise. Cases and controls together weigh as much as all the rows."""
+        if not self.validation.horizon:
+            return self.weights - self.cases
         weights = self.weights * self.is_control
         return weights * ((self.n - self.cases.sum()) / weights.sum()) if weights.any() else weights
 

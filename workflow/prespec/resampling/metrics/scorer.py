@@ -11,7 +11,7 @@ from prespec.data.analysis_data import Floats, Index
 from prespec.errors import FitFailure
 from prespec.estimation.newton import Maximum, maximise
 from prespec.estimation.regression import Prediction
-from prespec.families.likelihood import Likelihood
+from prespec.families.likelihood import Evaluation, Likelihood
 from prespec.resampling.metrics.concordance import Concordance, Ranking
 from prespec.resampling.metrics.lowess import lowess
 from prespec.resampling.metrics.sample import Sample, beyond_follow_up
@@ -147,8 +147,10 @@ class Scorer:
             raise FitFailure("constant predictions", "Every row has the same prediction.")
         return centred
 
-    def recalibrate(self, likelihood: Likelihood, columns: Floats, start: Floats) -> Maximum:
-        maximum = maximise(likelihood, columns, start, self.tolerance)
+    def recalibrate(
+        self, likelihood: Likelihood, columns: Floats, start: Floats, at_start: Evaluation | None = None
+    ) -> Maximum:
+        maximum = maximise(likelihood, columns, start, self.tolerance, at_start)
         # A long last step looks like separation, and only the full tolerance can tell them apart.
         if maximum.separated and math.isfinite(maximum.decrement):
             maximum = maximise(likelihood, columns, maximum.parameters)
@@ -167,7 +169,14 @@ class Scorer:
             between = linear - self.sample.mean(linear) - columns[0]
             if between.dot(between) > 1e-10 * columns[0].dot(columns[0]):
                 columns, start = np.array([between, columns[0]]), [0.0, 1.0]
-        return self.recalibrate(likelihood, columns.T, np.concatenate([self.start_values(linear), start]))
+        # Centring within blocks starts the fit elsewhere than at the predictions.
+        at_start = self.evaluation if self.sample.block is None else None
+        return self.recalibrate(likelihood, columns.T, np.concatenate([self.start_values(linear), start]), at_start)
+
+    @property
+    def evaluation(self) -> Evaluation | None:
+        """The likelihood of the predictions as they stand, where several metrics share it."""
+        return None
 
     def start_values(self, linear: Floats) -> Floats:
         return self.sample.likelihood.start()

@@ -8,6 +8,7 @@ import numpy as np
 from prespec.data.analysis_data import Floats
 from prespec.errors import FitFailure
 from prespec.estimation.splines import place_knots, spline_basis
+from prespec.families.likelihood import Evaluation
 from prespec.resampling.metrics.concordance import Concordance, Ranking
 from prespec.resampling.metrics.risks import CERTAIN, RiskScorer
 from prespec.resampling.metrics.sample import no_variation
@@ -47,9 +48,12 @@ class SurvivalScorer(RiskScorer):
     def uno_c_error(self) -> StandardError:
         return StandardError.of(self.concordance_influence(self.sample.uno_cases))
 
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return self.sample.likelihood.evaluate(np.empty(0), self.prediction.linear_predictor)
+
     def r2(self) -> float:
-        sample = self.sample
-        loglik = sample.likelihood.evaluate(np.empty(0), self.prediction.linear_predictor).loglik
+        sample, loglik = self.sample, self.evaluation.loglik
         return nagelkerke(loglik - sample.null_loglik + sample.unfolded_null, sample.unfolded_null, sample.n)
 
     def observed_expected_error(self) -> StandardError:
