@@ -83,7 +83,7 @@ CONDITIONS = st.deferred(
 def test_columns_agree_with_a_row_at_a_time(expression):
     text, reference = expression
     result = evaluate(text, SCOPE, len(GRID))
-    found = [BAD if bad else None if np.isnan(v) else v for v, bad in zip(result.values, result.spoilt, strict=True)]
+    found = [BAD if bad else None if np.isnan(v) else v for v, bad in zip(result.values, result.invalid, strict=True)]
     assert found == pytest.approx([reference(row) for row in GRID])
 
 

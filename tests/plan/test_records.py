@@ -51,6 +51,12 @@ def test_a_plan_without_them_stores_none_of_their_keys(loaded):
         ("", {}, "'AVAL' belongs to the records visits."),
         (WEEK + "sets: {late: {keep: week > 4}}", {}, "'week' belongs to the records visits."),
         (WEEK, {"variable": "high: {type: binary, from: AVAL > 1}"}, "goes under data.visits.variables"),
+        (
+            WEEK + "analyses: [{id: a, role: secondary, records: {from: events}, model: {family: logistic, "
+            "outcome: low}}, {id: b, role: sensitivity, based_on: a}]",
+            {"data": VISITS.replace("week: {type: text}", "day: {type: text}")},
+            "This filter is for visits, not events.",
+        ),
         ("records: {from: visits, keep: wek == 4}", {}, "'wek' is not a declared variable"),
         (WEEK, {"data": VISITS.replace("week: {type: text}", "age: {type: text}")}, "declared for the participants"),
         (WEEK, {"data": VISITS.replace(" id: id,", "", 1)}, "Records are matched to participants by `id`"),

@@ -138,6 +138,8 @@ def _negation(operand: Series) -> Series:
 
 def _connective(operands: Sequence[Series], decisive: bool) -> Series:
     """`or` is settled by one true operand and `and` by one false, whatever the others hold."""
+    if len(operands) == 1:
+        return operands[0]
     settled = reduce(np.logical_or, (operand.numbers() == decisive for operand in operands))
     unknown = reduce(np.logical_or, (np.isnan(operand.values) for operand in operands))
     invalid = reduce(np.logical_or, (operand.invalid for operand in operands))

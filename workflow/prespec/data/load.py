@@ -56,7 +56,8 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> FileColumn
     found = _find(sought, {variable.column for variable in variables.values()}, files, findings)
     if len(sought) > 1 and not any(found.values()):
         raise _no_columns(sought, files[0])
-    _report_absent([heading for heading in sought if not found[heading]], files, findings)
+    absent = [heading for heading in sought if not found[heading]]
+    _report_absent(absent, files, findings, has_records=name == plan.development and bool(plan.record_files))
 
     numeric = [pair for key, variable in variables.items() if variable.is_numeric for pair in found[headings[key]]]
     notations = {file.source.path: _notation(file, numeric) for file in files}
@@ -125,13 +126,14 @@ def _no_columns(sought: Sequence[str], file: DataFile) -> Refusal:
     )
 
 
-def _report_absent(absent: Sequence[str], files: Sequence[DataFile], findings: Findings) -> None:
+def _report_absent(absent: Sequence[str], files: Sequence[DataFile], findings: Findings, has_records: bool) -> None:
+    elsewhere = " A variable of the records goes under their own data set." if has_records else ""
     for name in absent:
         offering = _offering(name, files)
         advice = suggestion(name, [other for file in offering for other in file.sheet.names], "The columns are")
         findings.violations.append(
             f"There is no column {quoted(name)} in {listed((file.source.path for file in offering), 'or')}.{advice} "
-            "Correct the name; a variable that has another name in the file states it under column."
+            f"Correct the name; a variable that has another name in the file states it under column.{elsewhere}"
         )
 
 

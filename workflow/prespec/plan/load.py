@@ -69,7 +69,7 @@ def _check_version(version: object, problems: ProblemLog) -> None:
 
 
 def _checked_analyses(study: Study, tree: Tree, scope: Scope) -> list[Analysis]:
-    listed = variation_trees(tree, listed_variations(tree, scope), scope)
+    listed = variation_trees(tree, listed_variations(tree.get("analyses"), scope), scope)
     trees, scopes = zip((top_level_tree(tree), scope), *listed, strict=True)
     analyses = [typed_analysis(*pair) for pair in zip(trees, scopes, strict=True)]
     plan = _assembled(study, analyses)

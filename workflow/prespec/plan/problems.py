@@ -76,7 +76,7 @@ class Scope:
     def add(self, at: Keys, message: str) -> None:
         inherited, lines = [(*base, *at) for base in self.bases], self.problems.lines
         is_own = self.states(at) and len(at) > 1
-        if not is_own and any((place, message) in self.problems.found for place in inherited):
+        if not is_own and any(place in inherited and said.startswith(message) for place, said in self.problems.found):
             return  # said where it is stated
         if not is_own and len(at) > 1 and (stated := [lines[place] for place in inherited if place in lines]):
             message += f" This analysis inherits it from line {stated[0]}."

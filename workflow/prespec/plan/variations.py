@@ -43,17 +43,16 @@ def _with_safe_defaults(analysis: Tree, tree: Tree) -> Tree:
         if analysis.get("selection") is not None:
             analysis.setdefault("stability", {"resamples": 200})
         if tree.get("intent") == "prediction":
-            analysis.setdefault("validation", _default_validation(analysis.get("averaging")))
+            folds = {"cross_validation": {"folds": 10, "repeats": 5}}  # the bootstrap flatters a forest
+            analysis.setdefault("validation", folds if _has_forest(analysis.get("averaging")) else {"bootstrap": 200})
     return analysis
 
 
-def _default_validation(averaging: Any) -> Tree:
-    """The bootstrap flatters a forest. The tree is not checked yet, so it may have any shape."""
+def _has_forest(averaging: Any) -> bool:
+    """The tree is not checked yet, so it may have any shape."""
     candidates = averaging.get("candidates") if isinstance(averaging, dict) else None
-    for candidate in candidates if isinstance(candidates, list) else [candidates]:
-        if isinstance(candidate, dict) and candidate.get("method") == "forest":
-            return {"cross_validation": {"folds": 10, "repeats": 5}}
-    return {"bootstrap": 200}
+    listed = candidates if isinstance(candidates, list) else [candidates]
+    return any(isinstance(each, dict) and each.get("method") == "forest" for each in listed)
 
 
 def _merged(base: Any, change: Any, at: Keys, scope: Scope) -> Any:

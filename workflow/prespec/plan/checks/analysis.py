@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 from prespec.families import FAMILIES
 from prespec.plan.checks.records import choice_problems, several_rows_problems
@@ -17,8 +16,8 @@ from prespec.plan.wording import quoted
 _STAND_INS = {"id": "variation", "role": "secondary", "model": {"family": next(iter(FAMILIES))}}
 
 
-def listed_variations(tree: Tree, scope: Scope) -> Iterator[tuple[int, Tree]]:
-    variations: Any = tree.get("analyses") or []
+def listed_variations(stated: object, scope: Scope) -> Iterator[tuple[int, Tree]]:
+    variations = stated or []
     if not isinstance(variations, list):
         scope.add(("analyses",), "Expected a list, with each analysis starting `- id: NAME`.")
         return

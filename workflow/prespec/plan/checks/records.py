@@ -24,8 +24,16 @@ def choice_problems(set_name: str | None, records: Records | None, plan: Plan) -
         hint = suggestion(records.source, plan.record_files, "Those that have it are")
         yield Problem(("records", "from"), f"No data set named {quoted(records.source)} has `role: records`.{hint}")
     elif records and records.keep:
-        found = condition_problems(records.keep, plan.variables_of(records.source), plan)
-        yield from (problem.under("records") for problem in found)
+        for problem in condition_problems(records.keep, plan.variables_of(records.source), plan):
+            yield Problem(("records", "keep"), _for_other_records(records, plan) or problem.message)
+
+
+def _for_other_records(records: Records, plan: Plan) -> str | None:
+    """As when a variation names another file, and inherits the filter."""
+    for other in plan.record_files:
+        if not any(condition_problems(str(records.keep), plan.variables_of(other), plan)):
+            return f"This filter is for {other}, not {records.source}. State another, or `keep: null` for every record."
+    return None
 
 
 def several_rows_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
