@@ -48,7 +48,7 @@ _ABBREVIATIONS = {
 
 
 @dataclass(frozen=True)
-class Assessment:
+class ModelAssessment:
     """A model's performance by one internal scheme, or in one external data set."""
 
     key: str  # of the scheme, or the data set's name
@@ -79,21 +79,21 @@ class Assessment:
         return "apparent performance" if self.is_apparent else f"internal validation ({self.heading.lower()})"
 
 
-def assessments(report: Report, analysis: AnalysisReport) -> list[Assessment]:
+def assessments(report: Report, analysis: AnalysisReport) -> list[ModelAssessment]:
     """The apparent one first, and the external ones last. With no results, those that are planned."""
     if analysis.result or analysis.failure:
         if not (found := analysis.result and analysis.result.validation):
             return []
-        internal = [Assessment(key, False, getattr(found, key)) for key in SCHEMES if getattr(found, key)]
-        return internal + [Assessment(name, True, each) for name, each in found.external.items()]
+        internal = [ModelAssessment(key, False, getattr(found, key)) for key in SCHEMES if getattr(found, key)]
+        return internal + [ModelAssessment(name, True, each) for name, each in found.external.items()]
     if not is_assessed(report, analysis):
         return []
     keys = [key for key in SCHEMES if key == "apparent" or getattr(planned(analysis), key)]
-    external = [Assessment(name, True, None) for name in report.plan.external]
-    return [Assessment(key, False, None) for key in keys] + external
+    external = [ModelAssessment(name, True, None) for name in report.plan.external]
+    return [ModelAssessment(key, False, None) for key in keys] + external
 
 
-def scored(report: Report, analysis: AnalysisReport) -> list[Assessment]:
+def scored(report: Report, analysis: AnalysisReport) -> list[ModelAssessment]:
     return [each for each in assessments(report, analysis) if each.scores or not each.outcome]
 
 

@@ -7,7 +7,7 @@ from prespec.report import numbers
 from prespec.report.blocks import Column, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import metrics
-from prespec.report.sections.metrics import DECIMALS, AnyMetric, Assessment
+from prespec.report.sections.metrics import DECIMALS, AnyMetric, ModelAssessment
 from prespec.report.words import capitalised
 from prespec.results.validation import (
     CentrePerformance,
@@ -59,11 +59,11 @@ def _subject(report: Report, analysis: AnalysisReport) -> str:
     return f"outcome, {report.label(str(model.outcome))}"
 
 
-def _is_corrected(assessment: Assessment) -> bool:
+def _is_corrected(assessment: ModelAssessment) -> bool:
     return assessment.key == "bootstrap" and not assessment.is_external
 
 
-def _particulars(report: Report, analysis: AnalysisReport, assessment: Assessment) -> Iterator[str]:
+def _particulars(report: Report, analysis: AnalysisReport, assessment: ModelAssessment) -> Iterator[str]:
     found = assessment.scores
     if isinstance(found, CrossValidationResult) and not found.within_folds:
         yield "The folds are too small to compare within, so they are pooled, which lowers C and the slope."
@@ -88,7 +88,7 @@ def compared(report: Report, analyses: Sequence[AnalysisReport]) -> list[Table]:
     assessed = [(analysis, each) for analysis in analyses for each in metrics.scored(report, analysis)]
     printed: dict[str, Mapping[str, AnyMetric]] = {}
 
-    def row(label: str, assessment: Assessment, found: Mapping[str, AnyMetric], n: int | None) -> Row:
+    def row(label: str, assessment: ModelAssessment, found: Mapping[str, AnyMetric], n: int | None) -> Row:
         if not assessment.scores:
             return Row([label], indent=True, pending=True)
         printed[f"{label} ({assessment.heading.lower()})"] = found

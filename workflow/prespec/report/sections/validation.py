@@ -10,7 +10,7 @@ from prespec.report.failures import lost_replicates
 from prespec.report.findings import Finding
 from prespec.report.sections import metrics, performance_figures, performance_tables
 from prespec.report.sections.external_validation import validations
-from prespec.report.sections.metrics import AnyMetric, Assessment
+from prespec.report.sections.metrics import AnyMetric, ModelAssessment
 from prespec.report.sections.validation_methods import TURNED_OFF, is_turned_off
 from prespec.report.words import capitalised, listed, sentence
 from prespec.results.base import Failed, ReplicateCounts
@@ -105,14 +105,14 @@ def _routine(report: Report, analysis: AnalysisReport) -> list[Block]:
     return blocks
 
 
-def _counts(assessment: Assessment) -> Iterator[tuple[str, ReplicateCounts]]:
+def _counts(assessment: ModelAssessment) -> Iterator[tuple[str, ReplicateCounts]]:
     if counts := getattr(assessment.outcome, "replicates", None):
         yield _REPLICATES[assessment.key], counts
     if isinstance(assessment.outcome, CrossValidationResult):
         yield "fold", assessment.outcome.folds
 
 
-def _notices(report: Report, assessment: Assessment) -> Iterator[Notice]:
+def _notices(report: Report, assessment: ModelAssessment) -> Iterator[Notice]:
     found, lead = assessment.outcome, f"{capitalised(assessment.name)}: "
     if isinstance(found, Failed):
         yield Notice(f"{lead}no estimate. {sentence(found.failure.message)}", "failed")
@@ -124,7 +124,7 @@ def _notices(report: Report, assessment: Assessment) -> Iterator[Notice]:
             yield Notice(f"{lead}{report.people(found.unscored)} with no outcome could not be scored.", "note")
 
 
-def _instability(scored: list[Assessment]) -> Iterator[str]:
+def _instability(scored: list[ModelAssessment]) -> Iterator[str]:
     for each in scored:
         if isinstance(each.scores, BootstrapResult) and (found := each.scores.instability):
             moved = numbers.number(found.mean_absolute_difference, 2)
@@ -190,7 +190,7 @@ def cautions(report: Report) -> list[str]:
     return texts
 
 
-def _doubts(analysis: AnalysisReport, assessment: Assessment, first: Assessment) -> Iterator[str]:
+def _doubts(analysis: AnalysisReport, assessment: ModelAssessment, first: ModelAssessment) -> Iterator[str]:
     subject, labels = f"{capitalised(assessment.name)} of the {analysis.name}", metrics.labels(analysis)
     if not assessment.scores:
         yield f"{subject} gave no estimate, so it lends the model no support."
@@ -214,7 +214,7 @@ def _doubts(analysis: AnalysisReport, assessment: Assessment, first: Assessment)
         yield f"{subject} found {listed(faults)}, so the model may mislead if used as it stands."
 
 
-def _unhelpful_thresholds(assessment: Assessment) -> Iterator[float]:
+def _unhelpful_thresholds(assessment: ModelAssessment) -> Iterator[float]:
     found = assessment.scores
     if isinstance(found, ModelPerformance) and found.curves and found.curves.decision:
         for each in found.curves.decision.planned:
