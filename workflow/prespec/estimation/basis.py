@@ -19,6 +19,7 @@ ALIASED_WITHIN_TERM = 1e-12  # high powers of one variable are close to each oth
 class Basis:
     """X = centre + columns @ triangle. Fits run on `columns`, and their slopes are mapped back."""
 
+    X: Floats
     columns: Floats
     centre: Floats
     triangle: Floats | None  # None stands for the identity
@@ -33,7 +34,7 @@ def find_basis(design: Design, rows: AnalysisData, orthogonal: bool = False) -> 
     centre = rows.weights @ X / rows.weights.sum()
     centred = X - centre
     if not design.names:
-        return Basis(centred, centre, None)
+        return Basis(X, centred, centre, None)
     _refuse_constant(design, rows, X)
     if len(rows) <= X.shape[1]:
         raise FitFailure("too few rows", f"{len(rows)} distinct rows cannot estimate {X.shape[1]} slopes.")
@@ -41,10 +42,10 @@ def find_basis(design: Design, rows: AnalysisData, orthogonal: bool = False) -> 
         gram = centred.T @ centred
         factor, failed = dpotrf(gram)
         if not failed and (factor.diagonal() > WELL_CONDITIONED * np.sqrt(gram.diagonal())).all():
-            return Basis(centred, centre, None)
+            return Basis(X, centred, centre, None)
     columns, triangle = qr(centred, mode="economic", overwrite_a=True, check_finite=False)
     _refuse_aliased(design, triangle)
-    return Basis(columns, centre, triangle)
+    return Basis(X, columns, centre, triangle)
 
 
 def _refuse_constant(design: Design, rows: AnalysisData, X: Floats) -> None:

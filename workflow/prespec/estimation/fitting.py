@@ -40,9 +40,9 @@ class Fit:
     @cached_property
     def regression(self) -> Regression:
         slopes = self.basis.to_slopes(self.coordinates)
-        shift = self.basis.centre @ slopes
-        nuisance = self.nuisance - np.multiply(self.likelihood.nuisance_shift, shift)
-        return Regression.of(self.model, self.design, self.rows, self.likelihood, nuisance, slopes, self.eta + shift)
+        nuisance = self.nuisance - np.multiply(self.likelihood.nuisance_shift, self.basis.centre @ slopes)
+        eta = self.basis.X @ slopes if self.model.response.is_censored else None
+        return Regression.of(self.model, self.design, self.rows, self.likelihood, nuisance, slopes, eta)
 
     @cached_property
     def to_parameters(self) -> Floats:

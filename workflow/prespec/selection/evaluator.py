@@ -18,5 +18,5 @@ class Evaluator(CandidateTerms):
         nuisance, slopes = submodel.estimates()
         at, design = self.columns.of(submodel.terms), self.design.subset(submodel.terms)
         nuisance = nuisance - np.multiply(self.likelihood.nuisance_shift, self.columns.centre.take(at) @ slopes)
-        eta = slopes @ self.columns.uncentred.take(at, axis=0) if self.model.response.is_censored else None
+        eta = self.columns.uncentred.take(at, axis=0).T @ slopes if self.model.response.is_censored else None
         return Regression.of(self.model, design, self.rows, self.likelihood, nuisance, slopes, eta)
