@@ -1,6 +1,8 @@
 import pytest
 
 from prespec.plan.load import parse_plan
+from prespec.report import statements
+from real_studies import report_of
 
 VISITS = """
   visits: {path: visits.csv, role: records, id: id, variables: {AVAL: {type: continuous}, week: {type: count}}}
@@ -71,3 +73,9 @@ def test_a_plan_without_them_stores_none_of_their_keys(loaded):
 def test_a_mistake_is_reported_once(trial, refusal_of, rest, parts, said):
     message = refusal_of(trial(rest, **parts))
     assert said in message and message.startswith("The plan has a problem:")
+
+
+def test_the_methods_name_the_set_and_the_records(trial, tmp_path):
+    plan = parse_plan(trial(SETS + WEEK + "set: adults"), tmp_path / "plan.yaml").plan
+    said = statements.population(report_of(plan, status="rehearsal"), plan.top_level)
+    assert "Adults (age >= 18)" in said["rows"] and "from visits, where week == 4;" in said["records"]

@@ -39,7 +39,7 @@ def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
     if analysis.set:
         yield f"set {analysis.set}"
     if records := analysis.records:
-        yield f"records of {records.source}" + (f" where {records.keep}" if records.keep else "")
+        yield f"records of {records.described}"
     if analysis.missing.method == "impute":
         yield "missing values imputed"
     for at, _ in analysis.placed_sections():

@@ -339,6 +339,14 @@ class Report:
         rules = (beside_registered(self.results.history, each) for each in analysis.spec.population)
         return "; ".join(rules) or f"all {self.noun}"
 
+    def records(self, analysis: AnalysisReport) -> str:
+        """Such as "records: visits, where week == 24 (3 participants have none)"; empty if it takes none."""
+        if not analysis.spec.records:
+            return ""
+        lacking = analysis.result.rows.flow.without_record if analysis.result else 0
+        none = f" ({self.people(lacking)} {'has' if lacking == 1 else 'have'} none)" if lacking else ""
+        return f"records: {analysis.spec.records.described}{none}"
+
     def model(self, analysis: AnalysisReport) -> str:
         """Such as "logistic regression of Low birth weight on Smoking, Age and Race"."""
         model, terms = analysis.spec.model, analysis.terms
@@ -370,6 +378,8 @@ class Report:
         missing = "missing values imputed" if analysis.is_imputed else "complete cases"
         size = f"; {analysis.size}" if analysis.result else ""
         notes = [f"Set: {self.population(analysis)} ({missing}{size})."]
+        if records := self.records(analysis):
+            notes.append(f"{capitalised(records)}.")
         if model:
             notes.append(f"Model: {self.model(analysis) if model is True else model}.")
         if intervals is True and not has_inference(analysis.spec):

@@ -76,11 +76,19 @@ def _populations(report: Report) -> list[Block]:
     ]
 
 
+_UNIQUE = "identifies the subject, and must be unique in the population"
+_ROLES = {
+    "development": ("Models are fitted to", _UNIQUE),
+    "records": ("The participants’ records are in", "says whose each is, and must name a participant"),
+    "external": ("The fitted model is validated in", _UNIQUE),
+}
+
+
 def _data_set(data: DataSet) -> str:
-    use = "Models are fitted to" if data.role == "development" else "The fitted model is validated in"
+    use, identity = _ROLES[data.role]
     sentences = [f"{use} {data.path}{''.join(f', joined to {join.path} by {join.key}' for join in data.join)}."]
     if data.id:
-        sentences.append(f"Column {data.id} identifies the subject, and must be unique in the population.")
+        sentences.append(f"Column {data.id} {identity}.")
     if codes := [f"‘{code}’" for code in data.missing if code]:
         sentences.append(f"A value is missing if it is {listed(['empty', *codes], 'or')}.")
     if data.duplicates == "keep":

@@ -2,6 +2,7 @@
 
 from prespec.plan.schema.model import Model, Shape, parts
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.schema.records import Records
 from prespec.plan.schema.variables import Filter
 from prespec.plan.traits import has_inference, is_weighted
 from prespec.report import numbers
@@ -18,6 +19,11 @@ def conditions(filters: tuple[Filter, ...]) -> str:
     return "; ".join(f"{rule.reason} ({rule.keep})" if rule.reason else rule.keep for rule in filters)
 
 
+def _records(records: Records, model: Model) -> str:
+    each = "Their records come" if model.has_several_rows else "Each one’s record comes"
+    return f"{each} from {records.described}; anyone who has none has missing values."
+
+
 def population(report: Report, spec: Analysis) -> Statements:
     if not report.plan.data:
         return {}
@@ -28,6 +34,7 @@ def population(report: Report, spec: Analysis) -> Statements:
     complete = "Those who lack a value for any variable of the model are left out (complete-case analysis)."
     return {
         "rows": f"The analysis takes {rows}.",
+        "records": _records(spec.records, spec.model) if spec.records else "",
         "missing": complete if spec.missing.method == "complete_case" else "",
     }
 

@@ -17,3 +17,7 @@ class Records(PlanSection):
     """The name of a data set that has `role: records`."""
     keep: Text | None = None
     """The condition that a record must meet. A participant with no such record has missing values."""
+
+    @property
+    def described(self) -> str:
+        return f"{self.source}, where {self.keep}" if self.keep else self.source

@@ -26,7 +26,8 @@ def _sources(report: Report) -> list[Block]:
             continue
         pairs = []
         for file in data.files:
-            heading = f"Joined by {file.key}" if file.key else f"{name} ({role})"
+            own = f"{file.records} (records)" if file.records else f"{name} ({role})"
+            heading = f"Joined by {file.key}" if file.key else own
             pairs.append((heading, f"{_file(file)}\nSHA-256 {data.hashes[file.path]}"))
             if file.catalogue:
                 pairs.append(("Format catalogue", f"{file.catalogue}\nSHA-256 {data.hashes[file.catalogue]}"))

@@ -38,6 +38,7 @@ _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[st
 )
 # What a variation lacks, where its base has it.
 _TOPICS = {
+    "records": "records",
     "strata": "strata",
     "exposure": "designated exposure",
     "separation": "fallback to Firth’s method",

@@ -16,8 +16,8 @@ def section(report: Report) -> list[Block]:
     plan = report.plan
     if not plan.development:
         return []
-    tables = [_table("variables", "Variables of the plan", plan.variables_of(plan.development), report)]
-    for name in plan.external:
+    tables = [_table("variables", "Variables of the plan", plan.participant_variables, report)]
+    for name in (*plan.record_files, *plan.external):
         if own := plan.data[name].variables:
             tables.append(_table(f"variables-{name}", f"Variables as they are defined in ‘{name}’", own, report))
     return list(tables)
