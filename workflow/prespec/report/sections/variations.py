@@ -34,7 +34,7 @@ _MOST_PLOTTED = 60  # rows; more would take several pages of plots
 
 
 @dataclass(frozen=True)
-class Disagreement:
+class Contradiction:
     analysis: AnalysisReport
     main: Effect
     own: Effect
@@ -82,7 +82,7 @@ def synopsis(report: Report) -> list[str]:
 def disagreements(report: Report) -> list[str]:
     texts = []
     for main, others in _tested(report):
-        by_label: dict[str, list[Disagreement]] = {}
+        by_label: dict[str, list[Contradiction]] = {}
         for found in (each for other in others for each in _disagreements(report, main, other)):
             by_label.setdefault(found.main.label, []).append(found)
         texts += [_said(report, main, found, len(others)) for found in by_label.values()]
@@ -112,14 +112,14 @@ def _is_compared(report: Report, main: AnalysisReport, other: AnalysisReport) ->
     return 0 < len(_matched(report, main, other)) == len(main_effects(report, main))
 
 
-def _disagreements(report: Report, main: AnalysisReport, other: AnalysisReport) -> list[Disagreement]:
+def _disagreements(report: Report, main: AnalysisReport, other: AnalysisReport) -> list[Contradiction]:
     """A test that decides otherwise, or two significant effects in opposite directions."""
     found = []
     for first, second in _matched(report, main, other):
         passes = passes_alone(main, first)
         opposed = passes and not first.margin_test and _is_opposed(main, first, other, second)
         if opposed or passes != passes_alone(other, second):
-            found.append(Disagreement(other, first, second))
+            found.append(Contradiction(other, first, second))
     return found
 
 
@@ -129,7 +129,7 @@ def _is_opposed(main: AnalysisReport, first: Effect, other: AnalysisReport, seco
     return main.spec.model.outcome == other.spec.model.outcome and values[0] * values[1] < 0
 
 
-def _said(report: Report, main: AnalysisReport, found: Sequence[Disagreement], among: int) -> str:
+def _said(report: Report, main: AnalysisReport, found: Sequence[Contradiction], among: int) -> str:
     def outcome(analysis: AnalysisReport, effect: Effect) -> str:
         kind = "non-inferior" if effect.margin_test else "significant"
         return (
