@@ -83,7 +83,7 @@ def test_a_lasso_is_not_said_to_lack_selection_and_repeats_nothing(loaded):
     more = f"selection: {{method: backward}}\nvalidation: {{bootstrap: 50}}\nanalyses: [{lasso}]"
     said = variation(loaded(more, model="family: linear, outcome: lwt, terms: [age, race]"))
     assert said[""] == "The analysis has no search for terms."
-    assert "Internal validation." not in said
+    assert said["Internal validation."].startswith("Optimism is estimated from 50") and "Performance." not in said
 
 
 def test_an_unstated_estimand_is_inferred_and_marked_so(loaded):

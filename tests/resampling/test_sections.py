@@ -109,7 +109,7 @@ def external(c_index, slope):
     ("own", "rival", "expected"),
     [
         ((0.7, 1), (0.65, 0.5), []),
-        ((0.7, 1), (0.74, 1), ["‘rival’ did better than that of the primary analysis in external validation"]),
+        ((0.7, 1), (0.74, 1), ["‘rival’ did better than that of the primary analysis: C statistic (AUC) was 0.740"]),
         ((0.7, 0.8), (0.7, 1), ["predictions too extreme"]),
         ((0.52, 1), (0.5, 1), ["no clear gain over chance"]),
     ],
@@ -119,6 +119,7 @@ def test_the_synopsis_says_when_validation_or_a_rival_disagrees(studies, own, ri
     report = real_studies.report_of(plan, analyses={"primary": external(*own), "rival": external(*rival)})
     cautions = validation.cautions(report)
     assert len(cautions) == len(expected) and all(map(str.__contains__, cautions, expected))
+    assert [(each.data_set, each.n) for each in validation.findings(report, report.analyses[1])] == [("later", 99)]
     (compared,) = (table for table in of_kind(validation.section(report), Table) if "compared" in table.key)
     assert [row.cells[2][:5] for row in compared.rows[1:]] == [f"{own[0]:.3f}", f"{rival[0]:.3f}"]
 

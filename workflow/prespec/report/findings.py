@@ -12,3 +12,5 @@ class Finding:
     interval: str = ""  # "0.55 to 0.87"
     p: str = ""
     verdict: str = ""  # a few words
+    data_set: str = ""  # with `n`, where they are not the analysis's own
+    n: int | None = None

@@ -208,6 +208,13 @@ def estimate_and_interval(
     return shown[0], DASH if low is None and high is None else f"{shown[1]} to {shown[2]}"
 
 
+def column(values: Iterable[float | None], ratio: bool = False) -> list[str]:
+    """Lone estimates, with one precision."""
+    limits = [(value, None, None) for value in values]
+    decimals = shared_decimals(limits, ratio)
+    return [with_interval(*each, ratio, decimals) for each in limits]
+
+
 def with_interval(
     estimate: float | None, low: float | None, high: float | None, ratio: bool = False, decimals: int | None = None
 ) -> str:

@@ -54,7 +54,7 @@ _DOUBTS = (
 
 
 def body(report: Report) -> list[Section]:
-    further = [text for part in (*_FURTHER, simulation) for text in part.synopsis(report)]
+    further = [text for part in (*_FURTHER, null_benchmark, simulation) for text in part.synopsis(report)]
     doubts = [text for part in _DOUBTS for text in part(report)]
     estimates = {
         "results": [*results.section(report), *multiplicity.section(report), *current_defaults.section(report)]

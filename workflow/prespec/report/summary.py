@@ -95,10 +95,7 @@ def _adjustment(report: Report, analysis: AnalysisReport) -> str:
 
 
 def _performance(report: Report, analysis: AnalysisReport) -> str:
-    if findings := validation.findings(report, analysis):
-        shown = (
-            f"{each.quantity}: {each.estimate}" + (f" ({each.interval})" if each.interval else "") for each in findings
-        )
-        return " ".join(map(sentence, shown))
+    if summary := validation.summary(report, analysis):
+        return summary
     r2 = analysis.fitted.fit.r2 if analysis.fitted.fit else None
     return "" if r2 is None else f"In the data that it was fitted to, R² was {numbers.fixed(r2, 3)}."

@@ -118,6 +118,8 @@ class _WordFile:
         self.add(paragraph("Body Text", run(" · ".join(document.authors))))
         self.add(paragraph("Notice", run(f"{document.status.words}. ", bold=True) + run(document.status.meaning)))
         self._facts(document.facts)
+        blank = "\nName, signature and date\n"
+        self._facts([(f"\n{role}", blank) for role in ("Author", "Reviewer", "Approver")])
 
     def contents(self) -> None:
         """At the end, so that the synopsis is on page 2. It has links, since only Word can know the pages."""

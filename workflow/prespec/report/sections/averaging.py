@@ -87,7 +87,7 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     rule = _WEIGHTS[planned.weights].format(folds=planned.folds)
     table = Table(
         f"weights-{analysis.key}",
-        f"Candidates and their weights: {analysis.name}",
+        report.titled("candidates and their weights", analysis),
         ["Candidate", "Method", "Terms in the fitted model", *numeric],
         rows,
         provenance=f"{report.note(analysis, False, model=False)} {rule}",

@@ -39,9 +39,11 @@ def beside_result(report: Report, analysis: AnalysisReport, named: bool = False)
     """A variation does not repeat a caution that its main analysis has."""
     main = report.base_of(analysis)
     known = set() if main is analysis else {check.check for check in main.cautions}
+    # Those of a validation stand beside its performance.
+    of_fit = (*analysis.result.checks, *analysis.diagnostics.checks) if analysis.result else ()
     where = f" in the {analysis.name}" if named else ""
     return [
         Notice(joined([f"{check.check}{where}.", sentence(check.message), _consequence(report, check)]))
         for check in analysis.cautions
-        if check.check not in known
+        if check.check not in known and check in of_fit
     ]

@@ -93,7 +93,7 @@ class ExternalValidation:
         size = Column(metrics.size_heading(analysis), "count")
         columns: list[Column | str] = ["Subgroup", size, *metrics.columns(analysis, names)]
         notes = [f"{analysis.level} intervals are in brackets.", *metrics.gaps(analysis, levels, names)]
-        title = f"Performance by subgroup in ‘{self.name}’: {analysis.name}"
+        title = f"Performance by subgroup in ‘{self.name}’ ({analysis.name})"
         return [self._table("subgroups", title, columns, rows, *notes)] if rows else []
 
     def recalibration(self) -> list[Block]:
@@ -110,7 +110,7 @@ class ExternalValidation:
         ]
         notes = ["These data also recalibrated the model, so this is no validation."]
         notes += metrics.gaps(analysis, {f"‘{self.name}’": found})
-        title = f"Apparent performance after recalibration in ‘{self.name}’: {analysis.name}"
+        title = f"Apparent performance after recalibration in ‘{self.name}’ ({analysis.name})"
         table = self._table("recalibrated", title, ["Metric", Column("Estimate", "number")], rows, *notes)
         return [Paragraph(self._updated_model(updated), lead=f"Recalibration in ‘{self.name}’."), table]
 

@@ -93,7 +93,7 @@ def _course(report: Report) -> str:
             )
         case "post_hoc":
             return "The results could have been known when the plan was recorded. Every analysis is post hoc."
-    return "The plan was never registered. The run was recorded, but no analysis is pre-specified."
+    return "The run was recorded, but no analysis is pre-specified."
 
 
 def _others(timeline: Timeline) -> list[Block]:

@@ -86,7 +86,7 @@ def _variables(report: Report, analysis: AnalysisReport, found: ImputationResult
     summaries = (Column("Observed", "number"), Column("Imputed", "number"))
     return Table(
         f"imputed-{analysis.key}",
-        f"Imputed variables: {analysis.name}",
+        report.titled("imputed variables", analysis),
         ("Variable", Column("Missing, n (%)", "count_percent"), "Method", *summaries),
         rows,
         [note],
@@ -121,7 +121,7 @@ def _beside_complete_cases(report: Report, analysis: AnalysisReport, cases: Comp
             "missing values lower the precision. The Monte Carlo error is how far another seed would typically move "
             "the pooled estimate; up to 10% of its standard error is usual."
         )
-    key, title = f"complete-cases-{analysis.key}", f"Imputed and complete-case estimates: {analysis.name}"
+    key, title = f"complete-cases-{analysis.key}", report.titled("imputed and complete-case estimates", analysis)
     return [Table(key, title, columns, rows, notes, provenance=report.note(analysis, is_pooled))]
 
 

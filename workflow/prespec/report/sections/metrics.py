@@ -76,7 +76,7 @@ class ModelAssessment:
         """For a sentence: "external validation in ‘gbsg’"."""
         if self.is_external:
             return f"external validation in ‘{self.key}’"
-        return "apparent performance" if self.is_apparent else f"internal validation ({self.heading.lower()})"
+        return "the development data" if self.is_apparent else f"internal validation ({self.heading.lower()})"
 
 
 def assessments(report: Report, analysis: AnalysisReport) -> list[ModelAssessment]:

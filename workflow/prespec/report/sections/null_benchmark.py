@@ -34,6 +34,15 @@ def section(report: Report) -> list[Block]:
     ]
 
 
+def synopsis(report: Report) -> list[str]:
+    return [
+        f"With the outcome shuffled, the {each.name} gave an apparent R² of {numbers.fixed(found.r2.mean, 3)} on "
+        f"average, against {numbers.fixed(found.r2.observed, 3)} observed ({numbers.p_statement(found.r2.p)})."
+        for each in report.fitted
+        if isinstance(found := each.fitted.null_benchmark, NullBenchmarkResult)
+    ]
+
+
 def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
     if not (found := analysis.fitted.null_benchmark):
         return []
@@ -47,7 +56,7 @@ def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
     shuffles, provenance = numbers.counted(found.replicates.used, "shuffle"), report.note(analysis, intervals=False)
     table = Table(
         f"null-table-{analysis.key}",
-        f"Observed fit beside that with the outcome shuffled: {analysis.name}",
+        report.titled("observed fit beside that with the outcome shuffled", analysis),
         ["Measure", *(Column(each, "number") for each in headings), Column("p", "p")],
         [_row(label, decimals, each) for label, decimals, each in measures if each],
         [f"p is the share of {shuffles}, the observed data counted as one more, that reached the observed value."],
@@ -55,7 +64,7 @@ def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
     )
     blocks.append(table)
     if found.r2.histogram and found.r2.observed is not None:
-        title = f"Apparent R² with the outcome shuffled: {analysis.name}"
+        title = report.titled("apparent R² with the outcome shuffled", analysis)
         draw = partial(_draw, found.r2.histogram, found.r2.observed)
         blocks.append(Figure(f"null-figure-{analysis.key}", title, draw, height=1.8, provenance=provenance))
     return blocks

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.terms import coefficient_names
 from prespec.plan.traits import unpenalised_terms
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Column, Figure, Paragraph, Ref, Row, Table
+from prespec.report.blocks import Block, Column, Columns, Figure, Paragraph, Ref, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import capitalised, listed
-from prespec.results.labels import coefficient_label, is_effect
+from prespec.results.labels import is_effect
 from prespec.results.prediction import PenaltyResult, TunedPenalty
 
 if TYPE_CHECKING:
@@ -86,40 +87,43 @@ def pending_rows(report: Report, analysis: AnalysisReport) -> list[Row]:
     return [Row([report.coefficient(name, analysis)], pending=True) for name in names]
 
 
-def ratio_cells(report: Report, analysis: AnalysisReport, name: str) -> list[str]:
-    """A coefficient as a ratio, where the family has them."""
-    if not analysis.scale.ratio:
-        return []
-    label = coefficient_label(name, report.variables, analysis.spec.model.shape, {})
-    return [analysis.scale.point(analysis.fitted.coefficients[name].estimate) if is_effect(label) else ""]
+def coefficient_rows(report: Report, analysis: AnalysisReport, *others: Mapping[str, float]) -> dict[str, Row]:
+    """By name: each coefficient, its ratio where the family has them, and its value in each of the others."""
+    estimates = {name: each.estimate for name, each in analysis.fitted.coefficients.items()}
+    columns = [numbers.column(estimates.values())]
+    if analysis.scale.ratio:
+        ratios = [
+            analysis.scale.shown(value) if value and is_effect(report.columns_of(name, analysis)) else None
+            for name, value in estimates.items()
+        ]
+        columns.append(numbers.column(ratios, ratio=True))
+    columns += [numbers.column(other.get(name) or None for name in estimates) for other in others]
+    return {
+        name: Row([report.coefficient(name, analysis), *(cells if estimates[name] else ["0", *cells[1:]])])
+        for name, *cells in zip(estimates, *columns, strict=True)
+    }
+
+
+def coefficient_columns(analysis: AnalysisReport, *others: str) -> Columns:
+    ratio = [capitalised(analysis.scale.name)] if analysis.scale.ratio else []
+    return ["Term", *(Column(each, "number") for each in ("Coefficient", *ratio, *others))]
 
 
 def coefficients(report: Report, analysis: AnalysisReport) -> Table:
-    scale, summary = analysis.scale, None
+    summary = None
     if found := analysis.result and analysis.result.penalty:
-        rows, kept = [], []
-        for name, coefficient in analysis.fitted.coefficients.items():
-            cells = [report.coefficient(name, analysis), numbers.number(coefficient.estimate, 4)]
-            if found.standardised.get(name):
-                cells += [*ratio_cells(report, analysis, name), numbers.number(found.standardised[name])]
-            rows.append(Row(cells))
-            if found.standardised.get(name, True):
-                kept.append(Row(cells))
+        named = coefficient_rows(report, analysis, found.standardised)
+        rows, kept = list(named.values()), [row for name, row in named.items() if found.standardised.get(name, True)]
         if len(rows) - len(kept) > ZEROS_LISTED:
             summary = [*kept, Row([f"{len(rows) - len(kept)} others", "0"])]
     else:
         rows = pending_rows(report, analysis)
-    headings = [
-        "Coefficient",
-        *([capitalised(scale.name)] if scale.ratio else []),
-        "Coefficient per\nstandard deviation",
-    ]
     return Table(
         f"penalised-{analysis.key}",
-        f"Penalised coefficients: {analysis.name}",
-        ["Term", *(Column(each, "number") for each in headings)],
+        report.titled("penalised coefficients", analysis),
+        coefficient_columns(analysis, "Coefficient per\nstandard deviation"),
         rows,
-        [f"Slopes are {scale.link}s, shrunk towards 0 by the penalty."],
+        [f"Slopes are {analysis.scale.link}s, shrunk towards 0 by the penalty."],
         pdf_rows=summary,
         provenance=report.note(analysis, intervals=False),
     )
@@ -134,15 +138,16 @@ def _measure(analysis: AnalysisReport) -> str:
 
 def _choices(report: Report, analysis: AnalysisReport, found: TunedPenalty) -> Table:
     assert analysis.spec.penalty
+    points = [(rule, point) for mix in found.mixes for rule, point in (("min", mix.least), ("1se", mix.within_one_se))]
+    columns = [numbers.column(getattr(point, name) for _, point in points) for name in ("lambda_", "deviance", "se")]
     rows = []
-    for mix in found.mixes:
-        for rule, name, point in (("min", "Minimum", mix.least), ("1se", "One standard error", mix.within_one_se)):
-            chosen = point.mix == found.mix and rule == analysis.spec.penalty.lambda_
-            cells = (numbers.number(point.lambda_, 4), numbers.number(point.deviance, 4), numbers.number(point.se))
-            rows.append(Row([name, numbers.stated(point.mix), *cells, "Chosen" if chosen else ""], strong=chosen))
+    for (rule, point), *cells in zip(points, *columns, strict=True):
+        chosen = point.mix == found.mix and rule == analysis.spec.penalty.lambda_
+        name = "Minimum" if rule == "min" else "One standard error"
+        rows.append(Row([name, numbers.stated(point.mix), *cells, "Chosen" if chosen else ""], strong=chosen))
     return Table(
         f"penalty-choice-{analysis.key}",
-        f"Choice of the penalty by {found.folds}-fold cross-validation: {analysis.name}",
+        report.titled(f"choice of the penalty by {found.folds}-fold cross-validation", analysis),
         ["Rule", *(Column(each, "number") for each in ("Mix", "λ", _measure(analysis), "Standard error")), "Decision"],
         rows,
         ["These figures chose the penalty, so they flatter its performance."],
@@ -174,7 +179,7 @@ def _cross_validation(report: Report, analysis: AnalysisReport, found: TunedPena
         plots.legend(axes)
 
     note = "The band is one standard error either side, and the dashed line is the λ that was used."
-    title = f"Cross-validated deviance by the size of the {kind(found.mix)}: {analysis.name}"
+    title = report.titled(f"cross-validated deviance by the size of the {kind(found.mix)}", analysis)
     return Figure(f"penalty-deviance-{analysis.key}", title, draw, [note], 2.4, report.note(analysis, intervals=False))
 
 
@@ -197,5 +202,5 @@ def _path(report: Report, analysis: AnalysisReport, found: PenaltyResult) -> Fig
     note += f", at which the {NAMED_CURVES} largest are named." if len(order) > NAMED_CURVES else "."
     if len(order) > DRAWN_CURVES:
         note += f" Only the {DRAWN_CURVES} largest are drawn."
-    title = f"Path of the coefficients by the size of the {kind(found.mix)}: {analysis.name}"
+    title = report.titled(f"path of the coefficients by the size of the {kind(found.mix)}", analysis)
     return Figure(f"penalty-path-{analysis.key}", title, draw, [note], 2.7, report.note(analysis, intervals=False))

@@ -45,7 +45,7 @@ def calibration(report: Report, analysis: AnalysisReport) -> list[Figure]:
         f"Dots are up to ten groups of {report.noun}, and bars show the spread of the predictions. The diagonal is "
         "perfect calibration."
     )
-    return _figures(report, analysis, "calibration", "Calibration of", panels, note, 4.2 if len(panels) == 1 else 3.4)
+    return _figures(report, analysis, "calibration", "Calibration of", panels, note, 4.2 if len(panels) == 1 else 3.2)
 
 
 def decision_curves(report: Report, analysis: AnalysisReport) -> list[Figure]:
@@ -105,7 +105,7 @@ def _figures(
     named, figures = list(panels.items()), []
     for start in range(0, len(named), _MOST_PANELS):
         part = dict(named[start : start + _MOST_PANELS])
-        title = f"{opening} the predicted {metrics.quantity(report, analysis)}: {analysis.name}"
+        title = f"{opening} the predicted {metrics.quantity(report, analysis)} ({analysis.name})"
         whole, provenance = height * math.ceil(len(part) / 2), metrics.provenance(report, analysis, intervals=False)
         figures.append(Figure(f"{key}-{analysis.key}", title, partial(_draw, part), [note], whole, provenance))
     return figures

@@ -47,7 +47,7 @@ def performance(report: Report, analysis: AnalysisReport) -> Table:
         *(note for each in assessed for note in _particulars(report, analysis, each)),
         *metrics.gaps(analysis, {each.heading.lower(): each.metrics for each in assessed}),
     ]
-    title = f"Performance in predicting the {_subject(report, analysis)}: {analysis.name}"
+    title = f"Performance in predicting the {_subject(report, analysis)} ({analysis.name})"
     provenance = metrics.provenance(report, analysis)
     return Table(f"performance-{analysis.key}", title, columns, rows, notes, provenance=provenance)
 
@@ -98,7 +98,7 @@ def compared(report: Report, analyses: Sequence[AnalysisReport]) -> list[Table]:
     for heading in dict.fromkeys(each.heading for _, each in sorted(assessed, key=lambda pair: pair[1].is_external)):
         rows.append(Row([heading]))
         for analysis, each in ((analysis, each) for analysis, each in assessed if each.heading == heading):
-            label = analysis.title if has_one_status else f"{analysis.title} ({analysis.status})"
+            label = analysis.label if has_one_status else f"{analysis.label} ({analysis.status})"
             developed_on = analysis.result.n if analysis.result else None
             n = each.scores.n if isinstance(each.scores, Performance) else developed_on
             rows.append(row(label, each, each.metrics, n))
@@ -140,7 +140,7 @@ def thresholds(report: Report, analysis: AnalysisReport) -> list[Table]:
     ]
     if not rows:
         return []
-    title = f"Decisions at thresholds of the predicted {metrics.quantity(report, analysis)}: {analysis.name}"
+    title = f"Decisions at thresholds of the predicted {metrics.quantity(report, analysis)} ({analysis.name})"
     provenance = metrics.provenance(report, analysis, intervals=False)
     return [Table(f"thresholds-{analysis.key}", title, columns, rows, provenance=provenance)]
 
@@ -171,6 +171,6 @@ def centres(report: Report, analysis: AnalysisReport) -> list[Table]:
         *metrics.gaps(analysis, scored, names),
     ]
     columns: list[Column | str] = [capitalised(variable), Column(metrics.size_heading(analysis), "count")]
-    title = f"Performance in each {variable}, of a model developed on the others: {analysis.name}"
+    title = f"Performance in each {variable}, of a model developed on the others ({analysis.name})"
     key, provenance = f"performance-centres-{analysis.key}", metrics.provenance(report, analysis)
     return [Table(key, title, columns + metrics.columns(analysis, names), rows, notes, provenance=provenance)]

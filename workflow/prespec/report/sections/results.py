@@ -120,6 +120,8 @@ def _warnings(report: Report, analysis: AnalysisReport, named: bool = False) -> 
 def _details(report: Report, analysis: AnalysisReport) -> list[Block]:
     model = analysis.spec.model
     shaped = [name for name in model.shape if coefficients.are_the_result(analysis) or name == model.exposure]
+    if report.plan.intent == "prediction" and analysis is not report.base_of(analysis):
+        shaped = []  # Rival models are compared by their performance.
     return [
         *coefficients.pointer(report, analysis),
         *survival.results(report, analysis),

@@ -69,8 +69,8 @@ def _assumptions(stated: SampleSize, found: SampleSizeResult, linear: bool) -> s
 def _remarks(report: Report, stated: SampleSize, found: SampleSizeResult) -> Iterator[str]:
     if risk := found.overall_risk:
         estimate, low, high = map(numbers.percent, (risk.estimate, risk.ci_low, risk.ci_high))
-        time = numbers.stated(stated.timepoint)
-        yield f"With that many, an overall risk of {estimate} by time {time} has a 95% interval of {low} to {high}."
+        time = report.time(report.primary, stated.timepoint)
+        yield f"With that many, an overall risk of {estimate} by {time} has a 95% interval of {low} to {high}."
     if "residual_sd" in found.criteria and "mean" not in found.criteria:
         yield "The plan states no mean and standard deviation, so the precision of the mean is not among the criteria."
     if report.primary.result and report.primary.result.n >= found.required:

@@ -3,9 +3,9 @@
 from prespec.report import numbers
 from prespec.report.blocks import Column, Row, Table
 from prespec.report.context import AnalysisReport, Report
+from prespec.report.estimates import Effect, aligned, coefficient_effect
 from prespec.report.sections.penalty import pending_rows
 from prespec.report.sections.selection_methods import CRITERIA
-from prespec.results.estimates import Coefficient
 from prespec.results.fit import RegressionResult
 from prespec.results.selection import SelectionResult
 
@@ -16,18 +16,14 @@ _LIKELIHOOD = {"df": "Slopes", "loglik": "Log-likelihood", "aic": "AIC", "bic": 
 
 def beside_full(report: Report, analysis: AnalysisReport, full: RegressionResult | None) -> Table:
     """With no full model, its shell."""
-
-    def cells(found: Coefficient | None) -> tuple[str, str]:
-        return (analysis.scale.cell(found), numbers.p_value(found.p)) if found else ("left out", "")
-
     notes = ["The full model has every candidate, and is fitted to the same data."]
     if full:
-        selected = analysis.fitted.coefficients_with_intervals
-        rows = [
-            Row([report.coefficient(name, analysis), *cells(selected.get(name)), *cells(found)])
-            for name, found in full.coefficients.items()
-            if name != "intercept"
+        names, selected = [name for name in full.coefficients if name != "intercept"], analysis.fitted.coefficients
+        sides = [
+            aligned(coefficient_effect(report, analysis, name, model.get(name)) for name in names)
+            for model in (selected, full.coefficients)
         ]
+        rows = [Row([kept.label, *_cells(kept), *_cells(whole)]) for kept, whole in zip(*sides, strict=True)]
         if full.fit.firth:
             notes.append("It is fitted by Firth’s method.")
     else:
@@ -41,8 +37,12 @@ def beside_full(report: Report, analysis: AnalysisReport, full: RegressionResult
         Column(f"Full:\n{measure}", "estimate"),
         Column("Full:\np", "p"),
     ]
-    title = f"The selected model beside the full model: {analysis.name}"
+    title = report.titled("the selected model beside the full model", analysis)
     return Table(f"selected-and-full-{analysis.key}", title, columns, rows, notes, provenance=report.note(analysis))
+
+
+def _cells(effect: Effect) -> tuple[str, str]:
+    return (effect.cell, numbers.p_value(effect.p)) if effect.estimate else ("left out", "")
 
 
 def subsets(report: Report, analysis: AnalysisReport, found: SelectionResult) -> Table:
@@ -65,7 +65,7 @@ def subsets(report: Report, analysis: AnalysisReport, found: SelectionResult) ->
         notes.append("Other sizes are not shown, because the search for their best subsets could not finish.")
     return Table(
         f"subsets-{analysis.key}",
-        f"Best subsets of each size: {analysis.name}",
+        report.titled("best subsets of each size", analysis),
         ["Size", "Terms", *(Column(heading, "number") for heading in headings.values())],
         rows,
         notes,

@@ -44,15 +44,16 @@ def shells(report: Report) -> list[Table]:
 
 
 def synopsis(report: Report) -> list[str]:
+    """The primary result has already named the terms."""
     return [
-        f"In the {each.name}, selection {_outcome(report, each)}."
+        f"In the {each.name}, selection {_outcome(report, each, most_named=0)}."
         for each in report.primaries
         if each.result and each.result.selection
     ]
 
 
 def cautions(report: Report) -> list[str]:
-    return [text for each in report.fitted for text in stability.cautions(each)]
+    return [text for each in report.primaries if each.result for text in stability.cautions(each)]
 
 
 def _search(report: Report, analysis: AnalysisReport) -> list[Block]:
@@ -83,8 +84,8 @@ def _holdout(report: Report, found: SelectionResult) -> str:
     )
 
 
-def _outcome(report: Report, analysis: AnalysisReport) -> str:
+def _outcome(report: Report, analysis: AnalysisReport, most_named: int = _NAMED) -> str:
     kept, of = analysis.terms, numbers.counted(len(analysis.spec.model.all_terms), "term")
     if not kept:
         return f"kept none of {of}: the result is the empty model"
-    return f"kept {len(kept)} of {of}" + (f": {report.terms(kept)}" if len(kept) <= _NAMED else "")
+    return f"kept {len(kept)} of {of}" + (f": {report.terms(kept)}" if len(kept) <= most_named else "")

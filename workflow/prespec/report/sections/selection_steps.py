@@ -24,7 +24,7 @@ def steps(report: Report, analysis: AnalysisReport, found: SelectionResult) -> T
     after = Column(f"{_index(analysis)}\nafter", "number")
     return Table(
         f"selection-steps-{analysis.key}",
-        f"Steps of the selection: {analysis.name}",
+        report.titled("steps of the selection", analysis),
         [Column("Step", "count"), "Decision", *_evidence_columns(analysis), after, "Remarks"],
         rows,
         [*_statistics_note(analysis, made), "Checks that changed nothing are shown only where they end the search."],
@@ -40,7 +40,7 @@ def verdicts(report: Report, analysis: AnalysisReport, found: SelectionResult) -
     ]
     return Table(
         f"selection-verdicts-{analysis.key}",
-        f"Why each term is in or out: {analysis.name}",
+        report.titled("why each term is in or out", analysis),
         ("Term", "Result", "Why"),
         rows,
         pdf_rows=sorted(rows, key=lambda row: row[1])[: 2 * PDF_ROWS] if len(rows) > 2 * PDF_ROWS else None,
@@ -55,7 +55,7 @@ def whole_log(report: Report, analysis: AnalysisReport, found: SelectionResult) 
     notes = [f"Rule {number}: {sentence(rule)}" for number, rule in enumerate(rules, 1)]
     return Table(
         log_key(analysis),
-        f"Decision log of the selection: {analysis.name}",
+        report.titled("decision log of the selection", analysis),
         [*place, "Candidate", *_evidence_columns(analysis), Column("Threshold", "number"), "Outcome"],
         rows,
         [*notes, *_statistics_note(analysis, found.decisions)],

@@ -2,11 +2,10 @@
 
 from prespec.plan.schema.plan import Analysis
 from prespec.report import numbers
-from prespec.report.blocks import Block, Column, Notice, Paragraph, Row, Table
+from prespec.report.blocks import Block, Notice, Paragraph, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import causes
-from prespec.report.sections.penalty import pending_rows, ratio_cells
-from prespec.report.words import capitalised
+from prespec.report.sections.penalty import coefficient_columns, coefficient_rows, pending_rows
 from prespec.results.prediction import ShrinkageResult
 
 
@@ -46,20 +45,16 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
 
 
 def coefficients(report: Report, analysis: AnalysisReport) -> Table:
-    scale, found = analysis.scale, analysis.result and analysis.result.shrinkage
+    found = analysis.result and analysis.result.shrinkage
     if isinstance(found, ShrinkageResult):
-        rows = []
-        for name, before in found.unshrunk.items():
-            cells = numbers.number(before, 4), numbers.number(analysis.fitted.coefficients[name].estimate, 4)
-            rows.append(Row([report.coefficient(name, analysis), *cells, *ratio_cells(report, analysis, name)]))
+        rows = list(coefficient_rows(report, analysis, found.unshrunk).values())
     else:
         rows = pending_rows(report, analysis)
-    ratio = [f"{capitalised(scale.name)}\nafter"] if scale.ratio else []
     return Table(
         f"shrinkage-{analysis.key}",
-        f"Coefficients before and after shrinkage: {analysis.name}",
-        ["Term", *(Column(each, "number") for each in ("Coefficient\nbefore", "Coefficient\nafter", *ratio))],
+        report.titled("shrunken coefficients", analysis),
+        coefficient_columns(analysis, "Coefficient\nbefore shrinkage"),
         rows,
-        [f"Slopes are {scale.link}s."],
+        [f"Slopes are {analysis.scale.link}s."],
         provenance=report.note(analysis, intervals=False),
     )

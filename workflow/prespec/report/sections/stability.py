@@ -120,7 +120,7 @@ def inclusion(report: Report, analysis: AnalysisReport, found: StabilityResult |
         rows = [Row([report.term(term)], pending=True) for term in spec.model.all_terms]
     return Table(
         f"inclusion-{analysis.key}",
-        f"How often each term was chosen: {analysis.name}",
+        report.titled("how often each term was chosen", analysis),
         ("Term", "In the model", Column("Bootstrap", "percent"), Column("Half-samples", "percent")),
         rows,
         ["The bootstrap favours inclusion, so half-samples are shown as a stricter view."],
@@ -164,7 +164,7 @@ def _models(report: Report, analysis: AnalysisReport, found: StabilityResult) ->
         rows.append(Row([terms, str(len(model.terms)), numbers.percent(model.share)], strong=model.selected))
     return Table(
         f"models-{analysis.key}",
-        f"The models chosen most often: {analysis.name}",
+        report.titled("the models chosen most often", analysis),
         ("Terms", Column("Size", "count"), Column("Chosen", "percent")),
         rows,
         pdf_rows=rows[:_PDF_ROWS],
@@ -179,7 +179,7 @@ def _pairs(report: Report, analysis: AnalysisReport, found: StabilityResult) -> 
     ]
     return Table(
         f"pairs-{analysis.key}",
-        f"How often two terms were chosen together: {analysis.name}",
+        report.titled("how often two terms were chosen together", analysis),
         ("Term", "With", Column("Together", "percent"), Column("If independent", "percent")),
         rows,
         ["The pairs furthest from independence are first. Two terms compete if they are together less often."],
@@ -189,18 +189,21 @@ def _pairs(report: Report, analysis: AnalysisReport, found: StabilityResult) -> 
 
 
 def _coefficients(report: Report, analysis: AnalysisReport, found: StabilityResult) -> Table:
+    slopes = {name: each for name, each in (found.coefficients or {}).items() if name != "intercept"}
+    decimals = numbers.shared_decimals([(each.median, each.ci_low, each.ci_high) for each in slopes.values()], False)
     rows = [
         (
             report.coefficient(name, analysis),
-            numbers.number(each.estimate),
-            numbers.number(each.full_estimate),
-            numbers.with_interval(each.median, each.ci_low, each.ci_high),
+            *(
+                numbers.with_interval(value, None, None, False, decimals)
+                for value in (each.estimate, each.full_estimate)
+            ),
+            numbers.with_interval(each.median, each.ci_low, each.ci_high, False, decimals),
             numbers.percent(each.sign_changes),
             numbers.fixed(each.rmsd_ratio),
             numbers.percent(each.conditional_bias, 0),
         )
-        for name, each in (found.coefficients or {}).items()
-        if name != "intercept"
+        for name, each in slopes.items()
     ]
     columns: list[Column | str] = [
         "Coefficient",
@@ -218,6 +221,6 @@ def _coefficients(report: Report, analysis: AnalysisReport, found: StabilityResu
         notes.append(f"Not shown, since each resample makes their columns anew: {report.terms(found.not_comparable)}.")
     if found.no_full_model:
         notes.append(f"There is no full model to compare with. {sentence(found.no_full_model.message)}")
-    key, title = f"coefficient-stability-{analysis.key}", f"Stability of the coefficients: {analysis.name}"
+    key, title = f"coefficient-stability-{analysis.key}", report.titled("stability of the coefficients", analysis)
     provenance = _provenance(report, analysis, found)
     return Table(key, title, columns, rows, notes, pdf_rows=rows[:_PDF_TERMS], provenance=provenance)

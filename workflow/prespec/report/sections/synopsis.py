@@ -133,10 +133,11 @@ def _set_names(report: Report) -> dict[str, str]:
 
 
 def _row(analysis: AnalysisReport, finding: Finding, who: str) -> Row:
-    n = numbers.count(analysis.result.n if analysis.result else None)
+    n = finding.n or (analysis.result.n if analysis.result and not finding.data_set else None)
+    who = f"‘{finding.data_set}’" if finding.data_set else who
     estimate = f"{finding.estimate} ({finding.interval})" if finding.interval else finding.estimate
     who += ", imputed" if analysis.is_imputed else ""
-    cells = [analysis.label, who, n, estimate, finding.p, finding.verdict, capitalised(analysis.status)]
+    cells = [analysis.label, who, numbers.count(n), estimate, finding.p, finding.verdict, capitalised(analysis.status)]
     return Row(cells, indent=True, strong=analysis.spec.role == "primary")
 
 

@@ -75,14 +75,14 @@ def _performance(report: Report, analysis: AnalysisReport) -> list[Block]:
         return [*notices]
     table = performance_tables.performance(report, analysis)
     others = "the others allow for that" if len(scored) > 1 else "nothing here corrects them"
-    text = f" gives its performance. Apparent values flatter a model, since the same data developed it; {others}."
+    text = f" gives the performance of the model of the {analysis.name} ({analysis.status}; {analysis.size})."
+    text += f" Apparent values flatter it; {others}."
     more = [*(each.flow() for each in validations(report, analysis)), *_instability(scored)]
     return [
-        report.statement(analysis),
         Paragraph([Ref(table.key), " ".join([text, *more])]),
         table,
-        *notices,
         *performance_figures.calibration(report, analysis),
+        *notices,
     ]
 
 
@@ -113,7 +113,7 @@ def _counts(assessment: ModelAssessment) -> Iterator[tuple[str, ReplicateCounts]
 
 
 def _notices(report: Report, assessment: ModelAssessment) -> Iterator[Notice]:
-    found, lead = assessment.outcome, f"{capitalised(assessment.name)}: "
+    found, lead = assessment.outcome, f"In {assessment.name}: "
     if isinstance(found, Failed):
         yield Notice(f"{lead}no estimate. {sentence(found.failure.message)}", "failed")
     for noun, counts in _counts(assessment):
@@ -141,29 +141,42 @@ def synopsis(report: Report) -> list[str]:
     return [f"External validation in {listed(names)} is awaited: those data are not locked yet."] if names else []
 
 
-def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
-    """By the first internal scheme and in each external data set; for a main model, its calibration too."""
+def _featured(report: Report, analysis: AnalysisReport) -> list[ModelAssessment]:
+    """The first internal scheme that gave results, or else the apparent one; and each external data set."""
     assessed = [each for each in metrics.assessments(report, analysis) if each.outcome]
     internal = [each for each in assessed if not (each.is_external or each.is_apparent) and each.scores]
-    shown = internal[:1] or [each for each in assessed if each.is_apparent]
-    is_main = any(group[0] is analysis for group in _rivals(report))
-    found, labels = [], metrics.labels(analysis)
-    for each in (*shown, *(each for each in assessed if each.is_external)):
-        where = f"in ‘{each.key}’" if each.is_external else each.heading.lower()
-        if not each.scores:
-            found.append(Finding(f"Performance, {where}", verdict="Failed"))
-        elif each.is_apparent:
-            name = metrics.headline(analysis)[0]
-            estimate, _ = metrics.cells(analysis, name, each.metrics[name])
-            found.append(Finding(f"{labels[name]}, {where}", estimate, verdict="Not validated"))
-        else:
-            for name in metrics.headline(analysis)[: None if is_main else 1]:
-                metric = each.metrics[name]
-                cells, verdict = (
-                    metrics.cells(analysis, name, metric),
-                    capitalised(_shortcoming(analysis, name, metric)),
-                )
-                found.append(Finding(f"{labels[name]}, {where}", *cells, verdict=verdict))
+    first = internal[:1] or [each for each in assessed if each.is_apparent]
+    return first + [each for each in assessed if each.is_external]
+
+
+def summary(report: Report, analysis: AnalysisReport) -> str:
+    """The main metric, in a sentence."""
+    if not (assessed := [each for each in _featured(report, analysis) if each.scores]):
+        return ""
+    name = metrics.headline(analysis)[0]
+    values = (
+        f"{metrics.cell(analysis, name, each.metrics[name], not each.is_apparent)} in {each.name}" for each in assessed
+    )
+    level = "" if all(each.is_apparent for each in assessed) else f", with its {analysis.level} CI,"
+    return f"{metrics.labels(analysis)[name]}{level} was {listed(values)}."
+
+
+def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
+    """The main metric; for a main model that is validated, its calibration too."""
+    found, is_main = [], any(group[0] is analysis for group in _rivals(report))
+    for each in _featured(report, analysis):
+        where, data_set = ("in external data", each.key) if each.is_external else (each.heading.lower(), "")
+        n = each.scores.n if isinstance(each.scores, ModelPerformance) else None
+        for name in metrics.headline(analysis)[: None if is_main and each.scores and not each.is_apparent else 1]:
+            estimate, interval = metrics.cells(analysis, name, each.metrics.get(name))
+            if not each.scores:
+                verdict = "Failed"
+            elif each.is_apparent:
+                interval, verdict = "", "Not validated"
+            else:
+                verdict = capitalised(_shortcoming(analysis, name, each.metrics[name]))
+            quantity = f"{metrics.labels(analysis)[name]}, {where}"
+            found.append(Finding(quantity, estimate, interval, verdict=verdict, data_set=data_set, n=n))
     return found
 
 
@@ -191,7 +204,7 @@ def cautions(report: Report) -> list[str]:
 
 
 def _doubts(analysis: AnalysisReport, assessment: ModelAssessment, first: ModelAssessment) -> Iterator[str]:
-    subject, labels = f"{capitalised(assessment.name)} of the {analysis.name}", metrics.labels(analysis)
+    subject, labels = f"For the {analysis.name}, {assessment.name}", metrics.labels(analysis)
     if not assessment.scores:
         yield f"{subject} gave no estimate, so it lends the model no support."
         return
@@ -208,19 +221,20 @@ def _doubts(analysis: AnalysisReport, assessment: ModelAssessment, first: ModelA
     if is_worse and assessment.is_external and not first.is_external:
         here, there = metrics.shown(analysis, names[0], metrics.value(own), expected)
         faults.append(f"worse performance than internal validation did ({labels[names[0]]}: {here} against {there})")
-    if missed := listed(map(numbers.level, _unhelpful_thresholds(assessment))):
-        faults.append(f"less net benefit at {missed} than from treating everyone or no one")
+    faults += _no_benefit(assessment)
     if faults:
         yield f"{subject} found {listed(faults)}, so the model may mislead if used as it stands."
 
 
-def _unhelpful_thresholds(assessment: ModelAssessment) -> Iterator[float]:
+def _no_benefit(assessment: ModelAssessment) -> Iterator[str]:
     found = assessment.scores
     if isinstance(found, ModelPerformance) and found.curves and found.curves.decision:
         for each in found.curves.decision.planned:
             benefit = found.metrics[net_benefit_name(each.threshold)].estimate
-            if benefit is not None and benefit < max(each.treat_all or 0, 0):
-                yield each.threshold
+            best, whom = max((each.treat_all or 0, "everyone"), (0, "no one"))
+            if benefit is not None and benefit < best:
+                values = " against ".join(numbers.fixed(each, metrics.DECIMALS) for each in (benefit, best))
+                yield f"less net benefit at {numbers.level(each.threshold)} than from treating {whom} ({values})"
 
 
 def _defeats(report: Report, main: AnalysisReport, rival: AnalysisReport) -> Iterator[str]:
@@ -232,9 +246,9 @@ def _defeats(report: Report, main: AnalysisReport, rival: AnalysisReport) -> Ite
         own, other = (metrics.value(side.metrics.get(name)) for side in (each, theirs[each.heading]))
         better, worse = metrics.shown(main, name, other, own)
         if own is not None and other is not None and other > own and better != worse:
-            wins.append(f"in {each.name} ({metrics.labels(main)[name]}: {better} against {worse})")
+            wins.append(f"{better} against {worse} in {each.name}")
     if wins:
         yield (
-            f"The model of the {rival.name} did better than that of the {main.name} {listed(wins)}. The difference "
-            "was not tested, but these results give no reason to prefer the latter on this measure."
+            f"The model of the {rival.name} did better than that of the {main.name}: {metrics.labels(main)[name]} was "
+            f"{listed(wins)}. The difference was not tested, but this measure gives no reason to prefer the latter."
         )

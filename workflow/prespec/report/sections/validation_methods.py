@@ -25,28 +25,30 @@ _POOLING = {
 
 
 def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
-    """For a variation, only what differs from its main analysis."""
+    """A variation says how it is validated, without the definitions and conventions of its main analysis."""
+    if not metrics.is_assessed(report, analysis):
+        return (
+            [Paragraph(TURNED_OFF, "Internal validation.")]
+            if analysis is report.primary and is_turned_off(report)
+            else []
+        )
     base = report.base_of(analysis)
-    said = [] if base is analysis else [text for texts in _sentences(report, base).values() for text in texts]
-    own = {lead: [text for text in texts if text not in said] for lead, texts in _sentences(report, analysis).items()}
-    return [Paragraph(" ".join(texts), lead) for lead, texts in own.items() if texts]
+    has_said = base is not analysis and metrics.is_assessed(report, base)
+    said = [*_definitions(report, base), *_intervals(base), *_conventions(report, base)] if has_said else []
+    internal = [*_schemes(report, analysis), *_conventions(report, analysis)]
+    if analysis is report.primary and is_turned_off(report):
+        internal = [TURNED_OFF]
+    paragraphs = {
+        "Performance.": [*_definitions(report, analysis), *_intervals(analysis)],
+        "Internal validation.": internal,
+        "External validation.": list(_external(report, analysis)) if report.plan.external else [],
+    }
+    own = {lead: " ".join(text for text in texts if text not in said) for lead, texts in paragraphs.items()}
+    return [Paragraph(text, lead) for lead, text in own.items() if text]
 
 
 def is_turned_off(report: Report) -> bool:
     return report.plan.intent == "prediction" and bool(report.plan.data) and not report.primary.spec.validation
-
-
-def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]:
-    is_assessed, internal = metrics.is_assessed(report, analysis), []
-    if analysis.spec.validation:
-        internal = list(_internal(report, analysis))
-    elif analysis is report.primary and is_turned_off(report):
-        internal = [TURNED_OFF]
-    return {
-        "Performance.": [*_definitions(report, analysis), *_intervals(analysis)] if is_assessed else [],
-        "Internal validation.": internal,
-        "External validation.": list(_external(report, analysis)) if is_assessed and report.plan.external else [],
-    }
 
 
 def _intervals(analysis: AnalysisReport) -> Iterator[str]:
@@ -57,7 +59,7 @@ def _intervals(analysis: AnalysisReport) -> Iterator[str]:
         yield "The plan asks for Wald’s intervals, which are too narrow in small samples."
     for name, label in metrics.labels(analysis).items():
         if not validation.has_interval(name, model.family):
-            yield f"The {label} has no interval, because {model.type.metrics_without_interval[name]}."
+            yield f"There is no interval for {label}, because {model.type.metrics_without_interval[name]}."
 
 
 def _definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
@@ -97,17 +99,19 @@ def _survival_definitions(report: Report, analysis: AnalysisReport) -> Iterator[
     )
 
 
-def _internal(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+def _is_resampled(analysis: AnalysisReport) -> bool:
+    return any(getattr(metrics.planned(analysis), key) for key in metrics.SCHEMES if key != "apparent")
+
+
+def _schemes(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     spec, validation = analysis.spec, metrics.planned(analysis)
-    if not (validation.bootstrap or validation.cross_validation or validation.split or validation.leave_out):
+    if not _is_resampled(analysis):
         yield "None is planned: in the development data only apparent performance is reported."
-        return
     if validation.bootstrap:
         yield (
             f"Optimism is estimated from {numbers.count(validation.bootstrap)} bootstrap resamples: the performance of "
             "each resample’s model in that resample, less its performance in the original data."
         )
-        yield "The same models show how stable individual predictions are (Riley and Collins 2023)."
         if recalibrates_r2(spec):
             yield "For R² alone, as in R’s rms, each resample’s model is first recalibrated to the original data."
     if folded := validation.cross_validation:
@@ -124,6 +128,14 @@ def _internal(report: Report, analysis: AnalysisReport) -> Iterator[str]:
         centre = report.label(validation.leave_out)
         yield f"Each {centre} is left out in turn and scored with a model developed on the others."
         yield _POOLING[validation.pooling]
+
+
+def _conventions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    spec, validation = analysis.spec, metrics.planned(analysis)
+    if not _is_resampled(analysis):
+        return
+    if validation.bootstrap:
+        yield "The resamples’ models also show how stable individual predictions are (Riley and Collins 2023)."
     if not validation.is_wald:
         yield (
             "Intervals are for the final model’s performance in new people. They add to the sampling error an "
