@@ -20,6 +20,7 @@ EXEMPT = {
     "null_benchmark": "a permutation test holds its size by construction",
     "missing.shift": "it moves the estimate away from the truth on purpose",
     "model.expected_signs": "it changes no number",
+    "records": "it only says which file holds the values",
     "inference.sides=greater": "the mirror image of less",
     "inference.margin.": "the margin is on the scale of the effect",
     "model.cluster_errors=sandwich": NAMED_TO_MATCH,

@@ -59,6 +59,13 @@ def test_a_plan_without_them_stores_none_of_their_keys(loaded):
             {"data": VISITS.replace("week: {type: text}", "day: {type: text}")},
             "This filter is for visits, not events.",
         ),
+        (
+            WEEK + "effects: {}\ninference: {sides: less, margin: {value: 2, measure: mean_difference, contrast: "
+            "[Yes, No]}}\nanalyses: [{id: a, role: secondary, records: {keep: week == 8}}, "
+            "{id: b, role: sensitivity, records: {keep: week == 5}}]",
+            {"model": LINEAR + ", exposure: smoke"},
+            "A margin is for one endpoint",
+        ),
         ("records: {from: visits, keep: wek == 4}", {}, "'wek' is not a declared variable"),
         (WEEK, {"data": VISITS.replace("week: {type: text}", "age: {type: text}")}, "declared for the participants"),
         (WEEK, {"data": VISITS.replace(" id: id,", "", 1)}, "Records are matched to participants by `id`"),

@@ -44,6 +44,9 @@ def checked_analysis(plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -
     for variables in _filtered_variables(plan):
         for problem in filter_problems(analysis.population, variables, plan):
             scope.add_problem(problem)
+    if analysis.inference.margin and not scope.states(("inference", "margin")) and _is_other_parameter(plan, analysis):
+        message = "A margin is for one endpoint, and this analysis has other records. State its own margin, or null."
+        scope.add(("inference", "margin"), message)
     if ("model",) in scope.set_aside:
         return analysis
     plan = with_stand_ins(list(analysis.placed_sections()), plan, analysis, tree, scope)
@@ -58,6 +61,14 @@ def checked_analysis(plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -
     for problem in problems:
         scope.add_problem(problem)
     return analysis
+
+
+def _is_other_parameter(plan: Plan, analysis: Analysis) -> bool:
+    """Whether only its records set this endpoint apart from its base's, as where both outcomes are AVAL."""
+    base = plan.base_of(analysis)
+    if base is None or plan.main_analysis(analysis).id != analysis.id:
+        return False
+    return analysis.model.outcome == base.model.outcome and analysis.records != base.records
 
 
 def _filtered_variables(plan: Plan) -> list[Variables]:
