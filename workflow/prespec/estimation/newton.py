@@ -39,7 +39,12 @@ class Maximum(NamedTuple):
     @property
     def origin(self) -> Floats:
         """The nuisance parameters before the last step."""
-        return (self.parameters - self.step)[: len(self.evaluation.nuisance_score)]
+        return self.evaluated_at[: len(self.evaluation.nuisance_score)]
+
+    @property
+    def evaluated_at(self) -> Floats:
+        """The parameters before the last step. Where the information vanished, no step followed."""
+        return self.parameters - self.step if isfinite(self.decrement) else self.parameters.copy()
 
     @property
     def loglik(self) -> float:

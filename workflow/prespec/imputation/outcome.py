@@ -108,7 +108,7 @@ class OutcomeModel:
         self._start = maximum.parameters if likelihood.concave else None
         # A dispersion is held, and at its value before the last step, which near its boundary can be of any length.
         free = np.flatnonzero([*likelihood.nuisance_shift, *[1] * X.shape[1]])
-        drawn, root = maximum.parameters - maximum.step, np.linalg.cholesky(maximum.information[np.ix_(free, free)])
+        drawn, root = maximum.evaluated_at, np.linalg.cholesky(maximum.information[np.ix_(free, free)])
         drawn[free] = maximum.parameters[free] + np.linalg.solve(root.T, rng.standard_normal(len(free)))
         return drawn
 
@@ -154,8 +154,7 @@ class CountModel(OutcomeModel):
         return nuisance, slopes, self._zeros.share
 
     def _mode(self, rows: AnalysisData, weights: Floats, X: Floats) -> Floats:
-        maximum = self._maximum(likelihood_of(self.model, rows, weights), X)
-        return np.subtract(maximum.parameters, maximum.step, dtype=float)
+        return self._maximum(likelihood_of(self.model, rows, weights), X).evaluated_at
 
 
 ResponseModel = LevelsModel | LinearModel | OutcomeModel

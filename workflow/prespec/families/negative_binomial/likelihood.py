@@ -58,7 +58,8 @@ class NegativeBinomial(GLM):
         excess = (y - mean) / total
         by_theta = (digamma(counts + theta) - digamma(theta))[count_of_row] - log_ratio - excess
         theta_score = theta * (weights @ by_theta)
-        held = nuisance[1] >= self.log_theta_limit and theta_score > 0
+        # At the limit, a score within rounding of 0 has no sign, and its curvature none either.
+        held = nuisance[1] >= self.log_theta_limit and theta_score > -1e-15 * theta * self.n
         eta_score = weights * theta * excess
         nuisance_score = np.array([eta_score.sum(), 0.0 if held else theta_score])
 
