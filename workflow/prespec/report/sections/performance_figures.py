@@ -23,6 +23,7 @@ from prespec.results.validation import (
 )
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
@@ -41,11 +42,11 @@ def calibration(report: Report, analysis: AnalysisReport) -> list[Figure]:
         for data, series in by_data.items()
     }
     note = (
-        f"Curves are smoothed over all but the extreme predictions, with a {analysis.level} pointwise bootstrap band. "
-        f"Dots are up to ten groups of {report.noun}, and bars show the spread of the predictions. The diagonal is "
-        "perfect calibration."
+        f"Curves are smoothed over all but the extreme predictions. The solid one has a {analysis.level} pointwise "
+        f"bootstrap band, and dots for up to ten groups of {report.noun}; bars show the spread of its predictions. "
+        "The diagonal is perfect calibration."
     )
-    return _figures(report, analysis, "calibration", "Calibration of", panels, note, 4.2 if len(panels) == 1 else 3.2)
+    return _figures(report, analysis, "calibration", "Calibration of", panels, note, 4.4 if len(panels) == 1 else 3.7)
 
 
 def decision_curves(report: Report, analysis: AnalysisReport) -> list[Figure]:
@@ -89,13 +90,14 @@ def _curves(
 ) -> dict[str, dict[str, Curve]]:
     """By data set, and then by name in the legend."""
     found: dict[str, dict[str, Curve]] = {}
+    plain = "Apparent, or external" if metrics.external_results(report, analysis) else "Apparent"
     for each in metrics.scored(report, analysis):
         scores = each.scores
         if not scores or isinstance(scores, BootstrapResult | LeaveOutResult):
             continue
         if scores.curves and (curve := pick(scores.curves)):
-            data, name = (each.heading, "Model") if each.is_external else (_DEVELOPMENT, each.heading)
-            found.setdefault(data, {})[name] = curve
+            name = plain if each.is_external or each.is_apparent else each.heading
+            found.setdefault(each.heading if each.is_external else _DEVELOPMENT, {})[name] = curve
     return found
 
 
@@ -112,11 +114,15 @@ def _figures(
 
 
 def _draw(panels: _Panels, canvas: Canvas) -> None:
+    named: dict[str, Artist] = {}
     for at, (title, draw) in enumerate(panels.items(), 1):
         axes = canvas.add_subplot(math.ceil(len(panels) / 2), min(len(panels), 2), at)
         axes.set_title(plots.wrapped(title, 44, 1))
         axes.locator_params(nbins=6)
         draw(axes)
+        named |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    if len(named) > 1:
+        canvas.legend(named.values(), named, loc="outside lower center", ncols=len(named) if len(named) < 5 else 3)
 
 
 def _plot(axes: Axes, name: str, x: Sequence[float], y: Sequence[float]) -> None:
@@ -154,8 +160,6 @@ def _calibration(
     axes.plot(*zip(*dots, strict=True), marker="o", linestyle="none", color=plots.ACCENT, markersize=3.5)
     _diagonal(axes, low, high)
     axes.set(xlabel="Predicted risk" if is_risk else "Predicted", ylabel="Observed risk" if is_risk else "Observed")
-    if len(series) > 1 or corrected:
-        plots.legend(axes, loc="upper left")
 
 
 def _roc(series: Mapping[str, RocCurve], axes: Axes) -> None:
@@ -163,7 +167,6 @@ def _roc(series: Mapping[str, RocCurve], axes: Axes) -> None:
         _plot(axes, name, curve.false_positive, curve.true_positive)
     _diagonal(axes, 0, 1)
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
-    plots.legend(axes, loc="lower right")
 
 
 def _decision(series: Mapping[str, DecisionCurve], axes: Axes) -> None:
@@ -177,7 +180,6 @@ def _decision(series: Mapping[str, DecisionCurve], axes: Axes) -> None:
     most = first.treat_all[0]
     axes.set(xlim=(0, first.thresholds[-1]), ylim=(-0.15 * most, 1.15 * most))
     axes.set(xlabel="Threshold risk", ylabel="Net benefit")
-    plots.legend(axes, loc="upper right")
 
 
 def _instability(ranges: PredictionRanges, axes: Axes) -> None:
