@@ -13,7 +13,7 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/prespec run analysis_plans/*.yaml
+	$(BIN)/python scripts/demo.py demo
 
 test: install
 	$(BIN)/python -m pytest --numprocesses auto

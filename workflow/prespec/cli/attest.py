@@ -50,6 +50,7 @@ def sign(
     entry = sign_plan(load_plan(plan), key, signer, reason)
     say(f"Recorded the signature of {signer} on plan {entry.plan_id}, covering entries 1 to {entry.covers}.")
     say("Whose key made it is checked by: prespec verify DIR --signers FILE")
+    say("To list it in the plan document, register or run the plan again.")
 
 
 def _write_new(path: Path, content: bytes) -> None:

@@ -17,7 +17,7 @@ MAX_VALUES = 200_000
 
 _PROSE = {
     *("title", "authors", "background", "objectives", "design", "prior_access", "estimand"),
-    *("reason", "label", "unit"),
+    *("protocol", "registry", "sections", "reason", "label", "unit"),
 }
 _CONTROL = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029"
 _TOO_DEEP = f"The plan is nested more deeply than the limit of {MAX_NESTING} levels, aliases included."

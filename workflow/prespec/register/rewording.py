@@ -39,6 +39,9 @@ def _prose(old: Plan, new: Plan) -> Iterator[Words]:
                 )
     for key in ("objectives", "prior_access"):
         yield "prose", key, getattr(old, key), getattr(new, key)
+    before, after = ({section.title: section.text for section in plan.sections} for plan in (old, new))
+    for title in before | after:
+        yield "prose", f"section ‘{title}’", before.get(title), after.get(title)
 
 
 def _filters(old: Plan, new: Plan) -> Iterator[Words]:

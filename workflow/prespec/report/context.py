@@ -217,6 +217,11 @@ class Report:
         """The analyses that gave an estimate."""
         return [analysis for analysis in self.analyses if analysis.result]
 
+    @property
+    def tabulated(self) -> list[AnalysisReport]:
+        """The analyses that gave an estimate; in the plan document all of them, whose tables are then shells."""
+        return self.fitted if self.results.analyses or not self.plan.data else list(self.analyses)
+
     def with_role(self, *roles: str) -> list[AnalysisReport]:
         """The analyses that were run, failed ones included, in the order of these roles."""
         return [each for role in roles for each in self.analyses if each.stored and each.spec.role == role]

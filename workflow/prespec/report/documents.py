@@ -69,6 +69,7 @@ def _document(
     edition = f"{plan.id}, version {results.plan.version}" if results.plan.version else plan.id
     files = {path: digest for data in results.data.values() for path, digest in data.hashes.items()}
     facts = [
+        *((name, text) for name, text in (("Protocol", plan.protocol), ("Registry", plan.registry)) if text),
         ("Plan", edition),
         ("Plan hash (SHA-256)", results.plan.hash),
         *(("Data hash (SHA-256)", f"{digest}\n{path}") for path, digest in files.items()),

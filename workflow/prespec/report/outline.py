@@ -56,22 +56,11 @@ _DOUBTS = (
 def body(report: Report) -> list[Section]:
     further = [text for part in (*_FURTHER, null_benchmark, simulation) for text in part.synopsis(report)]
     doubts = [text for part in _DOUBTS for text in part(report)]
-    estimates = {
-        "results": [*results.section(report), *multiplicity.section(report), *current_defaults.section(report)]
-    }
-    performance = {"validation": validation.section(report)}
-    first, second = (performance, estimates) if report.plan.intent == "prediction" else (estimates, performance)
     return titled(
         report,
         {
             "synopsis": synopsis.section(report, further, doubts),
-            "participants": participants.section(report),
-            **first,
-            **second,
-            "sensitivity": [*variations.section(report), *sensitivity.section(report)],
-            "selection": [*selection.section(report), *null_benchmark.section(report)],
-            "final-model": equation.section(report),
-            "simulation": simulation.section(report),
+            **results_body(report),
             "conclusions": _conclusions(report),
             "objectives": [*objectives.section(report), *diagram.section(report)],
             "methods": [*methods.section(report), *sample_size.section(report)],
@@ -80,12 +69,34 @@ def body(report: Report) -> list[Section]:
     )
 
 
+def results_body(report: Report) -> dict[str, list[Block]]:
+    """With no results, these sections give their tables' shells to the plan document, as `further_results` does."""
+    estimates = {
+        "results": [*results.section(report), *multiplicity.section(report), *current_defaults.section(report)]
+    }
+    performance = {"validation": validation.section(report)}
+    first, second = (performance, estimates) if report.plan.intent == "prediction" else (estimates, performance)
+    return {
+        "participants": participants.section(report),
+        **first,
+        **second,
+        "sensitivity": [*variations.section(report), *sensitivity.section(report)],
+        "selection": [*selection.section(report), *null_benchmark.section(report)],
+        "final-model": equation.section(report),
+        "simulation": simulation.section(report),
+    }
+
+
+def further_results(report: Report) -> list[Block]:
+    parts = (coefficients, results, validation, selection, prediction, equation, imputation, simulation)
+    return [block for part in parts for block in part.appendix(report)]
+
+
 def back_matter(report: Report) -> list[Section]:
-    further = (coefficients, results, validation, selection, prediction, equation, imputation, simulation)
     return titled(
         report,
         {
-            "further-results": [block for part in further for block in part.appendix(report)],
+            "further-results": further_results(report),
             "diagnostics": [*diagnostics.appendix(report), *weighting.appendix(report)],
             "data": [
                 *data.appendix(report),

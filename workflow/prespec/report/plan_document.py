@@ -2,27 +2,32 @@
 
 from prespec.plan.schema.data import DataSet
 from prespec.plan.traits import has_inference
+from prespec.register.entries import SignatureEntry
+from prespec.register.timeline import Timeline
 from prespec.report import numbers
-from prespec.report.blocks import Block, Bullets, Facts, Paragraph, Section
+from prespec.report.blocks import Block, Bullets, Facts, Paragraph, Row, Section, Table
 from prespec.report.context import Report
+from prespec.report.declared import declared_scale
 from prespec.report.sections import diagram, history, methods, objectives, sample_size, simulation, variables
 from prespec.report.sections.appendices import plan_text
 from prespec.report.shells import shells
 from prespec.report.statements import conditions
-from prespec.report.words import listed, sentence
+from prespec.report.words import capitalised, listed, sentence
 
 
 def sections(report: Report) -> list[Section]:
     """What follows the cover and the contents."""
-    aims = [*objectives.aims(report), *objectives.estimand(report), *diagram.section(report)]
+    aims = [*objectives.aims(report), *_endpoints(report), *objectives.estimand(report), *diagram.section(report)]
+    own = [Section(f"own-{at}", each.title, [Paragraph(each.text)]) for at, each in enumerate(report.plan.sections, 1)]
     return [
         Section("administration", "Administration and version history", _administration(report)),
-        Section("objectives", "Objectives and estimand", aims),
+        Section("objectives", "Objectives, endpoints and estimands", aims),
         Section("design", "Design and sample size", _design(report)),
-        Section("populations", "Data and populations", _populations(report)),
+        *own,
+        Section("populations", "Data and analysis sets", _populations(report)),
         Section("variables", "Variables", variables.section(report)),
         Section("methods", "Analyses", [*methods.section(report), _fallbacks(report)]),
-        Section("simulation", "Simulation", simulation.section(report)),
+        Section("simulation", "Simulation", simulation.design(report)),
         Section("conventions", "Numerical conventions", [_conventions(report)]),
         Section("shells", "Table shells", shells(report)),
     ]
@@ -41,7 +46,31 @@ def _administration(report: Report) -> list[Block]:
         ),
         *history.prior_access(report),
         *history.version_history(report),
+        *_signatures(report),
     ]
+
+
+def _signatures(report: Report) -> list[Block]:
+    timeline = Timeline(list(report.entries), report.plan.id)
+    rows = [
+        (each.signer, each.reason or "", str(timeline.version_covered(each)), history.utc(each.time))
+        for each in timeline.attestations(SignatureEntry)
+    ]
+    columns = ("Signed by", "Meaning", "Version", "Time (UTC)")
+    note = "Each is an SSH signature in the register. Whose key made it is checked by prespec verify --signers."
+    return [Table("signatures", "Signatures recorded", columns, rows, [note])] if rows else []
+
+
+def _endpoints(report: Report) -> list[Block]:
+    rows = []
+    for group in report.endpoints if report.plan.data else ():
+        rows.append(Row([capitalised(report.plan.endpoint_of(group[0].spec).title)]))
+        for each in group:
+            measure = declared_scale(report, each).name if each.spec.model.exposure else each.regression
+            cells = (report.outcome(each), report.population(each), measure)
+            rows.append(Row([each.label, *map(capitalised, cells)], indent=True))
+    columns = ("Endpoint and analysis", "Outcome", "Set", "Estimate")
+    return [Table("endpoints", "The endpoints and their analyses", columns, rows)] if rows else []
 
 
 def _design(report: Report) -> list[Block]:
@@ -49,7 +78,7 @@ def _design(report: Report) -> list[Block]:
     design = Paragraph(sentence(plan.design or "The plan does not describe the design"), lead="Design.")
     if not plan.data:
         return [design] if plan.design else []
-    size = Paragraph("The plan makes no calculation: every eligible row is analysed.", lead="Sample size.")
+    size = Paragraph("The plan makes no calculation: everyone eligible is analysed.", lead="Sample size.")
     return [design, *(sample_size.section(report) if plan.sample_size else [size])]
 
 
@@ -60,15 +89,15 @@ def _populations(report: Report) -> list[Block]:
     for analysis in report.analyses:
         sharing.setdefault(conditions(analysis.spec.population), []).append(analysis.key)
     order = Paragraph(
-        "Conditions are applied in order, and the report counts the rows that each removes. A row is also "
-        "excluded, and counted apart, if a missing value leaves a condition undecided."
+        f"Conditions are applied in order, and the report counts the {report.noun} whom each removes. Those for whom a "
+        "missing value leaves a condition undecided are excluded too, and counted apart."
     )
     return [
         *(Paragraph(_data_set(data), lead=f"Data set ‘{name}’.") for name, data in report.plan.data.items()),
         *(
             Paragraph(
-                f"{rules or 'Every row'}.",
-                lead="Population of every analysis." if len(sharing) == 1 else f"Population of {listed(keys)}.",
+                f"{rules or 'Everyone in the data'}.",
+                lead="Set of every analysis." if len(sharing) == 1 else f"Set of {listed(keys)}.",
             )
             for rules, keys in sharing.items()
         ),
@@ -100,9 +129,8 @@ def _data_set(data: DataSet) -> str:
 
 def _fallbacks(report: Report) -> Section:
     specs = [analysis.spec for analysis in report.analyses]
-    firth = " Firth’s method is used only where it is stated above." * any(
-        spec.model.on_separation == "firth" for spec in specs
-    )
+    uses_firth = any(spec.model.on_separation == "firth" for spec in specs)
+    firth = " Firth’s method is used only where it is stated above." if uses_firth else ""
     rules = [
         "Data that contradict the plan stop the run: an absent column, a value of the wrong type, an undeclared level, "
         "a value out of range or a repeated id. Nothing is corrected silently.",
@@ -110,11 +138,12 @@ def _fallbacks(report: Report) -> Section:
         "If the primary model has no estimate, because its design is singular, the outcome is separated or the fit "
         f"does not converge, the run stops. Any other such analysis is reported as failed, with the cause.{firth}",
     ]
-    if has_inference(specs[0]):
-        rules.append(
-            f"The primary model is examined with {specs[0].model.type.words.diagnostics}, and for influential rows. "
-            "No row is removed, and no model changed, as a result."
-        )
+    examined = (each.spec for each in report.primaries if has_inference(each.spec))
+    rules += [
+        f"A primary {words.regression} is examined with {words.diagnostics}, and for influential {report.noun}. "
+        "No one is removed, and no model changed, as a result."
+        for words in {spec.model.family: spec.model.type.words for spec in examined}.values()
+    ]
     if any(spec.stability or spec.validation or spec.null_benchmark for spec in specs):
         rules.append("A resample that gives no estimate is counted and reported, and is not replaced.")
     return Section("fallbacks", "Checks and fallbacks", [Bullets(rules)] if report.plan.data else [])

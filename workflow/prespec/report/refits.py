@@ -17,6 +17,7 @@ from prespec.report.estimates import (
     coefficient_effect,
     contrast_effect,
     estimate_column,
+    main_effects,
     p_cells,
     p_columns,
     passes_alone,
@@ -28,15 +29,37 @@ from prespec.results.sensitivity import ContrastRange, Refit, SensitivityResult
 
 
 @dataclass(frozen=True)
-class SensitivityReport:
+class PlannedSensitivity:
+    """All that their tables' titles and columns need."""
+
     report: Report
     analysis: AnalysisReport
-    result: SensitivityResult
 
     @property
     def planned(self) -> Sensitivity:
         assert self.analysis.spec.sensitivity
         return self.analysis.spec.sensitivity
+
+    @cached_property
+    def effects(self) -> dict[str, Effect]:
+        return {each.label: each for each in main_effects(self.report, self.analysis)}
+
+    @property
+    def scale(self) -> Scale:
+        return next(iter(self.effects.values())).scale
+
+    @property
+    def columns(self) -> list[Column]:
+        return [estimate_column(self.analysis, self.scale), *p_columns([self.analysis])]
+
+    @property
+    def provenance(self) -> str:
+        return effect_note(self.report, self.analysis)
+
+
+@dataclass(frozen=True)
+class SensitivityReport(PlannedSensitivity):
+    result: SensitivityResult
 
     @cached_property
     def effects(self) -> dict[str, Effect]:
@@ -54,18 +77,6 @@ class SensitivityReport:
             name = measure_scale(self.result.measure).name
             effects = [replace(each, scale=replace(each.scale, name=name)) for each in effects]
         return dict(zip(map(contrast_name, self.result.pairs), aligned(effects), strict=True))
-
-    @property
-    def scale(self) -> Scale:
-        return next(iter(self.effects.values())).scale
-
-    @property
-    def columns(self) -> list[Column]:
-        return [estimate_column(self.analysis, self.scale), *p_columns([self.analysis])]
-
-    @property
-    def provenance(self) -> str:
-        return effect_note(self.report, self.analysis)
 
     @property
     def as_refit(self) -> Refit:

@@ -1,43 +1,43 @@
-"""The report's tables with no values, which show the plan's signatories what it will hold."""
+"""The report's tables with no values, which show the plan's signatories what it will hold.
 
+There is no list of shells. The report's own sections are built with no results, and their tables are the shells.
+"""
+
+from collections.abc import Iterable
 from dataclasses import replace
 
-from prespec.report.blocks import Block, Paragraph, Table, walk
+from prespec.report import outline
+from prespec.report.blocks import Block, Figure, Paragraph, Row, Section, Table, walk
 from prespec.report.context import Report
-from prespec.report.sections import (
-    e_values,
-    multiplicity,
-    participants,
-    prediction,
-    results,
-    selection,
-    validation,
-    variations,
-)
+from prespec.report.sections import synopsis
 
 MAX_ROWS = 60
 
 
 def shells(report: Report) -> list[Block]:
-    """`report` has no results, so each section gives its own tables with placeholders."""
-    if not report.plan.data:
-        return []
-    blocks = [
-        participants.flow_table(report, report.primary),
-        *participants.baseline_table(report, report.primary),
-        *validation.shells(report),
-        *results.section(report),
-        *prediction.shells(report),
-        *multiplicity.section(report),
-        *variations.section(report),
-        *e_values.shells(report),
-        *selection.shells(report),
+    """`report` has no results."""
+    parts = [
+        Section(f"shells-{part.key}", part.title, [_shell(table) for table in tables_in(part.blocks)])
+        for part in result_sections(report)
     ]
-    opening = Paragraph("The main tables of the report have these contents. Each x stands for a digit.")
-    return [opening, *(_shell(block) for block in walk(blocks) if isinstance(block, Table) and block.rows)]
+    return [Paragraph(report.say("note.shells")), *parts]
+
+
+def result_sections(report: Report) -> list[Section]:
+    """The parts of the report whose tables hold results. The rest is the plan itself, and checks and logs."""
+    first: list[Block] = [synopsis.table(report)] if report.plan.data else []
+    parts = {"synopsis": first, **outline.results_body(report), "further-results": outline.further_results(report)}
+    return outline.titled(report, parts)
+
+
+def tables_in(blocks: Iterable[Block]) -> list[Table]:
+    """With those that forest plots print."""
+    held = (block.table if isinstance(block, Figure) else block for block in walk(blocks))
+    return [table for table in held if isinstance(table, Table)]
 
 
 def _shell(table: Table) -> Table:
-    """A shell stands under no analysis's heading, so it prints its provenance."""
+    """One row stands for those that only the data can name."""
     cut = [f"The first {MAX_ROWS} of {len(table.rows):,} rows are shown."] if len(table.rows) > MAX_ROWS else []
-    return replace(table, rows=table.rows[:MAX_ROWS], pdf_rows=None, notes=[*table.all_notes, *cut], provenance="")
+    rows = table.rows[:MAX_ROWS] or [Row([], pending=True)]
+    return replace(table, rows=rows, pdf_rows=None, notes=[*table.notes, *cut])

@@ -133,6 +133,18 @@ class Endpoint:
         return self.analyses[0]
 
 
+class ProseSection(PlanSection):
+    title: Text
+    """Its heading in the plan document."""
+    text: Text
+    """Prose, or a list of paragraphs. It is printed as written, and decides no number."""
+
+    @field_validator("text", mode="before", json_schema_input_type=str | list[str])
+    @classmethod
+    def _paragraphs(cls, stated: Any) -> Any:
+        return _joined(stated)
+
+
 class Study(PlanSection):
     """What a plan states once, for all of its analyses."""
 
@@ -148,6 +160,10 @@ class Study(PlanSection):
     """Fixes every random draw."""
     authors: tuple[str, ...] = ()
     """Each as text, or as a mapping with name, role and affiliation."""
+    protocol: Text | None = Field(None, exclude_if=not_)
+    """The number and version of the protocol that this plan follows."""
+    registry: Text | None = Field(None, exclude_if=not_)
+    """The study's number in a public registry."""
     background: str | None = None
     """Prose: why the study is done."""
     objectives: str | None = None
@@ -156,6 +172,8 @@ class Study(PlanSection):
     """Prose: the design, the setting and the source of the data."""
     prior_access: str | None = None
     """What the authors had seen of the data before registering."""
+    sections: tuple[ProseSection, ...] = Field((), max_length=100, exclude_if=not_)
+    """The plan's own sections of prose, such as on randomisation or on protocol deviations."""
     estimand: Estimand | None = None
     """What is estimated, as ICH E9(R1) sets it out."""
     data: dict[str, DataSet] = Field(default_factory=dict, max_length=MAX_DATA_SETS)
@@ -196,8 +214,19 @@ class Study(PlanSection):
     )
     @classmethod
     def _paragraphs(cls, stated: Any) -> Any:
-        is_list = isinstance(stated, list) and all(isinstance(item, str) for item in stated)
-        return "\n\n".join(stated) if is_list else stated
+        return _joined(stated)
+
+    @field_validator("sections")
+    @classmethod
+    def _distinct_titles(cls, sections: tuple[ProseSection, ...]) -> tuple[ProseSection, ...]:
+        if len({section.title for section in sections}) < len(sections):
+            raise ValueError("Two sections have the same title. Give each its own.")
+        return sections
+
+
+def _joined(stated: Any) -> Any:
+    is_list = isinstance(stated, list) and all(isinstance(item, str) for item in stated)
+    return "\n\n".join(stated) if is_list else stated
 
 
 def _author(stated: Any) -> Any:

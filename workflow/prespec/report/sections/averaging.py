@@ -6,7 +6,7 @@ from prespec.plan.schema.prediction import Candidate
 from prespec.plan.sub_analyses import candidate_analysis
 from prespec.plan.traits import has_forest
 from prespec.report import numbers
-from prespec.report.blocks import Block, Bullets, Column, Notice, Paragraph, Table
+from prespec.report.blocks import Block, Bullets, Column, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import penalty, selection_methods
 from prespec.report.words import capitalised
@@ -20,7 +20,12 @@ _METHODS = {
     "forest": "random forest",
     "discriminant": "linear discriminant analysis",
 }
-_STATISTICS = {"aic": "AIC", "bic": "BIC", "deviance": "Cross-validated\ndeviance"}
+_STATISTICS: dict[str, dict[str, str]] = {
+    "equal": {},
+    "aic": {"aic": "AIC"},
+    "bic": {"bic": "BIC"},
+    "stacking": {"deviance": "Cross-validated\ndeviance"},
+}
 _FOREST = (
     "A random forest fits its own data so closely that the bootstrap underestimates its optimism. The corrected "
     "performance of the forest, and of the average, is still too favourable; cross-validation is the better guide."
@@ -73,17 +78,19 @@ def _described(report: Report, spec: Analysis, candidate: Candidate) -> str:
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    planned, found = analysis.spec.averaging, analysis.fitted.averaging
-    if not (planned and found):
+    planned, found = analysis.spec.averaging, analysis.result and analysis.result.averaging
+    if not planned:
         return []
-    given = next(iter(found.candidates.values())).model_fields_set
-    statistics = {key: heading for key, heading in _STATISTICS.items() if key in given}
+    statistics = _STATISTICS[planned.weights]
     rows = []
     for candidate in planned.candidates:
-        fitted = found.candidates[candidate.id]
-        cells = (*(numbers.number(getattr(fitted, key), 5) for key in statistics), numbers.fixed(fitted.weight, 3))
-        rows.append([candidate.id, capitalised(_METHODS[candidate.method]), _terms(report, fitted), *cells])
-    numeric = (Column(each, "number") for each in (*statistics.values(), "Weight"))
+        cells = [candidate.id, capitalised(_METHODS[candidate.method])]
+        if found:
+            fitted = found.candidates[candidate.id]
+            cells += [_terms(report, fitted), *(numbers.number(getattr(fitted, key), 5) for key in statistics)]
+            cells.append(numbers.fixed(fitted.weight, 3))
+        rows.append(Row(cells, pending=not found))
+    numeric = [*(Column(each, "number") for each in statistics.values()), Column("Weight", "number", 3)]
     rule = _WEIGHTS[planned.weights].format(folds=planned.folds)
     table = Table(
         f"weights-{analysis.key}",

@@ -26,7 +26,8 @@ def appendix(report: Report) -> list[Block]:
 
 
 def _is_in_appendix(report: Report, analysis: AnalysisReport) -> bool:
-    if analysis.spec.role != "primary" or not (analysis.result and analysis.result.design):
+    has_regression = analysis.result.design if analysis.result else has_inference(analysis.spec)
+    if analysis.spec.role != "primary" or not has_regression or analysis not in report.tabulated:
         return False
     if are_the_result(analysis):
         return report.plan.intent == "prediction"

@@ -30,13 +30,18 @@ def _described(report: Report, name: str, components: Components) -> str:
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     blocks: list[Block] = []
-    for name, found in analysis.fitted.components.items():
-        rows: list[Row] = [
-            Row([report.label(variable), *(numbers.fixed(x, 3) for x in (*loadings, found.uniqueness[variable]))])
-            for variable, loadings in found.loadings.items()
-        ]
-        rows.append(Row(["Variance explained", *map(numbers.percent, found.explained.values())], strong=True))
-        kind = "factors" if analysis.spec.components[name].method == "factor" else "principal components"
+    for name, planned in analysis.spec.components.items():
+        if not analysis.result:
+            found, rows = None, [Row([report.label(variable)], pending=True) for variable in planned.variables]
+        elif found := analysis.result.components.get(name):
+            rows = [
+                Row([report.label(variable), *(numbers.fixed(x, 3) for x in (*loadings, found.uniqueness[variable]))])
+                for variable, loadings in found.loadings.items()
+            ]
+            rows.append(Row(["Variance explained", *map(numbers.percent, found.explained.values())], strong=True))
+        else:
+            continue
+        kind = "factors" if planned.method == "factor" else "principal components"
         meaning = f"A loading is the correlation of a variable with one of the {kind}."
         blocks.append(
             Table(
@@ -44,14 +49,17 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
                 f"Loadings of the {kind} ‘{name}’: {analysis.name}",
                 [
                     "Variable",
-                    *(Column(each, "number", 3) for each in (*found.explained, "Share of variance\nleft unexplained")),
+                    *(
+                        Column(each, "number", 3)
+                        for each in (*planned.scores(name), "Share of variance\nleft unexplained")
+                    ),
                 ],
                 rows,
                 [meaning],
                 provenance=report.note(analysis, intervals=False, model=False),
             )
         )
-        if found.heywood:
+        if found and found.heywood:
             whole = f"The factors would explain all the variance of {report.terms(found.heywood)} (a Heywood case)"
             blocks.append(Notice(f"{whole}, which suggests too many factors or too few {report.noun}."))
     return blocks

@@ -1,13 +1,14 @@
 """E-values."""
 
+from collections.abc import Sequence
+
 from prespec.families.responses import CONTINUOUS
 from prespec.plan.schema.sensitivity import RARE_BELOW, EValue
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Paragraph, Row, Section, Table
-from prespec.report.context import AnalysisReport, Report
+from prespec.report.context import AnalysisReport
 from prespec.report.declared import measure_scale
-from prespec.report.estimates import main_effects
-from prespec.report.refits import SensitivityReport
+from prespec.report.refits import PlannedSensitivity, SensitivityReport
 from prespec.results.sensitivity import ContrastEValue, EValues
 
 _CONVERSIONS = {
@@ -35,7 +36,8 @@ def method(options: EValue, analysis: AnalysisReport) -> str:
     return text + rule if model_type.overstates_risk_ratio else text
 
 
-def table(report: Report, analysis: AnalysisReport, rows: list[Row], note: str = "", provenance: str = "") -> Table:
+def table(done: PlannedSensitivity, rows: Sequence[Row] = (), notes: Sequence[str] = ()) -> Table:
+    report, analysis = done.report, done.analysis
     level = f"({analysis.level} CI)"
     columns: Columns = [
         "Comparison",
@@ -45,12 +47,7 @@ def table(report: Report, analysis: AnalysisReport, rows: list[Row], note: str =
         Column("E-value of\nthe limit", "number"),
     ]
     title = report.titled("E-values", analysis)
-    return Table(f"e-values-{analysis.key}", title, columns, rows, [note], provenance=provenance)
-
-
-def shells(report: Report) -> list[Table]:
-    planned = (each for each in report.analyses if each.spec.sensitivity and each.spec.sensitivity.e_value)
-    return [table(report, a, [Row([each.label], pending=True) for each in main_effects(report, a)]) for a in planned]
+    return Table(f"e-values-{analysis.key}", title, columns, rows, notes, provenance=done.provenance)
 
 
 def section(done: SensitivityReport) -> list[Block]:
@@ -65,7 +62,7 @@ def section(done: SensitivityReport) -> list[Block]:
     note = " ".join([*done.notes([]), f"Estimate: {name}. {_conversion(found)}"])
     blocks: list[Block] = [
         Paragraph(done.report.say("note.e_values")),
-        table(done.report, analysis, rows, note, done.provenance),
+        table(done, rows, [note]),
     ]
     return [Section(f"unmeasured-{analysis.key}", f"Unmeasured confounding in the {analysis.name}", blocks)]
 

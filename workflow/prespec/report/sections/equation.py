@@ -9,6 +9,7 @@ from prespec.families.responses import BINARY
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import column_names
+from prespec.plan.traits import has_inference
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Code, Column, Notice, Paragraph, Section, Table
 from prespec.report.context import AnalysisReport, Report
@@ -17,11 +18,11 @@ from prespec.results.prediction import ExportedEquation, ExportedModel, Exported
 
 
 def section(report: Report) -> list[Block]:
-    return _model(report, report.primary) if report.primary.result else []
+    return _model(report, report.primary) if report.primary in report.tabulated else []
 
 
 def appendix(report: Report) -> list[Block]:
-    others = (each for each in report.fitted if each is not report.primary)
+    others = (each for each in report.tabulated if each is not report.primary)
     return [
         Section(f"equation-{each.key}", f"The final model of the {each.name}", _model(report, each)) for each in others
     ]
@@ -33,8 +34,10 @@ def _exact(value: float) -> str:
 
 
 def _model(report: Report, analysis: AnalysisReport) -> list[Block]:
-    model = analysis.fitted.equation
-    if not model:
+    if not analysis.result:
+        is_exported = report.plan.intent == "prediction" or not has_inference(analysis.spec)
+        return _baseline(report, analysis, None) if is_exported and analysis.spec.model.response.is_censored else []
+    if not (model := analysis.result.equation):
         return []
     if not isinstance(model, ExportedModel):
         return [Notice(f"This model cannot be written out or exported. {model.reason}", "note")]
@@ -132,18 +135,21 @@ def _definition(report: Report, name: str, variable: Variable) -> str:
     return "; ".join(facts)
 
 
-def _baseline(report: Report, analysis: AnalysisReport, model: ExportedModel) -> list[Block]:
-    key, strata = f"baseline-survival-{analysis.key}", model.strata
+def _baseline(report: Report, analysis: AnalysisReport, model: ExportedModel | None) -> list[Block]:
+    key, strata = f"baseline-survival-{analysis.key}", analysis.spec.model.strata
     rows = [
         [
             *(baseline.stratum[name] for name in strata),
-            numbers.stated(point.time) + (" (horizon)" if point.time == model.horizon else ""),
+            numbers.stated(point.time) + (" (horizon)" if model and point.time == model.horizon else ""),
             numbers.fixed(point.survival, 8),
         ]
-        for baseline in model.baselines
+        for baseline in (model.baselines if model else ())
         for point in baseline.survival
     ]
-    time, survival = report.label(str(model.time), unit=True), Column("Baseline survival, S(t)", "number", 8)
+    time, survival = (
+        report.label(str(analysis.spec.model.time), unit=True),
+        Column("Baseline survival, S(t)", "number", 8),
+    )
     note = "Where LP is 0, which is its mean in the development data. The model’s file has S(t) at more times."
     if strata:
         note += f" Both leave out any stratum of fewer than {report.people(SMALLEST_GROUP)}."

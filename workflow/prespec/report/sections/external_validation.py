@@ -14,7 +14,8 @@ from prespec.results.validation import ExternalResult, LevelsCaseMix, NumericCas
 
 def validations(report: Report, analysis: AnalysisReport) -> list["ExternalValidation"]:
     found = metrics.external_results(report, analysis)
-    return [ExternalValidation(report, analysis, name, each) for name, each in found.items()]
+    names = (each.key for each in metrics.scored(report, analysis) if each.is_external)
+    return [ExternalValidation(report, analysis, name, found.get(name)) for name in names]
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class ExternalValidation:
     report: Report
     analysis: AnalysisReport
     name: str
-    found: ExternalResult
+    found: ExternalResult | None  # None in the plan document
 
     def flow(self) -> str:
+        assert self.found
         flow, people = self.found.rows.flow, self.report.people
         text = f"The model was applied unchanged to {people(self.found.n)} in ‘{self.name}’"
         if self.found.events is not None:
@@ -35,7 +37,7 @@ class ExternalValidation:
         return f"{text}; of {numbers.count(flow.read)}, {outside} were ineligible and {incomplete} incomplete."
 
     def passed_checks(self) -> list[Block]:
-        passed = " ".join(check.message for check in self.found.checks if not check.is_caution)
+        passed = " ".join(check.message for check in (self.found.checks if self.found else ()) if not check.is_caution)
         return [Paragraph(passed, lead=f"Checks of ‘{self.name}’.")] if passed else []
 
     def _table(self, key: str, title: str, columns: list[Column | str], rows: list[Row], *notes: str) -> Table:
@@ -43,12 +45,12 @@ class ExternalValidation:
         key = f"external-{self.analysis.key}-{self.name}-{key}"
         return Table(key, title, columns, rows, notes, provenance=provenance)
 
-    def case_mix(self) -> Table:
-        sides = (self.found.outcomes.development, self.found.outcomes.external)
+    def _case_mix_rows(self, found: ExternalResult) -> list[Row]:
+        sides = (found.outcomes.development, found.outcomes.external)
         rows = [Row([capitalised(self.report.noun), *(numbers.count(each.n) for each in sides)])]
         if sides[0].events is not None:
             rows.append(Row(["Events", *(numbers.count(each.events) for each in sides)]))
-        for variable in self.found.case_mix:
+        for variable in found.case_mix:
             rows += self._variable_rows(variable)
         spreads = (numbers.mean_and_sd(each.linear_predictor, like=sides[0].linear_predictor) for each in sides)
         rows.append(Row(["Linear predictor, mean (SD)", *spreads]))
@@ -58,6 +60,10 @@ class ExternalValidation:
             when = f" by {metrics.horizon(self.report, self.analysis)}" if response.is_censored else ""
             rows.append(Row([f"Predicted {response.predicts}{when}", *(show(each.predicted) for each in sides)]))
             rows.append(Row([f"Observed {response.predicts}{when}", *(show(each.observed) for each in sides)]))
+        return rows
+
+    def case_mix(self) -> Table:
+        rows = self._case_mix_rows(self.found) if self.found else []
         development = f"Development\n‘{self.report.plan.development}’"
         headings = (development, f"External\n‘{self.name}’", "Standardised\ndifference")
         columns: list[Column | str] = ["Characteristic", *(Column(each, "number") for each in headings)]
@@ -81,7 +87,7 @@ class ExternalValidation:
     def subgroups(self) -> list[Table]:
         analysis, rows, levels = self.analysis, [], {}
         names = metrics.headline(analysis)
-        for subgroup in self.found.subgroups:
+        for subgroup in self.found.subgroups if self.found else ():
             variable = self.report.label(subgroup.variable)
             rows.append(Row([variable]))
             for level in subgroup.levels:
@@ -94,24 +100,31 @@ class ExternalValidation:
         columns: list[Column | str] = ["Subgroup", size, *metrics.columns(analysis, names)]
         notes = [f"{analysis.level} intervals are in brackets.", *metrics.gaps(analysis, levels, names)]
         title = f"Performance by subgroup in ‘{self.name}’ ({analysis.name})"
-        return [self._table("subgroups", title, columns, rows, *notes)] if rows else []
+        is_due = rows if self.found else metrics.planned(analysis).subgroups
+        return [self._table("subgroups", title, columns, rows, *notes)] if is_due else []
 
     def recalibration(self) -> list[Block]:
-        updated, analysis = self.found.recalibration, self.analysis
+        updated, analysis = self.found and self.found.recalibration, self.analysis
         if isinstance(updated, Failed):
             cause = updated.failure.cause
             return [Notice(f"The model could not be recalibrated in ‘{self.name}’ ({cause}).", "failed")]
-        if not updated:
+        if not (updated if self.found else metrics.planned(analysis).recalibrate):
             return []
-        found = updated.performance.metrics
+        found = updated.performance.metrics if updated else {}
         rows = [
             Row([label, metrics.cell(analysis, name, found[name], interval=False)])
+            if found
+            else Row([label], pending=True)
             for name, label in metrics.labels(analysis).items()
         ]
         notes = ["These data also recalibrated the model, so this is no validation."]
         notes += metrics.gaps(analysis, {f"‘{self.name}’": found})
         title = f"Apparent performance after recalibration in ‘{self.name}’ ({analysis.name})"
-        table = self._table("recalibrated", title, ["Metric", Column("Estimate", "number")], rows, *notes)
+        table = self._table(
+            "recalibrated", title, ["Metric", Column("Estimate", "number", metrics.DECIMALS)], rows, *notes
+        )
+        if not updated:
+            return [table]
         return [Paragraph(self._updated_model(updated), lead=f"Recalibration in ‘{self.name}’."), table]
 
     def _updated_model(self, updated: Recalibration) -> str:

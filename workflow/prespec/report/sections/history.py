@@ -61,7 +61,7 @@ def version_history(report: Report) -> list[Block]:
     rows = [
         (
             str(version.version),
-            _time(entries[version.version].time),
+            utc(entries[version.version].time),
             entries[version.version].who,
             version.hash[:12],
             version.reason or "First registration",
@@ -122,10 +122,10 @@ def _event_table(report: Report, timeline: Timeline) -> list[Block]:
 
 def _event_row(event: RegisterEvent) -> tuple[str, ...]:
     reason = f". Reason: {event.reason}" if event.reason else ""
-    return str(event.sequence), _time(event.time), event.who, f"{event.text}{reason}"
+    return str(event.sequence), utc(event.time), event.who, f"{event.text}{reason}"
 
 
-def _time(stamp: str) -> str:
+def utc(stamp: str) -> str:
     return stamp.replace("T", " ").removesuffix("Z")
 
 

@@ -1,11 +1,13 @@
 """Multiple imputation: what was imputed, what that cost, and the complete cases beside it."""
 
 from prespec.plan.schema.effects import contrast_name
+from prespec.plan.traits import has_inference
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale
 from prespec.report.sections import imputation_figures
+from prespec.report.sections.penalty import pending_rows
 from prespec.report.words import Scale, capitalised, sentence
 from prespec.results.estimates import Coefficient, PointEstimate
 from prespec.results.imputation import CompleteCases, DiagnosedVariable, ImputationResult, LevelShares
@@ -22,7 +24,9 @@ _METHODS = {
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Under this analysis's heading in the results."""
-    if not (found := analysis.fitted.imputation):
+    if not analysis.result:
+        return _beside_complete_cases(report, analysis, None) if analysis.is_imputed else []
+    if not (found := analysis.result.imputation):
         return []
     if not found.incomplete:
         return [Paragraph("No one lacks a value that the model needs, so nothing was imputed.")]
@@ -38,15 +42,16 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
 def appendix(report: Report) -> list[Block]:
     """What was imputed. A sensitivity analysis that only shifts its main analysis's values adds nothing."""
     sections: list[Block] = []
-    for each in report.fitted:
-        found, own, usual = each.fitted.imputation, each.spec.missing, report.base_of(each).spec.missing
+    for each in report.tabulated:
+        found = each.result.imputation if each.result else None
+        own, usual = each.spec.missing, report.base_of(each).spec.missing
         is_sensitivity = each.spec.role == "sensitivity"
-        if not found or (is_sensitivity and (usual.method, usual.auxiliary) == (own.method, own.auxiliary)):
+        if not each.is_imputed or (is_sensitivity and (usual.method, usual.auxiliary) == (own.method, own.auxiliary)):
             continue
         blocks = results(report, each) if is_sensitivity else []
-        if found.incomplete:
+        if not each.result or (found and found.incomplete):
             blocks.append(_variables(report, each, found))
-        if each.spec.role == "primary" or (is_sensitivity and not own.shift):
+        if found and (each.spec.role == "primary" or (is_sensitivity and not own.shift)):
             blocks += imputation_figures.figures(report, each, found)
         sections.append(Section(f"imputation-{each.key}", f"Multiple imputation in the {each.name}", blocks))
     return sections
@@ -65,9 +70,9 @@ def _extent(report: Report, analysis: AnalysisReport, found: ImputationResult) -
     )
 
 
-def _variables(report: Report, analysis: AnalysisReport, found: ImputationResult) -> Table:
+def _variables(report: Report, analysis: AnalysisReport, found: ImputationResult | None) -> Table:
     rows = []
-    for name, each in found.variables.items():
+    for name, each in found.variables.items() if found else ():
         cells = [report.label(name, unit=True), numbers.count_percent(each.missing, each.share), _METHODS[each.method]]
         sides = (each.observed, each.imputed) if isinstance(each, DiagnosedVariable) else ()
         if shares := [side.shares for side in sides if isinstance(side, LevelShares)]:
@@ -94,7 +99,7 @@ def _variables(report: Report, analysis: AnalysisReport, found: ImputationResult
     )
 
 
-def _beside_complete_cases(report: Report, analysis: AnalysisReport, cases: CompleteCases) -> list[Block]:
+def _compared(report: Report, analysis: AnalysisReport, cases: CompleteCases) -> list[Row]:
     fitted, rows = analysis.fitted, []
     if not (slopes := {name: each for name, each in fitted.coefficients.items() if name != "intercept"}):
         return []
@@ -109,11 +114,21 @@ def _beside_complete_cases(report: Report, analysis: AnalysisReport, cases: Comp
         rows.append(
             _row(report.coefficient(name, analysis), analysis.scale, each, (cases.coefficients or {}).get(name))
         )
-    is_pooled = bool(fitted.coefficients_with_intervals)
+    return rows
+
+
+def _beside_complete_cases(report: Report, analysis: AnalysisReport, cases: CompleteCases | None) -> list[Block]:
+    if cases:
+        rows, sizes = _compared(report, analysis, cases), [numbers.count(analysis.fitted.n), numbers.count(cases.n)]
+    else:
+        rows, sizes = pending_rows(report, analysis), ["xxx", "xxx"]
+    if not rows:
+        return []
+    is_pooled = bool(analysis.result.coefficients_with_intervals) if analysis.result else has_inference(analysis.spec)
     interval, notes = f" ({analysis.level} CI)" if is_pooled else "", []
     columns: list[Column | str] = ["Estimate"]
-    for side, n in (("Imputed", fitted.n), ("Complete cases", cases.n)):
-        columns.append(Column(f"{side}, n = {numbers.count(n)}\nestimate{interval}", "estimate"))
+    for side, n in zip(("Imputed", "Complete cases"), sizes, strict=True):
+        columns.append(Column(f"{side}, n = {n}\nestimate{interval}", "estimate"))
     if is_pooled:
         columns += [Column("Missing\ninformation", "percent"), Column("Monte Carlo\nerror, % of SE", "percent")]
         notes.append(

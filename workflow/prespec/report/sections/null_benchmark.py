@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from prespec.report import numbers
-from prespec.report.blocks import Block, Column, Figure, Notice, Paragraph, Section, Table
+from prespec.report.blocks import Block, Column, Columns, Figure, Notice, Paragraph, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.plots import ACCENT, BAND, INK, legend
@@ -30,7 +30,7 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
 
 def section(report: Report) -> list[Block]:
     return [
-        Section(f"null-{each.key}", f"Null benchmark: {each.name}", _blocks(report, each)) for each in report.fitted
+        Section(f"null-{each.key}", f"Null benchmark: {each.name}", _blocks(report, each)) for each in report.tabulated
     ]
 
 
@@ -44,30 +44,43 @@ def synopsis(report: Report) -> list[str]:
 
 
 def _blocks(report: Report, analysis: AnalysisReport) -> list[Block]:
-    if not (found := analysis.fitted.null_benchmark):
+    if not analysis.result:
+        return [_table(report, analysis, None)] if analysis.spec.null_benchmark else []
+    if not (found := analysis.result.null_benchmark):
         return []
     if isinstance(found, Failed):
         return [Notice(f"The null benchmark gave no result. {found.failure.message}", "failed")]
     blocks: list[Block] = [*lost_replicates(found.replicates, "shuffle")]
     if not isinstance(found, NullBenchmarkResult):
         return blocks
-    measures = (("Apparent R²", 3, found.r2), ("Apparent C", 3, found.c_index), ("Terms in the model", 1, found.terms))
-    headings = ("Observed", "Mean by\nchance", "5th to 95th centile\nby chance")
-    shuffles, provenance = numbers.counted(found.replicates.used, "shuffle"), report.note(analysis, intervals=False)
-    table = Table(
-        f"null-table-{analysis.key}",
-        report.titled("observed fit beside that with the outcome shuffled", analysis),
-        ["Measure", *(Column(each, "number") for each in headings), Column("p", "p")],
-        [_row(label, decimals, each) for label, decimals, each in measures if each],
-        [f"p is the share of {shuffles}, the observed data counted as one more, that reached the observed value."],
-        provenance=provenance,
-    )
+    table = _table(report, analysis, found)
     blocks.append(table)
     if found.r2.histogram and found.r2.observed is not None:
         title = report.titled("apparent R² with the outcome shuffled", analysis)
         draw = partial(_draw, found.r2.histogram, found.r2.observed)
-        blocks.append(Figure(f"null-figure-{analysis.key}", title, draw, height=1.8, provenance=provenance))
+        blocks.append(Figure(f"null-figure-{analysis.key}", title, draw, height=1.8, provenance=table.provenance))
     return blocks
+
+
+def _table(report: Report, analysis: AnalysisReport, found: NullBenchmarkResult | None) -> Table:
+    measures = (("Apparent R²", 3), ("Apparent C", 3), ("Terms in the model", 1))
+    values = zip(measures, (found.r2, found.c_index, found.terms), strict=True) if found else ()
+    shuffles = numbers.counted(found.replicates.used, "shuffle") if found else "the shuffles"
+    columns: Columns = [
+        "Measure",
+        Column("Observed", "number", 3),
+        Column("Mean by\nchance", "number", 3),
+        Column("5th to 95th centile\nby chance", "interval", 3),
+        Column("p", "p"),
+    ]
+    return Table(
+        f"null-table-{analysis.key}",
+        report.titled("observed fit beside that with the outcome shuffled", analysis),
+        columns,
+        [_row(*measure, each) for measure, each in values if each],
+        [f"p is the share of {shuffles}, the observed data counted as one more, that reached the observed value."],
+        provenance=report.note(analysis, intervals=False),
+    )
 
 
 def _row(label: str, decimals: int, found: NullDistribution) -> list[str]:

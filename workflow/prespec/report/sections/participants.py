@@ -17,8 +17,10 @@ _MOST_PDF_VARIABLES = 30
 
 def section(report: Report) -> list[Block]:
     analysis = report.primary
-    if not analysis.result:
+    if analysis not in report.tabulated:
         return []
+    if not analysis.result:
+        return [flow_table(report, analysis), *baseline_table(report, analysis), *missing_table(report, analysis)]
     flow, others = analysis.result.rows.flow, _other_sets(report)
     is_whole = flow.read == flow.analysed
     text: list[str | Ref] = [
@@ -105,7 +107,7 @@ def _other_flows(report: Report, groups: Sequence[Sequence[AnalysisReport]]) -> 
 
 
 def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
-    described = analysis.fitted.rows
+    described = analysis.result.rows if analysis.result else None
     imputed = imputation_variables(analysis.spec, report.variables) if analysis.is_imputed else ()
     rows = [
         [
@@ -113,13 +115,13 @@ def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
             numbers.fraction(each.missing, described.flow.population),
             "Excluded" if each.drops_row else "Imputed" if each.variable in imputed else "Kept; not in the model",
         ]
-        for each in described.missing
-        if each.missing
+        for each in (described.missing if described else ())
+        if described and each.missing
     ]
     columns: Columns = ["Variable", Column("Missing, n/N (%)", "fraction"), "Handling"]
     notes = ["Of the whole set, before any exclusion for missing values. The other variables are complete."]
     title, provenance = f"Missing values ({analysis.name})", report.note(analysis, False, False)
-    return [Table("missing", title, columns, rows, notes, provenance=provenance)] if rows else []
+    return [Table("missing", title, columns, rows, notes, provenance=provenance)] if rows or not described else []
 
 
 def baseline_table(report: Report, analysis: AnalysisReport) -> list[Table]:

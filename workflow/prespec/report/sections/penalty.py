@@ -58,9 +58,14 @@ def described(report: Report, spec: Analysis) -> str:
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    if not (found := analysis.fitted.penalty):
+    if not (planned := analysis.spec.penalty):
         return []
-    table = coefficients(report, analysis)
+    table, found = coefficients(report, analysis), analysis.result and analysis.result.penalty
+    tuned = found if isinstance(found, TunedPenalty) else None
+    if not analysis.result:
+        return [table, _choices(report, analysis, None)] if planned.is_tuned else [table]
+    if not found:
+        return []
     text: list[str | Ref] = [
         f"With the {kind(found.mix)} at λ = {numbers.number(found.lambda_)}, {found.nonzero} of "
         f"{numbers.counted(len(found.standardised), 'slope')} {'is' if found.nonzero == 1 else 'are'} not zero (",
@@ -69,12 +74,12 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
         Ref(f"penalty-path-{analysis.key}"),
         " shows how the coefficients depend on λ.",
     ]
-    tuning = [_choices(report, analysis, found)] if isinstance(found, TunedPenalty) else []
+    tuning = [_choices(report, analysis, tuned)] if tuned else []
     return [Paragraph(text, lead="Penalty."), table, *tuning]
 
 
 def figures(report: Report, analysis: AnalysisReport) -> list[Block]:
-    if not (found := analysis.fitted.penalty):
+    if not (found := analysis.result and analysis.result.penalty):
         return []
     tuning = [_cross_validation(report, analysis, found)] if isinstance(found, TunedPenalty) else []
     return [_path(report, analysis, found), *tuning]
@@ -136,21 +141,22 @@ def _measure(analysis: AnalysisReport) -> str:
     return "Deviance per event" if model_type.partial_likelihood else "Mean deviance"
 
 
-def _choices(report: Report, analysis: AnalysisReport, found: TunedPenalty) -> Table:
+def _choices(report: Report, analysis: AnalysisReport, found: TunedPenalty | None) -> Table:
     assert analysis.spec.penalty
-    points = [(rule, point) for mix in found.mixes for rule, point in (("min", mix.least), ("1se", mix.within_one_se))]
+    mixes, folds = (found.mixes, f"{found.folds} folds") if found else ((), "the folds")
+    points = [(rule, point) for mix in mixes for rule, point in (("min", mix.least), ("1se", mix.within_one_se))]
     columns = [numbers.column(getattr(point, name) for _, point in points) for name in ("lambda_", "deviance", "se")]
     rows = []
     for (rule, point), *cells in zip(points, *columns, strict=True):
-        chosen = point.mix == found.mix and rule == analysis.spec.penalty.lambda_
+        chosen = bool(found and point.mix == found.mix) and rule == analysis.spec.penalty.lambda_
         name = "Minimum" if rule == "min" else "One standard error"
         rows.append(Row([name, numbers.stated(point.mix), *cells, "Chosen" if chosen else ""], strong=chosen))
     return Table(
         f"penalty-choice-{analysis.key}",
-        report.titled(f"choice of the penalty by {found.folds}-fold cross-validation", analysis),
+        report.titled("choice of the penalty by cross-validation", analysis),
         ["Rule", *(Column(each, "number") for each in ("Mix", "λ", _measure(analysis), "Standard error")), "Decision"],
         rows,
-        ["These figures chose the penalty, so they flatter its performance."],
+        [f"These figures, from {folds}, chose the penalty, so they flatter its performance."],
         provenance=report.note(analysis, intervals=False),
     )
 

@@ -138,19 +138,15 @@ def thresholds(report: Report, analysis: AnalysisReport) -> list[Table]:
         *(Column(heading, "percent") for heading in ("Threshold", "At or above it", "Sensitivity", "Specificity")),
         *(Column(heading, "number", DECIMALS) for heading in ("Net benefit", "Net benefit of\ntreating all")),
     ]
-    if not rows:
+    if not (rows if analysis.result else metrics.planned(analysis).thresholds):
         return []
     title = f"Decisions at thresholds of the predicted {metrics.quantity(report, analysis)} ({analysis.name})"
     provenance = metrics.provenance(report, analysis, intervals=False)
     return [Table(f"thresholds-{analysis.key}", title, columns, rows, provenance=provenance)]
 
 
-def centres(report: Report, analysis: AnalysisReport) -> list[Table]:
-    found = analysis.fitted.validation and analysis.fitted.validation.leave_out
-    if not isinstance(found, LeaveOutResult):
-        return []
-    names, variable = metrics.headline(analysis), report.label(str(metrics.planned(analysis).leave_out))
-    scored = {f"‘{each.centre}’": each.metrics for each in found.centres if isinstance(each, CentrePerformance)}
+def _centre_rows(analysis: AnalysisReport, found: LeaveOutResult) -> list[Row]:
+    names = metrics.headline(analysis)
     rows = [
         Row([each.centre, metrics.size(each), *(metrics.cell(analysis, name, each.metrics[name]) for name in names)])
         if isinstance(each, CentrePerformance)
@@ -161,11 +157,24 @@ def centres(report: Report, analysis: AnalysisReport) -> list[Table]:
     for name, metric in pooled.items():
         limits = (metric.prediction_low, metric.prediction_high)
         ranges.append(numbers.DASH if None in limits else " to ".join(metrics.shown(analysis, name, *limits)))
-    rows += [
+    return [
+        *rows,
         Row(["Pooled", "", *(metrics.cell(analysis, name, each) for name, each in pooled.items())], strong=True),
         Row(["Centres that count", "", *(numbers.count(each.centres) for each in pooled.values())], indent=True),
         Row([f"{analysis.level} prediction interval", "", *ranges], indent=True),
     ]
+
+
+def centres(report: Report, analysis: AnalysisReport) -> list[Table]:
+    found = analysis.result and analysis.result.validation and analysis.result.validation.leave_out
+    names, variable = metrics.headline(analysis), report.label(str(metrics.planned(analysis).leave_out))
+    if isinstance(found, LeaveOutResult):
+        rows = _centre_rows(analysis, found)
+        scored = {f"‘{each.centre}’": each.metrics for each in found.centres if isinstance(each, CentrePerformance)}
+    elif metrics.planned(analysis).leave_out and not analysis.result:
+        rows, scored = [Row([], pending=True), Row(["Pooled", ""], strong=True, pending=True)], {}
+    else:
+        return []
     notes = [
         f"{analysis.level} intervals are in brackets. The prediction interval is for the performance in a new centre.",
         *metrics.gaps(analysis, scored, names),

@@ -1,6 +1,6 @@
 """Penalties, shrinkage, components and averaging: their place in the methods and the results."""
 
-from prespec.report.blocks import Block, Paragraph, Section, Table
+from prespec.report.blocks import Block, Paragraph, Section
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import averaging, components, penalty, shrinkage
 
@@ -24,14 +24,9 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
 def appendix(report: Report) -> list[Block]:
     """Sensitivity analyses have no heading in the results, so all of their fit is here."""
     sections: list[Block] = []
-    for each in report.fitted:
+    for each in report.tabulated:
         blocks = results(report, each) if each.spec.role == "sensitivity" else []
         sections.append(
             Section(f"fit-{each.key}", f"The fit of the {each.name}", blocks + penalty.figures(report, each))
         )
     return sections
-
-
-def shells(report: Report) -> list[Table]:
-    penalised = [penalty.coefficients(report, each) for each in report.analyses if each.spec.penalty]
-    return penalised + [shrinkage.coefficients(report, each) for each in report.analyses if each.spec.shrinkage]

@@ -24,13 +24,10 @@ from prespec.report.words import capitalised, sentence
 
 
 def section(report: Report) -> list[Block]:
-    """In the plan document, it holds the shells."""
-    ordered = [each for endpoint in report.endpoints for each in endpoint]
     return [
         _alone(report, group[0]) if len(group) == 1 else _together(report, group)
         for role in ("primary", "secondary", "supplementary", "exploratory")
-        for group in _kinds(report, [each for each in ordered if each.spec.role == role])
-        if report.plan.data
+        for group in _kinds(report, _with_role(report, role))
     ]
 
 
@@ -38,18 +35,22 @@ def appendix(report: Report) -> list[Block]:
     """The arms of analyses that share a table, and what the plot of sensitivity analyses cannot show."""
     blocks: list[Block] = []
     for role in ("secondary", "supplementary", "exploratory"):
-        shared = (group for group in _kinds(report, report.with_role(role)) if len(group) > 1)
+        shared = (group for group in _kinds(report, _with_role(report, role)) if len(group) > 1)
         blocks += [
-            table for group in shared for each in group if each.result for table in arms.means_table(report, each)
+            table for group in shared for each in group if not each.failure for table in arms.means_table(report, each)
         ]
-    for each in report.with_role("sensitivity"):
+    for each in _with_role(report, "sensitivity"):
         effects, usual = each.spec.effects, report.base_of(each).spec.effects
-        if each.result and effects and effects != usual:
+        if not each.failure and effects and effects != usual:
             if not usual or (effects.method, effects.horizon) != (usual.method, usual.horizon):
                 blocks += arms.means_table(report, each)
             if not usual or effects.subgroups != usual.subgroups:
                 blocks += subgroups.results(report, each)
     return [Section("further-effects", "Further effects", blocks)]
+
+
+def _with_role(report: Report, role: str) -> list[AnalysisReport]:
+    return [each for endpoint in report.endpoints for each in endpoint if each.spec.role == role and report.plan.data]
 
 
 def _kinds(report: Report, analyses: Sequence[AnalysisReport]) -> list[list[AnalysisReport]]:
@@ -86,8 +87,7 @@ def _estimates(report: Report, analysis: AnalysisReport) -> list[Block]:
         return []
     if not coefficients.are_the_result(analysis):
         return [*contrasts.results(report, analysis), *arms.results(report, analysis)]
-    is_apart = report.plan.intent == "prediction" and analysis.result
-    return [] if is_apart else coefficients.whole_model(report, analysis)
+    return [] if report.plan.intent == "prediction" else coefficients.whole_model(report, analysis)
 
 
 def _together(report: Report, group: Sequence[AnalysisReport]) -> Section:
@@ -133,4 +133,4 @@ def _details(report: Report, analysis: AnalysisReport) -> list[Block]:
 
 
 def _own_sections(report: Report, analysis: AnalysisReport) -> list[Block]:
-    return [*prediction.results(report, analysis), *imputation.results(report, analysis)] if analysis.result else []
+    return [*prediction.results(report, analysis), *imputation.results(report, analysis)]

@@ -45,23 +45,23 @@ def _cells(effect: Effect) -> tuple[str, str]:
     return (effect.cell, numbers.p_value(effect.p)) if effect.estimate else ("left out", "")
 
 
-def subsets(report: Report, analysis: AnalysisReport, found: SelectionResult) -> Table:
+def subsets(report: Report, analysis: AnalysisReport, found: SelectionResult | None) -> Table:
     assert analysis.spec.selection
     criterion = str(analysis.spec.selection.criterion)
     headings = _LINEAR if analysis.spec.model.type.least_squares else _LIKELIHOOD
     headings = headings if criterion in headings else headings | {criterion: CRITERIA[criterion]}
     rows, near = [], []
-    for subset in found.subsets or ():
+    for subset in (found and found.subsets) or ():
         terms = ", ".join(map(report.term, subset.terms)) + (" (selected)" if subset.chosen else "")
         statistics = (_statistic(key, getattr(subset, key)) for key in headings)
         rows.append(Row([str(len(subset.terms)), terms, *statistics], strong=subset.chosen))
-        if abs(len(subset.terms) - len(found.selected)) <= _SIZES_EITHER_SIDE:
+        if abs(len(subset.terms) - len(analysis.terms)) <= _SIZES_EITHER_SIDE:
             near.append(rows[-1])
     ranking, name = "R²" if criterion == "predicted_r2" else CRITERIA[criterion], CRITERIA[criterion]
     notes = [f"The best of each size by {ranking}, found exactly. The model selected has the best {name} of all."]
     if "sigma" in headings:
         notes.append("S is the residual standard deviation.")
-    if not found.every_size:
+    if found and not found.every_size:
         notes.append("Other sizes are not shown, because the search for their best subsets could not finish.")
     return Table(
         f"subsets-{analysis.key}",

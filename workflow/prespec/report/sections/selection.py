@@ -2,7 +2,7 @@
 
 from prespec.plan.traits import has_inference
 from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section, Table
+from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import selected_models, selection_steps, stability
 from prespec.report.words import sentence
@@ -15,14 +15,14 @@ _NAMED = 8  # beyond this many, terms are counted
 def section(report: Report) -> list[Block]:
     return [
         Section(f"selection-{each.key}", each.title, [*_search(report, each), *stability.section(report, each)])
-        for each in report.fitted
+        for each in report.tabulated
     ]
 
 
 def appendix(report: Report) -> list[Block]:
     return [
         Section(f"stability-{each.key}", f"Stability of the {each.name}", stability.appendix(report, each))
-        for each in report.fitted
+        for each in report.tabulated
     ]
 
 
@@ -31,16 +31,6 @@ def decision_log(report: Report) -> list[Block]:
     return [
         selection_steps.whole_log(report, each, found) for each in report.fitted if (found := each.fitted.selection)
     ]
-
-
-def shells(report: Report) -> list[Table]:
-    tables = []
-    for each in report.analyses:
-        if each.spec.selection and has_inference(each.spec):
-            tables.append(selected_models.beside_full(report, each, None))
-        if each.spec.stability:
-            tables.append(stability.inclusion(report, each, None))
-    return tables
 
 
 def synopsis(report: Report) -> list[str]:
@@ -57,15 +47,18 @@ def cautions(report: Report) -> list[str]:
 
 
 def _search(report: Report, analysis: AnalysisReport) -> list[Block]:
-    if not (found := analysis.fitted.selection):
+    if not (planned := analysis.spec.selection):
         return []
+    found = analysis.result.selection if analysis.result else None
+    has_subsets = found.subsets is not None if found else planned.method == "best_subsets"
+    shown = selected_models.subsets if has_subsets else selection_steps.steps
+    blocks: list[Block] = [shown(report, analysis, found), selection_steps.verdicts(report, analysis, found)]
+    if not found:
+        return (
+            [*blocks, selected_models.beside_full(report, analysis, None)] if has_inference(analysis.spec) else blocks
+        )
     text = f"Selection {_outcome(report, analysis)}. The search ended because {found.ended}. The whole log is in "
-    shown = selection_steps.steps if found.subsets is None else selected_models.subsets
-    blocks: list[Block] = [
-        Paragraph([text, Ref(selection_steps.log_key(analysis)), ".", _holdout(report, found)]),
-        shown(report, analysis, found),
-        selection_steps.verdicts(report, analysis, found),
-    ]
+    blocks.insert(0, Paragraph([text, Ref(selection_steps.log_key(analysis)), ".", _holdout(report, found)]))
     if isinstance(found.full_model, Failed):
         message = sentence(found.full_model.failure.message)
         blocks.append(Notice(f"The full model cannot be shown beside it. {message}", "note"))

@@ -18,8 +18,8 @@ def log_key(analysis: AnalysisReport) -> str:
     return f"selection-log-{analysis.key}"
 
 
-def steps(report: Report, analysis: AnalysisReport, found: SelectionResult) -> Table:
-    *made, _ = found.decisions
+def steps(report: Report, analysis: AnalysisReport, found: SelectionResult | None) -> Table:
+    made = found.decisions[:-1] if found else ()
     rows = [row for step in made for row in _step_rows(report, analysis, step, is_last=step is made[-1])]
     after = Column(f"{_index(analysis)}\nafter", "number")
     return Table(
@@ -33,10 +33,10 @@ def steps(report: Report, analysis: AnalysisReport, found: SelectionResult) -> T
     )
 
 
-def verdicts(report: Report, analysis: AnalysisReport, found: SelectionResult) -> Table:
+def verdicts(report: Report, analysis: AnalysisReport, found: SelectionResult | None) -> Table:
     rows = [
         (report.term(term), "In" if verdict.included else "Out", _why(report, analysis, verdict))
-        for term, verdict in found.verdicts.items()
+        for term, verdict in (found.verdicts.items() if found else ())
     ]
     return Table(
         f"selection-verdicts-{analysis.key}",

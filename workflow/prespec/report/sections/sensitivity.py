@@ -1,6 +1,8 @@
 """Sensitivity analyses that take one line of plan."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Literal
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.plan.schema.sensitivity import Influential, Sensitivity
@@ -8,7 +10,7 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.forest import forest_axis, forest_figures
-from prespec.report.refits import SensitivityReport
+from prespec.report.refits import PlannedSensitivity, SensitivityReport
 from prespec.report.sections import e_values, specifications, tipping_point
 from prespec.report.words import joined, sentence
 from prespec.results.base import Failed, Failure
@@ -18,6 +20,7 @@ MAX_FOREST_ROWS = 38
 PDF_ROWS = 120
 SYNOPSIS_CONTRASTS = 2
 
+_Refits = Literal["influential", "centres"]
 _MEASURES = {
     "cooks_distance": ("Cook’s distance", "4/n"),
     "dfbetas": ("absolute DFBETAS for a coefficient of the exposure", "2/√n"),
@@ -69,7 +72,23 @@ def section(report: Report) -> list[Block]:
     for done in _done(report, report.fitted):
         blocks += [*e_values.section(done), *_influential(done), *_centres(done)]
         blocks += [*specifications.section(done), *tipping_point.section(done)]
+    for each in report.tabulated:
+        if each.spec.sensitivity and not each.result:
+            blocks += _unfilled(PlannedSensitivity(report, each))
     return blocks
+
+
+def _unfilled(done: PlannedSensitivity) -> Iterator[Table]:
+    if done.planned.e_value:
+        yield e_values.table(done, [Row([each.label], pending=True) for each in done.effects.values()])
+    if done.planned.influential:
+        yield _refit_table(done, "influential")
+    if done.planned.leave_out:
+        yield _refit_table(done, "centres")
+    if done.planned.specifications:
+        yield from (specifications.table(done, name) for name in done.effects)
+    if done.planned.tipping_point:
+        yield tipping_point.table(done)
 
 
 def synopsis(report: Report) -> list[str]:
@@ -118,7 +137,7 @@ def _influential(done: SensitivityReport) -> list[Block]:
     text = f"The rule leaves out the {noun} whose {_rule(rule)}"
     text += "" if rule.above else f", which is {numbers.number(found.threshold)}"
     text += f": {numbers.count(found.left_out)} of {numbers.count(done.analysis.fitted.n)}."
-    table = _refit_table(done, "influential", f"without influential {noun}", {"Without the influential": found})
+    table = _filled(done, "influential", {"Without the influential": found})
     blocks: list[Block] = [Paragraph(f"{text} {done.report.say('note.influential')}"), table]
     return [Section(f"influential-{done.analysis.key}", f"Influential {noun} in the {done.analysis.name}", blocks)]
 
@@ -150,7 +169,7 @@ def _centres(done: SensitivityReport) -> list[Block]:
         text.append(
             f"Those that leave out fewer than {SMALLEST_GROUP} {report.noun} ({small:,}) count but are not listed."
         )
-    table = _refit_table(done, "centres", f"without each {centre}", refits)
+    table = _filled(done, "centres", refits)
     if len(table.rows) > MAX_FOREST_ROWS or analysis.spec.selection:
         return [Section(key, title, [Paragraph(joined(text)), table])]
     marks: list[numbers.Limits | None] = []
@@ -160,7 +179,7 @@ def _centres(done: SensitivityReport) -> list[Block]:
     return [Section(key, title, [Paragraph(joined(text)), *forest_figures(table, marks, axis)])]
 
 
-def _centre(done: SensitivityReport) -> str:
+def _centre(done: PlannedSensitivity) -> str:
     return done.report.label(str(done.planned.leave_out))
 
 
@@ -177,7 +196,20 @@ def _centre_summary(done: SensitivityReport) -> list[str]:
     return texts
 
 
-def _refit_table(done: SensitivityReport, kind: str, without: str, refits: Mapping[str, Refit]) -> Table:
+def _refit_table(done: PlannedSensitivity, kind: _Refits) -> Table:
+    analysis, report = done.analysis, done.report
+    without = f"influential {report.noun}" if kind == "influential" else f"each {_centre(done)}"
+    columns: Columns = [report.noun.capitalize(), Column("N", "count"), *done.columns]
+    return Table(
+        f"{kind}-{analysis.key}-table",
+        report.titled(f"{done.scale.name} without {without}", analysis),
+        [*columns, "Selected"] if analysis.spec.selection else columns,
+        [],
+        provenance=done.provenance,
+    )
+
+
+def _filled(done: SensitivityReport, kind: _Refits, refits: Mapping[str, Refit]) -> Table:
     analysis, rows = done.analysis, []
     for name, effect in done.effects.items():
         rows.append(Row([effect.label]))
@@ -186,13 +218,4 @@ def _refit_table(done: SensitivityReport, kind: str, without: str, refits: Mappi
             if analysis.spec.selection:
                 cells.append(numbers.DASH if refit.selected is None else done.report.terms(refit.selected))
             rows.append(Row(cells, indent=True, strong=who == "All"))
-    columns: Columns = [done.report.noun.capitalize(), Column("N", "count"), *done.columns]
-    return Table(
-        f"{kind}-{analysis.key}-table",
-        done.report.titled(f"{done.scale.name} {without}", analysis),
-        [*columns, "Selected"] if analysis.spec.selection else columns,
-        rows,
-        done.notes(refits.values()),
-        pdf_rows=rows[:PDF_ROWS],
-        provenance=done.provenance,
-    )
+    return replace(_refit_table(done, kind), rows=rows, notes=done.notes(refits.values()), pdf_rows=rows[:PDF_ROWS])

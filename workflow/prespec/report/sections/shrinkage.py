@@ -25,7 +25,9 @@ def methods(spec: Analysis) -> list[Block]:
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = analysis.fitted.shrinkage
+    if not analysis.result:
+        return [coefficients(report, analysis)] if analysis.spec.shrinkage else []
+    found = analysis.result.shrinkage
     if not isinstance(found, ShrinkageResult):
         return [Paragraph("No term was selected, so there is no slope to shrink.", lead="Shrinkage.")] if found else []
     counts = found.replicates

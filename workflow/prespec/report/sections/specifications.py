@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,7 @@ from prespec.plan.schema.sensitivity import Specifications
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Column, Columns, Figure, Paragraph, Section, Table
 from prespec.report.context import Report
-from prespec.report.refits import SensitivityReport
+from prespec.report.refits import PlannedSensitivity, SensitivityReport
 from prespec.report.words import capitalised, joined, listed
 from prespec.results.diagram import AdjustmentVerdict
 from prespec.results.sensitivity import SpecificationCurve, SpecificationRefit
@@ -42,8 +44,7 @@ def section(done: SensitivityReport) -> list[Block]:
     if not (curve := done.result.specifications):
         return []
     report, analysis = done.report, done.analysis
-    verdict = report.results.diagram.analyses.get(analysis.key) if report.results.diagram else None
-    judged = verdict.specifications if isinstance(verdict, AdjustmentVerdict) else ()
+    judged = _judged(done)
     refits: list[_Judged] = [(each, judged[at] if judged else None) for at, each in enumerate(curve.refits)]
     texts = [*synopsis(done)[:MAX_CONTRASTS], report.say("note.specifications")]
     if judged:
@@ -54,10 +55,15 @@ def section(done: SensitivityReport) -> list[Block]:
     for number, name in enumerate(done.effects, 1):
         known = [each for each in refits if _estimate(each[0], name) is not None]
         ranked = sorted(known, key=lambda each: _estimate(each[0], name) or 0)
-        key = f"specifications-{analysis.key}-{number}"
-        table = _table(done, curve, key, name, ranked + [each for each in refits if each not in known])
-        blocks.append(_figure(done, curve, key, name, ranked, table) if ranked and number <= MAX_CONTRASTS else table)
+        shown = _filled(done, curve, name, ranked + [each for each in refits if each not in known])
+        blocks.append(_figure(done, curve, name, ranked, shown) if ranked and number <= MAX_CONTRASTS else shown)
     return [Section(f"specifications-{analysis.key}", f"Covariate sets in the {analysis.name}", blocks)]
+
+
+def _judged(done: PlannedSensitivity) -> Sequence[bool]:
+    diagram = done.report.results.diagram
+    verdict = diagram.analyses.get(done.analysis.key) if diagram else None
+    return verdict.specifications if isinstance(verdict, AdjustmentVerdict) else ()
 
 
 def synopsis(done: SensitivityReport) -> list[str]:
@@ -80,24 +86,32 @@ def _estimate(refit: SpecificationRefit, name: str) -> float | None:
     return refit.contrasts[name].estimate if name in refit.contrasts else None
 
 
-def _table(done: SensitivityReport, curve: SpecificationCurve, key: str, name: str, refits: list[_Judged]) -> Table:
+def table(done: PlannedSensitivity, name: str) -> Table:
+    """Of one comparison, with no rows yet."""
+    columns: Columns = [Column("Rank", "count"), "Covariates", *done.columns]
+    if _judged(done):
+        columns = [*columns, "Justified by\nthe diagram"]
+    key = f"specifications-{done.analysis.key}-{list(done.effects).index(name) + 1}-table"
+    title = done.report.titled(f"specification curve, {done.effects[name].comparison}", done.analysis)
+    return Table(key, title, columns, [], provenance=done.provenance)
+
+
+def _filled(done: SensitivityReport, curve: SpecificationCurve, name: str, refits: list[_Judged]) -> Table:
     planned, answers = curve.planned, {None: "", True: "Yes", False: "No"}
     rows = [[numbers.DASH, "As planned", *done.cells(name, planned.contrasts, planned.failure)]]
     for rank, (refit, justified) in enumerate(refits, 1):
         terms = done.report.terms(refit.terms, "None")
         rows.append([str(rank), terms, *done.cells(name, refit.contrasts, refit.failure), answers[justified]])
-    columns: Columns = [Column("Rank", "count"), "Covariates", *done.columns, "Justified by\nthe diagram"]
-    if refits[0][1] is None:
-        columns, rows = columns[:-1], [row[: len(columns) - 1] for row in rows]
+    empty = table(done, name)
+    rows = [row[: len(empty.columns)] for row in rows]
     ends = rows if len(rows) <= PDF_ROWS + 1 else [*rows[: PDF_ROWS // 2 + 1], *rows[-PDF_ROWS // 2 :]]
-    title = done.report.titled(f"specification curve, {done.effects[name].comparison}", done.analysis)
     same = f"Each set takes the place of the model’s covariates, in the same {done.report.people(planned.n)}."
     notes = [same, *done.notes(curve.refits)]
-    return Table(f"{key}-table", title, columns, rows, notes, pdf_rows=ends, provenance=done.provenance)
+    return replace(empty, rows=rows, notes=notes, pdf_rows=ends)
 
 
 def _figure(
-    done: SensitivityReport, curve: SpecificationCurve, key: str, name: str, ranked: list[_Judged], table: Table
+    done: SensitivityReport, curve: SpecificationCurve, name: str, ranked: list[_Judged], shown: Table
 ) -> Figure:
     counts = Counter(term for refit, _ in ranked for term in refit.terms)
     varying = [term for term, count in counts.most_common() if count < len(ranked)]
@@ -106,11 +120,12 @@ def _figure(
         "Above, each set’s estimate and interval; the solid line is the planned set’s. Below, the terms that it holds.",
         f"The {len(terms)} commonest of {len(varying)} are shown." if len(terms) < len(varying) else "",
         "Hollow points are sets that the diagram does not justify." if ranked[0][1] is not None else "",
-        *table.notes,
+        *shown.notes,
     ]
     planned = curve.planned.contrasts.get(name)
     draw = partial(_draw, done, name, ranked, terms, done.scale.limits(planned)[0])
-    return Figure(key, table.title, draw, [joined(notes)], 2 + 0.17 * len(terms), done.provenance, table)
+    key = shown.key.removesuffix("-table")
+    return Figure(key, shown.title, draw, [joined(notes)], 2 + 0.17 * len(terms), done.provenance, shown)
 
 
 def _draw(

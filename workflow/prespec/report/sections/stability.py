@@ -50,8 +50,9 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
 
 
 def section(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = analysis.fitted.stability
-    if not found:
+    if not analysis.result:
+        return [inclusion(report, analysis, None)] if analysis.spec.stability else []
+    if not (found := analysis.result.stability):
         return [Paragraph("The stability of this selection was not assessed.")] if analysis.spec.selection else []
     if isinstance(found, Failed):
         return [Notice(f"Stability could not be assessed. {sentence(found.failure.message)}", "failed")]
@@ -74,10 +75,12 @@ def section(report: Report, analysis: AnalysisReport) -> list[Block]:
 
 
 def appendix(report: Report, analysis: AnalysisReport) -> list[Block]:
-    if not isinstance(found := analysis.fitted.stability, StabilityResult):
+    tables = (_models, _pairs, _coefficients)
+    if not analysis.result:
+        return [table(report, analysis, None) for table in tables if analysis.spec.stability]
+    if not isinstance(found := analysis.result.stability, StabilityResult):
         return []
-    tables = (_models(report, analysis, found), _pairs(report, analysis, found), _coefficients(report, analysis, found))
-    return [table for table in tables if table.rows]
+    return [filled for table in tables if (filled := table(report, analysis, found)).rows]
 
 
 def cautions(analysis: AnalysisReport) -> Iterator[str]:
@@ -157,9 +160,9 @@ def _draw(table: Table, found: StabilityResult, canvas: Canvas) -> None:
     plots.legend(axes, loc="lower center", bbox_to_anchor=(0.45, 1), ncols=3, columnspacing=0.8, handlelength=1)
 
 
-def _models(report: Report, analysis: AnalysisReport, found: StabilityResult) -> Table:
+def _models(report: Report, analysis: AnalysisReport, found: StabilityResult | None) -> Table:
     rows = []
-    for model in found.models:
+    for model in found.models if found else ():
         terms = report.terms(model.terms, "None") + (" (selected)" if model.selected else "")
         rows.append(Row([terms, str(len(model.terms)), numbers.percent(model.share)], strong=model.selected))
     return Table(
@@ -172,10 +175,10 @@ def _models(report: Report, analysis: AnalysisReport, found: StabilityResult) ->
     )
 
 
-def _pairs(report: Report, analysis: AnalysisReport, found: StabilityResult) -> Table:
+def _pairs(report: Report, analysis: AnalysisReport, found: StabilityResult | None) -> Table:
     rows = [
         (*map(report.term, pair.terms), numbers.percent(pair.share), numbers.percent(pair.expected))
-        for pair in found.pairs
+        for pair in (found.pairs if found else ())
     ]
     return Table(
         f"pairs-{analysis.key}",
@@ -188,8 +191,8 @@ def _pairs(report: Report, analysis: AnalysisReport, found: StabilityResult) -> 
     )
 
 
-def _coefficients(report: Report, analysis: AnalysisReport, found: StabilityResult) -> Table:
-    slopes = {name: each for name, each in (found.coefficients or {}).items() if name != "intercept"}
+def _coefficients(report: Report, analysis: AnalysisReport, found: StabilityResult | None) -> Table:
+    slopes = {name: each for name, each in ((found and found.coefficients) or {}).items() if name != "intercept"}
     decimals = numbers.shared_decimals([(each.median, each.ci_low, each.ci_high) for each in slopes.values()], False)
     rows = [
         (
@@ -215,11 +218,11 @@ def _coefficients(report: Report, analysis: AnalysisReport, found: StabilityResu
         Column("Conditional\nbias", "percent"),
     ]
     notes = [f"Coefficients are {analysis.scale.link}s, and count as zero where they were left out.", _MEASURES]
-    if any(len(parts(term)) > 1 for term in found.inclusion):
+    if any(len(parts(term)) > 1 for term in analysis.spec.model.terms):
         notes.append("The coefficient of a product’s part means one thing beside the product, and another without it.")
-    if found.not_comparable:
+    if found and found.not_comparable:
         notes.append(f"Not shown, since each resample makes their columns anew: {report.terms(found.not_comparable)}.")
-    if found.no_full_model:
+    if found and found.no_full_model:
         notes.append(f"There is no full model to compare with. {sentence(found.no_full_model.message)}")
     key, title = f"coefficient-stability-{analysis.key}", report.titled("stability of the coefficients", analysis)
     provenance = _provenance(report, analysis, found)

@@ -133,6 +133,8 @@ def _set_names(report: Report) -> dict[str, str]:
 
 
 def _row(analysis: AnalysisReport, finding: Finding, who: str) -> Row:
+    if not analysis.stored:
+        return Row([analysis.label, who], indent=True, strong=analysis.spec.role == "primary", pending=True)
     n = finding.n or (analysis.result.n if analysis.result and not finding.data_set else None)
     who = f"‘{finding.data_set}’" if finding.data_set else who
     estimate = f"{finding.estimate} ({finding.interval})" if finding.interval else finding.estimate

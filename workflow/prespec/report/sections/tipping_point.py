@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from prespec.plan.schema.missing import TippingPoint
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.refits import SensitivityReport
+from prespec.report.refits import PlannedSensitivity, SensitivityReport
 from prespec.report.sections.imputation_methods import shifted_values
 from prespec.report.words import capitalised, joined, sentence
 from prespec.results.base import Failed
@@ -76,6 +77,11 @@ def _verdict(done: SensitivityReport, name: str, found: TippingPointResult) -> s
     return f"{effect.label} {becomes} once {numbers.number(tipping.shift, 2)} is {added}."
 
 
+def table(done: PlannedSensitivity, rows: Sequence[Row] = (), notes: Sequence[str] = ()) -> Table:
+    key, title = f"tipping-point-{done.analysis.key}-table", done.report.titled("shifted imputations", done.analysis)
+    return Table(key, title, ["Shift", *done.columns], rows, notes, provenance=done.provenance)
+
+
 def _figure(done: SensitivityReport, found: TippingPointResult) -> Figure:
     rows = []
     for name, effect in done.effects.items():
@@ -89,14 +95,14 @@ def _figure(done: SensitivityReport, found: TippingPointResult) -> Figure:
             rows.append(Row([numbers.trimmed(point.shift, 4), *cells], indent=True))
     failures = dict.fromkeys(f"Failed: {each.failure.message}" for each in found.grid if isinstance(each, FailedShift))
     notes = [f"Each shift is added to {_moved(done)}.", *done.notes([]), *list(failures)[:3]]
-    key, title = f"tipping-point-{done.analysis.key}", done.report.titled("shifted imputations", done.analysis)
-    table = Table(f"{key}-table", title, ["Shift", *done.columns], rows, notes, provenance=done.provenance)
+    shown = table(done, rows, notes)
     names = list(done.effects)[:MAX_PANELS]
     notes = [*notes, "The band is the confidence interval, and the dashed line no effect or the margin."]
     if len(done.effects) > MAX_PANELS:
         notes.append(f"The first {MAX_PANELS} comparisons are shown.")
     draw = partial(_draw, done, found, names)
-    return Figure(f"{key}-plot", title, draw, notes, 0.9 + 1.5 * len(names), done.provenance, table)
+    key = f"tipping-point-{done.analysis.key}-plot"
+    return Figure(key, shown.title, draw, notes, 0.9 + 1.5 * len(names), done.provenance, shown)
 
 
 def _draw(done: SensitivityReport, found: TippingPointResult, names: list[str], canvas: Canvas) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prespec.plan.schema.validation import net_benefit_name
 from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section, Table
+from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.findings import Finding
@@ -61,19 +61,13 @@ def appendix(report: Report) -> list[Block]:
     return sections
 
 
-def shells(report: Report) -> list[Table]:
-    return [
-        table
-        for group in _rivals(report)
-        for table in (performance_tables.performance(report, group[0]), *performance_tables.compared(report, group))
-    ]
-
-
 def _performance(report: Report, analysis: AnalysisReport) -> list[Block]:
     notices = [notice for each in metrics.assessments(report, analysis) for notice in _notices(report, each)]
     if not (scored := metrics.scored(report, analysis)):
         return [*notices]
     table = performance_tables.performance(report, analysis)
+    if not analysis.result:
+        return [table]
     others = "the others allow for that" if len(scored) > 1 else "nothing here corrects them"
     text = f" gives the performance of the model of the {analysis.name} ({analysis.status}; {analysis.size})."
     text += f" Apparent values flatter it; {others}."

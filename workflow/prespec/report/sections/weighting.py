@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from prespec.plan.traits import is_adjusted, is_weighted
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Column, Columns, Figure, Section, Table
 from prespec.report.context import AnalysisReport, Report
@@ -28,8 +29,12 @@ def _weighting(analysis: AnalysisReport) -> Weighting | None:
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = _weighting(analysis)
-    return [_balance(report, analysis, found)] if found and analysis.spec.role == "primary" else []
+    if analysis.spec.role != "primary":
+        return []
+    if found := _weighting(analysis):
+        return [_balance(report, analysis, found)]
+    is_planned = not analysis.result and is_weighted(analysis.spec) and is_adjusted(analysis.spec)
+    return [_balance_table(report, analysis, [])] if is_planned else []
 
 
 def appendix(report: Report) -> list[Block]:
@@ -83,22 +88,23 @@ def _draw_overlap(panels: Mapping[str, Mapping[str, Sequence[float]]], canvas: C
     plots.legend(grid[0])
 
 
-def _balance(report: Report, analysis: AnalysisReport, weighting: Weighting) -> Figure:
-    balance = [(_covariate(report, analysis, name), each) for name, each in weighting.balance.items()]
+def _balance_table(report: Report, analysis: AnalysisReport, balance: Sequence[tuple[str, Balance]]) -> Table:
     rows = [[label, numbers.fixed(each.before, 3), numbers.fixed(each.after, 3)] for label, each in balance]
-    worst = sorted(balance, key=lambda each: -(each[1].after or 0))[:MAX_BALANCE_ROWS]
-    drawn = sorted(worst, key=lambda each: -(each[1].before or 0))
     meaning = "Each is the largest absolute difference in means between two arms, over the unweighted pooled SD."
-    cut = f"The {len(drawn)} least balanced of {len(balance)} are drawn." if len(drawn) < len(balance) else ""
     key, title = f"balance-{analysis.key}", f"Balance of the covariates between the arms ({analysis.name})"
     columns: Columns = ["Covariate", Column("Before weighting", "number", 3), Column("After weighting", "number", 3)]
     provenance = effect_note(report, analysis, intervals=False)
-    table = Table(key, title, columns, rows, _notes(analysis, meaning), provenance=provenance)
-    notes = _notes(
-        analysis, meaning, f"Beyond the dashed line, at {numbers.stated(weighting.imbalance)}, is a caution.", cut
-    )
-    draw = partial(_draw_balance, drawn, weighting.imbalance)
-    return Figure(key, title, draw, notes, 0.9 + 0.19 * len(drawn), provenance, table)
+    return Table(key, title, columns, rows, _notes(analysis, meaning), provenance=provenance)
+
+
+def _balance(report: Report, analysis: AnalysisReport, weighting: Weighting) -> Figure:
+    balance = [(_covariate(report, analysis, name), each) for name, each in weighting.balance.items()]
+    worst = sorted(balance, key=lambda each: -(each[1].after or 0))[:MAX_BALANCE_ROWS]
+    drawn, table = sorted(worst, key=lambda each: -(each[1].before or 0)), _balance_table(report, analysis, balance)
+    cut = f"The {len(drawn)} least balanced of {len(balance)} are drawn." if len(drawn) < len(balance) else ""
+    limit = f"Beyond the dashed line, at {numbers.stated(weighting.imbalance)}, is a caution."
+    draw, notes = partial(_draw_balance, drawn, weighting.imbalance), [joined([*table.notes, limit, cut])]
+    return Figure(table.key, table.title, draw, notes, 0.9 + 0.19 * len(drawn), table.provenance, table)
 
 
 def _draw_balance(balance: Sequence[tuple[str, Balance]], limit: float, canvas: Canvas) -> None:

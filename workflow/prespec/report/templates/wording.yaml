@@ -87,6 +87,10 @@ note:
     The selected model is exploratory. The same {{ participants }} chose its terms and estimated them, and its intervals
     and p-values ignore that: expect coefficients that are too large, intervals too narrow and p-values too small.
   baseline: Observed values; percentages are of those not missing. Quartiles are type 2, as in SAS.
+  shells: >
+    The report gives its results in these tables, or in plots that print them. Each x stands for a digit, and … for what
+    only the data can name. An estimate whose decimals the plan does not set follows the numerical conventions. A table
+    is left out of the report if it would be empty. The report adds its checks of the data and of the models, and its logs.
   flow: Each exclusion is counted at the first step that applies.
   e_values: >
     An unmeasured confounder could explain the estimate away only if, beyond the terms of the model, it were associated
