@@ -1,21 +1,21 @@
 """Text to one frozen, typed, fully resolved plan."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from prespec.plan.checks.analysis import check_ids, checked_analysis, listed_variations, typed_analysis
+from prespec.plan.checks.analysis import check_ids, checked_analysis, typed_analysis
 from prespec.plan.checks.diagram import with_protected_terms
 from prespec.plan.checks.study import check_data, check_wide_sections
 from prespec.plan.defaults import resolved
 from prespec.plan.problems import ProblemLog, Scope
-from prespec.plan.schema.base import Keys, PlanSection
+from prespec.plan.schema.base import Keys, PlanSection, Tree
 from prespec.plan.schema.plan import FORMAT_VERSION, Analysis, Method, Plan, Study
 from prespec.plan.text import read_text, tidied
-from prespec.plan.tree import Tree, read_tree
+from prespec.plan.tree import read_tree
 from prespec.plan.typed import Typed, typed
 from prespec.plan.used_variables import modelled_records, set_filter
-from prespec.plan.variations import top_level_tree, variation_trees
+from prespec.plan.variations import analysis_scopes
 from prespec.plan.wording import quoted
 
 _STAND_INS = {"prespec": FORMAT_VERSION, "id": "plan", "title": "Plan", "intent": "exploration"}
@@ -40,15 +40,15 @@ def parse_plan(text: str, path: Path) -> PlanFile:
     problems = ProblemLog(path)
     tree = read_tree(text, problems)
     _check_version(tree.get("prespec"), problems)
-    scope = Scope(problems)
+    scope = Scope(problems, tree)
     wide = {key: value for key, value in tree.items() if key not in (*Method.model_fields, "analyses")}
-    study = typed(Study, wide, scope, _STAND_INS)
-    analyses = _checked_analyses(study, tree, scope)
+    study = typed(Study, replace(scope, tree=wide), _STAND_INS)
+    analyses = _checked_analyses(study, scope)
     # The plan-wide sections are checked against resolved analyses, wherever those are sound enough to resolve.
     plan = _assembled(study, analyses)
     if not problems.found:
         plan = _assembled(study, [_resolved_analysis(plan, analysis) for analysis in analyses])
-    check_wide_sections(plan, tree, scope)
+    check_wide_sections(plan, scope)
     if problems.found:
         problems.refuse()
     for at, section in plan.placed_sections():
@@ -68,14 +68,13 @@ def _check_version(version: object, problems: ProblemLog) -> None:
         problems.stop(("prespec",), message)
 
 
-def _checked_analyses(study: Study, tree: Tree, scope: Scope) -> list[Analysis]:
-    listed = variation_trees(tree, listed_variations(tree.get("analyses"), scope), scope)
-    trees, scopes = zip((top_level_tree(tree), scope), *listed, strict=True)
-    analyses = [typed_analysis(*pair) for pair in zip(trees, scopes, strict=True)]
+def _checked_analyses(study: Study, top: Scope) -> list[Analysis]:
+    scopes = list(analysis_scopes(top))
+    analyses = [typed_analysis(scope) for scope in scopes]
     plan = _assembled(study, analyses)
-    check_ids(analyses, list(scopes))
-    check_data(plan, scope)
-    return [checked_analysis(plan, *each) for each in zip(analyses, trees, scopes, strict=True)]
+    check_ids(analyses, scopes)
+    check_data(plan, top)
+    return [checked_analysis(plan, *each) for each in zip(analyses, scopes, strict=True)]
 
 
 def _assembled(study: Study, analyses: list[Analysis]) -> Plan:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from prespec.errors import Refusal
-from prespec.plan.schema.base import Keys
+from prespec.plan.schema.base import Keys, Tree
 
 MAX_PROBLEMS = 50
 
@@ -61,6 +61,8 @@ class Scope:
     """The top level of a plan or one of its variations, and what has been set aside in it so that checks can go on."""
 
     problems: ProblemLog
+    tree: Tree
+    """What it states, and what it inherits."""
     prefix: Keys = ()
     set_aside: list[Keys] = field(default_factory=list)
     bases: tuple[Keys, ...] = ()
@@ -68,7 +70,7 @@ class Scope:
 
     def variation(self, index: int, base: "Scope | None") -> "Scope":
         bases = (base.prefix, *base.bases) if base else ()
-        return Scope(self.problems, ("analyses", index), list(self.set_aside), bases)
+        return Scope(self.problems, {}, ("analyses", index), list(self.set_aside), bases)
 
     def states(self, at: Keys) -> bool:
         return (*self.prefix, *at) in self.problems.lines

@@ -6,11 +6,8 @@ from typing import Any
 import yaml
 
 from prespec.plan.problems import ProblemLog
-from prespec.plan.schema.base import Keys
+from prespec.plan.schema.base import Keys, Tree
 from prespec.plan.wording import quoted
-
-Tree = dict[str, Any]
-"""A YAML mapping that the schema has not checked yet."""
 
 MAX_NESTING = 20
 MAX_VALUES = 200_000

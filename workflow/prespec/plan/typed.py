@@ -12,16 +12,16 @@ from pydantic_core import ErrorDetails
 from prespec.plan import schema_errors
 from prespec.plan.keys import section_at
 from prespec.plan.problems import Scope
-from prespec.plan.schema.base import Keys, PlanSection
-from prespec.plan.tree import Tree, reachable, remove, value_at
+from prespec.plan.schema.base import Keys, PlanSection, Tree
+from prespec.plan.tree import reachable, remove, value_at
 from prespec.plan.wording import nearest
 
 Typed = TypeVar("Typed", bound=PlanSection)
 
 
-def typed(section: type[Typed], tree: Tree, scope: Scope, stand_ins: Mapping[str, object]) -> Typed:
+def typed(section: type[Typed], scope: Scope, stand_ins: Mapping[str, object]) -> Typed:
     """`stand_ins` has a value for each required key, to go on with where the plan's own is missing or wrong."""
-    tree = deepcopy(tree)
+    tree = deepcopy(scope.tree)
     while True:
         try:
             return section.model_validate(tree)

@@ -1,51 +1,61 @@
 """Each analysis's whole tree: what it states, what it inherits and, for a primary analysis, the safe defaults."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from prespec.plan.problems import Scope
-from prespec.plan.schema.base import Keys
-from prespec.plan.schema.plan import NO_BASE, NOT_INHERITED, TOP_LEVEL, Method
-from prespec.plan.tree import Tree
+from prespec.plan.schema.base import Keys, Tree
+from prespec.plan.schema.plan import MAX_ANALYSES, NO_BASE, NOT_INHERITED, TOP_LEVEL, Method
 from prespec.plan.wording import quoted, suggestion
 
 # Mappings whose keys are the author's own names, so that the schema cannot tell a misspelt one.
 _NAMED = (("components",), ("model", "shape"), ("model", "expected_signs"))
 
 
-def top_level_tree(tree: Tree) -> Tree:
-    method = {key: deepcopy(value) for key, value in tree.items() if key in Method.model_fields}
-    return _with_safe_defaults({"id": TOP_LEVEL, "role": "primary"} | method, tree)
-
-
-def variation_trees(tree: Tree, listed: Iterable[tuple[int, Tree]], top: Scope) -> Iterator[tuple[Tree, Scope]]:
-    """Each listed analysis, with what it inherits. One whose base is unknown is left out."""
-    bases = {TOP_LEVEL: (tree, top)}
-    for index, variation in listed:
+def analysis_scopes(top: Scope) -> Iterator[Scope]:
+    """The top-level analysis, then each that is listed. One whose base is unknown is left out."""
+    method = {key: value for key, value in top.tree.items() if key in Method.model_fields}
+    yield _with_safe_defaults(replace(top, tree=deepcopy({"id": TOP_LEVEL, "role": "primary"} | method)), top)
+    bases = {TOP_LEVEL: top}
+    for index, variation in _listed(top):
         name = variation.get("based_on", TOP_LEVEL)
-        if name == NO_BASE:
-            base, scope = {}, top.variation(index, None)
-        elif isinstance(name, str) and name in bases:
-            base, scope = bases[name][0], top.variation(index, bases[name][1])
-        else:
+        base = bases.get(name) if isinstance(name, str) and name != NO_BASE else None
+        if not base and name != NO_BASE:
             hint = suggestion(str(name), [*bases, NO_BASE], "The choices are")
             top.add(("analyses", index, "based_on"), f"Name an analysis that is listed above this one, or none.{hint}")
             continue
+        scope, inherited = top.variation(index, base), base.tree if base else {}
         keys = (Method.model_fields.keys() - NOT_INHERITED) | ({"estimand"} & variation.keys())
-        whole = _merged({key: value for key, value in base.items() if key in keys}, variation, (), scope)
-        bases.setdefault(str(variation.get("id")), ({"estimand": base.get("estimand")} | whole, scope))
-        yield _with_safe_defaults(deepcopy(whole), tree), scope
+        whole = _merged({key: value for key, value in inherited.items() if key in keys}, variation, (), scope)
+        bases.setdefault(str(variation.get("id")), replace(scope, tree={"estimand": inherited.get("estimand")} | whole))
+        yield _with_safe_defaults(replace(scope, tree=deepcopy(whole)), top)
 
 
-def _with_safe_defaults(analysis: Tree, tree: Tree) -> Tree:
+def _listed(top: Scope) -> Iterator[tuple[int, Tree]]:
+    variations = top.tree.get("analyses") or []
+    if not isinstance(variations, list):
+        top.add(("analyses",), "Expected a list, with each analysis starting `- id: NAME`.")
+        return
+    if len(variations) > MAX_ANALYSES:
+        top.problems.stop(("analyses",), f"Found {len(variations):,} analyses. The limit is {MAX_ANALYSES}.")
+    for index, variation in enumerate(variations):
+        if isinstance(variation, dict):
+            yield index, variation
+        else:
+            top.add(("analyses", index), "An analysis has an id, a role and what it changes: `- {id: NAME, ...}`.")
+
+
+def _with_safe_defaults(scope: Scope, top: Scope) -> Scope:
+    analysis, tree = scope.tree, top.tree
     if tree.get("data") and analysis.get("role") == "primary":
         if analysis.get("selection") is not None:
             analysis.setdefault("stability", {"resamples": 200})
         if tree.get("intent") == "prediction":
             folds = {"cross_validation": {"folds": 10, "repeats": 5}}  # the bootstrap flatters a forest
             analysis.setdefault("validation", folds if _has_forest(analysis.get("averaging")) else {"bootstrap": 200})
-    return analysis
+    return scope
 
 
 def _has_forest(averaging: Any) -> bool:

@@ -1,6 +1,5 @@
 """Checks of one analysis, and of the list of them."""
 
-from collections.abc import Iterator
 from itertools import chain
 
 from prespec.families import FAMILIES
@@ -8,33 +7,19 @@ from prespec.plan.checks.records import choice_problems, several_rows_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
 from prespec.plan.checks.variables import Variables, filter_problems
 from prespec.plan.problems import Problem, Scope
-from prespec.plan.schema.plan import MAX_ANALYSES, Analysis, Plan
-from prespec.plan.tree import Tree, reachable, remove
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.tree import reachable, remove
 from prespec.plan.typed import typed
 from prespec.plan.wording import quoted
 
 _STAND_INS = {"id": "variation", "role": "secondary", "model": {"family": next(iter(FAMILIES))}}
 
 
-def listed_variations(stated: object, scope: Scope) -> Iterator[tuple[int, Tree]]:
-    variations = stated or []
-    if not isinstance(variations, list):
-        scope.add(("analyses",), "Expected a list, with each analysis starting `- id: NAME`.")
-        return
-    if len(variations) > MAX_ANALYSES:
-        scope.problems.stop(("analyses",), f"Found {len(variations):,} analyses. The limit is {MAX_ANALYSES}.")
-    for index, variation in enumerate(variations):
-        if isinstance(variation, dict):
-            yield index, variation
-        else:
-            scope.add(("analyses", index), "An analysis has an id, a role and what it changes: `- {id: NAME, ...}`.")
+def typed_analysis(scope: Scope) -> Analysis:
+    return typed(Analysis, scope, _STAND_INS)
 
 
-def typed_analysis(tree: Tree, scope: Scope) -> Analysis:
-    return typed(Analysis, tree, scope, _STAND_INS)
-
-
-def checked_analysis(plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -> Analysis:
+def checked_analysis(plan: Plan, analysis: Analysis, scope: Scope) -> Analysis:
     """The analysis without the keys that it did not state and that do not apply to it."""
     for problem in chain(choice_problems(analysis.set, analysis.records, plan), several_rows_problems(plan, analysis)):
         scope.add_problem(problem)
@@ -49,15 +34,15 @@ def checked_analysis(plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -
         scope.add(("inference", "margin"), message)
     if ("model",) in scope.set_aside:
         return analysis
-    plan = with_stand_ins(list(analysis.placed_sections()), plan, analysis, tree, scope)
+    plan = with_stand_ins(list(analysis.placed_sections()), plan, analysis, scope)
     while True:
         problems = list(section_problems(list(analysis.placed_sections()), plan, analysis, scope))
         unstated = {problem.at for problem in problems if problem.inapplicable and not scope.states(problem.at)}
-        if not (dropped := [at for at in unstated if reachable(tree, at) == at]):
+        if not (dropped := [at for at in unstated if reachable(scope.tree, at) == at]):
             break
         for at in sorted(dropped, reverse=True):
-            remove(tree, at)
-        analysis = typed_analysis(tree, scope)
+            remove(scope.tree, at)
+        analysis = typed_analysis(scope)
     for problem in problems:
         scope.add_problem(problem)
     return analysis

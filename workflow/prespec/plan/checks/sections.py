@@ -21,7 +21,7 @@ from prespec.plan.schema.base import Keys, PlanSection
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
-from prespec.plan.tree import Tree, reachable, value_at
+from prespec.plan.tree import reachable, value_at
 
 Placed = list[tuple[Keys, PlanSection]]
 
@@ -53,7 +53,7 @@ CHECKS: dict[str | int, Callable[[Any, Plan, Analysis], Iterator[Problem]] | Non
 """By key: what is wrong with the section, given the rest. Plan-wide sections get the top-level analysis."""
 
 
-def with_stand_ins(sections: Placed, plan: Plan, analysis: Analysis, tree: Tree, scope: Scope) -> Plan:
+def with_stand_ins(sections: Placed, plan: Plan, analysis: Analysis, scope: Scope) -> Plan:
     """Reports undeclared names, and gives a plan that has them, so that the other checks can go on."""
     declared = dict.fromkeys((*plan.variables, *analysis.scores))
     stand_ins = {}
@@ -63,7 +63,7 @@ def with_stand_ins(sections: Placed, plan: Plan, analysis: Analysis, tree: Tree,
                 continue
             stand_ins[name] = Variable(type="continuous")
             if not _may_be_set_aside(name, scope):
-                place = next(_mentions(name, value_at(tree, reachable(tree, at)), at), at)
+                place = next(_mentions(name, value_at(scope.tree, reachable(scope.tree, at)), at), at)
                 scope.add(place, undeclared(name, declared, plan))
     scope.set_aside.extend(("variables", name) for name in stand_ins)
     return plan.model_copy(update={"variables": plan.variables | stand_ins})

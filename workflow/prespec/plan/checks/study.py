@@ -10,7 +10,6 @@ from prespec.plan.problems import Problem, Scope
 from prespec.plan.schema.base import Keys
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
-from prespec.plan.tree import Tree
 from prespec.plan.wording import abridged, quoted
 
 
@@ -29,11 +28,11 @@ def check_data(plan: Plan, scope: Scope) -> None:
         scope.add_problem(problem)
 
 
-def check_wide_sections(plan: Plan, tree: Tree, scope: Scope) -> None:
+def check_wide_sections(plan: Plan, scope: Scope) -> None:
     if ("model",) in scope.set_aside:
         return
     sections = list(plan.placed_sections())
-    plan = with_stand_ins(sections, plan, plan.top_level, tree, scope)
+    plan = with_stand_ins(sections, plan, plan.top_level, scope)
     for problem in section_problems(sections, plan, plan.top_level, scope):
         scope.add_problem(problem)
 

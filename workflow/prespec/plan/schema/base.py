@@ -1,6 +1,6 @@
 """What every section of a plan shares."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,6 +8,9 @@ MAX_RESAMPLES = 100_000
 
 Keys = tuple[str | int, ...]
 """A place in a plan: the keys and list positions that lead to it."""
+
+Tree = dict[str, Any]
+"""A YAML mapping that the schema has not checked yet."""
 
 Text = Annotated[str, Field(min_length=1)]
 Share = Annotated[float, Field(gt=0, lt=1)]
