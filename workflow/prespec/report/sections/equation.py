@@ -153,5 +153,5 @@ def _baseline(report: Report, analysis: AnalysisReport, model: ExportedModel | N
     note = "Where LP is 0, which is its mean in the development data. The model’s file has S(t) at more times."
     if strata:
         note += f" Both leave out any stratum of fewer than {report.people(SMALLEST_GROUP)}."
-    title, provenance = f"Baseline survival: {analysis.name}", report.note(analysis, intervals=False)
+    title, provenance = report.titled("baseline survival", analysis), report.note(analysis, intervals=False)
     return [Table(key, title, [*map(report.label, strata), time, survival], rows, [note], provenance=provenance)]

@@ -64,8 +64,8 @@ def synopsis(report: Report) -> list[str]:
 
 def _extent(report: Report, analysis: AnalysisReport, found: ImputationResult) -> str:
     return (
-        f"Missing values of {numbers.count(found.incomplete)} of {report.people(analysis.fitted.n)} "
-        f"({numbers.percent(found.incomplete / analysis.fitted.n)}) were imputed "
+        f"Of {report.people(analysis.fitted.n)}, {numbers.count(found.incomplete)} "
+        f"({numbers.percent(found.incomplete / analysis.fitted.n)}) had missing values, which were imputed "
         f"{numbers.count(found.imputations)} times."
     )
 
@@ -104,16 +104,15 @@ def _compared(report: Report, analysis: AnalysisReport, cases: CompleteCases) ->
     if not (slopes := {name: each for name, each in fitted.coefficients.items() if name != "intercept"}):
         return []
     if analysis.spec.effects and fitted.effects:
-        scale = declared_scale(report, analysis)
+        scale = declared_scale(report, analysis).for_column(fitted.effects.contrasts.values())
         rows.append(Row([capitalised(scale.name)]))
         for pair in analysis.spec.effects.contrasts:
             name = contrast_name(pair)
             rows.append(_row(comparison(pair), scale, fitted.effects.contrasts[name], cases.contrasts.get(name)))
     rows.append(Row([f"{capitalised(analysis.scale.name)} for each term"]))
+    scale = analysis.scale.for_column(slopes.values())
     for name, each in slopes.items():
-        rows.append(
-            _row(report.coefficient(name, analysis), analysis.scale, each, (cases.coefficients or {}).get(name))
-        )
+        rows.append(_row(report.coefficient(name, analysis), scale, each, (cases.coefficients or {}).get(name)))
     return rows
 
 

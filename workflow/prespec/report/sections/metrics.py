@@ -97,6 +97,12 @@ def scored(report: Report, analysis: AnalysisReport) -> list[ModelAssessment]:
     return [each for each in assessments(report, analysis) if each.scores or not each.outcome]
 
 
+def scored_count(analysis: AnalysisReport, assessment: ModelAssessment) -> int | None:
+    if isinstance(assessment.scores, Performance):
+        return assessment.scores.n
+    return analysis.fitted.n if assessment.scores else None
+
+
 def external_results(report: Report, analysis: AnalysisReport) -> dict[str, ExternalResult]:
     return {each.key: each.scores for each in scored(report, analysis) if isinstance(each.scores, ExternalResult)}
 

@@ -15,7 +15,6 @@ from prespec.results.validation import (
     CrossValidationResult,
     LeaveOutResult,
     ModelPerformance,
-    Performance,
     SplitResult,
 )
 
@@ -96,11 +95,13 @@ def compared(report: Report, analyses: Sequence[AnalysisReport]) -> list[Table]:
         return Row([label, numbers.count(n), *cells], indent=True)
 
     for heading in dict.fromkeys(each.heading for _, each in sorted(assessed, key=lambda pair: pair[1].is_external)):
+        models = [(analysis, each) for analysis, each in assessed if each.heading == heading]
+        if len(models) == 1 and not models[0][0].spec.averaging:
+            continue
         rows.append(Row([heading]))
-        for analysis, each in ((analysis, each) for analysis, each in assessed if each.heading == heading):
+        for analysis, each in models:
             label = analysis.label if has_one_status else f"{analysis.label} ({analysis.status})"
-            developed_on = analysis.result.n if analysis.result else None
-            n = each.scores.n if isinstance(each.scores, Performance) else developed_on
+            n = metrics.scored_count(analysis, each)
             rows.append(row(label, each, each.metrics, n))
             for candidate in analysis.spec.averaging.candidates if analysis.spec.averaging else ():
                 member = each.scores and each.scores.members.get(candidate.id)

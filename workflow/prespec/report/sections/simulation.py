@@ -59,6 +59,9 @@ def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
         "Noise terms kept, mean": _span([each.noise_selected for each in runs], partial(numbers.fixed, decimals=1)),
         "Coverage of intervals": _span([each.coverage for each in runs], numbers.percent),
     }
+    name = "rmse" if any("rmse" in each.test for each in runs) else "c_index"
+    means = [each.test[name].mean for each in runs if name in each.test]
+    measures[f"{tables.METRICS[name]} in new data"] = _span(means, partial(numbers.fixed, decimals=3))
     return [Finding(quantity, span) for quantity, span in measures.items() if span]
 
 

@@ -24,7 +24,7 @@ def figures(runs: Sequence[SimulationRun], provenance: str) -> list[Figure]:
             "Apparent fit, and performance in new data" + (f" ({number} of {len(parts)})" if len(parts) > 1 else ""),
             partial(_draw, part),
             ["Boxes span the quartiles of the replicates, and whiskers the 5th to the 95th centile."],
-            0.9 + 0.17 * len(part),
+            0.9 + 0.15 * len(part),
             provenance,
         )
         for number, part in enumerate(parts, 1)

@@ -156,12 +156,12 @@ def summary(report: Report, analysis: AnalysisReport) -> str:
 
 
 def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
-    """The main metric; for a main model that is validated, its calibration too."""
-    found, is_main = [], any(group[0] is analysis for group in _rivals(report))
+    """The main metric; for a primary model that is validated, its calibration too."""
+    found, is_primary = [], analysis.spec.role == "primary"
     for each in _featured(report, analysis):
         where, data_set = ("in external data", each.key) if each.is_external else (each.heading.lower(), "")
-        n = each.scores.n if isinstance(each.scores, ModelPerformance) else None
-        for name in metrics.headline(analysis)[: None if is_main and each.scores and not each.is_apparent else 1]:
+        n = metrics.scored_count(analysis, each)
+        for name in metrics.headline(analysis)[: None if is_primary and each.scores and not each.is_apparent else 1]:
             estimate, interval = metrics.cells(analysis, name, each.metrics.get(name))
             if not each.scores:
                 verdict = "Failed"
@@ -240,7 +240,8 @@ def _defeats(report: Report, main: AnalysisReport, rival: AnalysisReport) -> Ite
         own, other = (metrics.value(side.metrics.get(name)) for side in (each, theirs[each.heading]))
         better, worse = metrics.shown(main, name, other, own)
         if own is not None and other is not None and other > own and better != worse:
-            wins.append(f"{better} against {worse} in {each.name}")
+            is_paired = metrics.scored_count(main, each) == metrics.scored_count(rival, theirs[each.heading])
+            wins.append(f"{better} against {worse} in {each.name}{'' if is_paired else f', of other {report.noun}'}")
     if wins:
         yield (
             f"The model of the {rival.name} did better than that of the {main.name}: {metrics.labels(main)[name]} was "
