@@ -5,10 +5,10 @@ import pytest
 
 from prespec.effects.diagram import describe_diagram
 from prespec.report.blocks import Figure, Notice, Paragraph, Table, walk
-from prespec.report.context import Report
 from prespec.report.diagram_figure import ROOM, drawing_of
 from prespec.report.figures import draw
 from prespec.report.sections import diagram
+from real_studies import report_of
 
 
 def random_arrows(count, share):
@@ -44,8 +44,7 @@ def test_no_box_meets_another_or_an_edge(arrows):
 
 
 def blocks_of(plan):
-    frame = {"status": "prespecified", "history": {}, "plan": {"resolved": plan.model_dump(mode="json")}}
-    return list(walk(diagram.section(Report(frame | {"diagram": describe_diagram(plan).to_json()}))))
+    return list(walk(diagram.section(report_of(plan, status="prespecified", diagram=describe_diagram(plan).to_json()))))
 
 
 def test_each_variable_has_its_role_and_reason(planned):

@@ -70,7 +70,7 @@ def test_a_ratio_at_zero_has_one_limit_and_a_test(births):
     assert effect["estimate"] is effect["ci_low"] is None and effect["ci_high"] < 0
     assert effect["p"] == pytest.approx(stats.chi2.sf(chi_squared, 1))
     report = report_of(births.plan(text), analyses={"primary": found | {"status": "unregistered"}})
-    assert "was 0.00 for 1 vs 0 (95% CI 0.00 to 0.7" in primary_result(report.raw)
+    assert "was 0.00 for 1 vs 0 (95% CI 0.00 to 0.7" in primary_result(report.results)
 
 
 @st.composite

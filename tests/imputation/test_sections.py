@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from matplotlib.figure import Figure as Canvas
-from prespec.report.probed import Probed
 
 import real_studies
 from imputation.incomplete import context_of, generated, plan_of, with_gaps
 from prespec.analysis.fit import fit_analysis
 from prespec.report.blocks import Figure, Table, walk
+from prespec.report.refits import SensitivityReport
 from prespec.report.sections import imputation, imputation_methods, tipping_point
 from prespec.sensitivity.analyses import sensitivity_analyses
 
@@ -41,13 +41,13 @@ def test_the_results_give_each_variable_and_the_complete_cases(report):
 
 
 def test_the_tipping_point_is_stated_and_drawn(report):
-    probed = Probed(report, report.primary)
-    (verdict,) = tipping_point.synopsis(probed)
+    done = SensitivityReport(report, report.primary, report.primary.fitted.sensitivity)
+    (verdict,) = tipping_point.synopsis(done)
     assert "is no longer significant once −" in verdict and verdict.endswith(
         "log odds that y is 1 where arm is active."
     )
-    next(block for block in walk(tipping_point.section(probed)) if isinstance(block, Figure)).draw(canvas := Canvas())
-    shift = probed.results["tipping_point"]["contrasts"]["active - control"]["shift"]
+    next(block for block in walk(tipping_point.section(done)) if isinstance(block, Figure)).draw(canvas := Canvas())
+    shift = done.result.tipping_point.contrasts["active - control"].shift
     assert list(canvas.axes[0].lines[-1].get_xdata()) == [shift, shift]
 
 

@@ -22,7 +22,7 @@ def paragraphs(blocks):
 
 
 def variation(plan):
-    return paragraphs(methods.analyses(blank_report(plan))[1].blocks[1:])
+    return paragraphs(methods.section(blank_report(plan))[1].blocks[1:])
 
 
 def test_check_summarises_good_plans_and_refuses_all_bad_ones(tmp_path, written, capsys):
@@ -70,7 +70,7 @@ def test_methods_follow_the_model(loaded, model, phrases):
         ("model: {shape: null}", "age enters as a straight line."),
         ("model: {exposure: sex}", "The exposure is sex. The model omits smoke."),
         ("model: {exposure: null}", "The model omits smoke. The analysis has no designated exposure."),
-        ("population: [{keep: age > 20}]", "The analysis takes the rows that meet this condition: age > 20."),
+        ("population: [{keep: age > 20}]", "The analysis takes the participants who meet this condition: age > 20."),
     ],
 )
 def test_a_variation_is_described_by_what_differs(loaded, changes, expected):
@@ -99,12 +99,12 @@ def test_the_plan_document_needs_no_results_and_its_shells_hold_no_numbers(loade
     sections = plan_document.sections(blank_report(plan))
     shells = {block.key: block for block in walk(sections[-1:]) if isinstance(block, Table)}
     assert list(shells) == [
-        "shell-flow",
-        "shell-baseline-primary",
-        "shell-outcome-primary",
-        "shell-estimates-primary",
-        "shell-sensitivity",
+        "flow",
+        "baseline-primary",
+        "exposure-primary",
+        "outcome-primary",
+        "variations",
     ]
-    (printed,) = panels(shells["shell-baseline-primary"], summarised=True)
+    (printed,) = panels(shells["baseline-primary"], summarised=True)
     assert [row.cells[1] for row in printed.rows[1:3]] == ["xx.x (xx.x)", "xx.x (xx.x, xx.x)"]
-    assert shells["shell-estimates-primary"].rows[0].cells == ["smoke: Yes vs No", "x.xx", "x.xx to x.xx", "x.xxx"]
+    assert shells["exposure-primary"].filled()[0].cells == ["smoke: Yes vs No", "x.xx", "x.xx to x.xx", "x.xxx"]

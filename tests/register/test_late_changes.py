@@ -11,6 +11,7 @@ from prespec.register.timeline import Timeline
 from prespec.register.verify.numbers import compare
 from prespec.report.context import Report
 from prespec.report.sections import history, objectives
+from prespec.results.storage import load_results
 
 TESTS = """\
 effects: {method: conditional}
@@ -30,8 +31,8 @@ def remove_rows(study):
 
 
 def report_of(study):
-    results = read_json(study.publish().folder / "results.json")
-    return Report(results | {"analyses": {}}, study.entries)
+    results = load_results(study.publish().folder / "results.json")
+    return Report(results.replace(analyses={}), study.entries)
 
 
 def test_locking_again_after_a_run_keeps_the_first_results(locked):
@@ -121,13 +122,13 @@ def test_a_tables_note_gives_the_registered_label_and_population(locked):
     note = report.note(report.primary)
     assert "“Smoker” was registered as “No”" in note
     assert "All, registered as “Aged 16 or over”" in note
-    assert report.raw["history"]["post_hoc_sections"] == ["estimand"]
+    assert report.results.history.post_hoc_sections == ("estimand",)
 
 
 def test_a_rewritten_estimand_is_post_hoc_and_the_registered_one_is_shown(study):
     study.edit("intent:", ESTIMAND).register().lock().look().edit("population: Mothers", "population: All").amend()
     report = report_of(study)
-    assert report.raw["history"]["post_hoc_sections"] == ["estimand"]
+    assert report.results.history.post_hoc_sections == ("estimand",)
     assert "Mothers" in repr(objectives.estimand(report))
 
 

@@ -1,7 +1,5 @@
 """What `status` and the report's plan history say."""
 
-import json
-
 import pytest
 
 from prespec.cli.register import lock
@@ -10,10 +8,12 @@ from prespec.errors import Refusal
 from prespec.report.blocks import Table, walk
 from prespec.report.context import Report
 from prespec.report.sections import history
+from prespec.results.storage import load_results
 
 
 def report_of(study):
-    return Report(json.loads((study.publish().folder / "results.json").read_text()) | {"analyses": {}}, study.entries)
+    results = load_results(study.publish().folder / "results.json")
+    return Report(results.replace(analyses={}), study.entries)
 
 
 def test_status_lists_every_plan_with_its_next_step(study, monkeypatch, capsys):

@@ -12,15 +12,21 @@ from PIL import Image
 
 from pdf_reader import page_text, squeezed, text_runs
 from prespec.report import pdf, plots, typefaces
-from prespec.report.blocks import Bullets, Code, Facts, Figure, Notice, Paragraph, Ref, Section, Table
+from prespec.report.blocks import Bullets, Code, Column, Facts, Figure, Notice, Paragraph, Ref, Section, Table
 from prespec.report.document import Document, Status
 from prespec.report.figures import draw
+from prespec.report.forest import ForestAxis, forest_figures
 from prespec.report.pages import page
+from prespec.report.words import RISK_RATIO
 from prespec.settings import Settings
 
 LONG = "Unbroken_" * 25
 WIDE_CELLS = [f"{column}.25 (−1.{column}5 to 12.{column}5)" for column in range(12)]
-FOREST = [plots.ForestRow(LONG, 2, 1.1, 3.5, strong=True), plots.ForestRow("W" * 90, 1e-7, 1e-30, 1e25)]
+FOREST = forest_figures(
+    Table("forest", "Forest", ["Analysis", Column("Odds ratio", "estimate")], [[LONG, "2.00"], ["W" * 90, "1.0e−7"]]),
+    [(2, 1.1, 3.5), (1e-7, 1e-30, 1e25)],
+    ForestAxis(RISK_RATIO, (f"Favours {LONG}", "Favours " + "W " * 90)),
+)
 
 
 def curves(canvas):
@@ -46,7 +52,7 @@ DOCUMENT = Document(
             [
                 Table("wide", LONG, ["Term", *(f"Model {n}" for n in range(12))], [[LONG, *WIDE_CELLS]], [LONG]),
                 Section("rows", "Many rows", [Table("long", "Long", ["Stepname", "p"], [["x", "0.5"]] * 60)]),
-                Figure("forest", "Forest", lambda canvas: plots.forest(canvas, FOREST, "Odds ratio", True), height=1.5),
+                *FOREST,
                 Figure("curves", "Curves", curves, height=2),
                 Notice(LONG),
                 Bullets([LONG]),

@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 from prespec.plan.load import parse_plan
-from prespec.report.context import Report
 from prespec.report.document import Document, Status
-from prespec.report.sections import checklists, contrasts, imputation_methods, variations
+from prespec.report.sections import checklists, imputation_methods, variations
 from prespec.report.summary import primary_result
+from prespec.results.base import Check
+from real_studies import report_of
 
 PLAN = """
 prespec: 1
@@ -24,17 +25,17 @@ variables:
 population: [{keep: age >= 16, reason: Aged 16 or over}]
 model: {family: logistic, outcome: low, %s}
 """
-DOUBLED = {"estimate": 0.693147, "ci_low": 0.0953, "ci_high": 1.2920, "p": 0.0234}
+DOUBLED = {"estimate": 0.693147, "se": 0.3, "ci_low": 0.0953, "ci_high": 1.2920, "p": 0.0234}
 
 
-def results(model, more="", **primary):
-    plan = parse_plan(PLAN % model + more, Path("plan.yaml")).plan
-    found = {"status": "prespecified", "n": 189, "events": 59, "plan": plan.top_level.model_dump(mode="json")} | primary
-    return {
-        "status": "prespecified",
-        "plan": {"resolved": plan.model_dump(mode="json")},
-        "analyses": {"primary": found},
-    }
+def report(model, more="", others=None, text=PLAN, **primary):
+    plan = parse_plan(text % model + more, Path("plan.yaml")).plan
+    found = {"status": "prespecified", "n": 189, "events": 59} | primary
+    return report_of(plan, status="prespecified", analyses={"primary": found} | (others or {}))
+
+
+def results(*arguments, **parts):
+    return report(*arguments, **parts).results
 
 
 def test_an_exposure_is_given_as_a_ratio_with_its_comparison_and_adjustment():
@@ -57,7 +58,8 @@ def test_one_coefficient_never_passes_for_an_effect_that_varies(model):
 def test_an_effect_that_varies_is_given_as_comparisons():
     comparisons = [DOUBLED | {"value": "Yes", "versus": "No", "at": {"age": 23}}]
     found = results(
-        "exposure: smoke, terms: [age, age:smoke]", exposure={"comparisons": comparisons, "test": {"p": 0.3}}
+        "exposure: smoke, terms: [age, age:smoke]",
+        exposure={"comparisons": comparisons, "terms": [], "test": {"p": 0.3, "df": 2}},
     )
     said = primary_result(found)
     assert "2.00 for Yes vs No at Age = 23 (95% CI" in said
@@ -65,18 +67,30 @@ def test_an_effect_that_varies_is_given_as_comparisons():
 
 
 def test_a_standardised_difference_is_not_exponentiated():
-    effects = {"contrasts": {"Yes - No": {"estimate": 0.15, "ci_low": 0.02, "ci_high": 0.28, "p": 0.02}}}
+    effects = {
+        "method": "standardised",
+        "measure": "risk_difference",
+        "arms": {},
+        "contrasts": {"Yes - No": {"estimate": 0.15, "se": 0.07, "ci_low": 0.02, "ci_high": 0.28, "p": 0.02}},
+    }
     found = results("exposure: smoke, terms: [age]", "effects: {method: standardised}", effects=effects)
     assert "standardised risk difference was 0.150 for Yes vs No (95% CI 0.020 to 0.280" in primary_result(found)
 
 
 def test_an_amended_primary_analysis_follows_its_registered_form():
-    found = results("exposure: smoke", coefficients={"smoke": DOUBLED}, status="post_hoc")
-    original = results("exposure: smoke", failure={"cause": "separation", "message": "The data separate"})
-    found["analyses"]["primary-as-registered"] = original["analyses"]["primary"] | {"original_of": "primary"}
+    failure = {"cause": "separation", "message": "The data separate"}
+    others = {"primary-as-registered": {"failure": failure, "original_of": "primary", "status": "prespecified"}}
+    found = results("exposure: smoke", others=others, coefficients={"smoke": DOUBLED}, status="post_hoc")
     first, second = primary_result(found).splitlines()
     assert first == "As registered (pre-specified): The primary analysis gave no estimate. The data separate."
     assert second.startswith("As amended (post hoc): Smoking and Low weight: the odds ratio was 2.00")
+
+
+def test_co_primary_results_are_each_named():
+    more = "analyses: [{id: older, role: primary, title: Over 30, population: [{keep: age > 30}]}]"
+    found = {"coefficients": {"smoke": DOUBLED}}
+    first, second = primary_result(results("exposure: smoke", more, {"older": found}, **found)).splitlines()
+    assert first.startswith("Low weight. Smoking and") and second.startswith("Over 30. Smoking and")
 
 
 @pytest.mark.parametrize(
@@ -89,66 +103,46 @@ def test_an_amended_primary_analysis_follows_its_registered_form():
     ],
 )
 def test_coefficients_appear_by_label(name, label):
-    assert Report(results("terms: [age, dose], shape: {age: {spline: 4}}")).coefficient(name) == label
+    assert report("terms: [age, dose], shape: {age: {spline: 4}}").coefficient(name) == label
 
 
 def test_the_note_lets_a_table_stand_alone_and_owns_up_to_selection():
-    found = results(
-        "terms: [age, smoke]", "selection: {method: backward, criterion: aic}", selection={"selected": ["age"]}
-    )
-    report = Report(found)
-    assert report.note(report.primary).startswith(
-        "Primary analysis, pre-specified. Population: Aged 16 or over (complete cases; n = 189, 59 events). "
+    found = report("terms: [age]", "selection: {method: backward, criterion: aic}")
+    assert found.note(found.primary).startswith(
+        "Primary analysis, pre-specified. Set: Aged 16 or over (complete cases; n = 189, 59 events). "
         "Model: logistic regression of Low weight on Age. 95% Wald confidence intervals. Exploratory:"
     )
+    assert "The data chose the terms, so this inference is exploratory" in primary_result(found.results)
 
 
 @pytest.mark.parametrize(("time", "name"), [("", "risk ratio"), (", time: age", "rate ratio")])
 def test_a_poisson_model_of_a_binary_outcome_gives_a_risk_ratio_unless_it_has_person_time(time, name):
-    found = results("exposure: smoke", coefficients={"smoke": DOUBLED})
-    text = PLAN.replace("logistic", "poisson") % f"exposure: smoke{time}"
-    found["plan"]["resolved"] = parse_plan(text, Path("plan.yaml")).plan.model_dump(mode="json")
+    text = PLAN.replace("logistic", "poisson")
+    found = results(f"exposure: smoke{time}", text=text, coefficients={"smoke": DOUBLED})
     assert f"the {name} was 2.00" in primary_result(found)
 
 
-def test_cautions_come_from_the_rows_the_fit_and_its_validation():
+def test_cautions_come_from_the_participants_the_fit_and_its_validation():
     def raised(title):
-        return {"checks": [{"check": title, "outcome": "caution"}, {"check": "Other", "outcome": "passed"}]}
+        return {"checks": [Check.of(title, True, "").to_json(), Check.of("Other", False, "").to_json()]}
 
-    validation = {"apparent": raised("c"), "external": {"other": raised("d")}}
-    report = Report(results("terms: [age]", **raised("a"), diagnostics=raised("b"), validation=validation))
-    assert [each["check"] for each in report.primary.cautions] == ["a", "b", "c", "d"]
-
-
-def test_a_selected_model_with_no_exposure_is_called_exploratory():
-    found = results("terms: [age, smoke]", "selection: {method: backward}", selection={"selected": ["age"]})
-    assert "on Age (n = 189, 59 events). The data chose the terms, so this inference is expl" in primary_result(found)
+    scored = {"n": 189, "events": 59, "unscored": 0}
+    found = report(
+        "terms: [age]", **raised("a"), diagnostics=raised("b"), validation={"apparent": scored | raised("c")}
+    )
+    assert [each.check for each in found.primary.cautions] == ["a", "b", "c"]
 
 
-def test_a_model_with_only_external_validation_is_given_with_that():
-    found = results("terms: [age]", validation={"external": {"later": {"c_index": {"estimate": 0.6524}}}})
-    assert primary_result(found).endswith("In the external data ‘later’, the C statistic was 0.652.")
-
-
-def with_variation(variation, more="", status="prespecified"):
-    more += f"\nanalyses: [{{id: other, {variation}}}]"
-    found = results("exposure: smoke, terms: [age]", more, coefficients={"smoke": DOUBLED})
-    found["analyses"]["other"] = found["analyses"]["primary"] | {"status": status}
-    return Report(found | {"status": "amended"})
-
-
-def test_the_synopsis_marks_what_is_post_hoc():
-    assert contrasts.synopsis(with_variation("role: secondary", status="post_hoc")) == [
-        "In the secondary analysis ‘other’ (post hoc), the odds ratio for Low weight was 2.00 "
-        "(Smoking: Yes vs No; 95% CI 1.10 to 3.64)."
-    ]
-    (said,) = variations.synopsis(with_variation("role: sensitivity", status="post_hoc"))
-    assert said.startswith("In 1 sensitivity analysis (1 post hoc), the odds ratio")
+def test_the_plan_sets_the_unit_of_effect_and_the_decimals():
+    more = "report: {per: {age: 2}, decimals: {primary: 3}}"
+    said = primary_result(results("exposure: age", more, coefficients={"age": DOUBLED}))
+    assert "was 4.000 per 2 years (95% CI 1.210 to 13.250; p = 0.023)" in said
 
 
 def test_a_holdout_is_not_taken_for_no_selection():
-    report = with_variation("role: sensitivity, selection: {holdout: 0.5}", "selection: {method: backward}")
-    assert variations.section(report)[0].notes[0].endswith("other: The terms were chosen on other rows.")
+    more = "selection: {method: backward}\nanalyses: [{id: other, role: sensitivity, selection: {holdout: 0.5}}]"
+    found = report("exposure: smoke, terms: [age]", more, {"other": {}})
+    assert variations.section(found)[1].items[0].endswith("The terms were chosen on other participants.")
 
 
 @pytest.mark.parametrize(
@@ -161,7 +155,7 @@ def test_a_holdout_is_not_taken_for_no_selection():
 )
 def test_the_guidelines_suit_what_the_plan_shows_of_its_design(more, lists):
     document = Document("Report", "Title", [], "Plan", Status("", "", ""), [], [])
-    tables = checklists.appendix(Report(results("exposure: smoke", more)), document)[1:]
+    tables = checklists.appendix(report("exposure: smoke", more), document)[1:]
     assert [table.key.removeprefix("checklist-") for table in tables] == lists
 
 
@@ -169,5 +163,5 @@ def test_the_guidelines_suit_what_the_plan_shows_of_its_design(more, lists):
 def test_a_count_is_said_to_be_imputed_by_its_own_likelihood(outcome, method):
     text = PLAN.replace("logistic", "poisson").replace("low: {type: binary", f"low: {{type: {outcome}")
     plan = parse_plan(text % "terms: [age], standard_errors: robust" + "missing: {method: impute}", Path("plan.yaml"))
-    report = Report({"plan": {"resolved": plan.plan.model_dump(mode="json")}})
-    assert method in imputation_methods.methods(report, report.primary)[0].text
+    blank = report_of(plan.plan)
+    assert method in imputation_methods.methods(blank, blank.primary)[0].text

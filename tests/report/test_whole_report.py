@@ -9,10 +9,10 @@ import pikepdf
 import pytest
 
 from pdf_reader import page_text, squeezed, text_runs
-from prespec.files import read_json
 from prespec.report import documents, outline, pdf, typefaces, write
 from prespec.report.blocks import Paragraph, Ref, walk
 from prespec.report.context import Report
+from prespec.results.storage import load_results
 
 LABEL = "=_$x^$ <i>&"
 PLAN = f"""
@@ -50,15 +50,13 @@ def report(tmp_path_factory):
         "1",
     ]
     subprocess.run(command, cwd=study, check=True)
-    return Report(read_json(study / "out" / "results.json"), conclusions=f"First {LABEL}.\n\nSecond.")
+    return Report(load_results(study / "out" / "results.json"), conclusions=f"First {LABEL}.\n\nSecond.")
 
 
 @pytest.fixture(scope="module")
 def folder(report, tmp_path_factory):
     folder = tmp_path_factory.mktemp("documents")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(outline, "findings", lambda report: ["One finding too many for the synopsis."] * 60)
-        write.write_html(report, folder)
+    write.write_html(report, folder)
     write.write_pdf(report, folder, folder)
     write.write_guide(report, folder)
     return folder
@@ -88,10 +86,8 @@ def test_the_sections_keep_to_the_margins_sizes_and_fonts(file, pages):
     assert embedded <= {face.path.read_bytes() for face in typefaces.FACES}
 
 
-def test_the_synopsis_and_the_guide_each_take_one_page(folder, file):
-    with file.open_outline() as bookmarks:
-        starts = {squeezed(item.title): pikepdf.Page(item.destination[0]).index for item in bookmarks.root}
-    assert starts["2Objectivesandestimand"] == starts["1Synopsis"] + 1
+def test_long_prose_leaves_the_result_on_page_2_and_the_guide_takes_one_page(folder, file):
+    assert squeezed("Primary result.") in page_text(file.pages[1])
     with pikepdf.open(folder / "reviewer-guide.pdf") as guide:
         assert len(guide.pages) == 1
         assert "sha256sum-cchecksums.txt" in page_text(guide.pages[0])
@@ -109,7 +105,7 @@ def test_the_conclusions_are_the_authors_own_words(folder):
 
 
 def test_no_reference_dangles(report):
-    blocks = list(walk([*outline.sections(report), *outline.appendices(report)]))
+    blocks = list(walk([*outline.body(report), *outline.back_matter(report)]))
     references = {
         part.key for each in blocks if isinstance(each, Paragraph) for part in each.text if isinstance(part, Ref)
     }

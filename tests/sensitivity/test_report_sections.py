@@ -6,19 +6,20 @@ EVERYTHING = "e_value: true, influential: true, leave_out: race, specifications:
 
 
 def tables_of(report):
-    found = (block for block in walk(sensitivity.section(report)) if isinstance(block, Table))
+    held = (block.table if isinstance(block, Figure) else block for block in walk(sensitivity.section(report)))
+    found = (each for each in held if isinstance(each, Table))
     return {table.key: [list(row.cells if isinstance(row, Row) else row) for row in table.rows] for table in found}
 
 
 def test_each_analysis_is_shown_with_its_failures(reported):
     report = reported(EVERYTHING, terms="age", rest="diagram: {edges: [smoke <- age -> low -> small, smoke -> low]}")
     tables = tables_of(report)
-    assert [row[0] for row in tables["centres-primary-table"][1:3]] == ["All rows", "Without Race white"]
+    assert [row[0] for row in tables["centres-primary-table"][1:3]] == ["All", "Without Race white"]
     sets = {row[1]: row for row in tables["specifications-primary-1-table"]}
-    assert (sets["Age"][-1], sets["None"][-1], sets["small"][3]) == ("Yes", "No", "failed: separation")
+    assert (sets["Age"][-1], sets["None"][-1], sets["small"][2]) == ("Yes", "No", "failed: separation")
     assert "Another 2 gave no estimate" in sensitivity.synopsis(report)[-1]
     figures = [block for block in walk(sensitivity.section(report)) if isinstance(block, Figure)]
-    assert ["Odds ratio (95% CI)" in draw(figure, "figure") for figure in figures] == [True, True]
+    assert ["(95% CI)" in draw(figure, "figure") for figure in figures] == [True, True]
 
 
 def test_a_numeric_exposure_is_per_unit(reported):

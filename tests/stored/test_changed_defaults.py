@@ -14,6 +14,7 @@ from prespec.register.assessment import assess
 from prespec.register.chain import read_entries
 from prespec.report.context import Report
 from prespec.report.write import write_html
+from prespec.results.storage import load_results
 from support import data_file
 
 STORED = Path(__file__).with_name("defaults-0.2.0")
@@ -59,7 +60,7 @@ def test_the_report_shows_only_the_defaults_that_changed(rerun, tmp_path):
     results = read_json(rerun / "results.json")
     assert results["status"] == "prespecified"
     assert set(results["current_defaults"]) == set(SIGNED) - {"plain"}
-    write_html(Report(results, read_entries(rerun / "register.jsonl")), tmp_path)
+    write_html(Report(load_results(rerun / "results.json"), read_entries(rerun / "register.jsonl")), tmp_path)
     assert "model.cluster_errors is ‘sandwich’ as registered" in (tmp_path / "report.html").read_text("utf-8")
 
 

@@ -10,6 +10,7 @@ from prespec.register.assessment import assess
 from prespec.register.chain import read_entries
 from prespec.report.context import Report
 from prespec.report.write import write_html
+from prespec.results.storage import load_results
 from support import data_file
 
 STORED = Path(__file__).with_name("format-1")
@@ -29,5 +30,5 @@ def test_a_submitted_folder_still_verifies(capsys):
 
 
 def test_stored_results_still_make_a_report(tmp_path):
-    write_html(Report(read_json(STORED / "results.json"), read_entries(STORED / "register.jsonl")), tmp_path)
+    write_html(Report(load_results(STORED / "results.json"), read_entries(STORED / "register.jsonl")), tmp_path)
     assert "Asked for in review" in (tmp_path / "report.html").read_text("utf-8")
