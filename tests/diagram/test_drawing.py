@@ -8,6 +8,7 @@ from prespec.report.blocks import Figure, Notice, Paragraph, Table, walk
 from prespec.report.diagram_figure import ROOM, drawing_of
 from prespec.report.figures import draw
 from prespec.report.sections import diagram
+from prespec.results.diagram import DiagramResult
 from real_studies import report_of
 
 
@@ -30,7 +31,10 @@ def apart(first, second):
 )
 def test_no_box_meets_another_or_an_edge(arrows):
     nodes = sorted({node for arrow in arrows for node in arrow})
-    drawing = drawing_of({"nodes": nodes, "arrows": arrows, "double_arrows": []}, lambda node: f"Blood pressure {node}")
+    drawing = drawing_of(
+        DiagramResult.model_construct(nodes=nodes, arrows=arrows, double_arrows=[]),
+        lambda node: f"Blood pressure {node}",
+    )
     assert all(length <= room + 1e-6 for length, room in zip(drawing.size, ROOM, strict=True))
     centres = {node: drawing.on_page(centre) for node, centre in drawing.layout.centres.items()}
     boxes = [
@@ -70,6 +74,7 @@ def test_the_reason_and_the_protected_terms_are_printed(planned):
     (notice,) = (block.text for block in blocks if isinstance(block, Notice))
     assert "x ↔ y is open" in notice and notice.endswith("Frailty is never recorded.")
     assert any("selection cannot drop a," in block.text for block in blocks if isinstance(block, Paragraph))
+    assert any("Adjusting for a blocks every path" in block.text for block in blocks if isinstance(block, Paragraph))
 
 
 def test_a_subgroup_of_a_mediator_is_flagged(planned):

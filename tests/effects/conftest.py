@@ -56,7 +56,7 @@ class Study:
                 "tests": estimate.result().tests,
             }
             analyses[spec.id] |= {
-                "effects": effects_json(spec, estimate),
+                "effects": {key: part for key, part in effects_json(spec, estimate).items() if key != "checks"},
                 "coefficients": estimate.coefficient_table,
             }
         return report_of(plan, analyses=plain(analyses))

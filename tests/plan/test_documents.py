@@ -106,5 +106,5 @@ def test_the_plan_document_needs_no_results_and_its_shells_hold_no_numbers(loade
         "variations",
     ]
     (printed,) = panels(shells["baseline-primary"], summarised=True)
-    assert [row.cells[1] for row in printed.rows[1:3]] == ["xx.x (xx.x)", "xx.x (xx.x, xx.x)"]
+    assert [row.cells[1] for row in printed.rows[1:3]] == ["x.x (x.x)", "x.x (x.x, x.x)"]
     assert shells["exposure-primary"].filled()[0].cells == ["smoke: Yes vs No", "x.xx", "x.xx to x.xx", "x.xxx"]

@@ -8,8 +8,7 @@ from prespec.data.dummy.tables import dummy_table
 from prespec.data.population import analysis_rows
 from prespec.files import plain
 from prespec.report import outline
-from prespec.report.blocks import Table, walk
-from prespec.report.sections import data, selection, variations
+from prespec.report.blocks import Figure, Table, walk
 from prespec.report.shells import shells
 from prespec.strategy.context import Context
 from real_studies import report_of
@@ -28,20 +27,20 @@ def rehearsed(plan):
 
 def headings(blocks):
     tables = (block for block in walk(blocks) if isinstance(block, Table))
-    return {(table.title, *(re.sub(r"n = \d+", "n = xxx", name) for name in table.headings)) for table in tables}
+    return {(table.title, *(re.sub(r"N = \d+", "N = xxx", name) for name in table.headings)) for table in tables}
 
 
 @pytest.mark.parametrize(
     ("model", "rest", "count"),
     [
         (f"{MODEL}, exposure: smoke", CRUDE, 5),
-        (f"{MODEL}, exposure: smoke", "effects: {method: standardised, subgroups: [sex]}", 4),
+        (f"{MODEL}, exposure: smoke", "effects: {method: standardised, subgroups: [sex]}", 5),
         (MODEL, "selection: {method: backward}\nstability: null", 4),
     ],
 )
 def test_each_shell_has_the_title_and_headings_of_a_real_table(loaded, model, rest, count):
     plan = loaded(f"population: [keep: visits > 0]\n{rest}", model=model)
     report, empty = report_of(plan, **rehearsed(plan)), headings(shells(report_of(plan)))
-    real = [*data.section(report), outline._results(report, report.primary), *variations.section(report)]
+    real = list(walk([*outline.body(report), *outline.back_matter(report)]))
     assert len(empty) == count
-    assert empty <= headings([*real, *selection.section(report)])
+    assert empty <= headings([*real, *(each.table for each in real if isinstance(each, Figure) and each.table)])

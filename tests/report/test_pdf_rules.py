@@ -159,7 +159,7 @@ def test_bookmarks_mirror_the_contents_and_both_lead_to_the_right_page(file, tex
 
     with file.open_outline() as outline:
         pages = {squeezed(item.title): pikepdf.Page(item.destination[0]).index for item in flat(outline.root)}
-    assert list(pages)[1:5] == ["Contents", "Tables", "Figures", "1Synopsis"]
+    assert list(pages)[1:3] == ["1Synopsis", "Contents"]
     for title in ("1Synopsis", "2Results", "2.1Manyrows", "Table2.Long", "Figure1.Forest", "AppendixA.Plan"):
         assert title in texts[pages[title]]
     contents = text_runs(file.pages[pages["Contents"]])
@@ -167,10 +167,10 @@ def test_bookmarks_mirror_the_contents_and_both_lead_to_the_right_page(file, tex
     for run in contents:
         lines[round(run.baseline)] = lines.get(round(run.baseline), "") + squeezed(run.text)
     assert pages["Table2.Long"] == next(index for index, text in enumerate(texts) if "Stepname" in text)
-    assert f"2Long{pages['Table2.Long'] + 1}" in lines.values()
+    assert f"Table2.Long{pages['Table2.Long'] + 1}" in "".join(texts[pages["Tablesandfigures"] :])
     for title in ("1Synopsis", "2Results", "2.1Manyrows"):
-        assert f"{title}{pages[title] + 1}" in lines.values()
-    assert len(file.pages[pages["Contents"]].Annots) >= 8
+        assert any(f"{title}{pages[title] + 1}" in line for line in lines.values())
+    assert len(file.pages[pages["Contents"]].Annots) >= 4
 
 
 def test_equal_input_gives_equal_bytes_and_no_complaint(brief, caplog):

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from prespec.report import numbers
 from prespec.report.words import Scale, capitalised
+from prespec.results.estimates import IntervalEstimate
+from prespec.results.validation import MeanAndSd
 
 
 def read(text):
@@ -94,12 +96,24 @@ def test_starting_a_sentence_does_not_turn_one_marker_into_another():
 
 
 def test_means_and_sds_in_a_row_share_their_decimals():
-    observed, imputed = {"mean": 3.6597, "sd": 3.5726}, {"mean": 13.489, "sd": None}
+    observed, imputed = MeanAndSd(mean=3.6597, sd=3.5726), MeanAndSd(mean=13.489)
     assert [numbers.mean_and_sd(each, like=observed) for each in (observed, imputed)] == ["3.66 (3.57)", "13.49 (–)"]
 
 
 def test_a_ratio_too_large_for_a_float_is_shown_as_infinite():
     assert (
-        Scale("hazard ratio", "log hazard ratio").cell({"estimate": 0, "ci_low": -0.5, "ci_high": 800})
+        Scale("hazard ratio", "log hazard ratio").cell(IntervalEstimate(estimate=0, ci_low=-0.5, ci_high=800))
         == "1.00 (0.61 to ∞)"
     )
+
+
+@pytest.mark.parametrize(
+    ("column", "ratio", "decimals"),
+    [
+        ([(2.0, 1.1, 3.5), (1.01, 1.002, 1.018)], True, 3),
+        ([(-0.1097, -0.1786, -0.0395), (-0.008, -0.0758, 0.0599)], False, 3),
+        ([(300.0, 100.0, 500.0), (0.00004, 0.00001, 0.00007)], False, None),
+    ],
+)
+def test_a_column_has_one_precision_unless_its_numbers_differ_too_much(column, ratio, decimals):
+    assert numbers.shared_decimals(column, ratio) == decimals

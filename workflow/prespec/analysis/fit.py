@@ -1,5 +1,6 @@
 """One analysis's fit, as results.json holds it. Imputed rows are a stack, for which estimates are pooled."""
 
+from prespec.analysis.adjusted_curves import with_adjusted_curves
 from prespec.data.analysis_data import AnalysisData
 from prespec.effects.analyse import EffectEstimates, estimate_effects
 from prespec.effects.pooled import effects_result
@@ -106,6 +107,7 @@ def _with_inference(context: Context, fitted: FittedStrategy, log: list[Decision
 
     estimate = estimate_pooled(analysis, fitted.regression.design, fitted.rows, visit)
     regression, diagnostics = estimate.result(), diagnose(analysis, estimate)
+    diagnostics = with_adjusted_curves(diagnostics, analysis, fitted.regression, fitted.rows)
     if needs_regression(analysis):
         log += estimate.decisions()
     if is_weighted(analysis):

@@ -26,6 +26,7 @@ def describe_diagram(plan: Plan) -> DiagramResult:
         causal_arrows=tuple(arrow for arrow in sketch.arrows if causal.issuperset(arrow)),
         unmeasured=tuple(sketch.marked("unmeasured")),
         identified=question.is_identified,
+        best_measured=() if question.is_identified else tuple(question.best_measured()),
         minimal_sets=tuple(map(tuple, sets)),
         all_sets_found=len(sets) < MAX_SETS_SEARCHED,
         variables={node: _variable(reading, node, node in confounding) for node in others},

@@ -160,7 +160,7 @@ def verdict(report: Report, analysis: AnalysisReport, test: HypothesisTest | Non
         yes, nominal, no = "non_inferior", "nominally_non_inferior", "not_non_inferior"
     if test.hypothesis:
         adjusted = f"adjusted {numbers.p_statement(test.p_adjusted)}"
-        return f"{report.say(f'verdict.{yes if test.rejected else no}')} ({adjusted})"
+        return f"{report.say(f'verdict.{yes if test.rejected else no}')}\n({adjusted})"
     if analysis.is_exploratory:
         return report.say("verdict.exploratory")
     rejected = test.p <= analysis.spec.inference.alpha if test.rejected is None else test.rejected

@@ -150,7 +150,8 @@ def shared_decimals(estimates: Iterable[Limits], ratio: bool) -> int | None:
     if ratio:
         needs: list[int | None] = [max(_ratio_decimals(each), 2 + (0 < min(_finite(each)) < 0.1)) for each in found]
     else:
-        needs = [_aligned_decimals(each) for each in found]
+        needs = [_aligned_decimals(each, digits=2) for each in found]
+        needs += [_aligned_decimals([max(abs(value) for each in found for value in _finite(each))])] if found else []
     known = [need for need in needs if need is not None]
     if not known or None in needs or max(known) - min(known) > _MOST_EXTRA_DECIMALS:
         return None

@@ -53,13 +53,16 @@ _DOUBTS = (
 )
 
 
-def body(report: Report) -> list[Section]:
+def synopsis_section(report: Report) -> list[Block]:
     further = [text for part in (*_FURTHER, null_benchmark, simulation) for text in part.synopsis(report)]
-    doubts = [text for part in _DOUBTS for text in part(report)]
+    return synopsis.section(report, further, [text for part in _DOUBTS for text in part(report)])
+
+
+def body(report: Report) -> list[Section]:
     return titled(
         report,
         {
-            "synopsis": synopsis.section(report, further, doubts),
+            "synopsis": synopsis_section(report),
             **results_body(report),
             "conclusions": _conclusions(report),
             "objectives": [*objectives.section(report), *diagram.section(report)],

@@ -160,13 +160,19 @@ class SurvivalCurve(SurvivalPoints):
     private: Private[SurvivalSteps] = None
 
 
+class AdjustedCurve(Result):
+    """Survival had everyone been in one arm, at round times."""
+
+    time: Vector
+    survival: Vector
+
+
 class SurvivalCurves(Result):
     by: str | None
     ticks: Vector
     curves: dict[str, SurvivalCurve]
     adjustment: Literal["standardised", "weighted"] | None = None
-    adjusted: dict[str, Vector] = {}
-    """Survival had everyone been in each arm, at the times of that arm's own curve."""
+    adjusted: dict[str, AdjustedCurve] = {}
 
 
 class Diagnostics(Result):

@@ -64,6 +64,8 @@ class DiagramResult(Result):
     unmeasured: tuple[str, ...]
     identified: bool
     minimal_sets: tuple[tuple[str, ...], ...]
+    best_measured: tuple[str, ...] = ()
+    """Where there is no such set, one that blocks every path that measured variables can."""
     all_sets_found: bool
     variables: dict[str, DiagramVariable]
     analyses: dict[str, AdjustmentVerdict | NotInDiagram]

@@ -39,11 +39,16 @@ def _curve(time: Floats, event: Floats, weights: Floats, longest: float, level: 
     grid, kept = time_grid(time, event, longest), spaced(len(times))
     steps = np.searchsorted(times, grid, side="right")
     medians = [_median(times, each, end) if len(time) >= SMALLEST_GROUP else None for each in (survival, low, high)]
+    censoring, is_group = kaplan_meier(time, 1 - event, weights), len(time) >= SMALLEST_GROUP
+    censored = np.append(0, np.cumsum(censoring.events))[np.searchsorted(censoring.times, grid, side="right")]
     return SurvivalCurve(
         n=round(weights.sum()),
         events=round(float(weights @ event)),
         at_risk=[round(weights @ (time >= tick)) for tick in round_times(longest)],
         median=IntervalEstimate(estimate=medians[0], ci_low=medians[1], ci_high=medians[2]),
+        person_time=float(weights @ time) if is_group else None,
+        follow_up=_median(censoring.times, censoring.survival, end) if is_group else None,
+        censored=np.diff(censored).round().astype(int).tolist(),
         time=grid,
         survival=np.append(1.0, survival)[steps],
         low=np.append(1.0, low)[steps],

@@ -75,6 +75,14 @@ class Question:
             graph = graph.without([next((edge for edge in edges if edge[0] not in self.measured), edges[0])])
         return graph
 
+    def best_measured(self) -> list[str]:
+        """Where no set suffices: one that blocks every path that measured variables can."""
+        held = [node for node in self.graph.parents if node in self.fullest]
+        for node in list(held):
+            if not self.open_path(rest := [each for each in held if each != node], graph=self.remediable):
+                held = rest
+        return held
+
     def minimal_sets(self) -> Iterator[frozenset[str]]:
         """Each once, with little work between one and the next. There can be exponentially many."""
         if not self.is_identified:

@@ -30,8 +30,11 @@ def synopsis(report: Report) -> list[str]:
         first, *others = dict.fromkeys(where)
         places = [first, *others] if len(others) < _MOST_NAMED - 1 else [first, numbers.counted(len(others), "other")]
         is_data = first.startswith("data")
-        follows = check.message if is_data and title != "Missing values" else _consequence(report, check)
-        texts.append(f"{title} ({listed(places)}). {sentence(follows or check.message)}")
+        follows = _consequence(report, check) or check.message
+        if is_data:
+            excludes = any(each.fitted.rows.flow.incomplete for each in report.fitted)
+            follows = joined([sentence(check.message), _consequence(report, check) if excludes else ""])
+        texts.append(f"{title} ({listed(places)}). {sentence(follows)}")
     return texts
 
 

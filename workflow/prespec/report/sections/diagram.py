@@ -178,6 +178,9 @@ def _stated_reason(report: Report, names: list[str]) -> str:
 
 def _minimal_sets(report: Report, diagram: DiagramResult) -> list[Block]:
     sets = [listed(_label(report, node) for node in each) for each in diagram.minimal_sets]
+    if best := listed(_label(report, node) for node in diagram.best_measured):
+        text = f"No set removes all bias. Adjusting for {best} blocks every path that measured variables can."
+        return [Paragraph(text, lead="The best measured set.")]
     if len(sets) <= 1:
         text = f"There is one: {sets[0]}." if any(sets) else "No adjustment is needed." if sets else "There is none."
         return [Paragraph(text, lead="Minimal adjustment sets.")]

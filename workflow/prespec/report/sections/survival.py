@@ -13,7 +13,7 @@ from prespec.report.blocks import Block, Column, Columns, Figure, Paragraph, Ref
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.arms import total_time
 from prespec.report.words import joined
-from prespec.results.diagnostics import SurvivalCurve, SurvivalCurves, SurvivalPoints, SurvivalSteps
+from prespec.results.diagnostics import AdjustedCurve, SurvivalCurve, SurvivalCurves, SurvivalPoints, SurvivalSteps
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,8 +91,10 @@ def _landmarks(report: Report, analysis: AnalysisReport, found: SurvivalCurves) 
 def figure(report: Report, analysis: AnalysisReport, found: SurvivalCurves, individual: bool = False) -> list[Block]:
     if not individual and not any(curve.time for curve in found.curves.values()):
         return [Paragraph("These results hold no curve that can be drawn without showing someone’s own time.")]
-    adjusted = {} if individual else found.adjusted
+    adjusted = found.adjusted if not individual and all(len(each.time) > 2 for each in found.adjusted.values()) else {}
     notes = [f"Bands are {analysis.level} log-log intervals."]
+    if analysis.is_imputed:
+        notes.append("From the first imputed data set.")
     if not individual:
         notes.append(
             "So that no one’s own time shows, lines join the estimates at round times, a tick marks each stretch with "
@@ -104,9 +106,7 @@ def figure(report: Report, analysis: AnalysisReport, found: SurvivalCurves, indi
             if found.adjustment == "weighted"
             else f"the model’s predictions, averaged over all {report.noun}"
         )
-        notes.append(
-            f"The adjusted curves are {how}{'; from the first imputed data set' if analysis.is_imputed else ''}."
-        )
+        notes.append(f"The adjusted curves are {how}.")
     draw = partial(_draw, found, adjusted, report.label(str(analysis.spec.model.time), unit=True), individual)
     title = report.titled("Kaplan–Meier and adjusted curves" if adjusted else "Kaplan–Meier curves", analysis)
     height = 3.1 + 0.17 * len(found.curves)
@@ -114,7 +114,7 @@ def figure(report: Report, analysis: AnalysisReport, found: SurvivalCurves, indi
 
 
 def _draw(
-    found: SurvivalCurves, adjusted: dict[str, tuple[float, ...]], time: str, individual: bool, canvas: Canvas
+    found: SurvivalCurves, adjusted: dict[str, AdjustedCurve], time: str, individual: bool, canvas: Canvas
 ) -> None:
     curves, ticks = found.curves, found.ticks
     grid = canvas.add_gridspec(
@@ -134,8 +134,8 @@ def _draw(
         plots.legend(axes, loc="best")
     if adjusted:
         beside = canvas.add_subplot(grid[0, 1], sharex=axes, sharey=axes, xlabel=plots.wrapped(time, 30))
-        for place, (label, curve) in enumerate(curves.items()):
-            beside.plot(curve.time, adjusted[label], **plots.line(place))
+        for place, label in enumerate(curves):
+            beside.plot(adjusted[label].time, adjusted[label].survival, **plots.line(place))
         axes.set_title("As observed")
         beside.set_title("Adjusted")
     risk.set(xlim=limits, ylim=(len(curves) - 0.5, -0.5), xticks=[], frame_on=False)
