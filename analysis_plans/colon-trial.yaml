@@ -73,6 +73,8 @@ multiplicity:
     - {id: combination, contrast: [Levamisole + 5-FU, Observation]}
     - {id: levamisole, contrast: [Levamisole, Observation]}
 
+report: {participants: patients, per: {age: 10}, better: {died: lower}}
+
 analyses:
   - id: five-year-risk
     role: supplementary

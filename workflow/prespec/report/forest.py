@@ -73,7 +73,7 @@ def forest_figures(table: Table, marks: Sequence[Limits | None], axis: ForestAxi
     notes = [*table.notes, "The dotted line is the margin."] if axis.margin is not None else table.notes
     figures = []
     for number, page in enumerate(pages, 1):
-        height = _TOP + _height(head) + sum(_height(row) for row, _ in page) + _AXIS + 2 * _LINE * bool(axis.sides) + 8
+        height = _TOP + _height(head) + sum(_height(row) for row, _ in page) + _AXIS + 2 * _LINE * bool(axis.sides) + 5
         draw = partial(_draw, table, [(head, None), *page], widths, axis, values)
         title = table.title + (f" ({number} of {len(pages)})" if len(pages) > 1 else "")
         key, own = (table.key, table) if number == 1 else (f"{table.key}-part-{number}", None)
@@ -148,7 +148,9 @@ def _draw(
             x = lefts[at] + (_INDENT * (row.indent and at == 0) if is_text else widths[at])
             style = {"weight": "bold" if row.strong else "normal", "ha": "left" if is_text else "right", "va": vertical}
             if cell:
-                canvas.text(x / _WIDTH, 1 - y / height, cell, style, in_layout=False)
+                text = canvas.text(x / _WIDTH, 1 - y / height, cell, style, in_layout=False)
+                if is_heading(row):  # it may run across the line of no effect
+                    text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 0.5})
     canvas.add_artist(Line2D([0, 1], [1 - tops[1] / height] * 2, color=plots.ACCENT, linewidth=0.7))
     left, bottom = lefts[before] - _GAP - plot_width, tops[-1] + 4
     axes = canvas.add_axes((left / _WIDTH, 1 - bottom / height, plot_width / _WIDTH, (bottom - tops[1]) / height))

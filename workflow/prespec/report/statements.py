@@ -47,7 +47,7 @@ def model(report: Report, spec: Analysis) -> Statements:
         "outcome": _outcome(report, stated),
         "ties": f"Tied times are handled by {stated.ties.capitalize()}’s method." if stated.ties else "",
         "strata": _strata(report, stated),
-        "exposure": f"The {report.exposure_noun} is {report.label(stated.exposure)}." if stated.exposure else "",
+        "exposure": _exposure(report, stated.exposure) if stated.exposure else "",
         "terms": _terms(report, spec),
         "shapes": " ".join(_shape(report.label(name), shape) for name, shape in stated.shape.items()),
     }
@@ -99,6 +99,13 @@ def _outcome(report: Report, stated: Model) -> str:
     method = stated.type.words.description.format(regression=method, offset=offset)
     levels, statement = variable.labels, stated.response.statement
     return statement.format(outcome=outcome, method=method, time=time, levels=levels, order=" < ".join(levels))
+
+
+def _exposure(report: Report, name: str) -> str:
+    label = report.label(name)
+    if label.lower() == report.exposure_noun and (variable := report.variable(name)) and variable.labels:
+        return f"The {report.exposure_noun}s are {listed(variable.labels)}."
+    return f"The {report.exposure_noun} is {label}."
 
 
 def _strata(report: Report, stated: Model) -> str:

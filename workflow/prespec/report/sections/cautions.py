@@ -1,5 +1,7 @@
 """Checks that raised a caution, with what follows from each."""
 
+from collections.abc import Sequence
+
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice
 from prespec.report.context import AnalysisReport, Report
@@ -38,15 +40,17 @@ def synopsis(report: Report) -> list[str]:
     return texts
 
 
-def beside_result(report: Report, analysis: AnalysisReport, named: bool = False) -> list[Block]:
-    """A variation does not repeat a caution that its main analysis has."""
-    main = report.base_of(analysis)
-    known = set() if main is analysis else {check.check for check in main.cautions}
-    # Those of a validation stand beside its performance.
-    of_fit = (*analysis.result.checks, *analysis.diagnostics.checks) if analysis.result else ()
-    where = f" in the {analysis.name}" if named else ""
+def beside_results(report: Report, analyses: Sequence[AnalysisReport], named: bool = False) -> list[Block]:
+    """Each once. A variation does not repeat a kind of caution that its main analysis has."""
+    raised: dict[tuple[str, str], list[str]] = {}
+    for analysis in analyses:
+        main = report.base_of(analysis)
+        known = set() if main is analysis else {check.check for check in main.cautions}
+        for check in (each for each in analysis.cautions if each.check not in known):
+            # A message that goes on past its finding already says what follows.
+            is_bare = ". " not in check.message and ", so " not in check.message
+            text = joined([sentence(check.message), _consequence(report, check) if is_bare else ""])
+            raised.setdefault((check.check, text), []).append(f"the {analysis.name}")
     return [
-        Notice(joined([f"{check.check}{where}.", sentence(check.message), _consequence(report, check)]))
-        for check in analysis.cautions
-        if check.check not in known and check in of_fit
+        Notice(f"{title}{f' in {listed(where)}' if named else ''}. {text}") for (title, text), where in raised.items()
     ]

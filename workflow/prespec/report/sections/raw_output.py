@@ -17,11 +17,14 @@ STATISTICS = ("loglik", "aic", "bic", "df", "sigma", "r2", "adj_r2", "predicted_
 
 def appendix(report: Report) -> list[Block]:
     """The body of the appendix. Analyses that draw other effects from one fit share its listing."""
-    fits: dict[str, list[str]] = {}
+    fits: dict[str, list[AnalysisReport]] = {}
     for analysis in report.fitted:
         if analysis.fitted.coefficients:
-            fits.setdefault(_listing(analysis), []).append(f"{analysis.title} ({analysis.status})")
-    listings = [Code("\n".join([*titles, listing])) for listing, titles in fits.items()]
+            fits.setdefault(repr((analysis.spec.model, analysis.fitted.coefficients)), []).append(analysis)
+    listings = [
+        Code("\n".join([*(f"{each.title} ({each.status})" for each in sharing), _listing(sharing[0])]))
+        for sharing in fits.values()
+    ]
     introduction = "Every model on the link scale, by the plan’s names, to six digits; results.json has them in full."
     return [Paragraph(introduction), *listings] if listings else []
 

@@ -114,7 +114,7 @@ def _warnings(report: Report, analysis: AnalysisReport, named: bool = False) -> 
     notices = coefficients.notices(report, analysis)
     if named:
         notices = [replace(each, text=f"{analysis.title}. {each.text}") for each in notices if isinstance(each, Notice)]
-    return [*notices, *cautions.beside_result(report, analysis, named)]
+    return [*notices, *cautions.beside_results(report, [analysis], named)]
 
 
 def _details(report: Report, analysis: AnalysisReport) -> list[Block]:

@@ -65,7 +65,7 @@ def section(report: Report) -> list[Block]:
         for each in varied:
             if each.failure:
                 blocks.append(Notice(f"The {each.name} gave no estimate. {sentence(each.failure.message)}", "failed"))
-            blocks += cautions.beside_result(report, each, named=True)
+        blocks += cautions.beside_results(report, varied, named=True)
     return blocks
 
 

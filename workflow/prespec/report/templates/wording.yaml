@@ -43,7 +43,7 @@ synopsis:
     conclusion as the {{ main }}.
   disagree: >
     The {{ main }} is not confirmed by {{ others }}. For {{ comparison }}, its result is {{ verdict }}, but {{ how }}.
-    The conclusion depends on assumptions that differ between them.
+    So the conclusion is not robust to what they change.
   unconfirmed: The {{ analysis }} gave no estimate, so it cannot confirm the {{ main }}.
   fragile: The conclusion of the {{ main }} for {{ comparison }} changes {{ how }}, so it is fragile.
   unadjusted: Verdicts are at each analysis’s planned level. Intervals and p-values are not adjusted for multiplicity.
