@@ -148,9 +148,9 @@ def _draw(
             x = lefts[at] + (_INDENT * (row.indent and at == 0) if is_text else widths[at])
             style = {"weight": "bold" if row.strong else "normal", "ha": "left" if is_text else "right", "va": vertical}
             if cell:
-                text = canvas.text(x / _WIDTH, 1 - y / height, cell, style, in_layout=False)
+                drawn = canvas.text(x / _WIDTH, 1 - y / height, cell, style, in_layout=False)
                 if is_heading(row):  # it may run across the line of no effect
-                    text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 0.5})
+                    drawn.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 0.5})
     canvas.add_artist(Line2D([0, 1], [1 - tops[1] / height] * 2, color=plots.ACCENT, linewidth=0.7))
     left, bottom = lefts[before] - _GAP - plot_width, tops[-1] + 4
     axes = canvas.add_axes((left / _WIDTH, 1 - bottom / height, plot_width / _WIDTH, (bottom - tops[1]) / height))

@@ -40,13 +40,19 @@ def synopsis(report: Report) -> list[str]:
     return texts
 
 
+def _of_fit(analysis: AnalysisReport) -> list[Check]:
+    """Those of a validation stand beside its own results."""
+    checks = (*analysis.result.checks, *analysis.diagnostics.checks) if analysis.result else ()
+    return [check for check in checks if check.is_caution]
+
+
 def beside_results(report: Report, analyses: Sequence[AnalysisReport], named: bool = False) -> list[Block]:
     """Each once. A variation does not repeat a kind of caution that its main analysis has."""
     raised: dict[tuple[str, str], list[str]] = {}
     for analysis in analyses:
         main = report.base_of(analysis)
         known = set() if main is analysis else {check.check for check in main.cautions}
-        for check in (each for each in analysis.cautions if each.check not in known):
+        for check in (each for each in _of_fit(analysis) if each.check not in known):
             # A message that goes on past its finding already says what follows.
             is_bare = ". " not in check.message and ", so " not in check.message
             text = joined([sentence(check.message), _consequence(report, check) if is_bare else ""])

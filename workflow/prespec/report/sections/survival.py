@@ -30,7 +30,9 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
         each for each in report.fitted if (own := each.diagnostics.kaplan_meier) and own.curves == found.curves
     )
     if first is not analysis and first.spec.role == "primary":
-        return [Paragraph(["Its Kaplan–Meier curves are those of ", Ref(f"kaplan-meier-{first.key}"), "."])]
+        return [Paragraph(["Its events and follow-up are those of ", Ref(f"median-time-{first.key}"), "."])]
+    if report.plan.intent == "prediction" and not found.by:
+        return [_table(report, analysis, found)]  # Its landmarks say all that one curve would.
     return [*figure(report, analysis, found), _table(report, analysis, found)]
 
 
