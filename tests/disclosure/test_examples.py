@@ -22,8 +22,11 @@ from prespec.errors import Refusal
 from prespec.estimation.diagnostics import residuals
 from prespec.estimation.estimators import estimate_model
 from prespec.plan.load import parse_plan
+from prespec.report.context import Report
+from prespec.results.storage import load_results
 from prespec.strategy.context import Context
 from support import EXAMPLES
+from table_shells import assert_shells_correspond
 
 MARK = "PATIENT"
 # The examples have no text variable, so this plan puts one wherever it could be printed.
@@ -96,6 +99,11 @@ def runs(tmp_path_factory):
             (study / "config" / "config.yaml").unlink()
         subprocess.run([sys.executable, "-m", "prespec", "run", run.plan, "--cores", "1"], cwd=study, check=True)
     return found
+
+
+def test_each_table_of_results_has_its_shell_in_the_plan_document(runs):
+    for run in runs.values():
+        assert_shells_correspond(Report(load_results(run.out / "results.json")))
 
 
 def text_of(path):

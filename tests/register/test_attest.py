@@ -9,6 +9,10 @@ import pytest
 from prespec.cli.attest import sign, timestamp
 from prespec.cli.verify import verify
 from prespec.errors import Refusal
+from prespec.plan.load import load_plan
+from prespec.register.assessment import read_timeline
+from prespec.report.documents import plan_document
+from real_studies import report_of
 
 CONFIG = """\
 [tsa]
@@ -162,6 +166,14 @@ def test_a_signature_approves_one_plan_as_it_is_registered(study, keys):
         sign(study.path, study.folder / "absent", SIGNER)
     with pytest.raises(Refusal, match="was edited"):
         sign(study.edit("[age, kg]", "[age]").path, keys[0], SIGNER)
+
+
+def test_the_plan_document_lists_a_signature(study, keys):
+    sign(study.register().path, keys[0], SIGNER, "Reviewed")
+    plan_file = load_plan(study.path)
+    document = plan_document(report_of(plan_file.plan, read_timeline(plan_file).entries))
+    (row,) = next(table.rows for _, table in document.tables() if table.key == "signatures")
+    assert row[:3] == (SIGNER, "Reviewed", "1")
 
 
 def test_asking_for_proof_that_is_not_there_fails(locked, authority, keys):

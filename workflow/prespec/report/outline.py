@@ -64,6 +64,7 @@ def body(report: Report) -> list[Section]:
         {
             "synopsis": synopsis_section(report),
             **results_body(report),
+            "simulation": simulation.section(report),
             "conclusions": _conclusions(report),
             "objectives": [*objectives.section(report), *diagram.section(report)],
             "methods": [*methods.section(report), *sample_size.section(report)],
@@ -86,12 +87,11 @@ def results_body(report: Report) -> dict[str, list[Block]]:
         "sensitivity": [*variations.section(report), *sensitivity.section(report)],
         "selection": [*selection.section(report), *null_benchmark.section(report)],
         "final-model": equation.section(report),
-        "simulation": simulation.section(report),
     }
 
 
 def further_results(report: Report) -> list[Block]:
-    parts = (coefficients, results, validation, selection, prediction, equation, imputation, simulation)
+    parts = (coefficients, results, validation, selection, prediction, equation, imputation)
     return [block for part in parts for block in part.appendix(report)]
 
 
@@ -99,7 +99,7 @@ def back_matter(report: Report) -> list[Section]:
     return titled(
         report,
         {
-            "further-results": further_results(report),
+            "further-results": [*further_results(report), *simulation.appendix(report)],
             "diagnostics": [*diagnostics.appendix(report), *weighting.appendix(report)],
             "data": [
                 *data.appendix(report),

@@ -27,7 +27,7 @@ def sections(report: Report) -> list[Section]:
         Section("populations", "Data and analysis sets", _populations(report)),
         Section("variables", "Variables", variables.section(report)),
         Section("methods", "Analyses", [*methods.section(report), _fallbacks(report)]),
-        Section("simulation", "Simulation", simulation.design(report)),
+        Section("simulation", "Simulation", simulation.section(report)),
         Section("conventions", "Numerical conventions", [_conventions(report)]),
         Section("shells", "Table shells", shells(report)),
     ]

@@ -20,12 +20,12 @@ def shells(report: Report) -> list[Block]:
         Section(f"shells-{part.key}", part.title, [_shell(table) for table in tables_in(part.blocks)])
         for part in result_sections(report)
     ]
-    return [Paragraph(report.say("note.shells")), *parts]
+    return [Paragraph(report.say("note.shells")), *parts] if report.plan.data else []
 
 
 def result_sections(report: Report) -> list[Section]:
-    """The parts of the report whose tables hold results. The rest is the plan itself, and checks and logs."""
-    first: list[Block] = [synopsis.table(report)] if report.plan.data else []
+    """The parts of the report whose tables hold what the data give. The rest is the plan, checks and logs."""
+    first: list[Block] = [synopsis.table(report)]
     parts = {"synopsis": first, **outline.results_body(report), "further-results": outline.further_results(report)}
     return outline.titled(report, parts)
 

@@ -5,22 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from prespec.plan.schema.base import Identifier, PlanSection, Resamples
-from prespec.plan.schema.model import Model
-from prespec.plan.schema.validation import Validation
 
 MAX_CELLS = 20_000_000  # rows by predictors, in one replicate
 DEFAULT_NOISE_SD = 1.0
-
-
-def apparent_metrics(model: Model) -> tuple[str, ...]:
-    """Those that a simulation measures in the data that a model was fitted to."""
-    return ("r2", "c_index") if model.response.predicts_probabilities else ("r2",)
-
-
-def tested_metrics(model: Model) -> tuple[str, ...]:
-    """Those that a simulation measures in new data."""
-    wanted = ("c_index", "brier") if model.response.predicts_probabilities else ("rmse",)
-    return (*(name for name in wanted if name in Validation().metrics(model.family)), "calibration_slope")
 
 
 class Scenario(PlanSection):

@@ -19,35 +19,20 @@ from prespec.results.base import Failed
 from prespec.results.simulation import ScenarioResult, SimulatedAnalysis
 
 
-def design(report: Report) -> list[Block]:
-    simulation = report.plan.simulation
-    return [*_design(report), _scenarios(simulation.scenarios, _provenance(report))] if simulation else []
-
-
 def section(report: Report) -> list[Block]:
-    if not report.plan.simulation:
+    if not (simulation := report.plan.simulation):
         return []
     runs, provenance = _runs(report), _provenance(report)
-    models = [each.model for each in report.plan.analyses if each.model.type.simulation]
-    results: list[Block] = [
-        tables.selection(runs, provenance),
-        tables.estimation(runs, provenance),
-        tables.prediction(runs, provenance, models),
-    ]
-    if not report.results.simulation:
-        return results
-    results = [*results, *figures(runs, provenance)] if runs else []
+    results = [table(runs, provenance) for table in (tables.selection, tables.estimation, tables.prediction) if runs]
+    scenarios = _scenarios(simulation.scenarios, provenance)
     return [
-        Section("simulation-design", "Scenarios", design(report)),
-        Section("simulation-results", "Performance", [*_failures(report), *results]),
+        Section("simulation-design", "Scenarios", [*_design(report), scenarios]),
+        Section("simulation-results", "Performance", [*_failures(report), *results, *figures(runs, provenance)]),
     ]
 
 
 def appendix(report: Report) -> list[Block]:
-    scenarios = report.plan.simulation.scenarios if report.plan.simulation else ()
-    has_true_terms = any(any(each.coefficients) for each in scenarios)
-    is_due = has_true_terms and (_runs(report) or not report.results.simulation)
-    slopes = [tables.coefficients(_runs(report), _provenance(report))] if is_due else []
+    slopes = tables.coefficients(_runs(report), _provenance(report))
     return [Section("simulation-slopes", "Each coefficient in simulation", slopes)]
 
 

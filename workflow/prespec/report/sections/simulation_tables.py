@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from prespec.plan.schema.model import Model
-from prespec.plan.schema.simulation import Scenario, apparent_metrics, tested_metrics
+from prespec.plan.schema.simulation import Scenario
 from prespec.report import numbers
 from prespec.report.blocks import Column, Row, Table
 from prespec.results.simulation import Distribution, SimulatedAnalysis, SimulatedCoefficient
@@ -92,9 +91,9 @@ def _accuracy(found: SimulatedAnalysis | SimulatedCoefficient) -> list[str]:
     return [_cell(found, "bias", 3), _cell(found, "coverage"), _cell(found, "spread", 3)]
 
 
-def prediction(runs: Sequence[SimulationRun], provenance: str, models: Sequence[Model]) -> Table:
-    apparent = [name for name in METRICS if any(name in apparent_metrics(model) for model in models)]
-    tested = [name for name in METRICS if any(name in tested_metrics(model) for model in models)]
+def prediction(runs: Sequence[SimulationRun], provenance: str) -> Table:
+    apparent = [name for name in METRICS if any(name in run.apparent for run in runs)]
+    tested = [name for name in METRICS if any(name in run.result.test for run in runs)]
 
     def mean(run: SimulationRun, found: Distribution | None) -> str:
         if not found:
@@ -113,7 +112,7 @@ def prediction(runs: Sequence[SimulationRun], provenance: str, models: Sequence[
     return _table("prediction", "Fit and prediction in simulation", runs, headings, cells, note, provenance)
 
 
-def coefficients(runs: Sequence[SimulationRun], provenance: str) -> Table:
+def coefficients(runs: Sequence[SimulationRun], provenance: str) -> list[Table]:
     def rows(true_only: bool) -> list[Row]:
         listing = []
         for run in runs:
@@ -125,17 +124,20 @@ def coefficients(runs: Sequence[SimulationRun], provenance: str) -> Table:
             listing += [Row([f"{run.scenario.id}: {run.analysis}"]), *own] if own else []
         return listing
 
+    if not (true := rows(True)):
+        return []
     headings = ("True slope", "Selected", "Bias when\nselected", "Coverage when\nselected", "SD of\nestimates")
     note = (
         "Bias is the estimate less the true slope, and the SD counts a term left out as 0. At most 25 predictors are "
         "listed, the true ones first."
     )
-    return Table(
+    table = Table(
         "simulation-coefficients",
         "Each coefficient in simulation",
         ["Predictor", *(Column(each, "number") for each in headings)],
         rows(False),
         [_ERRORS, note],
-        pdf_rows=rows(True)[:MOST_COEFFICIENT_ROWS],
+        pdf_rows=true[:MOST_COEFFICIENT_ROWS],
         provenance=provenance,
     )
+    return [table]
