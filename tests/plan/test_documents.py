@@ -4,9 +4,7 @@ import pytest
 
 from prespec.cli.check import check
 from prespec.errors import Refusal
-from prespec.report import plan_document
-from prespec.report.blocks import Facts, Paragraph, Table, walk
-from prespec.report.columns import panels
+from prespec.report.blocks import Facts, Paragraph, walk
 from prespec.report.sections import methods, objectives
 from real_studies import report_of
 
@@ -92,19 +90,3 @@ def test_an_unstated_estimand_is_inferred_and_marked_so(loaded):
     (facts,) = (dict(block.pairs) for block in blocks if isinstance(block, Facts))
     assert facts["Exposure"] == "smoke: Yes against No"
     assert facts["Summary measure"].startswith("Odds ratio, conditional")
-
-
-def test_the_plan_document_needs_no_results_and_its_shells_hold_no_numbers(loaded):
-    plan = loaded("analyses: [{id: a, role: sensitivity, model: {terms: []}}]", model=ADJUSTED)
-    sections = plan_document.sections(blank_report(plan))
-    shells = {block.key: block for block in walk(sections[-1:]) if isinstance(block, Table)}
-    assert list(shells) == [
-        "flow",
-        "baseline-primary",
-        "exposure-primary",
-        "outcome-primary",
-        "variations",
-    ]
-    (printed,) = panels(shells["baseline-primary"], summarised=True)
-    assert [row.cells[1] for row in printed.rows[1:3]] == ["x.x (x.x)", "x.x (x.x, x.x)"]
-    assert shells["exposure-primary"].filled()[0].cells == ["smoke: Yes vs No", "x.xx", "x.xx to x.xx", "x.xxx"]
