@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from calibration.direct import trial_settings
 from calibration.effects import ESTIMATORS, EffectSetting
 from calibration.measure import Setting
 from calibration.outcomes import OUTCOMES
@@ -30,4 +31,4 @@ def effect_settings() -> list[EffectSetting]:
 
 
 def all_settings() -> list[Setting]:
-    return [*effect_settings(), *performance_settings()]
+    return [*effect_settings(), *trial_settings(), *performance_settings()]

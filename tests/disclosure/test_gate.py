@@ -14,7 +14,7 @@ from prespec.disclosure.gate import is_redrawn, publishable
 from prespec.disclosure.groups import grouped, pooled_counts, round_times, span, time_grid
 from prespec.disclosure.names import Names
 from prespec.disclosure.private import OWN
-from prespec.families.cox.survival_curves import survival_curves
+from prespec.estimation.diagnostics.survival_curves import survival_curves
 from prespec.plan.schema.model import Model
 
 NAMES = Names.of([{"site": ["St Ann", "St Ann's", "7"]}, {"site": ["Leeds", "7"]}])

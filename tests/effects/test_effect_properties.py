@@ -34,7 +34,7 @@ def test_a_weight_is_so_many_copies_of_a_row(births, colon, method):
         copied = study.fit(
             text, lambda rows, counts=counts: rows.take(np.repeat(np.arange(len(rows)), counts[: len(rows)])[::-1])
         )
-        one, other = estimate_main(*weighted), estimate_main(*copied)
+        one, other = (estimate_main(analysis, fit.design, fit.rows) for analysis, fit in (weighted, copied))
         assert_allclose(one.values, other.values, rtol=1e-6)
         assert_allclose(one.covariance, other.covariance, rtol=1e-4, atol=1e-9)
 
@@ -75,7 +75,9 @@ def test_non_inferiority_agrees_with_the_interval(colon, margin):
 def test_an_analysis_without_effects_has_its_coefficients_as_contrasts(births, exposure, name, coefficient):
     analysis, estimate = births.fit(f"model: {{family: logistic, outcome: low, exposure: {exposure}, terms: [lwt]}}")
     analysis = with_effects(analysis, estimate.fit.rows)
-    contrast = with_intervals(analysis, estimate_main(analysis, estimate)).contrasts[name].to_json()
+    contrast = (
+        with_intervals(analysis, estimate_main(analysis, estimate.design, estimate.rows)).contrasts[name].to_json()
+    )
     assert {key: contrast[key] for key in estimate.coefficient_table[coefficient].to_json()} == pytest.approx(
         estimate.coefficient_table[coefficient].to_json()
     )

@@ -112,7 +112,7 @@ def test_imputations_that_disagree_widen_the_score_interval(births):
             births.fit(UNADJUSTED % "", lambda rows, by=by: rows.replace({"low": np.roll(rows["low"], by)}))
             for by in shifts
         ]
-        pooled = pool_estimates([estimate_main(*fit) for fit in fits])
+        pooled = pool_estimates([estimate_main(analysis, fit.design, fit.rows) for analysis, fit in fits])
         effect = with_intervals(fits[0][0], pooled).contrasts["1 - 0"]
         return effect.ci_high - effect.ci_low, 2 * stats.t.ppf(0.975, effect.df or np.inf) * effect.se
 

@@ -10,9 +10,9 @@ from pytest import approx
 from model_cases import BIRTHS, CASES, GBSG, case, prepared
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.collinearity import inflation_factors
+from prespec.estimation.diagnostics.survival_curves import survival_curves
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.estimation.splines import place_knots
-from prespec.families.cox.survival_curves import survival_curves
 from prespec.plan.load import parse_plan
 from support import reference
 

@@ -8,6 +8,7 @@ from prespec.errors import FitFailure
 from prespec.estimation.checks import check_model
 from prespec.estimation.design import Design
 from prespec.estimation.diagnostics.diagnose import diagnose
+from prespec.estimation.diagnostics.survival_curves import survival_curves
 from prespec.estimation.fitted import FittedModel
 from prespec.estimation.levels import empty_labels, empty_level_decisions, require_exposure_levels
 from prespec.estimation.likelihoods import outcome_of
@@ -15,7 +16,7 @@ from prespec.estimation.strata import require_variation_within_strata
 from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
 from prespec.plan.schema.plan import Analysis
-from prespec.plan.traits import has_inference, is_weighted, needs_regression
+from prespec.plan.traits import has_inference, is_direct, is_weighted, needs_regression
 from prespec.results.analysis import FitResult
 from prespec.results.base import Check
 from prespec.results.decisions import Decision
@@ -27,14 +28,16 @@ from prespec.strategy.fitted import FittedStrategy
 
 def fit_analysis(context: Context) -> FitResult:
     model, empty = context.analysis.model, empty_labels(context.rows, context.empty_levels)
-    result = _fit(context, list(empty_level_decisions(model, context.rows, empty)))
-    return result.replace(empty_levels=empty, terms=model.all_terms) if empty else result
+    result = _fit(context, [*context.pooling, *empty_level_decisions(model, context.rows, empty)])
+    return result.replace(empty_levels=empty, terms=model.all_terms) if empty or context.pooling else result
 
 
 def _fit(context: Context, log: list[Decision]) -> FitResult:
     analysis = context.analysis
     if has_inference(analysis):
         require_exposure_levels(analysis.model, context.rows)
+    if is_direct(analysis):
+        return _direct(context, log)
     if has_inference(analysis) and not analysis.selection:
         require_variation_within_strata(analysis.model, context.rows)
     try:
@@ -76,17 +79,27 @@ def _counted(context: Context, rows: AnalysisData, log: list[Decision]) -> FitRe
     return FitResult(n=round(float(rows.weights.sum())), events=events, coefficients={}, checks=(), decisions=log)
 
 
+def _effects_alone(context: Context, log: list[Decision]) -> FitResult:
+    estimates = estimate_effects(context.analysis, context.planned_design(), context.rows)
+    counted = _counted(context, context.rows, [*log, *estimates.decisions])
+    return counted.replace(effects=effects_result(context.analysis, [estimates]), checks=estimates.checks)
+
+
+def _direct(context: Context, log: list[Decision]) -> FitResult:
+    analysis, result = context.analysis, _effects_alone(context, log)
+    if not analysis.model.follow_up:
+        return result
+    curves = survival_curves(analysis.model, context.rows, analysis.inference.level)
+    return result.replace(diagnostics=Diagnostics(kaplan_meier=curves, checks=()))
+
+
 def _without_regression(context: Context, failure: FitFailure, log: list[Decision]) -> FitResult:
     """Where the outcome regression only stands beside the effects, they do not fail with it."""
-    analysis, rows = context.analysis, context.rows
-    design = Design.of(analysis.model.all_terms, context.variables, analysis.model.shape).placed(rows)
-    estimates = estimate_effects(analysis, design, rows)
-    effects = effects_result(analysis, [estimates])
-    if any(contrast.p is None for contrast in effects.contrasts.values()):
+    result = _effects_alone(context, log)
+    if not result.effects or any(contrast.p is None for contrast in result.effects.contrasts.values()):
         raise failure
     message = f"It has no estimates, and the effects do not need it. {failure.message}"
-    checks = [*estimates.checks, Check.of("Outcome regression", True, message)]
-    return _counted(context, rows, log).replace(effects=effects, checks=checks)
+    return result.replace(checks=[*result.checks, Check.of("Outcome regression", True, message)])
 
 
 def _shrunken(context: Context, fitted: FittedStrategy, log: list[Decision]) -> FitResult:
@@ -110,6 +123,8 @@ def _with_inference(context: Context, fitted: FittedStrategy, log: list[Decision
     diagnostics = with_adjusted_curves(diagnostics, analysis, fitted.regression, fitted.rows)
     if needs_regression(analysis):
         log += estimate.decisions()
+    if effects:
+        log += effects[0].decisions
     if is_weighted(analysis):
         # The effects bring the checks of the analysis that is used. The regression's would mislead.
         checks, diagnostics = [], Diagnostics(signs=diagnostics.signs, kaplan_meier=diagnostics.kaplan_meier, checks=())

@@ -53,9 +53,9 @@ def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:
         return time
     distinct, which = np.unique(time, return_inverse=True)
     tolerance = ROUNDING * distinct.mean()
-    for section in (analysis.validation, analysis.effects):
-        if section and section.horizon:
-            distinct[np.abs(distinct - section.horizon) <= tolerance] = section.horizon
+    horizons = [section.horizon for section in (analysis.validation, analysis.effects) if section and section.horizon]
+    for planned in (*horizons, *(analysis.effects.landmarks if analysis.effects else ())):
+        distinct[np.abs(distinct - planned) <= tolerance] = planned
     apart = np.diff(distinct, prepend=-np.inf) > tolerance
     return distinct[apart][apart.cumsum() - 1][which]
 

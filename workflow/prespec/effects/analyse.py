@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.effects.arms import Arms, effects_of
+from prespec.effects.arms import Arms, effects_of, measure_of
 from prespec.effects.checks import check_effects, require_errors
+from prespec.effects.direct.named_tests import with_named_tests
+from prespec.effects.direct.survival import describe_survival
 from prespec.effects.estimates import Contents, Estimates, means_and_contrasts
 from prespec.effects.methods import estimate_arms
 from prespec.effects.observed import count_arms, describe_outcome
@@ -17,9 +19,10 @@ from prespec.estimation.fitted import FittedModel
 from prespec.families.responses import CONTINUOUS
 from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
-from prespec.plan.traits import is_adjusted, measures_for_outcome
+from prespec.plan.traits import describes_survival, is_adjusted, measures_for_outcome
 from prespec.results.base import Check, Failure
-from prespec.results.effects import ArmCount, ObservedOutcome, Weighting
+from prespec.results.decisions import Decision
+from prespec.results.effects import ArmCount, ObservedOutcome, SurvivalSummary, Weighting
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,17 @@ class EffectEstimates:
     arms: dict[str, ArmCount]
     observed: dict[str, ObservedOutcome]
     weighting: Weighting | None
+    survival: dict[str, SurvivalSummary]
     checks: list[Check]
+
+    @property
+    def decisions(self) -> list[Decision]:
+        within = (
+            one.replace(details=one.details | {"variable": name})
+            for name, each in self.subgroups.items()
+            for one in each.estimates.decisions
+        )
+        return [*self.main.decisions, *within]
 
 
 def estimate_effects(
@@ -41,7 +54,8 @@ def estimate_effects(
     main = _main(analysis, rows, arms)
     subgroups = {name: estimate_subgroups(analysis, design, rows, name) for name in effects_of(analysis).subgroups}
     cautions = [each.check for each in subgroups.values() if each.check]
-    is_observed = analysis.model.response is CONTINUOUS and analysis.missing.method == "complete_case"
+    is_numeric = analysis.model.response is CONTINUOUS or measure_of(analysis) == "location_shift"
+    is_observed = is_numeric and analysis.missing.method == "complete_case"
     return EffectEstimates(
         main=main,
         crude=_crude(analysis, design, rows) if is_adjusted(analysis) else None,
@@ -49,18 +63,22 @@ def estimate_effects(
         arms=count_arms(analysis, rows),
         observed=describe_outcome(analysis, rows) if is_observed else {},
         weighting=arms.weighting,
+        survival=describe_survival(analysis, rows) if describes_survival(analysis) else {},
         checks=[*check_effects(analysis, design.terms, rows), *arms.checks, *cautions],
     )
 
 
-def estimate_main(analysis: Analysis, fitted: FittedModel) -> Estimates:
+def estimate_main(
+    analysis: Analysis, design: Design, rows: AnalysisData, fitted: FittedModel | None = None
+) -> Estimates:
     """The means and contrasts alone, for analyses that are repeated many times."""
-    return _main(analysis, fitted.rows, estimate_arms(analysis, fitted.design, fitted.rows, fitted))
+    return _main(analysis, rows, estimate_arms(analysis, design, rows, fitted))
 
 
 def _main(analysis: Analysis, rows: AnalysisData, arms: Arms) -> Estimates:
     require_errors(analysis, rows, arms)
-    return means_and_contrasts(analysis, rows, arms, Contents.full(analysis, rows))
+    estimates = means_and_contrasts(analysis, rows, arms, Contents.full(analysis, rows))
+    return with_named_tests(analysis, estimates, {None: rows})
 
 
 def with_effects(analysis: Analysis, rows: AnalysisData) -> Analysis:

@@ -1,13 +1,13 @@
 """The outcome under each level of the exposure, from which every contrast is made."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import logit
+from scipy.special import logit, ndtr
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.effects.reference import SeparateFits
@@ -16,12 +16,14 @@ from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.wald import FixedDf, Reference
 from prespec.families.responses import RISK_MEASURES, Measure
 from prespec.kernels.totals import cluster_totals
-from prespec.plan.schema.effects import Effects
+from prespec.plan.schema.effects import Effects, Pair
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import reported_measures
 from prespec.results.base import Check
+from prespec.results.decisions import Decision
 from prespec.results.effects import Weighting
 
-MEASURES_WITHOUT_MEANS = ("hazard_ratio", "common_odds_ratio")
+MEASURES_WITHOUT_MEANS = ("hazard_ratio", "common_odds_ratio", "location_shift")
 
 
 def effects_of(analysis: Analysis) -> Effects:
@@ -33,6 +35,10 @@ def measure_of(analysis: Analysis) -> Measure:
     measure = effects_of(analysis).measure
     assert measure
     return measure
+
+
+def measures_of(analysis: Analysis, rows: AnalysisData) -> tuple[Measure, ...]:
+    return reported_measures(analysis, binary_outcome=analysis.model.outcome in rows.labels)
 
 
 def arms_of(analysis: Analysis, rows: AnalysisData) -> dict[str, float]:
@@ -80,6 +86,41 @@ def plain_reference(analysis: Analysis, rows: AnalysisData, df: float) -> Refere
     return FixedDf(df if analysis.model.type.least_squares else math.inf)
 
 
+class InvertedTest(Protocol):
+    """A test of any effect, whose interval holds the effects that it does not reject."""
+
+    def statistic(self, effect: float) -> float:
+        """Standard normal if the effect is the true one, and positive if the data show a greater."""
+
+    def limits(self, critical: float) -> tuple[float, float]: ...
+
+
+class Comparison(NamedTuple):
+    """A contrast that is not a function of the arms' own values."""
+
+    estimate: float
+    se: float
+    inverted: InvertedTest | None = None  # in place of Wald's test and interval
+    df: float = math.inf
+
+
+class TailAreas(NamedTuple):
+    """The p-values of a test of no effect."""
+
+    z: float | None  # None for an exact test
+    less: float
+    greater: float
+    two: float
+
+    @classmethod
+    def normal(cls, excess: float, variance: float) -> "TailAreas":
+        """With no variance there is no evidence on either side."""
+        if variance <= 1e-12:
+            return cls(0.0, 1.0, 1.0, 1.0)
+        z = float(excess) / math.sqrt(variance)
+        return cls(z, float(ndtr(z)), float(ndtr(-z)), 2 * float(ndtr(-abs(z))))
+
+
 class KishSize(NamedTuple):
     """The effective rows, or follow-up, of a weighted risk or rate, judged by its weights alone."""
 
@@ -104,7 +145,10 @@ class Arms:
     on_link_scale: bool  # on a model's link scale, where a difference is already a log ratio
     firth: FirthContrasts | None = None
     kish_sizes: Sequence[KishSize] = ()  # of weighted risks or rates, for each of the flattened values
+    limits: Sequence[tuple[float, float]] = ()  # of each of the flattened values, where the method has its own
+    comparisons: Sequence[Mapping[tuple[Pair, Measure], Comparison]] = ()  # for each group, likewise
     weighting: Weighting | None = None
+    decisions: Sequence[Decision] = ()
     checks: Sequence[Check] = ()
 
     @classmethod
@@ -119,10 +163,17 @@ class Arms:
             # The triangle of a QR factorisation is as good a root, and far smaller.
             blocks = block_diag(*(np.transpose(np.linalg.qr(fit.root[0].T, mode="r")) for fit in fits))
             root, most = blocks.reshape(len(fits), fits[0].values.size, -1), math.inf
-        sizes = [size for fit in fits for size in fit.kish_sizes]
         reference = SeparateFits([fit.reference for fit in fits], root, most)
         values = np.concatenate([fit.values for fit in fits])
-        return cls(values, root, reference, fits[0].on_link_scale, kish_sizes=sizes)
+        return cls(
+            values,
+            root,
+            reference,
+            fits[0].on_link_scale,
+            kish_sizes=[size for fit in fits for size in fit.kish_sizes],
+            limits=[limits for fit in fits for limits in fit.limits],
+            comparisons=[group for fit in fits for group in fit.comparisons],
+        )
 
     def within_groups(self, weights: Floats) -> Floats:
         """Combinations by arms, applied in each group: groups by combinations by the flattened values."""

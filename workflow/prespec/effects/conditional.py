@@ -1,10 +1,13 @@
-"""Least-squares means, as emmeans gives them with proportional weights."""
+"""Least-squares means, as emmeans gives them with proportional or equal weights."""
+
+from itertools import product
 
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.effects.arms import Arms, arms_of
+from prespec.effects.arms import Arms, arms_of, effects_of
 from prespec.effects.reference import ThroughParameters
+from prespec.estimation.design import Design
 from prespec.estimation.fitted import FittedModel
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis
@@ -19,14 +22,29 @@ def least_squares_means(model: FittedModel, grid: Floats) -> Arms:
 def reference_grid(analysis: Analysis, model: FittedModel, rows: AnalysisData) -> Floats:
     """Arms by coefficients: the weights that give each arm's mean in these rows.
 
-    Numeric variables stand at their means, curves included; levels are averaged as often as they occur together.
-    There is no offset, so that a count model's mean is a rate per unit of time.
+    Numeric variables stand at their means, curves included; levels are averaged as often as they occur together, or
+    all alike. There is no offset, so that a count model's mean is a rate per unit of time.
     """
     design, share = model.design, rows.weights / rows.weights.sum()
     numeric = {name for term in design.terms for name in parts(term) if name not in rows.labels}
     means = {name: share @ rows[name] for name in numeric}
+    average = _equally if effects_of(analysis).weights == "equal" else _proportionally
     settings = (means | {str(analysis.model.exposure): value} for value in arms_of(analysis, rows).values())
-    grid = model.on_slopes(np.array([share @ design.matrix(rows.replace(setting)) for setting in settings]))
+    grid = model.on_slopes(np.array([average(design, rows.replace(setting)) for setting in settings]))
     if "intercept" in model.regression.nuisance:
         grid[:, model.names.index("intercept")] = 1
     return grid
+
+
+def _proportionally(design: Design, rows: AnalysisData) -> Floats:
+    return rows.weights @ design.matrix(rows) / rows.weights.sum()
+
+
+def _equally(design: Design, rows: AnalysisData) -> Floats:
+    """Each term over the combinations of its own variables' values, since those of all variables could be vast."""
+    averages = np.zeros(len(design.names))
+    for term, columns in design.columns.items():
+        cells = np.array(list(product(*(np.unique(rows[name]) for name in parts(term)))))
+        grid = AnalysisData.of(dict(zip(parts(term), cells.T, strict=True)), rows.labels)
+        averages[columns] = design.subset([term]).matrix(grid).mean(axis=0)
+    return averages

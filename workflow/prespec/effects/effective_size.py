@@ -7,6 +7,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from prespec.data.analysis_data import Floats
+from prespec.effects.arms import InvertedTest
+from prespec.effects.direct.ranks import RankSum, aligned_rank_statistic
 from prespec.effects.estimates import Estimates, Key
 from prespec.effects.score import TwoArms, unit_variance
 
@@ -33,8 +35,10 @@ def effective_size(estimates: Estimates, mean: Key, measure: str) -> float | Non
     return (events + PRIOR_EVENTS) / (events / size + PRIOR_EVENTS / kish.rows)
 
 
-def two_arms(estimates: Estimates, contrast: Key) -> TwoArms | None:
-    """None where the contrast has no score interval."""
+def inverted_test(estimates: Estimates, contrast: Key) -> InvertedTest | None:
+    """None where the contrast has only Wald's interval."""
+    if contrast in estimates.inverted:
+        return estimates.inverted[contrast]
     if math.isnan(estimates.df[estimates.position[contrast]]):
         return None
     measure = str(contrast.measure)
@@ -47,7 +51,7 @@ def two_arms(estimates: Estimates, contrast: Key) -> TwoArms | None:
 
 def homogeneity_statistic(estimates: Estimates, contrasts: Sequence[Key]) -> float | None:
     """Chi-squared if these contrasts are equal: their score statistics, at the common effect that suits them best."""
-    each = [arms for contrast in contrasts if (arms := two_arms(estimates, contrast))]
+    each = [arms for contrast in contrasts if (arms := inverted_test(estimates, contrast))]
     if len(each) < len(contrasts):
         return None
     precision = np.linalg.pinv(_correlations(estimates.of(contrasts)[1]), hermitian=True)
@@ -58,12 +62,18 @@ def homogeneity_statistic(estimates: Estimates, contrasts: Sequence[Key]) -> flo
 
     # Correlated contrasts can be best suited by an effect that lies outside all their estimates.
     limits = np.array([arms.limits(1.0) for arms in each])
+    if not np.isfinite(limits).any():
+        return 0.0
     low, high = limits[np.isfinite(limits)].min(), limits[np.isfinite(limits)].max()
-    return float(minimize_scalar(distance, bounds=(low, high), options={"xatol": 1e-8 * (high - low)}).fun)
+    least = float(minimize_scalar(distance, bounds=(low, high), options={"xatol": 1e-8 * (high - low)}).fun)
+    # With many ties a rank statistic leaps past zero at one shift, which no search would find.
+    ranks = [one for one in each if isinstance(one, RankSum)]
+    return min(least, aligned_rank_statistic(ranks)) if ranks else least
 
 
 def _correlations(covariance: Floats) -> Floats:
     """A quantity with no variance counts as independent of the others."""
+    covariance = np.nan_to_num(covariance, posinf=0)
     spread = np.sqrt(covariance.diagonal())
     spread[spread < AT_BOUND] = np.inf
     correlations = covariance / np.outer(spread, spread)

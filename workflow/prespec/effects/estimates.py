@@ -11,18 +11,23 @@ from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.effects.arms import (
     MEASURES_WITHOUT_MEANS,
     Arms,
+    Comparison,
+    InvertedTest,
     KishSize,
+    TailAreas,
     arms_of,
     differences_of,
     effects_of,
     has_score_intervals,
     measure_of,
+    measures_of,
 )
 from prespec.families.responses import Measure
 from prespec.imputation.rubin import Pooled
+from prespec.plan.schema.effects import NamedTest
 from prespec.plan.schema.plan import Analysis
-from prespec.plan.traits import measures_for_outcome
 from prespec.results.base import Failure
+from prespec.results.decisions import Decision
 from prespec.results.estimates import Coefficient
 
 
@@ -47,7 +52,7 @@ class Contents(NamedTuple):
     def full(cls, analysis: Analysis, rows: AnalysisData) -> "Contents":
         effects = effects_of(analysis)
         means = () if effects.measure in MEASURES_WITHOUT_MEANS else tuple(arms_of(analysis, rows))
-        return cls(means, measures_for_outcome(effects, analysis, binary_outcome=analysis.model.outcome in rows.labels))
+        return cls(means, measures_of(analysis, rows))
 
     @classmethod
     def of_subgroup(cls, analysis: Analysis, rows: AnalysisData) -> "Contents":
@@ -69,6 +74,10 @@ class Estimates:
     kish_sizes: Mapping[Key, KishSize] = field(default_factory=dict)  # of weighted risks or rates
     profiles: Mapping[Key, Coefficient] = field(default_factory=dict)  # Firth's intervals, in place of Wald's
     pooled: Mapping[Key, Pooled] = field(default_factory=dict)
+    limits: Mapping[Key, tuple[float, float]] = field(default_factory=dict)  # of means that have their own
+    inverted: Mapping[Key, InvertedTest] = field(default_factory=dict)  # of direct contrasts, in place of Wald's
+    tests: Mapping[Key, tuple[NamedTest, TailAreas]] = field(default_factory=dict)
+    decisions: Sequence[Decision] = ()
     failure: Failure | None = None  # why there are none
 
     @cached_property
@@ -97,6 +106,8 @@ def means_and_contrasts(
     for level in levels:
         keys += [Key((arm,), None, level) for arm in contents.means]
         keys += [Key(pair, measure, level) for measure in contents.measures for pair in effects_of(analysis).contrasts]
+    if arms.comparisons:
+        return _as_compared(arms, contents, keys, levels)
     means, differences = len(contents.means), differences_of(analysis, rows)
     compared = [arms.contrasts(measure, differences) for measure in contents.measures]
     values = np.concatenate([arms.values[:, :means], *(values for values, _ in compared)], axis=1).ravel()
@@ -110,4 +121,24 @@ def means_and_contrasts(
         combinations = np.concatenate(weights @ arms.firth.weights)
         profiles = dict(zip(keys, map(arms.firth.fitted.combination, combinations), strict=True))
     scores = has_score_intervals(analysis, rows)
-    return Estimates(contents, tuple(keys), values, root @ root.T, df, scores, sizes, profiles)
+    return Estimates(
+        contents, tuple(keys), values, root @ root.T, df, scores, sizes, profiles, decisions=arms.decisions
+    )
+
+
+def _as_compared(arms: Arms, contents: Contents, keys: list[Key], levels: Sequence[str | None]) -> Estimates:
+    """Only the variances are known. They suffice, since such contrasts are compared only between separate groups."""
+    means = [key for key in keys if not key.measure]
+    errors = np.linalg.norm(arms.root, axis=-1).ravel()
+    found = dict(zip(means, map(Comparison, arms.values.ravel(), errors), strict=False))
+    for level, comparisons in zip(levels, arms.comparisons, strict=True):
+        found |= {Key(pair, measure, level): each for (pair, measure), each in comparisons.items()}
+    return Estimates(
+        contents,
+        tuple(keys),
+        values=np.array([found[key].estimate for key in keys]),
+        covariance=np.diag([found[key].se ** 2 for key in keys]),
+        df=np.array([found[key].df for key in keys]),
+        limits=dict(zip(means, arms.limits, strict=False)),
+        inverted={key: each.inverted for key, each in found.items() if each.inverted},
+    )

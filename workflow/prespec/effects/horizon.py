@@ -22,12 +22,13 @@ def require_horizon(analysis: Analysis, rows: AnalysisData) -> None:
             f"No event occurs by effects.horizon ({horizon:g}), so there are no risks to compare. State a later "
             f"horizon, in the unit of {model.time}.",
         )
-    _require_follow_up(analysis, rows, model.strata)
+    if effects_of(analysis).method != "direct":  # which needs only the strata that have both arms
+        require_follow_up(analysis, rows, model.strata)
     if model.exposure in rows.labels:
-        _require_follow_up(analysis, rows, [str(model.exposure)])
+        require_follow_up(analysis, rows, [str(model.exposure)])
 
 
-def _require_follow_up(analysis: Analysis, rows: AnalysisData, within: Sequence[str]) -> None:
+def require_follow_up(analysis: Analysis, rows: AnalysisData, within: Sequence[str]) -> None:
     """Beyond a group's last censored time its risk is unknown, and carrying it forward would understate it."""
     time, event = rows[str(analysis.model.time)], rows[str(analysis.model.outcome)]
     horizon, group = effects_of(analysis).horizon or 0, rows.groups(within)
@@ -35,10 +36,13 @@ def _require_follow_up(analysis: Analysis, rows: AnalysisData, within: Sequence[
     for last in order[np.diff(group[order], append=-1) != 0]:
         if time[last] < horizon and (not event[last] or time.max() < horizon):
             where = "".join(f" where {name} is {rows.label(name, rows[name][last])}" for name in within)
+            otherwise = (
+                ", or pool small strata with model.pool_below" if set(within) & set(analysis.model.strata) else ""
+            )
             raise FitFailure(
                 "horizon beyond follow-up",
                 f"Follow-up{where} ends before effects.horizon ({horizon:g}), so the risk by then is unknown. State an "
-                f"earlier horizon, in the unit of {analysis.model.time}.",
+                f"earlier horizon, in the unit of {analysis.model.time}{otherwise}.",
             )
 
 

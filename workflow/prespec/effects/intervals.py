@@ -7,16 +7,16 @@ import numpy as np
 from scipy.special import expit, logit
 
 from prespec.effects.arms import effects_of, measure_of
-from prespec.effects.effective_size import effective_size, two_arms
+from prespec.effects.effective_size import effective_size, inverted_test
 from prespec.effects.estimates import Estimates, Key
-from prespec.effects.score import is_rate, wilson_limits
+from prespec.effects.score import ScoreTest, is_rate, wilson_limits
 from prespec.estimation.likelihoods import likelihood_class
 from prespec.estimation.wald import critical_value, wald
 from prespec.plan.schema.effects import contrast_name, is_ratio
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.plan import Analysis
 from prespec.results.effects import ArmMean, MeansAndContrasts
-from prespec.results.estimates import Coefficient, Contrast, HypothesisTest, IntervalEstimate
+from prespec.results.estimates import Coefficient, Contrast, HypothesisTest, IntervalEstimate, NamedTestResult
 
 NO_ESTIMATE = Coefficient(estimate=None, se=None, ci_low=None, ci_high=None, p=None)
 
@@ -40,21 +40,23 @@ def with_intervals(
 
 
 def _contrast(analysis: Analysis, estimates: Estimates, key: Key, is_main: bool) -> Contrast:
-    arms = two_arms(estimates, key) if key in estimates.position else None
-    if not arms and not estimates.is_finite(key):
-        return Contrast.of_parts(NO_ESTIMATE)
+    inverted = inverted_test(estimates, key) if key in estimates.position else None
+    if not inverted and not estimates.is_finite(key):
+        return _with_named_test(Contrast.of_parts(NO_ESTIMATE), estimates, key, analysis.inference)
     inference, (value, se, df) = analysis.inference, estimates.summary(key)
 
     def test(null: float) -> HypothesisTest:
-        found = wald(arms.statistic(null), 1, df, inference) if arms else wald(value - null, se, df, inference)
+        found = wald(inverted.statistic(null), 1, df, inference) if inverted else wald(value - null, se, df, inference)
         return HypothesisTest(statistic=found.statistic, p=found.p)
 
     contrast = Contrast.of_parts(wald(value, se if math.isfinite(value) else math.nan, df, inference))
     if profile := estimates.profiles.get(key):
         contrast = Contrast.of_parts(profile, profile=True)
-    if arms:
-        low, high = arms.limits(critical_value(df, inference.level))
-        contrast = Contrast.of_parts(contrast, test(0.0), ci_low=low, ci_high=high, score=True)
+    if inverted:
+        low, high = inverted.limits(critical_value(df, inference.level))
+        contrast = Contrast.of_parts(
+            contrast, test(0.0), ci_low=low, ci_high=high, score=isinstance(inverted, ScoreTest)
+        )
     if inference.sides != "two":
         contrast = contrast.replace(p_two_sided=contrast.p)
     if is_main and (margin := inference.margin) and key.arms == margin.contrast:
@@ -62,7 +64,19 @@ def _contrast(analysis: Analysis, estimates: Estimates, key: Key, is_main: bool)
         contrast = contrast.replace(non_inferiority=_judged(against, inference))
     if is_main and (pooled := estimates.pooled.get(key)) and contrast.estimate is not None:
         contrast = contrast.replace(**pooled.record())
-    return _judged(contrast, inference)
+    return _with_named_test(_judged(contrast, inference), estimates, key, inference)
+
+
+def _with_named_test(contrast: Contrast, estimates: Estimates, key: Key, inference: Inference) -> Contrast:
+    """It replaces the test of no effect, but not that against a margin."""
+    if key not in estimates.tests:
+        return contrast
+    name, tails = estimates.tests[key]
+    p = {"two": tails.two, "less": tails.less, "greater": tails.greater}[inference.sides]
+    if inference.sides != "two":
+        contrast = contrast.replace(p_two_sided=tails.two)
+    test = NamedTestResult(name=name, statistic=None if tails.z is None else tails.z**2)
+    return contrast.replace(statistic=tails.z, p=p, rejected=p <= inference.alpha, test=test)
 
 
 Tested = TypeVar("Tested", bound=HypothesisTest)
@@ -85,6 +99,8 @@ def _mean(analysis: Analysis, estimates: Estimates, key: Key) -> ArmMean:
     value, se, df = estimates.summary(key)
     found = estimates.profiles.get(key) or wald(value, se, df, analysis.inference)
     mean = ArmMean(estimate=found.estimate, se=found.se, ci_low=found.ci_low, ci_high=found.ci_high, df=found.df)
+    if limits := estimates.limits.get(key):
+        return mean.replace(ci_low=limits[0], ci_high=limits[1])
     if not analysis.model.has_events:
         return mean
     if effects_of(analysis).method == "conditional":

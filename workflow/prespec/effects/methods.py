@@ -10,7 +10,9 @@ from prespec.data.analysis_data import AnalysisData, Mask
 from prespec.effects.arms import Arms, FirthContrasts, effects_of
 from prespec.effects.balance import with_diagnostics
 from prespec.effects.conditional import least_squares_means, reference_grid
+from prespec.effects.direct.compare import compare_directly
 from prespec.effects.propensity import fit_propensity
+from prespec.effects.randomisation import allow_for_randomisation
 from prespec.effects.standardise import standardise
 from prespec.effects.weighting import weighted_arms
 from prespec.estimation.design import Design
@@ -43,13 +45,17 @@ def estimate_arms(
             if groups or uses_regression(analysis, rows):
                 fitted = fitted or estimate_model(analysis, design, rows)
                 assert isinstance(fitted, FittedRegression)
-                return standardise(analysis, fitted, masks)
+                arms = standardise(analysis, fitted, masks)
+                is_stratified = effects_of(analysis).randomised_within
+                return allow_for_randomisation(analysis, fitted, arms) if is_stratified else arms
             # With no terms the weights are all alike, and so give the observed proportions.
             return weighted_arms(analysis, fit_propensity(str(analysis.model.exposure), design, rows))
         case "weighted":
             propensity = fit_propensity(str(analysis.model.exposure), design, rows)
             arms = weighted_arms(analysis, propensity)
             return with_diagnostics(arms, analysis, propensity) if diagnose else arms
+        case "direct":
+            return compare_directly(analysis, rows)
         case _:
             assert_never(method)
 

@@ -35,6 +35,7 @@ def effects_result(analysis: Analysis, each: Sequence[EffectEstimates]) -> Effec
         measure=measure_of(analysis),
         arms=_mean_counts([one.arms for one in each]),
         observed=first.observed,
+        survival=first.survival,
         crude=crude,
         weighting=first.weighting,
         subgroups={name: _subgroup(analysis, [one.subgroups[name] for one in each]) for name in first.subgroups},

@@ -6,35 +6,30 @@ effective size: the number of independent rows, or the follow-up, whose plain ri
 """
 
 import math
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from scipy.optimize import brentq
 
+from prespec.arrays import Floats
+
 FARTHEST_LOG_RATIO = 25.0  # a limit beyond this is infinite
 
 
-@dataclass(frozen=True)
-class TwoArms:
+class ScoreTest(ABC):
     """Ratios are logarithms, here as elsewhere."""
 
     measure: str
-    values: tuple[float, float]  # risks or rates: the contrast's first arm, then its second
-    sizes: tuple[float, float]  # rows, or follow-up
-    correlation: float = 0.0  # between the two values
 
+    @property
+    @abstractmethod
+    def step(self) -> float:
+        """A small difference, from which to search outwards."""
+
+    @abstractmethod
     def score(self, effect: float) -> tuple[float, float]:
-        """How far the data lie from this effect, and the variance of that. Strata's are summed with their weights."""
-        fitted = _RESTRICTED[self.measure](*self.values, *self.sizes, effect)
-        variances = [max(unit_variance(self.measure, each), 0.0) for each in fitted]
-        slopes = [1.0, math.exp(effect) if self.measure.endswith("_ratio") else 1.0]
-        if self.measure == "odds_ratio":
-            slopes = [1 / max(each, 1e-100) for each in variances]
-        gap = slopes[0] * (self.values[0] - fitted[0]) - slopes[1] * (self.values[1] - fitted[1])
-        first, second = (slopes[arm] * math.sqrt(variances[arm] / self.sizes[arm]) for arm in (0, 1))
-        variance = first**2 + second**2 - 2 * self.correlation * first * second
-        total = max(sum(self.sizes), 2.0)
-        return gap, variance if is_rate(self.measure) else variance * total / (total - 1)
+        """How far the data lie from this effect, and the variance of that."""
 
     def statistic(self, effect: float) -> float:
         """Standard normal if the effect is the true one, and positive if the data show a greater."""
@@ -46,8 +41,53 @@ class TwoArms:
     def limits(self, critical: float) -> tuple[float, float]:
         if self.measure.endswith("_ratio"):
             return score_limits(self.statistic, critical, FARTHEST_LOG_RATIO, step=0.5)
-        step = sum(1 / size for size in self.sizes)
-        return score_limits(self.statistic, critical, math.inf if is_rate(self.measure) else 1.0, step)
+        return score_limits(self.statistic, critical, math.inf if is_rate(self.measure) else 1.0, self.step)
+
+
+@dataclass(frozen=True)
+class TwoArms(ScoreTest):
+    measure: str
+    values: tuple[float, float]  # risks or rates: the contrast's first arm, then its second
+    sizes: tuple[float, float]  # rows, or follow-up
+    correlation: float = 0.0  # between the two values
+
+    def score(self, effect: float) -> tuple[float, float]:
+        fitted = _RESTRICTED[self.measure](*self.values, *self.sizes, effect)
+        variances = [max(unit_variance(self.measure, each), 0.0) for each in fitted]
+        slopes = [1.0, math.exp(effect) if self.measure.endswith("_ratio") else 1.0]
+        if self.measure == "odds_ratio":
+            slopes = [1 / max(each, 1e-100) for each in variances]
+        gap = slopes[0] * (self.values[0] - fitted[0]) - slopes[1] * (self.values[1] - fitted[1])
+        first, second = (slopes[arm] * math.sqrt(variances[arm] / self.sizes[arm]) for arm in (0, 1))
+        variance = first**2 + second**2 - 2 * self.correlation * first * second
+        total = max(sum(self.sizes), 2.0)
+        return gap, variance if is_rate(self.measure) else variance * total / (total - 1)
+
+    @property
+    def step(self) -> float:
+        return sum(1 / size for size in self.sizes)
+
+
+class StratifiedScore(ScoreTest):
+    """The strata's scores, summed with these weights; or for an odds ratio with their information, as Gart's (1970)."""
+
+    def __init__(self, strata: Sequence[TwoArms], weights: Floats) -> None:
+        self.measure, self.strata, self.weights = strata[0].measure, strata, (weights / weights.sum()).tolist()
+
+    @property
+    def step(self) -> float:
+        return min(each.step for each in self.strata)
+
+    def score(self, effect: float) -> tuple[float, float]:
+        total, total_variance = 0.0, 0.0
+        for arms, weight in zip(self.strata, self.weights, strict=True):
+            if self.measure == "odds_ratio" and sum(arms.values) in (0, 2):
+                continue  # all or none have the event, at any odds ratio
+            gap, variance = arms.score(effect)
+            if self.measure == "odds_ratio":
+                weight = sum(arms.sizes) / (sum(arms.sizes) - 1) / variance if variance else 0.0
+            total, total_variance = total + weight * gap, total_variance + weight**2 * variance
+        return total, total_variance
 
 
 def is_rate(measure: str) -> bool:

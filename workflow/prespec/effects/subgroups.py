@@ -11,6 +11,7 @@ from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.effects.arms import Arms, differences_of, effects_of, has_score_intervals, measure_of
 from prespec.effects.balance import worst_balance
 from prespec.effects.checks import require_errors
+from prespec.effects.direct.named_tests import with_named_tests
 from prespec.effects.estimates import Contents, Estimates, Key, means_and_contrasts
 from prespec.effects.horizon import require_horizon
 from prespec.effects.methods import estimate_arms, uses_regression
@@ -58,7 +59,9 @@ class SubgroupEstimates:
 
 def estimate_subgroups(analysis: Analysis, design: Design, rows: AnalysisData, name: str) -> SubgroupEstimates:
     """Rows that lack the variable, and levels that can give no estimate, are left out of this fit alone."""
-    effects, contents = effects_of(analysis), Contents.of_subgroup(analysis, rows)
+    # The randomisation need not have balanced the strata within a subgroup.
+    effects = effects_of(analysis).model_copy(update={"randomised_within": ()})
+    analysis, contents = analysis.model_copy(update={"effects": effects}), Contents.of_subgroup(analysis, rows)
     found = SubgroupEstimates(Estimates(contents), missing=round(rows.weights[np.isnan(rows[name])].sum()))
     levels: dict[str, AnalysisData] = {}
     for level, label in enumerate(rows.labels[name]):
@@ -79,7 +82,8 @@ def estimate_subgroups(analysis: Analysis, design: Design, rows: AnalysisData, n
     if not arms:
         return found
     kept = [label for label in levels if label not in found.failures]
-    found.estimates = means_and_contrasts(analysis, rows, arms, contents, kept)
+    estimates = means_and_contrasts(analysis, rows, arms, contents, kept)
+    found.estimates = with_named_tests(analysis, estimates, {label: levels[label] for label in kept})
     for pair, difference in zip(effects.contrasts, differences_of(analysis, rows), strict=True):
         estimated = [found.estimates.is_finite(Key(pair, effects.measure, label)) for label in kept]
         if sum(estimated) > 1:
@@ -102,6 +106,8 @@ def _why_none(analysis: Analysis, rows: AnalysisData) -> str | None:
     # Only Firth's method, or a score interval with no regression, can judge an arm whose outcomes are all alike.
     if effects.method == "conditional":
         needs_events = model.on_separation != "firth"
+    elif effects.method == "direct":
+        needs_events = effects.measure == "rmst_difference"
     else:
         needs_events = uses_regression(analysis, rows) or not has_score_intervals(analysis, rows)
     for arm, count in count_arms(analysis, rows).items():

@@ -46,6 +46,17 @@ class KaplanMeier:
             power = np.exp(critical_value(np.inf, level) * np.sqrt(self.greenwood) / -np.log(survival))
         return survival**power, survival ** (1 / power)
 
+    def quantile(self, share: float, level: float, end: float) -> list[float | None]:
+        """The time by which this share have the event, and Brookmeyer and Crowley's limits; None if never reached.
+
+        Where a curve rests exactly there, it is the middle of that stretch, as in R. `end` is the longest follow-up.
+        """
+        found: list[float | None] = []
+        for curve in (self.survival, *self.limits(level)):
+            reached, passed = self.times[curve <= 1 - share + 1e-9], self.times[curve < 1 - share - 1e-9]
+            found.append(float(reached[0] + (passed[0] if len(passed) else end)) / 2 if len(reached) else None)
+        return found
+
 
 def kaplan_meier(time: Floats, event: Floats, weights: Floats | None = None) -> KaplanMeier:
     """Rows censored at the time of an event are at risk of it."""

@@ -13,6 +13,8 @@ Measure = Literal[
     "rate_ratio",
     "hazard_ratio",
     "common_odds_ratio",
+    "location_shift",
+    "rmst_difference",
 ]
 RISK_MEASURES: tuple[Measure, ...] = ("risk_difference", "risk_ratio", "odds_ratio")
 RATE_MEASURES: tuple[Measure, ...] = ("rate_difference", "rate_ratio")
@@ -32,6 +34,8 @@ class ResponseType:
     has_events: bool
     marginal_measures: tuple[Measure, ...]
     """The contrasts of its average over rows, the default first."""
+    direct_measures: tuple[Measure, ...] = ()
+    """Those by which arms can be compared with no regression, the default first."""
     metrics: tuple[str, ...]
     """Of predictive performance, in the order shown."""
     without_interval: Mapping[str, str] = field(default_factory=_NOISY_ICI.copy)
@@ -77,6 +81,7 @@ CONTINUOUS = ResponseType(
     predicts="mean",
     has_events=False,
     marginal_measures=("mean_difference",),
+    direct_measures=("location_shift",),
     metrics=("r2", "rmse", "c_index", "calibration_slope", "calibration_intercept", "ici"),
     metrics_in_units=("rmse", "ici", "calibration_intercept"),
     sample_size_keys=("intercept", "sd"),
@@ -87,6 +92,7 @@ BINARY = ResponseType(
     predicts="risk",
     has_events=True,
     marginal_measures=RISK_MEASURES,
+    direct_measures=RISK_MEASURES,
     metrics=("c_index", "auc", "r2", "brier", *_CALIBRATION),
     sample_size_keys=("prevalence",),
     event_share=0.5,
@@ -102,6 +108,7 @@ COUNT = ResponseType(
     predicts="mean",
     has_events=True,
     marginal_measures=RATE_MEASURES,
+    direct_measures=("location_shift",),
     metrics=("c_index", "r2", "rmse", *_CALIBRATION),
     without_interval=_NOISY_ICI | {"rmse": "that of a count rests on extremes that a sample seldom holds"},
     metrics_in_units=("rmse", "ici"),
@@ -125,6 +132,7 @@ TIME_TO_EVENT = ResponseType(
     predicts="risk",
     has_events=True,
     marginal_measures=RISK_MEASURES,
+    direct_measures=("risk_difference", "rmst_difference"),
     metrics=("c_index", "uno_c", "auc", "r2", "brier", *_CALIBRATION),
     sample_size_keys=("rate", "timepoint", "mean_follow_up"),
     event_share=0.7,

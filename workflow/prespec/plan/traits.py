@@ -19,6 +19,16 @@ def is_weighted(analysis: Analysis) -> bool:
     return bool(analysis.effects and analysis.effects.method == "weighted")
 
 
+def is_direct(analysis: Analysis) -> bool:
+    return bool(analysis.effects and analysis.effects.method == "direct")
+
+
+def describes_survival(analysis: Analysis) -> bool:
+    """Whether the effects have each arm's quartiles and landmark rates."""
+    effects = analysis.effects
+    return bool(effects and analysis.model.follow_up and (is_direct(analysis) or effects.test or effects.landmarks))
+
+
 def is_corrected(analysis: Analysis) -> bool:
     """Whether the effects' influence-function errors allow for a small number of rows or clusters."""
     if analysis.model.cluster:
@@ -29,14 +39,14 @@ def is_corrected(analysis: Analysis) -> bool:
 def compares_proportions(analysis: Analysis) -> bool:
     """Whether the effects are those of the arms' observed proportions, with no adjustment."""
     effects = analysis.effects
-    if not effects or effects.interval != "score" or is_adjusted(analysis):
+    if not effects or effects.interval != "score" or is_adjusted(analysis) or effects.randomised_within:
         return False
     return effects.measure in RISK_MEASURES and not effects.horizon
 
 
 def needs_regression(analysis: Analysis) -> bool:
     """Whether the effects rest on a regression of the outcome."""
-    return not (is_weighted(analysis) or compares_proportions(analysis))
+    return not (is_weighted(analysis) or is_direct(analysis) or compares_proportions(analysis))
 
 
 def contrast_pairs(effects: Effects, plan: Plan, analysis: Analysis) -> tuple[Pair, ...]:
@@ -52,6 +62,9 @@ def effect_measures(effects: Effects, plan: Plan, analysis: Analysis) -> tuple[M
 
 def measures_for_outcome(effects: Effects, analysis: Analysis, binary_outcome: bool) -> tuple[Measure, ...]:
     model = analysis.model
+    if effects.method == "direct":
+        is_risk_or_rate = model.response is COUNT and (binary_outcome or model.time)
+        return () if is_risk_or_rate else model.response.direct_measures
     own, marginal = model.type.measure, model.response.marginal_measures
     if model.response is COUNT and binary_outcome and not model.time:
         own, marginal = "risk_ratio", RISK_MEASURES
@@ -59,6 +72,15 @@ def measures_for_outcome(effects: Effects, analysis: Analysis, binary_outcome: b
     if effects.method == "conditional" or lacks_horizon or not marginal:
         return (own,) if own else ()
     return marginal
+
+
+def reported_measures(analysis: Analysis, binary_outcome: bool) -> tuple[Measure, ...]:
+    """All that the method gives; but a risk and a restricted mean compare different things, so only one of those."""
+    effects = analysis.effects
+    assert effects and effects.measure
+    if is_direct(analysis) and effects.horizon:
+        return (effects.measure,)
+    return measures_for_outcome(effects, analysis, binary_outcome)
 
 
 def exposure_labels(plan: Plan, analysis: Analysis) -> tuple[str, ...]:

@@ -314,8 +314,10 @@ class Report:
 
     def columns_of(self, name: str, analysis: AnalysisReport) -> CoefficientLabel:
         """What a coefficient of this analysis stands for."""
-        empty = analysis.result.empty_levels if analysis.result else {}
-        return coefficient_label(name, self.variables, analysis.spec.model.shape, empty)
+        absent = {**analysis.result.empty_levels} if analysis.result else {}
+        for variable, levels in analysis.result.pooled_levels.items() if analysis.result else ():
+            absent[variable] = (*absent.get(variable, ()), *levels)
+        return coefficient_label(name, self.variables, analysis.spec.model.shape, absent)
 
     def coefficient(self, name: str, analysis: AnalysisReport | None = None) -> str:
         """Such as "Race: black vs white" or "Age, per year". The analysis tells which variables are curves."""

@@ -9,6 +9,7 @@ from prespec.plan.traits import compares_proportions, has_inference
 from prespec.report import numbers
 from prespec.report.blocks import Paragraph
 from prespec.report.context import AnalysisReport, Report
+from prespec.report.direct_words import interval_kind, planned_test
 from prespec.report.statements import named
 from prespec.report.words import Scale
 from prespec.results.estimates import Contrast, HypothesisTest
@@ -20,7 +21,7 @@ def effects_of(analysis: AnalysisReport) -> Effects:
 
 
 def measure_scale(measure: str | None) -> Scale:
-    name = str(measure).replace("_", " ")
+    name = "RMST difference" if measure == "rmst_difference" else str(measure).replace("_", " ")
     return Scale(name, f"log {name}" if is_ratio(measure) else name, is_ratio(measure))
 
 
@@ -33,7 +34,7 @@ def declared_scale(report: Report, analysis: AnalysisReport) -> Scale:
     if not (effects := analysis.spec.effects):
         return replace(analysis.scale, decimals=decimals)
     scale = measure_scale(effects.measure)
-    method = "" if effects.method == "conditional" else f"{effects.method} "
+    method = "" if effects.method in ("conditional", "direct") else f"{effects.method} "
     if (effects.method, effects.measure) == ("standardised", "mean_difference"):
         method = "marginal "  # a standardised mean difference would be read as Cohen's d
     return replace(scale, name=f"{method}{scale.name}{at_horizon(report, analysis)}", decimals=decimals)
@@ -52,8 +53,9 @@ def measure_name(analysis: AnalysisReport) -> str:
 
 def at_horizon(report: Report, analysis: AnalysisReport) -> str:
     """Such as " at 5 years", or nothing."""
-    horizon = effects_of(analysis).horizon
-    return f" at {report.time(analysis, horizon)}" if horizon else ""
+    effects = effects_of(analysis)
+    preposition = "up to" if effects.measure == "rmst_difference" else "at"
+    return f" {preposition} {report.time(analysis, effects.horizon)}" if effects.horizon else ""
 
 
 def comparison(pair: Pair) -> str:
@@ -114,6 +116,8 @@ def effect_source(report: Report, analysis: AnalysisReport) -> str:
     if not effects or effects.method == "conditional":
         return report.model(analysis)
     compared = f"{report.label(str(model.outcome), unit=True)} by {report.label(str(model.exposure))}"
+    if effects.method == "direct":
+        return f"{compared}, as observed" + (f" within {report.terms(model.strata)}" if model.strata else "")
     if is_plain_proportions(report, analysis):
         return f"{compared}, as observed"
     if effects.method == "standardised":
@@ -124,14 +128,26 @@ def effect_source(report: Report, analysis: AnalysisReport) -> str:
 
 
 def effect_intervals(report: Report, analysis: AnalysisReport) -> str:
+    """With any test that is not the intervals' own."""
+    effects, intervals = analysis.spec.effects, _intervals(report, analysis)
+    return (
+        f"{intervals}; p from {planned_test(effects, analysis.spec.model)}" if effects and effects.test else intervals
+    )
+
+
+def _intervals(report: Report, analysis: AnalysisReport) -> str:
     effects, model = analysis.spec.effects, analysis.spec.model
     if not has_inference(analysis.spec):
         return "no intervals, as the estimates are biased on purpose"
     if not effects or effects.method == "conditional":
         return analysis.interval_method
+    if effects.method == "direct":
+        return f"{analysis.level} {interval_kind(effects, model)} confidence intervals"
     if is_plain_proportions(report, analysis):
         return f"{analysis.level} Miettinen–Nurminen score confidence intervals"
     errors = f"{'cluster-robust ' if model.cluster else ''}influence-function standard errors"
+    if effects.randomised_within:
+        errors = f"standard errors for randomisation within {report.terms(effects.randomised_within)}"
     pooled = ", pooled by Rubin’s rules" if analysis.is_imputed else ""
     score = "score " if has_score_intervals(report, analysis) else ""
     return f"{analysis.level} {score}confidence intervals from {errors}{pooled}"

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from prespec.plan.schema.effects import Pair
+from prespec.plan.schema.effects import Pair, rises_as_hazard_falls
 from prespec.report import plots
 from prespec.report.blocks import Figure, Row, Table
 from prespec.report.columns import is_heading, ration
@@ -46,6 +46,8 @@ def forest_axis(report: Report, analysis: AnalysisReport, scale: Scale, pairs: S
         for side, place in enumerate(("first arm", "second arm"))
     )
     better = report.presentation.better.get(str(model.outcome))
+    if better and analysis.spec.effects and rises_as_hazard_falls(analysis.spec.effects.measure):
+        better = "higher" if better == "lower" else "lower"
     if inference.margin and not better:
         better = "lower" if inference.sides == "less" else "higher"
     if not better:

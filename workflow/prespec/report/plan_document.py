@@ -1,7 +1,7 @@
 """The plan document: what people sign."""
 
 from prespec.plan.schema.data import DataSet
-from prespec.plan.traits import has_inference
+from prespec.plan.traits import has_inference, is_direct
 from prespec.register.entries import SignatureEntry
 from prespec.register.timeline import Timeline
 from prespec.report import numbers
@@ -138,7 +138,9 @@ def _fallbacks(report: Report) -> Section:
         "If the primary model has no estimate, because its design is singular, the outcome is separated or the fit "
         f"does not converge, the run stops. Any other such analysis is reported as failed, with the cause.{firth}",
     ]
-    examined = (each.spec for each in report.primaries if has_inference(each.spec))
+    if any(spec.model.pool_below or (spec.effects and spec.effects.exact_below) for spec in specs):
+        rules.append("Small levels are pooled, or an exact test is used, only by the rules above. Each use is logged.")
+    examined = (each.spec for each in report.primaries if has_inference(each.spec) and not is_direct(each.spec))
     rules += [
         f"A primary {words.regression} is examined with {words.diagnostics}, and for influential {report.noun}. "
         "No one is removed, and no model changed, as a result."

@@ -4,7 +4,7 @@ from prespec.plan.schema.model import Model, Shape, parts
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.records import Records
 from prespec.plan.schema.variables import Filter
-from prespec.plan.traits import has_inference, is_weighted
+from prespec.plan.traits import has_inference, is_direct, is_weighted
 from prespec.report import numbers
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
@@ -41,20 +41,29 @@ def population(report: Report, spec: Analysis) -> Statements:
 
 def model(report: Report, spec: Analysis) -> Statements:
     stated = spec.model
+    exposure = _exposure(report, stated.exposure) if stated.exposure else ""
+    pooling = " ".join(_pooling(report, name, least) for name, least in stated.pool_below.items())
+    if is_direct(spec):
+        strata = f"The arms are compared within the strata of {report.terms(stated.strata)}." if stated.strata else ""
+        outcome = f"No regression is fitted. {_observed_outcome(report, stated)}"
+        return {"outcome": outcome, "exposure": exposure, "terms": "", "strata": strata, "pooling": pooling}
     beside = "The effects come from weighting; the regression that follows is given only for comparison."
     return {
         "purpose": beside if is_weighted(spec) else "",
         "outcome": _outcome(report, stated),
         "ties": f"Tied times are handled by {stated.ties.capitalize()}’s method." if stated.ties else "",
         "strata": _strata(report, stated),
-        "exposure": _exposure(report, stated.exposure) if stated.exposure else "",
+        "exposure": exposure,
         "terms": _terms(report, spec),
+        "pooling": pooling,
         "shapes": " ".join(_shape(report.label(name), shape) for name, shape in stated.shape.items()),
     }
 
 
 def coding(report: Report, spec: Analysis) -> str:
     """How to read the coefficients."""
+    if is_direct(spec):
+        return ""
     stated = spec.model
     variables = [report.variable(name) for name in stated.predictors if name not in stated.shape]
     sentences = []
@@ -72,6 +81,8 @@ def inference(report: Report, analysis: AnalysisReport) -> Statements:
     if not has_inference(spec):
         # The paragraphs on penalties and shrinkage say as much themselves.
         return {"intervals": "An average of models has no confidence intervals or p-values."} if spec.averaging else {}
+    if is_direct(spec):
+        return {}
     if is_weighted(spec):
         own = "Intervals and tests are those of the weighted effects."
         return {"intervals": own, "separation": _separation(spec.model), "signs": _signs(report, analysis)}
@@ -106,6 +117,25 @@ def _exposure(report: Report, name: str) -> str:
     if label.lower() == report.exposure_noun and (variable := report.variable(name)) and variable.labels:
         return f"The {report.exposure_noun}s are {listed(variable.labels)}."
     return f"The {report.exposure_noun} is {label}."
+
+
+def _observed_outcome(report: Report, stated: Model) -> str:
+    outcome, variable = report.label(str(stated.outcome), unit=True), report.variable(str(stated.outcome))
+    if not (variable and variable.labels):
+        return f"The outcome is {outcome}."
+    time = (
+        f" Its time is {report.label(stated.follow_up, unit=True)}; other times are censored."
+        if stated.follow_up
+        else ""
+    )
+    return f"The event is that {outcome} is ‘{variable.labels[1]}’.{time}"
+
+
+def _pooling(report: Report, name: str, least: int) -> str:
+    return (
+        f"Levels of {report.label(name)} with fewer than {report.people(least)} analysed are pooled into one; if that "
+        "still has fewer, the next smallest joins it."
+    )
 
 
 def _strata(report: Report, stated: Model) -> str:

@@ -1,7 +1,7 @@
 """The primary results in plain sentences, for the end of a run and for the synopsis."""
 
 from prespec.plan.schema.model import parts
-from prespec.plan.traits import has_inference, is_weighted
+from prespec.plan.traits import has_inference, is_direct, is_weighted
 from prespec.report import numbers
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import is_plain_proportions, non_inferiority
@@ -85,6 +85,8 @@ def _adjustment(report: Report, analysis: AnalysisReport) -> str:
     if others:
         method = "inverse-probability weighting" if is_weighted(analysis.spec) else f"{analysis.regression}, adjusted"
         method += f" for {named}"
+    elif is_direct(analysis.spec):
+        method = "the arms as observed"
     elif is_weighted(analysis.spec) or (analysis.spec.effects and is_plain_proportions(report, analysis)):
         method = "the arms as observed, with no adjustment"
     else:

@@ -1,5 +1,7 @@
 """One analysis: its fit, and the stages that follow the fit."""
 
+from typing import cast
+
 from prespec.plan.schema.plan import Analysis
 from prespec.results.base import AllFailed, Check, Failed, PlanStatus, Result
 from prespec.results.data import RowsSummary
@@ -54,6 +56,12 @@ class FitResult(Result):
     equation: ExportedModel | UnexportableModel | None = None
     checks: tuple[Check, ...]
     decisions: tuple[Decision, ...]
+
+    @property
+    def pooled_levels(self) -> dict[str, list[str]]:
+        """By variable, the declared levels that the plan's rule merged into one."""
+        pooling = (each.details for each in self.decisions if each.topic == "pooling")
+        return {str(each["variable"]): cast(list[str], each["levels"]) for each in pooling}
 
     @property
     def coefficients_with_intervals(self) -> dict[str, Coefficient]:

@@ -1,8 +1,6 @@
 """Means and contrasts of the exposure, and the control of several hypotheses."""
 
-from typing import Literal
-
-from prespec.plan.schema.effects import Measure
+from prespec.plan.schema.effects import EffectMethod, Measure
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.results.base import Check, Failure, Number, PlanStatus, Result, Vector
 from prespec.results.estimates import Contrast, IntervalEstimate, JointTest
@@ -35,6 +33,22 @@ class ObservedOutcome(Result):
     median: Number
     least: Number
     greatest: Number
+
+
+class Landmark(IntervalEstimate):
+    """The chance of being free of the event at a planned time; null beyond follow-up."""
+
+    landmark: float
+    se: Number
+    at_risk: int
+
+
+class SurvivalSummary(Result):
+    """From Kaplan and Meier's curve, with log-log intervals."""
+
+    quartiles: dict[str, IntervalEstimate]
+    """The times by which 25, 50 and 75 in a hundred have the event; null where that is not reached."""
+    landmarks: tuple[Landmark, ...] = ()
 
 
 class ArmWeights(Result):
@@ -98,11 +112,13 @@ class SubgroupEffects(Result):
 
 
 class EffectsResult(MeansAndContrasts):
-    method: Literal["conditional", "standardised", "weighted"]
+    method: EffectMethod
     measure: Measure
     arms: dict[str, ArmCount]
     observed: dict[str, ObservedOutcome] = {}
     """A continuous outcome in each arm."""
+    survival: dict[str, SurvivalSummary] = {}
+    """A time to an event in each arm."""
     crude: CrudeEffects | None = None
     weighting: Weighting | None = None
     subgroups: dict[str, SubgroupEffects] = {}

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from prespec.plan.schema.effects import NamedTest
 from prespec.results.base import Number, Result
 
 
@@ -50,6 +51,12 @@ class Coefficient(HypothesisTest, IntervalEstimate):
     """After imputation, the estimate's error from the finite number of imputations."""
 
 
+class NamedTestResult(Result):
+    name: NamedTest
+    statistic: Number
+    """Chi-squared on one degree of freedom; null for an exact test."""
+
+
 class Contrast(Coefficient):
     """One level of the exposure less, or over, another. `p` has the plan's sidedness."""
 
@@ -57,6 +64,8 @@ class Contrast(Coefficient):
     """Where `p` is one-sided."""
     non_inferiority: HypothesisTest | None = None
     """The test against the plan's margin."""
+    test: NamedTestResult | None = None
+    """The test that gives `p`, where that is not the one that gives the interval."""
     profile: bool = False
     """Whether the interval and test are from Firth's profile likelihood."""
     score: bool = False

@@ -41,7 +41,7 @@ _BESIDE = {
     "p_adjusted": "adj.p.value",
     "rejected": "rejected",
 }
-_BY_ARM = {"means", "contrasts", "interaction", "ranges", "arms", "observed", "weights"}
+_BY_ARM = {"means", "contrasts", "interaction", "ranges", "arms", "observed", "survival", "weights"}
 _BY_VARIABLE = {"coefficients", "unshrunk", "standardised", "tests", "terms", "variables", "inclusion", "balance"}
 _NAMING = ("level", "centre", "shift", "threshold", "terms")  # the fields that tell a list's items apart
 _LEAST_GROUPS = 3

@@ -13,7 +13,7 @@ from prespec.results.sensitivity import SensitivityResult
 from prespec.sensitivity.centres import without_each_centre
 from prespec.sensitivity.e_value import e_values
 from prespec.sensitivity.influential import without_influential
-from prespec.sensitivity.refits import main_effects
+from prespec.sensitivity.refits import final_model, main_effects
 from prespec.sensitivity.specifications import specification_curve
 from prespec.sensitivity.tipping_point import tipping_point
 from prespec.strategy.context import Context
@@ -24,7 +24,7 @@ def sensitivity_analyses(context: Context, effects: MeansAndContrasts | None) ->
     planned, log = context.analysis.sensitivity, list[Decision]()
     assert planned
     context = replace(context, analysis=with_effects(context.analysis, context.rows))
-    main = effects or main_effects(context, context.fit())
+    main = effects or main_effects(context.analysis, *final_model(context))
     # By its key in the plan and in the results. Each is given its part of the plan.
     analyses: dict[str, Callable[..., Result]] = {
         "e_value": lambda options: e_values(options, context.analysis, context.rows, main, log),

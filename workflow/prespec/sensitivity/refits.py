@@ -9,36 +9,44 @@ from prespec.effects.analyse import estimate_main
 from prespec.effects.intervals import with_intervals
 from prespec.effects.pooled import pool_estimates
 from prespec.errors import FitFailure
-from prespec.estimation.estimators import estimate_model
+from prespec.estimation.design import Design
 from prespec.imputation.stack import in_each
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import is_direct
 from prespec.results.base import Failure
 from prespec.results.effects import MeansAndContrasts
 from prespec.results.estimates import Contrast
 from prespec.results.sensitivity import ContrastRange, Refit
 from prespec.strategy.context import Context
-from prespec.strategy.fitted import FittedStrategy
 
 
-def main_effects(context: Context, fitted: FittedStrategy, stack: AnalysisData | None = None) -> MeansAndContrasts:
-    """With the fitted model's terms and knots, in its own rows or in another stack of completed data sets."""
-    assert fitted.regression
-    analysis, design = context.analysis, fitted.regression.design
-    each = in_each(stack or fitted.rows, lambda rows: estimate_main(analysis, estimate_model(analysis, design, rows)))
+def main_effects(analysis: Analysis, design: Design, stack: AnalysisData) -> MeansAndContrasts:
+    """In one complete data set, or pooled over a stack of them."""
+    each = in_each(stack, lambda rows: estimate_main(analysis, design, rows))
     return with_intervals(analysis, pool_estimates(list(each)))
 
 
+def final_model(context: Context) -> tuple[Design, AnalysisData]:
+    """Its terms and knots, and its rows. Any imputation, components and selection are learnt afresh."""
+    if is_direct(context.analysis):
+        return context.planned_design(), context.rows
+    fitted = context.fit()
+    assert fitted.regression
+    return fitted.regression.design, fitted.rows
+
+
 def refit(context: Context) -> Refit:
-    """The analysis has `effects`. Any imputation, components, knots and selection are learnt afresh."""
+    """The analysis has `effects`."""
     model, rows = context.analysis.model, context.rows
     size = Refit(n=len(rows), events=round(np.nansum(rows[str(model.outcome)])) if model.has_events else None)
     try:
         if not len(rows):
             raise FitFailure("no rows", "No row is left.")
-        fitted = context.fit()
-        contrasts = main_effects(context, fitted).contrasts
+        design, stack = final_model(context)
+        contrasts = main_effects(context.analysis, design, stack).contrasts
     except FitFailure as failure:
         return size.replace(failure=Failure.of(failure))
-    return size.replace(contrasts=contrasts, selected=fitted.terms if context.analysis.selection else None)
+    return size.replace(contrasts=contrasts, selected=design.terms if context.analysis.selection else None)
 
 
 def within(context: Context, kept: Mask) -> Context:

@@ -28,11 +28,13 @@ def tipping_point(context: Context, plan: TippingPoint) -> TippingPointResult:
     assert isinstance(strategy, MultipleImputation)
     imputations = strategy.impute(rows, rng, None)
     fitted = strategy.fit(imputations, rng, None)
+    assert fitted.regression
+    design = fitted.regression.design
 
     @cache
     def contrasts(by: float) -> dict[str, Contrast]:
         stack = complete(imputations, [Shift(variable=plan.variable, arm=plan.arm, by=by)])
-        return main_effects(context, fitted, with_scores(stack, fitted.components)).contrasts
+        return main_effects(context.analysis, design, with_scores(stack, fitted.components)).contrasts
 
     grid = tuple(_at(by, contrasts) for by in (np.linspace(0, plan.to, plan.steps + 1) + 0.0).tolist())
     shifts = [point.shift for point in takewhile(lambda point: isinstance(point, ShiftedContrasts), grid)]

@@ -1,16 +1,19 @@
 """One analysis of a plan, with its rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
+from prespec.data.pooling import as_pooled, pool_small_levels
+from prespec.estimation.design import Design
 from prespec.estimation.levels import EmptyLevels, find_empty_levels, without_constant_terms
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import with_empty_levels
-from prespec.results.decisions import Log
+from prespec.results.decisions import Decision, Log
 from prespec.sampling.seeds import generator
 from prespec.strategy.build import build_strategy
 from prespec.strategy.fitted import FittedStrategy, Strategy
@@ -22,16 +25,21 @@ class Context:
     analysis: Analysis
     rows: AnalysisData
     empty_levels: EmptyLevels = field(default_factory=dict)
+    pooling: Sequence[Decision] = ()  # one for each variable that the plan would pool
 
     @classmethod
     def of(cls, plan: Plan, analysis: Analysis, rows: AnalysisData) -> "Context":
         """Without the levels that these rows lack, as in R and SAS. Every resample then has the same model."""
+        rows, pooling = pool_small_levels(analysis.model.pool_below, rows)
         empty = find_empty_levels(analysis, rows)
-        return cls(plan, without_constant_terms(analysis, rows, empty), rows, empty)
+        may_be_constant = {**dict.fromkeys(analysis.model.pool_below, ()), **empty}
+        return cls(plan, without_constant_terms(analysis, rows, may_be_constant), rows, empty, pooling)
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
         declared = self.plan.variables_of(str(self.plan.development))
+        pooled = self.analysis.model.pool_below
+        declared = declared | {name: as_pooled(declared[name], self.rows.labels[name]) for name in pooled}
         return declared | {name: with_empty_levels(declared[name], at) for name, at in self.empty_levels.items()}
 
     @cached_property
@@ -41,6 +49,11 @@ class Context:
     @cached_property
     def final_strategy(self) -> Strategy:
         return build_strategy(self.analysis, self.variables, final=True)
+
+    def planned_design(self) -> Design:
+        """Every planned term, with its knots placed."""
+        model = self.analysis.model
+        return Design.of(model.all_terms, self.variables, model.shape).placed(self.rows)
 
     def generator(self, purpose: str, index: int = 0) -> Generator:
         return generator(self.plan.seed, self.analysis.id, purpose, index)

@@ -5,10 +5,10 @@ import numpy as np
 from prespec.arrays import Floats, Mask
 from prespec.estimation.diagnostics.residuals import TAIL, quantile_residuals, residual_plots
 from prespec.estimation.diagnostics.score_test import assumption_check
+from prespec.estimation.diagnostics.survival_curves import survival_curves
 from prespec.estimation.estimate import AveragePrediction, FittedRegression
 from prespec.families.cox.likelihood import Cox
 from prespec.families.cox.proportional_hazards import proportional_hazards
-from prespec.families.cox.survival_curves import survival_curves
 from prespec.results.diagnostics import Diagnostics, ResidualPlots
 
 

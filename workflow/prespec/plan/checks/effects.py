@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+from prespec.families.responses import ORDERED
+from prespec.plan.checks.direct import trial_option_problems, why_not_direct
 from prespec.plan.derivation import deciding_variables, lineage, tie_to_exposure
 from prespec.plan.problems import Problem
 from prespec.plan.schema.effects import MAX_LEVELS, MAX_SUBGROUP_ESTIMATES, Effects, contrast_name
@@ -16,6 +18,7 @@ def effects_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iterat
         yield Problem((), reason, inapplicable=True)
         return
     yield from _method_problems(effects, plan, analysis)
+    yield from trial_option_problems(effects, plan, analysis)
     yield from _contrast_problems(effects, plan, analysis)
     yield from _subgroup_problems(effects, plan, analysis)
     if effects.measure and effects.measure not in (measures := effect_measures(effects, plan, analysis)):
@@ -33,7 +36,8 @@ def _why_none(effects: Effects, plan: Plan, analysis: Analysis) -> str | None:
     if not has_inference(analysis):
         return "A penalised, shrunken or averaged model has no valid intervals, so no effects. Remove `effects`."
     if not effect_measures(effects, plan, analysis):
-        return f"This {analysis.model.family} model has no {effects.method} effects. Change `effects.method`."
+        hint = ", or keep a conditional effect and add `test: rank_sum`" if analysis.model.response is ORDERED else ""
+        return f"This {analysis.model.family} model has no {effects.method} effects. Change `effects.method`{hint}."
     labels = exposure_labels(plan, analysis)
     if not labels and not effects.contrasts:
         return (
@@ -48,15 +52,21 @@ def _why_none(effects: Effects, plan: Plan, analysis: Analysis) -> str | None:
 def _method_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     model, problem = analysis.model, None
     if effects.horizon and (not model.response.is_censored or effects.method == "conditional"):
-        message = "A horizon applies only to the standardised or weighted effects of a Cox model. Remove it."
+        message = "A horizon applies only to the standardised, weighted or direct effects of a Cox model. Remove it."
         yield Problem(("horizon",), message, inapplicable=True)
     if (effects.method, effects.interval) == ("conditional", "score"):
-        message = "Score intervals are for standardised and weighted effects. Remove it, or change the method."
+        message = "Score intervals are for standardised, weighted and direct effects. Remove it, or change the method."
         yield Problem(("interval",), message, inapplicable=True)
     if (effects.method, effects.subgroup_models) == ("weighted", "shared"):
         message = "Weights from one shared model do not balance the arms within a subgroup. Remove it."
         yield Problem(("subgroup_models",), message, inapplicable=True)
-    if effects.method == "standardised":
+    if (effects.method, effects.subgroup_models) == ("direct", "shared"):
+        yield Problem(("subgroup_models",), "Direct comparisons have no model to share. Remove it.", inapplicable=True)
+    if effects.method == "direct" and effects.interval == "wald" and "location_shift" in model.response.direct_measures:
+        yield Problem(("interval",), "A location shift has no Wald interval. Remove it.", inapplicable=True)
+    if effects.method == "direct":
+        problem = why_not_direct(effects, plan, analysis)
+    elif effects.method == "standardised":
         if not model.response.marginal_measures:
             problem = "An ordinal outcome has no mean or risk to standardise. Use conditional or weighted."
         elif model.response.is_censored and not effects.horizon:

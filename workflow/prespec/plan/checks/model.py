@@ -6,17 +6,20 @@ from math import prod
 
 from prespec.families import FAMILIES, family_names
 from prespec.plan.checks.exposure import exposure_problems
+from prespec.plan.derivation import lineage
 from prespec.plan.problems import Problem
 from prespec.plan.schema.model import MAX_COEFFICIENTS, Model, parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.terms import coefficient_names, column_names
+from prespec.plan.traits import has_inference, is_direct
 from prespec.plan.wording import listed, quoted, suggestion
 
 MAX_PARTS = 5
 
 
 def model_problems(model: Model, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
-    yield from _option_problems(model)
+    yield from _option_problems(model, analysis)
+    yield from _pooling_problems(model, plan, analysis)
     yield from _outcome_problems(plan, model)
     yield from _grouping_problems(model)
     yield from _predictor_problems(plan, model)
@@ -26,12 +29,15 @@ def model_problems(model: Model, plan: Plan, analysis: Analysis) -> Iterator[Pro
     yield from _coefficient_problems(plan, model)
 
 
-def _option_problems(model: Model) -> Iterator[Problem]:
+def _option_problems(model: Model, analysis: Analysis) -> Iterator[Problem]:
+    accepted = (*model.type.keys, "strata") if is_direct(analysis) else model.type.keys
     for key in dict.fromkeys(key for each in FAMILIES.values() for key in each.keys):
-        if key not in model.type.keys and (value := getattr(model, key)) != Model.model_fields[key].default:
+        if key not in accepted and (value := getattr(model, key)) != Model.model_fields[key].default:
             what = f"{key}: {value}" if key == "on_separation" else key
             families = listed(name for name, each in FAMILIES.items() if key in each.keys)
             message = f"`{what}` applies only to {families} models, and this one is {model.family}. Remove it."
+            if key == "strata":
+                message += " Direct effects can have strata too; a regression takes them as terms."
             yield Problem((key,), message, inapplicable=True)
     if "on_separation" in model.type.options and model.on_separation == "firth" and model.is_robust:
         message = "Firth's intervals rest on the likelihood, so it cannot go with robust errors or a cluster."
@@ -45,6 +51,28 @@ def _option_problems(model: Model) -> Iterator[Problem]:
     if model.cluster_errors and not model.cluster:
         message = "`cluster_errors` applies only with `cluster`. Name the clusters' variable there, or remove it."
         yield Problem(("cluster_errors",), message, inapplicable=True)
+
+
+def _pooling_problems(model: Model, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    for name in model.pool_below:
+        at, variable = ("pool_below", name), plan.variables.get(name)
+        if name == model.exposure or name not in (*model.predictors, *model.strata):
+            message = f"Only a covariate or a stratum of this model can be pooled, and {quoted(name)} is neither."
+            yield Problem(at, f"{message} Remove it.", inapplicable=True)
+        elif not variable or variable.type != "categorical":
+            yield Problem(at, f"{name} has no levels to pool. Declare it as categorical, with its levels.")
+        elif plan.intent == "prediction" or analysis.validation or not has_inference(analysis):
+            yield Problem(
+                at, f"A model that predicts must know its levels beforehand. Derive a coarser {name} instead."
+            )
+        elif analysis.effects and name in analysis.effects.subgroups:
+            yield Problem(at, f"{name} defines subgroups, which must be fixed beforehand. Derive a coarser one.")
+        elif analysis.missing.method == "impute" and (
+            variable.expression
+            or any(name in lineage(other, plan.variables) for other in plan.variables.keys() - {name})
+        ):
+            message = f"Imputation recomputes derived variables from the declared levels, and {name} is or makes one."
+            yield Problem(at, f"{message} Read it from its own column, or do not pool it.")
 
 
 def _outcome_problems(plan: Plan, model: Model) -> Iterator[Problem]:

@@ -9,7 +9,7 @@ from prespec.plan.schema.model import parts
 from prespec.plan.schema.multiplicity import Hypothesis, Multiplicity
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.terms import coefficient_names
-from prespec.plan.traits import contrast_pairs, has_inference
+from prespec.plan.traits import contrast_pairs, has_inference, is_direct
 from prespec.plan.wording import listed, quoted, suggestion
 
 
@@ -19,6 +19,10 @@ def hypothesis_problems(hypothesis: Hypothesis, plan: Plan, analysis: Analysis) 
     if not has_inference(analysis) or (analysis.selection and not analysis.selection.holdout):
         message = f"The analysis {analysis.id} selects or shrinks on the rows that it would test, so its p-values"
         yield Problem(("analysis",), f"{message} cannot control an error rate. Name an analysis with a fixed model.")
+    elif is_direct(analysis) and (hypothesis.coefficient or hypothesis.term):
+        yield Problem(
+            (), f"The analysis {analysis.id} has no regression, so no coefficients or terms. Name a contrast."
+        )
     elif sum(map(bool, (contrast, hypothesis.coefficient, hypothesis.term))) != 1:
         yield Problem((), "A hypothesis names exactly one of `contrast: [A, B]`, `coefficient` and `term`.")
     elif hypothesis.against == "margin" and not has_margin:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from prespec.families.responses import BINARY
 from prespec.plan.checks.missing import tipping_point_problems
 from prespec.plan.checks.model import model_problems
 from prespec.plan.problems import Problem
@@ -12,13 +13,17 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.sensitivity import EValue, Influential, Sensitivity, Specifications
 from prespec.plan.schema.validation import MAX_CENTRES
 from prespec.plan.sub_analyses import analysis_with_terms
-from prespec.plan.traits import has_inference
+from prespec.plan.traits import has_inference, is_direct
 from prespec.plan.wording import quoted
 
 _ELSEWHERE = "State this under a variation that has"
 
 
 def e_value_problems(e_value: EValue, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    if is_direct(analysis) and analysis.model.response is not BINARY:
+        yield Problem(
+            (), f"This direct effect gives no risk ratio, which an E-value needs. {_ELSEWHERE} other effects."
+        )
     if e_value.outcome and not analysis.model.type.overstates_risk_ratio:
         yield Problem(("outcome",), "This applies only to odds and hazard ratios. Write `e_value: true`.")
 
@@ -30,9 +35,15 @@ def influential_problems(influential: Influential, plan: Plan, analysis: Analysi
     if analysis.effects and analysis.effects.method == "weighted":
         message = "Influence is measured in the regression, which weighted effects do not use."
         yield Problem((), f"{message} {_ELSEWHERE} other effects; the report shows the largest weights.")
+    if is_direct(analysis):
+        yield Problem(
+            (), f"Influence is measured in a regression, which direct effects lack. {_ELSEWHERE} other effects."
+        )
 
 
 def specifications_problems(curve: Specifications, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    if is_direct(analysis):
+        yield Problem((), f"Direct effects have no covariates to vary. {_ELSEWHERE} other effects.")
     if analysis.selection:
         yield Problem((), f"A curve compares fixed sets, which selection would change. {_ELSEWHERE} `selection: null`.")
     if analysis.missing.method == "impute":

@@ -1,6 +1,6 @@
 """The estimand, and the effects that estimate it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -14,12 +14,20 @@ MAX_SUBGROUP_ESTIMATES = 500
 Pair = tuple[str, str]
 """The first level less, or over, the second."""
 
+EffectMethod = Literal["conditional", "standardised", "weighted", "direct"]
+NamedTest = Literal["log_rank", "cmh", "fisher", "rank_sum"]
+
 SCORE_MEASURES: tuple[Measure, ...] = (*RISK_MEASURES, *RATE_MEASURES)
 
 
 def is_ratio(measure: str | None) -> bool:
     """Ratios are estimated, and stored, as logarithms."""
     return str(measure).endswith("_ratio")
+
+
+def rises_as_hazard_falls(measure: str | None) -> bool:
+    """Such a measure runs against the others of the same event."""
+    return measure == "rmst_difference"
 
 
 def contrast_name(pair: Pair) -> str:
@@ -46,23 +54,34 @@ class Estimand(PlanSection):
 
 
 class Effects(PlanSection):
-    method: Literal["conditional", "standardised", "weighted"] = "conditional"
-    """Least-squares means of the model; its predictions averaged over all rows; or inverse-probability weighting."""
+    method: EffectMethod = "conditional"
+    """Least-squares means of the model; its predictions averaged over all rows; inverse-probability weighting; or
+    the arms compared with no regression, within any model.strata."""
     measure: Measure | None = None
     """The scale of the contrasts. The default is the model's own if conditional, and otherwise a difference."""
     contrasts: tuple[Pair, ...] = Field((), max_length=MAX_CONTRASTS)
     """Pairs of the exposure's labels or values, as [treated, control]. The default is each level against the first."""
     horizon: float | None = Field(None, gt=0)
-    """For standardised and weighted Cox models: the time by which risks are compared, in the unit of model.time."""
+    """The time by which risks or restricted means are compared, in the unit of model.time."""
     subgroups: tuple[str, ...] = Field((), max_length=50)
     """Binary or categorical variables. The contrasts are estimated at each level, with a test of interaction."""
     subgroup_models: Literal["separate", "shared"] | None = None
     """Whether each subgroup has its own slopes for the other terms. The default is shared only if conditional."""
     interval: Literal["score", "wald"] | None = None
-    """For standardised and weighted effects: score, the default, which allows for small samples; or plain Wald."""
+    """For any but conditional effects: score, the default, which allows for small samples; or plain Wald."""
+    test: NamedTest | None = None
+    """Gives each contrast's p-value, from its two arms alone and within any model.strata."""
+    exact_below: float | None = Field(None, gt=0)
+    """The exact test replaces cmh if the least expected count, or in strata Mantel-Fleiss's criterion, is below it."""
+    landmarks: tuple[Annotated[float, Field(gt=0)], ...] = Field((), max_length=20)
+    """Times at which each arm's Kaplan-Meier estimate is given, in the unit of model.time."""
+    weights: Literal["proportional", "equal"] = "proportional"
+    """How least-squares means average over other terms' levels: as often as they occur, or all alike as in SAS."""
+    randomised_within: tuple[Text, ...] = Field((), max_length=20)
+    """The strata of a permuted-block randomisation, for which a standardised effect's variance then allows."""
 
     def variables_used(self) -> tuple[str, ...]:
-        return self.subgroups
+        return (*self.subgroups, *self.randomised_within)
 
     def scores(self, exposure_has_levels: bool) -> bool:
         """Whether the intervals are score intervals, which are for the marginal risks and rates of levels."""

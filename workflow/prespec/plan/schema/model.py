@@ -50,7 +50,9 @@ class Model(PlanSection):
     time: Text | None = None
     """Follow-up (Cox) or person-time (counts)."""
     strata: tuple[Text, ...] = Field((), max_length=20)
-    """Cox models have a separate baseline hazard for each combination of these."""
+    """Cox models have a separate baseline hazard, and direct effects a comparison, for each combination of these."""
+    pool_below: dict[str, Annotated[int, Field(ge=2)]] = Field(default_factory=dict)
+    """By term or stratum, such as the site: levels with fewer analysed rows than this are pooled into one."""
     ties: Literal["efron", "breslow"] | None = None
     """For Cox models. The default is efron, or breslow with a penalty, as in glmnet."""
     standard_errors: Literal["model", "robust", "by_dispersion"] = "model"

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from prespec.families.responses import CONTINUOUS
+from prespec.plan.traits import is_direct
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import at_horizon, declared_scale, effect_note, effects_of, has_score_intervals
-from prespec.report.sections.effects import quantity_name
+from prespec.report.sections.effects import level_weights, quantity_name
 from prespec.report.sections.participants import outcome_table
 from prespec.report.words import Scale, capitalised, joined
 from prespec.results.data import LevelsSummary, NumericSummary
@@ -65,7 +66,9 @@ def _has_means(analysis: AnalysisReport) -> bool:
     effects = analysis.spec.effects
     if analysis.result:
         return bool(analysis.result.effects and analysis.result.effects.means)
-    return bool(effects and (effects.horizon or analysis.spec.model.response.has_mean))
+    if not effects or effects.measure == "location_shift":
+        return False
+    return bool(effects.horizon or analysis.spec.model.response.has_mean)
 
 
 def means_table(report: Report, analysis: AnalysisReport) -> list[Table]:
@@ -112,7 +115,7 @@ def _columns(
             Column("Median (range)", "estimate", decimals),
             lambda arm: numbers.with_interval(seen[arm].median, seen[arm].least, seen[arm].greatest, False, decimals),
         )
-    elif (model.response.is_censored or model.person_time) and report.arms(analysis):
+    elif (model.response.is_censored or model.person_time) and report.arms(analysis) and not is_direct(analysis.spec):
         crude = found.crude.means if found and found.crude else means
         yield (
             Column(f"Unadjusted\n{quantity}", "number", scale.decimals),
@@ -122,7 +125,7 @@ def _columns(
         Column(capitalised(_mean_name(analysis)), "number", scale.decimals),
         lambda arm: scale.cells(_on_response(means[arm]))[0],
     )
-    if model.response is CONTINUOUS:
+    if model.response is CONTINUOUS or quantity == "restricted mean":
         yield (
             Column("SE", "number"),
             lambda arm: (
@@ -150,15 +153,21 @@ def _mean_name(analysis: AnalysisReport) -> str:
     method, quantity = effects_of(analysis).method, quantity_name(analysis)
     if method == "conditional":
         return "least-squares mean" if quantity == "mean" else f"fitted {quantity}"
+    if method == "direct":
+        return quantity
     return "marginal mean" if (method, quantity) == ("standardised", "mean") else f"{method} {quantity}"
 
 
 def _notes(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     model, effects, quantity = analysis.spec.model, effects_of(analysis), quantity_name(analysis)
     if effects.method == "conditional" and len(analysis.terms) > 1:
-        yield "Numeric terms are held at their means, and levels are averaged in their observed proportions."
+        yield f"Numeric terms are held at their means, and levels are averaged {level_weights(analysis)}."
     is_score = has_score_intervals(report, analysis)
-    if quantity == "risk":
+    if effects.method == "direct":
+        intervals = "Wald" if quantity != "risk" else "log-log" if effects.horizon else "Clopper–Pearson exact"
+        source = "From the Kaplan–Meier curves" if effects.horizon else "As observed"
+        yield f"{source}{', over all strata' if model.strata else ''}, with {intervals} intervals."
+    elif quantity == "risk":
         yield f"Risks are proportions, with {'Wilson’s score intervals' if is_score else 'log-odds intervals'}."
     elif quantity == "rate":
         per = f"unit of {report.label(model.time, unit=True)}" if model.time else report.presentation.participants[0]
@@ -166,4 +175,6 @@ def _notes(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     if analysis.is_imputed:
         yield "Counts are means over the imputed data sets."
     if effects.horizon and report.arms(analysis):
-        yield f"Events are counted up to {report.time(analysis, effects.horizon)}. Unadjusted risks are Kaplan–Meier’s."
+        yield f"Events are counted up to {report.time(analysis, effects.horizon)}."
+        if effects.method != "direct":
+            yield "Unadjusted risks are Kaplan–Meier’s."

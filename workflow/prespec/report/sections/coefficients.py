@@ -11,6 +11,7 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import declared_scale
 from prespec.report.estimates import aligned, coefficient_effect
 from prespec.report.model_words import test_names, test_statement
+from prespec.report.sections import direct
 from prespec.report.words import capitalised, joined, listed
 
 
@@ -56,6 +57,7 @@ def notices(report: Report, analysis: AnalysisReport) -> list[Block]:
         for each in result.decisions
         if each.topic == "small_sample"
     ]
+    texts += direct.fallbacks_used(report, analysis)
     if analysis.has_robust_errors and not analysis.spec.model.is_robust:
         texts.append("The counts vary more than Poisson counts, so standard errors are robust, as planned.")
     if analysis.used_firth:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from prespec.plan.schema.effects import Measure, contrast_name, is_ratio
 from prespec.plan.schema.model import parts
-from prespec.plan.traits import effect_measures, is_adjusted
+from prespec.plan.traits import is_adjusted, reported_measures
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
@@ -20,7 +20,7 @@ from prespec.report.estimates import (
     p_columns,
 )
 from prespec.report.model_words import test_names, test_statement
-from prespec.report.sections import arms
+from prespec.report.sections import arms, direct
 from prespec.report.words import capitalised, joined
 from prespec.results.effects import MeansAndContrasts
 from prespec.results.estimates import Coefficient, Contrast
@@ -53,12 +53,13 @@ def _table(report: Report, analysis: AnalysisReport) -> Table:
     spec, scale, tests = analysis.spec, declared_scale(report, analysis), p_columns([analysis])
     others: list[Measure] = []
     if spec.effects:
-        others = [each for each in effect_measures(spec.effects, report.plan, spec) if each != spec.effects.measure]
+        others = [each for each in reported_measures(spec, analysis.binary_outcome) if each != spec.effects.measure]
     has_crude = bool(spec.effects) and is_adjusted(spec)
+    has_se = not scale.ratio and not (spec.effects and spec.effects.measure == "location_shift")
     columns: Columns = [
         "Comparison",
         Column("Estimate" if others else capitalised(scale.name), "number", scale.decimals),
-        *([] if scale.ratio else [Column("SE", "number", scale.decimals and scale.decimals + 1)]),
+        *([Column("SE", "number", scale.decimals and scale.decimals + 1)] if has_se else []),
         Column(f"{analysis.level} CI", "interval", scale.decimals),
         *tests,
         *([estimate_column(analysis, scale, "unadjusted")] if has_crude else []),
@@ -78,7 +79,7 @@ def _table(report: Report, analysis: AnalysisReport) -> Table:
                 rows.append(Row([label], bool(others), pending=True))
                 continue
             estimate, limits = effect.scale.cells(effect.estimate)
-            cells = [label, estimate, *([] if scale.ratio else [_standard_error(effect)]), limits]
+            cells = [label, estimate, *([_standard_error(effect)] if has_se else []), limits]
             cells += [""] * len(tests) if measure else p_cells(effect, tests)
             rows.append(Row([*cells, *([both[len(effects) + at].cell] if crude else [])], bool(others)))
     key = f"{'contrasts' if spec.effects else 'exposure'}-{analysis.key}"
@@ -127,10 +128,11 @@ def _notes(report: Report, analysis: AnalysisReport, others: Sequence[Measure]) 
         yield f"The tests ask whether the {scale.name} is {side} {scale.null}{margin}."
     if not (found := result and result.effects):
         return
+    yield from direct.test_note(analysis)
     every: list[Contrast] = [e for each in (found.contrasts, *found.other_measures.values()) for e in each.values()]
     if any(each.estimate is None for each in every):
         yield "A ratio has no estimate, or is 0 or ∞, where an arm’s risk or rate is at its bound."
-    if any(each.estimate is not None and each.se is None for each in found.contrasts.values()):
+    if any(each.estimate is not None and each.se is None and each.p is None for each in found.contrasts.values()):
         yield "An estimate that a single cluster or participant decides has no valid interval or test."
     if any((each.non_inferiority or each).hypothesis or each.hypothesis for each in found.contrasts.values()):
         yield "These p-values are not adjusted; the verdicts are under Multiplicity."

@@ -1,7 +1,9 @@
 """How means, contrasts and subgroups are estimated and tested, in words."""
 
+from collections.abc import Callable
+
 from prespec.families.responses import CONTINUOUS, RISK_MEASURES
-from prespec.plan.schema.effects import is_ratio
+from prespec.plan.schema.effects import EffectMethod, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.plan.traits import is_adjusted, is_corrected
 from prespec.report import numbers
@@ -15,6 +17,7 @@ from prespec.report.declared import (
     has_score_intervals,
     is_plain_proportions,
 )
+from prespec.report.sections import direct
 from prespec.report.statements import named
 from prespec.report.words import listed
 
@@ -34,8 +37,8 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
 
 def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]:
     effects = effects_of(analysis)
-    method = {"conditional": _conditional, "standardised": _standardised, "weighted": _weighted}[effects.method]
-    if is_plain_proportions(report, analysis):
+    method = _METHODS[effects.method]
+    if is_plain_proportions(report, analysis) and effects.method != "direct":
         method = _proportions
     compared = listed(map(comparison, effects.contrasts))
     return {
@@ -43,15 +46,16 @@ def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]
             f"The effect is the {declared_scale(report, analysis).name}, for {compared}.",
             *method(report, analysis),
             "Unadjusted estimates are given for comparison." if is_adjusted(analysis.spec) else "",
+            *direct.survival_sentences(report, analysis),
         ],
-        "Hypotheses.": _hypotheses(report, analysis),
+        "Hypotheses.": [*_hypotheses(report, analysis), *direct.test_sentences(report, analysis)],
         "Subgroups.": _subgroups(report, analysis),
     }
 
 
 def _conditional(report: Report, analysis: AnalysisReport) -> list[str]:
     model = analysis.spec.model
-    held = "numeric terms at their means, and other terms averaged over their levels in the observed proportions"
+    held = f"numeric terms at their means, and other terms averaged over their levels {level_weights(analysis)}"
     if model.response.has_mean:
         scale = "" if model.response is CONTINUOUS else " on the model’s link scale"
         rate = " They are rates per unit of time." if model.time else ""
@@ -72,16 +76,34 @@ def _standardised(report: Report, analysis: AnalysisReport) -> list[str]:
     sources = "the model with its baseline hazard" if model.response.is_censored else "the model"
     has_hc3 = model.is_robust and not model.cluster and model.response.has_mean
     hc3 = "; residuals are scaled as in HC3" if has_hc3 else ""
+    errors = (
+        f"Standard errors come from the influence function, which allows for estimating {sources} and for sampling "
+        f"the covariates, and does not assume that the model is right{hc3}."
+    )
     return [
         f"Everyone’s {quantity}{at_horizon(report, analysis)} is predicted under each level of the "
         f"{report.exposure_noun} in turn, and the predictions are averaged over all {report.noun}{by_time}.",
-        f"Standard errors come from the influence function, which allows for estimating {sources} and for sampling "
-        f"the covariates, and does not assume that the model is right{hc3}.",
-        _marginal_intervals(report, analysis),
+        *(
+            _stratified_errors(report, analysis)
+            if effects_of(analysis).randomised_within
+            else [errors, _marginal_intervals(report, analysis)]
+        ),
         "The estimate itself relies on the model’s form."
         if not model.type.canonical_link
-        else "In a simply randomised trial the estimate is consistent even if the model is wrong; otherwise it relies "
+        else "In a randomised trial the estimate is consistent even if the model is wrong; otherwise it relies "
         "on the model, and on there being no unmeasured confounding.",
+    ]
+
+
+def _stratified_errors(report: Report, analysis: AnalysisReport) -> list[str]:
+    strata, is_score = report.terms(effects_of(analysis).randomised_within), has_score_intervals(report, analysis)
+    return [
+        f"Standard errors allow for permuted blocks within {strata}, by the formula of Ye, Shao, Yi and Zhao (2023), "
+        "and for any imbalance that remains. If a stratum lacks an arm, or an arm is too small for the formula, they "
+        "are those of simple randomisation, from the influence function.",
+        "Intervals and tests are by Miettinen and Nurminen’s score method, at each arm’s effective size."
+        if is_score
+        else "Intervals and tests use the t distribution.",
     ]
 
 
@@ -104,6 +126,18 @@ def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
         _marginal_intervals(report, analysis),
         "The estimate relies on the propensity model, and on there being no unmeasured confounding.",
     ]
+
+
+_METHODS: dict[EffectMethod, Callable[[Report, AnalysisReport], list[str]]] = {
+    "conditional": _conditional,
+    "standardised": _standardised,
+    "weighted": _weighted,
+    "direct": direct.method_sentences,
+}
+
+
+def level_weights(analysis: AnalysisReport) -> str:
+    return "with equal weights" if effects_of(analysis).weights == "equal" else "in the observed proportions"
 
 
 def _marginal_intervals(report: Report, analysis: AnalysisReport) -> str:
@@ -133,9 +167,9 @@ def _products(analysis: AnalysisReport) -> list[str]:
 
 
 def quantity_name(analysis: AnalysisReport) -> str:
-    """What each arm has: a mean, a risk or a rate."""
+    """What each arm has: such as a mean, a risk or a rate."""
     kind = str(effects_of(analysis).measure).partition("_")[0]
-    return kind if kind in ("mean", "rate") else "risk"
+    return {"mean": "mean", "rate": "rate", "rmst": "restricted mean", "location": "value"}.get(kind, "risk")
 
 
 def _hypotheses(report: Report, analysis: AnalysisReport) -> list[str]:
@@ -146,13 +180,17 @@ def _hypotheses(report: Report, analysis: AnalysisReport) -> list[str]:
     side, end = ("below", "upper") if inference.sides == "less" else ("above", "lower")
     sentences = [
         f"Each contrast has a one-sided test at the {alpha} level, whose alternative is that the {scale.name} is "
-        f"{side} {null}. It agrees with the {end} limit of the two-sided {analysis.level} interval."
+        f"{side} {null}."
     ]
+    limit = f"the {end} limit of the two-sided {analysis.level} interval"
+    if not effects_of(analysis).test:
+        sentences.append(f"It agrees with {limit}.")
     if margin := inference.margin:
         good = "lower" if inference.sides == "less" else "higher"
+        limit = limit if effects_of(analysis).test else "that limit"
         sentences.append(
             f"A {good} {quantity_name(analysis)} is taken to be better. {margin.contrast[0]} is non-inferior to "
-            f"{margin.contrast[1]} if that limit is {side} the margin of {numbers.stated(margin.value)}."
+            f"{margin.contrast[1]} if {limit} is {side} the margin of {numbers.stated(margin.value)}."
         )
         if _is_in_family(report, analysis):
             sentences.append("The multiplicity procedure must also reject its hypothesis.")
@@ -180,6 +218,9 @@ def _subgroups(report: Report, analysis: AnalysisReport) -> list[str]:
 
 
 def interaction_test(report: Report, analysis: AnalysisReport) -> str:
+    effects = effects_of(analysis)
+    if effects.method == "direct" and effects.measure in ("location_shift", "odds_ratio"):
+        return "rank" if effects.measure == "location_shift" else "Wald"
     return "score" if has_score_intervals(report, analysis) and not analysis.is_imputed else "Wald"
 
 
@@ -187,7 +228,7 @@ def subgroup_models(analysis: AnalysisReport) -> str:
     """What is done with a subgroup variable."""
     effects = effects_of(analysis)
     if effects.method != "conditional" and effects.subgroup_models == "separate":
-        if not is_adjusted(analysis.spec):
+        if effects.method == "direct" or not is_adjusted(analysis.spec):
             return "Each level is analysed by itself."
         return f"Each level has its own {'propensity model' if effects.method == 'weighted' else 'fit of the model'}."
     partners = "products with every term" if effects.subgroup_models == "separate" else "product with the exposure"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import NOT_INHERITED, Analysis
-from prespec.plan.traits import has_inference, needs_regression
+from prespec.plan.traits import has_inference, is_direct, needs_regression
 from prespec.report import statements
 from prespec.report.blocks import Block, Paragraph, Section
 from prespec.report.context import AnalysisReport, Report
@@ -40,6 +40,7 @@ _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[st
 _TOPICS = {
     "records": "records",
     "strata": "strata",
+    "pooling": "pooling of small levels",
     "exposure": "designated exposure",
     "separation": "fallback to Firth’s method",
     "signs": "expected signs",
@@ -116,7 +117,8 @@ def _unrepeated(block: Block, analysis: AnalysisReport, said: dict[tuple[str, st
 
 def _differences(report: Report, analysis: AnalysisReport, base: AnalysisReport) -> Iterator[str]:
     own, usual = _statements(report, analysis), _statements(report, base)
-    own["terms"] = _changed_terms(report, analysis.spec.model, base.spec.model, own["terms"])
+    if not is_direct(analysis.spec):
+        own["terms"] = _changed_terms(report, analysis.spec.model, base.spec.model, own["terms"])
     yield from (text for topic, text in own.items() if text and text != usual.get(topic))
     model = analysis.spec.model
     for name in base.spec.model.shape:
@@ -131,8 +133,10 @@ def _dropped_sections(spec: Analysis, base: Analysis) -> Iterator[str]:
     # A lasso selects too, so "no variable selection" would be untrue of it.
     names = _SECTIONS | ({"selection": "search for terms"} if spec.penalty or spec.averaging else {})
     yield from (name for key, name in names.items() if getattr(base, key) and not getattr(spec, key))
-    if spec.effects and base.effects and base.effects.subgroups and not spec.effects.subgroups:
-        yield "subgroups"
+    if (own := spec.effects) and (usual := base.effects):
+        options = {"subgroups": "subgroups", "landmarks": "landmark rates", "exact_below": "fallback to an exact test"}
+        options["test"] = "test other than that of its interval"
+        yield from (name for key, name in options.items() if getattr(usual, key) and not getattr(own, key))
 
 
 def _statements(report: Report, analysis: AnalysisReport) -> Statements:

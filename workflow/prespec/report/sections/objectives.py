@@ -98,6 +98,9 @@ def _summary_measure(report: Report, analysis: AnalysisReport) -> str:
     spec, scale = analysis.spec, analysis.scale
     if report.plan.intent == "prediction":
         return "Each one’s predicted outcome"
+    if spec.effects and spec.effects.method == "direct":
+        within = f", within {report.terms(spec.model.strata)}" if spec.model.strata else ""
+        return capitalised(measure_scale(spec.effects.measure).name + within)
     if spec.effects and spec.effects.method != "conditional":
         measure = measure_scale(spec.effects.measure).name
         return capitalised(f"{measure}, marginal: for the whole population under each exposure")

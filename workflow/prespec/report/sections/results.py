@@ -14,6 +14,7 @@ from prespec.report.sections import (
     contrasts,
     curves,
     diagnostics,
+    direct,
     imputation,
     prediction,
     subgroups,
@@ -44,6 +45,8 @@ def appendix(report: Report) -> list[Block]:
         if not each.failure and effects and effects != usual:
             if not usual or (effects.method, effects.horizon) != (usual.method, usual.horizon):
                 blocks += arms.means_table(report, each)
+            if effects.landmarks and (not usual or effects.landmarks != usual.landmarks):
+                blocks += direct.survival_table(report, each)
             if not usual or effects.subgroups != usual.subgroups:
                 blocks += subgroups.results(report, each)
     return [Section("further-effects", "Further effects", blocks)]
@@ -125,6 +128,7 @@ def _details(report: Report, analysis: AnalysisReport) -> list[Block]:
     return [
         *coefficients.pointer(report, analysis),
         *survival.results(report, analysis),
+        *direct.survival_table(report, analysis),
         *curves.curve_figure(report, analysis, shaped, "curves"),
         *diagnostics.failed_assumptions(report, analysis),
         *weighting.results(report, analysis),

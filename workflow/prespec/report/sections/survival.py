@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from prespec.disclosure import SMALLEST_GROUP
+from prespec.plan.traits import describes_survival
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Column, Columns, Figure, Paragraph, Ref, Row, Table
 from prespec.report.context import AnalysisReport, Report
@@ -58,7 +59,9 @@ def _table(report: Report, analysis: AnalysisReport, found: SurvivalCurves | Non
         kinds = (Column("", "fraction"), Column("", "count"), Column("", "number"), Column("", "estimate"))
         rows = [Row([label, *[kind.placeholder] * len(names)]) for label, kind in zip(labels, kinds, strict=True)]
         landmarks = [Row(["At each round time"], indent=True, pending=True)]
-    if landmarks:
+    if describes_survival(analysis.spec):  # another table has the median, and any landmarks that the plan names
+        rows = rows[:-1]
+    if landmarks and not (analysis.spec.effects and analysis.spec.effects.landmarks):
         rows += [Row([f"Without the event, % {interval}"]), *landmarks]
     note = (
         "Unadjusted, with log-log intervals. Median follow-up is by the reverse Kaplan–Meier method. NR: not reached. "

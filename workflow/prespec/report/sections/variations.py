@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from prespec.plan.schema.effects import rises_as_hazard_falls
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Column, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
@@ -126,7 +127,8 @@ def _disagreements(report: Report, main: AnalysisReport, other: AnalysisReport) 
 def _is_opposed(main: AnalysisReport, first: Effect, other: AnalysisReport, second: Effect) -> bool:
     """Another outcome may run the other way."""
     values = [(each.estimate and each.estimate.estimate) or 0 for each in (first, second)]
-    return main.spec.model.outcome == other.spec.model.outcome and values[0] * values[1] < 0
+    flips = sum(rises_as_hazard_falls(each.spec.effects.measure) for each in (main, other) if each.spec.effects)
+    return main.spec.model.outcome == other.spec.model.outcome and values[0] * values[1] * (-1) ** flips < 0
 
 
 def _said(report: Report, main: AnalysisReport, found: Sequence[Contradiction], among: int) -> str:

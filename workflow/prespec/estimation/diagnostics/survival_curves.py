@@ -38,16 +38,16 @@ def _curve(time: Floats, event: Floats, weights: Floats, longest: float, level: 
     times, survival, (low, high), end = curve.times, curve.survival, curve.limits(level), float(time.max())
     grid, kept = time_grid(time, event, longest), spaced(len(times))
     steps = np.searchsorted(times, grid, side="right")
-    medians = [_median(times, each, end) if len(time) >= SMALLEST_GROUP else None for each in (survival, low, high)]
     censoring, is_group = kaplan_meier(time, 1 - event, weights), len(time) >= SMALLEST_GROUP
     censored = np.append(0, np.cumsum(censoring.events))[np.searchsorted(censoring.times, grid, side="right")]
+    medians = curve.quantile(0.5, level, end) if is_group else [None] * 3
     return SurvivalCurve(
         n=round(weights.sum()),
         events=round(float(weights @ event)),
         at_risk=[round(weights @ (time >= tick)) for tick in round_times(longest)],
         median=IntervalEstimate(estimate=medians[0], ci_low=medians[1], ci_high=medians[2]),
         person_time=float(weights @ time) if is_group else None,
-        follow_up=_median(censoring.times, censoring.survival, end) if is_group else None,
+        follow_up=censoring.quantile(0.5, level, end)[0] if is_group else None,
         censored=np.diff(censored).round().astype(int).tolist(),
         time=grid,
         survival=np.append(1.0, survival)[steps],
@@ -55,9 +55,3 @@ def _curve(time: Floats, event: Floats, weights: Floats, longest: float, level: 
         high=np.append(1.0, high)[steps],
         private=SurvivalSteps(time=times[kept], survival=survival[kept], low=low[kept], high=high[kept], end=end),
     )
-
-
-def _median(times: Floats, values: Floats, end: float) -> float | None:
-    """When the steps first reach a half; where they rest exactly there, the middle of that stretch, as in R."""
-    reached, passed = times[values <= 0.5 + 1e-9], times[values < 0.5 - 1e-9]
-    return float(reached[0] + (passed[0] if len(passed) else end)) / 2 if len(reached) else None

@@ -1,0 +1,1 @@
+"""Arms compared with no regression, two at a time and within any strata."""

@@ -1,0 +1,143 @@
+"""Direct comparisons, named tests and registered fallbacks: their methods, and their own results."""
+
+from collections.abc import Iterator
+
+from prespec.disclosure import SMALLEST_GROUP
+from prespec.plan.schema.effects import contrast_name
+from prespec.plan.traits import describes_survival
+from prespec.report import numbers
+from prespec.report.blocks import Block, Column, Columns, Row, Table
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.declared import comparison, effects_of
+from prespec.report.direct_words import test_name
+from prespec.report.words import listed
+from prespec.results.effects import Landmark, SurvivalSummary
+from prespec.results.estimates import IntervalEstimate
+
+_QUARTILES = {"25": "First quartile", "50": "Median", "75": "Third quartile"}
+
+
+def method_sentences(report: Report, analysis: AnalysisReport) -> list[str]:
+    model, effects = analysis.spec.model, effects_of(analysis)
+    is_score = effects.scores(exposure_has_levels=True)
+    if effects.measure == "location_shift":
+        weights = ", weighted as in van Elteren’s test" if model.strata else ""
+        sentences = [
+            f"It is Hodges and Lehmann’s: the median of all differences between the two arms’ values{weights}.",
+            "Its interval holds the shifts that the rank-sum test does not reject, by the normal approximation.",
+        ]
+    elif effects.measure == "rmst_difference":
+        distribution = "t, with Welch’s degrees of freedom" if model.strata else "the normal distribution"
+        sentences = [
+            "An arm’s restricted mean survival time (RMST) is the area under its Kaplan–Meier curve.",
+            f"Standard errors follow from Greenwood’s formula, and intervals use {distribution}.",
+        ]
+    elif effects.horizon:
+        score = "Miettinen and Nurminen’s, with each arm at the effective size that its standard error implies"
+        sentences = [
+            "An arm’s risk is one less its Kaplan–Meier estimate, with Greenwood’s error and a log-log interval.",
+            f"The interval of a difference is {score if is_score else 'Wald’s'}.",
+        ]
+    else:
+        sentences = [
+            "Each arm’s risk is its observed proportion, with Clopper and Pearson’s exact interval.",
+            f"The risk difference and ratio have {'Miettinen and Nurminen’s score' if is_score else 'Wald'} intervals.",
+            "The odds ratio is Mantel and Haenszel’s, with the interval of Robins, Breslow and Greenland, or a score "
+            "interval if it is 0 or infinite.",
+        ]
+    if model.strata and effects.measure != "location_shift":
+        sentences.append("Strata are combined with Mantel–Haenszel weights.")
+    return sentences
+
+
+def test_sentences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    model, effects = analysis.spec.model, effects_of(analysis)
+    if not effects.test:
+        return
+    correction = "" if effects.test == "fisher" else ", with no continuity correction"
+    yield f"The p-value of no effect is from {test_name(effects.test, model)} of the two arms compared{correction}."
+    if len(model.all_terms) > 1:
+        yield "That test is not adjusted for the model’s other terms."
+    if effects.exact_below:
+        criterion = "Mantel and Fleiss’s criterion" if model.strata else "the least expected count"
+        yield f"If {criterion} is below {numbers.stated(effects.exact_below)}, {test_name('fisher', model)} is used."
+
+
+def survival_sentences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    if describes_survival(analysis.spec):
+        yield "Each arm’s quartiles are Kaplan and Meier’s, with Brookmeyer and Crowley’s log-log intervals."
+    if landmarks := effects_of(analysis).landmarks:
+        yield f"The share without the event is given at {listed(report.time(analysis, time) for time in landmarks)}."
+
+
+def test_note(analysis: AnalysisReport) -> Iterator[str]:
+    """For the table of contrasts."""
+    effects, found = effects_of(analysis), analysis.result and analysis.result.effects
+    if effects.measure == "rmst_difference":
+        yield "RMST: restricted mean survival time, the mean time without the event up to the horizon."
+    for pair in effects.contrasts if found else ():
+        if found and (test := found.contrasts[contrast_name(pair)].test):
+            statistic = "" if test.statistic is None else f" (χ² = {numbers.fixed(test.statistic)} on 1 df)"
+            yield f"For {comparison(pair)}, p is from {test_name(test.name, analysis.spec.model)}{statistic}."
+
+
+def fallbacks_used(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    for decision in analysis.fitted.decisions:
+        details = decision.details
+        if decision.topic == "pooling" and details["levels"]:
+            yield f"The plan pools small levels of {report.label(str(details['variable']))}. {decision.choice}."
+        elif decision.topic == "exact test" and details["test"] == "fisher" and "variable" not in details:
+            yield f"A table was sparse, so the planned fallback was used. {decision.choice}."
+        elif decision.topic == "stratified randomisation" and not details["used"]:
+            yield f"The standard errors could not allow for the randomisation’s strata. {decision.choice}."
+
+
+def survival_table(report: Report, analysis: AnalysisReport) -> list[Block]:
+    if not describes_survival(analysis.spec):
+        return []
+    found = analysis.result.effects.survival if analysis.result and analysis.result.effects else None
+    if found and any(_holds(each, found) for each in report.primaries if analysis.spec.role != "primary"):
+        return []
+    arms, interval = report.arms(analysis), f"({analysis.level} CI)"
+    time = report.variable(str(analysis.spec.model.time))
+    unit = f", {time.unit}" if time and time.unit else ""
+    summaries: list[SurvivalSummary | None] = [found.get(arm) for arm in arms] if found is not None else []
+    rows = [Row([f"Time to the event{unit} {interval}"])]
+    for key, label in _QUARTILES.items():
+        cells = (_quartile(each.quartiles[key]) if each else numbers.DASH for each in summaries)
+        rows.append(Row([label, *cells], indent=True, pending=found is None))
+    if landmarks := effects_of(analysis).landmarks:
+        rows.append(Row([f"Without the event, % {interval}; number at risk"]))
+    for at, landmark in enumerate(landmarks):
+        cells = (_rate(each.landmarks[at]) if each else numbers.DASH for each in summaries)
+        rows.append(Row([f"At {report.time(analysis, landmark)}", *cells], indent=True, pending=found is None))
+    note = (
+        "Unadjusted Kaplan–Meier estimates, with log-log intervals. NR: not reached. Nothing is given beyond "
+        f"follow-up, or for fewer than {SMALLEST_GROUP} {report.noun}."
+    )
+    columns: Columns = ["Quantity", *(Column(arm, "estimate", 1) for arm in arms)]
+    title = report.titled("quartiles and landmark rates" if landmarks else "quartiles", analysis)
+    provenance = report.note(analysis, f"{analysis.level} log-log confidence intervals", False)
+    return [Table(f"quartiles-{analysis.key}", title, columns, rows, [note], provenance=provenance)]
+
+
+def _holds(analysis: AnalysisReport, found: dict[str, SurvivalSummary]) -> bool:
+    """Whether this analysis's table already shows them all."""
+    shown = analysis.result.effects.survival if analysis.result and analysis.result.effects else {}
+    return all(
+        arm in shown and each.quartiles == shown[arm].quartiles and each.landmarks in ((), shown[arm].landmarks)
+        for arm, each in found.items()
+    )
+
+
+def _quartile(found: IntervalEstimate) -> str:
+    shown = numbers.aligned(found.estimate, found.ci_low, found.ci_high)
+    estimate, low, high = ("NR" if text == numbers.DASH else text for text in shown)
+    return f"{estimate} ({low} to {high})"
+
+
+def _rate(found: Landmark) -> str:
+    if found.estimate is None:
+        return numbers.DASH
+    estimate, low, high = (100 * (value or 0) for value in (found.estimate, found.ci_low, found.ci_high))
+    return f"{numbers.with_interval(estimate, low, high, decimals=1)}; {numbers.count(found.at_risk)}"
