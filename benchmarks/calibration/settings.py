@@ -9,6 +9,7 @@ from calibration.outcomes import OUTCOMES
 from calibration.pairs import Choices, covering
 from calibration.performance import performance_settings
 from calibration.studies import CLUSTERS, IMPUTATIONS, USUAL_SAMPLES, Study
+from calibration.testing import strategy_settings
 
 
 def _setting(choices: Choices) -> EffectSetting:
@@ -31,4 +32,4 @@ def effect_settings() -> list[EffectSetting]:
 
 
 def all_settings() -> list[Setting]:
-    return [*effect_settings(), *trial_settings(), *performance_settings()]
+    return [*effect_settings(), *trial_settings(), *performance_settings(), *strategy_settings()]

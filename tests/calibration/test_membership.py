@@ -23,6 +23,7 @@ EXEMPT = {
     "records": "it only says which file holds the values",
     "inference.sides=greater": "the mirror image of less",
     "inference.margin.": "the margin is on the scale of the effect",
+    "inference.equivalence.": "the margins are on the scale of the effect",
     "model.cluster_errors=sandwich": NAMED_TO_MATCH,
     "model.small_sample=none": NAMED_TO_MATCH,
     "missing.predictors=matching": NAMED_TO_MATCH,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import JsonValue
 
-from prespec.effects.multiplicity import adjust, with_verdicts
+from prespec.effects.multiplicity.adjust import adjust, with_verdicts
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.results.results import Results
 

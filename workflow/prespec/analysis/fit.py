@@ -3,6 +3,7 @@
 from prespec.analysis.adjusted_curves import with_adjusted_curves
 from prespec.data.analysis_data import AnalysisData
 from prespec.effects.analyse import EffectEstimates, estimate_effects
+from prespec.effects.interim import interim_result
 from prespec.effects.pooled import effects_result
 from prespec.errors import FitFailure
 from prespec.estimation.checks import check_model
@@ -29,6 +30,7 @@ from prespec.strategy.fitted import FittedStrategy
 def fit_analysis(context: Context) -> FitResult:
     model, empty = context.analysis.model, empty_labels(context.rows, context.empty_levels)
     result = _fit(context, [*context.pooling, *empty_level_decisions(model, context.rows, empty)])
+    result = result.replace(interim=interim_result(context.analysis.inference))
     return result.replace(empty_levels=empty, terms=model.all_terms) if empty or context.pooling else result
 
 

@@ -1,7 +1,6 @@
 """From estimates, of one data set or pooled, to intervals and the plan's tests."""
 
 import math
-from typing import TypeVar
 
 import numpy as np
 from scipy.special import expit, logit
@@ -9,14 +8,23 @@ from scipy.special import expit, logit
 from prespec.effects.arms import effects_of, measure_of
 from prespec.effects.effective_size import effective_size, inverted_test
 from prespec.effects.estimates import Estimates, Key
+from prespec.effects.interim import schedule_of
 from prespec.effects.score import ScoreTest, is_rate, wilson_limits
+from prespec.effects.verdicts import against_margins, judged, on_side
 from prespec.estimation.likelihoods import likelihood_class
-from prespec.estimation.wald import critical_value, wald
-from prespec.plan.schema.effects import contrast_name, is_ratio
+from prespec.estimation.wald import critical_value, upper_quantile, wald
+from prespec.plan.schema.effects import contrast_name
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.plan import Analysis
 from prespec.results.effects import ArmMean, MeansAndContrasts
-from prespec.results.estimates import Coefficient, Contrast, HypothesisTest, IntervalEstimate, NamedTestResult
+from prespec.results.estimates import (
+    AdjustedInterval,
+    Coefficient,
+    Contrast,
+    HypothesisTest,
+    IntervalEstimate,
+    NamedTestResult,
+)
 
 NO_ESTIMATE = Coefficient(estimate=None, se=None, ci_low=None, ci_high=None, p=None)
 
@@ -42,7 +50,8 @@ def with_intervals(
 def _contrast(analysis: Analysis, estimates: Estimates, key: Key, is_main: bool) -> Contrast:
     inverted = inverted_test(estimates, key) if key in estimates.position else None
     if not inverted and not estimates.is_finite(key):
-        return _with_named_test(Contrast.of_parts(NO_ESTIMATE), estimates, key, analysis.inference)
+        contrast = _with_named_test(Contrast.of_parts(NO_ESTIMATE), estimates, key, analysis.inference)
+        return judged(contrast, analysis.inference, is_main) if contrast.test else contrast
     inference, (value, se, df) = analysis.inference, estimates.summary(key)
 
     def test(null: float) -> HypothesisTest:
@@ -59,12 +68,17 @@ def _contrast(analysis: Analysis, estimates: Estimates, key: Key, is_main: bool)
         )
     if inference.sides != "two":
         contrast = contrast.replace(p_two_sided=contrast.p)
-    if is_main and (margin := inference.margin) and key.arms == margin.contrast:
-        against = test(math.log(margin.value) if is_ratio(margin.measure) else margin.value)
-        contrast = contrast.replace(non_inferiority=_judged(against, inference))
+    if is_main and (margin := inference.any_margin) and key.arms == margin.contrast:
+        contrast = against_margins(contrast, test, inference)
+    if is_main and (schedule := schedule_of(inference)):
+        critical = upper_quantile(df, schedule.nominal / schedule.tails)
+        low, high = inverted.limits(critical) if inverted else (value - critical * se, value + critical * se)
+        repeated = AdjustedInterval(measure=measure_of(analysis), level=inference.level, ci_low=low, ci_high=high)
+        contrast = contrast.replace(repeated=repeated)
     if is_main and (pooled := estimates.pooled.get(key)) and contrast.estimate is not None:
         contrast = contrast.replace(**pooled.record())
-    return _with_named_test(_judged(contrast, inference), estimates, key, inference)
+    contrast = _with_named_test(on_side(contrast, inference.sides), estimates, key, inference)
+    return judged(contrast, inference, is_main)
 
 
 def _with_named_test(contrast: Contrast, estimates: Estimates, key: Key, inference: Inference) -> Contrast:
@@ -76,19 +90,7 @@ def _with_named_test(contrast: Contrast, estimates: Estimates, key: Key, inferen
     if inference.sides != "two":
         contrast = contrast.replace(p_two_sided=tails.two)
     test = NamedTestResult(name=name, statistic=None if tails.z is None else tails.z**2)
-    return contrast.replace(statistic=tails.z, p=p, rejected=p <= inference.alpha, test=test)
-
-
-Tested = TypeVar("Tested", bound=HypothesisTest)
-
-
-def _judged(test: Tested, inference: Inference) -> Tested:
-    """From a two-sided test, the p-value on the plan's side, and the verdict."""
-    p = test.p
-    if p is not None and inference.sides != "two":
-        as_hoped = ((test.statistic or 0) < 0) == (inference.sides == "less")
-        p = p / 2 if as_hoped else 1 - p / 2
-    return test.replace(p=p, rejected=p is not None and p <= inference.alpha)
+    return contrast.replace(statistic=tails.z, p=p, test=test)
 
 
 @np.errstate(over="ignore")  # a limit can be infinite

@@ -16,6 +16,7 @@ from prespec.effects.subgroups import SubgroupEstimates
 from prespec.imputation.rubin import pool, pooled_test
 from prespec.plan.schema.effects import Pair, contrast_name
 from prespec.plan.schema.plan import Analysis
+from prespec.plan.traits import has_wald_contrasts
 from prespec.results.base import Failure
 from prespec.results.effects import ArmCount, CrudeEffects, EffectsResult, SubgroupEffects, SubgroupLevel
 from prespec.results.estimates import JointTest
@@ -25,21 +26,32 @@ NO_TEST = JointTest(statistic=None, df=None, p=None)
 
 def effects_result(analysis: Analysis, each: Sequence[EffectEstimates]) -> EffectsResult:
     """From each data set's. Counts are their means, and diagnostics are the first's."""
-    first, crude = each[0], None
+    first, crude, main = each[0], None, pool_estimates([one.main for one in each])
     if first.crude:
         pooled = pool_estimates([one.crude for one in each if one.crude])
         crude = CrudeEffects.of_parts(with_intervals(analysis, pooled, is_main=False), failure=pooled.failure)
     return EffectsResult.of_parts(
-        with_intervals(analysis, pool_estimates([one.main for one in each])),
+        with_intervals(analysis, main),
         method=effects_of(analysis).method,
         measure=measure_of(analysis),
         arms=_mean_counts([one.arms for one in each]),
         observed=first.observed,
         survival=first.survival,
         crude=crude,
+        correlations=_correlations(analysis, main) if has_wald_contrasts(analysis) else {},
         weighting=first.weighting,
         subgroups={name: _subgroup(analysis, [one.subgroups[name] for one in each]) for name in first.subgroups},
     )
+
+
+def _correlations(analysis: Analysis, estimates: Estimates) -> dict[str, dict[str, float]]:
+    keys = [Key(pair, measure_of(analysis)) for pair in effects_of(analysis).contrasts]
+    keys = [key for key in keys if estimates.is_finite(key) and estimates.summary(key)[1] > 0]
+    names, covariance = [contrast_name((key.arms[0], key.arms[1])) for key in keys], estimates.of(keys)[1]
+    correlations = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    return {
+        name: dict(zip(names[at + 1 :], correlations[at, at + 1 :], strict=True)) for at, name in enumerate(names[:-1])
+    }
 
 
 def pool_estimates(each: Sequence[Estimates]) -> Estimates:

@@ -52,7 +52,7 @@ class TwoArms(ScoreTest):
     correlation: float = 0.0  # between the two values
 
     def score(self, effect: float) -> tuple[float, float]:
-        fitted = _RESTRICTED[self.measure](*self.values, *self.sizes, effect)
+        fitted = restricted_values(self.measure, self.values, self.sizes, effect)
         variances = [max(unit_variance(self.measure, each), 0.0) for each in fitted]
         slopes = [1.0, math.exp(effect) if self.measure.endswith("_ratio") else 1.0]
         if self.measure == "odds_ratio":
@@ -88,6 +88,13 @@ class StratifiedScore(ScoreTest):
                 weight = sum(arms.sizes) / (sum(arms.sizes) - 1) / variance if variance else 0.0
             total, total_variance = total + weight * gap, total_variance + weight**2 * variance
         return total, total_variance
+
+
+def restricted_values(
+    measure: str, values: tuple[float, float], sizes: tuple[float, float], effect: float
+) -> tuple[float, float]:
+    """The likeliest pair of risks or rates that has this effect."""
+    return _RESTRICTED[measure](*values, *sizes, effect)
 
 
 def is_rate(measure: str) -> bool:
@@ -169,7 +176,6 @@ def _positive_root(a: float, b: float, c: float) -> float:
     return 2 * c / (b + root) if b > 0 else (root - b) / (2 * a)
 
 
-# The likeliest pair of risks or rates that has a given effect.
 _RESTRICTED = {
     "risk_difference": _risks_at_difference,
     "risk_ratio": _risks_at_ratio,

@@ -50,7 +50,10 @@ def inverse_root(information: Floats) -> Floats:
 
 def critical_value(df: float, level: float) -> float:
     """The standard errors that a two-sided interval reaches on each side."""
-    tail = (1 - level) / 2
+    return upper_quantile(df, (1 - level) / 2)
+
+
+def upper_quantile(df: float, tail: float) -> float:
     return -float(ndtri(tail) if math.isinf(df) else stdtrit(df, tail))
 
 

@@ -9,19 +9,19 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from prespec.plan.schema.base import Keys, PlanSection
+from prespec.plan.schema.base import Keys, PlanSection, closest_section
 
 
 def fields(section: type[PlanSection]) -> dict[str, FieldInfo]:
     return {info.alias or name: info for name, info in section.model_fields.items()}
 
 
-def section_at(section: type[PlanSection], at: Keys) -> type[PlanSection]:
-    """The section whose keys are found at this place."""
+def section_at(section: type[PlanSection], at: Keys, stated: object = None) -> type[PlanSection]:
+    """The section whose keys are found at this place. What is `stated` there tells apart the kinds that it can hold."""
     keys = iter(at)
     for key in keys:
         if info := fields(section).get(str(key)):
-            section = next(sections_in(info.annotation), section)
+            section = closest_section(list(sections_in(info.annotation)) or [section], stated)
             if get_origin(info.annotation) is dict:
                 next(keys, None)  # the author's own name for an entry
     return section

@@ -11,7 +11,8 @@ class PlanPart(NamedTuple):
 
 PLAN_PARTS = {
     "multiplicity": PlanPart(needs_data=True),
-    "sample_size": PlanPart(implementation="prespec.prediction.sample_size:required_sample_size"),
+    "sample_size": PlanPart(implementation="prespec.analysis.sample_size:planned_size"),
+    "planned_looks": PlanPart(implementation="prespec.effects.interim:planned_looks"),
     "simulation": PlanPart(),
     "diagram": PlanPart(implementation="prespec.effects.diagram:describe_diagram"),
 }

@@ -1,8 +1,12 @@
 """What follows from several sections of an analysis together."""
 
+import math
+
 from prespec.families.responses import COUNT, RISK_MEASURES, Measure, ResponseType
-from prespec.plan.schema.effects import Effects, Pair
+from prespec.plan.schema.effects import Effects, Pair, is_ratio
+from prespec.plan.schema.inference import Equivalence, Margin
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.power import PowerCalculation
 from prespec.plan.schema.prediction import Penalty
 from prespec.plan.schema.simulation import Scenario
 
@@ -47,6 +51,35 @@ def compares_proportions(analysis: Analysis) -> bool:
 def needs_regression(analysis: Analysis) -> bool:
     """Whether the effects rest on a regression of the outcome."""
     return not (is_weighted(analysis) or is_direct(analysis) or compares_proportions(analysis))
+
+
+def has_wald_contrasts(analysis: Analysis) -> bool:
+    """Whether each contrast's test and interval follow from its standard error. Its effects are resolved."""
+    effects = analysis.effects
+    if not effects or effects.test or is_direct(analysis) or effects.scores(exposure_has_levels=True):
+        return False
+    return not has_profile_intervals(analysis)
+
+
+def has_profile_intervals(analysis: Analysis) -> bool:
+    """Whether the contrasts may come from Firth's fallback."""
+    is_conditional = bool(analysis.effects and analysis.effects.method == "conditional")
+    return is_conditional and analysis.model.on_separation == "firth"
+
+
+def margin_values(margin: Margin | Equivalence) -> tuple[float, ...]:
+    """As contrasts are estimated, so a ratio's are logarithms."""
+    return tuple(map(math.log, margin.values)) if is_ratio(margin.measure) else margin.values
+
+
+def assumed_effect(size: PowerCalculation, measure: Measure) -> float:
+    """The true effect behind a sample size, on this measure; a ratio as its logarithm."""
+    if size.difference is not None:
+        return size.difference
+    treated, control = size.risks or size.rates or (size.hazard_ratio or 1, 1)
+    if measure == "odds_ratio":
+        treated, control = treated / (1 - treated), control / (1 - control)
+    return math.log(treated / control) if is_ratio(measure) else treated - control
 
 
 def contrast_pairs(effects: Effects, plan: Plan, analysis: Analysis) -> tuple[Pair, ...]:

@@ -63,9 +63,12 @@ class _Repairs:
         for at in unusable:
             self.set_aside(at)
 
+    def holder_of(self, at: Keys) -> type[PlanSection]:
+        return section_at(self.section, at[:-1], value_at(self.tree, at[:-1]))
+
     def drop_unknown_key(self, at: Keys) -> None:
         holder, key = value_at(self.tree, at[:-1]), str(at[-1])
-        message, meant = schema_errors.unknown_key(section_at(self.section, at[:-1]), key, holder[key])
+        message, meant = schema_errors.unknown_key(self.holder_of(at), key, holder[key])
         self.scope.add(at, message)
         if meant:
             self.scope.set_aside.append((*at[:-1], meant))
@@ -76,7 +79,7 @@ class _Repairs:
     def note_absent_keys(self, absent: list[Keys]) -> None:
         for at in absent:
             if not any(aside[: len(at)] == at for aside in self.scope.set_aside):
-                self.scope.add(at, schema_errors.absent_key(section_at(self.section, at[:-1]), str(at[-1])))
+                self.scope.add(at, schema_errors.absent_key(self.holder_of(at), str(at[-1])))
                 self.scope.set_aside.append(at)
 
     def correct_value(self, at: Keys, errors: list[ErrorDetails]) -> bool:

@@ -18,7 +18,7 @@ Z = 1.96  # as the papers and pmsampsize round it
 
 def required_sample_size(plan: Plan) -> SampleSizeResult:
     stated, model = plan.sample_size, plan.top_level.model
-    assert stated
+    assert isinstance(stated, SampleSize)
     variables = plan.variables_of(plan.development) if plan.development else plan.variables
     counted = coefficient_count(model, variables)
     parameters = stated.parameters or counted

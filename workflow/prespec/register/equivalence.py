@@ -38,7 +38,8 @@ def changed_sections(old: Plan, new: Plan) -> list[str]:
         hypotheses = tuple(relabelled(each, old, new) for each in family.hypotheses)
         old = old.model_copy(update={"multiplicity": family.model_copy(update={"hypotheses": hypotheses})})
     reseeded = {"simulation"} if new.simulation and old.seed != new.seed else set()
-    return [name for name in PLAN_PARTS if name in reseeded or getattr(old, name) != getattr(new, name)]
+    sections = (name for name in PLAN_PARTS if name in Plan.model_fields)
+    return [name for name in sections if name in reseeded or getattr(old, name) != getattr(new, name)]
 
 
 def _canonical_analysis(plan: Plan, analysis: Analysis) -> object:

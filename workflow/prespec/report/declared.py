@@ -73,8 +73,30 @@ def sided(analysis: AnalysisReport) -> str:
     return "" if analysis.spec.inference.sides == "two" else "one-sided "
 
 
-def non_inferiority(report: Report, analysis: AnalysisReport) -> str:
-    """The verdict as a sentence, or nothing where there is no margin."""
+def margin_verdict(report: Report, analysis: AnalysisReport) -> str:
+    """As a sentence, or nothing where there is no margin."""
+    return _non_inferiority(report, analysis) or _equivalence(report, analysis)
+
+
+def _equivalence(report: Report, analysis: AnalysisReport) -> str:
+    planned = analysis.spec.inference.equivalence
+    effect = planned and declared_contrasts(analysis).get(comparison(planned.contrast))
+    if not planned or not effect:
+        return ""
+    subject = f"Equivalence of {planned.contrast[0]} and {planned.contrast[1]}"
+    if not (test := effect.equivalence) or test.p is None:
+        return f"{subject} was not shown, as the contrast has no interval."
+    scale, is_inside = declared_scale(report, analysis), test.p <= analysis.spec.inference.alpha
+    limits = " to ".join(numbers.number(limit, 4) for limit in scale.limits(effect)[1:])
+    lower, upper = map(numbers.stated, planned.margins)
+    interval = (
+        f"{analysis.level} interval of the {scale.name}, {limits}, is {'' if is_inside else 'not '}within the margins "
+        f"of {lower} and {upper} ({numbers.p_statement(test.p)}, the greater of two one-sided tests)."
+    )
+    return _shown(subject, test, interval)
+
+
+def _non_inferiority(report: Report, analysis: AnalysisReport) -> str:
     margin = analysis.spec.inference.margin
     effect = margin and declared_contrasts(analysis).get(comparison(margin.contrast))
     if not margin or not effect:
@@ -83,14 +105,21 @@ def non_inferiority(report: Report, analysis: AnalysisReport) -> str:
     if not (test := effect.non_inferiority):
         return f"{subject} was not shown, as the contrast has no estimate."
     scale, lower_is_better = declared_scale(report, analysis), analysis.spec.inference.sides == "less"
+    level = analysis.level
+    if repeated := effect.repeated:
+        level, effect = f"repeated {level}", effect.replace(ci_low=repeated.ci_low, ci_high=repeated.ci_high)
     limit = scale.limits(effect)[2 if lower_is_better else 1]
     end, side = ("upper", "below") if lower_is_better else ("lower", "above")
     clears = limit is not None and (limit < margin.value if lower_is_better else limit > margin.value)
     shown = "unbounded" if limit is None or math.isinf(limit) else numbers.number(limit, 4)
     interval = (
-        f"{end} {analysis.level} limit of the {scale.name}, {shown}, is {'' if clears else 'not '}{side} the margin "
+        f"{end} {level} limit of the {scale.name}, {shown}, is {'' if clears else 'not '}{side} the margin "
         f"of {numbers.stated(margin.value)} (one-sided {numbers.p_statement(test.p)} against the margin)."
     )
+    return _shown(subject, test, interval)
+
+
+def _shown(subject: str, test: HypothesisTest, interval: str) -> str:
     verdict = f"{subject} was {'' if test.rejected else 'not '}shown"
     if test.hypothesis:
         return f"{verdict} ({family_test(test)}). Without that adjustment, the {interval}"
@@ -99,14 +128,14 @@ def non_inferiority(report: Report, analysis: AnalysisReport) -> str:
 
 def outside_family(contrast: Contrast | None) -> str:
     """What a sentence adds where it repeats, by itself, a test whose verdict is a multiplicity family's."""
-    is_member = contrast and (contrast.non_inferiority or contrast).hypothesis
+    is_member = contrast and (contrast.against_margin or contrast).hypothesis
     return ", before adjustment for multiplicity" if is_member else ""
 
 
 def family_test(test: HypothesisTest) -> str:
     """What decided a test that is one of a multiplicity family."""
     if not test.reached:
-        return f"the fixed sequence stopped before the hypothesis {test.hypothesis}"
+        return f"testing stopped before the hypothesis {test.hypothesis}"
     return f"{numbers.p_statement(test.p_adjusted)} after adjustment for multiplicity"
 
 

@@ -13,7 +13,7 @@ from prespec.report.declared import comparison, declared_scale, family_test
 from prespec.report.model_words import held_at, setting
 from prespec.report.words import Scale, capitalised
 from prespec.results.analysis import AnalysisResult
-from prespec.results.estimates import Contrast, HypothesisTest, PointEstimate
+from prespec.results.estimates import Contrast, EquivalenceTest, HypothesisTest, PointEstimate
 from prespec.results.fit import ExposureComparison
 from prespec.results.history import EarlierAnalysis, EarlierComparison, EarlierEstimate
 from prespec.results.labels import LevelColumn, LinearColumn
@@ -37,7 +37,14 @@ class Effect:
 
     @property
     def margin_test(self) -> HypothesisTest | None:
-        return self.estimate.non_inferiority if isinstance(self.estimate, Contrast) else None
+        return self.estimate.against_margin if isinstance(self.estimate, Contrast) else None
+
+    @property
+    def claim(self) -> str:
+        """What it is if its test rejects."""
+        if isinstance(self.margin_test, EquivalenceTest):
+            return "equivalent"
+        return "non-inferior" if self.margin_test else "significant"
 
     @property
     def test(self) -> HypothesisTest | None:
@@ -126,7 +133,7 @@ def p_columns(analyses: Sequence[AnalysisReport]) -> list[Column]:
     """Of the test of no effect, and of any against a margin."""
     is_one_sided = all(each.spec.inference.sides != "two" for each in analyses)
     columns = [Column("One-sided\np" if is_one_sided else "p", "p")]
-    if any(each.spec.inference.margin for each in analyses):
+    if any(each.spec.inference.any_margin for each in analyses):
         columns.append(Column("p against\nthe margin", "p"))
     return columns
 
@@ -146,7 +153,8 @@ def passes_alone(analysis: AnalysisReport, effect: Effect) -> bool | None:
     """Whether its own test rejects, before any adjustment for multiplicity."""
     if not (test := effect.test) or test.p is None:
         return None
-    return test.p <= analysis.spec.inference.alpha if test.hypothesis or test.rejected is None else test.rejected
+    p = test.p if test.p_repeated is None else test.p_repeated
+    return p <= analysis.spec.inference.alpha if test.hypothesis or test.rejected is None else test.rejected
 
 
 def verdict(report: Report, analysis: AnalysisReport, test: HypothesisTest | None, against_margin: bool = False) -> str:
@@ -156,7 +164,9 @@ def verdict(report: Report, analysis: AnalysisReport, test: HypothesisTest | Non
     if not test or test.p is None:
         return ""
     yes, nominal, no = "significant", "nominal", "not_significant"
-    if against_margin:
+    if isinstance(test, EquivalenceTest):
+        yes, nominal, no = "equivalent", "nominally_equivalent", "not_equivalent"
+    elif against_margin:
         yes, nominal, no = "non_inferior", "nominally_non_inferior", "not_non_inferior"
     if test.hypothesis:
         adjusted = f"adjusted {numbers.p_statement(test.p_adjusted)}"
@@ -164,7 +174,10 @@ def verdict(report: Report, analysis: AnalysisReport, test: HypothesisTest | Non
     if analysis.is_exploratory:
         return report.say("verdict.exploratory")
     rejected = test.p <= analysis.spec.inference.alpha if test.rejected is None else test.rejected
-    return report.say(f"verdict.{no if not rejected else nominal if report.results.multiplicity else yes}")
+    said = report.say(f"verdict.{no if not rejected else nominal if report.results.multiplicity else yes}")
+    if test.p_repeated is not None and (interim := analysis.fitted.interim):
+        return f"{said} at this look’s level, {numbers.number(interim.present.nominal, 2)}"
+    return said
 
 
 def stated(analysis: AnalysisReport, effect: Effect) -> str:
@@ -175,6 +188,8 @@ def stated(analysis: AnalysisReport, effect: Effect) -> str:
         details.append(("" if analysis.spec.inference.sides == "two" else "one-sided ") + numbers.p_statement(effect.p))
     if isinstance(effect.estimate, HypothesisTest) and effect.estimate.hypothesis:
         details.append(family_test(effect.estimate))
+    elif isinstance(effect.estimate, Contrast) and effect.estimate.repeated and not effect.margin_test:
+        details.append(f"this look’s boundary was {'' if effect.estimate.rejected else 'not '}crossed")
     subject = effect.comparison if analysis.spec.model.exposure else effect.label
     subject = subject if subject.startswith("per ") else f"for {subject}"
     text = f"{'not estimable' if estimate == numbers.DASH else estimate} {subject}"

@@ -31,16 +31,17 @@ _NARROWEST_PLOT, _TOP, _AXIS, _ROWS_HEIGHT = 120, 12, 18, 420
 class ForestAxis:
     scale: Scale
     sides: tuple[str, str] | None = None  # what the left and the right of no effect mean
-    margin: float | None = None
+    margins: tuple[float, ...] = ()
 
 
 def forest_axis(report: Report, analysis: AnalysisReport, scale: Scale, pairs: Sequence[Pair | None]) -> ForestAxis:
     """A side favours an arm only where the plan says which way is good."""
     inference, model = analysis.spec.inference, analysis.spec.model
-    margin = inference.margin.value if inference.margin and set(pairs) == {inference.margin.contrast} else None
+    planned = inference.any_margin
+    margins = planned.values if planned and set(pairs) == {planned.contrast} else ()
     known = [pair for pair in pairs if pair]
     if len(known) < len(pairs) or not known or not report.arms(analysis):
-        return ForestAxis(scale, None, margin)
+        return ForestAxis(scale, None, margins)
     first, second = (
         names.pop() if len(names := {pair[side] for pair in known}) == 1 else f"the {place}"
         for side, place in enumerate(("first arm", "second arm"))
@@ -51,9 +52,9 @@ def forest_axis(report: Report, analysis: AnalysisReport, scale: Scale, pairs: S
     if inference.margin and not better:
         better = "lower" if inference.sides == "less" else "higher"
     if not better:
-        return ForestAxis(scale, (f"Lower with {first}", f"Lower with {second}"), margin)
+        return ForestAxis(scale, (f"Lower with {first}", f"Lower with {second}"), margins)
     left, right = (first, second) if better == "lower" else (second, first)
-    return ForestAxis(scale, (f"Favours {left}", f"Favours {right}"), margin)
+    return ForestAxis(scale, (f"Favours {left}", f"Favours {right}"), margins)
 
 
 def forest_figures(table: Table, marks: Sequence[Limits | None], axis: ForestAxis) -> list[Figure]:
@@ -72,7 +73,8 @@ def forest_figures(table: Table, marks: Sequence[Limits | None], axis: ForestAxi
     values = [
         value for mark in marks for value in mark or () if value is not None and _is_drawable(value, axis.scale.ratio)
     ]
-    notes = [*table.notes, "The dotted line is the margin."] if axis.margin is not None else table.notes
+    dotted = "The dotted lines are the margins." if len(axis.margins) > 1 else "The dotted line is the margin."
+    notes = [*table.notes, dotted] if axis.margins else table.notes
     figures = []
     for number, page in enumerate(pages, 1):
         height = _TOP + _height(head) + sum(_height(row) for row, _ in page) + _AXIS + 2 * _LINE * bool(axis.sides) + 5
@@ -170,7 +172,7 @@ def _draw(
 
 
 def _frame(axes: Axes, axis: ForestAxis, values: Sequence[float]) -> None:
-    references = [axis.scale.null, *([] if axis.margin is None else [axis.margin])]
+    references = [axis.scale.null, *axis.margins]
     if axis.scale.ratio:
         axes.set_xscale("log")
     axes.update_datalim([(value, 0) for value in (*values, *references)])
@@ -179,8 +181,8 @@ def _frame(axes: Axes, axis: ForestAxis, values: Sequence[float]) -> None:
     axes.set(xlim=axes.get_xlim(), yticks=[])
     axes.spines["left"].set_visible(False)
     plots.reference_line(axes, x=axis.scale.null)
-    if axis.margin is not None:
-        axes.axvline(axis.margin, color=plots.INK, linewidth=0.9, linestyle=":")
+    for margin in axis.margins:
+        axes.axvline(margin, color=plots.INK, linewidth=0.9, linestyle=":")
     if axis.scale.ratio:
         plots.log_axis(axes)
     else:

@@ -22,11 +22,13 @@ from prespec.report.sections import (
     equation,
     history,
     imputation,
+    interim,
     methods,
     multiplicity,
     null_benchmark,
     objectives,
     participants,
+    power,
     prediction,
     raw_output,
     results,
@@ -42,7 +44,17 @@ from prespec.report.sections import (
     weighting,
 )
 
-_FURTHER = (imputation, current_defaults, multiplicity, variations, subgroups, sensitivity, selection, validation)
+_FURTHER = (
+    interim,
+    imputation,
+    current_defaults,
+    multiplicity,
+    variations,
+    subgroups,
+    sensitivity,
+    selection,
+    validation,
+)
 _DOUBTS = (
     variations.disagreements,
     sensitivity.disagreements,
@@ -50,6 +62,8 @@ _DOUBTS = (
     diagram.cautions,
     selection.cautions,
     sample_size.cautions,
+    power.cautions,
+    interim.cautions,
 )
 
 
@@ -67,7 +81,7 @@ def body(report: Report) -> list[Section]:
             "simulation": simulation.section(report),
             "conclusions": _conclusions(report),
             "objectives": [*objectives.section(report), *diagram.section(report)],
-            "methods": [*methods.section(report), *sample_size.section(report)],
+            "methods": [*methods.section(report), *sample_size.section(report), *power.section(report)],
             "history": history.section(report),
         },
     )
@@ -76,7 +90,12 @@ def body(report: Report) -> list[Section]:
 def results_body(report: Report) -> dict[str, list[Block]]:
     """With no results, these sections give their tables' shells to the plan document, as `further_results` does."""
     estimates = {
-        "results": [*results.section(report), *multiplicity.section(report), *current_defaults.section(report)]
+        "results": [
+            *results.section(report),
+            *interim.section(report),
+            *multiplicity.section(report),
+            *current_defaults.section(report),
+        ]
     }
     performance = {"validation": validation.section(report)}
     first, second = (performance, estimates) if report.plan.intent == "prediction" else (estimates, performance)

@@ -8,7 +8,17 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Facts, Paragraph, Row, Section, Table
 from prespec.report.context import Report
 from prespec.report.declared import declared_scale
-from prespec.report.sections import diagram, history, methods, objectives, sample_size, simulation, variables
+from prespec.report.sections import (
+    diagram,
+    history,
+    interim,
+    methods,
+    objectives,
+    power,
+    sample_size,
+    simulation,
+    variables,
+)
 from prespec.report.sections.appendices import plan_text
 from prespec.report.shells import shells
 from prespec.report.statements import conditions
@@ -79,7 +89,8 @@ def _design(report: Report) -> list[Block]:
     if not plan.data:
         return [design] if plan.design else []
     size = Paragraph("The plan makes no calculation: everyone eligible is analysed.", lead="Sample size.")
-    return [design, *(sample_size.section(report) if plan.sample_size else [size])]
+    sizes = [*sample_size.section(report), *power.section(report)]
+    return [design, *(sizes if plan.sample_size else [size]), *interim.design(report)]
 
 
 def _populations(report: Report) -> list[Block]:

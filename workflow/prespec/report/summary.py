@@ -4,7 +4,7 @@ from prespec.plan.schema.model import parts
 from prespec.plan.traits import has_inference, is_direct, is_weighted
 from prespec.report import numbers
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.declared import is_plain_proportions, non_inferiority
+from prespec.report.declared import is_plain_proportions, margin_verdict
 from prespec.report.estimates import main_effects, stated
 from prespec.report.rewording import relabelled
 from prespec.report.sections import simulation, validation
@@ -58,7 +58,7 @@ def _exposure_effect(report: Report, analysis: AnalysisReport) -> str:
         return ""
     subject = f"{report.label(str(analysis.spec.model.exposure))} and {report.outcome(analysis)}"
     shown = listed(stated(analysis, each) for each in effects[:_MOST_NAMED])
-    texts = [f"{subject}: the {effects[0].scale.name} was {shown}.", non_inferiority(report, analysis)]
+    texts = [f"{subject}: the {effects[0].scale.name} was {shown}.", margin_verdict(report, analysis)]
     if len(effects) > _MOST_NAMED:
         texts.append(f"The report gives {len(effects) - _MOST_NAMED} more.")
     if not analysis.spec.effects and (joint := analysis.fitted.exposure):

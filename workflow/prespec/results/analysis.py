@@ -11,6 +11,7 @@ from prespec.results.effects import EffectsResult
 from prespec.results.estimates import Coefficient, JointTest, PointEstimate
 from prespec.results.fit import ExposureEffect, FitStatistics, FittedDesign
 from prespec.results.imputation import ImputationResult
+from prespec.results.interim import InterimResult
 from prespec.results.prediction import (
     AveragingResult,
     ComponentsResult,
@@ -46,6 +47,7 @@ class FitResult(Result):
     terms: tuple[str, ...] | None = None
     """With `empty_levels`, the planned terms less any that were left with one level."""
     effects: EffectsResult | None = None
+    interim: InterimResult | None = None
     diagnostics: Diagnostics | None = None
     imputation: ImputationResult | None = None
     selection: SelectionResult | None = None

@@ -3,7 +3,7 @@
 from prespec.plan.schema.effects import EffectMethod, Measure
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.results.base import Check, Failure, Number, PlanStatus, Result, Vector
-from prespec.results.estimates import Contrast, IntervalEstimate, JointTest
+from prespec.results.estimates import AdjustedInterval, Contrast, IntervalEstimate, JointTest
 
 
 class ArmMean(IntervalEstimate):
@@ -122,6 +122,11 @@ class EffectsResult(MeansAndContrasts):
     crude: CrudeEffects | None = None
     weighting: Weighting | None = None
     subgroups: dict[str, SubgroupEffects] = {}
+    correlations: dict[str, dict[str, Number]] = {}
+    """Of each contrast with those after it, where their tests are Wald's."""
+
+    def correlation(self, one: str, other: str) -> float | None:
+        return self.correlations.get(one, {}).get(other, self.correlations.get(other, {}).get(one))
 
 
 class AdjustedHypothesis(Result):
@@ -129,7 +134,9 @@ class AdjustedHypothesis(Result):
     p_adjusted: Number
     rejected: bool
     reached: bool
-    """False where a fixed sequence stopped before it."""
+    """False where the testing strategy passed no alpha to it."""
+    simultaneous: AdjustedInterval | None = None
+    """From Bonferroni's or Dunnett's procedure, where every hypothesis is a contrast with a Wald test."""
 
 
 class MultiplicityResult(Result):

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from prespec.families.responses import Measure
 from prespec.plan.schema.effects import NamedTest
 from prespec.results.base import Number, Result
 
@@ -19,6 +20,15 @@ class IntervalEstimate(PointEstimate):
     ci_high: Number
 
 
+class AdjustedInterval(Result):
+    """A two-sided interval that holds its level together with others: at all looks, or for all of a family."""
+
+    measure: Measure
+    level: float
+    ci_low: Number
+    ci_high: Number
+
+
 class HypothesisTest(Result):
     statistic: Number = None
     p: Number
@@ -28,7 +38,17 @@ class HypothesisTest(Result):
     """Its id in the multiplicity section, whose verdict `rejected` then is."""
     p_adjusted: Number = None
     reached: bool | None = None
-    """False where a fixed sequence stopped before this hypothesis."""
+    """False where the testing strategy passed no alpha to this hypothesis."""
+    p_repeated: Number = None
+    """With interim looks, the least overall alpha at which this look's boundary is crossed; 1 if above a half."""
+
+
+class EquivalenceTest(HypothesisTest):
+    """Two one-sided tests. Its statistic and p-value are those of the weaker."""
+
+    p_lower: Number
+    """Against the lower margin."""
+    p_upper: Number
 
 
 class JointTest(HypothesisTest):
@@ -66,7 +86,14 @@ class Contrast(Coefficient):
     """The test against the plan's margin."""
     test: NamedTestResult | None = None
     """The test that gives `p`, where that is not the one that gives the interval."""
+    equivalence: EquivalenceTest | None = None
+    repeated: AdjustedInterval | None = None
+    """With interim looks, the interval at this look's nominal level."""
     profile: bool = False
     """Whether the interval and test are from Firth's profile likelihood."""
     score: bool = False
     """Whether they are Miettinen and Nurminen's."""
+
+    @property
+    def against_margin(self) -> HypothesisTest | None:
+        return self.non_inferiority or self.equivalence

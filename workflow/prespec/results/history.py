@@ -86,6 +86,15 @@ class EarlierResults(Result):
     analyses: dict[str, EarlierAnalysis]
 
 
+class TakenLook(Result):
+    """What one analysis must know of a look, to spend its alpha."""
+
+    information: float
+    final: bool = False
+    z: Number = None
+    """The boundary that it had, if it has been run."""
+
+
 class Attestation(Result):
     version: int
     """The latest that is covered."""

@@ -7,6 +7,8 @@ from prespec.results.data import DataResult
 from prespec.results.diagram import DiagramResult
 from prespec.results.effects import MultiplicityResult
 from prespec.results.history import History
+from prespec.results.interim import PlannedLooks
+from prespec.results.power import PowerResult
 from prespec.results.prediction import SampleSizeResult
 from prespec.results.simulation import ScenarioResult
 
@@ -41,7 +43,8 @@ class Results(Result):
     multiplicity: MultiplicityResult | None = None
     multiplicity_post_hoc: MultiplicityResult | None = None
     """The amended hypotheses, where `multiplicity` has the registered ones."""
-    sample_size: SampleSizeResult | None = None
+    sample_size: SampleSizeResult | PowerResult | None = None
+    planned_looks: PlannedLooks | None = None
     diagram: DiagramResult | None = None
     simulation: dict[str, ScenarioResult | Failed] = {}
     undeclared: tuple[str, ...] = ()

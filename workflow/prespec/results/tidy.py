@@ -17,7 +17,7 @@ from prespec.results.analysis import PlannedAnalysis
 from prespec.results.base import Failure, Result
 from prespec.results.data import BaselineTable
 from prespec.results.effects import ArmMean
-from prespec.results.estimates import Contrast, HypothesisTest, PointEstimate
+from prespec.results.estimates import AdjustedInterval, Contrast, HypothesisTest, PointEstimate
 from prespec.results.fit import ExposureComparison
 from prespec.results.labels import coefficient_label, is_effect
 from prespec.results.results import Results
@@ -27,7 +27,21 @@ from prespec.results.validation import CorrectedMetric, Metric
 
 Cell = str | float | None
 
-LEFT_OUT = frozenset({"prespec", "plan", "history", "decisions", "verdicts", "equation", "private", "plots", "at"})
+LEFT_OUT = frozenset(
+    {
+        "prespec",
+        "plan",
+        "history",
+        "decisions",
+        "verdicts",
+        "equation",
+        "private",
+        "plots",
+        "at",
+        "correlations",
+        "planned_looks",
+    }
+)
 """Fields that hold no estimate, such as the plan, logs and the exported model. Lists of numbers are plots' points."""
 
 # The columns that an estimate's row takes from its other fields. The names are broom's, as in R's cards.
@@ -99,7 +113,7 @@ def _values(place: _Place, values: dict[str, Cell]) -> dict[str, Cell]:
     row |= dict.fromkeys((*_BESIDE.values(), "conf.level", "alternative", "warning", "error")) | values
     if place.analysis and (row["conf.low"] is not None or row["conf.high"] is not None):
         spec = place.analysis.plan
-        row["conf.level"] = spec.inference.level
+        row["conf.level"] = row["conf.level"] or spec.inference.level
         is_modelled = not {"validation", "kaplan_meier", "crude", "full_model"} & set(place.fields)
         if spec.selection and not spec.selection.holdout and is_modelled:
             row["warning"] = _EXPLORATORY
@@ -113,6 +127,10 @@ def _rows(result: Result, place: _Place) -> _Found:
     place = _described(result, place)
     if isinstance(result, Failure):
         yield place, {"stat_name": "failure", "error": result.message}
+        return
+    if isinstance(result, AdjustedInterval):
+        limits: dict[str, Cell] = {"conf.low": result.ci_low, "conf.high": result.ci_high, "conf.level": result.level}
+        yield place, _scaled(result.measure, limits)
         return
     if isinstance(result, BaselineTable):
         yield from _baseline(result, place)

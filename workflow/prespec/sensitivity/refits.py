@@ -66,5 +66,5 @@ def ranges(refits: Iterable[Refit]) -> dict[str, ContrastRange]:
 
 def _range(contrasts: Sequence[Contrast]) -> ContrastRange:
     least, median, greatest = np.quantile(np.array([each.estimate for each in contrasts]), [0, 0.5, 1])
-    rejected = sum(bool((each.non_inferiority or each).rejected) for each in contrasts)
+    rejected = sum(bool((each.against_margin or each).rejected) for each in contrasts)
     return ContrastRange(count=len(contrasts), least=least, median=median, greatest=greatest, rejected=rejected)

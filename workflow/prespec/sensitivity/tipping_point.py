@@ -55,8 +55,8 @@ def _at(by: float, contrasts: ContrastsAt) -> ShiftedContrasts | FailedShift:
 
 def _conclusion(contrast: Contrast) -> int:
     """0 unless the plan's test rejects. Otherwise its direction, since one step could leap from benefit to harm."""
-    if contrast.non_inferiority:
-        return int(bool(contrast.non_inferiority.rejected))
+    if contrast.against_margin:
+        return int(bool(contrast.against_margin.rejected))
     return int(np.sign(contrast.statistic or 0)) if contrast.rejected else 0
 
 

@@ -1,7 +1,7 @@
 """One analysis of a plan, with its rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from numpy.random import Generator
@@ -14,6 +14,8 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.terms import with_empty_levels
 from prespec.results.decisions import Decision, Log
+from prespec.results.history import TakenLook
+from prespec.results.interim import InterimAtLook
 from prespec.sampling.seeds import generator
 from prespec.strategy.build import build_strategy
 from prespec.strategy.fitted import FittedStrategy, Strategy
@@ -34,6 +36,19 @@ class Context:
         empty = find_empty_levels(analysis, rows)
         may_be_constant = {**dict.fromkeys(analysis.model.pool_below, ()), **empty}
         return cls(plan, without_constant_terms(analysis, rows, may_be_constant), rows, empty, pooling)
+
+    def at_look(self, looks: Sequence[TakenLook]) -> "Context":
+        """Judged at the last of these looks. With none, every look was as planned and this is the last."""
+        if not looks or not (planned := self.analysis.inference.interim):
+            return self
+        interim = InterimAtLook(
+            **dict(planned),
+            taken=tuple(look.information for look in looks),
+            used=tuple(look.z for look in looks[:-1]),
+            is_final=looks[-1].final or looks[-1].information >= 1,
+        )
+        inference = self.analysis.inference.model_copy(update={"interim": interim})
+        return replace(self, analysis=self.analysis.model_copy(update={"inference": inference}))
 
     @cached_property
     def variables(self) -> dict[str, Variable]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prespec.plan.checks.strategy import strategy_problems
 from prespec.plan.defaults import analysis_alphas, resolved, tested_contrast
 from prespec.plan.problems import Problem
 from prespec.plan.schema.effects import spelt_pair
@@ -14,7 +15,7 @@ from prespec.plan.wording import listed, quoted, suggestion
 
 
 def hypothesis_problems(hypothesis: Hypothesis, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
-    contrast, margin = tested_contrast(hypothesis, plan, analysis), analysis.inference.margin
+    contrast, margin = tested_contrast(hypothesis, plan, analysis), analysis.inference.any_margin
     has_margin = bool(margin and margin.contrast == contrast)
     if not has_inference(analysis) or (analysis.selection and not analysis.selection.holdout):
         message = f"The analysis {analysis.id} selects or shrinks on the rows that it would test, so its p-values"
@@ -28,7 +29,8 @@ def hypothesis_problems(hypothesis: Hypothesis, plan: Plan, analysis: Analysis) 
     elif hypothesis.against == "margin" and not has_margin:
         yield Problem(("against",), f"The analysis {analysis.id} has no margin for this. See inference.margin.")
     elif has_margin and not hypothesis.against:
-        message = "State `against: margin` to test non-inferiority, or `against: no_effect` to test superiority."
+        aim = "equivalence" if analysis.inference.equivalence else "non-inferiority"
+        message = f"State `against: margin` to test {aim}, or `against: no_effect` to test superiority."
         yield Problem((), f"This contrast has a margin. {message}")
     else:
         yield from _target_problems(hypothesis, plan, analysis)
@@ -70,6 +72,12 @@ def multiplicity_problems(multiplicity: Multiplicity, plan: Plan, analysis: Anal
         whole = resolved(hypothesis, plan, tested)
         if any(each.id == whole.id for each in seen):
             yield Problem(("hypotheses", at, "id"), f"An earlier hypothesis has the id {whole.id}. Choose another.")
-        elif twin := next((each for each in seen if each.model_copy(update={"id": whole.id}) == whole), None):
+        elif twin := next((each for each in seen if _target(each) == _target(whole)), None):
             yield Problem(("hypotheses", at), f"This is the same hypothesis as {twin.id}. Keep one.")
         seen.append(whole)
+    if len(seen) == len({each.id for each in seen}) == len(multiplicity.hypotheses):
+        yield from strategy_problems(multiplicity, plan)
+
+
+def _target(hypothesis: Hypothesis) -> tuple[object, ...]:
+    return hypothesis.analysis, hypothesis.contrast, hypothesis.coefficient, hypothesis.term, hypothesis.against

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from prespec.families import FAMILIES, family_labels
 from prespec.families.model_type import ModelType
 from prespec.families.responses import ResponseType
+from prespec.plan.checks.power import power_problems
 from prespec.plan.problems import Problem
 from prespec.plan.schema.base import MAX_RESAMPLES
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.power import PowerCalculation
 from prespec.plan.schema.validation import FOREST_BOOTSTRAP, SampleSize, Validation
 from prespec.plan.traits import has_forest
 from prespec.plan.wording import listed, quoted
@@ -69,7 +71,10 @@ def _external_problems(validation: Validation, plan: Plan, analysis: Analysis) -
             yield Problem(("subgroups", at), message)
 
 
-def sample_size_problems(size: SampleSize, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+def sample_size_problems(size: SampleSize | PowerCalculation, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    if isinstance(size, PowerCalculation):
+        yield from power_problems(size, plan)
+        return
     family, response = analysis.model.family, analysis.model.response
     if not response.sample_size_keys:
         families = listed(family_labels(lambda each: each.response.sample_size_keys))

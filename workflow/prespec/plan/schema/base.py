@@ -1,5 +1,6 @@
 """What every section of a plan shares."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -33,3 +34,9 @@ class PlanSection(BaseModel):
     def variables_used(self) -> tuple[str, ...]:
         """The variables that this section names."""
         return ()
+
+
+def closest_section(kinds: Sequence[type[PlanSection]], stated: object) -> type[PlanSection]:
+    """Of the kinds that one key can hold, the first that has most of these keys."""
+    keys = dict(stated) if isinstance(stated, dict | PlanSection) else {}
+    return max(kinds, key=lambda kind: len(kind.model_fields.keys() & keys.keys()))

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator
 
-from prespec.plan.schema.base import Identifier, Keys, PlanSection, Text
+from prespec.plan.schema.base import Identifier, Keys, PlanSection, Text, closest_section
 from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.diagram import Diagram
 from prespec.plan.schema.effects import Effects, Estimand
@@ -16,6 +16,7 @@ from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.multiplicity import Multiplicity
+from prespec.plan.schema.power import PowerCalculation
 from prespec.plan.schema.prediction import Averaging, Components, Penalty, Shrinkage
 from prespec.plan.schema.presentation import Presentation
 from prespec.plan.schema.records import AnalysisSet, Records
@@ -186,8 +187,8 @@ class Study(PlanSection):
     """The causal diagram against which the adjustment set is checked."""
     multiplicity: Multiplicity | None = None
     """Controls the error rate over several hypotheses."""
-    sample_size: SampleSize | None = None
-    """The sample size needed to develop a prediction model."""
+    sample_size: PowerCalculation | SampleSize | None = None
+    """The size or power of a comparison of two arms; or with r2, the size needed to develop a prediction model."""
     simulation: Simulation | None = None
     """Tries the analyses on simulated data, where the truth is known."""
     report: Presentation | None = Field(None, exclude_if=not_)
@@ -203,6 +204,14 @@ class Study(PlanSection):
     def _authors(cls, stated: Any) -> Any:
         authors = [stated] if isinstance(stated, str | dict) else stated
         return [_author(author) for author in authors] if isinstance(authors, list) else authors
+
+    @field_validator("sample_size", mode="wrap")
+    @classmethod
+    def _one_kind(cls, stated: Any, _: Any) -> Any:
+        """Its keys say which kind it is, so that only that kind's objections are raised."""
+        return (
+            None if stated is None else closest_section((PowerCalculation, SampleSize), stated).model_validate(stated)
+        )
 
     @field_validator("diagram", mode="before", json_schema_input_type=str | Diagram | None)
     @classmethod
@@ -260,6 +269,11 @@ class Plan(Study):
             Endpoint(title if titles.count(title) == 1 else f"{title} ({id})", self.estimand_of(group[0]), tuple(group))
             for title, (id, group) in zip(titles, groups.items(), strict=True)
         )
+
+    @property
+    def planned_looks(self) -> tuple[float, ...]:
+        """The information at each look. Every analysis that has looks has the same."""
+        return next((each.inference.interim.information for each in self.analyses if each.inference.interim), ())
 
     def endpoint_of(self, analysis: Analysis) -> Endpoint:
         main = self.main_analysis(analysis)

@@ -116,11 +116,11 @@ def _tripod(report: Report) -> list[Item]:
 
 
 def _ich_e3(report: Report) -> list[Item]:
-    margin = any(each.spec.inference.margin is not None for each in report.analyses)
+    margin = any(each.spec.inference.any_margin is not None for each in report.analyses)
     return [
         ("11.4.2.1", "Adjustment for covariates", "methods results"),
         ("11.4.2.2", "Dropouts and missing data", "participants methods"),
-        ("11.4.2.3", "Interim analyses and data monitoring", None),
+        ("11.4.2.3", "Interim analyses and data monitoring", bool(report.plan.planned_looks) and "methods results"),
         ("11.4.2.4", "Multicentre studies", None),
         ("11.4.2.5", "Multiplicity", report.plan.multiplicity and "methods results"),
         ("11.4.2.6", "An efficacy subset of patients", None),

@@ -9,7 +9,7 @@ from prespec.plan.traits import is_adjusted, reported_measures
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.declared import declared_scale, effect_note, measure_name, measure_scale, non_inferiority
+from prespec.report.declared import declared_scale, effect_note, margin_verdict, measure_name, measure_scale
 from prespec.report.estimates import (
     Effect,
     aligned,
@@ -28,7 +28,7 @@ from prespec.results.estimates import Coefficient, Contrast
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     blocks: list[Block] = [_table(report, analysis)] if main_effects(report, analysis) else []
-    if text := joined([non_inferiority(report, analysis), *_whole_tests(report, analysis)]):
+    if text := joined([margin_verdict(report, analysis), *_whole_tests(report, analysis)]):
         blocks.append(Paragraph(text))
     effects = analysis.result and analysis.result.effects
     if effects and effects.crude and effects.crude.failure:
@@ -126,6 +126,11 @@ def _notes(report: Report, analysis: AnalysisReport, others: Sequence[Measure]) 
             f", or {side} the margin of {numbers.stated(spec.inference.margin.value)}" if spec.inference.margin else ""
         )
         yield f"The tests ask whether the {scale.name} is {side} {scale.null}{margin}."
+    if spec.inference.equivalence:
+        margins = " and ".join(map(numbers.stated, spec.inference.equivalence.margins))
+        yield f"The p-value against the margins, {margins}, is the greater of two one-sided tests’."
+    if spec.inference.interim:
+        yield "These intervals and p-values make no allowance for the looks; the verdicts are under Interim looks."
     if not (found := result and result.effects):
         return
     yield from direct.test_note(analysis)
@@ -134,7 +139,7 @@ def _notes(report: Report, analysis: AnalysisReport, others: Sequence[Measure]) 
         yield "A ratio has no estimate, or is 0 or ∞, where an arm’s risk or rate is at its bound."
     if any(each.estimate is not None and each.se is None and each.p is None for each in found.contrasts.values()):
         yield "An estimate that a single cluster or participant decides has no valid interval or test."
-    if any((each.non_inferiority or each).hypothesis or each.hypothesis for each in found.contrasts.values()):
+    if any((each.against_margin or each).hypothesis or each.hypothesis for each in found.contrasts.values()):
         yield "These p-values are not adjusted; the verdicts are under Multiplicity."
 
 
@@ -169,5 +174,5 @@ def shared_table(report: Report, group: Sequence[AnalysisReport]) -> list[Block]
         f"{group[0].spec.role.capitalize()} analyses: {scale.name} by {report.label(str(group[0].spec.model.exposure))}"
     )
     provenance = joined(effect_note(report, each) for each in group)
-    verdicts = [Paragraph(text, f"{each.title}.") for each in group if (text := non_inferiority(report, each))]
+    verdicts = [Paragraph(text, f"{each.title}.") for each in group if (text := margin_verdict(report, each))]
     return [Table(f"contrasts-with-{group[0].key}", title, columns, rows, notes, provenance=provenance), *verdicts]

@@ -17,7 +17,7 @@ from prespec.report.declared import (
     has_score_intervals,
     is_plain_proportions,
 )
-from prespec.report.sections import direct
+from prespec.report.sections import direct, interim
 from prespec.report.statements import named
 from prespec.report.words import listed
 
@@ -175,14 +175,23 @@ def quantity_name(analysis: AnalysisReport) -> str:
 def _hypotheses(report: Report, analysis: AnalysisReport) -> list[str]:
     inference, scale = analysis.spec.inference, declared_scale(report, analysis)
     alpha, null = numbers.stated(inference.alpha), int(is_ratio(effects_of(analysis).measure))
+    looks = [interim.method(inference)] if inference.interim else []
+    if planned := inference.equivalence:
+        lower, upper = map(numbers.stated, planned.margins)
+        return [
+            f"{planned.contrast[0]} and {planned.contrast[1]} are equivalent if one-sided tests, each at the {alpha} "
+            f"level, show that the {scale.name} is above {lower} and below {upper}; that is, if its {analysis.level} "
+            "interval lies between those margins. The p-value of no effect is two-sided."
+        ]
     if inference.sides == "two":
-        return [f"Each contrast has a two-sided test of no effect at the {alpha} level."]
+        return [f"Each contrast has a two-sided test of no effect at the {alpha} level.", *looks]
+    kind = "repeated" if inference.interim else "two-sided"
     side, end = ("below", "upper") if inference.sides == "less" else ("above", "lower")
     sentences = [
         f"Each contrast has a one-sided test at the {alpha} level, whose alternative is that the {scale.name} is "
         f"{side} {null}."
     ]
-    limit = f"the {end} limit of the two-sided {analysis.level} interval"
+    limit = f"the {end} limit of the {kind} {analysis.level} interval"
     if not effects_of(analysis).test:
         sentences.append(f"It agrees with {limit}.")
     if margin := inference.margin:
@@ -196,7 +205,7 @@ def _hypotheses(report: Report, analysis: AnalysisReport) -> list[str]:
             sentences.append("The multiplicity procedure must also reject its hypothesis.")
     elif (base := report.inherited_from(analysis)) and base.spec.inference.margin:
         sentences.append("There is no non-inferiority margin.")
-    return sentences
+    return [*sentences, *looks]
 
 
 def _is_in_family(report: Report, analysis: AnalysisReport) -> bool:

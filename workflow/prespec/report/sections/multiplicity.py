@@ -8,27 +8,45 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_contrasts, declared_scale
 from prespec.report.words import capitalised, joined, listed
 from prespec.results.effects import AdjustedHypothesis, MultiplicityResult
-
-_NAMES = {"holm": "Holm’s procedure", "bonferroni": "Bonferroni’s correction", "fixed_sequence": "a fixed sequence"}
-_RULES = {
-    "holm": "The least of the m p-values is multiplied by m, the next by m − 1, and so on, kept in their order.",
-    "bonferroni": "Each p-value is multiplied by the number of hypotheses.",
-    "fixed_sequence": "They are tested in this order, each at the full level, until one is not rejected.",
-}
+from prespec.results.estimates import IntervalEstimate
 
 
 def methods(report: Report) -> list[Block]:
     """The procedure in words, from the plan alone."""
     if not (family := report.plan.multiplicity):
         return []
-    text = (
+    sentences = [
         f"The chance of wrongly rejecting any of these {len(family.hypotheses)} null hypotheses is held at "
-        f"{numbers.stated(family.alpha)} by {_NAMES[family.method]}. {_RULES[family.method]} A hypothesis whose "
-        "analysis fails stays in the family and is not rejected. Confidence intervals, and all other p-values, are "
-        "not adjusted."
+        f"{numbers.stated(family.alpha)} by {_name(family)}."
+    ]
+    if first := [each.id for each in family.co_primary]:
+        sentences.append(f"First, {listed(first)} must be rejected at the full level, or no hypothesis is.")
+        sentences.append("The others are then tested among themselves.")
+    sentences.append(family.procedure.rule)
+    if report.plan.planned_looks:
+        sentences.append(
+            "At each look it is applied to that look’s repeated p-values, which holds the rate over all the looks "
+            "(Maurer and Bretz 2013). A rejection at an earlier look is not carried forward."
+        )
+    sentences.append(
+        "A hypothesis whose analysis fails stays in the family and is not rejected. All other p-values are not "
+        "adjusted, nor is any confidence interval that is not called simultaneous."
     )
-    items = [f"{each.id}: {_null(report, each)}." for each in family.hypotheses]
-    return [Paragraph(text), Bullets(items, numbered=True)]
+    items = [f"{each.id}: {_null(report, each)}.{_in_graph(family, each)}" for each in family.hypotheses]
+    return [Paragraph(joined(sentences)), Bullets(items, numbered=True)]
+
+
+def _name(family: Multiplicity) -> str:
+    return ("a co-primary gate and then " if family.co_primary else "") + family.procedure.name
+
+
+def _in_graph(family: Multiplicity, hypothesis: Hypothesis) -> str:
+    if hypothesis.co_primary:
+        return " Co-primary."
+    if not family.procedure.is_graph:
+        return ""
+    passes = listed(f"{numbers.level(share)} to {name}" for name, share in hypothesis.passes.items() if share)
+    return f" Weight {numbers.stated(hypothesis.weight)}; if rejected, it passes {passes or 'nothing on'}."
 
 
 def _analysis(report: Report, hypothesis: Hypothesis) -> AnalysisReport:
@@ -44,10 +62,13 @@ def _null(report: Report, hypothesis: Hypothesis) -> str:
         name = report.coefficient(str(hypothesis.coefficient), analysis)
         return f"the {analysis.scale.name} for {name} is {analysis.scale.null} ({where}; two-sided)"
     scale = declared_scale(report, analysis)
+    subject = f"the {scale.name} for {comparison(hypothesis.contrast)}"
+    if inference.equivalence and hypothesis.against == "margin":
+        lower, upper = map(numbers.stated, inference.equivalence.margins)
+        return f"{subject} is at most {lower} or at least {upper} ({where}; two one-sided tests)"
     bound = inference.margin.value if inference.margin and hypothesis.against == "margin" else scale.null
     relation = {"two": "", "less": "at least ", "greater": "at most "}[inference.sides]
     sides = "two-sided" if inference.sides == "two" else "one-sided"
-    subject = f"the {scale.name} for {comparison(hypothesis.contrast)}"
     return f"{subject} is {relation}{numbers.stated(bound)} ({where}; {sides})"
 
 
@@ -65,22 +86,30 @@ def section(report: Report) -> list[Block]:
 
 
 def _table(report: Report, family: Multiplicity, found: MultiplicityResult | None) -> Table:
-    rows = [_row(report, each, found.hypotheses[each.id] if found else None) for each in family.hypotheses]
+    joint = (
+        next((each.simultaneous for each in found.hypotheses.values() if each.simultaneous), None) if found else None
+    )
+    rows = [_row(report, each, found.hypotheses[each.id] if found else None, bool(joint)) for each in family.hypotheses]
     tested = list(dict.fromkeys(_analysis(report, each) for each in family.hypotheses))
     note = (
         f"The family is {STATUSES[found.status] if found else 'planned'}. {capitalised(_procedure(family))}, a "
-        "hypothesis is rejected if its adjusted p-value is at most that rate. The intervals are not adjusted."
+        "hypothesis is rejected if its adjusted p-value is at most that rate. "
+        + ("The simultaneous intervals hold their level together." if joint else "The intervals are not adjusted.")
+        + (" The adjusted p-values also allow for the interim looks." if report.plan.planned_looks else "")
     )
     sizes = (f"{each.title}: {each.status}; {each.size if each.result else 'failed'}." for each in tested if found)
     estimate = Column(f"Estimate\n({' or '.join(dict.fromkeys(each.level for each in tested))} CI)", "estimate")
-    columns: Columns = ["Null hypothesis", estimate, Column("p", "p"), Column("Adjusted\np", "p"), "Decision"]
+    estimates = (
+        [estimate, Column(f"Simultaneous\n{numbers.level(joint.level)} CI", "interval")] if joint else [estimate]
+    )
+    columns: Columns = ["Null hypothesis", *estimates, Column("p", "p"), Column("Adjusted\np", "p"), "Decision"]
     is_late = found is not None and found is report.results.multiplicity_post_hoc
     key = "multiplicity-post-hoc-tests" if is_late else "multiplicity-tests"
     title = "Hypotheses tested together" + (", as amended (post hoc)" if is_late else "")
     return Table(key, title, columns, rows, [note], provenance=joined(sizes))
 
 
-def _row(report: Report, hypothesis: Hypothesis, found: AdjustedHypothesis | None) -> Row:
+def _row(report: Report, hypothesis: Hypothesis, found: AdjustedHypothesis | None, has_joint: bool) -> Row:
     analysis, estimate = _analysis(report, hypothesis), numbers.DASH
     null = f"{hypothesis.id}: {_null(report, hypothesis)}"
     if not found:
@@ -94,11 +123,20 @@ def _row(report: Report, hypothesis: Hypothesis, found: AdjustedHypothesis | Non
         decision = report.say("verdict.not_tested")
     elif found.p is None:
         decision += ": no result"
-    return Row([null, estimate, numbers.p_value(found.p), numbers.p_value(found.p_adjusted), decision])
+    estimates = [estimate, _simultaneous(report, analysis, found)] if has_joint else [estimate]
+    return Row([null, *estimates, numbers.p_value(found.p), numbers.p_value(found.p_adjusted), decision])
+
+
+def _simultaneous(report: Report, analysis: AnalysisReport, found: AdjustedHypothesis) -> str:
+    if not (joint := found.simultaneous) or joint.ci_low is None or joint.ci_high is None:
+        return numbers.DASH
+    middle = (joint.ci_low + joint.ci_high) / 2
+    interval = IntervalEstimate(estimate=middle, ci_low=joint.ci_low, ci_high=joint.ci_high)
+    return declared_scale(report, analysis).cells(interval)[1]
 
 
 def _procedure(family: Multiplicity) -> str:
-    return f"by {_NAMES[family.method]} at a family-wise error rate of {numbers.stated(family.alpha)}"
+    return f"by {_name(family)} at a family-wise error rate of {numbers.stated(family.alpha)}"
 
 
 def synopsis(report: Report) -> list[str]:

@@ -29,7 +29,7 @@ _ASSUMPTIONS = {
 def section(report: Report) -> list[Block]:
     """A section of the methods, and of the plan document."""
     stated, found = report.plan.sample_size, report.results.sample_size
-    if not stated or not found:
+    if not isinstance(stated, SampleSize) or not isinstance(found, SampleSizeResult):
         return []
     linear = report.primary.spec.model.response is CONTINUOUS
     names = {"shrinkage": numbers.stated(stated.shrinkage), "r2": "R²" if linear else "Nagelkerke’s R²"}

@@ -73,7 +73,7 @@ def synopsis(done: SensitivityReport) -> list[str]:
     for name, found in curve.ranges.items():
         effect, failed = done.effects[name], len(curve.refits) - found.count
         rejected = {0: "none", found.count: "all"}.get(found.rejected, str(found.rejected))
-        shown = "non-inferiority was shown" if effect.margin_test else "the test was significant"
+        shown = f"the treatment was shown to be {effect.claim}" if effect.margin_test else "the test was significant"
         text = (
             f"Over {numbers.counted(found.count, 'set')} of covariates, the {done.scale.name} ({effect.label}) ranged "
             f"{done.span(found)}, with median {done.scale.point(found.median)}; {shown} in {rejected}"

@@ -101,7 +101,9 @@ def table(report: Report) -> Table:
             notes.append("The p-values are one-sided.")
         if any(each.spec.inference.margin for each in report.analyses):
             notes.append("Beside a verdict on non-inferiority, p is that against the margin.")
-        if any(row.cells[5:] and row.cells[5] in _nominal(report) for row in rows):
+        if any(each.spec.inference.equivalence for each in report.analyses):
+            notes.append("Beside a verdict on equivalence, p is the greater of those against its two margins.")
+        if any(row.cells[5:] and row.cells[5].startswith(_nominal(report)) for row in rows):
             notes.append(report.say("synopsis.nominal"))
     if " or " in levels:
         notes.append(joined(f"{each.label}: {each.level} CI." for each in report.analyses))
@@ -118,8 +120,8 @@ def _simulated_table(report: Report) -> Table:
     return Table("synopsis-table", report.say("synopsis.table"), columns, rows, ["Each range is over the scenarios."])
 
 
-def _nominal(report: Report) -> tuple[str, str]:
-    return report.say("verdict.nominal"), report.say("verdict.nominally_non_inferior")
+def _nominal(report: Report) -> tuple[str, ...]:
+    return tuple(report.say(f"verdict.{key}") for key in ("nominal", "nominally_non_inferior", "nominally_equivalent"))
 
 
 def _set_names(report: Report) -> dict[str, str]:

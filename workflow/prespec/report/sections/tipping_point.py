@@ -24,6 +24,8 @@ MAX_PANELS = 4
 
 def method(report: Report, analysis: AnalysisReport, planned: TippingPoint) -> str:
     test = "non-inferiority or significance" if analysis.spec.inference.margin else "significance"
+    if analysis.spec.inference.equivalence:
+        test = "equivalence or significance"
     return (
         f"In a tipping-point analysis, shifts from 0 to {numbers.stated(planned.to)} in {planned.steps} equal steps "
         f"are added to {shifted_values(report, analysis.spec, planned)}, and the results are pooled each time. The "
@@ -69,7 +71,7 @@ def _verdict(done: SensitivityReport, name: str, found: TippingPointResult) -> s
         done.effects[name],
         f"added to {_moved(done)}{done.unadjusted(name)}",
     )
-    verdict = "non-inferior" if effect.margin_test else "significant"
+    verdict = effect.claim
     if tipping.shift is None:
         stays = f"stays {verdict}" if tipping.rejected else f"does not become {verdict}"
         return f"{effect.label} {stays} when up to {numbers.stated(tipping.searched)} is {added}."
@@ -106,7 +108,7 @@ def _figure(done: SensitivityReport, found: TippingPointResult) -> Figure:
 
 
 def _draw(done: SensitivityReport, found: TippingPointResult, names: list[str], canvas: Canvas) -> None:
-    scale, margin = done.scale, done.analysis.spec.inference.margin
+    scale, margin = done.scale, done.analysis.spec.inference.any_margin
     panels = canvas.subplots(len(names), squeeze=False, sharex=True)[:, 0]
     for name, axes in zip(names, panels, strict=True):
         points = ((p.shift, *scale.limits(p.contrasts[name])) for p in found.grid if isinstance(p, ShiftedContrasts))
@@ -114,7 +116,8 @@ def _draw(done: SensitivityReport, found: TippingPointResult, names: list[str], 
             shifts, estimates, lows, highs = zip(*drawn, strict=True)
             axes.fill_between(shifts, lows, highs, color=plots.BAND, linewidth=0)
             axes.plot(shifts, estimates, marker="o", markersize=3, **plots.line(0))
-        plots.reference_line(axes, y=margin.value if margin and done.effects[name].margin_test else scale.null)
+        for value in margin.values if margin and done.effects[name].margin_test else [scale.null]:
+            plots.reference_line(axes, y=value)
         if (tipping := found.contrasts[name].shift) is not None:
             axes.axvline(tipping, color=plots.INK, linewidth=0.9, linestyle=":")
             axes.set_title(f"Tipping point (dotted): {numbers.number(tipping, 2)}", loc="right")

@@ -13,8 +13,8 @@ from prespec.report.declared import (
     effect_intervals,
     effect_note,
     effect_source,
+    margin_verdict,
     measure_name,
-    non_inferiority,
 )
 from prespec.report.estimates import (
     Effect,
@@ -133,7 +133,7 @@ def _is_opposed(main: AnalysisReport, first: Effect, other: AnalysisReport, seco
 
 def _said(report: Report, main: AnalysisReport, found: Sequence[Contradiction], among: int) -> str:
     def outcome(analysis: AnalysisReport, effect: Effect) -> str:
-        kind = "non-inferior" if effect.margin_test else "significant"
+        kind = effect.claim
         return (
             kind
             if passes_alone(analysis, effect)
@@ -211,7 +211,7 @@ def _forests(report: Report, main: AnalysisReport, analyses: Sequence[AnalysisRe
         scale = found[0][1].scale
         levels = [f"{_name(each)}: {each.level} CI." for each in group if each.level != group[0].level]
         verdicts = [
-            f"{_name(each)}: {text}" for each in group if each is not main and (text := non_inferiority(report, each))
+            f"{_name(each)}: {text}" for each in group if each is not main and (text := margin_verdict(report, each))
         ]
         table = Table(
             "variations" + ("" if (main, number) == (report.primary, 1) else f"-{main.key}-{number}"),

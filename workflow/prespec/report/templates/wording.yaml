@@ -56,6 +56,9 @@ verdict:
   non_inferior: Non-inferior
   nominally_non_inferior: Nominally non-inferior
   not_non_inferior: Non-inferiority not shown
+  equivalent: Equivalent
+  nominally_equivalent: Nominally equivalent
+  not_equivalent: Equivalence not shown
   not_tested: "Not tested: the sequence stopped"
   exploratory: Exploratory
   no_estimate: No estimate
