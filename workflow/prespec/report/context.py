@@ -270,10 +270,10 @@ class Report:
     def people(self, count: int) -> str:
         return numbers.counted(count, *self.presentation.participants)
 
-    @property
-    def exposure_noun(self) -> str:
-        """A plan with an estimand and no causal diagram is taken for a trial's."""
-        return "treatment" if self.plan.estimand and not self.plan.diagram else "exposure"
+    def exposure_noun(self, spec: Analysis) -> str:
+        """A plan with an estimand and no causal diagram is taken for a trial of its first exposure."""
+        is_trial = self.plan.estimand and not self.plan.diagram
+        return "treatment" if is_trial and spec.model.exposure == self.plan.top_level.model.exposure else "exposure"
 
     def variable(self, name: str) -> Variable | None:
         """None for component scores and noise probes."""
@@ -291,6 +291,15 @@ class Report:
 
     def outcome(self, analysis: AnalysisReport) -> str:
         return self.label(analysis.spec.model.outcome or "the outcome", unit=True)
+
+    def endpoint(self, analysis: AnalysisReport) -> str:
+        """Its title, which alone can tell two visits of one outcome apart; or else the outcome."""
+        main = self.base_of(analysis).spec
+        is_same = (main.model.outcome, main.records) == (analysis.spec.model.outcome, analysis.spec.records)
+        if title := (main if is_same else analysis.spec).title:
+            return title
+        outcome = self.variable(analysis.spec.model.outcome or "")
+        return capitalised(self.outcome(analysis)) if not outcome or outcome.label else self.outcome(analysis)
 
     def arms(self, analysis: AnalysisReport) -> tuple[str, ...]:
         """The levels of the analysis's exposure, if it has any."""
@@ -365,9 +374,9 @@ class Report:
 
     def titled(self, what: str, analysis: AnalysisReport) -> str:
         """A table's title, which names the endpoint and the set: "Death: hazard ratio (primary analysis; Safety)"."""
-        who = self.population(analysis)
-        where = f"{analysis.name}; {who}" if len(who) <= 60 else analysis.name
-        return f"{capitalised(self.outcome(analysis))}: {what} ({where})"
+        who, endpoint = self.population(analysis), self.endpoint(analysis)
+        name = analysis.name.replace(f" ‘{analysis.called}’", "") if analysis.spec.title == endpoint else analysis.name
+        return f"{endpoint}: {what} ({name}; {who})" if len(who) <= 60 else f"{endpoint}: {what} ({name})"
 
     def note(self, analysis: AnalysisReport, intervals: str | bool = True, model: str | bool = True) -> str:
         """The provenance of a table or figure, which lets it stand alone.

@@ -41,7 +41,7 @@ def population(report: Report, spec: Analysis) -> Statements:
 
 def model(report: Report, spec: Analysis) -> Statements:
     stated = spec.model
-    exposure = _exposure(report, stated.exposure) if stated.exposure else ""
+    exposure = _exposure(report, stated.exposure, report.exposure_noun(spec)) if stated.exposure else ""
     pooling = " ".join(_pooling(report, name, least) for name, least in stated.pool_below.items())
     if is_direct(spec):
         strata = f"The arms are compared within the strata of {report.terms(stated.strata)}." if stated.strata else ""
@@ -112,11 +112,11 @@ def _outcome(report: Report, stated: Model) -> str:
     return statement.format(outcome=outcome, method=method, time=time, levels=levels, order=" < ".join(levels))
 
 
-def _exposure(report: Report, name: str) -> str:
+def _exposure(report: Report, name: str, noun: str) -> str:
     label = report.label(name)
-    if label.lower() == report.exposure_noun and (variable := report.variable(name)) and variable.labels:
-        return f"The {report.exposure_noun}s are {listed(variable.labels)}."
-    return f"The {report.exposure_noun} is {label}."
+    if label.lower() == noun and (variable := report.variable(name)) and variable.labels:
+        return f"The {noun}s are {listed(variable.labels)}."
+    return f"The {noun} is {label}."
 
 
 def _observed_outcome(report: Report, stated: Model) -> str:
@@ -147,7 +147,7 @@ def _terms(report: Report, spec: Analysis) -> str:
     if not terms:
         if not report.plan.data:
             return "Each scenario supplies the terms."
-        return f"The {report.exposure_noun} is the only term." if spec.model.exposure else "There are no terms."
+        return f"The {report.exposure_noun(spec)} is the only term." if spec.model.exposure else "There are no terms."
     kind = "candidate " if spec.selection else "other " if spec.model.exposure else ""
     return f"The {kind}{'term is' if len(terms) == 1 else 'terms are'} {named(report, terms)}."
 

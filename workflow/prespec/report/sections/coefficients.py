@@ -44,14 +44,14 @@ def pointer(report: Report, analysis: AnalysisReport) -> list[Block]:
     return [Paragraph([Ref(f"coefficients-{analysis.key}"), f" gives every coefficient.{caveat}"])]
 
 
-def notices(report: Report, analysis: AnalysisReport) -> list[Block]:
+def notices(report: Report, analysis: AnalysisReport, named: bool = False) -> list[Block]:
     """Where the fit was not the plain one."""
     if not (result := analysis.result):
         return []
     texts = [report.say("note.exploratory")] if analysis.is_exploratory and result.design else []
     for name, levels in result.empty_levels.items():
-        named = listed([f"‘{level}’" for level in levels], "or")
-        texts.append(f"No one analysed has {named} for {report.label(name)}, so it is left out of the model.")
+        empty = listed([f"‘{level}’" for level in levels], "or")
+        texts.append(f"No one analysed has {empty} for {report.label(name)}, so it is left out of the model.")
     texts += [
         f"Some estimates rest on few {report.noun}. {each.choice}."
         for each in result.decisions
@@ -63,7 +63,7 @@ def notices(report: Report, analysis: AnalysisReport) -> list[Block]:
     if analysis.used_firth:
         found = (str(each.details.get("finding", "")) for each in result.decisions)
         texts.append(joined([*found, "As the plan provides, the model is fitted by Firth’s method."]))
-    return [Notice(text) for text in texts]
+    return [Notice(f"{analysis.title}. {text}" if named else text) for text in texts]
 
 
 def whole_model(report: Report, analysis: AnalysisReport) -> list[Block]:

@@ -82,7 +82,8 @@ def _standardised(report: Report, analysis: AnalysisReport) -> list[str]:
     )
     return [
         f"Everyone’s {quantity}{at_horizon(report, analysis)} is predicted under each level of the "
-        f"{report.exposure_noun} in turn, and the predictions are averaged over all {report.noun}{by_time}.",
+        f"{report.exposure_noun(analysis.spec)} in turn, and the predictions are averaged over all "
+        f"{report.noun}{by_time}.",
         *(
             _stratified_errors(report, analysis)
             if effects_of(analysis).randomised_within

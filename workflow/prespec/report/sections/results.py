@@ -114,10 +114,7 @@ def _together(report: Report, group: Sequence[AnalysisReport]) -> Section:
 
 
 def _warnings(report: Report, analysis: AnalysisReport, named: bool = False) -> list[Block]:
-    notices = coefficients.notices(report, analysis)
-    if named:
-        notices = [replace(each, text=f"{analysis.title}. {each.text}") for each in notices if isinstance(each, Notice)]
-    return [*notices, *cautions.beside_results(report, [analysis], named)]
+    return [*coefficients.notices(report, analysis, named), *cautions.beside_results(report, [analysis], named)]
 
 
 def _details(report: Report, analysis: AnalysisReport) -> list[Block]:

@@ -138,9 +138,10 @@ def _draw(
     if len(curves) > 1:
         plots.legend(axes, loc="best")
     if adjusted:
-        beside = canvas.add_subplot(grid[0, 1], sharex=axes, sharey=axes, xlabel=plots.wrapped(time, 30))
+        beside = canvas.add_subplot(grid[0, 1], sharey=axes, xlim=limits, xlabel=plots.wrapped(time, 30))
         for place, label in enumerate(curves):
             beside.plot(adjusted[label].time, adjusted[label].survival, **plots.line(place))
+        beside.set_xticks(ticks[:: 1 + (len(ticks) > 5)])
         axes.set_title("As observed")
         beside.set_title("Adjusted")
     risk.set(xlim=limits, ylim=(len(curves) - 0.5, -0.5), xticks=[], frame_on=False)

@@ -149,7 +149,7 @@ def _by_quantity(report: Report, endpoint: Sequence[AnalysisReport]) -> dict[str
     effects: dict[str, list[tuple[AnalysisReport, Effect]]] = {}
     groups: dict[str, list[_Line]] = {}
     for analysis in endpoint:
-        outcome = capitalised(report.outcome(analysis))
+        outcome = report.endpoint(analysis)
         for effect in main_effects(report, analysis) if analysis.spec.model.exposure else ():
             heading = f"{outcome}: {effect.scale.name}, {_subject(report, analysis, effect)}"
             effects.setdefault(heading, []).append((analysis, effect))
@@ -167,9 +167,8 @@ def _by_quantity(report: Report, endpoint: Sequence[AnalysisReport]) -> dict[str
 
 def _subject(report: Report, analysis: AnalysisReport, effect: Effect) -> str:
     """A trial's arms need no variable's name, unless they are as terse as Yes and No."""
-    is_arm = report.exposure_noun == "treatment" and effect.pair and min(map(len, effect.pair)) > 3
-    is_own = analysis.spec.model.exposure == report.primary.spec.model.exposure
-    return effect.comparison if is_arm and is_own else effect.label
+    is_arm = report.exposure_noun(analysis.spec) == "treatment" and effect.pair and min(map(len, effect.pair)) > 3
+    return effect.comparison if is_arm else effect.label
 
 
 def _finding(report: Report, analysis: AnalysisReport, effect: Effect) -> Finding:

@@ -27,7 +27,7 @@ from prespec.report.estimates import (
     passes_alone,
 )
 from prespec.report.forest import forest_axis, forest_figures
-from prespec.report.sections import cautions
+from prespec.report.sections import cautions, coefficients
 from prespec.report.sections.imputation_methods import shifted_values
 from prespec.report.words import capitalised, joined, listed, sentence
 
@@ -58,14 +58,14 @@ def section(report: Report) -> list[Block]:
     blocks: list[Block] = []
     for main, others in _tested(report):
         varied = [each for each in (main, *others) if each.spec.role == "sensitivity"]
-        opening = f"{report.label(str(main.spec.model.outcome))}."
-        blocks += [Paragraph(f"Each is as the {main.name}, except as stated.", capitalised(opening))]
+        blocks += [Paragraph(f"Each is as the {main.name}, except as stated.", sentence(report.endpoint(main)))]
         blocks.append(Bullets([_described(report, each, main) for each in varied]))
         if not _is_compared_by_performance(report, main):
             blocks += _forests(report, main, [main, *others])
         for each in varied:
             if each.failure:
                 blocks.append(Notice(f"The {each.name} gave no estimate. {sentence(each.failure.message)}", "failed"))
+            blocks += coefficients.notices(report, each, named=True)
         blocks += cautions.beside_results(report, varied, named=True)
     return blocks
 
@@ -195,7 +195,7 @@ def _axis_name(report: Report, analysis: AnalysisReport) -> str:
 def _forests(report: Report, main: AnalysisReport, analyses: Sequence[AnalysisReport]) -> Iterator[Block]:
     axes: dict[tuple[str, str], list[AnalysisReport]] = {}
     for each in analyses:
-        axes.setdefault((_axis_name(report, each), report.outcome(each)), []).append(each)
+        axes.setdefault((_axis_name(report, each), report.endpoint(each)), []).append(each)
     for number, ((name, outcome), group) in enumerate(axes.items(), 1):
         found = [(each, effect) for each in group for effect in main_effects(report, each)]
         if (group == [main] and len(analyses) > 1) or not found:
@@ -215,7 +215,7 @@ def _forests(report: Report, main: AnalysisReport, analyses: Sequence[AnalysisRe
         ]
         table = Table(
             "variations" + ("" if (main, number) == (report.primary, 1) else f"-{main.key}-{number}"),
-            f"{capitalised(outcome)}: {name} in the sensitivity analyses",
+            f"{outcome}: {name} in the sensitivity analyses",
             ["Analysis", Column("N", "count"), estimate_column(group[0], scale, name), *tests],
             rows,
             [joined([one_sided_note(group), *levels])],
