@@ -11,6 +11,7 @@ from prespec.data.describe import describe_rows
 from prespec.data.load import load_table
 from prespec.errors import Refusal
 from prespec.plan.load import parse_plan
+from prespec.register.equivalence import changed_sections, same_analysis
 from prespec.report import documents, write
 from prespec.report.context import Report
 from prespec.settings import Settings
@@ -71,3 +72,9 @@ def test_a_study_rewords_the_report_without_python(report, tmp_path):
 def test_a_mistake_in_the_presentation_is_refused(old, new, message):
     with pytest.raises(Refusal, match=message):
         parse_plan(TEXT.replace(old, new), Path("plan.yaml"))
+
+
+def test_presentation_makes_no_analysis_post_hoc(report):
+    restyled = parse_plan(TEXT.replace("per: {age: 10}", "decimals: {primary: 3}"), Path("plan.yaml")).plan
+    assert all(same_analysis(report.plan, restyled, each.id) for each in restyled.analyses)
+    assert changed_sections(report.plan, restyled) == []
