@@ -13,9 +13,9 @@ from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.gate import is_redrawn, publishable
 from prespec.disclosure.groups import grouped, pooled_counts, round_times, span, time_grid
 from prespec.disclosure.names import Names
-from prespec.disclosure.private import OWN
 from prespec.estimation.diagnostics.survival_curves import survival_curves
 from prespec.plan.schema.model import Model
+from prespec.results.base import PRIVATE_KEY
 
 NAMES = Names.of([{"site": ["St Ann", "St Ann's", "7"]}, {"site": ["Leeds", "7"]}])
 VALUES = st.lists(st.integers(0, 60), max_size=150).map(lambda values: np.array(values, dtype=float))
@@ -34,7 +34,7 @@ def test_a_new_list_is_withheld_until_it_is_declared(values):
 
 def test_variables_may_be_named_like_the_gates_own_keys():
     coefficients = {name: {"estimate": 1.0} for name in ("private", "stratum", "plan", "centre", "overlap")}
-    public = passed({"coefficients": coefficients, "plots": {"plan": {OWN: {"x": 1.5}}}})
+    public = passed({"coefficients": coefficients, "plots": {"plan": {PRIVATE_KEY: {"x": 1.5}}}})
     assert public == {"analyses": {"primary": {"coefficients": coefficients, "plots": {"plan": {}}}}}
 
 

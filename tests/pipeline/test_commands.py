@@ -60,7 +60,8 @@ def test_a_new_variation_is_all_that_is_fitted_and_its_failure_is_shown(study):
 
 def test_an_amendment_that_mends_a_check_shows_the_original_as_failed(study):
     from prespec.plan.load import load_plan
-    from prespec.register.actions import amend_plan, lock_data, register_plan
+    from prespec.register.actions import amend_plan, register_plan
+    from prespec.register.locking import lock_data
 
     study.edit("age: {type: continuous}", "age: {type: continuous, range: [18, 60]}")
     register_plan(load_plan(study.plan))

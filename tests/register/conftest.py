@@ -14,8 +14,10 @@ from prespec.files import content_hash, write_atomically
 from prespec.plan.load import load_plan
 from prespec.register import actions
 from prespec.register.assessment import assess
+from prespec.register.blinding import record_unblinding
 from prespec.register.cache import cache_folder
 from prespec.register.chain import read_entries
+from prespec.register.locking import lock_data
 from prespec.register.runs import record_documents, record_results, record_run
 from prespec.register.verify.checksums import folder_hashes
 from prespec.results.results import FORMAT, Results
@@ -101,8 +103,8 @@ class Study:
         actions.register_plan(self.file)
         return self
 
-    def lock(self, reason=None, unregistered=True):
-        actions.lock_data(self.file, reason, unregistered)
+    def lock(self, reason=None, unregistered=True, look=None, information=None):
+        lock_data(self.file, reason, unregistered, look, information)
         return self
 
     def amend(self, reason="Asked for by the steering committee"):
@@ -110,7 +112,7 @@ class Study:
         return self
 
     def unblind(self):
-        actions.record_unblinding(self.file, None)
+        record_unblinding(self.file, None)
         return self
 
     def look(self):
@@ -118,7 +120,7 @@ class Study:
         record_run(self.file, self.assessment)
         return self
 
-    def publish(self):
+    def publish(self, **found):
         """An output folder as a run leaves it, without the cost of the statistics."""
         assessment, folder = self.look().assessment, self.folder.parent / "out"
         rows = len(self.data.read_text().splitlines()) - 1
@@ -126,7 +128,7 @@ class Study:
         plans |= {each.key: (each.status, each.plan.analysis(each.analysis_id)) for each in assessment.originals}
         flow = {"read": rows, "filters": [], "population": rows, "incomplete": 0, "analysed": rows}
         baseline = {"by": None, "groups": [], "variables": [], "outcomes": []}
-        fit = {"n": rows, "events": None, "coefficients": {}, "checks": [], "decisions": []}
+        fit = {"n": rows, "events": None, "coefficients": {}, "checks": [], "decisions": [], **found}
         fit["rows"] = {"flow": flow, "missing": [], "baseline": baseline}
         data = {"files": [], "rows": rows, "checks": [], "tolerated": [], "hashes": assessment.file_hashes}
         plan = {"resolved": assessment.plan, "text": assessment.text}

@@ -9,12 +9,21 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from prespec.errors import Refusal
 from prespec.plan.load import load_plan
 from prespec.register import actions
 from prespec.register.assessment import assess
+from prespec.register.blinding import record_unblinding
+from prespec.register.locking import lock_data
 from prespec.register.merging import merge_registers
 from prespec.register.runs import record_run
 from support import data_file
@@ -121,9 +130,9 @@ class Study(RuleBasedStateMachine):
         plan = self.plan(number)
         if not plan.is_registered:
             with pytest.raises(Refusal, match="--unregistered"):
-                self.perform(actions.lock_data, plan, None)
+                self.perform(lock_data, plan, None)
             return
-        self.perform(actions.lock_data, plan, "A new extract")
+        self.perform(lock_data, plan, "A new extract")
         content = self.data(plan).read_bytes()
         plan.data_changed_late |= plan.locked not in (None, content) and plan.cohort in self.analysed
         plan.locked = content
@@ -215,3 +224,123 @@ class Study(RuleBasedStateMachine):
 def test_nothing_seen_first_is_prespecified_and_nothing_honest_is_post_hoc(clock):
     quick = settings(max_examples=20, stateful_step_count=20, deadline=None, derandomize=True, database=None)
     run_state_machine_as_test(Study, settings=quick)
+
+
+TRIAL = """\
+prespec: 1
+id: {id}
+title: Smoking
+intent: explanation
+data:
+  study: {{path: trial.csv, id: subject, join: {{path: arms.csv, key: subject, allocation: smoke}}}}
+variables:
+  low: {{type: binary}}
+  smoke: {{type: binary}}
+  age: {{type: continuous}}
+population: [{{keep: age > {version}}}]
+model: {{family: logistic, outcome: low, exposure: smoke}}
+analyses: [{{id: by-age, role: secondary, model: {{exposure: age}}}}]
+"""
+
+
+class BlindTrial(RuleBasedStateMachine):
+    """The model knows when the outcomes were first seen, and when they were first seen with the arms."""
+
+    def __init__(self):
+        super().__init__()
+        self.root = Path(tempfile.mkdtemp())
+        self.arms = self.root / "arms.csv"
+        self.version = self.extracts = 0
+        self.seen_at = self.unblinded_at = None  # the version then in force
+        self.leaks = self.was_locked_blind = self.is_unblinded = False
+        actions.register_plan(self.write("trial"))
+
+    def teardown(self):
+        """Whatever came before, the trial ends unblinded and locked."""
+        try:
+            self.release()
+            self.unblind()
+            lock_data(self.file, "Final")
+            assessment = assess(self.file)
+            statuses, history = assessment.analysis_status, assessment.history
+            assert (statuses["primary"] == "post_hoc") == (self.version > self.unblinded_at)
+            assert (statuses["by-age"] == "post_hoc") == (self.version > self.seen_at)
+            reviews = [each.version - 1 for each in history.versions if each.blind_review]
+            assert reviews == list(range(self.seen_at + 1, self.unblinded_at + 1))
+        finally:
+            shutil.rmtree(self.root)
+
+    def write(self, id):
+        (self.root / f"{id}.yaml").write_text(TRIAL.format(id=id, version=self.version))
+        self.file = load_plan(self.root / f"{id}.yaml")
+        return self.file
+
+    def see(self, with_arms):
+        if self.seen_at is None:
+            self.seen_at = self.version
+        if with_arms and self.unblinded_at is None:
+            self.unblinded_at = self.version
+
+    def unblind_if_told(self, command):
+        if self.arms.exists() and self.was_locked_blind and not self.is_unblinded:
+            with pytest.raises(Refusal, match="prespec unblind"):
+                command()
+            self.unblind()
+
+    @initialize(locks=st.booleans())
+    def begin(self, locks):
+        self.extract(False)
+        if locks:
+            self.lock()
+
+    @rule(leaks=st.sampled_from([False, False, True]))
+    def extract(self, leaks):
+        self.extracts, self.leaks = self.extracts + 1, leaks
+        frame = BIRTHS.assign(extract=self.extracts, kit=BIRTHS.smoke * leaks).drop(columns="smoke")
+        frame.to_csv(self.root / "trial.csv", index=False)
+
+    @rule()
+    def release(self):
+        BIRTHS[["subject", "smoke"]].to_csv(self.arms, index=False)
+
+    @rule(runs=st.booleans())
+    def lock(self, runs=False):
+        self.unblind_if_told(lambda: lock_data(self.file, "A new extract"))
+        is_blind = not self.arms.exists()
+        lock_data(self.file, "A new extract")
+        self.see(self.leaks or not is_blind)
+        self.was_locked_blind |= is_blind
+        if runs:
+            assessment = assess(self.file)
+            assert (assessment.status == "blind") == is_blind
+            record_run(self.file, assessment)
+
+    @rule(times=st.integers(1, 2))
+    def amend(self, times):
+        for _ in range(times):
+            self.unblind_if_told(lambda: actions.amend_plan(self.file, "A stricter limit"))
+            self.version += 1
+            actions.amend_plan(self.write("trial"), "A stricter limit")
+
+    @precondition(lambda self: self.arms.exists())
+    @rule()
+    def unblind(self):
+        record_unblinding(self.file, None)
+        self.see(True)
+        self.is_unblinded = True
+
+    @precondition(lambda self: self.arms.exists())
+    @rule()
+    def peek_and_hide(self):
+        """A draft is run with the allocation, which is then taken away if it has not been locked."""
+        trial, draft = self.file, self.write("draft")
+        record_run(draft, assess(draft))
+        self.file, was_unblinded = trial, self.unblinded_at is not None
+        self.see(True)
+        if not was_unblinded:
+            self.arms.unlink()
+
+
+def test_nothing_is_blind_that_followed_the_allocation_and_no_blind_review_is_post_hoc(clock):
+    quick = settings(max_examples=15, stateful_step_count=8, deadline=None, derandomize=True, database=None)
+    run_state_machine_as_test(BlindTrial, settings=quick)

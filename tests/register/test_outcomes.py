@@ -7,8 +7,8 @@ import pytest
 from prespec.errors import Refusal
 from prespec.files import content_hash, file_hash
 from prespec.plan.schema.data import Source
-from prespec.register import actions
 from prespec.register.assessment import refuse_drafts, rehearsal
+from prespec.register.locking import lock_data
 from prespec.register.runs import record_look, record_results
 
 EXTERNAL = ("variables:\n", "  later: {path: later.csv, role: external}\nvariables:\n")
@@ -206,7 +206,7 @@ def test_amend_needs_a_registered_plan_and_a_change(study):
 
 def test_external_data_are_withheld_until_locked(study):
     study.edit("explanation", "prediction").edit(*EXTERNAL).register()
-    assert actions.lock_data(study.file, None).awaited == ["later.csv"]
+    assert lock_data(study.file, None).awaited == ["later.csv"]
     assessment = study.bring("colon", "later.csv").look().assessment
     assert (assessment.withheld, list(assessment.file_hashes)) == (("later",), ["births.csv"])
     assessment = study.lock().assessment

@@ -13,13 +13,14 @@ from prespec.analysis.fit import fit_analysis
 from prespec.cli.predict import predict
 from prespec.disclosure.gate import publishable
 from prespec.disclosure.names import Names
-from prespec.disclosure.private import OWN, private_folder
+from prespec.disclosure.private import private_folder
 from prespec.errors import Refusal
 from prespec.files import plain, write_json
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.model_file import read_model, with_checksum
 from prespec.report.blocks import Code, Figure, Table, walk
 from prespec.report.sections import equation, prediction
+from prespec.results.base import PRIVATE_KEY
 from prespec.strategy.export import export_model
 from support import data_file
 
@@ -61,7 +62,7 @@ def exported(study, tmp_path):
         fitted = context.fit()
         model = export_model(context.plan, context.analysis, fitted).to_json()
         write_json(tmp_path / "model.json", publishable(plain(model), Names({})))
-        write_json(tmp_path / "whole.json", model.get(OWN))
+        write_json(tmp_path / "whole.json", model.get(PRIVATE_KEY))
         return context, fitted
 
     return export

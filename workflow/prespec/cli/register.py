@@ -41,37 +41,50 @@ def amend(
 
 def lock(
     plan: PlanPath,
-    reason: Annotated[str | None, typer.Option(help="Why data that were locked before have changed.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Why locked data have changed, or a look was not planned.")] = None,
     unregistered: Annotated[
         bool, typer.Option("--unregistered", help="Lock for a plan that is not registered, which makes it post hoc.")
     ] = False,
+    look: Annotated[
+        int | None, typer.Option(metavar="N", help="Which of the planned looks these data are for.")
+    ] = None,
+    information: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="The share of the planned information that the look has.")
+    ] = None,
 ) -> None:
-    """Record the hashes of the data files."""
+    """Record the hashes of the data files. If the allocation has not come, the lock is blind."""
     from prespec.plan.load import load_plan
-    from prespec.register.actions import lock_data
+    from prespec.register.allocation import allocation_file
+    from prespec.register.locking import lock_data
     from prespec.register.summary import status_message
 
     plan_file = load_plan(plan)
-    locked = lock_data(plan_file, reason, unregistered)
+    locked = lock_data(plan_file, reason, unregistered, look, information)
     if not locked.hashes:
         say(f"Plan {plan_file.plan.id} reads no data, so there is nothing to lock.")
     for path, sha256 in locked.hashes.items():
         say(f"{'Locked' if locked.is_new else 'Already locked:'} {path}, SHA-256 {sha256}")
     for path in locked.awaited:
         say(f"Still awaited: {path}. Run this command again when it comes; until then runs leave it out.")
+    if locked.is_blind:
+        say("The lock is blind: until the allocation comes, an amendment is a blind review.")
+    elif locked.is_new and allocation_file(plan_file.plan):
+        say("The lock is not blind: the allocation has come, or the data have been seen in another way.")
     say(status_message(plan_file))
 
 
 def unblind(
     plan: PlanPath, reason: Annotated[str | None, typer.Option(help="Who was unblinded, and why.")] = None
 ) -> None:
-    """Record that the allocation or the outcomes have been revealed."""
+    """Record that the allocation or the outcomes have been revealed, and lock the allocation if it has come."""
     from prespec.plan.load import load_plan
-    from prespec.register.actions import record_unblinding
+    from prespec.register.blinding import record_unblinding
+    from prespec.register.summary import status_message
 
     plan_file = load_plan(plan)
     done = "Recorded" if record_unblinding(plan_file, reason) else "Already recorded:"
     say(f"{done} the unblinding of plan {plan_file.plan.id}. An analysis added or changed from now on is post hoc.")
+    say(status_message(plan_file))
 
 
 def merge(

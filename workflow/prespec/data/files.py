@@ -1,6 +1,6 @@
 """The files of a data set: finding the plan's columns in them, and lining up the rows of those that are joined."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -87,11 +87,23 @@ class DataFile:
         return found[0] if found else None
 
 
-def open_files(data: DataSet, folder: Path, names: Collection[str], findings: Findings) -> list[DataFile]:
+def open_files(
+    data: DataSet,
+    folder: Path,
+    names: Collection[str],
+    findings: Findings,
+    dummy_allocation: Callable[[Join, Cells], DataFile] | None = None,
+) -> list[DataFile]:
     """The main file, then those joined to it."""
     main = DataFile.open(data, folder, [*names, *(join.key for join in data.join)])
-    others = (_joined(main, DataFile.open(join, folder, [*names, join.key]), join.key, findings) for join in data.join)
-    return [main, *others]
+    files = [main]
+    for join in data.join:
+        if join.allocation and dummy_allocation:
+            other = dummy_allocation(join, _key_column(main, join.key, findings))
+        else:
+            other = DataFile.open(join, folder, [*names, join.key])
+        files.append(_joined(main, other, join.key, findings))
+    return files
 
 
 def _joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> DataFile:
@@ -132,12 +144,17 @@ def _joined(main: DataFile, other: DataFile, key: str, findings: Findings) -> Da
     return replace(other, alignment=alignment)
 
 
-def _keys(file: DataFile, key: str, findings: Findings) -> tuple[list[str | None], Index, bool]:
-    """The distinct keys, each row's position among them, and whether NA is in doubt."""
+def _key_column(file: DataFile, key: str, findings: Findings) -> Cells:
     cells = file.find(key, findings)
     if cells is None:
         advice = suggestion(key, file.sheet.names, "Its columns are")
         raise Refusal(f"{file.source.path} has no column {quoted(key)}, the key of the join.{advice}")
+    return cells
+
+
+def _keys(file: DataFile, key: str, findings: Findings) -> tuple[list[str | None], Index, bool]:
+    """The distinct keys, each row's position among them, and whether NA is in doubt."""
+    cells = _key_column(file, key, findings)
     spellings, codes = cells.distinct()
     missing, doubt = codes_for_text(cells, file.source)
     keys = [None if text in missing.exact else meaning(text) for text in spellings]

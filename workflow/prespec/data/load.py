@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from prespec.data.checks import FileColumns, checked_variables
 from prespec.data.column import BadRows, DataColumn
 from prespec.data.constants import compared_constants
 from prespec.data.convert import typed
+from prespec.data.dummy.allocation import dummy_allocation
 from prespec.data.evaluate import Series, differ
 from prespec.data.files import UNMATCHED, DataFile, open_files
 from prespec.data.findings import Findings
@@ -33,11 +35,11 @@ Found = list[tuple[DataFile, Cells]]
 """A column, in each file that has it."""
 
 
-def load_table(plan: Plan, name: str, folder: Path) -> DataTable:
-    """The development data come with all their records."""
+def load_table(plan: Plan, name: str, folder: Path, blind: bool = False) -> DataTable:
+    """The development data come with all their records, and if `blind` with a dummy allocation."""
 
     def read(data_set: str, findings: Findings) -> FileColumns:
-        columns = _read(plan, data_set, folder, findings)
+        columns = _read(plan, data_set, folder, findings, blind)
         pa.default_memory_pool().release_unused()  # the file's text, which the fits that follow could not reuse
         return columns
 
@@ -45,14 +47,14 @@ def load_table(plan: Plan, name: str, folder: Path) -> DataTable:
     return checked_table(plan, name, read(name, findings), findings, lambda file, _, own: read(file, own))
 
 
-def _read(plan: Plan, name: str, folder: Path, findings: Findings) -> FileColumns:
+def _read(plan: Plan, name: str, folder: Path, findings: Findings, blind: bool) -> FileColumns:
     data = plan.data[name]
     variables = {key: variable for key, variable in checked_variables(plan, name).items() if not variable.expression}
     headings = {key: variable.column or key for key, variable in variables.items()}
     declared_id = plan.variables_of(name).get(data.id or "")
     id_heading = (declared_id and declared_id.column) or data.id
     sought = list(dict.fromkeys(filter(None, (id_heading, *headings.values()))))
-    files = open_files(data, folder, sought, findings)
+    files = open_files(data, folder, sought, findings, partial(dummy_allocation, plan) if blind else None)
     found = _find(sought, {variable.column for variable in variables.values()}, files, findings)
     if len(sought) > 1 and not any(found.values()):
         raise _no_columns(sought, files[0])

@@ -4,8 +4,7 @@ from pathlib import Path
 
 PRIVATE = "_private/"  # a job's files under this name go to the private folder
 
-# No variable can have these names.
-OWN = "(private)"  # the key, anywhere in the results, of what belongs to single participants
+# No variable can have this name.
 ROW = "(row)"  # a column of each row's position in its table, by which the analyst can look it up
 
 

@@ -16,6 +16,7 @@ STATUSES = {
     "post_hoc": "post hoc",
     "unregistered": "unregistered",
     "rehearsal": "rehearsal with dummy data",
+    "blind": "blind, with a dummy allocation",
 }
 
 

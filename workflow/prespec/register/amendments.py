@@ -1,8 +1,9 @@
 """Which analyses an amendment after the lock leaves pre-specified, and which originals are still run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from prespec.plan.schema.plan import Plan
+from prespec.register.allocation import compares_arms, with_allocation_of
 from prespec.register.data_files import data_paths, with_paths
 from prespec.register.equivalence import same_analysis
 from prespec.register.timeline import Timeline
@@ -19,8 +20,43 @@ class Original:
     analysis_id: str
     status: PlanStatus = "prespecified"
 
+    @property
+    def compares_arms(self) -> bool:
+        return compares_arms(self.plan, self.plan.analysis(self.analysis_id))
 
-def analysis_statuses(registered: Plan | None, plan: Plan) -> dict[str, PlanStatus]:
+
+def judged(timeline: Timeline) -> tuple[dict[str, PlanStatus], tuple[Original, ...]]:
+    """The status of each analysis of the latest version, and the originals that are run beside them."""
+    plan, baseline, first = timeline.versions[-1].plan, timeline.baseline, timeline.before_review
+    statuses, earlier = _against(baseline.plan if baseline else None, timeline)
+    if baseline and first is not baseline:
+        # A blind review shows every result but the comparison of the arms.
+        strict, firsts = _against(with_allocation_of(first.plan, baseline.plan) if first else None, timeline)
+        statuses |= {each.id: strict[each.id] for each in plan.analyses if not compares_arms(plan, each)}
+        kept = [each for each in firsts if not each.compares_arms and statuses.get(each.analysis_id) != "prespecified"]
+        earlier = tuple({each.key: each for each in (*kept, *(e for e in earlier if e.compares_arms))}.values())
+
+    def status(planned: PlanStatus, is_of_arms: bool) -> PlanStatus:
+        """Amended: the methods are as registered, but the data were chosen when the results were known."""
+        late = [each for each in timeline.changes_of_data if (each.after_run if is_of_arms else each.after_blind_run)]
+        first_hashes = {each.replaced.path: each.replaced.sha256 for each in reversed(late) if each.replaced}
+        is_changed = any(timeline.locked_hash(path) != sha256 for path, sha256 in first_hashes.items())
+        return "amended" if is_changed and planned == "prespecified" else planned
+
+    return (
+        {each.id: status(statuses[each.id], compares_arms(plan, each)) for each in plan.analyses},
+        tuple(replace(each, status=status(each.status, each.compares_arms)) for each in earlier),
+    )
+
+
+def _against(registered: Plan | None, timeline: Timeline) -> tuple[dict[str, PlanStatus], tuple[Original, ...]]:
+    plan = timeline.versions[-1].plan
+    registered = _relocated(registered, plan, timeline) if registered else None
+    statuses = _statuses(registered, plan)
+    return statuses, _originals(registered, plan, statuses, timeline) if registered else ()
+
+
+def _statuses(registered: Plan | None, plan: Plan) -> dict[str, PlanStatus]:
     kept = {analysis.id for analysis in registered.analyses} if registered else set()
     return {
         id: "prespecified" if registered and id in kept and same_analysis(registered, plan, id) else "post_hoc"
@@ -28,7 +64,7 @@ def analysis_statuses(registered: Plan | None, plan: Plan) -> dict[str, PlanStat
     }
 
 
-def originals(
+def _originals(
     registered: Plan, plan: Plan, statuses: dict[str, PlanStatus], timeline: Timeline
 ) -> tuple[Original, ...]:
     """They go without any external file that never came and that the plan has ceased to await."""
@@ -43,7 +79,7 @@ def originals(
     return tuple(Original(f"{id}-as-registered", runnable, id) for id in ids)
 
 
-def relocated(registered: Plan, plan: Plan, timeline: Timeline) -> Plan:
+def _relocated(registered: Plan, plan: Plan, timeline: Timeline) -> Plan:
     """The registered plan, pointing to where its files now are: a file that was only moved is the same data."""
     paths = data_paths(plan)
     homes = {lock.file.sha256: path for path in paths for lock in timeline.locks(path)}

@@ -10,14 +10,15 @@ from prespec.files import file_hash
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
-from prespec.register.amendments import Original, analysis_statuses, originals, relocated
+from prespec.register.allocation import allocation_file, blind_paths
+from prespec.register.amendments import Original, judged
 from prespec.register.chain import read_entries, refuse_output_folder, register_path
 from prespec.register.data_files import data_paths, development_paths
 from prespec.register.differences import difference_lines, differences
 from prespec.register.entries import Entry, VersionEntry, plan_hash
 from prespec.register.history import history, unregistered_history
 from prespec.register.signed_methods import keeping_signed_methods
-from prespec.register.timeline import Timeline
+from prespec.register.timeline import Timeline, planned_information
 from prespec.register.traces import refuse_lost_looks
 from prespec.results.base import PlanStatus
 from prespec.results.history import History
@@ -43,7 +44,7 @@ class Assessment:
 
     @property
     def plans(self) -> tuple[Plan, ...]:
-        return (self.plan, *(original.plan for original in self.originals[:1]))
+        return (self.plan, *{id(original.plan): original.plan for original in self.originals}.values())
 
 
 def assess(plan_file: PlanFile) -> Assessment:
@@ -55,8 +56,10 @@ def assess(plan_file: PlanFile) -> Assessment:
         return replace(outside_register(plan_file, "unregistered"), file_hashes=hashes)
     refuse_lost_looks(register_path(plan_file.path))
     refuse_edited(plan_file, timeline.versions[-1])
-    assessment = assess_from_register(timeline)
-    if unlocked := [path for path in development_paths(assessment.plan) if not timeline.locks(path)]:
+    refuse_unrecorded_allocation(plan_file, timeline)
+    assessment = assess_run(timeline)
+    needed = blind_paths if assessment.status == "blind" else development_paths
+    if unlocked := [path for path in needed(assessment.plan) if not timeline.locks(path)]:
         raise Refusal(
             f"Plan {assessment.plan.id} is registered, but its data are not locked ({listed(unlocked)}). "
             f"When the data are final, run:\n  {command('lock', plan_file.path)}\n"
@@ -64,7 +67,43 @@ def assess(plan_file: PlanFile) -> Assessment:
         )
     if changes := changes_since_lock(plan_file, assessment.file_hashes):
         raise changed_data(plan_file, changes)
+    if planned_looks(timeline) and not timeline.looks:
+        raise which_look(plan_file, timeline)
     return assessment
+
+
+def assess_run(timeline: Timeline) -> Assessment:
+    """Until the allocation comes, a run is blind, and none of its results has a status of its own."""
+    assessment = assess_from_register(timeline)
+    if not timeline.awaits_allocation(assessment.plan):
+        return assessment
+    statuses: dict[str, PlanStatus] = dict.fromkeys(assessment.analysis_status, "blind")
+    return replace(assessment, status="blind", analysis_status=statuses, originals=())
+
+
+def refuse_unrecorded_allocation(plan_file: PlanFile, timeline: Timeline) -> None:
+    """Nothing is called blind while the allocation lies in the study."""
+    for plan in (timeline.versions[-1].plan, plan_file.plan):
+        join = allocation_file(plan) if timeline.awaits_unblinding(plan) else None
+        if join and ((plan_file.path.parent / join.path).exists() or timeline.locks(join.path)):
+            raise Refusal(
+                f"The allocation, {join.path}, has come, so plan {plan.id} is no longer blind. Record that first:\n"
+                f"  {command('unblind', plan_file.path)}"
+            )
+
+
+def planned_looks(timeline: Timeline) -> tuple[float, ...]:
+    """The information at each. An amendment after the data were seen does not number the looks anew."""
+    plans = (version.plan for version in (timeline.baseline, *timeline.versions[-1:]) if version)
+    return next(filter(None, map(planned_information, plans)), ())
+
+
+def which_look(plan_file: PlanFile, timeline: Timeline) -> Refusal:
+    planned = planned_looks(timeline)
+    return Refusal(
+        f"Plan {plan_file.plan.id} has {len(planned)} looks, at {listed([f'{each:.0%}' for each in planned])} of the "
+        f"information. Say which these data are for:\n  {command('lock', plan_file.path)} --look N"
+    )
 
 
 def refuse_drafts(plan_files: list[PlanFile]) -> None:
@@ -94,17 +133,11 @@ def assess_from_register(timeline: Timeline) -> Assessment:
     """What follows from the register alone; no file is opened."""
     current, baseline = timeline.versions[-1], timeline.baseline
     plan = current.plan
-    late = [change for change in timeline.changes_of_data if change.after_run]
-    status: PlanStatus = "prespecified" if baseline is current and not late else "amended" if baseline else "post_hoc"
-    registered = relocated(baseline.plan, plan, timeline) if baseline else None
-    statuses = analysis_statuses(registered, plan)
-    earlier = originals(registered, plan, statuses, timeline) if registered else ()
-    first_hashes = {each.replaced.path: each.replaced.sha256 for each in reversed(late) if each.replaced}
-    if any(timeline.locked_hash(path) != sha256 for path, sha256 in first_hashes.items()):
-        # The methods are as registered, but the data were chosen when the results were known.
-        statuses = {id: "amended" if each == "prespecified" else each for id, each in statuses.items()}
-        earlier = tuple(replace(original, status="amended") for original in earlier)
-    data_sets = [*plan.data.items(), *(earlier[0].plan.data.items() if earlier else ())]
+    statuses, earlier = judged(timeline)
+    is_late = any(change.after_run for change in timeline.changes_of_data)
+    is_as_planned = baseline is current and not is_late and not earlier and set(statuses.values()) == {"prespecified"}
+    status: PlanStatus = "prespecified" if is_as_planned else "amended" if baseline else "post_hoc"
+    data_sets = [*plan.data.items(), *(pair for original in earlier for pair in original.plan.data.items())]
     withheld = [name for name, data in data_sets if data.role == "external" and not timeline.is_locked(data.paths)]
     paths = (path for name, data in data_sets if name not in withheld for path in data.paths)
     return Assessment(
@@ -165,10 +198,11 @@ def changes_since_lock(plan_file: PlanFile, locked: dict[str, str]) -> list[str]
 
 
 def changed_data(plan_file: PlanFile, changes: list[str]) -> Refusal:
+    later = f"\nIf they are for a later look:\n  {command('lock', plan_file.path)} --look N"
     return Refusal(
         "\n".join(["The data have changed since the lock:", *changes])
         + "\nRestore the locked data, or lock them again, which the report shows as a deviation:\n"
-        f"  {command('lock', plan_file.path, reason=True)}"
+        f"  {command('lock', plan_file.path, reason=True)}" + (later if planned_information(plan_file.plan) else "")
     )
 
 

@@ -204,6 +204,13 @@ def register_lock(path: Path) -> Iterator[None]:
         yield
 
 
+def given_reason(reason: str) -> str:
+    """An entry is for ever, and a suggested command is easily pasted with its "..." still in it."""
+    if not any(map(str.isalnum, reason)):
+        raise Refusal("The reason is empty, or has no words. Say why in a sentence: the report prints it.")
+    return " ".join(reason.split())
+
+
 def _line(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode() + b"\n"
 

@@ -12,7 +12,7 @@ from prespec.plan.load import PlanFile
 from prespec.plan.migrations import stored_plan
 from prespec.plan.schema.plan import Plan
 from prespec.results.base import PlanStatus
-from prespec.results.history import EarlierAnalysis, PlanChange
+from prespec.results.history import EarlierAnalysis, Look, PlanChange
 
 UNKNOWN_TIME = "unknown"
 DATA_ACCESS = {"lock": "locked", "run": "analysed", "unblind": "unblinded", "look": "looked at"}
@@ -50,6 +50,8 @@ class Entry(BaseModel):
     """Those that were seen."""
     same_people: tuple[tuple[str, str], ...] = ()
     """The hashes of a new file and of a known one that it overlaps."""
+    blind_to: tuple[str, ...] = ()
+    """Of a blind lock or run, the columns of the allocation, which none of the files has."""
 
     stored: Record = Field({}, exclude=True, repr=False)
     merged_by: int | None = Field(None, exclude=True)
@@ -64,6 +66,9 @@ class Entry(BaseModel):
     @property
     def line_number(self) -> int:
         return self.merged_by or self.sequence
+
+    def holds(self, file: RecordedFile) -> bool:
+        return any(each.sha256 == file.sha256 for each in self.files)
 
     @property
     def is_intact(self) -> bool:
@@ -103,6 +108,8 @@ class VersionEntry(Entry):
 
 class LockEntry(Entry):
     action: Literal["lock"] = "lock"
+    look: Look | None = None
+    """Where it opens a look of a trial with interim analyses."""
     estimates: dict[str, dict[str, EarlierAnalysis]] = {}
     """By the hash of their results, those of runs by 0.2.0, whose own entries have none."""
 
@@ -116,6 +123,8 @@ class LookEntry(Entry):
 class UnblindEntry(Entry):
     action: Literal["unblind"] = "unblind"
     paths: tuple[str, ...]
+    revealed_by: tuple[str, ...] | None = None
+    """The columns of the blind data that told the arms apart; absent if the allocation had not come."""
 
 
 class RunEntry(Entry):

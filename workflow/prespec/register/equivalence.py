@@ -23,7 +23,7 @@ from prespec.register.labels import relabelled, value_of, with_values
 WORDING = {"label", "unit", "reason", "range"}
 # Nor can the keys that say whether a doubtful file is refused.
 _NOT_DECIDING: dict[str, IncEx | bool] = dict.fromkeys(("variables", "population", "ambiguous", "duplicates"), True) | {
-    "join": {"__all__": {"ambiguous"}}
+    "join": {"__all__": {"ambiguous", "allocation"}}
 }
 
 

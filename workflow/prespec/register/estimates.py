@@ -47,7 +47,7 @@ def _main_numbers(analysis: AnalysisResult | FailedAnalysis) -> EarlierAnalysis:
         EarlierComparison.of_parts(_estimate(each), value=each.value, versus=each.versus, at=each.at)
         for each in (joint.comparisons[:MOST_ESTIMATES] if joint else ())
     )
-    return EarlierAnalysis(
+    found = EarlierAnalysis(
         n=analysis.n,
         events=analysis.events,
         coefficients=_estimates(coefficients),
@@ -55,6 +55,7 @@ def _main_numbers(analysis: AnalysisResult | FailedAnalysis) -> EarlierAnalysis:
         exposure=EarlierExposure(comparisons=comparisons) if joint else None,
         performance=tuple(_performance(analysis.validation)) if analysis.validation else (),
     )
+    return found.replace(boundary=analysis.interim.present.z) if analysis.interim else found
 
 
 def _estimates(named: Mapping[str, PointEstimate]) -> dict[str, EarlierEstimate]:
@@ -92,9 +93,11 @@ def earlier_results(timeline: Timeline) -> tuple[EarlierResults, ...]:
     """The first results on each state of the data that a later lock replaced."""
     rescued = {key: found for entry in timeline.every(LockEntry) for key, found in entry.estimates.items()}
     first: dict[str, EarlierResults] = {}
+    of_earlier_looks = {each.replaced.sha256 for each in timeline.changes_of_data if each.replaced and each.new_look}
     for entry in timeline.own(ResultsEntry):
         hashes = entry.data_hashes
-        if entry.version and any(timeline.locked_hash(path) != sha256 for path, sha256 in hashes.items()):
+        gone = {sha256 for path, sha256 in hashes.items() if timeline.locked_hash(path) != sha256}
+        if entry.version and entry.status != "blind" and gone - of_earlier_looks:
             found = EarlierResults(
                 version=entry.version,
                 plan_hash=entry.plan_hash,

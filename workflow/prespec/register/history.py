@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
+from prespec.register.allocation import blind_paths, compares_arms
 from prespec.register.amendments import Original
-from prespec.register.data_files import development_paths
 from prespec.register.differences import differences
 from prespec.register.entries import DATA_ACCESS, AttestationEntry, Entry, SignatureEntry, TimestampEntry, VersionEntry
 from prespec.register.equivalence import changed_sections
 from prespec.register.estimates import earlier_results
 from prespec.register.hypotheses import registered_family
+from prespec.register.looks import locked_looks, look_deviations
 from prespec.register.rewording import ESTIMAND_PARTS, reworded
 from prespec.register.timeline import ChangeOfData, Timeline
 from prespec.results.base import PlanStatus
@@ -38,8 +39,10 @@ def unregistered_history(plan: Plan, status: PlanStatus) -> History:
 
 def history(timeline: Timeline, statuses: dict[str, PlanStatus], originals: tuple[Original, ...]) -> History:
     plan, baseline = timeline.versions[-1].plan, timeline.baseline
-    locks = tuple(map(_lock, timeline.changes_of_data))
+    locks = tuple(_lock(change, timeline) for change in timeline.changes_of_data)
     sections = changed_sections(baseline.plan, plan) if baseline else []
+    if "multiplicity" not in sections and _family_follows_review(timeline):
+        sections.append("multiplicity")
     words = reworded(baseline.plan, plan) if baseline else ()
     if any(each.part in ESTIMAND_PARTS for each in words):
         sections.append("estimand")
@@ -55,17 +58,24 @@ def history(timeline: Timeline, statuses: dict[str, PlanStatus], originals: tupl
         prior_access=plan.prior_access,
         deviations=(
             *_earlier_access(timeline),
-            *map(_relocked, (lock for lock in locks if lock.replaces)),
+            *_not_blind(timeline),
+            *map(_relocked, (lock for lock in locks if lock.replaces and not lock.new_look)),
+            *look_deviations(timeline),
             *_late_amendments(timeline),
+            *_informed_by_review(timeline, statuses),
             *(_post_hoc_parts(statuses, originals, sections) if baseline else ()),
             *_relabelled(words),
         ),
         proof=Proof(timestamp=_attested(timeline, TimestampEntry), signature=_attested(timeline, SignatureEntry)),
+        looks=locked_looks(timeline),
     )
 
 
 def _version(version: VersionEntry, timeline: Timeline) -> PlanVersion:
-    access = timeline.first_access(version)
+    after_data, after_sight = (
+        first is not None and first.position < version.position
+        for first in (timeline.first_access(version), timeline.first_sight(version))
+    )
     changes = version.changes
     if version.version > 1 and any(each.merged_by for each in timeline.versions):
         changes = differences(timeline.versions[version.version - 2].plan, version.plan)
@@ -74,23 +84,27 @@ def _version(version: VersionEntry, timeline: Timeline) -> PlanVersion:
         hash=version.plan_hash,
         reason=version.reason or (MERGED if version.version > 1 else None),
         changes=changes,
-        after_data=access is not None and access.position < version.position,
+        after_data=after_data,
+        blind_review=after_sight and not after_data,
     )
 
 
-def _lock(change: ChangeOfData) -> DataLock:
+def _lock(change: ChangeOfData, timeline: Timeline) -> DataLock:
     entry, file = change.lock
+    access = timeline.first_access(timeline.in_force(entry) or timeline.versions[0])
     return DataLock(
         path=file.path,
         sha256=file.sha256,
         replaces=change.replaced.sha256 if change.replaced else None,
         reason=entry.reason,
         after_run=change.after_run,
+        blind=bool(entry.blind_to) and (access is None or access.position > entry.position),
+        new_look=change.new_look,
     )
 
 
 def _relocked(lock: DataLock) -> str:
-    when = " after the results could have been known" if lock.after_run else ""
+    when = " after the results could have been known" if lock.after_run else ", still blind" if lock.blind else ""
     reason = _sentence(lock.reason or MERGED)
     return f"The data file {lock.path} was changed and locked again{when}. Reason: {reason}"
 
@@ -110,11 +124,34 @@ def _earlier_access(timeline: Timeline) -> Iterator[str]:
             names = listed(list(dict.fromkeys(file.path for file in files)))
             outcome = (
                 "Its content then was not that of the data analysed here."
-                if timeline.is_locked(development_paths(plan))
+                if timeline.is_locked(blind_paths(plan))
                 else "If the same data are locked, every analysis will be post hoc."
             )
             yield f"Before the plan was registered, {names} had been {_seen(entry, timeline)}. {outcome}"
             return
+
+
+def _not_blind(timeline: Timeline) -> Iterator[str]:
+    if columns := timeline.revealed_by(timeline.versions[-1].plan):
+        yield f"The data that were locked as blind were not: the arms could be told apart by {listed(columns)}."
+
+
+def _informed_by_review(timeline: Timeline, statuses: dict[str, PlanStatus]) -> Iterator[str]:
+    plan = timeline.versions[-1].plan
+    others = [
+        each.id for each in plan.analyses if statuses[each.id] != "prespecified" and not compares_arms(plan, each)
+    ]
+    if others and timeline.baseline is not timeline.before_review:
+        yield f"A blind review hides only the comparison of the arms, and so does not cover {_named(others)}."
+
+
+def _family_follows_review(timeline: Timeline) -> bool:
+    """Whether a blind review changed hypotheses of which some could be tested in the blind data."""
+    plan, first = timeline.versions[-1].plan, timeline.before_review
+    if not plan.multiplicity or first is timeline.baseline:
+        return False
+    is_of_arms = all(compares_arms(plan, plan.analysis(each.analysis)) for each in plan.multiplicity.hypotheses)
+    return not is_of_arms and (first is None or "multiplicity" in changed_sections(first.plan, plan))
 
 
 def _seen(entry: Entry, timeline: Timeline) -> str:
@@ -179,7 +216,7 @@ def _attested(timeline: Timeline, kind: type[AttestationEntry]) -> Attestation |
     baseline = timeline.baseline
     if baseline is None:
         return Attestation(version=latest, before_data=False)
-    access = timeline.first_access(baseline)
+    access = timeline.first_sight(baseline)
     early = (entry for entry in entries if access is None or entry.position < access.position)
     return Attestation(version=latest, before_data=any(entry.covers >= baseline.line_number for entry in early))
 

@@ -8,7 +8,8 @@ from prespec.errors import Refusal
 from prespec.files import file_hash
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.data import Source
-from prespec.register.assessment import Assessment, assess_from_register
+from prespec.register.assessment import Assessment, assess_run
+from prespec.register.blinding import blind
 from prespec.register.chain import REGISTER, open_register, register_path
 from prespec.register.conclusions import conclusions_hash, read_conclusions
 from prespec.register.data_files import describe, files_of, source_files
@@ -27,7 +28,10 @@ def record_run(plan_file: PlanFile, assessment: Assessment) -> None:
         _refuse_overtaken(register.entries, assessment)
         if all(entry.action != "run" for entry in recorded(register.entries, RunEntry, assessment)):
             files, links = describe(files_of(assessment.plans, assessment.file_hashes, register.path.parent), register)
-            register.append(RunEntry(**_run(assessment), files=files, same_people=links))
+            entry = RunEntry(**_run(assessment), files=files, same_people=links)
+            if assessment.status == "blind":
+                entry = blind(entry, assessment.plan, register.path.parent)
+            register.append(entry)
 
 
 def record_results(plan_file: PlanFile, assessment: Assessment, path: Path) -> None:
@@ -86,7 +90,7 @@ def _run(assessment: Assessment) -> _RunFields:
 def _refuse_overtaken(entries: list[Entry], assessment: Assessment) -> None:
     """A long run can outlast the assessment with which it began, and its report would then contradict the register."""
     timeline = Timeline(entries, assessment.plan.id)
-    if timeline.versions and _run(assess_from_register(timeline)) != _run(assessment):
+    if timeline.versions and _run(assess_run(timeline)) != _run(assessment):
         raise Refusal(
             f"Plan {assessment.plan.id} was registered, amended or locked again while it was being run. "
             "Run it again; the steps that the change does not affect are kept."

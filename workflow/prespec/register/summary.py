@@ -6,8 +6,8 @@ from typing import NamedTuple
 from prespec.errors import Refusal
 from prespec.plan.load import PlanFile
 from prespec.plan.wording import STATUSES, listed
+from prespec.register.allocation import allocation_file, blind_paths
 from prespec.register.assessment import assess, assess_from_register, command, read_timeline
-from prespec.register.data_files import development_paths
 from prespec.register.entries import (
     AttestationEntry,
     DocumentsEntry,
@@ -43,7 +43,7 @@ def status_message(plan_file: PlanFile) -> str:
         warning = "Registering it now makes it post hoc." if seen else "Register it before the data are locked or run."
         return f"Status: unregistered. {warning}\nNext: {command('register', path)}"
     version = timeline.versions[-1]
-    if version.is_written_in(plan_file) and not timeline.is_locked(development_paths(version.plan)):
+    if version.is_written_in(plan_file) and not timeline.is_locked(blind_paths(version.plan)):
         deviations = assess_from_register(timeline).history.deviations
         return "\n".join(["Status: registered, not locked", *_indented(deviations), f"Next: {command('lock', path)}"])
     try:
@@ -51,8 +51,17 @@ def status_message(plan_file: PlanFile) -> str:
     except Refusal as refusal:
         return f"Status: a run would be refused. {refusal}"
     lines = [f"Status: {assessment.status}", *_indented(assessment.history.deviations)]
+    lines += _indented(
+        f"Version {each.version} is a blind review." for each in assessment.history.versions if each.blind_review
+    )
+    lines += _indented(
+        f"This is {look.name}, at {look.information:.0%} of the information." for look in assessment.history.looks[-1:]
+    )
     if assessment.withheld:
         lines.append(f"  External data not locked yet, and so left out: {listed(assessment.withheld)}.")
+    if assessment.status == "blind" and (join := allocation_file(assessment.plan)):
+        review = f"Next: review with a dummy allocation ({command('run', path)}), and amend if need be."
+        return "\n".join([*lines, review, f"When {join.path} comes: {command('unblind', path)}"])
     has_run = any(
         (entry.version, entry.data_hashes) == (assessment.version, assessment.file_hashes)
         for entry in timeline.own(ResultsEntry)
@@ -66,7 +75,7 @@ def _indented(sentences: Iterable[str]) -> list[str]:
 
 def events(timeline: Timeline) -> list[RegisterEvent]:
     """The entries that bear on the plan."""
-    accesses = [timeline.first_access(version) for version in timeline.versions]
+    accesses = [first(each) for each in timeline.versions for first in (timeline.first_access, timeline.first_sight)]
     return [
         RegisterEvent(entry.line_number, entry.time, entry.who, entry.action, entry.reason, _told(entry, timeline))
         for entry in timeline.chronology
@@ -94,7 +103,8 @@ def _what_was_done(entry: Entry) -> str:
             done = "Registered as" if entry.action == "register" else "Amended to"
             return f"{done} version {entry.version} ({entry.plan_hash[:12]})"
         case LockEntry():
-            return f"Locked {files}"
+            look = f", for {entry.look.name} at {entry.look.information:.0%} of the information" if entry.look else ""
+            return f"Locked {files}{', without the allocation' if entry.blind_to else ''}{look}"
         case LookEntry():
             return f"Looked at {files}"
         case UnblindEntry():

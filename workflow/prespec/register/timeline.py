@@ -1,13 +1,15 @@
 """One plan's course through the register, and the last version of it written before its data could be seen."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from prespec.data.likeness import same_data
 from prespec.plan.schema.plan import Plan
+from prespec.register.allocation import allocation_columns, allocation_paths, blind_paths
 from prespec.register.chronology import chronological
-from prespec.register.data_files import data_paths, development_paths, normal_path
+from prespec.register.data_files import data_paths, normal_path
 from prespec.register.entries import (
     AttestationEntry,
     Entry,
@@ -18,6 +20,7 @@ from prespec.register.entries import (
     UnblindEntry,
     VersionEntry,
 )
+from prespec.results.history import Look
 
 Kind = TypeVar("Kind", bound=Entry)
 Attesting = TypeVar("Attesting", bound=AttestationEntry)
@@ -32,6 +35,14 @@ class ChangeOfData(NamedTuple):
     lock: Lock
     replaced: RecordedFile | None
     after_run: bool
+    after_blind_run: bool
+    """Whether any results but the comparison of the arms could have been known."""
+    new_look: bool
+
+
+class LookLock(NamedTuple):
+    entry: LockEntry
+    look: Look
 
 
 @dataclass(frozen=True)
@@ -65,7 +76,7 @@ class Timeline:
         return next((version for version in reversed(self.versions) if version.position < entry.position), None)
 
     def was_run_before(self, sequence: float) -> bool:
-        return any(entry.position < sequence for entry in self.runs)
+        return any(entry.position < sequence and not entry.blind_to for entry in self.runs)
 
     @cached_property
     def _links(self) -> set[frozenset[str]]:
@@ -133,25 +144,63 @@ class Timeline:
         covered = (version for version in self.versions if version.line_number <= attestation.covers)
         return max((version.version for version in covered), default=0)
 
+    def awaits_allocation(self, plan: Plan) -> bool:
+        """Whether the plan names an allocation that is neither locked nor known to have been revealed."""
+        return not self.is_locked(allocation_paths(plan)) and not self.unblindings(plan)
+
+    def awaits_unblinding(self, plan: Plan) -> bool:
+        """Whether data were locked blind, and have not yet been compared with the allocation."""
+        locks = (lock for path in blind_paths(plan) for lock in self.locks(path) if lock.entry.blind_to)
+        is_compared = any(entry.revealed_by is not None for entry in self.unblindings(plan))
+        return bool(allocation_paths(plan)) and any(locks) and not is_compared
+
+    def revealed_by(self, plan: Plan) -> list[str]:
+        return list(dict.fromkeys(column for entry in self.unblindings(plan) for column in entry.revealed_by or ()))
+
+    def was_blind(self, entry: Entry, plan: Plan) -> bool:
+        """Whether it followed registration, and its files did not hold this plan's allocation under any name."""
+        if not entry.blind_to or entry.position < self.registered_at or not (columns := allocation_columns(plan)):
+            return False
+        is_unchecked = self.is_locked(allocation_paths(plan)) and self.awaits_unblinding(plan)
+        return set(columns) <= set(entry.blind_to) and not is_unchecked and not self.revealed_by(plan)
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether the data have been seen, but only blind."""
+        return self.first_sight(self.versions[-1]) is not None and self.first_access(self.versions[-1]) is None
+
     @cached_property
     def baseline(self) -> VersionEntry | None:
         """The version against which analyses are judged; None if every version followed an access to its data."""
+        return self._last_before(self.first_access)
+
+    @cached_property
+    def before_review(self) -> VersionEntry | None:
+        """The last version before even a blind sight. Analyses that do not compare the arms are judged against it."""
+        return self._last_before(self.first_sight)
+
+    def _last_before(self, first: Callable[[VersionEntry], Entry | None]) -> VersionEntry | None:
         for version in reversed(self.versions):
-            access = self.first_access(version)
+            access = first(version)
             if (access is None or version.position < access.position) and (
-                version is self.versions[-1] or self.is_locked(development_paths(version.plan))
+                version is self.versions[-1] or self.is_locked(blind_paths(version.plan))
             ):
                 return version
         return None
 
     def first_access(self, version: VersionEntry) -> Entry | None:
         """The first entry after which this version's authors could have known the results."""
-        files = self._files_used(version.plan)
-        unblindings = self.unblindings(version.plan)
+        return next((entry for entry in self.sights(version.plan) if not self.was_blind(entry, version.plan)), None)
+
+    def first_sight(self, version: VersionEntry) -> Entry | None:
+        return next(self.sights(version.plan), None)
+
+    def sights(self, plan: Plan) -> Iterator[Entry]:
+        """The entries that show the plan's data, blind or not."""
+        files, unblindings = self.files_used(plan), self.unblindings(plan)
         for entry in self.chronology:
-            if entry in unblindings or self._closes(entry, version.plan) or self.shows(entry, files):
-                return entry
-        return None
+            if entry in unblindings or self._closes(entry, plan) or self.shows(entry, files):
+                yield entry
 
     def _closes(self, entry: Entry, plan: Plan) -> bool:
         """After the plan's lock or first run, pointing it at other data does not make it new."""
@@ -161,7 +210,7 @@ class Timeline:
         version = self.in_force(entry) if entry.action == "lock" else None
         return version is not None and bool(self.files_named(entry, version.plan))
 
-    def _files_used(self, plan: Plan) -> list[RecordedFile]:
+    def files_used(self, plan: Plan) -> list[RecordedFile]:
         """Every state of the plan's files that it has been locked to or run on since registration."""
         since = (each for each in self.every(LockEntry) if each.position > self.registered_at)
         runs = (entry for entry in self.runs if entry.version)
@@ -177,19 +226,50 @@ class Timeline:
             before = None
             for lock in self.locks(path):
                 if before is None or lock.file.sha256 != before.sha256:
-                    found.append(ChangeOfData(lock, before, before is not None and self._was_analysed(before, lock)))
+                    found.append(self._change(lock, before))
                 before = lock.file
         return sorted(found, key=lambda change: change.lock.entry.position)
 
-    def _was_analysed(self, replaced: RecordedFile, lock: Lock) -> bool:
-        """Whether the plan's results could have been known, on the file that this lock replaces."""
-        if not (version := self.in_force(lock.entry)):
-            return False
-        used = [file for file in self._files_used(version.plan) if file.sha256 == replaced.sha256]
-        unblindings = self.unblindings(version.plan) if used else []
-        own_runs = [run for run in self.runs if run.version and replaced.sha256 in (each.sha256 for each in run.files)]
-        return any(
-            entry in unblindings or self.shows(entry, used) or entry in own_runs
+    def _change(self, lock: Lock, replaced: RecordedFile | None) -> ChangeOfData:
+        version = self.in_force(lock.entry)
+        if replaced is None or version is None:
+            return ChangeOfData(lock, replaced, False, False, False)
+        if self._opens_a_later_look(lock.file):
+            return ChangeOfData(lock, replaced, False, False, True)
+        earlier = [entry for entry in self._analyses(replaced, version.plan) if entry.position < lock.entry.position]
+        after_run = not all(self.was_blind(entry, version.plan) for entry in earlier)
+        return ChangeOfData(lock, replaced, after_run, bool(earlier), False)
+
+    def _analyses(self, file: RecordedFile, plan: Plan) -> list[Entry]:
+        """The entries after which the plan's results on this file could have been known."""
+        used = [each for each in self.files_used(plan) if each.sha256 == file.sha256]
+        unblindings = self.unblindings(plan) if used else []
+        runs = [run for run in self.runs if run.version and run.holds(file)]
+        return [
+            entry
             for entry in self.chronology
-            if entry.action in ("run", "look", "unblind") and entry.position < lock.entry.position
-        )
+            if entry.action in ("run", "look", "unblind")
+            and (entry in unblindings or entry in runs or self.shows(entry, used))
+        ]
+
+    @cached_property
+    def looks(self) -> list[LookLock]:
+        """A look that is locked again while it is still blind counts once."""
+        looks: list[LookLock] = []
+        for entry in self.own(LockEntry):
+            if entry.look:
+                is_restated = looks and entry.look.number and looks[-1].look.number == entry.look.number
+                looks = [*looks[: -1 if is_restated else None], LookLock(entry, entry.look)]
+        return looks
+
+    def _opens_a_later_look(self, file: RecordedFile) -> bool:
+        """Interim analyses that were added after the data were seen excuse no change of them."""
+        if self.baseline and not planned_information(self.baseline.plan):
+            return False
+        runs = [run.position for run in self.runs if run.holds(file)]
+        return any(entry.holds(file) and all(entry.position < run for run in runs) for entry, _ in self.looks[1:])
+
+
+def planned_information(plan: Plan) -> tuple[float, ...]:
+    """At each planned look. A plan has one schedule, or none."""
+    return next((each.inference.interim.information for each in plan.analyses if each.inference.interim), ())

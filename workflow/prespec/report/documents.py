@@ -8,7 +8,7 @@ from prespec.report import plan_document as plan_parts
 from prespec.report.blocks import Notice, Section
 from prespec.report.context import Report
 from prespec.report.document import Document, Status
-from prespec.report.sections import checklists, guide
+from prespec.report.sections import checklists, guide, trial_course
 from prespec.report.words import listed
 from prespec.results.results import Results
 
@@ -27,6 +27,11 @@ _REPORT_STATUSES = (
     Status("post_hoc", "Post hoc", "This plan was registered after its results could have been known."),
     Status("unregistered", "Unregistered", "This plan was never registered, so no analysis in it is pre-specified."),
     _REHEARSAL,
+    Status(
+        "blind",
+        "Blind review with a dummy allocation",
+        "The data are real, but the arms were drawn at random. Only pooled figures say anything about the trial.",
+    ),
 )
 _PLAN_STATUSES = (
     Status("prespecified", "Registered", "This is the plan that the register holds under the hash below."),
@@ -42,9 +47,9 @@ _DATA_CHANGED = Status(
 
 
 def statistical_report(report: Report) -> Document:
-    document = _document(
-        report, "Statistical report", _REPORT_STATUSES, outline.body(report), outline.back_matter(report)
-    )
+    looks = report.results.history.looks
+    kind = "Interim statistical report" if looks and not looks[-1].final else "Statistical report"
+    document = _document(report, kind, _REPORT_STATUSES, outline.body(report), outline.back_matter(report))
     last = checklists.appendix(report, document)
     if unknown := document.numbers.keys() - {each.name for each in document.placed("Table", "Figure")}:
         last = [*last, Notice(f"The plan numbers {listed(sorted(unknown))}, but no table or figure has that name.")]
@@ -71,6 +76,7 @@ def _document(
     facts = [
         *((name, text) for name, text in (("Protocol", plan.protocol), ("Registry", plan.registry)) if text),
         ("Plan", edition),
+        *trial_course.cover_facts(results.history),
         ("Plan hash (SHA-256)", results.plan.hash),
         *(("Data hash (SHA-256)", f"{digest}\n{path}") for path, digest in files.items()),
         ("Software", f"prespec {results.software['prespec']}"),

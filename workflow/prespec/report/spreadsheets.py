@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from prespec.report.document import TABLE_LIST, Document, printable
 from prespec.report.numbers import MINUS
+from prespec.results.base import DUMMY_RUNS
 from prespec.results.results import Results
 from prespec.results.tidy import Cell, tidy_rows
 
@@ -19,7 +20,7 @@ def csv_files(document: Document) -> Iterator[tuple[str, bytes]]:
     index = [["Table", "File", "Title", "Notes", "Status"]]
     for placed, table in document.tables():
         rows = [[row.cells[0], *map(_unseparated, row.cells[1:])] for row in table.filled()]
-        if document.status.key == "rehearsal":
+        if document.status.key in DUMMY_RUNS:
             rows.append([document.status.words, *[""] * (len(table.headings) - 1)])
         index.append(
             [placed.number, f"{placed.name}.csv", table.title, " ".join(table.all_notes), document.status.words]

@@ -9,6 +9,7 @@ from prespec.report.document import Document
 from prespec.report.pages import figure_file, page
 from prespec.report.pdf import print_pdf
 from prespec.report.spreadsheets import csv_files, estimates_csv
+from prespec.results.base import DUMMY_RUNS
 
 _FOR_PRINT = Path("_work/report-for-print.html")
 
@@ -74,7 +75,7 @@ def _draw(document: Document) -> dict[str, str]:
 
 
 def _mark(document: Document) -> str:
-    return document.status.words if document.status.key == "rehearsal" else ""
+    return document.status.words if document.status.key in DUMMY_RUNS else ""
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -35,7 +35,9 @@ Held = TypeVar("Held")
 Private = Annotated[SkipJsonSchema[Held | None], Field(alias=PRIVATE_KEY)]
 """What belongs to single participants. The disclosure gate removes it, and the schema forbids it."""
 
-PlanStatus = Literal["prespecified", "amended", "post_hoc", "unregistered", "rehearsal"]
+PlanStatus = Literal["prespecified", "amended", "post_hoc", "unregistered", "rehearsal", "blind"]
+DUMMY_RUNS = ("rehearsal", "blind")
+"""The statuses of results that must never be taken for the study's."""
 
 
 class Result(BaseModel):

@@ -20,6 +20,8 @@ class PlanVersion(Result):
     changes: tuple[PlanChange, ...]
     after_data: bool
     """Whether the data could have been seen when it was recorded."""
+    blind_review: bool = False
+    """Whether they had been locked, but without the allocation."""
 
 
 class DataLock(Result):
@@ -30,6 +32,10 @@ class DataLock(Result):
     reason: str | None
     after_run: bool
     """Whether the results could have been known."""
+    blind: bool = False
+    """Whether the allocation was unknown."""
+    new_look: bool = False
+    """Whether it replaces the data of an earlier look, and so is no deviation."""
 
 
 class Rewording(Result):
@@ -74,6 +80,8 @@ class EarlierAnalysis(Result):
     effects: EarlierEffects | None = None
     exposure: EarlierExposure | None = None
     performance: tuple[EarlierMetric, ...]
+    boundary: Number = None
+    """At an interim look, the z that it had to reach."""
 
 
 class EarlierResults(Result):
@@ -84,6 +92,26 @@ class EarlierResults(Result):
     data_hashes: dict[str, str]
     results_hash: str
     analyses: dict[str, EarlierAnalysis]
+
+
+class Look(Result):
+    """One analysis of a trial's accumulating data."""
+
+    number: int | None
+    """Among the planned looks; null for one that was not planned."""
+    information: float
+    """As a share of the planned total."""
+    final: bool
+
+    @property
+    def name(self) -> str:
+        return "the final look" if self.final else f"look {self.number}" if self.number else "an unplanned look"
+
+
+class LockedLook(Look):
+    data_hashes: dict[str, str]
+    analyses: dict[str, EarlierAnalysis]
+    """Its first results; empty for the present look, and for one that was never run."""
 
 
 class TakenLook(Result):
@@ -109,7 +137,7 @@ class Proof(Result):
 class History(Result):
     versions: tuple[PlanVersion, ...]
     baseline: int | None
-    """The last version that was recorded before its data could be seen."""
+    """The last version that was recorded before its data could be seen, or could be seen only blind."""
     locks: tuple[DataLock, ...]
     unblinded: bool
     post_hoc_sections: tuple[str, ...]
@@ -120,6 +148,8 @@ class History(Result):
     prior_access: str | None
     deviations: tuple[str, ...]
     proof: Proof
+    looks: tuple[LockedLook, ...] = ()
+    """Of a trial with interim analyses, those so far. The last is the present one."""
 
     @property
     def changed_after_run(self) -> bool:

@@ -15,7 +15,7 @@ from prespec.files import PACKAGE
 from prespec.plan.schema.plan import Plan
 from prespec.results.analysis import PlannedAnalysis
 from prespec.results.base import PlanStatus
-from prespec.results.history import History
+from prespec.results.history import History, TakenLook
 from prespec.results.results import PlanAsRun
 from prespec.settings import Settings
 
@@ -46,13 +46,16 @@ class Job(BaseModel):
 class PlanJob(Job):
     plan: Plan
     """An excerpt, which holds only what the job may see."""
+    looks: tuple[TakenLook, ...] = ()
+    """Of an analysis with interim looks, those taken. The last is the present one."""
 
 
 class TableJob(PlanJob):
     data_set: str
     folder: str
-    hashes: dict[str, str | None]
+    hashes: dict[str, str]
     dummy: bool
+    blind: bool
     original: bool
     """Whether it reads the data for the plan as registered, which has since been amended."""
 

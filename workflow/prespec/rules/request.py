@@ -11,6 +11,7 @@ from prespec.plan.load import PlanFile
 from prespec.register.assessment import Assessment
 from prespec.register.cache import CACHE as CACHE
 from prespec.register.conclusions import read_conclusions
+from prespec.results.base import DUMMY_RUNS
 from prespec.settings import Settings, load_settings, study_folder
 
 Product = Literal["report", "results", "plan"]
@@ -32,12 +33,11 @@ class RunRequest:
         # Snakemake changes the working folder, so no path may stay relative.
         folder, study = plan_file.path.parent.resolve(), study_folder(plan_file.path)
         plan_file = replace(plan_file, path=folder / plan_file.path.name)
-        rehearsal = assessment.status == "rehearsal"
-        suffix = f"-plan-v{assessment.version}" if product == "plan" else "-rehearsal" if rehearsal else ""
+        suffix = f"-plan-v{assessment.version}" if product == "plan" else _suffix(assessment, "-")
         out = (out or study / "reports" / f"{assessment.plan.id}{suffix}").resolve()
         if out == folder or study / CACHE in (out, *out.parents):
             raise Refusal(f"The output cannot go in {out}, which holds the study's own files. Name another folder.")
-        recorded = product != "plan" and not rehearsal
+        recorded = product != "plan" and assessment.status != "rehearsal"
         return cls(plan_file, assessment, product, study, load_settings(study), folder, out, recorded)
 
     @property
@@ -47,11 +47,15 @@ class RunRequest:
     @property
     def cache(self) -> PurePosixPath:
         """Below the study. Snakemake sees only such paths, so braces or spaces in a user's paths cannot reach it."""
-        return PurePosixPath(CACHE, self.assessment.plan.id + (".rehearsal" if self.is_rehearsal else ""))
+        return PurePosixPath(CACHE, self.assessment.plan.id + _suffix(self.assessment, "."))
 
     @cached_property
     def conclusions(self) -> str | None:
-        return None if self.is_rehearsal else read_conclusions(self.plan_file.path)
+        return None if self.assessment.status in DUMMY_RUNS else read_conclusions(self.plan_file.path)
+
+
+def _suffix(assessment: Assessment, separator: str) -> str:
+    return separator + assessment.status if assessment.status in DUMMY_RUNS else ""
 
 
 def refuse_shared_folders(requests: Sequence[RunRequest]) -> None:

@@ -8,6 +8,7 @@ from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schemes import SCHEMES
 from prespec.register.data_files import external_sets
+from prespec.register.looks import taken_looks
 from prespec.results.analysis import PlannedAnalysis
 from prespec.results.results import PlanAsRun
 from prespec.rules.excerpts import analysis_excerpt, study_excerpt
@@ -65,7 +66,7 @@ class _Graph:
         self.request = request
         self.jobs: dict[str, Job] = {}
         self.parts: list[tuple[Place, Job]] = []
-        self.tables: dict[tuple[bool, str], TableJob] = {}
+        self.tables: dict[tuple[int, str], TableJob] = {}
 
     def add(self, job: Kind, name: str, sees: object = None) -> Kind:
         job = job.named(self.request.cache, name, sees)
@@ -91,34 +92,39 @@ class _Graph:
 
     def table(self, plan: Plan, name: str) -> TableJob:
         """The plan as registered may read its data otherwise than the amended one, so each has its own tables."""
-        original = plan is not self.request.assessment.plan
-        if (original, name) not in self.tables:
+        assessment = self.request.assessment
+        original = plan is not assessment.plan
+        if (id(plan), name) not in self.tables:
             job = TableJob(
                 rule="check_data",
                 step="data checks",
                 plan=study_excerpt(plan, "data", "variables"),
                 data_set=name,
                 folder=str(self.request.data_folder),
-                hashes={path: self.request.assessment.file_hashes.get(path) for path in plan.paths_of(name)},
+                hashes={path: found for path in plan.paths_of(name) if (found := assessment.file_hashes.get(path))},
+                blind=assessment.status == "blind",
                 dummy=self.request.is_rehearsal,
                 original=original,
             )
-            job = self.tables[original, name] = self.add(job, "data")
+            job = self.tables[id(plan), name] = self.add(job, "data")
             if not original:
                 self.parts.append((("data", name), job))
-        return self.tables[original, name]
+        return self.tables[id(plan), name]
 
     def add_analysis(self, plan: Plan, analysis: Analysis, key: str, under: str = "analyses") -> None:
         table = self.table(plan, str(plan.development))
         inputs, rows, excerpt = {"table": table.output}, self.rows(table), analysis_excerpt(plan, analysis)
+        looks = taken_looks(self.request.assessment.history, key, analysis.id) if analysis.inference.interim else ()
         essential = (under, key, analysis.role) == ("analyses", analysis.id, "primary")
         fit = self.add(
-            FitJob(rule="fit", step="model fits", inputs=inputs, plan=excerpt, essential=essential), key, rows
+            FitJob(rule="fit", step="model fits", inputs=inputs, plan=excerpt, looks=looks, essential=essential),
+            key,
+            rows,
         )
         parts: dict[Place, Job] = {(): fit}
         inputs = inputs | {"fit": fit.output}
         if analysis.sensitivity:
-            job = PlanJob(rule="sensitivity", step=f"{key}: sensitivity", inputs=inputs, plan=excerpt)
+            job = PlanJob(rule="sensitivity", step=f"{key}: sensitivity", inputs=inputs, plan=excerpt, looks=looks)
             parts["sensitivity",] = self.add(job, key, rows)
         if analysis.validation:
             job = PlanJob(rule="apparent", step=f"{key}: performance", inputs=inputs, plan=excerpt)

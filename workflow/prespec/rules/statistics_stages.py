@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from prespec.disclosure.private import OWN, ROW
+from prespec.disclosure.private import ROW
 from prespec.errors import FitFailure, Refusal
 from prespec.files import Record, file_hash, read_json, write_atomically, write_json
 from prespec.plan.parts import PLAN_PARTS
@@ -15,7 +15,7 @@ from prespec.plan.schema.plan import TOP_LEVEL
 from prespec.plan.schemes import SCHEMES
 from prespec.resampling.blocks import Block
 from prespec.resampling.engine import Scheme, run_block, summarise
-from prespec.results.base import Failed, Result
+from prespec.results.base import PRIVATE_KEY, Failed, Result
 from prespec.results.data import DataResult
 from prespec.results.effects import EffectsResult
 from prespec.results.results import FORMAT
@@ -45,7 +45,7 @@ def check_data(job: TableJob) -> DataResult | Failed:
         return Failed.of(FitFailure("data checks", message))
     write_atomically(attachments(job.output) / TABLE, table.to_bytes())
     write_json(attachments(job.output) / UNDECLARED, undeclared_values(job.plan, table))
-    return DataResult.of_parts(table.summary, hashes={} if job.dummy else job.hashes)
+    return DataResult.of_parts(table.summary, hashes=job.hashes)
 
 
 def _read_table(job: TableJob) -> "DataTable":
@@ -56,7 +56,7 @@ def _read_table(job: TableJob) -> "DataTable":
         return dummy_table(plan, name)
     from prespec.data.load import load_table
 
-    table = load_table(plan, name, folder)
+    table = load_table(plan, name, folder, job.blind)
     for path, expected in job.hashes.items():
         if file_hash(folder / path) != expected:
             raise Refusal(f"{folder / path} changed while it was being read. Run again when it is final.")
@@ -100,7 +100,7 @@ def fit(job: FitJob) -> Record:
     context, table = _context(job), _table(job.inputs["table"])
     (positions,) = analysed(table, context.plan, context.analysis).nonzero()
     record: Record = fit_analysis(replace(context, rows=context.rows.replace({ROW: positions}))).to_json()
-    if influential := record.get("diagnostics", {}).get("influence", {}).get(OWN):
+    if influential := record.get("diagnostics", {}).get("influence", {}).get(PRIVATE_KEY):
         rows = influential["rows"]
         if context.analysis.records:
             rows = participants(analysis_table(table, context.plan, context.analysis))[rows]
@@ -171,7 +171,8 @@ def _context(job: PlanJob) -> "Context":
     from prespec.strategy.context import Context
 
     plan = job.plan
-    return Context.of(plan, plan.top_level, analysis_rows(_table(job.inputs["table"]), plan, plan.top_level))
+    rows = analysis_rows(_table(job.inputs["table"]), plan, plan.top_level)
+    return Context.of(plan, plan.top_level, rows).at_look(job.looks)
 
 
 _schemes: dict[str, Scheme[Any]] = {}

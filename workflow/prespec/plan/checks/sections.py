@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from prespec.plan.checks.allocation import allocation_problems
 from prespec.plan.checks.diagram import diagram_problems
 from prespec.plan.checks.effects import effects_problems
 from prespec.plan.checks.inference import inference_problems
@@ -46,7 +47,7 @@ CHECKS: dict[str | int, Callable[[Any, Plan, Analysis], Iterator[Problem]] | Non
     "report": presentation_problems,
     "estimand": None,
     # These are checked first, as the others rest on them.
-    "data": None,
+    "data": allocation_problems,
     "sets": None,
     "records": None,
 }

@@ -1,6 +1,7 @@
 """Data sets and their files."""
 
 import codecs
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -104,6 +105,10 @@ class Join(Source):
     """The column that both files share; it must be unique in this one."""
     columns: Annotated[tuple[str, ...], BeforeValidator(_one_or_more), Field(max_length=1000)] = ()
     """The only columns to take from this file, where the two files use one name for different things."""
+    allocation: Annotated[tuple[str, ...], BeforeValidator(_one_or_more), Field(max_length=20)] = Field(
+        (), exclude_if=not_
+    )
+    """The variables that give the arm, which only this file holds. The other files can then be locked blind."""
 
 
 class DataSet(Source):
@@ -119,6 +124,13 @@ class DataSet(Source):
     """Add to or replace the plan's variables, for this file. A file of records declares its own here."""
     population: tuple[Filter, ...] | None = None
     """Replaces the analysis's filters, for an external data set."""
+
+    @property
+    def allocation_file(self) -> Join | None:
+        return next((join for join in self.join if join.allocation), None)
+
+    def variables_used(self) -> tuple[str, ...]:
+        return tuple(name for join in self.join for name in join.allocation if name not in self.variables)
 
     @property
     def paths(self) -> tuple[str, ...]:

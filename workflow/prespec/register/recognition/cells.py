@@ -28,7 +28,7 @@ class CellCache:
 
     def fingerprint(self, file: RecordedFile) -> str:
         """Reads the file, and remembers it."""
-        matrix = read_matrix(self.folder / file.path, _source(file))
+        matrix = read_matrix(self.folder / file.path, source_of(file))
         kept = self._matrices[_name(file)] = None if matrix is None else matrix.first(_MOST_COLUMNS)
         if kept is not None:
             buffer = io.BytesIO()
@@ -44,7 +44,7 @@ class CellCache:
         return tuple(sorted(linked))
 
     def _are_linked(self, file: RecordedFile, other: RecordedFile) -> bool:
-        first, second = self._recall(file), self._recall(other)
+        first, second = self.recall(file), self.recall(other)
         if first is not None and second is not None and same_people(first, second):
             return True
         return self._has_first_fingerprint(file, other) or self._has_first_fingerprint(other, file)
@@ -53,11 +53,11 @@ class CellCache:
         """All that is left of a file that 0.2.0 saw may be the fingerprint of that release."""
         from prespec.data.fingerprint import fingerprint as first_fingerprint
 
-        if not old.fingerprint.startswith(f"{FIRST_VERSION}:") or not self._is_in_place(file):
+        if not old.fingerprint.startswith(f"{FIRST_VERSION}:") or not self.is_in_place(file):
             return False
-        return same_data(first_fingerprint(self.folder / file.path, _source(file)), old.fingerprint)
+        return same_data(first_fingerprint(self.folder / file.path, source_of(file)), old.fingerprint)
 
-    def _recall(self, file: RecordedFile) -> Matrix | None:
+    def recall(self, file: RecordedFile) -> Matrix | None:
         """From the cache, or else from the file itself if it is unchanged."""
         name = _name(file)
         if name not in self._matrices:
@@ -66,11 +66,11 @@ class CellCache:
                     self._matrices[name] = Matrix(stored["names"], stored["columns"])
             except (OSError, ValueError, EOFError, BadZipFile):
                 self._matrices[name] = None
-                if self._is_in_place(file):
+                if self.is_in_place(file):
                     self.fingerprint(file)
         return self._matrices[name]
 
-    def _is_in_place(self, file: RecordedFile) -> bool:
+    def is_in_place(self, file: RecordedFile) -> bool:
         path = self.folder / file.path
         return path.is_file() and file_hash(path) == file.sha256
 
@@ -79,5 +79,5 @@ def _name(file: RecordedFile) -> str:
     return f"{content_hash([file.sha256, file.reading])[:24]}.npz"
 
 
-def _source(file: RecordedFile) -> Source:
+def source_of(file: RecordedFile) -> Source:
     return Source.model_validate({"path": file.path, "ambiguous": "accept", **(file.reading or {})})

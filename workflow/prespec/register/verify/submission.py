@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.migrations import stored_plan
-from prespec.register.assessment import Assessment, assess_from_register
+from prespec.register.assessment import Assessment, assess_run
 from prespec.register.chain import REGISTER, read_chain
 from prespec.register.timeline import Timeline
 from prespec.results.base import PlanStatus
@@ -37,7 +37,7 @@ class Submission:
     def assessment(self) -> Assessment:
         """What follows from the folder's own register."""
         if self.timeline.versions:
-            return assess_from_register(self.timeline)
+            return assess_run(self.timeline)
         status: PlanStatus = "rehearsal" if self.is_rehearsal else "unregistered"
         statuses = {analysis.id: status for analysis in self.claimed.plan.analyses}
         return replace(self.claimed, status=status, version=None, analysis_status=statuses)

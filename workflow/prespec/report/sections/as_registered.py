@@ -9,7 +9,7 @@ from prespec.report.blocks import Block, Column, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.estimates import main_effects
 from prespec.report.words import capitalised, listed
-from prespec.results.history import EarlierResults, Rewording
+from prespec.results.history import EarlierAnalysis, EarlierResults, Rewording
 
 _METRICS = {"c_index": "C statistic", "r2": "R²"}
 _PARTS = {
@@ -78,6 +78,10 @@ def _source(found: EarlierResults) -> str:
 def _rows(then: Report, analysis: AnalysisReport, results: EarlierResults) -> list[tuple[str, ...]]:
     if not (found := results.analyses.get(analysis.key)):
         return []
+    return earlier_rows(then, analysis, found)
+
+
+def earlier_rows(then: Report, analysis: AnalysisReport, found: EarlierAnalysis) -> list[tuple[str, ...]]:
     size = numbers.size(found.n, found.events)
     rows: list[tuple[str, ...]] = [
         (analysis.title, size, f"{each.scale.name} for {each.label}", each.cell, numbers.p_value(each.p))

@@ -28,6 +28,9 @@ def _sources(report: Report) -> list[Block]:
         for file in data.files:
             own = f"{file.records} (records)" if file.records else f"{name} ({role})"
             heading = f"Joined by {file.key}" if file.key else own
+            if report.status == "blind" and file.path not in data.hashes:
+                pairs.append((heading, "A dummy allocation, drawn at random"))
+                continue
             pairs.append((heading, f"{_file(file)}\nSHA-256 {data.hashes[file.path]}"))
             if file.catalogue:
                 pairs.append(("Format catalogue", f"{file.catalogue}\nSHA-256 {data.hashes[file.catalogue]}"))

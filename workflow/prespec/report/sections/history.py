@@ -4,9 +4,9 @@ from prespec.register.summary import RegisterEvent, events, other_plans
 from prespec.register.timeline import Timeline
 from prespec.report.blocks import Block, Bullets, Column, Notice, Paragraph, Ref, Table
 from prespec.report.context import Report
-from prespec.report.sections import as_registered
+from prespec.report.sections import as_registered, trial_course
 from prespec.report.words import capitalised, listed, sentence
-from prespec.results.history import Attestation, History
+from prespec.results.history import Attestation, History, PlanVersion
 
 PDF_EVENTS = 30
 SYNOPSIS_DEVIATIONS = 5
@@ -21,10 +21,12 @@ def section(report: Report) -> list[Block]:
     deviations = report.results.history.deviations
     return [
         Paragraph([_course(report), " The register’s entries, and what they prove, are in ", Ref("register"), "."]),
+        *trial_course.blinding(report),
         *prior_access(report),
         *_others(Timeline(list(report.entries), report.plan.id)),
         *([Paragraph("", lead="Deviations."), Bullets(deviations)] if deviations else [Paragraph(NO_DEVIATIONS)]),
         *_amendments(report),
+        *trial_course.looks(report),
         *as_registered.earlier_results(report),
         *as_registered.wording(report),
     ]
@@ -45,11 +47,12 @@ def synopsis(report: Report) -> list[str]:
     """The deviations, or that there were none."""
     if report.status == "rehearsal":
         return []
+    reviews = trial_course.synopsis(report)
     deviations = [*as_registered.first_result(report), *report.results.history.deviations]
     if len(deviations) > SYNOPSIS_DEVIATIONS + 1:
         more = f"The plan history lists {len(deviations) - SYNOPSIS_DEVIATIONS} more deviations."
-        return [*deviations[:SYNOPSIS_DEVIATIONS], more]
-    return deviations or [NO_DEVIATIONS]
+        return [*reviews, *deviations[:SYNOPSIS_DEVIATIONS], more]
+    return [*reviews, *(deviations or [NO_DEVIATIONS])]
 
 
 def version_history(report: Report) -> list[Block]:
@@ -76,7 +79,13 @@ def version_history(report: Report) -> list[Block]:
 def _course(report: Report) -> str:
     history = report.results.history
     event = "its data were first locked, analysed or unblinded" if report.plan.data else "it was first run"
+    if any(lock.blind for lock in history.locks):
+        event = "the arms could be compared"
     match report.status:
+        case "blind":
+            return (
+                "This run is part of a blind review. Its allocation is a dummy, so no comparison of arms is a result."
+            )
         case "prespecified":
             amended = ", and last amended," if len(history.versions) > 1 else ""
             return f"The plan was registered{amended} before {event}. Every analysis is pre-specified."
@@ -137,13 +146,18 @@ def _amendments(report: Report) -> list[Block]:
             ("Part of the plan", "Change"),
             [(change.path, capitalised(change.change)) for change in version.changes],
             [
-                f"Recorded {'after' if version.after_data else 'before'} the results could have been known. "
-                f"Reason: {sentence(version.reason or '')}",
+                f"{_timing(version)} Reason: {sentence(version.reason or '')}",
                 "A change that variations inherit is listed once.",
             ],
         )
         for version in report.results.history.versions[1:]
     ]
+
+
+def _timing(version: PlanVersion) -> str:
+    if version.blind_review:
+        return "A blind review: recorded after the lock, and before the allocation was known."
+    return f"Recorded {'after' if version.after_data else 'before'} the results could have been known."
 
 
 def _proof(history: History) -> list[Block]:

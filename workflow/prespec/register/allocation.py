@@ -1,0 +1,46 @@
+"""What a plan says of its allocation, and which of its analyses a blind review cannot have informed."""
+
+from prespec.plan.schema.data import Join
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.used_variables import with_sources
+from prespec.register.data_files import development_paths
+
+
+def allocation_file(plan: Plan) -> Join | None:
+    return plan.data[plan.development].allocation_file if plan.development else None
+
+
+def allocation_paths(plan: Plan) -> tuple[str, ...]:
+    join = allocation_file(plan)
+    return tuple(filter(None, (join.path, join.catalogue))) if join else ()
+
+
+def blind_paths(plan: Plan) -> tuple[str, ...]:
+    """The development files other than the allocation."""
+    return tuple(path for path in development_paths(plan) if path not in allocation_paths(plan))
+
+
+def allocation_columns(plan: Plan) -> tuple[str, ...]:
+    if not (join := allocation_file(plan)):
+        return ()
+    variables = plan.variables_of(str(plan.development))
+    return tuple(variables[name].column or name for name in join.allocation)
+
+
+def compares_arms(plan: Plan, analysis: Analysis) -> bool:
+    """Whether its exposure follows from the allocation alone. Any other result shows in blind data."""
+    join, exposure = allocation_file(plan), analysis.model.exposure
+    variables = plan.variables_of(plan.development) if plan.development else {}
+    if not join or exposure not in variables:
+        return False
+    sources = with_sources([str(exposure)], variables)
+    return all(variable.expression or name in join.allocation for name, variable in sources.items())
+
+
+def with_allocation_of(plan: Plan, later: Plan) -> Plan:
+    """The plan, reading its allocation as a later version does. The file that it named may never have come."""
+    join, name = allocation_file(later), plan.development
+    if not join or not name or not allocation_file(plan):
+        return plan
+    joins = tuple(join if each.allocation else each for each in plan.data[name].join)
+    return plan.model_copy(update={"data": plan.data | {name: plan.data[name].model_copy(update={"join": joins})}})

@@ -1,0 +1,81 @@
+"""A trial's blinding and its interim looks, as the register shows them."""
+
+from prespec.register.allocation import allocation_file
+from prespec.report import numbers
+from prespec.report.blocks import Block, Column, Paragraph, Table
+from prespec.report.context import Report
+from prespec.report.sections.as_registered import earlier_rows
+from prespec.report.words import capitalised, listed
+from prespec.results.history import History, LockedLook
+
+
+def cover_facts(history: History) -> list[tuple[str, str]]:
+    facts = []
+    if any(lock.blind for lock in history.locks):
+        steps = ["locked blind", *_reviews(history), "unblinded" if history.unblinded else "not yet unblinded"]
+        facts.append(("Blinding", capitalised("; ".join(steps))))
+    if history.looks:
+        look, earlier = history.looks[-1], len(history.looks) - 1
+        after = f", after {numbers.counted(earlier, 'earlier look')}" if earlier else ""
+        facts.append(("Look", f"{capitalised(look.name)}, at {look.information:.0%} of the information{after}"))
+    return facts
+
+
+def _reviews(history: History) -> list[str]:
+    versions = [str(each.version) for each in history.versions if each.blind_review]
+    noun = "version" if len(versions) == 1 else "versions"
+    return [f"amended in blind review ({noun} {listed(versions)})"] if versions else []
+
+
+def synopsis(report: Report) -> list[str]:
+    return [f"The plan was {review}, before the allocation was known." for review in _reviews(report.results.history)]
+
+
+def blinding(report: Report) -> list[Block]:
+    history, join = report.results.history, allocation_file(report.plan)
+    if not join or not history.versions:
+        return []
+    if not any(lock.blind for lock in history.locks):
+        return [Paragraph("The register shows no stage at which the data were locked and still blind.", "Blinding.")]
+    sentences = [f"The data were locked without the allocation ({listed(map(report.label, join.allocation))})."]
+    sentences += synopsis(report)
+    if history.unblinded:
+        sentences.append(
+            "The unblinding was then recorded, and no column of the blind data was found to tell the arms apart."
+        )
+    return [Paragraph(" ".join(sentences), "Blinding.")]
+
+
+def looks(report: Report) -> list[Block]:
+    """Once there has been an earlier one."""
+    if not (earlier := report.results.history.looks[:-1]):
+        return []
+    columns = (
+        "Look",
+        "Analysis",
+        "Size",
+        "Quantity",
+        Column("Estimate (CI)", "estimate"),
+        Column("p", "p"),
+        Column("Boundary (z)", "number"),
+    )
+    notes = [
+        "Each look had its own lock; its share of the planned information is in brackets. The numbers are those that "
+        "its run recorded. The alpha that it spent is carried to this analysis."
+    ]
+    return [
+        Table(
+            "earlier-looks", "Earlier looks", columns, [row for each in earlier for row in _rows(report, each)], notes
+        )
+    ]
+
+
+def _rows(report: Report, look: LockedLook) -> list[tuple[str, ...]]:
+    name = f"{look.number or 'Unplanned'} ({look.information:.0%})"
+    rows = [
+        (name, *row, numbers.fixed(found.boundary, 3))
+        for analysis in report.analyses
+        if (found := look.analyses.get(analysis.key)) and found.boundary is not None
+        for row in earlier_rows(report, analysis, found)
+    ]
+    return rows or [(name, "Locked, with no results", *[numbers.DASH] * 5)]
