@@ -57,7 +57,7 @@ _BESIDE = {
 }
 _BY_ARM = {"means", "contrasts", "interaction", "ranges", "arms", "observed", "survival", "weights"}
 _BY_VARIABLE = {"coefficients", "unshrunk", "standardised", "tests", "terms", "variables", "inclusion", "balance"}
-_NAMING = ("level", "centre", "shift", "threshold", "terms")  # the fields that tell a list's items apart
+_NAMING = ("level", "centre", "shift", "threshold", "landmark", "terms")  # what tells a list's items apart
 _LEAST_GROUPS = 3
 _EXPLORATORY = "The same data chose the model's terms, which its intervals and p-values do not allow for."
 
