@@ -86,7 +86,7 @@ def _boundary(going: _Continuing, information: float, spent: float, allowed: flo
 
     if excess(FARTHEST) >= 0:
         return FARTHEST
-    # It lies between the boundary that ignores the earlier looks and the one that takes them to be independent.
+    # It lies between those of a single look that has all the alpha so far, and of one that has only this look's.
     low, high = -ndtri(allowed) - 0.1, min(-ndtri(allowed - spent) + 0.1, FARTHEST)
     return float(brentq(excess, low, high, xtol=1e-11))
 

@@ -60,7 +60,7 @@ def _size(power_of: Power, power: float, least: float) -> float:
         return least
     enough = max(least, 1.0)
     while power_of(enough) < power:
-        enough *= 4
+        least, enough = enough, 4 * enough
     return float(brentq(lambda size: power_of(size) - power, least, enough, xtol=1e-10))
 
 
@@ -135,7 +135,7 @@ def _event_share(stated: PowerCalculation) -> float | None:
     free = np.exp(-hazards * stated.follow_up)
     if stated.accrual:
         free *= -np.expm1(-hazards * stated.accrual) / (hazards * stated.accrual)
-    return float(np.average(1 - free, weights=[stated.ratio, 1]))
+    return max(float(np.average(1 - free, weights=[stated.ratio, 1])), 1e-12)
 
 
 def _crossing(schedule: Schedule, drift: float) -> float:

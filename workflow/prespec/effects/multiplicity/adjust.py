@@ -84,6 +84,8 @@ def _simultaneous(
 
 
 def _wald_tails(hypothesis: Hypothesis, analyses: Analyses) -> int | None:
+    if hypothesis.analysis not in analyses:
+        return None
     analysis = analyses[hypothesis.analysis].plan
     if not hypothesis.contrast or not has_wald_contrasts(analysis) or analysis.inference.interim:
         return None

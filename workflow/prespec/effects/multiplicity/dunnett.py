@@ -39,7 +39,7 @@ class GreatestStatistic:
         spreads, axes = np.linalg.eigh(correlations)
         kept = spreads > 1e-10
         self.count, self.rank, self.tails = len(correlations), int(kept.sum()), 2 if two_sided else 1
-        # The symmetric root, unlike the eigenvectors' signs, is the same on every machine.
+        # Projecting the points makes the result the same whatever signs the eigenvectors have.
         normal = _normal_points(self.count) @ axes[:, kept]
         radii = np.maximum(np.linalg.norm(normal, axis=1), 1e-12)
         slopes = (normal / radii[:, None]) @ (axes[:, kept] * np.sqrt(spreads[kept])).T
