@@ -1,5 +1,6 @@
 """The estimand, and the effects that estimate it."""
 
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -69,15 +70,15 @@ class Effects(PlanSection):
     """Whether each subgroup has its own slopes for the other terms. The default is shared only if conditional."""
     interval: Literal["score", "wald"] | None = None
     """For any but conditional effects: score, the default, which allows for small samples; or plain Wald."""
-    test: NamedTest | None = None
+    test: NamedTest | None = Field(None, exclude_if=not_)
     """Gives each contrast's p-value, from its two arms alone and within any model.strata."""
-    exact_below: float | None = Field(None, gt=0)
+    exact_below: float | None = Field(None, gt=0, exclude_if=not_)
     """The exact test replaces cmh if the least expected count, or in strata Mantel-Fleiss's criterion, is below it."""
-    landmarks: tuple[Annotated[float, Field(gt=0)], ...] = Field((), max_length=20)
+    landmarks: tuple[Annotated[float, Field(gt=0)], ...] = Field((), max_length=20, exclude_if=not_)
     """Times at which each arm's Kaplan-Meier estimate is given, in the unit of model.time."""
-    weights: Literal["proportional", "equal"] = "proportional"
+    weights: Literal["proportional", "equal"] = Field("proportional", exclude_if=lambda each: each == "proportional")
     """How least-squares means average over other terms' levels: as often as they occur, or all alike as in SAS."""
-    randomised_within: tuple[Text, ...] = Field((), max_length=20)
+    randomised_within: tuple[Text, ...] = Field((), max_length=20, exclude_if=not_)
     """The strata of a permuted-block randomisation, for which a standardised effect's variance then allows."""
 
     def variables_used(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The regression model."""
 
+from operator import not_
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -51,7 +52,7 @@ class Model(PlanSection):
     """Follow-up (Cox) or person-time (counts)."""
     strata: tuple[Text, ...] = Field((), max_length=20)
     """Cox models have a separate baseline hazard, and direct effects a comparison, for each combination of these."""
-    pool_below: dict[str, Annotated[int, Field(ge=2)]] = Field(default_factory=dict)
+    pool_below: dict[str, Annotated[int, Field(ge=2)]] = Field(default_factory=dict, exclude_if=not_)
     """By term or stratum, such as the site: levels with fewer analysed rows than this are pooled into one."""
     ties: Literal["efron", "breslow"] | None = None
     """For Cox models. The default is efron, or breslow with a penalty, as in glmnet."""
