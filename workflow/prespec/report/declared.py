@@ -122,7 +122,8 @@ def _non_inferiority(report: Report, analysis: AnalysisReport) -> str:
 def _shown(subject: str, test: HypothesisTest, interval: str) -> str:
     verdict = f"{subject} was {'' if test.rejected else 'not '}shown"
     if test.hypothesis:
-        return f"{verdict} ({family_test(test)}). Without that adjustment, the {interval}"
+        alone = "Without that adjustment" if test.p_repeated is None else "Allowing for the looks alone"
+        return f"{verdict} ({family_test(test)}). {alone}, the {interval}"
     return f"{verdict}: the {interval}"
 
 
@@ -136,7 +137,8 @@ def family_test(test: HypothesisTest) -> str:
     """What decided a test that is one of a multiplicity family."""
     if not test.reached:
         return f"testing stopped before the hypothesis {test.hypothesis}"
-    return f"{numbers.p_statement(test.p_adjusted)} after adjustment for multiplicity"
+    looks = "" if test.p_repeated is None else " and the looks"
+    return f"{numbers.p_statement(test.p_adjusted)} after adjustment for multiplicity{looks}"
 
 
 def effect_source(report: Report, analysis: AnalysisReport) -> str:

@@ -125,8 +125,8 @@ def _p_values(test: HypothesisTest) -> list[str]:
 
 def synopsis(report: Report) -> list[str]:
     return [
-        f"{_this_look(found, analyses[0])} That level decides the {listed(each.name for each in analyses)}; "
-        "the intervals above make no allowance for the looks."
+        f"{_this_look(found, analyses[0])} The verdicts of the {listed(each.name for each in analyses)} allow for "
+        "the looks; the table’s intervals and p-values do not."
         for found, analyses in _groups(report)
     ]
 
