@@ -14,6 +14,7 @@ from prespec.data.evaluate import Series
 from prespec.data.findings import Findings
 from prespec.data.identifiers import check_ids, check_record_counts, id_texts, owners
 from prespec.data.population_checks import check_populations
+from prespec.data.summary_checks import check_summaries
 from prespec.data.table import DataTable
 from prespec.plan.expressions import names
 from prespec.plan.schema.plan import Plan
@@ -42,6 +43,8 @@ def checked_table(
     for file in plan.record_files if name == plan.development else ():
         table = _with_records(plan, table, file, read_records)
     check_populations(plan, table, findings)
+    if name == plan.development:
+        check_summaries(plan, table, findings)
     findings.stop_if_violated()
 
     parts = [_summary(read, findings, rows), *(each.summary for each in table.records.values())]

@@ -1,7 +1,7 @@
 """Checks of the values that one file holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -96,6 +96,11 @@ def check_columns(
             findings.report(f"The filter {quoted(keep)}", undefined(keep, result, scope), reached(users), read.place)
     _check_constants(plan, table, findings)
     _check_spellings(plan, table, uses, findings)
+    for use in uses:
+        if use.summary and (time := use.summary.time) and time in columns:
+            advice = f"The rates of the summary {use.summary.id} need everyone's time. Complete it, or narrow the set."
+            bad = BadRows("Times", ~(table.columns[time] >= 0), "is missing or negative", advice)
+            findings.report(time, bad, reached([replace(use, records=None)]), read.places.get(time, read.place))
     models = [(use, use.analysis.model) for use in uses if use.analysis]
     for time in dict.fromkeys(model.time for _, model in models if model.time and model.time in columns):
         is_follow_up = all(model.follow_up for _, model in models if model.time == time)

@@ -9,6 +9,7 @@ from prespec.data.findings import Findings, RowLocations
 from prespec.data.levels import UNKNOWN, id_key
 from prespec.data.population import population, visit_numbers
 from prespec.data.records import chosen_records, joined, participants
+from prespec.data.summary_rows import meeting
 from prespec.data.table import DataTable
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.used_variables import analyses_of, uses_of
@@ -73,20 +74,23 @@ def owners(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations, f
 
 def check_record_counts(plan: Plan, table: DataTable, source: str, place: RowLocations, findings: Findings) -> None:
     for use in uses_of(plan, source):
-        if not (use.records and (analysis := use.analysis)):
+        analysis, summary = use.analysis, use.summary
+        if not use.records or not (analysis or (summary and not summary.events)):
             continue
         at = chosen_records(table, plan, use.records)
-        rows = joined(table, source, at, use.variables)
-        kept, whose = population(rows, plan.with_records(use.records), analysis), participants(rows)
-        if analysis.model.has_several_rows:
+        rows, scoped = joined(table, source, at, use.variables), plan.with_records(use.records)
+        kept = population(rows, scoped, analysis) if analysis else meeting(use.filters, rows, plan)
+        whose = participants(rows)
+        if analysis and analysis.model.has_several_rows:
             bad = _visits_twice(rows, analysis, kept)
         else:
             # `population` may not choose among records, as it would leave out whoever lacks the one that is wanted.
             eligible = np.bincount(whose[kept], minlength=len(table))[whose] > 0
             advice = "Narrow records.keep to one visit and parameter, and to the record that is flagged for analysis."
             bad = BadRows("Identifiers", _repeated(whose, eligible), "has more than one record", advice)
+        user = f"analysis {analysis.id}" if analysis else f"summary {summary and summary.id}"
         located = RowLocations(place.path, np.append(place.rows, 0)[np.minimum(at, len(place.rows))])
-        findings.report(f"In the analysis {analysis.id}, a participant", bad, bad.rows, located)
+        findings.report(f"In the {user}, a participant", bad, bad.rows, located)
 
 
 def _visits_twice(table: DataTable, analysis: Analysis, kept: Mask) -> BadRows:

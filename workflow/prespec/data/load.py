@@ -21,6 +21,7 @@ from prespec.data.levels import read_ids
 from prespec.data.missing_codes import codes_for_text
 from prespec.data.numbers import Notation, notation
 from prespec.data.readers.sheet import Cells
+from prespec.data.repeats import repeated_rows
 from prespec.data.spelling import folded, heading_key
 from prespec.data.stray_rows import refuse_pasted_rows, refuse_total_row
 from prespec.data.table import DataTable
@@ -89,11 +90,23 @@ def _read(plan: Plan, name: str, folder: Path, findings: Findings, blind: bool) 
         refuse_total_row(main, summable, notations[main.source.path])
         if not data.id and data.duplicates == "refuse":
             refuse_pasted_rows(main, folder)
+    if data.role == "records":
+        _check_repeated_records(plan, name, files[0], folder, findings)
     ids = (
         read_ids(file.aligned(cells), codes_for_text(cells, file.source)[0], data.accepts_ambiguous)
         for file, cells in found.get(id_heading or "", ())
     )
     return FileColumns(columns, next(ids, None), place, places, tuple(file.summary() for file in files))
+
+
+def _check_repeated_records(plan: Plan, name: str, file: DataFile, folder: Path, findings: Findings) -> None:
+    """Only where records are counted as events: elsewhere a second record is refused as such."""
+    if not any(each.events and each.records and each.records.source == name for each in plan.summaries):
+        return
+    if plan.data[name].duplicates == "refuse":
+        refuse_pasted_rows(file, folder, "records")
+    repeats = counted(repeated_rows(file.sheet.columns, len(file.sheet.rows)), "record")
+    findings.ran("Repeats", f"Alike to an earlier one in every column that the plan reads, and kept: {repeats}.")
 
 
 def _find(

@@ -27,6 +27,10 @@ def pasted_rows(columns: Sequence[Cells], rows: int) -> tuple[Index, Index] | No
     return (copies, first[copies]) if len(copies) else None
 
 
+def repeated_rows(columns: Sequence[Cells], rows: int) -> int:
+    return int(np.count_nonzero(_first_occurrences(columns, rows) != np.arange(rows)))
+
+
 def _first_occurrences(columns: Sequence[Cells], rows: int) -> Index:
     """For each row, the first that is the same. A row drops out once it is unique, so a wide file costs little."""
     first, tied, groups = np.arange(rows), np.arange(rows), np.zeros(rows, dtype=np.int64)

@@ -17,7 +17,7 @@ from prespec.errors import Refusal
 from prespec.plan.schema.data import TEXT
 
 
-def refuse_pasted_rows(file: DataFile, folder: Path) -> None:
+def refuse_pasted_rows(file: DataFile, folder: Path, noun: str = "participants") -> None:
     sheet = file.sheet
     found = pasted_rows(sheet.columns, len(sheet.rows))
     if found and len(sheet.columns) < len(sheet.names):  # a column that the plan does not read may tell them apart
@@ -26,8 +26,8 @@ def refuse_pasted_rows(file: DataFile, folder: Path) -> None:
         copies, originals = (sheet.rows[at] for at in found)
         raise Refusal(
             f"{file.source.path} seems to hold rows that were pasted twice: {counted(len(copies), 'row')} repeat "
-            f"earlier ones in every column, as row {copies[0]} repeats row {originals[0]}. Copies make every interval "
-            "too narrow, so delete them. If they are different participants, state duplicates: keep beside the path."
+            f"earlier ones in every column, as row {copies[0]} repeats row {originals[0]}. Copies would count twice, "
+            f"so delete them. If they are different {noun}, state duplicates: keep beside the path."
         )
 
 

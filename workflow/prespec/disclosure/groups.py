@@ -1,5 +1,6 @@
 """The groups and grids on which plots are published, so that no point is one participant's."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,14 @@ from prespec.disclosure import SMALLEST_GROUP
 DIGITS = 3  # of an axis's range: finer than print, and too coarse to be solved for a participant's values
 MAX_TICKS = 7
 STEPS_PER_TICK = 20
+FEWEST_FOR_EXTREMES = 10  # with the quartiles, mean and SD, the extremes of fewer would give nearly every value
+
+
+def too_few(sizes: Mapping[str, int], total: str) -> set[str]:
+    """The groups whose sums are withheld: the small ones, and the total if subtraction would give a small one's."""
+    small = {name for name, size in sizes.items() if 0 < size < SMALLEST_GROUP}
+    rest = sizes[total] - sum(size for name, size in sizes.items() if name != total and name not in small)
+    return small | {total} if 0 < rest < SMALLEST_GROUP else small
 
 
 def rounded(values: Floats) -> Floats:

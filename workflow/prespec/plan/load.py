@@ -11,6 +11,7 @@ from prespec.plan.defaults import resolved
 from prespec.plan.problems import ProblemLog, Scope
 from prespec.plan.schema.base import Keys, PlanSection, Tree
 from prespec.plan.schema.plan import FORMAT_VERSION, Analysis, Method, Plan, Study
+from prespec.plan.schema.summaries import Summary
 from prespec.plan.text import read_text, tidied
 from prespec.plan.tree import read_tree
 from prespec.plan.typed import Typed, typed
@@ -53,6 +54,7 @@ def parse_plan(text: str, path: Path) -> PlanFile:
         problems.refuse()
     for at, section in plan.placed_sections():
         plan = _replaced(plan, at, resolved(section, plan, plan.top_level))
+    plan = plan.model_copy(update={"summaries": tuple(_resolved_summary(plan, each) for each in plan.summaries)})
     if plan.diagram:
         plan = plan.model_copy(update={"analyses": tuple(with_protected_terms(plan, each) for each in plan.analyses)})
     return PlanFile(path, text, plan, _stated(tree, study, analyses))
@@ -95,6 +97,13 @@ def _resolved_analysis(plan: Plan, analysis: Analysis) -> Analysis:
     for at, section in analysis.placed_sections():
         analysis = _replaced(analysis, at, resolved(section, plan, analysis))
     return analysis.model_copy(update={"population": (*set_filter(plan, analysis.set), *analysis.population)})
+
+
+def _resolved_summary(plan: Plan, summary: Summary) -> Summary:
+    if (disposition := summary.disposition) and disposition.sets is None:
+        disposition = disposition.model_copy(update={"sets": tuple(name for name in plan.sets if name != summary.set)})
+    population = (*set_filter(plan, summary.set), *summary.population)
+    return summary.model_copy(update={"population": population, "disposition": disposition})
 
 
 def _replaced(holder: Typed, at: Keys, section: PlanSection) -> Typed:

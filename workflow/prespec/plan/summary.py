@@ -7,6 +7,7 @@ from prespec.plan.diagram.reading import read
 from prespec.plan.load import PlanFile
 from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.summaries import Summary
 from prespec.plan.terms import coefficient_count
 from prespec.plan.used_variables import uses_of
 from prespec.plan.wording import abridged
@@ -17,6 +18,7 @@ def summary(plan_file: PlanFile) -> str:
     lines = [
         *(f"Data {name}: {_files(data, plan_file.path.parent)}" for name, data in plan.data.items()),
         *(f"Analysis {analysis.id}: {'; '.join(_features(plan, analysis))}" for analysis in plan.analyses),
+        *(f"Summary {each.id}: {_counted(each)}" for each in plan.summaries),
         *_remarks(plan_file),
     ]
     return "\n  ".join((f"{plan_file.path} is a valid plan: {plan.id}, for {plan.intent}.", *lines))
@@ -45,6 +47,14 @@ def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
     for at, _ in analysis.placed_sections():
         if at[0] not in ("model", "missing", "inference", "records"):
             yield " ".join(map(str, at)).replace("_", " ")
+
+
+def _counted(table: Summary) -> str:
+    what = f"events by {abridged(table.events)}" if table.events else abridged(table.variables) or "disposition"
+    records = f"records of {table.records.described}" if table.records else None
+    return "; ".join(
+        filter(None, (what, table.by and f"columns by {table.by}", table.set and f"set {table.set}", records))
+    )
 
 
 def _remarks(plan_file: PlanFile) -> Iterator[str]:

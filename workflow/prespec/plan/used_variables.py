@@ -1,13 +1,14 @@
 """What an analysis needs of a data set. A file need not hold the variables that nothing needs."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 
 from prespec.plan.expressions import names
 from prespec.plan.imputation import imputation_variables
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.records import Records
+from prespec.plan.schema.summaries import Summary
 from prespec.plan.schema.variables import Filter, Variable
 
 
@@ -19,6 +20,7 @@ class DataUse:
     records: Records | None
     variables: Mapping[str, Variable]
     analysis: Analysis | None = None
+    summary: Summary | None = None
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -29,15 +31,39 @@ class DataUse:
 def uses_of(plan: Plan, data_set: str) -> list[DataUse]:
     if data_set in plan.record_files:
         return [use for use in uses_of(plan, str(plan.development)) if use.records and use.records.source == data_set]
-    return [
-        DataUse(
-            filters(plan, each, data_set),
-            records_of(plan, each, data_set),
-            needed_variables(plan, each, data_set),
-            each,
-        )
-        for each in analyses_of(plan, data_set)
-    ]
+    of_analyses = [use_by(plan, each, data_set) for each in analyses_of(plan, data_set)]
+    summaries = plan.summaries if data_set == plan.development else ()
+    return of_analyses + [use for each in summaries for use in summary_uses(plan, each)]
+
+
+def use_by(plan: Plan, analysis: Analysis, data_set: str) -> DataUse:
+    records, variables = records_of(plan, analysis, data_set), needed_variables(plan, analysis, data_set)
+    return DataUse(filters(plan, analysis, data_set), records, variables, analysis)
+
+
+def summary_uses(plan: Plan, summary: Summary) -> Iterator[DataUse]:
+    """The first is the summary's own. A condition that only divides its participants excuses no bad value."""
+
+    def use(rules: tuple[Filter, ...], records: Records | None, *used: str | None) -> DataUse:
+        conditions = [*(rule.keep for rule in rules), *([records.keep] if records and records.keep else [])]
+        wanted = [*(name for keep in conditions for name in names(keep)), *filter(None, used)]
+        variables = plan.variables_of(records.source) if records else plan.participant_variables
+        return DataUse(rules, records, with_sources(wanted, variables))
+
+    own = summary.population
+    yield replace(use(own, summary.records, *summary.variables_used()), summary=summary)
+    yield use(own, None, summary.by, summary.time)
+    if stated := summary.disposition:
+        for keep in filter(None, (stated.completed, stated.discontinued)):
+            yield use((*own, Filter(keep=keep)), summary.records)
+        yield from (use((*own, *set_filter(plan, name)), None) for name in stated.sets or ())
+        if stated.exclusion_reason:
+            yield use((), None, stated.exclusion_reason)
+
+
+def summary_variables(plan: Plan, summary: Summary) -> dict[str, Variable]:
+    """With those that filter and derive."""
+    return {name: variable for use in summary_uses(plan, summary) for name, variable in use.variables.items()}
 
 
 def analyses_of(plan: Plan, data_set: str) -> list[Analysis]:

@@ -2,6 +2,7 @@
 
 from prespec.plan.schema.data import Join
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.summaries import Summary
 from prespec.plan.used_variables import with_sources
 from prespec.register.data_files import development_paths
 
@@ -27,9 +28,12 @@ def allocation_columns(plan: Plan) -> tuple[str, ...]:
     return tuple(variables[name].column or name for name in join.allocation)
 
 
-def compares_arms(plan: Plan, analysis: Analysis) -> bool:
-    """Whether its exposure follows from the allocation alone. Any other result shows in blind data."""
-    join, exposure = allocation_file(plan), analysis.model.exposure
+def compares_arms(plan: Plan, output: Analysis | Summary) -> bool:
+    """Whether its exposure, or a summary's `by`, follows from the allocation alone.
+
+    Any other result shows in blind data.
+    """
+    join, exposure = allocation_file(plan), output.by if isinstance(output, Summary) else output.model.exposure
     variables = plan.variables_of(plan.development) if plan.development else {}
     if not join or exposure not in variables:
         return False

@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 from prespec.plan.schema.plan import Plan
 from prespec.register.allocation import compares_arms, with_allocation_of
 from prespec.register.data_files import data_paths, with_paths
-from prespec.register.equivalence import same_analysis
+from prespec.register.equivalence import same_output
 from prespec.register.timeline import Timeline
 from prespec.results.base import PlanStatus
 
 
 @dataclass(frozen=True)
 class Original:
-    """An analysis as registered, which has since been changed or removed."""
+    """An analysis or a summary as registered, which has since been changed or removed."""
 
     key: str
-    """Its key in results.analyses."""
+    """Its key in results.analyses or results.summaries."""
     plan: Plan
     analysis_id: str
     status: PlanStatus = "prespecified"
 
     @property
     def compares_arms(self) -> bool:
-        return compares_arms(self.plan, self.plan.analysis(self.analysis_id))
+        return compares_arms(self.plan, self.plan.outputs[self.analysis_id])
 
 
 def judged(timeline: Timeline) -> tuple[dict[str, PlanStatus], tuple[Original, ...]]:
@@ -32,7 +32,7 @@ def judged(timeline: Timeline) -> tuple[dict[str, PlanStatus], tuple[Original, .
     if baseline and first is not baseline:
         # A blind review shows every result but the comparison of the arms.
         strict, firsts = _against(with_allocation_of(first.plan, baseline.plan) if first else None, timeline)
-        statuses |= {each.id: strict[each.id] for each in plan.analyses if not compares_arms(plan, each)}
+        statuses |= {each.id: strict[each.id] for each in plan.outputs.values() if not compares_arms(plan, each)}
         kept = [each for each in firsts if not each.compares_arms and statuses.get(each.analysis_id) != "prespecified"]
         earlier = tuple({each.key: each for each in (*kept, *(e for e in earlier if e.compares_arms))}.values())
 
@@ -44,7 +44,7 @@ def judged(timeline: Timeline) -> tuple[dict[str, PlanStatus], tuple[Original, .
         return "amended" if is_changed and planned == "prespecified" else planned
 
     return (
-        {each.id: status(statuses[each.id], compares_arms(plan, each)) for each in plan.analyses},
+        {each.id: status(statuses[each.id], compares_arms(plan, each)) for each in plan.outputs.values()},
         tuple(replace(each, status=status(each.status, each.compares_arms)) for each in earlier),
     )
 
@@ -57,10 +57,10 @@ def _against(registered: Plan | None, timeline: Timeline) -> tuple[dict[str, Pla
 
 
 def _statuses(registered: Plan | None, plan: Plan) -> dict[str, PlanStatus]:
-    kept = {analysis.id for analysis in registered.analyses} if registered else set()
+    kept = registered.outputs if registered else {}
     return {
-        id: "prespecified" if registered and id in kept and same_analysis(registered, plan, id) else "post_hoc"
-        for id in (analysis.id for analysis in plan.analyses)
+        id: "prespecified" if registered and id in kept and same_output(registered, plan, id) else "post_hoc"
+        for id in plan.outputs
     }
 
 
@@ -75,7 +75,7 @@ def _originals(
         if (name, data.paths) in awaited or timeline.is_locked(data.paths)
     }
     runnable = registered.model_copy(update={"data": kept})
-    ids = (analysis.id for analysis in registered.analyses if statuses.get(analysis.id) != "prespecified")
+    ids = (id for id in registered.outputs if statuses.get(id) != "prespecified")
     return tuple(Original(f"{id}-as-registered", runnable, id) for id in ids)
 
 

@@ -35,6 +35,7 @@ class Assessment:
     plan_hash: str
     version: int | None
     analysis_status: dict[str, PlanStatus]
+    """By id, of the summaries too."""
     history: History
     file_hashes: dict[str, str] = field(default_factory=dict)
     """By path as the plan writes it; the files that only the originals read are here too."""
@@ -125,7 +126,7 @@ def rehearsal(plan_file: PlanFile) -> Assessment:
 
 def outside_register(plan_file: PlanFile, status: PlanStatus) -> Assessment:
     plan = plan_file.plan
-    statuses = {analysis.id: status for analysis in plan.analyses}
+    statuses = dict.fromkeys(plan.outputs, status)
     return Assessment(status, plan, plan_file.text, plan_hash(plan), None, statuses, unregistered_history(plan, status))
 
 

@@ -20,6 +20,9 @@ def differences(old: Plan, new: Plan) -> tuple[PlanChange, ...]:
     """Such as "gains race (now age, race)", at the path model.terms."""
     before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
     (old_primary, *old_variations), (new_primary, *new_variations) = before.pop("analyses"), after.pop("analyses")
+    old_order, new_order = (list(_by_id(each.get("summaries", []))) for each in (before, after))
+    for each in (before, after):
+        each["summaries"] = _by_id(each.get("summaries", []))
     primary = list(_changes((), old_primary, new_primary))
     changes = [*_changes((), before, after), *primary]
     old_by_id, new_by_id = _by_id(old_variations), _by_id(new_variations)
@@ -32,6 +35,8 @@ def differences(old: Plan, new: Plan) -> tuple[PlanChange, ...]:
             changes.append(_Difference(("analyses", id), _variation(was, old_primary), _variation(now, new_primary)))
     if old_by_id.keys() == new_by_id.keys() and list(old_by_id) != list(new_by_id):
         changes.append(_Difference(("analyses",), list(old_by_id), list(new_by_id)))
+    if set(old_order) == set(new_order) and old_order != new_order:
+        changes.append(_Difference(("summaries",), old_order, new_order))
     return tuple(PlanChange(path=".".join(each.path), change=_in_words(each.old, each.new)) for each in changes)
 
 

@@ -13,9 +13,10 @@ from pydantic.main import IncEx
 from prespec.plan.expressions import parse
 from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import DESCRIPTIVE, Analysis, Plan
+from prespec.plan.schema.summaries import Summary
 from prespec.plan.schema.variables import Variable
 from prespec.plan.schemes import SCHEMES
-from prespec.plan.used_variables import filters, needed_variables, records_of
+from prespec.plan.used_variables import DataUse, needed_variables, summary_uses, summary_variables, use_by
 from prespec.register.data_files import external_sets
 from prespec.register.labels import relabelled, value_of, with_values
 
@@ -25,6 +26,14 @@ WORDING = {"label", "unit", "reason", "range"}
 _NOT_DECIDING: dict[str, IncEx | bool] = dict.fromkeys(("variables", "population", "ambiguous", "duplicates"), True) | {
     "join": {"__all__": {"ambiguous", "allocation"}}
 }
+
+
+def same_output(old: Plan, new: Plan, id: str) -> bool:
+    before, after = old.outputs[id], new.outputs[id]
+    if not (isinstance(before, Summary) and isinstance(after, Summary)):
+        return type(before) is type(after) and same_analysis(old, new, id)
+    is_same = _canonical_summary(old, before) == _canonical_summary(new, after)
+    return is_same and not _swapped(summary_variables(old, before), summary_variables(new, after))
 
 
 def same_analysis(old: Plan, new: Plan, analysis_id: str) -> bool:
@@ -51,21 +60,27 @@ def _canonical_analysis(plan: Plan, analysis: Analysis) -> object:
         "intent": plan.intent,
         "seed": plan.seed if _draws_at_random(plan, analysis) else None,
         "simulation": None if plan.development else plan.simulation,
-        "data": [_reading(plan, analysis, name) for name in _data_sets(plan, analysis)],
+        "data": [_reading(plan, use_by(plan, analysis, name), name) for name in _data_sets(plan, analysis)],
     }
+
+
+def _canonical_summary(plan: Plan, summary: Summary) -> object:
+    apart: dict[str, IncEx | bool] = dict.fromkeys(("title", "set", "population", "records"), True)
+    method = summary.model_dump(exclude=apart | {"disposition": {"completed", "discontinued"}})
+    return method, [_reading(plan, use, str(plan.development)) for use in summary_uses(plan, summary)]
 
 
 def _data_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
     return (plan.development, *external_sets(plan, analysis)) if plan.development else ()
 
 
-def _reading(plan: Plan, analysis: Analysis, data_set: str) -> object:
-    variables, records = needed_variables(plan, analysis, data_set), records_of(plan, analysis, data_set)
+def _reading(plan: Plan, use: DataUse, data_set: str) -> object:
+    variables, records = use.variables, use.records
     return {
         "records": records and plan.data[records.source].model_dump(exclude=_NOT_DECIDING),
         "records kept": records and records.keep and canonical_expression(records.keep, variables),
         "file": plan.data[data_set].model_dump(exclude=_NOT_DECIDING),
-        "filters": [canonical_expression(rule.keep, variables) for rule in filters(plan, analysis, data_set)],
+        "filters": [canonical_expression(rule.keep, variables) for rule in use.filters],
         "variables": {name: _definition(variable, variables) for name, variable in variables.items()},
     }
 
@@ -93,15 +108,19 @@ def canonical_expression(text: str, variables: Mapping[str, Variable]) -> tuple[
 
 
 def _labels_moved(old: Plan, new: Plan, analysis: Analysis) -> bool:
+    return any(
+        _swapped(needed_variables(old, old.analysis(analysis.id), was), needed_variables(new, analysis, now))
+        for was, now in zip(_data_sets(old, analysis), _data_sets(new, analysis), strict=True)
+    )
+
+
+def _swapped(before: Mapping[str, Variable], after: Mapping[str, Variable]) -> bool:
     """Swapping the labels of two arms reverses the finding, though no estimate moves."""
-    for was, now in zip(_data_sets(old, analysis), _data_sets(new, analysis), strict=True):
-        needed_before = needed_variables(old, old.analysis(analysis.id), was)
-        for name, variable in needed_variables(new, analysis, now).items():
-            before = needed_before[name].levels
-            for level in variable.levels:
-                values = {each.value for each in before if _letters(each.label) == _letters(level.label)}
-                if values and level.value not in values:
-                    return True
+    for name, variable in after.items():
+        for level in variable.levels:
+            values = {each.value for each in before[name].levels if _letters(each.label) == _letters(level.label)}
+            if values and level.value not in values:
+                return True
     return False
 
 

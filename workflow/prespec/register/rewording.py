@@ -37,6 +37,8 @@ def _prose(old: Plan, new: Plan) -> Iterator[Words]:
                     getattr(was.estimand, key, None),
                     getattr(now.estimand, key, None),
                 )
+    for summary in (each for each in new.summaries if each.id in old.outputs):
+        yield "prose", f"title of {summary.id}", old.outputs[summary.id].title, summary.title
     for key in ("objectives", "prior_access"):
         yield "prose", key, getattr(old, key), getattr(new, key)
     before, after = ({section.title: section.text for section in plan.sections} for plan in (old, new))
@@ -54,7 +56,7 @@ def _filters(old: Plan, new: Plan) -> Iterator[Words]:
 
 def _populations(plan: Plan) -> dict[str, tuple[Filter, ...]]:
     external = {f"data.{name}": data.population or () for name, data in plan.data.items()}
-    return {analysis.id: analysis.population for analysis in plan.analyses} | external
+    return {id: each.population for id, each in plan.outputs.items()} | external
 
 
 def _condition(rule: Filter, plan: Plan) -> str:

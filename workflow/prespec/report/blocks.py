@@ -74,6 +74,7 @@ _PLACEHOLDERS = {
     "number": "{0}",
     "percent": "xx.x%",
     "count_percent": "xxx (xx.x%)",
+    "count_percent_events": "xxx (xx.x%) [xxx]",
     "fraction": "xxx/xxx (xx.x%)",
     "interval": "{0} to {0}",
     "estimate": "{0} ({0} to {0})",
@@ -86,7 +87,18 @@ class Column:
     """What a column holds decides its alignment, and what its shell shows."""
 
     heading: str  # a newline breaks it
-    kind: Literal["text", "count", "number", "percent", "count_percent", "fraction", "interval", "estimate", "p"]
+    kind: Literal[
+        "text",
+        "count",
+        "number",
+        "percent",
+        "count_percent",
+        "count_percent_events",
+        "fraction",
+        "interval",
+        "estimate",
+        "p",
+    ]
     decimals: int | None = None  # where they are known before the data
 
     @property

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_ARMS = 4
 _MOST_LINES = 24  # in a box; the table has the rest
+_TALLEST = 540  # points
 _CHARACTERS = 104  # across the page
 _LINE, _PADDING, _ARROW, _TOP = 11, 8, 13, 12  # points
 
@@ -24,24 +26,35 @@ _LINE, _PADDING, _ARROW, _TOP = 11, 8, 13, 12  # points
 def flow_figure(flow: ParticipantFlow, table: Table, people: Callable[[int], str]) -> Figure | Table:
     """The table itself, where a diagram would not fit."""
     arms = flow.arms or {"": flow}
-    width = min(_CHARACTERS // len(arms) - 5, 70)
     top = f"In the data: {people(flow.read)}"
     if unassigned := flow.read - sum(each.read for each in arms.values()):
         top += f"\n{numbers.count(unassigned)} with no value of the variable that defines the groups"
     tiers = [[top]]
     if flow.arms:
-        tiers.append(
-            [textwrap.fill(f"{arm}: n\0=\0{each.read:,}", width).replace("\0", " ") for arm, each in arms.items()]
-        )
+        tiers.append([f"{arm}: n = {numbers.count(each.read)}" for arm, each in arms.items()])
     if any(each.read > each.analysed for each in arms.values()):
-        tiers.append([_excluded(each, width) for each in arms.values()])
+        tiers.append([_excluded(each) for each in arms.values()])
     tiers.append([f"Analysed: n = {numbers.count(each.analysed)}" for each in arms.values()])
-    heights = [_PADDING + _LINE * max(text.count("\n") + 1 for text in tier) for tier in tiers]
-    if len(arms) > _MOST_ARMS or max(heights) > _LINE * _MOST_LINES:
-        return table
+    figure = tiered_figure(table.key, table.title, tiers, table.notes if flow.read > flow.analysed else ())
+    return replace(figure, provenance=table.provenance, table=table) if figure else table
+
+
+def tiered_figure(key: str, title: str, tiers: Sequence[Sequence[str]], notes: Sequence[str]) -> Figure | None:
+    """Boxes of text from top to bottom: one to a tier, and then one for each arm. None if they would not fit."""
+    if max(map(len, tiers)) > _MOST_ARMS:
+        return None
+    wrapped = [[_wrapped(text, min(_CHARACTERS // len(tier) - 5, 70)) for text in tier] for tier in tiers]
+    heights = [_PADDING + _LINE * max(text.count("\n") + 1 for text in tier) for tier in wrapped]
     height = _TOP + sum(heights) + _ARROW * len(heights)
-    notes = table.notes if flow.read > flow.analysed else ()
-    return Figure(table.key, table.title, partial(_draw, tiers, heights), notes, height / 72, table.provenance, table)
+    if max(heights) > _LINE * _MOST_LINES or height > _TALLEST:
+        return None
+    return Figure(key, title, partial(_draw, wrapped, heights), notes, height / 72)
+
+
+def _wrapped(text: str, width: int) -> str:
+    """A count such as n = 12 keeps to one line."""
+    lines = (textwrap.fill(line.replace("n = ", "n\0=\0"), width) for line in text.splitlines())
+    return "\n".join(lines).replace("\0", " ")
 
 
 def exclusions(flow: ParticipantFlow) -> list[tuple[str, int]]:
@@ -53,10 +66,9 @@ def exclusions(flow: ParticipantFlow) -> list[tuple[str, int]]:
     return [*found, ("with a value missing", flow.incomplete)]
 
 
-def _excluded(flow: ParticipantFlow, width: int) -> str:
+def _excluded(flow: ParticipantFlow) -> str:
     reasons = (f"{numbers.count(count)} {reason}" for reason, count in exclusions(flow) if count)
-    lines = (textwrap.fill(reason, width) for reason in reasons)
-    return "\n".join([f"Excluded: n = {numbers.count(flow.read - flow.analysed)}", *lines])
+    return "\n".join([f"Excluded: n = {numbers.count(flow.read - flow.analysed)}", *reasons])
 
 
 def _draw(tiers: list[list[str]], heights: list[int], canvas: Canvas) -> None:
@@ -68,12 +80,12 @@ def _draw(tiers: list[list[str]], heights: list[int], canvas: Canvas) -> None:
     for number, (tier, height) in enumerate(zip(tiers, heights, strict=True)):
         width, centres = min(0.96 / len(tier), 0.7), [(at + 0.5) / len(tier) for at in range(len(tier))]
         if number:
-            _join(axes, centres, top, branches=number == 1 and len(tier) > 1)
+            _join(axes, centres, top, branches=len(tier) > len(tiers[number - 1]))
         for centre, text in zip(centres, tier, strict=True):
             fill = "white" if text.startswith("Excluded") else "#eef2f6"
             axes.add_patch(Rectangle((centre - width / 2, top), width, height, fc=fill, ec=plots.ACCENT, lw=0.7))
             axes.text(centre, top + height / 2, text, ha="center", va="center")
-        top += height + _ARROW + 4 * (number == 0)
+        top += height + _ARROW + (4 if number + 1 < len(tiers) and len(tiers[number + 1]) > len(tier) else 0)
 
 
 def _join(axes: Axes, centres: list[float], top: float, branches: bool) -> None:

@@ -37,6 +37,7 @@ from prespec.report.sections import (
     sensitivity,
     simulation,
     subgroups,
+    summaries,
     synopsis,
     validation,
     variables,
@@ -68,7 +69,7 @@ _DOUBTS = (
 
 
 def synopsis_section(report: Report) -> list[Block]:
-    further = [text for part in (*_FURTHER, null_benchmark, simulation) for text in part.synopsis(report)]
+    further = [text for part in (*_FURTHER, summaries, null_benchmark, simulation) for text in part.synopsis(report)]
     return synopsis.section(report, further, [text for part in _DOUBTS for text in part(report)])
 
 
@@ -100,10 +101,11 @@ def results_body(report: Report) -> dict[str, list[Block]]:
     performance = {"validation": validation.section(report)}
     first, second = (performance, estimates) if report.plan.intent == "prediction" else (estimates, performance)
     return {
-        "participants": participants.section(report),
+        "participants": [*summaries.of_participants(report), *participants.section(report)],
         **first,
         **second,
         "sensitivity": [*variations.section(report), *sensitivity.section(report)],
+        "events": summaries.of_events(report),
         "selection": [*selection.section(report), *null_benchmark.section(report)],
         "final-model": equation.section(report),
     }

@@ -99,6 +99,8 @@ def _populations(report: Report) -> list[Block]:
     sharing: dict[str, list[str]] = {}
     for analysis in report.analyses:
         sharing.setdefault(conditions(analysis.spec.population), []).append(analysis.key)
+    for summary in report.plan.summaries:
+        sharing.setdefault(conditions(summary.population), []).append(summary.id)
     order = Paragraph(
         f"Conditions are applied in order, and the report counts the {report.noun} whom each removes. Those for whom a "
         "missing value leaves a condition undecided are excluded too, and counted apart."

@@ -11,6 +11,7 @@ from prespec.results.interim import PlannedLooks
 from prespec.results.power import PowerResult
 from prespec.results.prediction import SampleSizeResult
 from prespec.results.simulation import ScenarioResult
+from prespec.results.summaries import FailedSummary, SummaryResult
 
 FORMAT = 1
 
@@ -38,6 +39,8 @@ class Results(Result):
     data: dict[str, DataResult]
     analyses: dict[str, AnalysisResult | FailedAnalysis]
     """By id; and as ID-as-registered, the registered form of each that was amended after the lock."""
+    summaries: dict[str, SummaryResult | FailedSummary] = {}
+    """By id, and as ID-as-registered, likewise."""
     current_defaults: dict[str, AnalysisResult | FailedAnalysis] = {}
     """Each registered analysis of which a default has since changed, run with today's."""
     multiplicity: MultiplicityResult | None = None

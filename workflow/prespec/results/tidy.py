@@ -12,6 +12,7 @@ from typing import get_args
 from prespec.families.responses import Measure
 from prespec.plan.schema.effects import Effects, is_ratio
 from prespec.plan.schema.plan import Plan
+from prespec.plan.schema.summaries import ALL, Summary
 from prespec.plan.traits import effect_measures
 from prespec.results.analysis import PlannedAnalysis
 from prespec.results.base import Failure, Result
@@ -23,6 +24,7 @@ from prespec.results.labels import coefficient_label, is_effect
 from prespec.results.results import Results
 from prespec.results.sensitivity import ContrastRange
 from prespec.results.simulation import ScenarioResult
+from prespec.results.summaries import PlannedSummary, SummaryResult
 from prespec.results.validation import CorrectedMetric, Metric
 
 Cell = str | float | None
@@ -72,6 +74,8 @@ class _Place:
     fields: tuple[str, ...] = ()
     analysis_id: str | None = None
     analysis: PlannedAnalysis | None = None
+    summary: Summary | None = None
+    reference: str | None = None  # the group that a summary's others are compared with
     groups: tuple[tuple[str, str], ...] = ()
     variable: str | None = None
     variable_level: str | None = None
@@ -117,6 +121,8 @@ def _values(place: _Place, values: dict[str, Cell]) -> dict[str, Cell]:
         is_modelled = not {"validation", "kaplan_meier", "crude", "full_model"} & set(place.fields)
         if spec.selection and not spec.selection.holdout and is_modelled:
             row["warning"] = _EXPLORATORY
+    if place.summary and row["conf.low"] is not None:
+        row["conf.level"] = place.summary.level
     return row | {"pointer": place.pointer}
 
 
@@ -173,6 +179,8 @@ def _described(result: Result, place: _Place) -> _Place:
     if isinstance(result, PlannedAnalysis):
         effects = result.plan.effects
         place = replace(place, analysis=result, measure=effects.measure if effects else None)
+    if isinstance(result, SummaryResult):
+        place = replace(place, summary=result.plan, reference=next(iter(result.n)))
     if "status" in type(result).model_fields:
         place = replace(place, status=dict(result)["status"])
     if (measure := getattr(result, "measure", None)) in get_args(Measure):
@@ -185,8 +193,10 @@ def _described(result: Result, place: _Place) -> _Place:
 def _keyed(place: _Place, key: str, item: object) -> _Place:
     """The place of a mapping's entry."""
     field, inner = place.fields[-1], place.at(key)
-    if isinstance(item, PlannedAnalysis):
+    if isinstance(item, PlannedAnalysis | PlannedSummary):
         return replace(inner, analysis_id=key)
+    if place.summary:
+        return _in_summary(inner, place.summary, key)
     if field == "other_measures" and key in get_args(Measure):
         return replace(inner, measure=key, fields=(*place.fields, "contrasts"))
     if field == "levels" and place.groups[-1:] and place.groups[-1][0] == "subgroups":
@@ -198,6 +208,23 @@ def _keyed(place: _Place, key: str, item: object) -> _Place:
         inner = replace(inner, variable=key, coefficient=key if field == "coefficients" else None)
         return replace(inner, variable=variable, variable_level=level[:-1]) if bracket and ":" not in key else inner
     return inner.within(field, key)
+
+
+def _in_summary(place: _Place, summary: Summary, key: str) -> _Place:
+    """As in the baseline table, the group of everyone has no group."""
+    field, stated = place.fields[-1], summary.disposition
+    if field == "variables" and not place.variable:
+        return replace(place, variable=key)
+    if field == "events":
+        return place.within(summary.events[len(place.groups)], key)
+    if field in ("counts", "reasons", "exclusions", "sets"):
+        named = {"reasons": stated.reason, "exclusions": stated.exclusion_reason} if stated else {}
+        variable = named.get(field) or place.variable or field
+        return replace(place, variable=variable, variable_level=key, fields=(*place.fields, "n"))
+    if field == "differences":
+        place = replace(place, fields=(*place.fields[:-1], "risk_difference"))
+        key = f"{key} - {place.reference}"
+    return place if key == ALL else place.within(str(summary.by), key)
 
 
 def _listed(place: _Place, index: int, item: Result) -> _Place:

@@ -17,6 +17,7 @@ from prespec.results.analysis import PlannedAnalysis
 from prespec.results.base import PlanStatus
 from prespec.results.history import History, TakenLook
 from prespec.results.results import PlanAsRun
+from prespec.results.summaries import PlannedSummary
 from prespec.settings import Settings
 
 LIBRARIES = (
@@ -85,6 +86,7 @@ class ResultsJob(Job):
     software: dict[str, str]
     withheld: tuple[str, ...]
     analyses: dict[str, PlannedAnalysis]
+    summaries: dict[str, PlannedSummary]
     current_defaults: dict[str, PlannedAnalysis]
     places: tuple[tuple[str, ...], ...]
     """The path of keys in results.json for each numbered input."""
@@ -100,7 +102,7 @@ _KINDS: dict[str, type[Job]] = {
     "check_data": TableJob,
     "design": DesignJob,
     "fit": FitJob,
-    **dict.fromkeys(("sensitivity", "apparent", "validate_externally"), PlanJob),
+    **dict.fromkeys(("summarise", "sensitivity", "apparent", "validate_externally"), PlanJob),
     **dict.fromkeys(("resample", "simulate"), BlockJob),
     "gather": ReplicatesJob,
     "results": ResultsJob,

@@ -42,6 +42,14 @@ rule fit:
     run: study.perform(output)
 
 
+rule summarise:
+    """One table with no model."""
+    input: study.inputs("summarise")
+    output: study.output("summarise")
+    localrule: True
+    run: study.perform(output)
+
+
 rule sensitivity:
     """The sensitivity analyses that take one line of plan."""
     input: study.inputs("sensitivity")

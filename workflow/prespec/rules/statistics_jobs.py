@@ -6,11 +6,13 @@ from typing import TypeVar
 from prespec.plan.migrations import with_current_defaults
 from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.summaries import Summary
 from prespec.plan.schemes import SCHEMES
 from prespec.register.data_files import external_sets
 from prespec.register.looks import taken_looks
 from prespec.results.analysis import PlannedAnalysis
 from prespec.results.results import PlanAsRun
+from prespec.results.summaries import PlannedSummary
 from prespec.rules.excerpts import analysis_excerpt, study_excerpt
 from prespec.rules.jobs import BlockJob, DesignJob, FitJob, Job, PlanJob, ReplicatesJob, ResultsJob, TableJob, software
 from prespec.rules.request import RunRequest
@@ -27,7 +29,7 @@ def statistics_jobs(request: RunRequest) -> list[Job]:
     """In an order in which they could run; the last writes results.json."""
     graph, assessment = _Graph(request), request.assessment
     graph.add_plan_parts()
-    heads, current = {}, {}
+    heads, current, summaries = {}, {}, {}
     if request.product != "plan" and assessment.plan.development:
         for analysis in assessment.plan.analyses:
             heads[analysis.id] = PlannedAnalysis(status=assessment.analysis_status[analysis.id], plan=analysis)
@@ -35,10 +37,17 @@ def statistics_jobs(request: RunRequest) -> list[Job]:
             if today := with_current_defaults(analysis, request.plan_file.plan):
                 current[analysis.id] = PlannedAnalysis(plan=today)
                 graph.add_analysis(assessment.plan, today, analysis.id, "current_defaults")
+        for summary in assessment.plan.summaries:
+            summaries[summary.id] = PlannedSummary(status=assessment.analysis_status[summary.id], plan=summary)
+            graph.add_summary(assessment.plan, summary, summary.id)
         for original in assessment.originals:
-            analysis = original.plan.analysis(original.analysis_id)
-            heads[original.key] = PlannedAnalysis(status=original.status, plan=analysis, original_of=analysis.id)
-            graph.add_analysis(original.plan, analysis, original.key)
+            first = original.plan.outputs[original.analysis_id]
+            if isinstance(first, Summary):
+                summaries[original.key] = PlannedSummary(status=original.status, plan=first, original_of=first.id)
+                graph.add_summary(original.plan, first, original.key)
+            else:
+                heads[original.key] = PlannedAnalysis(status=original.status, plan=first, original_of=first.id)
+                graph.add_analysis(original.plan, first, original.key)
     inputs = {str(number): job.output for number, (_, job) in enumerate(graph.parts)}
     inputs |= {f"table {number}": job.output for number, job in enumerate(graph.tables.values())}
     plan = PlanAsRun(
@@ -54,6 +63,7 @@ def statistics_jobs(request: RunRequest) -> list[Job]:
         software=software(),
         withheld=assessment.withheld,
         analyses=heads,
+        summaries=summaries,
         current_defaults=current,
         places=tuple(place for place, _ in graph.parts),
     )
@@ -98,7 +108,7 @@ class _Graph:
             job = TableJob(
                 rule="check_data",
                 step="data checks",
-                plan=study_excerpt(plan, "data", "variables"),
+                plan=study_excerpt(plan, "data", "variables", "sets", "summaries"),
                 data_set=name,
                 folder=str(self.request.data_folder),
                 hashes={path: found for path in plan.paths_of(name) if (found := assessment.file_hashes.get(path))},
@@ -110,6 +120,12 @@ class _Graph:
             if not original:
                 self.parts.append((("data", name), job))
         return self.tables[id(plan), name]
+
+    def add_summary(self, plan: Plan, summary: Summary, key: str) -> None:
+        table, alone = self.table(plan, str(plan.development)), plan.model_copy(update={"summaries": (summary,)})
+        excerpt = study_excerpt(alone, "data", "variables", "sets", "summaries")
+        job = PlanJob(rule="summarise", step="summaries", inputs={"table": table.output}, plan=excerpt)
+        self.parts.append((("summaries", key), self.add(job, key, self.rows(table))))
 
     def add_analysis(self, plan: Plan, analysis: Analysis, key: str, under: str = "analyses") -> None:
         table = self.table(plan, str(plan.development))

@@ -13,8 +13,9 @@ from prespec.files import Record, file_hash, read_json, write_atomically, write_
 from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import TOP_LEVEL
 from prespec.plan.schemes import SCHEMES
+from prespec.resampling import engine
 from prespec.resampling.blocks import Block
-from prespec.resampling.engine import Scheme, run_block, summarise
+from prespec.resampling.engine import Scheme, run_block
 from prespec.results.base import PRIVATE_KEY, Failed, Result
 from prespec.results.data import DataResult
 from prespec.results.effects import EffectsResult
@@ -109,6 +110,13 @@ def fit(job: FitJob) -> Record:
 
 
 @_reporting_failure
+def summarise(job: PlanJob) -> Result:
+    from prespec.analysis.summaries import count_summary
+
+    return count_summary(_table(job.inputs["table"]), job.plan, job.plan.summaries[0])
+
+
+@_reporting_failure
 def sensitivity(job: PlanJob) -> Result:
     from prespec.sensitivity.analyses import sensitivity_analyses
 
@@ -141,7 +149,7 @@ simulate = resample
 @_reporting_failure
 def gather(job: ReplicatesJob) -> Result:
     blocks = (read_json(Path(path)) for name, path in job.inputs.items() if name.isdigit())
-    return summarise(_scheme(job), blocks)
+    return engine.summarise(_scheme(job), blocks)
 
 
 def results(job: ResultsJob) -> None:

@@ -42,6 +42,8 @@ def aims(variables: Mapping[str, Variable], uses: Sequence[DataUse]) -> Iterator
                 yield Aim(names(keep), partial(_gives, part, 1), 0.5)
     for analysis in (use.analysis for use in uses if use.analysis):
         yield from (aim for aim in _modelled(analysis) if aim.names[0] in variables)
+    for time in (use.summary.time for use in uses if use.summary and use.summary.time in variables):
+        yield Aim((str(time),), partial(_between, str(time), 0, np.inf), 0.8, always=True)
 
 
 def _derived(name: str, variable: Variable, expression: str) -> Iterator[Aim]:

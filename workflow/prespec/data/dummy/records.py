@@ -77,7 +77,7 @@ def _keep(use: DataUse) -> str | None:
 
 def _slots(use: DataUse) -> list[_Slot]:
     if not use.analysis:
-        return []
+        return [_Slot(_keep(use))] if use.summary and not use.summary.events else []
     model = use.analysis.model
     if model.visit:
         return [_Slot(_keep(use), model.visit, level) for level in range(len(use.variables[model.visit].levels))]

@@ -11,7 +11,7 @@ from prespec.plan.wording import quoted, suggestion
 def presentation_problems(section: Presentation, plan: Plan, _: Analysis) -> Iterator[Problem]:
     numeric = [name for name, variable in plan.variables.items() if variable.is_numeric]
     choices = {
-        "decimals": ([*(each.id for each in plan.analyses), *numeric], "the id of an analysis or a numeric variable"),
+        "decimals": ([*plan.outputs, *numeric], "the id of an analysis or a numeric variable"),
         "per": (numeric, "a numeric variable"),
         "better": ([each.model.outcome for each in plan.analyses if each.model.outcome], "the outcome of an analysis"),
     }

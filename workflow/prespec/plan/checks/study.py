@@ -5,6 +5,7 @@ from itertools import chain
 
 from prespec.plan.checks.records import record_file_problems, set_problems, shared_name_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
+from prespec.plan.checks.summaries import summaries_problems
 from prespec.plan.checks.variables import filter_problems, variable_problems
 from prespec.plan.problems import Problem, Scope
 from prespec.plan.schema.base import Keys
@@ -24,6 +25,7 @@ def check_data(plan: Plan, scope: Scope) -> None:
         _replacement_problems(plan),
         record_file_problems(plan),
         sets,
+        summaries_problems(plan),
     ):
         scope.add_problem(problem)
 

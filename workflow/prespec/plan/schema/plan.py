@@ -23,6 +23,7 @@ from prespec.plan.schema.records import AnalysisSet, Records
 from prespec.plan.schema.selection import Selection, Stability
 from prespec.plan.schema.sensitivity import Sensitivity
 from prespec.plan.schema.simulation import NullBenchmark, Simulation
+from prespec.plan.schema.summaries import Summary
 from prespec.plan.schema.validation import SampleSize, Validation
 from prespec.plan.schema.variables import Filter, Variable
 
@@ -183,6 +184,8 @@ class Study(PlanSection):
     """By name. Only declared variables are read."""
     sets: dict[str, AnalysisSet] = Field(default_factory=dict, max_length=MAX_FILTERS, exclude_if=not_)
     """The analysis sets, by name."""
+    summaries: tuple[Summary, ...] = Field((), max_length=MAX_ANALYSES, exclude_if=not_)
+    """Tables with no model: characteristics, disposition and events."""
     diagram: Diagram | None = None
     """The causal diagram against which the adjustment set is checked."""
     multiplicity: Multiplicity | None = None
@@ -330,6 +333,11 @@ class Plan(Study):
 
     def analysis(self, id: str) -> Analysis:
         return next(analysis for analysis in self.analyses if analysis.id == id)
+
+    @property
+    def outputs(self) -> dict[str, Analysis | Summary]:
+        """By id, all that has a status of its own."""
+        return {each.id: each for each in self.analyses} | {each.id: each for each in self.summaries}
 
     def variables_of(self, data_set: str) -> dict[str, Variable]:
         data = self.data[data_set]

@@ -39,7 +39,7 @@ class Submission:
         if self.timeline.versions:
             return assess_run(self.timeline)
         status: PlanStatus = "rehearsal" if self.is_rehearsal else "unregistered"
-        statuses = {analysis.id: status for analysis in self.claimed.plan.analyses}
+        statuses = dict.fromkeys(self.claimed.plan.outputs, status)
         return replace(self.claimed, status=status, version=None, analysis_status=statuses)
 
 
@@ -68,7 +68,9 @@ def _claims(results: Record) -> Assessment:
         text=str(results["plan"]["text"]),
         plan_hash=results["plan"]["hash"],
         version=results["plan"]["version"],
-        analysis_status={key: analysis["status"] for key, analysis in (results.get("analyses") or {}).items()},
+        analysis_status={
+            key: each["status"] for part in ("analyses", "summaries") for key, each in (results.get(part) or {}).items()
+        },
         history=History.model_validate(NOT_IN_0_2 | results["history"]),
         file_hashes={path: sha256 for data in data_sets for path, sha256 in data.get("hashes", {}).items()},
     )

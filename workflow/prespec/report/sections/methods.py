@@ -17,6 +17,7 @@ from prespec.report.sections import (
     selection_methods,
     sensitivity,
     stability,
+    summaries,
     validation_methods,
 )
 from prespec.report.statements import Statements
@@ -71,6 +72,7 @@ def section(report: Report) -> list[Section]:
     return [
         *whole,
         Section("methods-variations", "Other analyses", [Paragraph(opening), *varied] if varied else []),
+        Section("methods-summaries", "Tables with no model", summaries.methods(report)),
         Section("methods-multiplicity", "Multiplicity", multiplicity.methods(report)),
     ]
 

@@ -7,6 +7,7 @@ title:
   validation: Performance
   results: Results
   sensitivity: Sensitivity analyses
+  events: Events
   selection: Selection and stability
   final-model: Final model
   simulation: Simulation

@@ -1,0 +1,162 @@
+"""The counts and descriptions of a summary. Participants are the denominator throughout."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+from scipy.special import ndtri
+
+from prespec.arrays import Floats, Index, Mask
+from prespec.data.describe import levels_summary, numeric_summary
+from prespec.data.records import condition, participants
+from prespec.data.summary_rows import event_rows, meeting, participant_rows
+from prespec.data.table import DataTable
+from prespec.disclosure.groups import FEWEST_FOR_EXTREMES, too_few
+from prespec.effects.score import TwoArms
+from prespec.plan.schema.plan import Plan
+from prespec.plan.schema.summaries import ALL, Disposition, Summary
+from prespec.plan.used_variables import set_filter
+from prespec.results.estimates import IntervalEstimate
+from prespec.results.summaries import (
+    NOT_CODED,
+    NOT_STATED,
+    DispositionResult,
+    EventCount,
+    EventTerm,
+    GroupDisposition,
+    LevelCounts,
+    NumericDescription,
+    SummaryCounts,
+)
+
+Groups = Mapping[str, Mask]
+"""The participants of each level of `by`, and then All."""
+
+
+def count_summary(table: DataTable, plan: Plan, summary: Summary) -> SummaryCounts:
+    members = meeting(summary.population, table, plan)
+    levels = enumerate(table.labels[summary.by] if summary.by else ())
+    groups = {label: members & (table.columns[str(summary.by)] == at) for at, label in levels} | {ALL: members}
+    n = {name: int(rows.sum()) for name, rows in groups.items()}
+    if summary.events:
+        return _EventCounter(table, plan, summary, groups).counts()
+    if summary.disposition:
+        return SummaryCounts(n=n, disposition=_disposition(table, plan, summary, summary.disposition, groups))
+    rows = participant_rows(table, plan, summary)
+    return SummaryCounts(n=n, variables={name: _described(rows, name, groups) for name in summary.variables})
+
+
+def _described(table: DataTable, name: str, groups: Groups) -> dict[str, NumericDescription | LevelCounts]:
+    values = {group: table.columns[name][rows] for group, rows in groups.items()}
+    if name in table.labels:
+        return {group: _level_counts(own, table.labels[name]) for group, own in values.items()}
+    withheld = too_few({group: int(np.count_nonzero(~np.isnan(own))) for group, own in values.items()}, ALL)
+    return {group: _numeric(own, group in withheld) for group, own in values.items()}
+
+
+def _level_counts(values: Floats, labels: tuple[str, ...]) -> LevelCounts:
+    found = levels_summary(values, labels)
+    return LevelCounts(counts={each.level: each.n for each in found.levels}, missing=found.missing)
+
+
+def _numeric(values: Floats, is_withheld: bool) -> NumericDescription:
+    found = numeric_summary(values)
+    if is_withheld:
+        found = numeric_summary(np.empty(0)).replace(n=found.n, missing=found.missing)
+    if is_withheld or found.n < FEWEST_FOR_EXTREMES:
+        return NumericDescription.of_parts(found, min=None, max=None)
+    return NumericDescription.of_parts(found, min=np.nanmin(values), max=np.nanmax(values))
+
+
+def _disposition(
+    table: DataTable, plan: Plan, summary: Summary, stated: Disposition, groups: Groups
+) -> DispositionResult:
+    rows = participant_rows(table, plan, summary)
+    variables = plan.variables_of(summary.records.source) if summary.records else plan.participant_variables
+    met = condition(stated.completed, rows, variables)
+    completed, left = met == 1, met == 0
+    if stated.discontinued:
+        left = ~completed & (condition(stated.discontinued, rows, variables) == 1)
+    sets = {name: meeting(set_filter(plan, name), table, plan) for name in stated.sets or ()}
+    by_group = {
+        group: GroupDisposition(
+            completed=int((members & completed).sum()),
+            discontinued=int((members & left).sum()),
+            reasons=_reasons(rows, stated.reason, members & left),
+            other=int((members & ~completed & ~left).sum()),
+            sets={name: int((members & own).sum()) for name, own in sets.items()},
+        )
+        for group, members in groups.items()
+    }
+    exclusions = _reasons(table, stated.exclusion_reason, ~groups[ALL])
+    return DispositionResult(read=len(table), exclusions=exclusions, groups=by_group)
+
+
+def _reasons(table: DataTable, name: str | None, rows: Mask) -> dict[str, int]:
+    if not name:
+        return {}
+    found = _level_counts(table.columns[name][rows], table.labels[name])
+    return found.counts | {NOT_STATED: found.counts.get(NOT_STATED, 0) + found.missing}
+
+
+class _EventCounter:
+    def __init__(self, table: DataTable, plan: Plan, summary: Summary, groups: Groups) -> None:
+        assert summary.records
+        self.summary, self.groups, self.rows = summary, groups, event_rows(table, plan, summary)
+        self.variables = plan.variables_of(summary.records.source)
+        self.n = {group: int(members.sum()) for group, members in groups.items()}
+        self.time: dict[str, float | None] = {}
+        if summary.time:
+            withheld, times = too_few(self.n, ALL), table.columns[summary.time]
+            self.time = {name: None if name in withheld else float(times[own].sum()) for name, own in groups.items()}
+
+    def counts(self) -> SummaryCounts:
+        whole = self._term(np.arange(len(self.rows)), self.summary.events)
+        return SummaryCounts(
+            n=self.n, any=whole.groups, differences=whole.differences, time=self.time, events=whole.events
+        )
+
+    def _term(self, at: Index, narrower: Sequence[str]) -> EventTerm:
+        """Of the events at these positions."""
+        whose, events = np.unique(participants(self.rows)[at], return_counts=True)
+        counts = {group: self._count(group, events[members[whose]]) for group, members in self.groups.items()}
+        return EventTerm(
+            groups=counts, differences=self._differences(counts), events=self._terms(at, narrower) if narrower else {}
+        )
+
+    def _count(self, group: str, events: Index) -> EventCount:
+        """From the number of events of each participant who has any."""
+        count = EventCount(participants=len(events), events=int(events.sum()))
+        if group not in self.time:
+            return count
+        time = self.time[group]
+        return count.replace(rate=self.summary.per * count.events / time if time else None)
+
+    def _terms(self, at: Index, names: Sequence[str]) -> dict[str, EventTerm]:
+        """Declared levels keep their order, and other terms go from the commonest."""
+        labels = self.rows.labels[names[0]]
+        labels = labels if NOT_CODED in labels else (*labels, NOT_CODED)
+        codes = np.nan_to_num(self.rows.columns[names[0]][at], nan=labels.index(NOT_CODED)).astype(np.intp)
+        order = np.argsort(codes, kind="stable")
+        seen, starts = np.unique(codes[order], return_index=True)
+        parts = zip(seen, np.split(at[order], starts)[1:], strict=True)
+        terms = {labels[code]: self._term(own, names[1:]) for code, own in parts}
+        if self.variables[names[0]].levels:
+            return terms
+        return dict(sorted(terms.items(), key=lambda each: (-each[1].groups[ALL].participants, each[0])))
+
+    def _differences(self, counts: Mapping[str, EventCount]) -> dict[str, IntervalEstimate]:
+        reference, *others = (group for group in counts if group != ALL or len(counts) == 1)
+        sides = {group: (count.participants, self.n[group]) for group, count in counts.items()}
+        compared = others if self.summary.differences else ()
+        return {group: _risk_difference(sides[group], sides[reference], self.summary.level) for group in compared}
+
+
+@cache  # most terms are rare, so their counts recur
+def _risk_difference(first: tuple[int, int], second: tuple[int, int], level: float) -> IntervalEstimate:
+    """Each side is the participants with the event, and all of them."""
+    if not (first[1] and second[1]):
+        return IntervalEstimate(estimate=None, ci_low=None, ci_high=None)
+    risks = first[0] / first[1], second[0] / second[1]
+    low, high = TwoArms("risk_difference", risks, (first[1], second[1])).limits(float(ndtri((1 + level) / 2)))
+    return IntervalEstimate(estimate=risks[0] - risks[1], ci_low=low, ci_high=high)
