@@ -10,6 +10,9 @@ from prespec.errors import Refusal
 from prespec.plan.schema.data import Source
 from prespec.register.runs import record_look
 from prespec.register.summary import status_message
+from prespec.report.context import Report
+from prespec.report.sections import history, trial_course
+from prespec.results.storage import load_results
 
 BLINDED = ("id: subject}", "id: subject, join: {path: arms.csv, key: subject, allocation: smoke}}")
 BY_AGE = "analyses:\n  - {id: by-age, role: secondary, model: {exposure: age, terms: [kg]}}"
@@ -94,6 +97,31 @@ def test_the_allocation_under_another_name_undoes_the_review(trial, disguised, i
     assert assessment.analysis_status["primary"] == "post_hoc"
     assert "told apart by extra in births.csv" in assessment.history.deviations[0]
     assert not any(lock.blind for lock in assessment.history.locks)
+
+
+def test_the_allocation_is_looked_for_in_records_too(trial):
+    visits = trial.whole[["subject"]].assign(dose=trial.whole.smoke * 50).merge(pd.DataFrame({"week": [1, 2]}), "cross")
+    visits.rename(columns={"subject": "patient"}).to_csv(trial.folder / "visits.csv", index=False)
+    trial.edit("variables:\n", "  visits: {path: visits.csv, role: records, id: patient}\nvariables:\n")
+    assessment = review(trial.register().lock()).release().unblind().assessment
+    assert "told apart by dose in visits.csv" in assessment.history.deviations[0]
+
+
+@pytest.mark.parametrize(("term", "post_hoc"), [("smoke", ()), ("age", ("multiplicity",))])
+def test_a_review_may_choose_only_hypotheses_about_the_arms(trial, term, post_hoc):
+    hypotheses = f"[{{id: a, term: {term}}}, {{id: b, analysis: crude, term: smoke}}]"
+    trial.register().lock().edit("analyses:", f"multiplicity: {{method: holm, hypotheses: {hypotheses}}}\nanalyses:")
+    assert trial.amend().release().unblind().assessment.history.post_hoc_sections == post_hoc
+
+
+def test_the_documents_tell_of_the_review(trial):
+    folder = review(trial.register().lock()).release().unblind().publish().folder
+    report = Report(load_results(folder / "results.json"), trial.entries)
+    assert trial_course.cover_facts(report.results.history) == [
+        ("Blinding", "Locked blind; amended in blind review (version 2); unblinded")
+    ]
+    assert "A blind review: recorded after the lock" in repr(history.section(report))
+    assert "kept apart, in arms.csv" in repr(trial_course.planned_blinding(report))
 
 
 def test_nothing_is_done_blind_beside_the_allocation(trial):

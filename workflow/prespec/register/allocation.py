@@ -1,6 +1,7 @@
 """What a plan says of its allocation, and which of its analyses a blind review cannot have informed."""
 
 from prespec.plan.schema.data import Join
+from prespec.plan.schema.multiplicity import Hypothesis
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.summaries import Summary
 from prespec.plan.used_variables import with_sources
@@ -39,6 +40,13 @@ def compares_arms(plan: Plan, output: Analysis | Summary) -> bool:
         return False
     sources = with_sources([str(exposure)], variables)
     return all(variable.expression or name in join.allocation for name, variable in sources.items())
+
+
+def tests_arms(plan: Plan, hypothesis: Hypothesis) -> bool:
+    """A covariate's coefficient shows in blind data, though its model compares the arms."""
+    analysis, named = plan.analysis(hypothesis.analysis), hypothesis.coefficient or hypothesis.term
+    factors = (factor.partition("[")[0] for factor in (named or "").split(":"))
+    return compares_arms(plan, analysis) and (not named or analysis.model.exposure in factors)
 
 
 def with_allocation_of(plan: Plan, later: Plan) -> Plan:

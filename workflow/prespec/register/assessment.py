@@ -135,7 +135,8 @@ def assess_from_register(timeline: Timeline) -> Assessment:
     current, baseline = timeline.versions[-1], timeline.baseline
     plan = current.plan
     statuses, earlier = judged(timeline)
-    is_late = any(change.after_run for change in timeline.changes_of_data)
+    course = history(timeline, statuses, earlier)
+    is_late = course.changed_after_run or course.post_hoc_sections
     is_as_planned = baseline is current and not is_late and not earlier and set(statuses.values()) == {"prespecified"}
     status: PlanStatus = "prespecified" if is_as_planned else "amended" if baseline else "post_hoc"
     data_sets = [*plan.data.items(), *(pair for original in earlier for pair in original.plan.data.items())]
@@ -148,7 +149,7 @@ def assess_from_register(timeline: Timeline) -> Assessment:
         plan_hash=current.plan_hash,
         version=current.version,
         analysis_status=statuses,
-        history=history(timeline, statuses, earlier),
+        history=course,
         file_hashes={path: locked for path in paths if (locked := timeline.locked_hash(path))},
         withheld=tuple(dict.fromkeys(withheld)),
         originals=earlier,

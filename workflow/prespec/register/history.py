@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
-from prespec.register.allocation import blind_paths, compares_arms
+from prespec.register.allocation import blind_paths, compares_arms, tests_arms
 from prespec.register.amendments import Original
 from prespec.register.differences import differences
 from prespec.register.entries import DATA_ACCESS, AttestationEntry, Entry, SignatureEntry, TimestampEntry, VersionEntry
@@ -150,7 +150,7 @@ def _family_follows_review(timeline: Timeline) -> bool:
     plan, first = timeline.versions[-1].plan, timeline.before_review
     if not plan.multiplicity or first is timeline.baseline:
         return False
-    is_of_arms = all(compares_arms(plan, plan.analysis(each.analysis)) for each in plan.multiplicity.hypotheses)
+    is_of_arms = all(tests_arms(plan, each) for each in plan.multiplicity.hypotheses)
     return not is_of_arms and (first is None or "multiplicity" in changed_sections(first.plan, plan))
 
 

@@ -17,6 +17,7 @@ from prespec.report.sections import (
     power,
     sample_size,
     simulation,
+    trial_course,
     variables,
 )
 from prespec.report.sections.appendices import plan_text
@@ -34,7 +35,9 @@ def sections(report: Report) -> list[Section]:
         Section("objectives", "Objectives, endpoints and estimands", aims),
         Section("design", "Design and sample size", _design(report)),
         *own,
-        Section("populations", "Data and analysis sets", _populations(report)),
+        Section(
+            "populations", "Data and analysis sets", [*trial_course.planned_blinding(report), *_populations(report)]
+        ),
         Section("variables", "Variables", variables.section(report)),
         Section("methods", "Analyses", [*methods.section(report), _fallbacks(report)]),
         Section("simulation", "Simulation", simulation.section(report)),

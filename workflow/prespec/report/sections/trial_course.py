@@ -31,6 +31,18 @@ def synopsis(report: Report) -> list[str]:
     return [f"The plan was {review}, before the allocation was known." for review in _reviews(report.results.history)]
 
 
+def planned_blinding(report: Report) -> list[Block]:
+    """For the plan document."""
+    if not (join := allocation_file(report.plan)):
+        return []
+    text = (
+        f"The allocation ({listed(map(report.label, join.allocation))}) is kept apart, in {join.path}. The other data "
+        "can be locked and reviewed without it, with arms drawn at random. An amendment made then is reported as a "
+        "blind review; one made after the unblinding is post hoc."
+    )
+    return [Paragraph(text, "Blinding.")]
+
+
 def blinding(report: Report) -> list[Block]:
     history, join = report.results.history, allocation_file(report.plan)
     if not join or not history.versions:
