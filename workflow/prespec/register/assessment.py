@@ -18,7 +18,7 @@ from prespec.register.differences import difference_lines, differences
 from prespec.register.entries import Entry, VersionEntry, plan_hash
 from prespec.register.history import history, unregistered_history
 from prespec.register.signed_methods import keeping_signed_methods
-from prespec.register.timeline import Timeline, planned_information
+from prespec.register.timeline import Timeline
 from prespec.register.traces import refuse_lost_looks
 from prespec.results.base import PlanStatus
 from prespec.results.history import History
@@ -96,7 +96,7 @@ def refuse_unrecorded_allocation(plan_file: PlanFile, timeline: Timeline) -> Non
 def planned_looks(timeline: Timeline) -> tuple[float, ...]:
     """The information at each. An amendment after the data were seen does not number the looks anew."""
     plans = (version.plan for version in (timeline.baseline, *timeline.versions[-1:]) if version)
-    return next(filter(None, map(planned_information, plans)), ())
+    return next((plan.planned_looks for plan in plans if plan.planned_looks), ())
 
 
 def which_look(plan_file: PlanFile, timeline: Timeline) -> Refusal:
@@ -204,7 +204,7 @@ def changed_data(plan_file: PlanFile, changes: list[str]) -> Refusal:
     return Refusal(
         "\n".join(["The data have changed since the lock:", *changes])
         + "\nRestore the locked data, or lock them again, which the report shows as a deviation:\n"
-        f"  {command('lock', plan_file.path, reason=True)}" + (later if planned_information(plan_file.plan) else "")
+        f"  {command('lock', plan_file.path, reason=True)}" + (later if plan_file.plan.planned_looks else "")
     )
 
 

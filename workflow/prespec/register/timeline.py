@@ -264,12 +264,7 @@ class Timeline:
 
     def _opens_a_later_look(self, file: RecordedFile) -> bool:
         """Interim analyses that were added after the data were seen excuse no change of them."""
-        if self.baseline and not planned_information(self.baseline.plan):
+        if self.baseline and not self.baseline.plan.planned_looks:
             return False
         runs = [run.position for run in self.runs if run.holds(file)]
         return any(entry.holds(file) and all(entry.position < run for run in runs) for entry, _ in self.looks[1:])
-
-
-def planned_information(plan: Plan) -> tuple[float, ...]:
-    """At each planned look. A plan has one schedule, or none."""
-    return next((each.inference.interim.information for each in plan.analyses if each.inference.interim), ())
