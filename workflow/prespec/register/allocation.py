@@ -45,7 +45,7 @@ def compares_arms(plan: Plan, output: Analysis | Summary) -> bool:
 def tests_arms(plan: Plan, hypothesis: Hypothesis) -> bool:
     """A covariate's coefficient shows in blind data, though its model compares the arms."""
     analysis, named = plan.analysis(hypothesis.analysis), hypothesis.coefficient or hypothesis.term
-    factors = (factor.partition("[")[0] for factor in (named or "").split(":"))
+    factors = [factor.partition("[")[0] for factor in (named or "").split(":")]
     return compares_arms(plan, analysis) and (not named or analysis.model.exposure in factors)
 
 
