@@ -8,6 +8,7 @@ from calibration.measure import Setting
 from calibration.outcomes import OUTCOMES
 from calibration.pairs import Choices, covering
 from calibration.performance import performance_settings
+from calibration.repeated import repeated_settings
 from calibration.studies import CLUSTERS, IMPUTATIONS, USUAL_SAMPLES, Study
 from calibration.testing import strategy_settings
 
@@ -32,4 +33,4 @@ def effect_settings() -> list[EffectSetting]:
 
 
 def all_settings() -> list[Setting]:
-    return [*effect_settings(), *trial_settings(), *performance_settings(), *strategy_settings()]
+    return [*effect_settings(), *trial_settings(), *repeated_settings(), *performance_settings(), *strategy_settings()]

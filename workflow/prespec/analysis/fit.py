@@ -78,7 +78,8 @@ def _counted(context: Context, rows: AnalysisData, log: list[Decision]) -> FitRe
     """With no estimates yet. Where outcomes are imputed, the events are the mean over the imputations."""
     model = context.analysis.model
     events = round(float(rows.weights @ outcome_of(model, rows))) if model.has_events else None
-    return FitResult(n=round(float(rows.weights.sum())), events=events, coefficients={}, checks=(), decisions=log)
+    n = round(float(rows.without_later_visits().weights.sum()))
+    return FitResult(n=n, events=events, coefficients={}, checks=(), decisions=log)
 
 
 def _effects_alone(context: Context, log: list[Decision]) -> FitResult:
@@ -120,7 +121,10 @@ def _with_inference(context: Context, fitted: FittedStrategy, log: list[Decision
         if analysis.effects:
             effects.append(estimate_effects(analysis, estimate.design, estimate.rows, estimate))
 
-    estimate = estimate_pooled(analysis, fitted.regression.design, fitted.rows, visit)
+    if estimate := fitted.estimate:
+        visit(estimate)
+    else:
+        estimate = estimate_pooled(analysis, fitted.regression.design, fitted.rows, visit)
     regression, diagnostics = estimate.result(), diagnose(analysis, estimate)
     diagnostics = with_adjusted_curves(diagnostics, analysis, fitted.regression, fitted.rows)
     if needs_regression(analysis):

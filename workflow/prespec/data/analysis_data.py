@@ -116,6 +116,15 @@ class AnalysisData:
             codes = np.unique(codes * len(seen) + level, return_inverse=True)[1]
         return codes
 
+    @property
+    def first_rows(self) -> Index:
+        """The position of each participant's first row, in the order of `units`."""
+        return np.unique(self.units(None), return_index=True)[1]
+
+    def without_later_visits(self) -> "AnalysisData":
+        """For counting participants."""
+        return self if self.visit is None else self.take(self.first_rows)
+
     def units(self, cluster: str | None) -> Index:
         """Numbers the independent units from 0: the clusters if there are any, or else the participants."""
         if cluster:

@@ -3,15 +3,16 @@
 import numpy as np
 
 from prespec.arrays import Index
-from prespec.data.analysis_data import Mask, positions
+from prespec.data.analysis_data import positions
 from prespec.data.column import BadRows, DataColumn
 from prespec.data.findings import Findings, RowLocations
 from prespec.data.levels import UNKNOWN, id_key
-from prespec.data.population import population, visit_numbers
+from prespec.data.population import population
 from prespec.data.records import chosen_records, joined, participants
 from prespec.data.summary_rows import meeting
 from prespec.data.table import DataTable
-from prespec.plan.schema.plan import Analysis, Plan
+from prespec.data.visits import repeated_keys, visit_problems
+from prespec.plan.schema.plan import Plan
 from prespec.plan.used_variables import analyses_of, uses_of
 
 
@@ -26,7 +27,7 @@ def check_ids(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations
     used, repeated = np.zeros((2, len(table)), dtype=bool)
     passed = "Every row in the population has an identifier, and no two have the same."
     if table.name == plan.development and plan.record_files:
-        used[:], repeated = True, _repeated(whose, ~absent)
+        used[:], repeated = True, repeated_keys(whose, ~absent)
         advice = "This file lists the participants, so each has one row, and 007 is 7. Delete any copies."
     else:
         for analysis in analyses_of(plan, table.name):
@@ -34,9 +35,10 @@ def check_ids(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations
             used |= kept
             if analysis.model.has_several_rows:
                 passed = "Every row in the population has an identifier."
-                findings.report(subject, _visits_twice(table, analysis, kept & ~absent), kept, place)
+                for bad in visit_problems(table, plan, analysis, kept & ~absent):
+                    findings.report("A participant", bad, kept, place)
             else:
-                repeated |= _repeated(whose, kept & ~absent)
+                repeated |= repeated_keys(whose, kept & ~absent)
         advice = (
             "Each subject may have one row in a population, and 007 is 7. Delete any copies, or filter on the visit "
             "that is wanted; if subjects do contribute several rows, remove id and name that variable as model.cluster."
@@ -82,28 +84,13 @@ def check_record_counts(plan: Plan, table: DataTable, source: str, place: RowLoc
         kept = population(rows, scoped, analysis) if analysis else meeting(use.filters, rows, plan)
         whose = participants(rows)
         if analysis and analysis.model.has_several_rows:
-            bad = _visits_twice(rows, analysis, kept)
+            problems = list(visit_problems(rows, plan, analysis, kept))
         else:
             # `population` may not choose among records, as it would leave out whoever lacks the one that is wanted.
             eligible = np.bincount(whose[kept], minlength=len(table))[whose] > 0
             advice = "Narrow records.keep to one visit and parameter, and to the record that is flagged for analysis."
-            bad = BadRows("Identifiers", _repeated(whose, eligible), "has more than one record", advice)
+            problems = [BadRows("Identifiers", repeated_keys(whose, eligible), "has more than one record", advice)]
         user = f"analysis {analysis.id}" if analysis else f"summary {summary and summary.id}"
         located = RowLocations(place.path, np.append(place.rows, 0)[np.minimum(at, len(place.rows))])
-        findings.report(f"In the {user}, a participant", bad, bad.rows, located)
-
-
-def _visits_twice(table: DataTable, analysis: Analysis, kept: Mask) -> BadRows:
-    twice = np.zeros(len(table), dtype=bool)
-    if visit := analysis.model.visit:
-        visits = visit_numbers(table, visit)
-        twice = _repeated(participants(table) * (visits.max() + 1) + visits, kept & (visits >= 0))
-    advice = "Delete any copies, or keep only the row that is flagged for analysis."
-    return BadRows("Identifiers", twice, f"has the same {visit} twice", advice)
-
-
-def _repeated(keys: Index, among: Mask) -> Mask:
-    repeated = np.zeros(len(keys), dtype=bool)
-    _, which, counts = np.unique(keys[among], return_inverse=True, return_counts=True)
-    repeated[among] = counts[which] > 1
-    return repeated
+        for bad in problems:
+            findings.report(f"In the {user}, a participant", bad, bad.rows, located)

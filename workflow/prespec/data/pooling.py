@@ -18,7 +18,8 @@ def pool_small_levels(thresholds: Mapping[str, int], rows: AnalysisData) -> tupl
     decisions = []
     for name, least in thresholds.items():
         labels, codes = rows.labels[name], positions(rows[name])
-        sizes = np.bincount(codes[codes >= 0], minlength=len(labels))
+        counted = positions(rows.without_later_visits()[name])
+        sizes = np.bincount(counted[counted >= 0], minlength=len(labels))
         small = (sizes > 0) & (sizes < least)
         if small.any():
             small |= np.array(labels) == POOLED  # by an earlier use of the rule, on more rows

@@ -6,6 +6,7 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import Arms, effects_of, measure_of
+from prespec.effects.by_visit import VisitEstimates, estimate_visits
 from prespec.effects.checks import check_effects, require_errors
 from prespec.effects.direct.named_tests import with_named_tests
 from prespec.effects.direct.survival import describe_survival
@@ -13,13 +14,15 @@ from prespec.effects.estimates import Contents, Estimates, means_and_contrasts
 from prespec.effects.methods import estimate_arms
 from prespec.effects.observed import count_arms, describe_outcome
 from prespec.effects.subgroups import SubgroupEstimates, estimate_subgroups
+from prespec.effects.visits import check_visits
 from prespec.errors import FitFailure
 from prespec.estimation.design import Design
+from prespec.estimation.estimators import estimate_model
 from prespec.estimation.fitted import FittedModel
 from prespec.families.responses import CONTINUOUS
 from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
-from prespec.plan.traits import describes_survival, is_adjusted, measures_for_outcome
+from prespec.plan.traits import describes_survival, has_crude_effects, measures_for_outcome
 from prespec.results.base import Check, Failure
 from prespec.results.decisions import Decision
 from prespec.results.effects import ArmCount, ObservedOutcome, SurvivalSummary, Weighting
@@ -35,6 +38,7 @@ class EffectEstimates:
     weighting: Weighting | None
     survival: dict[str, SurvivalSummary]
     checks: list[Check]
+    visits: VisitEstimates | None
 
     @property
     def decisions(self) -> list[Decision]:
@@ -50,21 +54,27 @@ def estimate_effects(
     analysis: Analysis, design: Design, rows: AnalysisData, fitted: FittedModel | None = None
 ) -> EffectEstimates:
     """`fitted` saves fitting the regression again. Only a failure of the main contrasts raises FitFailure."""
+    visits, visit_checks = None, []
+    if analysis.model.repeated:
+        fitted = fitted or estimate_model(analysis, design, rows)
+        analysis = analysis.model_copy(update={"model": fitted.as_settled()})
+        visits, visit_checks = estimate_visits(analysis, fitted), list(check_visits(analysis, design, rows))
     arms = estimate_arms(analysis, design, rows, fitted, diagnose=True)
     main = _main(analysis, rows, arms)
     subgroups = {name: estimate_subgroups(analysis, design, rows, name) for name in effects_of(analysis).subgroups}
     cautions = [each.check for each in subgroups.values() if each.check]
     is_numeric = analysis.model.response is CONTINUOUS or measure_of(analysis) == "location_shift"
-    is_observed = is_numeric and analysis.missing.method == "complete_case"
+    is_observed = is_numeric and analysis.missing.method == "complete_case" and not visits
     return EffectEstimates(
         main=main,
-        crude=_crude(analysis, design, rows) if is_adjusted(analysis) else None,
+        crude=_crude(analysis, design, rows) if has_crude_effects(analysis) else None,
         subgroups=subgroups,
         arms=count_arms(analysis, rows),
         observed=describe_outcome(analysis, rows) if is_observed else {},
         weighting=arms.weighting,
         survival=describe_survival(analysis, rows) if describes_survival(analysis) else {},
-        checks=[*check_effects(analysis, design.terms, rows), *arms.checks, *cautions],
+        checks=[*check_effects(analysis, design.terms, rows), *arms.checks, *cautions, *visit_checks],
+        visits=visits,
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.effects.arms import Arms, arms_of, effects_of
 from prespec.effects.reference import ThroughParameters
+from prespec.effects.visits import visit_settings
 from prespec.estimation.design import Design
 from prespec.estimation.fitted import FittedModel
 from prespec.plan.schema.model import parts
@@ -30,7 +31,9 @@ def reference_grid(analysis: Analysis, model: FittedModel, rows: AnalysisData) -
     means = {name: share @ rows[name] for name in numeric}
     average = _equally if effects_of(analysis).weights == "equal" else _proportionally
     settings = (means | {str(analysis.model.exposure): value} for value in arms_of(analysis, rows).values())
-    grid = model.on_slopes(np.array([average(design, rows.replace(setting)) for setting in settings]))
+    visits = visit_settings(analysis, design, model.rows)
+    cells = [[average(design, rows.replace(setting | visit)) for visit in visits] for setting in settings]
+    grid = model.on_slopes(np.mean(cells, axis=1))
     if "intercept" in model.regression.nuisance:
         grid[:, model.names.index("intercept")] = 1
     return grid

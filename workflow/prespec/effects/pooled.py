@@ -9,6 +9,7 @@ import numpy as np
 from prespec.data.analysis_data import Floats
 from prespec.effects.analyse import EffectEstimates
 from prespec.effects.arms import effects_of, measure_of
+from prespec.effects.by_visit import VisitEstimates
 from prespec.effects.effective_size import homogeneity_statistic
 from prespec.effects.estimates import Estimates, Key
 from prespec.effects.intervals import with_intervals
@@ -18,7 +19,15 @@ from prespec.plan.schema.effects import Pair, contrast_name
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import has_wald_contrasts
 from prespec.results.base import Failure
-from prespec.results.effects import ArmCount, CrudeEffects, EffectsResult, SubgroupEffects, SubgroupLevel
+from prespec.results.effects import (
+    ArmCount,
+    CrudeEffects,
+    EffectsResult,
+    MeansAndContrasts,
+    SubgroupEffects,
+    SubgroupLevel,
+    VisitEffects,
+)
 from prespec.results.estimates import JointTest
 
 NO_TEST = JointTest(statistic=None, df=None, p=None)
@@ -30,6 +39,7 @@ def effects_result(analysis: Analysis, each: Sequence[EffectEstimates]) -> Effec
     if first.crude:
         pooled = pool_estimates([one.crude for one in each if one.crude])
         crude = CrudeEffects.of_parts(with_intervals(analysis, pooled, is_main=False), failure=pooled.failure)
+    visits, average = _by_visit(analysis, [one.visits for one in each if one.visits])
     return EffectsResult.of_parts(
         with_intervals(analysis, main),
         method=effects_of(analysis).method,
@@ -39,6 +49,8 @@ def effects_result(analysis: Analysis, each: Sequence[EffectEstimates]) -> Effec
         survival=first.survival,
         crude=crude,
         correlations=_correlations(analysis, main) if has_wald_contrasts(analysis) else {},
+        visits=visits,
+        average=average,
         weighting=first.weighting,
         subgroups={name: _subgroup(analysis, [one.subgroups[name] for one in each]) for name in first.subgroups},
     )
@@ -52,6 +64,23 @@ def _correlations(analysis: Analysis, estimates: Estimates) -> dict[str, dict[st
     return {
         name: dict(zip(names[at + 1 :], correlations[at, at + 1 :], strict=True)) for at, name in enumerate(names[:-1])
     }
+
+
+def _by_visit(
+    analysis: Analysis, each: Sequence[VisitEstimates]
+) -> tuple[dict[str, VisitEffects], MeansAndContrasts | None]:
+    """At each visit, and averaged over them."""
+    if not each:
+        return {}, None
+
+    def pooled(estimates: Iterable[Estimates]) -> MeansAndContrasts:
+        return with_intervals(analysis, pool_estimates(list(estimates)), is_main=False)
+
+    visits = {
+        visit: VisitEffects.of_parts(pooled(one.each[visit] for one in each), observed=observed)
+        for visit, observed in each[0].observed.items()
+    }
+    return visits, pooled(one.average for one in each)
 
 
 def pool_estimates(each: Sequence[Estimates]) -> Estimates:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, positions
+from prespec.effects.visits import set_by_visit
 from prespec.estimation.design import Design
 from prespec.estimation.levels import keep_levels
 from prespec.plan.schema.model import parts
@@ -25,7 +26,10 @@ def across_levels(
     terms, exposure = _with_main_effect(analysis, design, rows, name), str(analysis.model.exposure)
     present = {frozenset(parts(term)) for term in terms}
     crossed = [term for term in terms if name not in parts(term) and not _nests(rows, term, name)]
-    products = [f"{term}:{name}" for term in (crossed if separate_slopes else [exposure])]
+    # Each level needs its own course over the visits, or its effect at one would be borrowed from the others.
+    by_visit = {exposure, *set_by_visit(analysis, design, rows)}
+    shared = dict.fromkeys([exposure, *(term for term in crossed if by_visit.issuperset(parts(term)))])
+    products = [f"{term}:{name}" for term in (crossed if separate_slopes else shared)]
     terms += [term for term in products if frozenset(parts(term)) not in present]
     return Design.of(_varying(analysis, terms, rows), design.variables, design.shape), rows
 

@@ -17,6 +17,7 @@ from prespec.effects.horizon import require_horizon
 from prespec.effects.methods import estimate_arms, uses_regression
 from prespec.effects.observed import count_arms
 from prespec.effects.subgroup_models import across_levels, within_level
+from prespec.effects.visits import require_arms_at_every_visit
 from prespec.errors import FitFailure
 from prespec.estimation.checks import labelled, some_of
 from prespec.estimation.design import Design
@@ -62,13 +63,16 @@ def estimate_subgroups(analysis: Analysis, design: Design, rows: AnalysisData, n
     # The randomisation need not have balanced the strata within a subgroup.
     effects = effects_of(analysis).model_copy(update={"randomised_within": ()})
     analysis, contents = analysis.model_copy(update={"effects": effects}), Contents.of_subgroup(analysis, rows)
-    found = SubgroupEstimates(Estimates(contents), missing=round(rows.weights[np.isnan(rows[name])].sum()))
+    unknown = rows.take(np.isnan(rows[name]))
+    found = SubgroupEstimates(Estimates(contents), missing=_size(unknown))
     levels: dict[str, AnalysisData] = {}
     for level, label in enumerate(rows.labels[name]):
         within = rows.take(rows[name] == level)
-        found.sizes[label], found.arms[label] = round(within.weights.sum()), count_arms(analysis, within)
+        found.sizes[label], found.arms[label] = _size(within), count_arms(analysis, within)
         try:
             _require_rows(analysis, within)
+            if analysis.model.repeated:
+                require_arms_at_every_visit(analysis, rows, within)
             levels[label] = within
         except FitFailure as failure:
             found.failures[label] = Failure.of(failure)
@@ -90,6 +94,10 @@ def estimate_subgroups(analysis: Analysis, design: Design, rows: AnalysisData, n
             weights = np.diff(arms.within_groups(difference[None])[estimated, 0], axis=0)
             found.interactions[pair] = Interaction(partial(arms.reference.test, weights), _profile_test(arms, weights))
     return found
+
+
+def _size(rows: AnalysisData) -> int:
+    return round(rows.without_later_visits().weights.sum())
 
 
 def _require_rows(analysis: Analysis, rows: AnalysisData) -> None:

@@ -12,9 +12,16 @@ from prespec.plan.schema.plan import Analysis
 def estimator_name(model: Model) -> str:
     """As "module:name", of a FittedModel with a class method `of(model, design, rows, inference)`.
 
-    A method that cuts across families, as random intercepts would, is chosen here by the plan's key for it.
+    A method that is not a family's own is chosen here by the plan's key for it.
     """
+    if model.repeated:
+        return "prespec.repeated.fitted:FittedMMRM"
     return model.type.estimator
+
+
+def has_row_likelihood(model: Model) -> bool:
+    """Whether `fit_regression` gives the equation. Any other must come from `estimate_model`."""
+    return estimator_name(model) == model.type.estimator
 
 
 def estimate_model(analysis: Analysis, design: Design, rows: AnalysisData) -> FittedModel:

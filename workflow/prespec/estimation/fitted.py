@@ -56,6 +56,10 @@ class FittedModel(ABC):
         """The choices that the data made in this fit."""
         return []
 
+    def as_settled(self) -> Model:
+        """The model with those choices fixed, for refits that must not choose again unseen."""
+        return self.model
+
     def summaries(self) -> dict[str, float]:
         """The fields of FitStatistics that only this kind of model has."""
         return {}

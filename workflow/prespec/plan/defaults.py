@@ -52,6 +52,7 @@ def _effects(effects: Effects, plan: Plan, analysis: Analysis) -> Effects:
         "subgroup_models": effects.subgroup_models or ("shared" if conditional else "separate"),
         "measure": effects.measure or effect_measures(effects, plan, analysis)[0],
         "contrasts": contrast_pairs(effects, plan, analysis),
+        "visit": effects.visit or (plan.variables[analysis.model.visit].labels[-1:] if analysis.model.visit else ()),
     }
     return effects.model_copy(update=defaults)
 

@@ -1,6 +1,7 @@
 """What follows from several sections of an analysis together."""
 
 import math
+from collections.abc import Mapping
 
 from prespec.families.responses import COUNT, RISK_MEASURES, Measure, ResponseType
 from prespec.plan.schema.effects import Effects, Pair, is_ratio
@@ -9,6 +10,7 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.power import PowerCalculation
 from prespec.plan.schema.prediction import Penalty
 from prespec.plan.schema.simulation import Scenario
+from prespec.plan.schema.variables import Variable
 
 
 def has_inference(analysis: Analysis) -> bool:
@@ -17,6 +19,22 @@ def has_inference(analysis: Analysis) -> bool:
 
 def is_adjusted(analysis: Analysis) -> bool:
     return len(analysis.model.all_terms) > 1 or bool(analysis.model.strata)
+
+
+def has_crude_effects(analysis: Analysis) -> bool:
+    """Repeated measures show the observed means at each visit instead."""
+    return is_adjusted(analysis) and not analysis.model.repeated
+
+
+def participant_groupings(analysis: Analysis, variables: Mapping[str, Variable]) -> dict[str, str]:
+    """The variables that must be the same at all of a participant's visits, each with what it then gives them."""
+    model, groupings = analysis.model, dict.fromkeys(analysis.effects.subgroups if analysis.effects else (), "subgroup")
+    groupings |= dict.fromkeys(model.pool_below, "site or stratum")
+    if analysis.sensitivity and analysis.sensitivity.leave_out:
+        groupings[analysis.sensitivity.leave_out] = "centre"
+    if model.exposure and variables[model.exposure].labels:
+        groupings[model.exposure] = "arm"
+    return groupings
 
 
 def is_weighted(analysis: Analysis) -> bool:

@@ -14,6 +14,7 @@ from prespec.plan.wording import STATUSES
 from prespec.register.entries import Entry
 from prespec.report import numbers
 from prespec.report.blocks import Paragraph
+from prespec.report.repeated_words import DF_NAMES, MODEL_NAME, covariance_name
 from prespec.report.rewording import beside_registered, relabelled
 from prespec.report.wording import Wording
 from prespec.report.words import RISK_RATIO, Scale, capitalised, listed, singular
@@ -146,12 +147,16 @@ class AnalysisReport:
         """Such as "penalised logistic regression"."""
         if self.spec.averaging:
             return f"weighted average of {numbers.counted(len(self.spec.averaging.candidates), 'model')}"
+        if self.spec.model.repeated:
+            return MODEL_NAME
         kind = "Firth-penalised " if self.used_firth else "penalised " if self.spec.penalty else ""
         return ("shrunken " if self.spec.shrinkage else "") + kind + self.spec.model.type.words.regression
 
     @property
     def plain_intervals(self) -> str:
         model, coefficients = self.spec.model, self.result.coefficients_with_intervals if self.result else {}
+        if model.repeated:
+            return f"{self.level} {DF_NAMES[model.repeated.df]} confidence intervals"
         has_df = any(each.df is not None for each in coefficients.values())
         uses_t = has_df or model.type.least_squares or model.cluster_errors == "cr2" or self.is_imputed
         return f"{self.level} {'t-based' if uses_t else 'Wald'} confidence intervals"
@@ -370,6 +375,9 @@ class Report:
         if terms:
             named = (self.term(term) + _shape_words(model.shape.get(term)) for term in terms)
             text += f" on {listed(named) if len(terms) <= _MOST_TERMS_NAMED else numbers.counted(len(terms), 'term')}"
+        if model.repeated:
+            fit = analysis.result.fit.repeated if analysis.result and analysis.result.fit else None
+            text += f", with {covariance_name(model.repeated, fit.structure if fit else None)}"
         return text + (f", stratified by {self.terms(model.strata)}" if model.strata else "")
 
     def titled(self, what: str, analysis: AnalysisReport) -> str:
@@ -392,6 +400,8 @@ class Report:
 
     def _described(self, analysis: AnalysisReport, intervals: str | bool, model: str | bool) -> str:
         missing = "missing values imputed" if analysis.is_imputed else "complete cases"
+        if analysis.spec.model.repeated and not analysis.is_imputed:
+            missing = "all observed visits"
         size = f"; {analysis.size}" if analysis.result else ""
         notes = [f"Set: {self.population(analysis)} ({missing}{size})."]
         if records := self.records(analysis):

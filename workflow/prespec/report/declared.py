@@ -10,6 +10,7 @@ from prespec.report import numbers
 from prespec.report.blocks import Paragraph
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.direct_words import interval_kind, planned_test
+from prespec.report.repeated_words import at_visits
 from prespec.report.statements import named
 from prespec.report.words import Scale
 from prespec.results.estimates import Contrast, HypothesisTest
@@ -52,10 +53,10 @@ def measure_name(analysis: AnalysisReport) -> str:
 
 
 def at_horizon(report: Report, analysis: AnalysisReport) -> str:
-    """Such as " at 5 years", or nothing."""
+    """Such as " at 5 years" or " at Week 24", or nothing."""
     effects = effects_of(analysis)
     preposition = "up to" if effects.measure == "rmst_difference" else "at"
-    return f" {preposition} {report.time(analysis, effects.horizon)}" if effects.horizon else ""
+    return f" {preposition} {report.time(analysis, effects.horizon)}" if effects.horizon else at_visits(effects.visit)
 
 
 def comparison(pair: Pair) -> str:

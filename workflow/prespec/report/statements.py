@@ -5,7 +5,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.records import Records
 from prespec.plan.schema.variables import Filter
 from prespec.plan.traits import has_inference, is_direct, is_weighted
-from prespec.report import numbers
+from prespec.report import numbers, repeated_words
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
 
@@ -32,6 +32,8 @@ def population(report: Report, spec: Analysis) -> Statements:
     if not spec.population:
         rows = f"all {report.noun} in the data"
     complete = "Those who lack a value for any variable of the model are left out (complete-case analysis)."
+    if spec.model.repeated:
+        complete = repeated_words.MISSING
     return {
         "rows": f"The analysis takes {rows}.",
         "records": _records(spec.records, spec.model) if spec.records else "",
@@ -51,6 +53,7 @@ def model(report: Report, spec: Analysis) -> Statements:
     return {
         "purpose": beside if is_weighted(spec) else "",
         "outcome": _outcome(report, stated),
+        "covariance": repeated_words.covariance_statement(stated, report.label(stated.visit or "")),
         "ties": f"Tied times are handled by {stated.ties.capitalize()}’s method." if stated.ties else "",
         "strata": _strata(report, stated),
         "exposure": exposure,
@@ -100,7 +103,7 @@ def named(report: Report, terms: list[str]) -> str:
 
 
 def _outcome(report: Report, stated: Model) -> str:
-    method = stated.type.words.regression
+    method = f"a {repeated_words.MODEL_NAME}" if stated.repeated else stated.type.words.regression
     variable = report.variable(stated.outcome or "")
     if not stated.outcome or not variable:
         return f"The simulated outcome is modelled by {method}."
@@ -163,6 +166,8 @@ def _shape(label: str, shape: Shape) -> str:
 
 
 def _errors(report: Report, stated: Model) -> str:
+    if stated.repeated:
+        return repeated_words.ERRORS[stated.repeated.df]
     if stated.cluster and stated.cluster_errors != "sandwich":
         return (
             f"Standard errors are robust to clustering by {report.label(stated.cluster)}, with Bell and McCaffrey’s "

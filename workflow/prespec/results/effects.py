@@ -3,6 +3,7 @@
 from prespec.plan.schema.effects import EffectMethod, Measure
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.results.base import Check, Failure, Number, PlanStatus, Result, Vector
+from prespec.results.data import NumericSummary
 from prespec.results.estimates import AdjustedInterval, Contrast, IntervalEstimate, JointTest
 
 
@@ -82,6 +83,11 @@ class MeansAndContrasts(Result):
     other_measures: dict[Measure, dict[str, Contrast]] = {}
 
 
+class VisitEffects(MeansAndContrasts):
+    observed: dict[str, NumericSummary]
+    """The analysed outcomes of each arm at this visit."""
+
+
 class CrudeEffects(MeansAndContrasts):
     """In the same rows, with no adjustment."""
 
@@ -122,6 +128,9 @@ class EffectsResult(MeansAndContrasts):
     crude: CrudeEffects | None = None
     weighting: Weighting | None = None
     subgroups: dict[str, SubgroupEffects] = {}
+    visits: dict[str, VisitEffects] = {}
+    average: MeansAndContrasts | None = None
+    """Over all of `visits`, with equal weights."""
     correlations: dict[str, dict[str, Number]] = {}
     """Of each contrast with those after it, where their tests are Wald's."""
 

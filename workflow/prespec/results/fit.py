@@ -4,6 +4,7 @@ from typing import Literal
 
 from prespec.results.base import Number, Result
 from prespec.results.estimates import Coefficient, JointTest
+from prespec.results.repeated import RepeatedFit
 
 Setting = str | float
 """A level's label, or a number."""
@@ -42,6 +43,8 @@ class FitStatistics(Result):
     theta: Number = None
     """A negative binomial's; null where it is infinite."""
     theta_se: Number = None
+    repeated: RepeatedFit | None = None
+    """With it, `loglik` is the restricted one, and each estimate has its own degrees of freedom."""
 
 
 class FittedDesign(Result):

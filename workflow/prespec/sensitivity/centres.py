@@ -11,7 +11,8 @@ from prespec.strategy.context import Context
 
 def without_each_centre(context: Context, name: str) -> CentreRefits:
     """Rows whose centre is missing stay in every refit."""
-    rows, unknown = context.rows, np.isnan(context.rows[name])
+    rows = context.rows.without_later_visits()
+    unknown = np.isnan(rows[name])
     centres, sizes = np.unique(rows[name][~unknown], return_counts=True)
     if not 2 <= len(centres) <= min(MAX_CENTRES, sizes.sum() / 2):
         raise FitFailure(
@@ -21,7 +22,7 @@ def without_each_centre(context: Context, name: str) -> CentreRefits:
         )
     refits = [
         WithoutCentre.of_parts(
-            refit(within(context, rows[name] != centre)), centre=rows.label(name, centre), left_out=size
+            refit(within(context, context.rows[name] != centre)), centre=rows.label(name, centre), left_out=size
         )
         for centre, size in zip(centres.tolist(), sizes.tolist(), strict=True)
     ]

@@ -38,7 +38,10 @@ def final_model(context: Context) -> tuple[Design, AnalysisData]:
 def refit(context: Context) -> Refit:
     """The analysis has `effects`."""
     model, rows = context.analysis.model, context.rows
-    size = Refit(n=len(rows), events=round(np.nansum(rows[str(model.outcome)])) if model.has_events else None)
+    size = Refit(
+        n=len(rows.without_later_visits()),
+        events=round(np.nansum(rows[str(model.outcome)])) if model.has_events else None,
+    )
     try:
         if not len(rows):
             raise FitFailure("no rows", "No row is left.")

@@ -19,5 +19,5 @@ def specification_curve(context: Context, curve: Specifications) -> Specificatio
         )
         for terms in curve.all_sets()
     )
-    left_out = len(context.rows) - len(shared.rows)
+    left_out = len(context.rows.without_later_visits()) - len(shared.rows.without_later_visits())
     return SpecificationCurve(left_out=left_out, planned=refit(shared), refits=refits, ranges=ranges(refits))

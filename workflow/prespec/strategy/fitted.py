@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
+from prespec.estimation.fitted import FittedModel
 from prespec.estimation.regression import Regression
 from prespec.prediction.average import ModelAverage, Predict
 from prespec.prediction.components import Scores
@@ -48,6 +49,7 @@ class FittedStrategy:
     members: dict[str, "FittedStrategy"] = field(default_factory=dict)  # an average's candidates
     average: ModelAverage | None = None
     components: tuple[Scores, ...] = ()  # the scores that `regression` and `average` need of their rows
+    estimate: FittedModel | None = None  # where the equation could be had only with its whole fit
 
 
 Strategy = Callable[[AnalysisData, Generator, Log], FittedStrategy]

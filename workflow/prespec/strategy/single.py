@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.design import Design
+from prespec.estimation.estimators import estimate_model, has_row_likelihood
 from prespec.estimation.fitting import fit_regression
 from prespec.estimation.likelihoods import compiled_likelihood_of
 from prespec.plan.schema.plan import Analysis
@@ -22,6 +23,9 @@ class SingleModel:
 
     def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         analysis, design = self.analysis, self.design.placed(rows, log)
+        if not has_row_likelihood(analysis.model):
+            estimate = estimate_model(analysis, design, rows)
+            return FittedStrategy(estimate.predict, estimate.regression, design.terms, rows, estimate=estimate)
         if analysis.penalty:
             from prespec.prediction.penalised import fit_penalised
 

@@ -14,6 +14,7 @@ from prespec.data.column import DataColumn
 from prespec.data.dummy.aims import aims
 from prespec.data.dummy.draws import TRIAL_ROWS, draw, search, sound_rows, uniforms_for, with_gaps
 from prespec.data.dummy.marginals import ValuePool
+from prespec.data.dummy.visits import held_over_visits
 from prespec.data.evaluate import Series, evaluate
 from prespec.data.table import DataTable
 from prespec.plan.schema.plan import Plan
@@ -68,7 +69,8 @@ def dummy_records(
             batches.append({key: column.values[at] for key, column in drawn.items()})
             owners.append(whose[at])
     columns = {key: DataColumn(np.concatenate([batch[key] for batch in batches]), drawn[key].labels) for key in drawn}
-    return columns, np.concatenate(owners)
+    whose = np.concatenate(owners)
+    return held_over_visits(plan, columns, whose), whose
 
 
 def _keep(use: DataUse) -> str | None:

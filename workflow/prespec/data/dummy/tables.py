@@ -15,6 +15,7 @@ from prespec.data.dummy.aims import aims
 from prespec.data.dummy.draws import Uniforms, draw, search, sound_rows, uniforms_for, with_gaps
 from prespec.data.dummy.marginals import ValuePool
 from prespec.data.dummy.records import dummy_records
+from prespec.data.dummy.visits import held_over_visits
 from prespec.data.findings import Findings, RowLocations
 from prespec.data.population import resampling_groups
 from prespec.data.records import condition
@@ -51,10 +52,10 @@ def dummy_table(plan: Plan, name: str) -> DataTable:
         return _as_read(plan, file, *dummy_records(plan, file, participants, ValuePool(plan, file, clusters), rng))
 
     kept = {key: DataColumn(column.values[chosen], column.labels) for key, column in drawn.items()}
+    whose = _owners(plan, table, chosen)
+    kept = held_over_visits(plan, kept, whose)
     try:
-        return checked_table(
-            plan, name, _as_read(plan, name, kept, _owners(plan, table, chosen)), Findings(name), records
-        )
+        return checked_table(plan, name, _as_read(plan, name, kept, whose), Findings(name), records)
     except Refusal as refusal:
         raise Refusal(
             f"No dummy rows could be made that meet the plan. Check that its filters, ranges and derivations can hold "

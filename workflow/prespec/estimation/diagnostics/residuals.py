@@ -14,8 +14,11 @@ QQ_CUTS = ndtr(np.linspace(-4, 4, 65))  # even on the plot's axis, so that the t
 
 
 def residual_plots(fit: Fit, by_kind: dict[str, Floats], normal: Floats) -> ResidualPlots:
+    return plots_against(linear_predictor(fit), by_kind, normal)
+
+
+def plots_against(eta: Floats, by_kind: dict[str, Floats], normal: Floats) -> ResidualPlots:
     """Each kind against the linear predictor, and a Q-Q plot of those that should be `normal`."""
-    eta = linear_predictor(fit)
     expected = ndtri((np.arange(len(eta)) + 0.5) / len(eta))
     scatters = {kind: smoothed_scatter(eta, y) for kind, y in by_kind.items()}
     return ResidualPlots(scatters=scatters, qq=scatter(expected, np.sort(normal), QQ_CUTS))

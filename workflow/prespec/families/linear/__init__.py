@@ -9,6 +9,7 @@ MODEL_TYPE = ModelType(
     likelihood=f"{__name__}.likelihood:Linear",
     estimator=f"{__name__}.fitted:FittedLinear",
     other_outcome_types=("count",),
+    options=("repeated",),
     measure="mean_difference",
     least_squares=True,
     canonical_link=True,

@@ -1,12 +1,13 @@
 """The estimand, and the effects that estimate it."""
 
 from operator import not_
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from prespec.families.responses import RATE_MEASURES, RISK_MEASURES, Measure
 from prespec.plan.schema.base import PlanSection, Text
+from prespec.plan.schema.repeated import MAX_VISITS
 
 MAX_LEVELS = 50  # of an exposure or a subgroup variable
 MAX_CONTRASTS = 100
@@ -80,6 +81,13 @@ class Effects(PlanSection):
     """How least-squares means average over other terms' levels: as often as they occur, or all alike as in SAS."""
     randomised_within: tuple[Text, ...] = Field((), max_length=20, exclude_if=not_)
     """The strata of a permuted-block randomisation, for which a standardised effect's variance then allows."""
+    visit: tuple[str, ...] = Field((), max_length=MAX_VISITS, exclude_if=not_)
+    """With model.repeated: the visit of the main contrasts, or a list to average over. The default is the last."""
+
+    @field_validator("visit", mode="before", json_schema_input_type=str | int | list[str | int])
+    @classmethod
+    def _one_or_several(cls, stated: Any) -> Any:
+        return [stated] if isinstance(stated, str) else stated
 
     def variables_used(self) -> tuple[str, ...]:
         return (*self.subgroups, *self.randomised_within)

@@ -9,6 +9,7 @@ from prespec.families import FAMILIES
 from prespec.families.model_type import ModelType
 from prespec.families.responses import ResponseType
 from prespec.plan.schema.base import PlanSection, Text
+from prespec.plan.schema.repeated import Repeated
 
 MAX_TERMS = 5000
 MAX_COEFFICIENTS = 5000
@@ -56,6 +57,8 @@ class Model(PlanSection):
     """By term or stratum, such as the site: levels with fewer analysed rows than this are pooled into one."""
     ties: Literal["efron", "breslow"] | None = None
     """For Cox models. The default is efron, or breslow with a penalty, as in glmnet."""
+    repeated: Repeated | None = Field(None, exclude_if=not_)
+    """A mixed model for repeated measures (MMRM): each participant has a row for each visit."""
     standard_errors: Literal["model", "robust", "by_dispersion"] = "model"
     """Robust errors are sandwich estimates (HC3). They are the default for a Poisson model of a binary outcome.
     With by_dispersion, the default for Poisson counts with an exposure, they are robust under overdispersion.
@@ -95,7 +98,7 @@ class Model(PlanSection):
     @property
     def visit(self) -> str | None:
         """The variable that tells a participant's repeated measurements apart."""
-        return None
+        return self.repeated.visit if self.repeated else None
 
     @property
     def has_several_rows(self) -> bool:
@@ -125,4 +128,5 @@ class Model(PlanSection):
         return tuple(dict.fromkeys(name for term in self.all_terms for name in parts(term)))
 
     def variables_used(self) -> tuple[str, ...]:
-        return tuple(name for name in (self.outcome, self.time, *self.predictors, *self.strata, self.cluster) if name)
+        names = (self.outcome, self.time, *self.predictors, *self.strata, self.cluster)
+        return tuple(name for name in (*names, None if self.visit in names else self.visit) if name)

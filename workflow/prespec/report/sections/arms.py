@@ -17,7 +17,9 @@ from prespec.results.estimates import IntervalEstimate
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    """Times to an event are described with their curves."""
+    """Times to an event are described with their curves, and repeated measures visit by visit."""
+    if analysis.spec.model.repeated:
+        return []
     described = [] if analysis.spec.model.response.is_censored else outcome_table(report, analysis)
     return [*(means_table(report, analysis) or described)]
 
@@ -36,6 +38,9 @@ def observed(analysis: AnalysisReport, arm: str) -> str:
     effects, baseline = analysis.fitted.effects, analysis.fitted.rows.baseline
     if effects and analysis.binary_outcome and arm in effects.arms:
         return counted(analysis, effects.arms[arm])
+    if effects and effects.visits and len(visit := effects_of(analysis).visit) == 1:
+        seen = effects.visits[visit[0]].observed
+        return f"{numbers.mean_and_sd(seen[arm], next(iter(seen.values())))}; {numbers.count(seen[arm].n)}"
     levels = [group.level for group in baseline.groups]
     if arm not in levels or not baseline.outcomes:
         return numbers.DASH
@@ -72,7 +77,7 @@ def _has_means(analysis: AnalysisReport) -> bool:
 
 
 def means_table(report: Report, analysis: AnalysisReport) -> list[Table]:
-    if not _has_means(analysis):
+    if not _has_means(analysis) or analysis.spec.model.repeated:
         return []
     found = analysis.result.effects if analysis.result else None
     planned = report.arms(analysis) or dict.fromkeys(side for pair in effects_of(analysis).contrasts for side in pair)

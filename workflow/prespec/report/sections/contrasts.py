@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from prespec.plan.schema.effects import Measure, contrast_name, is_ratio
 from prespec.plan.schema.model import parts
-from prespec.plan.traits import is_adjusted, reported_measures
+from prespec.plan.traits import has_crude_effects, reported_measures
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
@@ -54,7 +54,7 @@ def _table(report: Report, analysis: AnalysisReport) -> Table:
     others: list[Measure] = []
     if spec.effects:
         others = [each for each in reported_measures(spec, analysis.binary_outcome) if each != spec.effects.measure]
-    has_crude = bool(spec.effects) and is_adjusted(spec)
+    has_crude = bool(spec.effects) and has_crude_effects(spec)
     has_se = not scale.ratio and not (spec.effects and spec.effects.measure == "location_shift")
     columns: Columns = [
         "Comparison",

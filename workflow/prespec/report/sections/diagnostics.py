@@ -7,6 +7,7 @@ from prespec.report.blocks import Block, Column, Columns, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.curves import curve_figure
 from prespec.report.sections.data import check_rows
+from prespec.report.sections.repeated import covariance_table
 from prespec.report.sections.residuals import imputed_note, residual_figure, schoenfeld_figure
 from prespec.report.words import joined
 from prespec.results.diagnostics import AssumptionTests
@@ -34,6 +35,7 @@ def _in_full(report: Report, analysis: AnalysisReport) -> list[Block]:
     covariates = [name for name in model.shape if name != model.exposure and model.exposure in analysis.terms]
     return [
         *_table(report, analysis, "model-checks", "Checks", ["Check", "Outcome", "Finding"], rows, ""),
+        *covariance_table(report, analysis),
         *residual_figure(report, analysis),
         *_assumptions(report, analysis, failed=False),
         *curve_figure(report, analysis, covariates, "covariate-curves"),

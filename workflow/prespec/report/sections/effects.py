@@ -5,7 +5,7 @@ from collections.abc import Callable
 from prespec.families.responses import CONTINUOUS, RISK_MEASURES
 from prespec.plan.schema.effects import EffectMethod, is_ratio
 from prespec.plan.schema.model import parts
-from prespec.plan.traits import is_adjusted, is_corrected
+from prespec.plan.traits import has_crude_effects, is_adjusted, is_corrected
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
 from prespec.report.context import AnalysisReport, Report
@@ -45,7 +45,7 @@ def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]
         "Effects.": [
             f"The effect is the {declared_scale(report, analysis).name}, for {compared}.",
             *method(report, analysis),
-            "Unadjusted estimates are given for comparison." if is_adjusted(analysis.spec) else "",
+            "Unadjusted estimates are given for comparison." if has_crude_effects(analysis.spec) else "",
             *direct.survival_sentences(report, analysis),
         ],
         "Hypotheses.": [*_hypotheses(report, analysis), *direct.test_sentences(report, analysis)],
@@ -59,7 +59,11 @@ def _conditional(report: Report, analysis: AnalysisReport) -> list[str]:
     if model.response.has_mean:
         scale = "" if model.response is CONTINUOUS else " on the model’s link scale"
         rate = " They are rates per unit of time." if model.time else ""
-        return [f"Contrasts compare least-squares means{scale}: the model’s values with {held}.{rate}"]
+        by_visit = "They are also given at each visit and over all visits, with no adjustment for multiplicity."
+        return [
+            f"Contrasts compare least-squares means{scale}: the model’s values with {held}.{rate}",
+            by_visit if model.repeated else "",
+        ]
     return [f"Contrasts are conditional on the model’s other terms, with {held}." if _products(analysis) else ""]
 
 
@@ -242,4 +246,7 @@ def subgroup_models(analysis: AnalysisReport) -> str:
             return "Each level is analysed by itself."
         return f"Each level has its own {'propensity model' if effects.method == 'weighted' else 'fit of the model'}."
     partners = "products with every term" if effects.subgroup_models == "separate" else "product with the exposure"
+    if analysis.spec.model.repeated:
+        partners = partners if effects.subgroup_models == "separate" else "products with the exposure and the visit"
+        partners += ", under the covariance structure that the main fit used"
     return f"Each variable in turn is added to the model, with its {partners}."

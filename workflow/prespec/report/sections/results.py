@@ -17,6 +17,7 @@ from prespec.report.sections import (
     direct,
     imputation,
     prediction,
+    repeated,
     subgroups,
     survival,
     weighting,
@@ -124,6 +125,7 @@ def _details(report: Report, analysis: AnalysisReport) -> list[Block]:
         shaped = []  # Rival models are compared by their performance.
     return [
         *coefficients.pointer(report, analysis),
+        *repeated.results(report, analysis),
         *survival.results(report, analysis),
         *direct.survival_table(report, analysis),
         *curves.curve_figure(report, analysis, shaped, "curves"),

@@ -1,0 +1,26 @@
+"""Dummy rows of visits, among which a participant keeps one arm and one set of covariates."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from prespec.arrays import Index
+from prespec.data.column import DataColumn
+from prespec.plan.schema.plan import Plan
+from prespec.plan.traits import participant_groupings
+from prespec.plan.used_variables import with_sources
+
+
+def held_over_visits(plan: Plan, columns: Mapping[str, DataColumn], whose: Index) -> dict[str, DataColumn]:
+    """Each participant's first value stands for all of them."""
+    held, changing = set[str](), set[str]()
+    for analysis in plan.analyses:
+        if visit := analysis.model.visit:
+            variables = plan.with_records(analysis.records).variables
+            held.update(analysis.model.predictors, with_sources(participant_groupings(analysis, variables), variables))
+            changing.update(with_sources([visit], variables), [str(analysis.model.outcome)])
+    _, first, own = np.unique(whose, return_index=True, return_inverse=True)
+    return {
+        name: DataColumn(column.values[first[own]], column.labels) if name in held - changing else column
+        for name, column in columns.items()
+    }

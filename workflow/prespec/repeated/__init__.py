@@ -1,0 +1,1 @@
+"""The mixed model for repeated measures (MMRM), by restricted maximum likelihood (REML)."""

@@ -1,0 +1,44 @@
+"""What a mixed model for repeated measures adds to a fit."""
+
+from prespec.plan.schema.repeated import StructureName
+from prespec.results.base import Result
+
+EVERYONE = "All"
+"""Stands for the arm where there is none."""
+
+
+class VisitCovariance(Result):
+    """By visit."""
+
+    sd: dict[str, float]
+    correlation: dict[str, dict[str, float]]
+    """With each earlier visit."""
+
+
+class VisitPattern(Result):
+    seen: dict[str, bool]
+    """By visit, whether there is an analysed outcome."""
+    arms: dict[str, int]
+
+
+class Attendance(Result):
+    """The analysed participants of each arm, or under "All" where the exposure has no levels."""
+
+    complete: dict[str, int]
+    dropped_out: dict[str, int]
+    """With no outcome at the last visit."""
+    with_gaps: dict[str, int]
+    """With an outcome at the last visit, but not at every one."""
+    patterns: tuple[VisitPattern, ...]
+    other_patterns: dict[str, int]
+    """Those that are too rare to be shown."""
+
+
+class RepeatedFit(Result):
+    structure: StructureName
+    """The first of the plan's that converged."""
+    covariance_parameters: int
+    observations: int
+    covariance: dict[str, VisitCovariance]
+    """By arm, or under "All"."""
+    attendance: Attendance
