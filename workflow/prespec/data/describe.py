@@ -106,9 +106,10 @@ def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> B
     apart.update(composite_parts(str(model.outcome), variables))
 
     def described(names: Iterable[str | None]) -> tuple[BaselineVariable, ...]:
-        masks = [rows for _, rows in groups]
         return tuple(
-            _variable(table, name, masks) for name in names if name and variables[name].type not in ("text", "date")
+            BaselineVariable(variable=name, summaries=tuple(_summary(table, name, rows) for _, rows in groups))
+            for name in names
+            if name and variables[name].type not in ("text", "date")
         )
 
     return BaselineTable(
@@ -119,13 +120,9 @@ def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> B
     )
 
 
-def _variable(table: DataTable, name: str, groups: Iterable[Mask]) -> BaselineVariable:
-    parts = (table.columns[name][rows] for rows in groups)
-    if name in table.labels:
-        return BaselineVariable(
-            variable=name, summaries=tuple(levels_summary(part, table.labels[name]) for part in parts)
-        )
-    return BaselineVariable(variable=name, summaries=tuple(map(numeric_summary, parts)))
+def _summary(table: DataTable, name: str, rows: Mask) -> LevelsSummary | NumericSummary:
+    values = table.columns[name][rows]
+    return levels_summary(values, table.labels[name]) if name in table.labels else numeric_summary(values)
 
 
 def levels_summary(values: Floats, labels: tuple[str, ...]) -> LevelsSummary:

@@ -6,7 +6,7 @@ from prespec.arrays import Index
 from prespec.data.analysis_data import positions
 from prespec.data.column import BadRows, DataColumn
 from prespec.data.findings import Findings, RowLocations
-from prespec.data.levels import UNKNOWN, id_key
+from prespec.data.levels import UNKNOWN, finder, id_key
 from prespec.data.population import population
 from prespec.data.records import chosen_records, joined, participants
 from prespec.data.summary_rows import meeting
@@ -52,17 +52,11 @@ def check_ids(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations
 def owners(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations, findings: Findings) -> Index:
     """The participants' row for each of these records."""
     assert table.ids is not None
-    exact = {text: row for row, text in enumerate(table.ids.tolist())}
-    loose: dict[str, int] = {}
-    for text, row in exact.items():
-        loose[id_key(text)] = UNKNOWN if id_key(text) in loose else row
-    rows = [exact.get(text, loose.get(id_key(text), UNKNOWN)) for text in ids.labels or ()]
+    rows = map(finder(table.ids.tolist(), id_key), ids.labels or ())
     whose: Index = np.array([*rows, UNKNOWN])[positions(ids.values)]
-    subject, every, absent = (
-        f"The id, {plan.data[findings.data_set].id},",
-        np.ones(len(whose), bool),
-        np.isnan(ids.values),
-    )
+    subject = f"The id, {plan.data[findings.data_set].id},"
+    every = np.ones(len(whose), bool)
+    absent = np.isnan(ids.values)
     findings.accepted(subject, ids.cautions)
     findings.ran("Identifiers", "Every record belongs to a participant, and none has more than an analysis expects.")
     findings.report(subject, BadRows("Identifiers", absent, "is missing", "Complete it in the file."), every, place)

@@ -17,7 +17,7 @@ _CROSSED = "is labelled in the file as the plan labels another of its levels"
 _UNCROSS = "Check which code is which, and correct the plan's levels."
 
 
-def finder(choices: Sequence[str]) -> Callable[[str], int]:
+def finder(choices: Sequence[str], meaning: Callable[[str], str] = meaning) -> Callable[[str], int]:
     """Finds a spelling among the choices: exactly, or else as the only one with its meaning."""
     exact = {choice: at for at, choice in enumerate(choices)}
     loose: dict[str, int] = {}

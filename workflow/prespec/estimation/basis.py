@@ -38,14 +38,18 @@ def find_basis(design: Design, rows: AnalysisData, orthogonal: bool = False) -> 
     _refuse_constant(design, rows, X)
     if len(rows) <= X.shape[1]:
         raise FitFailure("too few rows", f"{len(rows)} distinct rows cannot estimate {X.shape[1]} slopes.")
-    if not orthogonal:
-        gram = centred.T @ centred
-        factor, failed = dpotrf(gram)
-        if not failed and (factor.diagonal() > WELL_CONDITIONED * np.sqrt(gram.diagonal())).all():
-            return Basis(X, centred, centre, None)
+    if not orthogonal and is_well_conditioned(centred.T @ centred):
+        return Basis(X, centred, centre, None)
     columns, triangle = qr(centred, mode="economic", overwrite_a=True, check_finite=False)
     _refuse_aliased(design, triangle)
     return Basis(X, columns, centre, triangle)
+
+
+def is_well_conditioned(gram: Floats) -> bool:
+    if not len(gram):
+        return True
+    factor, failed = dpotrf(gram)
+    return not failed and np.count_nonzero(factor.diagonal() > WELL_CONDITIONED * np.sqrt(gram.diagonal())) == len(gram)
 
 
 def _refuse_constant(design: Design, rows: AnalysisData, X: Floats) -> None:

@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, positions
+from prespec.data.wording import counted
 from prespec.estimation.cells import Cell, cells_of
 from prespec.estimation.collinearity import inflation_factors
 from prespec.estimation.design import Design
@@ -59,8 +60,8 @@ def _sparse_cells(model: Model, design: Design, rows: AnalysisData) -> Check | N
     ]
     if sparse:
         return Check.of("Sparse cells", True, f"Estimates rest on counts under {SPARSE} for {some_of(sparse)}.")
-    counted = "events and non-events" if model.response is BINARY else "events" if model.has_events else "rows"
-    return Check.of("Sparse cells", False, f"Every level in the model has at least {SPARSE} {counted}.")
+    what = "events and non-events" if model.response is BINARY else "events" if model.has_events else "rows"
+    return Check.of("Sparse cells", False, f"Every level in the model has at least {SPARSE} {what}.")
 
 
 def _is_modelled(cell: Cell, design: Design) -> bool:
@@ -71,7 +72,7 @@ def _is_modelled(cell: Cell, design: Design) -> bool:
 
 
 def _sparse_counts(model: Model, cell: Cell) -> str | None:
-    size = f"{cell.rows:,} {'row' if cell.rows == 1 else 'rows'}"
+    size = counted(cell.rows, "row")
     if not model.has_events:
         return size if cell.rows < SPARSE else None
     least = min(cell.total, cell.lowest) if model.response is BINARY else cell.total
@@ -92,7 +93,7 @@ def _per_parameter(model: Model, design: Design, rows: AnalysisData) -> Check | 
     elif model.has_events and events <= n:
         size, unit = events, "events"
     few = size < PER_PARAMETER * slopes
-    message = f"{size:,.0f} {unit} for {slopes:,} {'slope' if slopes == 1 else 'slopes'}: {size / slopes:,.1f} each."
+    message = f"{size:,.0f} {unit} for {counted(slopes, 'slope')}: {size / slopes:,.1f} each."
     if few:
         message += f" With fewer than {PER_PARAMETER}, unpenalised estimates can be unstable and too extreme."
     return Check.of("Events per parameter" if "events" in unit else "Rows per parameter", few, message)

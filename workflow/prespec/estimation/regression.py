@@ -68,6 +68,11 @@ class Regression:
         intercept = {"intercept": self.nuisance["intercept"]} if "intercept" in self.nuisance else {}
         return intercept | dict(zip(self.design.names, self.slopes.tolist(), strict=True))
 
+    @property
+    def nonzero_terms(self) -> tuple[str, ...]:
+        nonzero = (self.slopes != 0).tolist()
+        return tuple(term for term, at in self.design.columns.items() if any(nonzero[at.start : at.stop]))
+
     def point_estimates(self) -> dict[str, PointEstimate]:
         return {name: PointEstimate(estimate=value) for name, value in self.coefficients.items()}
 

@@ -55,11 +55,9 @@ def _compare(fit: Fit, other: SecondEstimates) -> tuple[dict[str, float], float]
 
 def _probe(fit: Fit, other: SecondLikelihood) -> tuple[dict[str, float], float]:
     """Along each axis of the reported covariance, the other likelihood must be level and have unit curvature."""
-    nuisance, loglik, scale = (
-        len(fit.nuisance),
-        other.loglik,
-        abs(fit.evaluation.loglik) + len(fit.rows) + other.cancelling,
-    )
+    nuisance = len(fit.nuisance)
+    loglik = other.loglik
+    scale = abs(fit.evaluation.loglik) + len(fit.rows) + other.cancelling
     top, axes = loglik(fit.parameters), inverse_root(fit.information).T
     if fit.is_on_boundary:
         axes = np.delete(axes, fit.likelihood.nuisance_shift.index(0), axis=0)

@@ -49,11 +49,9 @@ def spline_basis(x: Floats, knots: tuple[float, ...]) -> Floats:
     # Each term is one knot's cube, with as much of the last two knots' as leaves it straight beyond them.
     blend = np.zeros((len(inner), len(knots)))
     for at, knot in enumerate(inner):
-        blend[at, at], blend[at, -2], blend[at, -1] = (
-            scale,
-            scale * (knot - last) / gap,
-            scale * (penultimate - knot) / gap,
-        )
+        blend[at, at] = scale
+        blend[at, -2] = scale * (knot - last) / gap
+        blend[at, -1] = scale * (penultimate - knot) / gap
     beyond, basis = x - np.array(knots)[:, None], np.empty((len(knots) - 1, len(x)))
     np.maximum(beyond, 0.0, out=beyond)
     basis[0] = x

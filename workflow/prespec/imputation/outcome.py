@@ -89,10 +89,8 @@ class OutcomeModel:
         self._start: Floats | None = None
 
     def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
-        matrix, likelihood = (
-            completion.matrix,
-            self._likelihood or likelihood_of(self.model, completion.rows, self.weights),
-        )
+        matrix = completion.matrix
+        likelihood = self._likelihood or likelihood_of(self.model, completion.rows, self.weights)
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
         nuisance, slopes[self.used[1:]] = np.split(
             self._draw_parameters(likelihood, X, rng), [len(likelihood.nuisance_names)]
@@ -119,10 +117,8 @@ class CountModel(OutcomeModel):
     _zeros: ExtraZeros | None = None
 
     def draw(self, completion: Completion, rng: Generator) -> DrawnResponse:
-        matrix, likelihood = (
-            completion.matrix,
-            self._likelihood or likelihood_of(self.model, completion.rows, self.weights),
-        )
+        matrix = completion.matrix
+        likelihood = self._likelihood or likelihood_of(self.model, completion.rows, self.weights)
         X, slopes, name = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1]), str(self.model.outcome)
         nuisance, slopes[self.used[1:]], share = self._draw_for_counts(completion.rows, likelihood, X, rng)
         return DrawnResponse(
@@ -166,11 +162,9 @@ class _WithPrior(Objective):
     def __init__(self, likelihood: Likelihood, precision: Floats) -> None:
         super().__init__(likelihood.response, Weights(likelihood.weights))
         self.likelihood, self.precision = likelihood, precision
-        self.nuisance_names, self.nuisance_shift, self.concave = (
-            likelihood.nuisance_names,
-            likelihood.nuisance_shift,
-            likelihood.concave,
-        )
+        self.nuisance_names = likelihood.nuisance_names
+        self.nuisance_shift = likelihood.nuisance_shift
+        self.concave = likelihood.concave
 
     def start(self) -> Floats:
         return self.likelihood.start()

@@ -64,8 +64,8 @@ def pooled_test(estimates: Floats, root: Floats, df_complete: float) -> JointTes
     return joint_test(statistic, size, df).replace(test="pooled_wald")
 
 
-def _barnard_rubin(inverse_large: float, share: float, df_complete: float) -> float:
-    inverse = inverse_large
+def _barnard_rubin(inverse: float, share: float, df_complete: float) -> float:
+    """`inverse` is that of the large-sample degrees of freedom."""
     if math.isfinite(df_complete):
         inverse += (df_complete + 3) / ((df_complete + 1) * df_complete * max(1 - share, 1e-12))
     return 1 / inverse if inverse > 1e-12 else math.inf

@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from prespec.plan.wording import quoted, suggestion
@@ -63,6 +63,12 @@ def parse(text: str) -> ast.expr:
 def names(text: str) -> tuple[str, ...]:
     """The variables that an expression uses, in the order written."""
     return tuple(dict.fromkeys(_names(parse(text))))
+
+
+def tested_for_absence(nodes: Iterable[ast.AST]) -> set[str]:
+    """The variables within those of the nodes that call missing()."""
+    calls = (node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "missing")
+    return {name for call in calls for name in _names(call)}
 
 
 def _names(node: ast.AST) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Mapping
 
-from prespec.plan.expressions import names, parse
+from prespec.plan.expressions import names, parse, tested_for_absence
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 
@@ -70,7 +70,7 @@ def composite_parts(name: str, variables: Mapping[str, Variable]) -> tuple[str, 
     nested = {source: composite_parts(source, variables) for source in names(expression)}
     if not (any(nested.values()) or (len(nested) > 1 and _may_skip_operand(expression))):
         return ()
-    tested = _tested_for_absence(expression)
+    tested = tested_for_absence(ast.walk(parse(expression)))
     found = (part for source, own in nested.items() if source not in tested for part in own or (source,))
     return tuple(dict.fromkeys(found))
 
@@ -88,12 +88,6 @@ def _may_skip_operand(expression: str) -> bool:
         isinstance(node, ast.BoolOp | ast.IfExp) or (isinstance(node, ast.Compare) and len(node.ops) > 1)
         for node in ast.walk(parse(expression))
     )
-
-
-def _tested_for_absence(expression: str) -> set[str]:
-    calls = (node for node in ast.walk(parse(expression)) if isinstance(node, ast.Call))
-    tested = (call.args[0] for call in calls if ast.unparse(call.func) == "missing")
-    return {node.id for argument in tested for node in ast.walk(argument) if isinstance(node, ast.Name)}
 
 
 def _may_give_none(expression: str) -> bool:

@@ -77,14 +77,8 @@ def _descend(
     """A sweep of coordinate descent brings coefficients in from zero. It would crawl along correlated columns, so
     conjugate gradients solve for those that are in, on a copy of their part of the problem that fits in the cache.
     """
-    size, pull, move, current, residual, bounded = (
-        at.shape[1],
-        vectors[0],
-        vectors[1],
-        vectors[2],
-        vectors[3],
-        vectors[4],
-    )
+    size = at.shape[1]
+    pull, move, current, residual, bounded = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
     for member in range(len(at)):
         curvature, b, solved = information[member], at[member], False
         stored, had = updates[member], applied[member]

@@ -16,7 +16,6 @@ from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
 from prespec.plan.traits import unpenalised_terms
-from prespec.prediction.equations import nonzero_terms
 from prespec.prediction.folds import assign_folds
 from prespec.prediction.net import ElasticNet
 from prespec.prediction.path import CoefficientPath, trace_paths
@@ -137,7 +136,7 @@ def _result(
         mix=mix,
         explained=explained,
         nonzero=int(np.count_nonzero(regression.slopes)),
-        terms=nonzero_terms(regression),
+        terms=regression.nonzero_terms,
         standardised=dict(zip(names, standardised.tolist(), strict=True)),
         path=PenaltyPath(
             lambda_=path.lambdas.tolist(),

@@ -85,10 +85,8 @@ def _levels(rows: AnalysisData, name: str) -> list[str]:
 def _outcomes(scorer: Scorer) -> OutcomeSummary:
     """The outcome beside the predictions. The spread of the linear predictor sums up the case mix."""
     sample, linear, plotted = scorer.sample, scorer.prediction.linear_predictor, scorer.plotted
-    observed, predicted = (
-        attempt(lambda: plotted.sample.observed),
-        attempt(lambda: plotted.sample.mean(plotted.expected)),
-    )
+    observed = attempt(lambda: plotted.sample.observed)
+    predicted = attempt(lambda: plotted.sample.mean(plotted.expected))
     return OutcomeSummary(
         observed=None if isinstance(observed, str) else observed,
         predicted=None if isinstance(predicted, str) else predicted,

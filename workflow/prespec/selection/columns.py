@@ -2,10 +2,9 @@
 
 import numpy as np
 from scipy.linalg import qr, solve_triangular
-from scipy.linalg.lapack import dpotrf
 
 from prespec.data.analysis_data import AnalysisData, Floats
-from prespec.estimation.basis import ALIASED, ALIASED_WITHIN_TERM, WELL_CONDITIONED
+from prespec.estimation.basis import ALIASED, ALIASED_WITHIN_TERM, is_well_conditioned
 from prespec.estimation.design import Design
 from prespec.selection.pool import Terms, hierarchy
 
@@ -15,7 +14,7 @@ class CandidateColumns:
 
     def __init__(self, design: Design, rows: AnalysisData, outcome: Floats | None, strata: tuple[str, ...]) -> None:
         self.design, self.weights, self.n = design, rows.weights, float(rows.weights.sum())
-        self._owners = design.terms if len(design.terms) == len(design.names) else _owners(design)
+        self._term_of_column = [term for term, span in design.columns.items() for _ in span]
         self._outcome = [] if outcome is None else [len(design.names)]
         values = design.matrix(rows).T
         self.uncentred = values = values if outcome is None else np.concatenate([values, outcome[None]])
@@ -29,19 +28,19 @@ class CandidateColumns:
         if np.count_nonzero(constant):
             self.values[constant] = self.gram[constant] = self.gram[:, constant] = 0
         self._recoding: Floats | None = None
-        self.all_regular = _well_conditioned(self.gram)
+        self.all_regular = is_well_conditioned(self.gram)
         if not self.all_regular:
             self._recode()
 
     def of(self, model: Terms) -> list[int]:
-        return [at for at, term in enumerate(self._owners) if term in model]
+        return [at for at, term in enumerate(self._term_of_column) if term in model]
 
     def regular(self, model: Terms) -> bool:
         """Whether the cross-products alone give this model accurately."""
         if self.all_regular:
             return True
         at = self.of(model) + self._outcome
-        return _well_conditioned(self.gram.take(at, axis=0).take(at, axis=1))
+        return is_well_conditioned(self.gram.take(at, axis=0).take(at, axis=1))
 
     def orthonormal(self, model: Terms) -> tuple[Floats, Floats, list[int]]:
         """A basis for the model, rows by columns; its triangle; and the columns that are not aliased."""
@@ -71,21 +70,10 @@ class CandidateColumns:
                 self._recoding[np.ix_(at, of_term)] = block
                 self.values[of_term] = block.T @ original[at]
         self.gram = (self.values * self.weights).dot(self.values.T)
-        self.all_regular = _well_conditioned(self.gram)
+        self.all_regular = is_well_conditioned(self.gram)
 
 
 def _stratum_means(values: Floats, rows: AnalysisData, strata: tuple[str, ...]) -> Floats:
     stratum = rows.groups(strata)
     sizes = np.bincount(stratum, rows.weights)
     return np.array([(np.bincount(stratum, x * rows.weights) / sizes)[stratum] for x in values]).reshape(values.shape)
-
-
-def _owners(design: Design) -> tuple[str, ...]:
-    return tuple(term for term, span in design.columns.items() for _ in span)
-
-
-def _well_conditioned(gram: Floats) -> bool:
-    if not len(gram):
-        return True
-    factor, failed = dpotrf(gram)
-    return not (failed or np.count_nonzero(factor.diagonal() <= WELL_CONDITIONED * np.sqrt(gram.diagonal())))

@@ -33,10 +33,8 @@ class SweptSubmodel(Submodel):
 
     @classmethod
     def of(cls, candidates: CandidateTerms, terms: Terms) -> SweptSubmodel:
-        swept, spans = (
-            candidates.columns.gram.copy(),
-            [span for term, span in candidates.spans.items() if term in terms],
-        )
+        swept = candidates.columns.gram.copy()
+        spans = [span for term, span in candidates.spans.items() if term in terms]
         for span in spans:
             sweep(swept, len(swept), span.start, span.stop, 1.0)
         return cls(candidates, terms, sum(map(len, spans)), swept)

@@ -1,6 +1,5 @@
 """Runs the selection that an analysis declares, and fits the model that it chooses."""
 
-from collections.abc import Callable
 from functools import cache
 from pkgutil import resolve_name
 
@@ -28,6 +27,8 @@ from prespec.selection.search_log import SearchLog
 from prespec.selection.verdicts import verdicts
 
 AGREEMENT = 1e-4  # in the linear predictor, as a share of its range
+
+_resolve = cache(resolve_name)
 
 
 def select(
@@ -71,15 +72,10 @@ def run_search(analysis: Analysis, design: Design, rows: AnalysisData, rng: Gene
     search_log = SearchLog(pool, str(plan.criterion)) if logged else None
     evaluator = _evaluator(plan, model, design, rows)
     search = Search(evaluator, pool, frozenset(pool.terms) if plan.starts_full else pool.forced, search_log, probes)
-    why = _method(plan.type.implementation)(search, plan)
+    why = _resolve(plan.type.implementation)(search, plan)
     if search_log:
         search_log.end(why, search.model)
     return search
-
-
-@cache
-def _method(name: str) -> Callable[[Search, Selection], str]:
-    return resolve_name(name)
 
 
 def _evaluator(plan: Selection, model: Model, design: Design, rows: AnalysisData) -> Evaluator:

@@ -15,7 +15,6 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.used_variables import with_sources
 from prespec.plan.wording import listed
 from prespec.prediction.components import Scores
-from prespec.prediction.equations import without_zero_terms
 from prespec.prediction.model_file import FORMAT, with_checksum
 from prespec.results.prediction import (
     ExportedBaseline,
@@ -29,7 +28,12 @@ from prespec.strategy.fitted import FittedStrategy
 
 
 def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> ExportedModel | UnexportableModel:
-    if reason := _why_not(fitted):
+    weighted = fitted.average.weights if fitted.average else {}
+    if forests := [id for id in weighted if fitted.members[id].regression is None]:
+        reason = (
+            f"The average includes a random forest ({listed(forests)}). A forest has no equation, and its leaves "
+            "describe small groups of the development rows. To export the model, plan an average without it."
+        )
         return UnexportableModel(prespec_model=FORMAT, exportable=False, reason=reason)
     model, name = analysis.model, str(plan.development)
     data, variables = plan.data[name], plan.variables_of(name)
@@ -74,22 +78,11 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> Expo
     return with_checksum(public).replace(private=with_checksum(exported))
 
 
-def _why_not(fitted: FittedStrategy) -> str | None:
-    weighted = fitted.average.weights if fitted.average else {}
-    if forests := [id for id in weighted if fitted.members[id].regression is None]:
-        return (
-            f"The average includes a random forest ({listed(forests)}). A forest has no equation, and its leaves "
-            "describe small groups of the development rows. To export the model, plan an average without it."
-        )
-    return None
-
-
 def _equations(fitted: FittedStrategy) -> Iterator[ExportedEquation]:
     for id, weight in fitted.average.weights.items() if fitted.average else [(None, 1.0)]:
-        whole = (fitted.members[id] if id else fitted).regression
-        assert whole
-        regression = without_zero_terms(whole)
-        design = regression.design
+        regression = (fitted.members[id] if id else fitted).regression
+        assert regression
+        design, coefficients = regression.design.subset(regression.nonzero_terms), regression.coefficients
         used = {name for term in design.terms for name in parts(term)}
         yield ExportedEquation(
             candidate=id,
@@ -98,7 +91,7 @@ def _equations(fitted: FittedStrategy) -> Iterator[ExportedEquation]:
             shape={name: shape for name, shape in design.shape.items() if name in used},
             intercept=regression.nuisance.get("intercept", 0.0) - regression.centre,
             cut_points=regression.nuisance if regression.model.response is ORDERED else {},
-            coefficients=dict(zip(design.names, regression.slopes.tolist(), strict=True)),
+            coefficients={name: coefficients[name] for name in design.names},
         )
 
 

@@ -11,7 +11,6 @@ from prespec.estimation.fitting import fit_regression
 from prespec.estimation.likelihoods import compiled_likelihood_of
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
-from prespec.prediction.equations import nonzero_terms
 from prespec.results.decisions import Log
 from prespec.strategy.fitted import NO_DETAILS, FitDetails, FittedStrategy
 
@@ -31,7 +30,7 @@ class SingleModel:
 
             regression, penalty, checks = fit_penalised(analysis, design, rows, rng, log)
             details = FitDetails(penalty=penalty, checks=checks) if penalty else NO_DETAILS
-            return FittedStrategy(regression.predict, regression, nonzero_terms(regression), rows, details)
+            return FittedStrategy(regression.predict, regression, regression.nonzero_terms, rows, details)
         search = None
         if analysis.selection:
             from prespec.selection.select import select

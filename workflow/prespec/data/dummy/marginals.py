@@ -11,6 +11,7 @@ from prespec.data.column import DataColumn
 from prespec.data.constants import compared_constants, expression_nodes
 from prespec.data.population import resampling_groups
 from prespec.data.spelling import day_number, spelt
+from prespec.plan.expressions import tested_for_absence
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
 
@@ -54,13 +55,7 @@ class ValuePool:
             for name, shape in analysis.model.shape.items()
             if isinstance(shape.spline, tuple)
         }
-        self.may_be_missing = {
-            argument.id
-            for node in expression_nodes(plan, data_set)
-            if isinstance(node, ast.Call) and ast.unparse(node.func) == "missing"
-            for argument in ast.walk(node.args[0])
-            if isinstance(argument, ast.Name)
-        }
+        self.may_be_missing = tested_for_absence(expression_nodes(plan, data_set))
 
     def of(self, name: str, variable: Variable) -> list[Marginal]:
         found = self._complete(name, variable)

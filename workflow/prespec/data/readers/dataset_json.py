@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from prespec.data.readers.sheet import Cells, Sheet, Wanted, among
+from prespec.data.readers.sheet import EXACT_INTEGERS, Cells, Sheet, Wanted, among
 from prespec.data.readers.times import with_dates
 from prespec.data.wording import counted
 from prespec.decoding import decode
 from prespec.errors import Refusal
 from prespec.files import Record
 from prespec.plan.schema.data import Source
-
-_EXACT_INTEGERS = 2**53
 
 
 def read_dataset_json(path: Path, source: Source, wanted: Wanted) -> Sheet:
@@ -70,7 +68,7 @@ def _cells(column: Record, values: list[Any]) -> Cells:
     if column.get("dataType", column.get("type")) == "decimal":
         # A decimal is a string with a point, in which a comma can only separate thousands.
         values = [float(value.replace(",", "") or "nan") if isinstance(value, str) else value for value in values]
-    values = [str(value) if isinstance(value, int) and abs(value) >= _EXACT_INTEGERS else value for value in values]
+    values = [str(value) if isinstance(value, int) and abs(value) >= EXACT_INTEGERS else value for value in values]
     cells = replace(Cells.of(name, values), label=column.get("label"), na="text")
     # Version 1.0 holds an analysis date as SAS does: a number, with a format.
     return with_dates(cells, "SAS", str(column.get("displayFormat") or ""))

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyreadstat
 
 from prespec.data.readers.sheet import Cells, Sheet, Wanted, among, widened
-from prespec.data.readers.times import with_dates
+from prespec.data.readers.times import format_name, with_dates
 from prespec.data.spelling import spelt
 from prespec.decoding import decode
 from prespec.errors import Refusal
@@ -92,7 +92,7 @@ def _read(path: Path, source: Source, wanted: Wanted, catalogue: Path | None) ->
     columns = []
     for name, cells in zip(names, sheet.columns, strict=True):
         format = contents.original_variable_types[name] or ""
-        labels = cells.value_labels or catalogued.get(_format_name(format), {})
+        labels = cells.value_labels or catalogued.get(format_name(format), {})
         labels = {code: label.strip() for code, label in labels.items()}
         columns.append(with_dates(replace(cells, value_labels=labels), source.format, format))
     return replace(sheet, columns=columns)
@@ -132,7 +132,7 @@ def _decoded(sheet: Sheet, source: Source, already: set[str]) -> Sheet:
 def _catalogue(path: Path, encoding: str | None) -> dict[str, dict[str, str]]:
     labels = pyreadstat.read_sas7bcat(path, encoding=encoding, output_format="dict")[1].value_labels
     return {
-        _format_name(name): {_catalogue_code(name, value): label for value, label in own.items()}
+        format_name(name): {_catalogue_code(name, value): label for value, label in own.items()}
         for name, own in labels.items()
     }
 
@@ -142,10 +142,6 @@ def _catalogue_code(format: str, value: Any) -> str:
     if not isinstance(value, str):
         return spelt(value)
     return value.strip() if format.startswith("$") else f".{value}"
-
-
-def _format_name(format: str | None) -> str:
-    return (format or "").upper().rstrip("0123456789.")
 
 
 def _cells(name: str, values: list[Any], details: Any) -> Cells:

@@ -7,10 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from prespec.data.readers.sheet import Cells, Sheet, Wanted, among, widened
+from prespec.data.readers.sheet import EXACT_INTEGERS, Cells, Sheet, Wanted, among, widened
 from prespec.data.readers.times import clock
-
-_EXACT_INTEGERS = 2**53
 
 
 def read_parquet(path: Path, wanted: Wanted) -> Sheet:
@@ -27,7 +25,7 @@ def _cells(name: str, column: pa.ChunkedArray) -> Cells:
         array = array.dictionary_decode()
     if pa.types.is_float32(array.type):
         return Cells(name, numbers=widened(array.to_numpy(zero_copy_only=False)))
-    exact = pa.types.is_integer(array.type) and (pc.max(pc.abs(array)).as_py() or 0) < _EXACT_INTEGERS
+    exact = pa.types.is_integer(array.type) and (pc.max(pc.abs(array)).as_py() or 0) < EXACT_INTEGERS
     if exact or pa.types.is_floating(array.type) or pa.types.is_decimal(array.type):
         numbers = array.cast(pa.string()) if pa.types.is_decimal(array.type) else array
         return Cells(name, numbers=numbers.cast(pa.float64()).to_numpy(zero_copy_only=False))

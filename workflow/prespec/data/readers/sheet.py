@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from prespec.data.analysis_data import Floats, Index, Mask
 from prespec.data.spelling import folded, heading_key, spelt
 
+EXACT_INTEGERS = 2**53  # a float holds every integer below this
+
 Wanted = Collection[str] | None
 """The heading keys of the columns that the plan looks for; None asks for them all."""
 

@@ -68,6 +68,11 @@ def with_dates(cells: Cells, program: str, format: str) -> Cells:
     )
 
 
+def format_name(format: str) -> str:
+    """Without its width."""
+    return format.upper().rstrip("0123456789.")
+
+
 def clock(seconds: float) -> str:
     minutes, rest = divmod(round(abs(seconds), 6), 60)
     hours, minutes = divmod(int(minutes), 60)
@@ -77,9 +82,8 @@ def clock(seconds: float) -> str:
 def _times(numbers: Floats, program: str, format: str) -> _Times | None:
     if program == "Stata":
         return _stata_times(numbers, format)
-    name = format.upper().rstrip("0123456789.")
     kinds = _SPSS if program == "SPSS" else _SAS
-    kind = next((kind for kind, names in kinds.items() if re.fullmatch(names, name)), None)
+    kind = next((kind for kind, names in kinds.items() if re.fullmatch(names, format_name(format))), None)
     if kind is None:
         return None
     if program == "SPSS":
