@@ -93,7 +93,6 @@ def test_its_likelihood_is_found_and_has_a_link_if_its_response_has_a_mean(model
     likelihood = resolve_name(model_type.likelihood)
     assert issubclass(likelihood, Likelihood)
     assert issubclass(likelihood, GLM) == model_type.response.has_mean
-    assert likelihood.least_squares == model_type.least_squares
 
 
 def test_it_takes_only_its_outcome_types(model_type):

@@ -18,9 +18,6 @@ class FitFailure(Exception):
     def __str__(self) -> str:
         return self.message
 
-    def record(self) -> dict[str, str]:
-        return {"cause": self.cause, "message": self.message}
-
 
 class RunFailure(Exception):
     """The machine or the program is at fault, not the user's input. Finished work is kept."""

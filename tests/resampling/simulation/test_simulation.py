@@ -33,7 +33,7 @@ def simulated(method, scenario, replicates=300):
     plan = plan_of(
         f"{method}\nsimulation: {{replicates: {replicates}, scenarios: [{{id: s, test_n: 200, {scenario}}}]}}"
     )
-    return run_scheme(SimulationScheme(plan, plan.simulation.scenarios[0]))
+    return run_scheme(SimulationScheme(plan))
 
 
 def assert_within_error(found, name, expected):
@@ -70,7 +70,7 @@ def test_one_noise_candidate_enters_as_often_as_the_level_and_then_never_covers(
 def test_the_data_have_the_stated_correlation_and_share_of_events(family):
     scenario = "{id: s, n: 10, predictors: 3, correlation: 0.6, coefficients: [1, 1], event_share: 0.2}"
     plan = plan_of(f"model: {{family: {family}}}\nsimulation: {{scenarios: [{scenario}]}}")
-    rows = SimulationScheme(plan, plan.simulation.scenarios[0]).data.draw(200_000, np.random.default_rng(1))
+    rows = SimulationScheme(plan).data.draw(200_000, np.random.default_rng(1))
     assert np.cov(rows["x1"], rows["x3"]) == pytest.approx(np.array([[1, 0.6], [0.6, 1]]), abs=0.01)
     assert rows[f"y_{family}"].mean() == pytest.approx(0.2, abs=0.004)
 
@@ -136,7 +136,7 @@ def test_the_report_shows_every_run_with_its_error_and_its_failures():
     method = "model: {family: logistic}\nanalyses: [{id: net, role: secondary, reason: Shrunk, penalty: {lambda: 0.1}}]"
     scenario = "{id: s, n: 15, predictors: 2, coefficients: [4]}"
     plan = plan_of(f"{method}\nsimulation: {{replicates: 9, scenarios: [{scenario}]}}")
-    found = plain(run_scheme(SimulationScheme(plan, plan.simulation.scenarios[0])))
+    found = plain(run_scheme(SimulationScheme(plan)))
     blocks = list(walk(section(real_studies.report_of(plan, simulation={"s": found}))))
     assert f"{9 - found['primary']['replicates']['used']} of 9 replicates gave no model" in str(blocks)
     selection = next(block for block in blocks if getattr(block, "key", "") == "simulation-selection")

@@ -11,6 +11,5 @@ def charge(criterion: str, likelihood: Likelihood) -> float:
 
 
 def information_criterion(criterion: str, likelihood: Likelihood, deviance: float, slopes: int) -> float:
-    return deviance + charge(criterion, likelihood) * (
-        slopes + len(likelihood.nuisance_names) + likelihood.least_squares
-    )
+    parameters = slopes + len(likelihood.nuisance_names) + likelihood.profiles_variance
+    return deviance + charge(criterion, likelihood) * parameters

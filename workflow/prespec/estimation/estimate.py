@@ -58,7 +58,7 @@ class FittedRegression(FittedModel):
     @classmethod
     def of(cls, model: Model, design: Design, rows: AnalysisData, inference: Inference) -> Self:
         fit = fit_model(model, design, rows, orthogonal=True)
-        if fit.likelihood.least_squares and fit.likelihood.n <= len(fit.parameters):
+        if fit.model.type.least_squares and fit.likelihood.n <= len(fit.parameters):
             raise FitFailure(
                 "too few rows",
                 f"{fit.likelihood.n:.0f} rows leave no degrees of freedom to estimate the error of "
@@ -96,7 +96,7 @@ class FittedRegression(FittedModel):
     @property
     def residual_df(self) -> float:
         """Of the model as a whole; infinite where statistics are z and chi-squared. A contrast's is `df`."""
-        if self.fit.likelihood.least_squares:
+        if self.model.type.least_squares:
             return self.clusters - 1 if self.clusters else float(self.fit.likelihood.n) - len(self.names)
         corrects = self.standard_errors == "model" and self.model.small_sample == "corrected"
         return likelihood_df(self.fit) if corrects else math.inf
@@ -158,7 +158,7 @@ class FittedRegression(FittedModel):
         if fit.firth:
             statistic = fit.firth.deviance_without(contrasts_of(fit, columns))
             return chi_squared_test(statistic, len(columns)).replace(test="penalised_likelihood_ratio")
-        if robust or fit.likelihood.least_squares:
+        if robust or fit.model.type.least_squares:
             contrasts = contrasts_of(fit, columns)
             statistic = wald_statistic(contrasts @ fit.parameters, contrasts @ self.coordinate_root)
             return self.reference.test(self.on_columns(columns), statistic).replace(test="wald" if robust else "f")
@@ -212,7 +212,7 @@ class FittedRegression(FittedModel):
             choice = "Robust errors are corrected for leverage (HC2), with Satterthwaite’s degrees of freedom"
         elif few := [labelled(name, self.design) for name, each in df.items() if each < self.residual_df]:
             choice = f"Satterthwaite’s degrees of freedom are used for {some_of(few)}"
-        elif not self.fit.likelihood.least_squares and math.isfinite(self.residual_df):
+        elif not self.model.type.least_squares and math.isfinite(self.residual_df):
             choice = (
                 f"Variances are multiplied by {self.fit.likelihood.n:.0f}/{self.residual_df:.0f}, with t and F tests"
             )
@@ -226,7 +226,7 @@ class FittedRegression(FittedModel):
         if self.fit.firth:
             message = "An estimate was infinite, so Firth’s method was used, as planned."
             checks.append(Check.of("Separation", True, message))
-        elif self.design.terms and not self.fit.likelihood.least_squares:
+        elif self.design.terms and not self.model.type.least_squares:
             checks.append(Check.of("Separation", False, "Every estimate is finite."))
         if self.design.terms:
             influence, check = influence_diagnostics(self, self.influence, plots)

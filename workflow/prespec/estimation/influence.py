@@ -63,7 +63,7 @@ class Influence:
         """As R's for the families with leverage; for the others, the same quadratic form of dfbeta."""
         fit, whitened = self.fit, self.whitened(deleted=True)
         count = len(whitened) - fit.likelihood.nuisance_shift.count(0)  # a dispersion is held
-        unbiased = 1 - count / fit.likelihood.n if fit.likelihood.least_squares else 1
+        unbiased = 1 - count / fit.likelihood.n if fit.model.type.least_squares else 1
         return np.einsum("ij,ij->j", whitened, whitened) * unbiased / max(count, 1)
 
     def require_residuals(self) -> None:
@@ -86,7 +86,7 @@ class Influence:
         pulls = cluster_totals(fit.rows.weights * self.whitened(deleted=False), cluster)
         count = pulls.shape[1]
         factor = 1 if fit.model.type.partial_likelihood else count / (count - 1)
-        if fit.likelihood.least_squares:
+        if fit.model.type.least_squares:
             factor *= (fit.likelihood.n - 1) / (fit.likelihood.n - len(pulls))
         return self.root @ square_root(factor * pulls @ pulls.T)
 

@@ -68,8 +68,8 @@ def maximise(
     `at_start` saves evaluating the likelihood there, if that has been done.
     """
     nuisance = len(likelihood.nuisance_names)
-    # Least squares needs one step, and a second to correct its rounding, whatever the outcome's units.
-    exact = likelihood.least_squares
+    # A normal likelihood needs one step, and a second to correct its rounding, whatever the outcome's units.
+    exact = likelihood.profiles_variance
     with np.errstate(all="ignore"):
         parameters = np.concatenate([likelihood.start(), np.zeros(X.shape[1])]) if start is None else start
         eta = X.dot(parameters[nuisance:])

@@ -69,7 +69,7 @@ class Objective(ABC):
     nuisance_names: tuple[str, ...] = ("intercept",)
     nuisance_shift: tuple[float, ...] = (1.0,)  # raising the nuisance parameters by this is the same as adding 1 to eta
     concave = True
-    least_squares = False  # if so one Newton step is exact, and the variance is a further parameter
+    profiles_variance = False  # whether `evaluate` maximises over a normal variance, which is a further parameter
     path_end = PathEnd()
 
     def __init__(self, response: Response, weights: Weights, backend: Backend = NUMPY) -> None:

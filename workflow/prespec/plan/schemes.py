@@ -1,7 +1,8 @@
-"""The resampling schemes that an analysis can ask for."""
+"""The schemes that repeat a strategy, in resampled or simulated data."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from prespec.plan.schema.plan import Analysis
 
@@ -15,15 +16,15 @@ class ResamplingScheme:
     """Its `resampling.engine.Scheme`, by name, so that planning a run loads no statistics."""
     replicates: Callable[[Analysis], int | None]
     """About how many the analysis asks for, by which the work is split into blocks."""
-    validates: bool = True
-    """Whether its key is under `validation`."""
+    under: Literal["validation", "analysis", "plan"] = "validation"
+    """Where its key is. One under the plan is built from the plan alone, and any other from an analysis's rows."""
     names_variable: bool = False
     """Such a key decides which rows are complete, so every job of the analysis sees it."""
 
     @property
     def place(self) -> tuple[str, ...]:
         """The keys that lead to it within an analysis."""
-        return ("validation", self.key) if self.validates else (self.key,)
+        return ("validation", self.key) if self.under == "validation" else (self.key,)
 
 
 def _repeats(analysis: Analysis) -> int | None:
@@ -41,14 +42,14 @@ SCHEMES = {
             "Stability",
             "prespec.resampling.stability:StabilityScheme",
             lambda analysis: analysis.stability.resamples if analysis.stability else None,
-            validates=False,
+            under="analysis",
         ),
         ResamplingScheme(
             "null_benchmark",
             "Null benchmark",
             "prespec.resampling.null_benchmark:NullBenchmarkScheme",
             lambda analysis: analysis.null_benchmark.permutations if analysis.null_benchmark else None,
-            validates=False,
+            under="analysis",
         ),
         ResamplingScheme(
             "bootstrap",
@@ -71,6 +72,13 @@ SCHEMES = {
             "prespec.resampling.leave_out:LeaveOutScheme",
             lambda analysis: _CENTRES if analysis.validation and analysis.validation.leave_out else None,
             names_variable=True,
+        ),
+        ResamplingScheme(
+            "simulation",
+            "Simulation",
+            "prespec.resampling.simulation.scenario:SimulationScheme",
+            lambda _: None,
+            "plan",
         ),
     )
 }

@@ -41,7 +41,7 @@ class ElasticNet:
     def __init__(self, problem: PenalisedProblem, weights: Floats, start: Floats | None = None) -> None:
         self.columns, self.likelihood = problem.columns, compiled_likelihood_of(problem.model, problem.rows, weights)
         self.n, self.nuisance = self.likelihood.n, len(self.likelihood.nuisance_names)
-        self.least_squares = self.likelihood.least_squares
+        self.least_squares = problem.model.type.least_squares
         self.unit, self.variance = 1.0, np.ones(len(weights))
         if self.least_squares:
             self._standardise_outcome(problem.rows.weights)

@@ -38,7 +38,7 @@ def cross_validate(problem: PenalisedProblem, fold: Index, mix: float) -> Tuning
     large_folds = len(problem.rows) > (len(problem.columns) + 2) * len(others)
     if not isinstance(likelihood := problem.likelihood, GLM):
         losses, sizes, count = _partial_deviance(problem, fold, parameters)
-    elif likelihood.least_squares and large_folds:
+    elif problem.model.type.least_squares and large_folds:
         losses, sizes, count = _squared_error(problem, fold, parameters)
     else:
         losses, sizes, count = _deviance(problem, likelihood, fold, parameters)

@@ -29,7 +29,7 @@ def analysis_excerpt(
     excerpt = _dumped(plan, (analysis,))
     method = excerpt["analyses"][0]
     for scheme in SCHEMES.values():
-        section = method["validation"] if scheme.validates else method
+        section = {"validation": method["validation"], "analysis": method, "plan": None}[scheme.under]
         if section and scheme.key != purpose and not scheme.names_variable:
             section[scheme.key] = None
     excerpt["data"], plan = {}, plan.with_records(analysis.records)

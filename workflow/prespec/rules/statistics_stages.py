@@ -188,16 +188,9 @@ _schemes: dict[str, Scheme[Any]] = {}
 
 def _scheme(job: ReplicatesJob) -> Scheme[Any]:
     """A scheme may fit the whole strategy as it is built, so a worker keeps it for the next block."""
-    name = job.scheme
-    key = digest([name, job.plan.model_dump(mode="json"), job.inputs.get("table")])
+    scheme = SCHEMES[job.scheme]
+    key = digest([scheme.key, job.plan.model_dump(mode="json"), job.inputs.get("table")])
     if key not in _schemes:
         _schemes.clear()
-        if name == "simulation":
-            from prespec.resampling.simulation.scenario import SimulationScheme
-
-            plan = job.plan
-            assert plan.simulation
-            _schemes[key] = SimulationScheme(plan, plan.simulation.scenarios[0])
-        else:
-            _schemes[key] = resolve_name(SCHEMES[name].implementation)(_context(job))
+        _schemes[key] = resolve_name(scheme.implementation)(job.plan if scheme.under == "plan" else _context(job))
     return _schemes[key]

@@ -22,7 +22,7 @@ class CandidateTerms:
     def __init__(self, model: Model, design: Design, rows: AnalysisData) -> None:
         self.model, self.design, self.rows = model, design, rows
         self.likelihood = compiled_likelihood_of(model, rows)
-        self.least_squares = self.likelihood.least_squares
+        self.least_squares = model.type.least_squares
         self.columns = CandidateColumns(design, rows, self.likelihood.y if self.least_squares else None, model.strata)
         self.n = self.columns.n
         self.spans = design.columns

@@ -12,7 +12,7 @@ from prespec.response import Noise, Response
 
 class Linear(GLM):
     link = IDENTITY
-    least_squares = True
+    profiles_variance = True
     path_end = PathEnd(relative=True)
 
     @property

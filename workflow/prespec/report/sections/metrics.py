@@ -26,7 +26,9 @@ from prespec.results.validation import (
 AnyMetric = Metric | CorrectedMetric
 Scores = ModelPerformance | BootstrapResult | CrossValidationResult | LeaveOutResult
 
-SCHEMES = {"apparent": "Apparent"} | {key: each.title for key, each in schemes.SCHEMES.items() if each.validates}
+SCHEMES = {"apparent": "Apparent"} | {
+    key: each.title for key, each in schemes.SCHEMES.items() if each.under == "validation"
+}
 DECIMALS = 3
 _LABELS = {
     "c_index": "C statistic",

@@ -4,7 +4,6 @@ from functools import partial
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.plan.schema.plan import Plan
-from prespec.plan.schema.simulation import Scenario
 from prespec.resampling.blocks import Block
 from prespec.resampling.engine import Scheme, attempt_each
 from prespec.resampling.simulation.analysis import ScenarioAnalysis, SimulatedFit, SimulatedFits
@@ -27,8 +26,10 @@ class SimulationBlock(Block):
 class SimulationScheme(Scheme[SimulationBlock]):
     block_type = SimulationBlock
 
-    def __init__(self, plan: Plan, scenario: Scenario) -> None:
+    def __init__(self, plan: Plan) -> None:
+        """`plan` is a job's excerpt, which has one scenario."""
         assert plan.simulation
+        (scenario,) = plan.simulation.scenarios
         self.seed, self.scenario, self.count = plan.seed, scenario, plan.simulation.replicates
         self.purpose = f"simulation {scenario.id}"
         simulated = [each for each in plan.analyses if each.model.type.simulation]
