@@ -17,6 +17,11 @@ def positions(values: Floats) -> Index:
     return np.nan_to_num(values, nan=-1).astype(np.intp)
 
 
+def rows_by_group(group: Index) -> list[Index]:
+    """The positions of each group's rows, in their order. Groups are numbered from 0."""
+    return np.split(group.argsort(kind="stable"), np.bincount(group).cumsum()[:-1])
+
+
 @dataclass(frozen=True)
 class AnalysisData:
     """A variable with labels holds each row's position among them, and NaN is missing.

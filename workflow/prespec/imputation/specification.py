@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Floats, Index
+from prespec.data.analysis_data import AnalysisData, Floats, Index, rows_by_group
 from prespec.data.evaluate import Series, evaluate
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.families import negative_binomial, usual_family
@@ -124,7 +124,8 @@ class Specification:
         known = self._given.union(order[: order.index(name)])
         model = self.response_model(name)
         raw = sorted(self._not_terms & known) if model and model.response is CONTINUOUS else []
-        return self._columns([*self._terms(known), *raw, *self._for_auxiliaries * (name in self.auxiliaries)])
+        logarithms = self._for_auxiliaries if name in self.auxiliaries else []
+        return self._columns([*self._terms(known), *raw, *logarithms])
 
     def other_columns(self, name: str) -> Index:
         """Those from which a variable is imputed by a plain regression. They have the hazard as mice has it."""
@@ -189,7 +190,7 @@ def _hazard_terms(model: Model, rows: AnalysisData) -> dict[str, Floats]:
     """Nelson and Aalen's, within strata. With the event, it stands for the outcome (White and Royston 2009)."""
     time, event, stratum = rows[str(model.time)], rows[str(model.outcome)], rows.groups(model.strata)
     hazard = np.empty(len(rows))
-    for at in np.split(stratum.argsort(kind="stable"), np.bincount(stratum).cumsum()[:-1]):
+    for at in rows_by_group(stratum):
         hazard[at] = kaplan_meier(time[at], event[at], rows.weights[at]).cumulative_hazard(time[at])
     return {HAZARD: hazard, LOG_HAZARD: np.log(hazard + 1 / len(rows))}
 

@@ -63,5 +63,5 @@ def in_each(rows: AnalysisData, work: Callable[[AnalysisData], T]) -> Iterator[T
         try:
             yield work(data_set)
         except FitFailure as failure:
-            where = f"Imputation {number} of {count} gave no estimate, and none may be left out. " * (count > 1)
-            raise FitFailure(failure.cause, where + failure.message) from None
+            where = f"Imputation {number} of {count} gave no estimate, and none may be left out. "
+            raise FitFailure(failure.cause, where + failure.message if count > 1 else failure.message) from None

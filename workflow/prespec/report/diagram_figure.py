@@ -6,16 +6,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prespec.report import plots
 from prespec.report.layers import Edge, Layout, Point, lay_out
 from prespec.report.typefaces import text_width
 from prespec.results.diagram import DiagramResult
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 ROOM = (456, 516)  # width and height, in points
 _LINE, _HEAD = 11, 5.5
@@ -52,7 +48,7 @@ class Drawing:
     def on_page(self, point: Point) -> Point:
         return point if self.rightwards else (point[1], point[0])
 
-    def draw(self, canvas: Canvas) -> None:
+    def draw(self, canvas: plots.Canvas) -> None:
         axes, (width, height) = canvas.add_subplot(), self.size
         axes.set_axis_off()
         axes.set(xlim=((width - ROOM[0]) / 2 - 3, (width + ROOM[0]) / 2 + 3), ylim=(height + 3, -3))
@@ -61,7 +57,7 @@ class Drawing:
         for node in self.labels:
             self._draw_box(axes, node)
 
-    def _draw_box(self, axes: Axes, node: str) -> None:
+    def _draw_box(self, axes: plots.Axes, node: str) -> None:
         from matplotlib.patches import FancyBboxPatch
 
         (x, y), (width, height) = self.on_page(self.layout.centres[node]), self.boxes[node]
@@ -77,7 +73,7 @@ class Drawing:
         for at, line in enumerate(lines):
             axes.text(x, y + 3 + _LINE * (at - (len(lines) - 1) / 2), line, ha="center", in_layout=False, **lettering)
 
-    def _draw_edge(self, axes: Axes, edge: Edge, points: list[Point]) -> None:
+    def _draw_edge(self, axes: plots.Axes, edge: Edge, points: list[Point]) -> None:
         from matplotlib.patches import PathPatch, Polygon
         from matplotlib.path import Path
 

@@ -9,7 +9,7 @@ from prespec.plan.terms import coefficient_names
 from prespec.report import numbers
 from prespec.report.blocks import Column
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.declared import comparison, declared_scale, family_test
+from prespec.report.declared import comparison, declared_scale, family_test, sided
 from prespec.report.model_words import held_at, setting
 from prespec.report.words import Scale, capitalised
 from prespec.results.analysis import AnalysisResult
@@ -185,7 +185,7 @@ def stated(analysis: AnalysisReport, effect: Effect) -> str:
     estimate, limits = effect.scale.cells(effect.estimate)
     details = [f"{analysis.level} CI {limits}"] if limits != numbers.DASH else []
     if effect.p is not None:
-        details.append(("" if analysis.spec.inference.sides == "two" else "one-sided ") + numbers.p_statement(effect.p))
+        details.append(sided(analysis) + numbers.p_statement(effect.p))
     if isinstance(effect.estimate, HypothesisTest) and effect.estimate.hypothesis:
         details.append(family_test(effect.estimate))
     elif isinstance(effect.estimate, Contrast) and effect.estimate.repeated and not effect.margin_test:

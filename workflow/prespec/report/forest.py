@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from prespec.plan.schema.effects import Pair, rises_as_hazard_falls
 from prespec.report import plots
@@ -17,10 +16,6 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.numbers import Limits
 from prespec.report.typefaces import text_width
 from prespec.report.words import Scale
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 # In points.
 _WIDTH, _SIZE, _LINE, _LEADING, _GAP, _INDENT = plots.WIDTH * 72, 9, 10.8, 2.4, 9, 8
@@ -135,7 +130,7 @@ def _draw(
     widths: Sequence[float],
     axis: ForestAxis,
     values: Sequence[float],
-    canvas: Canvas,
+    canvas: plots.Canvas,
 ) -> None:
     """Places are in points from the top left. The plot stands before the column of estimates."""
     from matplotlib.lines import Line2D
@@ -171,7 +166,7 @@ def _draw(
         canvas.text(x, y, text, ha="left" if side else "right", va="top", in_layout=False)
 
 
-def _frame(axes: Axes, axis: ForestAxis, values: Sequence[float]) -> None:
+def _frame(axes: plots.Axes, axis: ForestAxis, values: Sequence[float]) -> None:
     references = [axis.scale.null, *axis.margins]
     if axis.scale.ratio:
         axes.set_xscale("log")
@@ -189,7 +184,7 @@ def _frame(axes: Axes, axis: ForestAxis, values: Sequence[float]) -> None:
         axes.locator_params(axis="x", nbins=4)
 
 
-def _mark(axes: Axes, mark: Limits, y: float, strong: bool, ratio: bool) -> None:
+def _mark(axes: plots.Axes, mark: Limits, y: float, strong: bool, ratio: bool) -> None:
     """An interval with no end runs to the edge."""
     estimate, low, high = mark
     if low is not None and high is not None:

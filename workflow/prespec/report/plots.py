@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from prespec.report import numbers
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # other modules name these types through this one, so that none loads matplotlib
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 

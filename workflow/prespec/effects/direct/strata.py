@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.data.analysis_data import AnalysisData, Floats, rows_by_group
 from prespec.effects.arms import effects_of
 from prespec.plan.schema.effects import Pair
 from prespec.plan.schema.plan import Analysis
@@ -28,7 +28,7 @@ def strata_of(analysis: Analysis, rows: AnalysisData, pair: Pair) -> list[Stratu
     assert (rows.weights == 1).all(), "each row is one participant"
     exposure, stratum = str(analysis.model.exposure), rows.groups(analysis.model.strata)
     found = []
-    for members in np.split(np.argsort(stratum, kind="stable"), np.cumsum(np.bincount(stratum))[:-1]):
+    for members in rows_by_group(stratum):
         arm = rows[exposure][members]
         first, second = (rows.take(members[arm == rows.labels[exposure].index(label)]) for label in pair)
         if len(first) and len(second):

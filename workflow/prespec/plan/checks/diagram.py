@@ -118,9 +118,8 @@ def _adjustment_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
 def _remedy(bias: Bias, reading: Reading) -> str:
     question, name = reading.question, None if bias.by_population else bias.variable
     if name and bias.kind != "collider":
-        return (
-            f"Remove {name} from the model{', or state `effect: direct` in the diagram' * (bias.kind == 'mediator')}."
-        )
+        otherwise = ", or state `effect: direct` in the diagram" if bias.kind == "mediator" else ""
+        return f"Remove {name} from the model{otherwise}."
     lacking = ([node for node in each if node not in reading.adjusted] for each in reading.minimal_sets())
     enough = [each for each in lacking if each and question.suffices([*reading.adjusted, *each])]
     blockers = [
@@ -129,5 +128,5 @@ def _remedy(bias: Bias, reading: Reading) -> str:
     added = abridged(min(enough, key=len)) if enough else listed(blockers, "or")
     # A direct effect needs its mediators, though they may be colliders.
     if name and reading.nodes[name] not in question.mediators:
-        return f"Remove {name} from the model{f', or add {added}' * bool(added)}."
+        return f"Remove {name} from the model, or add {added}." if added else f"Remove {name} from the model."
     return f"Add {added} to model.terms." if added else "Change the terms or the population."

@@ -38,4 +38,5 @@ class Bias:
                 return f"{subject}, {opener}, and so opens the path {path}."
             case "back_door":
                 return f"The back-door path {path} is open, so the estimate is confounded."
-        return f"The path {path} is open, so the estimate is not of the direct effect alone."
+            case "indirect":
+                return f"The path {path} is open, so the estimate is not of the direct effect alone."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure
@@ -11,9 +10,6 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.model_words import held_at, test_statement
 from prespec.report.words import capitalised, listed
 from prespec.results.diagnostics import FittedCurve
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 MAX_CURVES = 9
 
@@ -32,7 +28,7 @@ def curve_figure(report: Report, analysis: AnalysisReport, names: Iterable[str],
         notes.append(f"Only the first {MAX_CURVES} are drawn.")
     curves = curves[:MAX_CURVES]
 
-    def draw(canvas: Canvas) -> None:
+    def draw(canvas: plots.Canvas) -> None:
         for axes, (name, curve) in zip(plots.panels(canvas, len(curves)), curves, strict=True):
             # Ratios beyond e to the 25th would leave nothing else visible.
             y, low, high = (

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from prespec.report import plots
 from prespec.report.blocks import Block, Figure
 from prespec.report.context import AnalysisReport, Report
 from prespec.results.imputation import BoxPlot, ChainTrace, DiagnosedVariable, ImputationResult, LevelShares
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 MAX_VARIABLES = 5
 
@@ -34,7 +29,7 @@ def figures(report: Report, analysis: AnalysisReport, found: ImputationResult) -
     return [Figure(f"imputation-chains-{analysis.key}", title, draw, notes, 0.4 + 1.35 * len(shown), provenance)]
 
 
-def _draw(report: Report, variables: Mapping[str, DiagnosedVariable], canvas: Canvas) -> None:
+def _draw(report: Report, variables: Mapping[str, DiagnosedVariable], canvas: plots.Canvas) -> None:
     panels = canvas.subplots(len(variables), 2, squeeze=False)
     for (name, found), (left, right) in zip(variables.items(), panels, strict=True):
         _trace(left, found.trace)
@@ -49,7 +44,7 @@ def _draw(report: Report, variables: Mapping[str, DiagnosedVariable], canvas: Ca
     panels[-1][0].set_xlabel("Iteration")
 
 
-def _trace(axes: Axes, trace: ChainTrace) -> None:
+def _trace(axes: plots.Axes, trace: ChainTrace) -> None:
     iterations = range(1, len(trace.mean) + 1)
     for chain in trace.chains:
         axes.plot(iterations, chain, color=plots.GREY, linewidth=0.5, linestyle="-")
@@ -58,7 +53,7 @@ def _trace(axes: Axes, trace: ChainTrace) -> None:
     axes.locator_params(axis="y", nbins=3)
 
 
-def _box(axes: Axes, place: int, box: BoxPlot) -> None:
+def _box(axes: plots.Axes, place: int, box: BoxPlot) -> None:
     axes.plot([box.p5, box.p95], [place, place], color=plots.INK, linewidth=0.8, linestyle="-", zorder=1)
     axes.barh(place, box.q3 - box.q1, 0.6, box.q1, color=plots.BAND, edgecolor=plots.INK, zorder=2)
     axes.plot([box.median] * 2, [place - 0.3, place + 0.3], color=plots.INK, linestyle="-", zorder=3)
@@ -66,7 +61,7 @@ def _box(axes: Axes, place: int, box: BoxPlot) -> None:
     axes.locator_params(axis="x", nbins=5)
 
 
-def _shares(axes: Axes, place: int, found: LevelShares, labels: Sequence[str]) -> None:
+def _shares(axes: plots.Axes, place: int, found: LevelShares, labels: Sequence[str]) -> None:
     start = 0.0
     for level, (label, share) in enumerate(zip(labels, found.shares, strict=True)):
         axes.barh(place, share, 0.7, start, color=("white", plots.BAND)[level % 2], edgecolor=plots.INK, linewidth=0.5)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.terms import coefficient_names
@@ -15,10 +14,6 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import capitalised, listed
 from prespec.results.labels import is_effect
 from prespec.results.prediction import PenaltyResult, TunedPenalty
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 NAMED_CURVES = 6
 DRAWN_CURVES = 60
@@ -161,7 +156,7 @@ def _choices(report: Report, analysis: AnalysisReport, found: TunedPenalty | Non
     )
 
 
-def _lambda_axis(axes: Axes, found: PenaltyResult) -> None:
+def _lambda_axis(axes: plots.Axes, found: PenaltyResult) -> None:
     plots.reference_line(axes, x=found.lambda_)
     axes.set_xlabel("λ (log scale)")
     plots.log_axis(axes)
@@ -171,7 +166,7 @@ def _cross_validation(report: Report, analysis: AnalysisReport, found: TunedPena
     curve = zip(found.path.lambda_, found.cross_validation.deviance, found.cross_validation.se, strict=True)
     finite = [point for point in curve if all(map(math.isfinite, point))]
 
-    def draw(canvas: Canvas) -> None:
+    def draw(canvas: plots.Canvas) -> None:
         axes = canvas.subplots()
         lambdas, deviances, _ = zip(*finite, strict=True)
         low, high = ([deviance + side * se for _, deviance, se in finite] for side in (-1, 1))
@@ -193,7 +188,7 @@ def _path(report: Report, analysis: AnalysisReport, found: PenaltyResult) -> Fig
     curves = found.path.standardised
     order = sorted(curves, key=lambda name: (-abs(found.standardised[name]), -abs(curves[name][-1])))
 
-    def draw(canvas: Canvas) -> None:
+    def draw(canvas: plots.Canvas) -> None:
         axes = canvas.subplots()
         for name in order[NAMED_CURVES:DRAWN_CURVES]:
             axes.plot(found.path.lambda_, curves[name], color="#bbbbbb", linewidth=0.6, linestyle="-")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.families.responses import CONTINUOUS
 from prespec.report import numbers, plots
@@ -12,16 +10,12 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import joined
 from prespec.results.diagnostics import Scatter, SmoothedScatter
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
-
 
 def imputed_note(analysis: AnalysisReport) -> str:
     return "From the first imputed data set." if analysis.is_imputed else ""
 
 
-def _scatter(axes: Axes, points: Scatter, x: str, y: str, individual: bool, spread: bool = False) -> None:
+def _scatter(axes: plots.Axes, points: Scatter, x: str, y: str, individual: bool, spread: bool = False) -> None:
     """Each participant's point, or each group's mean and perhaps its standard deviation."""
     groups = points.groups
     if individual and points.private:
@@ -54,7 +48,7 @@ def residual_figure(report: Report, analysis: AnalysisReport, individual: bool =
     linear, count = response is CONTINUOUS, len(residuals.scatters) + 1 + bool(cooks)
     fitted = "Fitted value" if linear else "Linear predictor"
 
-    def draw(canvas: Canvas) -> None:
+    def draw(canvas: plots.Canvas) -> None:
         places = iter(plots.panels(canvas, count))
         for (kind, points), axes in zip(residuals.scatters.items(), places, strict=False):
             _scatter(axes, points, fitted, f"{kind.capitalize()} residual", individual, spread=True)
@@ -85,7 +79,7 @@ def schoenfeld_figure(report: Report, analysis: AnalysisReport, individual: bool
         return []
     time = report.label(str(analysis.spec.model.time), unit=True)
 
-    def draw(canvas: Canvas) -> None:
+    def draw(canvas: plots.Canvas) -> None:
         for axes, (term, points) in zip(plots.panels(canvas, len(scaled)), scaled.items(), strict=True):
             _scatter(axes, points, time, report.term(term), individual)
             plots.reference_line(axes, y=points.constant)

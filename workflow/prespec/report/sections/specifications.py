@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from prespec.plan.schema.sensitivity import Specifications
 from prespec.report import numbers, plots
@@ -16,10 +15,6 @@ from prespec.report.refits import PlannedSensitivity, SensitivityReport
 from prespec.report.words import capitalised, joined, listed
 from prespec.results.diagram import AdjustmentVerdict
 from prespec.results.sensitivity import SpecificationCurve, SpecificationRefit
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 PDF_ROWS = 32
 MAX_TERMS_DRAWN = 20
@@ -129,7 +124,12 @@ def _figure(
 
 
 def _draw(
-    done: SensitivityReport, name: str, ranked: list[_Judged], terms: list[str], planned: float | None, canvas: Canvas
+    done: SensitivityReport,
+    name: str,
+    ranked: list[_Judged],
+    terms: list[str],
+    planned: float | None,
+    canvas: plots.Canvas,
 ) -> None:
     above, below = canvas.subplots(2, sharex=True, height_ratios=(1.4, 0.17 * len(terms) + 0.1))
     size = max(min(300 / len(ranked), 5), 1.4)
@@ -146,7 +146,7 @@ def _draw(
     below.locator_params(axis="x", integer=True)
 
 
-def _draw_estimates(axes: Axes, done: SensitivityReport, name: str, ranked: list[_Judged], size: float) -> None:
+def _draw_estimates(axes: plots.Axes, done: SensitivityReport, name: str, ranked: list[_Judged], size: float) -> None:
     scale = done.scale
     limits = [scale.limits(each.contrasts[name]) for each, _ in ranked]
     bars_x = [value for rank in range(1, len(ranked) + 1) for value in (rank, rank, float("nan"))]

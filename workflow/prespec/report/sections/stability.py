@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from prespec.plan.schema.model import parts
 from prespec.report import numbers, plots
@@ -14,9 +13,6 @@ from prespec.report.failures import lost_replicates
 from prespec.report.words import sentence
 from prespec.results.base import Failed
 from prespec.results.stability import StabilityResult
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 _PLOTTED = 30
 _PDF_TERMS = 60
@@ -132,7 +128,7 @@ def inclusion(report: Report, analysis: AnalysisReport, found: StabilityResult |
     )
 
 
-def _draw(table: Table, found: StabilityResult, canvas: Canvas) -> None:
+def _draw(table: Table, found: StabilityResult, canvas: plots.Canvas) -> None:
     """The table's rows, with a bar for each."""
     axes, terms, rows = canvas.add_subplot(), _ranked(found), table.filled()
     places = range(len(terms))

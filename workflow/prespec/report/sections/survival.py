@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.plan.traits import describes_survival
@@ -15,10 +14,6 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.arms import total_time
 from prespec.report.words import joined
 from prespec.results.diagnostics import AdjustedCurve, SurvivalCurve, SurvivalCurves, SurvivalPoints, SurvivalSteps
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
@@ -119,7 +114,7 @@ def figure(report: Report, analysis: AnalysisReport, found: SurvivalCurves, indi
 
 
 def _draw(
-    found: SurvivalCurves, adjusted: dict[str, AdjustedCurve], time: str, individual: bool, canvas: Canvas
+    found: SurvivalCurves, adjusted: dict[str, AdjustedCurve], time: str, individual: bool, canvas: plots.Canvas
 ) -> None:
     curves, ticks = found.curves, found.ticks
     grid = canvas.add_gridspec(
@@ -150,7 +145,7 @@ def _draw(
     risk.set_title("Number at risk", loc="left")
 
 
-def _draw_curve(axes: Axes, label: str, curve: SurvivalPoints, place: int) -> None:
+def _draw_curve(axes: plots.Axes, label: str, curve: SurvivalPoints, place: int) -> None:
     style, is_stepped = plots.line(place), not isinstance(curve, SurvivalCurve)
     axes.fill_between(
         curve.time,

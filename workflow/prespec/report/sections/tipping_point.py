@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from prespec.plan.schema.missing import TippingPoint
 from prespec.report import numbers, plots
@@ -15,9 +14,6 @@ from prespec.report.sections.imputation_methods import shifted_values
 from prespec.report.words import capitalised, joined, sentence
 from prespec.results.base import Failed
 from prespec.results.sensitivity import FailedShift, ShiftedContrasts, TippingPointResult
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 MAX_PANELS = 4
 
@@ -107,7 +103,7 @@ def _figure(done: SensitivityReport, found: TippingPointResult) -> Figure:
     return Figure(key, shown.title, draw, notes, 0.9 + 1.5 * len(names), done.provenance, shown)
 
 
-def _draw(done: SensitivityReport, found: TippingPointResult, names: list[str], canvas: Canvas) -> None:
+def _draw(done: SensitivityReport, found: TippingPointResult, names: list[str], canvas: plots.Canvas) -> None:
     scale, margin = done.scale, done.analysis.spec.inference.any_margin
     panels = canvas.subplots(len(names), squeeze=False, sharex=True)[:, 0]
     for name, axes in zip(names, panels, strict=True):

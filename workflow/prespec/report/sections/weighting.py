@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from prespec.plan.traits import is_adjusted, is_weighted
 from prespec.report import numbers, plots
@@ -14,9 +13,6 @@ from prespec.report.declared import effect_note
 from prespec.report.words import joined
 from prespec.results.effects import Balance, Weighting
 from prespec.results.labels import LevelColumn, LinearColumn
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 MAX_PANELS = 4
 MAX_BALANCE_ROWS = 30
@@ -78,7 +74,7 @@ def _overlap(report: Report, analysis: AnalysisReport, weighting: Weighting) -> 
     return Figure(f"overlap-{analysis.key}", title, draw, notes, 0.8 + 1.4 * len(arms), provenance)
 
 
-def _draw_overlap(panels: Mapping[str, Mapping[str, Sequence[float]]], canvas: Canvas) -> None:
+def _draw_overlap(panels: Mapping[str, Mapping[str, Sequence[float]]], canvas: plots.Canvas) -> None:
     grid = canvas.subplots(len(panels), squeeze=False)[:, 0]
     for axes, (arm, histograms) in zip(grid, panels.items(), strict=True):
         for index, (among, counts) in enumerate(histograms.items()):
@@ -107,7 +103,7 @@ def _balance(report: Report, analysis: AnalysisReport, weighting: Weighting) -> 
     return Figure(table.key, table.title, draw, notes, 0.9 + 0.19 * len(drawn), table.provenance, table)
 
 
-def _draw_balance(balance: Sequence[tuple[str, Balance]], limit: float, canvas: Canvas) -> None:
+def _draw_balance(balance: Sequence[tuple[str, Balance]], limit: float, canvas: plots.Canvas) -> None:
     axes, places = canvas.add_subplot(), range(len(balance))
     before, after = [each.before or 0 for _, each in balance], [each.after or 0 for _, each in balance]
     axes.plot(before, places, "o", color=plots.GREY, mfc="white", label="Before weighting", clip_on=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prespec.data.analysis_data import Floats, Index
+from prespec.data.analysis_data import Floats, Index, rows_by_group
 
 
 def uncensored(event: Floats, weights: Floats, stratum: Index | None = None) -> Floats:
@@ -11,6 +11,6 @@ def uncensored(event: Floats, weights: Floats, stratum: Index | None = None) -> 
         escaped = 1 - weights * (1 - event) / weights.cumsum()
         return np.append(escaped[:0:-1].cumprod()[::-1], 1.0)
     chance = np.empty(len(event))
-    for members in np.split(stratum.argsort(kind="stable"), np.bincount(stratum).cumsum()[:-1]):
+    for members in rows_by_group(stratum):
         chance[members] = uncensored(event[members], weights[members])
     return chance
