@@ -1,7 +1,11 @@
+from data.conftest import study
 from prespec.data.describe import describe_rows
 from prespec.report.blocks import Bullets, Figure, Table, walk
 from prespec.report.sections import data, participants
 from real_studies import report_of
+
+__all__ = ["study"]  # fixtures
+
 
 CONTENT = "Y,age,arm\n1,15,0\n2,,0\n3,20,0\n4,30,0\n5,40,1\n6,50,\n7,60,1\n"
 VARIABLES = {"age": "continuous, label: Age, unit: years", "arm": "binary, label: Arm"}

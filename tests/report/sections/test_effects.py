@@ -6,11 +6,15 @@ import numpy as np
 from matplotlib.figure import Figure as Canvas
 
 from bare_results import bare_analysis, bare_frame
+from effects.conftest import births, colon
 from prespec.analysis.assemble import assemble
 from prespec.report.blocks import Figure, Paragraph, Row, Table, walk
 from prespec.report.context import Report
 from prespec.report.sections import arms, contrasts, effects, multiplicity, subgroups, weighting
 from prespec.report.summary import primary_result
+
+__all__ = ["births", "colon"]  # fixtures
+
 
 LOGISTIC = "model: {family: logistic, outcome: low, exposure: smoke, terms: [lwt, race]}\n"
 

@@ -1,6 +1,10 @@
 from prespec.report.blocks import Figure, Row, Table, walk
 from prespec.report.figures import draw
 from prespec.report.sections import sensitivity
+from sensitivity.conftest import planned, reported
+
+__all__ = ["planned", "reported"]  # fixtures
+
 
 EVERYTHING = "e_value: true, influential: true, leave_out: race, specifications: {optional: [age, small]}"
 

@@ -3,6 +3,7 @@ from itertools import combinations, pairwise
 
 import pytest
 
+from diagram.conftest import planned
 from prespec.effects.diagram import describe_diagram
 from prespec.report.blocks import Figure, Notice, Paragraph, Table, walk
 from prespec.report.diagram_figure import ROOM, drawing_of
@@ -10,6 +11,8 @@ from prespec.report.figures import draw
 from prespec.report.sections import diagram
 from prespec.results.diagram import DiagramResult
 from real_studies import report_of
+
+__all__ = ["planned"]  # fixtures
 
 
 def random_arrows(count, share):

@@ -15,7 +15,11 @@ from prespec.resampling.external import validate_externally
 from prespec.resampling.leave_out import LeaveOutScheme
 from prespec.resampling.optimism import BootstrapScheme
 from prespec.resampling.split import SplitScheme
+from resampling.conftest import few_error_resamples, studies, study
 from support import ROOT
+
+__all__ = ["few_error_resamples", "studies", "study"]  # fixtures
+
 
 SCHEMES = {
     "bootstrap": BootstrapScheme,
