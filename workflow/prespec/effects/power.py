@@ -16,6 +16,7 @@ from prespec.families.responses import Measure
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.power import PowerCalculation
 from prespec.plan.traits import assumed_effect, margin_values
+from prespec.prediction.sample_size import round_up
 from prespec.results.power import PowerResult
 
 Power = Callable[[float], float]
@@ -35,24 +36,19 @@ def size_and_power(stated: PowerCalculation, inference: Inference) -> PowerResul
         assert share
         size = stated.per_arm * kept * share
         power = _with_looks(schedule, power_of(size)) if schedule else power_of(size)
-        result = result.replace(power=power, per_arm=stated.per_arm, treated=_ceil(stated.per_arm * stated.ratio))
+        result = result.replace(power=power, per_arm=stated.per_arm, treated=round_up(stated.per_arm * stated.ratio))
     else:
         assert stated.power
         inflation = _inflation(schedule, stated.power) if schedule else None
         size = _size(power_of, stated.power, least=2 / min(stated.ratio, 1) if stated.sd else 1e-6) * (inflation or 1)
         result = result.replace(power=stated.power, inflation=inflation)
         if share:
-            treated, controls = _ceil(size * stated.ratio / share), _ceil(size / share)
-            result = result.replace(per_arm=_ceil(controls / kept), treated=_ceil(treated / kept))
+            treated, controls = round_up(size * stated.ratio / share), round_up(size / share)
+            result = result.replace(per_arm=round_up(controls / kept), treated=round_up(treated / kept))
             result = result.replace(evaluable=(treated, controls) if stated.dropout else None)
     if stated.hazard_ratio:
-        result = result.replace(events=_ceil(size * (1 + stated.ratio)), event_share=share)
+        result = result.replace(events=round_up(size * (1 + stated.ratio)), event_share=share)
     return result.replace(total=result.per_arm + result.treated) if result.per_arm and result.treated else result
-
-
-def _ceil(value: float) -> int:
-    """Rounding error must not add a participant to a whole number."""
-    return math.ceil(round(value, 8))
 
 
 def _size(power_of: Power, power: float, least: float) -> float:

@@ -7,11 +7,11 @@ from prespec.effects.arms import effects_of
 from prespec.effects.propensity import Propensity
 from prespec.effects.weighting import marginal_means, marginal_model, weighted_errors
 from prespec.errors import FitFailure
+from prespec.estimation.diagnostics.score_test import ALPHA
 from prespec.estimation.wald import chi_squared_test
 from prespec.plan.schema.plan import Analysis
 from prespec.results.base import Check
 
-ALPHA = 0.05  # whatever the plan's level for its hypotheses
 LEAST_SIDE = 5  # rows of each arm on each side of a cut
 
 

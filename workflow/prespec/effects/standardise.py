@@ -21,9 +21,9 @@ from prespec.effects.arms import (
 )
 from prespec.effects.horizon import require_horizon
 from prespec.effects.reference import Capped, ThroughParameters, reference_of_means
+from prespec.estimation.clusters import residual_share
 from prespec.estimation.correction import Correction
 from prespec.estimation.estimate import FittedRegression
-from prespec.estimation.influence import FULL_LEVERAGE
 from prespec.estimation.wald import FixedDf, Reference
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import is_corrected
@@ -67,5 +67,5 @@ def _influence_on_parameters(estimate: FittedRegression) -> Floats:
     fit = estimate.fit
     scores = fit.likelihood.full_row_scores(fit.nuisance, fit.eta, fit.basis.columns) / fit.rows.weights
     if _is_hc3(estimate) and (leverage := estimate.influence.leverage) is not None:
-        scores /= np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf)
+        scores /= residual_share(leverage)
     return fit.to_parameters @ np.linalg.solve(fit.information, scores)

@@ -21,7 +21,7 @@ from prespec.effects.propensity import Propensity
 from prespec.effects.reference import reference_of_means
 from prespec.effects.score import is_rate
 from prespec.errors import FitFailure
-from prespec.estimation.clusters import FULL_LEVERAGE
+from prespec.estimation.clusters import residual_share
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.estimation.likelihoods import likelihood_of, outcome_of
 from prespec.estimation.newton import maximise
@@ -58,7 +58,7 @@ def weighted_errors(analysis: Analysis, propensity: Propensity, by_weight: Float
     # A unit's share of its arm is its leverage: the arm's mean is drawn that far towards it.
     shares, time = _shares(analysis, propensity)
     leverage = cluster_totals(shares, unit)[propensity.arm, unit]
-    influence /= np.sqrt(np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf))
+    influence /= np.sqrt(residual_share(leverage))
     return cluster_totals(influence, unit), reference_of_means(shares / np.sqrt(time), unit)
 
 

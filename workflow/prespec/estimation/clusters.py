@@ -24,6 +24,11 @@ MOST_UNSEEN = 0.05
 LARGEST_EXACT_TEST = 4e6  # numbers in one array
 
 
+def residual_share(leverage: Floats) -> Floats:
+    """1 - leverage, as a divisor: infinite for a unit that is fitted exactly, whose residual says nothing."""
+    return np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf)
+
+
 def number_clusters(rows: AnalysisData, name: str) -> Index:
     cluster = rows.groups([name])
     if not cluster.any():
@@ -98,7 +103,7 @@ class Clusters:
     def _stretch(self) -> Floats:
         """1 / sqrt(1 - leverage) along each axis, or 0 where the cluster is fitted exactly."""
         leverage = np.einsum("ij,ij->i", self.axes, self.axes)
-        return 1 / np.sqrt(np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf))
+        return 1 / np.sqrt(residual_share(leverage))
 
     def _along_axes(self, lengths: Floats) -> Floats:
         """Clusters by parameters: the sum of each cluster's axes, times these lengths."""

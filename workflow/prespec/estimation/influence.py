@@ -7,7 +7,7 @@ import numpy as np
 
 from prespec.data.analysis_data import Floats, Index
 from prespec.errors import FitFailure
-from prespec.estimation.clusters import FULL_LEVERAGE
+from prespec.estimation.clusters import FULL_LEVERAGE, residual_share
 from prespec.estimation.fitting import Fit
 from prespec.estimation.wald import inverse_root
 from prespec.families.likelihood import bordered
@@ -52,7 +52,7 @@ class Influence:
         scores = fit.likelihood.row_scores(fit.nuisance, fit.eta, fit.basis.columns)
         scores /= fit.rows.weights
         if deleted and self.leverage is not None:
-            scores /= np.where(self.leverage < FULL_LEVERAGE, 1 - self.leverage, np.inf)
+            scores /= residual_share(self.leverage)
         return self.root.T @ scores
 
     def dfbeta(self, deleted: bool = True) -> Floats:

@@ -27,25 +27,25 @@ def required_sample_size(plan: Plan) -> SampleSizeResult:
     result = SampleSizeResult(required=required, criteria=criteria, parameters=parameters, model_parameters=counted)
     if stated.events_per_row:
         events = required * stated.events_per_row
-        result = result.replace(max_r2=stated.max_r2, events=_ceil(events), events_per_parameter=events / parameters)
+        result = result.replace(max_r2=stated.max_r2, events=round_up(events), events_per_parameter=events / parameters)
     return result.replace(overall_risk=_overall_risk(stated, required)) if model.response.is_censored else result
 
 
-def _ceil(value: float) -> int:
-    """Rounding error must not add a row to a whole number."""
+def round_up(value: float) -> int:
+    """Rounding error must not add a participant to a whole number."""
     return math.ceil(round(value, 8))
 
 
 def _events(stated: SampleSize, parameters: int) -> dict[str, int]:
     def rows_for(shrinkage: float) -> int:
-        return _ceil(parameters / ((shrinkage - 1) * math.log1p(-stated.r2 / shrinkage)))
+        return round_up(parameters / ((shrinkage - 1) * math.log1p(-stated.r2 / shrinkage)))
 
     criteria = {
         "shrinkage": rows_for(stated.shrinkage),
         "optimism": rows_for(stated.r2 / (stated.r2 + R2_OPTIMISM * stated.max_r2)),
     }
     if share := stated.prevalence:
-        criteria["overall_risk"] = _ceil((Z / RISK_MARGIN) ** 2 * share * (1 - share))
+        criteria["overall_risk"] = round_up((Z / RISK_MARGIN) ** 2 * share * (1 - share))
     return criteria
 
 
@@ -67,7 +67,7 @@ def _continuous(stated: SampleSize, parameters: int) -> dict[str, int]:
 
     criteria = {
         "shrinkage": _fewest(shrinks_little, parameters + 2),
-        "optimism": _ceil(1 + parameters * unexplained / R2_OPTIMISM),
+        "optimism": round_up(1 + parameters * unexplained / R2_OPTIMISM),
         "residual_sd": RESIDUAL_DF + parameters,
     }
     if stated.intercept and stated.sd:

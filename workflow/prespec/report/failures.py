@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from prespec.report import numbers
 from prespec.report.blocks import Notice
-from prespec.report.words import listed
-from prespec.results.base import ReplicateCounts
+from prespec.report.words import listed, sentence
+from prespec.results.base import Failure, ReplicateCounts
 
 
 def causes(counts: Mapping[str, int]) -> str:
@@ -13,6 +13,10 @@ def causes(counts: Mapping[str, int]) -> str:
     if len(counts) == 1:
         return next(iter(counts))
     return listed(f"{cause} in {numbers.count(count)}" for cause, count in counts.items())
+
+
+def no_estimate(subject: str, failure: Failure) -> Notice:
+    return Notice(f"{subject} gave no estimate. {sentence(failure.message)}", "failed")
 
 
 def lost_replicates(counts: ReplicateCounts, noun: str, lead: str = "") -> Iterator[Notice]:

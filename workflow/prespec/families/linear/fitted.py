@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from prespec.arrays import Floats
-from prespec.estimation.clusters import FULL_LEVERAGE
+from prespec.estimation.clusters import FULL_LEVERAGE, residual_share
 from prespec.estimation.diagnostics.residuals import residual_plots
 from prespec.estimation.estimate import FittedRegression
 from prespec.families.linear.arm_variances import arm_variance_checks
@@ -55,8 +55,7 @@ class FittedLinear(FittedRegression):
 
     def standardised_residuals(self) -> Floats:
         """As R's rstandard; 0 for a row that the model must fit exactly."""
-        free = np.where(self.leverage < FULL_LEVERAGE, 1 - self.leverage, np.inf)
-        return self.residuals / np.sqrt(self.residual_variance * free)
+        return self.residuals / np.sqrt(self.residual_variance * residual_share(self.leverage))
 
     def residual_plots(self) -> ResidualPlots:
         standardised = self.standardised_residuals()

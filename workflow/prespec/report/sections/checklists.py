@@ -53,9 +53,9 @@ def _has_subgroups(report: Report) -> bool:
 
 
 def _strobe(report: Report) -> list[Item]:
-    plan, has_further_results = (
-        report.plan,
-        _has_subgroups(report) or len(report.with_role("primary", "secondary", "supplementary", "exploratory")) > 1,
+    plan = report.plan
+    has_further_results = (
+        _has_subgroups(report) or len(report.with_role("primary", "secondary", "supplementary", "exploratory")) > 1
     )
     return [
         ("1", "Title and abstract", "synopsis"),

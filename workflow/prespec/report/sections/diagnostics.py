@@ -97,10 +97,8 @@ def _tests(
 
 
 def _signs(report: Report, analysis: AnalysisReport) -> list[Block]:
-    verdicts, found = (
-        {True: "As expected", False: "Not as expected", None: "Not in the model"},
-        analysis.fitted.coefficients,
-    )
+    verdicts = {True: "As expected", False: "Not as expected", None: "Not in the model"}
+    found = analysis.fitted.coefficients
     rows = [
         Row(
             [

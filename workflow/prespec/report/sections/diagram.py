@@ -124,10 +124,8 @@ def _variables(report: Report, diagram: DiagramResult) -> list[Block]:
     ]
     key = "A confounder lies on an open back-door path, and a mediator on a causal path. At a collider, two arrows of "
     key += "a path between the exposure and the outcome meet."
-    title, columns = (
-        "Why each variable is in or out of the primary analysis",
-        ("Variable", "Role", "Adjusted", "Reason"),
-    )
+    title = "Why each variable is in or out of the primary analysis"
+    columns = ("Variable", "Role", "Adjusted", "Reason")
     return [Table("diagram-variables", title, columns, rows, [key, _note(report)])] if rows else []
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from prespec.plan.traits import has_inference
-from prespec.report.blocks import Block, Notice, Section
+from prespec.report.blocks import Block, Section
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import declared_scale, effect_statement
+from prespec.report.failures import no_estimate
 from prespec.report.sections import (
     arms,
     cautions,
@@ -22,7 +23,7 @@ from prespec.report.sections import (
     survival,
     weighting,
 )
-from prespec.report.words import capitalised, sentence
+from prespec.report.words import capitalised
 
 
 def section(report: Report) -> list[Block]:
@@ -68,9 +69,7 @@ def _kinds(report: Report, analyses: Sequence[AnalysisReport]) -> list[list[Anal
 
 
 def failure_notice(analysis: AnalysisReport) -> list[Block]:
-    if not analysis.failure:
-        return []
-    return [Notice(f"The {analysis.name} gave no estimate. {sentence(analysis.failure.message)}", "failed")]
+    return [no_estimate(f"The {analysis.name}", analysis.failure)] if analysis.failure else []
 
 
 def _alone(report: Report, analysis: AnalysisReport) -> Section:

@@ -7,13 +7,14 @@ from typing import Literal
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.plan.schema.sensitivity import Influential, Sensitivity
 from prespec.report import numbers
-from prespec.report.blocks import Block, Column, Columns, Notice, Paragraph, Row, Section, Table
+from prespec.report.blocks import Block, Column, Columns, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
+from prespec.report.failures import no_estimate
 from prespec.report.forest import forest_axis, forest_figures
 from prespec.report.refits import PlannedSensitivity, SensitivityReport
 from prespec.report.sections import e_values, specifications, tipping_point
-from prespec.report.words import joined, sentence
-from prespec.results.base import Failed, Failure
+from prespec.report.words import joined
+from prespec.results.base import Failed
 from prespec.results.sensitivity import CentreRefits, Refit, SensitivityResult, WithoutCentre
 
 MAX_FOREST_ROWS = 38
@@ -65,7 +66,7 @@ def _done(report: Report, analyses: list[AnalysisReport]) -> Iterator[Sensitivit
 def section(report: Report) -> list[Block]:
     """Sections that follow the plots of sensitivity analyses."""
     blocks: list[Block] = [
-        _failed(f"The further checks of the {each.name}", found.failure)
+        no_estimate(f"The further checks of the {each.name}", found.failure)
         for each in report.fitted
         if isinstance(found := each.fitted.sensitivity, Failed)
     ]
@@ -126,10 +127,6 @@ def _changes(done: SensitivityReport, name: str) -> Iterator[str]:
             yield f"in {changed} of {own.count} {what}"
 
 
-def _failed(subject: str, failure: Failure) -> Notice:
-    return Notice(f"{subject} gave no estimate. {sentence(failure.message)}", "failed")
-
-
 def _influential(done: SensitivityReport) -> list[Block]:
     found, rule, noun = done.result.influential, done.planned.influential, done.report.noun
     if not (found and rule):
@@ -160,7 +157,7 @@ def _centres(done: SensitivityReport) -> list[Block]:
     analysis, centre, report = done.analysis, _centre(done), done.report
     key, title = f"centres-{analysis.key}", f"Each {centre} left out of the {analysis.name}"
     if isinstance(found, Failed):
-        return [Section(key, title, [_failed(f"Leaving out each {centre}", found.failure)])]
+        return [Section(key, title, [no_estimate(f"Leaving out each {centre}", found.failure)])]
     refits = {f"Without {centre} {each.centre}": each for each in found.refits if isinstance(each, WithoutCentre)}
     text = _centre_summary(done)[:3]
     if found.no_centre:

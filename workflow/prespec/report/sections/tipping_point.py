@@ -7,11 +7,12 @@ from functools import partial
 
 from prespec.plan.schema.missing import TippingPoint
 from prespec.report import numbers, plots
-from prespec.report.blocks import Block, Figure, Notice, Paragraph, Row, Section, Table
+from prespec.report.blocks import Block, Figure, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
+from prespec.report.failures import no_estimate
 from prespec.report.refits import PlannedSensitivity, SensitivityReport
 from prespec.report.sections.imputation_methods import shifted_values
-from prespec.report.words import capitalised, joined, sentence
+from prespec.report.words import capitalised, joined
 from prespec.results.base import Failed
 from prespec.results.sensitivity import FailedShift, ShiftedContrasts, TippingPointResult
 
@@ -34,7 +35,7 @@ def section(done: SensitivityReport) -> list[Block]:
         return []
     blocks: list[Block]
     if isinstance(found, Failed):
-        blocks = [Notice(f"The tipping-point analysis gave no estimate. {sentence(found.failure.message)}", "failed")]
+        blocks = [no_estimate("The tipping-point analysis", found.failure)]
     elif not found.shifted:
         blocks = [Paragraph(synopsis(done)[0])]
     else:
@@ -62,11 +63,9 @@ def _moved(done: SensitivityReport) -> str:
 
 
 def _verdict(done: SensitivityReport, name: str, found: TippingPointResult) -> str:
-    tipping, effect, added = (
-        found.contrasts[name],
-        done.effects[name],
-        f"added to {_moved(done)}{done.unadjusted(name)}",
-    )
+    tipping = found.contrasts[name]
+    effect = done.effects[name]
+    added = f"added to {_moved(done)}{done.unadjusted(name)}"
     verdict = effect.claim
     if tipping.shift is None:
         stays = f"stays {verdict}" if tipping.rejected else f"does not become {verdict}"
