@@ -9,8 +9,12 @@ from prespec.analysis.summaries import count_summary
 from prespec.data.dummy.tables import dummy_table
 from prespec.data.load import load_table
 from prespec.errors import Refusal
+from prespec.plan.load import load_plan
+from prespec.register.actions import amend_plan, register_plan
+from prespec.register.assessment import assess
 from prespec.register.differences import differences
 from prespec.register.equivalence import same_output
+from prespec.register.locking import lock_data
 from prespec.report.documents import statistical_report
 from prespec.results.tidy import tidy_rows
 from real_studies import plan_of, report_of
@@ -209,6 +213,20 @@ def test_an_amendment_changes_only_the_summaries_that_it_decides(old, new, chang
     assert differences(before, after)
 
 
+def test_a_summary_that_is_changed_after_the_lock_is_post_hoc_and_its_registered_form_is_kept(tmp_path):
+    path, header = tmp_path / "plan.yaml", "prespec: 1\nid: test\ntitle: Test\nintent: explanation"
+    for name, frame in zip(("people", "ae"), frames(), strict=True):
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    path.write_text(header + PLAN)
+    register_plan(load_plan(path))
+    lock_data(load_plan(path), None)
+    path.write_text(header + PLAN.replace("day > 0", "day > 1"))
+    amend_plan(load_plan(path), "Later onset")
+    found = assess(load_plan(path))
+    assert found.analysis_status == dict.fromkeys(("primary", "base", "course"), "prespecified") | {"harms": "post_hoc"}
+    assert [(each.key, each.status) for each in found.originals] == [("harms-as-registered", "prespecified")]
+
+
 def test_a_rehearsal_fills_each_shell_and_the_table_of_estimates():
     plan = plan_of(PLAN)
     table, head = dummy_table(plan, "people"), {"status": "post_hoc"}
@@ -220,7 +238,14 @@ def test_a_rehearsal_fills_each_shell_and_the_table_of_estimates():
     document = statistical_report(report)
     tables = {each.key: each for _, each in document.tables() if each.key.startswith("summary-")}
     shells = {each.key: each for _, each in shells_of(report) if each.key.startswith("summary-")}
-    assert list(tables) == list(shells) == ["summary-course", "summary-base", "summary-harms", "summary-harms-rates"]
+    assert list(tables) == list(shells)
+    assert [key.removeprefix("summary-") for key in tables] == [
+        "course",
+        "base",
+        "harms",
+        "harms-differences",
+        "harms-rates",
+    ]
     assert all(each.notes[0].startswith("Post hoc.") for each in tables.values())
     assert "summary-course-diagram" in [each.key for _, each in document.figures()]
     rows = [row for row in tidy_rows(report.results) if row["analysis_id"] == "harms"]

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
+BULLET = "  – "  # before an item of a list in a box
 _MOST_ARMS = 4
 _MOST_LINES = 24  # in a box; the table has the rest
 _TALLEST = 540  # points
 _CHARACTERS = 104  # across the page
-_LINE, _PADDING, _ARROW, _TOP = 11, 8, 13, 12  # points
+_LINE, _PADDING, _ARROW, _TOP = 12, 7, 13, 12  # points
 
 
 def flow_figure(flow: ParticipantFlow, table: Table, people: Callable[[int], str]) -> Figure | Table:
@@ -83,8 +84,9 @@ def _draw(tiers: list[list[str]], heights: list[int], canvas: Canvas) -> None:
             _join(axes, centres, top, branches=len(tier) > len(tiers[number - 1]))
         for centre, text in zip(centres, tier, strict=True):
             fill = "white" if text.startswith("Excluded") else "#eef2f6"
+            lines = "left" if BULLET in text else "center"
             axes.add_patch(Rectangle((centre - width / 2, top), width, height, fc=fill, ec=plots.ACCENT, lw=0.7))
-            axes.text(centre, top + height / 2, text, ha="center", va="center")
+            axes.text(centre, top + height / 2, text, ha="center", va="center", multialignment=lines)
         top += height + _ARROW + (4 if number + 1 < len(tiers) and len(tiers[number + 1]) > len(tier) else 0)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from prespec.plan.schema.summaries import ALL, Disposition
 from prespec.report import numbers
 from prespec.report.blocks import Block, Figure, Row, Table
-from prespec.report.flow_figure import tiered_figure
+from prespec.report.flow_figure import BULLET, tiered_figure
 from prespec.report.summary_context import SummaryReport
 from prespec.report.words import capitalised, joined, listed
 from prespec.results.summaries import DispositionResult, GroupDisposition
@@ -87,7 +87,7 @@ def _diagram(summary: SummaryReport, found: DispositionResult, table: Table) -> 
     if ungrouped := n[ALL] - sum(n[name] for name in arms):
         tiers[0][0] += f"\nIn no group: {numbers.count(ungrouped)}"
     if outside := _outside(summary, found):
-        excluded = "\n".join([f"Excluded: {_n(outside)}", *_reasons(found.exclusions)])
+        excluded = "\n".join([f"Excluded: {_n(outside)}", *(BULLET + each for each in _reasons(found.exclusions))])
         tiers[:0] = [[f"In the data: {_n(found.read)}"], [excluded]]
     if summary.spec.by:
         tiers.append([f"{summary.heading(name)}: {_n(n[name])}" for name in arms])
@@ -109,7 +109,7 @@ def _course(found: GroupDisposition) -> Iterator[str]:
     if found.other:
         yield f"{_OTHER}: {_n(found.other)}"
     yield f"Discontinued: {_n(found.discontinued)}"
-    yield from _reasons(found.reasons)
+    yield from (BULLET + each for each in _reasons(found.reasons))
 
 
 def _n(count: int) -> str:

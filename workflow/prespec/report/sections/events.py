@@ -10,25 +10,33 @@ from prespec.report.blocks import Column, Columns, Row, Table
 from prespec.report.summary_context import SummaryReport
 from prespec.report.words import joined
 from prespec.results.estimates import IntervalEstimate
-from prespec.results.summaries import EventCount, EventTerm
+from prespec.results.summaries import EventCount, EventTerm, SummaryResult
 
 _Cells = Callable[[EventTerm], list[str]]
 _RATE_DECIMALS = 2
+_PDF_ROWS, _PDF_FURTHER_ROWS = (
+    400,
+    80,
+)  # of the counts; and of the differences and rates, which say little of rare terms
 
 
 def method(summary: SummaryReport) -> str:
     spec = summary.spec
     terms = ", and within that by ".join(map(summary.label, spec.events))
     rates = f"Rates are {_rate_name(summary)}." if spec.time else ""
-    return joined([f"Each record is an event, and is counted by {terms}.", *_rules(summary), rates])
+    compared = _comparing(summary) if _compared(summary) else ""
+    counted = f"Each record is an event, and is counted by {terms}."
+    return joined([counted, _counting(summary), compared, rates, _threshold(summary)])
 
 
 def tables(summary: SummaryReport) -> list[Table]:
-    return [_risks(summary), _rates(summary)] if summary.spec.time else [_risks(summary)]
+    """One comparison fits beside the counts, and more need a table of their own."""
+    compared = _compared(summary)
+    found = [_counts(summary, compared)] if len(compared) < 2 else [_counts(summary, []), _differences(summary)]
+    return [*found, _rates(summary)] if summary.spec.time else found
 
 
 def _arms(summary: SummaryReport) -> list[str]:
-    """The total is left to results.json, to keep the table on one page."""
     return summary.groups[:-1] or [ALL]
 
 
@@ -36,16 +44,15 @@ def _compared(summary: SummaryReport) -> list[str]:
     return _arms(summary)[1:] if summary.spec.differences else []
 
 
-def _rules(summary: SummaryReport) -> Iterator[str]:
-    spec = summary.spec
-    yield f"A {summary.report.presentation.participants[0]} counts once in each row, and percentages are of the group."
-    if _compared(summary):
-        yield (
-            f"Risk differences are in percentage points, with Miettinen and Nurminen’s {numbers.level(spec.level)} "
-            "score intervals, which are not adjusted for multiplicity."
-        )
-    if spec.at_least:
-        yield _threshold(summary)
+def _counting(summary: SummaryReport) -> str:
+    return f"A {summary.report.presentation.participants[0]} counts once in each row, and percentages are of the group."
+
+
+def _comparing(summary: SummaryReport) -> str:
+    return (
+        f"Risk differences are in percentage points, with Miettinen and Nurminen’s {numbers.level(summary.spec.level)} "
+        "score intervals, which are not adjusted for multiplicity."
+    )
 
 
 def _threshold(summary: SummaryReport) -> str:
@@ -55,20 +62,28 @@ def _threshold(summary: SummaryReport) -> str:
     )
 
 
-def _risks(summary: SummaryReport) -> Table:
-    arms, compared = _arms(summary), _compared(summary)
-
+def _counts(summary: SummaryReport, compared: list[str]) -> Table:
     def cells(term: EventTerm) -> list[str]:
-        counts = (_with_events(summary, term.groups[arm], arm) for arm in arms)
+        counts = (_with_events(summary, term.groups[group], group) for group in summary.groups)
         return [*counts, *(_difference(term.differences[arm]) for arm in compared)]
 
-    level = numbers.level(summary.spec.level)
-    columns: Columns = [
-        _stub(summary),
-        *(replace(summary.column(arm, "\nn (%) [events]"), kind="count_percent_events") for arm in arms),
-        *(Column(f"{arm} less\n{arms[0]}\n({level} CI)", "estimate", 1) for arm in compared),
+    columns = [
+        replace(summary.column(group, "\nn (%) [events]"), kind="count_percent_events") for group in summary.groups
     ]
-    return summary.table(columns, _rows(summary, cells), list(_rules(summary)))
+    columns += [_difference_column(summary, arm) for arm in compared]
+    return _table(summary, columns, cells, [_counting(summary), _comparing(summary) if compared else ""])
+
+
+def _differences(summary: SummaryReport) -> Table:
+    def cells(term: EventTerm) -> list[str]:
+        return [_difference(term.differences[arm]) for arm in _compared(summary)]
+
+    columns = [_difference_column(summary, arm) for arm in _compared(summary)]
+    return _table(summary, columns, cells, [_comparing(summary)], part="differences")
+
+
+def _difference_column(summary: SummaryReport, arm: str) -> Column:
+    return Column(f"{arm} less {_arms(summary)[0]}\n({numbers.level(summary.spec.level)} CI)", "estimate", 1)
 
 
 def _with_events(summary: SummaryReport, count: EventCount, group: str) -> str:
@@ -92,7 +107,7 @@ def _rate_name(summary: SummaryReport) -> str:
 def _rates(summary: SummaryReport) -> Table:
     arms, found = _arms(summary), summary.result
     decimals = summary.report.presentation.decimals.get(summary.spec.id, _RATE_DECIMALS)
-    columns: list[Column | str] = [_stub(summary)]
+    columns = []
     for arm in arms:
         columns.append(Column(f"{summary.heading(arm)}\nevents", "count"))
         columns.append(Column(f"{summary.heading(arm)}\nrate", "number", decimals))
@@ -101,37 +116,43 @@ def _rates(summary: SummaryReport) -> Table:
         counts = (term.groups[arm] for arm in arms)
         return [cell for each in counts for cell in (numbers.count(each.events), numbers.fixed(each.rate, decimals))]
 
-    notes = [f"Rates are {_rate_name(summary)}.", _threshold(summary)]
+    notes = [f"Rates are {_rate_name(summary)}."]
     if found:
         totals = "; ".join(f"{summary.heading(arm)}, {numbers.fixed(found.time[arm], 1)}" for arm in arms)
         notes.append(f"Total time: {totals}.")
         if any(found.time[arm] is None for arm in arms):
             notes.append(f"The time of fewer than {SMALLEST_GROUP} {summary.report.noun} is withheld.")
-    return summary.table(columns, _rows(summary, cells), notes, part="rates")
+    return _table(summary, columns, cells, notes, part="rates")
 
 
-def _stub(summary: SummaryReport) -> str:
-    return "\n".join(map(summary.label, summary.spec.events))
-
-
-def _rows(summary: SummaryReport, cells: _Cells) -> list[Row]:
-    names = summary.spec.events
+def _table(summary: SummaryReport, columns: list[Column], cells: _Cells, notes: list[str], part: str = "") -> Table:
+    names, notes = summary.spec.events, [*notes, _threshold(summary)]
+    headings: Columns = ["\n".join(map(summary.label, names)), *columns]
     if not (found := summary.result):
         blank = (_row(summary, f"Each {summary.label(name)}", [], depth) for depth, name in enumerate(names))
-        return [Row(["Any event"], strong=True, pending=True), *blank]
+        return summary.table(headings, [Row(["Any event"], strong=True, pending=True), *blank], notes, part)
+    whole = Row(["Any event", *cells(EventTerm(groups=found.any, differences=found.differences))], strong=True)
+    terms = list(_terms(summary, found, found.events, 0))
+    rows = [_row(summary, label, cells(term), depth) for label, term, depth in terms]
+    sizes, limit = [term.groups[ALL].participants for _, term, _ in terms], _PDF_FURTHER_ROWS if part else _PDF_ROWS
+    if len(rows) <= limit:
+        return summary.table(headings, [whole, *rows], notes, part)
+    cut = sorted(sizes, reverse=True)[limit]
+    notes.append(f"The PDF lists the terms that more than {summary.report.people(cut)} had.")
+    common = [row for row, size in zip(rows, sizes, strict=True) if size > cut]
+    return replace(summary.table(headings, [whole, *rows], notes, part), pdf_rows=[whole, *common])
 
-    def is_shown(term: EventTerm) -> bool:
-        least = summary.spec.at_least or 0
-        return any(term.groups[g].participants / n >= least for g, n in found.n.items() if n)
 
-    def within(terms: Mapping[str, EventTerm], depth: int) -> Iterator[Row]:
-        for label, term in terms.items():
-            if is_shown(term):
-                yield _row(summary, label, cells(term), depth)
-                yield from within(term.events, depth + 1)
-
-    whole = EventTerm(groups=found.any, differences=found.differences)
-    return [Row(["Any event", *cells(whole)], strong=True), *within(found.events, 0)]
+def _terms(
+    summary: SummaryReport, found: SummaryResult, terms: Mapping[str, EventTerm], depth: int
+) -> Iterator[tuple[str, EventTerm, int]]:
+    """Those that are common enough to print, each with its depth and followed by its narrower ones."""
+    for label, term in terms.items():
+        if any(
+            term.groups[group].participants / n >= (summary.spec.at_least or 0) for group, n in found.n.items() if n
+        ):
+            yield label, term, depth
+            yield from _terms(summary, found, term.events, depth + 1)
 
 
 def _row(summary: SummaryReport, label: str, cells: list[str], depth: int) -> Row:
