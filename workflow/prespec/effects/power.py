@@ -28,10 +28,8 @@ def size_and_power(stated: PowerCalculation, inference: Inference) -> PowerResul
     power_of, schedule = _power_function(stated, inference), schedule_of(inference)
     # Each participant counts as this much of the size that `power_of` takes.
     share = _event_share(stated) if stated.hazard_ratio else 1.0
-    kept, result = (
-        1 - stated.dropout,
-        PowerResult(power=0, alpha=inference.alpha, per_arm=None, treated=None, total=None),
-    )
+    kept = 1 - stated.dropout
+    result = PowerResult(power=0, alpha=inference.alpha, per_arm=None, treated=None, total=None)
     if stated.per_arm:
         assert share
         size = stated.per_arm * kept * share

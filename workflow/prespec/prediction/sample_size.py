@@ -19,7 +19,7 @@ Z = 1.96  # as the papers and pmsampsize round it
 def required_sample_size(plan: Plan) -> SampleSizeResult:
     stated, model = plan.sample_size, plan.top_level.model
     assert isinstance(stated, SampleSize)
-    variables = plan.variables_of(plan.development) if plan.development else plan.variables
+    variables = plan.development_variables
     counted = coefficient_count(model, variables)
     parameters = stated.parameters or counted
     criteria = _events(stated, parameters) if model.has_events else _continuous(stated, parameters)

@@ -25,7 +25,7 @@ def blind_paths(plan: Plan) -> tuple[str, ...]:
 def allocation_columns(plan: Plan) -> tuple[str, ...]:
     if not (join := allocation_file(plan)):
         return ()
-    variables = plan.variables_of(str(plan.development))
+    variables = plan.development_variables
     return tuple(variables[name].column or name for name in join.allocation)
 
 
@@ -35,7 +35,7 @@ def compares_arms(plan: Plan, output: Analysis | Summary) -> bool:
     Any other result shows in blind data.
     """
     join, exposure = allocation_file(plan), output.by if isinstance(output, Summary) else output.model.exposure
-    variables = plan.variables_of(plan.development) if plan.development else {}
+    variables = plan.development_variables
     if not join or exposure not in variables:
         return False
     sources = with_sources([str(exposure)], variables)

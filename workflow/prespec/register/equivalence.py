@@ -54,7 +54,7 @@ def changed_sections(old: Plan, new: Plan) -> list[str]:
 def _canonical_analysis(plan: Plan, analysis: Analysis) -> object:
     method = analysis.model_dump(mode="json", exclude={*DESCRIPTIVE, "population", "records"})
     if analysis.model.exposure and plan.development:
-        method = with_values(method, plan.variables_of(plan.development)[analysis.model.exposure])
+        method = with_values(method, plan.development_variables[analysis.model.exposure])
     return {
         "method": method,
         "intent": plan.intent,

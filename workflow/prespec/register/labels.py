@@ -25,13 +25,9 @@ def with_values(section: Any, exposure: Variable, names_levels: bool = False) ->
     return value_of(exposure, section) if names_levels and section is not None else section
 
 
-def variables_of(plan: Plan) -> dict[str, Variable]:
-    return plan.variables_of(plan.development) if plan.development else plan.variables
-
-
 def relabelled(hypothesis: Hypothesis, old: Plan, new: Plan) -> Hypothesis:
     """A hypothesis of the old plan, in the new plan's labels."""
-    before, after = variables_of(old), variables_of(new)
+    before, after = old.development_variables, new.development_variables
     exposure = str(old.analysis(hypothesis.analysis).model.exposure)
     contrast = hypothesis.contrast and tuple(_label(exposure, side, before, after) for side in hypothesis.contrast)
     coefficient = hypothesis.coefficient and re.sub(

@@ -6,7 +6,6 @@ from prespec.plan.schema.effects import Estimand
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Filter
 from prespec.register.equivalence import canonical_expression
-from prespec.register.labels import variables_of
 from prespec.results.history import Rewording
 
 Words = tuple[str, str, str | None, str | None]
@@ -60,12 +59,12 @@ def _populations(plan: Plan) -> dict[str, tuple[Filter, ...]]:
 
 
 def _condition(rule: Filter, plan: Plan) -> str:
-    return canonical_expression(rule.keep, variables_of(plan))[0]
+    return canonical_expression(rule.keep, plan.development_variables)[0]
 
 
 def _variables(old: Plan, new: Plan) -> Iterator[Words]:
-    before = variables_of(old)
-    for name, now in variables_of(new).items():
+    before = old.development_variables
+    for name, now in new.development_variables.items():
         if was := before.get(name):
             yield "label", name, was.label or name, now.label or name
             yield "unit", name, was.unit or "no unit", now.unit or "no unit"

@@ -286,7 +286,7 @@ class Report:
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
-        return self.plan.variables_of(self.plan.development) if self.plan.development else self.plan.variables
+        return self.plan.development_variables
 
     def label(self, name: str, unit: bool = False) -> str:
         """Of a variable: "Age", or with its unit "Age (years)"."""

@@ -95,10 +95,8 @@ def _replace(
     request: RunRequest, files: dict[str, bytes], individual: dict[str, bytes], say: Callable[[str], None]
 ) -> None:
     out, private = _folders(request)
-    refuge, was_anothers = (
-        request.study / "reports" / f"{request.assessment.plan.id}-edited",
-        holds_another_register(request),
-    )
+    refuge = request.study / "reports" / f"{request.assessment.plan.id}-edited"
+    was_anothers = holds_another_register(request)
     replacements = [
         Replacement(out, files, refuge, files_to_keep(request, out)),
         Replacement(private, individual and individual | PRIVATE_FILES, private.path / "edited"),

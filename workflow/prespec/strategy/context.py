@@ -52,7 +52,7 @@ class Context:
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
-        declared = self.plan.variables_of(str(self.plan.development))
+        declared = self.plan.development_variables
         pooled = self.analysis.model.pool_below
         declared = declared | {name: as_pooled(declared[name], self.rows.labels[name]) for name in pooled}
         return declared | {name: with_empty_levels(declared[name], at) for name, at in self.empty_levels.items()}

@@ -15,7 +15,7 @@ def dummy_allocation(plan: Plan, join: Join, keys: Cells) -> DataFile:
     ranks = np.random.default_rng(plan.seed).permutation(len(distinct))
     columns = [Cells.of(join.key, list(distinct.values()))]
     for name in join.allocation:
-        variable = plan.variables_of(str(plan.development))[name]
+        variable = plan.development_variables[name]
         arms = [variable.levels[at].value for at in ranks * len(variable.levels) // len(ranks)]
         columns.append(Cells.of(variable.column or name, arms))
     sheet = Sheet([cells.name for cells in columns], columns, np.arange(len(distinct)) + 2)

@@ -28,7 +28,7 @@ class Placer:
     def __init__(self, plan: Plan, analysis: Analysis) -> None:
         assert plan.diagram
         self.sketch = plan.diagram.sketch()
-        self.variables = plan.variables_of(plan.development) if plan.development else plan.variables
+        self.variables = plan.development_variables
         self.sources = {
             name: names(each.expression) if each.expression else () for name, each in self.variables.items()
         }

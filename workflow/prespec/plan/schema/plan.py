@@ -343,6 +343,10 @@ class Plan(Study):
         data = self.data[data_set]
         return (self.participant_variables if data.role == "records" else self.variables) | data.variables
 
+    @property
+    def development_variables(self) -> dict[str, Variable]:
+        return self.variables_of(self.development) if self.development else self.variables
+
     def paths_of(self, data_set: str) -> tuple[str, ...]:
         """Every file that is read with a data set. The development data come with their records."""
         names = (data_set, *self.record_files) if data_set == self.development else (data_set,)

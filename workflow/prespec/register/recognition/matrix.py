@@ -24,6 +24,7 @@ _MISSING_CODES = {"", "na", ".", "n/a", "#n/a", "nan", "null"}
 _BATCH = 1_000_000  # cells
 _MOST_LEVELS = 30
 _FEWEST_SERIALS = 10
+_LONGEST_CYCLE = 24
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,10 @@ def mixed(keys: Index) -> Index:
     return keys ^ (keys >> np.uint64(29))
 
 
-def surprises(sequence: Index, longest_cycle: int = 24) -> int:
+def surprises(sequence: Index) -> int:
     """How often it departs from the cycle that fits it best. Sorted and alternating columns hardly ever do."""
     head = sequence[:2000]
-    lags = min(longest_cycle, len(head) // 4)
+    lags = min(_LONGEST_CYCLE, len(head) // 4)
     if not lags:
         return 0
     windows = np.lib.stride_tricks.sliding_window_view(head, len(head) - lags)

@@ -146,10 +146,8 @@ def _baseline(report: Report, analysis: AnalysisReport, model: ExportedModel | N
         for baseline in (model.baselines if model else ())
         for point in baseline.survival
     ]
-    time, survival = (
-        report.label(str(analysis.spec.model.time), unit=True),
-        Column("Baseline survival, S(t)", "number", 8),
-    )
+    time = report.label(str(analysis.spec.model.time), unit=True)
+    survival = Column("Baseline survival, S(t)", "number", 8)
     note = "Where LP is 0, which is its mean in the development data. The model’s file has S(t) at more times."
     if strata:
         note += f" Both leave out any stratum of fewer than {report.people(SMALLEST_GROUP)}."

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.plan.schema.effects import contrast_name
@@ -20,9 +19,6 @@ from prespec.report.words import Scale, capitalised, joined
 from prespec.results.effects import MeansAndContrasts, VisitEffects
 from prespec.results.estimates import Coefficient, IntervalEstimate
 from prespec.results.repeated import EVERYONE, RepeatedFit
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 MOST_LEVEL_LABELS = 60  # characters along the axis, beyond which they slant
 
@@ -130,7 +126,7 @@ def _figure(report: Report, analysis: AnalysisReport) -> list[Block]:
         return []
     visits, arms = list(effects.visits), list(effects.means)
 
-    def draw(canvas: Canvas) -> None:
+    def draw(canvas: plots.Canvas) -> None:
         axes = canvas.add_subplot()
         for at, arm in enumerate(arms):
             means = (found.means[arm] for found in effects.visits.values())
