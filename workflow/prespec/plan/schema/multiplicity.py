@@ -23,6 +23,8 @@ class Procedure:
     """Whether it keeps its error rate when it is given repeated p-values (Maurer and Bretz 2013)."""
     is_graph: bool = False
     """Whether its hypotheses have weights, and pass them on."""
+    is_single_step: bool = False
+    """Whether it tests each hypothesis at a fixed level, from which simultaneous intervals follow."""
     uses_correlations: bool = False
 
 
@@ -36,6 +38,7 @@ PROCEDURES = {
         implementation="prespec.effects.multiplicity.stepwise:bonferroni",
         name="Bonferroni’s correction",
         rule="Each p-value is multiplied by the number of hypotheses.",
+        is_single_step=True,
     ),
     "fixed_sequence": Procedure(
         implementation="prespec.effects.multiplicity.stepwise:fixed_sequence",
@@ -55,6 +58,7 @@ PROCEDURES = {
         rule="Each statistic is referred to the distribution of the most extreme of them, in one step, under the "
         "multivariate t or normal distribution that has the contrasts’ own correlations.",
         allows_looks=False,
+        is_single_step=True,
         uses_correlations=True,
     ),
     "graphical": Procedure(

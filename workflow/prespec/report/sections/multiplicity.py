@@ -85,23 +85,31 @@ def section(report: Report) -> list[Block]:
     return [Section("multiplicity", "Multiplicity", tables)]
 
 
+def _joint_level(report: Report, family: Multiplicity, found: MultiplicityResult | None) -> float | None:
+    """Of the simultaneous intervals, if there are any; with no results, if there may be."""
+    if found:
+        return next((each.simultaneous.level for each in found.hypotheses.values() if each.simultaneous), None)
+    sides = {_analysis(report, each).spec.inference.sides == "two" for each in family.hypotheses}
+    if not family.procedure.is_single_step or family.co_primary or report.plan.planned_looks or len(sides) > 1:
+        return None
+    assert family.alpha
+    return 1 - family.alpha * (1 if sides.pop() else 2)
+
+
 def _table(report: Report, family: Multiplicity, found: MultiplicityResult | None) -> Table:
-    joint = (
-        next((each.simultaneous for each in found.hypotheses.values() if each.simultaneous), None) if found else None
-    )
+    joint = _joint_level(report, family, found)
     rows = [_row(report, each, found.hypotheses[each.id] if found else None, bool(joint)) for each in family.hypotheses]
     tested = list(dict.fromkeys(_analysis(report, each) for each in family.hypotheses))
     note = (
         f"The family is {STATUSES[found.status] if found else 'planned'}. {capitalised(_procedure(family))}, a "
         "hypothesis is rejected if its adjusted p-value is at most that rate. "
         + ("The simultaneous intervals hold their level together." if joint else "The intervals are not adjusted.")
+        + (" They are given only if every test is Wald’s or Student’s." if joint and not found else "")
         + (" The adjusted p-values also allow for the interim looks." if report.plan.planned_looks else "")
     )
     sizes = (f"{each.title}: {each.status}; {each.size if each.result else 'failed'}." for each in tested if found)
     estimate = Column(f"Estimate\n({' or '.join(dict.fromkeys(each.level for each in tested))} CI)", "estimate")
-    estimates = (
-        [estimate, Column(f"Simultaneous\n{numbers.level(joint.level)} CI", "interval")] if joint else [estimate]
-    )
+    estimates = [estimate, Column(f"Simultaneous\n{numbers.level(joint)} CI", "interval")] if joint else [estimate]
     columns: Columns = ["Null hypothesis", *estimates, Column("p", "p"), Column("Adjusted\np", "p"), "Decision"]
     is_late = found is not None and found is report.results.multiplicity_post_hoc
     key = "multiplicity-post-hoc-tests" if is_late else "multiplicity-tests"
