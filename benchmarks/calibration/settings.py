@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from calibration.clustered import clustered_settings
 from calibration.direct import trial_settings
 from calibration.effects import ESTIMATORS, EffectSetting
 from calibration.measure import Setting
@@ -33,4 +34,11 @@ def effect_settings() -> list[EffectSetting]:
 
 
 def all_settings() -> list[Setting]:
-    return [*effect_settings(), *trial_settings(), *repeated_settings(), *performance_settings(), *strategy_settings()]
+    return [
+        *effect_settings(),
+        *clustered_settings(),
+        *trial_settings(),
+        *repeated_settings(),
+        *performance_settings(),
+        *strategy_settings(),
+    ]

@@ -86,16 +86,20 @@ class Study:
         n = SAMPLES[self.sample].size
         people, luck = self.covariates(rng, n), rng.normal(size=n)
         if self.clusters:
-            count, exposed = CLUSTERS[self.clusters]
-            shares = rng.lognormal(0, 0.5, count)
-            site = np.concatenate([np.arange(count), rng.choice(count, n - count, p=shares / shares.sum())])
-            shared = rng.normal(size=count)[site]
+            people |= self.allocate(rng, n)
+            shared = rng.normal(size=people["site"].max() + 1)[people["site"]]
             luck = np.sqrt(CLUSTER_CORRELATION) * shared + np.sqrt(1 - CLUSTER_CORRELATION) * luck
-            people |= {"site": site, "arm": site < exposed}
         else:
             people["arm"] = rng.random(n) < self._propensity(people)
         people |= draw_outcome(self.outcome, self.linear_predictor(people, people["arm"]), ndtr(luck), rng)
         return self._with_gaps(people, rng) if self.imputation else people
+
+    def allocate(self, rng: np.random.Generator, n: int) -> Columns:
+        """To clusters of unequal sizes, which decide the arm."""
+        count, exposed = CLUSTERS[str(self.clusters)]
+        shares = rng.lognormal(0, 0.5, count)
+        site = np.concatenate([np.arange(count), rng.choice(count, n - count, p=shares / shares.sum())])
+        return {"site": site, "arm": site < exposed}
 
     def _propensity(self, people: Columns) -> Floats:
         sample = SAMPLES[self.sample]

@@ -95,7 +95,6 @@ def test_variations_inherit_imputation_but_not_the_tipping_point():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": {"cluster": "group"}}, "take rows to be independent"),
         ({"family": "logistic", "model": {"on_separation": "firth"}}, "cannot pool profile intervals"),
         ({"selection": {"method": "best_subsets"}}, "Select by stepwise"),
         ({"selection": {"method": "forward", "probes": 3}}, "Remove probes"),

@@ -87,7 +87,7 @@ def conditions(table: DataTable, plan: Plan, analysis: Analysis) -> Iterator[tup
 def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, ...]:
     """Those without which a row is dropped. Subgroups and sensitivity settings never change the main result."""
     model, held = analysis.model, row_variables(plan, analysis, data_set)
-    needed = {*model.strata, model.cluster, *resampling_groups(analysis)}
+    needed = {*model.strata, model.grouping, model.within, *resampling_groups(analysis)}
     modelled = {name for part in (model, *analysis.components.values()) for name in part.variables_used()}
     if analysis.missing.method == "complete_case":
         needed |= modelled

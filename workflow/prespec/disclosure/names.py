@@ -24,7 +24,7 @@ def undeclared_values(plan: Plan, table: DataTable) -> dict[str, list[str]]:
 
 def _undeclared_in(plan: Plan, table: DataTable) -> dict[str, list[str]]:
     variables, found = plan.variables_of(table.name), {}
-    subjects = {plan.data[table.name].id, *(each.model.cluster for each in plan.analyses)}
+    subjects = {plan.data[table.name].id, *(each.model.grouping for each in plan.analyses)}
     naming: set[str | None] = {name for each in plan.analyses for name in each.model.strata}
     naming |= {part.leave_out for each in plan.analyses for part in (each.sensitivity, each.validation) if part}
     for name, column in table.columns.items():

@@ -21,6 +21,7 @@ from prespec.effects.arms import (
 )
 from prespec.effects.horizon import require_horizon
 from prespec.effects.reference import Capped, ThroughParameters, reference_of_means
+from prespec.estimation.clustered.gee import FittedGEE
 from prespec.estimation.clusters import residual_share
 from prespec.estimation.correction import Correction
 from prespec.estimation.estimate import FittedRegression
@@ -64,6 +65,8 @@ def _is_hc3(estimate: FittedRegression) -> bool:
 
 def _influence_on_parameters(estimate: FittedRegression) -> Floats:
     """Parameters by rows. The information is the observed one, since the expected one presumes the model."""
+    if isinstance(estimate, FittedGEE):
+        return estimate.pulls_on_parameters()
     fit = estimate.fit
     scores = fit.likelihood.full_row_scores(fit.nuisance, fit.eta, fit.basis.columns) / fit.rows.weights
     if _is_hc3(estimate) and (leverage := estimate.influence.leverage) is not None:

@@ -11,6 +11,7 @@ from prespec.estimation.clusters import Clusters
 from prespec.estimation.fitting import Fit
 from prespec.estimation.influence import square_root
 from prespec.estimation.wald import Reference
+from prespec.families.likelihood import WorkingModel
 from prespec.kernels.totals import cluster_totals
 from prespec.results.estimates import JointTest
 
@@ -18,8 +19,9 @@ from prespec.results.estimates import JointTest
 class Correction:
     """A `Reference` for the regression's parameters, with the corrected pulls that it presumes."""
 
-    def __init__(self, fit: Fit, cluster: Index) -> None:
-        working = fit.likelihood.working_model(fit.nuisance, fit.eta, fit.basis.columns, cluster)
+    def __init__(self, fit: Fit, cluster: Index, working: WorkingModel | None = None) -> None:
+        """Without `working`, the fit is taken to be that of its likelihood."""
+        working = working or fit.likelihood.working_model(fit.nuisance, fit.eta, fit.basis.columns, cluster)
         self.fit, self.cluster = fit, cluster
         self.parameters = working.design.shape[1]  # with any that stand for a baseline hazard
         self._clusters = Clusters.of(working.design, working.cluster)
@@ -60,11 +62,11 @@ def require_valid_errors(fit: Fit, reference: Reference) -> None:
     if not wanted or not set(wanted) <= lacking:
         return
     none = f"There is no valid standard error for {some_of([labelled(name, design) for name in wanted])}"
-    if not fit.model.cluster:
+    if not fit.model.grouping:
         raise FitFailure("leverage of 1", f"{none}: one side of the comparison is a single row. Merge levels.")
     raise FitFailure(
         "too few clusters",
-        f"{none}: one side of the comparison lies within a single cluster of {fit.model.cluster}, so its effect cannot "
-        "be told from that cluster's. Each level needs at least two clusters. Merge levels, or remove terms that are "
-        "constant within clusters.",
+        f"{none}: one side of the comparison lies within a single cluster of {fit.model.grouping}, so its effect "
+        "cannot be told from that cluster's. Each level needs at least two clusters. Merge levels, or remove terms "
+        "that are constant within clusters.",
     )

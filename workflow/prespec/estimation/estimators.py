@@ -16,6 +16,12 @@ def estimator_name(model: Model) -> str:
     """
     if model.repeated:
         return "prespec.repeated.fitted:FittedMMRM"
+    if model.random and model.type.least_squares:
+        return "prespec.estimation.clustered.reml:FittedLinearMixed"
+    if model.random:
+        return "prespec.estimation.clustered.glmm:FittedGLMM"
+    if model.is_gee:
+        return "prespec.estimation.clustered.gee:FittedGEE"
     return model.type.estimator
 
 

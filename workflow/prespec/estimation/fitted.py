@@ -152,3 +152,7 @@ class FittedModel(ABC):
             return None
         terms = terms_with(str(self.model.exposure), self.design)
         return ExposureEffect(terms=terms, test=self.test(terms), comparisons=comparisons)
+
+
+def mean_summaries(each: Sequence[Mapping[str, float]]) -> dict[str, float | None]:
+    return {key: float(np.mean([found[key] for found in each])) for key in each[0]}

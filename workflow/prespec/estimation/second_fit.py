@@ -5,16 +5,20 @@ raises no false alarm however hard the data, and a wrong one is left at the firs
 """
 
 import warnings
+from typing import Literal
 
 import numpy as np
 
 from prespec.estimation.fitting import Fit
 from prespec.estimation.wald import inverse_root
 from prespec.families.second_fit import ROUNDING, SecondEstimates, SecondLikelihood
+from prespec.plan.schema.model import Model
 from prespec.results.fit import SecondFit
 
 TOLERANCE = 1e-3  # in standard errors, and as a share of one
 PROBE = 0.01  # in standard errors, and in the linear predictor
+
+Method = Literal["refit", "likelihood"]
 
 
 class Disagreement(RuntimeError):
@@ -32,19 +36,22 @@ def confirm(fit: Fit) -> SecondFit | None:
             else fit.likelihood.second_fit(fit.nuisance, fit.coordinates, fit.basis.columns)
         )
         differences, rounding = _compare(fit, other) if isinstance(other, SecondEstimates) else _probe(fit, other)
-    differences["equation"] = _equation_error(fit)
+    differences["equation"] = equation_error(fit)
+    method: Method = "refit" if isinstance(other, SecondEstimates) else "likelihood"
+    return agreement(fit.model, other.program, method, differences, rounding)
+
+
+def agreement(
+    model: Model, program: str, method: Method, differences: dict[str, float], rounding: float = 0.0
+) -> SecondFit:
+    """Raises Disagreement if any difference is more than the tolerance and `rounding` allow."""
     if not all(difference <= TOLERANCE + rounding for difference in differences.values()):
         found = ", ".join(f"{name} by {difference:.3g}" for name, difference in differences.items())
         raise Disagreement(
-            f"prespec and {other.program} disagree on the {fit.model.family} model of {fit.model.outcome} ({found}), "
+            f"prespec and {program} disagree on the {model.family} model of {model.outcome} ({found}), "
             "so no result is reported. This is a fault in the software: please report it, with the plan."
         )
-    return SecondFit(
-        program=other.program,
-        method="refit" if isinstance(other, SecondEstimates) else "likelihood",
-        differences=dict(differences),
-        tolerance=TOLERANCE + rounding,
-    )
+    return SecondFit(program=program, method=method, differences=dict(differences), tolerance=TOLERANCE + rounding)
 
 
 def _compare(fit: Fit, other: SecondEstimates) -> tuple[dict[str, float], float]:
@@ -75,7 +82,7 @@ def _probe(fit: Fit, other: SecondLikelihood) -> tuple[dict[str, float], float]:
     return differences, float(ROUNDING * scale / shortest**2 / 10)
 
 
-def _equation_error(fit: Fit) -> float:
+def equation_error(fit: Fit) -> float:
     """Whether the reported slopes, on the design's own columns, give the linear predictor that was confirmed."""
     X, slopes = fit.design.matrix(fit.rows), fit.regression.slopes
     size = np.maximum(X.max(axis=0), -X.min(axis=0)) @ np.abs(slopes)

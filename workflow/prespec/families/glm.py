@@ -50,6 +50,10 @@ class GLM(Likelihood):
     def events(self) -> float | None:
         return float(self.weights @ self.y)
 
+    def dispersion_summaries(self, nuisance: Floats) -> dict[str, float]:
+        """The fields of FitStatistics that give any parameters of the variance function."""
+        return {}
+
     def start(self) -> Floats:
         exposure = self.n if self.offset is None else np.vecdot(self.weights, np.exp(self.offset))
         return self.link.function(np.vecdot(self.weights, self.y) / exposure)[..., None]

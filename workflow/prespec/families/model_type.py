@@ -54,6 +54,8 @@ class ModelType:
     """Such a model's standardised effect in a randomised trial is consistent even if the model is wrong."""
     equidispersed: bool = False
     """Takes a count's variance to be its mean, so that overdispersion calls for robust errors."""
+    latent_variance: float | None = None
+    """That of the error, where the outcome can be seen as a measurement on the link scale that passes a threshold."""
     penalisable: bool = False
     """Has a penalised fit and a deviance to cross-validate, which penalties and averages need."""
     simulation: str | None = None

@@ -10,12 +10,14 @@ from numpy.random import Generator
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
 from prespec.families.responses import CONTINUOUS
+from prespec.imputation.clustered import ClusteredStep, OfRows, clustered_step, two_level_model
 from prespec.imputation.compatible import draw_compatible, draw_count
 from prespec.imputation.conditional import Conditional, Drawn
 from prespec.imputation.layout import Coding, Completion, fill_at_random
 from prespec.imputation.multinomial import prior_precision
 from prespec.imputation.outcome import CountModel, DrawnResponse, LevelsModel, LinearModel, OutcomeModel, ResponseModel
 from prespec.imputation.specification import Specification
+from prespec.imputation.two_level import TwoLevelModel
 from prespec.plan.imputation import analysed_variables
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
@@ -35,6 +37,7 @@ class Draws:
     prior: Conditional | None = None
     count_model: CountModel | None = None  # where the variable is a count outcome
     by_residuals: bool = False  # where it is a measured outcome
+    clustered: ClusteredStep | None = None  # where rows are in clusters, it takes the place of all the above
     first: list[Floats] = field(default_factory=list)  # the random start, by imputation
     last: list[Drawn] = field(default_factory=list)  # by imputation
     means: list[float] = field(default_factory=list)  # by imputation, then iteration
@@ -42,6 +45,8 @@ class Draws:
 
     @property
     def method(self) -> ImputationMethod:
+        if self.clustered:
+            return "two_level" if isinstance(self.clustered, OfRows) else "cluster_level"
         if self.prior or self.count_model:
             return "compatible"
         if self.conditional.has_levels:
@@ -110,6 +115,9 @@ def _prepare(specification: Specification, name: str, precision: Floats) -> Draw
     rows, others = specification.rows, specification.other_columns(name)
     gaps, limits = np.isnan(rows[name]), specification.limits(name)
     draws = Draws(np.flatnonzero(gaps), Conditional(name, rows, np.flatnonzero(~gaps), others, precision, limits))
+    if specification.cluster is not None:
+        step = clustered_step(specification, draws.conditional, precision)
+        return replace(draws, responses=step.responses, clustered=step)
     if responses := specification.responses(name):
         prior = Conditional(name, rows, np.arange(len(rows)), specification.prior_columns(name), precision, limits)
         return replace(draws, responses=responses, prior=prior)
@@ -125,8 +133,10 @@ def _prepare(specification: Specification, name: str, precision: Floats) -> Draw
     return draws
 
 
-def _response_model(specification: Specification, name: str, precision: Floats) -> ResponseModel:
+def _response_model(specification: Specification, name: str, precision: Floats) -> ResponseModel | TwoLevelModel:
     rows, used = specification.rows, specification.response_columns(name)
+    if specification.cluster is not None:
+        return two_level_model(specification, name, used, np.arange(len(rows)), precision)
     model = specification.response_model(name)
     if not model:
         return LevelsModel(name, rows, used, precision)
@@ -136,7 +146,7 @@ def _response_model(specification: Specification, name: str, precision: Floats) 
     return (CountModel if specification.is_count(name) else OutcomeModel)(model, rows, used, precision)
 
 
-def _early_models(specification: Specification, models: Mapping[str, ResponseModel]) -> dict[str, ResponseModel]:
+def _early_models(specification: Specification, models: Mapping[str, object]) -> dict[str, ResponseModel]:
     """For the first half of a chain, a model of counts without the few greatest that lack a predictor.
 
     A vast count fixes the slope given its imputed predictor, and that predictor given the slope, so both would stay
@@ -152,6 +162,8 @@ def _early_models(specification: Specification, models: Mapping[str, ResponseMod
 
 def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:
     """From a regression on all the other variables, in the rows that have this one."""
+    if draws.clustered:
+        return draws.clustered.draw((), completion, draws.at, rng)
     if draws.count_model and not draws.responses:
         return Drawn(draws.count_model.draw_counts(completion, draws.at, 1, rng)[0])
     matrix, values = completion.matrix, completion.rows[draws.conditional.name]
@@ -162,7 +174,9 @@ def _draw(draws: Draws, completion: Completion, rng: Generator) -> Drawn:
 
 def _visit(draws: Draws, likelihoods: Mapping[str, DrawnResponse], completion: Completion, rng: Generator) -> Drawn:
     weighing = [likelihoods[name] for name in draws.responses]
-    if draws.prior:
+    if draws.clustered:
+        drawn = draws.clustered.draw(weighing, completion, draws.at, rng)
+    elif draws.prior:
         drawn = draw_compatible(draws.prior, weighing, completion, draws.at, rng)
     elif draws.count_model and weighing:
         drawn = draw_count(draws.count_model, weighing, completion, draws.at, rng)

@@ -33,10 +33,12 @@ def draw_compatible(
         matrix, values = completion.matrix, completion.rows[prior.name]
         candidates = np.repeat(prior.seen[:, None], len(at), axis=1)
         log_weights = log_odds(prior.level_coefficients(matrix, values, rng), matrix[at].take(prior.used, axis=1))
-        return prior.choose(log_weights + _log_likelihoods(prior.name, candidates, likelihoods, completion, at), rng)
+        return prior.choose(log_weights + log_likelihoods(prior.name, candidates, likelihoods, completion, at), rng)
     is_time = any(prior.name == each.person_time for each in likelihoods)
     candidates, log_weights = _numbers(prior, completion, at, is_time, rng)
-    return _chosen(candidates, log_weights + _log_likelihoods(prior.name, candidates, likelihoods, completion, at), rng)
+    return choose_candidate(
+        candidates, log_weights + log_likelihoods(prior.name, candidates, likelihoods, completion, at), rng
+    )
 
 
 def draw_count(
@@ -48,10 +50,10 @@ def draw_count(
     """
     name = str(prior.model.outcome)
     candidates = np.vstack([completion.rows[name][at], prior.draw_counts(completion, at, CANDIDATES, rng)])
-    return _chosen(candidates, _log_likelihoods(name, candidates, likelihoods, completion, at), rng)
+    return choose_candidate(candidates, log_likelihoods(name, candidates, likelihoods, completion, at), rng)
 
 
-def _log_likelihoods(
+def log_likelihoods(
     name: str, candidates: Floats, likelihoods: Sequence[DrawnResponse], completion: Completion, at: Index
 ) -> Floats:
     dependents, present = completion.coding.layout.dependents(name), completion.matrix.take(at, axis=0)
@@ -69,7 +71,7 @@ def _log_likelihoods(
     return total
 
 
-def _chosen(candidates: Floats, log_weights: Floats, rng: Generator) -> Drawn:
+def choose_candidate(candidates: Floats, log_weights: Floats, rng: Generator) -> Drawn:
     best = (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=0)
     return Drawn(candidates[best, np.arange(len(best))])
 

@@ -99,7 +99,7 @@ class OutcomeModel:
         return DrawnResponse(slopes, lambda rows, at, eta: loglik(rows[name][at], at, eta), self.model.person_time)
 
     def _maximum(self, likelihood: Likelihood, X: Floats) -> Maximum:
-        return maximise(_WithPrior(likelihood, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
+        return maximise(WithPrior(likelihood, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
 
     def _draw_parameters(self, likelihood: Likelihood, X: Floats, rng: Generator) -> Floats:
         maximum = self._maximum(likelihood, X)
@@ -156,10 +156,10 @@ class CountModel(OutcomeModel):
 ResponseModel = LevelsModel | LinearModel | OutcomeModel
 
 
-class _WithPrior(Objective):
+class WithPrior(Objective):
     """A family with a normal prior on its slopes, which follow the rows in eta, as rows of an identity matrix."""
 
-    def __init__(self, likelihood: Likelihood, precision: Floats) -> None:
+    def __init__(self, likelihood: Objective, precision: Floats) -> None:
         super().__init__(likelihood.response, Weights(likelihood.weights))
         self.likelihood, self.precision = likelihood, precision
         self.nuisance_names = likelihood.nuisance_names

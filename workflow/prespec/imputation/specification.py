@@ -33,6 +33,7 @@ class Specification:
         model, complete = analysis.model, {name for name in rows.position if not np.isnan(rows[name]).any()}
         held = imputation_variables(analysis, variables, complete)
         self.analysis, self.original = analysis, rows
+        self.cluster = rows.groups([model.grouping]) if model.grouping else None
         self.outcome_model = _outcome_model(model, rows)
         # Counts grow as a product of their predictors and person-time, which a linear regression would flatten.
         self.has_counts = model.response is COUNT and model.outcome not in rows.labels

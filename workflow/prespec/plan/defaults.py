@@ -34,7 +34,11 @@ def _model(model: Model, plan: Plan, analysis: Analysis) -> Model:
         defaults["cluster_errors"] = "cr2"
     if model.is_robust or (_models_a_risk_as_a_count(model, plan) and "standard_errors" not in model.model_fields_set):
         defaults["standard_errors"] = "robust"
-    elif model.type.equidispersed and model.exposure and "standard_errors" not in model.model_fields_set:
+    elif (
+        model.type.equidispersed
+        and (model.exposure or model.random)
+        and "standard_errors" not in model.model_fields_set
+    ):
         defaults["standard_errors"] = "by_dispersion"
     return model.model_copy(update=defaults)
 

@@ -40,6 +40,10 @@ def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
         yield f"{model.family} model of {model.outcome}{event} on {terms} ({count} df)"
     if repeated := model.repeated:
         yield f"repeated over {repeated.visit}, with covariance {', or else '.join(repeated.covariance)}"
+    if model.random:
+        yield f"random intercept for {model.random}"
+    if model.is_gee:
+        yield f"GEE, {model.working_correlation} within {model.cluster}"
     if analysis.set:
         yield f"set {analysis.set}"
     if records := analysis.records:

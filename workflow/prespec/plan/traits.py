@@ -63,7 +63,7 @@ def compares_proportions(analysis: Analysis) -> bool:
     effects = analysis.effects
     if not effects or effects.interval != "score" or is_adjusted(analysis) or effects.randomised_within:
         return False
-    return effects.measure in RISK_MEASURES and not effects.horizon
+    return effects.measure in RISK_MEASURES and not (effects.horizon or analysis.model.is_gee)
 
 
 def needs_regression(analysis: Analysis) -> bool:

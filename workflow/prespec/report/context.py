@@ -149,6 +149,8 @@ class AnalysisReport:
             return f"weighted average of {numbers.counted(len(self.spec.averaging.candidates), 'model')}"
         if self.spec.model.repeated:
             return MODEL_NAME
+        if self.spec.model.random:
+            return f"mixed {self.spec.model.type.words.regression}"
         kind = "Firth-penalised " if self.used_firth else "penalised " if self.spec.penalty else ""
         return ("shrunken " if self.spec.shrinkage else "") + kind + self.spec.model.type.words.regression
 
@@ -158,14 +160,15 @@ class AnalysisReport:
         if model.repeated:
             return f"{self.level} {DF_NAMES[model.repeated.df]} confidence intervals"
         has_df = any(each.df is not None for each in coefficients.values())
-        uses_t = has_df or model.type.least_squares or model.cluster_errors == "cr2" or self.is_imputed
+        is_corrected = model.cluster_errors == "cr2" or (model.random and model.small_sample == "corrected")
+        uses_t = has_df or (model.type.least_squares and not model.is_gee) or is_corrected or self.is_imputed
         return f"{self.level} {'t-based' if uses_t else 'Wald'} confidence intervals"
 
     @property
     def has_robust_errors(self) -> bool:
         """As planned, or because the counts proved overdispersed."""
         fit = self.result and self.result.fit
-        return self.spec.model.is_robust or bool(fit and fit.standard_errors == "robust")
+        return self.spec.model.is_robust or bool(fit and fit.standard_errors != "model")
 
     @property
     def interval_method(self) -> str:
@@ -174,7 +177,7 @@ class AnalysisReport:
             return f"{self.level} profile penalised-likelihood confidence intervals"
         method = self.plain_intervals
         if self.has_robust_errors:
-            method += f" from {'cluster-robust' if self.spec.model.cluster else 'robust'} standard errors"
+            method += f" from {'cluster-robust' if self.spec.model.grouping else 'robust'} standard errors"
         return f"{method}, pooled by Rubin’s rules" if self.is_imputed else method
 
 
@@ -378,6 +381,11 @@ class Report:
         if model.repeated:
             fit = analysis.result.fit.repeated if analysis.result and analysis.result.fit else None
             text += f", with {covariance_name(model.repeated, fit.structure if fit else None)}"
+        if model.random:
+            text += f", with a random intercept for {self.label(model.random)} (effects are conditional on it)"
+        if model.is_gee:
+            text += f", by GEE with {model.working_correlation} correlation within {self.label(str(model.cluster))}"
+            text += " (effects are marginal)"
         return text + (f", stratified by {self.terms(model.strata)}" if model.strata else "")
 
     def titled(self, what: str, analysis: AnalysisReport) -> str:

@@ -12,7 +12,7 @@ _TESTS = {
     "score": "score test",
     "likelihood_ratio": "likelihood-ratio test",
     "penalised_likelihood_ratio": "penalised likelihood-ratio test",
-    "wald": "robust Wald test",
+    "wald": "Wald test",
     "pooled_wald": "pooled Wald test",
 }
 

@@ -5,7 +5,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.records import Records
 from prespec.plan.schema.variables import Filter
 from prespec.plan.traits import has_inference, is_direct, is_weighted
-from prespec.report import numbers, repeated_words
+from prespec.report import cluster_words, numbers, repeated_words
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
 
@@ -54,6 +54,7 @@ def model(report: Report, spec: Analysis) -> Statements:
         "purpose": beside if is_weighted(spec) else "",
         "outcome": _outcome(report, stated),
         "covariance": repeated_words.covariance_statement(stated, report.label(stated.visit or "")),
+        "clusters": cluster_words.dependence(report, stated),
         "ties": f"Tied times are handled by {stated.ties.capitalize()}’s method." if stated.ties else "",
         "strata": _strata(report, stated),
         "exposure": exposure,
@@ -168,12 +169,16 @@ def _shape(label: str, shape: Shape) -> str:
 def _errors(report: Report, stated: Model) -> str:
     if stated.repeated:
         return repeated_words.ERRORS[stated.repeated.df]
+    if stated.random:
+        return cluster_words.random_intercept_errors(stated)
     if stated.cluster and stated.cluster_errors != "sandwich":
         return (
             f"Standard errors are robust to clustering by {report.label(stated.cluster)}, with Bell and McCaffrey’s "
             "correction (CR2). Each estimate has Satterthwaite’s degrees of freedom, and joint tests use Hotelling’s "
             "approximation (HTZ)."
         )
+    if stated.is_gee:
+        return "Standard errors are Liang and Zeger’s plain sandwich, with no allowance for few clusters."
     if stated.cluster:
         factor = "" if stated.type.partial_likelihood else ", with the factor G/(G − 1) for G clusters"
         df = "; t and F have G − 1 degrees of freedom" if stated.type.least_squares else ""
@@ -191,7 +196,7 @@ def _errors(report: Report, stated: Model) -> str:
 def _tests(spec: Analysis) -> str:
     if spec.missing.method == "impute":
         test = "a pooled Wald"
-    elif spec.model.is_robust:
+    elif spec.model.is_robust or (spec.model.random and not spec.model.type.least_squares):
         test = "a Wald"
     else:
         test = "an F" if spec.model.type.least_squares else "a likelihood-ratio"

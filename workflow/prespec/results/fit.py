@@ -20,6 +20,14 @@ class SecondFit(Result):
     tolerance: Number
 
 
+class WorkingPair(Result):
+    """An unstructured working correlation's estimate for two visits."""
+
+    first: str
+    second: str
+    value: Number
+
+
 class FitStatistics(Result):
     """Of the model as a whole. After imputation, those that belong to one data set's likelihood are null."""
 
@@ -43,6 +51,14 @@ class FitStatistics(Result):
     theta: Number = None
     """A negative binomial's; null where it is infinite."""
     theta_se: Number = None
+    cluster_sd: Number = None
+    """Of the random intercepts, on the link scale. A linear model's `loglik` is then the restricted one."""
+    icc: Number = None
+    """The intraclass correlation given the terms, on the outcome's own scale."""
+    latent_icc: Number = None
+    autocorrelation: Number = None
+    """Of neighbouring rows, under an autoregressive working correlation."""
+    working_correlations: tuple[WorkingPair, ...] | None = None
     repeated: RepeatedFit | None = None
     """With it, `loglik` is the restricted one, and each estimate has its own degrees of freedom."""
 

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from prespec.results.base import WRITTEN_IF_GIVEN, Failure, Number, Result, Vector
 from prespec.results.estimates import Coefficient, Contrast, PointEstimate
 
-ImputationMethod = Literal["compatible", "logistic", "multinomial", "residuals", "matching", "recomputed"]
+ImputationMethod = Literal[
+    "compatible", "logistic", "multinomial", "residuals", "matching", "two_level", "cluster_level", "recomputed"
+]
 
 
 class LevelShares(Result):

@@ -119,4 +119,4 @@ def _group_counts(plan: Plan, clusters: int) -> dict[str, int]:
         counts |= dict.fromkeys(analysis.model.strata, _CENTRES) | dict.fromkeys(resampling_groups(analysis), _FOLDS)
         if analysis.sensitivity and analysis.sensitivity.leave_out:
             counts.setdefault(analysis.sensitivity.leave_out, _CENTRES)
-    return counts | {analysis.model.cluster: clusters for analysis in plan.analyses if analysis.model.cluster}
+    return counts | {analysis.model.grouping: clusters for analysis in plan.analyses if analysis.model.grouping}

@@ -1,5 +1,7 @@
 """Logistic regression."""
 
+import math
+
 from prespec.families.model_type import ModelType, Words
 from prespec.families.responses import BINARY
 
@@ -10,6 +12,7 @@ MODEL_TYPE = ModelType(
     options=("on_separation",),
     measure="odds_ratio",
     canonical_link=True,
+    latent_variance=math.pi**2 / 3,
     penalisable=True,
     simulation="A binary outcome follows the logistic model, with the intercept that gives the share of events.",
     words=Words(

@@ -43,6 +43,9 @@ class NegativeBinomial(GLM):
     def is_on_boundary(self, nuisance: Floats) -> bool:
         return bool(nuisance[1] >= self.log_theta_limit - 1e-6)
 
+    def dispersion_summaries(self, nuisance: Floats) -> dict[str, float]:
+        return {"theta": np.inf if self.is_on_boundary(nuisance) else float(np.exp(nuisance[1]))}
+
     def evaluate(self, nuisance: Floats, eta: Floats) -> Evaluation:
         y, weights = self.y, self.weights
         counts, count_of_row = self._counts

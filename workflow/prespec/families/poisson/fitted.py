@@ -2,9 +2,8 @@
 
 from functools import cached_property
 
-from prespec.estimation.diagnostics.dispersion import SATURATED, TITLE, describe_ratio, pearson_test
+from prespec.estimation.diagnostics.dispersion import SATURATED, TITLE, describe_ratio, exceeds_poisson, pearson_test
 from prespec.estimation.estimate import FittedRegression
-from prespec.families.poisson.overdispersion import is_overdispersed
 from prespec.results.base import Check
 from prespec.results.decisions import Decision
 from prespec.results.diagnostics import Diagnostics
@@ -13,7 +12,9 @@ from prespec.results.diagnostics import Diagnostics
 class FittedPoisson(FittedRegression):
     @cached_property
     def is_overdispersed(self) -> bool:
-        return is_overdispersed(self.influence)
+        likelihood, leverage = self.fit.likelihood, self.influence.leverage
+        assert leverage is not None
+        return exceeds_poisson(likelihood.y, likelihood.weights, self.fit.expected.clip(min=1e-300), leverage)
 
     def decisions(self) -> list[Decision]:
         if self.model.standard_errors != "by_dispersion":

@@ -82,9 +82,8 @@ def _auxiliary_problems(missing: Missing, plan: Plan, analysis: Analysis) -> Ite
 def _conflicts(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
     """What cannot be done right after imputation: what it is, why not, and what to do instead."""
     model = analysis.model
-    if model.cluster:
-        why = "the chained equations take rows to be independent, so the errors would be too small"
-        yield "model.cluster", why, "Make the clusters a term or strata"
+    if model.grouping:
+        yield from _cluster_conflicts(analysis)
     if model.on_separation == "firth":
         yield "on_separation: firth", "Rubin’s rules cannot pool profile intervals", "State `on_separation: stop`"
     bent = {*model.shape, *(name for term in model.terms if ":" in term for name in parts(term))}
@@ -99,3 +98,18 @@ def _conflicts(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
             yield "selection.probes", "a complete probe is no yardstick for an imputed variable", "Remove probes"
         if selection.holdout:
             yield "selection.holdout", "imputation would carry the held-out outcomes into the search", "Remove holdout"
+
+
+def _cluster_conflicts(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
+    model = analysis.model
+    if not model.response.has_mean:
+        why = f"no {model.type.words.label} imputation model allows for clusters, so the errors would be too small"
+        yield "model.cluster", why, "Make the clusters a term or strata"
+    if model.working_correlation in ("ar1", "unstructured"):
+        why = "a random intercept imputes every pair of a cluster’s rows as equally alike"
+        yield f"working_correlation: {model.working_correlation}", why, "Use exchangeable"
+    if model.cluster in model.predictors:
+        yield f"{model.cluster} as both a term and the cluster", "it would enter the imputation twice", "Keep one"
+    for key in ("selection", "penalty", "shrinkage", "averaging", "components", "validation"):
+        if getattr(analysis, key):
+            yield f"both clusters and {key}", "that would take the imputed rows to be independent", f"Remove {key}"

@@ -67,6 +67,14 @@ class Model(PlanSection):
     """Rows that share a value are dependent: errors are cluster-robust, and resamples keep them together."""
     cluster_errors: Literal["cr2", "sandwich"] | None = None
     """The default, cr2, holds its level with few or unequal clusters. sandwich is the plain formula, as in Stata."""
+    working_correlation: Literal["independence", "exchangeable", "ar1", "unstructured"] = Field(
+        "independence", exclude_if=lambda name: name == "independence"
+    )
+    """With `cluster`: the correlation of a cluster's rows in generalised estimating equations (GEE)."""
+    within: Text | None = Field(None, exclude_if=not_)
+    """For ar1 and unstructured: the visit, which orders a cluster's rows. The default is their order in the file."""
+    random: Text | None = Field(None, exclude_if=not_)
+    """Rows that share a value share a random intercept, and effects are conditional on it."""
     small_sample: Literal["corrected", "none"] = "corrected"
     """Widens intervals where few rows decide an estimate. With none they are the large-sample ones of R and SAS."""
     on_separation: Literal["stop", "firth"] = "stop"
@@ -106,6 +114,20 @@ class Model(PlanSection):
         return self.visit is not None
 
     @property
+    def grouping(self) -> str | None:
+        """The variable that names each row's cluster, however the model allows for it."""
+        return self.cluster or self.random
+
+    @property
+    def is_gee(self) -> bool:
+        return self.working_correlation != "independence"
+
+    @property
+    def models_correlation(self) -> bool:
+        """Whether the clusters change the estimates, and not only their errors."""
+        return self.is_gee or bool(self.random)
+
+    @property
     def is_robust(self) -> bool:
         return bool(self.cluster) or self.standard_errors == "robust"
 
@@ -128,5 +150,5 @@ class Model(PlanSection):
         return tuple(dict.fromkeys(name for term in self.all_terms for name in parts(term)))
 
     def variables_used(self) -> tuple[str, ...]:
-        names = (self.outcome, self.time, *self.predictors, *self.strata, self.cluster)
-        return tuple(name for name in (*names, None if self.visit in names else self.visit) if name)
+        names = (self.outcome, self.time, *self.predictors, *self.strata, self.grouping)
+        return tuple(filter(None, (*names, *(name for name in (self.visit, self.within) if name not in names))))

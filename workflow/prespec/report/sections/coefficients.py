@@ -110,7 +110,7 @@ def _notes(analysis: AnalysisReport) -> Iterator[str]:
     if is_weighted(analysis.spec):
         yield "This regression is given for comparison, and plays no part in the weighted effects."
     if result and analysis.has_robust_errors and any(e.se is None for e in result.coefficients_with_intervals.values()):
-        yield f"An estimate that a single {'cluster' if model.cluster else 'participant'} decides has no interval."
+        yield f"An estimate that a single {'cluster' if model.grouping else 'participant'} decides has no interval."
     if any(len(parts(term)) > 1 for term in analysis.terms):
         yield (
             "A variable that is also in a product has its own row, and its own test, only where the variable that "

@@ -94,7 +94,7 @@ def _standardised(report: Report, analysis: AnalysisReport) -> list[str]:
             else [errors, _marginal_intervals(report, analysis)]
         ),
         "The estimate itself relies on the model’s form."
-        if not model.type.canonical_link
+        if not model.type.canonical_link or model.is_gee
         else "In a randomised trial the estimate is consistent even if the model is wrong; otherwise it relies "
         "on the model, and on there being no unmeasured confounding.",
     ]

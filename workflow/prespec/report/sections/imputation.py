@@ -16,6 +16,8 @@ _METHODS = {
     "matching": "Predictive mean matching",
     "residuals": "Prediction plus a residual",
     "logistic": "Logistic regression",
+    "two_level": "Regression with a random intercept",
+    "cluster_level": "Regression on the clusters’ means",
     "multinomial": "Multinomial regression",
     "compatible": "Compatible with the model",
     "recomputed": "Recomputed from its sources",

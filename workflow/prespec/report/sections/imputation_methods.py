@@ -83,6 +83,15 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
     weighted = "by weighting candidate values by the likelihood of the outcome"
     if spec.missing.auxiliary:
         weighted += " and of the auxiliary variables"
+    if model.grouping:
+        yield (
+            f"Each variable’s model has a random intercept for {report.label(model.grouping)}: it is linear for "
+            "numbers, logistic for levels taken in turn, and negative binomial for a count outcome. A variable that a "
+            "cluster’s rows share is copied from them, or else imputed from the clusters’ means."
+        )
+        if spec.missing.predictors == "compatible":
+            yield f"Other predictors are imputed compatibly with the model, {weighted}."
+        return
     is_rate = model.response is COUNT
     if is_rate and not outcome.levels:
         yield (

@@ -12,7 +12,23 @@ from prespec.results.base import Result
 
 COEFFICIENTS = ("estimate", "se", "ci_low", "ci_high", "p")
 TESTS = ("statistic", "df", "df_residual", "p")
-STATISTICS = ("loglik", "aic", "bic", "df", "sigma", "r2", "adj_r2", "predicted_r2", "theta", "theta_se", "clusters")
+STATISTICS = (
+    "loglik",
+    "aic",
+    "bic",
+    "df",
+    "sigma",
+    "r2",
+    "adj_r2",
+    "predicted_r2",
+    "theta",
+    "theta_se",
+    "clusters",
+    "cluster_sd",
+    "icc",
+    "latent_icc",
+    "autocorrelation",
+)
 
 
 def appendix(report: Report) -> list[Block]:

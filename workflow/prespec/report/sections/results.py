@@ -11,6 +11,7 @@ from prespec.report.failures import no_estimate
 from prespec.report.sections import (
     arms,
     cautions,
+    clustered,
     coefficients,
     contrasts,
     curves,
@@ -125,6 +126,7 @@ def _details(report: Report, analysis: AnalysisReport) -> list[Block]:
     return [
         *coefficients.pointer(report, analysis),
         *repeated.results(report, analysis),
+        *clustered.results(report, analysis),
         *survival.results(report, analysis),
         *direct.survival_table(report, analysis),
         *curves.curve_figure(report, analysis, shaped, "curves"),

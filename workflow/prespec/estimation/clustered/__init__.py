@@ -1,0 +1,1 @@
+"""Models of rows that are alike within clusters: estimating equations (GEE), and random intercepts."""
