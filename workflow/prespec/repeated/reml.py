@@ -14,6 +14,7 @@ MAX_HALVINGS = 30
 TOLERANCE = 1e-12  # of the squared distance from the maximum, in standard errors
 NEAR = 1.0  # within this, Newton's method is quicker than Fisher's scoring
 QUADRATIC = 1e-5  # within this, a Newton step is surer than the likelihood's last digits
+SAME_HEIGHT = 1e-6  # of log-likelihoods, so that rounding never chooses between starts
 LEAST_INFORMATION = 1e-7  # as a share of what there would be if the coefficients were known
 SINGULAR = 1e-7  # the least share of a visit's variance that the earlier visits may leave unexplained
 
@@ -25,14 +26,28 @@ class NoMaximum(FitFailure):
 def fit_reml(data: VisitData, structure: Structure, start: Floats | None = None) -> RestrictedLikelihood:
     """At a point where the score is zero and the observed information is positive definite. Raises FitFailure.
 
-    `start` is the `parameters` of a fit to similar data, from which two or three steps suffice.
+    `start` is the `parameters` of a fit to similar data, from which two or three steps suffice. Without it, the
+    highest maximum from the structure's own starts is taken.
     """
     rough = data.rough_variances()
     if not rough.all():
         raise FitFailure("exact fit", "The terms fit every outcome exactly, so there is no covariance to estimate.")
-    here = RestrictedLikelihood(
-        data, structure, np.array([structure.start(each) for each in rough]) if start is None else start
-    )
+    if start is not None:
+        return _maximum(RestrictedLikelihood(data, structure, start), rough)
+    maxima, failures = [], []
+    for parameters in np.stack([structure.starts(each) for each in rough], axis=1):
+        if unexplained_share(np.array([structure.matrix(each) for each in parameters]), rough) > 0:
+            try:
+                maxima.append(_maximum(RestrictedLikelihood(data, structure, parameters), rough))
+            except NoMaximum as failure:
+                failures.append(failure)
+    if not maxima:
+        raise failures[0]
+    highest = max(each.loglik for each in maxima)
+    return next(each for each in maxima if each.loglik > highest - SAME_HEIGHT)
+
+
+def _maximum(here: RestrictedLikelihood, rough: Floats) -> RestrictedLikelihood:
     if not _is_informative(here.derivatives.expected, here.derivatives):
         raise NoMaximum("covariance not identified", "The data say nothing about some of its parameters.")
     for _ in range(MAX_STEPS):

@@ -10,12 +10,14 @@ from prespec.arrays import Floats, Index
 from prespec.plan.schema.repeated import StructureName
 
 STARTING_CORRELATION = 0.5
+# A Toeplitz likelihood can have several maxima in a small sample, so patterned structures climb from each of these.
+STARTING_CORRELATIONS = (STARTING_CORRELATION, 0.95, 0.05, -0.5, -0.9)
 
 
 class Structure(Protocol):
     """Not every vector of parameters gives a positive definite matrix; the solver keeps to those that do."""
 
-    def start(self, variances: Floats) -> Floats:
+    def starts(self, variances: Floats) -> list[Floats]:
         """Parameters from which to climb, given a rough variance for each visit."""
 
     def matrix(self, parameters: Floats) -> Floats: ...
@@ -36,10 +38,10 @@ class Unstructured:
         self._derivatives[np.arange(len(rows)), rows, columns] = 1
         self._derivatives[np.arange(len(rows)), columns, rows] = 1
 
-    def start(self, variances: Floats) -> Floats:
+    def starts(self, variances: Floats) -> list[Floats]:
         covariances = STARTING_CORRELATION * np.sqrt(np.outer(variances, variances))
         np.fill_diagonal(covariances, variances)
-        return covariances[self._lower]
+        return [covariances[self._lower]]
 
     def matrix(self, parameters: Floats) -> Floats:
         return self._derivatives.T @ parameters
@@ -80,9 +82,10 @@ class Patterned:
         self._has_sd = np.eye(visits) if heterogeneous else np.ones((1, visits))
         self._sd_powers = self._has_sd[:, :, None] + self._has_sd[:, None, :]
 
-    def start(self, variances: Floats) -> Floats:
+    def starts(self, variances: Floats) -> list[Floats]:
         log_sds = np.log(self._has_sd @ variances / self._has_sd.sum(axis=1)) / 2
-        return np.append(log_sds, np.full(len(self._has_correlation), STARTING_CORRELATION))
+        lags = np.arange(1, len(self._has_correlation) + 1)
+        return [np.append(log_sds, correlation**lags) for correlation in STARTING_CORRELATIONS]
 
     def matrix(self, parameters: Floats) -> Floats:
         return self._differentiated(parameters, 0)
