@@ -6,6 +6,7 @@ from collections.abc import Callable
 import commands
 import features
 import imputation_speed
+import repeated_speed
 import replicates
 import scale
 from studies import SOURCES
@@ -60,6 +61,7 @@ PARTS: dict[str, Callable[[], Table]] = {
     ),
     "features": lambda: ratios(features.run()),
     "commands": lambda: ratios([*commands.run(), *features.cores_and_first_runs()]),
+    "repeated": lambda: ratios(repeated_speed.run()),
     "scale": scale.table,
 }
 

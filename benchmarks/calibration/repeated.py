@@ -34,7 +34,7 @@ CONTRAST = "1 - 0"
 
 @dataclass(frozen=True)
 class RepeatedSetting:
-    """The planned structure is the true one. About a third drop out, and one visit in twenty is missed by chance."""
+    """The planned structure is the true one. About a quarter drop out, and one visit in twenty is missed by chance."""
 
     structure: StructureName = "unstructured"
     arms: str = "24 and 12"
@@ -104,10 +104,10 @@ class RepeatedSetting:
         errors *= 1 + self.by_arm * arm[:, None]
         x, group = rng.normal(size=n), rng.integers(2, size=n)
         y = 0.5 * x[:, None] + arm[:, None] * EFFECTS + errors
-        leaves = rng.random((n, VISITS - 1)) < expit(-2.2 - 0.6 * y[:, :-1])
-        seen = np.column_stack([np.ones(n, dtype=bool), leaves.cumsum(axis=1) == 0])
-        # A visit is missed only by those who return, so that whatever decided a dropout was observed.
-        seen[:, :-1] &= ~(seen[:, 1:] & (rng.random((n, VISITS - 1)) < 0.05))
+        # Nobody leaves on account of a visit that they missed, or the dropout would not be at random.
+        attends = rng.random(y.shape) > 0.05
+        leaves = attends & (rng.random(y.shape) < expit(-2.2 - 0.6 * y))
+        seen = attends & (leaves.cumsum(axis=1) == leaves)
         who, visit = np.nonzero(seen)
         return {"id": who, "visit": visit, "y": y[seen], "x": x[who], "arm": arm[who], "group": group[who]}
 

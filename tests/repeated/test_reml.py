@@ -8,7 +8,9 @@ from scipy.stats import f as f_distribution
 from prespec.errors import FitFailure
 from prespec.estimation.second_fit import Disagreement
 from prespec.repeated.likelihood import RestrictedLikelihood
+from prespec.repeated.patterns import VisitData
 from prespec.repeated.reml import fit_reml
+from prespec.repeated.structures import STRUCTURES
 
 
 def completers(rows):
@@ -56,6 +58,21 @@ def test_units_and_the_order_of_rows_change_nothing(fev):
         fev.result("effects: {}", change=each).effects.contrasts["TRT - PBO"] for each in (lambda r: r, changed)
     )
     assert_allclose([one.estimate, one.se, one.df], [1000 * other.estimate, 1000 * other.se, other.df], rtol=1e-5)
+
+
+def test_a_singular_start_is_passed_over(fev):
+    """With three visits, a common correlation of -0.5 is at the boundary."""
+    result = fev.result("", "covariance: compound_symmetry", change=lambda rows: rows.take(rows["AVISIT"] < 3))
+    assert result.fit.second_fit
+
+
+def test_the_higher_of_two_toeplitz_maxima_is_found():
+    rng = np.random.default_rng(282)
+    who, visit = np.nonzero(rng.random((10, 6)) < 0.75)
+    data = VisitData.of(np.eye(6)[visit], rng.normal(size=len(who)), who, visit)
+    structure = STRUCTURES["toeplitz"](6)
+    lower = fit_reml(data, structure, structure.starts(data.rough_variances()[0])[0][None])
+    assert fit_reml(data, structure).loglik > lower.loglik + 0.1
 
 
 def carried_forward(rows):

@@ -55,8 +55,9 @@ def _note_missing_values(plan: Plan, table: DataTable, analysis: Analysis, findi
         lost = np.count_nonzero(eligible & ~kept)
         dropped = counted(lost, "row") if lost else "no row"
         names = listed(map(quoted, gaps))
+        others = " It keeps each participant’s other visits." if analysis.model.visit and lost else ""
         findings.caution(
-            "Missing values", f"Values are missing in {names}; the primary analysis loses {dropped} to them."
+            "Missing values", f"Values are missing in {names}; the primary analysis loses {dropped} to them.{others}"
         )
 
 

@@ -51,7 +51,15 @@ class CheckedValue:
 
 
 def reference() -> References:
-    return References.model_validate(read_json(CASES / "expected.json"))
+    """From every file of expected values. Different releases of R may have made them."""
+    paths = sorted(CASES.glob("expected*.json"), key=lambda path: path.stem)
+    parts = [References.model_validate(read_json(path)) for path in paths]
+    software = {
+        name: " and ".join(dict.fromkeys(each.software[name] for each in parts if name in each.software))
+        for part in parts
+        for name in part.software
+    }
+    return References(software=software, cases=tuple(case for part in parts for case in part.cases))
 
 
 def run_cases(cores: int) -> dict[str, JsonValue]:

@@ -3,7 +3,7 @@
 import platform
 from datetime import UTC, datetime
 
-from prespec.files import file_hash
+from prespec.files import content_hash
 from prespec.qualification.compare import CASES, CheckedValue, reference
 from prespec.report import numbers
 from prespec.report.blocks import Code, Column, Columns, Facts, Paragraph, Row, Section, Table
@@ -12,7 +12,7 @@ from prespec.rules.jobs import code_digest, software
 
 SCOPE = (
     "Each reference plan was run from its data file to results.json, by the pipeline that runs a study, with no "
-    "earlier work reused. The expected values were computed in R by expected.R, which comes with the package. "
+    "earlier work reused. The expected values were computed in R by scripts that come with the package. "
     "Tolerances are relative. They are wider where R’s own solver stops early, and where "
     "both programs draw random numbers.\n\n"
     "This is evidence about these cases on this installation. Whether the software is fit for a given use is for its "
@@ -33,7 +33,7 @@ def evidence(comparisons: list[CheckedValue]) -> Document:
         ("Run (UTC)", datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S")),
         ("Computer", f"{platform.node()}, {platform.platform()}"),
         ("Statistical code (SHA-256)", code_digest(documents=False)),
-        ("References (SHA-256)", file_hash(CASES / "expected.json")),
+        ("References (SHA-256)", content_hash(reference().model_dump(mode="json"))),
     ]
     versions = [("This installation", _versions(software())), ("The references", _versions(reference().software))]
     sections = [

@@ -36,7 +36,7 @@ def fit_reml(data: VisitData, structure: Structure, start: Floats | None = None)
         return _maximum(RestrictedLikelihood(data, structure, start), rough)
     maxima, failures = [], []
     for parameters in np.stack([structure.starts(each) for each in rough], axis=1):
-        if unexplained_share(np.array([structure.matrix(each) for each in parameters]), rough) > 0:
+        if unexplained_share(np.array([structure.matrix(each) for each in parameters]), rough) >= SINGULAR:
             try:
                 maxima.append(_maximum(RestrictedLikelihood(data, structure, parameters), rough))
             except NoMaximum as failure:

@@ -55,8 +55,10 @@ def measure_name(analysis: AnalysisReport) -> str:
 def at_horizon(report: Report, analysis: AnalysisReport) -> str:
     """Such as " at 5 years" or " at Week 24", or nothing."""
     effects = effects_of(analysis)
+    if analysis.spec.model.visit:
+        return at_visits(effects.visit, report.label(analysis.spec.model.visit))
     preposition = "up to" if effects.measure == "rmst_difference" else "at"
-    return f" {preposition} {report.time(analysis, effects.horizon)}" if effects.horizon else at_visits(effects.visit)
+    return f" {preposition} {report.time(analysis, effects.horizon)}" if effects.horizon else ""
 
 
 def comparison(pair: Pair) -> str:

@@ -147,16 +147,24 @@ def _fallbacks(report: Report) -> Section:
     specs = [analysis.spec for analysis in report.analyses]
     uses_firth = any(spec.model.on_separation == "firth" for spec in specs)
     firth = " Firth’s method is used only where it is stated above." if uses_firth else ""
+    has_visits = any(spec.model.visit for spec in specs)
+    repeats = "a participant with a visit twice or two arms" if has_visits else "a repeated id"
     rules = [
         "Data that contradict the plan stop the run: an absent column, a value of the wrong type, an undeclared level, "
-        "a value out of range or a repeated id. Nothing is corrected silently.",
+        f"a value out of range or {repeats}. Nothing is corrected silently.",
         "Sparse cells, few events per parameter and collinearity are reported as cautions, and change no model.",
         "If the primary model has no estimate, because its design is singular, the outcome is separated or the fit "
         f"does not converge, the run stops. Any other such analysis is reported as failed, with the cause.{firth}",
     ]
     if any(spec.model.pool_below or (spec.effects and spec.effects.exact_below) for spec in specs):
         rules.append("Small levels are pooled, or an exact test is used, only by the rules above. Each use is logged.")
-    examined = (each.spec for each in report.primaries if has_inference(each.spec) and not is_direct(each.spec))
+    if any(spec.model.repeated for spec in specs):
+        rules.append(
+            "A covariance structure gives way to another only in the order stated above. A primary mixed model is "
+            "examined with plots of its normalised residuals, which change nothing."
+        )
+    primaries = (each.spec for each in report.primaries if not each.spec.model.repeated)
+    examined = (spec for spec in primaries if has_inference(spec) and not is_direct(spec))
     rules += [
         f"A primary {words.regression} is examined with {words.diagnostics}, and for influential {report.noun}. "
         "No one is removed, and no model changed, as a result."

@@ -28,17 +28,18 @@ def covariance_statement(model: Model, visit: str) -> str:
         return ""
     first, *others = (STRUCTURE_WORDS[name] for name in repeated.covariance)
     text = (
-        f"It is fitted by restricted maximum likelihood (REML). The covariance between the levels of {visit} is "
+        f"The model is fitted by restricted maximum likelihood (REML). The covariance between the levels of {visit} is "
         f"{first}, and {'is estimated in each arm' if repeated.by_arm else 'is the same for everyone'}. "
     )
     if not others:
         return f"{text}If it does not converge, the analysis gives no estimate."
-    tried = f"the {others[0]} structure" if len(others) == 1 else f"the first that does of these: {listed(others)}"
-    return f"{text}If it does not converge, the model takes {tried}. The report records each step."
+    tried = ", and failing that the ".join(others)
+    return f"{text}If it does not converge, the {tried} structure is used. The report records each step."
 
 
-def at_visits(visits: tuple[str, ...]) -> str:
-    """Such as " at Week 24", or nothing."""
+def at_visits(visits: tuple[str, ...], variable: str) -> str:
+    """Such as " at Week 24", or nothing. A bare number follows the variable's label."""
+    visits = tuple(visit if any(map(str.isalpha, visit)) else f"{variable} {visit}" for visit in visits)
     if len(visits) < 2:
         return f" at {visits[0]}" if visits else ""
     return f" averaged over {listed(visits)}"

@@ -82,7 +82,10 @@ def _adjustment(report: Report, analysis: AnalysisReport) -> str:
     model = analysis.spec.model
     others = [term for term in analysis.terms if model.exposure not in parts(term)]
     named = report.terms(others) if len(others) <= _MOST_NAMED else numbers.counted(len(others), "term")
-    if others:
+    if model.repeated:
+        covariates = [term for term in others if term != model.visit]
+        method = f"a {analysis.regression}" + (f", adjusted for {report.terms(covariates)}" if covariates else "")
+    elif others:
         method = "inverse-probability weighting" if is_weighted(analysis.spec) else f"{analysis.regression}, adjusted"
         method += f" for {named}"
     elif is_direct(analysis.spec):

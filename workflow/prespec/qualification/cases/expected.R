@@ -1,15 +1,6 @@
 # Writes expected.json. Run in this folder: Rscript expected.R
 used <- c("MASS", "survival", "rms", "sandwich", "emmeans", "leaps", "glmnet", "mice")
-for (package in c(used, "jsonlite")) suppressMessages(library(package, character.only = TRUE))
-set.seed(1)
-cases <- list()
-# The tolerance is relative. It is wide only where both programs draw random numbers.
-expect <- function(plan, analysis, what, source, values, tolerance = 1e-6) {
-  values <- lapply(names(values), function(path) list(path = strsplit(path, "/")[[1]], expected = unname(values[[path]])))
-  cases[[length(cases) + 1]] <<- list(
-    plan = plan, analysis = analysis, what = what, source = source, tolerance = tolerance, values = values
-  )
-}
+source("record.R")
 slope <- function(fit, name, covariance = vcov(fit)) {
   values <- c(coef(fit)[[name]], sqrt(covariance[name, name]))
   setNames(as.list(values), paste0("coefficients/", name, c("/estimate", "/se")))
@@ -94,5 +85,4 @@ expect("breast", "imputed", "Multiple imputation", "mice", list(
   "coefficients/nodes/estimate" = pooled$estimate[2], "coefficients/nodes/se" = pooled$std.error[2]
 ), 0.03)
 
-versions <- c(list(R = as.character(getRversion())), sapply(used, function(name) packageDescription(name)$Version, simplify = FALSE))
-write_json(list(software = versions, cases = cases), "expected.json", auto_unbox = TRUE, digits = 12)
+write_cases("expected.json")

@@ -125,7 +125,8 @@ def _notes(analysis: AnalysisReport) -> Iterator[str]:
     if fit.overall:
         yield f"All terms together: {test_statement(fit.overall)}."
     shares = {"R²": fit.r2, "adjusted R²": fit.adj_r2, "predicted R²": fit.predicted_r2}
-    sizes, sums = {"residual SD": fit.sigma, "θ": fit.theta}, {"log-likelihood": fit.loglik, "AIC": fit.aic}
+    likelihood = "restricted log-likelihood" if fit.repeated else "log-likelihood"
+    sizes, sums = {"residual SD": fit.sigma, "θ": fit.theta}, {likelihood: fit.loglik, "AIC": fit.aic}
     shown = [f"{name} = {numbers.fixed(value, 3)}" for name, value in shares.items() if value is not None]
     shown += [f"{name} = {numbers.number(value, 4)}" for name, value in sizes.items() if value is not None]
     shown += [f"{name} = {numbers.fixed(value)}" for name, value in sums.items() if value is not None]

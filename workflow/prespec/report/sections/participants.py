@@ -109,11 +109,12 @@ def _other_flows(report: Report, groups: Sequence[Sequence[AnalysisReport]]) -> 
 def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
     described = analysis.result.rows if analysis.result else None
     imputed = imputation_variables(analysis.spec, report.variables) if analysis.is_imputed else ()
+    left_out = "That visit is left out" if analysis.spec.model.visit else "Excluded"
     rows = [
         [
             report.label(each.variable),
             numbers.fraction(each.missing, described.flow.population),
-            "Excluded" if each.drops_row else "Imputed" if each.variable in imputed else "Kept; not in the model",
+            left_out if each.drops_row else "Imputed" if each.variable in imputed else "Kept; not in the model",
         ]
         for each in (described.missing if described else ())
         if described and each.missing

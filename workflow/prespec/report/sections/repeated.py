@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.plan.schema.effects import contrast_name
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Column, Columns, Figure, Row, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.declared import comparison, declared_scale, effect_note, effects_of
+from prespec.report.declared import at_horizon, comparison, declared_scale, effect_note, effects_of
 from prespec.report.estimates import estimate_column, p_columns
-from prespec.report.repeated_words import at_visits
 from prespec.report.sections.effects import level_weights
 from prespec.report.words import Scale, capitalised, joined
 from prespec.results.effects import MeansAndContrasts, VisitEffects
-from prespec.results.estimates import Coefficient, IntervalEstimate
 from prespec.results.repeated import EVERYONE, RepeatedFit
 
 MOST_LEVEL_LABELS = 60  # characters along the axis, beyond which they slant
@@ -28,12 +25,19 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     if not analysis.spec.model.repeated:
         return []
     blocks: list[Block] = []
-    if analysis.spec.effects:
-        blocks += [_contrasts(report, analysis), _means(report, analysis)]
     base = report.base_of(analysis)
+    if analysis.spec.effects and (analysis is base or _decides_tables(analysis) != _decides_tables(base)):
+        blocks += [_contrasts(report, analysis), _means(report, analysis)]
     if analysis is base or not base.spec.model.repeated:
         blocks += [*_figure(report, analysis), _attendance(report, analysis)]
     return blocks
+
+
+def _decides_tables(analysis: AnalysisReport) -> tuple[object, ...]:
+    """A variation that only tests another visit has the same numbers at each."""
+    spec = analysis.spec
+    effects = spec.effects and (spec.effects.contrasts, spec.effects.weights)
+    return spec.population, spec.records, spec.model, spec.missing, effects, analysis.level, spec.inference.sides
 
 
 def _fit(analysis: AnalysisReport) -> RepeatedFit | None:
@@ -46,18 +50,17 @@ def _occasions(report: Report, analysis: AnalysisReport) -> dict[str, MeansAndCo
     occasions: dict[str, MeansAndContrasts | None] = dict(found.visits) if found else {}
     occasions = occasions or dict.fromkeys(report.variables[str(analysis.spec.model.visit)].labels)
     if 1 < len(planned) < len(occasions):
-        occasions[capitalised(at_visits(planned).strip())] = found
+        occasions[capitalised(at_horizon(report, analysis).strip())] = found
     return occasions | {"Averaged over all visits": found.average if found else None}
 
 
-def _with_se(scale: Scale, estimate: Coefficient | IntervalEstimate, se: float | None) -> list[str]:
-    value, limits = scale.cells(estimate)
-    return [value, numbers.number(se) if scale.decimals is None else numbers.fixed(se, scale.decimals + 1), limits]
+def _standard_error(scale: Scale, se: float | None) -> str:
+    return numbers.number(se) if scale.decimals is None else numbers.fixed(se, scale.decimals + 1)
 
 
 def _contrasts(report: Report, analysis: AnalysisReport) -> Table:
     occasions, pairs, rows = _occasions(report, analysis), effects_of(analysis).contrasts, []
-    scale = replace(declared_scale(report, analysis), name="mean difference")
+    scale = declared_scale(report, analysis)
     shown = scale.for_column(each for found in occasions.values() if found for each in found.contrasts.values())
     for pair in pairs:
         rows.append(Row([comparison(pair)]))
@@ -65,18 +68,18 @@ def _contrasts(report: Report, analysis: AnalysisReport) -> Table:
             cells = [occasion]
             if found:
                 contrast = found.contrasts[contrast_name(pair)]
-                _, se, _ = _with_se(shown, contrast, contrast.se)
-                cells += [shown.cell(contrast), se, numbers.fixed(contrast.df, 1), numbers.p_value(contrast.p)]
+                cells += [shown.cell(contrast), _standard_error(shown, contrast.se)]
+                cells += [numbers.fixed(contrast.df, 1), numbers.p_value(contrast.p)]
             rows.append(Row(cells, indent=True, pending=not found))
     columns: Columns = [
         report.label(str(analysis.spec.model.visit)),
-        estimate_column(analysis, scale),
+        estimate_column(analysis, scale, "mean difference"),
         Column("SE", "number", scale.decimals and scale.decimals + 1),
         Column("df", "number", 1),
         p_columns([analysis])[0],
     ]
     note = (
-        f"The plan’s hypothesis is about the difference{at_visits(effects_of(analysis).visit)}. The other rows "
+        f"The plan’s hypothesis is about the difference{at_horizon(report, analysis)}. The other rows "
         "describe its course, and no p-value here is adjusted for multiplicity. An average gives each visit one weight."
     )
     title, provenance = report.titled("mean differences by visit", analysis), effect_note(report, analysis)
@@ -95,7 +98,8 @@ def _means(report: Report, analysis: AnalysisReport) -> Table:
             cells = [arm]
             if found:
                 cells += _observed(found, arm, decimals) if levels else []
-                cells += _with_se(shown, found.means[arm], found.means[arm].se)
+                mean, limits = shown.cells(found.means[arm])
+                cells += [mean, _standard_error(shown, found.means[arm].se), limits]
             rows.append(Row(cells, indent=True, pending=not found))
     columns: Columns = [
         f"{report.label(str(analysis.spec.model.visit))} and {report.label(str(analysis.spec.model.exposure))}",

@@ -53,7 +53,7 @@ def residual_figure(report: Report, analysis: AnalysisReport, individual: bool =
         for (kind, points), axes in zip(residuals.scatters.items(), places, strict=False):
             _scatter(axes, points, fitted, f"{kind.capitalize()} residual", individual, spread=True)
             plots.reference_line(axes, y=0)
-        residual = "Standardised residual" if linear else "Quantile residual"
+        residual = f"{next(iter(residuals.scatters)).capitalize() if linear else 'Quantile'} residual"
         _scatter(axes := next(places), residuals.qq, "Normal quantile", residual, individual)
         axes.axline((0, 0), slope=1, color=plots.GREY, linewidth=0.7, linestyle="--")
         if influence and cooks:
@@ -68,7 +68,8 @@ def residual_figure(report: Report, analysis: AnalysisReport, individual: bool =
         _what_points_are(residuals.qq, individual, ", and bars one standard deviation each way"),
         imputed_note(analysis),
     ]
-    title, provenance = f"Residuals, Q-Q plot and influence ({analysis.name})", report.note(analysis, intervals=False)
+    title = f"{'Residuals, Q-Q plot and influence' if cooks else 'Residuals and Q-Q plot'} ({analysis.name})"
+    provenance = report.note(analysis, intervals=False)
     return [Figure(f"residuals-{analysis.key}", title, draw, [joined(notes)], plots.panels_height(count), provenance)]
 
 

@@ -45,6 +45,8 @@ def appendix(report: Report) -> list[Block]:
         ]
     for each in _with_role(report, "sensitivity"):
         effects, usual = each.spec.effects, report.base_of(each).spec.effects
+        if not each.failure and not report.base_of(each).spec.model.repeated:
+            blocks += repeated.results(report, each)
         if not each.failure and effects and effects != usual:
             if not usual or (effects.method, effects.horizon) != (usual.method, usual.horizon):
                 blocks += arms.means_table(report, each)
