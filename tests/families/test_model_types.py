@@ -27,7 +27,7 @@ id: contract
 title: Contract
 intent: explanation
 data:
-  study: {{path: study.csv}}
+  study: {{path: study.csv, id: id}}
 variables:
   continuous: {{type: continuous}}
   binary: {{type: binary}}
@@ -41,6 +41,7 @@ model: {model}
 {rest}
 """
 OPTIONS = {"time": "days", "strata": ["site"], "ties": "breslow", "on_separation": "firth"}
+OPTIONS |= {"repeated": {"visit": "categorical"}}
 PROBIT = """\
 from prespec.families.model_type import ModelType, Words
 from prespec.families.responses import BINARY
