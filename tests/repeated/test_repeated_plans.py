@@ -67,6 +67,14 @@ def test_the_planned_visit_is_never_replaced(fev):
         fev.result("effects: {}", change=lambda rows: rows.take(rows["AVISIT"] < 3))
 
 
+def test_a_declared_visit_that_nobody_has_is_left_out(fev):
+    result = fev.result("effects: {subgroups: [SEX]}", change=lambda rows: rows.take(rows["AVISIT"] > 0))
+    by_visit = {visit: each.contrasts["TRT - PBO"].estimate for visit, each in result.effects.visits.items()}
+    assert list(by_visit) == ["VIS2", "VIS3", "VIS4"]
+    assert {each.at["AVISIT"]: each.estimate for each in result.exposure.comparisons} == pytest.approx(by_visit)
+    assert result.effects.subgroups["SEX"].interaction["TRT - PBO"].p
+
+
 def test_a_planned_time_takes_its_value_at_each_visit(fev):
     result = fev.result("effects: {}", terms="week, ARMCD:week")
     start, slope = (result.coefficients[name].estimate for name in ("ARMCD[TRT]", "ARMCD[TRT]:week"))

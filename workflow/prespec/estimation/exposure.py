@@ -28,8 +28,8 @@ def modifiers_of(name: str, design: Design) -> list[str]:
 
 
 def typical(name: str, rows: AnalysisData) -> float:
-    """The reference level, or the median."""
-    return 0.0 if name in rows.labels else float(np.median(rows[name]))
+    """The reference level, which is the first that occurs, or the median."""
+    return float(rows[name].min()) if name in rows.labels else float(np.median(rows[name]))
 
 
 def shown(name: str, value: float, rows: AnalysisData) -> Setting:
@@ -77,8 +77,8 @@ def _settings(modifiers: list[str], rows: AnalysisData) -> Iterator[dict[str, fl
 
 
 def _representative(name: str, rows: AnalysisData) -> list[float]:
-    """Every level, or the distinct quartiles; where those coincide, the extremes."""
+    """Every level that occurs, or the distinct quartiles; where those coincide, the extremes."""
     if name in rows.labels:
-        return [float(level) for level in range(len(rows.labels[name]))]
+        return list(np.unique(rows[name]).tolist())
     quartiles = np.unique(np.quantile(rows[name], [0.25, 0.5, 0.75], method="averaged_inverted_cdf"))
     return quartiles.tolist() if len(quartiles) > 1 else [float(rows[name].min()), float(rows[name].max())]
