@@ -13,8 +13,10 @@ from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.gate import is_redrawn, publishable
 from prespec.disclosure.groups import grouped, pooled_counts, round_times, span, time_grid
 from prespec.disclosure.names import Names
+from prespec.effects.observed import describe_outcome
 from prespec.estimation.diagnostics.survival_curves import survival_curves
 from prespec.plan.schema.model import Model
+from prespec.plan.schema.plan import Analysis
 from prespec.results.base import PRIVATE_KEY
 
 NAMES = Names.of([{"site": ["St Ann", "St Ann's", "7"]}, {"site": ["Leeds", "7"]}])
@@ -109,3 +111,16 @@ def test_a_small_arm_has_no_total_follow_up():
     public = passed({"plan": {}, "effects": {"subgroups": {"stage": {"levels": {"IV": {"arms": arms}}}}}})
     found = public["analyses"]["primary"]["effects"]["subgroups"]["stage"]["levels"]["IV"]["arms"]
     assert found == arms | {"A": {"n": 1, "events": 1, "time": None}}
+
+
+def test_a_small_arms_outcomes_cannot_be_solved_for():
+    sizes = {"A": 40, "B": 7, "C": 3}
+    outcomes = np.random.default_rng(1).normal(size=50)
+    rows = AnalysisData.of({"arm": np.repeat([0, 1, 2], list(sizes.values())), "y": outcomes}, {"arm": tuple(sizes)})
+    analysis = Analysis(id="a", role="primary", model=Model(family="linear", outcome="y", exposure="arm"))
+    observed = {arm: each.to_json() for arm, each in describe_outcome(analysis, rows).items()}
+    found = passed({"plan": {}, "effects": {"observed": observed}})["analyses"]["primary"]["effects"]["observed"]
+    published = {arm: {key for key, value in each.items() if value is not None} for arm, each in found.items()}
+    assert published["C"] == {"n", "missing"}
+    assert published["B"] == {"n", "missing", "mean", "sd", "median"}
+    assert published["A"] == {"n", "missing", "mean", "sd", "median", "q1", "q3"}

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from prespec.disclosure import SMALLEST_GROUP
-from prespec.disclosure.groups import pooled_counts
+from prespec.disclosure.groups import FEWEST_FOR_EXTREMES, pooled_counts
 from prespec.disclosure.names import Names
 from prespec.files import Record, content_hash
 from prespec.plan.parts import WITHOUT_DATA
@@ -103,6 +103,8 @@ class _Gate:
         if few and "median" in record and "sd" in record:
             # These could be solved for so few values.
             return {key: item if key in ("n", "missing") else None for key, item in public.items()}
+        if "q1" in record and "sd" in record and record.get("n", FEWEST_FOR_EXTREMES) < FEWEST_FOR_EXTREMES:
+            return public | {"q1": None, "q3": None}  # five statistics would give five values
         if few and "time" in record and ".effects." in path:
             return public | {"time": None}  # the total follow-up of one row is its own
         if few and ".validation." in path:

@@ -24,8 +24,9 @@ from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import describes_survival, has_crude_effects, measures_for_outcome
 from prespec.results.base import Check, Failure
+from prespec.results.data import NumericSummary
 from prespec.results.decisions import Decision
-from prespec.results.effects import ArmCount, ObservedOutcome, SurvivalSummary, Weighting
+from prespec.results.effects import ArmCount, SurvivalSummary, Weighting
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class EffectEstimates:
     crude: Estimates | None
     subgroups: dict[str, SubgroupEstimates]
     arms: dict[str, ArmCount]
-    observed: dict[str, ObservedOutcome]
+    observed: dict[str, NumericSummary]
     weighting: Weighting | None
     survival: dict[str, SurvivalSummary]
     checks: list[Check]

@@ -3,9 +3,11 @@
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
+from prespec.data.describe import numeric_summary
 from prespec.effects.arms import effects_of
 from prespec.plan.schema.plan import Analysis
-from prespec.results.effects import ArmCount, ObservedOutcome
+from prespec.results.data import NumericSummary
+from prespec.results.effects import ArmCount
 
 
 def count_arms(analysis: Analysis, rows: AnalysisData) -> dict[str, ArmCount]:
@@ -23,17 +25,11 @@ def count_arms(analysis: Analysis, rows: AnalysisData) -> dict[str, ArmCount]:
     return counts
 
 
-def describe_outcome(analysis: Analysis, rows: AnalysisData) -> dict[str, ObservedOutcome]:
+def describe_outcome(analysis: Analysis, rows: AnalysisData) -> dict[str, NumericSummary]:
     """A continuous outcome in each arm, as the head of a trial's efficacy table gives it."""
     exposure, described = str(analysis.model.exposure), {}
     for level, label in enumerate(rows.labels.get(exposure, ())):
         in_arm = rows[exposure] == level
         seen = np.repeat(rows[str(analysis.model.outcome)][in_arm], rows.weights[in_arm].astype(int))
-        described[label] = ObservedOutcome(
-            mean=seen.mean(),
-            sd=seen.std(ddof=1) if len(seen) > 1 else None,
-            median=float(np.median(seen)),
-            least=seen.min(),
-            greatest=seen.max(),
-        )
+        described[label] = numeric_summary(seen)
     return described

@@ -28,14 +28,6 @@ class ArmCount(Result):
     """The total follow-up."""
 
 
-class ObservedOutcome(Result):
-    mean: Number
-    sd: Number
-    median: Number
-    least: Number
-    greatest: Number
-
-
 class Landmark(IntervalEstimate):
     """The chance of being free of the event at a planned time; null beyond follow-up."""
 
@@ -121,7 +113,7 @@ class EffectsResult(MeansAndContrasts):
     method: EffectMethod
     measure: Measure
     arms: dict[str, ArmCount]
-    observed: dict[str, ObservedOutcome] = {}
+    observed: dict[str, NumericSummary] = {}
     """A continuous outcome in each arm."""
     survival: dict[str, SurvivalSummary] = {}
     """A time to an event in each arm."""

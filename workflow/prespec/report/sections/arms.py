@@ -117,8 +117,8 @@ def _columns(
             lambda arm: f"{numbers.fixed(seen[arm].mean, decimals)} ({numbers.fixed(seen[arm].sd, decimals)})",
         )
         yield (
-            Column("Median (range)", "estimate", decimals),
-            lambda arm: numbers.with_interval(seen[arm].median, seen[arm].least, seen[arm].greatest, False, decimals),
+            Column("Median (quartiles)", "estimate", decimals),
+            lambda arm: numbers.with_interval(seen[arm].median, seen[arm].q1, seen[arm].q3, False, decimals),
         )
     elif (model.response.is_censored or model.person_time) and report.arms(analysis) and not is_direct(analysis.spec):
         crude = found.crude.means if found and found.crude else means
