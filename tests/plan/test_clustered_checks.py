@@ -34,13 +34,14 @@ def parsed(model, **sections):
         (RANDOM | {"family": "poisson"}, {}, "binary, not a count"),
         (RANDOM | {"on_separation": "firth"}, {}, "for independent rows"),
         ({"random": "visit"}, {}, "cannot also be a term"),
-        (GEE | {"within": "visit"}, {}, "`within` orders"),
+        ({"within": "visit"}, {}, "`within` names the visit"),
+        (GEE | {"within": "visit"}, IMPUTE, "would not be imputed"),
         (GEE | {"working_correlation": "ar1", "within": "x"}, {}, "Declare it as categorical"),
         (RANDOM, {"intent": "prediction"}, "cannot be used to predict"),
         (GEE, {"selection": {"method": "backward"}}, "`selection` is not available"),
         (RANDOM, {"sensitivity": {"influential": True}}, "leave_out: site"),
         (RANDOM, {"effects": {"method": "standardised"}}, "For a marginal effect"),
-        (GEE, {"effects": {"method": "weighted"}}, "make no use of a working correlation"),
+        (GEE, {"effects": {"method": "weighted"}}, "not available with a working correlation"),
         (GEE | {"working_correlation": "ar1"}, IMPUTE, "Use exchangeable"),
         ({"cluster": "site"}, IMPUTE | {"penalty": {}}, "both clusters and penalty"),
         ({"cluster": "site", "family": "cox", "time": "x"}, IMPUTE, "no Cox imputation model allows for clusters"),
@@ -54,7 +55,7 @@ def test_what_is_unsound_or_not_built_is_refused_with_the_reason(model, sections
 def test_a_variation_drops_the_correlation_with_its_cluster():
     variation = {"id": "mixed", "role": "secondary", "model": {"cluster": None, "random": "site"}}
     model = parsed(GEE | {"working_correlation": "ar1", "within": "visit"}, analyses=[variation]).analyses[1].model
-    assert (model.is_gee, model.within, model.standard_errors) == (False, None, "model")
+    assert (model.is_gee, model.within, model.standard_errors) == (False, "visit", "model")
 
 
 def test_a_plan_without_these_keys_is_stored_without_them():

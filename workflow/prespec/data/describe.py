@@ -100,7 +100,7 @@ def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> B
     groups: list[tuple[str | None, Mask]] = [(None, kept)]
     if by:
         groups[:0] = [(label, kept & (table.columns[by] == at)) for at, label in enumerate(table.labels[by])]
-    apart = {by, model.outcome, model.time, model.visit, model.grouping, model.within, *resampling_groups(analysis)}
+    apart = {by, model.outcome, model.time, model.occasion, model.grouping, *resampling_groups(analysis)}
     # A stratum's number is a name, perhaps a person's, and its quartiles would show some.
     apart.update(name for name in model.strata if not variables[name].levels)
     apart.update(composite_parts(str(model.outcome), variables))

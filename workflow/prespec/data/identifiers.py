@@ -41,8 +41,8 @@ def check_ids(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations
                 repeated |= repeated_keys(whose, kept & ~absent)
         advice = (
             "Each subject may have one row in a population, and 007 is 7. Delete any copies, or filter on the visit "
-            "that is wanted; if subjects do contribute several rows, remove id and name that variable as model.cluster "
-            "or model.random."
+            "that is wanted; if subjects do contribute several rows, name the id as model.cluster or model.random, "
+            "and the visit as model.within."
         )
     findings.ran("Identifiers", passed)
     findings.report(subject, BadRows("Identifiers", absent, "is missing", "Complete it in the file."), used, place)

@@ -35,7 +35,7 @@ def analysis_rows(table: DataTable, plan: Plan, analysis: Analysis) -> AnalysisD
     rows = AnalysisData(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
     if not analysis.model.has_several_rows:
         return rows
-    participant, visit = np.unique(participants(table)[at], return_inverse=True)[1], analysis.model.visit
+    participant, visit = np.unique(participants(table)[at], return_inverse=True)[1], analysis.model.occasion
     return replace(rows, participant=participant, visit=visit_numbers(table, visit)[at] if visit else None)
 
 

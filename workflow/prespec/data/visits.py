@@ -18,12 +18,12 @@ CHECK = "Identifiers"
 def visit_problems(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> Iterator[BadRows]:
     """Among the `kept` rows. Each completes "A participant ..."."""
     model = analysis.model
-    if not model.visit:
+    if not model.occasion:
         return
-    whose, visits = participants(table), visit_numbers(table, model.visit)
+    whose, visits = participants(table), visit_numbers(table, model.occasion)
     twice = repeated_keys(whose * (visits.max() + 1) + visits, kept & (visits >= 0))
     advice = "Delete any copies, or keep only the row that is flagged for analysis."
-    yield BadRows(CHECK, twice, f"has the same {model.visit} twice", advice)
+    yield BadRows(CHECK, twice, f"has the same {model.occasion} twice", advice)
     plan = plan.with_records(analysis.records)
     for name, kind in participant_groupings(analysis, plan.variables).items():
         advice = f"Each belongs to one {kind} throughout. Correct the file, or use the value at the start."
@@ -31,7 +31,7 @@ def visit_problems(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask)
     if model.repeated and model.repeated.covariance == ("unstructured",):
         for name in required_variables(plan, analysis, table.name):
             kept = kept & ~np.isnan(table.columns[name])
-        yield from _never_together(table, model.visit, kept)
+        yield from _never_together(table, model.occasion, kept)
 
 
 def repeated_keys(keys: Index, among: Mask) -> Mask:

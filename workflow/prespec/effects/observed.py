@@ -13,7 +13,8 @@ from prespec.results.effects import ArmCount
 def count_arms(analysis: Analysis, rows: AnalysisData) -> dict[str, ArmCount]:
     """Each arm's participants, with their follow-up and their events, up to any horizon, where the model has them."""
     model, horizon, counts = analysis.model, effects_of(analysis).horizon, {}
-    rows = rows.without_later_visits()
+    if not model.within:  # else events are those of every visit, so it is the visits that are counted
+        rows = rows.without_later_visits()
     events = rows[str(model.outcome)] * (rows[str(model.time)] <= horizon if horizon else 1)
     for level, label in enumerate(rows.labels.get(str(model.exposure), ())):
         weights = rows.weights * (rows[str(model.exposure)] == level)

@@ -30,6 +30,8 @@ def participant_groupings(analysis: Analysis, variables: Mapping[str, Variable])
     """The variables that must be the same at all of a participant's visits, each with what it then gives them."""
     model, groupings = analysis.model, dict.fromkeys(analysis.effects.subgroups if analysis.effects else (), "subgroup")
     groupings |= dict.fromkeys(model.pool_below, "site or stratum")
+    if model.grouping:
+        groupings[model.grouping] = "cluster"
     if analysis.sensitivity and analysis.sensitivity.leave_out:
         groupings[analysis.sensitivity.leave_out] = "centre"
     if model.exposure and variables[model.exposure].labels:

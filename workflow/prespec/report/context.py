@@ -408,7 +408,7 @@ class Report:
 
     def _described(self, analysis: AnalysisReport, intervals: str | bool, model: str | bool) -> str:
         missing = "missing values imputed" if analysis.is_imputed else "complete cases"
-        if analysis.spec.model.repeated and not analysis.is_imputed:
+        if analysis.spec.model.occasion and not analysis.is_imputed:
             missing = "all observed visits"
         size = f"; {analysis.size}" if analysis.result else ""
         notes = [f"Set: {self.population(analysis)} ({missing}{size})."]

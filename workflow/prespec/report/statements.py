@@ -34,6 +34,8 @@ def population(report: Report, spec: Analysis) -> Statements:
     complete = "Those who lack a value for any variable of the model are left out (complete-case analysis)."
     if spec.model.repeated:
         complete = repeated_words.MISSING
+    elif spec.model.within:
+        complete = "A visit that lacks a value for any variable of the model is left out; the others are kept."
     return {
         "rows": f"The analysis takes {rows}.",
         "records": _records(spec.records, spec.model) if spec.records else "",

@@ -81,6 +81,6 @@ def _slots(use: DataUse) -> list[_Slot]:
     if not use.analysis:
         return [_Slot(_keep(use))] if use.summary and not use.summary.events else []
     model = use.analysis.model
-    if model.visit:
-        return [_Slot(_keep(use), model.visit, level) for level in range(len(use.variables[model.visit].levels))]
+    if model.occasion:
+        return [_Slot(_keep(use), model.occasion, level) for level in range(len(use.variables[model.occasion].levels))]
     return [] if model.has_several_rows else [_Slot(_keep(use))]

@@ -53,7 +53,7 @@ def dummy_table(plan: Plan, name: str) -> DataTable:
 
     kept = {key: DataColumn(column.values[chosen], column.labels) for key, column in drawn.items()}
     whose = _owners(plan, table, chosen)
-    kept = held_over_visits(plan, _in_visits(plan, table, chosen, kept), whose)
+    kept = held_over_visits(plan, kept, whose)
     try:
         return checked_table(plan, name, _as_read(plan, name, kept, whose), Findings(name), records)
     except Refusal as refusal:
@@ -105,25 +105,11 @@ def _choose(plan: Plan, table: DataTable, sound: Mask, wanted: int) -> tuple[Ind
 
 def _owners(plan: Plan, table: DataTable, chosen: Index) -> Index:
     """Each row is a participant, unless the file is of visits: then rows of one arm are shared out, one to a visit."""
-    model = next((each.model for each in plan.analyses if each.model.visit), None)
+    model = next((each.model for each in plan.analyses if each.model.occasion), None)
     if not model or plan.record_files:
         return np.arange(len(chosen))
-    return _shared_out(table, chosen, str(model.visit), str(model.exposure))
-
-
-def _in_visits(plan: Plan, table: DataTable, chosen: Index, kept: Mapping[str, DataColumn]) -> dict[str, DataColumn]:
-    """Clusters whose rows are visits have each visit once."""
-    columns = dict(kept)
-    for model in (each.model for each in plan.analyses):
-        if model.within in table.columns and (name := str(model.cluster)) in kept and not plan.variables[name].levels:
-            cluster = _shared_out(table, chosen, str(model.within), str(model.exposure))
-            labels = kept[name].labels and tuple(f"{name} {at}" for at in range(cluster.max() + 1))
-            columns[name] = DataColumn(cluster.astype(float), labels)
-    return columns
-
-
-def _shared_out(table: DataTable, chosen: Index, name: str, exposure: str) -> Index:
-    visit = positions(table.columns[name][chosen])
+    exposure = str(model.exposure)
+    visit = positions(table.columns[str(model.occasion)][chosen])
     arm = positions(table.columns[exposure][chosen]) if exposure in table.labels else np.zeros_like(visit)
     turn = np.empty(len(chosen), dtype=np.intp)
     for cell in set(zip(arm.tolist(), visit.tolist(), strict=True)):

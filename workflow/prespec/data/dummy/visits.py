@@ -15,7 +15,7 @@ def held_over_visits(plan: Plan, columns: Mapping[str, DataColumn], whose: Index
     """Each participant's first value stands for all of them."""
     held, changing = set[str](), set[str]()
     for analysis in plan.analyses:
-        if visit := analysis.model.visit:
+        if visit := analysis.model.occasion:
             variables = plan.with_records(analysis.records).variables
             held.update(analysis.model.predictors, with_sources(participant_groupings(analysis, variables), variables))
             changing.update(with_sources([visit], variables), [str(analysis.model.outcome)])
@@ -23,4 +23,15 @@ def held_over_visits(plan: Plan, columns: Mapping[str, DataColumn], whose: Index
     return {
         name: DataColumn(column.values[first[own]], column.labels) if name in held - changing else column
         for name, column in columns.items()
-    }
+    } | _own_clusters(plan, columns, whose)
+
+
+def _own_clusters(plan: Plan, columns: Mapping[str, DataColumn], whose: Index) -> dict[str, DataColumn]:
+    """Where a cluster's rows are visits, each participant is a cluster, unless the clusters are declared as levels."""
+    found = {}
+    for analysis in plan.analyses:
+        name, variables = str(analysis.model.grouping), plan.with_records(analysis.records).variables
+        if analysis.model.within and name in columns and not variables[name].levels:
+            labels = columns[name].labels and tuple(f"{name} {at}" for at in range(whose.max() + 1))
+            found[name] = DataColumn(whose.astype(float), labels)
+    return found

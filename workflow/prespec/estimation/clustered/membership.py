@@ -20,6 +20,12 @@ def clusters_of(model: Model, rows: AnalysisData) -> Index:
             f"No two rows have the same {name}, so there is no correlation within clusters to estimate. Name the "
             "variable that a cluster's rows share, or plan a model of independent rows.",
         )
+    if model.random and cluster.max() < rows.units(None).max() < len(rows) - 1:
+        raise FitFailure(
+            "nested clusters",
+            f"Visits lie within participants, and they within {name}, which one random intercept cannot describe. Name "
+            f"the participant as model.random; or {name} as model.cluster, whose errors allow for both.",
+        )
     return cluster
 
 

@@ -10,6 +10,7 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.wording import listed
 
 _INSTEAD = "Remove it, or use `cluster` alone, whose errors and resamples allow for the clusters."
+_NAMES = {"random": "a random intercept", "working_correlation": "a working correlation", "within": "repeated visits"}
 _REFUSED_SECTIONS = ("selection", "penalty", "shrinkage", "averaging", "components", "validation", "null_benchmark")
 
 
@@ -18,12 +19,12 @@ def clustered_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     model = analysis.model
     own = [*_key_problems(model, plan), *_within_problems(model, plan)]
     yield from (each.under("model") for each in own)
-    if model.models_correlation and not own:
+    if (model.models_correlation or model.within) and not own:
         yield from _companion_problems(plan, analysis)
 
 
 def _key(model: Model) -> str:
-    return "random" if model.random else "working_correlation"
+    return "random" if model.random else "working_correlation" if model.is_gee else "within"
 
 
 def _key_problems(model: Model, plan: Plan) -> Iterator[Problem]:
@@ -69,8 +70,8 @@ def _random_problems(model: Model, plan: Plan) -> Iterator[Problem]:
 def _within_problems(model: Model, plan: Plan) -> Iterator[Problem]:
     if not (name := model.within):
         return
-    if model.working_correlation not in ("ar1", "unstructured"):
-        message = "`within` orders a cluster’s rows for `working_correlation: ar1` or `unstructured`. Remove it."
+    if not model.grouping or model.repeated or not model.response.has_mean:
+        message = "`within` names the visit in a linear, logistic or count model with `cluster` or `random`. Remove it."
         yield Problem(("within",), message, inapplicable=True)
     elif name in (model.grouping, model.outcome):
         yield Problem(("within",), f"{name} cannot tell a cluster’s rows apart. Name the visit or the period.")
@@ -83,7 +84,7 @@ def _within_problems(model: Model, plan: Plan) -> Iterator[Problem]:
 
 def _companion_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     model, effects = analysis.model, analysis.effects
-    what = "a random intercept" if model.random else "a working correlation"
+    what = _NAMES[_key(model)]
     if plan.intent == "prediction" or plan.simulation or not plan.data:
         purpose = "used to predict" if plan.intent == "prediction" else "simulated"
         yield Problem(("model", _key(model)), f"A model with {what} cannot be {purpose}. {_INSTEAD}")
@@ -103,5 +104,5 @@ def _companion_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
         )
         yield Problem(("effects",), message)
     elif effects.method not in ("conditional", "standardised"):
-        message = f"{effects.method} effects make no use of {what}. Remove it, or use standardised effects."
+        message = f"{effects.method} effects are not available with {what}. Remove it, or use standardised effects."
         yield Problem(("effects", "method"), message)

@@ -105,6 +105,8 @@ def _cluster_conflicts(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
     if not model.response.has_mean:
         why = f"no {model.type.words.label} imputation model allows for clusters, so the errors would be too small"
         yield "model.cluster", why, "Make the clusters a term or strata"
+    if model.within:
+        yield "model.within", "a visit that has no row would not be imputed", "Give each visit a row and remove within"
     if model.working_correlation in ("ar1", "unstructured"):
         why = "a random intercept imputes every pair of a cluster’s rows as equally alike"
         yield f"working_correlation: {model.working_correlation}", why, "Use exchangeable"

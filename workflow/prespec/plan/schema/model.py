@@ -72,7 +72,7 @@ class Model(PlanSection):
     )
     """With `cluster`: the correlation of a cluster's rows in generalised estimating equations (GEE)."""
     within: Text | None = Field(None, exclude_if=not_)
-    """For ar1 and unstructured: the visit, which orders a cluster's rows. The default is their order in the file."""
+    """With `cluster` or `random`: the visit, where a participant has a row for each. It orders a cluster's rows."""
     random: Text | None = Field(None, exclude_if=not_)
     """Rows that share a value share a random intercept, and effects are conditional on it."""
     small_sample: Literal["corrected", "none"] = "corrected"
@@ -105,13 +105,18 @@ class Model(PlanSection):
 
     @property
     def visit(self) -> str | None:
-        """The variable that tells a participant's repeated measurements apart."""
+        """That of a mixed model for repeated measures, whose effects are given visit by visit."""
         return self.repeated.visit if self.repeated else None
+
+    @property
+    def occasion(self) -> str | None:
+        """The variable that tells a participant's repeated measurements apart, in any model of them."""
+        return self.visit or self.within
 
     @property
     def has_several_rows(self) -> bool:
         """Whether a participant may have more than one row."""
-        return self.visit is not None
+        return self.occasion is not None
 
     @property
     def grouping(self) -> str | None:
@@ -151,4 +156,4 @@ class Model(PlanSection):
 
     def variables_used(self) -> tuple[str, ...]:
         names = (self.outcome, self.time, *self.predictors, *self.strata, self.grouping)
-        return tuple(filter(None, (*names, *(name for name in (self.visit, self.within) if name not in names))))
+        return tuple(filter(None, (*names, None if self.occasion in names else self.occasion)))

@@ -167,6 +167,10 @@ def _notes(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     model, effects, quantity = analysis.spec.model, effects_of(analysis), quantity_name(analysis)
     if effects.method == "conditional" and len(analysis.terms) > 1:
         yield f"Numeric terms are held at their means, and levels are averaged {level_weights(analysis)}."
+    if model.random and not model.type.least_squares:
+        yield f"Fitted {quantity}s are those of a cluster whose intercept is the average, not of the whole population."
+    if model.within:
+        yield report.say("note.counts_of_visits")
     is_score = has_score_intervals(report, analysis)
     if effects.method == "direct":
         intervals = "Wald" if quantity != "risk" else "log-log" if effects.horizon else "Clopper–Pearson exact"

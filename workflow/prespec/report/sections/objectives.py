@@ -105,4 +105,8 @@ def _summary_measure(report: Report, analysis: AnalysisReport) -> str:
         measure = measure_scale(spec.effects.measure).name
         return capitalised(f"{measure}, marginal: for the whole population under each exposure")
     adjusted = len(spec.model.all_terms) > 1
-    return capitalised(scale.name) + (", conditional on the other terms of the model" if adjusted else "")
+    given = ["the other terms of the model"] if adjusted else []
+    if spec.model.random:
+        given.append(f"the random intercept of each {report.label(spec.model.random)}")
+    marginal = ", averaged over the clusters" if spec.model.is_gee else ""
+    return capitalised(scale.name) + (f", conditional on {' and '.join(given)}" if given else "") + marginal

@@ -94,6 +94,8 @@ def _pending(report: Report, analysis: AnalysisReport) -> Iterator[tuple[Row, No
 
 def _notes(report: Report, analysis: AnalysisReport, found: EffectsResult | None) -> Iterator[str]:
     yield "Tests of interaction are two-sided, and not adjusted for multiplicity."
+    if analysis.spec.model.within:
+        yield report.say("note.counts_of_visits")
     if horizon := effects_of(analysis).horizon:
         yield f"Events are counted up to {report.time(analysis, horizon)}."
     if analysis.is_imputed:

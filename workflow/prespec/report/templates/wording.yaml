@@ -86,6 +86,7 @@ caution:
   Balance: The arms still differ after weighting, so some confounding may remain.
 
 note:
+  counts_of_visits: Counts and observed values in an arm are of all its visits, not of its participants.
   adjustment_only: The covariates are there only for adjustment, and their coefficients should not be read as effects.
   exploratory: >
     The selected model is exploratory. The same {{ participants }} chose its terms and estimated them, and its intervals
