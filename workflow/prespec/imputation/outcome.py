@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import logsumexp
 
 from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.estimation.likelihoods import likelihood_of
@@ -93,7 +94,7 @@ class OutcomeModel:
         likelihood = self._likelihood or likelihood_of(self.model, completion.rows, self.weights)
         X, slopes = matrix.take(self.used[1:], axis=1), np.zeros(matrix.shape[1])
         nuisance, slopes[self.used[1:]] = np.split(
-            self._draw_parameters(likelihood, X, rng), [len(likelihood.nuisance_names)]
+            self._draw_parameters(likelihood, self._maximum(likelihood, X), rng), [len(likelihood.nuisance_names)]
         )
         name, loglik = str(self.model.outcome), likelihood.row_loglik(nuisance, matrix @ slopes)
         return DrawnResponse(slopes, lambda rows, at, eta: loglik(rows[name][at], at, eta), self.model.person_time)
@@ -101,11 +102,10 @@ class OutcomeModel:
     def _maximum(self, likelihood: Likelihood, X: Floats) -> Maximum:
         return maximise(WithPrior(likelihood, self.precision), np.vstack([X, np.eye(X.shape[1])]), self._start, ROUGH)
 
-    def _draw_parameters(self, likelihood: Likelihood, X: Floats, rng: Generator) -> Floats:
-        maximum = self._maximum(likelihood, X)
+    def _draw_parameters(self, likelihood: Likelihood, maximum: Maximum, rng: Generator) -> Floats:
         self._start = maximum.parameters if likelihood.concave else None
         # A dispersion is held, and at its value before the last step, which near its boundary can be of any length.
-        free = np.flatnonzero([*likelihood.nuisance_shift, *[1] * X.shape[1]])
+        free = np.flatnonzero([*likelihood.nuisance_shift, *[1] * len(maximum.slopes)])
         drawn, root = maximum.evaluated_at, np.linalg.cholesky(maximum.information[np.ix_(free, free)])
         drawn[free] = maximum.parameters[free] + np.linalg.solve(root.T, rng.standard_normal(len(free)))
         return drawn
@@ -145,7 +145,13 @@ class CountModel(OutcomeModel):
         self._zeros = self._zeros or find_extra_zeros(likelihood, X, lambda weights: self._mode(rows, weights, X))
         if self._zeros.share:
             likelihood = likelihood_of(self.model, rows, self._zeros.draw_weights(likelihood, rng))
-        nuisance, slopes = np.split(self._draw_parameters(likelihood, X, rng), [len(likelihood.nuisance_names)])
+        maximum = self._maximum(likelihood, X)
+        nuisance, slopes = np.split(self._draw_parameters(likelihood, maximum, rng), [len(likelihood.nuisance_names)])
+        # Normal draws on the log scale raise the mean count, by a third with ten slopes and twenty events. In the exact
+        # posterior the total does not depend on the slopes, so the intercept takes back what their curvature adds.
+        shares = likelihood.weights * np.exp(likelihood.predictor(maximum.origin, X @ maximum.slopes))
+        shares, change = shares / shares.sum(), X @ (slopes - maximum.slopes)
+        nuisance[0] -= logsumexp(change, b=shares) - shares @ change
         self._zeros.follow(likelihood, nuisance, X @ slopes)
         return nuisance, slopes, self._zeros.share
 
