@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from prespec.data.analysis_data import Floats
@@ -20,8 +21,13 @@ def checked_plan(sections: Mapping[str, object]) -> Plan | None:
     """The plan with these sections, or None if `check` refuses it."""
     head = {"prespec": 1, "id": "calibration", "title": "Calibration", "intent": "explanation"}
     head["data"] = {"study": {"path": "study.csv"}}
+    return _parsed(json.dumps(head | dict(sections)))
+
+
+@cache  # many settings differ only in their data
+def _parsed(text: str) -> Plan | None:
     try:
-        return parse_plan(json.dumps(head | dict(sections)), Path("calibration.yaml")).plan
+        return parse_plan(text, Path("calibration.yaml")).plan
     except Refusal:
         return None
 

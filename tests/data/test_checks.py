@@ -97,6 +97,7 @@ def test_complete_cases_and_their_description(study):
     assert rows["y"].tolist() == [3, 4, 5, 8]
     assert rows.labels["site"] == ("S2", "S3") and rows["site"].tolist() == [0, 0, 1, 1]
     step = {"keep": "age >= 18", "reason": "Adults", "removed": 1, "missing": 1, "remaining": 6}
+    assert described["flow"].pop("arms")["a"]["analysed"] == 2
     assert described["flow"] == {"read": 8, "filters": [step], "population": 6, "incomplete": 2, "analysed": 4}
     assert {each["variable"]: each["missing"] for each in described["missing"]} == {
         "y": 0,

@@ -55,8 +55,8 @@ analyses:
 PLANS = {path.stem: path.read_text() for path in sorted(EXAMPLES.glob("*.yaml"))} | {"marked-text": MARKED_TEXT}
 # A simulation has no participants.
 PLANS = {name: text for name, text in PLANS.items() if "\ndata:" in text}
-# A table's median, quartiles and extremes may be someone's own.
-ALLOWED = re.compile(r"\.(median(\.\w+)?|q1|q3|cooks_distance|largest)$")
+# A median (follow-up is one), quartiles and extremes may be someone's own.
+ALLOWED = re.compile(r"\.(median(\.\w+)?|follow_up|q1|q3|cooks_distance|largest)$")
 
 
 @dataclass

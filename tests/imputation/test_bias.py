@@ -101,7 +101,7 @@ def test_subgroups_use_the_imputed_values(derived):
     options = {"model": {"exposure": "arm"}, "effects": {"subgroups": ["high"]}, "missing": SETTLED}
     options["variables"] = {"high": {"type": "binary"} | ({"from": "x > 0"} if derived else {})}
     before, after = (
-        fit_analysis(context_of(study, terms=["x" if derived else "z"], **options))["effects"]["subgroups"]["high"]
+        fit_analysis(context_of(study, terms=["x" if derived else "z"], **options)).effects.subgroups["high"].to_json()
         for study in (whole, gapped)
     )
     assert after["missing"] == 0

@@ -45,7 +45,7 @@ def test_with_more_candidates_than_rows_forward_works_and_backward_says_why_not(
     context = study(columns, y > 0 if binary else y, {"method": "forward", "enter": 0.01})
     search = run_search(context.analysis, context.strategy.design, context.rows, None, logged=False)
     assert search.moves == Refitting(context, context.rows).run() != []
-    assert full_model(context.analysis, context.strategy.design, context.rows)["failure"]["cause"] == "too few rows"
+    assert full_model(context.analysis, context.strategy.design, context.rows).failure.cause == "too few rows"
     with pytest.raises(FitFailure, match=r"40 slopes, which 30 distinct rows cannot estimate\. Use forward"):
         study(columns, y, {"method": "backward"}).fit()
 
