@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+import clustered_speed
 import commands
 import features
 import imputation_speed
@@ -62,6 +63,7 @@ PARTS: dict[str, Callable[[], Table]] = {
     "features": lambda: ratios(features.run()),
     "commands": lambda: ratios([*commands.run(), *features.cores_and_first_runs()]),
     "repeated": lambda: ratios(repeated_speed.run()),
+    "clustered": lambda: ratios(clustered_speed.run()),
     "scale": scale.table,
 }
 
