@@ -3,6 +3,7 @@
 Every step may be repeated, so a second run picks up where the first ended. Delete the folder to start afresh.
 """
 
+import argparse
 import shlex
 import shutil
 import subprocess
@@ -58,4 +59,6 @@ def main(study: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    main(parser.parse_args().folder)

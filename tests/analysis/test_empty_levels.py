@@ -87,12 +87,12 @@ def test_a_covariate_that_is_left_with_one_level_goes_with_its_products():
     found = fit_analysis(context(HELD, COVARIATE + white)).to_json()
     expected = fit_analysis(context(HELD, COVARIATE.replace(", race, age:race", "") + white)).to_json()
     assert estimates(found) == approx(estimates(expected))
-    assert "every row has ‘white’" in found["decisions"][0]["choice"]
+    assert "everyone has ‘white’" in found["decisions"][0]["choice"]
 
 
 @pytest.mark.parametrize("levels", WITH_EMPTY)
 def test_an_exposures_stops_by_name(levels):
-    with pytest.raises(FitFailure, match="No analysed row has ‘asian’ for the exposure race"):
+    with pytest.raises(FitFailure, match="No one analysed has ‘asian’ for the exposure race"):
         fit_analysis(context(levels, "model: {family: logistic, outcome: low, exposure: race}"))
 
 

@@ -29,7 +29,7 @@ def cautions(rows, **model):
 
 @pytest.mark.parametrize("family", ["logistic", "poisson", "negative_binomial", "cox"])
 def test_separation_names_the_level(family):
-    with pytest.raises(FitFailure, match="all 4 rows with smoke = Yes have y = 0"):
+    with pytest.raises(FitFailure, match="all 4 with smoke = Yes have y = 0"):
         estimated(TABLE, family=family, outcome="y", terms=["smoke"], time="t" if family == "cox" else None)
 
 

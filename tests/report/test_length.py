@@ -78,3 +78,11 @@ def test_presentation_makes_no_analysis_post_hoc(report):
     restyled = parse_plan(TEXT.replace("per: {age: 10}", "decimals: {primary: 3}"), Path("plan.yaml")).plan
     assert all(same_analysis(report.plan, restyled, each.id) for each in restyled.analyses)
     assert changed_sections(report.plan, restyled) == []
+
+
+def test_a_study_renames_the_columns_of_tables(report, tmp_path):
+    (tmp_path / "wording.yaml").write_text("heading: {Verdict: Conclusion, Estimate (95% CI): Result}")
+    (_, table), *_ = documents.statistical_report(
+        Report(report.results, settings=Settings(templates=tmp_path))
+    ).tables()
+    assert table.headings == ["Analysis", "Set", "n", "Result", "p", "Conclusion", "Status"]

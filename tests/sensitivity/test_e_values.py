@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prespec.sensitivity.e_value import CONVERSIONS, e_value
+from prespec.results.e_value import CONVERSIONS, e_value
 from support import reference
 
 

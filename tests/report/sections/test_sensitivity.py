@@ -1,3 +1,7 @@
+import math
+
+import pytest
+
 from prespec.report.blocks import Figure, Row, Table, walk
 from prespec.report.figures import draw
 from prespec.report.sections import sensitivity
@@ -36,3 +40,11 @@ def test_each_contrast_has_an_e_value(reported):
         ("Race: black vs white", True),
         ("Race: other vs white", True),
     ]
+
+
+def test_an_e_value_is_that_of_the_plans_unit_of_effect(reported):
+    report = reported("e_value: {outcome: rare}", "slope", "race", rest="report: {per: {age: 10}}")
+    ratio = math.exp(10 * report.primary.fitted.coefficients["age"].estimate)
+    ((label, estimate, _, e_value, _),) = tables_of(report)["e-values-primary"]
+    assert (label, estimate[:4]) == ("Age, per 10 years", f"{ratio:.2f}")
+    assert float(e_value) == pytest.approx(1 / ratio + math.sqrt((1 / ratio - 1) / ratio), abs=0.005)

@@ -62,7 +62,7 @@ def _refuse_constant(design: Design, rows: AnalysisData, X: Floats) -> None:
         name = design.names[np.argmax(constant)]
         raise FitFailure(
             "absent level" if any(variable in rows.labels for variable in _variables(name)) else "constant column",
-            f"The design is singular: {name} is the same in every row, so its effect cannot be estimated. "
+            f"The design is singular: {name} is the same for everyone, so its effect cannot be estimated. "
             "Remove the term, or remove or merge the level that does not occur.",
         )
 

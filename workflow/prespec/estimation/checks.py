@@ -60,7 +60,7 @@ def _sparse_cells(model: Model, design: Design, rows: AnalysisData) -> Check | N
     ]
     if sparse:
         return Check.of("Sparse cells", True, f"Estimates rest on counts under {SPARSE} for {some_of(sparse)}.")
-    what = "events and non-events" if model.response is BINARY else "events" if model.has_events else "rows"
+    what = "events and non-events" if model.response is BINARY else "events" if model.has_events else "observations"
     return Check.of("Sparse cells", False, f"Every level in the model has at least {SPARSE} {what}.")
 
 
@@ -72,11 +72,12 @@ def _is_modelled(cell: Cell, design: Design) -> bool:
 
 
 def _sparse_counts(model: Model, cell: Cell) -> str | None:
-    size = counted(cell.rows, "row")
     if not model.has_events:
-        return size if cell.rows < SPARSE else None
+        return f"n = {cell.rows:,}" if cell.rows < SPARSE else None
     least = min(cell.total, cell.lowest) if model.response is BINARY else cell.total
-    return f"{cell.total:,.0f} {'event' if cell.total == 1 else 'events'} in {size}" if least < SPARSE else None
+    return (
+        f"{cell.total:,.0f} {'event' if cell.total == 1 else 'events'} among {cell.rows:,}" if least < SPARSE else None
+    )
 
 
 def _per_parameter(model: Model, design: Design, rows: AnalysisData) -> Check | None:
@@ -85,9 +86,9 @@ def _per_parameter(model: Model, design: Design, rows: AnalysisData) -> Check | 
         return None
     y, n = outcome_of(model, rows), rows.weights.sum()
     events = rows.weights @ y
-    size, unit = n, "rows"
+    size, unit = n, "observations"
     if model.response is ORDERED:
-        size, unit = n - np.sum(np.bincount(y.astype(np.intp), rows.weights) ** 3) / n**2, "effective rows"
+        size, unit = n - np.sum(np.bincount(y.astype(np.intp), rows.weights) ** 3) / n**2, "effective observations"
     elif model.response is BINARY and events > n / 2:
         size, unit = n - events, "non-events"
     elif model.has_events and events <= n:
@@ -123,7 +124,7 @@ def _clusters(model: Model, design: Design, rows: AnalysisData) -> Check | None:
     if not model.cluster:
         return None
     count = len(np.unique(rows[model.cluster]))
-    message = f"The rows fall into {count:,} clusters of {model.cluster}."
+    message = f"There are {count:,} clusters of {model.cluster}."
     if few := model.cluster_errors == "sandwich" and count < FEW_CLUSTERS:
         message += (
             f" With fewer than {FEW_CLUSTERS}, the plain sandwich that the plan names gives errors that are too small."

@@ -58,12 +58,10 @@ def empty_level_decisions(model: Model, rows: AnalysisData, empty: Mapping[str, 
         kept = [label for label in rows.labels[name] if label not in dropped]
         choice = f"Left out {_quoted(dropped)}"
         if len(kept) == 1:
-            choice += (
-                f", and with {'it' if len(dropped) == 1 else 'them'} the variable, since every row has ‘{kept[0]}’"
-            )
+            choice += f", and with {'it' if len(dropped) == 1 else 'them'} the variable, since everyone has ‘{kept[0]}’"
         elif rows.labels[name][0] in dropped and name != model.outcome:
             choice += f"; the reference is ‘{kept[0]}’"
-        rule = "A declared level that no analysed row has is left out of the model"
+        rule = "A declared level that no one analysed has is left out of the model"
         yield Decision.of("empty_level", rule, choice, details={"variable": name, "levels": dropped})
 
 
@@ -73,7 +71,7 @@ def require_exposure_levels(model: Model, rows: AnalysisData) -> None:
     if name in rows.labels and len(rows) and (empty := _empty(rows, name)):
         raise FitFailure(
             "absent level",
-            f"No analysed row has {_quoted([rows.labels[name][at] for at in empty])} for the exposure {name}, so the "
+            f"No one analysed has {_quoted([rows.labels[name][at] for at in empty])} for the exposure {name}, so the "
             "planned comparison cannot be made. Check the population's filters and the file's codes, or remove the "
             f"level from {name}.",
         )

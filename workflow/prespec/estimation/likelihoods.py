@@ -39,7 +39,7 @@ def likelihood_of(
     # One event in every row still gives a rate.
     y, is_rate = response.y, isinstance(response, Count | TimeToEvent)
     if not len(y) or not (np.count_nonzero(y != y[0]) or (y[0] and is_rate)):
-        raise FitFailure("no variation in the outcome", f"The outcome {model.outcome} is the same in every row.")
+        raise FitFailure("no variation in the outcome", f"The outcome {model.outcome} is the same for everyone.")
     return likelihood_class(model)(
         response, Weights(rows.weights if weights is None else weights, rows.weight_kind), backend
     )

@@ -36,9 +36,9 @@ def describe_separation(model: Model, design: Design, rows: AnalysisData, direct
     else:
         subject = terms[0] if len(terms) == 1 else "a combination of them"
         cause = (
-            f"no one at risk is beyond the row with the event in {subject}"
+            f"no one at risk is beyond the one with the event in {subject}"
             if model.type.partial_likelihood
-            else f"{subject} predicts {model.outcome} perfectly in some or all of the rows"
+            else f"{subject} predicts {model.outcome} perfectly in part or all of the data"
         )
     return f"Separation: {listed(terms)} {'has' if len(terms) == 1 else 'have'} no finite estimate, because {cause}."
 
@@ -48,7 +48,7 @@ def _one_sided(model: Model, term: str, rows: AnalysisData) -> Iterator[str]:
     for cell in cells_of(model, term, rows):
         if not cell.rows:
             continue
-        subject = f"{f'all {cell.rows:,} rows' if cell.rows > 1 else 'the one row'} with {cell.name}"
+        subject = f"{f'all {cell.rows:,}' if cell.rows > 1 else 'the only one'} with {cell.name}"
         verb = "have" if cell.rows > 1 else "has"
         if cell.lowest == cell.rows:
             yield f"{subject} {verb} {outcome} = {rows.label(outcome, 0)}"

@@ -151,7 +151,7 @@ def _checks(problem: PenalisedProblem, design: Design, result: PenaltyResult) ->
     tuned = result if isinstance(result, TunedPenalty) else None
     if constant := [name for name, scale in zip(design.names, problem.scale, strict=True) if scale == np.inf]:
         cautions["Constant columns"] = (
-            f"These are the same in every row, so their coefficients are 0 for want of data: {some_of(constant)}."
+            f"These are the same for everyone, so their coefficients are 0 for want of data: {some_of(constant)}."
         )
     if not np.any(np.array([*result.standardised.values()])[problem.factor > 0]):
         cautions["Penalty"] = "The penalty set every penalised coefficient to 0."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from prespec.plan.parts import WITHOUT_DATA
 from prespec.report import outline
 from prespec.report import plan_document as plan_parts
-from prespec.report.blocks import Notice, Section
+from prespec.report.blocks import Block, Notice, Section, Table
 from prespec.report.context import Report
 from prespec.report.document import Document, Status
 from prespec.report.sections import checklists, guide, trial_course
@@ -53,7 +53,8 @@ def statistical_report(report: Report) -> Document:
     last = checklists.appendix(report, document)
     if unknown := document.numbers.keys() - {each.name for each in document.placed("Table", "Figure")}:
         last = [*last, Notice(f"The plan numbers {listed(sorted(unknown))}, but no table or figure has that name.")]
-    return replace(document, appendices=[*document.appendices, *outline.titled(report, {"guidelines": last})])
+    guidelines = (_reheaded(report, each) for each in outline.titled(report, {"guidelines": last}))
+    return replace(document, appendices=[*document.appendices, *guidelines])
 
 
 def plan_document(report: Report) -> Document:
@@ -85,4 +86,20 @@ def _document(
     if status.key == "amended" and results.history.changed_after_run:
         status = _DATA_CHANGED
     numbers = report.presentation.numbers
+    sections, appendices = ([_reheaded(report, each) for each in part] for part in (sections, appendices))
     return Document(kind, plan.title, plan.authors, f"Plan {edition}", status, facts, sections, appendices, numbers)
+
+
+def _reheaded(report: Report, section: Section) -> Section:
+    """With the study's own words for any of the tables' headings."""
+
+    def heading(text: str) -> str:
+        key = f"heading.{' '.join(text.split())}"
+        return report.say(key) if key in report.wording else text
+
+    def block(each: Block) -> Block:
+        if isinstance(each, Table):
+            return replace(each, columns=[replace(one, heading=heading(one.heading)) for one in each.typed_columns])
+        return _reheaded(report, each) if isinstance(each, Section) else each
+
+    return replace(section, blocks=[block(each) for each in section.blocks])

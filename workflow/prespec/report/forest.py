@@ -107,7 +107,7 @@ def _wrapped(text: str, width: float, bold: bool) -> str:
     lines: list[str] = []
     for part in text.splitlines():
         lines.append("")
-        for word in part.split():
+        for word in part.split(" "):
             while text_width(word, _SIZE, bold) > width and len(word) > 2:
                 word = word[:-2] + "…"
             if lines[-1] and text_width(f"{lines[-1]} {word}", _SIZE, bold) > width:
@@ -159,7 +159,7 @@ def _draw(
         if mark:
             _mark(axes, mark, (tops[number] + tops[number + 1]) / 2 + 1.5, row.strong, axis.scale.ratio)
     null = canvas.transFigure.inverted().transform(axes.transData.transform((axis.scale.null, 0)))[0]
-    for side, (arrow, words) in enumerate(zip(("← {}", "{} →"), axis.sides or (), strict=False)):
+    for side, (arrow, words) in enumerate(zip(("←\u00a0{}", "{}\u00a0→"), axis.sides or (), strict=False)):
         room = min((1 - null if side else null) * _WIDTH - 6, 190)
         text = "\n".join(_wrapped(arrow.format(words), room, False).splitlines()[:2])
         x, y = null + (0.01 if side else -0.01), 1 - (bottom + _AXIS) / height

@@ -39,6 +39,7 @@ _STYLES = {
     "Figure": (10, 0, 0),
     "Table Text": (9, 1, 1),
     "Table Note": (9, 3, 10),
+    "Contents Heading": (14, 18, 6),
     "Contents": (10.5, 0, 1),
     "Header": (9, 0, 0),
     "Footer": (9, 0, 0),
@@ -47,16 +48,18 @@ _NOTICE = (
     f'<w:pBdr {nsdecls("w")}><w:left w:val="single" w:sz="18" w:space="6" w:color="{markup.ACCENT}"/></w:pBdr>',
     f'<w:shd {nsdecls("w")} w:val="clear" w:color="auto" w:fill="EEF2F6"/>',
 )
-_NEW_PAGE = "<w:pageBreakBefore/>"
+_NEW_PAGE, _WITH_NEXT = "<w:pageBreakBefore/>", "<w:keepNext/>"
 
 
 def word_report(document: Document, pictures: Mapping[str, bytes], paper: str) -> bytes:
     """`pictures` holds each figure's PNG, by name."""
     file = _WordFile(document, *_PAPER[paper], _PORTRAIT_TEXT, pictures)
     file.cover()
-    for placed in document.body:
-        file.block(placed, new_page=placed is document.body[0] or placed.label == "Appendix A")
+    synopsis, *rest = document.body
+    file.block(synopsis, new_page=True)
     file.contents()
+    for placed in rest:
+        file.block(placed, new_page=placed.label == "Appendix A")
     return file.saved()
 
 
@@ -122,8 +125,8 @@ class _WordFile:
         self._facts([(f"\n{role}", blank) for role in ("Author", "Reviewer", "Approver")])
 
     def contents(self) -> None:
-        """At the end, so that the synopsis is on page 2. It has links, since only Word can know the pages."""
-        self.add(paragraph("Subtitle", run("Contents"), _NEW_PAGE))
+        """It has links, since only Word can know the pages."""
+        self.add(paragraph("Contents Heading", run("Contents", bold=True), _WITH_NEXT))
         for each in self.document.placed("Section", "Appendix"):
             if isinstance(each.block, Section) and each.depth <= 2:
                 entry = markup.link(each.anchor, f"{each.number}  {each.block.title}")
@@ -140,7 +143,7 @@ class _WordFile:
             case Paragraph():
                 lead = run(f"{block.lead} ", bold=True) if block.lead else ""
                 for part in block.text.split("\n\n") if isinstance(block.text, str) else [block.text]:
-                    self.add(paragraph("Body Text", lead + self._runs(part)))
+                    self.add(paragraph("Body Text", lead + self._runs(part), "" if part else _WITH_NEXT))
                     lead = ""
             case Notice():
                 lead = "" if block.kind == "note" else run(f"{block.kind.capitalize()}. ", bold=True)
@@ -190,7 +193,9 @@ class _WordFile:
 
     def _picture(self, content: bytes, title: str) -> None:
         holder = self.file.add_paragraph(style="Figure").add_run()
-        holder.add_picture(io.BytesIO(content), self.text_width)._inline.docPr.set("descr", printable(title))
+        inline = holder.add_picture(io.BytesIO(content), self.text_width)._inline
+        inline.docPr.set("descr", printable(title))
+        inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice pushes it into the margin
 
     def _facts(self, pairs: Sequence[tuple[str, Text]]) -> None:
         rows = "".join(

@@ -20,7 +20,7 @@ class Wording:
         self.path = overrides and overrides / _FILE
         self.texts = dict(_packaged())
         for key, text in _read(self.path).items() if self.path and self.path.is_file() else ():
-            if key not in self.texts and not key.startswith("caution."):
+            if key not in self.texts and not key.startswith(("caution.", "heading.")):
                 raise Refusal(f"{self.path} has {key}, which the report does not use.{suggestion(key, self.texts)}")
             self.texts[key] = text
 

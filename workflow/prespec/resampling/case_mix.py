@@ -76,9 +76,9 @@ def range_check(case_mix: list[CaseMix], rows: int) -> Check:
         for each in case_mix
         if isinstance(each, NumericCaseMix) and each.outside_range > EXTRAPOLATED * rows
     ]
-    outside = f"More than {EXTRAPOLATED:.0%} of the rows are outside development's range of {some_of(beyond)}"
+    outside = f"More than {EXTRAPOLATED:.0%} of the values are outside development's range of {some_of(beyond)}"
     message = f"{outside}, so the model extrapolates. Check that both files use the same units."
-    within = f"For each variable, at least {1 - EXTRAPOLATED:.0%} of the rows are within development's range."
+    within = f"For each variable, at least {1 - EXTRAPOLATED:.0%} of the values are within development's range."
     return Check.of("Range of the predictors", bool(beyond), message if beyond else within)
 
 

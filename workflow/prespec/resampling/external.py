@@ -41,7 +41,7 @@ def validate_externally(context: Context, development: DataTable, external: Data
     _refuse_unseen_levels(context, rows, name)
     cohort = Cohort(context, rows, name)
     if not len(cohort.rows):
-        raise FitFailure("no rows", f"No row of {name} is in the population and has all that the model needs.")
+        raise FitFailure("no rows", f"No one in {name} is in the population and has all that the model needs.")
     fitted = context.fit()
     try:
         scorer = cohort.assess(fitted)

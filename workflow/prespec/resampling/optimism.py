@@ -218,6 +218,6 @@ def _refuse_memory(c: CorrectedMetric, resamples: ResampleScores) -> None:
     if min(c.corrected, tested) - unseen > c.optimism + (c.se or 0):
         raise FitFailure(
             "the model remembers its rows",
-            f"The model fits its own rows too closely for the bootstrap: C is {c.apparent:.2f} in them, and "
-            f"{unseen:.2f} in rows that a resample left out. {CROSS_VALIDATE}",
+            f"The model fits its own data too closely for the bootstrap: C is {c.apparent:.2f} in them, and "
+            f"{unseen:.2f} in those whom a resample left out. {CROSS_VALIDATE}",
         )

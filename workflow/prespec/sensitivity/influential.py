@@ -31,8 +31,8 @@ def without_influential(context: Context, rule: Influential, log: list[Decision]
             assert_never(rule.measure)
     kept = influence <= threshold
     left_out = count - int(kept.sum())
-    words = f"In a sensitivity analysis, leave out each row whose {name} is above the threshold"
-    choice = f"{left_out:,} of {count:,} rows left out"
+    words = f"In a sensitivity analysis, leave out everyone whose {name} is above the threshold"
+    choice = f"{left_out:,} of {count:,} left out"
     log.append(Decision.of("influential rows", words, choice, threshold, details={"left_out": left_out}))
     found = refit(within(context, kept))
     return WithoutInfluential.of_parts(found, measure=rule.measure, threshold=threshold, left_out=left_out)

@@ -44,7 +44,7 @@ def refit(context: Context) -> Refit:
     )
     try:
         if not len(rows):
-            raise FitFailure("no rows", "No row is left.")
+            raise FitFailure("no rows", "No one is left.")
         design, stack = final_model(context)
         contrasts = main_effects(context.analysis, design, stack).contrasts
     except FitFailure as failure:

@@ -11,7 +11,7 @@ from prespec.results.diagnostics import Diagnostics, ExpectedSign
 def diagnose(analysis: Analysis, estimate: FittedModel) -> Diagnostics:
     """The findings, and `checks` that say what they mean. Plots are kept for the analyses that show them."""
     if estimate.is_exact:
-        message = "The model fits every row exactly, so its standard errors and p-values are only rounding error."
+        message = "The model fits the data exactly, so its standard errors and p-values are only rounding error."
         return Diagnostics(checks=[Check.of("Exact fit", True, f"{message} A term may restate the outcome.")])
     found, signs = estimate.diagnostics(plots=analysis.role in ("primary", "secondary")), _signs(estimate)
     curves = None if analysis.role == "sensitivity" else fitted_curves(estimate)

@@ -12,7 +12,7 @@ from prespec.results.diagnostics import DispersionTest
 
 MATERIAL = 1.15  # the ratio of variances at which a 95% interval covers 93%
 TITLE = "Overdispersion"
-SATURATED = Check.of(TITLE, True, "The model has a parameter for every row, so dispersion cannot be judged.")
+SATURATED = Check.of(TITLE, True, "The model has a parameter for every observation, so dispersion cannot be judged.")
 
 
 def pearson_test(fit: Fit, variance: Floats) -> DispersionTest:

@@ -33,11 +33,11 @@ def influence_diagnostics(estimate: FittedModel, influence: Influence, plots: bo
     message, large = f"The largest Cook’s distance is {distance.max():.2g}", distance.max() > LARGE
     if in_se:
         name = max(in_se, key=lambda name: round(in_se[name], 9))
-        message += f", and the most that one row moves a slope is {in_se[name]:.2f} standard errors"
+        message += f", and the most that one observation moves a slope is {in_se[name]:.2f} standard errors"
         message += f" ({labelled(name, fit.design)})"
         large |= in_se[name] > LARGE
     if deciding:
-        message += f"; {deciding} of the rows each decide a coefficient alone, which these measures cannot show"
+        message += f"; {deciding} observations each decide a coefficient alone, which these measures cannot show"
     return summary, Check.of("Influence", bool(large or deciding), f"{message}.")
 
 

@@ -38,7 +38,7 @@ def clustered_score_test(totals: Floats, directions: Floats) -> JointTest:
 def assumption_check(title: str, tests: AssumptionTests, fit: Fit) -> Check:
     """Some term among many will reach alpha by chance, so only the global test and the exposure's raise a caution."""
     if not tests.overall.df:
-        return Check.of(title, True, "These rows cannot test the assumption.")
+        return Check.of(title, True, "These data cannot test the assumption.")
     doubtful = [term for term, test in tests.terms.items() if _rejects(test)]
     rejected = _rejects(tests.overall)
     overall = f"The global score test {'rejects' if rejected else 'does not reject'} it at the {ALPHA:g} level"

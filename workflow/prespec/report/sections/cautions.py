@@ -1,6 +1,6 @@
 """Checks that raised a caution, with what follows from each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from prespec.report import numbers
 from prespec.report.blocks import Block, Notice
@@ -31,9 +31,10 @@ def synopsis(report: Report) -> list[str]:
     for title, (check, where) in raised.items():
         first, *others = dict.fromkeys(where)
         places = [first, *others] if len(others) < _MOST_NAMED - 1 else [first, numbers.counted(len(others), "other")]
-        is_data = first.startswith("data")
         follows = _consequence(report, check) or check.message
-        if is_data:
+        if any(check in each.cautions for each in report.primaries):
+            follows = _explained(report, check)  # It matters whether the treatment is at fault, or a covariate.
+        if first.startswith("data"):
             excludes = any(each.fitted.rows.flow.incomplete for each in report.fitted)
             follows = joined([sentence(check.message), _consequence(report, check) if excludes else ""])
         texts.append(f"{title} ({listed(places)}). {sentence(follows)}")
@@ -47,16 +48,26 @@ def _of_fit(analysis: AnalysisReport) -> list[Check]:
 
 
 def beside_results(report: Report, analyses: Sequence[AnalysisReport], named: bool = False) -> list[Block]:
-    """Each once. A variation does not repeat a kind of caution that its main analysis has."""
-    raised: dict[tuple[str, str], list[str]] = {}
+    """A notice for each kind. A variation does not repeat a kind that its main analysis has."""
+    raised: dict[str, dict[str, list[str]]] = {}
     for analysis in analyses:
         main = report.base_of(analysis)
         known = set() if main is analysis else {check.check for check in main.cautions}
         for check in (each for each in _of_fit(analysis) if each.check not in known):
-            # A message that goes on past its finding already says what follows.
-            is_bare = ". " not in check.message and ", so " not in check.message
-            text = joined([sentence(check.message), _consequence(report, check) if is_bare else ""])
-            raised.setdefault((check.check, text), []).append(f"the {analysis.name}")
-    return [
-        Notice(f"{title}{f' in {listed(where)}' if named else ''}. {text}") for (title, text), where in raised.items()
-    ]
+            raised.setdefault(check.check, {}).setdefault(_explained(report, check), []).append(f"the {analysis.name}")
+    return [Notice(f"{title}. {_by_analysis(found) if named else joined(found)}") for title, found in raised.items()]
+
+
+def _explained(report: Report, check: Check) -> str:
+    """A message that goes on past its finding already says what follows."""
+    is_bare = ". " not in check.message and ", so " not in check.message
+    return joined([sentence(check.message), _consequence(report, check) if is_bare else ""])
+
+
+def _by_analysis(found: Mapping[str, Sequence[str]]) -> str:
+    """`found` has the analyses by their message. A last sentence that all share is said once."""
+    endings = {text.rpartition(". ")[2] if ". " in text else "" for text in found}
+    shared = endings.pop() if len(endings) == 1 else ""
+    return joined(
+        [*(f"In {listed(names)}: {text.removesuffix(shared).strip()}" for text, names in found.items()), shared]
+    )

@@ -42,7 +42,7 @@ def _guidelines(report: Report) -> list[tuple[str, str, list[Item]]]:
 
 def _table(key: str, title: str, items: Sequence[Item], places: dict[str, str]) -> Table:
     rows = [
-        (number, topic, listed(places[key] for key in str(keys or "").split() if key in places) or AUTHORS)
+        (number, topic, listed(place for key, place in places.items() if key in str(keys or "").split()) or AUTHORS)
         for number, topic, keys in items
     ]
     return Table(f"checklist-{key}", f"Items of {title}", ("Item", "Topic", "Where"), rows)

@@ -1,6 +1,7 @@
 """E-values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from prespec.families.responses import CONTINUOUS
 from prespec.plan.schema.sensitivity import RARE_BELOW, EValue
@@ -8,7 +9,9 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport
 from prespec.report.declared import measure_scale
+from prespec.report.estimates import Effect
 from prespec.report.refits import PlannedSensitivity, SensitivityReport
+from prespec.results.e_value import e_values_of
 from prespec.results.sensitivity import ContrastEValue, EValues
 
 _CONVERSIONS = {
@@ -55,8 +58,15 @@ def section(done: SensitivityReport) -> list[Block]:
         return []
     analysis, scale, ratios = done.analysis, measure_scale(found.measure), measure_scale("risk_ratio")
     rows = [
-        Row([_label(done, name), scale.cell(each.effect), ratios.cell(each.risk_ratio), *_pair(each)])
-        for name, each in found.contrasts.items()
+        Row(
+            [
+                effect.label,
+                replace(scale, per=effect.scale.per).cell(each.effect),
+                ratios.cell(each.risk_ratio),
+                *_pair(each),
+            ]
+        )
+        for effect, each in _per_unit_of_effect(done)
     ]
     name = done.scale.name.replace(measure_scale(done.result.measure).name, scale.name)
     note = " ".join([*done.notes([]), f"Estimate: {name}. {_conversion(found)}"])
@@ -67,10 +77,10 @@ def section(done: SensitivityReport) -> list[Block]:
     return [Section(f"unmeasured-{analysis.key}", f"Unmeasured confounding in the {analysis.name}", blocks)]
 
 
-def _label(done: SensitivityReport, name: str) -> str:
-    """The E-value of a slope is that of one unit, whatever the plan's unit of effect."""
-    effect, exposure = done.effects[name], str(done.analysis.spec.model.exposure)
-    return effect.label if effect.scale.per == 1 else done.report.coefficient(exposure, done.analysis)
+def _per_unit_of_effect(done: SensitivityReport) -> Iterator[tuple[Effect, ContrastEValue]]:
+    if found := done.result.e_value:
+        for name, each in found.contrasts.items():
+            yield done.effects[name], e_values_of(found, each.effect, done.effects[name].scale.per)
 
 
 def _pair(contrast: ContrastEValue) -> list[str]:
@@ -85,9 +95,7 @@ def _conversion(found: EValues) -> str:
 
 def synopsis(done: SensitivityReport) -> list[str]:
     return [
-        "The E-value ({}) was {} for the estimate, and {} for the confidence limit.".format(
-            _label(done, name), *_pair(each)
-        )
-        for name, each in (done.result.e_value.contrasts if done.result.e_value else {}).items()
+        "The E-value ({}) was {} for the estimate, and {} for the confidence limit.".format(effect.label, *_pair(each))
+        for effect, each in _per_unit_of_effect(done)
         if each.estimate
     ]

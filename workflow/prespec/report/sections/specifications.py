@@ -70,8 +70,8 @@ def synopsis(done: SensitivityReport) -> list[str]:
         rejected = {0: "none", found.count: "all"}.get(found.rejected, str(found.rejected))
         shown = f"the treatment was shown to be {effect.claim}" if effect.margin_test else "the test was significant"
         text = (
-            f"Over {numbers.counted(found.count, 'set')} of covariates, the {done.scale.name} ({effect.label}) ranged "
-            f"{done.span(found)}, with median {done.scale.point(found.median)}; {shown} in {rejected}"
+            f"Over {numbers.counted(found.count, 'set')} of covariates, the {done.scale.name} ({effect.comparison}) "
+            f"ranged {done.span(found)}, with median {done.scale.point(found.median)}; {shown} in {rejected}"
         )
         sentences.append(f"{text}{done.unadjusted(name)}." + (f" Another {failed} gave no estimate." if failed else ""))
     return sentences
