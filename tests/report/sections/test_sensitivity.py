@@ -43,8 +43,10 @@ def test_each_contrast_has_an_e_value(reported):
 
 
 def test_an_e_value_is_that_of_the_plans_unit_of_effect(reported):
-    report = reported("e_value: {outcome: rare}", "slope", "race", rest="report: {per: {age: 10}}")
-    ratio = math.exp(10 * report.primary.fitted.coefficients["age"].estimate)
+    report = reported("e_value: true", "slope", "race", rest="report: {per: {age: 10}}")
+    fitted = report.primary.fitted
+    difference = 10 * fitted.coefficients["age"].estimate
+    ratio = math.exp(0.91 * abs(difference) / fitted.sensitivity.e_value.sd)
     ((label, estimate, _, e_value, _),) = tables_of(report)["e-values-primary"]
-    assert (label, estimate[:4]) == ("Age, per 10 years", f"{ratio:.2f}")
-    assert float(e_value) == pytest.approx(1 / ratio + math.sqrt((1 / ratio - 1) / ratio), abs=0.005)
+    assert (label, float(estimate.split()[0])) == ("Age, per 10 years", pytest.approx(difference, rel=0.01))
+    assert float(e_value) == pytest.approx(ratio + math.sqrt(ratio * (ratio - 1)), abs=0.005)
