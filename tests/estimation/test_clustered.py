@@ -160,6 +160,14 @@ def test_hard_data_converge_and_pass_the_second_fit(family, sizes, sd, intercept
     assert abs(slope.estimate - 0.3) < 3 * slope.se and result.fit.second_fit
 
 
+def test_large_counts_with_no_overdispersion_give_the_poisson_fit():
+    frame = trial("poisson", [20] * 12, 2.5, 91, intercept=3)
+    found, poisson = (
+        fitted(frame, family, ["x"], random="subject").result() for family in ("negative_binomial", "poisson")
+    )
+    assert column(found, "estimate") == approx(column(poisson, "estimate"), rel=1e-2)
+
+
 @pytest.mark.parametrize(
     ("frame", "family", "model", "cause"),
     [

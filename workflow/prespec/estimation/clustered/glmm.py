@@ -108,7 +108,17 @@ class FittedGLMM(FittedRandomIntercept):
         if not is_few or self.model.small_sample == "none" or self.has_robust_errors:
             return None
         likelihood = AdjustedLikelihood(self.model, self.rows, self.cluster, self.partition.restriction)
-        return max(abs(float(_maximum(self.fit, likelihood, max(1.1 * self.sd, 0.2)).nuisance[-1])), self.sd)
+        try:
+            restricted = _maximum(self.fit, likelihood, max(1.1 * self.sd, 0.2))
+        except FitFailure:
+            raise FitFailure(
+                "too few clusters",
+                f"The {count} clusters of {self.model.random} say so little of their variance that its restricted "
+                "estimate has no bound, and no interval would hold its level. This happens where few clusters have "
+                f"events. Plan fewer terms that are constant within clusters, or name {self.model.random} as "
+                "model.cluster instead.",
+            ) from None
+        return max(abs(float(restricted.nuisance[-1])), self.sd)
 
     def model_based(self) -> tuple[Floats, Reference]:
         root = self._coefficient_root

@@ -29,7 +29,7 @@ class NegativeBinomial(GLM):
         return mean + mean**2 / np.exp(nuisance[1])
 
     def unit_deviance(self, y: Floats, mean: Floats, nuisance: Floats) -> Floats:
-        theta = np.exp(nuisance[1])
+        theta = self._theta(nuisance)
         return 2 * (xlogy(y, y / mean) - (y + theta) * np.log1p((y - mean) / (mean + theta)))
 
     def cdf(self, y: Floats, mean: Floats, nuisance: Floats) -> Floats:
@@ -49,7 +49,7 @@ class NegativeBinomial(GLM):
     def evaluate(self, nuisance: Floats, eta: Floats) -> Evaluation:
         y, weights = self.y, self.weights
         counts, count_of_row = self._counts
-        theta = np.exp(min(nuisance[1], self.log_theta_limit))
+        theta = self._theta(nuisance)
         log_mean = self.predictor(nuisance, eta)
         mean = np.exp(log_mean)
         total, log_ratio = mean + theta, np.log1p(mean / theta)
@@ -101,6 +101,10 @@ class NegativeBinomial(GLM):
             lambda at: model.loglike(np.concatenate([at[:1], at[2:], -at[1:2]])),  # the log of 1 / theta comes last
             cancelling=gammaln(self.y + np.exp(nuisance[1]) + 2).sum() / 10,
         )
+
+    def _theta(self, nuisance: Floats) -> float:
+        """The likelihood and the deviance must hold it at the same limit, since quadrature joins the two."""
+        return float(np.exp(min(nuisance[1], self.log_theta_limit)))
 
     @cached_property
     def _counts(self) -> tuple[Floats, Index]:

@@ -38,6 +38,8 @@ def _key_problems(model: Model, plan: Plan) -> Iterator[Problem]:
     elif model.models_correlation and model.repeated:
         message = f"`repeated` has its own covariance of a participant’s rows. Keep it or `{_key(model)}`, not both."
         yield Problem((_key(model),), message)
+    elif model.models_correlation and model.strata:
+        yield Problem((_key(model),), f"`strata` cannot go with `{_key(model)}`. List them under terms instead.")
     elif model.random:
         yield from _random_problems(model, plan)
 

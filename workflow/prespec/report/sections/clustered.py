@@ -15,12 +15,15 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     fit = result.fit if result else None
     if not model.models_correlation or (result and not fit):
         return []
-    rows = [Row([f"Clusters ({report.label(str(model.grouping))})", numbers.count(fit.clusters)])] if fit else []
-    for label, value in _measures(model, fit):
-        rows.append(Row([label, numbers.fixed(value, 3)]) if fit else Row([label], pending=True))
+    rows = [
+        Row([label, numbers.fixed(value, 3)]) if fit else Row([label], pending=True)
+        for label, value in _measures(model, fit)
+    ]
     columns: Columns = ["Measure", Column("Estimate", "number", 3)]
     title, provenance = report.titled("correlation within clusters", analysis), report.note(analysis, intervals=False)
-    table = Table(f"clusters-{analysis.key}", title, columns, rows, [joined(_notes(analysis))], provenance=provenance)
+    table = Table(
+        f"clusters-{analysis.key}", title, columns, rows, [joined(_notes(report, analysis, fit))], provenance=provenance
+    )
     boundary = [Notice(f"{each.choice}.") for each in result.decisions if each.topic == "boundary"] if result else []
     return [*boundary, table]
 
@@ -43,8 +46,10 @@ def _measures(model: Model, fit: FitStatistics | None) -> Iterator[tuple[str, fl
         yield f"Correlation of {pair.first} with {pair.second}", pair.value
 
 
-def _notes(analysis: AnalysisReport) -> Iterator[str]:
+def _notes(report: Report, analysis: AnalysisReport, fit: FitStatistics | None) -> Iterator[str]:
     model = analysis.spec.model
+    if fit:
+        yield f"There are {numbers.count(fit.clusters)} clusters of {report.label(str(model.grouping))}."
     yield "Correlations are of what the model’s terms leave unexplained."
     if model.random and not model.type.least_squares:
         yield "The intraclass correlation is on the outcome’s own scale, at the mean of the linear predictor."
