@@ -44,9 +44,10 @@ def test_each_contrast_has_an_e_value(reported):
 
 def test_an_e_value_is_that_of_the_plans_unit_of_effect(reported):
     report = reported("e_value: true", "slope", "race", rest="report: {per: {age: 10}}")
-    fitted = report.primary.fitted
-    difference = 10 * fitted.coefficients["age"].estimate
-    ratio = math.exp(0.91 * abs(difference) / fitted.sensitivity.e_value.sd)
+    found = report.primary.fitted.sensitivity.e_value
+    (slope,) = found.contrasts.values()
+    difference = 10 * slope.effect.estimate
+    ratio = math.exp(0.91 * abs(difference) / found.sd)
     ((label, estimate, _, e_value, _),) = tables_of(report)["e-values-primary"]
     assert (label, float(estimate.split()[0])) == ("Age, per 10 years", pytest.approx(difference, rel=0.01))
     assert float(e_value) == pytest.approx(ratio + math.sqrt(ratio * (ratio - 1)), abs=0.005)

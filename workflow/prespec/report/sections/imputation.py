@@ -6,6 +6,7 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Notice, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, declared_scale
+from prespec.report.estimates import aligned, coefficient_effect
 from prespec.report.sections import imputation_figures
 from prespec.report.sections.penalty import pending_rows
 from prespec.report.words import Scale, capitalised, sentence
@@ -112,9 +113,9 @@ def _compared(report: Report, analysis: AnalysisReport, cases: CompleteCases) ->
             name = contrast_name(pair)
             rows.append(_row(comparison(pair), scale, fitted.effects.contrasts[name], cases.contrasts.get(name)))
     rows.append(Row([f"{capitalised(analysis.scale.name)} for each term"]))
-    scale = analysis.scale.for_column(slopes.values())
-    for name, each in slopes.items():
-        rows.append(_row(report.coefficient(name, analysis), scale, each, (cases.coefficients or {}).get(name)))
+    column = aligned(coefficient_effect(report, analysis, name, each) for name, each in slopes.items())
+    for (name, each), effect in zip(slopes.items(), column, strict=True):
+        rows.append(_row(effect.label, effect.scale, each, (cases.coefficients or {}).get(name)))
     return rows
 
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from prespec.plan.traits import has_inference
 from prespec.report import numbers
@@ -29,7 +30,9 @@ def section(report: Report, further: Sequence[str], disagreements: Sequence[str]
     if report.plan.design:
         blocks.append(_shortened(report.plan.design, report.say("synopsis.design")))
     if not report.results.analyses:
-        blocks.append(Paragraph(simulated(report), report.say("synopsis.simulated")))
+        blocks.append(
+            Paragraph(joined([simulated(report), *simulation.synopsis(report)[:1]]), report.say("synopsis.simulated"))
+        )
         return [*blocks, _simulated_table(report), *_deviations(report)]
     if report.primary.result:
         blocks.append(Paragraph(_participants(report, report.primary), report.say("synopsis.participants")))
@@ -83,7 +86,7 @@ def table(report: Report) -> Table:
     for endpoint in report.endpoints:
         for heading, lines in _by_quantity(report, endpoint).items():
             rows.append(Row([heading]))
-            rows += [_row(analysis, finding, sets[report.population(analysis)]) for analysis, finding in lines]
+            rows += [_row(report, analysis, finding, sets[report.population(analysis)]) for analysis, finding in lines]
     levels = " or ".join(dict.fromkeys(each.level for each in report.analyses))
     columns: Columns = [
         "Analysis",
@@ -117,7 +120,8 @@ def _simulated_table(report: Report) -> Table:
     status = capitalised(report.status_of("simulation"))
     rows = [[each.label, *(own.get(name, numbers.DASH) for name in quantities), status] for each, own in found.items()]
     columns: Columns = ["Analysis", *(Column(name, "interval") for name in quantities), "Status"]
-    return Table("synopsis-table", report.say("synopsis.table"), columns, rows, ["Each range is over the scenarios."])
+    notes = ["Each range is over the scenarios."] if len(report.results.simulation) > 1 else []
+    return Table("synopsis-table", report.say("synopsis.table"), columns, rows, notes)
 
 
 def _nominal(report: Report) -> tuple[str, ...]:
@@ -134,15 +138,18 @@ def _set_names(report: Report) -> dict[str, str]:
     return names
 
 
-def _row(analysis: AnalysisReport, finding: Finding, who: str) -> Row:
+def _row(report: Report, analysis: AnalysisReport, finding: Finding, who: str) -> Row:
+    label, is_primary = analysis.label, analysis.spec.role == "primary"
+    if analysis.spec.title == report.endpoint(analysis):  # which heads the row already
+        label = replace(analysis, called="").label
+    who = (f"‘{finding.data_set}’" if finding.data_set else who) + (", imputed" if analysis.is_imputed else "")
     if not analysis.stored:
-        return Row([analysis.label, who], indent=True, strong=analysis.spec.role == "primary", pending=True)
+        known = ["xxx", finding.estimate, ""] if finding.estimate else []
+        return Row([label, who, *known], indent=True, strong=is_primary, pending=True)
     n = finding.n or (analysis.result.n if analysis.result and not finding.data_set else None)
-    who = f"‘{finding.data_set}’" if finding.data_set else who
     estimate = f"{finding.estimate} ({finding.interval})" if finding.interval else finding.estimate
-    who += ", imputed" if analysis.is_imputed else ""
-    cells = [analysis.label, who, numbers.count(n), estimate, finding.p, finding.verdict, capitalised(analysis.status)]
-    return Row(cells, indent=True, strong=analysis.spec.role == "primary")
+    cells = [label, who, numbers.count(n), estimate, finding.p, finding.verdict, capitalised(analysis.status)]
+    return Row(cells, indent=True, strong=is_primary)
 
 
 def _by_quantity(report: Report, endpoint: Sequence[AnalysisReport]) -> dict[str, list[_Line]]:
@@ -174,6 +181,8 @@ def _subject(report: Report, analysis: AnalysisReport, effect: Effect) -> str:
 def _finding(report: Report, analysis: AnalysisReport, effect: Effect) -> Finding:
     if analysis.failure:
         return Finding("", numbers.DASH, verdict=report.say("verdict.failed", cause=analysis.failure.cause))
+    if not analysis.result:
+        return Finding("")
     estimate, limits = effect.scale.cells(effect.estimate)
     test, whole = effect.test, _whole_test(analysis)
     said = verdict(report, analysis, test, against_margin=bool(effect.margin_test))
@@ -194,9 +203,7 @@ def _whole_test(analysis: AnalysisReport) -> HypothesisTest | None:
 
 
 def _other_findings(report: Report, analysis: AnalysisReport) -> Iterator[Finding]:
-    if not analysis.result:
-        return
-    test, is_joint = _whole_test(analysis), analysis.result.exposure and not analysis.spec.effects
+    test, is_joint = _whole_test(analysis), analysis.result and analysis.result.exposure and not analysis.spec.effects
     if test and (test.hypothesis or is_joint):
         quantity = f"test of {report.label(str(analysis.spec.model.exposure))} as a whole"
         yield Finding(quantity, p=numbers.p_value(test.p), verdict=verdict(report, analysis, test))
@@ -209,7 +216,7 @@ def _model(report: Report, analysis: AnalysisReport) -> Finding:
     if analysis.failure:
         return Finding(quantity, numbers.DASH, verdict=report.say("verdict.failed", cause=analysis.failure.cause))
     if not analysis.result:
-        return Finding(quantity, numbers.DASH, verdict=report.say("verdict.no_estimate"))
+        return Finding(quantity)
     if analysis.result.selection:
         kept = f"{len(analysis.terms)} of {numbers.counted(len(analysis.spec.model.all_terms), 'term')} kept"
         return Finding(quantity, verdict=kept)

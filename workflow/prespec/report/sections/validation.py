@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prespec.plan.schema.validation import net_benefit_name
 from prespec.report import numbers
-from prespec.report.blocks import Block, Notice, Paragraph, Ref, Section
+from prespec.report.blocks import Block, Column, Notice, Paragraph, Ref, Section
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.findings import Finding
@@ -137,8 +137,8 @@ def synopsis(report: Report) -> list[str]:
 
 def _featured(report: Report, analysis: AnalysisReport) -> list[ModelAssessment]:
     """The first internal scheme that gave results, or else the apparent one; and each external data set."""
-    assessed = [each for each in metrics.assessments(report, analysis) if each.outcome]
-    internal = [each for each in assessed if not (each.is_external or each.is_apparent) and each.scores]
+    assessed = metrics.assessments(report, analysis)
+    internal = [each for each in metrics.scored(report, analysis) if not (each.is_external or each.is_apparent)]
     first = internal[:1] or [each for each in assessed if each.is_apparent]
     return first + [each for each in assessed if each.is_external]
 
@@ -161,9 +161,13 @@ def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
     for each in _featured(report, analysis):
         where, data_set = ("in external data", each.key) if each.is_external else (each.heading.lower(), "")
         n = metrics.scored_count(analysis, each)
-        for name in metrics.headline(analysis)[: None if is_primary and each.scores and not each.is_apparent else 1]:
+        is_validated = not each.is_apparent and (each.scores or not each.outcome)
+        for name in metrics.headline(analysis)[: None if is_primary and is_validated else 1]:
             estimate, interval = metrics.cells(analysis, name, each.metrics.get(name))
-            if not each.scores:
+            if not each.outcome:
+                estimate = Column("", "number" if each.is_apparent else "estimate", metrics.DECIMALS).placeholder
+                verdict = ""
+            elif not each.scores:
                 verdict = "Failed"
             elif each.is_apparent:
                 interval, verdict = "", "Not validated"

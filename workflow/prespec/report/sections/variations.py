@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from prespec.plan.schema.effects import rises_as_hazard_falls
 from prespec.report import numbers
-from prespec.report.blocks import Block, Bullets, Column, Notice, Paragraph, Row, Table
+from prespec.report.blocks import Block, Bullets, Column, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import (
     at_horizon,
@@ -26,6 +26,7 @@ from prespec.report.estimates import (
     p_columns,
     passes_alone,
 )
+from prespec.report.failures import no_estimate
 from prespec.report.forest import forest_axis, forest_figures
 from prespec.report.sections import cautions, coefficients
 from prespec.report.sections.imputation_methods import shifted_values
@@ -64,7 +65,7 @@ def section(report: Report) -> list[Block]:
             blocks += _forests(report, main, [main, *others])
         for each in varied:
             if each.failure:
-                blocks.append(Notice(f"The {each.name} gave no estimate. {sentence(each.failure.message)}", "failed"))
+                blocks.append(no_estimate(f"The {each.name}", each.failure))
             blocks += coefficients.notices(report, each, named=True)
         blocks += cautions.beside_results(report, varied, named=True)
     return blocks
@@ -73,7 +74,12 @@ def section(report: Report) -> list[Block]:
 def synopsis(report: Report) -> list[str]:
     """Where all agree."""
     return [
-        report.say("synopsis.agree", count=len(others), main=main.name)
+        report.say(
+            "synopsis.agree",
+            count=len(others),
+            main=main.name,
+            post_hoc=sum(each.status == "post hoc" != main.status for each in others),
+        )
         for main, others in _tested(report)
         if others and all(_is_compared(report, main, each) for each in others)
         if not any(_disagreements(report, main, each) for each in others)
@@ -206,7 +212,8 @@ def _forests(report: Report, main: AnalysisReport, analyses: Sequence[AnalysisRe
             rows.append(Row([label]))
             marks.append(None)
             for each, effect in (line for line in found if line[1].label == label):
-                rows.append(Row([_name(each), *_cells(each, effect, tests)], True, each is main, not each.stored))
+                name_shown = _name(each) if each.status == main.status else f"{_name(each)} ({each.status})"
+                rows.append(Row([name_shown, *_cells(each, effect, tests)], True, each is main, not each.stored))
                 marks.append(effect.scale.limits(effect.estimate) if effect.estimate else None)
         scale = found[0][1].scale
         levels = [f"{_name(each)}: {each.level} CI." for each in group if each.level != group[0].level]
