@@ -42,6 +42,12 @@ CASES = {
     ),
     "ordinal": (BIRTHS, {"family": "ordinal", "outcome": "band", "terms": ["smoke", "age", "group"]}),
 }
+# With made-up times of entry and competing events. tests/reference/cohorts.R has the answers for real ones.
+_COHORT = GBSG.replace({"entry": GBSG["months"] // 4, "other": (GBSG["age"] > 55) * (1 - GBSG["status"])})
+EVERY_CASE = CASES | {
+    "entry": (_COHORT, _COX | {"entry": "entry", "ties": "breslow"}),
+    "fine_gray": (_COHORT, _COX | {"family": "fine_gray", "competing": "other", "ties": "breslow"}),
+}
 
 
 def prepared(rows, **model):
@@ -54,7 +60,7 @@ def estimated(rows, **model):
 
 
 def case(name, **changes):
-    rows, model = CASES[name]
+    rows, model = EVERY_CASE[name]
     return estimated(rows, **model | changes)
 
 

@@ -6,24 +6,27 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from model_cases import CASES, case, estimated, prepared
+from model_cases import EVERY_CASE, case, estimated, prepared
 from prespec.estimation import second_fit
 from prespec.estimation.diagnostics.diagnose import diagnose
 from prespec.families import FAMILIES
 
 
-@pytest.fixture(params=CASES)
+@pytest.fixture(params=EVERY_CASE)
 def name(request):
     return request.param
 
 
 def test_every_family_has_a_case():
-    assert {model["family"] for _, model in CASES.values()} == set(FAMILIES)
+    """The rows of a matched set have no likelihoods of their own, so test_matched.py holds that family."""
+    assert {model["family"] for _, model in EVERY_CASE.values()} == set(FAMILIES) - {"conditional_logistic"}
 
 
 @pytest.mark.parametrize("errors", ["model", "robust"])
 def test_weights_equal_repeated_rows_in_any_order(name, errors):
-    (rows, model), rng = CASES[name], np.random.default_rng(1)
+    (rows, model), rng = EVERY_CASE[name], np.random.default_rng(1)
+    if "entry" in model and errors == "robust":
+        pytest.skip("A participant is then a cluster, whose copies are not independent.")
     counts = rng.integers(1, 4, len(rows))
     weighted = estimated(replace(rows, frequency=1.0 * counts), **model, standard_errors=errors)
     copies = rng.permutation(np.repeat(np.arange(len(rows)), counts))
@@ -53,11 +56,11 @@ def test_the_second_fit_confirms_a_right_fit_and_stops_a_wrong_one(name):
 def test_a_large_sample_is_confirmed_without_statsmodels_cox(name, monkeypatch):
     monkeypatch.setattr("prespec.families.cox.second_fit.MAX_REFITTED_ROWS", 10)
     found = second_fit.confirm(case(name).fit)
-    assert (found.program == "statsmodels") == (name not in ("efron", "breslow"))
+    assert (found.program == "statsmodels") == ("time" not in EVERY_CASE[name][1])
 
 
 def test_diagnostics_are_repeatable_and_thinned(name):
-    analysis, _, _ = prepared(CASES[name][0], **CASES[name][1])
+    analysis, _, _ = prepared(EVERY_CASE[name][0], **EVERY_CASE[name][1])
     first, second = (diagnose(analysis, case(name)) for _ in range(2))
     qq = first.residuals.qq.private
     assert first.to_json() == second.to_json()
@@ -65,7 +68,7 @@ def test_diagnostics_are_repeatable_and_thinned(name):
 
 
 def test_a_model_with_no_terms(name):
-    analysis, _, _ = prepared(CASES[name][0], **CASES[name][1] | {"terms": []})
+    analysis, _, _ = prepared(EVERY_CASE[name][0], **EVERY_CASE[name][1] | {"terms": []})
     estimate = case(name, terms=[])
     assert estimate.result().tests == {}
     assert diagnose(analysis, estimate).influence is None
@@ -104,7 +107,7 @@ def test_each_outcome_has_a_step_of_its_distribution(name):
 
 
 def test_an_average_prediction_is_the_mean_of_the_predictions(name):
-    estimate, horizon = case(name), 36 if "time" in CASES[name][1] else None
+    estimate, horizon = case(name), 36 if "time" in EVERY_CASE[name][1] else None
     predicted = estimate.predict(estimate.rows, horizon).expected
     if estimate.model.response.predicts == "distribution":
         assert predicted.sum(axis=1) == approx(1)

@@ -15,7 +15,7 @@ from prespec.errors import Refusal
 from prespec.families import FAMILIES
 from prespec.families.glm import GLM
 from prespec.families.likelihood import Likelihood
-from prespec.families.responses import RESPONSES
+from prespec.families.responses import MATCHED, RESPONSES
 from prespec.plan.json_schema import json_schema
 from prespec.plan.load import parse_plan
 from prespec.plan.schema.model import Model
@@ -37,11 +37,14 @@ variables:
   site: {{type: binary}}
   age: {{type: continuous}}
   days: {{type: continuous}}
+  start: {{type: continuous}}
+  other: {{type: binary}}
 model: {model}
 {rest}
 """
 OPTIONS = {"time": "days", "strata": ["site"], "ties": "breslow", "on_separation": "firth"}
 OPTIONS |= {"repeated": {"visit": "categorical"}}
+OPTIONS |= {"entry": "start", "competing": "other"}
 PROBIT = """\
 from prespec.families.model_type import ModelType, Words
 from prespec.families.responses import BINARY
@@ -69,6 +72,10 @@ def written(model_type, rest="", **keys):
     model = {"family": model_type.name, "outcome": model_type.response.outcome_type, "exposure": "arm"}
     if model_type.response.is_censored:
         model["time"] = "days"
+    if model_type.subdistribution:
+        model["competing"] = "other"
+    if model_type.response is MATCHED:
+        model["strata"] = ["site"]
     return PLAN.format(model=json.dumps(model | {"terms": ["age"]} | keys), rest=rest)
 
 
@@ -102,7 +109,8 @@ def test_it_takes_only_its_outcome_types(model_type):
 
 
 def test_it_takes_only_its_options(model_type):
-    assert {key for key, value in OPTIONS.items() if accepted(model_type, **{key: value})} == set(model_type.keys)
+    taken = {key for key, value in OPTIONS.items() if accepted(model_type, **{key: value})}
+    assert taken == {*model_type.keys, *(["strata"] if model_type.within_sets else [])}
     assert (accepted(model_type, standard_errors="by_dispersion") is not None) == model_type.equidispersed
 
 

@@ -29,6 +29,15 @@ class TimeToEvent(Response):
     stratum: Index | None = None  # numbered from 0, with no gaps
     ties: Literal["efron", "breslow"] = "efron"
     order: Index | None = None  # if already known: by stratum and falling time, with the censored first at each time
+    entry: Floats | None = None  # a row is at risk in (entry, time]
+    competing: Floats | None = None  # 1 where a competing event ends the time, if such rows are to stay in risk sets
+
+
+@dataclass(kw_only=True)
+class Matched(Response):
+    """`y` is 1 for a case, which is compared only with the others of its set."""
+
+    matched_set: Index  # numbered from 0, with no gaps
 
 
 @dataclass

@@ -9,7 +9,7 @@ from prespec.errors import FitFailure
 from prespec.estimation.checks import check_model
 from prespec.estimation.design import Design
 from prespec.estimation.diagnostics.diagnose import diagnose
-from prespec.estimation.diagnostics.survival_curves import survival_curves
+from prespec.estimation.diagnostics.survival_curves import event_curves
 from prespec.estimation.fitted import FittedModel
 from prespec.estimation.levels import empty_labels, empty_level_decisions, require_exposure_levels
 from prespec.estimation.likelihoods import outcome_of
@@ -21,7 +21,6 @@ from prespec.plan.traits import has_inference, is_direct, is_weighted, needs_reg
 from prespec.results.analysis import FitResult
 from prespec.results.base import Check
 from prespec.results.decisions import Decision
-from prespec.results.diagnostics import Diagnostics
 from prespec.results.selection import SelectionResult
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedStrategy
@@ -92,8 +91,7 @@ def _direct(context: Context, log: list[Decision]) -> FitResult:
     analysis, result = context.analysis, _effects_alone(context, log)
     if not analysis.model.follow_up:
         return result
-    curves = survival_curves(analysis.model, context.rows, analysis.inference.level)
-    return result.replace(diagnostics=Diagnostics(kaplan_meier=curves, checks=()))
+    return result.replace(diagnostics=event_curves(analysis.model, context.rows, analysis.inference.level))
 
 
 def _without_regression(context: Context, failure: FitFailure, log: list[Decision]) -> FitResult:
@@ -133,7 +131,7 @@ def _with_inference(context: Context, fitted: FittedStrategy, log: list[Decision
         log += effects[0].decisions
     if is_weighted(analysis):
         # The effects bring the checks of the analysis that is used. The regression's would mislead.
-        checks, diagnostics = [], Diagnostics(signs=diagnostics.signs, kaplan_meier=diagnostics.kaplan_meier, checks=())
+        checks, diagnostics = [], diagnostics.curves_alone().replace(signs=diagnostics.signs)
     else:
         checks = _checks(context, fitted)
     return FitResult.of_parts(

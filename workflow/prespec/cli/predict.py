@@ -10,6 +10,7 @@ from prespec.cli import reading
 from prespec.cli.console import say
 from prespec.errors import Refusal
 from prespec.families import family_labels
+from prespec.families.responses import NO_COMPETING_EVENT
 from prespec.plan.wording import listed
 
 if TYPE_CHECKING:
@@ -121,6 +122,9 @@ def _meaning(stored: "ExportedModel", horizon: float | None) -> str:
     if stored.response.is_censored and horizon is None:
         return "The plan states no horizon, so only the linear predictor is given. For risks, add --horizon."
     over_time = f" over each {stored.time}" if stored.time else ""
-    return stored.response.prediction.format(
+    meaning = stored.response.prediction.format(
         outcome=stored.outcome, levels=stored.outcome_levels, time=stored.time, horizon=horizon, over_time=over_time
     )
+    if stored.competing:
+        return f"{meaning} It is a cumulative incidence, with {stored.competing} as a competing event."
+    return f"{meaning} {NO_COMPETING_EVENT}" if stored.response.is_censored else meaning

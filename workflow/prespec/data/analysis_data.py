@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prespec.arrays import Floats, Index, Mask
+from prespec.families.responses import MATCHED
 from prespec.plan.schema.model import Model
-from prespec.response import Count, Response, TimeToEvent, WeightKind
+from prespec.response import Count, Matched, Response, TimeToEvent, WeightKind
 
 
 def positions(values: Floats) -> Index:
@@ -70,13 +71,21 @@ class AnalysisData:
     def response(self, model: Model) -> Response:
         y = self[str(model.outcome)]
         match time := model.response.time:
+            case None if model.response is MATCHED:
+                return Matched(y, matched_set=self.groups(model.strata))
             case None:
                 return Response(y, self.labels.get(str(model.outcome), ()))
             case "person_time":
                 return Count(y, person_time=self[model.person_time] if model.person_time else None)
             case "follow_up":
-                stratum = self.groups(model.strata) if model.strata else None
-                return TimeToEvent(y, time=self[str(model.follow_up)], stratum=stratum, ties=model.ties or "efron")
+                return TimeToEvent(
+                    y,
+                    time=self[str(model.follow_up)],
+                    stratum=self.groups(model.strata) if model.strata else None,
+                    ties=model.ties or "efron",
+                    entry=self[model.entry] if model.entry else None,
+                    competing=self[str(model.competing)] if model.type.subdistribution else None,
+                )
             case _:
                 assert_never(time)
 
@@ -127,8 +136,8 @@ class AnalysisData:
         return np.unique(self.units(None), return_index=True)[1]
 
     def without_later_visits(self) -> "AnalysisData":
-        """For counting participants."""
-        return self if self.visit is None else self.take(self.first_rows)
+        """One row for each participant, of their visits or their intervals: for counting them."""
+        return self if self.participant is None else self.take(self.first_rows)
 
     def units(self, cluster: str | None) -> Index:
         """Numbers the independent units from 0: the clusters if there are any, or else the participants."""

@@ -12,7 +12,9 @@ from prespec.data.column import DataColumn
 from prespec.data.derive import derive
 from prespec.data.evaluate import Series
 from prespec.data.findings import Findings
+from prespec.data.follow_up import check_follow_up
 from prespec.data.identifiers import check_ids, check_record_counts, id_texts, owners
+from prespec.data.population import population
 from prespec.data.population_checks import check_populations
 from prespec.data.summary_checks import check_summaries
 from prespec.data.table import DataTable
@@ -20,6 +22,8 @@ from prespec.plan.expressions import names
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.used_variables import (
+    analyses_of,
+    records_of,
     uses_of,
 )
 from prespec.results.data import DataSummary
@@ -38,6 +42,10 @@ def checked_table(
     if read.ids:
         table = replace(table, ids=id_texts(read.ids), participant=positions(read.ids.values))
         check_ids(plan, table, read.ids, read.place, findings)
+    findings.stop_if_violated()
+    for analysis in analyses_of(plan, name):
+        if not records_of(plan, analysis, name):
+            check_follow_up(table, analysis, population(table, plan, analysis), read.place, findings)
     findings.stop_if_violated()
 
     for file in plan.record_files if name == plan.development else ():

@@ -39,10 +39,12 @@ def describe_rows(table: DataTable, plan: Plan, analysis: Analysis) -> RowsSumma
 
 
 def _first_rows(table: DataTable, analysis: Analysis, rows: Mask) -> Mask:
-    """One of these rows for each participant who has any."""
+    """One of these rows for each participant who has any: of intervals, the earliest."""
     if not analysis.model.has_several_rows:
         return rows
     at, first = np.flatnonzero(rows), np.zeros(len(table), dtype=bool)
+    if analysis.model.entry:
+        at = at[np.argsort(table.columns[analysis.model.entry][at], kind="stable")]
     first[at[np.unique(participants(table)[at], return_index=True)[1]]] = True
     return first
 
@@ -100,7 +102,15 @@ def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> B
     groups: list[tuple[str | None, Mask]] = [(None, kept)]
     if by:
         groups[:0] = [(label, kept & (table.columns[by] == at)) for at, label in enumerate(table.labels[by])]
-    apart = {by, model.outcome, model.time, model.occasion, model.grouping, *resampling_groups(analysis)}
+    apart = {
+        by,
+        model.outcome,
+        model.time,
+        model.competing,
+        model.occasion,
+        model.grouping,
+        *resampling_groups(analysis),
+    }
     # A stratum's number is a name, perhaps a person's, and its quartiles would show some.
     apart.update(name for name in model.strata if not variables[name].levels)
     apart.update(composite_parts(str(model.outcome), variables))

@@ -6,9 +6,10 @@ from prespec.arrays import Index
 from prespec.data.analysis_data import positions
 from prespec.data.column import BadRows, DataColumn
 from prespec.data.findings import Findings, RowLocations
+from prespec.data.follow_up import check_follow_up
 from prespec.data.levels import UNKNOWN, finder, id_key
 from prespec.data.population import population
-from prespec.data.records import chosen_records, joined, participants
+from prespec.data.records import chosen_records, joined, participants, without_record
 from prespec.data.summary_rows import meeting
 from prespec.data.table import DataTable
 from prespec.data.visits import repeated_keys, visit_problems
@@ -89,3 +90,5 @@ def check_record_counts(plan: Plan, table: DataTable, source: str, place: RowLoc
         located = RowLocations(place.path, np.append(place.rows, 0)[np.minimum(at, len(place.rows))])
         for bad in problems:
             findings.report(f"In the {user}, a participant", bad, bad.rows, located)
+        if analysis:
+            check_follow_up(rows, analysis, kept & ~without_record(rows), located, findings)

@@ -8,6 +8,7 @@ import numpy as np
 from prespec.arrays import Index
 from prespec.data.analysis_data import AnalysisData, Floats, Mask, positions
 from prespec.data.composites import usable_columns
+from prespec.data.intervals import joined_intervals
 from prespec.data.records import analysis_table, condition, participants
 from prespec.data.table import DataTable
 from prespec.plan.schema.plan import Analysis, Plan
@@ -18,6 +19,11 @@ ROUNDING = np.finfo(float).eps ** 0.5  # the tolerance of coxph's timefix
 
 
 def analysis_rows(table: DataTable, plan: Plan, analysis: Analysis) -> AnalysisData:
+    return located_rows(table, plan, analysis)[0]
+
+
+def located_rows(table: DataTable, plan: Plan, analysis: Analysis) -> tuple[AnalysisData, Index]:
+    """With each one's position in `analysis_table`."""
     table, plan = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
     at = np.flatnonzero(analysed(table, plan, analysis))
     usable = usable_columns(table, plan, analysis, population(table, plan, analysis))
@@ -30,13 +36,18 @@ def analysis_rows(table: DataTable, plan: Plan, analysis: Analysis) -> AnalysisD
             present = ~np.isnan(column)
             seen, column[present] = np.unique(column[present], return_inverse=True)
             labels[name] = tuple(labels[name][int(code)] for code in seen)
-        elif name == analysis.model.follow_up:
-            column[:] = _merge_near_ties(column, analysis)
+    model = analysis.model
+    times = [held.index(name) for name in (model.follow_up, model.entry) if name]
+    values[times] = _merge_near_ties(values[times].ravel(), analysis).reshape(len(times), len(at))
     rows = AnalysisData(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
-    if not analysis.model.has_several_rows:
-        return rows
-    participant, visit = np.unique(participants(table)[at], return_inverse=True)[1], analysis.model.occasion
-    return replace(rows, participant=participant, visit=visit_numbers(table, visit)[at] if visit else None)
+    if not model.has_several_rows:
+        return rows, at
+    participant, visit = np.unique(participants(table)[at], return_inverse=True)[1], model.occasion
+    rows = replace(rows, participant=participant, visit=visit_numbers(table, visit)[at] if visit else None)
+    if not model.entry:
+        return rows, at
+    rows, kept = joined_intervals(model, rows)
+    return rows, at[kept]
 
 
 def visit_numbers(table: DataTable, visit: str) -> Index:
@@ -54,14 +65,14 @@ def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:
     distinct, which = np.unique(time, return_inverse=True)
     tolerance = ROUNDING * distinct.mean()
     horizons = [section.horizon for section in (analysis.validation, analysis.effects) if section and section.horizon]
-    for planned in (*horizons, *(analysis.effects.landmarks if analysis.effects else ())):
+    for planned in (*horizons, *(analysis.effects.landmarks + analysis.effects.periods if analysis.effects else ())):
         distinct[np.abs(distinct - planned) <= tolerance] = planned
     apart = np.diff(distinct, prepend=-np.inf) > tolerance
     return distinct[apart][apart.cumsum() - 1][which]
 
 
 def analysed(table: DataTable, plan: Plan, analysis: Analysis) -> Mask:
-    """The rows of `analysis_table` that `analysis_rows` holds."""
+    """The rows of `analysis_table` from which `analysis_rows` are made."""
     table, plan = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
     kept = population(table, plan, analysis)
     usable = usable_columns(table, plan, analysis, kept)

@@ -24,6 +24,7 @@ _DECLARED = re.compile(
     # Groups, grids and counts, made with `disclosure.groups`.
       groups\.(n|x|y|sd|original|low|high) | smooth\.(x|y|low|high) | ticks(\.time|\.at)?
     | kaplan_meier\.(curves|adjusted)\..+\.(time|survival|low|high|at_risk|censored)
+    | (cumulative_incidence|mean_count)\.(curves|adjusted)\..+\.(time|value|low|high|at_risk|censored)
     | diagnostics\.curves\..+\.(x|y|low|high)
     | calibration\.(predicted|observed|ci_low|ci_high) | histogram\.(edges|counts) | overlap\..+
     | roc\.(false|true)_positive | decision\.(thresholds|model|treat_all) | baselines\.(times|cumulative_hazard)

@@ -13,13 +13,14 @@ from prespec.effects.direct.survival import describe_survival
 from prespec.effects.estimates import Contents, Estimates, means_and_contrasts
 from prespec.effects.methods import estimate_arms
 from prespec.effects.observed import count_arms, describe_outcome
+from prespec.effects.periods import estimate_periods
 from prespec.effects.subgroups import SubgroupEstimates, estimate_subgroups
 from prespec.effects.visits import check_visits
 from prespec.errors import FitFailure
 from prespec.estimation.design import Design
 from prespec.estimation.estimators import estimate_model
 from prespec.estimation.fitted import FittedModel
-from prespec.families.responses import CONTINUOUS
+from prespec.families.responses import CONTINUOUS, MATCHED
 from prespec.plan.schema.effects import Effects
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import describes_survival, has_crude_effects, measures_for_outcome
@@ -40,6 +41,7 @@ class EffectEstimates:
     survival: dict[str, SurvivalSummary]
     checks: list[Check]
     visits: VisitEstimates | None
+    periods: SubgroupEstimates | None
 
     @property
     def decisions(self) -> list[Decision]:
@@ -76,6 +78,7 @@ def estimate_effects(
         survival=describe_survival(analysis, rows) if describes_survival(analysis) else {},
         checks=[*check_effects(analysis, design.terms, rows), *arms.checks, *cautions, *visit_checks],
         visits=visits,
+        periods=estimate_periods(analysis, design, rows) if effects_of(analysis).periods else None,
     )
 
 
@@ -111,12 +114,15 @@ def with_effects(analysis: Analysis, rows: AnalysisData) -> Analysis:
 
 
 def _crude(analysis: Analysis, design: Design, rows: AnalysisData) -> Estimates:
-    """The same measure on the same rows, with no other term and no strata."""
+    """The same measure on the same rows, with no other term, and no strata unless they are matched sets."""
     effects, exposure = effects_of(analysis), str(analysis.model.exposure)
     if effects.method == "standardised" and exposure in rows.labels:
         # Weighting by no terms gives each arm's observed mean or Kaplan-Meier risk, which rests on no model.
         effects = effects.model_copy(update={"method": "weighted"})
-    crude = analysis.model_copy(update={"effects": effects, "model": analysis.model.model_copy(update={"strata": ()})})
+    kept = analysis.model.strata if analysis.model.response is MATCHED else ()
+    crude = analysis.model_copy(
+        update={"effects": effects, "model": analysis.model.model_copy(update={"strata": kept})}
+    )
     contents = Contents.full(analysis, rows)
     try:
         arms = estimate_arms(crude, design.subset([exposure]), rows)

@@ -7,6 +7,7 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import effects_of
 from prespec.errors import FitFailure
+from prespec.estimation.follow_up import FollowUp
 from prespec.plan.schema.plan import Analysis
 from prespec.results.base import Check
 
@@ -30,7 +31,7 @@ def require_horizon(analysis: Analysis, rows: AnalysisData) -> None:
 
 def require_follow_up(analysis: Analysis, rows: AnalysisData, within: Sequence[str]) -> None:
     """Beyond a group's last censored time its risk is unknown, and carrying it forward would understate it."""
-    time, event = rows[str(analysis.model.time)], rows[str(analysis.model.outcome)]
+    time, event = rows[str(analysis.model.time)], FollowUp.of(analysis.model, rows).ends_in_event
     horizon, group = effects_of(analysis).horizon or 0, rows.groups(within)
     order = np.lexsort((-event, time, group))
     for last in order[np.diff(group[order], append=-1) != 0]:

@@ -14,14 +14,16 @@ def count_arms(analysis: Analysis, rows: AnalysisData) -> dict[str, ArmCount]:
     """Each arm's participants, with their follow-up and their events, up to any horizon, where the model has them."""
     model, horizon, counts = analysis.model, effects_of(analysis).horizon, {}
     if not model.within:  # else events are those of every visit, so it is the visits that are counted
-        rows = rows.without_later_visits()
+        rows = rows.without_later_visits() if model.visit else rows
+    entry = rows[model.entry] if model.entry else 0
     events = rows[str(model.outcome)] * (rows[str(model.time)] <= horizon if horizon else 1)
     for level, label in enumerate(rows.labels.get(str(model.exposure), ())):
-        weights = rows.weights * (rows[str(model.exposure)] == level)
+        in_arm = rows[str(model.exposure)] == level
+        weights = rows.weights * in_arm
         counts[label] = ArmCount(
-            n=round(weights.sum()),
+            n=round(rows.take(in_arm).without_later_visits().weights.sum()),
             events=round(float(weights @ events)) if model.has_events else None,
-            time=float(weights @ rows[model.time]) if model.time else None,
+            time=float(weights @ (rows[model.time] - entry)) if model.time else None,
         )
     return counts
 

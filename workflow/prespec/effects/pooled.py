@@ -53,6 +53,7 @@ def effects_result(analysis: Analysis, each: Sequence[EffectEstimates]) -> Effec
         average=average,
         weighting=first.weighting,
         subgroups={name: _subgroup(analysis, [one.subgroups[name] for one in each]) for name in first.subgroups},
+        periods=_subgroup(analysis, [one.periods for one in each if one.periods]) if first.periods else None,
     )
 
 

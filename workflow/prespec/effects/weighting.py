@@ -22,7 +22,7 @@ from prespec.effects.reference import reference_of_means
 from prespec.effects.score import is_rate
 from prespec.errors import FitFailure
 from prespec.estimation.clusters import residual_share
-from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.estimation.follow_up import FollowUp
 from prespec.estimation.likelihoods import likelihood_of, outcome_of
 from prespec.estimation.newton import maximise
 from prespec.estimation.wald import FixedDf, Reference
@@ -68,7 +68,7 @@ def _shares(analysis: Analysis, propensity: Propensity) -> tuple[Floats, Floats]
     time = rows[model.time] if model.time and is_rate(str(effects.measure)) else np.ones(len(rows))
     mass = propensity.received * propensity.weighted_rows.weights * time
     if effects.horizon:
-        mass *= (rows[str(model.time)] >= effects.horizon) | (outcome_of(model, rows) == 1)
+        mass *= (rows[str(model.time)] >= effects.horizon) | (FollowUp.of(model, rows).ends_in_event == 1)
     return mass / mass.sum(axis=1, keepdims=True), time
 
 
@@ -89,8 +89,10 @@ def marginal_means(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floa
     by_weight = np.zeros((len(values), len(rows)))
     for arm in range(len(values)):
         in_arm = rows[exposure] == arm
-        observed = outcome[in_arm], time[in_arm], rows.weights[in_arm]
-        values[arm], by_weight[arm, in_arm] = _risk_by(horizon, *observed) if horizon else _ratio(*observed)
+        if horizon:
+            values[arm], by_weight[arm, in_arm] = _risk_by(horizon, FollowUp.of(model, rows).take(in_arm))
+        else:
+            values[arm], by_weight[arm, in_arm] = _ratio(outcome[in_arm], time[in_arm], rows.weights[in_arm])
     return values, by_weight
 
 
@@ -99,17 +101,12 @@ def _ratio(outcome: Floats, time: Floats, weights: Floats) -> tuple[float, Float
     return ratio, (outcome - ratio * time) / (weights @ time)
 
 
-def _risk_by(horizon: float, event: Floats, time: Floats, weights: Floats) -> tuple[float, Floats]:
-    curve = kaplan_meier(time, event, weights)
-    survival = float(curve.at(horizon))
-    if survival < 1e-12:
-        return 1.0, np.zeros(len(time))
-    steps = curve.times <= horizon
-    at_risk, events = curve.at_risk[steps], curve.events[steps]
-    reached = np.searchsorted(curve.times[steps], time, side="right")
-    as_event = event * (time <= horizon) * np.append(0, 1 / (at_risk - events))[reached]
-    as_at_risk = np.append(0, np.cumsum(events / (at_risk * (at_risk - events))))[reached]
-    return 1 - survival, survival * (as_event - as_at_risk)
+def _risk_by(horizon: float, rows: FollowUp) -> tuple[float, Floats]:
+    """With no competing event, Aalen and Johansen's estimate is one less Kaplan and Meier's."""
+    curve = rows.aalen_johansen()
+    if (risk := float(curve.at(horizon))) > 1 - 1e-12:
+        return 1.0, np.zeros(len(rows.time))
+    return risk, curve.by_weight(horizon, rows.time, rows.event, rows.competing)
 
 
 def marginal_model(analysis: Analysis, rows: AnalysisData) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.errors import FitFailure
 from prespec.families.likelihood import Likelihood
 from prespec.plan.schema.model import Model
@@ -21,6 +21,10 @@ class Baseline:
     def at(self, time: float) -> float:
         steps = np.searchsorted(self.times, time, side="right")
         return float(self.cumulative_hazard[steps - 1]) if steps else 0.0
+
+    def rises(self, ends: Floats) -> Floats:
+        """Over each interval from time 0, of which these are the rising ends."""
+        return np.diff(np.append(0, self.cumulative_hazard)[self.times.searchsorted(ends, side="right")], prepend=0)
 
 
 def estimate_baselines(model: Model, likelihood: Likelihood, eta: Floats, rows: AnalysisData) -> tuple[Baseline, ...]:
@@ -44,18 +48,19 @@ def estimate_baselines(model: Model, likelihood: Likelihood, eta: Floats, rows: 
 def risk_by(horizon: float, baselines: tuple[Baseline, ...], rows: AnalysisData, eta: Floats) -> Floats:
     # Summed as logarithms, no hazard yet gives a risk of 0 even for an outlier, whose own factor overflows.
     with np.errstate(divide="ignore", over="ignore"):
-        return -np.expm1(-np.exp(np.log(_hazard_by(horizon, baselines, rows)) + eta))
+        hazards = np.log([baseline.at(horizon) for baseline in baselines])
+        return -np.expm1(-np.exp(hazards[baseline_of(baselines, rows)] + eta))
 
 
-def _hazard_by(horizon: float, baselines: tuple[Baseline, ...], rows: AnalysisData) -> Floats | float:
-    """Each row's baseline cumulative hazard. Strata match by label, since codes of text differ between files."""
+def baseline_of(baselines: tuple[Baseline, ...], rows: AnalysisData) -> Index:
+    """Each row's position among them. Strata match by label, since codes of text differ between files."""
     strata = tuple(baselines[0].stratum)
     if not strata:
-        return baselines[0].at(horizon)
-    known = {tuple(baseline.stratum.values()): baseline.at(horizon) for baseline in baselines}
+        return np.zeros(len(rows), np.intp)
+    known = {tuple(baseline.stratum.values()): at for at, baseline in enumerate(baselines)}
     _, members, group = np.unique(rows.groups(strata), return_index=True, return_inverse=True)
     keys = [tuple(rows.label(name, rows[name][member]) for name in strata) for member in members]
     if unseen := [key for key in keys if key not in known]:
         stratum = ", ".join(f"{name} = {label}" for name, label in zip(strata, unseen[0], strict=True))
         raise FitFailure("absent level", f"The model was fitted with no row in the stratum {stratum}.")
-    return np.array([known[key] for key in keys])[group]
+    return np.array([known[key] for key in keys], dtype=np.intp)[group]

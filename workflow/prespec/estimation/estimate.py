@@ -17,6 +17,7 @@ from prespec.estimation.diagnostics.influential import influence_diagnostics
 from prespec.estimation.diagnostics.residuals import quantile_residuals, residual_plots
 from prespec.estimation.fitted import FittedModel
 from prespec.estimation.fitting import Fit, fit_model
+from prespec.estimation.follow_up import FollowUp
 from prespec.estimation.influence import Influence
 from prespec.estimation.regression import Regression
 from prespec.estimation.second_fit import confirm
@@ -72,7 +73,7 @@ class FittedRegression(FittedModel):
 
     @property
     def standard_errors(self) -> Literal["model", "robust", "cluster"]:
-        if self.model.cluster:
+        if self.cluster is not None:
             return "cluster"
         if self.model.standard_errors == "by_dispersion":
             return "robust" if self.is_overdispersed else "model"
@@ -85,9 +86,11 @@ class FittedRegression(FittedModel):
 
     @cached_property
     def cluster(self) -> Index | None:
-        """Each row's cluster, numbered from 0."""
-        name = self.model.cluster
-        return number_clusters(self.rows, name) if name else None
+        """Each row's cluster, numbered from 0. A participant's intervals are one, if errors are to be robust."""
+        if name := self.model.cluster:
+            return number_clusters(self.rows, name)
+        is_robust = self.model.entry and (self.model.is_robust or FollowUp.of(self.model, self.rows).is_recurrent)
+        return self.rows.units(None) if is_robust else None
 
     @property
     def clusters(self) -> int | None:
@@ -136,7 +139,7 @@ class FittedRegression(FittedModel):
                 self.influence.require_residuals()
             return self.influence.robust_root()
         root = inverse_root(self.fit.information)
-        return root if math.isinf(self.residual_df) else root * math.sqrt(self.fit.likelihood.n / self.residual_df)
+        return root if math.isinf(self.residual_df) else root * math.sqrt(self.fit.size / self.residual_df)
 
     @cached_property
     def covariance_root(self) -> Floats:
@@ -164,7 +167,7 @@ class FittedRegression(FittedModel):
             return self.reference.test(self.on_columns(columns), statistic).replace(test="wald" if robust else "f")
         statistic = likelihood_ratio(fit, columns)
         if math.isfinite(self.residual_df):
-            statistic = as_f_statistic(statistic, float(fit.likelihood.n), self.residual_df)
+            statistic = as_f_statistic(statistic, fit.size, self.residual_df)
         return joint_test(statistic, len(columns), self.residual_df).replace(test="likelihood_ratio")
 
     def average_prediction(self, X: Floats, group: Mask, horizon: float | None = None) -> AveragePrediction:
@@ -206,16 +209,17 @@ class FittedRegression(FittedModel):
         )
 
     def decisions(self) -> list[Decision]:
-        """What was done for few independent rows, which the plan could not know."""
+        """What was done for recurrent events or few independent rows, which the plan could not know."""
+        if self.cluster is not None and not self.model.is_robust:
+            rule = "Where a participant has several events, errors are robust to clustering by participant"
+            return [Decision.of("recurrent events", rule, f"Robust errors, from {self.clusters:,} participants")]
         df = {name: float(self.df(weights)) for name, weights in self._reported()} if self._by_row else {}
         if self.correction and not self.clusters:
             choice = "Robust errors are corrected for leverage (HC2), with Satterthwaite’s degrees of freedom"
         elif few := [labelled(name, self.design) for name, each in df.items() if each < self.residual_df]:
             choice = f"Satterthwaite’s degrees of freedom are used for {some_of(few)}"
         elif not self.model.type.least_squares and math.isfinite(self.residual_df):
-            choice = (
-                f"Variances are multiplied by {self.fit.likelihood.n:.0f}/{self.residual_df:.0f}, with t and F tests"
-            )
+            choice = f"Variances are multiplied by {self.fit.size:.0f}/{self.residual_df:.0f}, with t and F tests"
         else:
             return []
         rule = "Where few rows decide an estimate, the usual interval is too narrow"

@@ -37,6 +37,11 @@ class Fit:
     def parameters(self) -> Floats:
         return np.concatenate([self.nuisance, self.coordinates])
 
+    @property
+    def size(self) -> float:
+        """The number of participants."""
+        return float(self.rows.without_later_visits().weights.sum())
+
     @cached_property
     def regression(self) -> Regression:
         slopes = self.basis.to_slopes(self.coordinates)

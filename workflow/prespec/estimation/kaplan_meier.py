@@ -58,10 +58,22 @@ class KaplanMeier:
         return found
 
 
-def kaplan_meier(time: Floats, event: Floats, weights: Floats | None = None) -> KaplanMeier:
-    """Rows censored at the time of an event are at risk of it."""
+def kaplan_meier(
+    time: Floats, event: Floats, weights: Floats | None = None, entry: Floats | None = None
+) -> KaplanMeier:
+    """Rows censored at the time of an event are at risk of it, and those that enter then are not."""
     weights = np.ones(len(time)) if weights is None else weights
-    times, step = np.unique(time, return_inverse=True)
-    at_risk = np.cumsum(np.bincount(step, weights)[::-1], dtype=np.float64)[::-1]
-    events = np.bincount(step, weights * event).astype(np.float64)
-    return KaplanMeier(times[events > 0], at_risk[events > 0], events[events > 0])
+    times = np.unique(time[weights * event > 0])
+    return KaplanMeier(times, at_risk_at(times, time, weights, entry), totals_at(times, time, weights * event))
+
+
+def at_risk_at(times: Floats, time: Floats, weights: Floats, entry: Floats | None = None) -> Floats:
+    """The weight of the rows at risk at each of these rising times."""
+    reached = np.bincount(times.searchsorted(time, side="right"), weights, len(times) + 1)
+    at_risk = np.cumsum(reached[:0:-1], dtype=np.float64)[::-1]
+    return at_risk if entry is None else at_risk - at_risk_at(times, entry, weights)
+
+
+def totals_at(times: Floats, time: Floats, values: Floats) -> Floats:
+    """Of the rows at each of these rising times, which include that of every row whose value is not 0."""
+    return np.bincount(times.searchsorted(time), values, len(times) + 1)[:-1].astype(np.float64)

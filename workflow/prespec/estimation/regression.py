@@ -1,17 +1,20 @@
 """A fitted regression equation, and its predictions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.data.analysis_data import AnalysisData, Floats, Mask
 from prespec.errors import FitFailure
-from prespec.estimation.baseline import Baseline, estimate_baselines, risk_by
+from prespec.estimation.baseline import Baseline, baseline_of, estimate_baselines, risk_by
+from prespec.estimation.basis import find_basis
 from prespec.estimation.design import Design
-from prespec.estimation.likelihoods import likelihood_class, offset_of
+from prespec.estimation.incidence import CompetingHazards
+from prespec.estimation.likelihoods import likelihood_class, likelihood_of, offset_of
+from prespec.estimation.newton import maximise
 from prespec.families.likelihood import Likelihood
 from prespec.plan.schema.model import Model
 from prespec.plan.terms import modelled_levels
@@ -33,6 +36,7 @@ class Regression:
     slopes: Floats
     centre: float = 0.0  # subtracted from the linear predictor, where there are baselines
     find_baselines: Callable[[], tuple[Baseline, ...]] = tuple
+    find_competing: Callable[[], "Regression"] | None = None
 
     @classmethod
     def of(
@@ -54,14 +58,20 @@ class Regression:
         if eta is None:
             eta = design.matrix(rows) @ slopes
         centre = float(likelihood.weights @ eta / likelihood.n)
-        return cls(
-            model, design, {}, slopes, centre, partial(estimate_baselines, model, likelihood, eta - centre, rows)
-        )
+        baselines = partial(estimate_baselines, model, likelihood, eta - centre, rows)
+        has_competing = model.is_cause_specific and rows[str(model.competing)].any()
+        competing = partial(_of_competing_event, model, design, rows) if has_competing else None
+        return cls(model, design, {}, slopes, centre, baselines, competing)
 
     @cached_property
     def baselines(self) -> tuple[Baseline, ...]:
         """Found when first asked for, since most resamples need none."""
         return self.find_baselines()
+
+    @cached_property
+    def competing(self) -> "Regression | None":
+        """Of a cause-specific model, that of the competing event on the same terms. Only risks need it."""
+        return self.find_competing() if self.find_competing else None
 
     @property
     def coefficients(self) -> dict[str, float]:
@@ -82,7 +92,32 @@ class Regression:
             eta += offset
         if not self.model.response.is_censored:
             return Prediction(eta, self.expected(eta))
-        return Prediction(eta, None if horizon is None else risk_by(horizon, self.baselines, rows, eta))
+        if horizon is None or not self.competing:
+            return Prediction(eta, None if horizon is None else risk_by(horizon, self.baselines, rows, eta))
+        risks = np.empty(len(rows))
+        for members, hazards in self._competing_hazards(self.competing, rows, np.array([horizon])):
+            risks[members] = hazards.incidence()
+        return Prediction(eta, risks)
+
+    def mean_risks(self, rows: AnalysisData, times: Floats) -> Floats:
+        """Of these rows, by each of these rising times."""
+        if not (self.competing and len(times)):
+            eta = self.predict(rows).linear_predictor
+            return np.array(
+                [np.average(risk_by(each, self.baselines, rows, eta), weights=rows.weights) for each in times]
+            )
+        by_stratum = self._competing_hazards(self.competing, rows, times)
+        return np.sum([each.totals(times, rows.weights[at]) for at, each in by_stratum], axis=0) / rows.weights.sum()
+
+    def _competing_hazards(
+        self, other: "Regression", rows: AnalysisData, times: Floats
+    ) -> Iterator[tuple[Mask, CompetingHazards]]:
+        """In each stratum that has any of these rows."""
+        eta = np.array([each.predict(rows).linear_predictor for each in (self, other)])
+        own, competing = baseline_of(self.baselines, rows), baseline_of(other.baselines, rows)
+        for first in np.unique(own, return_index=True)[1]:
+            members, baselines = own == own[first], (self.baselines[own[first]], other.baselines[competing[first]])
+            yield members, CompetingHazards.of(*baselines, eta[:, members], times)
 
     def expected(self, eta: Floats) -> Floats:
         """The inverse of the link."""
@@ -99,3 +134,16 @@ class Regression:
         declared = np.zeros((len(chances), len(outcome.levels)))
         declared[:, levels] = chances
         return declared
+
+
+def _of_competing_event(model: Model, design: Design, rows: AnalysisData) -> Regression:
+    other = model.model_copy(update={"outcome": model.competing, "competing": None})
+    likelihood, basis = likelihood_of(other, rows), find_basis(design, rows)
+    maximum = maximise(likelihood, basis.columns)
+    if maximum.separated:
+        raise FitFailure(
+            "separation in the competing event",
+            f"Cause-specific risks need a model of {model.competing} too, on the same terms, and there are too few "
+            "such events for finite estimates. Merge sparse levels, remove terms, or use a Fine–Gray model.",
+        )
+    return Regression.of(other, design, rows, likelihood, maximum.nuisance, basis.to_slopes(maximum.slopes))

@@ -22,7 +22,7 @@ MANY_PARAMETERS = 0.05  # for each row
 
 def likelihood_df(fit: Fit) -> float:
     """Rows less coefficients, where model-based inference is corrected as that of least squares is; else infinite."""
-    slopes, n = len(fit.coordinates), float(fit.likelihood.n)
+    slopes, n = len(fit.coordinates), fit.size
     first, further = fit.model.type.few_rows or (0, 0)
     if fit.is_on_boundary or n >= first + further * (slopes - 1):
         return math.inf

@@ -50,6 +50,10 @@ class ModelType:
     """Fitted by least squares, so that tests are t and F, and criteria such as Cp apply."""
     partial_likelihood: bool = False
     """Fitted by comparisons within risk sets, so that the sample size is the number of events."""
+    subdistribution: bool = False
+    """Keeps a row at risk after a competing event, so that its hazard is that of the cumulative incidence."""
+    within_sets: str | None = None
+    """The family that it becomes where `strata` name matched sets."""
     canonical_link: bool = False
     """Such a model's standardised effect in a randomised trial is consistent even if the model is wrong."""
     equidispersed: bool = False

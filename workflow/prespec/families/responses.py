@@ -19,6 +19,11 @@ Measure = Literal[
 RISK_MEASURES: tuple[Measure, ...] = ("risk_difference", "risk_ratio", "odds_ratio")
 RATE_MEASURES: tuple[Measure, ...] = ("rate_difference", "rate_ratio")
 
+NO_COMPETING_EVENT = (
+    "The plan names no competing event, so risks assume that whoever is censored could still have the event. If "
+    "another event can rule it out, they overstate it."
+)
+
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected", "ici")
 _NOISY_ICI = {"ici": "noise in the smooth curve only ever adds to it"}
 _NAGELKERKE = {"r2": "Nagelkerke’s R²"}
@@ -30,7 +35,7 @@ class ResponseType:
     """The type of variable that holds it."""
     time: Literal["person_time", "follow_up"] | None = None
     """What `model.time` is. Follow-up is required, and is part of the response; person-time is an optional offset."""
-    predicts: Literal["mean", "risk", "distribution"]
+    predicts: Literal["mean", "risk", "distribution", "relative_odds"]
     has_events: bool
     marginal_measures: tuple[Measure, ...]
     """The contrasts of its average over rows, the default first."""
@@ -65,11 +70,11 @@ class ResponseType:
     @property
     def has_mean(self) -> bool:
         """Whether each row has one expected value, which the link ties to the linear predictor."""
-        return self.predicts != "distribution" and not self.is_censored
+        return self.predicts in ("mean", "risk") and not self.is_censored
 
     @property
     def predicts_probabilities(self) -> bool:
-        return self.predicts != "mean"
+        return self.predicts in ("risk", "distribution")
 
     @property
     def headline_metric(self) -> str:
@@ -143,4 +148,14 @@ TIME_TO_EVENT = ResponseType(
     prediction="The prediction is the risk of {outcome} by {time} = {horizon:g}.",
     averaged="log hazard ratios, for which a baseline hazard is then estimated",
 )
-RESPONSES = (CONTINUOUS, BINARY, COUNT, ORDERED, TIME_TO_EVENT)
+MATCHED = ResponseType(
+    outcome_type="binary",
+    predicts="relative_odds",
+    has_events=True,
+    marginal_measures=(),
+    metrics=(),
+    without_interval={},
+    statement="{outcome} is modelled by {method}. The cases are those with ‘{levels[1]}’.",
+    averaged="log odds ratios",
+)
+RESPONSES = (CONTINUOUS, BINARY, COUNT, ORDERED, TIME_TO_EVENT, MATCHED)

@@ -29,10 +29,11 @@ def resolved(section: Resolved, plan: Plan, analysis: Analysis) -> Resolved:
 def _model(model: Model, plan: Plan, analysis: Analysis) -> Model:
     defaults = {}
     if "ties" in model.type.options and not model.ties:
-        defaults["ties"] = "breslow" if analysis.penalty else "efron"
+        defaults["ties"] = "breslow" if analysis.penalty or model.type.subdistribution else "efron"
     if model.cluster and not model.cluster_errors:
         defaults["cluster_errors"] = "cr2"
-    if model.is_robust or (_models_a_risk_as_a_count(model, plan) and "standard_errors" not in model.model_fields_set):
+    needs_robust = model.type.subdistribution or _models_a_risk_as_a_count(model, plan)
+    if model.is_robust or (needs_robust and "standard_errors" not in model.model_fields_set):
         defaults["standard_errors"] = "robust"
     elif (
         model.type.equidispersed

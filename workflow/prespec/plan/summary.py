@@ -38,6 +38,10 @@ def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
         event = f" = {outcome.labels[1]}" if outcome.type == "binary" else ""
         terms = abridged(model.all_terms) or "no terms"
         yield f"{model.family} model of {model.outcome}{event} on {terms} ({count} df)"
+    if model.entry:
+        yield f"at risk from {model.entry}"
+    if model.competing:
+        yield f"with {model.competing} competing"
     if repeated := model.repeated:
         yield f"repeated over {repeated.visit}, with covariance {', or else '.join(repeated.covariance)}"
     if model.random:

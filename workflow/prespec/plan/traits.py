@@ -50,6 +50,8 @@ def is_direct(analysis: Analysis) -> bool:
 def describes_survival(analysis: Analysis) -> bool:
     """Whether the effects have each arm's quartiles and landmark rates."""
     effects = analysis.effects
+    if effects and analysis.model.competing:  # which has no quartiles
+        return bool(effects.landmarks)
     return bool(effects and analysis.model.follow_up and (is_direct(analysis) or effects.test or effects.landmarks))
 
 

@@ -15,7 +15,8 @@ MAX_FOLDS = 1000
 
 def assign_folds(model: Model, rows: AnalysisData, folds: int | str, rng: Generator) -> Index:
     """Each row's fold. Every fold must leave enough of the outcome to fit a model to."""
-    fold = _stated_folds(model, rows, folds) if isinstance(folds, str) else draws.folds(rows, model.cluster, folds, rng)
+    whole = model.drawn_whole
+    fold = _stated_folds(model, rows, folds) if isinstance(folds, str) else draws.folds(rows, whole, folds, rng)
     y = outcome_of(model, rows)
     for kind in _needed(model, y):
         if not kind.any() or np.ptp(fold[kind]) == 0:
@@ -39,7 +40,8 @@ def _stated_folds(model: Model, rows: AnalysisData, name: str) -> Index:
     if np.isnan(rows[name]).any() or not 2 <= fold.max() + 1 <= MAX_FOLDS:
         message = f"{name} must give every row one of 2 to {MAX_FOLDS:,} folds, and it has {fold.max() + 1:,} values."
         raise FitFailure("unusable folds", f"{message} Correct it, or state a count under penalty.folds.")
-    if model.cluster and rows.groups([model.cluster, name]).max() > rows.groups([model.cluster]).max():
-        message = f"{name} puts rows with the same {model.cluster} in different folds, which would flatter the fit."
+    if not draws.keeps_units_whole(rows, model.drawn_whole, fold):
+        unit = model.drawn_whole or "participant"
+        message = f"{name} puts rows with the same {unit} in different folds, which would flatter the fit."
         raise FitFailure("unusable folds", f"{message} Correct it, or state a count under penalty.folds.")
     return fold

@@ -26,7 +26,8 @@ def read_model(path: Path) -> ExportedModel:
     out = path.parent.parent if path.parent.name == "models" else path.parent
     if published.on_grid and out.name and (private := private_folder(out) / path.relative_to(out)).is_file():
         whole = _read_model(private)
-        if whole.replace(baselines=published.baselines, on_grid=True, sha256=published.sha256) == published:
+        coarse = whole.replace(baselines=published.baselines, competing_model=published.competing_model)
+        if coarse.replace(on_grid=True, sha256=published.sha256) == published:
             return whole
     return published
 

@@ -1,5 +1,8 @@
 """From a model file back to the objects that predicted in the run, so that the predictions are the same."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from prespec.estimation.baseline import Baseline
@@ -8,7 +11,7 @@ from prespec.estimation.regression import Regression
 from prespec.plan.schema.model import Model, parts
 from prespec.prediction.average import ModelAverage, Predict
 from prespec.prediction.components import Scores, scoring
-from prespec.results.prediction import ExportedEquation, ExportedModel
+from prespec.results.prediction import ExportedBaseline, ExportedEquation, ExportedModel
 
 
 def inputs_of(stored: ExportedModel) -> tuple[str, ...]:
@@ -21,10 +24,12 @@ def inputs_of(stored: ExportedModel) -> tuple[str, ...]:
 
 def restore(stored: ExportedModel) -> Predict:
     model = Model(family=stored.family, time=stored.time, strata=stored.strata)
-    baselines = tuple(
-        Baseline(each.stratum, np.array(each.times), np.array(each.cumulative_hazard)) for each in stored.baselines
-    )
-    predictors = [_regression(equation, stored, model, baselines).predict for equation in stored.equations]
+    baselines = _baselines(stored.baselines)
+    regressions = [_regression(equation, stored, model, baselines) for equation in stored.equations]
+    if other := stored.competing_model:
+        competing = partial(_regression, other.equation, stored, model, _baselines(other.baselines))
+        regressions = [replace(each, find_competing=competing) for each in regressions]
+    predictors = [each.predict for each in regressions]
     weights = {equation.candidate: equation.weight for equation in stored.equations if equation.candidate}
     predict: Predict = predictors[0]
     if weights:
@@ -34,6 +39,10 @@ def restore(stored: ExportedModel) -> Predict:
         for each in stored.components
     )
     return scoring(predict, components)
+
+
+def _baselines(stored: tuple[ExportedBaseline, ...]) -> tuple[Baseline, ...]:
+    return tuple(Baseline(each.stratum, np.array(each.times), np.array(each.cumulative_hazard)) for each in stored)
 
 
 def _regression(

@@ -97,7 +97,10 @@ class AnalysisReport:
         model = self.spec.model
         if model.response is COUNT and self.binary_outcome and not model.time:
             return RISK_RATIO
-        return Scale(model.type.words.effect, model.type.words.coefficient, model.type.estimates_ratios)
+        words = model.type.words
+        if model.is_cause_specific:
+            return Scale(f"cause-specific {words.effect}", f"log cause-specific {words.effect}", True)
+        return Scale(words.effect, words.coefficient, model.type.estimates_ratios)
 
     @property
     def level(self) -> str:
@@ -152,6 +155,7 @@ class AnalysisReport:
         if self.spec.model.random:
             return f"mixed {self.spec.model.type.words.regression}"
         kind = "Firth-penalised " if self.used_firth else "penalised " if self.spec.penalty else ""
+        kind += "cause-specific " if self.spec.model.is_cause_specific else ""
         return ("shrunken " if self.spec.shrinkage else "") + kind + self.spec.model.type.words.regression
 
     @property
@@ -386,6 +390,10 @@ class Report:
         if model.is_gee:
             text += f", by GEE with {model.working_correlation} correlation within {self.label(str(model.cluster))}"
             text += " (effects are marginal)"
+        if model.entry:
+            text += f", at risk from {self.label(model.entry)}"
+        if model.competing:
+            text += f", with {self.label(model.competing)} competing"
         return text + (f", stratified by {self.terms(model.strata)}" if model.strata else "")
 
     def titled(self, what: str, analysis: AnalysisReport) -> str:

@@ -34,7 +34,7 @@ def declared_scale(report: Report, analysis: AnalysisReport) -> Scale:
     decimals = _planned_decimals(report, analysis)
     if not (effects := analysis.spec.effects):
         return replace(analysis.scale, decimals=decimals)
-    scale = measure_scale(effects.measure)
+    scale = analysis.scale if effects.measure == "hazard_ratio" else measure_scale(effects.measure)
     method = "" if effects.method in ("conditional", "direct") else f"{effects.method} "
     if (effects.method, effects.measure) == ("standardised", "mean_difference"):
         method = "marginal "  # a standardised mean difference would be read as Cohen's d

@@ -6,6 +6,7 @@ from prespec.plan.schema.model import Model
 # With no strata, and within them.
 _TESTS: dict[NamedTest, tuple[str, str]] = {
     "log_rank": ("the log-rank test", "the stratified log-rank test"),
+    "gray": ("Gray’s test", "Gray’s stratified test"),
     "cmh": ("the Cochran–Mantel–Haenszel test", "the Cochran–Mantel–Haenszel test"),
     "fisher": ("Fisher’s exact test", "the exact conditional test"),
     "rank_sum": ("Wilcoxon’s rank-sum test", "van Elteren’s test"),
@@ -14,7 +15,8 @@ _TESTS: dict[NamedTest, tuple[str, str]] = {
 
 def test_name(name: NamedTest, model: Model) -> str:
     plain, stratified = _TESTS[name]
-    return stratified if model.strata else plain
+    test = stratified if model.strata else plain
+    return f"{test} of the cause-specific hazard" if model.competing and name == "log_rank" else test
 
 
 def planned_test(effects: Effects, model: Model) -> str:

@@ -5,9 +5,9 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.records import Records
 from prespec.plan.schema.variables import Filter
 from prespec.plan.traits import has_inference, is_direct, is_weighted
-from prespec.report import cluster_words, numbers, repeated_words
+from prespec.report import cluster_words, cohort_words, numbers, repeated_words
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.words import listed
+from prespec.report.words import joined, listed
 
 Statements = dict[str, str]
 """By topic. A topic on which there is nothing to say has an empty sentence."""
@@ -50,6 +50,7 @@ def model(report: Report, spec: Analysis) -> Statements:
     if is_direct(spec):
         strata = f"The arms are compared within the strata of {report.terms(stated.strata)}." if stated.strata else ""
         outcome = f"No regression is fitted. {_observed_outcome(report, stated)}"
+        outcome = joined([outcome, cohort_words.competing(report, stated, is_modelled=False)])
         return {"outcome": outcome, "exposure": exposure, "terms": "", "strata": strata, "pooling": pooling}
     beside = "The effects come from weighting; the regression that follows is given only for comparison."
     return {
@@ -58,7 +59,9 @@ def model(report: Report, spec: Analysis) -> Statements:
         "covariance": repeated_words.covariance_statement(stated, report.label(stated.visit or "")),
         "clusters": cluster_words.dependence(report, stated),
         "ties": f"Tied times are handled by {stated.ties.capitalize()}’s method." if stated.ties else "",
-        "strata": _strata(report, stated),
+        "entry": cohort_words.entry(report, stated),
+        "competing": cohort_words.competing(report, stated),
+        "strata": cohort_words.strata(report, stated),
         "exposure": exposure,
         "terms": _terms(report, spec),
         "pooling": pooling,
@@ -115,6 +118,8 @@ def _outcome(report: Report, stated: Model) -> str:
     offset = f" and the logarithm of {time} as an offset, so that the model describes a rate" if time else ""
     method = stated.type.words.description.format(regression=method, offset=offset)
     levels, statement = variable.labels, stated.response.statement
+    if stated.competing:
+        statement = statement.replace("is censored", "in censoring or the competing event")
     return statement.format(outcome=outcome, method=method, time=time, levels=levels, order=" < ".join(levels))
 
 
@@ -142,10 +147,6 @@ def _pooling(report: Report, name: str, least: int) -> str:
         f"Levels of {report.label(name)} with fewer than {report.people(least)} analysed are pooled into one; if that "
         "still has fewer, the next smallest joins it."
     )
-
-
-def _strata(report: Report, stated: Model) -> str:
-    return f"The baseline hazard is stratified by {report.terms(stated.strata)}." if stated.strata else ""
 
 
 def _terms(report: Report, spec: Analysis) -> str:
@@ -185,6 +186,8 @@ def _errors(report: Report, stated: Model) -> str:
         factor = "" if stated.type.partial_likelihood else ", with the factor G/(G − 1) for G clusters"
         df = "; t and F have G − 1 degrees of freedom" if stated.type.least_squares else ""
         return f"Standard errors are robust to clustering by {report.label(stated.cluster)}{factor}{df}."
+    if stated.entry:
+        return cohort_words.errors(stated)
     if stated.is_robust:
         return f"Standard errors are robust, from {stated.type.words.sandwich} sandwich estimator."
     if stated.standard_errors == "by_dispersion":
@@ -202,7 +205,8 @@ def _tests(spec: Analysis) -> str:
         test = "a Wald"
     else:
         test = "an F" if spec.model.type.least_squares else "a likelihood-ratio"
-    return f"Each term is tested whole, given the others, by {test} test."
+    recurring = ", or by Wald’s if the errors are robust" if spec.model.entry and not spec.model.is_robust else ""
+    return f"Each term is tested whole, given the others, by {test} test{recurring}."
 
 
 def _separation(stated: Model) -> str:

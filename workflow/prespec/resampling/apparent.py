@@ -5,7 +5,6 @@ from prespec.resampling.metrics.cohort import Cohort, validation_of
 from prespec.resampling.metrics.performance import performance
 from prespec.resampling.metrics.sample import Sample
 from prespec.resampling.metrics.scorer import Scorer
-from prespec.resampling.metrics.survival import SurvivalScorer
 from prespec.results.base import Check
 from prespec.results.validation import ModelPerformance, Performance
 from prespec.strategy.context import Context
@@ -28,7 +27,7 @@ def assess_frozen(context: Context, fitted: FittedStrategy, cohort: Cohort, purp
     return ModelPerformance.of_parts(
         described(scorer, curves=True),
         members={id: described(cohort.assess(member)) for id, member in fitted.members.items()},
-        ended_at_horizon=described(SurvivalScorer(ended, scorer.prediction)) if ended else None,
+        ended_at_horizon=described(type(scorer)(ended, scorer.prediction)) if ended else None,
         unscored=cohort.unscored,
         checks=_follow_up_checks(context, cohort),
     )
@@ -40,7 +39,7 @@ def _ended_at_horizon(cohort: Cohort) -> Sample | None:
     if not horizon or not sample.y[sample.time > horizon].any():
         return None
     validation = Validation(intervals=sample.validation.intervals)
-    return Sample(sample.model, validation, sample.rows.replace({str(sample.model.outcome): sample.by_horizon}))
+    return type(sample)(sample.model, validation, sample.rows.replace({str(sample.model.outcome): sample.by_horizon}))
 
 
 def _follow_up_checks(context: Context, cohort: Cohort) -> list[Check]:

@@ -31,7 +31,7 @@ class NullBenchmarkScheme(Scheme[NullBenchmarkBlock]):
         self.context, self.count = context, context.analysis.null_benchmark.permutations
         # An outcome keeps its time and stays in its stratum, so that only its link to the predictors is broken.
         self.stratum = context.rows.groups(model.strata)
-        self.response = {name: context.rows[name] for name in (model.outcome, model.time) if name}
+        self.response = {name: context.rows[name] for name in model.response_variables}
         # A derived outcome's gaps would be recomputed from sources that were not shuffled, and bring the signal back.
         underived = context.variables[str(model.outcome)].model_copy(update={"expression": None})
         self.strategy = build_strategy(context.analysis, context.variables | {str(model.outcome): underived})

@@ -50,7 +50,7 @@ class StabilityScheme(Scheme[StabilityBlock]):
         analysis, model = context.analysis, context.analysis.model
         assert analysis.stability
         self.context, self.count = context, analysis.stability.resamples
-        self.terms, self.cluster = model.all_terms, model.cluster
+        self.terms, self.cluster = model.all_terms, model.drawn_whole
         # Each resample makes these terms' columns anew, so their coefficients mean something different in each.
         changing = {name for name, shape in model.shape.items() if isinstance(shape.spline, int)}.union(analysis.scores)
         self.not_comparable = [term for term in self.terms if not changing.isdisjoint(parts(term))]

@@ -138,26 +138,62 @@ class SurvivalPoints(Result):
     low: Vector
     high: Vector
 
+    @property
+    def value(self) -> tuple[float, ...]:
+        return self.survival
+
 
 class SurvivalSteps(SurvivalPoints):
     end: float
     """The longest follow-up."""
 
 
-class SurvivalCurve(SurvivalPoints):
-    """Kaplan and Meier's, at round times."""
+class CurveCounts(Result):
+    """The participants behind a curve, and their follow-up."""
 
     n: int
     events: int
     at_risk: tuple[int, ...]
     """At each tick."""
-    median: IntervalEstimate
     person_time: Number = None
     follow_up: Number = None
     """Its median, by the reverse Kaplan-Meier method."""
     censored: tuple[int, ...] = ()
-    """The number after each of `time`, up to the next."""
+    """The number after each of the curve's times, up to the next."""
+
+
+class SurvivalCurve(CurveCounts, SurvivalPoints):
+    """Kaplan and Meier's, at round times."""
+
+    median: IntervalEstimate
     private: Private[SurvivalSteps] = None
+
+
+class CumulativeCurve(CurveCounts):
+    """Aalen and Johansen's cumulative incidence, or the mean count of recurrent events, at round times."""
+
+    competing: int | None = None
+    """The number of competing events."""
+    time: Vector
+    value: Vector
+    low: Vector
+    high: Vector
+
+
+class AdjustedIncidence(Result):
+    """The cumulative incidence had everyone been in one arm, at round times."""
+
+    time: Vector
+    value: Vector
+
+
+class CumulativeCurves(Result):
+    by: str | None
+    ticks: Vector
+    """With delayed entry, the curves count only what happens after the first."""
+    curves: dict[str, CumulativeCurve]
+    adjustment: Literal["standardised", "weighted"] | None = None
+    adjusted: dict[str, AdjustedIncidence] = {}
 
 
 class AdjustedCurve(Result):
@@ -165,6 +201,10 @@ class AdjustedCurve(Result):
 
     time: Vector
     survival: Vector
+
+    @property
+    def value(self) -> tuple[float, ...]:
+        return self.survival
 
 
 class SurvivalCurves(Result):
@@ -186,4 +226,20 @@ class Diagnostics(Result):
     curves: dict[str, FittedCurve] | None = None
     residuals: ResidualPlots | None = None
     kaplan_meier: SurvivalCurves | None = None
+    cumulative_incidence: CumulativeCurves | None = None
+    """In place of `kaplan_meier`, where an event competes."""
+    mean_count: CumulativeCurves | None = None
+    """In place of `kaplan_meier`, where events recur."""
     checks: tuple[Check, ...]
+
+    @property
+    def event_curves(self) -> SurvivalCurves | CumulativeCurves | None:
+        return self.kaplan_meier or self.cumulative_incidence or self.mean_count
+
+    def curves_alone(self) -> "Diagnostics":
+        return Diagnostics(
+            kaplan_meier=self.kaplan_meier,
+            cumulative_incidence=self.cumulative_incidence,
+            mean_count=self.mean_count,
+            checks=(),
+        )

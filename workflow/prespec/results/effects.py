@@ -29,7 +29,7 @@ class ArmCount(Result):
 
 
 class Landmark(IntervalEstimate):
-    """The chance of being free of the event at a planned time; null beyond follow-up."""
+    """A chance at a planned time; null beyond follow-up."""
 
     landmark: float
     se: Number
@@ -37,11 +37,14 @@ class Landmark(IntervalEstimate):
 
 
 class SurvivalSummary(Result):
-    """From Kaplan and Meier's curve, with log-log intervals."""
+    """From Kaplan and Meier's curve, or Aalen and Johansen's where an event competes, with log-log intervals."""
 
     quartiles: dict[str, IntervalEstimate]
     """The times by which 25, 50 and 75 in a hundred have the event; null where that is not reached."""
     landmarks: tuple[Landmark, ...] = ()
+    """The chance of being free of the event."""
+    incidences: tuple[Landmark, ...] = ()
+    """The chance of having had it, in place of both the others where an event competes."""
 
 
 class ArmWeights(Result):
@@ -120,6 +123,8 @@ class EffectsResult(MeansAndContrasts):
     crude: CrudeEffects | None = None
     weighting: Weighting | None = None
     subgroups: dict[str, SubgroupEffects] = {}
+    periods: SubgroupEffects | None = None
+    """Within the planned periods of follow-up."""
     visits: dict[str, VisitEffects] = {}
     average: MeansAndContrasts | None = None
     """Over all of `visits`, with equal weights."""

@@ -141,6 +141,13 @@ class ExportedBaseline(Result):
     """At the horizon and a few round times, for people to read."""
 
 
+class ExportedCompeting(Result):
+    """The cause-specific model of the competing event, which a cumulative incidence needs."""
+
+    equation: ExportedEquation
+    baselines: tuple[ExportedBaseline, ...]
+
+
 class ExportedModel(Result):
     """The content of model.json."""
 
@@ -166,6 +173,9 @@ class ExportedModel(Result):
     components: tuple[ExportedScores, ...]
     equations: Annotated[tuple[ExportedEquation, ...], Field(min_length=1)]
     baselines: tuple[ExportedBaseline, ...]
+    competing: str | None = None
+    """The competing event. Risks are then cumulative incidences."""
+    competing_model: ExportedCompeting | None = None
     on_grid: Annotated[bool, WRITTEN_IF_GIVEN] = False
     """Whether the baselines are at round times, not at each event. Small strata then have none."""
     sha256: str

@@ -118,7 +118,14 @@ def _values(place: _Place, values: dict[str, Cell]) -> dict[str, Cell]:
     if place.analysis and (row["conf.low"] is not None or row["conf.high"] is not None):
         spec = place.analysis.plan
         row["conf.level"] = row["conf.level"] or spec.inference.level
-        is_modelled = not {"validation", "kaplan_meier", "crude", "full_model"} & set(place.fields)
+        is_modelled = not {
+            "validation",
+            "kaplan_meier",
+            "cumulative_incidence",
+            "mean_count",
+            "crude",
+            "full_model",
+        } & set(place.fields)
         if spec.selection and not spec.selection.holdout and is_modelled:
             row["warning"] = _EXPLORATORY
     if place.summary and row["conf.low"] is not None:

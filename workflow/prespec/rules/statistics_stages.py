@@ -95,11 +95,11 @@ def design(job: DesignJob) -> Result:
 def fit(job: FitJob) -> Record:
     from prespec.analysis.fit import fit_analysis
     from prespec.data.describe import describe_rows
-    from prespec.data.population import analysed
+    from prespec.data.population import located_rows
     from prespec.data.records import analysis_table, participants
 
     context, table = _context(job), _table(job.inputs["table"])
-    (positions,) = analysed(table, context.plan, context.analysis).nonzero()
+    positions = located_rows(table, context.plan, context.analysis)[1]
     record: Record = fit_analysis(replace(context, rows=context.rows.replace({ROW: positions}))).to_json()
     if influential := record.get("diagnostics", {}).get("influence", {}).get(PRIVATE_KEY):
         rows = influential["rows"]

@@ -37,7 +37,7 @@ def select(
     """The chosen model, the rows on which it was estimated and, if there is a log, the account of the search."""
     plan, model = analysis.selection, analysis.model
     assert plan
-    choosing, estimating = _divide(rows, model.cluster, plan.holdout, rng)
+    choosing, estimating = _divide(rows, model.drawn_whole, plan.holdout, rng)
     search = run_search(analysis, design, choosing, rng, logged=log is not None)
     chosen, late = search.model, {str(model.exposure)} if plan.exposure == "after" else set()
     if log is None and not (late or plan.holdout or (chosen.separated and model.on_separation == "firth")):

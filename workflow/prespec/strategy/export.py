@@ -1,6 +1,6 @@
 """A fitted model as data, or the reason why it cannot be."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from prespec.data.analysis_data import AnalysisData, Mask
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import round_times, time_grid
 from prespec.estimation.baseline import Baseline
-from prespec.families.responses import ORDERED
+from prespec.estimation.regression import Regression
+from prespec.families.responses import MATCHED, ORDERED
 from prespec.imputation.stack import completed
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis, Plan
@@ -18,6 +19,7 @@ from prespec.prediction.components import Scores
 from prespec.prediction.model_file import FORMAT, with_checksum
 from prespec.results.prediction import (
     ExportedBaseline,
+    ExportedCompeting,
     ExportedEquation,
     ExportedModel,
     ExportedScores,
@@ -28,12 +30,7 @@ from prespec.strategy.fitted import FittedStrategy
 
 
 def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> ExportedModel | UnexportableModel:
-    weighted = fitted.average.weights if fitted.average else {}
-    if forests := [id for id in weighted if fitted.members[id].regression is None]:
-        reason = (
-            f"The average includes a random forest ({listed(forests)}). A forest has no equation, and its leaves "
-            "describe small groups of the development rows. To export the model, plan an average without it."
-        )
+    if reason := _why_not(analysis.model, fitted):
         return UnexportableModel(prespec_model=FORMAT, exportable=False, reason=reason)
     model, name = analysis.model, str(plan.development)
     data, variables = plan.data[name], plan.variables_of(name)
@@ -66,6 +63,8 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> Expo
         components=tuple(map(_score_definition, components)),
         equations=equations,
         baselines=tuple(_baseline(baseline, model, fitted.rows, horizon) for baseline in whole.baselines),
+        competing=model.competing,
+        competing_model=_competing(fitted, horizon, _baseline),
         on_grid=False,
         sha256="",
     )
@@ -75,24 +74,55 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> Expo
     rows = next(completed(fitted.rows))
     published = (_on_grid(baseline, model, rows, horizon) for baseline in whole.baselines)
     public = exported.replace(baselines=tuple(filter(None, published)), on_grid=True)
+    public = public.replace(competing_model=_competing(fitted, horizon, _on_grid))
     return with_checksum(public).replace(private=with_checksum(exported))
+
+
+def _why_not(model: Model, fitted: FittedStrategy) -> str | None:
+    if model.entry:
+        return "With delayed entry, or terms that change, there is no time from which everyone’s risk runs."
+    if model.response is MATCHED:
+        return "It compares the members of a matched set, and has no intercept from which to predict a risk."
+    weighted = fitted.average.weights if fitted.average else {}
+    if forests := [id for id in weighted if fitted.members[id].regression is None]:
+        return (
+            f"The average includes a random forest ({listed(forests)}). A forest has no equation, and its leaves "
+            "describe small groups of the development rows. To export the model, plan an average without it."
+        )
+    return None
 
 
 def _equations(fitted: FittedStrategy) -> Iterator[ExportedEquation]:
     for id, weight in fitted.average.weights.items() if fitted.average else [(None, 1.0)]:
         regression = (fitted.members[id] if id else fitted).regression
         assert regression
-        design, coefficients = regression.design.subset(regression.nonzero_terms), regression.coefficients
-        used = {name for term in design.terms for name in parts(term)}
-        yield ExportedEquation(
-            candidate=id,
-            weight=weight,
-            terms=design.terms,
-            shape={name: shape for name, shape in design.shape.items() if name in used},
-            intercept=regression.nuisance.get("intercept", 0.0) - regression.centre,
-            cut_points=regression.nuisance if regression.model.response is ORDERED else {},
-            coefficients={name: coefficients[name] for name in design.names},
-        )
+        yield _equation(regression, id, weight)
+
+
+def _equation(regression: Regression, candidate: str | None = None, weight: float = 1.0) -> ExportedEquation:
+    """A term with no effect on the event is kept where it may have one on the competing event."""
+    design = regression.design if regression.competing else regression.design.subset(regression.nonzero_terms)
+    used, coefficients = {name for term in design.terms for name in parts(term)}, regression.coefficients
+    return ExportedEquation(
+        candidate=candidate,
+        weight=weight,
+        terms=design.terms,
+        shape={name: shape for name, shape in design.shape.items() if name in used},
+        intercept=regression.nuisance.get("intercept", 0.0) - regression.centre,
+        cut_points=regression.nuisance if regression.model.response is ORDERED else {},
+        coefficients={name: coefficients[name] for name in design.names},
+    )
+
+
+def _competing(
+    fitted: FittedStrategy,
+    horizon: float | None,
+    export: Callable[[Baseline, Model, AnalysisData, float | None], ExportedBaseline | None],
+) -> ExportedCompeting | None:
+    if not (other := fitted.regression.competing if fitted.regression else None):
+        return None
+    baselines = (export(baseline, other.model, fitted.rows, horizon) for baseline in other.baselines)
+    return ExportedCompeting(equation=_equation(other), baselines=tuple(filter(None, baselines)))
 
 
 def _unseen_levels(names: list[str], rows: AnalysisData) -> dict[str, tuple[str, ...]]:

@@ -41,7 +41,7 @@ def aims(variables: Mapping[str, Variable], uses: Sequence[DataUse]) -> Iterator
             for part in tree.values if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And) else ():
                 yield Aim(names(keep), partial(_gives, part, 1), 0.5)
     for analysis in (use.analysis for use in uses if use.analysis):
-        yield from (aim for aim in _modelled(analysis) if aim.names[0] in variables)
+        yield from (aim for aim in _modelled(analysis) if variables.keys() >= set(aim.names))
     for time in (use.summary.time for use in uses if use.summary and use.summary.time in variables):
         yield Aim((str(time),), partial(_between, str(time), 0, np.inf), 0.8, always=True)
 
@@ -66,7 +66,14 @@ def _modelled(analysis: Analysis) -> Iterator[Aim]:
         if isinstance(shape.spline, tuple):
             for low, high in pairwise((*shape.spline, np.inf)):
                 yield Aim((name,), partial(_between, name, low, high), 0.4 / len(shape.spline))
-    if time := analysis.model.time:
+    model = analysis.model
+    if model.entry and model.time:
+        yield Aim((model.entry, model.time), partial(_in_order, model.entry, model.time), 0.6, always=True)
+    if model.competing and model.outcome:
+        yield Aim(
+            (model.outcome, model.competing), partial(_not_both, model.outcome, model.competing), 0.6, always=True
+        )
+    if time := model.time:
         yield Aim((time,), partial(_positive, time), 0.8, always=True)
         for horizon in (each.horizon for each in (analysis.validation, analysis.effects) if each and each.horizon):
             yield Aim((time,), partial(_between, time, 0, np.nextafter(horizon, 0)), 0.4)
@@ -79,6 +86,14 @@ def _sound(name: str, scope: Scope) -> Mask:
 
 def _positive(name: str, scope: Scope) -> Mask:
     return ~(scope[name].values <= 0)
+
+
+def _in_order(entry: str, time: str, scope: Scope) -> Mask:
+    return ~((scope[entry].values < 0) | (scope[time].values - scope[entry].values <= 1e-6 * scope[time].values))
+
+
+def _not_both(event: str, competing: str, scope: Scope) -> Mask:
+    return ~(scope[event].values + scope[competing].values > 1)
 
 
 def _between(name: str, low: float, high: float, scope: Scope) -> Mask:

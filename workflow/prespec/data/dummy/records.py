@@ -83,4 +83,4 @@ def _slots(use: DataUse) -> list[_Slot]:
     model = use.analysis.model
     if model.occasion:
         return [_Slot(_keep(use), model.occasion, level) for level in range(len(use.variables[model.occasion].levels))]
-    return [] if model.has_several_rows else [_Slot(_keep(use))]
+    return [_Slot(_keep(use))]

@@ -6,6 +6,7 @@ from typing import assert_never
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import TailAreas, effects_of, measure_of
+from prespec.effects.direct.gray import gray
 from prespec.effects.direct.ranks import RankSum
 from prespec.effects.direct.strata import Stratum, strata_of
 from prespec.effects.direct.survival import log_rank
@@ -40,6 +41,8 @@ def _run(name: NamedTest, analysis: Analysis, strata: list[Stratum]) -> TailArea
             if rises_as_hazard_falls(measure_of(analysis)):  # a one-sided test follows the measure
                 strata = [Stratum(second, first) for first, second in strata]
             return log_rank(analysis.model, strata)
+        case "gray":
+            return gray(analysis.model, strata)
         case "cmh":
             return TwoByTwoTables.of(strata, outcome).cmh()
         case "fisher":

@@ -12,6 +12,7 @@ from prespec.effects.arms import Comparison, TailAreas, effects_of
 from prespec.effects.direct.strata import Stratum, mantel_haenszel_shares
 from prespec.effects.direct.tables import clopper_pearson
 from prespec.effects.score import StratifiedScore, TwoArms
+from prespec.estimation.follow_up import FollowUp
 from prespec.estimation.kaplan_meier import KaplanMeier, kaplan_meier
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
@@ -49,7 +50,9 @@ def log_rank(model: Model, strata: Sequence[Stratum]) -> TailAreas:
 
 
 def risk_by(horizon: float, model: Model, rows: AnalysisData) -> RiskByTime:
-    """One less the curve, with Greenwood's standard error."""
+    """One less the curve, with Greenwood's standard error; or where an event competes, the cumulative incidence."""
+    if model.competing:
+        return _incidence_by(horizon, FollowUp.of(model, rows))
     curve = curve_of(model, rows)
     survival, steps = float(curve.at(horizon)), np.count_nonzero(curve.times <= horizon)
     if not steps:
@@ -60,11 +63,23 @@ def risk_by(horizon: float, model: Model, rows: AnalysisData) -> RiskByTime:
     return RiskByTime(1 - survival, se, survival * (1 - survival) / se**2)
 
 
+def _incidence_by(horizon: float, rows: FollowUp) -> RiskByTime:
+    curve = rows.aalen_johansen()
+    risk, se = float(curve.at(horizon)), float(curve.se(horizon))
+    if 0 < risk < 1 - 1e-12:
+        return RiskByTime(risk, se, risk * (1 - risk) / se**2)
+    return RiskByTime(
+        float(round(risk)), 0.0, float(np.count_nonzero((rows.time >= horizon) | (rows.ends_in_event > 0)))
+    )
+
+
 def risk_limits(horizon: float, model: Model, rows: AnalysisData, level: float) -> tuple[float, float]:
     """Log-log; or at 0% or 100%, where that has no width, Clopper and Pearson's."""
     risk, curve = risk_by(horizon, model, rows), curve_of(model, rows)
     if not risk.se:
         return clopper_pearson(risk.value * risk.size, risk.size, level)
+    if model.competing:
+        return FollowUp.of(model, rows).aalen_johansen().limits(horizon, level)
     low, high = (limit[curve.times <= horizon][-1] for limit in curve.limits(level))
     return 1 - high, 1 - low
 
@@ -112,6 +127,10 @@ def describe_survival(analysis: Analysis, rows: AnalysisData) -> dict[str, Survi
     for code, label in enumerate(rows.labels[exposure]):
         if len(arm := rows.take(rows[exposure] == code)) < SMALLEST_GROUP:
             continue
+        if model.competing:
+            incidences = tuple(_landmark(time, model, arm, level) for time in effects_of(analysis).landmarks)
+            described[label] = SurvivalSummary(quartiles={}, incidences=incidences)
+            continue
         curve, end, quartiles = curve_of(model, arm), float(arm[str(model.time)].max()), {}
         for percent in (25, 50, 75):
             estimate, low, high = curve.quantile(percent / 100, level, end)
@@ -124,9 +143,12 @@ def describe_survival(analysis: Analysis, rows: AnalysisData) -> dict[str, Survi
 def _landmark(time: float, model: Model, rows: AnalysisData, level: float) -> Landmark:
     risk = risk_by(time, model, rows)
     at_risk = int(np.count_nonzero(rows[str(model.time)] >= time))
-    if not at_risk and risk.value < 1:
+    is_complete = FollowUp.of(model, rows).aalen_johansen().free[-1:] < 1e-12  # nobody is left without an event
+    if not at_risk and not is_complete.any():
         return Landmark(landmark=time, at_risk=0, estimate=None, se=None, ci_low=None, ci_high=None)
     low, high = risk_limits(time, model, rows, level)
+    if model.competing:
+        return Landmark(landmark=time, at_risk=at_risk, estimate=risk.value, se=risk.se, ci_low=low, ci_high=high)
     return Landmark(
         landmark=time, at_risk=at_risk, estimate=1 - risk.value, se=risk.se, ci_low=1 - high, ci_high=1 - low
     )

@@ -1,57 +1,141 @@
-"""Kaplan-Meier curves by exposure, with the numbers at risk."""
+"""The events over time, by exposure: Kaplan-Meier curves, cumulative incidences, or mean counts of recurrent events."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.disclosure import SMALLEST_GROUP
-from prespec.disclosure.groups import round_times, time_grid
+from prespec.disclosure.groups import STEPS_PER_TICK, round_times, time_grid
 from prespec.estimation.diagnostics.points import spaced
+from prespec.estimation.follow_up import FollowUp
 from prespec.estimation.kaplan_meier import kaplan_meier
+from prespec.estimation.mean_count import mean_count
+from prespec.estimation.wald import critical_value
 from prespec.plan.schema.model import Model
-from prespec.results.diagnostics import SurvivalCurve, SurvivalCurves, SurvivalSteps
+from prespec.results.base import Check
+from prespec.results.diagnostics import (
+    CumulativeCurve,
+    CumulativeCurves,
+    CurveCounts,
+    Diagnostics,
+    SurvivalCurve,
+    SurvivalCurves,
+    SurvivalSteps,
+)
 from prespec.results.estimates import IntervalEstimate
 
 MAX_CURVES = 6
+FEW_TO_START = 10  # an event among fewer at risk would drag down all the rest of a curve
 
 
-def survival_curves(model: Model, rows: AnalysisData, level: float) -> SurvivalCurves:
-    """One curve for all rows, unless the exposure has a few levels."""
-    time, event = rows[str(model.time)], rows[str(model.outcome)]
-    by = model.exposure if 0 < len(rows.labels.get(str(model.exposure), ())) <= MAX_CURVES else None
-    groups = (
-        {label: rows[by] == code for code, label in enumerate(rows.labels[by])}
-        if by
-        else {"All": np.full(len(time), True)}
-    )
-    longest = float(time.max())
-    curves = {
-        label: _curve(time[member], event[member], rows.weights[member], longest, level)
-        for label, member in groups.items()
-        if member.any()
-    }
-    return SurvivalCurves(by=by, ticks=round_times(longest), curves=curves)
+def event_curves(model: Model, rows: AnalysisData, level: float) -> Diagnostics:
+    whole, by = FollowUp.of(model, rows), _grouping(model, rows)
+    members = {label: rows[by] == code for code, label in enumerate(rows.labels[by])} if by else {}
+    parts = {label: whole.take(member) for label, member in members.items() if member.any()} or {"All": whole}
+    longest = float(whole.time.max())
+    if (start := _start(list(parts.values()), longest) if model.entry else 0.0) is None:
+        message = (
+            f"There are no curves, since at no round time are {FEW_TO_START} at risk{' in each arm' if by else ''}."
+        )
+        return Diagnostics(checks=[Check.of("Curves", False, message)])
+    ticks = start + round_times(longest - start)
+    groups = {label: _Group(part, start, longest, level) for label, part in parts.items()}
+    if model.competing:
+        incidences = {label: group.incidence() for label, group in groups.items()}
+        return Diagnostics(cumulative_incidence=CumulativeCurves(by=by, ticks=ticks, curves=incidences), checks=())
+    if whole.is_recurrent:
+        counts = {label: group.mean_count() for label, group in groups.items()}
+        return Diagnostics(mean_count=CumulativeCurves(by=by, ticks=ticks, curves=counts), checks=())
+    curves = {label: group.survival() for label, group in groups.items()}
+    return Diagnostics(kaplan_meier=SurvivalCurves(by=by, ticks=ticks, curves=curves), checks=())
 
 
-def _curve(time: Floats, event: Floats, weights: Floats, longest: float, level: float) -> SurvivalCurve:
-    """The estimate at round times, since each of its own steps is at a participant's time."""
-    curve = kaplan_meier(time, event, weights)
-    times, survival, (low, high), end = curve.times, curve.survival, curve.limits(level), float(time.max())
-    grid, kept = time_grid(time, event, longest), spaced(len(times))
-    steps = np.searchsorted(times, grid, side="right")
-    censoring, is_group = kaplan_meier(time, 1 - event, weights), len(time) >= SMALLEST_GROUP
-    censored = np.append(0, np.cumsum(censoring.events))[np.searchsorted(censoring.times, grid, side="right")]
-    medians = curve.quantile(0.5, level, end) if is_group else [None] * 3
-    return SurvivalCurve(
-        n=round(weights.sum()),
-        events=round(float(weights @ event)),
-        at_risk=[round(weights @ (time >= tick)) for tick in round_times(longest)],
-        median=IntervalEstimate(estimate=medians[0], ci_low=medians[1], ci_high=medians[2]),
-        person_time=float(weights @ time) if is_group else None,
-        follow_up=censoring.quantile(0.5, level, end)[0] if is_group else None,
-        censored=np.diff(censored).round().astype(int).tolist(),
-        time=grid,
-        survival=np.append(1.0, survival)[steps],
-        low=np.append(1.0, low)[steps],
-        high=np.append(1.0, high)[steps],
-        private=SurvivalSteps(time=times[kept], survival=survival[kept], low=low[kept], high=high[kept], end=end),
-    )
+def _grouping(model: Model, rows: AnalysisData) -> str | None:
+    """The exposure, if it has a few levels. One that changes would give curves that no group of people follows."""
+    if not (name := model.exposure) or not 0 < len(rows.labels.get(name, ())) <= MAX_CURVES:
+        return None
+    return name if (rows[name][rows.first_rows][rows.units(None)] == rows[name]).all() else None
+
+
+def _start(parts: list[FollowUp], longest: float) -> float | None:
+    """With delayed entry, the first round time just after which every group has enough at risk."""
+    times = round_times(longest, STEPS_PER_TICK)
+    enough = np.min([part.at_risk(np.nextafter(times, np.inf)) for part in parts], axis=0) >= FEW_TO_START
+    return float(times[enough.argmax()]) if enough.any() else None
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Its estimates are at round times, since each of their own steps is at a participant's time."""
+
+    whole: FollowUp
+    start: float
+    longest: float
+    level: float
+
+    @cached_property
+    def shown(self) -> FollowUp:
+        return self.whole.take(self.whole.time > self.start) if self.start else self.whole
+
+    @cached_property
+    def grid(self) -> Floats:
+        grid = self.start + time_grid(self.shown.time - self.start, self.shown.event, self.longest - self.start)
+        if self.whole.entry is None:
+            return grid
+        return grid[np.logical_and.accumulate(self._at_risk(grid) >= SMALLEST_GROUP)]
+
+    def _at_risk(self, times: Floats) -> Floats:
+        if self.whole.entry is None:
+            return self.whole.at_risk(times)
+        return self.whole.at_risk(np.maximum(times, np.nextafter(self.start, np.inf)))
+
+    @cached_property
+    def counts(self) -> CurveCounts:
+        rows = self.whole
+        order = np.lexsort((rows.time, rows.participant))
+        last = order[np.diff(rows.participant[order], append=-1) != 0]  # each participant's
+        weights, censored, is_group = rows.weights[last], 1 - rows.ends_in_event[last], len(last) >= SMALLEST_GROUP
+        followed = np.bincount(rows.participant, rows.duration)[rows.participant[last]]
+        ended = np.ones(len(last)) if rows.is_recurrent else censored
+        median = kaplan_meier(followed, ended, weights).quantile(0.5, self.level, float(followed.max()))[0]
+        by_stretch = np.bincount(self.grid.searchsorted(rows.time[last]), weights * censored, len(self.grid) + 1)
+        return CurveCounts(
+            n=round(weights.sum()),
+            events=round(float(rows.weights @ rows.event)),
+            at_risk=self._at_risk(self.start + round_times(self.longest - self.start)).round().astype(int).tolist(),
+            person_time=float(rows.weights @ rows.duration) if is_group else None,
+            follow_up=median if is_group else None,
+            censored=by_stretch[1:-1].round().astype(int).tolist(),
+        )
+
+    def survival(self) -> SurvivalCurve:
+        curve, end = self.shown.kaplan_meier(), float(self.shown.time.max())
+        times, survival, (low, high) = curve.times, curve.survival, curve.limits(self.level)
+        steps, kept = np.searchsorted(times, self.grid, side="right"), spaced(len(times))
+        medians = curve.quantile(0.5, self.level, end) if self.counts.n >= SMALLEST_GROUP else [None] * 3
+        return SurvivalCurve.of_parts(
+            self.counts,
+            median=IntervalEstimate(estimate=medians[0], ci_low=medians[1], ci_high=medians[2]),
+            time=self.grid,
+            survival=np.append(1.0, survival)[steps],
+            low=np.append(1.0, low)[steps],
+            high=np.append(1.0, high)[steps],
+            private=SurvivalSteps(time=times[kept], survival=survival[kept], low=low[kept], high=high[kept], end=end),
+        )
+
+    def incidence(self) -> CumulativeCurve:
+        curve, competing = self.shown.aalen_johansen(), round(float(self.whole.weights @ self.whole.competing))
+        low, high = curve.limits(self.grid, self.level)
+        return CumulativeCurve.of_parts(
+            self.counts, competing=competing, time=self.grid, value=curve.at(self.grid), low=low, high=high
+        )
+
+    def mean_count(self) -> CumulativeCurve:
+        """Its interval is on the log scale."""
+        rows = self.shown
+        assert rows.entry is not None
+        mean, se = mean_count(self.grid, rows.entry, rows.time, rows.event, rows.participant)
+        factor = np.exp(critical_value(np.inf, self.level) * se / np.where(mean > 0, mean, 1))
+        return CumulativeCurve.of_parts(self.counts, time=self.grid, value=mean, low=mean / factor, high=mean * factor)

@@ -1,12 +1,15 @@
 """A fitted Cox model: its residuals, its test of proportional hazards, and its average risks."""
 
+from functools import cached_property
+
 import numpy as np
 
 from prespec.arrays import Floats, Mask
 from prespec.estimation.diagnostics.residuals import TAIL, quantile_residuals, residual_plots
 from prespec.estimation.diagnostics.score_test import assumption_check
-from prespec.estimation.diagnostics.survival_curves import survival_curves
+from prespec.estimation.diagnostics.survival_curves import event_curves
 from prespec.estimation.estimate import AveragePrediction, FittedRegression
+from prespec.estimation.incidence import CompetingHazards
 from prespec.families.cox.likelihood import Cox
 from prespec.families.cox.proportional_hazards import proportional_hazards
 from prespec.results.diagnostics import Diagnostics, ResidualPlots
@@ -19,12 +22,13 @@ class FittedCox(FittedRegression):
         return self.fit.likelihood
 
     def assumptions(self, plots: bool) -> Diagnostics:
-        curves = survival_curves(self.model, self.rows, self.inference.level) if plots else None
+        curves = event_curves(self.model, self.rows, self.inference.level) if plots else Diagnostics(checks=())
         if not self.design.terms:
-            return Diagnostics(kaplan_meier=curves, checks=())
-        tests = proportional_hazards(self.fit, self.cox, plots, self.cluster if self.correction else None)
+            return curves
+        is_clustered = self.correction or self.model.entry
+        tests = proportional_hazards(self.fit, self.cox, plots, self.cluster if is_clustered else None)
         check = assumption_check("Proportional hazards", tests, self.fit)
-        return Diagnostics(proportional_hazards=tests, kaplan_meier=curves, checks=[check])
+        return curves.replace(proportional_hazards=tests, checks=[check, *curves.checks])
 
     def residuals(self) -> dict[str, Floats]:
         martingale = self.cox.martingale_residuals(self.fit.eta)
@@ -38,21 +42,48 @@ class FittedCox(FittedRegression):
     def average_prediction(self, X: Floats, group: Mask, horizon: float | None = None) -> AveragePrediction:
         """The risk by the horizon, on which a row also pulls through the baseline hazard of its stratum."""
         assert horizon is not None
-        cox, sets, centre = self.cox, self.cox.sets, self.fit.basis.centre
-        risk, at_risk = cox.risks(self.fit.eta)
-        step_row = sets.last[cox.group]
-        hazard = cox.step_weight / at_risk * (sets.time[step_row] <= horizon)
-        stratum, step_stratum = sets.stratum[sets.unsort], sets.stratum[step_row]
-        baseline = np.bincount(step_stratum, hazard, minlength=stratum.max() + 1)[stratum]
-
-        relative = np.exp((X - centre) @ self.regression.slopes)
+        if self._competing:
+            return self._average_incidence(self._competing, X, group, horizon)
+        stratum, centred = self.rows.groups(self.model.strata), X - self.fit.basis.centre
+        step_row, hazard = self.cox.step_hazards(self.fit.eta)
+        hazard = hazard * (self.rows[str(self.model.time)][step_row] <= horizon)
+        baseline = np.bincount(stratum[step_row], hazard, minlength=stratum.max() + 1)[stratum]
+        relative = np.exp(centred @ self.regression.slopes)
         mean, direct, share = self._average(-np.expm1(-baseline * relative), group.astype(float))
         by_baseline = share * np.exp(-baseline * relative) * relative
-        by_step = np.bincount(stratum, by_baseline)[step_stratum] * hazard
+        pulls, gradient = self._through_hazards(np.bincount(stratum, by_baseline)[stratum[step_row]] * hazard)
+        return AveragePrediction(mean, direct + pulls, (by_baseline * baseline) @ centred + gradient)
 
-        # An event raises the hazard at its time; being at risk lowers it at every earlier one.
-        as_event = np.zeros(len(group))
-        as_event[sets.event_rows] = np.repeat(cox.by_group(by_step) / cox.by_group(cox.step_weight), sets.group_sizes)
-        as_at_risk = (risk * cox.accumulate(by_step / at_risk))[sets.unsort]
-        gradient = (by_baseline * baseline) @ (X - centre) - as_at_risk @ (self.design.matrix(self.rows) - centre)
-        return AveragePrediction(mean, direct + as_event[sets.unsort] - as_at_risk / self.rows.weights, gradient)
+    def _through_hazards(self, by_step: Floats) -> tuple[Floats, Floats]:
+        return self.cox.through_hazards(self.fit.eta, self.design.matrix(self.rows) - self.fit.basis.centre, by_step)
+
+    @cached_property
+    def _competing(self) -> "FittedCox | None":
+        """The model of the competing event, where the risks need one."""
+        other = self.regression.competing
+        return FittedCox.of(other.model, self.design, self.rows, self.inference) if other else None
+
+    def _average_incidence(self, other: "FittedCox", X: Floats, group: Mask, horizon: float) -> AveragePrediction:
+        """From both causes' hazards. The competing model's slopes are not among the parameters, so pull directly."""
+        causes, centred, time = (self, other), X - self.fit.basis.centre, self.rows[str(self.model.time)]
+        eta, stratum = (
+            np.array([centred @ each.regression.slopes for each in causes]),
+            self.rows.groups(self.model.strata),
+        )
+        shares = self.rows.weights * group / (self.rows.weights @ group)
+        steps = [each.cox.step_hazards(each.fit.eta) for each in causes]
+        risks, by_eta, by_steps = np.empty(len(X)), np.empty_like(eta), [np.zeros(len(row)) for row, _ in steps]
+        for at, (own, competing) in enumerate(zip(self.regression.baselines, other.regression.baselines, strict=True)):
+            members = stratum == at
+            hazards = CompetingHazards.of(own, competing, eta[:, members], np.array([horizon]))
+            risks[members], (by_baseline, by_eta[:, members]) = (
+                hazards.incidence(),
+                hazards.derivatives(shares[members]),
+            )
+            for (row, hazard), by_interval, by_step in zip(steps, by_baseline, by_steps, strict=True):
+                within = (stratum[row] == at) & (time[row] <= horizon)
+                by_step[within] = hazard[within] * by_interval[hazards.ends.searchsorted(time[row[within]])]
+        mean, direct, _ = self._average(risks, group.astype(float))
+        (pulls, gradient), (other_pulls, other_gradient) = map(FittedCox._through_hazards, causes, by_steps)
+        other_pulls = other_pulls + (other_gradient + by_eta[1] @ centred) @ other.influence.dfbeta(deleted=False)
+        return AveragePrediction(mean, direct + pulls + other_pulls, gradient + by_eta[0] @ centred)

@@ -7,6 +7,14 @@ import numpy as np
 from scipy.special import expit, gammaln, xlogy
 
 from prespec.arrays import Floats, Index
+from prespec.families.cox.censoring import Censoring
+from prespec.families.cox.further_rows import (
+    FurtherRows,
+    add_to_rows,
+    add_to_steps,
+    after_competing_event,
+    yet_to_enter,
+)
 from prespec.families.cox.risk_sets import RiskSets
 from prespec.families.cox.second_fit import second_fit
 from prespec.families.cox.working_model import as_poisson, stratum_means
@@ -35,6 +43,7 @@ class Cox(Likelihood):
     steps, and give no weight to those that they do not need.
     """
 
+    response: TimeToEvent
     nuisance_names = ()
     nuisance_shift = ()
     path_end = PathEnd(1e-3, over_steps=4, relative=True, most_explained=0.99)
@@ -64,6 +73,18 @@ class Cox(Likelihood):
         self._shares = np.empty((len(steps) if steps.ndim > 1 else 1, 2, len(group)))
         self._shares[:, 0], self._shares[:, 1] = 1 - removed, removed * sets.has_survivors.take(group)
         self._by_member = np.atleast_2d(self.weights, self.observed, self.step_weight)
+        self._further: FurtherRows | None = None
+        if response.entry is not None:
+            self._further = yet_to_enter(sets, group, response.entry)
+        elif response.competing is not None:
+            self._further = after_competing_event(sets, group, self.censoring)
+
+    @cached_property
+    def censoring(self) -> Censoring:
+        """The members of a batch share it."""
+        assert self.response.competing is not None
+        order, weights = self.sets.order, np.atleast_2d(self.sorted_weights).sum(axis=0)
+        return Censoring(self.sets, self.y[order], self.response.competing[order], weights)
 
     @property
     def events(self) -> float:
@@ -90,10 +111,13 @@ class Cox(Likelihood):
         eta = eta.reshape(-1, len(self.y))
         by_row, by_step = np.empty((3, *eta.shape)), np.empty((2, len(eta), len(self.group)))
         loglik, fill = np.empty(len(eta)), backend.prepare(_partial_likelihood)
-        fill(eta, *self._by_member, sets.order, sets.strata, self._ends, self._shares, by_row, by_step, loglik)
+        order, further = sets.order, self._further
+        fill(eta, *self._by_member, order, sets.strata, self._ends, self._shares, further, by_row, by_step, loglik)
 
         def information(X: Floats, member: int = 0) -> Floats:
-            sums = self._sum_at_risk(X.T, by_row[0, member], sets.order, member)
+            sums = self._sum_at_risk(X.T, by_row[0, member], order, member)
+            if further is not None:
+                self._add_further(X.T * by_row[0, member], sums)
             matrix = np.zeros((len(sums),) * 2)
             backend.add_products(X, by_row[1, member], 1.0, matrix)
             backend.add_products(sums.T, by_step[1, member], -1.0, matrix)
@@ -157,7 +181,7 @@ class Cox(Likelihood):
         expected = np.maximum(self.observed - self.evaluate(nuisance, eta).eta_score, 0)
         stratum = self.sets.stratum[self.sets.unsort]
         # One mean for each stratum is less exact, but keeps the leverage of a cluster that is a whole arm at 1.
-        is_clustered = cluster.max() + 1 < len(cluster)
+        is_clustered = cluster.max() + 1 < len(cluster) or self.response.entry is not None
         means = stratum_means(X, expected, stratum) if is_clustered else self._means_at_risk(eta, X)
         return as_poisson(X - means, self.observed, expected, stratum, cluster)
 
@@ -170,7 +194,7 @@ class Cox(Likelihood):
         return (means / np.maximum(self.accumulate(hazard), 1e-300)[:, None])[self.sets.unsort]
 
     def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
-        return second_fit(self.sets, self.y[self.sets.order], X[self.sets.order], slopes, self.efron)
+        return second_fit(self.response, X, slopes)
 
     def hazard_jumps(self, eta: Floats) -> tuple[Index, Floats]:
         """Breslow's estimator, with Efron's correction where the fit used it, as R's survfit."""
@@ -178,6 +202,22 @@ class Cox(Likelihood):
         shift = eta.max() / 2
         jumps = self.by_group(self.step_weight / self.risks(eta - shift)[1]) * np.exp(-shift)
         return self.sets.order.take(self.sets.last), jumps
+
+    def step_hazards(self, eta: Floats) -> tuple[Index, Floats]:
+        """A row with an event at each step, and the step's hazard where eta is 0."""
+        return self.sets.order[self.sets.last[self.group]], self.step_weight / self.risks(eta)[1]
+
+    def through_hazards(self, eta: Floats, X: Floats, by_step: Floats) -> tuple[Floats, Floats]:
+        """From a value's derivatives by the log of each step's hazard: one copy of each row's pull on it, and its
+        derivatives by the slopes. An event raises the hazard at its time; being at risk lowers it.
+        """
+        sets, (risk, at_risk) = self.sets, self.risks(eta)
+        as_event = np.zeros(len(eta))
+        as_event[sets.event_rows] = np.repeat(
+            self.by_group(by_step) / self.by_group(self.step_weight), sets.group_sizes
+        )
+        as_at_risk = (risk * self.accumulate(by_step / at_risk))[sets.unsort]
+        return as_event[sets.unsort] - as_at_risk / self.weights, -as_at_risk @ X
 
     def risks(self, eta: Floats) -> tuple[Floats, Floats]:
         """Each sorted row's weighted risk, and the total at risk at each step."""
@@ -187,12 +227,18 @@ class Cox(Likelihood):
     def at_each_step(self, values: Floats) -> Floats:
         """Sums of sorted values over each step's risk set."""
         sums = self._sum_at_risk(values.reshape(-1, len(self.y)), np.ones(len(self.y)), self._as_sorted)
+        if self._further is not None:
+            self._add_further(np.atleast_2d(values).take(self.sets.unsort, axis=1), sums)
         return sums if values.ndim > 1 else sums[0]
 
     def accumulate(self, by_step: Floats) -> Floats:
         """For each sorted row, the total over the steps at which it is at risk: the transpose of `at_each_step`."""
         totals, fill = np.empty(len(self.y)), self.backend.prepare(_sum_over_steps)
         fill(by_step, self._as_sorted, self.sets.strata, self._ends, self._shares[0], totals)
+        if self._further is not None:
+            further = np.zeros(len(self.y))
+            self.backend.prepare(add_to_rows)(by_step, self._further, further)
+            totals += further[self.sets.order]
         return totals
 
     def by_group(self, by_step: Floats) -> Floats:
@@ -202,6 +248,10 @@ class Cox(Likelihood):
     @cached_property
     def _as_sorted(self) -> Index:
         return np.arange(len(self.y))
+
+    def _add_further(self, columns: Floats, sums: Floats) -> None:
+        for values, by_step in zip(columns, sums, strict=True):
+            self.backend.prepare(add_to_steps)(np.ascontiguousarray(values), self._further, by_step)
 
     def _sum_at_risk(self, columns: Floats, weights: Floats, order: Index, member: int = 0) -> Floats:
         sums, fill = np.empty((len(columns), len(self.group))), self.backend.prepare(_sum_over_risk_sets)
@@ -243,6 +293,7 @@ def _partial_likelihood(
     strata: Index,
     ends: Index,
     shares: Floats,
+    further: FurtherRows | None,
     by_row: Floats,
     by_step: Floats,
     logliks: Floats,
@@ -260,6 +311,8 @@ def _partial_likelihood(
             loglik += total(observed[weighting, rows] * shifted)
         blend = shares[weighting]
         _sum_over_risk_sets(by_row[0][alone], weights[weighting], order, strata, ends, blend, by_step[0][alone])
+        if further is not None:
+            add_to_steps(risk * weights[weighting], further, hazard)
         for steps in each(len(hazard)):
             weight = step_weights[weighting, steps]
             # A step with no weight, whose rows may all have none, must not divide by zero.
@@ -268,6 +321,8 @@ def _partial_likelihood(
             loglik -= total(weight * log(at_risk))
             hazard[steps], by_step[1, member, steps] = weight * inverse, weight * inverse * inverse
         _sum_over_steps(hazard, order, strata, ends, blend, expected)
+        if further is not None:
+            add_to_rows(hazard, further, expected)
         for rows in each(len(order)):
             risk[rows] *= weights[weighting, rows]
             expected[rows] *= risk[rows]

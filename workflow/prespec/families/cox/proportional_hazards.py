@@ -20,8 +20,8 @@ MAX_PLOTS = 9
 
 def proportional_hazards(fit: Fit, likelihood: Cox, plots: bool, cluster: Index | None = None) -> ProportionalHazards:
     """Each slope may change in step with the pooled Kaplan-Meier risk just before each time."""
-    sets = likelihood.sets
-    pooled = kaplan_meier(likelihood.sets.time, likelihood.y[likelihood.sets.order], likelihood.sorted_weights)
+    sets, response = likelihood.sets, likelihood.response
+    pooled = kaplan_meier(response.time, response.y, likelihood.weights, response.entry)
     risk, at_risk = likelihood.risks(fit.eta - fit.eta.max())
     columns = fit.basis.columns.T.take(sets.order, axis=-1)
     means = np.array([likelihood.at_each_step(x * risk) / at_risk for x in columns])

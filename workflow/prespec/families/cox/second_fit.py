@@ -2,36 +2,58 @@
 
 import numpy as np
 
-from prespec.arrays import Floats, Mask
-from prespec.families.cox.risk_sets import RiskSets
+from prespec.arrays import Floats, Index
 from prespec.families.second_fit import SecondEstimates, SecondLikelihood, refitted
+from prespec.response import TimeToEvent
 
 MAX_REFITTED_ROWS = 20_000  # statsmodels walks the event times in Python
 
 
-def second_fit(
-    sets: RiskSets, event: Floats, X: Floats, slopes: Floats, efron: bool
-) -> SecondEstimates | SecondLikelihood:
-    """`event` and X are in the order of the risk sets."""
-    if len(event) > MAX_REFITTED_ROWS:
-        return _partial_likelihood(sets, event == 1, X, efron)
+def second_fit(response: TimeToEvent, X: Floats, slopes: Floats) -> SecondEstimates | SecondLikelihood:
+    """statsmodels has no weighted risk sets, and counts a row at risk at the time when it enters."""
+    stratum = np.zeros(len(X), np.intp) if response.stratum is None else response.stratum
+    if len(X) > MAX_REFITTED_ROWS or response.entry is not None or response.competing is not None:
+        return _partial_likelihood(response, stratum, X)
     from statsmodels.duration.hazard_regression import PHReg
 
-    return refitted(PHReg(sets.time, X, event, strata=sets.stratum, ties="efron" if efron else "breslow"), slopes)
+    return refitted(PHReg(response.time, X, response.y, strata=stratum, ties=response.ties), slopes)
 
 
-def _partial_likelihood(sets: RiskSets, died: Mask, X: Floats, efron: bool) -> SecondLikelihood:
-    import pandas as pd
+def _partial_likelihood(response: TimeToEvent, stratum: Index, X: Floats) -> SecondLikelihood:
+    """Time runs forwards: a row's risk joins the total at the first event time of its interval, and leaves after it."""
+    died, competing = response.y == 1, response.competing
+    times, of_death, deaths = np.unique((stratum + 1j * response.time)[died], return_inverse=True, return_counts=True)
+    entry = -1.0 if response.entry is None else response.entry
+    joins, leaves, ends = (times.searchsorted(stratum + 1j * at, "right") for at in (entry, response.time, 1e300))
+    at_death = np.sort(of_death)
+    gone = (np.arange(len(at_death)) - at_death.searchsorted(at_death)) / deaths[at_death] * (response.ties == "efron")
+    followed = None if competing is None else _followed(response.time, 1 - response.y - competing, stratum)
 
-    tie = np.cumsum(np.append(False, (np.diff(sets.time) != 0) | (np.diff(sets.stratum) != 0)))
-    last, of_death = np.searchsorted(tie, tie[died], side="right") - 1, tie[died]
-    gone = (np.arange(len(of_death)) - np.searchsorted(of_death, of_death)) / np.bincount(of_death)[of_death]
-    gone *= efron
+    def between(start: Index, stop: Index, values: Floats) -> Floats:
+        changes = np.bincount(start, values, len(times) + 1) - np.bincount(stop, values, len(times) + 1)
+        return changes.cumsum()[:-1]
 
     def loglik(slopes: Floats) -> float:
         eta = X @ slopes
+        # What leaves a total leaves its rounding behind, which must be small beside every stratum's risks.
+        eta -= (np.bincount(stratum, eta) / np.bincount(stratum))[stratum]
         risk = np.exp(eta)
-        at_risk = pd.Series(risk).groupby(sets.stratum).cumsum().to_numpy()[last]
-        return float(np.sum(eta[died] - np.log(at_risk - gone * np.bincount(of_death, risk[died])[of_death])))
+        at_risk = between(joins, leaves, risk)
+        if followed is not None:
+            then = np.bincount(of_death, followed[died]) / deaths
+            at_risk += then * between(leaves, ends, risk * competing / followed)
+        tied = np.bincount(of_death, risk[died])
+        return float(eta[died].sum() - np.log(at_risk[at_death] - gone * tied[at_death]).sum())
 
     return SecondLikelihood(loglik, program="a second coding of the partial likelihood")
+
+
+def _followed(time: Floats, censored: Floats, stratum: Index) -> Floats:
+    """Kaplan and Meier's chance of escaping censoring up to each row's time, within its stratum."""
+    import pandas as pd
+
+    by_time = pd.Series(censored).groupby([stratum, time])
+    size = by_time.size()
+    escaping = 1 - by_time.sum() / size[::-1].groupby(level=0).cumsum()[::-1]
+    before = escaping.groupby(level=0).cumprod().groupby(level=0).shift(fill_value=1.0)
+    return before.to_numpy()[by_time.ngroup().to_numpy()]

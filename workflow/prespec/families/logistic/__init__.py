@@ -10,6 +10,7 @@ MODEL_TYPE = ModelType(
     response=BINARY,
     likelihood=f"{__name__}.likelihood:Logistic",
     options=("on_separation",),
+    within_sets="conditional_logistic",
     measure="odds_ratio",
     canonical_link=True,
     latent_variance=math.pi**2 / 3,

@@ -4,6 +4,7 @@ from itertools import chain
 
 from prespec.families import FAMILIES
 from prespec.plan.checks.clustered import clustered_problems
+from prespec.plan.checks.cohort import cohort_problems, within_sets
 from prespec.plan.checks.records import choice_problems, several_rows_problems
 from prespec.plan.checks.repeated import repeated_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
@@ -38,8 +39,10 @@ def checked_analysis(plan: Plan, analysis: Analysis, scope: Scope) -> Analysis:
         return analysis
     plan = with_stand_ins(list(analysis.placed_sections()), plan, analysis, scope)
     while True:
+        analysis = within_sets(analysis, plan, scope)
         problems = list(section_problems(list(analysis.placed_sections()), plan, analysis, scope))
         problems += repeated_problems(plan, analysis)
+        problems += cohort_problems(plan, analysis)
         problems += clustered_problems(plan, analysis)
         unstated = {problem.at for problem in problems if problem.inapplicable and not scope.states(problem.at)}
         if not (dropped := [at for at in unstated if reachable(scope.tree, at) == at]):

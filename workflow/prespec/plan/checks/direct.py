@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prespec.families.responses import BINARY, CONTINUOUS, COUNT, ORDERED, TIME_TO_EVENT, ResponseType
+from prespec.families.responses import BINARY, CONTINUOUS, COUNT, MATCHED, ORDERED, TIME_TO_EVENT, ResponseType
 from prespec.plan.derivation import lineage, tie_to_exposure
 from prespec.plan.problems import Problem
 from prespec.plan.schema.effects import Effects, NamedTest
@@ -12,8 +12,9 @@ from prespec.plan.wording import listed
 
 TESTED_RESPONSES: dict[NamedTest, tuple[ResponseType, ...]] = {
     "log_rank": (TIME_TO_EVENT,),
-    "cmh": (BINARY,),
-    "fisher": (BINARY,),
+    "gray": (TIME_TO_EVENT,),
+    "cmh": (BINARY, MATCHED),
+    "fisher": (BINARY, MATCHED),
     "rank_sum": (CONTINUOUS, COUNT, ORDERED),
 }
 _NEED_A_REGRESSION = ("selection", "components", "stability", "validation", "null_benchmark")
@@ -74,6 +75,8 @@ def _why_no_test(effects: Effects, plan: Plan, analysis: Analysis) -> str | None
         return (
             f"{effects.test} does not suit the outcome of this {model.family} model, as {listed(suited, 'or')} would."
         )
+    if effects.test == "gray" and not model.competing:
+        return "Gray's test compares cumulative incidences, and this model names no `competing` event."
     if effects.method == "weighted":
         return "This test would ignore the weights."
     if analysis.selection:
@@ -117,5 +120,5 @@ def _baseline_problems(at: tuple[str], names: tuple[str, ...], plan: Plan, analy
     model, exposure = analysis.model, str(analysis.model.exposure)
     for name in names:
         sources = lineage(name, plan.variables)
-        if sources & {exposure, model.outcome, model.time} or tie_to_exposure(name, exposure, plan.variables):
+        if sources & {exposure, *model.response_variables} or tie_to_exposure(name, exposure, plan.variables):
             yield Problem(at, f"{name} follows from the exposure or the outcome, so it cannot define strata.")

@@ -67,7 +67,7 @@ def _method_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iterat
     if effects.method == "direct":
         problem = why_not_direct(effects, plan, analysis)
     elif effects.method == "standardised":
-        if not model.response.marginal_measures:
+        if model.response is ORDERED:
             problem = "An ordinal outcome has no mean or risk to standardise. Use conditional or weighted."
         elif model.response.is_censored and not effects.horizon:
             label = model.type.words.label
@@ -112,7 +112,7 @@ def _subgroup_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iter
     model = analysis.model
     for at, name in enumerate(effects.subgroups):
         variable = plan.variables.get(name)
-        if name in (model.exposure, model.outcome, model.time):
+        if name in (model.exposure, *model.response_variables):
             message = f"{name} is the exposure or part of the outcome, so it cannot define subgroups. Remove it."
             yield Problem(("subgroups", at), message)
         elif tie := _tie(name, plan, analysis):

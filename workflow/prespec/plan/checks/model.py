@@ -37,8 +37,9 @@ def _option_problems(model: Model, analysis: Analysis) -> Iterator[Problem]:
             families = listed(name for name, each in FAMILIES.items() if key in each.keys)
             message = f"`{what}` applies only to {families} models, and this one is {model.family}. Remove it."
             if key == "strata":
-                message += " Direct effects can have strata too; a regression takes them as terms."
-            yield Problem((key,), message, inapplicable=True)
+                message += " Direct effects can have strata too; another regression takes them as terms."
+            # To drop an inherited entry unasked would count time for which nobody was at risk.
+            yield Problem((key,), message, inapplicable=key != "entry")
     if "on_separation" in model.type.options and model.on_separation == "firth" and model.is_robust:
         message = "Firth's intervals rest on the likelihood, so it cannot go with robust errors or a cluster."
         yield Problem(("on_separation",), f"{message} Remove one of them.", inapplicable=True)
@@ -48,7 +49,7 @@ def _option_problems(model: Model, analysis: Analysis) -> Iterator[Problem]:
         families = listed(family_names(lambda each: each.equidispersed))
         message = f"`by_dispersion` applies only to {families} models, and this one is {model.family}. Remove it."
         yield Problem(("standard_errors",), message, inapplicable=True)
-    if model.cluster_errors and not model.cluster:
+    if model.cluster_errors and not (model.cluster or model.entry):
         message = "`cluster_errors` applies only with `cluster`. Name the clusters' variable there, or remove it."
         yield Problem(("cluster_errors",), message, inapplicable=True)
 
@@ -101,9 +102,9 @@ def _grouping_problems(model: Model) -> Iterator[Problem]:
     for index, name in enumerate(model.strata):
         if name in model.strata[:index]:
             yield Problem(("strata", index), f"{name} is listed twice. Keep one.")
-        elif name in (model.outcome, model.time):
+        elif name in (model.outcome, model.time, model.competing):
             yield Problem(("strata", index), f"{name} is part of the outcome, so it cannot define strata.")
-    if model.cluster and model.cluster in (model.outcome, model.time):
+    if model.cluster and model.cluster in model.response_variables:
         yield Problem(("cluster",), f"{model.cluster} is part of the outcome, so it cannot define clusters.")
 
 

@@ -103,7 +103,7 @@ def components_problems(components: Components, plan: Plan, analysis: Analysis) 
 def _unsuited(components: Components, name: str, at: int, plan: Plan, analysis: Analysis) -> str | None:
     if name in components.variables[:at]:
         return "is listed twice"
-    if name in (analysis.model.outcome, analysis.model.time):
+    if name in analysis.model.response_variables:
         return "is part of the outcome, which would then predict itself"
     if name not in plan.variables:
         return "is itself a score"
@@ -127,7 +127,7 @@ def _score_problems(components: Components, plan: Plan, analysis: Analysis) -> I
 def _fixed_roles(analysis: Analysis) -> tuple[str | int | None, ...]:
     """The variables whose values are needed before anything is learnt."""
     model = analysis.model
-    return model.outcome, model.time, model.cluster, *model.strata, analysis.penalty.folds if analysis.penalty else None
+    return *model.response_variables, model.cluster, *model.strata, analysis.penalty.folds if analysis.penalty else None
 
 
 def candidate_problems(candidate: Candidate, plan: Plan, analysis: Analysis) -> Iterator[Problem]:

@@ -100,7 +100,7 @@ def _centre_problems(sensitivity: Sensitivity, plan: Plan, analysis: Analysis) -
     if not (name := sensitivity.leave_out):
         return
     model, centre = analysis.model, plan.variables.get(name)
-    if name in (model.exposure, model.outcome, model.time):
+    if name in (model.exposure, *model.response_variables):
         yield f"{name} is the exposure or part of the outcome, so it cannot name the centres."
     elif not centre or centre.type in ("continuous", "date"):
         yield f"{quoted(name)} does not name centres. Give a categorical, binary, text or count variable."

@@ -50,7 +50,7 @@ def _centre_problems(validation: Validation, plan: Plan, analysis: Analysis) -> 
         return
     model, name = analysis.model, quoted(validation.leave_out)
     centre = plan.development_variables.get(validation.leave_out)
-    if validation.leave_out in (model.outcome, model.time, *model.predictors, *model.strata):
+    if validation.leave_out in (*model.response_variables, *model.predictors, *model.strata):
         message = f"{name} is in the model, which then cannot predict for a centre that it has not seen."
         yield Problem(("leave_out",), f"{message} Take it out of the model, or leave out another variable.")
     elif not centre or centre.type in ("continuous", "date"):

@@ -1,5 +1,6 @@
 """The estimand, and the effects that estimate it."""
 
+from itertools import pairwise
 from operator import not_
 from typing import Annotated, Any, Literal
 
@@ -17,7 +18,7 @@ Pair = tuple[str, str]
 """The first level less, or over, the second."""
 
 EffectMethod = Literal["conditional", "standardised", "weighted", "direct"]
-NamedTest = Literal["log_rank", "cmh", "fisher", "rank_sum"]
+NamedTest = Literal["log_rank", "gray", "cmh", "fisher", "rank_sum"]
 
 SCORE_MEASURES: tuple[Measure, ...] = (*RISK_MEASURES, *RATE_MEASURES)
 
@@ -34,6 +35,10 @@ def rises_as_hazard_falls(measure: str | None) -> bool:
 
 def contrast_name(pair: Pair) -> str:
     return " - ".join(pair)
+
+
+def period_labels(cuts: tuple[float, ...]) -> tuple[str, ...]:
+    return (*(f"{start:.15g} to {stop:.15g}" for start, stop in pairwise((0, *cuts))), f"after {cuts[-1]:.15g}")
 
 
 def spelt_pair(pair: Pair) -> str:
@@ -76,7 +81,9 @@ class Effects(PlanSection):
     exact_below: float | None = Field(None, gt=0, exclude_if=not_)
     """The exact test replaces cmh if the least expected count, or in strata Mantel-Fleiss's criterion, is below it."""
     landmarks: tuple[Annotated[float, Field(gt=0)], ...] = Field((), max_length=20, exclude_if=not_)
-    """Times at which each arm's Kaplan-Meier estimate is given, in the unit of model.time."""
+    """Times at which each arm's Kaplan-Meier estimate or cumulative incidence is given, in the unit of model.time."""
+    periods: tuple[Annotated[float, Field(gt=0)], ...] = Field((), max_length=10, exclude_if=not_)
+    """Times that divide follow-up into periods. Each has its own hazard ratio, with a test that they are equal."""
     weights: Literal["proportional", "equal"] = Field("proportional", exclude_if=lambda each: each == "proportional")
     """How least-squares means average over other terms' levels: as often as they occur, or all alike as in SAS."""
     randomised_within: tuple[Text, ...] = Field((), max_length=20, exclude_if=not_)

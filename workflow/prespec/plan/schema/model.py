@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from prespec.families import FAMILIES
 from prespec.families.model_type import ModelType
-from prespec.families.responses import ResponseType
+from prespec.families.responses import MATCHED, ResponseType
 from prespec.plan.schema.base import PlanSection, Text
 from prespec.plan.schema.repeated import Repeated
 
@@ -51,8 +51,13 @@ class Model(PlanSection):
     """By variable: a spline or a polynomial in place of a straight line."""
     time: Text | None = None
     """Follow-up (Cox) or person-time (counts)."""
+    entry: Text | None = Field(None, exclude_if=not_)
+    """For Cox models: a row is at risk after this time and up to `time`. A participant may then have several rows."""
+    competing: Text | None = Field(None, exclude_if=not_)
+    """A binary variable: follow-up ended in a competing event. Every risk is then a cumulative incidence."""
     strata: tuple[Text, ...] = Field((), max_length=20)
-    """Cox models have a separate baseline hazard, and direct effects a comparison, for each combination of these."""
+    """Cox models have a separate baseline hazard, and direct effects a comparison, for each combination of these.
+    In a logistic model they are matched sets."""
     pool_below: dict[str, Annotated[int, Field(ge=2)]] = Field(default_factory=dict, exclude_if=not_)
     """By term or stratum, such as the site: levels with fewer analysed rows than this are pooled into one."""
     ties: Literal["efron", "breslow"] | None = None
@@ -116,7 +121,21 @@ class Model(PlanSection):
     @property
     def has_several_rows(self) -> bool:
         """Whether a participant may have more than one row."""
-        return self.occasion is not None
+        return bool(self.occasion or self.entry)
+
+    @property
+    def is_cause_specific(self) -> bool:
+        """Whether a competing event takes a row out of the risk sets, so that a risk needs a model of that too."""
+        return bool(self.competing) and not self.type.subdistribution
+
+    @property
+    def response_variables(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.outcome, self.time, self.entry, self.competing)))
+
+    @property
+    def drawn_whole(self) -> str | None:
+        """The variable whose rows stay together in resamples and folds, besides those of one participant."""
+        return self.strata[0] if self.response is MATCHED else self.cluster
 
     @property
     def grouping(self) -> str | None:
@@ -155,5 +174,5 @@ class Model(PlanSection):
         return tuple(dict.fromkeys(name for term in self.all_terms for name in parts(term)))
 
     def variables_used(self) -> tuple[str, ...]:
-        names = (self.outcome, self.time, *self.predictors, *self.strata, self.grouping)
+        names = (*self.response_variables, *self.predictors, *self.strata, self.grouping)
         return tuple(filter(None, (*names, None if self.occasion in names else self.occasion)))

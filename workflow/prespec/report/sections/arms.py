@@ -6,6 +6,7 @@ from prespec.families.responses import CONTINUOUS
 from prespec.plan.traits import is_direct
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Row, Table
+from prespec.report.cohort_words import curve_name, what_risks_are
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import at_horizon, declared_scale, effect_note, effects_of, has_score_intervals
 from prespec.report.sections.effects import level_weights, quantity_name
@@ -27,7 +28,7 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
 def observed_column(analysis: AnalysisReport) -> Column:
     model = analysis.spec.model
     if analysis.binary_outcome:
-        return Column("n/N (%)", "fraction")
+        return count_column(analysis)
     if model.response is CONTINUOUS or model.has_events:
         return Column("mean (SD); N", "estimate")
     return Column("N", "count")
@@ -53,7 +54,8 @@ def observed(analysis: AnalysisReport, arm: str) -> str:
 
 
 def count_column(analysis: AnalysisReport) -> Column:
-    if analysis.binary_outcome:
+    """With intervals, events may recur, and so are no share of the participants."""
+    if analysis.binary_outcome and not analysis.spec.model.entry:
         return Column("n/N (%)", "fraction")
     return Column("events; N" if analysis.spec.model.has_events else "N", "count")
 
@@ -62,7 +64,7 @@ def counted(analysis: AnalysisReport, arm: ArmCount) -> str:
     """Under `count_column`."""
     if arm.events is None:
         return numbers.count(arm.n)
-    if analysis.binary_outcome:
+    if count_column(analysis).kind == "fraction":
         return numbers.fraction(arm.events, arm.n)
     return f"{numbers.count(arm.events)}; {numbers.count(arm.n)}"
 
@@ -174,7 +176,7 @@ def _notes(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     is_score = has_score_intervals(report, analysis)
     if effects.method == "direct":
         intervals = "Wald" if quantity != "risk" else "log-log" if effects.horizon else "Clopper–Pearson exact"
-        source = "From the Kaplan–Meier curves" if effects.horizon else "As observed"
+        source = f"From the {curve_name(model)} curves" if effects.horizon else "As observed"
         yield f"{source}{', over all strata' if model.strata else ''}, with {intervals} intervals."
     elif quantity == "risk":
         yield f"Risks are proportions, with {'Wilson’s score intervals' if is_score else 'log-odds intervals'}."
@@ -186,4 +188,6 @@ def _notes(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     if effects.horizon and report.arms(analysis):
         yield f"Events are counted up to {report.time(analysis, effects.horizon)}."
         if effects.method != "direct":
-            yield "Unadjusted risks are Kaplan–Meier’s."
+            yield f"Unadjusted risks are {curve_name(model)}’s."
+    if effects.horizon:
+        yield what_risks_are(report, model)

@@ -7,6 +7,7 @@ from prespec.plan.schema.effects import contrast_name
 from prespec.plan.traits import describes_survival
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Row, Table
+from prespec.report.cohort_words import curve_name, what_risks_are
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, effects_of
 from prespec.report.direct_words import test_name
@@ -35,7 +36,9 @@ def method_sentences(report: Report, analysis: AnalysisReport) -> list[str]:
     elif effects.horizon:
         score = "Miettinen and Nurminen’s, with each arm at the effective size that its standard error implies"
         sentences = [
-            "An arm’s risk is one less its Kaplan–Meier estimate, with Greenwood’s error and a log-log interval.",
+            "An arm’s risk is its Aalen–Johansen cumulative incidence, with Aalen’s error and a log-log interval."
+            if model.competing
+            else "An arm’s risk is one less its Kaplan–Meier estimate, with Greenwood’s error and a log-log interval.",
             f"The interval of a difference is {score if is_score else 'Wald’s'}.",
         ]
     else:
@@ -64,10 +67,12 @@ def test_sentences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
 
 
 def survival_sentences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
-    if describes_survival(analysis.spec):
+    competing = analysis.spec.model.competing
+    if describes_survival(analysis.spec) and not competing:
         yield "Each arm’s quartiles are Kaplan and Meier’s, with Brookmeyer and Crowley’s log-log intervals."
     if landmarks := effects_of(analysis).landmarks:
-        yield f"The share without the event is given at {listed(report.time(analysis, time) for time in landmarks)}."
+        what = "cumulative incidence" if competing else "share without the event"
+        yield f"The {what} is given at {listed(report.time(analysis, time) for time in landmarks)}."
 
 
 def test_note(analysis: AnalysisReport) -> Iterator[str]:
@@ -102,21 +107,25 @@ def survival_table(report: Report, analysis: AnalysisReport) -> list[Block]:
     time = report.variable(str(analysis.spec.model.time))
     unit = f", {time.unit}" if time and time.unit else ""
     summaries: list[SurvivalSummary | None] = [found.get(arm) for arm in arms] if found is not None else []
-    rows = [Row([f"Time to the event{unit} {interval}"])]
-    for key, label in _QUARTILES.items():
+    model = analysis.spec.model
+    rows = [] if model.competing else [Row([f"Time to the event{unit} {interval}"])]
+    for key, label in () if model.competing else _QUARTILES.items():
         cells = (_quartile(each.quartiles[key]) if each else numbers.DASH for each in summaries)
         rows.append(Row([label, *cells], indent=True, pending=found is None))
     if landmarks := effects_of(analysis).landmarks:
-        rows.append(Row([f"Without the event, % {interval}; number at risk"]))
+        what = "Cumulative incidence" if model.competing else "Without the event"
+        rows.append(Row([f"{what}, % {interval}; number at risk"]))
     for at, landmark in enumerate(landmarks):
-        cells = (_rate(each.landmarks[at]) if each else numbers.DASH for each in summaries)
+        cells = (_rate((each.landmarks or each.incidences)[at]) if each else numbers.DASH for each in summaries)
         rows.append(Row([f"At {report.time(analysis, landmark)}", *cells], indent=True, pending=found is None))
+    unreached = "" if model.competing else " NR: not reached."
     note = (
-        "Unadjusted Kaplan–Meier estimates, with log-log intervals. NR: not reached. Nothing is given beyond "
-        f"follow-up, or for fewer than {SMALLEST_GROUP} {report.noun}."
+        f"Unadjusted {curve_name(model)} estimates, with log-log intervals.{unreached} Nothing is given beyond "
+        f"follow-up, or for fewer than {SMALLEST_GROUP} {report.noun}. {what_risks_are(report, model)}"
     )
     columns: Columns = ["Quantity", *(Column(arm, "estimate", 1) for arm in arms)]
-    title = report.titled("quartiles and landmark rates" if landmarks else "quartiles", analysis)
+    shown = "quartiles and landmark rates" if landmarks else "quartiles"
+    title = report.titled("cumulative incidence at landmarks" if model.competing else shown, analysis)
     provenance = report.note(analysis, f"{analysis.level} log-log confidence intervals", False)
     return [Table(f"quartiles-{analysis.key}", title, columns, rows, [note], provenance=provenance)]
 
@@ -125,7 +134,10 @@ def _holds(analysis: AnalysisReport, found: dict[str, SurvivalSummary]) -> bool:
     """Whether this analysis's table already shows them all."""
     shown = analysis.result.effects.survival if analysis.result and analysis.result.effects else {}
     return all(
-        arm in shown and each.quartiles == shown[arm].quartiles and each.landmarks in ((), shown[arm].landmarks)
+        arm in shown
+        and each.quartiles == shown[arm].quartiles
+        and each.landmarks in ((), shown[arm].landmarks)
+        and each.incidences == shown[arm].incidences
         for arm, each in found.items()
     )
 

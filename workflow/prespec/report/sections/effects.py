@@ -8,6 +8,7 @@ from prespec.plan.schema.model import parts
 from prespec.plan.traits import has_crude_effects, is_adjusted, is_corrected
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
+from prespec.report.cohort_words import curve_name
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import (
     at_horizon,
@@ -47,10 +48,22 @@ def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]
             *method(report, analysis),
             "Unadjusted estimates are given for comparison." if has_crude_effects(analysis.spec) else "",
             *direct.survival_sentences(report, analysis),
+            _periods(report, analysis),
         ],
         "Hypotheses.": [*_hypotheses(report, analysis), *direct.test_sentences(report, analysis)],
         "Subgroups.": _subgroups(report, analysis),
     }
+
+
+def _periods(report: Report, analysis: AnalysisReport) -> str:
+    if not (times := effects_of(analysis).periods):
+        return ""
+    cuts = listed(report.time(analysis, time) for time in times)
+    return (
+        f"In case hazards are not proportional, follow-up is also cut at {cuts}. "
+        "The effect is estimated in each period, from one model in which the other terms’ effects are constant, with "
+        "Wald’s test that it is the same in all."
+    )
 
 
 def _conditional(report: Report, analysis: AnalysisReport) -> list[str]:
@@ -78,6 +91,7 @@ def _standardised(report: Report, analysis: AnalysisReport) -> list[str]:
     model, quantity = analysis.spec.model, quantity_name(analysis)
     by_time = ", in proportion to their follow-up" if model.person_time else ""
     sources = "the model with its baseline hazard" if model.response.is_censored else "the model"
+    sources = "both events’ models with their baseline hazards" if model.is_cause_specific else sources
     has_hc3 = model.is_robust and not model.cluster and model.response.has_mean
     hc3 = "; residuals are scaled as in HC3" if has_hc3 else ""
     errors = (
@@ -118,7 +132,7 @@ def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
     kind = "multinomial logistic" if exposure and len(exposure.levels) > 2 else "logistic"
     terms = [term for term in model.all_terms if model.exposure not in parts(term)]
     on = "the selected terms" if analysis.spec.selection else named(report, terms) if terms else "no terms"
-    estimator = f"weighted {'Kaplan–Meier ' if effects.horizon else ''}{quantity_name(analysis)}s"
+    estimator = f"weighted {f'{curve_name(model)} ' if effects.horizon else ''}{quantity_name(analysis)}s"
     if effects.measure in ("hazard_ratio", "common_odds_ratio"):
         estimator = f"a weighted {analysis.regression} on the exposure alone, which gives a marginal ratio"
     return [

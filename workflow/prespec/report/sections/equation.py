@@ -12,6 +12,7 @@ from prespec.plan.terms import column_names
 from prespec.plan.traits import has_inference
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Code, Column, Notice, Paragraph, Section, Table
+from prespec.report.cohort_words import what_risks_are
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import listed
 from prespec.results.prediction import ExportedEquation, ExportedModel, ExportedScores
@@ -36,7 +37,8 @@ def _exact(value: float) -> str:
 def _model(report: Report, analysis: AnalysisReport) -> list[Block]:
     if not analysis.result:
         is_exported = report.plan.intent == "prediction" or not has_inference(analysis.spec)
-        return _baseline(report, analysis, None) if is_exported and analysis.spec.model.response.is_censored else []
+        has_baseline = analysis.spec.model.response.is_censored and not analysis.spec.model.entry
+        return _baseline(report, analysis, None) if is_exported and has_baseline else []
     if not (model := analysis.result.equation):
         return []
     if not isinstance(model, ExportedModel):
@@ -48,6 +50,8 @@ def _model(report: Report, analysis: AnalysisReport) -> list[Block]:
         if equation.candidate:
             blocks.append(Paragraph(f"Its weight is {_exact(equation.weight)}.", lead=f"‘{equation.candidate}’."))
         blocks.append(Code("\n".join(_lines(model, equation))))
+    if other := model.competing_model:
+        blocks += [Paragraph("That of the competing event is:"), Code("\n".join(_lines(model, other.equation)))]
     if model.components:
         blocks += [Paragraph("The scores are:"), Code("\n".join(_score_lines(model.components)))]
     definitions = {name: _definition(report, name, variable) for name, variable in model.variables.items()}
@@ -61,6 +65,12 @@ def _model(report: Report, analysis: AnalysisReport) -> list[Block]:
 def _how_to_predict(report: Report, model: ExportedModel) -> str:
     model_type = FAMILIES[model.family]
     text = f"The linear predictor, LP, is given below. {model_type.words.prediction}"
+    if model.competing_model:
+        text = (
+            "Each event has a linear predictor, LP, and a cumulative hazard −log S(t) × exp(LP). The risk is a sum "
+            "over time: the chance of neither event so far, times the rise in the hazard of the event. It is not "
+            "1 − S(t)^exp(LP), which would ignore the competing event."
+        )
     if model.equations[0].candidate:
         averaged = "LP is the weighted mean of the candidates’" if model_type.response.is_censored else (
             "The model’s prediction is the weighted mean of the candidates’ predictions"
@@ -137,11 +147,19 @@ def _definition(report: Report, name: str, variable: Variable) -> str:
 
 def _baseline(report: Report, analysis: AnalysisReport, model: ExportedModel | None) -> list[Block]:
     key, strata = f"baseline-survival-{analysis.key}", analysis.spec.model.strata
+    is_paired = analysis.spec.model.is_cause_specific
+    other = model.competing_model if model else None
+    competing = {
+        (*each.stratum.values(), point.time): point.survival
+        for each in (other.baselines if other else ())
+        for point in each.survival
+    }
     rows = [
         [
             *(baseline.stratum[name] for name in strata),
             numbers.stated(point.time) + (" (horizon)" if model and point.time == model.horizon else ""),
             numbers.fixed(point.survival, 8),
+            *([numbers.fixed(competing.get((*baseline.stratum.values(), point.time)), 8)] if is_paired else []),
         ]
         for baseline in (model.baselines if model else ())
         for point in baseline.survival
@@ -149,7 +167,11 @@ def _baseline(report: Report, analysis: AnalysisReport, model: ExportedModel | N
     time = report.label(str(analysis.spec.model.time), unit=True)
     survival = Column("Baseline survival, S(t)", "number", 8)
     note = "Where LP is 0, which is its mean in the development data. The model’s file has S(t) at more times."
+    note += f" {what_risks_are(report, analysis.spec.model)}"
     if strata:
         note += f" Both leave out any stratum of fewer than {report.people(SMALLEST_GROUP)}."
     title, provenance = report.titled("baseline survival", analysis), report.note(analysis, intervals=False)
-    return [Table(key, title, [*map(report.label, strata), time, survival], rows, [note], provenance=provenance)]
+    paired = [Column("Of the competing event", "number", 8)] if is_paired else []
+    return [
+        Table(key, title, [*map(report.label, strata), time, survival, *paired], rows, [note], provenance=provenance)
+    ]

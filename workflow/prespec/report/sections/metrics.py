@@ -8,6 +8,7 @@ from prespec.plan import schemes
 from prespec.plan.schema.validation import WITHOUT_HORIZON, Validation, net_benefit_name
 from prespec.report import numbers
 from prespec.report.blocks import Column
+from prespec.report.cohort_words import what_risks_are
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import causes
 from prespec.report.words import capitalised, listed
@@ -199,6 +200,7 @@ def key_note(report: Report, analysis: AnalysisReport) -> str:
     note = f"{spelt}. Perfect calibration is a slope{ratio} of 1, and an intercept and ICI of 0."
     if model.response.is_censored:
         note += f" Harrell’s C, R² and the slope use all follow-up; the others are at {horizon(report, analysis)}."
+        note += f" {what_risks_are(report, model)}"
     return note
 
 

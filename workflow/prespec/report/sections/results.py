@@ -18,6 +18,7 @@ from prespec.report.sections import (
     diagnostics,
     direct,
     imputation,
+    periods,
     prediction,
     repeated,
     subgroups,
@@ -52,6 +53,8 @@ def appendix(report: Report) -> list[Block]:
                 blocks += arms.means_table(report, each)
             if effects.landmarks and (not usual or effects.landmarks != usual.landmarks):
                 blocks += direct.survival_table(report, each)
+            if not usual or effects.periods != usual.periods:
+                blocks += periods.results(report, each)
             if not usual or effects.subgroups != usual.subgroups:
                 blocks += subgroups.results(report, each)
     return [Section("further-effects", "Further effects", blocks)]
@@ -134,6 +137,7 @@ def _details(report: Report, analysis: AnalysisReport) -> list[Block]:
         *curves.curve_figure(report, analysis, shaped, "curves"),
         *diagnostics.failed_assumptions(report, analysis),
         *weighting.results(report, analysis),
+        *periods.results(report, analysis),
         *subgroups.results(report, analysis),
     ]
 

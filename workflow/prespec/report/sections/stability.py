@@ -31,7 +31,7 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     if spec.stability is None:
         turned_off = spec.selection and spec.role == "primary" and report.plan.data
         return [Paragraph("The plan turns off the assessment of stability.", lead="Stability.")] if turned_off else []
-    drawn = f", drawing each {report.label(spec.model.cluster)} whole" if spec.model.cluster else ""
+    drawn = f", drawing each {report.label(whole)} whole" if (whole := spec.model.drawn_whole) else ""
     text = (
         f"The whole choice of terms is repeated in {numbers.count(spec.stability.resamples)} bootstrap resamples and "
         f"as many half-samples{drawn}."

@@ -1,29 +1,61 @@
-"""Times to an event: Kaplan–Meier and adjusted curves, follow-up, and rates at landmarks."""
+"""Times to an event: curves as observed and as adjusted, follow-up, and rates at landmarks."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.plan.traits import describes_survival
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Column, Columns, Figure, Paragraph, Ref, Row, Table
+from prespec.report.cohort_words import what_risks_are
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections.arms import total_time
 from prespec.report.words import joined
-from prespec.results.diagnostics import AdjustedCurve, SurvivalCurve, SurvivalCurves, SurvivalPoints, SurvivalSteps
+from prespec.results.diagnostics import (
+    AdjustedCurve,
+    AdjustedIncidence,
+    CumulativeCurve,
+    CumulativeCurves,
+    CurveCounts,
+    SurvivalCurve,
+    SurvivalCurves,
+    SurvivalPoints,
+    SurvivalSteps,
+)
+
+Curves = SurvivalCurves | CumulativeCurves
+
+
+class CurveWords(NamedTuple):
+    curves: str
+    estimator: str
+    intervals: str
+    axis: str
+    landmarks: str
+    is_share: bool = True
+
+
+SURVIVAL = CurveWords("Kaplan–Meier", "Kaplan–Meier", "log-log", "Share without the event", "Without the event, %")
+INCIDENCE = CurveWords(
+    "cumulative incidence", "Aalen–Johansen", "log-log", "Cumulative incidence", "Cumulative incidence, %"
+)
+MEAN_COUNT = CurveWords(
+    "mean cumulative count", "Nelson–Aalen", "robust log-scale", "Mean number of events", "Mean number of events", False
+)
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
-    found = analysis.diagnostics.kaplan_meier
+    found = analysis.diagnostics.event_curves
     if not analysis.stored and analysis.spec.model.response.is_censored and report.base_of(analysis) is analysis:
         return [_table(report, analysis, None)]
     if not found:
         return []
     first = next(
-        each for each in report.fitted if (own := each.diagnostics.kaplan_meier) and own.curves == found.curves
+        each for each in report.fitted if (own := each.diagnostics.event_curves) and own.curves == found.curves
     )
     if first is not analysis and first.spec.role == "primary":
         return [Paragraph(["Its events and follow-up are those of ", Ref(f"median-time-{first.key}"), "."])]
@@ -32,67 +64,94 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     return [*figure(report, analysis, found), _table(report, analysis, found)]
 
 
+def _words(analysis: AnalysisReport) -> CurveWords:
+    if analysis.diagnostics.mean_count:
+        return MEAN_COUNT
+    return INCIDENCE if analysis.spec.model.competing else SURVIVAL
+
+
 def _provenance(report: Report, analysis: AnalysisReport) -> str:
-    return report.note(analysis, f"Kaplan–Meier estimates with {analysis.level} log-log confidence intervals", False)
+    words = _words(analysis)
+    method = f"{words.estimator} estimates with {analysis.level} {words.intervals} confidence intervals"
+    return report.note(analysis, method, False)
 
 
-def _table(report: Report, analysis: AnalysisReport, found: SurvivalCurves | None) -> Table:
-    time = report.variable(str(analysis.spec.model.time))
-    unit, interval = f" ({time.unit})" if time and time.unit else "", f"({analysis.level} CI)"
-    labels = [
-        "Events, n/N (%)",
-        f"Total follow-up{unit}",
-        f"Median follow-up{unit}",
-        f"Median time to the event {interval}",
-    ]
-    names = list(found.curves) if found else report.arms(analysis) or ["All"]
-    if found:
-        cells = zip(*map(_summary, found.curves.values()), strict=True)
-        rows = [Row([label, *row]) for label, row in zip(labels, cells, strict=True)]
-        landmarks = list(_landmarks(report, analysis, found))
+def _assumptions(report: Report, analysis: AnalysisReport, found: Curves | None) -> Iterator[str]:
+    model = analysis.spec.model
+    if found and found.ticks[0]:
+        yield f"Entry is delayed, so estimates are of what follows {report.time(analysis, found.ticks[0])}."
+    if _words(analysis) is MEAN_COUNT:
+        yield "Counts are for someone followed throughout; if death ends follow-up, they overstate the events."
     else:
-        kinds = (Column("", "fraction"), Column("", "count"), Column("", "number"), Column("", "estimate"))
-        rows = [Row([label, *[kind.placeholder] * len(names)]) for label, kind in zip(labels, kinds, strict=True)]
-        landmarks = [Row(["At each round time"], indent=True, pending=True)]
-    if describes_survival(analysis.spec):  # another table has the median, and any landmarks that the plan names
-        rows = rows[:-1]
+        yield what_risks_are(report, model)
+
+
+def _table(report: Report, analysis: AnalysisReport, found: Curves | None) -> Table:
+    model, words = analysis.spec.model, _words(analysis)
+    time = report.variable(str(model.time))
+    unit, interval = f" ({time.unit})" if time and time.unit else "", f"({analysis.level} CI)"
+    names = list(found.curves) if found else report.arms(analysis) or ["All"]
+    quantities: list[tuple[Column, Callable[[Any], str]]] = [
+        (Column("Events, n/N (%)", "fraction"), lambda curve: numbers.fraction(curve.events, curve.n))
+        if words.is_share
+        else (Column("Events; N", "count"), lambda curve: f"{numbers.count(curve.events)}; {numbers.count(curve.n)}")
+    ]
+    if model.competing:
+        competing = Column("Competing events, n/N (%)", "fraction")
+        quantities.append((competing, lambda curve: numbers.fraction(curve.competing, curve.n)))
+    quantities.append((Column(f"Total follow-up{unit}", "count"), lambda curve: total_time(curve.person_time)))
+    quantities.append((Column(f"Median follow-up{unit}", "number"), _median_follow_up))
+    # Another table may have the median, and any landmarks that the plan names.
+    if words is SURVIVAL and not describes_survival(analysis.spec):
+        quantities.append((Column(f"Median time to the event {interval}", "estimate"), _median))
+    rows = [
+        Row([kind.heading, *(map(cell, found.curves.values()) if found else [kind.placeholder] * len(names))])
+        for kind, cell in quantities
+    ]
+    pending = [Row(["At each round time"], indent=True, pending=True)]
+    landmarks = list(_landmarks(report, analysis, found)) if found else pending
     if landmarks and not (analysis.spec.effects and analysis.spec.effects.landmarks):
-        rows += [Row([f"Without the event, % {interval}"]), *landmarks]
+        rows += [Row([f"{words.landmarks} {interval}"]), *landmarks]
+    reverse = "Median follow-up is by the reverse Kaplan–Meier method. NR: not reached. " if words.is_share else ""
     note = (
-        "Unadjusted, with log-log intervals. Median follow-up is by the reverse Kaplan–Meier method. NR: not reached. "
+        f"Unadjusted, with {words.intervals} intervals. {reverse}"
         f"Nothing is given for fewer than {SMALLEST_GROUP} {report.noun}."
     )
-    columns: Columns = ["Quantity", *(Column(name, "estimate", 1) for name in names)]
+    columns: Columns = ["Quantity", *(Column(name, "estimate", 1 if words.is_share else 2) for name in names)]
     title = report.titled("events and follow-up", analysis)
-    return Table(f"median-time-{analysis.key}", title, columns, rows, [note], provenance=_provenance(report, analysis))
+    notes = [joined([note, *_assumptions(report, analysis, found)])]
+    return Table(f"median-time-{analysis.key}", title, columns, rows, notes, provenance=_provenance(report, analysis))
 
 
-def _summary(curve: SurvivalCurve) -> list[str]:
-    median = curve.median
-    shown = numbers.aligned(median.estimate, median.ci_low, median.ci_high)
-    middle, low, high = ("NR" if text == numbers.DASH else text for text in shown)
+def _median_follow_up(curve: CurveCounts) -> str:
     is_known = curve.person_time is not None  # results of 0.2.0 have no follow-up
-    follow_up = "NR" if is_known and curve.follow_up is None else numbers.number(curve.follow_up)
-    time = f"{middle} ({low} to {high})" if curve.n >= SMALLEST_GROUP else numbers.DASH
-    return [numbers.fraction(curve.events, curve.n), total_time(curve.person_time), follow_up, time]
+    return "NR" if is_known and curve.follow_up is None else numbers.number(curve.follow_up)
 
 
-def _landmarks(report: Report, analysis: AnalysisReport, found: SurvivalCurves) -> Iterator[Row]:
+def _median(curve: SurvivalCurve) -> str:
+    shown = numbers.aligned(curve.median.estimate, curve.median.ci_low, curve.median.ci_high)
+    middle, low, high = ("NR" if text == numbers.DASH else text for text in shown)
+    return f"{middle} ({low} to {high})" if curve.n >= SMALLEST_GROUP else numbers.DASH
+
+
+def _landmarks(report: Report, analysis: AnalysisReport, found: Curves) -> Iterator[Row]:
+    scale, decimals = (100, 1) if _words(analysis).is_share else (1, 2)
     for tick in found.ticks[1:]:
         cells = []
         for curve in found.curves.values():
             at = next((at for at, time in enumerate(curve.time) if abs(time - tick) <= 1e-9 * tick), None)
-            values = [None] * 3 if at is None else [100 * part[at] for part in (curve.survival, curve.low, curve.high)]
-            cells.append(numbers.with_interval(values[0], values[1], values[2], decimals=1))
+            values = [None] * 3 if at is None else [scale * part[at] for part in (curve.value, curve.low, curve.high)]
+            cells.append(numbers.with_interval(values[0], values[1], values[2], decimals=decimals))
         if set(cells) != {numbers.DASH}:
             yield Row([f"At {report.time(analysis, tick)}", *cells], indent=True)
 
 
-def figure(report: Report, analysis: AnalysisReport, found: SurvivalCurves, individual: bool = False) -> list[Block]:
+def figure(report: Report, analysis: AnalysisReport, found: Curves, individual: bool = False) -> list[Block]:
     if not individual and not any(curve.time for curve in found.curves.values()):
         return [Paragraph("These results hold no curve that can be drawn without showing someone’s own time.")]
     adjusted = found.adjusted if not individual and all(len(each.time) > 2 for each in found.adjusted.values()) else {}
-    notes = [f"Bands are {analysis.level} log-log intervals."]
+    words = _words(analysis)
+    notes = [f"Bands are {analysis.level} {words.intervals} intervals.", *_assumptions(report, analysis, found)]
     if analysis.is_imputed:
         notes.append("From the first imputed data set.")
     if not individual:
@@ -107,35 +166,42 @@ def figure(report: Report, analysis: AnalysisReport, found: SurvivalCurves, indi
             else f"the model’s predictions, averaged over all {report.noun}"
         )
         notes.append(f"The adjusted curves are {how}.")
-    draw = partial(_draw, found, adjusted, report.label(str(analysis.spec.model.time), unit=True), individual)
-    title = report.titled("Kaplan–Meier and adjusted curves" if adjusted else "Kaplan–Meier curves", analysis)
+    draw = partial(_draw, found, adjusted, words, report.label(str(analysis.spec.model.time), unit=True), individual)
+    title = report.titled(f"{words.curves}{' and adjusted' if adjusted and words is SURVIVAL else ''} curves", analysis)
     height = 3.1 + 0.17 * len(found.curves)
     return [Figure(f"kaplan-meier-{analysis.key}", title, draw, [joined(notes)], height, _provenance(report, analysis))]
 
 
 def _draw(
-    found: SurvivalCurves, adjusted: dict[str, AdjustedCurve], time: str, individual: bool, canvas: plots.Canvas
+    found: Curves,
+    adjusted: Mapping[str, AdjustedCurve | AdjustedIncidence],
+    words: CurveWords,
+    time: str,
+    individual: bool,
+    canvas: plots.Canvas,
 ) -> None:
-    curves, ticks = found.curves, found.ticks
+    curves: Mapping[str, SurvivalCurve | CumulativeCurve] = found.curves
+    ticks = found.ticks
     grid = canvas.add_gridspec(
         2, 1 + bool(adjusted), height_ratios=[2.3, 0.17 * len(curves)], width_ratios=[3, 2][: 1 + bool(adjusted)]
     )
     axes, risk = canvas.add_subplot(grid[0, 0]), canvas.add_subplot(grid[1, 0])
     for place, (label, curve) in enumerate(curves.items()):
-        _draw_curve(axes, label, _with_ends(curve.private) if individual and curve.private else curve, place)
+        steps = curve.private if individual and isinstance(curve, SurvivalCurve) else None
+        _draw_curve(axes, label, _with_ends(steps, ticks[0]) if steps else curve, place)
         for tick, count in zip(ticks, curve.at_risk, strict=True):
             risk.text(tick, place, numbers.count(count), ha="center", va="center")
-    end = max(ticks[-1], axes.dataLim.xmax) or 1
-    limits = (-0.06 * end, 1.03 * end)
-    axes.set(
-        xlim=limits, ylim=(0, 1.02), xticks=ticks, xlabel=plots.wrapped(time, 50), ylabel="Share without the event"
-    )
+    length = max(ticks[-1], axes.dataLim.xmax) - ticks[0] or 1
+    limits = (ticks[0] - 0.06 * length, ticks[0] + 1.03 * length)
+    highest = max([axes.dataLim.ymax, *(max(each.value) for each in adjusted.values())]) or 1
+    top = 1.02 if words is SURVIVAL else 1.05 * highest
+    axes.set(xlim=limits, ylim=(0, top), xticks=ticks, xlabel=plots.wrapped(time, 50), ylabel=words.axis)
     if len(curves) > 1:
         plots.legend(axes, loc="best")
     if adjusted:
         beside = canvas.add_subplot(grid[0, 1], sharey=axes, xlim=limits, xlabel=plots.wrapped(time, 30))
         for place, label in enumerate(curves):
-            beside.plot(adjusted[label].time, adjusted[label].survival, **plots.line(place))
+            beside.plot(adjusted[label].time, adjusted[label].value, **plots.line(place))
         beside.set_xticks(ticks[:: 1 + (len(ticks) > 5)])
         axes.set_title("As observed")
         beside.set_title("Adjusted")
@@ -145,8 +211,8 @@ def _draw(
     risk.set_title("Number at risk", loc="left")
 
 
-def _draw_curve(axes: plots.Axes, label: str, curve: SurvivalPoints, place: int) -> None:
-    style, is_stepped = plots.line(place), not isinstance(curve, SurvivalCurve)
+def _draw_curve(axes: plots.Axes, label: str, curve: SurvivalPoints | CumulativeCurve, place: int) -> None:
+    style, is_stepped = plots.line(place), not isinstance(curve, CurveCounts)
     axes.fill_between(
         curve.time,
         curve.low,
@@ -156,11 +222,10 @@ def _draw_curve(axes: plots.Axes, label: str, curve: SurvivalPoints, place: int)
         alpha=0.13,
         linewidth=0,
     )
-    axes.plot(curve.time, curve.survival, drawstyle="steps-post" if is_stepped else "default", label=label, **style)
-    if isinstance(curve, SurvivalCurve) and curve.censored:
+    axes.plot(curve.time, curve.value, drawstyle="steps-post" if is_stepped else "default", label=label, **style)
+    if isinstance(curve, CurveCounts) and curve.censored:
         x, y = (
-            [m for m, n in zip(_middles(part), curve.censored, strict=True) if n]
-            for part in (curve.time, curve.survival)
+            [m for m, n in zip(_middles(part), curve.censored, strict=True) if n] for part in (curve.time, curve.value)
         )
         axes.plot(x, y, "|", color=style["color"], markersize=5, markeredgewidth=0.8)
 
@@ -169,7 +234,7 @@ def _middles(values: Sequence[float]) -> list[float]:
     return [(first + second) / 2 for first, second in pairwise(values)]
 
 
-def _with_ends(steps: SurvivalSteps) -> SurvivalPoints:
-    """From time 0 to the end of follow-up."""
+def _with_ends(steps: SurvivalSteps, start: float) -> SurvivalPoints:
+    """From the start to the end of follow-up."""
     survival, low, high = ((1.0, *part, (1.0, *part)[-1]) for part in (steps.survival, steps.low, steps.high))
-    return SurvivalPoints(time=(0, *steps.time, steps.end), survival=survival, low=low, high=high)
+    return SurvivalPoints(time=(start, *steps.time, steps.end), survival=survival, low=low, high=high)

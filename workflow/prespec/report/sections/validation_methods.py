@@ -6,6 +6,7 @@ from prespec.families.responses import CONTINUOUS, ORDERED
 from prespec.plan.traits import recalibrates_r2
 from prespec.report import numbers
 from prespec.report.blocks import Block, Paragraph
+from prespec.report.cohort_words import curve_name
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import metrics
 from prespec.report.words import listed
@@ -67,7 +68,10 @@ def _definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     within = " within strata" if model.strata else ""
     if model.response is not CONTINUOUS:
         yield f"The C statistic is the share of comparable pairs{within} in the predicted order, ties counting half."
-    yield "The calibration slope is that of the outcome on the linear predictor, in the model’s own family."
+    if model.is_cause_specific:
+        yield "The calibration slope is that of a Fine–Gray model on the complementary log-log of the predicted risk."
+    else:
+        yield "The calibration slope is that of the outcome on the linear predictor, in the model’s own family."
     if model.response.is_censored:
         yield from _survival_definitions(report, analysis)
     else:
@@ -86,16 +90,22 @@ def _definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
 
 
 def _survival_definitions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
+    model = analysis.spec.model
+    source, second = (
+        ("van Geloven and others 2022", "Fine–Gray") if model.competing else ("McLernon and others 2023", "Cox")
+    )
+    if model.competing:
+        yield "Whoever has had the competing event counts as never having the event, as in Wolbers’s C."
     if not metrics.planned(analysis).horizon:
         yield "Both use all follow-up. The plan states no horizon, so predicted risks are not assessed."
         return
     yield (
-        f"Both use all follow-up. Risks are assessed at {metrics.horizon(report, analysis)} (McLernon and others "
-        "2023): Uno’s C, the time-dependent AUC and the Brier score are weighted by the inverse Kaplan–Meier "
+        f"Both use all follow-up. Risks are assessed at {metrics.horizon(report, analysis)} ({source}): "
+        "Uno’s C, the time-dependent AUC and the Brier score are weighted by the inverse Kaplan–Meier "
         "probability of remaining uncensored, which takes censoring to be unrelated to risk. Observed/expected is the "
-        "Kaplan–Meier risk over the mean predicted risk, and the calibration intercept is the shift in log hazard "
-        "that would make it 1. The integrated calibration index (ICI) is the mean distance between the predictions "
-        "and a second Cox model, on a three-knot spline of their complementary log-log."
+        f"{curve_name(model)} risk over the mean predicted risk, and the calibration intercept is the shift in log "
+        "hazard that would make it 1. The integrated calibration index (ICI) is the mean distance between the "
+        f"predictions and a second {second} model, on a three-knot spline of their complementary log-log."
     )
 
 

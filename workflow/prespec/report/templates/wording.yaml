@@ -76,6 +76,7 @@ caution:
   Sparse cells: Some estimates rest on very small counts, so they and their intervals are unreliable.
   Proportional hazards: A hazard ratio changes with time, so the one reported is an average over this follow-up.
   Proportional odds: An odds ratio differs between the outcome’s cut-points, so the one reported is an average.
+  Matched sets: Some matched sets lack a case or a control, so their {{ participants }} add nothing to the estimates.
   Equal variances: The arms’ variances differ, so model-based intervals and p-values may mislead.
   Expected signs: A coefficient has the opposite sign to that expected, which may mean confounding or a coding error.
   Monte Carlo error: There are too few imputations, so another seed could move the estimate noticeably.

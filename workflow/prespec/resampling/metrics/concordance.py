@@ -41,7 +41,13 @@ class Pairs(NamedTuple):
         """A tier is a run of rows with the same `outcome`."""
         if block is None:
             return cls(np.arange(len(outcome)), outcome, np.zeros(len(outcome), np.intp))
-        order = block.argsort(kind="stable")
+        return cls.in_order(np.arange(len(outcome)), outcome, block)
+
+    @classmethod
+    def in_order(cls, order: Index, outcome: Index, block: Index | None) -> "Pairs":
+        """Of rows that this order puts in order of outcome."""
+        block = np.zeros(len(order), np.intp) if block is None else block
+        order = order[block[order].argsort(kind="stable")]
         return cls(order, outcome[order], block[order])
 
 

@@ -22,8 +22,10 @@ FOLD = "(fold)"  # no variable can have this name
 
 def scoring_order(model: Model, rows: AnalysisData) -> Index:
     """The rows whose outcome is known, by rising outcome or falling time. A resample of them needs no sorting."""
-    known = np.flatnonzero(rows.complete([name for name in (model.outcome, model.time) if name]))
+    known = np.flatnonzero(rows.complete(model.response_variables))
     y = outcome_of(model, rows)[known]
+    if model.competing:
+        y = 2 * y + rows[model.competing][known]
     return known[np.lexsort((y, -rows[str(model.time)][known]) if model.response.is_censored else (y,))]
 
 
@@ -44,12 +46,12 @@ class Sample:
     @classmethod
     def of(cls, model: Model, validation: Validation, rows: AnalysisData, fault: FitFailure | None = None) -> "Sample":
         """Without the predictors, which every resample would otherwise copy."""
-        names = (model.outcome, model.time, *model.strata, model.cluster, FOLD)
+        names = (*model.response_variables, *model.strata, model.cluster, FOLD)
         kept = AnalysisData.of({name: rows[name] for name in names if name and name in rows.position})
         return cls(model, validation, replace(rows, values=kept.values, position=kept.position), fault)
 
     def take(self, index: Index, counts: Floats | None = None) -> "Sample":
-        return Sample(self.model, self.validation, self.rows.take(index, counts), self.horizon_fault)
+        return type(self)(self.model, self.validation, self.rows.take(index, counts), self.horizon_fault)
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -83,10 +85,10 @@ class Sample:
 
     @cached_property
     def pairs(self) -> Pairs:
-        return Pairs.of(self._tier, self.block)
+        return Pairs.of(self.tier, self.block)
 
     @cached_property
-    def _tier(self) -> Index:
+    def tier(self) -> Index:
         """Numbers the runs of rows with the same outcome."""
         changes, tier = self.y[1:] != self.y[:-1], np.zeros(len(self.y), np.intp)
         if self.model.response.is_censored:
@@ -115,16 +117,20 @@ class Sample:
         """`null_loglik` without the folds, whose small risk sets would rescale a partial likelihood's R²."""
         if self.fold is None:
             return self.null_loglik
-        return Sample(self.model, self.validation, self.rows.replace({FOLD: 0})).null_loglik
+        return type(self)(self.model, self.validation, self.rows.replace({FOLD: 0})).null_loglik
 
     def _bind_times(self, event: Floats, order: Index, stratum: Index | None) -> Likelihood:
         if not np.count_nonzero(event):
             raise FitFailure("no events", "No row has an event.")
-        return likelihood_class(self.model)(
-            TimeToEvent(event, time=self.time, stratum=stratum, ties=self.model.ties or "efron", order=order),
-            Weights(self.weights),
-            NUMBA,
-        )
+        response = TimeToEvent(event, time=self.time, stratum=stratum, ties=self.model.ties or "efron", order=order)
+        if name := self.model.competing:
+            response = replace(response, ties="breslow", competing=self.rows[name])
+        return likelihood_class(self.model)(response, Weights(self.weights), NUMBA)
+
+    @property
+    def ends_in_event(self) -> Floats:
+        """1 where a time is not censored."""
+        return self.y
 
     @cached_property
     def time(self) -> Floats:
@@ -141,7 +147,7 @@ class Sample:
             return self.y
         self.require_horizon()
         # Once the last at risk have had the event, the risk is known however short the follow-up.
-        if self.time[0] < horizon and not self.y[0]:
+        if self.time[0] < horizon and not self.ends_in_event[0]:
             raise beyond_follow_up()
         return self.y * (self.time <= horizon)
 
@@ -163,7 +169,7 @@ class Sample:
     @cached_property
     def cases(self) -> Floats:
         """The weight of each row with the event, raised to stand for those censored before it."""
-        return self.weights * self.by_horizon / self._uncensored if self.validation.horizon else self.weights * self.y
+        return self.weights * self.by_horizon / self.uncensored if self.validation.horizon else self.weights * self.y
 
     @cached_property
     def controls(self) -> Floats:
@@ -177,12 +183,12 @@ class Sample:
     def uno_cases(self) -> Floats:
         """As survival::concordance with timewt = "n/G2", which estimates censoring in each stratum."""
         strata = self.model.strata
-        chance = uncensored(self.y, self.weights, self.rows.groups(strata)) if strata else self._uncensored
+        chance = uncensored(self.y, self.weights, self.rows.groups(strata)) if strata else self.uncensored
         return self.weights * self.by_horizon / chance**2
 
     @cached_property
-    def _uncensored(self) -> Floats:
-        return uncensored(self.y, self.weights)
+    def uncensored(self) -> Floats:
+        return uncensored(self.ends_in_event, self.weights)
 
     @cached_property
     def observed(self) -> float:

@@ -1,0 +1,129 @@
+"""Competing events: both models, the observed incidence, and all that gives or judges a risk."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from cohorts import COMPETING, MGUS, R, context_of, fitted, plan_of, table_of
+from prespec.data.analysis_data import AnalysisData
+from prespec.errors import Refusal
+from prespec.estimation import incidence
+from prespec.estimation.estimators import estimate_model
+from prespec.estimation.follow_up import FollowUp
+from prespec.estimation.regression import Prediction
+from prespec.prediction.restore import restore
+from prespec.resampling.metrics.cohort import Cohort
+
+TERMS = COMPETING | {"terms": ["male", "age", "mspike"], "ties": "breslow"}
+ARMS = COMPETING | {"exposure": "male"}
+NEW = AnalysisData.of({"male": [0, 1], "age": [55, 80], "mspike": [2, 0.5], "old": [0, 1]}, {"old": ("0", "1")})
+
+
+def test_fine_and_grays_model_agrees_with_crr():
+    model = TERMS | {"family": "fine_gray"}
+    found = fitted(MGUS, model)
+    assert table_of(found.coefficients.values()) == approx(np.array(R["fine_gray"]), rel=1e-6)
+    assert found.fit.second_fit.differences["estimates"] < 1e-4
+    new = AnalysisData.of({"male": [1], "age": [60], "mspike": [1.5]})
+    assert context_of(MGUS, model).fit().predict(new, 120).expected == approx(R["fine_gray_risk"])
+
+
+@pytest.mark.parametrize(("strata", "answer"), [([], "risks"), (["old"], "stratified_risks")])
+def test_a_cause_specific_risk_is_survfits_and_is_exported_whole(strata, answer):
+    model, sections = TERMS | {"strata": strata}, {"intent": "prediction", "validation": {"horizon": 120}}
+    assert context_of(MGUS, model).fit().predict(NEW, 120).expected == approx(R[answer], rel=1e-6)
+    assert restore(fitted(MGUS, model, **sections).equation.private)(NEW, 120).expected == approx(R[answer], rel=1e-6)
+
+
+def test_merging_many_event_times_hardly_moves_a_risk(monkeypatch):
+    context = context_of(MGUS.assign(ptime=MGUS.ptime + np.random.default_rng(1).random(len(MGUS))), TERMS)
+    monkeypatch.setattr(incidence, "MAX_INTERVALS", 500)
+    merged = context.fit().predict(context.rows, 300).expected
+    monkeypatch.setattr(incidence, "MAX_INTERVALS", 10_000)
+    assert 0 < np.abs(context.fit().predict(context.rows, 300).expected - merged).max() < 3e-4
+
+
+@pytest.mark.parametrize("strata", [[], ["old"]])
+def test_incidences_and_grays_test_agree_with_cuminc(strata):
+    effects = {"method": "direct", "horizon": 120, "test": "gray", "landmarks": [60, 120, 240]}
+    found = fitted(MGUS, ARMS | {"strata": strata}, effects=effects)
+    landmarks = np.array([table_of(arm.incidences) for arm in found.effects.survival.values()])
+    assert landmarks[..., 0] == approx(np.array(R["incidence"]))
+    assert landmarks[..., 1] ** 2 == approx(np.array(R["incidence_variance"]), rel=1e-6)
+    assert found.effects.contrasts["1 - 0"].test.statistic == approx(R["gray"][len(strata)])
+    curve = found.diagnostics.cumulative_incidence.curves["0"]
+    assert curve.value[curve.time.index(100)] < R["incidence"][0][1] and found.diagnostics.kaplan_meier is None
+
+
+def test_a_weighted_incidence_and_its_influence_agree_with_survfit():
+    context = context_of(MGUS, TERMS)
+    rows = FollowUp.of(context.analysis.model, context.rows.weighted_by(context.rows["age"] / 70))
+    curve = rows.aalen_johansen()
+    influence = rows.weights * curve.by_weight(120, rows.time, rows.event, rows.competing)
+    assert [curve.at(120), np.linalg.norm(influence)] == approx(R["weighted"])
+
+
+@pytest.mark.parametrize("family", ["cox", "fine_gray"])
+def test_a_standardised_incidence_has_the_influence_that_refitting_shows(family):
+    frame = MGUS[:300].assign(ptime=MGUS.ptime[:300] + np.random.default_rng(1).random(300))
+    context = context_of(frame, TERMS | {"family": family, "strata": ["old"]})
+    design, rows = context.planned_design(), context.rows
+
+    def average(frequency):
+        estimate = estimate_model(context.analysis, design, replace(rows, frequency=frequency))
+        return estimate, estimate.average_prediction(design.matrix(rows.replace({"male": 1})), frequency > 0, 200)
+
+    estimate, found = average(np.ones(len(rows)))
+    assert found.value == approx(estimate.predict(rows.replace({"male": 1}), 200).expected.mean())
+    influence = found.direct + found.gradient @ estimate.influence.dfbeta(deleted=False)
+    kinds = (rows["pstat"], rows["died"], 1 - rows["pstat"] - rows["died"])
+    for row in (np.flatnonzero(kind * (rows["ptime"] < 200))[0] for kind in kinds):
+        moved = average(1 + 1e-5 * (np.arange(len(rows)) == row))[1].value
+        assert (moved - found.value) / 1e-5 == approx(influence[row], rel=1e-4 if family == "cox" else 0.01, abs=1e-7)
+
+
+@pytest.mark.parametrize("method", ["standardised", "weighted"])
+@pytest.mark.parametrize("family", ["cox", "fine_gray"])
+def test_adjusted_risks_and_curves_are_cumulative_incidences(family, method):
+    found = fitted(MGUS, ARMS | {"family": family, "terms": ["mspike"]}, effects={"method": method, "horizon": 100})
+    curve = found.diagnostics.cumulative_incidence.adjusted["0"]
+    risk, crude = found.effects.means["0"].estimate, found.effects.crude.means["0"].estimate
+    assert risk == approx(curve.value[curve.time.index(100)]) and risk == approx(crude, abs=0.006)
+    assert R["incidence"][0][0] < crude < R["incidence"][0][1]
+
+
+@pytest.mark.parametrize("family", ["cox", "fine_gray"])
+def test_the_metrics_are_those_of_a_cumulative_incidence(family):
+    context = context_of(MGUS, TERMS | {"family": family}, validation={"horizon": 120})
+    cohort = Cohort(context, context.rows)
+    risk = 1 / (1 + np.exp(3 - cohort.rows["mspike"] + 0.01 * cohort.rows["age"]))
+    linear = np.log(-np.log1p(-risk)) if family == "fine_gray" else np.zeros(len(risk))
+    assert cohort.assess_prediction(Prediction(linear, risk)).scores(R["metrics"]) == approx(R["metrics"], rel=1e-5)
+    own = cohort.assess(context.fit()).scores()
+    assert own["observed_expected"] == approx(1, abs=0.02) and own["ici"] < 0.01
+
+
+def test_an_event_and_a_competing_event_together_are_refused_with_their_rows():
+    with pytest.raises(Refusal, match=r"has both pstat and the competing event died in \d+ rows \(rows \d"):
+        context_of(MGUS.assign(died=MGUS.died | MGUS.pstat), TERMS)
+
+
+@pytest.mark.parametrize(
+    ("model", "sections", "message"),
+    [
+        ({}, {"penalty": {}}, "fine_gray"),
+        ({}, {"validation": {"bootstrap": 50}}, "horizon"),
+        ({}, {"missing": {"method": "impute"}}, "competing event"),
+        ({}, {"effects": {"method": "direct", "horizon": 9, "measure": "rmst_difference"}}, "restricted mean"),
+        ({"competing": None}, {"effects": {"test": "gray"}}, "no `competing`"),
+        ({"competing": None, "family": "fine_gray"}, {}, "needs `competing`"),
+        ({"family": "fine_gray", "entry": "age"}, {}, "applies only to cox"),
+        ({"family": "fine_gray", "ties": "efron"}, {}, "Breslow"),
+        ({"competing": "age"}, {}, "binary"),
+    ],
+)
+def test_check_refuses_what_would_not_be_a_cumulative_incidence(model, sections, message):
+    with pytest.raises(Refusal, match=message):
+        plan_of(MGUS, ARMS | model, **sections)

@@ -1,0 +1,184 @@
+"""Checks of delayed entry, competing events and matched sets, and of what goes with them."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from prespec.families import family_names
+from prespec.families.responses import MATCHED
+from prespec.plan.problems import Problem, Scope
+from prespec.plan.schema.effects import Effects
+from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.traits import is_direct
+from prespec.plan.wording import listed
+
+_SUBDISTRIBUTION = listed(f"`family: {name}`" for name in family_names(lambda each: each.subdistribution))
+_NO_RISK = "a risk needs a time at which everyone starts, and terms that are known then"
+_LANDMARK = "Analyse one row for each participant from a landmark time, without model.entry."
+_NOT_WITH_ENTRY = {
+    "validation": f"With model.entry there are no risks to validate: {_NO_RISK}. {_LANDMARK}",
+    "shrinkage": f"Shrinkage corrects predicted risks, and with model.entry there are none: {_NO_RISK}. {_LANDMARK}",
+    "averaging": f"An average is of predicted risks, and with model.entry there are none: {_NO_RISK}. {_LANDMARK}",
+    "components": "Components would count each participant once for every interval. Derive the scores beforehand.",
+    "null_benchmark": "Shuffling the rows would break up each participant’s intervals. Remove it.",
+}
+_NO_INTERCEPT = "Matched sets have no intercept, so this model predicts no risk"
+_NOT_WITH_SETS = {
+    "validation": f"{_NO_INTERCEPT} to validate. Remove it, or make the strata terms.",
+    "shrinkage": f"{_NO_INTERCEPT} to shrink. Remove it, or use a penalty.",
+    "averaging": f"{_NO_INTERCEPT} to average. Remove it, or make the strata terms.",
+    "null_benchmark": f"{_NO_INTERCEPT} whose performance chance could explain. Remove it.",
+}
+_TWO_MODELS = "A cause-specific risk needs a model of each event, and this would"
+_NOT_CAUSE_SPECIFIC = {
+    "penalty": f"{_TWO_MODELS} penalise only one. Use {_SUBDISTRIBUTION}.",
+    "shrinkage": f"{_TWO_MODELS} shrink only one. Use {_SUBDISTRIBUTION}.",
+    "averaging": f"{_TWO_MODELS} average only one. Use {_SUBDISTRIBUTION}.",
+}
+
+
+def within_sets(analysis: Analysis, plan: Plan, scope: Scope) -> Analysis:
+    """With the family that its own becomes within matched sets.
+
+    Strata that come from a Cox model or a direct comparison were not meant as such sets, and do not apply.
+    """
+    stating = next((at for at in (scope.prefix, *scope.bases) if (*at, "model", "strata") in scope.problems.lines), ())
+    source = plan.analyses[int(stating[1]) + 1 if stating else 0]
+    if not all(
+        each.model.strata and each.model.type.within_sets and not is_direct(each) for each in (analysis, source)
+    ):
+        return analysis
+    model = analysis.model.model_copy(update={"family": analysis.model.type.within_sets})
+    return analysis.model_copy(update={"model": model})
+
+
+def cohort_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    """Placed under the analysis."""
+    model = analysis.model
+    if model.entry and "entry" in model.type.options:
+        yield from _entry_problems(plan, analysis)
+    if "competing" in model.type.options:
+        yield from _competing_problems(plan, analysis)
+    if model.response is MATCHED:
+        yield from _matched_problems(plan, analysis)
+    if analysis.effects and analysis.effects.periods:
+        yield from (each.under("effects", "periods") for each in _period_problems(analysis.effects, analysis))
+
+
+def _refused(plan: Plan, analysis: Analysis, sections: Mapping[str, str], what: str, why: str) -> Iterator[Problem]:
+    """These sections; and imputation, for this reason, and simulation, which none of these models has."""
+    for key, message in sections.items():
+        if getattr(analysis, key):
+            yield Problem((key,), message)
+    if analysis.missing.method == "impute":
+        yield Problem(("missing",), f"Imputation {why}, so it would bias this model. Use `method: complete_case`.")
+    if plan.simulation or not plan.data:
+        yield Problem(("model",), f"Simulated data have no {what}. Simulate in a separate plan.")
+
+
+def _entry_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    model, effects, name = analysis.model, analysis.effects, str(analysis.model.entry)
+    if not plan.variables[name].is_numeric:
+        message = f"Entry is a time, but {name} is {plan.variables[name].type}. From dates, derive it with `from`."
+        yield Problem(("model", "entry"), message)
+    elif name in (model.time, model.outcome):
+        yield Problem(("model", "entry"), f"{name} cannot both begin an interval and end it.")
+    why = "does not allow for late entry, or for a participant’s several rows"
+    yield from _refused(plan, analysis, _NOT_WITH_ENTRY, "delayed entry", why)
+    if any(data.role == "external" for data in plan.data.values()) and analysis.role == "primary":
+        yield Problem(("model", "entry"), _NOT_WITH_ENTRY["validation"])
+    if effects and effects.method != "conditional":
+        message = f"With model.entry the effects are conditional hazard ratios, as {_NO_RISK}. {_LANDMARK}"
+        yield Problem(("effects", "method"), message)
+    if effects and effects.test:
+        message = (
+            "This test takes everyone to be at risk from time 0. Remove it: the model’s own test allows for entry."
+        )
+        yield Problem(("effects", "test"), message)
+    if effects and effects.landmarks:
+        message = "Landmark rates take everyone to be at risk from time 0. Remove them: the curves allow for entry."
+        yield Problem(("effects", "landmarks"), message)
+    yield from _sensitivity_problems(analysis, "a participant’s intervals", "The share of rows with an event")
+
+
+def _sensitivity_problems(analysis: Analysis, whole: str, share: str) -> Iterator[Problem]:
+    if not (sensitivity := analysis.sensitivity):
+        return
+    if sensitivity.influential:
+        yield Problem(("sensitivity", "influential"), f"This leaves out single rows, and would break up {whole}.")
+    if sensitivity.e_value and not sensitivity.e_value.outcome:
+        message = f"{share} does not show how common the outcome is. State `outcome: rare` or `outcome: common`."
+        yield Problem(("sensitivity", "e_value"), message)
+
+
+def _competing_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    model, effects, at = analysis.model, analysis.effects, ("model", "competing")
+    if not (name := model.competing):
+        if model.type.subdistribution:
+            needed = "the binary variable that marks where follow-up ended in a competing event"
+            yield Problem(("model",), f"A {model.type.words.label} model needs `competing`: {needed}.")
+        return
+    if plan.variables[name].type != "binary":
+        message = f"The competing event is a binary variable, and {name} is {plan.variables[name].type}."
+        yield Problem(at, f"{message} Derive one, as in `died: {{type: binary, from: status == 2}}`.")
+    elif name == model.outcome:
+        yield Problem(at, f"{name} is the outcome, so it cannot also compete with it. Name the other event.")
+    elif name in (*model.predictors, *model.strata):
+        yield Problem(at, f"{name} ends follow-up, so it cannot also be a term or define strata. Remove it there.")
+    if not model.entry:
+        sections = _NOT_CAUSE_SPECIFIC if model.is_cause_specific else {}
+        yield from _refused(plan, analysis, sections, "competing event", "does not allow for the competing event")
+    if effects and effects.measure == "rmst_difference":
+        message = "A restricted mean would count those with the competing event as free of both. Use risk_difference."
+        yield Problem(("effects", "measure"), message)
+    yield from _subdistribution_problems(analysis) if model.type.subdistribution else _risk_problems(plan, analysis)
+
+
+def _subdistribution_problems(analysis: Analysis) -> Iterator[Problem]:
+    model, effects, label = analysis.model, analysis.effects, analysis.model.type.words.label
+    if model.ties == "efron":
+        yield Problem(("model", "ties"), f"A {label} model has Breslow’s ties. Remove it.", inapplicable=True)
+    if model.standard_errors == "model" and "standard_errors" in model.model_fields_set:
+        yield Problem(
+            ("model", "standard_errors"), f"A {label} model’s errors are robust. Remove it.", inapplicable=True
+        )
+    if effects and effects.method == "weighted" and not effects.horizon:
+        message = f"The weighted effects of a {label} model are cumulative incidences. State `horizon`: a time."
+        yield Problem(("effects", "method"), message)
+
+
+def _risk_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    """A cause-specific model's linear predictor does not order its risks, so only those can be validated."""
+    validation = analysis.validation
+    is_external = analysis.role == "primary" and any(data.role == "external" for data in plan.data.values())
+    if (validation or is_external or analysis.null_benchmark) and not (validation and validation.horizon):
+        message = "A cause-specific model is judged by its cumulative incidences at a time. Add validation.horizon."
+        yield Problem(("validation",), message)
+    if validation and validation.recalibrate:
+        yield Problem(("validation", "recalibrate"), f"{_TWO_MODELS} refit only one. Use {_SUBDISTRIBUTION}.")
+
+
+def _matched_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    model, effects = analysis.model, analysis.effects
+    if not model.strata:
+        yield Problem(("model",), "A conditional logistic model needs `strata`: the variable that names each set.")
+    yield from _refused(plan, analysis, _NOT_WITH_SETS, "matched sets", "does not allow for the matching")
+    if any(data.role == "external" for data in plan.data.values()) and analysis.role == "primary":
+        yield Problem(("model", "strata"), _NOT_WITH_SETS["validation"])
+    if model.is_robust:
+        message = "The conditional likelihood allows for the matched sets, and has no robust errors. Remove it."
+        yield Problem(("model", "cluster" if model.cluster else "standard_errors"), message)
+    if len(model.strata) > 1 and (analysis.selection or analysis.penalty):
+        message = "Resamples and folds keep each set whole, and need one variable that names it. Derive one."
+        yield Problem(("model", "strata"), message)
+    if effects and effects.method != "conditional":
+        message = f"{_NO_INTERCEPT}. Use conditional or direct effects, or make the strata terms."
+        yield Problem(("effects", "method"), message)
+    yield from _sensitivity_problems(analysis, "the matched sets", "The share of cases is set by the design, and")
+
+
+def _period_problems(effects: Effects, analysis: Analysis) -> Iterator[Problem]:
+    if "entry" not in analysis.model.type.options or effects.method != "conditional":
+        message = "Periods divide the follow-up of a Cox model’s conditional hazard ratio. Remove them."
+        yield Problem((), message, inapplicable=True)
+    elif any(earlier >= later for earlier, later in pairwise(effects.periods)):
+        yield Problem((), "List the times that end the periods in increasing order, each once.")

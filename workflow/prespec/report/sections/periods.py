@@ -1,0 +1,52 @@
+"""The hazard ratio in each planned period of follow-up."""
+
+from collections.abc import Iterator
+
+from prespec.plan.schema.effects import Pair, contrast_name, period_labels
+from prespec.report import numbers
+from prespec.report.blocks import Block, Column, Columns, Row, Table
+from prespec.report.context import AnalysisReport, Report
+from prespec.report.declared import comparison, declared_scale, effect_note, effects_of
+from prespec.report.estimates import estimate_column
+from prespec.report.model_words import test_statement
+from prespec.report.sections import arms
+from prespec.report.words import joined
+from prespec.results.effects import SubgroupEffects
+
+
+def results(report: Report, analysis: AnalysisReport) -> list[Block]:
+    effects = analysis.spec.effects
+    pairs = effects.contrasts if effects and effects.periods else ()
+    return [_table(report, analysis, pair, number) for number, pair in enumerate(pairs, 1)]
+
+
+def _table(report: Report, analysis: AnalysisReport, pair: Pair, number: int) -> Table:
+    found = analysis.result.effects.periods if analysis.result and analysis.result.effects else None
+    scale, name, by_arm = declared_scale(report, analysis), contrast_name(pair), bool(report.arms(analysis))
+    rows = [Row([label], pending=True) for label in period_labels(effects_of(analysis).periods)]
+    if found:
+        scale, rows = scale.for_column(level.contrasts[name] for level in found.levels.values()), []
+        for label, level in found.levels.items():
+            sizes = [arms.counted(analysis, level.arms[arm]) for arm in pair] if by_arm else [numbers.count(level.n)]
+            effect = level.contrasts[name]
+            rows.append(Row([label, *sizes, "No estimate" if effect.estimate is None else scale.cell(effect)]))
+    kind = arms.count_column(analysis)
+    counts = [Column(f"{arm}\n{kind.heading}", kind.kind) for arm in pair] if by_arm else [Column("N", "count")]
+    time = report.label(str(analysis.spec.model.time), unit=True)
+    columns: Columns = [time, *counts, estimate_column(analysis, scale)]
+    title = report.titled(f"{scale.name} by period, {comparison(pair)}", analysis)
+    notes, provenance = [joined(_notes(found, name))], effect_note(report, analysis)
+    return Table(f"periods-{analysis.key}-{number}", title, columns, rows, notes, provenance=provenance)
+
+
+def _notes(found: SubgroupEffects | None, name: str) -> Iterator[str]:
+    yield "A period includes its end, and N counts those at risk in it."
+    yield "A later period compares those who remain, who may differ even in a randomised trial."
+    if not found:
+        return
+    yield f"The test that the ratio is the same in all periods gives {test_statement(found.interaction[name])}."
+    if found.failure:
+        yield f"There are no estimates. {found.failure.message}"
+    for label, level in found.levels.items():
+        if level.failure:
+            yield f"The period {label} has no estimate. {level.failure.message}"

@@ -1,0 +1,89 @@
+"""The metrics of a cumulative incidence, after van Geloven and others (2022).
+
+Whoever has had the competing event is known never to have the event, and so is a control from then on.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from prespec.data.analysis_data import Floats, Mask
+from prespec.estimation.regression import Prediction
+from prespec.resampling.metrics.censoring import uncensored
+from prespec.resampling.metrics.concordance import Concordance, Pairs
+from prespec.resampling.metrics.sample import Sample
+from prespec.resampling.metrics.scorer import PRECISE, StandardError
+from prespec.resampling.metrics.survival import SurvivalScorer, cumulative_hazard
+
+
+class CompetingSample(Sample):
+    """At one time, the censored come first, then the competing events, and then the events."""
+
+    @cached_property
+    def competing(self) -> Floats:
+        return self.rows[str(self.model.competing)]
+
+    @property
+    def ends_in_event(self) -> Floats:
+        return self.y + self.competing
+
+    @cached_property
+    def is_control(self) -> Mask:
+        return (self.by_horizon == 0) & ((self.time >= (self.validation.horizon or 0)) | (self.competing == 1))
+
+    @cached_property
+    def control_pairs(self) -> Pairs:
+        return Pairs.in_order(np.argsort(~self.is_control, kind="stable"), self.is_control.astype(np.intp), self.fold)
+
+    @cached_property
+    def controls(self) -> Floats:
+        early = self.competing * (self.time < (self.validation.horizon or 0))
+        ended, followed = self.weights * early / self.uncensored, self.weights * self.is_control * (1 - early)
+        left = self.n - self.cases.sum() - ended.sum()
+        return ended + followed * (left / followed.sum()) if followed.any() else ended
+
+    @cached_property
+    def observed(self) -> float:
+        """With a horizon, Aalen and Johansen's cumulative incidence by then."""
+        return min(float(self.cases.sum()) / self.n, 1.0)
+
+    @cached_property
+    def unending_pairs(self) -> Pairs:
+        """As if those with the competing event were followed for ever."""
+        order = np.argsort(-self.competing, kind="stable")
+        return Pairs.in_order(order, np.where(self.competing == 1, -1, self.tier), self.block)
+
+    @cached_property
+    def earlier_pairs(self) -> Pairs:
+        """Each row with those whose time ended before its own."""
+        return Pairs.in_order(np.arange(len(self.y))[::-1], self.tier, self.block)
+
+
+class CompetingScorer(SurvivalScorer):
+    """The C statistics are Wolbers and others' (2009 and 2014). Recalibration is by Fine and Gray's model."""
+
+    sample: CompetingSample
+
+    def __init__(self, sample: Sample, prediction: Prediction, tolerance: float = PRECISE) -> None:
+        if sample.model.is_cause_specific:
+            # One cause's linear predictor does not order the risks.
+            risk = prediction.expected
+            linear = np.full(len(sample.y), np.nan) if risk is None else np.log(cumulative_hazard(risk))
+            prediction = Prediction(linear, risk)
+        super().__init__(sample, prediction, tolerance)
+
+    @cached_property
+    def concordance(self) -> Concordance:
+        return Concordance(self.sample.unending_pairs, self.linear_ranking.rank, self.sample.weights)
+
+    def uno_c(self) -> float:
+        """A pair weighs the inverse of the chance that censoring left both outcomes to be seen."""
+        sample, rank, strata = self.sample, self.linear_ranking.rank, self.sample.model.strata
+        chance = uncensored(sample.ends_in_event, sample.weights, sample.rows.groups(strata) if strata else None)
+        later = Concordance(sample.pairs, rank, sample.weights)
+        earlier = Concordance(sample.earlier_pairs, rank, sample.weights * sample.competing / chance)
+        later.lower, later.compared = later.lower / chance + earlier.lower, later.compared / chance + earlier.compared
+        return later.estimate(sample.weights * sample.by_horizon / chance)
+
+    def usual_error(self, name: str) -> StandardError | None:
+        return None if name == "uno_c" else super().usual_error(name)
