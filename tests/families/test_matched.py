@@ -48,9 +48,11 @@ def test_a_sets_weight_counts_copies_of_the_set():
     assert weighted.regression.slopes == approx(fit_model(model, design, copies).regression.slopes)
 
 
-def test_the_unadjusted_ratio_keeps_the_matching():
+def test_effects_have_no_risks_and_the_unadjusted_ratio_keeps_the_matching():
     frame = INFERT.assign(induced=1 * (INFERT.induced > 0))
-    crude = fitted(frame, MATCHED | {"exposure": "induced"}, effects={}).effects.crude.contrasts["1 - 0"]
+    effects = fitted(frame, MATCHED | {"exposure": "induced"}, effects={}).effects
+    crude = effects.crude.contrasts["1 - 0"]
+    assert not effects.means and not effects.crude.means
     assert crude.estimate == approx(fitted(frame, MATCHED | {"terms": ["induced"]}).coefficients["induced"].estimate)
 
 

@@ -22,7 +22,7 @@ from prespec.effects.arms import (
     measure_of,
     measures_of,
 )
-from prespec.families.responses import Measure
+from prespec.families.responses import MATCHED, Measure
 from prespec.imputation.rubin import Pooled
 from prespec.plan.schema.effects import NamedTest
 from prespec.plan.schema.plan import Analysis
@@ -50,8 +50,8 @@ class Contents(NamedTuple):
 
     @classmethod
     def full(cls, analysis: Analysis, rows: AnalysisData) -> "Contents":
-        effects = effects_of(analysis)
-        means = () if effects.measure in MEASURES_WITHOUT_MEANS else tuple(arms_of(analysis, rows))
+        is_relative = effects_of(analysis).measure in MEASURES_WITHOUT_MEANS or analysis.model.response is MATCHED
+        means = () if is_relative else tuple(arms_of(analysis, rows))
         return cls(means, measures_of(analysis, rows))
 
     @classmethod

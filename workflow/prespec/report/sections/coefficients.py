@@ -59,7 +59,8 @@ def notices(report: Report, analysis: AnalysisReport, named: bool = False) -> li
     ]
     texts += direct.fallbacks_used(report, analysis)
     if analysis.has_robust_errors and not analysis.spec.model.is_robust:
-        texts.append("The counts vary more than Poisson counts, so standard errors are robust, as planned.")
+        cause = "Events recur" if analysis.spec.model.entry else "The counts vary more than Poisson counts"
+        texts.append(f"{cause}, so standard errors are robust, as planned.")
     if analysis.used_firth:
         found = (str(each.details.get("finding", "")) for each in result.decisions)
         texts.append(joined([*found, "As the plan provides, the model is fitted by Firth’s method."]))
