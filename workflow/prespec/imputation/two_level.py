@@ -153,6 +153,7 @@ def _prior_of_sd(variance: float) -> tuple[float, float, float]:
 
     It keeps the mode away from 0, where a normal approximation fails (Chung and others 2013).
     """
+    variance = max(variance, 1e-100)  # a trial step can land on 0
     return math.log(variance) / 2 - variance / 8, 1 / (2 * variance) - 1 / 8, -1 / (2 * variance**2)
 
 

@@ -34,6 +34,7 @@ from prespec.results.fit import FitStatistics, WorkingPair
 
 MAX_ITERATIONS = 200
 TOLERANCE = 1e-12  # of a step's square, in standard errors
+STILL_MOVING, MAX_MOVE = 1e-4, 1.0  # in the linear predictor
 TINY = 1e-300
 
 
@@ -141,9 +142,12 @@ def _solve(fit: Fit, correlation: WorkingCorrelation) -> Fit:
                 step = np.linalg.solve(_information(design), score)
             except np.linalg.LinAlgError:
                 break
-            nuisance, coordinates = np.split(fit.parameters + step, [len(fit.nuisance)])
-            if 0 <= step @ score < TOLERANCE * scale:
+            # Where means have run off to their limits, a long step is still a small share of its standard error.
+            move = np.abs(step[0] + fit.basis.columns @ step[len(fit.nuisance) :]).max()
+            move = 0.0 if fit.model.type.least_squares else move
+            if 0 <= step @ score < TOLERANCE * scale and move < STILL_MOVING:
                 return fit
+            nuisance, coordinates = np.split(fit.parameters + step / max(move / MAX_MOVE, 1), [len(fit.nuisance)])
             fit = replace(fit, nuisance=nuisance, coordinates=coordinates)
     raise FitFailure(
         "no convergence",
