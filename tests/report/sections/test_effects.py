@@ -40,7 +40,7 @@ def test_a_declared_ratio_is_shown_as_a_ratio(births):
 def test_a_continuous_outcome_is_described_beside_its_least_squares_means(births):
     report = births.report("model: {family: linear, outcome: bwt, exposure: smoke, terms: [age]}\neffects: {}")
     smokers = cells(arms.results(report, report.primary), "arms-primary")[1]
-    assert smokers[:4] == ["1", "74", "2772 (660)", "2776 (709 to 4238)"]
+    assert smokers[:4] == ["1", "74", "2772 (660)", "2776 (2367 to 3260)"]
 
 
 def test_the_horizon_and_the_margin_reach_the_closing_sentence(colon):

@@ -26,7 +26,7 @@ def check_ids(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations
     findings.accepted(subject, ids.cautions)
     absent, whose = np.isnan(ids.values), positions(ids.values)
     used, repeated = np.zeros((2, len(table)), dtype=bool)
-    passed = "Every row in the population has an identifier, and no two have the same."
+    passed = "Everyone in the population has an identifier, and no two have the same."
     if table.name == plan.development and plan.record_files:
         used[:], repeated = True, repeated_keys(whose, ~absent)
         advice = "This file lists the participants, so each has one row, and 007 is 7. Delete any copies."

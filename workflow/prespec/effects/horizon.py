@@ -52,6 +52,6 @@ def check_follow_up(analysis: Analysis, rows: AnalysisData) -> Check:
     followed = rows.weights * (rows[str(analysis.model.time)] >= (effects_of(analysis).horizon or 0))
     by_arm = exposure in rows.labels
     fewest = np.bincount(rows.groups([exposure] if by_arm else []), followed).min()
-    message = f"Rows followed to the horizon number {fewest:.0f}{' in the arm that has fewest' if by_arm else ''}."
+    message = f"Those followed to the horizon number {fewest:.0f}{' in the arm that has fewest' if by_arm else ''}."
     advice = f" With under {FEW_AT_RISK}, the risks and their intervals are unreliable." if fewest < FEW_AT_RISK else ""
     return Check.of("Follow-up to the horizon", bool(advice), message + advice)

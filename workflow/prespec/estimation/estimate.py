@@ -62,7 +62,7 @@ class FittedRegression(FittedModel):
         if fit.model.type.least_squares and fit.likelihood.n <= len(fit.parameters):
             raise FitFailure(
                 "too few rows",
-                f"{fit.likelihood.n:.0f} rows leave no degrees of freedom to estimate the error of "
+                f"{fit.likelihood.n:.0f} observations leave no degrees of freedom to estimate the error of "
                 f"{len(fit.parameters)} coefficients. Remove terms, or plan a penalised fit.",
             )
         return cls(fit, inference)
@@ -222,7 +222,7 @@ class FittedRegression(FittedModel):
             choice = f"Variances are multiplied by {self.fit.size:.0f}/{self.residual_df:.0f}, with t and F tests"
         else:
             return []
-        rule = "Where few rows decide an estimate, the usual interval is too narrow"
+        rule = "Where few observations decide an estimate, the usual interval is too narrow"
         return [Decision.of("small_sample", rule, choice)]
 
     def diagnostics(self, plots: bool) -> Diagnostics:

@@ -126,6 +126,18 @@ class AnalysisReport:
         return self.spec.missing.method == "impute"
 
     @property
+    def is_pooled(self) -> bool:
+        """Imputation with no gap to fill leaves the plain fit."""
+        found = self.result and self.result.imputation
+        return self.is_imputed and not (found and not found.incomplete)
+
+    @property
+    def missing_values(self) -> str:
+        if self.is_imputed:
+            return "missing values imputed" if self.is_pooled else "no missing value to impute"
+        return "all observed visits" if self.spec.model.occasion else "complete cases"
+
+    @property
     def is_exploratory(self) -> bool:
         """Whether the participants who gave the estimates also chose the terms."""
         return bool(self.spec.selection and not self.spec.selection.holdout)
@@ -165,7 +177,7 @@ class AnalysisReport:
             return f"{self.level} {DF_NAMES[model.repeated.df]} confidence intervals"
         has_df = any(each.df is not None for each in coefficients.values())
         is_corrected = model.cluster_errors == "cr2" or (model.random and model.small_sample == "corrected")
-        uses_t = has_df or (model.type.least_squares and not model.is_gee) or is_corrected or self.is_imputed
+        uses_t = has_df or (model.type.least_squares and not model.is_gee) or is_corrected or self.is_pooled
         return f"{self.level} {'t-based' if uses_t else 'Wald'} confidence intervals"
 
     @property
@@ -182,7 +194,7 @@ class AnalysisReport:
         method = self.plain_intervals
         if self.has_robust_errors:
             method += f" from {'cluster-robust' if self.spec.model.grouping else 'robust'} standard errors"
-        return f"{method}, pooled by Rubin’s rules" if self.is_imputed else method
+        return f"{method}, pooled by Rubin’s rules" if self.is_pooled else method
 
 
 @dataclass(frozen=True)
@@ -415,11 +427,8 @@ class Report:
         return Paragraph(self._described(analysis, intervals, model), f"{capitalised(analysis.status)}.")
 
     def _described(self, analysis: AnalysisReport, intervals: str | bool, model: str | bool) -> str:
-        missing = "missing values imputed" if analysis.is_imputed else "complete cases"
-        if analysis.spec.model.occasion and not analysis.is_imputed:
-            missing = "all observed visits"
         size = f"; {analysis.size}" if analysis.result else ""
-        notes = [f"Set: {self.population(analysis)} ({missing}{size})."]
+        notes = [f"Set: {self.population(analysis)} ({analysis.missing_values}{size})."]
         if records := self.records(analysis):
             notes.append(f"{capitalised(records)}.")
         if model:

@@ -182,7 +182,7 @@ def _intervals(report: Report, analysis: AnalysisReport) -> str:
     errors = f"{'cluster-robust ' if model.cluster else ''}influence-function standard errors"
     if effects.randomised_within:
         errors = f"standard errors for randomisation within {report.terms(effects.randomised_within)}"
-    pooled = ", pooled by Rubin’s rules" if analysis.is_imputed else ""
+    pooled = ", pooled by Rubin’s rules" if analysis.is_pooled else ""
     score = "score " if has_score_intervals(report, analysis) else ""
     return f"{analysis.level} {score}confidence intervals from {errors}{pooled}"
 

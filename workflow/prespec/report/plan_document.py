@@ -52,11 +52,7 @@ def appendices(report: Report) -> list[Section]:
 
 def _administration(report: Report) -> list[Block]:
     return [
-        Paragraph(
-            "This document is written from the plan in the appendix, which is also what the software runs. "
-            "A change to it after registration is an amendment, recorded with its reason. An analysis that is added "
-            "or changed after the data are locked is reported as post hoc, beside the one that was registered."
-        ),
+        Paragraph(report.say("plan_document.source")),
         *history.prior_access(report),
         *history.version_history(report),
         *_signatures(report),
@@ -70,7 +66,7 @@ def _signatures(report: Report) -> list[Block]:
         for each in timeline.attestations(SignatureEntry)
     ]
     columns = ("Signed by", "Meaning", "Version", "Time (UTC)")
-    note = "Each is an SSH signature in the register. Whose key made it is checked by prespec verify --signers."
+    note = report.say("plan_document.signatures")
     return [Table("signatures", "Signatures recorded", columns, rows, [note])] if rows else []
 
 
@@ -91,7 +87,7 @@ def _design(report: Report) -> list[Block]:
     design = Paragraph(sentence(plan.design or "The plan does not describe the design"), lead="Design.")
     if not plan.data:
         return [design] if plan.design else []
-    size = Paragraph("The plan makes no calculation: everyone eligible is analysed.", lead="Sample size.")
+    size = Paragraph(report.say("plan_document.no_sample_size"), lead="Sample size.")
     sizes = [*sample_size.section(report), *power.section(report)]
     return [design, *(sizes if plan.sample_size else [size]), *interim.design(report)]
 
@@ -152,17 +148,14 @@ def _fallbacks(report: Report) -> Section:
     rules = [
         "Data that contradict the plan stop the run: an absent column, a value of the wrong type, an undeclared level, "
         f"a value out of range or {repeats}. Nothing is corrected silently.",
-        "Sparse cells, few events per parameter and collinearity are reported as cautions, and change no model.",
+        report.say("plan_document.cautions"),
         "If the primary model has no estimate, because its design is singular, the outcome is separated or the fit "
         f"does not converge, the run stops. Any other such analysis is reported as failed, with the cause.{firth}",
     ]
     if any(spec.model.pool_below or (spec.effects and spec.effects.exact_below) for spec in specs):
-        rules.append("Small levels are pooled, or an exact test is used, only by the rules above. Each use is logged.")
+        rules.append(report.say("plan_document.small_levels"))
     if any(spec.model.repeated for spec in specs):
-        rules.append(
-            "A covariance structure gives way to another only in the order stated above. A primary mixed model is "
-            "examined with plots of its normalised residuals, which change nothing."
-        )
+        rules.append(report.say("plan_document.covariance"))
     primaries = (each.spec for each in report.primaries if not each.spec.model.repeated)
     examined = (spec for spec in primaries if has_inference(spec) and not is_direct(spec))
     rules += [
@@ -171,18 +164,18 @@ def _fallbacks(report: Report) -> Section:
         for words in {spec.model.family: spec.model.type.words for spec in examined}.values()
     ]
     if any(spec.stability or spec.validation or spec.null_benchmark for spec in specs):
-        rules.append("A resample that gives no estimate is counted and reported, and is not replaced.")
+        rules.append(report.say("plan_document.lost_resamples"))
     return Section("fallbacks", "Checks and fallbacks", [Bullets(rules)] if report.plan.data else [])
 
 
 def _conventions(report: Report) -> Facts:
     conventions = [
-        ("Precision", "Results are computed and stored at full precision, and rounded only for display."),
-        ("Rounding", "Halves go away from zero. Ratios have two decimals, or more where two would hide a difference."),
+        ("Precision", report.say("plan_document.precision")),
+        ("Rounding", report.say("plan_document.rounding")),
         ("P-values", f"Three decimals; smaller values are shown as {numbers.p_value(0.0001)}."),
         ("Quartiles", "Type 2, as in SAS."),
         ("Random numbers", f"From seed {report.plan.seed}. No result depends on the number of cores."),
     ]
     if any(analysis.spec.model.response.is_censored for analysis in report.analyses):
-        conventions.append(("Kaplan–Meier", "Confidence intervals are on the log-log scale."))
+        conventions.append(("Kaplan–Meier", report.say("plan_document.kaplan_meier")))
     return Facts(conventions)

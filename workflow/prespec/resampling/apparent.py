@@ -49,5 +49,5 @@ def _follow_up_checks(context: Context, cohort: Cohort) -> list[Check]:
     if fault := sample.horizon_fault:
         return [Check.of(title, True, fault.message)]
     followed = int((sample.time >= horizon).sum())
-    message = f"{followed:,} of {len(sample.time):,} rows were still followed at the horizon."
+    message = f"{followed:,} of {len(sample.time):,} were still followed at the horizon."
     return [Check.of(title, followed < FEW_AT_RISK, message)]

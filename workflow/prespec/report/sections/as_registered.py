@@ -42,7 +42,7 @@ def earlier_results(report: Report) -> list[Block]:
             "The first results, before the data were changed" if number == 1 else "Later results, also replaced",
             columns,
             [row for analysis in then.analyses for row in _rows(then, analysis, found)],
-            [_source(found), "The report’s other tables are of the data as they were last locked."],
+            [_source(found), report.say("history.last_locked")],
         )
         for number, (found, then) in enumerate(_earlier(report), 1)
         if found.analyses
@@ -58,7 +58,7 @@ def first_result(report: Report) -> list[str]:
         shown = [f"the {name} was {estimate}" for _, _, name, estimate, _ in rows if name]
         if 0 < len(shown) <= 3:
             return [f"Before the data were changed ({rows[0][1]}), {listed(shown)}."]
-        return ["The plan history gives the first results, from before the data were changed."]
+        return [report.say("history.first_results")]
     return []
 
 

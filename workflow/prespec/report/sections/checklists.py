@@ -21,7 +21,7 @@ def appendix(report: Report, document: Document) -> list[Block]:
         each.block.key: each.label for each in document.placed("Section", "Appendix") if isinstance(each.block, Section)
     }
     lists = _guidelines(report)
-    text = "A section named here holds what the plan and the data can say of an item; the rest is for the authors."
+    text = report.say("note.guidelines")
     if len(lists) > 1:
         text += " Use whichever list suits the study’s design."
     return [Paragraph(text), *(_table(key, title, items, places) for key, title, items in lists)]

@@ -10,9 +10,7 @@ from prespec.report.words import listed
 
 def methods(report: Report, spec: Analysis) -> list[Block]:
     sentences = [_described(report, name, components) for name, components in spec.components.items()]
-    closing = (
-        "Scores are learnt without the outcome, and afresh in each resample. Each one’s largest loading is positive."
-    )
+    closing = report.say("methods.component_scores")
     return [Paragraph(" ".join([*sentences, closing]), lead="Components.")] if sentences else []
 
 

@@ -114,10 +114,10 @@ def _notes(report: Report, analysis: AnalysisReport, others: Sequence[Measure]) 
     spec, result, scale = analysis.spec, analysis.result, declared_scale(report, analysis)
     if not spec.effects:
         if result and result.exposure:
-            yield "Values of continuous variables are their quartiles."
+            yield report.say("note.quartile_values")
         return
     if not scale.ratio:
-        yield "A difference is the first level less the second."
+        yield report.say("note.difference")
     if scale.ratio or any(map(is_ratio, others)):
         yield "A ratio is the first level over the second."
     if spec.inference.sides != "two":
@@ -130,17 +130,17 @@ def _notes(report: Report, analysis: AnalysisReport, others: Sequence[Measure]) 
         margins = " and ".join(map(numbers.stated, spec.inference.equivalence.margins))
         yield f"The p-value against the margins, {margins}, is the greater of two one-sided tests’."
     if spec.inference.interim:
-        yield "These intervals and p-values make no allowance for the looks; the verdicts are under Interim looks."
+        yield report.say("note.looks")
     if not (found := result and result.effects):
         return
     yield from direct.test_note(analysis)
     every: list[Contrast] = [e for each in (found.contrasts, *found.other_measures.values()) for e in each.values()]
     if any(each.estimate is None for each in every):
-        yield "A ratio has no estimate, or is 0 or ∞, where an arm’s risk or rate is at its bound."
+        yield report.say("note.ratio_at_bound")
     if any(each.estimate is not None and each.se is None and each.p is None for each in found.contrasts.values()):
-        yield "An estimate that a single cluster or participant decides has no valid interval or test."
+        yield report.say("note.single_cluster")
     if any((each.against_margin or each).hypothesis or each.hypothesis for each in found.contrasts.values()):
-        yield "These p-values are not adjusted; the verdicts are under Multiplicity."
+        yield report.say("note.unadjusted_p")
 
 
 def shared_table(report: Report, group: Sequence[AnalysisReport]) -> list[Block]:
@@ -169,7 +169,7 @@ def shared_table(report: Report, group: Sequence[AnalysisReport]) -> list[Block]
     kind = arms.observed_column(group[0])
     sides = [replace(kind, heading=f"{arm}\n{kind.heading}") for arm in only or ("First level", "Second level")]
     columns: Columns = ["Endpoint", *(sides if has_arms else []), estimate_column(group[0], scale), *tests]
-    notes = [joined(["The arms are as observed, without adjustment." if has_arms else "", one_sided_note(group)])]
+    notes = [joined([report.say("note.observed_arms") if has_arms else "", one_sided_note(group)])]
     title = (
         f"{group[0].spec.role.capitalize()} analyses: {scale.name} by {report.label(str(group[0].spec.model.exposure))}"
     )

@@ -51,7 +51,7 @@ def _file(file: FileRead) -> str:
 def _checks(report: Report) -> list[Block]:
     data_sets = report.results.data
     rows = [row for name, data in data_sets.items() for row in (Row([f"Data set ‘{name}’"]), *check_rows(data.checks))]
-    note = "A violation of the plan stops the run, so none appears here. A caution changes no number."
+    note = report.say("note.data_checks")
     blocks: list[Block] = [Table("checks", "Checks of the data", ["Check", "Outcome", "Finding"], rows, [note])]
     tolerated = [
         f"{name}: {form}" if len(data_sets) > 1 else form for name, data in data_sets.items() for form in data.tolerated

@@ -26,6 +26,6 @@ def appendix(report: Report) -> list[Block]:
                 made.setdefault((topic, rule, decision.choice), []).append(analysis.key)
     if not (rows := [(", ".join(keys), *decision) for decision, keys in made.items()]):
         return []
-    notes = ["Recorded as each choice was made. Candidates and their statistics are in results.json, under decisions."]
+    notes = [report.say("note.decisions")]
     columns = ("Analyses", "Decision", "Rule", "Choice")
     return [Table("decisions", "Choices made from the data", columns, rows, notes, pdf_rows=rows[:_PDF_ROWS])]

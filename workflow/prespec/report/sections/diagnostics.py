@@ -147,7 +147,7 @@ def _compact(report: Report, analyses: list[AnalysisReport]) -> list[Block]:
             cautions.append(f"{check.check}: {check.message if first is analysis else f'as in the {first.name}.'}")
         agreed = "Agrees" if analysis.fitted.fit and analysis.fitted.fit.second_fit else numbers.DASH
         rows.append([analysis.label, agreed, joined(cautions) or "None"])
-    notes = ["Each has the same checks as a primary analysis of its kind; results.json holds the statistics."]
+    notes = [report.say("note.other_checks")]
     table = Table(
         "other-diagnostics", "Checks of the other analyses", ["Analysis", "Second fit", "Cautions"], rows, notes
     )

@@ -25,12 +25,12 @@ def method_sentences(report: Report, analysis: AnalysisReport) -> list[str]:
         weights = ", weighted as in van Elteren’s test" if model.strata else ""
         sentences = [
             f"It is Hodges and Lehmann’s: the median of all differences between the two arms’ values{weights}.",
-            "Its interval holds the shifts that the rank-sum test does not reject, by the normal approximation.",
+            report.say("direct.shift_interval"),
         ]
     elif effects.measure == "rmst_difference":
         distribution = "t, with Welch’s degrees of freedom" if model.strata else "the normal distribution"
         sentences = [
-            "An arm’s restricted mean survival time (RMST) is the area under its Kaplan–Meier curve.",
+            report.say("direct.restricted_mean"),
             f"Standard errors follow from Greenwood’s formula, and intervals use {distribution}.",
         ]
     elif effects.horizon:
@@ -38,18 +38,17 @@ def method_sentences(report: Report, analysis: AnalysisReport) -> list[str]:
         sentences = [
             "An arm’s risk is its Aalen–Johansen cumulative incidence, with Aalen’s error and a log-log interval."
             if model.competing
-            else "An arm’s risk is one less its Kaplan–Meier estimate, with Greenwood’s error and a log-log interval.",
+            else report.say("direct.survival_risk"),
             f"The interval of a difference is {score if is_score else 'Wald’s'}.",
         ]
     else:
         sentences = [
-            "Each arm’s risk is its observed proportion, with Clopper and Pearson’s exact interval.",
+            report.say("direct.proportion"),
             f"The risk difference and ratio have {'Miettinen and Nurminen’s score' if is_score else 'Wald'} intervals.",
-            "The odds ratio is Mantel and Haenszel’s, with the interval of Robins, Breslow and Greenland, or a score "
-            "interval if it is 0 or infinite.",
+            report.say("direct.odds_ratio"),
         ]
     if model.strata and effects.measure != "location_shift":
-        sentences.append("Strata are combined with Mantel–Haenszel weights.")
+        sentences.append(report.say("direct.strata"))
     return sentences
 
 
@@ -60,7 +59,7 @@ def test_sentences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     correction = "" if effects.test == "fisher" else ", with no continuity correction"
     yield f"The p-value of no effect is from {test_name(effects.test, model)} of the two arms compared{correction}."
     if len(model.all_terms) > 1:
-        yield "That test is not adjusted for the model’s other terms."
+        yield report.say("direct.unadjusted_test")
     if effects.exact_below:
         criterion = "Mantel and Fleiss’s criterion" if model.strata else "the least expected count"
         yield f"If {criterion} is below {numbers.stated(effects.exact_below)}, {test_name('fisher', model)} is used."
@@ -69,7 +68,7 @@ def test_sentences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
 def survival_sentences(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     competing = analysis.spec.model.competing
     if describes_survival(analysis.spec) and not competing:
-        yield "Each arm’s quartiles are Kaplan and Meier’s, with Brookmeyer and Crowley’s log-log intervals."
+        yield report.say("direct.quartiles")
     if landmarks := effects_of(analysis).landmarks:
         what = "cumulative incidence" if competing else "share without the event"
         yield f"The {what} is given at {listed(report.time(analysis, time) for time in landmarks)}."

@@ -166,7 +166,7 @@ def _baseline(report: Report, analysis: AnalysisReport, model: ExportedModel | N
     ]
     time = report.label(str(analysis.spec.model.time), unit=True)
     survival = Column("Baseline survival, S(t)", "number", 8)
-    note = "Where LP is 0, which is its mean in the development data. The model’s file has S(t) at more times."
+    note = report.say("note.baseline_survival")
     note += f" {what_risks_are(report, analysis.spec.model)}"
     if strata:
         note += f" Both leave out any stratum of fewer than {report.people(SMALLEST_GROUP)}."

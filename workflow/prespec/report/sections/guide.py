@@ -9,18 +9,8 @@ from prespec.report.sections.appendices import verification
 def sections(report: Report) -> list[Section]:
     check = verification(report, f"The plan’s hash (SHA-256) is {report.results.plan.hash}.")
     if report.status != "rehearsal":
-        check.append(
-            Paragraph(
-                "To check timestamps and signatures, give prespec verify the authorities (--root) and keys (--signers) "
-                "that you trust. The register’s hash chain alone shows consistency; a timestamp shows that the plan "
-                "existed by a time, and a signature who approved it. Nothing shows that no one saw the data."
-            )
-        )
-    conventions = (
-        "Numbers are rounded only for display, halves away from zero. Coefficients in results.json are on the link "
-        "scale, so exponentiate them for ratios. Quartiles are type 2, as in SAS; Kaplan–Meier intervals are "
-        "log-log. Each analysis states its set, model and interval method under its heading."
-    )
+        check.append(Paragraph(report.say("guide.timestamps")))
+    conventions = report.say("guide.numbers")
     return [
         Section(
             "files",
@@ -47,18 +37,18 @@ def _files(report: Report) -> list[tuple[str, str]]:
     suffix = ".pdf, .html" if "pdf" in formats else ".html"
     exported = [each for each in report.fitted if each.fitted.equation]
     files = (
-        (f"report{suffix}", "The statistical report. Start with its synopsis; long logs are whole in the HTML.", True),
-        (f"plan-document{suffix}", "The plan in words, with empty table shells, for signature.", True),
+        (f"report{suffix}", report.say("guide.report"), True),
+        (f"plan-document{suffix}", report.say("guide.plan_document"), True),
         ("plan.yaml", "The plan that was run.", True),
         (
             "register.jsonl",
-            "Each registration, amendment, lock and run, in a hash chain.",
+            report.say("guide.register"),
             report.status != "rehearsal",
         ),
-        ("results.json", "Every result at full precision: the only source of the report’s numbers.", True),
+        ("results.json", report.say("guide.results"), True),
         (
             "model.json",
-            "The final model, with which prespec predict scores new data.",
+            report.say("guide.model"),
             any(each is report.primary for each in exported),
         ),
         (
@@ -66,9 +56,9 @@ def _files(report: Report) -> list[tuple[str, str]]:
             "The final models of the other analyses.",
             any(each is not report.primary for each in exported),
         ),
-        ("tables/", "Each table as CSV; list-of-tables.csv gives the numbers, titles and notes.", True),
-        ("estimates.csv", "A row for each estimate, at full precision, with ratios as ratios.", True),
-        ("report.docx, tables.docx", "The whole report, and its tables alone, editable.", "docx" in formats),
+        ("tables/", report.say("guide.tables"), True),
+        ("estimates.csv", report.say("guide.estimates"), True),
+        ("report.docx, tables.docx", report.say("guide.word"), "docx" in formats),
         ("figures/", "Each figure as SVG.", True),
         ("software-versions.txt", "The software that made the results.", True),
         ("checksums.txt", "The SHA-256 of every other file.", True),

@@ -15,9 +15,7 @@ NO_DEVIATIONS = "The register shows no deviation from the plan."
 
 def section(report: Report) -> list[Block]:
     if report.status == "rehearsal":
-        return [
-            Notice("This is a rehearsal on dummy data. No real data were opened, and nothing was recorded.", "note")
-        ]
+        return [Notice(report.say("history.rehearsal"), "note")]
     deviations = report.results.history.deviations
     return [
         Paragraph([_course(report), " The register’s entries, and what they prove, are in ", Ref("register"), "."]),
@@ -83,9 +81,7 @@ def _course(report: Report) -> str:
         event = "the arms could be compared"
     match report.status:
         case "blind":
-            return (
-                "This run is part of a blind review. Its allocation is a dummy, so no comparison of arms is a result."
-            )
+            return report.say("history.blind")
         case "prespecified":
             amended = ", and last amended," if len(history.versions) > 1 else ""
             return f"The plan was registered{amended} before {event}. Every analysis is pre-specified."
@@ -101,8 +97,8 @@ def _course(report: Report) -> str:
                 f"is as version {history.baseline} states it, and post hoc if it is new or changed."
             )
         case "post_hoc":
-            return "The results could have been known when the plan was recorded. Every analysis is post hoc."
-    return "The run was recorded, but no analysis is pre-specified."
+            return report.say("history.post_hoc")
+    return report.say("history.unregistered")
 
 
 def _others(timeline: Timeline) -> list[Block]:
@@ -116,8 +112,8 @@ def _event_table(report: Report, timeline: Timeline) -> list[Block]:
     if not listing:
         return []
     notes = [
-        "The entries left out hold the hashes of results and documents, or concern other plans.",
-        "Times and names are those that the recording computer gave. Hashes are SHA-256, shortened to 12 digits.",
+        report.say("history.entries_left_out"),
+        report.say("history.times"),
     ]
     summary = None
     if len(listing) > PDF_EVENTS:
@@ -147,7 +143,7 @@ def _amendments(report: Report) -> list[Block]:
             [(change.path, capitalised(change.change)) for change in version.changes],
             [
                 f"{_timing(version)} Reason: {sentence(version.reason or '')}",
-                "A change that variations inherit is listed once.",
+                report.say("history.inherited"),
             ],
         )
         for version in report.results.history.versions[1:]

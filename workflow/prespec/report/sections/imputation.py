@@ -32,7 +32,7 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     if not (found := analysis.result.imputation):
         return []
     if not found.incomplete:
-        return [Paragraph("No one lacks a value that the model needs, so nothing was imputed.")]
+        return [Paragraph(report.say("imputation.nothing_missing"))]
     text = _extent(report, analysis, found)
     if analysis.fitted.events is not None and analysis.spec.model.outcome in found.variables:
         text += " The number of events is the mean over the completed data sets."
@@ -133,11 +133,7 @@ def _beside_complete_cases(report: Report, analysis: AnalysisReport, cases: Comp
         columns.append(Column(f"{side}, n = {n}\nestimate{interval}", "estimate"))
     if is_pooled:
         columns += [Column("Missing\ninformation", "percent"), Column("Monte Carlo\nerror, % of SE", "percent")]
-        notes.append(
-            "The complete cases are fitted with the same terms and knots. Missing information is the fraction by which "
-            "missing values lower the precision. The Monte Carlo error is how far another seed would typically move "
-            "the pooled estimate; up to 10% of its standard error is usual."
-        )
+        notes.append(report.say("imputation.complete_cases"))
     key, title = f"complete-cases-{analysis.key}", report.titled("imputed and complete-case estimates", analysis)
     return [Table(key, title, columns, rows, notes, provenance=report.note(analysis, is_pooled))]
 

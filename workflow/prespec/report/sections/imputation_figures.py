@@ -18,9 +18,7 @@ def figures(report: Report, analysis: AnalysisReport, found: ImputationResult) -
     if not (shown := dict(sorted(traced, key=lambda pair: -pair[1].missing)[:MAX_VARIABLES])):
         return []
     notes = [
-        "Left: the mean imputed value at each iteration, in the first five chains (thin) and over all (thick); the "
-        "chains should mingle, with no trend. Levels are numbered from 0. Right: boxes span the quartiles, and "
-        "whiskers the 5th to 95th centiles, or less of a small sample; bars show each level’s share.",
+        report.say("imputation.chains"),
     ]
     if len(traced) > MAX_VARIABLES:
         notes.append(f"The {MAX_VARIABLES} variables with most missing values are shown.")

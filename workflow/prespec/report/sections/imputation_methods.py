@@ -73,7 +73,7 @@ def _imputation(report: Report, spec: Analysis) -> Iterator[str]:
     if derived := [name for name in held if name not in imputed_sources(name, held, report.variables)]:
         yield f"{report.terms(derived)} {'is' if len(derived) == 1 else 'are'} recomputed from imputed sources."
     if model.response.is_censored:
-        yield "Those who lack the event, the follow-up or a stratum are left out."
+        yield report.say("imputation.no_follow_up")
     else:
         yield "A missing outcome is imputed too."
 
@@ -114,10 +114,7 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
         report.variables[name].type == "continuous" for name in sources
     )
     if spec.missing.outcome == "residuals" and is_measured:
-        yield (
-            "A measured outcome is instead its prediction plus the residual of someone with a similar prediction, "
-            "unless over 5% of its values lie at a floor or a ceiling."
-        )
+        yield report.say("imputation.residuals")
     has_products = any(len(parts(term)) > 1 for term in model.terms) or (spec.effects and spec.effects.subgroups)
     if (model.shape or has_products) and not is_compatible:
         yield f"A variable in a curve or a product is instead imputed compatibly with the model, {weighted}."
@@ -158,7 +155,4 @@ def _resampling(report: Report, spec: Analysis) -> Iterator[str]:
     if spec.stability or spec.validation or spec.null_benchmark:
         yield f"Each resample or fold is imputed afresh, {numbers.count(spec.missing.resample_imputations)} times."
     if spec.validation or external_sets(report.plan, spec):
-        yield (
-            "Whoever is scored has their missing predictors drawn 20 times, from models learnt on the development "
-            "data that use neither the outcome nor auxiliary variables, and the predictions are averaged."
-        )
+        yield report.say("imputation.scoring")

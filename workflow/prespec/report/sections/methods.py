@@ -151,10 +151,8 @@ def _inference(report: Report, analysis: AnalysisReport) -> Statements:
     if not (has_inference(spec) and needs_regression(spec) and spec.model.may_need_correction):
         return said
     if spec.model.small_sample == "none":
-        return said | {"small_sample": "Intervals and tests are not corrected for a small sample."}
-    corrected = (
-        "Where few observations decide an estimate, its interval and test are corrected, and the report says how."
-    )
+        return said | {"small_sample": report.say("methods.uncorrected")}
+    corrected = report.say("methods.small_sample")
     return said | {"small_sample": corrected}
 
 

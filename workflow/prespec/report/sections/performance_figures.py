@@ -52,7 +52,7 @@ def calibration(report: Report, analysis: AnalysisReport) -> list[Figure]:
 def decision_curves(report: Report, analysis: AnalysisReport) -> list[Figure]:
     by_data = _curves(report, analysis, lambda curves: curves.decision)
     panels = {data: partial(_decision, series) for data, series in by_data.items()}
-    note = "Net benefit is true positives per person, less false ones weighted by the odds of the threshold."
+    note = report.say("validation.net_benefit")
     if metrics.planned(analysis).thresholds:
         note += " Vertical lines mark the planned thresholds."
     return _figures(report, analysis, "decision-curve", "Decision curves for", panels, note, 2.6)

@@ -65,7 +65,7 @@ def _is_corrected(assessment: ModelAssessment) -> bool:
 def _particulars(report: Report, analysis: AnalysisReport, assessment: ModelAssessment) -> Iterator[str]:
     found = assessment.scores
     if isinstance(found, CrossValidationResult) and not found.within_folds:
-        yield "The folds are too small to compare within, so they are pooled, which lowers C and the slope."
+        yield report.say("validation.pooled_folds")
     if isinstance(found, SplitResult):
         scored, developed = report.people(found.n), numbers.count(found.developed_on)
         yield f"The split sample scores, in {scored}, a model developed on the other {developed}."

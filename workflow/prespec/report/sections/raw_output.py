@@ -41,7 +41,7 @@ def appendix(report: Report) -> list[Block]:
         Code("\n".join([*(f"{each.title} ({each.status})" for each in sharing), _listing(sharing[0])]))
         for sharing in fits.values()
     ]
-    introduction = "Every model on the link scale, by the plan’s names, to six digits; results.json has them in full."
+    introduction = report.say("note.raw_output")
     return [Paragraph(introduction), *listings] if listings else []
 
 

@@ -42,7 +42,7 @@ def residual_figure(report: Report, analysis: AnalysisReport, individual: bool =
     if not (residuals := analysis.diagnostics.residuals):
         return []
     if not individual and not residuals.qq.groups.n:
-        return [Notice("These results hold no residuals that can be drawn without showing someone’s own.", "note")]
+        return [Notice(report.say("residuals.withheld"), "note")]
     influence, response = analysis.diagnostics.influence, analysis.spec.model.response
     cooks = influence.points if influence else None
     linear, count = response is CONTINUOUS, len(residuals.scatters) + 1 + bool(cooks)
@@ -62,9 +62,9 @@ def residual_figure(report: Report, analysis: AnalysisReport, individual: bool =
             axes.set_ylim(bottom=0)
 
     notes = [
-        "If the model is right, the Q-Q plot follows the dashed line and a solid smoothed line is level.",
-        "Censoring can tilt the deviance residuals’ line even so." if response.is_censored else "",
-        "" if linear else "Quantile residuals are randomised, with a fixed seed.",
+        report.say("residuals.reading"),
+        report.say("residuals.censoring") if response.is_censored else "",
+        "" if linear else report.say("residuals.randomised"),
         _what_points_are(residuals.qq, individual, ", and bars one standard deviation each way"),
         imputed_note(analysis),
     ]
@@ -87,11 +87,9 @@ def schoenfeld_figure(report: Report, analysis: AnalysisReport, individual: bool
             axes.set_xticks(ticks.at, [numbers.stated(each) for each in ticks.time])
 
     notes = [
-        "The solid line, with two standard errors shaded, is the log hazard ratio at each time; the dashed line is the "
-        "model’s. For a term with several coefficients, the scale is the multiple of its fitted effect. Time is spaced "
-        "by the Kaplan–Meier risk.",
+        report.say("residuals.schoenfeld"),
         _what_points_are(next(iter(scaled.values())), individual),
-        "Shown: any exposure, and the terms with the smallest p." if len(scaled) < len(found.terms) else "",
+        report.say("residuals.terms_shown") if len(scaled) < len(found.terms) else "",
         imputed_note(analysis),
     ]
     title, height = f"Scaled Schoenfeld residuals ({analysis.name})", plots.panels_height(len(scaled))

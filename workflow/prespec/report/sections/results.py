@@ -81,7 +81,8 @@ def failure_notice(analysis: AnalysisReport) -> list[Block]:
 def _alone(report: Report, analysis: AnalysisReport) -> Section:
     blocks: list[Block] = [effect_statement(report, analysis), *failure_notice(analysis)]
     if not analysis.failure:
-        blocks += [*_estimates(report, analysis), *_warnings(report, analysis), *_details(report, analysis)]
+        blocks += [*_estimates(report, analysis), *coefficients.notices(report, analysis, named=False)]
+        blocks += [*cautions.beside_results(report, [analysis]), *_details(report, analysis)]
         blocks += _own_sections(report, analysis)
     return Section(f"results-{analysis.key}", _heading(report, analysis), blocks)
 
@@ -111,16 +112,13 @@ def _together(report: Report, group: Sequence[AnalysisReport]) -> Section:
         )
     blocks += contrasts.shared_table(report, group)
     for each in group:
-        blocks += failure_notice(each) or _warnings(report, each, named=True)
+        blocks += failure_notice(each) or coefficients.notices(report, each, named=True)
+    blocks += cautions.beside_results(report, group, named=True)
     for each in group:
         if not each.failure and (own := [*_details(report, each), *_own_sections(report, each)]):
             blocks.append(Section(f"results-{each.key}", each.title, own))
     title = f"{group[0].spec.role.capitalize()} analyses: {declared_scale(report, group[0]).name}"
     return Section(f"results-with-{group[0].key}", title, blocks)
-
-
-def _warnings(report: Report, analysis: AnalysisReport, named: bool = False) -> list[Block]:
-    return [*coefficients.notices(report, analysis, named), *cautions.beside_results(report, [analysis], named)]
 
 
 def _details(report: Report, analysis: AnalysisReport) -> list[Block]:

@@ -72,7 +72,7 @@ def _remarks(report: Report, stated: SampleSize, found: SampleSizeResult) -> Ite
         time = report.time(report.primary, stated.timepoint)
         yield f"With that many, an overall risk of {estimate} by {time} has a 95% interval of {low} to {high}."
     if "residual_sd" in found.criteria and "mean" not in found.criteria:
-        yield "The plan states no mean and standard deviation, so the precision of the mean is not among the criteria."
+        yield report.say("sample_size.no_mean")
     if report.primary.result and report.primary.result.n >= found.required:
         yield f"The primary analysis has enough ({report.primary.size})."
 
@@ -90,5 +90,5 @@ def cautions(report: Report) -> list[str]:
             f"{found.parameters}, so it is too small."
         )
     if found.overall_risk and not found.overall_risk.precise:
-        texts.append("The required sample size does not estimate the overall risk to within 0.05; plan for more.")
+        texts.append(report.say("sample_size.imprecise_risk"))
     return texts

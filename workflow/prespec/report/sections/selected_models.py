@@ -16,7 +16,7 @@ _LIKELIHOOD = {"df": "Slopes", "loglik": "Log-likelihood", "aic": "AIC", "bic": 
 
 def beside_full(report: Report, analysis: AnalysisReport, full: RegressionResult | None) -> Table:
     """With no full model, its shell."""
-    notes = ["The full model has every candidate, and is fitted to the same data."]
+    notes = [report.say("selection.full_model")]
     if full:
         names, selected = [name for name in full.coefficients if name != "intercept"], analysis.fitted.coefficients
         sides = [
@@ -62,7 +62,7 @@ def subsets(report: Report, analysis: AnalysisReport, found: SelectionResult | N
     if "sigma" in headings:
         notes.append("S is the residual standard deviation.")
     if found and not found.every_size:
-        notes.append("Other sizes are not shown, because the search for their best subsets could not finish.")
+        notes.append(report.say("selection.unfinished"))
     return Table(
         f"subsets-{analysis.key}",
         report.titled("best subsets of each size", analysis),

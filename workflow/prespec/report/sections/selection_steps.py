@@ -27,7 +27,7 @@ def steps(report: Report, analysis: AnalysisReport, found: SelectionResult | Non
         report.titled("steps of the selection", analysis),
         [Column("Step", "count"), "Decision", *_evidence_columns(analysis), after, "Remarks"],
         rows,
-        [*_statistics_note(analysis, made), "Checks that changed nothing are shown only where they end the search."],
+        [*_statistics_note(analysis, made), report.say("selection.idle_checks")],
         pdf_rows=rows[: 2 * PDF_ROWS],
         provenance=report.note(analysis, intervals=False, model=False),
     )

@@ -29,7 +29,7 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
         return [coefficients(report, analysis)] if analysis.spec.shrinkage else []
     found = analysis.result.shrinkage
     if not isinstance(found, ShrinkageResult):
-        return [Paragraph("No term was selected, so there is no slope to shrink.", lead="Shrinkage.")] if found else []
+        return [Paragraph(report.say("shrinkage.no_terms"), lead="Shrinkage.")] if found else []
     counts = found.replicates
     text = (
         f"The shrinkage factor is {numbers.fixed(found.factor, 3)} (Monte Carlo standard error "
@@ -40,9 +40,9 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
         text += f" The others gave no slope ({causes(counts.failures)})."
     blocks: list[Block] = [Paragraph(text, lead="Shrinkage.")]
     if not counts.reliable:
-        blocks.append(Notice("So many resamples gave no slope that the factor is unreliable, and probably too large."))
+        blocks.append(Notice(report.say("shrinkage.unreliable")))
     if not found.factor:
-        blocks.append(Notice("The mean slope was not positive, so the factor is 0 and everyone gets one prediction."))
+        blocks.append(Notice(report.say("shrinkage.zero")))
     return [*blocks, coefficients(report, analysis)]
 
 

@@ -89,14 +89,10 @@ def _design(report: Report) -> list[Block]:
         f"Each of {numbers.count(report.plan.simulation.replicates)} replicates draws standard normal predictors "
         "x1, x2, …, with the same correlation between every pair.",
         *(each.simulation for name, each in FAMILIES.items() if name in families and each.simulation),
-        "Every analysis is run on the same replicates, by the code that analyses real data, and its model is then "
-        "tested on new data.",
+        report.say("methods.simulation"),
     ]
     if report.plan.data:
-        sentences.append(
-            "An analysis brings only its rule for choosing and fitting a model: the predictors replace its terms, and "
-            "its filters, curves, strata, clusters, components and imputation play no part. Tuning folds are random."
-        )
+        sentences.append(report.say("methods.simulated_rule"))
     for analysis in report.plan.analyses:
         if not analysis.model.type.simulation:
             sentences.append(f"‘{analysis.id}’ is left out, since no outcome is simulated for its family.")

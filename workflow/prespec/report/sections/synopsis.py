@@ -38,7 +38,7 @@ def section(report: Report, further: Sequence[str], disagreements: Sequence[str]
         blocks.append(Paragraph(_participants(report, report.primary), report.say("synopsis.participants")))
     blocks.append(table(report))
     if further and any(each.is_original for each in report.with_role("primary")):
-        further = ["Here the primary analysis is as amended, and so post hoc.", *further]
+        further = [report.say("synopsis.amended"), *further]
     if further:
         blocks.append(Paragraph(joined(map(sentence, further)), report.say("synopsis.further")))
     if raised := cautions.synopsis(report):
@@ -103,9 +103,9 @@ def table(report: Report) -> Table:
         if all(each.spec.inference.sides != "two" for each in report.analyses):
             notes.append("The p-values are one-sided.")
         if any(each.spec.inference.margin for each in report.analyses):
-            notes.append("Beside a verdict on non-inferiority, p is that against the margin.")
+            notes.append(report.say("synopsis.margin"))
         if any(each.spec.inference.equivalence for each in report.analyses):
-            notes.append("Beside a verdict on equivalence, p is the greater of those against its two margins.")
+            notes.append(report.say("synopsis.equivalence"))
         if any(row.cells[5:] and row.cells[5].startswith(_nominal(report)) for row in rows):
             notes.append(report.say("synopsis.nominal"))
     if " or " in levels:

@@ -48,13 +48,11 @@ def blinding(report: Report) -> list[Block]:
     if not join or not history.versions:
         return []
     if not any(lock.blind for lock in history.locks):
-        return [Paragraph("The register shows no stage at which the data were locked and still blind.", "Blinding.")]
+        return [Paragraph(report.say("history.never_blind"), "Blinding.")]
     sentences = [f"The data were locked without the allocation ({listed(map(report.label, join.allocation))})."]
     sentences += synopsis(report)
     if history.unblinded:
-        sentences.append(
-            "The unblinding was then recorded, and no column of the blind data was found to tell the arms apart."
-        )
+        sentences.append(report.say("history.unblinded"))
     return [Paragraph(" ".join(sentences), "Blinding.")]
 
 
@@ -71,10 +69,7 @@ def looks(report: Report) -> list[Block]:
         Column("p", "p"),
         Column("Boundary (z)", "number"),
     )
-    notes = [
-        "Each look had its own lock; its share of the planned information is in brackets. The numbers are those that "
-        "its run recorded. The alpha that it spent is carried to this analysis."
-    ]
+    notes = [report.say("history.looks")]
     return [
         Table(
             "earlier-looks", "Earlier looks", columns, [row for each in earlier for row in _rows(report, each)], notes

@@ -33,9 +33,9 @@ def _table(key: str, title: str, variables: Mapping[str, Variable], report: Repo
         columns, rows = columns[:-1], [row[:-1] for row in rows]
     if all(row[0] == row[1] for row in rows):
         columns, rows = [columns[0], *columns[2:]], [row[1:] for row in rows]
-    notes = ["A value outside a stated range, or among no stated level, stops the run."]
+    notes = [report.say("note.ranges")]
     if any(variable.levels for variable in variables.values()):
-        notes.append("The first level is the reference, and a binary outcome’s second is the event.")
+        notes.append(report.say("note.reference_level"))
     return Table(key, title, columns, rows, notes, pdf_rows=rows[:PDF_ROWS])
 
 

@@ -167,7 +167,7 @@ def _described(report: Report, analysis: AnalysisReport, main: AnalysisReport) -
     """The author's reason, then whatever the main analysis's statement would misstate."""
 
     def facts(each: AnalysisReport) -> list[str]:
-        missing = "missing values imputed" if each.is_imputed else "complete cases"
+        missing = each.missing_values
         if shift := each.spec.missing.shift:
             missing += f", with {numbers.stated(shift.by)} added to {shifted_values(report, each.spec, shift)}"
         who, source = f"set: {report.population(each)}", effect_source(report, each)

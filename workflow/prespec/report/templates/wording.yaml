@@ -1,4 +1,5 @@
 # A file of this name in a study's templates replaces the texts that it states, and keeps the rest.
+# A study may add `heading`, to rename the columns of tables.
 # Each text is a Jinja template. All may use {{ participants }}, and some have the further values that they show.
 
 title:
@@ -41,14 +42,17 @@ synopsis:
   simulation: To learn by simulation how the planned strategy behaves.
   agree: >
     {{ "The sensitivity analysis reaches" if count == 1 else "All %d sensitivity analyses reach" % count }} the same
-    conclusion as the {{ main }}.
+    conclusion as the {{ main }}{{ " (%d post hoc)" % post_hoc if post_hoc else "" }}.
   disagree: >
     The {{ main }} is not confirmed by {{ others }}. For {{ comparison }}, its result is {{ verdict }}, but {{ how }}.
-    So the conclusion is not robust to what they change.
+    So the conclusion depends on how the data are analysed.
   unconfirmed: The {{ analysis }} gave no estimate, so it cannot confirm the {{ main }}.
   fragile: The conclusion of the {{ main }} for {{ comparison }} changes {{ how }}, so it is fragile.
-  unadjusted: Verdicts are at each analysis’s planned level. Intervals and p-values are not adjusted for multiplicity.
+  unadjusted: Verdicts are at each analysis’s planned level. The intervals and the column of p-values are not adjusted for multiplicity.
   nominal: “Nominally” marks a test outside the family of hypotheses whose error rate the plan controls.
+  amended: Here the primary analysis is as amended, and so post hoc.
+  margin: Beside a verdict on non-inferiority, p is that against the margin.
+  equivalence: Beside a verdict on equivalence, p is the greater of those against its two margins.
 
 verdict:
   significant: Significant
@@ -112,3 +116,140 @@ note:
     The software’s defaults have changed since this plan was registered. The plan is run as it was registered. The
     current defaults, which hold their error rates in more settings, are shown beside it; they are not pre-specified.
   stale_conclusions: These conclusions are older than the results, which have changed since they were written.
+  guidelines: A section named here holds what the plan and the data can say of an item; the rest is for the authors.
+  quartile_values: Values of continuous variables are their quartiles.
+  difference: A difference is the first level less the second.
+  looks: These intervals and p-values make no allowance for the looks; the verdicts are under Interim looks.
+  ratio_at_bound: A ratio has no estimate, or is 0 or ∞, where an arm’s risk or rate is at its bound.
+  single_cluster: An estimate that a single cluster or participant decides has no valid interval or test.
+  unadjusted_p: These p-values are not adjusted; the verdicts are under Multiplicity.
+  observed_arms: Each arm’s own column is as observed, even where the comparison is adjusted.
+  data_checks: A violation of the plan stops the run, so none appears here. A caution changes no number.
+  decisions: Recorded as each choice was made. Candidates and their statistics are in results.json, under decisions.
+  other_checks: Each has the same checks as a primary analysis of its kind; results.json holds the statistics.
+  baseline_survival: Where LP is 0, which is its mean in the development data. The model’s file has S(t) at more times.
+  raw_output: Every model on the link scale, by the plan’s names, to six digits; results.json has them in full.
+  ranges: A value outside a stated range, or among no stated level, stops the run.
+  reference_level: The first level is the reference, and a binary outcome’s second is the event.
+
+plan_document:
+  source: >
+    This document is written from the plan in the appendix, which is also what the software runs. A change to it after
+    registration is an amendment, recorded with its reason. An analysis that is added or changed after the data are
+    locked is reported as post hoc, beside the one that was registered.
+  signatures: Each is an SSH signature in the register. Whose key made it is checked by prespec verify --signers.
+  no_sample_size: "The plan makes no calculation: everyone eligible is analysed."
+  cautions: Sparse cells, few events per parameter and collinearity are reported as cautions, and change no model.
+  small_levels: Small levels are pooled, or an exact test is used, only by the rules above. Each use is logged.
+  covariance: >
+    A covariance structure gives way to another only in the order stated above. A primary mixed model is examined with
+    plots of its normalised residuals, which change nothing.
+  lost_resamples: A resample that gives no estimate is counted and reported, and is not replaced.
+  precision: Results are computed and stored at full precision, and rounded only for display.
+  rounding: Halves go away from zero. Ratios have two decimals, or more where two would hide a difference.
+  kaplan_meier: Confidence intervals are on the log-log scale.
+
+history:
+  last_locked: The report’s other tables are of the data as they were last locked.
+  first_results: The plan history gives the first results, from before the data were changed.
+  rehearsal: This is a rehearsal on dummy data. No real data were opened, and nothing was recorded.
+  blind: This run is part of a blind review. Its allocation is a dummy, so no comparison of arms is a result.
+  post_hoc: The results could have been known when the plan was recorded. Every analysis is post hoc.
+  unregistered: The run was recorded, but no analysis is pre-specified.
+  entries_left_out: The entries left out hold the hashes of results and documents, or concern other plans.
+  times: Times and names are those that the recording computer gave. Hashes are SHA-256, shortened to 12 digits.
+  inherited: A change that variations inherit is listed once.
+  never_blind: The register shows no stage at which the data were locked and still blind.
+  unblinded: The unblinding was then recorded, and no column of the blind data was found to tell the arms apart.
+  looks: >
+    Each look had its own lock; its share of the planned information is in brackets. The numbers are those that its run
+    recorded. The alpha that it spent is carried to this analysis.
+
+methods:
+  component_scores: >
+    Scores are learnt without the outcome, and afresh in each resample. Each one’s largest loading is positive.
+  uncorrected: Intervals and tests are not corrected for a small sample.
+  small_sample: Where few observations decide an estimate, its interval and test are corrected, and the report says how.
+  simulation: >
+    Every analysis is run on the same replicates, by the code that analyses real data, and its model is then tested on
+    new data.
+  simulated_rule: >
+    An analysis brings only its rule for choosing and fitting a model: the predictors replace its terms, and its
+    filters, curves, strata, clusters, components and imputation play no part. Tuning folds are random.
+
+direct:
+  shift_interval: Its interval holds the shifts that the rank-sum test does not reject, by the normal approximation.
+  restricted_mean: An arm’s restricted mean survival time (RMST) is the area under its Kaplan–Meier curve.
+  survival_risk: An arm’s risk is one less its Kaplan–Meier estimate, with Greenwood’s error and a log-log interval.
+  proportion: Each arm’s risk is its observed proportion, with Clopper and Pearson’s exact interval.
+  odds_ratio: >
+    The odds ratio is Mantel and Haenszel’s, with the interval of Robins, Breslow and Greenland, or a score interval if
+    it is 0 or infinite.
+  strata: Strata are combined with Mantel–Haenszel weights.
+  unadjusted_test: That test is not adjusted for the model’s other terms.
+  quartiles: Each arm’s quartiles are Kaplan and Meier’s, with Brookmeyer and Crowley’s log-log intervals.
+
+guide:
+  timestamps: >
+    To check timestamps and signatures, give prespec verify the authorities (--root) and keys (--signers) that you
+    trust. The register’s hash chain alone shows consistency; a timestamp shows that the plan existed by a time, and a
+    signature who approved it. Nothing shows that no one saw the data.
+  numbers: >
+    Numbers are rounded only for display, halves away from zero. Coefficients in results.json are on the link scale, so
+    exponentiate them for ratios. Quartiles are type 2, as in SAS; Kaplan–Meier intervals are log-log. Each analysis
+    states its set, model and interval method under its heading.
+  report: The statistical report. Start with its synopsis; long logs are whole in the HTML.
+  plan_document: The plan in words, with empty table shells, for signature.
+  register: Each registration, amendment, lock and run, in a hash chain.
+  results: "Every result at full precision: the only source of the report’s numbers."
+  model: The final model, with which prespec predict scores new data.
+  tables: Each table as CSV; list-of-tables.csv gives the numbers, titles and notes.
+  estimates: A row for each estimate, at full precision, with ratios as ratios.
+  word: The whole report, and its tables alone, editable.
+
+imputation:
+  nothing_missing: No one lacks a value that the model needs, so nothing was imputed.
+  complete_cases: >
+    The complete cases are fitted with the same terms and knots. Missing information is the fraction by which missing
+    values lower the precision. The Monte Carlo error is how far another seed would typically move the pooled estimate;
+    up to 10% of its standard error is usual.
+  chains: >
+    Left: the mean imputed value at each iteration, in the first five chains (thin) and over all (thick); the chains
+    should mingle, with no trend. Levels are numbered from 0. Right: boxes span the quartiles, and whiskers the 5th to
+    95th centiles, or less of a small sample; bars show each level’s share.
+  no_follow_up: Those who lack the event, the follow-up or a stratum are left out.
+  residuals: >
+    A measured outcome is instead its prediction plus the residual of someone with a similar prediction, unless over 5%
+    of its values lie at a floor or a ceiling.
+  scoring: >
+    Whoever is scored has their missing predictors drawn 20 times, from models learnt on the development data that use
+    neither the outcome nor auxiliary variables, and the predictions are averaged.
+
+validation:
+  net_benefit: Net benefit is true positives per person, less false ones weighted by the odds of the threshold.
+  pooled_folds: The folds are too small to compare within, so they are pooled, which lowers C and the slope.
+
+residuals:
+  withheld: These results hold no residuals that can be drawn without showing someone’s own.
+  reading: If the model is right, the Q-Q plot follows the dashed line and a solid smoothed line is level.
+  censoring: Censoring can tilt the deviance residuals’ line even so.
+  randomised: Quantile residuals are randomised, with a fixed seed.
+  schoenfeld: >
+    The solid line, with two standard errors shaded, is the log hazard ratio at each time; the dashed line is the
+    model’s. For a term with several coefficients, the scale is the multiple of its fitted effect. Time is spaced by the
+    Kaplan–Meier risk.
+  terms_shown: "Shown: any exposure, and the terms with the smallest p."
+
+sample_size:
+  no_mean: The plan states no mean and standard deviation, so the precision of the mean is not among the criteria.
+  imprecise_risk: The required sample size does not estimate the overall risk to within 0.05; plan for more.
+
+selection:
+  full_model: The full model has every candidate, and is fitted to the same data.
+  unfinished: Other sizes are not shown, because the search for their best subsets could not finish.
+  idle_checks: Checks that changed nothing are shown only where they end the search.
+
+shrinkage:
+  no_terms: No term was selected, so there is no slope to shrink.
+  unreliable: So many resamples gave no slope that the factor is unreliable, and probably too large.
+  zero: The mean slope was not positive, so the factor is 0 and everyone gets one prediction.
