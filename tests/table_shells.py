@@ -7,7 +7,7 @@ from prespec.report.shells import result_sections, tables_in
 
 # A failed assumption stays beside its result, and is a check; these others are left out where they would be empty.
 CHECKS = ("proportional-", "signs-")
-IF_NEEDED = ("flow", "missing", "complete-cases-", "imputed-", "pairs-", "median-time-")
+IF_NEEDED = ("flow", "missing", "complete-cases-", "imputed-", "pairs-", "median-time-", "quartiles-")
 
 
 def shells_of(report):

@@ -11,6 +11,7 @@ from calibration.pairs import Choices, covering
 from calibration.performance import performance_settings
 from calibration.repeated import repeated_settings
 from calibration.studies import CLUSTERS, IMPUTATIONS, USUAL_SAMPLES, Study
+from calibration.summaries import rate_settings
 from calibration.testing import strategy_settings
 
 
@@ -41,4 +42,5 @@ def all_settings() -> list[Setting]:
         *repeated_settings(),
         *performance_settings(),
         *strategy_settings(),
+        *rate_settings(),
     ]

@@ -8,6 +8,7 @@ from pytest import approx
 from prespec.analysis.summaries import count_summary
 from prespec.data.dummy.tables import dummy_table
 from prespec.data.load import load_table
+from prespec.effects.rates import rate_limits
 from prespec.errors import Refusal
 from prespec.plan.load import load_plan
 from prespec.register.actions import amend_plan, register_plan
@@ -18,6 +19,7 @@ from prespec.register.locking import lock_data
 from prespec.report.documents import statistical_report
 from prespec.results.tidy import tidy_rows
 from real_studies import plan_of, report_of
+from support import reference
 from table_shells import shells_of
 
 PLAN = """
@@ -114,21 +116,28 @@ def test_a_participant_counts_once_in_each_term_and_class(counted):
         for count, rows in parts:
             assert (count.participants, count.events) == (rows.id.nunique(), len(rows))
             assert count.rate == approx(100 * len(rows) / own.years.sum())
+            each = rows.id.value_counts().reindex(own.id, fill_value=0).to_numpy()
+            limits = 100 * np.array(rate_limits(each, own.years.to_numpy(), 0.95))
+            assert (count.rate_interval.ci_low, count.rate_interval.ci_high) == approx(limits)
+
+
+@pytest.mark.parametrize("case", reference("summaries"))
+def test_a_rates_interval_is_rs(case):
+    assert rate_limits(np.array(case["events"]), np.array(case["times"]), 0.95) == approx(case["limits"])
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "limits"),
-    # Newcombe (1998), Statistics in Medicine 17:873, table II, method 7.
-    [((56, 70), (48, 80), (0.0528, 0.3382)), ((10, 10), (0, 20), (0.7156, 1))],
+    "case", [each for each in reference("score") if each["table"][0]], ids=lambda each: str(each["table"])
 )
-def test_a_risk_difference_has_its_score_interval(counted, first, second, limits):
+def test_a_risk_difference_has_rs_score_interval(counted, case):
+    first, second, limits = case["table"][:2], case["table"][2:], case["risk_difference"]
     people, _ = frames(first[1] + second[1])
     people = people.assign(arm=["Low"] * first[1] + ["Placebo"] * second[1], dosed=1)
     ids = [*people.id[: first[0]], *people.id[first[1] :][: second[0]]]
     found = counted(people, pd.DataFrame({"id": ids, "day": 1, "soc": "Skin", "term": "Rash"}))["harms"]
     difference = found.events["Skin"].events["Rash"].differences["Low"]
     assert difference.estimate == approx(first[0] / first[1] - second[0] / second[1])
-    assert (difference.ci_low, difference.ci_high) == approx(limits, abs=6e-5)
+    assert (difference.ci_low, difference.ci_high) == approx(limits, abs=1e-6)
     assert found.differences["High"].estimate is None
 
 
@@ -146,7 +155,7 @@ def test_the_values_of_a_few_cannot_be_read_or_found_by_subtraction(counted):
     assert [name for name, each in age.items() if each.mean is None] == ["High", "All"]
     assert [name for name, each in age.items() if each.max is not None] == ["Placebo"]
     assert [name for name, time in found["harms"].time.items() if time is None] == ["High", "All"]
-    assert found["harms"].any["High"].rate is None
+    assert found["harms"].any["High"].rate is found["harms"].any["High"].rate_interval is None
 
 
 @pytest.mark.parametrize(
@@ -225,6 +234,7 @@ def test_a_summary_that_is_changed_after_the_lock_is_post_hoc_and_its_registered
     found = assess(load_plan(path))
     assert found.analysis_status == dict.fromkeys(("primary", "base", "course"), "prespecified") | {"harms": "post_hoc"}
     assert [(each.key, each.status) for each in found.originals] == [("harms-as-registered", "prespecified")]
+    assert "The amended form of summary ‘harms’ is post hoc" in found.history.deviations[-1]
 
 
 def test_a_rehearsal_fills_each_shell_and_the_table_of_estimates():

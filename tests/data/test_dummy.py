@@ -66,7 +66,8 @@ def test_filters_that_cannot_hold_together_are_refused(study):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_example_has_dummy_rows_of_full_rank(path):
     plan = load_plan(path).plan
-    for name in plan.data:
+    for name in plan.data.keys() - plan.record_files:
         rows = analysis_rows(dummy_table(plan, name), plan, plan.top_level)
         values = rows.values[:, rows.complete(list(rows.position))]
-        assert values.shape[1] >= 300 and np.linalg.matrix_rank(np.corrcoef(values)) == len(values)
+        fewest = 200 if plan.top_level.records else 300  # some dummy participants have no record
+        assert values.shape[1] >= fewest and np.linalg.matrix_rank(np.corrcoef(values)) == len(values)

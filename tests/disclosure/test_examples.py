@@ -56,7 +56,7 @@ PLANS = {path.stem: path.read_text() for path in sorted(EXAMPLES.glob("*.yaml"))
 # A simulation has no participants.
 PLANS = {name: text for name, text in PLANS.items() if "\ndata:" in text}
 # A median (follow-up is one), quartiles and extremes may be someone's own.
-ALLOWED = re.compile(r"\.(median(\.\w+)?|follow_up|q1|q3|cooks_distance|largest)$")
+ALLOWED = re.compile(r"\.((median|quartiles\.\d+)(\.\w+)?|follow_up|q1|q3|cooks_distance|largest)$")
 
 
 @dataclass
@@ -148,12 +148,16 @@ def contexts_of(run):
 
 def own_values(run):
     """Those that only a few participants have, and that are not round."""
-    columns = []
+    columns, means = [], [0.0]
     for context in contexts_of(run).values():
+        if context.analysis.effects and context.analysis.effects.method == "direct":
+            continue
         analysis, rows, fitted = context.analysis, context.rows, context.fit()
         model, horizon = analysis.model, analysis.validation and analysis.validation.horizon
         predicted = fitted.predict(rows, horizon)
         columns += [predicted.linear_predictor, predicted.expected, rows[model.time] if model.time else None]
+        if model.time:
+            means.append(rows[model.time].mean())  # of whole days, so by chance it can be someone's
         if analysis.penalty:
             continue
         estimate = estimate_model(analysis, fitted.regression.design, fitted.rows)
@@ -167,6 +171,7 @@ def own_values(run):
             columns += estimate.residuals().values()
     counted = (np.unique(column, return_counts=True) for column in columns if column is not None)
     own = np.unique(np.concatenate([values[counts < SMALLEST_GROUP] for values, counts in counted]))
+    own = own[~np.isclose(own[:, None], means, rtol=1e-10).any(axis=1)]
     return own[(np.abs(own - own.round(5)) > 1e-8) & (np.abs(own) > 1e-3)]
 
 

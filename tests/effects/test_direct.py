@@ -163,6 +163,40 @@ def test_a_stratum_with_one_arm_adds_nothing_and_is_reported(direct, model, effe
     assert list(cautions) == [["Arms within strata"], []]
 
 
+def _cut_short(site, event):
+    """One arm's follow-up at this site ends before the horizon."""
+
+    def change(rows):
+        short = (rows["site"] == site) & (rows["rx"] == 0)
+        ended = {"months": np.minimum(rows["months"], 12), "status": event}
+        return rows.replace({name: np.where(short, value, rows[name]) for name, value in ended.items()})
+
+    return change
+
+
+@pytest.mark.parametrize("effects", ["horizon: 24", "horizon: 24, measure: rmst_difference"])
+def test_only_a_small_stratum_may_be_left_out_for_short_follow_up(direct, effects):
+    short = direct(SURVIVAL + SITES, effects, change=_cut_short(0, event=0))
+    without = direct(SURVIVAL + SITES, effects, change=lambda rows: rows.take(rows["site"] > 0))
+    assert short.effects.contrasts[NAME].estimate == pytest.approx(without.effects.contrasts[NAME].estimate)
+    assert ["follow-up to the horizon" in check.message for check in short.checks if check.is_caution] == [True]
+    assert not any(
+        check.is_caution for check in direct(SURVIVAL + SITES, effects, change=_cut_short(0, event=1)).checks
+    )
+    with pytest.raises(FitFailure, match=r"strata of site that have 8\d% of the weight"):
+        direct(SURVIVAL + SITES, effects, change=_cut_short(2, event=0))
+
+
+def test_a_stratum_that_lacks_an_arm_in_a_subgroup_is_reported(direct):
+    found = direct(
+        DEATH + SITES,
+        "subgroups: [sex]",
+        change=lambda rows: rows.take((rows["site"] > 0) | (rows["rx"] == 0) | (rows["sex"] == 0)),
+    )
+    (caution,) = (check for check in found.checks if check.is_caution)
+    assert "is ‘1’: A stratum that lacks an arm" in caution.message
+
+
 def test_strata_that_are_the_arms_give_no_result(direct):
     with pytest.raises(FitFailure, match="No stratum of site has both arms"):
         direct(DEATH + SITES, change=lambda rows: rows.replace({"site": rows["rx"]}))

@@ -41,6 +41,7 @@ def family(method, first="", second="contrast: [other, white]"):
         ("sample_size: {difference: 8, sd: 15}", "either `power`"),
         ("sample_size: {power: 0.8, diference: 8, sd: 15}", "Did you mean"),
         ("sample_size: {power: 80, difference: 8, sd: 15}", "at most 0.9999"),
+        ("sample_size: {power: 0.8, hazard_ratio: 0.7}", "outcome of the linear analysis primary. State `difference`"),
         ("sample_size: {power: 0.8, difference: 8}", "needs `sd`"),
         ("sample_size: {power: 0.8, difference: 0, sd: 1}", "so small an effect"),
         ("sample_size: {power: 0.8, risks: [0.1, 0.2], sd: 1}", "sd goes with difference"),

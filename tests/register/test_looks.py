@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from prespec.analysis.information import check_information
 from prespec.cli.verify import verify
 from prespec.errors import Refusal
 from prespec.register.looks import taken_looks
@@ -50,6 +51,21 @@ def test_the_fit_is_given_the_boundary_that_an_earlier_run_recorded(trial):
     jobs = statistics_jobs(RunRequest.of(trial.file, trial.grown(189).lock(look=3).assessment, "results"))
     fit = next(job for job in jobs if job.rule == "fit")
     assert [(look.information, look.z) for look in fit.looks] == [(0.4, 3.36), (1, None)]
+
+
+def test_the_planned_information_is_not_taken_where_the_data_show_another(trial):
+    trial.edit("analyses:", "sample_size: {per_arm: 90, risks: [0.4, 0.2]}\n" + INTERIM).register()
+    assert check_information(trial.file, 1) is None
+    with pytest.raises(Refusal, match=r"(?s)of the 180 participants.*planned at 70%.*--look 2 --information 0\.[34]"):
+        check_information(trial.file, 2)
+    trial.data.write_text(trial.data.read_text().replace("white", "Jane Doe"))
+    trial.edit("[age, kg]", "[age, race]").amend()
+    assert check_information(trial.file, 2).endswith("the data fail their checks; a run says how.")
+
+
+def test_information_that_cannot_be_counted_is_said_to_be_assumed(looked):
+    assert check_information(looked.file, 1) is None
+    assert "taken to have 70% of the information" in check_information(looked.file, 2)
 
 
 def test_an_amendment_after_a_look_is_post_hoc(looked):

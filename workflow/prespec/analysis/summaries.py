@@ -12,6 +12,7 @@ from prespec.data.records import condition, participants
 from prespec.data.summary_rows import event_rows, meeting, participant_rows
 from prespec.data.table import DataTable
 from prespec.disclosure.groups import FEWEST_FOR_EXTREMES, too_few
+from prespec.effects.rates import rate_limits
 from prespec.effects.score import TwoArms
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.summaries import ALL, Disposition, Summary
@@ -107,8 +108,9 @@ class _EventCounter:
         self.n = {group: int(members.sum()) for group, members in groups.items()}
         self.time: dict[str, float | None] = {}
         if summary.time:
-            withheld, times = too_few(self.n, ALL), table.columns[summary.time]
-            self.time = {name: None if name in withheld else float(times[own].sum()) for name, own in groups.items()}
+            withheld = too_few(self.n, ALL)
+            self.times = {name: table.columns[summary.time][own] for name, own in groups.items()}
+            self.time = {name: None if name in withheld else float(own.sum()) for name, own in self.times.items()}
 
     def counts(self) -> SummaryCounts:
         whole = self._term(np.arange(len(self.rows)), self.summary.events)
@@ -118,19 +120,24 @@ class _EventCounter:
 
     def _term(self, at: Index, narrower: Sequence[str]) -> EventTerm:
         """Of the events at these positions."""
-        whose, events = np.unique(participants(self.rows)[at], return_counts=True)
-        counts = {group: self._count(group, events[members[whose]]) for group, members in self.groups.items()}
+        events = np.bincount(participants(self.rows)[at], minlength=len(self.groups[ALL]))
+        counts = {group: self._count(group, events[members]) for group, members in self.groups.items()}
         return EventTerm(
             groups=counts, differences=self._differences(counts), events=self._terms(at, narrower) if narrower else {}
         )
 
     def _count(self, group: str, events: Index) -> EventCount:
-        """From the number of events of each participant who has any."""
-        count = EventCount(participants=len(events), events=int(events.sum()))
+        """From the number of events of each participant in the group."""
+        count = EventCount(participants=int(np.count_nonzero(events)), events=int(events.sum()))
         if group not in self.time:
             return count
-        time = self.time[group]
-        return count.replace(rate=self.summary.per * count.events / time if time else None)
+        if not (time := self.time[group]):
+            return count.replace(rate=None)
+        per, (low, high) = self.summary.per, rate_limits(events, self.times[group], self.summary.level)
+        rate = per * count.events / time
+        return count.replace(
+            rate=rate, rate_interval=IntervalEstimate(estimate=rate, ci_low=per * low, ci_high=per * high)
+        )
 
     def _terms(self, at: Index, names: Sequence[str]) -> dict[str, EventTerm]:
         """Declared levels keep their order, and other terms go from the commonest."""

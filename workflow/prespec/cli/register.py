@@ -59,7 +59,14 @@ def lock(
     from prespec.register.summary import status_message
 
     plan_file = load_plan(plan)
+    doubt = None
+    if look and information is None:
+        from prespec.analysis.information import check_information
+
+        doubt = check_information(plan_file, look)
     locked = lock_data(plan_file, reason, unregistered, look, information)
+    if doubt and locked.is_new:
+        say(doubt)
     if not locked.hashes:
         say(f"Plan {plan_file.plan.id} reads no data, so there is nothing to lock.")
     for path, sha256 in locked.hashes.items():

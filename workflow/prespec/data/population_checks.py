@@ -41,8 +41,9 @@ def _check_imputed_participants(plan: Plan, table: DataTable, analysis: Analysis
     elif len(everyone := np.unique(whose)) < len(table) and (absent := len(everyone) - len(np.unique(whose[eligible]))):
         findings.caution(
             "Missing values",
-            f"The filters of the analysis {analysis.id} leave no row for {counted(absent, 'participant')}, who are "
-            "therefore not imputed. With a file of participants, and this one as their records, they would be.",
+            f"The filters of the analysis {analysis.id} leave no row for {counted(absent, 'participant')}, and "
+            "whoever has no row is not imputed. With a file of participants, and this one as their records, they "
+            "would be.",
         )
 
 

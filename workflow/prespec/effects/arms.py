@@ -173,6 +173,8 @@ class Arms:
             kish_sizes=[size for fit in fits for size in fit.kish_sizes],
             limits=[limits for fit in fits for limits in fit.limits],
             comparisons=[group for fit in fits for group in fit.comparisons],
+            decisions=[decision for fit in fits for decision in fit.decisions],
+            checks=[check for fit in fits for check in fit.checks],
         )
 
     def within_groups(self, weights: Floats) -> Floats:

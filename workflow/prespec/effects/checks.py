@@ -6,7 +6,6 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import Arms, arms_of, differences_of, effects_of
-from prespec.effects.direct.strata import check_strata
 from prespec.effects.horizon import check_follow_up
 from prespec.effects.observed import count_arms
 from prespec.effects.propensity import missing_arm
@@ -28,9 +27,8 @@ def check_effects(analysis: Analysis, terms: Sequence[str], rows: AnalysisData) 
     elif effects.method != "conditional":
         if effects.interval == "wald":
             yield _check_size(analysis, rows)
-        if effects.method == "direct":
-            yield from check_strata(analysis, rows)
-        elif gap := missing_arm(str(analysis.model.exposure), (*terms, *analysis.model.strata), rows):
+        within = (*terms, *analysis.model.strata)
+        if effects.method != "direct" and (gap := missing_arm(str(analysis.model.exposure), within, rows)):
             yield Check.of("Positivity", True, f"The model alone speaks for some rows’ outcomes, as {gap}.")
 
 

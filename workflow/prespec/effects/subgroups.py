@@ -135,7 +135,7 @@ def _fit_each(
 ) -> Arms | None:
     """A model for each level, since what confounds the effect in one need not do so alike in another."""
     fits: dict[str, Arms] = {}
-    uneven = []
+    uneven, cautions = [], list[str]()
     for label, rows in levels.items():
         try:
             arms = estimate_arms(analysis, *within_level(analysis, design, rows), diagnose=True)
@@ -150,6 +150,11 @@ def _fit_each(
             balance = found.balance[label] = worst_balance(arms.weighting)
             if (balance.after or 0) > arms.weighting.imbalance:
                 uneven.append(f"‘{label}’")
+        else:
+            where = f"Where {labelled(name, design)} is ‘{label}’"
+            cautions += [f"{where}: {check.message}" for check in arms.checks if check.is_caution]
+    if cautions:
+        found.check = Check.of("Checks within subgroups", True, " ".join(cautions))
     if uneven:
         message = f"After weighting, the arms still differ where {labelled(name, design)} is {some_of(uneven)}."
         found.check = Check.of("Balance within subgroups", True, message)

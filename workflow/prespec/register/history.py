@@ -1,6 +1,6 @@
 """results.history: the plan's versions, the locks of its data, its deviations and the level of proof."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
@@ -63,7 +63,7 @@ def history(timeline: Timeline, statuses: dict[str, PlanStatus], originals: tupl
             *look_deviations(timeline),
             *_late_amendments(timeline),
             *_informed_by_review(timeline, statuses),
-            *(_post_hoc_parts(statuses, originals, sections) if baseline else ()),
+            *(_post_hoc_parts(timeline, statuses, originals, sections) if baseline else ()),
             *_relabelled(words),
         ),
         proof=Proof(timestamp=_attested(timeline, TimestampEntry), signature=_attested(timeline, SignatureEntry)),
@@ -177,16 +177,17 @@ def _late_amendments(timeline: Timeline) -> Iterator[str]:
 
 
 def _post_hoc_parts(
-    statuses: dict[str, PlanStatus], originals: tuple[Original, ...], sections: list[str]
+    timeline: Timeline, statuses: dict[str, PlanStatus], originals: tuple[Original, ...], sections: list[str]
 ) -> Iterator[str]:
+    summaries = {each.id for version in timeline.versions for each in version.plan.summaries}
     replaced = [original.analysis_id for original in originals]
     late = [id for id, status in statuses.items() if status == "post_hoc"]
     if changed := [id for id in late if id in replaced]:
-        yield f"The amended form of {_named(changed)} is post hoc; the registered form is also reported."
+        yield f"The amended form of {_named(changed, summaries)} is post hoc; the registered form is also reported."
     if added := [id for id in late if id not in replaced]:
-        yield f"The addition of {_named(added)} is post hoc."
+        yield f"The addition of {_named(added, summaries)} is post hoc."
     if removed := [id for id in replaced if id not in statuses]:
-        yield f"An amendment removed {_named(removed)}; the registered form is still reported."
+        yield f"An amendment removed {_named(removed, summaries)}; the registered form is still reported."
     for name in sections:
         if name == "estimand":
             yield "The estimand or population was reworded, so the new words are post hoc; both are shown."
@@ -199,11 +200,13 @@ def _relabelled(words: tuple[Rewording, ...]) -> Iterator[str]:
         yield f"The labels or units of {listed(list(names))} were changed after the lock; both are shown."
 
 
-def _named(ids: list[str]) -> str:
-    variations = [f"‘{id}’" for id in ids if id != "primary"]
+def _named(ids: list[str], summaries: Collection[str] = ()) -> str:
+    variations = [f"‘{id}’" for id in ids if id != "primary" and id not in summaries]
     names = ["the primary analysis"] if "primary" in ids else []
     if variations:
         names.append(f"{'analysis' if len(variations) == 1 else 'analyses'} {listed(variations)}")
+    if tables := [f"‘{id}’" for id in ids if id in summaries]:
+        names.append(f"{'summary' if len(tables) == 1 else 'summaries'} {listed(tables)}")
     return listed(names)
 
 

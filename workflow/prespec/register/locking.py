@@ -21,7 +21,7 @@ from prespec.register.assessment import (
     which_look,
 )
 from prespec.register.blinding import blind
-from prespec.register.chain import given_reason, open_register, register_path
+from prespec.register.chain import given_reason, open_register, read_entries, register_path
 from prespec.register.data_files import data_paths, describe, development_paths, files_of
 from prespec.register.entries import LockEntry
 from prespec.register.estimates import unrecorded_estimates
@@ -87,6 +87,16 @@ def lock_data(
             register.append(blind(entry, plan, folder) if is_blind else entry)
         awaited = [path for path in data_paths(plan) if path not in (*hashes, *left_out)]
         return Locked(hashes, awaited, is_new, is_blind and Timeline(register.entries, plan.id).is_blind)
+
+
+def is_new_look(plan_file: PlanFile, number: int) -> bool:
+    """Whether the plan is as registered, and has this look still to come."""
+    timeline = Timeline(read_entries(register_path(plan_file.path)), plan_file.plan.id)
+    if not timeline.versions:
+        return False
+    refuse_edited(plan_file, timeline.versions[-1])
+    is_past = any(each.look.final or (each.look.number or 0) >= number for each in timeline.looks)
+    return 1 <= number <= len(plan_file.plan.planned_looks) and not is_past
 
 
 def _look(

@@ -28,7 +28,7 @@ def _prose(old: Plan, new: Plan) -> Iterator[Words]:
     registered = {analysis.id: analysis for analysis in old.analyses}
     for now in new.analyses:
         if was := registered.get(now.id):
-            yield "prose", f"title of {now.id}", was.title, now.title
+            yield "prose", f"title of {now.id}", old.title_of(was), new.title_of(now)
             for key in Estimand.model_fields:
                 yield (
                     "estimand",

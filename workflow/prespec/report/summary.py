@@ -56,7 +56,8 @@ def _finding(report: Report, analysis: AnalysisReport) -> str:
 def _exposure_effect(report: Report, analysis: AnalysisReport) -> str:
     if not (effects := main_effects(report, analysis)):
         return ""
-    subject = f"{report.label(str(analysis.spec.model.exposure))} and {report.outcome(analysis)}"
+    related = f"{report.label(str(analysis.spec.model.exposure))} and {report.outcome(analysis)}"
+    subject = report.plan.title_of(analysis.spec) or related
     shown = listed(stated(analysis, each) for each in effects[:_MOST_NAMED])
     texts = [f"{subject}: the {effects[0].scale.name} was {shown}.", margin_verdict(report, analysis)]
     if len(effects) > _MOST_NAMED:

@@ -21,3 +21,7 @@ class PowerResult(Result):
     """For a hazard ratio: the share of participants who are expected to have the event."""
     inflation: float | None = None
     """With interim looks: the size as a multiple of that for a single analysis."""
+
+    def with_outcome(self, dropout: float) -> int:
+        """The participants who must give an outcome, in the two arms."""
+        return sum(self.evaluable) if self.evaluable else int((self.total or 0) * (1 - dropout))

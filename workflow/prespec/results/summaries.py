@@ -25,6 +25,8 @@ class EventCount(Result):
     events: int
     rate: Number = None
     """Events for every `per` units of the group's time at risk."""
+    rate_interval: IntervalEstimate | None = None
+    """The rate with its limits, which allow for events that recur."""
 
 
 class EventTerm(Result):

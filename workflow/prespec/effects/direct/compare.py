@@ -8,9 +8,9 @@ from prespec.data.analysis_data import AnalysisData
 from prespec.effects.arms import Arms, Comparison, effects_of, measure_of, measures_of
 from prespec.effects.direct import survival
 from prespec.effects.direct.ranks import RankSum
-from prespec.effects.direct.strata import Stratum, strata_of
+from prespec.effects.direct.strata import Stratum, check_strata, compared_strata
 from prespec.effects.direct.tables import TwoByTwoTables, clopper_pearson
-from prespec.effects.horizon import require_follow_up, require_horizon
+from prespec.effects.horizon import require_horizon
 from prespec.errors import FitFailure
 from prespec.estimation.wald import FixedDf, critical_value
 from prespec.families.responses import Measure
@@ -31,7 +31,7 @@ def compare_directly(analysis: Analysis, rows: AnalysisData) -> Arms:
         require_horizon(analysis, rows)
     comparisons: dict[tuple[Pair, Measure], Comparison] = {}
     for pair in effects.contrasts:
-        strata, whole = strata_of(analysis, rows, pair), Stratum(arms[pair[0]], arms[pair[1]])
+        strata, whole = compared_strata(analysis, rows, pair), Stratum(arms[pair[0]], arms[pair[1]])
         for measure in measures_of(analysis, rows):
             found = _compare(analysis, measure, strata, whole) if strata else NO_COMPARISON
             is_wald = effects.interval == "wald" and math.isfinite(found.estimate)
@@ -49,6 +49,7 @@ def compare_directly(analysis: Analysis, rows: AnalysisData) -> Arms:
         on_link_scale=False,
         limits=list(zip(lows, highs, strict=True)),
         comparisons=[comparisons],
+        checks=list(check_strata(analysis, rows)),
     )
 
 
@@ -74,8 +75,6 @@ def _describe(analysis: Analysis, arm: AnalysisData) -> tuple[float, float, floa
 
 def _compare(analysis: Analysis, measure: Measure, strata: list[Stratum], whole: Stratum) -> Comparison:
     model, outcome, horizon = analysis.model, str(analysis.model.outcome), effects_of(analysis).horizon
-    for arm in (arm for each in strata for arm in each) if horizon and model.strata else ():
-        require_follow_up(analysis, arm, [*model.strata, str(model.exposure)])
     match measure, horizon:
         case "risk_difference", None:
             return TwoByTwoTables.of(strata, outcome).risk_difference()

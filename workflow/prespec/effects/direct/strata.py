@@ -1,16 +1,20 @@
 """The rows of two arms, stratum by stratum."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats, rows_by_group
 from prespec.effects.arms import effects_of
+from prespec.errors import FitFailure
 from prespec.plan.schema.effects import Pair
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.wording import listed
 from prespec.results.base import Check
+
+MOST_UNFOLLOWED = 0.1  # of the strata's weight: which strata they are depends on the outcomes, so more could bias
 
 
 class Stratum(NamedTuple):
@@ -36,6 +40,28 @@ def strata_of(analysis: Analysis, rows: AnalysisData, pair: Pair) -> list[Stratu
     return found
 
 
+def compared_strata(analysis: Analysis, rows: AnalysisData, pair: Pair) -> list[Stratum]:
+    """With a horizon, only those in which both arms' outcomes by then are known."""
+    strata, horizon = strata_of(analysis, rows, pair), effects_of(analysis).horizon
+    if not (horizon and analysis.model.strata and strata):
+        return strata
+    followed = np.array([all(_is_followed(analysis, arm, horizon) for arm in each) for each in strata])
+    if (lost := mantel_haenszel_shares(strata)[~followed].sum()) > MOST_UNFOLLOWED:
+        raise FitFailure(
+            "horizon beyond follow-up",
+            f"An arm’s follow-up ends before effects.horizon ({horizon:g}) in strata of "
+            f"{listed(analysis.model.strata)} that have {lost:.0%} of the weight. State an earlier horizon, in the "
+            f"unit of {analysis.model.time}, or pool small strata with model.pool_below.",
+        )
+    return list(compress(strata, followed))
+
+
+def _is_followed(analysis: Analysis, arm: AnalysisData, horizon: float) -> bool:
+    """Its curve reaches the horizon, or falls to zero before it."""
+    time, event = arm[str(analysis.model.time)], arm[str(analysis.model.outcome)]
+    return bool(time.max() >= horizon or event[time == time.max()].all())
+
+
 def mantel_haenszel_shares(strata: Sequence[Stratum]) -> Floats:
     weights = np.array([each.weight for each in strata])
     return weights / weights.sum()
@@ -47,11 +73,10 @@ def check_strata(analysis: Analysis, rows: AnalysisData) -> Iterator[Check]:
     exposure, unused = str(analysis.model.exposure), []
     for pair in effects_of(analysis).contrasts:
         compared = np.isin(rows[exposure], [rows.labels[exposure].index(label) for label in pair]).sum()
-        if count := compared - sum(len(arm) for each in strata_of(analysis, rows, pair) for arm in each):
+        if count := compared - sum(len(arm) for each in compared_strata(analysis, rows, pair) for arm in each):
             unused.append(f"{count:,} of the {compared:,} rows of ‘{pair[0]}’ and ‘{pair[1]}’")
     message = "Every stratum has both arms of each comparison."
     if unused:
-        message = (
-            f"A stratum that lacks an arm adds nothing to a comparison within strata. That is so of {listed(unused)}."
-        )
+        lacks = "lacks an arm, or its follow-up to the horizon," if effects_of(analysis).horizon else "lacks an arm"
+        message = f"A stratum that {lacks} adds nothing to a comparison within strata. That is so of {listed(unused)}."
     yield Check.of("Arms within strata", bool(unused), message)

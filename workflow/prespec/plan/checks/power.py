@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from prespec.families.responses import Measure
+from prespec.families.responses import BINARY, CONTINUOUS, COUNT, MATCHED, ORDERED, TIME_TO_EVENT, Measure, ResponseType
 from prespec.plan.problems import Problem
 from prespec.plan.schema.inference import Inference
-from prespec.plan.schema.plan import Plan
+from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.power import OPTIONS, Comparison, PowerCalculation
 from prespec.plan.traits import assumed_effect, margin_values
 from prespec.plan.wording import listed, quoted, suggestion
@@ -17,6 +17,13 @@ MARGIN_MEASURES: dict[Comparison, tuple[Measure, ...]] = {
     "rates": ("rate_ratio",),
     "hazard_ratio": ("hazard_ratio",),
 }
+RESPONSES: dict[Comparison, tuple[ResponseType, ...]] = {
+    "difference": (CONTINUOUS, COUNT, ORDERED),
+    "risks": (BINARY, MATCHED, ORDERED, TIME_TO_EVENT),
+    "rates": (COUNT, TIME_TO_EVENT),
+    "hazard_ratio": (TIME_TO_EVENT,),
+}
+"""Those that each kind of effect can describe."""
 LEAST_GAP = 1e-4  # in standard deviations, or on the effect's own scale
 
 
@@ -31,7 +38,23 @@ def power_problems(size: PowerCalculation, plan: Plan) -> Iterator[Problem]:
         message = "State one true effect: `difference` with `sd`, `risks: [treated, control]`, "
         yield Problem((), message + "`rates: [treated, control]` with `follow_up`, or `hazard_ratio`.")
     else:
-        yield from list(_key_problems(size)) or _effect_problems(size, plan.analysis(size.analysis).inference)
+        analysis = plan.analysis(size.analysis)
+        problems = [*_key_problems(size)] or [*_effect_problems(size, analysis.inference)]
+        yield from problems or _outcome_problems(size, analysis, plan)
+
+
+def _outcome_problems(size: PowerCalculation, analysis: Analysis, plan: Plan) -> Iterator[Problem]:
+    (kind,), model, response = size.comparisons, analysis.model, analysis.model.response
+    outcome = plan.variables.get(model.outcome or "")
+    if response is COUNT and outcome and outcome.type == "binary":
+        response = TIME_TO_EVENT if model.time else BINARY
+    suited = [each for each in RESPONSES if response in RESPONSES[each]]
+    if analysis.effects and analysis.effects.measure == "rmst_difference":
+        suited.append("difference")
+    if kind not in suited:
+        message = f"`{kind}` does not describe the outcome of the {model.family} analysis {size.analysis}."
+        advice = f"State {listed((f'`{each}`' for each in suited), 'or')}, or name another endpoint under `analysis`."
+        yield Problem((kind,), f"{message} {advice}")
 
 
 def _key_problems(size: PowerCalculation) -> Iterator[Problem]:

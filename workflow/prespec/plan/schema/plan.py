@@ -176,6 +176,8 @@ class Study(PlanSection):
     """What the authors had seen of the data before registering."""
     sections: tuple[ProseSection, ...] = Field((), max_length=100, exclude_if=not_)
     """The plan's own sections of prose, such as on randomisation or on protocol deviations."""
+    endpoint: Text | None = Field(None, exclude_if=not_)
+    """The title of the primary analysis's endpoint. By default it is the outcome's label."""
     estimand: Estimand | None = None
     """What is estimated, as ICH E9(R1) sets it out."""
     data: dict[str, DataSet] = Field(default_factory=dict, max_length=MAX_DATA_SETS)
@@ -308,9 +310,13 @@ class Plan(Study):
         """The estimand that is stated for this analysis itself."""
         return self.estimand if analysis.id == TOP_LEVEL else analysis.estimand
 
+    def title_of(self, analysis: Analysis) -> str | None:
+        """The title that is stated for this analysis itself."""
+        return self.endpoint if analysis.id == TOP_LEVEL else analysis.title
+
     def _title(self, analysis: Analysis) -> str:
         outcome = self.variables.get(analysis.model.outcome or "")
-        return analysis.title or (outcome and outcome.label) or analysis.model.outcome or analysis.id
+        return self.title_of(analysis) or (outcome and outcome.label) or analysis.model.outcome or analysis.id
 
     @property
     def development(self) -> str | None:

@@ -13,7 +13,7 @@ from prespec.results.estimates import IntervalEstimate
 from prespec.results.summaries import EventCount, EventTerm, SummaryResult
 
 _Cells = Callable[[EventTerm], list[str]]
-_RATE_DECIMALS = 2
+_RATE_DECIMALS = 1
 _PDF_ROWS, _PDF_FURTHER_ROWS = (
     400,
     80,
@@ -23,7 +23,7 @@ _PDF_ROWS, _PDF_FURTHER_ROWS = (
 def method(summary: SummaryReport) -> str:
     spec = summary.spec
     terms = ", and within that by ".join(map(summary.label, spec.events))
-    rates = f"Rates are {_rate_name(summary)}." if spec.time else ""
+    rates = _rating(summary) if spec.time else ""
     compared = _comparing(summary) if _compared(summary) else ""
     counted = f"Each record is an event, and is counted by {terms}."
     return joined([counted, _counting(summary), compared, rates, _threshold(summary)])
@@ -104,19 +104,26 @@ def _rate_name(summary: SummaryReport) -> str:
     return f"events per {numbers.stated(summary.spec.per)} {unit} of {summary.label(time)}, repeats included"
 
 
+def _rating(summary: SummaryReport) -> str:
+    return (
+        f"Rates are {_rate_name(summary)}. Their {numbers.level(summary.spec.level)} intervals are exact Poisson ones, "
+        "widened where events recur."
+    )
+
+
 def _rates(summary: SummaryReport) -> Table:
     arms, found = _arms(summary), summary.result
     decimals = summary.report.presentation.decimals.get(summary.spec.id, _RATE_DECIMALS)
-    columns = []
-    for arm in arms:
-        columns.append(Column(f"{summary.heading(arm)}\nevents", "count"))
-        columns.append(Column(f"{summary.heading(arm)}\nrate", "number", decimals))
+    level = numbers.level(summary.spec.level)
+    columns = [Column(f"{summary.heading(arm)}\nrate ({level} CI)", "estimate", decimals) for arm in arms]
 
     def cells(term: EventTerm) -> list[str]:
-        counts = (term.groups[arm] for arm in arms)
-        return [cell for each in counts for cell in (numbers.count(each.events), numbers.fixed(each.rate, decimals))]
+        return [
+            numbers.with_interval(each.estimate, each.ci_low, each.ci_high, decimals=decimals) if each else numbers.DASH
+            for each in (term.groups[arm].rate_interval for arm in arms)
+        ]
 
-    notes = [f"Rates are {_rate_name(summary)}."]
+    notes = [_rating(summary)]
     if found:
         totals = "; ".join(f"{summary.heading(arm)}, {numbers.fixed(found.time[arm], 1)}" for arm in arms)
         notes.append(f"Total time: {totals}.")

@@ -13,6 +13,7 @@ from prespec.report.words import capitalised, listed
 from prespec.results.estimates import HypothesisTest
 from prespec.results.interim import InterimResult
 
+_MOST_INFORMATION_GAP = 0.1
 _SPENDING: dict[Spending, str] = {"obrien_fleming": "O’Brien–Fleming", "pocock": "Pocock"}
 
 
@@ -133,8 +134,30 @@ def synopsis(report: Report) -> list[str]:
 
 def cautions(report: Report) -> list[str]:
     if all(found.is_final for found, _ in _groups(report)):
-        return []
+        return _unlike_growth(report)
     texts = ["This is an interim look. An estimate that crosses a boundary early tends to overstate the effect."]
     if others := [each.name for each in report.analyses if not each.spec.inference.interim]:
         texts.append(f"No boundary is planned for the {listed(others)}, whose tests do not allow for the looks.")
+    return [*texts, *_unlike_growth(report)]
+
+
+def _unlike_growth(report: Report) -> list[str]:
+    """Whether the information that was locked has grown as the first analysis with looks has."""
+    looks = report.results.history.looks
+    analysis = next((each for each in report.fitted if each.spec.inference.interim), None)
+    if not (analysis and looks):
+        return []
+    model = analysis.spec.model
+    by_events, texts = bool(model.time), []
+    for look in looks[:-1]:
+        if not (earlier := look.analyses.get(analysis.key)):
+            continue
+        then, now = (each.events if by_events else each.n for each in (earlier, analysis.fitted))
+        locked = look.information / looks[-1].information
+        if then and now and abs(then / now - locked) > _MOST_INFORMATION_GAP:
+            texts.append(
+                f"{capitalised(look.name)} had {numbers.percent(then / now, 0)} of this look’s "
+                f"{'events' if by_events else report.noun}, but was locked with {numbers.percent(locked, 0)} of its "
+                "information. The boundaries rest on the locked figures, so may not hold the error rate."
+            )
     return texts

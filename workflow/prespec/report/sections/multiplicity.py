@@ -55,7 +55,8 @@ def _analysis(report: Report, hypothesis: Hypothesis) -> AnalysisReport:
 
 def _null(report: Report, hypothesis: Hypothesis) -> str:
     analysis = _analysis(report, hypothesis)
-    inference, where = analysis.spec.inference, f"{report.label(str(analysis.spec.model.outcome))}; {analysis.name}"
+    inference, endpoint = analysis.spec.inference, report.endpoint(analysis)
+    where = analysis.name if analysis.called == endpoint else f"{endpoint}; {analysis.name}"
     if hypothesis.term:
         return f"{report.term(hypothesis.term)} has no effect ({where})"
     if not hypothesis.contrast:

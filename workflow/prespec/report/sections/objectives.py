@@ -1,5 +1,6 @@
 """Objectives and estimand."""
 
+from prespec.plan.schema.effects import Estimand
 from prespec.report.blocks import Block, Facts, Paragraph
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import measure_scale
@@ -31,14 +32,7 @@ def estimand(report: Report) -> list[Block]:
         is_alone = analysis is report.primary and len(report.primaries) == 1
         lead = "Estimand." if is_alone else f"Estimand of the {analysis.name}."
         if stated := report.plan.estimand_of(analysis.spec):
-            attributes = [
-                ("Population", stated.population),
-                ("Treatment", stated.treatment),
-                ("Variable", stated.variable),
-                ("Intercurrent events", stated.intercurrent_events),
-                ("Summary measure", stated.summary),
-            ]
-            blocks += [Paragraph("The plan states the five attributes of ICH E9(R1).", lead), Facts(attributes)]
+            blocks += _stated(report, analysis, stated, lead)
         elif analysis.spec.role == "primary" and report.plan.data:
             text = "The plan states no ICH E9(R1) estimand. The analysis implies this one."
             if report.plan.intent != "explanation" or not analysis.spec.model.exposure:
@@ -48,6 +42,29 @@ def estimand(report: Report) -> list[Block]:
                 Facts([(name, text) for name, text in _implied(report, analysis) if text]),
             ]
     return [*blocks, *_as_registered(report)]
+
+
+def _stated(report: Report, analysis: AnalysisReport, stated: Estimand, lead: str) -> list[Block]:
+    """A further estimand shows only what differs from the first."""
+    own = _attributes(stated)
+    first = _attributes(report.plan.estimand) if report.plan.estimand and analysis is not report.primary else []
+    differing = [each for each in own if each not in first]
+    if differing == own:
+        return [Paragraph("The plan states the five attributes of ICH E9(R1).", lead), Facts(own)]
+    same = f"It is that of the {report.primary.name}"
+    return (
+        [Paragraph(f"{same}, except in these.", lead), Facts(differing)] if differing else [Paragraph(f"{same}.", lead)]
+    )
+
+
+def _attributes(stated: Estimand) -> list[tuple[str, str]]:
+    return [
+        ("Population", stated.population),
+        ("Treatment", stated.treatment),
+        ("Variable", stated.variable),
+        ("Intercurrent events", stated.intercurrent_events),
+        ("Summary measure", stated.summary),
+    ]
 
 
 def _as_registered(report: Report) -> list[Block]:
@@ -69,7 +86,8 @@ def _purpose(report: Report) -> str:
     if not report.plan.data or not model.outcome:
         return "The study measures how its analyses perform on simulated data, where the truth is known."
     subject = report.label(model.exposure) if model.exposure else "the terms of the model"
-    outcomes = listed(dict.fromkeys(report.label(str(each.spec.model.outcome)) for each in report.primaries))
+    names = (report.plan.title_of(each.spec) or report.label(str(each.spec.model.outcome)) for each in report.primaries)
+    outcomes = listed(dict.fromkeys(names))
     return _PURPOSES[report.plan.intent].format(outcome=outcomes, subject=subject)
 
 

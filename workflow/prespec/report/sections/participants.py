@@ -20,7 +20,8 @@ def section(report: Report) -> list[Block]:
     if analysis not in report.tabulated:
         return []
     if not analysis.result:
-        return [flow_table(report, analysis), *baseline_table(report, analysis), *missing_table(report, analysis)]
+        baseline = [] if _is_summarised(report) else baseline_table(report, analysis)
+        return [flow_table(report, analysis), *baseline, *missing_table(report, analysis)]
     flow, others = analysis.result.rows.flow, _other_sets(report)
     is_whole = flow.read == flow.analysed
     text: list[str | Ref] = [
@@ -33,14 +34,26 @@ def section(report: Report) -> list[Block]:
         text.append(" None of its variables has a missing value.")
     if others:
         text += [f" Other analyses have other {report.noun} (", Ref("flow-other-analyses"), ")."]
-    blocks: list[Block] = [Paragraph(text)]
-    if flow.arms or not is_whole:
-        blocks.append(flow_figure(flow, flow_table(report, analysis), report.people))
-    return [*blocks, *baseline_table(report, analysis), *(gaps if _gaps_matter(analysis) else [])]
+    described = [] if _is_summarised(report) else _flow_and_baseline(report)
+    return [Paragraph(text), *described, *(gaps if _gaps_matter(analysis) else [])]
+
+
+def _is_summarised(report: Report) -> bool:
+    """Whether the plan's own tables give the flow and characteristics, so that the primary analysis's can wait."""
+    summaries = report.plan.summaries
+    return any(each.disposition for each in summaries) and any(each.variables for each in summaries)
+
+
+def _flow_and_baseline(report: Report) -> list[Block]:
+    analysis = report.primary
+    flow, baseline = analysis.fitted.rows.flow, baseline_table(report, analysis)
+    if flow.arms or flow.read != flow.analysed:
+        return [flow_figure(flow, flow_table(report, analysis), report.people), *baseline]
+    return [*baseline]
 
 
 def appendix(report: Report) -> list[Block]:
-    blocks: list[Block] = []
+    blocks = _flow_and_baseline(report) if report.primary.result and _is_summarised(report) else []
     if report.primary.result and not _gaps_matter(report.primary):
         blocks += missing_table(report, report.primary)
     if others := _other_sets(report):
@@ -48,7 +61,8 @@ def appendix(report: Report) -> list[Block]:
     for group in others:
         if featured := [each for each in group if each.spec.role == "primary"]:
             blocks += baseline_table(report, featured[0])
-    return [Section("other-populations", f"Missing values, and the {report.noun} of other analyses", blocks)]
+    whose = "each analysis" if _is_summarised(report) else "other analyses"
+    return [Section("other-populations", f"Missing values, and the {report.noun} of {whose}", blocks)]
 
 
 def _gaps_matter(analysis: AnalysisReport) -> bool:
@@ -134,7 +148,7 @@ def baseline_table(report: Report, analysis: AnalysisReport) -> list[Table]:
         strata = [name for name in model.strata if report.variables[name].levels]
         names = dict.fromkeys((*model.predictors, *strata, *subgroups))
         by = model.exposure if report.arms(analysis) else None
-        parts = [list(_pending_rows(report, analysis, name)) for name in names if name != by]
+        parts = [list(_pending_rows(report, analysis, name)) for name in names if name not in (by, model.occasion)]
     by_arm = f" by {report.label(str(model.exposure))}" if report.arms(analysis) else ""
     title = f"Baseline characteristics{by_arm} ({analysis.name}; {report.population(analysis)})"
     return _by_arm(report, analysis, f"baseline-{analysis.key}", title, parts)

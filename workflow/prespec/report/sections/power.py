@@ -135,7 +135,7 @@ def cautions(report: Report) -> list[str]:
     if found.events:
         has, needs, shown = result.events or 0, found.events, f"{numbers.count(found.events)} events"
     else:
-        needs = sum(found.evaluable) if found.evaluable else int((found.total or 0) * (1 - stated.dropout))
+        needs = found.with_outcome(stated.dropout)
         has, shown = result.n, report.people(needs)
     if has >= needs:
         return []

@@ -60,6 +60,8 @@ def synopsis(report: Report) -> list[str]:
         if test.p is not None
     ]
     small = [label for label, is_small in tests if is_small]
+    if len(tests) == 1:
+        return [f"The test of interaction with {tests[0][0]} was {'' if small else 'not '}nominally significant."]
     outcome = f"{len(small)} ({listed(dict.fromkeys(small))})" if small else "none"
     made = f"Of {numbers.counted(len(tests), 'test')} of interaction with a subgroup, {outcome}"
     return [f"{made} {'were' if len(small) > 1 else 'was'} nominally significant."] if tests else []
