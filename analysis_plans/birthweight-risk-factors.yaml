@@ -32,6 +32,7 @@ selection: {method: backward, criterion: aic}
 stability: {resamples: 1000}
 null_benchmark: {permutations: 500}
 validation: {bootstrap: 200}
+report: {per: {age: 10, lwt: 10}}
 
 analyses:
   - id: lasso
