@@ -12,20 +12,21 @@ import pyarrow as pa
 from pyarrow import csv
 
 from commands import line
+from prespec.analysis.fit import fit_analysis
 from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
 from prespec.plan.load import load_plan
-from prespec.repeated.reml import fit_reml
 from prespec.strategy.context import Context
 from scale import measure
 
 JACKKNIFE = {"participants": 400, "visits": 4}
 LARGE = {"participants": 20_000, "visits": 10}
 TIMED_IN_R = 10
+JUMP_TO_REFERENCE = "{method: conditional_mean, assumption: jump_to_reference, reference: CTL}"
 RACES = ("Asian", "Black", "White")
 
 
-def write_plan(folder: Path, visits: int) -> Path:
+def write_plan(folder: Path, visits: int, missing: str = "{}") -> Path:
     """The model of mmrm's own benchmark, for study.csv in that folder."""
     plan = folder / "plan.yaml"
     plan.write_text(f"""\
@@ -47,6 +48,7 @@ model:
   terms: [RACE, BCVA_BL, AVISIT, ARMCD:AVISIT]
   repeated: {{visit: AVISIT}}
 effects: {{}}
+missing: {missing}
 """)
     return plan
 
@@ -85,16 +87,13 @@ def command_seconds(plan: Path) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def jackknife_seconds(path: Path) -> tuple[float, int]:
-    """The whole fit, and a refit without each participant; and the number of fits."""
+def analysis_seconds(path: Path) -> float:
+    """From checked rows to results, without the command's start-up."""
     plan = load_plan(path).plan
     rows = analysis_rows(load_table(plan, "study", path.parent), plan, plan.top_level)
     start = time.process_time()
-    whole = Context.of(plan, plan.top_level, rows).fit().estimate
-    without_each = 1 - np.eye(len(whole.data.frequency))
-    for frequency in without_each:
-        fit_reml(whole.data.with_frequencies(frequency), whole.fit.structure, whole.fit.parameters)
-    return time.process_time() - start, len(without_each) + 1
+    fit_analysis(Context.of(plan, plan.top_level, rows))
+    return time.process_time() - start
 
 
 def run() -> list[dict[str, object]]:
@@ -103,12 +102,15 @@ def run() -> list[dict[str, object]]:
         in_r = seconds_in_r(folder, "bcva")
         whole = line("The whole command, on bcva_data", "mmrm", in_r, command_seconds(write_plan(folder, 10)), 5)
         write_trial(folder, **JACKKNIFE)
-        seconds, fits = jackknife_seconds(write_plan(folder, JACKKNIFE["visits"]))
-        in_r = fits * seconds_in_r(folder, "refits", TIMED_IN_R)
-        refits = line("A jackknife's refits: 400 participants, 4 visits", "mmrm", in_r, seconds, 20)
+        plan = write_plan(folder, JACKKNIFE["visits"], JUMP_TO_REFERENCE)
+        in_r = (JACKKNIFE["participants"] + 1) * seconds_in_r(folder, "refits", TIMED_IN_R)
+        jackknife = [
+            line("Jump to reference with the jackknife: 400 participants", "mmrm", in_r, analysis_seconds(plan), 20),
+            line("The same, as a whole command", "mmrm", in_r, command_seconds(plan), 20),
+        ]
         write_trial(folder, **LARGE)
         seconds, peak = measure(write_plan(folder, LARGE["visits"]))
         large = line(
             f"20,000 participants, 10 visits, to PDF by the clock: {peak / 2**30:.1f} GB", "", 0, seconds, None
         )
-    return [whole, refits, large]
+    return [whole, *jackknife, large]

@@ -4,6 +4,7 @@ from itertools import product
 
 from calibration.clustered import clustered_settings
 from calibration.direct import trial_settings
+from calibration.dropout import dropout_settings
 from calibration.effects import ESTIMATORS, EffectSetting
 from calibration.measure import Setting
 from calibration.outcomes import OUTCOMES
@@ -40,6 +41,7 @@ def all_settings() -> list[Setting]:
         *clustered_settings(),
         *trial_settings(),
         *repeated_settings(),
+        *dropout_settings(),
         *performance_settings(),
         *strategy_settings(),
         *rate_settings(),

@@ -19,6 +19,7 @@ EXEMPT = {
     "sensitivity": "it repeats the analysis on other rows or terms",
     "null_benchmark": "a permutation test holds its size by construction",
     "missing.shift": "it moves the estimate away from the truth on purpose",
+    "missing.after_event": "it only says who has which of the assumptions",
     "model.expected_signs": "it changes no number",
     "records": "it only says which file holds the values",
     "inference.sides=greater": "the mirror image of less",

@@ -37,6 +37,10 @@ def _fit(context: Context, log: list[Decision]) -> FitResult:
     analysis = context.analysis
     if has_inference(analysis):
         require_exposure_levels(analysis.model, context.rows)
+    if analysis.imputes_visits:
+        from prespec.analysis.dropout import fit_with_imputed_visits
+
+        return fit_with_imputed_visits(context, log)
     if is_direct(analysis):
         return _direct(context, log)
     if has_inference(analysis) and not analysis.selection:

@@ -25,7 +25,7 @@ MONTE_CARLO_SHARE = 0.1  # of the standard error (White, Royston and Wood 2011)
 def with_imputation(fit: FitResult, summary: ImputationSummary, context: Context, fitted: FittedStrategy) -> FitResult:
     return fit.replace(
         imputation=ImputationResult.of_parts(summary, complete_cases=_complete_cases(context, fitted)),
-        checks=[*fit.checks, *_monte_carlo_checks(fit, summary.imputations)],
+        checks=[*fit.checks, *monte_carlo_checks(fit, summary.imputations)],
     )
 
 
@@ -56,7 +56,7 @@ def _complete_cases(context: Context, fitted: FittedStrategy) -> CompleteCases:
     return found
 
 
-def _monte_carlo_checks(fit: FitResult, imputations: int) -> list[Check]:
+def monte_carlo_checks(fit: FitResult, imputations: int) -> list[Check]:
     """Whether another seed could move a pooled estimate by much."""
     estimates = {**fit.coefficients_with_intervals, **(fit.effects.contrasts if fit.effects else {})}
     shares = {

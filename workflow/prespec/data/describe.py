@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from prespec.data.analysis_data import Floats, Mask
+from prespec.data.intercurrent import count_events
 from prespec.data.population import analysed, conditions, population, required_variables, resampling_groups
 from prespec.data.records import analysis_table, participants, without_record
 from prespec.data.table import DataTable
@@ -35,6 +36,7 @@ def describe_rows(table: DataTable, plan: Plan, analysis: Analysis) -> RowsSumma
         flow=_flow(table, plan, analysis, kept),
         missing=tuple(_missing(table, plan, analysis, eligible)),
         baseline=_baseline(table, plan, analysis, _first_rows(table, analysis, kept)),
+        intercurrent=count_events(table, analysis, eligible),
     )
 
 
@@ -91,6 +93,8 @@ def _flow_among(
 def _missing(table: DataTable, plan: Plan, analysis: Analysis, eligible: Mask) -> Iterator[MissingCount]:
     required, size = required_variables(plan, analysis, table.name), max(_count(table, analysis, eligible), 1)
     for name in row_variables(plan, analysis, table.name):
+        if analysis.imputes_visits and name in (analysis.model.outcome, analysis.model.visit):
+            continue  # a missed visit may have no row, so the fit counts them
         count = _count(table, analysis, np.isnan(table.columns[name]) & eligible)
         yield MissingCount(variable=name, missing=count, share=count / size, drops_row=name in required)
 

@@ -8,6 +8,7 @@ import numpy as np
 from prespec.arrays import Index
 from prespec.data.analysis_data import AnalysisData, Floats, Mask, positions
 from prespec.data.composites import usable_columns
+from prespec.data.intercurrent import FIRST_EVENT, FIRST_VISIT_AFTER
 from prespec.data.intervals import joined_intervals
 from prespec.data.records import analysis_table, condition, participants
 from prespec.data.table import DataTable
@@ -40,6 +41,8 @@ def located_rows(table: DataTable, plan: Plan, analysis: Analysis) -> tuple[Anal
     times = [held.index(name) for name in (model.follow_up, model.entry) if name]
     values[times] = _merge_near_ties(values[times].ravel(), analysis).reshape(len(times), len(at))
     rows = AnalysisData(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
+    if analysis.imputes_visits and analysis.intercurrent:
+        rows = rows.replace({name: table.columns[name][at] for name in (FIRST_EVENT, FIRST_VISIT_AFTER)})
     if not model.has_several_rows:
         return rows, at
     participant, visit = np.unique(participants(table)[at], return_inverse=True)[1], model.occasion
@@ -102,6 +105,8 @@ def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[s
     modelled = {name for part in (model, *analysis.components.values()) for name in part.variables_used()}
     if analysis.missing.method == "complete_case":
         needed |= modelled
+    elif analysis.imputes_visits:
+        needed |= modelled - {model.outcome, model.visit}
     else:
         variables = plan.variables_of(data_set)
         needed.update(name for name in held if name in modelled and variables[name].type == "text")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from prespec.data.findings import Findings
+from prespec.data.intercurrent import undated_outcomes
 from prespec.data.population import analysed, conditions, population, required_variables
 from prespec.data.records import analysis_table, participants, without_record
 from prespec.data.selection_bias import composite_notes, selection_biases
@@ -22,7 +23,9 @@ def check_populations(plan: Plan, table: DataTable, findings: Findings) -> None:
         findings.violations.extend(selection_biases(own, scoped, analysis))
         for note in composite_notes(own, scoped, analysis):
             findings.caution("Missing values", note)
-        if imputes(plan, analysis, table.name):
+        if table.name == plan.development:
+            findings.violations.extend(undated_outcomes(own, analysis, population(own, scoped, analysis)))
+        if imputes(plan, analysis, table.name) or analysis.imputes_visits:
             _check_imputed_participants(scoped, own, analysis, findings)
         if analysis is plan.top_level:
             _note_missing_values(scoped, own, analysis, findings)

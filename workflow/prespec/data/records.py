@@ -6,6 +6,7 @@ import numpy as np
 
 from prespec.arrays import Floats, Index, Mask
 from prespec.data.evaluate import Series, evaluate
+from prespec.data.intercurrent import with_strategies
 from prespec.data.table import DataTable
 from prespec.plan.expressions import names
 from prespec.plan.schema.plan import Analysis, Plan
@@ -18,7 +19,12 @@ HAS_RECORD = ":has record"
 
 
 def analysis_table(table: DataTable, plan: Plan, analysis: Analysis) -> DataTable:
-    """The table that an analysis filters: the one given, unless that has records which the analysis asks for."""
+    """The table that an analysis filters: with any records that it asks for, and its estimand's strategies applied."""
+    own = _with_records(table, plan, analysis)
+    return with_strategies(own, analysis) if table.name == plan.development else own
+
+
+def _with_records(table: DataTable, plan: Plan, analysis: Analysis) -> DataTable:
     if not (analysis.records and table.records):
         return table
     at = chosen_records(table, plan, analysis.records)

@@ -28,8 +28,11 @@ def visit_problems(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask)
     for name, kind in participant_groupings(analysis, plan.variables).items():
         advice = f"Each belongs to one {kind} throughout. Correct the file, or use the value at the start."
         yield BadRows(CHECK, _changing(table, name, kept), f"has more than one value of {name}", advice)
+    for event in analysis.intercurrent:
+        advice = "An intercurrent event has one date. Give the first."
+        yield BadRows(CHECK, _changing(table, event.when, kept), f"has more than one value of {event.when}", advice)
     if model.repeated and model.repeated.covariance == ("unstructured",):
-        for name in required_variables(plan, analysis, table.name):
+        for name in (*required_variables(plan, analysis, table.name), str(model.outcome), model.occasion):
             kept = kept & ~np.isnan(table.columns[name])
         yield from _never_together(table, model.occasion, kept)
 

@@ -63,19 +63,7 @@ def estimate_subgroups(analysis: Analysis, design: Design, rows: AnalysisData, n
     # The randomisation need not have balanced the strata within a subgroup.
     effects = effects_of(analysis).model_copy(update={"randomised_within": ()})
     analysis, contents = analysis.model_copy(update={"effects": effects}), Contents.of_subgroup(analysis, rows)
-    unknown = rows.take(np.isnan(rows[name]))
-    found = SubgroupEstimates(Estimates(contents), missing=_size(unknown))
-    levels: dict[str, AnalysisData] = {}
-    for level, label in enumerate(rows.labels[name]):
-        within = rows.take(rows[name] == level)
-        found.sizes[label], found.arms[label] = _size(within), count_arms(analysis, within)
-        try:
-            _require_rows(analysis, within)
-            if analysis.model.repeated:
-                require_arms_at_every_visit(analysis, rows, within)
-            levels[label] = within
-        except FitFailure as failure:
-            found.failures[label] = Failure.of(failure)
+    found, levels = usable_levels(analysis, rows, name)
     if not levels:
         return found
     if effects.method != "conditional" and effects.subgroup_models == "separate":
@@ -94,6 +82,26 @@ def estimate_subgroups(analysis: Analysis, design: Design, rows: AnalysisData, n
             weights = np.diff(arms.within_groups(difference[None])[estimated, 0], axis=0)
             found.interactions[pair] = Interaction(partial(arms.reference.test, weights), _profile_test(arms, weights))
     return found
+
+
+def usable_levels(
+    analysis: Analysis, rows: AnalysisData, name: str
+) -> tuple[SubgroupEstimates, dict[str, AnalysisData]]:
+    """Every level's counts, with no estimates yet; and the rows of the levels that can give one."""
+    unknown = rows.take(np.isnan(rows[name]))
+    found = SubgroupEstimates(Estimates(Contents.of_subgroup(analysis, rows)), missing=_size(unknown))
+    levels: dict[str, AnalysisData] = {}
+    for level, label in enumerate(rows.labels[name]):
+        within = rows.take(rows[name] == level)
+        found.sizes[label], found.arms[label] = _size(within), count_arms(analysis, within)
+        try:
+            _require_rows(analysis, within)
+            if analysis.model.repeated:
+                require_arms_at_every_visit(analysis, rows, within.take(within.complete([str(analysis.model.outcome)])))
+            levels[label] = within
+        except FitFailure as failure:
+            found.failures[label] = Failure.of(failure)
+    return found, levels
 
 
 def _size(rows: AnalysisData) -> int:

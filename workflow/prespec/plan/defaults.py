@@ -67,12 +67,17 @@ def _departure(departure: Departure, plan: Plan, analysis: Analysis) -> Departur
 
 
 def _missing(missing: Missing, plan: Plan, analysis: Analysis) -> Missing:
-    if missing.method != "impute":
+    if missing.method == "complete_case":
         return missing
+    shift = missing.shift and resolved(missing.shift, plan, analysis)
+    if analysis.imputes_visits:
+        count = (missing.imputations or DEFAULTS["imputations"]) if missing.method == "impute" else None
+        return missing.model_copy(
+            update={"assumption": missing.assumption or "mar", "imputations": count, "shift": shift}
+        )
     counts = {key: getattr(missing, key) or default for key, default in DEFAULTS.items()}
     if not missing.resample_imputations:
         counts["resample_imputations"] = min(counts["resample_imputations"], counts["imputations"])
-    shift = missing.shift and resolved(missing.shift, plan, analysis)
     methods = {"predictors": missing.predictors or "compatible", "outcome": missing.outcome or "residuals"}
     return missing.model_copy(update=counts | methods | {"shift": shift})
 

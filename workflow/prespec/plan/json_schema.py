@@ -36,6 +36,7 @@ def json_schema() -> JsonSchemaValue:
     _, generated = models_json_schema([(Study, "validation"), (Analysis, "validation")], schema_generator=_AsWritten)
     sections = {name: _with_nulls(section) for name, section in generated["$defs"].items()}
     study, analysis = sections.pop("Study"), sections.pop("Analysis")
+    del analysis["properties"]["intercurrent"]  # filled from the estimand
     method = {key: analysis["properties"][key] for key in Method.model_fields}
     inherited = {key: _partial(value, sections) for key, value in method.items() if key not in NOT_INHERITED}
     inherited["estimand"] = _partial(analysis["properties"]["estimand"], sections)

@@ -72,11 +72,23 @@ def _check_version(version: object, problems: ProblemLog) -> None:
 
 def _checked_analyses(study: Study, top: Scope) -> list[Analysis]:
     scopes = list(analysis_scopes(top))
-    analyses = [typed_analysis(scope) for scope in scopes]
+    analyses: list[Analysis] = []
+    for scope in scopes:
+        analyses.append(_with_events(typed_analysis(scope), scope, _assembled(study, analyses)))
     plan = _assembled(study, analyses)
     check_ids(analyses, scopes)
     check_data(plan, top)
     return [checked_analysis(plan, *each) for each in zip(analyses, scopes, strict=True)]
+
+
+def _with_events(analysis: Analysis, scope: Scope, earlier: Plan) -> Analysis:
+    """An analysis that states no estimand acts on the events of its base."""
+    if "intercurrent" in scope.tree:
+        scope.add(("intercurrent",), "List the events under estimand.intercurrent_events.")
+    estimand, base = earlier.estimand_of(analysis), earlier.base_of(analysis)
+    if base and "estimand" not in scope.tree:
+        return analysis.model_copy(update={"intercurrent": base.intercurrent})
+    return analysis.model_copy(update={"intercurrent": estimand.events if estimand else ()})
 
 
 def _assembled(study: Study, analyses: list[Analysis]) -> Plan:

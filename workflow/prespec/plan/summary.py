@@ -52,8 +52,11 @@ def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
         yield f"set {analysis.set}"
     if records := analysis.records:
         yield f"records of {records.described}"
-    if analysis.missing.method == "impute":
+    if analysis.imputes_visits:
+        yield f"missed visits by {analysis.missing.method}, under {' and '.join(sorted(analysis.missing.assumptions))}"
+    elif analysis.has_chained_equations:
         yield "missing values imputed"
+    yield from (event.described for event in analysis.intercurrent)
     for at, _ in analysis.placed_sections():
         if at[0] not in ("model", "missing", "inference", "records"):
             yield " ".join(map(str, at)).replace("_", " ")

@@ -95,7 +95,7 @@ def filters(plan: Plan, analysis: Analysis, data_set: str) -> tuple[Filter, ...]
 
 
 def imputes(plan: Plan, analysis: Analysis, data_set: str) -> bool:
-    return analysis.missing.method == "impute" and data_set == plan.development
+    return analysis.has_chained_equations and data_set == plan.development
 
 
 def row_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, ...]:
@@ -118,6 +118,8 @@ def needed_variables(plan: Plan, analysis: Analysis, data_set: str) -> dict[str,
     filtering = [name for rule in filters(plan, analysis, data_set) for name in names(rule.keep)]
     if records and records.keep:
         filtering += names(records.keep)
+    if data_set == plan.development:
+        filtering += [name for event in analysis.intercurrent for name in event.variables_used()]
     return with_sources((*filtering, *row_variables(plan, analysis, data_set)), plan.variables_of(data_set))
 
 

@@ -11,7 +11,13 @@ from prespec.plan.schema.plan import MAX_ANALYSES, NO_BASE, NOT_INHERITED, TOP_L
 from prespec.plan.wording import quoted, suggestion
 
 # Mappings whose keys are the author's own names, so that the schema cannot tell a misspelt one.
-_NAMED = (("components",), ("model", "shape"), ("model", "expected_signs"), ("model", "pool_below"))
+_NAMED = (
+    ("components",),
+    ("missing", "after_event"),
+    ("model", "shape"),
+    ("model", "expected_signs"),
+    ("model", "pool_below"),
+)
 
 
 def analysis_scopes(top: Scope) -> Iterator[Scope]:

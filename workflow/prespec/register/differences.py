@@ -19,6 +19,8 @@ class _Difference(NamedTuple):
 def differences(old: Plan, new: Plan) -> tuple[PlanChange, ...]:
     """Such as "gains race (now age, race)", at the path model.terms."""
     before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
+    for analysis in (*before["analyses"], *after["analyses"]):
+        analysis.pop("intercurrent", None)  # a copy of the estimand's
     (old_primary, *old_variations), (new_primary, *new_variations) = before.pop("analyses"), after.pop("analyses")
     old_order, new_order = (list(_by_id(each.get("summaries", []))) for each in (before, after))
     for each in (before, after):

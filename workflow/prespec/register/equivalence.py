@@ -139,7 +139,7 @@ def _draws_at_random(plan: Plan, analysis: Analysis) -> bool:
             analysis.shrinkage,
             analysis.averaging,
             analysis.sensitivity,
-            analysis.missing.method != "complete_case",
+            analysis.missing.method == "impute",
             analysis.effects and analysis.effects.method != "conditional",
             selection and (selection.probes or selection.holdout),
             penalty and isinstance(penalty.folds, int),

@@ -9,7 +9,7 @@ from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
 
 # The keys of an analysis that name levels of its exposure.
-_NAMING_LEVELS = {"contrast", "contrasts", "arm"}
+_NAMING_LEVELS = {"contrast", "contrasts", "arm", "reference"}
 
 
 def value_of(variable: Variable, label: Any) -> Any:

@@ -24,18 +24,13 @@ def reworded(old: Plan, new: Plan) -> tuple[Rewording, ...]:
 
 def _prose(old: Plan, new: Plan) -> Iterator[Words]:
     for key in Estimand.model_fields:
-        yield "estimand", key, getattr(old.estimand, key, None), getattr(new.estimand, key, None)
+        yield "estimand", key, _attribute(old.estimand, key), _attribute(new.estimand, key)
     registered = {analysis.id: analysis for analysis in old.analyses}
     for now in new.analyses:
         if was := registered.get(now.id):
             yield "prose", f"title of {now.id}", old.title_of(was), new.title_of(now)
             for key in Estimand.model_fields:
-                yield (
-                    "estimand",
-                    f"{key} of {now.id}",
-                    getattr(was.estimand, key, None),
-                    getattr(now.estimand, key, None),
-                )
+                yield ("estimand", f"{key} of {now.id}", _attribute(was.estimand, key), _attribute(now.estimand, key))
     for summary in (each for each in new.summaries if each.id in old.outputs):
         yield "prose", f"title of {summary.id}", old.outputs[summary.id].title, summary.title
     for key in ("objectives", "prior_access"):
@@ -43,6 +38,10 @@ def _prose(old: Plan, new: Plan) -> Iterator[Words]:
     before, after = ({section.title: section.text for section in plan.sections} for plan in (old, new))
     for title in before | after:
         yield "prose", f"section ‘{title}’", before.get(title), after.get(title)
+
+
+def _attribute(estimand: Estimand | None, key: str) -> str | None:
+    return estimand.in_words[key] if estimand else None
 
 
 def _filters(old: Plan, new: Plan) -> Iterator[Words]:

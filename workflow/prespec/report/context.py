@@ -14,6 +14,7 @@ from prespec.plan.wording import STATUSES
 from prespec.register.entries import Entry
 from prespec.report import numbers
 from prespec.report.blocks import Paragraph
+from prespec.report.dropout_words import handling
 from prespec.report.repeated_words import DF_NAMES, MODEL_NAME, covariance_name
 from prespec.report.rewording import beside_registered, relabelled
 from prespec.report.wording import Wording
@@ -133,6 +134,8 @@ class AnalysisReport:
 
     @property
     def missing_values(self) -> str:
+        if self.spec.imputes_visits:
+            return handling(self.spec.missing)
         if self.is_imputed:
             return "missing values imputed" if self.is_pooled else "no missing value to impute"
         return "all observed visits" if self.spec.model.occasion else "complete cases"
@@ -173,7 +176,9 @@ class AnalysisReport:
     @property
     def plain_intervals(self) -> str:
         model, coefficients = self.spec.model, self.result.coefficients_with_intervals if self.result else {}
-        if model.repeated:
+        if self.spec.missing.method == "conditional_mean":
+            return f"{self.level} normal confidence intervals from jackknife standard errors"
+        if model.repeated and not self.is_imputed:
             return f"{self.level} {DF_NAMES[model.repeated.df]} confidence intervals"
         has_df = any(each.df is not None for each in coefficients.values())
         is_corrected = model.cluster_errors == "cr2" or (model.random and model.small_sample == "corrected")
@@ -397,6 +402,8 @@ class Report:
         if model.repeated:
             fit = analysis.result.fit.repeated if analysis.result and analysis.result.fit else None
             text += f", with {covariance_name(model.repeated, fit.structure if fit else None)}"
+        if analysis.spec.imputes_visits:
+            text = f"linear regression at each visit, after imputation from a {text}"
         if model.random:
             text += f", with a random intercept for {self.label(model.random)} (effects are conditional on it)"
         if model.is_gee:

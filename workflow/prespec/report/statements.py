@@ -71,7 +71,7 @@ def model(report: Report, spec: Analysis) -> Statements:
 
 def coding(report: Report, spec: Analysis) -> str:
     """How to read the coefficients."""
-    if is_direct(spec):
+    if is_direct(spec) or spec.imputes_visits:
         return ""
     stated = spec.model
     variables = [report.variable(name) for name in stated.predictors if name not in stated.shape]
@@ -90,7 +90,7 @@ def inference(report: Report, analysis: AnalysisReport) -> Statements:
     if not has_inference(spec):
         # The paragraphs on penalties and shrinkage say as much themselves.
         return {"intervals": "An average of models has no confidence intervals or p-values."} if spec.averaging else {}
-    if is_direct(spec):
+    if is_direct(spec) or spec.imputes_visits:
         return {}
     if is_weighted(spec):
         own = "Intervals and tests are those of the weighted effects."

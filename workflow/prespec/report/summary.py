@@ -83,6 +83,8 @@ def _adjustment(report: Report, analysis: AnalysisReport) -> str:
     model = analysis.spec.model
     others = [term for term in analysis.terms if model.exposure not in parts(term)]
     named = report.terms(others) if len(others) <= _MOST_NAMED else numbers.counted(len(others), "term")
+    if analysis.spec.imputes_visits:
+        return f"This is from a linear regression, with {analysis.missing_values} ({analysis.size})."
     if model.repeated:
         covariates = [term for term in others if term != model.visit]
         method = f"a {analysis.regression}" + (f", adjusted for {report.terms(covariates)}" if covariates else "")

@@ -22,6 +22,7 @@ from prespec.results.prediction import (
     TunedPenalty,
     UnexportableModel,
 )
+from prespec.results.repeated import ImputedVisits
 from prespec.results.selection import SelectionResult
 from prespec.results.sensitivity import SensitivityResult
 from prespec.results.simulation import NullBenchmarkResult
@@ -50,6 +51,8 @@ class FitResult(Result):
     interim: InterimResult | None = None
     diagnostics: Diagnostics | None = None
     imputation: ImputationResult | None = None
+    imputed_visits: dict[str, ImputedVisits] = {}
+    """By arm. With it, `fit` is the imputation model's, and there are no coefficients."""
     selection: SelectionResult | None = None
     penalty: TunedPenalty | PenaltyResult | None = None
     shrinkage: ShrinkageResult | NothingToShrink | None = None

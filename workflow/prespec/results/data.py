@@ -109,5 +109,15 @@ class RowCounts(Result):
     missing: tuple[MissingCount, ...]
 
 
+class IntercurrentCount(Result):
+    """Of one intercurrent event, in one arm of the population."""
+
+    participants: int
+    outcomes: int
+    """Those after it that its strategy kept, set aside or replaced."""
+
+
 class RowsSummary(RowCounts):
     baseline: BaselineTable
+    intercurrent: dict[str, dict[str, IntercurrentCount]] = {}
+    """By event, then arm."""

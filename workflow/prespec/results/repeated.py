@@ -1,5 +1,6 @@
 """What a mixed model for repeated measures adds to a fit."""
 
+from prespec.plan.schema.missing import Assumption
 from prespec.plan.schema.repeated import StructureName
 from prespec.results.base import Result
 
@@ -42,3 +43,17 @@ class RepeatedFit(Result):
     covariance: dict[str, VisitCovariance]
     """By arm, or under "All"."""
     attendance: Attendance
+
+
+class ImputedVisits(Result):
+    """One arm's outcomes, over all visits."""
+
+    observed: int
+    not_modelled: int
+    """Observed under another assumption than missing at random, and so left out of the imputation model."""
+    gaps: int
+    """Imputed before the assumption takes hold."""
+    later: dict[Assumption, int]
+    """Imputed from then on."""
+    without_outcome: int
+    """The participants who have none."""

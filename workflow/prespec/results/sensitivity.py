@@ -106,11 +106,23 @@ class TippingShift(Result):
     """At which the conclusion changes; null if it holds throughout."""
 
 
-class TippingPointResult(Result):
-    shifted: int
-    """The rows whose imputed values were shifted."""
+class ShiftSearch(Result):
     grid: tuple[ShiftedContrasts | FailedShift, ...]
     contrasts: dict[str, TippingShift]
+
+
+class OtherArmShift(ShiftSearch):
+    shift: float
+    """In the other arm, throughout this search."""
+
+
+class TippingPointResult(ShiftSearch):
+    """With no shift in any other arm."""
+
+    shifted: int
+    """The number of imputed values that were shifted."""
+    other: tuple[OtherArmShift, ...] = ()
+    """The same search at each shift in the plan's other arm, from zero."""
 
 
 class SensitivityResult(Result):

@@ -27,6 +27,7 @@ TRIAL_ROWS = 500
 _SWEEPS = 3
 _LOADING = 0.4  # on a factor that all variables share, and on one that every third shares
 _MISSING_SHARE, _MAX_INCOMPLETE = 0.08, 4
+_WITHOUT_EVENT = 0.8
 
 Uniforms = Mapping[str, tuple[Floats, Floats]]
 
@@ -85,18 +86,32 @@ def with_gaps(marginals: Mapping[str, Marginal], plan: Plan, uses: Sequence[Data
     """With missing values in a few of the variables that an analysis would impute, or their sources."""
     gappy = []
     for use in uses:
-        if (analysis := use.analysis) and analysis.missing.method == "impute":
+        if (analysis := use.analysis) and analysis.missing.method != "complete_case":
             tested = (key for keep in use.conditions for key in names(keep))
             scoped = plan.with_records(analysis.records)
             required = with_sources((*required_variables(scoped, analysis, name), *tested), use.variables)
-            for held in row_variables(plan, analysis, name):
+            for held in (
+                [str(analysis.model.outcome)] if analysis.imputes_visits else row_variables(plan, analysis, name)
+            ):
                 read = [key for key in with_sources([held], use.variables) if key in marginals and key not in required]
                 gappy += read[:1] if held != analysis.model.exposure else []
-    few = list(dict.fromkeys(gappy))[:_MAX_INCOMPLETE]
+    shares = dict.fromkeys(list(dict.fromkeys(gappy))[:_MAX_INCOMPLETE], _MISSING_SHARE)
+    shares |= dict.fromkeys((key for use in uses for key in _dating_variables(use)), _WITHOUT_EVENT)
     return {
-        key: replace(each, missing_share=max(each.missing_share, _MISSING_SHARE)) if key in few else each
+        key: replace(each, missing_share=max(each.missing_share, shares[key])) if key in shares else each
         for key, each in marginals.items()
     }
+
+
+def _dating_variables(use: DataUse) -> set[str]:
+    """Those that serve only to date an intercurrent event, and so are missing for most participants."""
+    if not use.analysis:
+        return set()
+    events = use.analysis.intercurrent
+    others = [*use.analysis.variables_used(), *(event.assessed for event in events if event.assessed)]
+    others += [key for keep in use.conditions for key in names(keep)]
+    dating = with_sources((event.when for event in events if event.when in use.variables), use.variables)
+    return dating.keys() - with_sources((key for key in others if key in use.variables), use.variables).keys()
 
 
 def sound_rows(goals: Sequence[Aim], scope: Mapping[str, Series], size: int) -> Mask:

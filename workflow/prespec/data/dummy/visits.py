@@ -18,6 +18,7 @@ def held_over_visits(plan: Plan, columns: Mapping[str, DataColumn], whose: Index
         if visit := analysis.model.occasion:
             variables = plan.with_records(analysis.records).variables
             held.update(analysis.model.predictors, with_sources(participant_groupings(analysis, variables), variables))
+            held.update(with_sources([event.when for event in analysis.intercurrent], variables))
             changing.update(with_sources([visit], variables), [str(analysis.model.outcome)])
     _, first, own = np.unique(whose, return_index=True, return_inverse=True)
     return {

@@ -5,6 +5,8 @@ from itertools import chain
 from prespec.families import FAMILIES
 from prespec.plan.checks.clustered import clustered_problems
 from prespec.plan.checks.cohort import cohort_problems, within_sets
+from prespec.plan.checks.dropout import dropout_problems
+from prespec.plan.checks.intercurrent import intercurrent_problems
 from prespec.plan.checks.records import choice_problems, several_rows_problems
 from prespec.plan.checks.repeated import repeated_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
@@ -15,6 +17,7 @@ from prespec.plan.tree import reachable, remove
 from prespec.plan.typed import typed
 from prespec.plan.wording import quoted
 
+_EVENTS = ("estimand", "intercurrent_events")
 _STAND_INS = {"id": "variation", "role": "secondary", "model": {"family": next(iter(FAMILIES))}}
 
 
@@ -43,13 +46,17 @@ def checked_analysis(plan: Plan, analysis: Analysis, scope: Scope) -> Analysis:
         problems = list(section_problems(list(analysis.placed_sections()), plan, analysis, scope))
         problems += repeated_problems(plan, analysis)
         problems += cohort_problems(plan, analysis)
+        problems += dropout_problems(plan, analysis)
         problems += clustered_problems(plan, analysis)
         unstated = {problem.at for problem in problems if problem.inapplicable and not scope.states(problem.at)}
         if not (dropped := [at for at in unstated if reachable(scope.tree, at) == at]):
             break
         for at in sorted(dropped, reverse=True):
             remove(scope.tree, at)
-        analysis = typed_analysis(scope)
+        analysis = typed_analysis(scope).model_copy(update={"intercurrent": analysis.intercurrent})
+    if not problems and not scope.problems.found:
+        is_stated = scope.states(_EVENTS)
+        problems = [each.under(*_EVENTS) for each in intercurrent_problems(plan, analysis, is_stated)]
     for problem in problems:
         scope.add_problem(problem)
     return analysis

@@ -11,6 +11,8 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.traits import has_inference
 from prespec.plan.wording import listed, quoted, suggestion
 
+MAX_GRID_STEPS = 10
+
 
 def departure_problems(departure: Departure, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     yield from (Problem(("variable",), message) for message in _variable_problems(departure, plan, analysis))
@@ -27,7 +29,10 @@ def _variable_problems(departure: Departure, plan: Plan, analysis: Analysis) -> 
     model, held = analysis.model, imputation_variables(analysis, plan.variables)
     name = departure.variable or str(model.outcome)
     bearing = sorted(bearing_variables(analysis, plan.variables))
-    if model.response.is_censored and name in (model.outcome, model.time):
+    if analysis.imputes_visits:
+        if name != model.outcome:
+            yield "Only the outcome is imputed across visits. Remove `variable`."
+    elif model.response.is_censored and name in (model.outcome, model.time):
         label = model.type.words.label
         yield f"A {label} model’s event and follow-up are never imputed. Name a covariate as `variable`."
     elif name in held and name not in (sources := imputed_sources(name, held, plan.variables)):
@@ -43,7 +48,7 @@ def _variable_problems(departure: Departure, plan: Plan, analysis: Analysis) -> 
 
 
 def tipping_point_problems(tipping_point: TippingPoint, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
-    if analysis.missing.method != "impute":
+    if analysis.missing.method == "complete_case":
         yield Problem((), "A tipping point shifts imputed values. State `missing: {method: impute}`, or remove it.")
     elif not (analysis.model.exposure and has_inference(analysis)):
         yield Problem((), "A tipping point needs model.exposure, and a model with no penalty or averaging.")
@@ -51,18 +56,32 @@ def tipping_point_problems(tipping_point: TippingPoint, plan: Plan, analysis: An
         yield Problem(("to",), "The shifts run from 0 to this value, so it cannot be 0.")
     else:
         yield from departure_problems(tipping_point, plan, analysis)
+        yield from (problem.under("other") for problem in _other_arm_problems(tipping_point, plan, analysis))
+
+
+def _other_arm_problems(tipping_point: TippingPoint, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+    if not (other := tipping_point.other):
+        return
+    if tipping_point.arm in (None, other.arm):
+        yield Problem((), "A grid shifts two arms. Name one as `arm`, and a different one here.")
+    elif not other.to:
+        yield Problem(("to",), "The shifts run from 0 to this value, so it cannot be 0.")
+    elif tipping_point.steps > MAX_GRID_STEPS:
+        yield Problem((), f"A grid has at most {MAX_GRID_STEPS} steps each way, so that it fits a page. State fewer.")
+    else:
+        yield from departure_problems(Departure(variable=tipping_point.variable, arm=other.arm), plan, analysis)
 
 
 def missing_problems(missing: Missing, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
-    if missing.method != "impute":
+    if missing.method == "complete_case":
         for key in (key for key, value in missing if value and key != "method"):
             yield Problem((key,), f"{key} applies only to imputation. Add `method: impute`, or remove it.", True)
         return
-    yield from _auxiliary_problems(missing, plan, analysis)
-    for what, why, instead in _conflicts(analysis):
-        yield Problem(
-            ("method",), f"Imputation cannot be combined with {what}: {why}. {instead}, or use complete_case."
-        )
+    if analysis.has_chained_equations:
+        yield from _auxiliary_problems(missing, plan, analysis)
+        for what, why, instead in _conflicts(analysis):
+            message = f"Imputation cannot be combined with {what}: {why}. {instead}, or use complete_case."
+            yield Problem(("method",), message)
     if missing.shift and analysis.validation:
         message = "A shift cannot be validated: new rows give no evidence on values that are never seen."
         yield Problem(("shift",), f"{message} Put the shift in a variation under `analyses`.")

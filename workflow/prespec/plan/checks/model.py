@@ -68,7 +68,7 @@ def _pooling_problems(model: Model, plan: Plan, analysis: Analysis) -> Iterator[
             )
         elif analysis.effects and name in analysis.effects.subgroups:
             yield Problem(at, f"{name} defines subgroups, which must be fixed beforehand. Derive a coarser one.")
-        elif analysis.missing.method == "impute" and (
+        elif analysis.has_chained_equations and (
             variable.expression
             or any(name in lineage(other, plan.variables) for other in plan.variables.keys() - {name})
         ):

@@ -24,6 +24,8 @@ def hypothesis_problems(hypothesis: Hypothesis, plan: Plan, analysis: Analysis) 
         yield Problem(
             (), f"The analysis {analysis.id} has no regression, so no coefficients or terms. Name a contrast."
         )
+    elif analysis.imputes_visits and (hypothesis.coefficient or hypothesis.term):
+        yield Problem((), f"The analysis {analysis.id} has a regression for each visit. Name a contrast.")
     elif sum(map(bool, (contrast, hypothesis.coefficient, hypothesis.term))) != 1:
         yield Problem((), "A hypothesis names exactly one of `contrast: [A, B]`, `coefficient` and `term`.")
     elif hypothesis.against == "margin" and not has_margin:

@@ -23,7 +23,6 @@ _REFUSED_SECTIONS = {
 _REFUSED_SENSITIVITY = {
     "e_value": "An E-value needs the outcome’s spread at one time.",
     "influential": "Influence is measured for rows, not for a participant’s visits together.",
-    "tipping_point": "A tipping point shifts imputed values, and this model imputes none.",
 }
 
 
@@ -67,12 +66,6 @@ def _companion_problems(analysis: Analysis) -> Iterator[Problem]:
             yield Problem(("sensitivity", key), f"{reason} {_ONE_VISIT}")
     if analysis.sensitivity and not effects:
         yield Problem(("sensitivity",), "These compare the effect at one visit. State `effects`, to say which.")
-    if analysis.missing.method == "impute":
-        message = (
-            f"Imputation by chained equations {_INDEPENDENT} Remove it: the mixed model uses every observed visit, and "
-            "is valid if the others are missing at random."
-        )
-        yield Problem(("missing",), message, inapplicable=True)
     if model.cluster:
         message = "The mixed model allows for each participant’s visits, but not for clusters of participants."
         yield Problem(("model", "cluster"), f"{message} Remove it; a centre can be one of the terms.")

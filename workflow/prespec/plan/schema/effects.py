@@ -4,10 +4,11 @@ from itertools import pairwise
 from operator import not_
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, TypeAdapter, ValidatorFunctionWrapHandler, field_validator
 
 from prespec.families.responses import RATE_MEASURES, RISK_MEASURES, Measure
 from prespec.plan.schema.base import PlanSection, Text
+from prespec.plan.schema.intercurrent import MAX_EVENTS, IntercurrentEvent
 from prespec.plan.schema.repeated import MAX_VISITS
 
 MAX_LEVELS = 50  # of an exposure or a subgroup variable
@@ -45,6 +46,9 @@ def spelt_pair(pair: Pair) -> str:
     return f"[{pair[0]}, {pair[1]}]"
 
 
+IntercurrentEvents = Annotated[tuple[IntercurrentEvent, ...], Field(min_length=1, max_length=MAX_EVENTS)]
+
+
 class Estimand(PlanSection):
     """The five attributes of ICH E9(R1)."""
 
@@ -54,10 +58,28 @@ class Estimand(PlanSection):
     """The conditions that are compared."""
     variable: Text
     """The endpoint obtained for each patient."""
-    intercurrent_events: Text
-    """Each event that affects the endpoint's meaning or existence, with the strategy for it."""
+    intercurrent_events: Text | IntercurrentEvents
+    """Each event that affects the endpoint's meaning or existence, with the strategy for it: in words, or as a list
+    that the analysis acts on."""
     summary: Text
     """The population-level summary that compares the conditions."""
+
+    @field_validator("intercurrent_events", mode="wrap")
+    @classmethod
+    def _words_or_list(cls, stated: Any, either: ValidatorFunctionWrapHandler) -> Any:
+        """So that a mistake in a list is reported at its own key."""
+        is_list = isinstance(stated, list | tuple)
+        return TypeAdapter(IntercurrentEvents).validate_python(stated) if is_list else either(stated)
+
+    @property
+    def events(self) -> tuple[IntercurrentEvent, ...]:
+        return () if isinstance(self.intercurrent_events, str) else self.intercurrent_events
+
+    @property
+    def in_words(self) -> dict[str, str]:
+        """By attribute."""
+        listed = "; ".join(event.described for event in self.events)
+        return {key: value if isinstance(value, str) else listed for key, value in self}
 
 
 class Effects(PlanSection):

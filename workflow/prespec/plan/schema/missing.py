@@ -1,12 +1,19 @@
 """The handling of missing values, and departures from missing at random."""
 
-from typing import Literal
+from operator import not_
+from typing import Literal, get_args
 
 from pydantic import Field
 
 from prespec.plan.schema.base import PlanSection, Text
 
 DEFAULTS = {"imputations": 50, "iterations": 10, "resample_imputations": 5}
+OF_CHAINS = ("iterations", "resample_imputations", "auxiliary", "predictors", "outcome")
+ACROSS_VISITS = ("assumption", "reference", "after_event")
+
+Assumption = Literal["mar", "jump_to_reference", "copy_reference", "copy_increments", "last_mean"]
+ASSUMPTIONS: tuple[Assumption, ...] = get_args(Assumption)
+WITH_REFERENCE = ("jump_to_reference", "copy_reference", "copy_increments")
 
 
 class Departure(PlanSection):
@@ -23,16 +30,32 @@ class Shift(Departure):
     """Added to each imputed value; for a binary variable, to the log odds of its second level."""
 
 
+class OtherArm(PlanSection):
+    arm: Text
+    """The label of a second level of the exposure."""
+    to: float
+    """The largest shift to try in it, with its sign."""
+
+
 class TippingPoint(Departure):
     to: float
     """The largest shift to try, with its sign: in the variable's unit, or for a binary variable in log odds."""
     steps: int = Field(10, ge=2, le=50)
     """The number of equal steps from no shift to the largest."""
+    other: OtherArm | None = Field(None, exclude_if=not_)
+    """A second arm to shift, which makes a grid of every pair of shifts."""
 
 
 class Missing(PlanSection):
-    method: Literal["complete_case", "impute"] = "complete_case"
-    """Leave out incomplete rows, or keep them by multiple imputation with chained equations."""
+    method: Literal["complete_case", "impute", "conditional_mean"] = "complete_case"
+    """Leave out incomplete rows, or keep them by multiple imputation. With model.repeated the mixed model imputes: by
+    draws and Rubin's rules, or by conditional means and the jackknife."""
+    assumption: Assumption | None = Field(None, exclude_if=not_)
+    """With model.repeated: what holds after a participant's last outcome, or first intercurrent event (mar)."""
+    reference: Text | None = Field(None, exclude_if=not_)
+    """The label of the arm from which a reference-based assumption borrows."""
+    after_event: dict[str, Assumption] = Field(default_factory=dict, exclude_if=not_)
+    """By the name of one of the estimand's intercurrent events, an assumption of its own."""
     imputations: int | None = Field(None, ge=2, le=1000)
     """The number of completed data sets (50)."""
     iterations: int | None = Field(None, ge=1, le=200)
@@ -47,6 +70,10 @@ class Missing(PlanSection):
     """A continuous outcome is imputed as its prediction plus a residual, or by matching, as in mice."""
     shift: Shift | None = None
     """Moves one variable's imputed values by a fixed amount (a delta adjustment)."""
+
+    @property
+    def assumptions(self) -> set[Assumption]:
+        return {self.assumption or "mar", *self.after_event.values()}
 
     def variables_used(self) -> tuple[str, ...]:
         return self.auxiliary

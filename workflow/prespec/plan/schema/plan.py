@@ -13,6 +13,7 @@ from prespec.plan.schema.data import DataSet
 from prespec.plan.schema.diagram import Diagram
 from prespec.plan.schema.effects import Effects, Estimand
 from prespec.plan.schema.inference import Inference
+from prespec.plan.schema.intercurrent import IntercurrentEvent
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.multiplicity import Multiplicity
@@ -95,6 +96,14 @@ class Method(PlanSection):
             yield from _sections_under(key, getattr(self, key))
 
     @property
+    def imputes_visits(self) -> bool:
+        return bool(self.model.repeated) and self.missing.method != "complete_case"
+
+    @property
+    def has_chained_equations(self) -> bool:
+        return self.missing.method == "impute" and not self.model.repeated
+
+    @property
     def scores(self) -> tuple[str, ...]:
         """The component scores that terms may name."""
         return tuple(score for name, components in self.components.items() for score in components.scores(name))
@@ -119,6 +128,8 @@ class Analysis(Method):
     """What it estimates. Attributes that are left out are those of the analysis that it is based on."""
     based_on: Identifier = Field(TOP_LEVEL, exclude_if=lambda id: id == TOP_LEVEL)
     """The id of an earlier analysis, from which it inherits whatever it does not state; or none."""
+    intercurrent: tuple[IntercurrentEvent, ...] = Field((), exclude_if=not_)
+    """Never stated: the events that its estimand lists, or its base's. Unlike an estimand's words, they are method."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ def appendix(report: Report) -> list[Block]:
 
 def _is_in_appendix(report: Report, analysis: AnalysisReport) -> bool:
     has_regression = analysis.result.design if analysis.result else has_inference(analysis.spec)
+    has_regression = has_regression and not analysis.spec.imputes_visits
     if analysis.spec.role != "primary" or not has_regression or analysis not in report.tabulated:
         return False
     if are_the_result(analysis):
@@ -57,6 +58,11 @@ def notices(report: Report, analysis: AnalysisReport, named: bool = False) -> li
         for each in result.decisions
         if each.topic == "small_sample"
     ]
+    if analysis.spec.imputes_visits and (lost := result.rows.flow.incomplete):
+        texts.append(
+            f"{report.people(lost)} could not be imputed, for lack of a term of the model. A baseline value that is "
+            "read from the records is missing for anyone who has none."
+        )
     texts += direct.fallbacks_used(report, analysis)
     if analysis.has_robust_errors and not analysis.spec.model.is_robust:
         cause = "Events recur" if analysis.spec.model.entry else "The counts vary more than Poisson counts"

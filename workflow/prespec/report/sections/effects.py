@@ -263,4 +263,6 @@ def subgroup_models(analysis: AnalysisReport) -> str:
     if analysis.spec.model.repeated:
         partners = partners if effects.subgroup_models == "separate" else "products with the exposure and the visit"
         partners += ", under the covariance structure that the main fit used"
+    if analysis.spec.imputes_visits:
+        partners += "; the missed visits are imputed afresh from that model"
     return f"Each variable in turn is added to the model, with its {partners}."

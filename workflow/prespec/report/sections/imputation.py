@@ -28,7 +28,7 @@ _METHODS = {
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     """Under this analysis's heading in the results."""
     if not analysis.result:
-        return _beside_complete_cases(report, analysis, None) if analysis.is_imputed else []
+        return _beside_complete_cases(report, analysis, None) if analysis.spec.has_chained_equations else []
     if not (found := analysis.result.imputation):
         return []
     if not found.incomplete:
@@ -49,7 +49,9 @@ def appendix(report: Report) -> list[Block]:
         found = each.result.imputation if each.result else None
         own, usual = each.spec.missing, report.base_of(each).spec.missing
         is_sensitivity = each.spec.role == "sensitivity"
-        if not each.is_imputed or (is_sensitivity and (usual.method, usual.auxiliary) == (own.method, own.auxiliary)):
+        if not each.spec.has_chained_equations or (
+            is_sensitivity and (usual.method, usual.auxiliary) == (own.method, own.auxiliary)
+        ):
             continue
         blocks = results(report, each) if is_sensitivity else []
         if not each.result or (found and found.incomplete):

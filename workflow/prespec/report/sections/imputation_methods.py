@@ -18,10 +18,10 @@ from prespec.report.words import capitalised, listed
 def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """For a variation, only what differs from its main analysis."""
     spec, base = analysis.spec, report.base_of(analysis).spec
-    if spec.missing.method != "impute" or not report.plan.data:
+    if not spec.has_chained_equations or not report.plan.data:
         return []
     own = _sentences(report, spec)
-    if spec is not base and base.missing.method == "impute":
+    if spec is not base and base.has_chained_equations:
         usual = {text for texts in _sentences(report, base).values() for text in texts}
         own = {lead: [text for text in texts if text not in usual] for lead, texts in own.items()}
         if base.missing.shift and not spec.missing.shift:

@@ -9,8 +9,10 @@ from prespec.report import statements
 from prespec.report.blocks import Block, Paragraph, Section
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import (
+    dropout,
     effects,
     imputation_methods,
+    intercurrent,
     multiplicity,
     null_benchmark,
     prediction,
@@ -29,6 +31,7 @@ _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[st
         imputation_methods.methods,
         ("missing", "selection", "penalty", "components", "averaging", "stability", "validation"),
     ),
+    (dropout.methods, ("missing", "model", "intercurrent")),
     (selection_methods.methods, ("selection",)),
     (prediction.methods, ("penalty", "shrinkage", "components", "averaging")),
     (stability.methods, ("stability",)),
@@ -40,6 +43,7 @@ _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[st
 # What a variation lacks, where its base has it.
 _TOPICS = {
     "records": "records",
+    "events": "intercurrent events to act on",
     "strata": "strata",
     "pooling": "pooling of small levels",
     "exposure": "designated exposure",
@@ -81,6 +85,7 @@ def _in_full(report: Report, analysis: AnalysisReport) -> list[Block]:
     spec = analysis.spec
     paragraphs = {
         "Population.": [sentence(spec.reason or ""), *statements.population(report, spec).values()],
+        "Intercurrent events.": [intercurrent.statement(report, spec)],
         "Model.": [*statements.model(report, spec).values(), statements.coding(report, spec)],
         "Intervals and tests.": list(_inference(report, analysis).values()),
     }
@@ -143,7 +148,8 @@ def _dropped_sections(spec: Analysis, base: Analysis) -> Iterator[str]:
 
 def _statements(report: Report, analysis: AnalysisReport) -> Statements:
     spec = analysis.spec
-    return statements.population(report, spec) | statements.model(report, spec) | _inference(report, analysis)
+    events = {"events": intercurrent.statement(report, spec)}
+    return statements.population(report, spec) | events | statements.model(report, spec) | _inference(report, analysis)
 
 
 def _inference(report: Report, analysis: AnalysisReport) -> Statements:

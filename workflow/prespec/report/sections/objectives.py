@@ -62,7 +62,7 @@ def _attributes(stated: Estimand) -> list[tuple[str, str]]:
         ("Population", stated.population),
         ("Treatment", stated.treatment),
         ("Variable", stated.variable),
-        ("Intercurrent events", stated.intercurrent_events),
+        ("Intercurrent events", stated.in_words["intercurrent_events"]),
         ("Summary measure", stated.summary),
     ]
 

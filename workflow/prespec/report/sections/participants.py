@@ -30,7 +30,7 @@ def section(report: Report) -> list[Block]:
         else f"Of {report.people(flow.read)}, the {analysis.name} has {numbers.count(flow.analysed)}."
     ]
     gaps = missing_table(report, analysis)
-    if not gaps:
+    if not gaps and not analysis.spec.model.repeated:
         text.append(" None of its variables has a missing value.")
     if others:
         text += [f" Other analyses have other {report.noun} (", Ref("flow-other-analyses"), ")."]
@@ -122,7 +122,7 @@ def _other_flows(report: Report, groups: Sequence[Sequence[AnalysisReport]]) -> 
 
 def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
     described = analysis.result.rows if analysis.result else None
-    imputed = imputation_variables(analysis.spec, report.variables) if analysis.is_imputed else ()
+    imputed = imputation_variables(analysis.spec, report.variables) if analysis.spec.has_chained_equations else ()
     left_out = "That visit is left out" if analysis.spec.model.visit else "Excluded"
     rows = [
         [

@@ -108,8 +108,9 @@ def _means(report: Report, analysis: AnalysisReport) -> Table:
         Column("SE", "number", scale.decimals and scale.decimals + 1),
         Column(f"{analysis.level} CI", "interval", scale.decimals),
     ]
+    over = report.noun if analysis.spec.imputes_visits else "analysed visits"
     note = (
-        f"Numeric terms are held at their means over all analysed visits, and levels are averaged "
+        f"Numeric terms are held at their means over all {over}, and levels are averaged "
         f"{level_weights(analysis)}. Fewer than {SMALLEST_GROUP} observed values are not summarised."
     )
     title, provenance = report.titled("least-squares means by visit", analysis), effect_note(report, analysis)

@@ -17,7 +17,9 @@ from prespec.report.sections import (
     curves,
     diagnostics,
     direct,
+    dropout,
     imputation,
+    intercurrent,
     periods,
     prediction,
     repeated,
@@ -46,6 +48,8 @@ def appendix(report: Report) -> list[Block]:
         ]
     for each in _with_role(report, "sensitivity"):
         effects, usual = each.spec.effects, report.base_of(each).spec.effects
+        if not each.failure:
+            blocks += [*intercurrent.table(report, each), *dropout.table(report, each)]
         if not each.failure and not report.base_of(each).spec.model.repeated:
             blocks += repeated.results(report, each)
         if not each.failure and effects and effects != usual:
@@ -128,7 +132,10 @@ def _details(report: Report, analysis: AnalysisReport) -> list[Block]:
         shaped = []  # Rival models are compared by their performance.
     return [
         *coefficients.pointer(report, analysis),
+        *dropout.variance_note(analysis),
+        *intercurrent.table(report, analysis),
         *repeated.results(report, analysis),
+        *dropout.table(report, analysis),
         *clustered.results(report, analysis),
         *survival.results(report, analysis),
         *direct.survival_table(report, analysis),

@@ -12,7 +12,7 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import no_estimate
 from prespec.report.forest import forest_axis, forest_figures
 from prespec.report.refits import PlannedSensitivity, SensitivityReport
-from prespec.report.sections import e_values, specifications, tipping_point
+from prespec.report.sections import e_values, specifications, tipping_grid, tipping_point
 from prespec.report.words import joined
 from prespec.results.base import Failed
 from prespec.results.sensitivity import CentreRefits, Refit, SensitivityResult, WithoutCentre
@@ -88,7 +88,9 @@ def _unfilled(done: PlannedSensitivity) -> Iterator[Table]:
         yield _refit_table(done, "centres")
     if done.planned.specifications:
         yield from (specifications.table(done, name) for name in done.effects)
-    if done.planned.tipping_point:
+    if done.planned.tipping_point and done.planned.tipping_point.other:
+        yield tipping_grid.shell(done)
+    elif done.planned.tipping_point:
         yield tipping_point.table(done)
 
 

@@ -100,7 +100,7 @@ def _notes(report: Report, analysis: AnalysisReport, found: EffectsResult | None
         yield report.say("note.counts_of_visits")
     if horizon := effects_of(analysis).horizon:
         yield f"Events are counted up to {report.time(analysis, horizon)}."
-    if analysis.is_imputed:
+    if analysis.spec.has_chained_equations:
         yield "Counts are means over the imputed data sets."
     for variable, subgroup in found.subgroups.items() if found else ():
         label = report.label(variable)

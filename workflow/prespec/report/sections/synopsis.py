@@ -142,7 +142,8 @@ def _row(report: Report, analysis: AnalysisReport, finding: Finding, who: str) -
     label, is_primary = analysis.label, analysis.spec.role == "primary"
     if analysis.spec.title == report.endpoint(analysis):  # which heads the row already
         label = replace(analysis, called="").label
-    who = (f"‘{finding.data_set}’" if finding.data_set else who) + (", imputed" if analysis.is_imputed else "")
+    imputed = "" if analysis.spec.missing.method == "complete_case" else ", imputed"
+    who = (f"‘{finding.data_set}’" if finding.data_set else who) + imputed
     if not analysis.stored:
         known = ["xxx", finding.estimate, ""] if finding.estimate else []
         return Row([label, who, *known], indent=True, strong=is_primary, pending=True)

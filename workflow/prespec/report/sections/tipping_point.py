@@ -11,6 +11,7 @@ from prespec.report.blocks import Block, Figure, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import no_estimate
 from prespec.report.refits import PlannedSensitivity, SensitivityReport
+from prespec.report.sections import tipping_grid
 from prespec.report.sections.imputation_methods import shifted_values
 from prespec.report.words import capitalised, joined
 from prespec.results.base import Failed
@@ -23,10 +24,15 @@ def method(report: Report, analysis: AnalysisReport, planned: TippingPoint) -> s
     test = "non-inferiority or significance" if analysis.spec.inference.margin else "significance"
     if analysis.spec.inference.equivalence:
         test = "equivalence or significance"
+    grid = ""
+    if other := planned.other:
+        grid = f" The search is repeated with as many shifts, from 0 to {numbers.stated(other.to)}, in {other.arm}."
+    gaps = " Values in earlier gaps are not shifted." if analysis.spec.imputes_visits else ""
     return (
         f"In a tipping-point analysis, shifts from 0 to {numbers.stated(planned.to)} in {planned.steps} equal steps "
-        f"are added to {shifted_values(report, analysis.spec, planned)}, and the results are pooled each time. The "
+        f"are added to {shifted_values(report, analysis.spec, planned)}, and the effects are estimated each time. The "
         f"tipping point is the least shift that changes the verdict on {test}, found by repeatedly halving a step."
+        f"{grid}{gaps}"
     )
 
 
@@ -42,7 +48,7 @@ def section(done: SensitivityReport) -> list[Block]:
         moves = f"The shift moves {numbers.counted(found.shifted, 'imputed value')}."
         blocks = [
             Paragraph(joined([*synopsis(done), moves, done.report.say("note.tipping_point")])),
-            _figure(done, found),
+            *(tipping_grid.blocks(done, found) if found.other else [_figure(done, found)]),
         ]
     return [Section(f"tipping-point-{done.analysis.key}", f"Tipping point of the {done.analysis.name}", blocks)]
 
@@ -65,7 +71,8 @@ def _moved(done: SensitivityReport) -> str:
 def _verdict(done: SensitivityReport, name: str, found: TippingPointResult) -> str:
     tipping = found.contrasts[name]
     effect = done.effects[name]
-    added = f"added to {_moved(done)}{done.unadjusted(name)}"
+    alone = ", with no shift in the other arm" if found.other else ""
+    added = f"added to {_moved(done)}{alone}{done.unadjusted(name)}"
     verdict = effect.claim
     if tipping.shift is None:
         stays = f"stays {verdict}" if tipping.rejected else f"does not become {verdict}"

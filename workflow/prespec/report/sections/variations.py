@@ -171,7 +171,16 @@ def _described(report: Report, analysis: AnalysisReport, main: AnalysisReport) -
         if shift := each.spec.missing.shift:
             missing += f", with {numbers.stated(shift.by)} added to {shifted_values(report, each.spec, shift)}"
         who, source = f"set: {report.population(each)}", effect_source(report, each)
-        return [who, report.records(each), missing, source, effect_intervals(report, each), _selection(report, each)]
+        events = "; ".join(event.described for event in each.spec.intercurrent) or "no intercurrent event is acted on"
+        return [
+            who,
+            report.records(each),
+            events,
+            missing,
+            source,
+            effect_intervals(report, each),
+            _selection(report, each),
+        ]
 
     changed = [own for own, usual in zip(facts(analysis), facts(main), strict=True) if own != usual]
     said = joined(sentence(capitalised(text)) for text in (analysis.spec.reason, *changed) if text)

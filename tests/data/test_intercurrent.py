@@ -1,0 +1,125 @@
+import json
+from math import nan
+
+import pytest
+
+from prespec.data.describe import describe_rows
+from prespec.data.load import load_table
+from prespec.data.population import analysis_rows
+from prespec.errors import Refusal
+from prespec.register.equivalence import same_analysis
+from real_studies import plan_of
+
+STUDY = """\
+arm,y,score,day,rescued,died,stopped
+0,1,5,10,,,0
+0,1,6,10,4,,1
+0,0,7,10,10,10,0
+1,1,8,10,10,,0
+1,0,9,10,3,6,1
+1,0,3,10,12,2,0
+"""
+VARIABLES = {name: {"type": "binary"} for name in ("arm", "y", "stopped")}
+VARIABLES |= {name: {"type": "continuous"} for name in ("score", "day", "rescued", "died")}
+BINARY, LINEAR = {"family": "logistic", "outcome": "y"}, {"family": "linear", "outcome": "score"}
+TIMED = {"family": "cox", "outcome": "y", "time": "day"}
+IMPUTE = {"method": "impute"}
+
+
+def event(strategy, when="rescued", **options):
+    return {"event": when, "strategy": strategy, "when": when} | options
+
+
+def plan_with(model, events, **sections):
+    estimand = dict.fromkeys(("population", "treatment", "variable", "summary"), "x") | {"intercurrent_events": events}
+    whole = {"data": {"study": {"path": "study.csv"}}, "variables": VARIABLES, "estimand": estimand}
+    whole |= {"model": model | {"exposure": "arm"}} | sections
+    return plan_of("\n".join(f"{key}: {json.dumps(value)}" for key, value in whole.items()))
+
+
+@pytest.fixture
+def analysed(tmp_path):
+    def run(*arguments, text=STUDY, **sections):
+        (tmp_path / "study.csv").write_text(text)
+        plan = plan_with(*arguments, **sections)
+        table = load_table(plan, "study", tmp_path)
+        return analysis_rows(table, plan, plan.top_level), describe_rows(table, plan, plan.top_level).intercurrent
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("model", "events", "sections", "expected"),
+    [
+        (BINARY, [event("treatment_policy", "stopped")], {}, [1, 1, 0, 1, 0, 0]),
+        (BINARY, [event("composite", "stopped", failure="1")], {}, [1, 1, 0, 1, 1, 0]),
+        (BINARY, [event("while_on_treatment", assessed="day")], {}, [1, 0, 0, 1, 0, 0]),
+        (LINEAR, [event("hypothetical", assessed="day")], {"missing": IMPUTE}, [5, nan, 7, 8, nan, 3]),
+        (
+            LINEAR,
+            [event("composite", "died", assessed="day", failure=0), event("hypothetical", assessed="day")],
+            {"missing": IMPUTE},
+            [5, nan, 7, 8, nan, 0],
+        ),
+    ],
+)
+def test_an_outcome_at_one_visit(analysed, model, events, sections, expected):
+    rows, _ = analysed(model, events, **sections)
+    assert list(rows[model["outcome"]]) == pytest.approx(expected, nan_ok=True)
+
+
+def test_a_missing_outcome_counts_as_a_failure_after_the_event(analysed):
+    rows, _ = analysed(BINARY, [event("composite", "stopped", failure="0")], text=STUDY + "1,,,,,,1\n1,,,,,,0\n")
+    assert list(rows["y"]) == [1, 0, 0, 1, 0, 0, 0]
+
+
+def test_the_earliest_event_censors_or_ends_the_follow_up(analysed):
+    rows, counts = analysed(TIMED, [event("composite", "died"), event("hypothetical")])
+    assert (list(rows["day"]), list(rows["y"])) == ([10, 4, 10, 10, 3, 2], [1, 0, 1, 1, 0, 1])
+    found = {name: [(each.participants, each.outcomes) for each in arms.values()] for name, arms in counts.items()}
+    assert found == {"died": [(1, 1), (2, 1)], "rescued": [(2, 1), (3, 1)]}
+
+
+def test_a_competing_event_after_the_cut_is_not_seen(analysed):
+    text = STUDY.replace("0,1,6,10,4,,1", "0,0,6,10,4,,1") + "1,0,1,10,,,1\n"
+    rows, _ = analysed(TIMED | {"competing": "stopped"}, [event("hypothetical")], text=text)
+    assert list(rows["stopped"]) == [0, 0, 0, 0, 0, 0, 1]
+
+
+def test_an_outcome_with_no_date_cannot_be_placed(analysed):
+    with pytest.raises(Refusal, match="the outcome has no day"):
+        analysed(BINARY, [event("composite", assessed="day", failure="0")], text=STUDY + "1,1,,,5,,0\n")
+
+
+@pytest.mark.parametrize(
+    ("model", "one", "sections", "message"),
+    [
+        (BINARY, event("hypothetical", "stopped"), {}, "undoes the randomisation"),
+        (BINARY, event("composite", "stopped"), {}, "stands for failure"),
+        (BINARY, event("treatment_policy"), {}, "as `assessed`"),
+        (BINARY, event("treatment_policy", "absent"), {}, "not a declared variable"),
+        (BINARY, event("composit"), {}, r"intercurrent_events\[1\].strategy"),
+        (LINEAR, event("while_on_treatment", assessed="day"), {}, "last value before"),
+        (TIMED, event("hypothetical", "stopped"), {}, "on the scale of day"),
+        (TIMED, event("while_on_treatment"), {"effects": {"landmarks": [5]}}, "hypothetical strategy"),
+        (TIMED, event("hypothetical"), {"population": [{"keep": "day > 3"}]}, "uses the outcome"),
+    ],
+)
+def test_what_check_refuses(model, one, sections, message):
+    with pytest.raises(Refusal, match=message):
+        plan_with(model, [one], **sections)
+
+
+def test_variations_inherit_the_events_unless_they_state_their_own():
+    analyses = [
+        {"id": "same", "role": "sensitivity"},
+        {"id": "words", "role": "supplementary", "estimand": {"intercurrent_events": "Ignored"}},
+        {"id": "after", "role": "sensitivity", "based_on": "words"},
+    ]
+    plan = plan_with(TIMED, [event("hypothetical")], analyses=analyses)
+    assert [len(each.intercurrent) for each in plan.analyses] == [1, 1, 0, 0]
+
+
+def test_a_changed_strategy_is_a_changed_method_and_changed_words_are_not():
+    assert not same_analysis(*(plan_with(TIMED, [event(each)]) for each in ("hypothetical", "composite")), "primary")
+    assert same_analysis(plan_with(TIMED, "Ignored"), plan_with(TIMED, "Censored"), "primary")

@@ -1,0 +1,1 @@
+"""Imputation across visits, under missing at random or with reference to another arm."""

@@ -1,0 +1,93 @@
+"""The regression at each visit of the completed data, with the jackknife's errors or those that Rubin's rules pool.
+
+Every visit has the same design, so they are one regression with a column of outcomes each. So is each arm's shift.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from prespec.arrays import Floats, Mask
+from prespec.data.analysis_data import AnalysisData
+from prespec.effects.arms import Arms
+from prespec.effects.conditional import reference_grid
+from prespec.effects.visits import set_by_visit
+from prespec.errors import FitFailure
+from prespec.estimation.design import Design
+from prespec.estimation.estimators import estimate_model
+from prespec.estimation.wald import FixedDf
+from prespec.plan.schema.model import parts
+from prespec.plan.schema.plan import Analysis
+from prespec.plan.terms import terms_at_one_visit
+
+ALONE = 1e-9  # a leverage within this of 1 decides a coefficient
+
+
+class VisitRegression:
+    """`rows` are complete, with every visit. Means are for each level of the `subgroup` variable, or for everyone."""
+
+    def __init__(self, analysis: Analysis, design: Design, rows: AnalysisData, subgroup: str | None) -> None:
+        terms = terms_at_one_visit(design.terms, set_by_visit(analysis, design, rows))
+        used = {name for term in terms for name in parts(term)}
+        design = Design.of(terms, design.variables, {name: each for name, each in design.shape.items() if name in used})
+        self._analysis = analysis.model_copy(update={"model": analysis.model.model_copy(update={"repeated": None})})
+        self._rows = rows = replace(rows.without_later_visits(), participant=None, visit=None)
+        self._model = estimate_model(self._analysis, design, rows)
+        self._groups: list[Mask] = [np.ones(len(rows), dtype=bool)]
+        if subgroup:
+            self._groups = [rows[subgroup] == level for level in range(len(rows.labels[subgroup]))]
+        self.basis, self._triangle = np.linalg.qr(np.column_stack([np.ones(len(rows)), design.matrix(rows)]))
+
+    def grid(self, kept: Mask | bool = True) -> Floats:
+        """Groups by arms by the basis's coordinates: the weights that give least-squares means among those kept."""
+        grid = np.array([reference_grid(self._analysis, self._model, self._rows.take(g & kept)) for g in self._groups])
+        flat = solve_triangular(self._triangle, grid.reshape(-1, grid.shape[-1]).T, trans="T", check_finite=False)
+        return flat.T.reshape(grid.shape)
+
+
+class ColumnMeans(Protocol):
+    def arms(self, weights: Floats) -> list[Arms]:
+        """For this combination of the columns of outcomes: one estimate, or one from each imputation."""
+
+
+class JackknifeMeans:
+    """Wolbers and others (2022). `without_each` has the outcomes as imputed without each participant in turn."""
+
+    def __init__(self, regression: VisitRegression, outcomes: Floats, without_each: Iterable[Floats]) -> None:
+        basis, count = regression.basis, len(outcomes)
+        remainder = 1 - np.sum(basis**2, axis=1)
+        if remainder.min() < ALONE:
+            message = "One participant alone decides a coefficient, so the jackknife cannot leave them out."
+            raise FitFailure("singular design", f"{message} Pool the smallest levels, with model.pool_below.")
+        self._values, replicates = regression.grid() @ (basis.T @ outcomes), []
+        for one, (row, y) in enumerate(zip(basis, without_each, strict=True)):
+            coordinates = basis.T @ y
+            coordinates -= np.outer(row, y[one] - row @ coordinates) / remainder[one]
+            replicates.append(regression.grid(np.arange(count) != one) @ coordinates)
+        self._roots = (replicates - np.mean(replicates, axis=0)) * math.sqrt((count - 1) / count)
+
+    def arms(self, weights: Floats) -> list[Arms]:
+        root = np.moveaxis(self._roots @ weights, 0, -1)
+        return [Arms(self._values @ weights, root, FixedDf(math.inf), on_link_scale=True)]
+
+
+class ImputedMeans:
+    """Ordinary least squares in each imputed data set."""
+
+    def __init__(self, regression: VisitRegression, draw: Callable[[int], Floats], count: int) -> None:
+        basis, self._grid = regression.basis, regression.grid()
+        self._df, self._fits = len(basis) - basis.shape[1], []
+        for outcomes in map(draw, range(count)):
+            coordinates = basis.T @ outcomes
+            residual_root = np.linalg.qr((outcomes - basis @ coordinates) / math.sqrt(self._df)).R
+            self._fits.append((self._grid @ coordinates, residual_root))
+
+    def arms(self, weights: Floats) -> list[Arms]:
+        return [
+            Arms(values @ weights, self._grid * np.linalg.norm(root @ weights), FixedDf(self._df), on_link_scale=True)
+            for values, root in self._fits
+        ]
