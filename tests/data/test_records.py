@@ -158,6 +158,13 @@ def test_one_long_file_may_repeat_its_id(trial, refusal, repeated):
     assert "the same week twice in 2 rows (rows 3 and 6 of" in refusal(text=LONG, people=VISITS + "a,1,4,9\n")
 
 
+def test_a_long_file_that_is_filtered_to_one_visit_counts_participants(trial):
+    text = LONG.replace(", terms: [week]", "") + "population: [{keep: week == 4}]"
+    flow = describe_rows(*trial(text=text, people=VISITS + "d,1,8,5\n")).flow
+    assert (flow.read, flow.filters[0].removed, flow.incomplete, flow.analysed) == (4, 1, 1, 2)
+    assert [arm.read for arm in flow.arms.values()] == [1, 3]
+
+
 def test_dummy_records_serve_each_analysis(tmp_path):
     others = """analyses:
       - {id: early, role: secondary, records: {keep: week == 4}}

@@ -12,6 +12,9 @@ from prespec.families.responses import MATCHED
 from prespec.plan.schema.model import Model
 from prespec.response import Count, Matched, Response, TimeToEvent, WeightKind
 
+IMPUTATION = "(imputation)"
+"""In a stack of imputations, each row's own from 1, or 0 if it is complete. No variable can have this name."""
+
 
 def positions(values: Floats) -> Index:
     """A labelled variable's values as indices. A missing value is -1, and so picks what follows the labels."""
@@ -136,8 +139,11 @@ class AnalysisData:
         return np.unique(self.units(None), return_index=True)[1]
 
     def without_later_visits(self) -> "AnalysisData":
-        """One row for each participant, of their visits or their intervals: for counting them."""
-        return self if self.participant is None else self.take(self.first_rows)
+        """One row for each participant, of their visits or their intervals: for counting them.
+
+        In a stack of imputations a participant's copies share one row's weight, so all are kept.
+        """
+        return self if self.participant is None or IMPUTATION in self.position else self.take(self.first_rows)
 
     def units(self, cluster: str | None) -> Index:
         """Numbers the independent units from 0: the clusters if there are any, or else the participants."""

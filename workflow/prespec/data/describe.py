@@ -8,7 +8,7 @@ import numpy as np
 from prespec.data.analysis_data import Floats, Mask
 from prespec.data.intercurrent import count_events
 from prespec.data.population import analysed, conditions, population, required_variables, resampling_groups
-from prespec.data.records import analysis_table, participants, without_record
+from prespec.data.records import analysis_table, without_record
 from prespec.data.table import DataTable
 from prespec.plan.imputation import composite_parts
 from prespec.plan.schema.plan import Analysis, Plan
@@ -42,13 +42,13 @@ def describe_rows(table: DataTable, plan: Plan, analysis: Analysis) -> RowsSumma
 
 def _first_rows(table: DataTable, analysis: Analysis, rows: Mask) -> Mask:
     """One of these rows for each participant who has any: of intervals, the earliest."""
-    if not analysis.model.has_several_rows:
+    if table.participant is None:
         return rows
     at, first = np.flatnonzero(rows), np.zeros(len(table), dtype=bool)
     if analysis.model.entry:
         at = at[np.argsort(table.columns[analysis.model.entry][at], kind="stable")]
-    first[at[np.unique(participants(table)[at], return_index=True)[1]]] = True
-    return first
+    first[at[np.unique(table.participant[at], return_index=True)[1]]] = True
+    return first | (rows & (table.participant < 0))  # A row with no id may be anyone's.
 
 
 def _count(table: DataTable, analysis: Analysis, rows: Mask) -> int:

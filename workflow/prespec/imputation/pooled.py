@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Floats, Index
+from prespec.data.analysis_data import IMPUTATION, AnalysisData, Floats, Index
 from prespec.estimation.design import Design
 from prespec.estimation.estimators import estimate_model
 from prespec.estimation.fitted import FittedModel
@@ -16,7 +16,7 @@ from prespec.estimation.likelihoods import likelihood_of
 from prespec.estimation.regression import Regression
 from prespec.estimation.wald import Reference, wald
 from prespec.imputation.rubin import pool, pooled_test
-from prespec.imputation.stack import IMPUTATION, in_each
+from prespec.imputation.stack import in_each
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.results.decisions import Decision

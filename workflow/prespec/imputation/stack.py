@@ -10,12 +10,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Index
+from prespec.data.analysis_data import IMPUTATION, AnalysisData, Index
 from prespec.errors import FitFailure
 
-# No variable can have these names.
-SUBJECT = "(subject)"
-IMPUTATION = "(imputation)"  # from 1, rising down the stack; 0 for a complete row
+SUBJECT = "(subject)"  # No variable can have this name.
 
 T = TypeVar("T")
 

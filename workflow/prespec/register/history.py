@@ -1,6 +1,7 @@
 """results.history: the plan's versions, the locks of its data, its deviations and the level of proof."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
 
 from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
@@ -59,7 +60,7 @@ def history(timeline: Timeline, statuses: dict[str, PlanStatus], originals: tupl
         deviations=(
             *_earlier_access(timeline),
             *_not_blind(timeline),
-            *map(_relocked, (lock for lock in locks if lock.replaces and not lock.new_look)),
+            *_relocked(lock for lock in locks if lock.replaces and not lock.new_look),
             *look_deviations(timeline),
             *_late_amendments(timeline),
             *_informed_by_review(timeline, statuses),
@@ -103,10 +104,18 @@ def _lock(change: ChangeOfData, timeline: Timeline) -> DataLock:
     )
 
 
-def _relocked(lock: DataLock) -> str:
-    when = " after the results could have been known" if lock.after_run else ", still blind" if lock.blind else ""
-    reason = _sentence(lock.reason or MERGED)
-    return f"The data file {lock.path} was changed and locked again{when}. Reason: {reason}"
+def _relocked(locks: Iterable[DataLock]) -> Iterator[str]:
+    """Files that were replaced together are told together."""
+    for (after_run, blind, reason), together in groupby(locks, lambda lock: (lock.after_run, lock.blind, lock.reason)):
+        when = " after the results could have been known" if after_run else ", still blind" if blind else ""
+        paths, end = (
+            [lock.path for lock in together],
+            f"changed and locked again{when}. Reason: {_sentence(reason or MERGED)}",
+        )
+        if len(paths) > 1 and len(set(paths)) == len(paths):
+            yield f"The data files {listed(paths)} were {end}"
+        else:
+            yield from (f"The data file {path} was {end}" for path in paths)
 
 
 def _earlier_access(timeline: Timeline) -> Iterator[str]:

@@ -228,7 +228,7 @@ class Report:
         outcome, called = self.variable(spec.model.outcome or ""), spec.title or spec.id
         if spec.id == TOP_LEVEL and not spec.title:
             is_alone = sum(each.role == "primary" for each in self.plan.analyses) == 1
-            called = "" if is_alone else self.label(spec.model.outcome or spec.id)
+            called = "" if is_alone else self.plan.endpoint or self.label(spec.model.outcome or spec.id)
         is_binary = bool(outcome and outcome.type == "binary")
         return AnalysisReport(key, spec, self.results.analyses.get(key), called, is_binary)
 
@@ -325,7 +325,7 @@ class Report:
         """Its title, which alone can tell two visits of one outcome apart; or else the outcome."""
         main = self.base_of(analysis).spec
         is_same = (main.model.outcome, main.records) == (analysis.spec.model.outcome, analysis.spec.records)
-        if title := (main if is_same else analysis.spec).title:
+        if title := self.plan.title_of(main if is_same else analysis.spec):
             return title
         outcome = self.variable(analysis.spec.model.outcome or "")
         return capitalised(self.outcome(analysis)) if not outcome or outcome.label else self.outcome(analysis)
@@ -418,7 +418,11 @@ class Report:
     def titled(self, what: str, analysis: AnalysisReport) -> str:
         """A table's title, which names the endpoint and the set: "Death: hazard ratio (primary analysis; Safety)"."""
         who, endpoint = self.population(analysis), self.endpoint(analysis)
-        name = analysis.name.replace(f" ‘{analysis.called}’", "") if analysis.spec.title == endpoint else analysis.name
+        name = (
+            analysis.name.replace(f" ‘{analysis.called}’", "")
+            if self.plan.title_of(analysis.spec) == endpoint
+            else analysis.name
+        )
         return f"{endpoint}: {what} ({name}; {who})" if len(who) <= 60 else f"{endpoint}: {what} ({name})"
 
     def note(self, analysis: AnalysisReport, intervals: str | bool = True, model: str | bool = True) -> str:

@@ -23,6 +23,7 @@ NOT_COMPUTED = ("software", "plan", "history")
 _NO_LONGER_GIVEN = re.compile(
     r"\.(validation|external)\..+\.(resamples$|undefined_in\.)|\.leave_out\..*centres\.\d+\.ended_at_horizon\."
 )
+_BEFORE_FILTERS = re.compile(r"\.rows\.flow\.(arms\..+\.)?(read$|filters\.)")
 _CORRECTED = re.compile(r"\.validation\.(leave_out|cross_validation)\.(candidates\.[^.]+\.)?r2\.")
 
 
@@ -102,9 +103,16 @@ def _comparable(values: dict[str, Any], recomputed: Record) -> dict[str, Any]:
         part, name, *_ = (*key.split("."), "")
         is_gone = part == "analyses" and name.endswith("-as-registered") and name not in recomputed["analyses"]
         is_gone |= bool(_NO_LONGER_GIVEN.search(key))
+        is_gone |= bool(_BEFORE_FILTERS.search(key)) and _has_repeated_ids(recomputed, name)
         return not (is_redrawn(key) or is_gone or key.rpartition(".")[2] == "status")
 
     return {key: value for key, value in values.items() if is_kept(key)}
+
+
+def _has_repeated_ids(results: Record, analysis: str) -> bool:
+    """0.2.0's flow then counted rows, where it now counts participants."""
+    read = results["analyses"].get(analysis, {}).get("rows", {}).get("flow", {}).get("read")
+    return read is not None and all(read != each["rows"] for each in results["data"].values())
 
 
 def _computed(results: Record) -> Record:

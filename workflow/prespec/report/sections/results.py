@@ -92,8 +92,10 @@ def _alone(report: Report, analysis: AnalysisReport) -> Section:
 
 
 def _heading(report: Report, analysis: AnalysisReport) -> str:
-    is_named = analysis.spec.title or analysis.called == report.label(str(analysis.spec.model.outcome))
-    return analysis.title if is_named else f"{analysis.title}: {report.label(str(analysis.spec.model.outcome))}"
+    outcome = report.label(str(analysis.spec.model.outcome))
+    if report.plan.title_of(report.base_of(analysis).spec):
+        outcome = report.endpoint(analysis)
+    return analysis.title if analysis.spec.title or analysis.called == outcome else f"{analysis.title}: {outcome}"
 
 
 def _estimates(report: Report, analysis: AnalysisReport) -> list[Block]:
