@@ -29,7 +29,7 @@ def check_effects(analysis: Analysis, terms: Sequence[str], rows: AnalysisData) 
             yield _check_size(analysis, rows)
         within = (*terms, *analysis.model.strata)
         if effects.method != "direct" and (gap := missing_arm(str(analysis.model.exposure), within, rows)):
-            yield Check.of("Positivity", True, f"The model alone speaks for some rows’ outcomes, as {gap}.")
+            yield Check.of("Positivity", True, f"The model alone speaks for some people’s outcomes, as {gap}.")
 
 
 def require_errors(analysis: Analysis, rows: AnalysisData, arms: Arms) -> None:
@@ -61,10 +61,10 @@ def _check_size(analysis: Analysis, rows: AnalysisData) -> Check:
         if count.n < SMALL_ARM or (count.events is not None and count.events < FEW_EVENTS)
     ]
     events = f" and {FEW_EVENTS} events" if analysis.model.has_events else ""
-    message = f"Every arm has at least {SMALL_ARM} rows{events}."
+    message = f"Every arm has at least {SMALL_ARM} participants{events}."
     if small:
         message = (
-            f"Wald’s intervals need about {SMALL_ARM} rows{events} in each arm. There are fewer "
+            f"Wald’s intervals need about {SMALL_ARM} participants{events} in each arm. There are fewer "
             f"in {some_of(small)}, so the intervals may be too narrow."
         )
     return Check.of("Size of the arms", bool(small), message)

@@ -17,7 +17,7 @@ LEAST_ROWS = 10
 
 
 def allow_for_randomisation(analysis: Analysis, fitted: FittedModel, arms: Arms) -> Arms:
-    """Where the rows are too few for it, the errors stay those of simple randomisation, which are no smaller."""
+    """Where the participants are too few for it, the errors stay those of simple randomisation, which are no smaller."""
     rows, names, exposure = fitted.rows, effects_of(analysis).randomised_within, str(analysis.model.exposure)
     arm, stratum = positions(rows[exposure]), rows.groups(names)
     counts = np.zeros((stratum.max() + 1, arms.values.size))
@@ -25,11 +25,11 @@ def allow_for_randomisation(analysis: Analysis, fitted: FittedModel, arms: Arms)
     parameters = len(counts) + len(fitted.names) - arms.values.size
     reason = None
     if not rows.complete(names).all():
-        reason = "some rows’ stratum is unknown"
+        reason = "someone’s stratum is unknown"
     elif not counts.all():
         reason = "a stratum lacks an arm"
     elif counts.sum(axis=0).min() < LEAST_ROWS * parameters:
-        reason = f"an arm has under {LEAST_ROWS} rows for each stratum and covariate"
+        reason = f"an arm has under {LEAST_ROWS} participants for each stratum and covariate"
     else:
         predicted = np.array([fitted.predict(rows.replace({exposure: at})).expected for at in range(counts.shape[1])])
         covariance = _covariance(rows[str(analysis.model.outcome)], predicted, arm, stratum, counts)

@@ -26,7 +26,7 @@ def compare_directly(analysis: Analysis, rows: AnalysisData) -> Arms:
     model, effects, exposure = analysis.model, effects_of(analysis), str(analysis.model.exposure)
     arms = {label: rows.take(rows[exposure] == code) for code, label in enumerate(rows.labels[exposure])}
     if absent := [label for label, arm in arms.items() if not len(arm)]:
-        raise FitFailure("absent level", f"No row has the level {absent[0]} of the exposure {exposure}.")
+        raise FitFailure("absent level", f"No one has the level {absent[0]} of the exposure {exposure}.")
     if effects.horizon:
         require_horizon(analysis, rows)
     comparisons: dict[tuple[Pair, Measure], Comparison] = {}

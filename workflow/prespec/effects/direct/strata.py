@@ -74,7 +74,7 @@ def check_strata(analysis: Analysis, rows: AnalysisData) -> Iterator[Check]:
     for pair in effects_of(analysis).contrasts:
         compared = np.isin(rows[exposure], [rows.labels[exposure].index(label) for label in pair]).sum()
         if count := compared - sum(len(arm) for each in compared_strata(analysis, rows, pair) for arm in each):
-            unused.append(f"{count:,} of the {compared:,} rows of ‘{pair[0]}’ and ‘{pair[1]}’")
+            unused.append(f"{count:,} of the {compared:,} in ‘{pair[0]}’ and ‘{pair[1]}’")
     message = "Every stratum has both arms of each comparison."
     if unused:
         lacks = "lacks an arm, or its follow-up to the horizon," if effects_of(analysis).horizon else "lacks an arm"
