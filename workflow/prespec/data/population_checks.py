@@ -52,13 +52,15 @@ def _check_imputed_participants(plan: Plan, table: DataTable, analysis: Analysis
 
 def _note_missing_values(plan: Plan, table: DataTable, analysis: Analysis, findings: Findings) -> None:
     eligible, kept = population(table, plan, analysis), analysed(table, plan, analysis)
-    findings.ran("Population", f"Every analysis has rows; the primary population has {counted(eligible.sum(), 'row')}.")
+    unit = "record" if analysis.model.has_several_rows or analysis.model.grouping else "participant"
+    findings.ran("Population", f"No analysis is empty; the primary population has {counted(eligible.sum(), unit)}.")
     findings.ran("Missing values", "No value that the primary analysis uses is missing in its population.")
     gaps = [name for name in row_variables(plan, analysis, table.name) if np.isnan(table.columns[name][eligible]).any()]
     if gaps:
         lost = np.count_nonzero(eligible & ~kept)
-        dropped = counted(lost, "row") if lost else "no row"
-        names = listed(map(quoted, gaps))
+        dropped = counted(lost, unit) if lost else f"no {unit}"
+        labels = {name: each.label for name, each in plan.variables_of(table.name).items()}
+        names = listed(labels.get(name) or quoted(name) for name in gaps)
         others = " It keeps each participant’s other visits." if analysis.model.visit and lost else ""
         findings.caution(
             "Missing values", f"Values are missing in {names}; the primary analysis loses {dropped} to them.{others}"

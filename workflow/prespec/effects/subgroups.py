@@ -117,7 +117,7 @@ def _require_rows(analysis: Analysis, rows: AnalysisData) -> None:
 
 def _why_none(analysis: Analysis, rows: AnalysisData) -> str | None:
     if not len(rows):
-        return "No row is in this subgroup."
+        return "No one is in this subgroup."
     effects, model = effects_of(analysis), analysis.model
     # Only Firth's method, or a score interval with no regression, can judge an arm whose outcomes are all alike.
     if effects.method == "conditional":
@@ -128,13 +128,13 @@ def _why_none(analysis: Analysis, rows: AnalysisData) -> str | None:
         needs_events = uses_regression(analysis, rows) or not has_score_intervals(analysis, rows)
     for arm, count in count_arms(analysis, rows).items():
         if not count.n:
-            return f"No row is in the arm ‘{arm}’."
+            return f"No one is in the arm ‘{arm}’."
         if effects.method != "conditional" and count.n < LEAST_ARM:
-            return f"Fewer than {LEAST_ARM} rows are in the arm ‘{arm}’: too few for a standard error."
+            return f"Fewer than {LEAST_ARM} are in the arm ‘{arm}’: too few for a standard error."
         if needs_events and count.events == 0:
             return f"There is no event in the arm ‘{arm}’."
         if needs_events and model.response is BINARY and count.events == count.n:
-            return f"Every row in the arm ‘{arm}’ has the event."
+            return f"Everyone in the arm ‘{arm}’ has the event."
     return None
 
 

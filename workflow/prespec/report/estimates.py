@@ -113,6 +113,11 @@ def _comparison(report: Report, analysis: AnalysisReport, found: ExposureCompari
     return replace(effect, label=effect.label + where, comparison=effect.comparison + where, pair=None)
 
 
+def names_its_arms(report: Report, analysis: AnalysisReport, effect: Effect) -> bool:
+    """A trial's arms need no variable's name, unless they are as terse as Yes and No."""
+    return report.exposure_noun(analysis.spec) == "treatment" and min(map(len, effect.pair or [""])) > 3
+
+
 def aligned(effects: Iterable[Effect]) -> list[Effect]:
     """For one column, with one precision: the greatest that any of them has or needs."""
     effects = list(effects)

@@ -31,11 +31,11 @@ def population(report: Report, spec: Analysis) -> Statements:
     rows = f"the {report.noun} who meet {these}: {conditions(spec.population)}"
     if not spec.population:
         rows = f"all {report.noun} in the data"
-    complete = "Those who lack a value for any variable of the model are left out (complete-case analysis)."
+    complete = report.say("methods.complete_cases")
     if spec.model.repeated:
         complete = repeated_words.MISSING
     elif spec.model.within:
-        complete = "A visit that lacks a value for any variable of the model is left out; the others are kept."
+        complete = report.say("methods.complete_visits")
     return {
         "rows": f"The analysis takes {rows}.",
         "records": _records(spec.records, spec.model) if spec.records else "",
@@ -52,7 +52,7 @@ def model(report: Report, spec: Analysis) -> Statements:
         outcome = f"No regression is fitted. {_observed_outcome(report, stated)}"
         outcome = joined([outcome, cohort_words.competing(report, stated, is_modelled=False)])
         return {"outcome": outcome, "exposure": exposure, "terms": "", "strata": strata, "pooling": pooling}
-    beside = "The effects come from weighting; the regression that follows is given only for comparison."
+    beside = report.say("methods.beside_weighting")
     return {
         "purpose": beside if is_weighted(spec) else "",
         "outcome": _outcome(report, stated),
@@ -79,9 +79,9 @@ def coding(report: Report, spec: Analysis) -> str:
     if any(variable and variable.is_numeric for variable in variables):
         sentences.append(f"{'Other numeric' if stated.shape else 'Numeric'} variables enter as straight lines.")
     if any(variable and variable.levels for variable in variables):
-        sentences.append("A variable with levels is compared with its first level.")
+        sentences.append(report.say("methods.reference_level"))
     if any(len(parts(term)) > 1 for term in stated.terms):
-        sentences.append("The coefficient of a variable in a product holds where its partner is zero or at reference.")
+        sentences.append(report.say("methods.products"))
     return " ".join(sentences)
 
 
@@ -89,11 +89,11 @@ def inference(report: Report, analysis: AnalysisReport) -> Statements:
     spec = analysis.spec
     if not has_inference(spec):
         # The paragraphs on penalties and shrinkage say as much themselves.
-        return {"intervals": "An average of models has no confidence intervals or p-values."} if spec.averaging else {}
+        return {"intervals": report.say("methods.averaged")} if spec.averaging else {}
     if is_direct(spec) or spec.imputes_visits:
         return {}
     if is_weighted(spec):
-        own = "Intervals and tests are those of the weighted effects."
+        own = report.say("methods.weighted_intervals")
         return {"intervals": own, "separation": _separation(spec.model), "signs": _signs(report, analysis)}
     return {
         "errors": _errors(report, spec.model),
@@ -181,7 +181,7 @@ def _errors(report: Report, stated: Model) -> str:
             "approximation (HTZ)."
         )
     if stated.is_gee:
-        return "Standard errors are Liang and Zeger’s plain sandwich, with no allowance for few clusters."
+        return report.say("methods.plain_sandwich")
     if stated.cluster:
         factor = "" if stated.type.partial_likelihood else ", with the factor G/(G − 1) for G clusters"
         df = "; t and F have G − 1 degrees of freedom" if stated.type.least_squares else ""
@@ -191,10 +191,7 @@ def _errors(report: Report, stated: Model) -> str:
     if stated.is_robust:
         return f"Standard errors are robust, from {stated.type.words.sandwich} sandwich estimator."
     if stated.standard_errors == "by_dispersion":
-        return (
-            "Standard errors are model-based, unless the counts vary over 15% more than Poisson counts, with p < 0.05 "
-            "by Pearson’s test or Dean and Lawless’s. Then they are robust (HC3), and tests are Wald tests."
-        )
+        return report.say("methods.by_dispersion")
     return "Standard errors are model-based."
 
 

@@ -5,7 +5,7 @@ from prespec.plan.traits import has_inference, is_direct, is_weighted
 from prespec.report import numbers
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import is_plain_proportions, margin_verdict
-from prespec.report.estimates import main_effects, stated
+from prespec.report.estimates import main_effects, names_its_arms, stated
 from prespec.report.rewording import relabelled
 from prespec.report.sections import simulation, validation
 from prespec.report.words import joined, listed, sentence

@@ -69,7 +69,7 @@ def notices(report: Report, analysis: AnalysisReport, named: bool = False) -> li
         texts.append(f"{cause}, so standard errors are robust, as planned.")
     if analysis.used_firth:
         found = (str(each.details.get("finding", "")) for each in result.decisions)
-        texts.append(joined([*found, "As the plan provides, the model is fitted by Firth’s method."]))
+        texts.append(joined([*found, report.say("note.firth")]))
     return [Notice(f"{analysis.title}. {text}" if named else text) for text in texts]
 
 
@@ -78,7 +78,7 @@ def whole_model(report: Report, analysis: AnalysisReport) -> list[Block]:
     if result and not result.design:
         return []
     if not analysis.terms:
-        return [Paragraph("The model has no terms; its intercept, if any, is in the raw model output.")]
+        return [Paragraph(report.say("note.no_terms"))]
     decimals = None if analysis.spec.effects else declared_scale(report, analysis).decimals
     columns: Columns = [
         "Term",

@@ -43,10 +43,7 @@ def section(report: Report) -> list[Block]:
 def cautions(report: Report) -> list[str]:
     if not (diagram := report.results.diagram) or diagram.identified:
         return []
-    return [
-        "By the plan’s own causal diagram, no measured variables remove all bias from the primary estimate. That is a "
-        "stated limit of the study: the estimate is an adjusted association, and may differ from the effect."
-    ]
+    return [report.say("note.no_adjustment_set")]
 
 
 def _label(report: Report, node: str) -> str:
@@ -223,7 +220,7 @@ def _variations(report: Report, diagram: DiagramResult) -> list[Block]:
 
 def _grounds(report: Report, judged: AdjustmentVerdict | NotInDiagram) -> str:
     if isinstance(judged, NotInDiagram):
-        return "The diagram does not show this analysis’s effect."
+        return report.say("note.not_in_diagram")
     return joined(
         [
             _findings(report, judged.biases[:1]) or "No biasing path is open.",

@@ -46,7 +46,7 @@ def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]
         "Effects.": [
             f"The effect is the {declared_scale(report, analysis).name}, for {compared}.",
             *method(report, analysis),
-            "Unadjusted estimates are given for comparison." if has_crude_effects(analysis.spec) else "",
+            report.say("effects.crude") if has_crude_effects(analysis.spec) else "",
             *direct.survival_sentences(report, analysis),
             _periods(report, analysis),
         ],
@@ -72,7 +72,7 @@ def _conditional(report: Report, analysis: AnalysisReport) -> list[str]:
     if model.response.has_mean:
         scale = "" if model.response is CONTINUOUS else " on the model’s link scale"
         rate = " They are rates per unit of time." if model.time else ""
-        by_visit = "They are also given at each visit and over all visits, with no adjustment for multiplicity."
+        by_visit = report.say("effects.by_visit")
         return [
             f"Contrasts compare least-squares means{scale}: the model’s values with {held}.{rate}",
             by_visit if model.repeated else "",
@@ -82,8 +82,8 @@ def _conditional(report: Report, analysis: AnalysisReport) -> list[str]:
 
 def _proportions(report: Report, analysis: AnalysisReport) -> list[str]:
     return [
-        "The risks are the arms’ observed proportions.",
-        "Intervals and tests are by Miettinen and Nurminen’s score method, with no continuity correction.",
+        report.say("effects.proportions"),
+        report.say("effects.score_intervals"),
     ]
 
 
@@ -107,10 +107,9 @@ def _standardised(report: Report, analysis: AnalysisReport) -> list[str]:
             if effects_of(analysis).randomised_within
             else [errors, _marginal_intervals(report, analysis)]
         ),
-        "The estimate itself relies on the model’s form."
+        report.say("effects.relies_on_model")
         if not model.type.canonical_link or model.is_gee
-        else "In a randomised trial the estimate is consistent even if the model is wrong; otherwise it relies "
-        "on the model, and on there being no unmeasured confounding.",
+        else report.say("effects.randomised"),
     ]
 
 
@@ -120,9 +119,7 @@ def _stratified_errors(report: Report, analysis: AnalysisReport) -> list[str]:
         f"Standard errors allow for permuted blocks within {strata}, by the formula of Ye, Shao, Yi and Zhao (2023), "
         "and for any imbalance that remains. If a stratum lacks an arm, or an arm is too small for the formula, they "
         "are those of simple randomisation, from the influence function.",
-        "Intervals and tests are by Miettinen and Nurminen’s score method, at each arm’s effective size."
-        if is_score
-        else "Intervals and tests use the t distribution.",
+        report.say("effects.effective_score") if is_score else "Intervals and tests use the t distribution.",
     ]
 
 
@@ -138,12 +135,11 @@ def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
     return [
         f"The propensity model is a {kind} regression of {report.label(str(model.exposure))} on {on}.",
         f"Products with the exposure ({report.terms(products)}) play no part in it." if products else "",
-        "Each is weighted by their arm’s share of the whole, divided by their fitted chance of being in that arm; no "
-        "weight is truncated. The analysis stops if the terms rule an arm out for anyone.",
+        report.say("effects.weights"),
         f"The arms are compared by {estimator}.",
-        "Standard errors come from the influence function, which allows for estimating the weights.",
+        report.say("effects.weighted_errors"),
         _marginal_intervals(report, analysis),
-        "The estimate relies on the propensity model, and on there being no unmeasured confounding.",
+        report.say("effects.relies_on_propensity"),
     ]
 
 
@@ -165,18 +161,15 @@ def _marginal_intervals(report: Report, analysis: AnalysisReport) -> str:
     if model.cluster:
         sentences.append(f"Influences are summed within the G clusters of {report.label(model.cluster)}.")
     if is_corrected(analysis.spec):
-        sentences.append("The errors are corrected for leverage, for the sake of small samples.")
+        sentences.append(report.say("effects.leverage"))
         if model.cluster or not (is_score and effects.measure in RISK_MEASURES):
-            sentences.append("Each estimate has Satterthwaite’s degrees of freedom.")
+            sentences.append(report.say("effects.satterthwaite"))
     elif model.cluster:
-        sentences.append("Intervals use t with G − 1 degrees of freedom.")
+        sentences.append(report.say("effects.cluster_df"))
     if is_score:
-        sentences.append(
-            "Intervals and tests are by Miettinen and Nurminen’s score method, in which each arm has the effective "
-            "size that its standard error implies."
-        )
+        sentences.append(report.say("effects.standardised_score"))
     elif model.response is not CONTINUOUS:
-        sentences.append("Intervals are Wald’s, and those of ratios are made on the log scale.")
+        sentences.append(report.say("effects.wald"))
     return " ".join(sentences)
 
 
@@ -221,7 +214,7 @@ def _hypotheses(report: Report, analysis: AnalysisReport) -> list[str]:
             f"{margin.contrast[1]} if {limit} is {side} the margin of {numbers.stated(margin.value)}."
         )
         if _is_in_family(report, analysis):
-            sentences.append("The multiplicity procedure must also reject its hypothesis.")
+            sentences.append(report.say("effects.family"))
     elif (base := report.inherited_from(analysis)) and base.spec.inference.margin:
         sentences.append("There is no non-inferiority margin.")
     return [*sentences, *looks]

@@ -113,10 +113,7 @@ def _verdicts(report: Report) -> Table:
                 said = verdict(report, analysis, test, against_margin=True)
                 rows.append(Row(["Against the margin", "", *_p_values(test), said], indent=True))
     columns: Columns = ["Analysis", Column("Estimate\n(repeated CI)", "estimate"), Column("p", "p")]
-    note = (
-        "Repeated intervals hold their coverage over all the looks together. A repeated p-value is the least overall "
-        "alpha at which this look’s boundary is crossed; one above 0.5 is given as 1."
-    )
+    note = report.say("note.repeated_intervals")
     return Table("interim-tests", "Tests at this look", [*columns, Column("Repeated\np", "p"), "Verdict"], rows, [note])
 
 
@@ -135,7 +132,7 @@ def synopsis(report: Report) -> list[str]:
 def cautions(report: Report) -> list[str]:
     if all(found.is_final for found, _ in _groups(report)):
         return _unlike_growth(report)
-    texts = ["This is an interim look. An estimate that crosses a boundary early tends to overstate the effect."]
+    texts = [report.say("note.early_look")]
     if others := [each.name for each in report.analyses if not each.spec.inference.interim]:
         texts.append(f"No boundary is planned for the {listed(others)}, whose tests do not allow for the looks.")
     return [*texts, *_unlike_growth(report)]

@@ -24,14 +24,8 @@ def methods(report: Report) -> list[Block]:
         sentences.append("The others are then tested among themselves.")
     sentences.append(family.procedure.rule)
     if report.plan.planned_looks:
-        sentences.append(
-            "At each look it is applied to that look’s repeated p-values, which holds the rate over all the looks "
-            "(Maurer and Bretz 2013). A rejection at an earlier look is not carried forward."
-        )
-    sentences.append(
-        "A hypothesis whose analysis fails stays in the family and is not rejected. All other p-values are not "
-        "adjusted, nor is any confidence interval that is not called simultaneous."
-    )
+        sentences.append(report.say("methods.family_at_looks"))
+    sentences.append(report.say("methods.failed_hypothesis"))
     items = [f"{each.id}: {_null(report, each)}.{_in_graph(family, each)}" for each in family.hypotheses]
     return [Paragraph(joined(sentences)), Bullets(items, numbered=True)]
 
@@ -104,7 +98,7 @@ def _table(report: Report, family: Multiplicity, found: MultiplicityResult | Non
     note = (
         f"The family is {STATUSES[found.status] if found else 'planned'}. {capitalised(_procedure(family))}, a "
         "hypothesis is rejected if its adjusted p-value is at most that rate. "
-        + ("The simultaneous intervals hold their level together." if joint else "The intervals are not adjusted.")
+        + (report.say("methods.simultaneous") if joint else "The intervals are not adjusted.")
         + (" They are given only if every test is Wald’s or Student’s." if joint and not found else "")
         + (" The adjusted p-values also allow for the interim looks." if report.plan.planned_looks else "")
     )

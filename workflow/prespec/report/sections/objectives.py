@@ -34,7 +34,7 @@ def estimand(report: Report) -> list[Block]:
         if stated := report.plan.estimand_of(analysis.spec):
             blocks += _stated(report, analysis, stated, lead)
         elif analysis.spec.role == "primary" and report.plan.data:
-            text = "The plan states no ICH E9(R1) estimand. The analysis implies this one."
+            text = report.say("objectives.implied_estimand")
             if report.plan.intent != "explanation" or not analysis.spec.model.exposure:
                 lead, text = "Target.", f"The {analysis.name} has this scope."
             blocks += [
@@ -50,7 +50,7 @@ def _stated(report: Report, analysis: AnalysisReport, stated: Estimand, lead: st
     first = _attributes(report.plan.estimand) if report.plan.estimand and analysis is not report.primary else []
     differing = [each for each in own if each not in first]
     if differing == own:
-        return [Paragraph("The plan states the five attributes of ICH E9(R1).", lead), Facts(own)]
+        return [Paragraph(report.say("objectives.estimand"), lead), Facts(own)]
     same = f"It is that of the {report.primary.name}"
     return (
         [Paragraph(f"{same}, except in these.", lead), Facts(differing)] if differing else [Paragraph(f"{same}.", lead)]
@@ -72,7 +72,7 @@ def _as_registered(report: Report) -> list[Block]:
         each for each in report.results.history.reworded if each.part == "estimand" or each.subject == "objectives"
     ]
     words = [(capitalised(each.subject.replace("_", " ")), each.registered or "Not stated") for each in changes]
-    text = "These parts were rewritten after the lock, so their words above are post hoc. The registered words follow."
+    text = report.say("objectives.reworded")
     return [Paragraph(text, lead="As registered."), Facts(words)] if words else []
 
 
@@ -84,7 +84,7 @@ def _prose(text: str | None, lead: str) -> list[Block]:
 def _purpose(report: Report) -> str:
     model = report.primary.spec.model
     if not report.plan.data or not model.outcome:
-        return "The study measures how its analyses perform on simulated data, where the truth is known."
+        return report.say("objectives.simulation")
     subject = report.label(model.exposure) if model.exposure else "the terms of the model"
     names = (report.plan.title_of(each.spec) or report.label(str(each.spec.model.outcome)) for each in report.primaries)
     outcomes = listed(dict.fromkeys(names))

@@ -134,7 +134,7 @@ def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
         if described and each.missing
     ]
     columns: Columns = ["Variable", Column("Missing, n/N (%)", "fraction"), "Handling"]
-    notes = ["Of the whole set, before any exclusion for missing values. The other variables are complete."]
+    notes = [report.say("note.missing")]
     title, provenance = f"Missing values ({analysis.name})", report.note(analysis, False, False)
     return [Table("missing", title, columns, rows, notes, provenance=provenance)] if rows or not described else []
 

@@ -49,7 +49,7 @@ def described(report: Report, spec: Analysis) -> str:
     if len(mixes) > 1:
         choices = listed(map(numbers.stated, mixes))
         sentences.append(f"The mix (0 is ridge, 1 the lasso) is whichever of {choices} does best on the same folds.")
-    return " ".join([*sentences, "Penalised coefficients are biased by design, and have no intervals or p-values."])
+    return " ".join([*sentences, report.say("note.penalised")])
 
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
@@ -179,7 +179,7 @@ def _cross_validation(report: Report, analysis: AnalysisReport, found: TunedPena
         _lambda_axis(axes, found)
         plots.legend(axes)
 
-    note = "The band is one standard error either side, and the dashed line is the λ that was used."
+    note = report.say("note.tuning")
     title = report.titled(f"cross-validated deviance by the size of the {kind(found.mix)}", analysis)
     return Figure(f"penalty-deviance-{analysis.key}", title, draw, [note], 2.4, report.note(analysis, intervals=False))
 

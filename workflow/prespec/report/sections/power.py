@@ -108,12 +108,12 @@ def _allowances(
     if found.inflation:
         yield f"For the interim looks, the size is {numbers.fixed(found.inflation, 3)} times that of a single analysis."
     elif analysis.spec.inference.interim:
-        yield "The power is that of crossing a boundary at some look."
+        yield report.say("sample_size.over_looks")
     hypotheses = report.plan.multiplicity.hypotheses if report.plan.multiplicity else ()
     if not stated.alpha and any(each.analysis == stated.analysis for each in hypotheses):
-        yield "This is the power of one test alone, with no allowance for the testing strategy."
+        yield report.say("sample_size.one_test")
     if analysis.spec.model.cluster:
-        yield "It treats the participants as independent, with no allowance for their clusters."
+        yield report.say("sample_size.unclustered")
 
 
 def _table(report: Report, found: PowerResult) -> Table:

@@ -36,15 +36,15 @@ def described(report: Report, spec: Analysis, base: AnalysisReport | None = None
 def _particulars(report: Report, plan: Selection, model: Model) -> list[str]:
     sentences = []
     if plan.allows_for_clusters(model):
-        sentences.append("Terms are tested by cluster-robust Wald tests, each logged as the χ² with the same p-value.")
+        sentences.append(report.say("selection.clustered"))
     elif plan.test:
         sentences.append("Terms are tested by the F test." if model.type.least_squares else _TESTS[plan.test])
     if plan.criterion == "bic" and model.type.partial_likelihood:
         sentences.append("BIC’s sample size is the number of events.")
     if model.is_robust and not plan.allows_for_clusters(model):
-        sentences.append("The search uses the ordinary likelihood, not the robust standard errors.")
+        sentences.append(report.say("selection.not_robust"))
     if model.on_separation == "firth":
-        sentences.append("A separated model’s likelihood is taken at its limit; Firth’s method is for the final fit.")
+        sentences.append(report.say("selection.separated"))
     if plan.exposure == "after":
         sentences.append(f"The terms are chosen without {report.label(str(model.exposure))}, which is then added.")
     exposure = [str(model.exposure)] if plan.exposure == "forced" else []

@@ -30,7 +30,7 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     spec, base = analysis.spec, report.base_of(analysis)
     if spec.stability is None:
         turned_off = spec.selection and spec.role == "primary" and report.plan.data
-        return [Paragraph("The plan turns off the assessment of stability.", lead="Stability.")] if turned_off else []
+        return [Paragraph(report.say("stability.turned_off"), lead="Stability.")] if turned_off else []
     drawn = f", drawing each {report.label(whole)} whole" if (whole := spec.model.drawn_whole) else ""
     text = (
         f"The whole choice of terms is repeated in {numbers.count(spec.stability.resamples)} bootstrap resamples and "
@@ -49,7 +49,7 @@ def section(report: Report, analysis: AnalysisReport) -> list[Block]:
     if not analysis.result:
         return [inclusion(report, analysis, None)] if analysis.spec.stability else []
     if not (found := analysis.result.stability):
-        return [Paragraph("The stability of this selection was not assessed.")] if analysis.spec.selection else []
+        return [Paragraph(report.say("stability.not_assessed"))] if analysis.spec.selection else []
     if isinstance(found, Failed):
         return [Notice(f"Stability could not be assessed. {sentence(found.failure.message)}", "failed")]
     blocks: list[Block] = [
@@ -122,7 +122,7 @@ def inclusion(report: Report, analysis: AnalysisReport, found: StabilityResult |
         report.titled("how often each term was chosen", analysis),
         ("Term", "In the model", Column("Bootstrap", "percent"), Column("Half-samples", "percent")),
         rows,
-        ["The bootstrap favours inclusion, so half-samples are shown as a stricter view."],
+        [report.say("stability.half_samples")],
         pdf_rows=rows[:_PDF_TERMS],
         provenance=_provenance(report, analysis, found),
     )
@@ -181,7 +181,7 @@ def _pairs(report: Report, analysis: AnalysisReport, found: StabilityResult | No
         report.titled("how often two terms were chosen together", analysis),
         ("Term", "With", Column("Together", "percent"), Column("If independent", "percent")),
         rows,
-        ["The pairs furthest from independence are first. Two terms compete if they are together less often."],
+        [report.say("stability.pairs")],
         pdf_rows=rows[:_PDF_ROWS],
         provenance=_provenance(report, analysis, found),
     )
@@ -215,7 +215,7 @@ def _coefficients(report: Report, analysis: AnalysisReport, found: StabilityResu
     ]
     notes = [f"Coefficients are {analysis.scale.link}s, and count as zero where they were left out.", _MEASURES]
     if any(len(parts(term)) > 1 for term in analysis.spec.model.terms):
-        notes.append("The coefficient of a product’s part means one thing beside the product, and another without it.")
+        notes.append(report.say("stability.products"))
     if found and found.not_comparable:
         notes.append(f"Not shown, since each resample makes their columns anew: {report.terms(found.not_comparable)}.")
     if found and found.no_full_model:

@@ -95,7 +95,7 @@ def _pending(report: Report, analysis: AnalysisReport) -> Iterator[tuple[Row, No
 
 
 def _notes(report: Report, analysis: AnalysisReport, found: EffectsResult | None) -> Iterator[str]:
-    yield "Tests of interaction are two-sided, and not adjusted for multiplicity."
+    yield report.say("note.interactions")
     if analysis.spec.model.within:
         yield report.say("note.counts_of_visits")
     if horizon := effects_of(analysis).horizon:

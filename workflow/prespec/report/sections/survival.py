@@ -148,7 +148,7 @@ def _landmarks(report: Report, analysis: AnalysisReport, found: Curves) -> Itera
 
 def figure(report: Report, analysis: AnalysisReport, found: Curves, individual: bool = False) -> list[Block]:
     if not individual and not any(curve.time for curve in found.curves.values()):
-        return [Paragraph("These results hold no curve that can be drawn without showing someone’s own time.")]
+        return [Paragraph(report.say("note.no_curve"))]
     adjusted = found.adjusted if not individual and all(len(each.time) > 2 for each in found.adjusted.values()) else {}
     words = _words(analysis)
     notes = [f"Bands are {analysis.level} {words.intervals} intervals.", *_assumptions(report, analysis, found)]

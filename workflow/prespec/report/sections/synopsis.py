@@ -8,7 +8,7 @@ from prespec.plan.traits import has_inference
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Column, Columns, Notice, Paragraph, Ref, Row, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.estimates import Effect, aligned, main_effects, one_sided_note, verdict
+from prespec.report.estimates import Effect, aligned, main_effects, names_its_arms, one_sided_note, verdict
 from prespec.report.findings import Finding
 from prespec.report.sections import cautions, history, simulation, validation
 from prespec.report.summary import primary_findings, simulated
@@ -159,7 +159,8 @@ def _by_quantity(report: Report, endpoint: Sequence[AnalysisReport]) -> dict[str
     for analysis in endpoint:
         outcome = report.endpoint(analysis)
         for effect in main_effects(report, analysis) if analysis.spec.model.exposure else ():
-            heading = f"{outcome}: {effect.scale.name}, {_subject(report, analysis, effect)}"
+            subject = effect.comparison if names_its_arms(report, analysis, effect) else effect.label
+            heading = f"{outcome}: {effect.scale.name}, {subject}"
             effects.setdefault(heading, []).append((analysis, effect))
             groups.setdefault(heading, [])
         has_effects = any(each is analysis for found in effects.values() for each, _ in found)
@@ -171,12 +172,6 @@ def _by_quantity(report: Report, endpoint: Sequence[AnalysisReport]) -> dict[str
             (each, _finding(report, each, effect)) for each, effect in zip(analyses, column, strict=True)
         ]
     return groups
-
-
-def _subject(report: Report, analysis: AnalysisReport, effect: Effect) -> str:
-    """A trial's arms need no variable's name, unless they are as terse as Yes and No."""
-    is_arm = report.exposure_noun(analysis.spec) == "treatment" and effect.pair and min(map(len, effect.pair)) > 3
-    return effect.comparison if is_arm else effect.label
 
 
 def _finding(report: Report, analysis: AnalysisReport, effect: Effect) -> Finding:

@@ -56,9 +56,7 @@ def _weights(report: Report, analysis: AnalysisReport, weighting: Weighting) -> 
     ]
     headings = ("N", "Effective N", "Mean weight", "Least", "Greatest")
     columns: Columns = [report.label(str(analysis.spec.model.exposure)), *(Column(each, "number") for each in headings)]
-    notes = _notes(
-        analysis, "Weights should average about 1. Effective N is their squared sum over the sum of squares."
-    )
+    notes = _notes(analysis, report.say("note.weights"))
     title, provenance = f"Weights ({analysis.name})", effect_note(report, analysis, intervals=False)
     return Table(f"weights-{analysis.key}", title, columns, rows, notes, provenance=provenance)
 
@@ -86,7 +84,7 @@ def _draw_overlap(panels: Mapping[str, Mapping[str, Sequence[float]]], canvas: p
 
 def _balance_table(report: Report, analysis: AnalysisReport, balance: Sequence[tuple[str, Balance]]) -> Table:
     rows = [[label, numbers.fixed(each.before, 3), numbers.fixed(each.after, 3)] for label, each in balance]
-    meaning = "Each is the largest absolute difference in means between two arms, over the unweighted pooled SD."
+    meaning = report.say("note.balance")
     key, title = f"balance-{analysis.key}", f"Balance of the covariates between the arms ({analysis.name})"
     columns: Columns = ["Covariate", Column("Before weighting", "number", 3), Column("After weighting", "number", 3)]
     provenance = effect_note(report, analysis, intervals=False)

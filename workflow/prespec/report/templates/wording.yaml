@@ -131,12 +131,29 @@ note:
   raw_output: Every model on the link scale, by the plan’s names, to six digits; results.json has them in full.
   ranges: A value outside a stated range, or among no stated level, stops the run.
   reference_level: The first level is the reference, and a binary outcome’s second is the event.
+  firth: As the plan provides, the model is fitted by Firth’s method.
+  no_terms: The model has no terms; its intercept, if any, is in the raw model output.
+  no_adjustment_set: >
+    By the plan’s own causal diagram, no measured variables remove all bias from the primary estimate. That is a stated
+    limit of the study: the estimate is an adjusted association, and may differ from the effect.
+  not_in_diagram: The diagram does not show this analysis’s effect.
+  repeated_intervals: >
+    Repeated intervals hold their coverage over all the looks together. A repeated p-value is the least overall alpha at
+    which this look’s boundary is crossed; one above 0.5 is given as 1.
+  early_look: This is an interim look. An estimate that crosses a boundary early tends to overstate the effect.
+  missing: Of the whole set, before any exclusion for missing values. The other variables are complete.
+  penalised: Penalised coefficients are biased by design, and have no intervals or p-values.
+  tuning: The band is one standard error either side, and the dashed line is the λ that was used.
+  interactions: Tests of interaction are two-sided, and not adjusted for multiplicity.
+  no_curve: These results hold no curve that can be drawn without showing someone’s own time.
+  weights: Weights should average about 1. Effective N is their squared sum over the sum of squares.
+  balance: Each is the largest absolute difference in means between two arms, over the unweighted pooled SD.
 
 plan_document:
   source: >
     This document is written from the plan in the appendix, which is also what the software runs. A change to it after
-    registration is an amendment, recorded with its reason. An analysis that is added or changed after the data are
-    locked is reported as post hoc, beside the one that was registered.
+    registration is an amendment, recorded with its reason. An analysis that is added or changed once its results
+    could be known is reported as post hoc, beside the one that was registered.
   signatures: Each is an SSH signature in the register. Whose key made it is checked by prespec verify --signers.
   no_sample_size: "The plan makes no calculation: everyone eligible is analysed."
   cautions: Sparse cells, few events per parameter and collinearity are reported as cautions, and change no model.
@@ -176,6 +193,24 @@ methods:
   simulated_rule: >
     An analysis brings only its rule for choosing and fitting a model: the predictors replace its terms, and its
     filters, curves, strata, clusters, components and imputation play no part. Tuning folds are random.
+  family_at_looks: >
+    At each look it is applied to that look’s repeated p-values, which holds the rate over all the looks (Maurer and
+    Bretz 2013). A rejection at an earlier look is not carried forward.
+  failed_hypothesis: >
+    A hypothesis whose analysis fails stays in the family and is not rejected. All other p-values are not adjusted, nor
+    is any confidence interval that is not called simultaneous.
+  simultaneous: The simultaneous intervals hold their level together.
+  complete_cases: Those who lack a value for any variable of the model are left out (complete-case analysis).
+  complete_visits: A visit that lacks a value for any variable of the model is left out; the others are kept.
+  beside_weighting: The effects come from weighting; the regression that follows is given only for comparison.
+  reference_level: A variable with levels is compared with its first level.
+  products: The coefficient of a variable in a product holds where its partner is zero or at reference.
+  averaged: An average of models has no confidence intervals or p-values.
+  weighted_intervals: Intervals and tests are those of the weighted effects.
+  plain_sandwich: Standard errors are Liang and Zeger’s plain sandwich, with no allowance for few clusters.
+  by_dispersion: >
+    Standard errors are model-based, unless the counts vary over 15% more than Poisson counts, with p < 0.05 by
+    Pearson’s test or Dean and Lawless’s. Then they are robust (HC3), and tests are Wald tests.
 
 direct:
   shift_interval: Its interval holds the shifts that the rank-sum test does not reject, by the normal approximation.
@@ -243,13 +278,56 @@ residuals:
 sample_size:
   no_mean: The plan states no mean and standard deviation, so the precision of the mean is not among the criteria.
   imprecise_risk: The required sample size does not estimate the overall risk to within 0.05; plan for more.
+  over_looks: The power is that of crossing a boundary at some look.
+  one_test: This is the power of one test alone, with no allowance for the testing strategy.
+  unclustered: It treats the participants as independent, with no allowance for their clusters.
 
 selection:
   full_model: The full model has every candidate, and is fitted to the same data.
   unfinished: Other sizes are not shown, because the search for their best subsets could not finish.
   idle_checks: Checks that changed nothing are shown only where they end the search.
+  clustered: Terms are tested by cluster-robust Wald tests, each logged as the χ² with the same p-value.
+  not_robust: The search uses the ordinary likelihood, not the robust standard errors.
+  separated: A separated model’s likelihood is taken at its limit; Firth’s method is for the final fit.
 
 shrinkage:
   no_terms: No term was selected, so there is no slope to shrink.
   unreliable: So many resamples gave no slope that the factor is unreliable, and probably too large.
   zero: The mean slope was not positive, so the factor is 0 and everyone gets one prediction.
+
+effects:
+  crude: Unadjusted estimates are given for comparison.
+  by_visit: They are also given at each visit and over all visits, with no adjustment for multiplicity.
+  proportions: The risks are the arms’ observed proportions.
+  score_intervals: Intervals and tests are by Miettinen and Nurminen’s score method, with no continuity correction.
+  relies_on_model: The estimate itself relies on the model’s form.
+  randomised: >
+    In a randomised trial the estimate is consistent even if the model is wrong; otherwise it relies on the model, and
+    on there being no unmeasured confounding.
+  effective_score: Intervals and tests are by Miettinen and Nurminen’s score method, at each arm’s effective size.
+  weights: >
+    Each is weighted by their arm’s share of the whole, divided by their fitted chance of being in that arm; no weight
+    is truncated. The analysis stops if the terms rule an arm out for anyone.
+  weighted_errors: Standard errors come from the influence function, which allows for estimating the weights.
+  relies_on_propensity: The estimate relies on the propensity model, and on there being no unmeasured confounding.
+  leverage: The errors are corrected for leverage, for the sake of small samples.
+  satterthwaite: Each estimate has Satterthwaite’s degrees of freedom.
+  cluster_df: Intervals use t with G − 1 degrees of freedom.
+  standardised_score: >
+    Intervals and tests are by Miettinen and Nurminen’s score method, in which each arm has the effective size that its
+    standard error implies.
+  wald: Intervals are Wald’s, and those of ratios are made on the log scale.
+  family: The multiplicity procedure must also reject its hypothesis.
+
+objectives:
+  implied_estimand: The plan states no ICH E9(R1) estimand. The analysis implies this one.
+  estimand: The plan states the five attributes of ICH E9(R1).
+  reworded: These parts were rewritten after the lock, so their words above are post hoc. The registered words follow.
+  simulation: The study measures how its analyses perform on simulated data, where the truth is known.
+
+stability:
+  turned_off: The plan turns off the assessment of stability.
+  not_assessed: The stability of this selection was not assessed.
+  half_samples: The bootstrap favours inclusion, so half-samples are shown as a stricter view.
+  pairs: The pairs furthest from independence are first. Two terms compete if they are together less often.
+  products: The coefficient of a product’s part means one thing beside the product, and another without it.
