@@ -17,7 +17,7 @@ LEAST_ROWS = 10
 
 
 def allow_for_randomisation(analysis: Analysis, fitted: FittedModel, arms: Arms) -> Arms:
-    """Where the participants are too few for it, the errors stay those of simple randomisation, which are no smaller."""
+    """Where the rows are too few for it, the errors stay those of simple randomisation, which are no smaller."""
     rows, names, exposure = fitted.rows, effects_of(analysis).randomised_within, str(analysis.model.exposure)
     arm, stratum = positions(rows[exposure]), rows.groups(names)
     counts = np.zeros((stratum.max() + 1, arms.values.size))
@@ -38,7 +38,7 @@ def allow_for_randomisation(analysis: Analysis, fitted: FittedModel, arms: Arms)
         else:
             df = np.inf if has_binomial_variance(analysis, rows) else len(rows) - parameters - counts.shape[1]
             arms = replace(arms, root=np.linalg.cholesky(covariance).astype(float)[None], reference=FixedDf(df))
-    rule = f"Standard errors allow for randomisation within {listed(names)}, unless the rows are too few for that"
+    rule = f"Standard errors allow for randomisation within {listed(names)}, unless the arms are too small for that"
     choice = f"Those of simple randomisation, since {reason}" if reason else "Those of stratified randomisation"
     return replace(
         arms, decisions=[Decision.of("stratified randomisation", rule, choice, details={"used": not reason})]

@@ -56,10 +56,12 @@ def _finding(report: Report, analysis: AnalysisReport) -> str:
 def _exposure_effect(report: Report, analysis: AnalysisReport) -> str:
     if not (effects := main_effects(report, analysis)):
         return ""
-    related = f"{report.label(str(analysis.spec.model.exposure))} and {report.outcome(analysis)}"
-    subject = report.plan.title_of(analysis.spec) or related
+    opening = f"{report.label(str(analysis.spec.model.exposure))} and {report.outcome(analysis)}: the"
+    if all(names_its_arms(report, analysis, each) for each in effects):
+        subject = report.plan.title_of(analysis.spec) or report.outcome(analysis)
+        opening = "The" if subject == analysis.called else f"{subject}: the"  # The finding's label has that name.
     shown = listed(stated(analysis, each) for each in effects[:_MOST_NAMED])
-    texts = [f"{subject}: the {effects[0].scale.name} was {shown}.", margin_verdict(report, analysis)]
+    texts = [f"{opening} {effects[0].scale.name} was {shown}.", margin_verdict(report, analysis)]
     if len(effects) > _MOST_NAMED:
         texts.append(f"The report gives {len(effects) - _MOST_NAMED} more.")
     if not analysis.spec.effects and (joint := analysis.fitted.exposure):
