@@ -32,6 +32,7 @@ ESTIMATORS: dict[str, Record] = {
     "standardised": {"effects": {"method": "standardised"}},
     "weighted": {"effects": {"method": "weighted"}},
     "weighted, at a horizon": {"effects": {"method": "weighted", "horizon": HORIZON}},
+    "doubly robust": {"effects": {"method": "doubly_robust"}},
 }
 
 

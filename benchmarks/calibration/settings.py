@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from calibration.causal import causal_settings
 from calibration.clustered import clustered_settings
 from calibration.direct import trial_settings
 from calibration.dropout import dropout_settings
@@ -13,6 +14,7 @@ from calibration.performance import performance_settings
 from calibration.repeated import repeated_settings
 from calibration.studies import CLUSTERS, IMPUTATIONS, USUAL_SAMPLES, Study
 from calibration.summaries import rate_settings
+from calibration.survey import survey_settings
 from calibration.testing import strategy_settings
 
 
@@ -40,6 +42,8 @@ def all_settings() -> list[Setting]:
         *effect_settings(),
         *clustered_settings(),
         *trial_settings(),
+        *causal_settings(),
+        *survey_settings(),
         *repeated_settings(),
         *dropout_settings(),
         *performance_settings(),

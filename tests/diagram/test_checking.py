@@ -146,3 +146,19 @@ def test_the_search_for_sets_is_bounded(planned):
     diagram = plan.diagram.model_copy(update={"edges": tuple(f"x <- {p} -> {q} -> y" for p, q in pairs)})
     found = describe_diagram(plan.model_copy(update={"variables": variables, "diagram": diagram})).to_json()
     assert (len(found["minimal_sets"]), found["all_sets_found"]) == (200, False)
+
+
+SECOND = "analyses: [{{id: death, role: {}, model: {{family: logistic, outcome: died, terms: [{}]}}}}]"
+TWO_ENDPOINTS = "a -> x -> y, a -> y, b -> x -> died, b -> died"
+
+
+def test_every_primary_analysis_must_be_justified(refused):
+    message = refused(TWO_ENDPOINTS, "a", rest=SECOND.format("primary", "a"))
+    assert "In the analysis death: " in message and "Add b to model.terms" in message
+
+
+def test_each_endpoint_has_its_own_adjustment_sets(planned):
+    found = describe_diagram(planned(TWO_ENDPOINTS, "a", rest=SECOND.format("secondary", "a")))
+    assert (found.minimal_sets, found.endpoints["death"].minimal_sets) == ((("a",),), (("b",),))
+    assert found.endpoints["death"].variables["b"].role == "confounder"
+    assert not found.analyses["death"].justified

@@ -6,7 +6,7 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.disclosure.groups import time_grid
-from prespec.effects.propensity import fit_propensity
+from prespec.effects.weights import BalancingWeights, target_rows
 from prespec.errors import FitFailure
 from prespec.estimation.follow_up import FollowUp
 from prespec.estimation.regression import Regression
@@ -28,7 +28,8 @@ def with_adjusted_curves(
         return diagnostics
     adjustment, adjust = ("weighted", _weighted) if is_weighted(analysis) else ("standardised", _standardised)
     try:
-        risks = adjust({label: np.array(each.time) for label, each in observed.curves.items()}, regression, rows)
+        times = {label: np.array(each.time) for label, each in observed.curves.items()}
+        risks = adjust(times, analysis, regression, rows)
     except FitFailure as failure:
         check = Check.of("Adjusted curves", False, f"There are none. {failure.message}")
         return diagnostics.replace(checks=[*diagnostics.checks, check])
@@ -39,23 +40,28 @@ def with_adjusted_curves(
     return diagnostics.replace(kaplan_meier=observed.replace(adjustment=adjustment, adjusted=curves))
 
 
-def _standardised(observed: Mapping[str, Floats], regression: Regression, rows: AnalysisData) -> Risks:
+def _standardised(
+    observed: Mapping[str, Floats], analysis: Analysis, regression: Regression, rows: AnalysisData
+) -> Risks:
     """The arms share a baseline hazard, so they share its grid. It ends before any stratum's follow-up does."""
     model, exposure = regression.model, str(regression.model.exposure)
     time, stratum = rows[str(model.time)], rows.groups(model.strata)
     ends = np.zeros(stratum.max() + 1)
     np.maximum.at(ends, stratum, time)
     grid = time_grid(time, rows[str(model.outcome)], float(time.max()))
-    risks = {}
+    risks, target = {}, rows.take(target_rows(analysis, rows)) if analysis.effects else rows
     for label, own in observed.items():
         times = grid[grid <= min(ends.min(), own.max(initial=0))]
-        risks[label] = times, regression.mean_risks(rows.replace({exposure: rows.labels[exposure].index(label)}), times)
+        risks[label] = (
+            times,
+            regression.mean_risks(target.replace({exposure: rows.labels[exposure].index(label)}), times),
+        )
     return risks
 
 
-def _weighted(observed: Mapping[str, Floats], regression: Regression, rows: AnalysisData) -> Risks:
+def _weighted(observed: Mapping[str, Floats], analysis: Analysis, regression: Regression, rows: AnalysisData) -> Risks:
     exposure = str(regression.model.exposure)
-    weighted = FollowUp.of(regression.model, fit_propensity(exposure, regression.design, rows).weighted_rows)
+    weighted = FollowUp.of(regression.model, BalancingWeights.of(analysis, regression.design, rows).weighted_rows)
     return {
         label: (times, weighted.take(rows[exposure] == rows.labels[exposure].index(label)).aalen_johansen().at(times))
         for label, times in observed.items()

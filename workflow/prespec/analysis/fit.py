@@ -14,6 +14,7 @@ from prespec.estimation.fitted import FittedModel
 from prespec.estimation.levels import empty_labels, empty_level_decisions, require_exposure_levels
 from prespec.estimation.likelihoods import outcome_of
 from prespec.estimation.strata import require_variation_within_strata
+from prespec.estimation.survey import check_survey, single_cluster_decisions
 from prespec.imputation.pooled import estimate_pooled
 from prespec.imputation.stack import completed
 from prespec.plan.schema.plan import Analysis
@@ -29,6 +30,9 @@ from prespec.strategy.fitted import FittedStrategy
 def fit_analysis(context: Context) -> FitResult:
     model, empty = context.analysis.model, empty_labels(context.rows, context.empty_levels)
     result = _fit(context, [*context.pooling, *empty_level_decisions(model, context.rows, empty)])
+    if survey := context.rows.survey:
+        checks = [*result.checks, check_survey(context.planned_design(), context.rows)]
+        result = result.replace(checks=checks, decisions=[*single_cluster_decisions(survey), *result.decisions])
     result = result.replace(interim=interim_result(context.analysis.inference))
     return result.replace(empty_levels=empty, terms=model.all_terms) if empty or context.pooling else result
 
@@ -80,8 +84,8 @@ def _needs_no_regression(analysis: Analysis) -> bool:
 def _counted(context: Context, rows: AnalysisData, log: list[Decision]) -> FitResult:
     """With no estimates yet. Where outcomes are imputed, the events are the mean over the imputations."""
     model = context.analysis.model
-    events = round(float(rows.weights @ outcome_of(model, rows))) if model.has_events else None
-    n = round(float(rows.without_later_visits().weights.sum()))
+    events = round(float(rows.frequency @ outcome_of(model, rows))) if model.has_events else None
+    n = round(float(rows.without_later_visits().frequency.sum()))
     return FitResult(n=n, events=events, coefficients={}, checks=(), decisions=log)
 
 

@@ -16,7 +16,7 @@ from prespec.effects.rates import rate_limits
 from prespec.effects.score import TwoArms
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.summaries import ALL, Disposition, Summary
-from prespec.plan.used_variables import set_filter
+from prespec.plan.used_variables import set_filter, summary_filters
 from prespec.results.estimates import IntervalEstimate
 from prespec.results.summaries import (
     NOT_CODED,
@@ -35,7 +35,7 @@ Groups = Mapping[str, Mask]
 
 
 def count_summary(table: DataTable, plan: Plan, summary: Summary) -> SummaryCounts:
-    members = meeting(summary.population, table, plan)
+    members = meeting(summary_filters(plan, summary), table, plan)
     levels = enumerate(table.labels[summary.by] if summary.by else ())
     groups = {label: members & (table.columns[str(summary.by)] == at) for at, label in levels} | {ALL: members}
     n = {name: int(rows.sum()) for name, rows in groups.items()}
@@ -44,24 +44,29 @@ def count_summary(table: DataTable, plan: Plan, summary: Summary) -> SummaryCoun
     if summary.disposition:
         return SummaryCounts(n=n, disposition=_disposition(table, plan, summary, summary.disposition, groups))
     rows = participant_rows(table, plan, summary)
-    return SummaryCounts(n=n, variables={name: _described(rows, name, groups) for name in summary.variables})
+    weights = table.columns[plan.survey.weights] if plan.survey else None
+    return SummaryCounts(n=n, variables={name: _described(rows, name, groups, weights) for name in summary.variables})
 
 
-def _described(table: DataTable, name: str, groups: Groups) -> dict[str, NumericDescription | LevelCounts]:
+def _described(
+    table: DataTable, name: str, groups: Groups, weights: Floats | None
+) -> dict[str, NumericDescription | LevelCounts]:
     values = {group: table.columns[name][rows] for group, rows in groups.items()}
+    weights_of = {group: None if weights is None else weights[rows] for group, rows in groups.items()}
     if name in table.labels:
-        return {group: _level_counts(own, table.labels[name]) for group, own in values.items()}
+        return {group: _level_counts(own, table.labels[name], weights_of[group]) for group, own in values.items()}
     withheld = too_few({group: int(np.count_nonzero(~np.isnan(own))) for group, own in values.items()}, ALL)
-    return {group: _numeric(own, group in withheld) for group, own in values.items()}
+    return {group: _numeric(own, weights_of[group], group in withheld) for group, own in values.items()}
 
 
-def _level_counts(values: Floats, labels: tuple[str, ...]) -> LevelCounts:
-    found = levels_summary(values, labels)
-    return LevelCounts(counts={each.level: each.n for each in found.levels}, missing=found.missing)
+def _level_counts(values: Floats, labels: tuple[str, ...], weights: Floats | None = None) -> LevelCounts:
+    found = levels_summary(values, labels, weights)
+    counts = LevelCounts(counts={each.level: each.n for each in found.levels}, missing=found.missing)
+    return counts if weights is None else counts.replace(weighted={each.level: each.share for each in found.levels})
 
 
-def _numeric(values: Floats, is_withheld: bool) -> NumericDescription:
-    found = numeric_summary(values)
+def _numeric(values: Floats, weights: Floats | None, is_withheld: bool) -> NumericDescription:
+    found = numeric_summary(values, weights)
     if is_withheld:
         found = numeric_summary(np.empty(0)).replace(n=found.n, missing=found.missing)
     if is_withheld or found.n < FEWEST_FOR_EXTREMES:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prespec.arrays import Floats, Index, Mask
+from prespec.data.survey import SurveyDesign
 from prespec.families.responses import MATCHED
 from prespec.plan.schema.model import Model
 from prespec.response import Count, Matched, Response, TimeToEvent, WeightKind
@@ -41,6 +42,8 @@ class AnalysisData:
     sampling_weights: Floats | None = None  # how many of the population each copy stands for
     participant: Index | None = None  # whose each row is; None where each has one row
     visit: Index | None = None  # None where each participant is measured once
+    survey: SurveyDesign | None = None  # where the rows come from a complex sample
+    lost: "AnalysisData | None" = None  # those who lack only the outcome, where weights allow for them; no part has any
 
     @classmethod
     def of(cls, columns: Mapping[str, Any], labels: Mapping[str, tuple[str, ...]] | None = None) -> "AnalysisData":
@@ -63,13 +66,27 @@ class AnalysisData:
         return "frequency" if self.sampling_weights is None else "sampling"
 
     def weighted_by(self, sampling_weights: Floats) -> "AnalysisData":
-        return replace(self, sampling_weights=sampling_weights)
+        """On top of any that the rows have."""
+        before = 1.0 if self.sampling_weights is None else self.sampling_weights
+        return replace(self, sampling_weights=before * sampling_weights)
 
     def normalised(self) -> "AnalysisData":
         """With sampling weights whose mean is 1, so that `weights` sum to the size of the sample."""
         if self.sampling_weights is None:
             return self
-        return self.weighted_by(self.sampling_weights / np.average(self.sampling_weights, weights=self.frequency))
+        mean = np.average(self.sampling_weights, weights=self.frequency)
+        return replace(self, sampling_weights=self.sampling_weights / mean)
+
+    def with_lost(self) -> "AnalysisData":
+        """These rows, and then those who were lost to follow-up, with the variables that both have."""
+        lost = self.lost
+        assert lost is not None, "only the whole of an analysis's rows knows who was lost"
+        values = np.concatenate([self.values[: len(lost.values)], lost.values], axis=1)
+        rows = AnalysisData(values, lost.position, self.labels, np.append(self.frequency, lost.frequency))
+        if not (self.survey and lost.survey):
+            return rows
+        survey = replace(self.survey, cluster=np.append(self.survey.cluster, lost.survey.cluster))
+        return replace(rows, sampling_weights=np.append(self.weights, lost.weights) / rows.frequency, survey=survey)
 
     def response(self, model: Model) -> Response:
         y = self[str(model.outcome)]
@@ -107,6 +124,7 @@ class AnalysisData:
             None if self.sampling_weights is None else self.sampling_weights[at],
             None if self.participant is None else self.participant[at],
             None if self.visit is None else self.visit[at],
+            None if self.survey is None else self.survey.take(at),
         )
 
     def replace(self, columns: Mapping[str, Any]) -> "AnalysisData":
@@ -118,9 +136,7 @@ class AnalysisData:
         values[: len(self.values)] = self.values
         for name, column in columns.items():
             values[position[name]] = column
-        return AnalysisData(
-            values, position, self.labels, self.frequency, self.sampling_weights, self.participant, self.visit
-        )
+        return replace(self, values=values, position=position)
 
     def complete(self, names: Sequence[str]) -> Mask:
         return np.logical_not(np.isnan(self.values[[self.position[name] for name in names]]).any(axis=0))
@@ -135,8 +151,8 @@ class AnalysisData:
 
     @property
     def first_rows(self) -> Index:
-        """The position of each participant's first row, in the order of `units`."""
-        return np.unique(self.units(None), return_index=True)[1]
+        """The position of each participant's first row, in the order of their numbers."""
+        return np.arange(len(self)) if self.participant is None else np.unique(self.participant, return_index=True)[1]
 
     def without_later_visits(self) -> "AnalysisData":
         """One row for each participant, of their visits or their intervals: for counting them.
@@ -146,7 +162,9 @@ class AnalysisData:
         return self if self.participant is None or IMPUTATION in self.position else self.take(self.first_rows)
 
     def units(self, cluster: str | None) -> Index:
-        """Numbers the independent units from 0: the clusters if there are any, or else the participants."""
+        """Numbers the independent units from 0: any survey's or model's clusters, or else the participants."""
+        if self.survey:
+            return np.unique(self.survey.cluster, return_inverse=True)[1]
         if cluster:
             return self.groups([cluster])
         return np.arange(len(self)) if self.participant is None else np.unique(self.participant, return_inverse=True)[1]

@@ -16,6 +16,7 @@ from prespec.data.spelling import meaning
 from prespec.data.table import DataTable
 from prespec.data.wording import counted
 from prespec.plan.expressions import names
+from prespec.plan.schema.data import Survey
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.variables import Variable
 from prespec.plan.used_variables import (
@@ -94,6 +95,8 @@ def check_columns(
         if columns.keys() & set(names(keep)):
             users = [use for use in uses if keep in use.conditions]
             findings.report(f"The filter {quoted(keep)}", undefined(keep, result, scope), reached(users), read.place)
+    if survey := plan.data[table.name].survey:
+        _check_survey(survey, table, read, findings)
     _check_constants(plan, table, findings)
     _check_spellings(plan, table, uses, findings)
     for use in uses:
@@ -107,6 +110,23 @@ def check_columns(
         used = reached([use for use, model in models if model.time == time])
         findings.ran("Times", "No follow-up is negative, and any person-time is positive.")
         findings.report(time, _bad_times(time, table, is_follow_up), used, read.places.get(time, read.place))
+
+
+def _check_survey(survey: Survey, table: DataTable, read: FileColumns, findings: Findings) -> None:
+    """No filter excuses a row, since the errors of a part of the sample rest on the design of the whole."""
+    weights, everyone = table.columns[survey.weights], np.ones(len(table), dtype=bool)
+    zero = f"`from: 0 if missing({survey.weights}) else {survey.weights}`"
+    gap = f"Complete them. If those rows are outside the sample, derive a weight with {zero}."
+    found = [
+        (survey.weights, BadRows("Survey", np.isnan(weights), "is missing", gap)),
+        (survey.weights, BadRows("Survey", weights < 0, "is negative", "Correct those weights.", spelling_of(weights))),
+    ]
+    for name in filter(None, (survey.cluster, survey.strata)):
+        lacking = np.isnan(table.columns[name]) & (weights > 0)
+        found.append((name, BadRows("Survey", lacking, "is missing", "Everyone sampled needs a place in the design.")))
+    findings.ran("Survey", "No sampling weight is negative or missing, and everyone sampled has a place in the design.")
+    for name, bad in found:
+        findings.report(name, bad, everyone, read.places.get(name, read.place))
 
 
 def _list_checks(variables: Mapping[str, Variable], findings: Findings) -> None:

@@ -119,9 +119,12 @@ def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> B
     apart.update(name for name in model.strata if not variables[name].levels)
     apart.update(composite_parts(str(model.outcome), variables))
 
+    survey = plan.data[table.name].survey
+    weights = table.columns[survey.weights] if survey else None
+
     def described(names: Iterable[str | None]) -> tuple[BaselineVariable, ...]:
         return tuple(
-            BaselineVariable(variable=name, summaries=tuple(_summary(table, name, rows) for _, rows in groups))
+            BaselineVariable(variable=name, summaries=tuple(_summary(table, name, rows, weights) for _, rows in groups))
             for name in names
             if name and variables[name].type not in ("text", "date")
         )
@@ -134,25 +137,48 @@ def _baseline(table: DataTable, plan: Plan, analysis: Analysis, kept: Mask) -> B
     )
 
 
-def _summary(table: DataTable, name: str, rows: Mask) -> LevelsSummary | NumericSummary:
-    values = table.columns[name][rows]
-    return levels_summary(values, table.labels[name]) if name in table.labels else numeric_summary(values)
+def _summary(table: DataTable, name: str, rows: Mask, weights: Floats | None) -> LevelsSummary | NumericSummary:
+    values, own = table.columns[name][rows], None if weights is None else weights[rows]
+    return levels_summary(values, table.labels[name], own) if name in table.labels else numeric_summary(values, own)
 
 
-def levels_summary(values: Floats, labels: tuple[str, ...]) -> LevelsSummary:
-    seen = values[~np.isnan(values)]
-    counts = np.bincount(seen.astype(np.intp), minlength=len(labels)).tolist()
+def levels_summary(values: Floats, labels: tuple[str, ...], weights: Floats | None = None) -> LevelsSummary:
+    """Sampling weights change the shares, and never the counts."""
+    is_seen = ~np.isnan(values)
+    seen = values[is_seen].astype(np.intp)
+    counts = np.bincount(seen, minlength=len(labels)).tolist()
+    totals = np.bincount(seen, None if weights is None else weights[is_seen], len(labels))
     levels = (
-        LevelCount(level=label, n=count, share=count / len(seen) if len(seen) else None)
-        for label, count in zip(labels, counts, strict=True)
+        LevelCount(level=label, n=count, share=float(total / totals.sum()) if len(seen) else None)
+        for label, count, total in zip(labels, counts, totals, strict=True)
     )
     return LevelsSummary(n=len(seen), missing=len(values) - len(seen), levels=tuple(levels))
 
 
-def numeric_summary(values: Floats) -> NumericSummary:
+def mean_and_sd(values: Floats, weights: Floats | None) -> tuple[float, float]:
+    """Of those that are not missing. With sampling weights they are the population's, as R's svymean and svyvar."""
+    if weights is None:
+        return float(np.nanmean(values)), float(np.nanstd(values, ddof=1))
+    seen, own = values[~np.isnan(values)], weights[~np.isnan(values)]
+    mean = np.average(seen, weights=own)
+    return float(mean), float(np.sqrt(np.average((seen - mean) ** 2, weights=own) * len(seen) / (len(seen) - 1)))
+
+
+def _quartiles(values: Floats, weights: Floats | None) -> list[float]:
+    """Type 2: the least value that reaches the share, averaged with the next if it does so exactly."""
+    shares, order = np.array([0.25, 0.5, 0.75]), values.argsort()
+    if weights is None:
+        return np.quantile(values, shares, method="averaged_inverted_cdf").tolist()
+    reached = weights[order].cumsum() / weights.sum()
+    below, above = (values[order][np.searchsorted(reached, shares + slack)] for slack in (-1e-12, 1e-12))
+    return ((below + above) / 2).tolist()
+
+
+def numeric_summary(values: Floats, weights: Floats | None = None) -> NumericSummary:
     seen = values[~np.isnan(values)]
     n, missing = len(seen), len(values) - len(seen)
     if n < 2:  # the summary of one value is a patient's own
         return NumericSummary(n=n, missing=missing, mean=None, sd=None, q1=None, median=None, q3=None)
-    q1, median, q3 = np.quantile(seen, [0.25, 0.5, 0.75], method="averaged_inverted_cdf").tolist()
-    return NumericSummary(n=n, missing=missing, mean=seen.mean(), sd=seen.std(ddof=1), q1=q1, median=median, q3=q3)
+    q1, median, q3 = _quartiles(seen, None if weights is None else weights[~np.isnan(values)])
+    mean, sd = mean_and_sd(values, weights)
+    return NumericSummary(n=n, missing=missing, mean=mean, sd=sd, q1=q1, median=median, q3=q3)

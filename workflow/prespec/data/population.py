@@ -11,7 +11,9 @@ from prespec.data.composites import usable_columns
 from prespec.data.intercurrent import FIRST_EVENT, FIRST_VISIT_AFTER
 from prespec.data.intervals import joined_intervals
 from prespec.data.records import analysis_table, condition, participants
+from prespec.data.survey import SurveyDesign, number_design
 from prespec.data.table import DataTable
+from prespec.plan.schema.data import Survey
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Filter
 from prespec.plan.used_variables import filters, row_variables
@@ -26,7 +28,15 @@ def analysis_rows(table: DataTable, plan: Plan, analysis: Analysis) -> AnalysisD
 def located_rows(table: DataTable, plan: Plan, analysis: Analysis) -> tuple[AnalysisData, Index]:
     """With each one's position in `analysis_table`."""
     table, plan = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
-    at = np.flatnonzero(analysed(table, plan, analysis))
+    kept = analysed(table, plan, analysis)
+    if not (analysis.effects and analysis.effects.loss_weights and table.name == plan.development):
+        return _rows_at(np.flatnonzero(kept), table, plan, analysis)
+    at = np.flatnonzero(analysed(table, plan, analysis, may_lack=analysis.model.outcome))
+    rows, _ = _rows_at(at, table, plan, analysis)
+    return replace(rows.take(kept[at]), lost=rows.take(~kept[at])), at[kept[at]]
+
+
+def _rows_at(at: Index, table: DataTable, plan: Plan, analysis: Analysis) -> tuple[AnalysisData, Index]:
     usable = usable_columns(table, plan, analysis, population(table, plan, analysis))
     held, variables = row_variables(plan, analysis, table.name), plan.variables_of(table.name)
     values = np.empty((len(held), len(at)))
@@ -43,6 +53,9 @@ def located_rows(table: DataTable, plan: Plan, analysis: Analysis) -> tuple[Anal
     rows = AnalysisData(values, {name: position for position, name in enumerate(held)}, labels, np.ones(len(at)))
     if analysis.imputes_visits and analysis.intercurrent:
         rows = rows.replace({name: table.columns[name][at] for name in (FIRST_EVENT, FIRST_VISIT_AFTER)})
+    if (survey := plan.data[table.name].survey) and len(at):
+        weights = table.columns[survey.weights][at]
+        rows = replace(rows, sampling_weights=weights, survey=survey_design(table, survey).take(at)).normalised()
     if not model.has_several_rows:
         return rows, at
     participant, visit = np.unique(participants(table)[at], return_inverse=True)[1], model.occasion
@@ -51,6 +64,13 @@ def located_rows(table: DataTable, plan: Plan, analysis: Analysis) -> tuple[Anal
         return rows, at
     rows, kept = joined_intervals(model, rows)
     return rows, at[kept]
+
+
+def survey_design(table: DataTable, survey: Survey) -> SurveyDesign:
+    """Of every row, whether or not it is analysed."""
+    stratum = table.columns[survey.strata] if survey.strata else np.zeros(len(table))
+    cluster = table.columns[survey.cluster] if survey.cluster else participants(table).astype(float)
+    return number_design(stratum, cluster, survey.single_cluster)
 
 
 def visit_numbers(table: DataTable, visit: str) -> Index:
@@ -74,13 +94,14 @@ def _merge_near_ties(time: Floats, analysis: Analysis) -> Floats:
     return distinct[apart][apart.cumsum() - 1][which]
 
 
-def analysed(table: DataTable, plan: Plan, analysis: Analysis) -> Mask:
+def analysed(table: DataTable, plan: Plan, analysis: Analysis, may_lack: str | None = None) -> Mask:
     """The rows of `analysis_table` from which `analysis_rows` are made."""
     table, plan = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
     kept = population(table, plan, analysis)
     usable = usable_columns(table, plan, analysis, kept)
     for name in required_variables(plan, analysis, table.name):
-        kept &= ~np.isnan(usable[name])
+        if name != may_lack:
+            kept &= ~np.isnan(usable[name])
     return kept
 
 

@@ -116,9 +116,10 @@ def with_effects(analysis: Analysis, rows: AnalysisData) -> Analysis:
 def _crude(analysis: Analysis, design: Design, rows: AnalysisData) -> Estimates:
     """The same measure on the same rows, with no other term, and no strata unless they are matched sets."""
     effects, exposure = effects_of(analysis), str(analysis.model.exposure)
-    if effects.method == "standardised" and exposure in rows.labels:
+    if effects.method in ("standardised", "weighted", "doubly_robust") and exposure in rows.labels:
         # Weighting by no terms gives each arm's observed mean or Kaplan-Meier risk, which rests on no model.
-        effects = effects.model_copy(update={"method": "weighted"})
+        plain = {"method": "weighted", "target": "all", "truncate": None, "loss_weights": False}
+        effects = effects.model_copy(update=plain)
     kept = analysis.model.strata if analysis.model.response is MATCHED else ()
     crude = analysis.model_copy(
         update={"effects": effects, "model": analysis.model.model_copy(update={"strata": kept})}

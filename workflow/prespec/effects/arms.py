@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,6 +13,7 @@ from prespec.data.analysis_data import AnalysisData, Floats, Index
 from prespec.effects.reference import SeparateFits
 from prespec.estimation.clusters import number_clusters
 from prespec.estimation.estimate import FittedRegression
+from prespec.estimation.survey import DesignDf
 from prespec.estimation.wald import FixedDf, Reference
 from prespec.families.responses import RISK_MEASURES, Measure
 from prespec.kernels.totals import cluster_totals
@@ -69,8 +70,11 @@ def independent_units(analysis: Analysis, rows: AnalysisData) -> Index:
 def plain_root(analysis: Analysis, rows: AnalysisData, influence: Floats) -> Floats:
     """A root of some values' covariance, from their influence: how far one more copy of each row would move them.
 
-    The variance is the sum of the squared influences of G independent rows or clusters, times G / (G - 1).
+    The variance is the sum of the squared influences of G independent rows or clusters, times G / (G - 1). A
+    survey has such a sum for each stratum.
     """
+    if rows.survey:
+        return rows.survey.root(influence * rows.weights)
     if analysis.model.cluster:
         root = cluster_totals(influence * rows.weights, independent_units(analysis, rows))
         count = root.shape[-1]
@@ -81,6 +85,8 @@ def plain_root(analysis: Analysis, rows: AnalysisData, influence: Floats) -> Flo
 
 def plain_reference(analysis: Analysis, rows: AnalysisData, df: float) -> Reference:
     """The reference that goes with `plain_root`. `df` are those of a linear model with no clusters."""
+    if rows.survey:
+        return DesignDf.of(rows.survey)
     if analysis.model.cluster:
         return FixedDf(int(independent_units(analysis, rows).max()))
     return FixedDf(df if analysis.model.type.least_squares else math.inf)
@@ -176,6 +182,13 @@ class Arms:
             decisions=[decision for fit in fits for decision in fit.decisions],
             checks=[check for fit in fits for check in fit.checks],
         )
+
+    @classmethod
+    def in_domains(cls, fits: Sequence["Arms"], df: float) -> "Arms":
+        """Separate fits in one survey, each with a root by all its clusters. `df` are of their rows together."""
+        root = np.concatenate([fit.root for fit in fits])
+        reference = SeparateFits([fit.reference for fit in fits], root, df)
+        return replace(cls.side_by_side(fits, None), root=root, reference=reference)
 
     def within_groups(self, weights: Floats) -> Floats:
         """Combinations by arms, applied in each group: groups by combinations by the flattened values."""

@@ -9,6 +9,7 @@ from prespec.data.analysis_data import Floats
 from prespec.effects.arms import Arms
 from prespec.effects.propensity import Propensity
 from prespec.effects.proportionality import check_proportionality
+from prespec.effects.weights import BalancingWeights
 from prespec.estimation.checks import PER_PARAMETER, some_of
 from prespec.plan.schema.plan import Analysis
 from prespec.results.base import Check
@@ -19,11 +20,17 @@ POOR_OVERLAP = 0.05  # of an arm's share of the rows: where a stabilised weight 
 LARGE_WEIGHT = 10.0
 SMALL_EFFECTIVE_SHARE = 0.5
 IMBALANCE = 0.1
+REMEDIES = (
+    "A plan can restrict the population; estimate the effect where the arms overlap (effects.target: overlap) or "
+    "in the treated (treated); truncate the weights (effects.truncate); or let a model of the outcome speak for "
+    "such rows (effects.method: doubly_robust)."
+)
 
 
-def with_diagnostics(arms: Arms, analysis: Analysis, propensity: Propensity) -> Arms:
+def with_diagnostics(arms: Arms, analysis: Analysis, weights: BalancingWeights) -> Arms:
+    propensity = weights.propensity
     labels = propensity.rows.labels[propensity.exposure]
-    weights = {label: _weights(propensity, arm) for arm, label in enumerate(labels)}
+    by_arm = {label: _weights(weights, arm) for arm, label in enumerate(labels)}
     overlap = {
         label: {
             among: tuple(np.histogram(chances, BINS, (0, 1), weights=in_arm * propensity.rows.weights)[0])
@@ -31,15 +38,15 @@ def with_diagnostics(arms: Arms, analysis: Analysis, propensity: Propensity) -> 
         }
         for label, chances in zip(labels, propensity.probabilities, strict=True)
     }
-    weighting = Weighting(weights=weights, overlap=overlap, balance=_balance(propensity), imbalance=IMBALANCE)
+    weighting = Weighting(weights=by_arm, overlap=overlap, balance=_balance(weights), imbalance=IMBALANCE)
     checks = [
-        _check_overlap(propensity),
-        _check_weights(weights.values()),
+        _check_overlap(weights),
+        _check_weights(by_arm.values(), stabilised=weights.target == "all"),
         _check_balance(weighting.balance),
         *_check_parameters(propensity),
-        *check_proportionality(analysis, propensity),
+        *check_proportionality(analysis, weights),
     ]
-    return replace(arms, weighting=weighting, checks=checks)
+    return replace(arms, weighting=weighting, checks=checks, decisions=weights.decisions(analysis))
 
 
 def worst_balance(weighting: Weighting) -> Balance:
@@ -51,33 +58,34 @@ def worst_balance(weighting: Weighting) -> Balance:
     )
 
 
-def _weights(propensity: Propensity, arm: int) -> ArmWeights:
-    in_arm = propensity.arm == arm
-    weights, copies = propensity.weights[in_arm], propensity.rows.weights[in_arm]
+def _weights(balancing: BalancingWeights, arm: int) -> ArmWeights:
+    in_arm = (balancing.propensity.arm == arm) & balancing.followed
+    weights, rows = balancing.values[in_arm], balancing.rows.take(in_arm)
+    whole = rows.weights * weights
     return ArmWeights(
-        n=round(copies.sum()),
-        mean=float(copies @ weights / copies.sum()),
+        n=round(rows.frequency.sum()),
+        mean=float(whole.sum() / rows.weights.sum()),
         least=weights.min(),
         greatest=weights.max(),
-        effective_n=float((copies @ weights) ** 2 / (copies @ weights**2)),
+        effective_n=float(whole.sum() ** 2 / np.sum(whole**2 / rows.frequency)),
     )
 
 
-def _balance(propensity: Propensity) -> dict[str, Balance]:
+def _balance(weights: BalancingWeights) -> dict[str, Balance]:
     """Each column of the propensity model, and the reference level that a categorical variable's columns omit."""
-    design, rows = propensity.design, propensity.rows
+    design, rows = weights.propensity.design, weights.rows
     matrix, columns = design.matrix(rows), dict[str, Floats]()
     for term, at in design.columns.items():
         if len(rows.labels.get(term, ())) > 2:
             columns[f"{term}[{rows.labels[term][0]}]"] = (rows[term] == 0) * 1.0
         columns |= dict(zip(design.term_names[term], matrix[:, at].T, strict=True))
-    return {name: _standardised_differences(propensity, column) for name, column in columns.items()}
+    return {name: _standardised_differences(weights, column) for name, column in columns.items()}
 
 
-def _standardised_differences(propensity: Propensity, column: Floats) -> Balance:
+def _standardised_differences(weights: BalancingWeights, column: Floats) -> Balance:
     """The largest between any two arms. Both use the unweighted spread, so that only a change in means shows."""
-    plain = propensity.received * propensity.rows.weights
-    weighted, counts = plain * propensity.weights, plain.sum(axis=1)
+    plain = weights.propensity.received * weights.rows.weights
+    weighted, counts = plain * weights.values, plain.sum(axis=1)
     before, after = plain @ column / counts, weighted @ column / weighted.sum(axis=1)
     squares = (plain * (column - before[:, None]) ** 2).sum(axis=1)
     is_binary = np.isin(column, (0, 1)).all()
@@ -88,30 +96,34 @@ def _standardised_differences(propensity: Propensity, column: Floats) -> Balance
 def _check_parameters(propensity: Propensity) -> list[Check]:
     if not (slopes := len(propensity.design.names)):
         return []
-    fewest = float((propensity.received @ propensity.rows.weights).min())
+    fewest = float((propensity.received @ propensity.rows.frequency).min())
     message = f"The smallest arm has {fewest / slopes:,.1f} rows for each slope of the propensity model."
     few = fewest < PER_PARAMETER * slopes
     advice = f" With fewer than {PER_PARAMETER}, the weights can be unstable." if few else ""
     return [Check.of("Rows per parameter", few, message + advice)]
 
 
-def _check_overlap(propensity: Propensity) -> Check:
-    rows = propensity.rows
-    shares = propensity.received @ rows.weights / rows.weights.sum()
-    count = rows.weights @ (propensity.probabilities < POOR_OVERLAP * shares[:, None]).any(axis=0)
+def _check_overlap(weights: BalancingWeights) -> Check:
+    """A small chance matters only as far as the target holds such rows."""
+    rows, propensity, in_target = weights.rows, weights.propensity, weights.tilt[0]
+    needed = POOR_OVERLAP * propensity.shares[:, None] * in_target / np.average(in_target, weights=rows.weights)
+    count = rows.frequency @ (propensity.probabilities < needed).any(axis=0)
     chance = f"a chance of some arm that is under {POOR_OVERLAP:.0%} of that arm’s share of the rows"
+    if weights.target != "all":
+        chance += ", once their part in the target population is allowed for"
     least = f"The least chance is {propensity.probabilities.min():.2g}."
     if not count:
         return Check.of("Positivity", False, f"No row has {chance}. {least}")
     doubt = "Positivity is in doubt: that arm has few or no rows like these to stand for them."
-    return Check.of("Positivity", True, f"{count:.0f} of the rows have {chance}. {least} {doubt}")
+    return Check.of("Positivity", True, f"{count:.0f} of the rows have {chance}. {least} {doubt} {REMEDIES}")
 
 
-def _check_weights(weights: Collection[ArmWeights]) -> Check:
-    greatest = max(arm.greatest for arm in weights)
+def _check_weights(weights: Collection[ArmWeights], stabilised: bool) -> Check:
+    greatest = max(arm.greatest / (1 if stabilised else arm.mean) for arm in weights)
     share = min(arm.effective_n / arm.n for arm in weights)
     message = (
-        f"The greatest weight is {greatest:.3g}, and the least effective size of an arm is {share:.0%} of its rows."
+        f"The greatest weight is {greatest:.3g}{'' if stabilised else ' times its arm’s mean'}, and the least "
+        f"effective size of an arm is {share:.0%} of its rows."
     )
     extreme = greatest > LARGE_WEIGHT or share < SMALL_EFFECTIVE_SHARE
     advice = " A few rows carry much of the estimate, and its interval may be too narrow." if extreme else ""

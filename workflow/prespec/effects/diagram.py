@@ -2,35 +2,52 @@
 
 from dataclasses import asdict, replace
 
+from prespec.plan.diagram.notation import Sketch
 from prespec.plan.diagram.reading import MAX_SETS_SEARCHED, Reading, read
 from prespec.plan.diagram.roles import confounders, is_collider, position
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.sub_analyses import analysis_with_terms
-from prespec.results.diagram import AdjustmentVerdict, BiasingPath, DiagramResult, DiagramVariable, NotInDiagram, Role
+from prespec.results.diagram import (
+    AdjustmentVerdict,
+    BiasingPath,
+    DiagramEffect,
+    DiagramResult,
+    DiagramVariable,
+    NotInDiagram,
+    Role,
+)
 
 
 def describe_diagram(plan: Plan) -> DiagramResult:
-    reading = read(plan, plan.top_level)
-    assert plan.diagram and reading
-    question, sketch, sets = reading.question, plan.diagram.sketch(), reading.minimal_sets()
-    confounding, ends = confounders(question), (question.exposure, question.outcome)
-    others = [node for node in dict.fromkeys((*sketch.marks, *reading.adjusted)) if node not in ends]
-    causal = {*ends, *(() if question.direct else question.mediators)}
-    return DiagramResult(
-        exposure=question.exposure,
-        outcome=question.outcome,
+    first = read(plan, plan.top_level)
+    assert plan.diagram and first
+    sketch, others = plan.diagram.sketch(), {each.main.id: read(plan, each.main) for each in plan.endpoints[1:]}
+    return DiagramResult.of_parts(
+        _effect(first, sketch),
         effect=plan.diagram.effect,
         nodes=tuple(sketch.marks),
         arrows=tuple(sketch.arrows),
         double_arrows=tuple(sketch.shared),
-        causal_arrows=tuple(arrow for arrow in sketch.arrows if causal.issuperset(arrow)),
         unmeasured=tuple(sketch.marked("unmeasured")),
+        analyses={analysis.id: _verdict(plan, analysis) for analysis in plan.analyses},
+        endpoints={id: _effect(reading, sketch) for id, reading in others.items() if reading},
+    )
+
+
+def _effect(reading: Reading, sketch: Sketch) -> DiagramEffect:
+    question, sets = reading.question, reading.minimal_sets()
+    confounding, ends = confounders(question), (question.exposure, question.outcome)
+    others = [node for node in dict.fromkeys((*sketch.marks, *reading.adjusted)) if node not in ends]
+    causal = {*ends, *(() if question.direct else question.mediators)}
+    return DiagramEffect(
+        exposure=question.exposure,
+        outcome=question.outcome,
+        causal_arrows=tuple(arrow for arrow in sketch.arrows if causal.issuperset(arrow)),
         identified=question.is_identified,
         best_measured=() if question.is_identified else tuple(question.best_measured()),
         minimal_sets=tuple(map(tuple, sets)),
         all_sets_found=len(sets) < MAX_SETS_SEARCHED,
         variables={node: _variable(reading, node, node in confounding) for node in others},
-        analyses={analysis.id: _verdict(plan, analysis) for analysis in plan.analyses},
     )
 
 
@@ -44,7 +61,9 @@ def _variable(reading: Reading, node: str, confounds: bool) -> DiagramVariable:
         role = "confounder"
     elif collides:
         role = "collider"
-    free = node in question.allowed or node in reading.adjusted
+    # While a path is open already, it would be found whatever this variable did.
+    is_closed = not question.open_path(set(reading.adjusted), graph=question.remediable)
+    free = is_closed and (node in question.allowed or node in reading.adjusted)
     path = question.open_path(set(reading.adjusted) ^ {node}, graph=question.remediable) if free else ()
     return DiagramVariable(
         role=role,

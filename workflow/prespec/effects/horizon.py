@@ -49,7 +49,7 @@ def require_follow_up(analysis: Analysis, rows: AnalysisData, within: Sequence[s
 
 def check_follow_up(analysis: Analysis, rows: AnalysisData) -> Check:
     exposure = str(analysis.model.exposure)
-    followed = rows.weights * (rows[str(analysis.model.time)] >= (effects_of(analysis).horizon or 0))
+    followed = rows.frequency * (rows[str(analysis.model.time)] >= (effects_of(analysis).horizon or 0))
     by_arm = exposure in rows.labels
     fewest = np.bincount(rows.groups([exposure] if by_arm else []), followed).min()
     message = f"Those followed to the horizon number {fewest:.0f}{' in the arm that has fewest' if by_arm else ''}."

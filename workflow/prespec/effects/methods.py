@@ -11,10 +11,11 @@ from prespec.effects.arms import Arms, FirthContrasts, effects_of
 from prespec.effects.balance import with_diagnostics
 from prespec.effects.conditional import least_squares_means, reference_grid
 from prespec.effects.direct.compare import compare_directly
-from prespec.effects.propensity import fit_propensity
+from prespec.effects.doubly_robust import augmented_arms
 from prespec.effects.randomisation import allow_for_randomisation
 from prespec.effects.standardise import standardise
 from prespec.effects.weighting import weighted_arms
+from prespec.effects.weights import BalancingWeights
 from prespec.estimation.design import Design
 from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.estimators import estimate_model
@@ -49,11 +50,17 @@ def estimate_arms(
                 is_stratified = effects_of(analysis).randomised_within
                 return allow_for_randomisation(analysis, fitted, arms) if is_stratified else arms
             # With no terms the weights are all alike, and so give the observed proportions.
-            return weighted_arms(analysis, fit_propensity(str(analysis.model.exposure), design, rows))
+            return weighted_arms(analysis, BalancingWeights.of(analysis, design, rows))
         case "weighted":
-            propensity = fit_propensity(str(analysis.model.exposure), design, rows)
-            arms = weighted_arms(analysis, propensity)
-            return with_diagnostics(arms, analysis, propensity) if diagnose else arms
+            weights = BalancingWeights.of(analysis, design, rows)
+            arms = weighted_arms(analysis, weights)
+            return with_diagnostics(arms, analysis, weights) if diagnose else arms
+        case "doubly_robust":
+            weights = BalancingWeights.of(analysis, design, rows)
+            fitted = fitted or estimate_model(analysis, design, rows)
+            assert isinstance(fitted, FittedRegression)
+            arms = augmented_arms(analysis, fitted, weights)
+            return with_diagnostics(arms, analysis, weights) if diagnose else arms
         case "direct":
             return compare_directly(analysis, rows)
         case _:

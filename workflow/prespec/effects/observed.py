@@ -19,9 +19,9 @@ def count_arms(analysis: Analysis, rows: AnalysisData) -> dict[str, ArmCount]:
     events = rows[str(model.outcome)] * (rows[str(model.time)] <= horizon if horizon else 1)
     for level, label in enumerate(rows.labels.get(str(model.exposure), ())):
         in_arm = rows[str(model.exposure)] == level
-        weights = rows.weights * in_arm
+        weights = rows.frequency * in_arm
         counts[label] = ArmCount(
-            n=round(rows.take(in_arm).without_later_visits().weights.sum()),
+            n=round(rows.take(in_arm).without_later_visits().frequency.sum()),
             events=round(float(weights @ events)) if model.has_events else None,
             time=float(weights @ (rows[model.time] - entry)) if model.time else None,
         )
@@ -33,6 +33,7 @@ def describe_outcome(analysis: Analysis, rows: AnalysisData) -> dict[str, Numeri
     exposure, described = str(analysis.model.exposure), {}
     for level, label in enumerate(rows.labels.get(exposure, ())):
         in_arm = rows[exposure] == level
-        seen = np.repeat(rows[str(analysis.model.outcome)][in_arm], rows.weights[in_arm].astype(int))
-        described[label] = numeric_summary(seen)
+        at = np.repeat(np.flatnonzero(in_arm), rows.frequency[in_arm].astype(int))
+        weights = None if rows.sampling_weights is None else rows.sampling_weights[at]
+        described[label] = numeric_summary(rows[str(analysis.model.outcome)][at], weights)
     return described

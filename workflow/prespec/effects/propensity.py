@@ -37,40 +37,49 @@ class Propensity:
         return (self.arm == np.arange(len(self.probabilities))[:, None]) * 1.0
 
     @cached_property
-    def weights(self) -> Floats:
-        """Stabilised: the arm's share of all rows, over the row's chance of being in it."""
-        shares = self.received @ self.rows.weights / self.rows.weights.sum()
-        return shares[self.arm] / (self.received * self.probabilities).sum(axis=0)
+    def shares(self) -> Floats:
+        """Each arm's, of all the rows."""
+        return self.received @ self.rows.weights / self.rows.weights.sum()
 
     @cached_property
-    def weighted_rows(self) -> AnalysisData:
-        return self.rows.weighted_by(self.weights)
+    def own_chances(self) -> Floats:
+        return (self.received * self.probabilities).sum(axis=0)
 
     @cached_property
     def scores(self) -> Floats:
         """Parameters by rows, for one copy of each row."""
-        return ((self.received - self.probabilities)[1:, None] * self.columns).reshape(-1, len(self.rows))
+        return self._gradient(self.received)
+
+    def _gradient(self, powers: Floats) -> Floats:
+        """Parameters by rows: that of the logarithm of the product of the chances, each raised to its power."""
+        by_log_odds = powers - powers.sum(axis=0) * self.probabilities
+        return (by_log_odds[1:, None] * self.columns).reshape(-1, len(self.rows))
 
     @cached_property
     def information(self) -> Floats:
         return multinomial_information(self.columns.T, self.probabilities[1:], self.rows.weights)
 
-    def allow_for_estimation(self, influence: Floats, unit: Index | None = None, extent: float = 1.0) -> Floats:
-        """Adds, to an influence that takes the weights as known, each row's influence through the others' weights.
+    def through_fit(self, influence: Floats, powers: Floats, unit: Index | None, extent: float) -> Floats:
+        """What each row adds to `influence` by moving this fit, where a weight holds the chances to these powers.
 
         The plain formula overlooks that a fit draws a rare row's own weight down, and so understates the variance.
         Given each row's independent unit, the model is taken without that unit, to first order, as by a jackknife.
         An `extent` of a half goes half way there, as HC2 does towards HC3.
         """
-        by_log_weight, counts = influence * self.rows.weights, self.received @ self.rows.weights
+        gradient = self._gradient(powers)
+        by_parameters = (influence * self.rows.weights) @ gradient.T
         moves = np.linalg.solve(self.information, self.scores).astype(float, copy=False)
-        through_shares = by_log_weight @ self.received.T @ (self.received / counts[:, None] - 1 / counts.sum())
-        if unit is not None:
-            totals = cluster_totals(moves, unit)[:, unit]
-            stretch = 1 / (1 - self._leverage(totals, unit))
-            influence = influence * (1 + extent * stretch * np.einsum("ij,ij->j", self.scores, totals))
-            moves = moves * (1 + extent * (stretch - 1))
-        return influence - by_log_weight @ self.scores.T @ moves + through_shares
+        if unit is None:
+            return by_parameters @ moves
+        totals = cluster_totals(moves, unit)[:, unit]
+        stretch = 1 / (1 - self._leverage(totals, unit))
+        through_own_weight = -influence * extent * stretch * np.einsum("ij,ij->j", gradient, totals)
+        return through_own_weight + by_parameters @ (moves * (1 + extent * (stretch - 1)))
+
+    def through_shares(self, influence: Floats) -> Floats:
+        """What each row adds to `influence` by moving `shares`, where those stabilise the weights."""
+        counts = self.received @ self.rows.weights
+        return (influence * self.rows.weights) @ self.received.T @ (self.received / counts[:, None] - 1 / counts.sum())
 
     def _leverage(self, moves: Floats, unit: Index) -> Floats:
         """The share of the information that each row's unit holds, along the direction in which it moves the fit."""
@@ -88,14 +97,21 @@ def fit_propensity(exposure: str, design: Design, rows: AnalysisData) -> Propens
         raise FitFailure("absent level", f"No row has the level {absent[0]} of the exposure {exposure}.")
     if gap := missing_arm(exposure, design.terms, rows):
         raise _no_overlap(gap)
+    propensity, separating = fit_chances(exposure, design, rows)
+    if separating:
+        raise _no_overlap(f"{separating} all but determines {exposure} in some rows")
+    return propensity
+
+
+def fit_chances(name: str, design: Design, rows: AnalysisData) -> tuple[Propensity, str | None]:
+    """The model of a variable with levels, and any term that drives some chances to 0."""
     basis = find_basis(design, rows, orthogonal=True)
     columns = np.vstack([np.ones(len(rows)), basis.columns.T])
-    indicators = rows[exposure] == np.arange(1, len(rows.labels[exposure]))[:, None]
+    indicators = rows[name] == np.arange(1, len(rows.labels[name]))[:, None]
     fit = fit_multinomial(columns.T, indicators * 1.0, rows.weights, TOLERANCE)
-    if not fit.converged or np.abs(fit.last_step @ columns).max() > STILL_MOVING:
-        term = _separating_term(design, basis, fit.last_step)
-        raise _no_overlap(f"{term} all but determines {exposure} in some rows")
-    return Propensity(exposure, design, rows, columns, softmax(log_odds(fit.coefficients, columns.T), axis=0))
+    model = Propensity(name, design, rows, columns, softmax(log_odds(fit.coefficients, columns.T), axis=0))
+    is_finite = fit.converged and np.abs(fit.last_step @ columns).max() <= STILL_MOVING
+    return model, None if is_finite else _separating_term(design, basis, fit.last_step)
 
 
 def missing_arm(exposure: str, terms: Sequence[str], rows: AnalysisData) -> str | None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.effects.arms import effects_of
-from prespec.effects.propensity import Propensity
 from prespec.effects.weighting import marginal_means, marginal_model, weighted_errors
+from prespec.effects.weights import BalancingWeights
 from prespec.errors import FitFailure
 from prespec.estimation.diagnostics.score_test import ALPHA
 from prespec.estimation.wald import chi_squared_test
@@ -15,23 +15,23 @@ from prespec.results.base import Check
 LEAST_SIDE = 5  # rows of each arm on each side of a cut
 
 
-def check_proportionality(analysis: Analysis, propensity: Propensity) -> list[Check]:
+def check_proportionality(analysis: Analysis, weights: BalancingWeights) -> list[Check]:
     """Wald's test that the parts' ratios are equal, with errors that allow for the weights and any clusters."""
     match effects_of(analysis).measure:
         case "hazard_ratio":
             title, between, parts = "Proportional hazards", "before and after the median event time", _by_period
-        case "common_odds_ratio" if len(propensity.rows.labels[str(analysis.model.outcome)]) > 2:
+        case "common_odds_ratio" if len(weights.rows.labels[str(analysis.model.outcome)]) > 2:
             title, between, parts = "Proportional odds", "at each cut of the outcome", _by_cut
         case _:
             return []
     try:
-        found = parts(analysis, propensity.weighted_rows)
+        found = parts(analysis, weights.weighted_rows)
     except FitFailure:
         found = []
     if len(found) < 2:
         return [Check.of(title, True, "These rows cannot test the assumption of the weighted model.")]
     gaps, by_weight = (np.concatenate(np.diff(each, axis=0)) for each in zip(*found, strict=True))
-    root = weighted_errors(analysis, propensity, by_weight)[0]
+    root = weighted_errors(analysis, weights, by_weight)[0]
     p = chi_squared_test(gaps @ np.linalg.pinv(root @ root.T, hermitian=True) @ gaps, len(gaps)).p
     assert p is not None
     verdict = "rejects" if p < ALPHA else "does not reject"

@@ -1,4 +1,4 @@
-"""Standardisation: the model's predictions under each arm, averaged over all rows.
+"""Standardisation: the model's predictions under each arm, averaged over the target population.
 
 A row moves an average twice: as one of the rows averaged, and through the fit. The sum is the influence function,
 whose variance assumes neither that the model is right nor that the covariates are fixed.
@@ -21,6 +21,7 @@ from prespec.effects.arms import (
 )
 from prespec.effects.horizon import require_horizon
 from prespec.effects.reference import Capped, ThroughParameters, reference_of_means
+from prespec.effects.weights import target_rows
 from prespec.estimation.clustered.gee import FittedGEE
 from prespec.estimation.clusters import residual_share
 from prespec.estimation.correction import Correction
@@ -34,14 +35,14 @@ def standardise(analysis: Analysis, estimate: FittedRegression, groups: Sequence
     rows, horizon = estimate.fit.rows, effects_of(analysis).horizon
     if horizon:
         require_horizon(analysis, rows)
-    averages = []
+    averages, target = [], target_rows(analysis, rows)
     for value in arms_of(analysis, rows).values():
         X = estimate.fit.design.matrix(rows.replace({str(analysis.model.exposure): value}))
-        averages.append([estimate.average_prediction(X, group, horizon) for group in groups])
+        averages.append([estimate.average_prediction(X, group & target, horizon) for group in groups])
     values, direct, gradient = (
         np.array([[each[part] for each in arm] for arm in averages]).swapaxes(0, 1) for part in range(3)
     )
-    moves = _influence_on_parameters(estimate)
+    moves = influence_on_parameters(estimate)
     if not is_corrected(analysis):
         root = plain_root(analysis, rows, direct + gradient @ moves)
         return Arms(values, root, plain_reference(analysis, rows, estimate.residual_df), on_link_scale=False)
@@ -63,7 +64,7 @@ def _is_hc3(estimate: FittedRegression) -> bool:
     return estimate.fit.model.is_robust and estimate.cluster is None and estimate.influence.leverage is not None
 
 
-def _influence_on_parameters(estimate: FittedRegression) -> Floats:
+def influence_on_parameters(estimate: FittedRegression) -> Floats:
     """Parameters by rows. The information is the observed one, since the expected one presumes the model."""
     if isinstance(estimate, FittedGEE):
         return estimate.pulls_on_parameters()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -105,7 +105,7 @@ def usable_levels(
 
 
 def _size(rows: AnalysisData) -> int:
-    return round(rows.without_later_visits().weights.sum())
+    return round(rows.without_later_visits().frequency.sum())
 
 
 def _require_rows(analysis: Analysis, rows: AnalysisData) -> None:
@@ -166,6 +166,9 @@ def _fit_each(
     if uneven:
         message = f"After weighting, the arms still differ where {labelled(name, design)} is {some_of(uneven)}."
         found.check = Check.of("Balance within subgroups", True, message)
+    if fits and (survey := levels[next(iter(fits))].survey):
+        occupied = np.concatenate([rows.survey.cluster for label in fits if (rows := levels[label]).survey])
+        return Arms.in_domains(list(fits.values()), replace(survey, cluster=occupied).df)
     cluster = analysis.model.cluster
     clusters = [np.unique(levels[label][cluster]) for label in fits] if cluster else None
     return Arms.side_by_side(list(fits.values()), clusters) if fits else None

@@ -1,4 +1,4 @@
-"""Inverse-probability weighting: each arm's outcome, with its rows weighted to resemble the whole population."""
+"""Inverse-probability weighting: each arm's outcome, with its rows weighted to resemble the target population."""
 
 import math
 
@@ -17,9 +17,9 @@ from prespec.effects.arms import (
     plain_root,
 )
 from prespec.effects.horizon import require_horizon
-from prespec.effects.propensity import Propensity
 from prespec.effects.reference import reference_of_means
 from prespec.effects.score import is_rate
+from prespec.effects.weights import BalancingWeights
 from prespec.errors import FitFailure
 from prespec.estimation.clusters import residual_share
 from prespec.estimation.follow_up import FollowUp
@@ -31,49 +31,47 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import is_corrected
 
 
-def weighted_arms(analysis: Analysis, propensity: Propensity) -> Arms:
+def weighted_arms(analysis: Analysis, weights: BalancingWeights) -> Arms:
     if effects_of(analysis).horizon:
-        require_horizon(analysis, propensity.rows)
+        require_horizon(analysis, weights.rows)
     on_link_scale = effects_of(analysis).measure in MEASURES_WITHOUT_MEANS
-    values, by_weight = (marginal_model if on_link_scale else marginal_means)(analysis, propensity.weighted_rows)
-    root, reference = weighted_errors(analysis, propensity, by_weight)
-    sizes = _kish_sizes(analysis, propensity) if has_score_intervals(analysis, propensity.rows) else ()
+    values, by_weight = (marginal_model if on_link_scale else marginal_means)(analysis, weights.weighted_rows)
+    root, reference = weighted_errors(analysis, weights, by_weight)
+    sizes = kish_sizes(analysis, weights) if has_score_intervals(analysis, weights.rows) else ()
     return Arms(values[None], root[None], reference, on_link_scale, kish_sizes=sizes)
 
 
-def weighted_errors(analysis: Analysis, propensity: Propensity, by_weight: Floats) -> tuple[Floats, Reference]:
+def weighted_errors(analysis: Analysis, weights: BalancingWeights, by_weight: Floats) -> tuple[Floats, Reference]:
     """From values' derivatives by the rows' weights: a root of their covariance, and the reference for the arms."""
-    rows, influence = propensity.rows, by_weight * propensity.weights
+    rows, propensity, influence = weights.rows, weights.propensity, weights.in_all_rows(by_weight) * weights.values
     if not is_corrected(analysis):
-        df = rows.weights.sum() - len(propensity.probabilities)
-        return plain_root(analysis, rows, propensity.allow_for_estimation(influence)), plain_reference(
-            analysis, rows, df
-        )
+        df = float(rows.weights @ weights.followed) - len(propensity.probabilities)
+        return plain_root(analysis, rows, weights.allow_for_estimation(influence)), plain_reference(analysis, rows, df)
     unit = independent_units(analysis, rows)
     left_out = unit if propensity.design.terms else None
     if has_binomial_variance(analysis, rows):
-        return propensity.allow_for_estimation(influence, left_out), FixedDf(math.inf)
+        return weights.allow_for_estimation(influence, left_out), FixedDf(math.inf)
     # With t, and the arms' own leverage, the whole jackknife would make intervals too wide.
-    influence = propensity.allow_for_estimation(influence, left_out, extent=0.5)
+    influence = weights.allow_for_estimation(influence, left_out, extent=0.5)
     # A unit's share of its arm is its leverage: the arm's mean is drawn that far towards it.
-    shares, time = _shares(analysis, propensity)
+    shares, time = _shares(analysis, weights)
     leverage = cluster_totals(shares, unit)[propensity.arm, unit]
     influence /= np.sqrt(residual_share(leverage))
     return cluster_totals(influence, unit), reference_of_means(shares / np.sqrt(time), unit)
 
 
-def _shares(analysis: Analysis, propensity: Propensity) -> tuple[Floats, Floats]:
+def _shares(analysis: Analysis, weights: BalancingWeights) -> tuple[Floats, Floats]:
     """Arms by rows: each row's share of its arm's weight; and the follow-up that a rate counts, or else ones."""
-    model, rows, effects = analysis.model, propensity.rows, effects_of(analysis)
+    model, rows, effects = analysis.model, weights.rows, effects_of(analysis)
     time = rows[model.time] if model.time and is_rate(str(effects.measure)) else np.ones(len(rows))
-    mass = propensity.received * propensity.weighted_rows.weights * time
+    mass = weights.propensity.received * rows.weights * weights.values * time
     if effects.horizon:
         mass *= (rows[str(model.time)] >= effects.horizon) | (FollowUp.of(model, rows).ends_in_event == 1)
     return mass / mass.sum(axis=1, keepdims=True), time
 
 
-def _kish_sizes(analysis: Analysis, propensity: Propensity) -> list[KishSize]:
-    (shares, time), unit = _shares(analysis, propensity), independent_units(analysis, propensity.rows)
+def kish_sizes(analysis: Analysis, weights: BalancingWeights) -> list[KishSize]:
+    (shares, time), unit = _shares(analysis, weights), independent_units(analysis, weights.rows)
     totals = cluster_totals(shares, unit)
     seen = totals > 0
     mean_time = np.where(seen, cluster_totals(shares * time, unit), 1) / np.where(seen, totals, 1)

@@ -33,7 +33,7 @@ def cells_of(model: Model, term: str, rows: AnalysisData) -> list[Cell]:
     y = outcome_of(model, rows)
 
     def totals(values: Floats | float) -> list[float]:
-        return np.bincount(cell, rows.weights * values, minlength=prod(sizes)).tolist()
+        return np.bincount(cell, rows.frequency * values, minlength=prod(sizes)).tolist()
 
     counts = zip(totals(1.0), totals(1.0 * (y == 0)), totals(1.0 * (y == y.max())), totals(y), strict=True)
     return [

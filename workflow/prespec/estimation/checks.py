@@ -84,11 +84,11 @@ def _per_parameter(model: Model, design: Design, rows: AnalysisData) -> Check | 
     """Against Harrell's limiting sample size for each kind of outcome."""
     if not (slopes := len(design.names)):
         return None
-    y, n = outcome_of(model, rows), rows.weights.sum()
-    events = rows.weights @ y
+    y, n = outcome_of(model, rows), rows.frequency.sum()
+    events = rows.frequency @ y
     size, unit = n, "observations"
     if model.response is ORDERED:
-        size, unit = n - np.sum(np.bincount(y.astype(np.intp), rows.weights) ** 3) / n**2, "effective observations"
+        size, unit = n - np.sum(np.bincount(y.astype(np.intp), rows.frequency) ** 3) / n**2, "effective observations"
     elif model.response is BINARY and events > n / 2:
         size, unit = n - events, "non-events"
     elif model.has_events and events <= n:

@@ -99,7 +99,7 @@ def _indicators(name: str, variable: Variable, x: Floats) -> Floats:
 
 
 def _knots(name: str, count: int, rows: AnalysisData, log: Log) -> tuple[float, ...]:
-    copies = np.ceil(rows.weights).astype(np.intp)
+    copies = np.ceil(rows.frequency).astype(np.intp)
     copies[np.isnan(rows[name])] = 0
     knots = place_knots(rows[name], copies, count)
     if len(knots) < 3:

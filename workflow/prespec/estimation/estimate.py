@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -40,7 +40,7 @@ from prespec.results.base import Check
 from prespec.results.decisions import Decision
 from prespec.results.diagnostics import Diagnostics, ResidualPlots
 from prespec.results.estimates import Coefficient, JointTest
-from prespec.results.fit import FitStatistics
+from prespec.results.fit import FitStatistics, StandardErrors
 
 
 class AveragePrediction(NamedTuple):
@@ -72,7 +72,7 @@ class FittedRegression(FittedModel):
         return self.fit.regression
 
     @property
-    def standard_errors(self) -> Literal["model", "robust", "cluster"]:
+    def standard_errors(self) -> StandardErrors:
         if self.cluster is not None:
             return "cluster"
         if self.model.standard_errors == "by_dispersion":
@@ -172,16 +172,18 @@ class FittedRegression(FittedModel):
 
     def average_prediction(self, X: Floats, group: Mask, horizon: float | None = None) -> AveragePrediction:
         """Over a group of the rows, had they the design X: a mean, a risk, or all their events over all their time."""
-        glm, time = self.fit.likelihood, self.model.person_time
+        time, (predicted, by_parameters) = self.model.person_time, self.predicted_means(X)
+        mean, direct, share = self._average(predicted, np.where(group, self.rows[time] if time else 1.0, 0))
+        return AveragePrediction(mean, direct, share @ by_parameters)
+
+    def predicted_means(self, X: Floats) -> tuple[Floats, Floats]:
+        """Those of rows with the design X and no offset; and their derivatives, rows by parameters."""
+        glm = self.fit.likelihood
         assert isinstance(glm, GLM), "a family with no link to its mean says how to average"
-        linear = self.regression.nuisance["intercept"] + X @ self.regression.slopes
-        mean, direct, share = self._average(
-            glm.link.inverse(linear), np.where(group, self.rows[time] if time else 1.0, 0)
-        )
-        by_eta = share * glm.link.derivative(linear)
-        gradient = self.on_slopes(by_eta @ X)
-        gradient[0] = by_eta.sum()
-        return AveragePrediction(mean, direct, gradient)
+        linear, columns = self.regression.nuisance["intercept"] + X @ self.regression.slopes, self.on_slopes(X)
+        columns[:, 0] = 1
+        columns *= glm.link.derivative(linear)[:, None]
+        return glm.link.inverse(linear), columns
 
     def _average(self, predicted: Floats, size: Floats) -> tuple[float, Floats, Floats]:
         """The mean with each row counted by its size, each row's direct pull on it, and each row's share in it."""

@@ -1,6 +1,7 @@
 """The one place where an analysis's model is given its estimator."""
 
 from pkgutil import resolve_name
+from typing import Any
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.design import Design
@@ -32,4 +33,12 @@ def has_row_likelihood(model: Model) -> bool:
 
 def estimate_model(analysis: Analysis, design: Design, rows: AnalysisData) -> FittedModel:
     """`design` has its knots placed. Raises FitFailure."""
-    return resolve_name(estimator_name(analysis.model)).of(analysis.model, design, rows, analysis.inference)
+    return estimator_of(analysis.model, rows).of(analysis.model, design, rows, analysis.inference)
+
+
+def estimator_of(model: Model, rows: AnalysisData) -> Any:
+    """A survey's design belongs to the rows, and not to the model."""
+    if not rows.survey:
+        return resolve_name(estimator_name(model))
+    assert has_row_likelihood(model) and model.type.takes_survey, "`check` lets no other model meet a survey"
+    return resolve_name("prespec.estimation.survey:FittedSurvey")

@@ -62,6 +62,8 @@ class ModelType:
     """That of the error, where the outcome can be seen as a measurement on the link scale that passes a threshold."""
     penalisable: bool = False
     """Has a penalised fit and a deviance to cross-validate, which penalties and averages need."""
+    takes_survey: bool = False
+    """Its scores by row, with sampling weights, are known to give a survey's linearised errors."""
     simulation: str | None = None
     """A sentence on how its outcome is simulated, if it can be."""
     few_rows: tuple[int, int] | None = None

@@ -32,6 +32,8 @@ def _model(model: Model, plan: Plan, analysis: Analysis) -> Model:
         defaults["ties"] = "breslow" if analysis.penalty or model.type.subdistribution else "efron"
     if model.cluster and not model.cluster_errors:
         defaults["cluster_errors"] = "cr2"
+    if plan.survey:  # whose design gives the errors
+        return model.model_copy(update=defaults)
     needs_robust = model.type.subdistribution or _models_a_risk_as_a_count(model, plan)
     if model.is_robust or (needs_robust and "standard_errors" not in model.model_fields_set):
         defaults["standard_errors"] = "robust"
@@ -51,7 +53,7 @@ def _models_a_risk_as_a_count(model: Model, plan: Plan) -> bool:
 
 def _effects(effects: Effects, plan: Plan, analysis: Analysis) -> Effects:
     conditional = effects.method == "conditional"
-    plain = conditional or analysis.model.cluster_errors == "sandwich"
+    plain = conditional or plan.survey or analysis.model.cluster_errors == "sandwich"
     defaults = {
         "interval": effects.interval or ("wald" if plain else "score"),
         "subgroup_models": effects.subgroup_models or ("shared" if conditional else "separate"),

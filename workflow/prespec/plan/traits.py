@@ -65,7 +65,9 @@ def is_corrected(analysis: Analysis) -> bool:
 def compares_proportions(analysis: Analysis) -> bool:
     """Whether the effects are those of the arms' observed proportions, with no adjustment."""
     effects = analysis.effects
-    if not effects or effects.interval != "score" or is_adjusted(analysis) or effects.randomised_within:
+    if not effects or effects.interval != "score" or is_adjusted(analysis):
+        return False
+    if effects.randomised_within or effects.loss_weights:
         return False
     return effects.measure in RISK_MEASURES and not (effects.horizon or analysis.model.is_gee)
 

@@ -41,6 +41,10 @@ def use_by(plan: Plan, analysis: Analysis, data_set: str) -> DataUse:
     return DataUse(filters(plan, analysis, data_set), records, variables, analysis)
 
 
+def summary_filters(plan: Plan, summary: Summary) -> tuple[Filter, ...]:
+    return (*sampled(plan, str(plan.development)), *summary.population)
+
+
 def summary_uses(plan: Plan, summary: Summary) -> Iterator[DataUse]:
     """The first is the summary's own. A condition that only divides its participants excuses no bad value."""
 
@@ -50,7 +54,7 @@ def summary_uses(plan: Plan, summary: Summary) -> Iterator[DataUse]:
         variables = plan.variables_of(records.source) if records else plan.participant_variables
         return DataUse(rules, records, with_sources(wanted, variables))
 
-    own = summary.population
+    own = summary_filters(plan, summary)
     yield replace(use(own, summary.records, *summary.variables_used()), summary=summary)
     yield use(own, None, summary.by, summary.time)
     if stated := summary.disposition:
@@ -91,7 +95,13 @@ def set_filter(plan: Plan, name: str | None) -> tuple[Filter, ...]:
 
 def filters(plan: Plan, analysis: Analysis, data_set: str) -> tuple[Filter, ...]:
     own = plan.data[data_set].population
-    return analysis.population if own is None else own
+    return (*sampled(plan, data_set), *(analysis.population if own is None else own))
+
+
+def sampled(plan: Plan, data_set: str) -> tuple[Filter, ...]:
+    """In a survey, a weight of 0 says that someone is outside the sample to be analysed."""
+    survey = plan.data[data_set].survey
+    return (Filter(keep=f"{survey.weights} > 0", reason="Positive sampling weight"),) if survey else ()
 
 
 def imputes(plan: Plan, analysis: Analysis, data_set: str) -> bool:
@@ -120,6 +130,8 @@ def needed_variables(plan: Plan, analysis: Analysis, data_set: str) -> dict[str,
         filtering += names(records.keep)
     if data_set == plan.development:
         filtering += [name for event in analysis.intercurrent for name in event.variables_used()]
+    if survey := plan.data[data_set].survey:
+        filtering += survey.variables_used()
     return with_sources((*filtering, *row_variables(plan, analysis, data_set)), plan.variables_of(data_set))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from prespec.families.responses import COUNT
+from prespec.plan.schema.data import Survey
 from prespec.plan.schema.model import Shape, parts
 from prespec.plan.schema.plan import TOP_LEVEL, Analysis, Plan
 from prespec.plan.schema.presentation import Presentation
@@ -12,7 +13,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.plan.traits import has_inference
 from prespec.plan.wording import STATUSES
 from prespec.register.entries import Entry
-from prespec.report import numbers
+from prespec.report import numbers, survey_words
 from prespec.report.blocks import Paragraph
 from prespec.report.dropout_words import handling
 from prespec.report.repeated_words import DF_NAMES, MODEL_NAME, covariance_name
@@ -48,6 +49,7 @@ class AnalysisReport:
     stored: AnalysisResult | FailedAnalysis | None  # None in the plan document
     called: str = ""  # its title or id; nothing for the only primary analysis, unless that has a title
     binary_outcome: bool = False
+    survey: Survey | None = None  # the design of its data
 
     @property
     def result(self) -> AnalysisResult | None:
@@ -180,6 +182,8 @@ class AnalysisReport:
             return f"{self.level} normal confidence intervals from jackknife standard errors"
         if model.repeated and not self.is_imputed:
             return f"{self.level} {DF_NAMES[model.repeated.df]} confidence intervals"
+        if self.survey:
+            return f"{self.level} design-based confidence intervals"
         has_df = any(each.df is not None for each in coefficients.values())
         is_corrected = model.cluster_errors == "cr2" or (model.random and model.small_sample == "corrected")
         uses_t = has_df or (model.type.least_squares and not model.is_gee) or is_corrected or self.is_pooled
@@ -189,7 +193,7 @@ class AnalysisReport:
     def has_robust_errors(self) -> bool:
         """As planned, or because the counts proved overdispersed."""
         fit = self.result and self.result.fit
-        return self.spec.model.is_robust or bool(fit and fit.standard_errors != "model")
+        return self.spec.model.is_robust or bool(fit and fit.standard_errors in ("robust", "cluster"))
 
     @property
     def interval_method(self) -> str:
@@ -230,7 +234,7 @@ class Report:
             is_alone = sum(each.role == "primary" for each in self.plan.analyses) == 1
             called = "" if is_alone else self.plan.endpoint or self.label(spec.model.outcome or spec.id)
         is_binary = bool(outcome and outcome.type == "binary")
-        return AnalysisReport(key, spec, self.results.analyses.get(key), called, is_binary)
+        return AnalysisReport(key, spec, self.results.analyses.get(key), called, is_binary, self.plan.survey)
 
     @property
     def primary(self) -> AnalysisReport:
@@ -444,6 +448,8 @@ class Report:
             notes.append(f"{capitalised(records)}.")
         if model:
             notes.append(f"Model: {self.model(analysis) if model is True else model}.")
+        if survey := analysis.survey:
+            notes.append(f"Survey, weighted by {self.label(survey.weights)}. {survey_words.UNWEIGHTED}")
         if intervals is True and not has_inference(analysis.spec):
             intervals = False
         if intervals:

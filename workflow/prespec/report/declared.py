@@ -12,6 +12,7 @@ from prespec.report.context import AnalysisReport, Report
 from prespec.report.direct_words import interval_kind, planned_test
 from prespec.report.repeated_words import at_visits
 from prespec.report.statements import named
+from prespec.report.weighting_words import IN_TARGET, TARGET_NAMES, weights_name
 from prespec.report.words import Scale
 from prespec.results.estimates import Contrast, HypothesisTest
 
@@ -35,10 +36,11 @@ def declared_scale(report: Report, analysis: AnalysisReport) -> Scale:
     if not (effects := analysis.spec.effects):
         return replace(analysis.scale, decimals=decimals)
     scale = analysis.scale if effects.measure == "hazard_ratio" else measure_scale(effects.measure)
-    method = "" if effects.method in ("conditional", "direct") else f"{effects.method} "
+    method = "" if effects.method in ("conditional", "direct") else f"{effects.method.replace('_', ' ')} "
     if (effects.method, effects.measure) == ("standardised", "mean_difference"):
         method = "marginal "  # a standardised mean difference would be read as Cohen's d
-    return replace(scale, name=f"{method}{scale.name}{at_horizon(report, analysis)}", decimals=decimals)
+    name = f"{method}{scale.name}{at_horizon(report, analysis)}{IN_TARGET[effects.target]}"
+    return replace(scale, name=name, decimals=decimals)
 
 
 def _planned_decimals(report: Report, analysis: AnalysisReport) -> int | None:
@@ -154,10 +156,13 @@ def effect_source(report: Report, analysis: AnalysisReport) -> str:
         return f"{compared}, as observed" + (f" within {report.terms(model.strata)}" if model.strata else "")
     if is_plain_proportions(report, analysis):
         return f"{compared}, as observed"
+    over = f"the {report.noun} analysed" if effects.target == "all" else TARGET_NAMES[effects.target]
     if effects.method == "standardised":
-        return f"{report.model(analysis)}, with predictions averaged over the {report.noun} analysed"
+        return f"{report.model(analysis)}, with predictions averaged over {over}"
     terms = [term for term in analysis.terms if model.exposure not in parts(term)]
-    weights = f"inverse-probability weights from {named(report, terms)}" if terms else "equal weights"
+    weights = weights_name(effects, named(report, terms))
+    if effects.method == "doubly_robust":
+        return f"{report.model(analysis)}, with predictions averaged over {over} and corrected by {weights}"
     return f"{compared}, with {weights}"
 
 
@@ -180,6 +185,8 @@ def _intervals(report: Report, analysis: AnalysisReport) -> str:
     if is_plain_proportions(report, analysis):
         return f"{analysis.level} Miettinen–Nurminen score confidence intervals"
     errors = f"{'cluster-robust ' if model.cluster else ''}influence-function standard errors"
+    if report.plan.survey:
+        errors = "design-based standard errors"
     if effects.randomised_within:
         errors = f"standard errors for randomisation within {report.terms(effects.randomised_within)}"
     pooled = ", pooled by Rubin’s rules" if analysis.is_pooled else ""

@@ -5,7 +5,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.records import Records
 from prespec.plan.schema.variables import Filter
 from prespec.plan.traits import has_inference, is_direct, is_weighted
-from prespec.report import cluster_words, cohort_words, numbers, repeated_words
+from prespec.report import cluster_words, cohort_words, numbers, repeated_words, survey_words
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.words import joined, listed
 
@@ -32,12 +32,18 @@ def population(report: Report, spec: Analysis) -> Statements:
     if not spec.population:
         rows = f"all {report.noun} in the data"
     complete = report.say("methods.complete_cases")
+    if spec.effects and spec.effects.loss_weights:
+        complete = (
+            "Those who lack the exposure or a term are left out. Those who lack only the outcome are not counted as "
+            "analysed, but the weights of the effects allow for them."
+        )
     if spec.model.repeated:
         complete = repeated_words.MISSING
     elif spec.model.within:
         complete = report.say("methods.complete_visits")
     return {
         "rows": f"The analysis takes {rows}.",
+        "survey": survey_words.design_statement(survey, report.label) if (survey := report.plan.survey) else "",
         "records": _records(spec.records, spec.model) if spec.records else "",
         "missing": complete if spec.missing.method == "complete_case" else "",
     }
@@ -65,6 +71,7 @@ def model(report: Report, spec: Analysis) -> Statements:
         "exposure": exposure,
         "terms": _terms(report, spec),
         "pooling": pooling,
+        "quantiles": survey_words.QUANTILES if report.plan.survey and stated.shape else "",
         "shapes": " ".join(_shape(report.label(name), shape) for name, shape in stated.shape.items()),
     }
 
@@ -96,9 +103,9 @@ def inference(report: Report, analysis: AnalysisReport) -> Statements:
         own = report.say("methods.weighted_intervals")
         return {"intervals": own, "separation": _separation(spec.model), "signs": _signs(report, analysis)}
     return {
-        "errors": _errors(report, spec.model),
+        "errors": survey_words.ERRORS if report.plan.survey else _errors(report, spec.model),
         "intervals": f"Coefficients have {analysis.plain_intervals} and two-sided p-values.",
-        "tests": _tests(spec),
+        "tests": survey_words.TESTS if report.plan.survey else _tests(spec),
         "separation": _separation(spec.model),
         "signs": _signs(report, analysis),
     }

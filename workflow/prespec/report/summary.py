@@ -92,8 +92,10 @@ def _adjustment(report: Report, analysis: AnalysisReport) -> str:
         method = f"a {analysis.regression}" + (f", adjusted for {report.terms(covariates)}" if covariates else "")
     elif others:
         method = "inverse-probability weighting" if is_weighted(analysis.spec) else f"{analysis.regression}, adjusted"
+        if analysis.spec.effects and analysis.spec.effects.method == "doubly_robust":
+            method = f"{analysis.regression} and inverse-probability weighting, each adjusted"
         method += f" for {named}"
-    elif is_direct(analysis.spec):
+    elif is_direct(analysis.spec) or (analysis.spec.effects and analysis.spec.effects.loss_weights):
         method = "the arms as observed"
     elif is_weighted(analysis.spec) or (analysis.spec.effects and is_plain_proportions(report, analysis)):
         method = "the arms as observed, with no adjustment"
@@ -101,6 +103,10 @@ def _adjustment(report: Report, analysis: AnalysisReport) -> str:
         method = f"{analysis.regression} with no other term"
     strata = f", stratified by {report.terms(model.strata)}" if model.strata else ""
     imputed = ", with missing values imputed" if analysis.is_imputed else ""
+    if analysis.spec.effects and analysis.spec.effects.loss_weights:
+        imputed = ", with weights for loss to follow-up"
+    if analysis.survey:
+        imputed += ", allowing for the survey’s design"
     return f"This is from {method}{strata}{imputed} ({analysis.size})."
 
 

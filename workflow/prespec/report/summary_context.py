@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from prespec.plan.schema.summaries import ALL, Summary
 from prespec.plan.schema.variables import Variable
 from prespec.plan.wording import STATUSES
-from prespec.report import numbers
+from prespec.report import numbers, survey_words
 from prespec.report.blocks import Column, Columns, Rows, Table
 from prespec.report.context import Report
 from prespec.report.rewording import beside_registered, relabelled
@@ -82,7 +82,8 @@ class SummaryReport:
         title = f"{self.name}{by}{f': {part}' if part else ''} ({self.population})"
         records = f"Records: {self.spec.records.described}." if self.spec.records else ""
         renamed = relabelled(self.report.results.history, self.spec.variables_used())
-        note = joined([f"{capitalised(self.status)}.", records, *notes, self._ungrouped(), renamed])
+        unweighted = survey_words.NONE_WEIGHTED if self.report.plan.survey and not self.spec.variables else ""
+        note = joined([f"{capitalised(self.status)}.", records, unweighted, *notes, self._ungrouped(), renamed])
         return Table("-".join(filter(None, ("summary", self.key, part))), title, columns, rows, [note])
 
     def _ungrouped(self) -> str:

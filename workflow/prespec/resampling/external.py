@@ -3,7 +3,7 @@
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
-from prespec.data.describe import describe_rows
+from prespec.data.describe import describe_rows, mean_and_sd
 from prespec.data.population import analysis_rows
 from prespec.data.table import DataTable
 from prespec.disclosure import SMALLEST_GROUP
@@ -87,12 +87,14 @@ def _outcomes(scorer: Scorer) -> OutcomeSummary:
     sample, linear, plotted = scorer.sample, scorer.prediction.linear_predictor, scorer.plotted
     observed = attempt(lambda: plotted.sample.observed)
     predicted = attempt(lambda: plotted.sample.mean(plotted.expected))
+    is_one = len(linear) < 2
+    mean, sd = (None, None) if is_one else mean_and_sd(linear, sample.rows.sampling_weights)
     return OutcomeSummary(
         observed=None if isinstance(observed, str) else observed,
         predicted=None if isinstance(predicted, str) else predicted,
         n=len(sample.rows),
         events=sample.events,
-        linear_predictor=MeanAndSd(mean=linear.mean(), sd=linear.std(ddof=1)) if len(linear) > 1 else MeanAndSd(),
+        linear_predictor=MeanAndSd() if is_one else MeanAndSd(mean=mean, sd=sd),
     )
 
 

@@ -25,7 +25,7 @@ class DiagramVariable(Result):
     position: str
     """Such as before_both or after_exposure."""
     terms: tuple[str, ...]
-    """The primary analysis's variables that stand for it."""
+    """The analysis's variables that stand for it."""
     selected: bool
     """Whether the population is selected by it."""
     forbidden: bool
@@ -53,19 +53,28 @@ class NotInDiagram(Result):
     justified: None
 
 
-class DiagramResult(Result):
+class DiagramEffect(Result):
+    """What the diagram says of one endpoint's main analysis."""
+
     exposure: str
     outcome: str
-    effect: Literal["total", "direct"]
-    nodes: tuple[str, ...]
-    arrows: Arrows
-    double_arrows: Arrows
     causal_arrows: Arrows
-    unmeasured: tuple[str, ...]
     identified: bool
     minimal_sets: tuple[tuple[str, ...], ...]
     best_measured: tuple[str, ...] = ()
     """Where there is no such set, one that blocks every path that measured variables can."""
     all_sets_found: bool
     variables: dict[str, DiagramVariable]
+
+
+class DiagramResult(DiagramEffect):
+    """Its own effect is that of the first endpoint."""
+
+    effect: Literal["total", "direct"]
+    nodes: tuple[str, ...]
+    arrows: Arrows
+    double_arrows: Arrows
+    unmeasured: tuple[str, ...]
     analyses: dict[str, AdjustmentVerdict | NotInDiagram]
+    endpoints: dict[str, DiagramEffect] = {}
+    """The others that are drawn, by the id of each one's main analysis."""

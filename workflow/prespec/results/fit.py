@@ -6,6 +6,7 @@ from prespec.results.base import Number, Result
 from prespec.results.estimates import Coefficient, JointTest
 from prespec.results.repeated import RepeatedFit
 
+StandardErrors = Literal["model", "robust", "cluster", "survey"]
 Setting = str | float
 """A level's label, or a number."""
 
@@ -37,7 +38,7 @@ class FitStatistics(Result):
     parameters: int
     df: Number
     """Residual degrees of freedom; null where tests are z and chi-squared."""
-    standard_errors: Literal["model", "robust", "cluster"]
+    standard_errors: StandardErrors
     clusters: int | None
     firth: bool
     overall: JointTest | None

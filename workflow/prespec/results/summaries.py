@@ -17,6 +17,8 @@ class NumericDescription(NumericSummary):
 class LevelCounts(Result):
     counts: dict[str, int]
     missing: int
+    weighted: dict[str, Number] = {}
+    """In a survey, each level's weighted share of those who have a value."""
 
 
 class EventCount(Result):

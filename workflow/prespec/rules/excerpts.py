@@ -10,7 +10,10 @@ WORDS = {"label", "unit", "reason"}
 
 def study_excerpt(plan: Plan, *keys: str) -> Plan:
     """These top-level keys and the analyses, with no prose."""
-    return Plan.model_validate(_dumped(plan, plan.analyses, *keys))
+    excerpt = _dumped(plan, plan.analyses, *keys)
+    for dump, analysis in zip(excerpt["analyses"], plan.analyses, strict=True):
+        dump["based_on"] = analysis.based_on  # which decides the endpoints
+    return Plan.model_validate(excerpt)
 
 
 def _dumped(plan: Plan, analyses: tuple[Analysis, ...], *keys: str) -> Record:

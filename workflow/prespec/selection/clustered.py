@@ -12,6 +12,7 @@ from prespec.errors import FitFailure
 from prespec.estimation.design import Design
 from prespec.estimation.estimate import FittedRegression
 from prespec.estimation.fitting import fit_model
+from prespec.estimation.survey import FittedSurvey
 from prespec.plan.schema.inference import Inference
 from prespec.plan.schema.model import Model
 from prespec.selection.candidates import Test
@@ -34,7 +35,7 @@ class ClusteredEvaluator(Evaluator):
 
 
 class ClusteredSubmodel(Submodel):
-    """Each term has the cluster-robust Wald test that the reported model would give it."""
+    """Each term has the cluster-robust or design-based Wald test that the reported model would give it."""
 
     candidates: ClusteredEvaluator
 
@@ -85,7 +86,7 @@ class ClusteredSubmodel(Submodel):
     def _estimate(self, terms: Terms) -> FittedRegression:
         evaluator = self.candidates
         fit = fit_model(evaluator.model, evaluator.design.subset(terms), evaluator.rows, orthogonal=True)
-        return FittedRegression(fit, Inference())
+        return (FittedSurvey if fit.rows.survey else FittedRegression)(fit, Inference())
 
 
 def _p_value(estimate: FittedRegression, term: str) -> float:

@@ -83,7 +83,7 @@ class SearchLog:
             leader=self._leader,
             ties=tuple(self._ties),
             why=why,
-            **{self.criterion: value},
+            **{self.criterion: None if model.candidates.rows.survey else value},  # which has no true likelihood
         )
         self.steps.append(
             SelectionStep(

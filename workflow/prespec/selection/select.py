@@ -81,7 +81,7 @@ def run_search(analysis: Analysis, design: Design, rows: AnalysisData, rng: Gene
 def _evaluator(plan: Selection, model: Model, design: Design, rows: AnalysisData) -> Evaluator:
     if count_completed(rows) > 1:
         return PooledEvaluator(model, design, rows, str(plan.criterion))
-    return (ClusteredEvaluator if plan.allows_for_clusters(model) else Evaluator)(model, design, rows)
+    return (ClusteredEvaluator if rows.survey or plan.allows_for_clusters(model) else Evaluator)(model, design, rows)
 
 
 def _divide(

@@ -1,8 +1,7 @@
 """E-values (VanderWeele and Ding, 2017): how strong unmeasured confounding must be to explain an effect away."""
 
-import numpy as np
-
 from prespec.data.analysis_data import AnalysisData
+from prespec.data.describe import mean_and_sd
 from prespec.effects.arms import measure_of
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.sensitivity import RARE_BELOW, EValue
@@ -21,13 +20,13 @@ def e_values(
     outcome = rows[str(analysis.model.outcome)]
     found = EValues(measure=measure, conversion="none", contrasts={})
     if measure == "mean_difference":
-        found = found.replace(conversion="standardised_difference", sd=float(np.nanstd(outcome, ddof=1)))
+        found = found.replace(conversion="standardised_difference", sd=mean_and_sd(outcome, rows.sampling_weights)[1])
     elif measure == "common_odds_ratio":
         found = found.replace(conversion="rare" if options.outcome == "rare" else "common_odds")
     elif measure in ("odds_ratio", "hazard_ratio"):
         frequency: str | None = options.outcome
         if not frequency:
-            share = float(np.nanmean(outcome))
+            share = mean_and_sd(outcome, rows.sampling_weights)[0]
             found, frequency = found.replace(share=share), _frequency(share, log)
         common = "common_odds" if measure == "odds_ratio" else "common_hazards"
         found = found.replace(conversion="rare" if frequency == "rare" else common)

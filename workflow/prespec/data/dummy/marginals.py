@@ -18,6 +18,7 @@ from prespec.plan.schema.variables import Variable
 _SCALES = (100, 30, 10, 3, 1, 0.1, 0.01, 200, 500, 1000, 2000, 5000, 1e4, 1e5, 1e6)
 _YEARS = ((2015, 2020), (2018, 2023), (2020, 2023), (2013, 2015), (1940, 1990), (2000, 2015))
 _CENTRES, _FOLDS = 4, 5
+_UNITS = 8  # in each stratum of a survey
 
 
 @dataclass(frozen=True)
@@ -119,4 +120,6 @@ def _group_counts(plan: Plan, clusters: int) -> dict[str, int]:
         counts |= dict.fromkeys(analysis.model.strata, _CENTRES) | dict.fromkeys(resampling_groups(analysis), _FOLDS)
         if analysis.sensitivity and analysis.sensitivity.leave_out:
             counts.setdefault(analysis.sensitivity.leave_out, _CENTRES)
+    for survey in (data.survey for data in plan.data.values() if data.survey):
+        counts |= {name: count for name, count in ((survey.strata, _CENTRES), (survey.cluster, _UNITS)) if name}
     return counts | {analysis.model.grouping: clusters for analysis in plan.analyses if analysis.model.grouping}

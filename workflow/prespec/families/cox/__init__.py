@@ -15,6 +15,7 @@ MODEL_TYPE = ModelType(
     simulation="Event times are exponential, with independent exponential censoring that gives the share of events.",
     few_rows=(0, 10),
     without_interval={"r2": "its scale for a Cox model depends on the sample size"},
+    takes_survey=True,
     words=Words(
         label="Cox",
         effect="hazard ratio",

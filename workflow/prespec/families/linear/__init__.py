@@ -15,6 +15,7 @@ MODEL_TYPE = ModelType(
     canonical_link=True,
     penalisable=True,
     simulation="A linear outcome has normal errors.",
+    takes_survey=True,
     words=Words(
         label="linear",
         effect="mean difference",

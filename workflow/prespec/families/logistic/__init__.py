@@ -16,6 +16,7 @@ MODEL_TYPE = ModelType(
     latent_variance=math.pi**2 / 3,
     penalisable=True,
     simulation="A binary outcome follows the logistic model, with the intercept that gives the share of events.",
+    takes_survey=True,
     words=Words(
         label="logistic",
         effect="odds ratio",

@@ -10,6 +10,7 @@ MODEL_TYPE = ModelType(
     estimator=f"{__name__}.fitted:FittedOrdinal",
     measure="common_odds_ratio",
     few_rows=(0, 10),
+    takes_survey=True,
     words=Words(
         label="proportional-odds",
         effect="common odds ratio",

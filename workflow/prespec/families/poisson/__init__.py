@@ -13,6 +13,7 @@ MODEL_TYPE = ModelType(
     canonical_link=True,
     equidispersed=True,
     penalisable=True,
+    takes_survey=True,
     words=Words(
         label="Poisson",
         effect="rate ratio",

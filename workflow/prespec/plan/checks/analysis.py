@@ -10,6 +10,7 @@ from prespec.plan.checks.intercurrent import intercurrent_problems
 from prespec.plan.checks.records import choice_problems, several_rows_problems
 from prespec.plan.checks.repeated import repeated_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
+from prespec.plan.checks.survey import survey_problems
 from prespec.plan.checks.variables import Variables, filter_problems
 from prespec.plan.problems import Problem, Scope
 from prespec.plan.schema.plan import Analysis, Plan
@@ -47,6 +48,7 @@ def checked_analysis(plan: Plan, analysis: Analysis, scope: Scope) -> Analysis:
         problems += repeated_problems(plan, analysis)
         problems += cohort_problems(plan, analysis)
         problems += dropout_problems(plan, analysis)
+        problems += survey_problems(plan, analysis)
         problems += clustered_problems(plan, analysis)
         unstated = {problem.at for problem in problems if problem.inapplicable and not scope.states(problem.at)}
         if not (dropped := [at for at in unstated if reachable(scope.tree, at) == at]):

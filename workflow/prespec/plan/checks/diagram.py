@@ -1,4 +1,4 @@
-"""Checks of the diagram, and of the primary analysis against it. Variations may depart from it, and are marked."""
+"""Checks of the diagram, and of each primary analysis against it. Others may depart from it, and are marked."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from prespec.plan.diagram.reading import Reading, read
 from prespec.plan.problems import Problem
 from prespec.plan.schema.base import Keys
 from prespec.plan.schema.diagram import Diagram
-from prespec.plan.schema.plan import Analysis, Plan
+from prespec.plan.schema.plan import TOP_LEVEL, Analysis, Plan
 from prespec.plan.traits import unpenalised_terms
 from prespec.plan.wording import abridged, listed, quoted, suggestion
 
@@ -50,7 +50,7 @@ def _notation_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
 def _drawing_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
     sketch = diagram.sketch()
     unmeasured = sketch.marked("unmeasured")
-    known = [*plan.variables, *plan.top_level.scores, *unmeasured]
+    known = [*plan.variables, *(score for each in plan.analyses for score in each.scores), *unmeasured]
     for name in (name for name, marks in sketch.marks.items() if name not in known and "selected" not in marks):
         message = f"{quoted(name)} is not a declared variable. Declare it, or list it under `unmeasured`."
         yield Problem(_first_mention(diagram, name), message + suggestion(name, known, "The variables are"))
@@ -60,7 +60,8 @@ def _drawing_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
             yield Problem(place, f"No edge names {quoted(name)}. Draw or remove it.{suggestion(name, sketch.marks)}")
         elif name in plan.variables and place[0] == "labels":
             yield Problem(place, f"{name} is declared under `variables`. State its label there.")
-    for name in (name for name in unmeasured if name in plan.top_level.model.variables_used()):
+    modelled = {name for each in _primaries(plan) for name in each.model.variables_used()}
+    for name in (name for name in unmeasured if name in modelled):
         yield Problem(
             ("unmeasured",), f"{name} is marked as unmeasured, but the model uses it. Change one or the other."
         )
@@ -68,6 +69,10 @@ def _drawing_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
         message = f"The diagram has a cycle: {' -> '.join(cycle)}. Nothing can cause itself."
         advice = "Reverse or remove an arrow, or draw a variable once for each time at which it is measured."
         yield Problem(_first_mention(diagram, *cycle[:2]), f"{message} {advice}")
+
+
+def _primaries(plan: Plan) -> list[Analysis]:
+    return [each for each in plan.analyses if each.role == "primary"]
 
 
 def _first_mention(diagram: Diagram, *wanted: str) -> Keys:
@@ -82,10 +87,13 @@ def _effect_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
     if not model.exposure or not model.outcome:
         yield Problem((), "A diagram justifies the estimate of one effect. State model.exposure, or remove `diagram`.")
         return
+    placers = [Placer(plan, each.main) for each in plan.endpoints]
     for end, name, node in (("exposure", model.exposure, placer.exposure), ("outcome", model.outcome, placer.outcome)):
         if not node:
             yield Problem((), f"The diagram lacks the {end}, {name}. Draw its arrows.")
-        elif others := [each for each in placer.sketch.marked(end) if each != node]:
+        elif others := [
+            each for each in placer.sketch.marked(end) if each not in (getattr(one, end) for one in placers)
+        ]:
             message = f"The text marks {listed(others)} as the {end}, but the model's is {name}. Change one of them."
             yield Problem(("dagitty",), message)
     if plan.top_level.averaging:
@@ -95,20 +103,24 @@ def _effect_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
         yield Problem((), f"{message} Reverse the arrows, or exchange the two in the model.")
 
 
-def _adjustment_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
-    reading = read(plan, plan.top_level)
-    assert reading
+def _bias_problems(diagram: Diagram, reading: Reading) -> Iterator[str]:
     question = reading.question
     for bias in reading.biases(question.remediable):
         if not bias.by_population or bias.kind == "collider":  # no term can undo the others
-            yield Problem((), f"{bias.finding()} {_remedy(bias, reading)}")
+            yield f"{bias.finding()} {_remedy(bias, reading)}"
     if not question.is_identified and not diagram.reason:
         fullest = Reading(question, {node: node for node in question.fullest}, ())
-        yield Problem(
-            (),
+        yield (
             f"No set of measured variables suffices. {fullest.biases()[0].finding()} To go on all the same, say why "
-            "under `diagram.reason`, which the report prints.",
+            "under `diagram.reason`, which the report prints."
         )
+
+
+def _adjustment_problems(diagram: Diagram, plan: Plan) -> Iterator[Problem]:
+    for analysis in _primaries(plan):
+        if reading := read(plan, analysis):
+            where = "" if analysis.id == TOP_LEVEL else f"In the analysis {analysis.id}: "
+            yield from (Problem((), where + message) for message in _bias_problems(diagram, reading))
     for analysis in (with_protected_terms(plan, each) for each in plan.analyses if each.penalty):
         if analysis.penalty and unpenalised_terms(analysis.penalty, analysis) == analysis.model.all_terms:
             message = f"The diagram needs every term that the analysis {analysis.id} would penalise."

@@ -77,7 +77,7 @@ def _why_no_test(effects: Effects, plan: Plan, analysis: Analysis) -> str | None
         )
     if effects.test == "gray" and not model.competing:
         return "Gray's test compares cumulative incidences, and this model names no `competing` event."
-    if effects.method == "weighted":
+    if effects.has_weights:
         return "This test would ignore the weights."
     if analysis.selection:
         return "This test would ignore the selected terms."
@@ -94,7 +94,7 @@ def _why_no_exact_test(effects: Effects, plan: Plan, analysis: Analysis) -> str 
 def _why_no_landmarks(effects: Effects, plan: Plan, analysis: Analysis) -> str | None:
     if not analysis.model.response.is_censored:
         return "Landmarks apply only to a time to an event."
-    if effects.method == "weighted":
+    if effects.has_weights:
         return "Landmark rates would ignore the weights; a weighted risk is had with `horizon`."
     reason = _why_not_as_observed(plan, analysis)
     return reason and f"Landmark rates need {reason}."

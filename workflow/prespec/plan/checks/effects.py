@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from prespec.families.responses import ORDERED
 from prespec.plan.checks.direct import trial_option_problems, why_not_direct
+from prespec.plan.checks.weighting import weighting_problems, why_not_doubly_robust
 from prespec.plan.derivation import deciding_variables, lineage, tie_to_exposure
 from prespec.plan.problems import Problem
 from prespec.plan.schema.effects import MAX_LEVELS, MAX_SUBGROUP_ESTIMATES, Effects, contrast_name
@@ -19,6 +20,7 @@ def effects_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iterat
         return
     yield from _method_problems(effects, plan, analysis)
     yield from trial_option_problems(effects, plan, analysis)
+    yield from weighting_problems(effects, plan, analysis)
     yield from _contrast_problems(effects, plan, analysis)
     yield from _subgroup_problems(effects, plan, analysis)
     if effects.measure and effects.measure not in (measures := effect_measures(effects, plan, analysis)):
@@ -57,7 +59,7 @@ def _method_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iterat
     if (effects.method, effects.interval) == ("conditional", "score"):
         message = "Score intervals are for standardised, weighted and direct effects. Remove it, or change the method."
         yield Problem(("interval",), message, inapplicable=True)
-    if (effects.method, effects.subgroup_models) == ("weighted", "shared"):
+    if effects.has_weights and effects.subgroup_models == "shared":
         message = "Weights from one shared model do not balance the arms within a subgroup. Remove it."
         yield Problem(("subgroup_models",), message, inapplicable=True)
     if (effects.method, effects.subgroup_models) == ("direct", "shared"):
@@ -77,7 +79,7 @@ def _method_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iterat
                 "Firth's method draws predicted risks towards a half, which would bias their average. State "
                 "`on_separation: stop` for this analysis, or use conditional or weighted effects."
             )
-    elif effects.method == "weighted":
+    elif effects.has_weights:
         if not exposure_labels(plan, analysis):
             problem = f"Weighting needs an exposure with levels, and {model.exposure} is numeric. Use standardised."
         elif model.strata:
@@ -85,6 +87,8 @@ def _method_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iterat
                 "Weights come from the model's terms alone, so they would not adjust for the strata. "
                 f"Move {listed(model.strata)} from model.strata to model.terms."
             )
+        elif effects.method == "doubly_robust":
+            problem = why_not_doubly_robust(analysis)
     if problem:
         yield Problem(("method",), problem)
 

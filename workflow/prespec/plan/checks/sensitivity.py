@@ -35,6 +35,9 @@ def influential_problems(influential: Influential, plan: Plan, analysis: Analysi
     if analysis.effects and analysis.effects.method == "weighted":
         message = "Influence is measured in the regression, which weighted effects do not use."
         yield Problem((), f"{message} {_ELSEWHERE} other effects; the report shows the largest weights.")
+    if analysis.effects and analysis.effects.method == "doubly_robust":
+        message = "Influence is measured in the regression, and would overlook the weights."
+        yield Problem((), f"{message} {_ELSEWHERE} other effects; the report shows the largest weights.")
     if is_direct(analysis):
         yield Problem(
             (), f"Influence is measured in a regression, which direct effects lack. {_ELSEWHERE} other effects."

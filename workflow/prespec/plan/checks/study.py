@@ -6,6 +6,7 @@ from itertools import chain
 from prespec.plan.checks.records import record_file_problems, set_problems, shared_name_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
 from prespec.plan.checks.summaries import summaries_problems
+from prespec.plan.checks.survey import design_problems, summary_survey_problems
 from prespec.plan.checks.variables import filter_problems, variable_problems
 from prespec.plan.problems import Problem, Scope
 from prespec.plan.schema.base import Keys
@@ -26,6 +27,8 @@ def check_data(plan: Plan, scope: Scope) -> None:
         record_file_problems(plan),
         sets,
         summaries_problems(plan),
+        summary_survey_problems(plan),
+        (problem.under("data", name) for name, data in plan.data.items() for problem in design_problems(data, plan)),
     ):
         scope.add_problem(problem)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from prespec.plan.schema.base import PlanSection
+from prespec.plan.schema.base import PlanSection, Text
 from prespec.plan.schema.variables import Codes, Filter, Variable
 from prespec.plan.wording import quoted
 
@@ -111,6 +111,23 @@ class Join(Source):
     """The variables that give the arm, which only this file holds. The other files can then be locked blind."""
 
 
+SingleCluster = Literal["centred", "certainty"]
+
+
+class Survey(PlanSection):
+    weights: Text
+    """The variable that says how many of the population each participant stands for."""
+    cluster: Text | None = None
+    """The variable of primary sampling units, which are nested in the strata. By default each participant is one."""
+    strata: Text | None = None
+    """The variable of the strata within which they were drawn."""
+    single_cluster: SingleCluster = "centred"
+    """A stratum's only cluster is compared with the whole sample's mean; or, with certainty, adds no variance."""
+
+    def variables_used(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.weights, self.cluster, self.strata)))
+
+
 class DataSet(Source):
     id: str | None = None
     """The column that identifies a participant. Except in a file of records, it must be unique after `population`."""
@@ -124,13 +141,17 @@ class DataSet(Source):
     """Add to or replace the plan's variables, for this file. A file of records declares its own here."""
     population: tuple[Filter, ...] | None = None
     """Replaces the analysis's filters, for an external data set."""
+    survey: Survey | None = Field(None, exclude_if=not_)
+    """The design of a complex sample, for which every estimate from this data set then allows."""
 
     @property
     def allocation_file(self) -> Join | None:
         return next((join for join in self.join if join.allocation), None)
 
     def variables_used(self) -> tuple[str, ...]:
-        return tuple(name for join in self.join for name in join.allocation if name not in self.variables)
+        allocation = (name for join in self.join for name in join.allocation)
+        names = (*allocation, *(self.survey.variables_used() if self.survey else ()))
+        return tuple(name for name in names if name not in self.variables)
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -18,7 +18,8 @@ MAX_SUBGROUP_ESTIMATES = 500
 Pair = tuple[str, str]
 """The first level less, or over, the second."""
 
-EffectMethod = Literal["conditional", "standardised", "weighted", "direct"]
+EffectMethod = Literal["conditional", "standardised", "weighted", "doubly_robust", "direct"]
+Target = Literal["all", "treated", "overlap"]
 NamedTest = Literal["log_rank", "gray", "cmh", "fisher", "rank_sum"]
 
 SCORE_MEASURES: tuple[Measure, ...] = (*RISK_MEASURES, *RATE_MEASURES)
@@ -84,8 +85,14 @@ class Estimand(PlanSection):
 
 class Effects(PlanSection):
     method: EffectMethod = "conditional"
-    """Least-squares means of the model; its predictions averaged over all rows; inverse-probability weighting; or
-    the arms compared with no regression, within any model.strata."""
+    """Least-squares means of the model; its predictions averaged over all rows; inverse-probability weighting; that
+    weighting augmented by the model; or the arms compared with no regression, within any model.strata."""
+    target: Target = Field("all", exclude_if=lambda each: each == "all")
+    """Whose effect it is: everyone's, that of the exposure's second level, or that of those who could be in any arm."""
+    truncate: float | None = Field(None, gt=0, le=0.1, exclude_if=not_)
+    """Weights beyond this quantile at either end are set to it: 0.01 is for the 1st and 99th percentiles."""
+    loss_weights: bool = Field(False, exclude_if=not_)
+    """Also weights by the inverse of the chance that the outcome is observed, given the exposure and the terms."""
     measure: Measure | None = None
     """The scale of the contrasts. The default is the model's own if conditional, and otherwise a difference."""
     contrasts: tuple[Pair, ...] = Field((), max_length=MAX_CONTRASTS)
@@ -117,6 +124,11 @@ class Effects(PlanSection):
     @classmethod
     def _one_or_several(cls, stated: Any) -> Any:
         return [stated] if isinstance(stated, str) else stated
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether the method fits a propensity model."""
+        return self.method in ("weighted", "doubly_robust")
 
     def variables_used(self) -> tuple[str, ...]:
         return (*self.subgroups, *self.randomised_within)

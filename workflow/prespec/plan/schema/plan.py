@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, get_args
 from pydantic import Field, field_validator
 
 from prespec.plan.schema.base import Identifier, Keys, PlanSection, Text, closest_section
-from prespec.plan.schema.data import DataSet
+from prespec.plan.schema.data import DataSet, Survey
 from prespec.plan.schema.diagram import Diagram
 from prespec.plan.schema.effects import Effects, Estimand
 from prespec.plan.schema.inference import Inference
@@ -271,7 +271,7 @@ class Plan(Study):
 
     @property
     def top_level(self) -> Analysis:
-        """The analysis that the diagram and the sample size are about."""
+        """The first primary analysis, which the sample size is about."""
         return self.analyses[0]
 
     @property
@@ -333,6 +333,11 @@ class Plan(Study):
     def development(self) -> str | None:
         """The name of the data set that models are fitted to; a plan that only simulates has none."""
         return next((name for name, data in self.data.items() if data.role == "development"), None)
+
+    @property
+    def survey(self) -> Survey | None:
+        """The design of the data set that models are fitted to."""
+        return self.data[self.development].survey if self.development else None
 
     @property
     def external(self) -> tuple[str, ...]:

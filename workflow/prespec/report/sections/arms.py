@@ -162,7 +162,9 @@ def _mean_name(analysis: AnalysisReport) -> str:
         return "least-squares mean" if quantity == "mean" else f"fitted {quantity}"
     if method == "direct":
         return quantity
-    return "marginal mean" if (method, quantity) == ("standardised", "mean") else f"{method} {quantity}"
+    return (
+        "marginal mean" if (method, quantity) == ("standardised", "mean") else f"{method.replace('_', ' ')} {quantity}"
+    )
 
 
 def _notes(report: Report, analysis: AnalysisReport) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.groups import FEWEST_FOR_EXTREMES
-from prespec.report import numbers
+from prespec.report import numbers, survey_words
 from prespec.report.blocks import Column, Row, Table
 from prespec.report.summary_context import SummaryReport
 from prespec.results.summaries import LevelCounts, NumericDescription
@@ -26,7 +26,8 @@ def table(summary: SummaryReport) -> Table:
         rows += _level_rows(summary, name, counted) if has_levels else _numeric_rows(summary, name, measured)
         if any(each.missing for each in own.values()):
             rows.append(Row(["Missing", *(summary.share(each.missing, g) for g, each in own.items())], indent=True))
-    notes = ["Percentages are of N. Quartiles are type 2, as in SAS."]
+    of_whom = survey_words.SUMMARY if summary.report.plan.survey else "Percentages are of N."
+    notes = [f"{of_whom} Quartiles are type 2, as in SAS."]
     described = (each for own in found.values() for each in own.values() if isinstance(each, NumericDescription))
     if any(each.n and each.min is None for each in described):
         notes.append(
@@ -37,9 +38,14 @@ def table(summary: SummaryReport) -> Table:
 
 
 def _level_rows(summary: SummaryReport, name: str, found: Mapping[str, LevelCounts]) -> Iterator[Row]:
-    yield Row([f"{summary.label(name)}, n (%)"])
+    yield Row([f"{summary.label(name)}, {survey_words.count_heading(summary.report.plan)}"])
     for level in next(iter(found.values())).counts if found else summary.levels(name):
-        cells = (summary.share(each.counts[level], group) for group, each in found.items())
+        cells = (
+            numbers.count_percent(each.counts[level], each.weighted[level])
+            if each.weighted
+            else summary.share(each.counts[level], group)
+            for group, each in found.items()
+        )
         yield Row([level, *cells], indent=True, pending=not found)
 
 

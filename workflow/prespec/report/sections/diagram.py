@@ -6,7 +6,7 @@ from functools import partial
 from prespec.plan.diagram.bias import Bias, path_text
 from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Figure, Notice, Paragraph, Ref, Section, Table, Text
-from prespec.report.context import Report
+from prespec.report.context import AnalysisReport, Report
 from prespec.report.diagram_figure import drawing_of
 from prespec.report.words import joined, listed, sentence
 from prespec.results.diagram import AdjustmentVerdict, BiasingPath, DiagramResult, DiagramVariable, NotInDiagram
@@ -30,20 +30,37 @@ def section(report: Report) -> list[Block]:
     if not (diagram := report.results.diagram):
         return []
     blocks = [
-        *_verdict(report, diagram),
+        *_verdict(report, diagram, report.primary),
         _picture(report, diagram),
-        *_variables(report, diagram),
+        *_variables(report, diagram, report.primary),
         *_minimal_sets(report, diagram),
         *_choices(report, diagram),
         *_variations(report, diagram),
+        *(_endpoint(report, diagram, each) for each in report.analyses if each.key in diagram.endpoints),
     ]
     return [Section("diagram", "Causal diagram", blocks)]
 
 
+def _endpoint(report: Report, whole: DiagramResult, analysis: AnalysisReport) -> Section:
+    diagram = whole.replace(**dict(whole.endpoints[analysis.key]))
+    blocks = list(_verdict(report, diagram, analysis))
+    if diagram.analyses[analysis.key].justified or analysis.spec.role == "primary":
+        blocks += _variables(report, diagram, analysis)
+    title = report.plan.endpoint_of(analysis.spec).title
+    return Section(f"diagram-{analysis.key}", title, [*blocks, *_minimal_sets(report, diagram)])
+
+
 def cautions(report: Report) -> list[str]:
-    if not (diagram := report.results.diagram) or diagram.identified:
+    if not (diagram := report.results.diagram):
         return []
-    return [report.say("note.no_adjustment_set")]
+    found = [] if diagram.identified else [report.say("note.no_adjustment_set")]
+    mains = {each.main.id for each in report.plan.endpoints[1:]}
+    for analysis in (each for each in report.analyses if each.key in mains):
+        justified = diagram.analyses[analysis.key].justified
+        if justified is False or (justified is None and analysis.spec.role == "primary"):
+            verdict = "does not cover" if justified is None else "does not justify"
+            found.append(f"The plan’s causal diagram {verdict} the {analysis.name}, so it shows only an association.")
+    return found
 
 
 def _label(report: Report, node: str) -> str:
@@ -60,8 +77,8 @@ def _findings(report: Report, biases: Sequence[BiasingPath]) -> str:
     )
 
 
-def _top_level(report: Report, diagram: DiagramResult) -> AdjustmentVerdict:
-    verdict = diagram.analyses[report.primary.key]
+def _verdict_on(analysis: AnalysisReport, diagram: DiagramResult) -> AdjustmentVerdict:
+    verdict = diagram.analyses[analysis.key]
     assert isinstance(verdict, AdjustmentVerdict)
     return verdict
 
@@ -70,12 +87,12 @@ def _note(report: Report) -> str:
     return f"The diagram ({report.status_of('diagram')}) states the authors’ assumptions, and uses no data."
 
 
-def _verdict(report: Report, diagram: DiagramResult) -> Iterator[Block]:
+def _verdict(report: Report, diagram: DiagramResult, analysis: AnalysisReport) -> Iterator[Block]:
     assert report.plan.diagram
-    primary, reason = _top_level(report, diagram), report.plan.diagram.reason
+    judged, reason = _verdict_on(analysis, diagram), report.plan.diagram.reason
     effect = f"{diagram.effect} effect of {_label(report, diagram.exposure)}"
-    text = f"The primary analysis is to estimate the {effect} on {_label(report, diagram.outcome)}."
-    if diagram.identified:
+    text = f"The {analysis.name} is to estimate the {effect} on {_label(report, diagram.outcome)}."
+    if diagram.identified and (judged.justified or analysis.spec.role == "primary"):
         text += " If the diagram is right, and the variables are well measured and modelled, it leaves no biasing path"
         text += " open. An arrow that is absent is an assumption that there is no such effect."
     if diagram.effect == "direct":
@@ -84,11 +101,13 @@ def _verdict(report: Report, diagram: DiagramResult) -> Iterator[Block]:
         )
     yield Paragraph(text)
     if not diagram.identified:
-        found = f"No set of measured variables suffices. {_findings(report, primary.biases)}"
-        yield Notice(f"{found} The plan’s reason for going on: {sentence(reason or '')}")
-    elif reason:
+        found = f"No set of measured variables suffices. {_findings(report, judged.biases)}"
+        yield Notice(f"{found} The plan’s reason for going on: {sentence(reason)}" if reason else found)
+    elif not judged.justified and analysis.spec.role != "primary":
+        yield Notice(f"The diagram does not justify its terms. {_findings(report, judged.biases)}")
+    elif reason and analysis is report.primary:
         yield Paragraph(sentence(reason), lead="The authors’ remark.")
-    if outside := primary.outside:
+    if outside := judged.outside:
         yield Notice(
             f"The model also adjusts for {report.terms(outside)}, which the diagram lacks and so cannot judge."
         )
@@ -110,20 +129,21 @@ def _picture(report: Report, diagram: DiagramResult) -> Block:
     return Figure("diagram-picture", "Causal diagram", drawing.draw, [key, _note(report)], drawing.height)
 
 
-def _variables(report: Report, diagram: DiagramResult) -> list[Block]:
+def _variables(report: Report, diagram: DiagramResult, analysis: AnalysisReport) -> list[Block]:
     rows = [
         (_label(report, node), _role(variable), _use(report, diagram, node), _why(report, diagram, node))
         for node, variable in diagram.variables.items()
     ]
     rows += [
         (report.label(name), "Other", "Yes", f"It is not in the diagram. {_stated_reason(report, [name])}".strip())
-        for name in _top_level(report, diagram).outside
+        for name in _verdict_on(analysis, diagram).outside
     ]
     key = "A confounder lies on an open back-door path, and a mediator on a causal path. At a collider, two arrows of "
     key += "a path between the exposure and the outcome meet."
-    title = "Why each variable is in or out of the primary analysis"
+    title = f"Why each variable is in or out of the {analysis.name}"
+    name = "diagram-variables" if analysis is report.primary else f"diagram-variables-{analysis.key}"
     columns = ("Variable", "Role", "Adjusted", "Reason")
-    return [Table("diagram-variables", title, columns, rows, [key, _note(report)])] if rows else []
+    return [Table(name, title, columns, rows, [key, _note(report)])] if rows else []
 
 
 def _role(variable: DiagramVariable) -> str:

@@ -6,7 +6,7 @@ from prespec.families.responses import CONTINUOUS, RISK_MEASURES
 from prespec.plan.schema.effects import EffectMethod, is_ratio
 from prespec.plan.schema.model import parts
 from prespec.plan.traits import has_crude_effects, is_adjusted, is_corrected
-from prespec.report import numbers
+from prespec.report import numbers, survey_words, weighting_words
 from prespec.report.blocks import Block, Paragraph
 from prespec.report.cohort_words import curve_name
 from prespec.report.context import AnalysisReport, Report
@@ -45,6 +45,7 @@ def _sentences(report: Report, analysis: AnalysisReport) -> dict[str, list[str]]
     return {
         "Effects.": [
             f"The effect is the {declared_scale(report, analysis).name}, for {compared}.",
+            weighting_words.target_statement(effects, report.arms(analysis)),
             *method(report, analysis),
             report.say("effects.crude") if has_crude_effects(analysis.spec) else "",
             *direct.survival_sentences(report, analysis),
@@ -98,10 +99,11 @@ def _standardised(report: Report, analysis: AnalysisReport) -> list[str]:
         f"Standard errors come from the influence function, which allows for estimating {sources} and for sampling "
         f"the covariates, and does not assume that the model is right{hc3}."
     )
+    target = effects_of(analysis).target
+    over = f"all {report.noun}" if target == "all" else weighting_words.TARGET_NAMES[target]
     return [
         f"Everyone’s {quantity}{at_horizon(report, analysis)} is predicted under each level of the "
-        f"{report.exposure_noun(analysis.spec)} in turn, and the predictions are averaged over all "
-        f"{report.noun}{by_time}.",
+        f"{report.exposure_noun(analysis.spec)} in turn, and the predictions are averaged over {over}{by_time}.",
         *(
             _stratified_errors(report, analysis)
             if effects_of(analysis).randomised_within
@@ -123,19 +125,26 @@ def _stratified_errors(report: Report, analysis: AnalysisReport) -> list[str]:
     ]
 
 
-def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
-    model, effects = analysis.spec.model, effects_of(analysis)
+def _weights(report: Report, analysis: AnalysisReport) -> list[str]:
+    model = analysis.spec.model
     exposure, products = report.variable(str(model.exposure)), _products(analysis)
     kind = "multinomial logistic" if exposure and len(exposure.levels) > 2 else "logistic"
     terms = [term for term in model.all_terms if model.exposure not in parts(term)]
     on = "the selected terms" if analysis.spec.selection else named(report, terms) if terms else "no terms"
-    estimator = f"weighted {f'{curve_name(model)} ' if effects.horizon else ''}{quantity_name(analysis)}s"
-    if effects.measure in ("hazard_ratio", "common_odds_ratio"):
-        estimator = f"a weighted {analysis.regression} on the exposure alone, which gives a marginal ratio"
     return [
         f"The propensity model is a {kind} regression of {report.label(str(model.exposure))} on {on}.",
         f"Products with the exposure ({report.terms(products)}) play no part in it." if products else "",
-        report.say("effects.weights"),
+        *weighting_words.weight_statements(effects_of(analysis), report.say("effects.weights")),
+    ]
+
+
+def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
+    effects = effects_of(analysis)
+    estimator = f"weighted {f'{curve_name(analysis.spec.model)} ' if effects.horizon else ''}{quantity_name(analysis)}s"
+    if effects.measure in ("hazard_ratio", "common_odds_ratio"):
+        estimator = f"a weighted {analysis.regression} on the exposure alone, which gives a marginal ratio"
+    return [
+        *_weights(report, analysis),
         f"The arms are compared by {estimator}.",
         report.say("effects.weighted_errors"),
         _marginal_intervals(report, analysis),
@@ -143,10 +152,24 @@ def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
     ]
 
 
+def _doubly_robust(report: Report, analysis: AnalysisReport) -> list[str]:
+    weights = "both models for the weights" if effects_of(analysis).loss_weights else "the propensity model"
+    return [
+        *_weights(report, analysis),
+        f"Each arm’s {quantity_name(analysis)} is the average of the outcome model’s predictions under that arm, plus "
+        "the weighted mean of the residuals of those who were in it (augmented inverse-probability weighting).",
+        "Standard errors come from the influence function, which allows for estimating the weights and the outcome "
+        "model.",
+        _marginal_intervals(report, analysis),
+        f"The estimate relies on there being no unmeasured confounding, and on either the outcome model or {weights}.",
+    ]
+
+
 _METHODS: dict[EffectMethod, Callable[[Report, AnalysisReport], list[str]]] = {
     "conditional": _conditional,
     "standardised": _standardised,
     "weighted": _weighted,
+    "doubly_robust": _doubly_robust,
     "direct": direct.method_sentences,
 }
 
@@ -158,6 +181,8 @@ def level_weights(analysis: AnalysisReport) -> str:
 def _marginal_intervals(report: Report, analysis: AnalysisReport) -> str:
     model, effects = analysis.spec.model, effects_of(analysis)
     is_score, sentences = has_score_intervals(report, analysis), []
+    if report.plan.survey:
+        sentences.append(f"Every fit and average also has the sampling weights. {survey_words.ERRORS}")
     if model.cluster:
         sentences.append(f"Influences are summed within the G clusters of {report.label(model.cluster)}.")
     if is_corrected(analysis.spec):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from prespec.report import numbers
+from prespec.report import numbers, survey_words
 from prespec.report.blocks import Block, Column, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import metrics
@@ -43,7 +43,8 @@ class ExternalValidation:
     def _table(self, key: str, title: str, columns: list[Column | str], rows: list[Row], *notes: str) -> Table:
         provenance = metrics.provenance(self.report, self.analysis, intervals=key == "subgroups")
         key = f"external-{self.analysis.key}-{self.name}-{key}"
-        return Table(key, title, columns, rows, notes, provenance=provenance)
+        weighted = survey_words.notes_on_data_sets(self.report.plan, "percentages, means and measures are")
+        return Table(key, title, columns, rows, [*notes, *weighted], provenance=provenance)
 
     def _case_mix_rows(self, found: ExternalResult) -> list[Row]:
         sides = (found.outcomes.development, found.outcomes.external)

@@ -154,7 +154,7 @@ def _statements(report: Report, analysis: AnalysisReport) -> Statements:
 
 def _inference(report: Report, analysis: AnalysisReport) -> Statements:
     spec, said = analysis.spec, statements.inference(report, analysis)
-    if not (has_inference(spec) and needs_regression(spec) and spec.model.may_need_correction):
+    if analysis.survey or not (has_inference(spec) and needs_regression(spec) and spec.model.may_need_correction):
         return said
     if spec.model.small_sample == "none":
         return said | {"small_sample": report.say("methods.uncorrected")}

@@ -243,6 +243,8 @@ def size_heading(analysis: AnalysisReport) -> str:
 def standard_errors(analysis: AnalysisReport) -> str:
     """How the intervals of fixed predictions are found."""
     model = analysis.spec.model
+    if analysis.survey:
+        return "standard errors from resampling within the survey’s design, with its degrees of freedom"
     if not planned(analysis).is_wald:
         if model.cluster:
             return "standard errors from the jackknife of whole clusters"

@@ -4,6 +4,7 @@ from prespec.plan.schema.effects import Estimand
 from prespec.report.blocks import Block, Facts, Paragraph
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import measure_scale
+from prespec.report.weighting_words import TARGET_NAMES
 from prespec.report.words import capitalised, listed, sentence
 
 _PURPOSES = {
@@ -121,7 +122,8 @@ def _summary_measure(report: Report, analysis: AnalysisReport) -> str:
         return capitalised(measure_scale(spec.effects.measure).name + within)
     if spec.effects and spec.effects.method != "conditional":
         measure = measure_scale(spec.effects.measure).name
-        return capitalised(f"{measure}, marginal: for the whole population under each exposure")
+        target = "the whole population" if spec.effects.target == "all" else TARGET_NAMES[spec.effects.target]
+        return capitalised(f"{measure}, marginal: for {target} under each exposure")
     adjusted = len(spec.model.all_terms) > 1
     given = ["the other terms of the model"] if adjusted else []
     if spec.model.random:

@@ -5,7 +5,8 @@ from functools import partial
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.plan.imputation import imputation_variables
-from prespec.report import numbers
+from prespec.plan.used_variables import sampled
+from prespec.report import numbers, survey_words
 from prespec.report.blocks import Block, Column, Columns, Paragraph, Ref, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.flow_figure import exclusions, flow_figure
@@ -81,7 +82,8 @@ def _other_sets(report: Report) -> list[list[AnalysisReport]]:
 
 def flow_table(report: Report, analysis: AnalysisReport) -> Table:
     if not analysis.result:
-        steps = [f"Excluded: outside “{rule.reason or rule.keep}”" for rule in analysis.spec.population]
+        rules = (*sampled(report.plan, str(report.plan.development)), *analysis.spec.population)
+        steps = [f"Excluded: outside “{rule.reason or rule.keep}”" for rule in rules]
         names: Sequence[str] = report.arms(analysis)
         rows = [
             Row([step], pending=True) for step in ("In the data", *steps, "Excluded: with a value missing", "Analysed")
@@ -124,17 +126,29 @@ def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
     described = analysis.result.rows if analysis.result else None
     imputed = imputation_variables(analysis.spec, report.variables) if analysis.spec.has_chained_equations else ()
     left_out = "That visit is left out" if analysis.spec.model.visit else "Excluded"
+    effects = analysis.spec.effects
+    own = (
+        {analysis.spec.model.outcome: "Excluded, and allowed for by weights"}
+        if effects and effects.loss_weights
+        else {}
+    )
     rows = [
         [
             report.label(each.variable),
             numbers.fraction(each.missing, described.flow.population),
-            left_out if each.drops_row else "Imputed" if each.variable in imputed else "Kept; not in the model",
+            own.get(each.variable, left_out)
+            if each.drops_row
+            else "Imputed"
+            if each.variable in imputed
+            else "Kept; not in the model",
         ]
         for each in (described.missing if described else ())
         if described and each.missing
     ]
     columns: Columns = ["Variable", Column("Missing, n/N (%)", "fraction"), "Handling"]
     notes = [report.say("note.missing")]
+    if analysis.survey:
+        notes.append(survey_words.NONE_WEIGHTED)
     title, provenance = f"Missing values ({analysis.name})", report.note(analysis, False, False)
     return [Table("missing", title, columns, rows, notes, provenance=provenance)] if rows or not described else []
 
@@ -171,6 +185,8 @@ def outcome_table(report: Report, analysis: AnalysisReport) -> list[Table]:
 def _by_arm(report: Report, analysis: AnalysisReport, key: str, title: str, parts: Sequence[list[Row]]) -> list[Table]:
     names, sizes = list(report.arms(analysis)), ["xxx"] * (len(report.arms(analysis)) + 1)
     notes = [report.say("note.baseline")] if key.startswith("baseline") else []
+    if report.plan.survey:
+        notes.append(survey_words.DESCRIPTIONS)
     if analysis.result:
         baseline = analysis.result.rows.baseline
         names, sizes = [str(each.level) for each in baseline.groups[:-1]], [numbers.count(g.n) for g in baseline.groups]
@@ -195,11 +211,11 @@ def _rows(report: Report, entry: BaselineVariable, is_outcome: bool = False) -> 
     label, variable = report.label(entry.variable, unit=True), report.variable(entry.variable)
     by_level = [each for each in entry.summaries if isinstance(each, LevelsSummary)]
     numeric = [each for each in entry.summaries if isinstance(each, NumericSummary)]
-    if by_level and is_outcome and variable and variable.type == "binary":
+    if by_level and is_outcome and variable and variable.type == "binary" and not report.plan.survey:
         risks = (numbers.fraction(each.levels[1].n, each.n) for each in by_level)
         yield Row([f"{label}: {by_level[0].levels[1].level}, n/N (%)", *risks])
     elif by_level:
-        yield Row([f"{label}, n (%)"])
+        yield Row([f"{label}, {survey_words.count_heading(report.plan)}"])
         for levels in zip(*(each.levels for each in by_level), strict=True):
             yield Row([levels[0].level, *(numbers.count_percent(each.n, each.share) for each in levels)], indent=True)
     else:
@@ -219,10 +235,10 @@ def _pending_rows(report: Report, analysis: AnalysisReport, name: str, is_outcom
     variable, label, count = report.variable(name), report.label(name, unit=True), len(report.arms(analysis)) + 1
     if not variable or variable.type in ("text", "date"):
         return
-    if is_outcome and variable.type == "binary":
+    if is_outcome and variable.type == "binary" and not report.plan.survey:
         yield Row([f"{label}: {variable.labels[1]}, n/N (%)", *[Column("", "fraction").placeholder] * count])
     elif variable.labels:
-        yield Row([f"{label}, n (%)"])
+        yield Row([f"{label}, {survey_words.count_heading(report.plan)}"])
         yield from (Row([level], indent=True, pending=True) for level in variable.labels)
     else:
         x = Column("", "number", report.presentation.decimals.get(name, 1)).placeholder

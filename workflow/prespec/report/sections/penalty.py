@@ -42,7 +42,8 @@ def described(report: Report, spec: Analysis) -> str:
         folds = f"{penalty.folds}-fold cross-validation"
         if isinstance(penalty.folds, str):
             folds = f"cross-validation over the folds given by {report.label(penalty.folds)}"
-        whole = ", with each cluster in one fold" if spec.model.drawn_whole else ""
+        is_clustered = spec.model.drawn_whole or (report.plan.survey and report.plan.survey.cluster)
+        whole = ", with each cluster in one fold" if is_clustered else ""
         sentences.append(f"Its size, λ, is chosen from up to 100 values by {folds}{whole}: {_RULES[penalty.lambda_]}.")
     else:
         sentences.append(f"Its size is fixed at λ = {numbers.stated(penalty.lambda_)}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from prespec.plan.schema.validation import WITHOUT_HORIZON, net_benefit_name
-from prespec.report import numbers
+from prespec.report import numbers, survey_words
 from prespec.report.blocks import Column, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import metrics
@@ -43,6 +43,7 @@ def performance(report: Report, analysis: AnalysisReport) -> Table:
     notes = [
         f"{analysis.level} intervals are in brackets.",
         metrics.key_note(report, analysis),
+        *survey_words.notes_on_data_sets(report.plan, "every measure is"),
         *(note for each in assessed for note in _particulars(report, analysis, each)),
         *metrics.gaps(analysis, {each.heading.lower(): each.metrics for each in assessed}),
     ]

@@ -35,7 +35,9 @@ def described(report: Report, spec: Analysis, base: AnalysisReport | None = None
 
 def _particulars(report: Report, plan: Selection, model: Model) -> list[str]:
     sentences = []
-    if plan.allows_for_clusters(model):
+    if report.plan.survey:
+        sentences.append("Terms are tested by design-based Wald tests, each logged as the χ² with the same p-value.")
+    elif plan.allows_for_clusters(model):
         sentences.append(report.say("selection.clustered"))
     elif plan.test:
         sentences.append("Terms are tested by the F test." if model.type.least_squares else _TESTS[plan.test])

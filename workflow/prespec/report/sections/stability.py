@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from prespec.plan.schema.model import parts
-from prespec.report import numbers, plots
+from prespec.report import numbers, plots, survey_words
 from prespec.report.blocks import Block, Column, Figure, Notice, Paragraph, Ref, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
@@ -30,12 +30,17 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     spec, base = analysis.spec, report.base_of(analysis)
     if spec.stability is None:
         turned_off = spec.selection and spec.role == "primary" and report.plan.data
-        return [Paragraph(report.say("stability.turned_off"), lead="Stability.")] if turned_off else []
+        text = report.say("stability.turned_off")
+        if report.plan.survey:
+            text = "It is not assessed, as a resample lacks the clusters that design-based tests need."
+        return [Paragraph(text, lead="Stability.")] if turned_off else []
     drawn = f", drawing each {report.label(whole)} whole" if (whole := spec.model.drawn_whole) else ""
     text = (
         f"The whole choice of terms is repeated in {numbers.count(spec.stability.resamples)} bootstrap resamples and "
         f"as many half-samples{drawn}."
     )
+    if report.plan.survey:
+        text += f" {survey_words.RESAMPLES}"
     if analysis is base or not base.spec.stability:
         text += (
             " The report gives how often each term, pair of terms and model is chosen, and how the coefficients vary "

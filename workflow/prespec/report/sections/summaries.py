@@ -31,7 +31,7 @@ def _blocks(summary: SummaryReport) -> list[Block]:
 
 def synopsis(report: Report) -> list[str]:
     """Who left, and who had any event."""
-    texts = []
+    texts, unweighted = [], " (unweighted)" if report.plan.survey else ""
     for each in summaries_of(report):
         if not (found := each.result) or each.spec.variables:
             continue
@@ -44,7 +44,7 @@ def synopsis(report: Report) -> list[str]:
             for name, n in found.n.items()
             if name != ALL or not each.spec.by
         )
-        texts.append(f"{each.name} ({each.status}): {listed(shown)} {what}.")
+        texts.append(f"{each.name} ({each.status}): {listed(shown)} {what}{unweighted}.")
     return texts
 
 

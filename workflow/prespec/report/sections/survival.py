@@ -50,6 +50,8 @@ MEAN_COUNT = CurveWords(
 
 def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     found = analysis.diagnostics.event_curves
+    if report.plan.survey:  # whose design these curves' intervals would ignore
+        return []
     if not analysis.stored and analysis.spec.model.response.is_censored and report.base_of(analysis) is analysis:
         return [_table(report, analysis, None)]
     if not found:

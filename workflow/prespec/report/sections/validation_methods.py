@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prespec.families.responses import CONTINUOUS, ORDERED
 from prespec.plan.traits import recalibrates_r2
-from prespec.report import numbers
+from prespec.report import numbers, survey_words
 from prespec.report.blocks import Block, Paragraph
 from prespec.report.cohort_words import curve_name
 from prespec.report.context import AnalysisReport, Report
@@ -152,6 +152,8 @@ def _conventions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
             "allowance for overfitting, whose formula is empirical and was checked by simulation."
         )
     yield "Every step that learns from data is repeated each time; the final model uses all the data."
+    if report.plan.survey:
+        yield f"{survey_words.RESAMPLES} {survey_words.PERFORMANCE}"
     if spec.model.cluster:
         yield f"Those with the same {report.label(spec.model.cluster)} stay together."
     if spec.averaging:
@@ -167,6 +169,9 @@ def _external(report: Report, analysis: AnalysisReport) -> Iterator[str]:
         "mix is compared with development’s, and ids are checked for overlap. A level that development never saw "
         "stops the run."
     )
+    for name in report.plan.external:
+        if survey := report.plan.data[name].survey:
+            yield f"In ‘{name}’: {survey_words.design_statement(survey, report.label)} {survey_words.EXTERNAL}"
     if validation.subgroups:
         yield f"Performance is also given by {report.terms(validation.subgroups)}."
     if validation.recalibrate:

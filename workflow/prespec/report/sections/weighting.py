@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from prespec.plan.traits import is_adjusted, is_weighted
+from prespec.plan.traits import is_adjusted
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Column, Columns, Figure, Section, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.declared import effect_note
+from prespec.report.declared import effect_note, effects_of
 from prespec.report.words import joined
 from prespec.results.effects import Balance, Weighting
 from prespec.results.labels import LevelColumn, LinearColumn
@@ -29,7 +29,12 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
         return []
     if found := _weighting(analysis):
         return [_balance(report, analysis, found)]
-    is_planned = not analysis.result and is_weighted(analysis.spec) and is_adjusted(analysis.spec)
+    is_planned = (
+        not analysis.result
+        and analysis.spec.effects
+        and analysis.spec.effects.has_weights
+        and is_adjusted(analysis.spec)
+    )
     return [_balance_table(report, analysis, [])] if is_planned else []
 
 
@@ -56,7 +61,8 @@ def _weights(report: Report, analysis: AnalysisReport, weighting: Weighting) -> 
     ]
     headings = ("N", "Effective N", "Mean weight", "Least", "Greatest")
     columns: Columns = [report.label(str(analysis.spec.model.exposure)), *(Column(each, "number") for each in headings)]
-    notes = _notes(analysis, report.say("note.weights"))
+    average = "Weights should average about 1." if effects_of(analysis).target == "all" else ""
+    notes = _notes(analysis, average, report.say("note.weights"))
     title, provenance = f"Weights ({analysis.name})", effect_note(report, analysis, intervals=False)
     return Table(f"weights-{analysis.key}", title, columns, rows, notes, provenance=provenance)
 

@@ -146,7 +146,7 @@ note:
   tuning: The band is one standard error either side, and the dashed line is the λ that was used.
   interactions: Tests of interaction are two-sided, and not adjusted for multiplicity.
   no_curve: These results hold no curve that can be drawn without showing someone’s own time.
-  weights: Weights should average about 1. Effective N is their squared sum over the sum of squares.
+  weights: Effective N is the weights’ squared sum over the sum of their squares.
   balance: Each is the largest absolute difference in means between two arms, over the unweighted pooled SD.
 
 plan_document:
@@ -305,9 +305,7 @@ effects:
     In a randomised trial the estimate is consistent even if the model is wrong; otherwise it relies on the model, and
     on there being no unmeasured confounding.
   effective_score: Intervals and tests are by Miettinen and Nurminen’s score method, at each arm’s effective size.
-  weights: >
-    Each is weighted by their arm’s share of the whole, divided by their fitted chance of being in that arm; no weight
-    is truncated. The analysis stops if the terms rule an arm out for anyone.
+  weights: Each is weighted by their arm’s share of the whole, divided by their fitted chance of being in that arm.
   weighted_errors: Standard errors come from the influence function, which allows for estimating the weights.
   relies_on_propensity: The estimate relies on the propensity model, and on there being no unmeasured confounding.
   leverage: The errors are corrected for leverage, for the sake of small samples.

@@ -68,7 +68,8 @@ def _calibration(scorer: Scorer, grid: Floats, resampled: list[Floats], level: f
     curve = CalibrationCurve.of_parts(predicted=grid, observed=observed, groups=_groups(scorer), histogram=histogram)
     if observed is None or len(resampled) < 2:
         return curve
-    margin = critical_value(math.inf, level) * np.std(resampled, axis=0, ddof=1)
+    survey = scorer.sample.rows.survey
+    margin = critical_value(survey.df if survey else math.inf, level) * np.std(resampled, axis=0, ddof=1)
     return curve.replace(ci_low=observed - margin, ci_high=observed + margin)
 
 
@@ -79,7 +80,7 @@ def _groups(scorer: Scorer) -> list[CalibrationGroup]:
     groups = []
     for part in (scorer.take(group == each) for each in np.unique(group)):
         observed = attempt(_observed, part)
-        if part.sample.n >= CALIBRATION_GROUP and not isinstance(observed, str):
+        if part.sample.rows.frequency.sum() >= CALIBRATION_GROUP and not isinstance(observed, str):
             predicted = part.sample.mean(part.expected)
             groups.append(CalibrationGroup(n=len(part.expected), predicted=predicted, observed=observed))
     return groups

@@ -9,18 +9,18 @@ SPAN = 2 / 3
 SPACING = 0.01  # of the range, between the points at which a line is fitted
 
 
-def lowess(x: Floats, y: Floats, copies: Floats) -> tuple[Floats, Floats]:
-    """Points of the curve, which is straight between them. `x` must be sorted."""
+def lowess(x: Floats, y: Floats, copies: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
+    """Points of the curve, which is straight between them. `x` must be sorted. `weights` default to the copies."""
     # The row that each copy belongs to, so that a window holds a share of the copies.
-    row_of = np.arange(len(x)).repeat(copies.astype(np.intp))
+    row_of = np.arange(len(x)).repeat(np.ceil(copies).astype(np.intp))
     window = min(max(int(SPAN * len(row_of) + 1e-7), 2), len(row_of))
     points = np.empty((2, int(2 / SPACING) + 4))
-    found = _fit_points(x, y, copies, row_of, window, points)
+    found = _fit_points(x, y, copies if weights is None else weights, row_of, window, points)
     return points[0, :found], points[1, :found]
 
 
 @kernel
-def _fit_points(x: Floats, y: Floats, copies: Floats, row_of: Index, window: int, points: Floats) -> int:
+def _fit_points(x: Floats, y: Floats, weights: Floats, row_of: Index, window: int, points: Floats) -> int:
     size, total, extent = len(x), len(row_of), x[-1] - x[0]
     found, at, left = 0, 0, 0
     while at < size:
@@ -32,7 +32,7 @@ def _fit_points(x: Floats, y: Floats, copies: Floats, row_of: Index, window: int
         while stop < size and x[stop] == here:
             stop += 1
         points[0, found] = here
-        points[1, found] = _local_line(x[start:stop], y[start:stop], copies[start:stop], here, radius, extent)
+        points[1, found] = _local_line(x[start:stop], y[start:stop], weights[start:stop], here, radius, extent)
         found += 1
         while at < size and x[at] == here:
             at += 1
@@ -42,7 +42,7 @@ def _fit_points(x: Floats, y: Floats, copies: Floats, row_of: Index, window: int
 
 
 @subroutine
-def _local_line(x: Floats, y: Floats, copies: Floats, here: float, radius: float, extent: float) -> float:
+def _local_line(x: Floats, y: Floats, weights: Floats, here: float, radius: float, extent: float) -> float:
     """The height at `here` of the line fitted with tricube weights; their mean where x hardly varies."""
     scale = 1 / radius if radius > 0 else 0.0
     total = sum_x = sum_xx = sum_y = sum_xy = 0.0
@@ -50,7 +50,7 @@ def _local_line(x: Floats, y: Floats, copies: Floats, here: float, radius: float
         offset = x[row] - here
         distance = abs(offset) * scale
         near = 1 - distance * distance * distance
-        weight = copies[row] * near * near * near
+        weight = weights[row] * near * near * near
         total += weight
         sum_x += weight * offset
         sum_xx += weight * offset * offset

@@ -62,7 +62,7 @@ class Sample:
 
     @property
     def events(self) -> int | None:
-        return round(float(self.weights @ self.y)) if self.model.response.has_events else None
+        return round(float(self.rows.frequency @ self.y)) if self.model.response.has_events else None
 
     @property
     def cluster(self) -> str | None:

@@ -203,7 +203,8 @@ class Scorer:
         ranking, sample = self.ranking, self.sample
         if not ranking.varies:
             return self.flat_curve
-        anchors, fitted = lowess(ranking.rising, sample.y[ranking.order], sample.weights[ranking.order])
+        order = ranking.order
+        anchors, fitted = lowess(ranking.rising, sample.y[order], sample.rows.frequency[order], sample.weights[order])
         return lambda predicted: np.interp(predicted, anchors, fitted)
 
     def flat_curve(self, predicted: Floats) -> Floats:

@@ -19,8 +19,10 @@ LARGE_SAMPLE, LARGE_SAMPLE_RESAMPLES = 50_000, 50
 
 
 def standard_errors(scorer: Scorer, names: list[str], cluster: str | None, rng: Generator) -> dict[str, StandardError]:
-    """Where no formula serves, the jackknife's, or for Wald's intervals the bootstrap's."""
+    """Where no formula serves, the jackknife's, or for Wald's intervals and in a survey the bootstrap's."""
     rows = scorer.sample.rows
+    if rows.survey:
+        return _in_survey(scorer, names, rows.survey.df, rng)
     independent = rows_are_units(rows, cluster)
     errors = {name: error for name in names if independent and (error := scorer.usual_error(name))}
     if scorer.sample.validation.is_wald:
@@ -31,6 +33,14 @@ def standard_errors(scorer: Scorer, names: list[str], cluster: str | None, rng: 
         return errors | jackknife(scorer, folds(rows, cluster, _count(scorer), rng), others, independent)
     scores = by_metric([resample.scores(others) for resample in resamples(scorer, cluster, rng)])
     return errors | {name: StandardError(spread(scores[name].defined)) for name in others}
+
+
+def _in_survey(scorer: Scorer, names: list[str], df: int, rng: Generator) -> dict[str, StandardError]:
+    if df < 1 or not names:
+        return dict.fromkeys(names, UNKNOWN)
+    scores = by_metric([resample.scores(names) for resample in resamples(scorer, None, rng)])
+    errors = {name: spread(scores[name].defined) for name in names}
+    return {name: StandardError(se, df) if se > ROUNDING else UNKNOWN for name, se in errors.items()}
 
 
 def jackknife(scorer: Scorer, group: Index, names: list[str], skew: bool = False) -> dict[str, StandardError]:

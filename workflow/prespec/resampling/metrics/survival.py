@@ -93,7 +93,7 @@ class SurvivalScorer(RiskScorer):
         if not self.ranking.varies or not sample.observed:
             return self.flat_curve, self.flat_curve(self.expected)
         log_hazard = np.log(self.hazard)
-        knots = place_knots(log_hazard.round(10), sample.weights.astype(np.intp), KNOTS)
+        knots = place_knots(log_hazard.round(10), np.ceil(sample.rows.frequency).astype(np.intp), KNOTS)
 
         def basis(x: Floats) -> Floats:
             return spline_basis(x, knots) if len(knots) == KNOTS else x[None]

@@ -1,0 +1,55 @@
+# Writes tests/reference/causal.json. Run from the repository's root: Rscript tests/reference/causal.R
+# Each estimator is written as a function of the rows' weights. Its numerical derivatives by them are its influence
+# function, so the errors allow for every fit with no algebra in common with prespec's.
+suppressMessages({library(survey); library(jsonlite)})
+births <- read.csv("analysis_plans/data/birthwt.csv")
+fitted_by <- function(X, y, w, family, at = X) {
+  seen <- !is.na(y)
+  fit <- glm.fit(X[seen, ], y[seen], w[seen], family = family, control = glm.control(1e-13, 100))
+  drop(family$linkinv(at %*% fit$coefficients))
+}
+X <- with(births, cbind(1, age, lwt, ui))
+arm <- births$smoke
+
+effect <- function(w, y, method = "weighted", target = "all", family = gaussian(), limits = NULL, loss = FALSE) {
+  e <- fitted_by(X, arm, w, quasibinomial())
+  tilt <- switch(target, all = 1, treated = e, overlap = e * (1 - e))
+  share <- weighted.mean(arm, w)
+  weight <- tilt / ifelse(arm == 1, e, 1 - e) * if (target == "all") ifelse(arm == 1, share, 1 - share) else 1
+  if (loss) weight <- weight / fitted_by(cbind(X, arm), 1 * !is.na(y), w, quasibinomial())
+  if (!is.null(limits)) weight <- pmin(pmax(weight, limits[1]), limits[2])
+  means <- sapply(0:1, function(a) {
+    m <- if (method == "weighted") 0 * arm else fitted_by(cbind(X, arm), y, w, family, cbind(X, a))
+    residual <- weighted.mean(y - m, w * weight * (arm == a), na.rm = TRUE)
+    weighted.mean(m, w * if (target == "treated") arm else 1) + if (method == "standardised") 0 else residual
+  })
+  structure(diff(means), weight = weight)
+}
+
+influence <- function(w, ...) sapply(seq_along(w), function(i) {
+  step <- 1e-4 * w[i] * (seq_along(w) == i)
+  (effect(w + step, ...) - effect(w - step, ...)) / (2e-4 * w[i])
+})
+estimated <- function(design, ...) {
+  w <- weights(design)
+  list(estimate = c(effect(w, ...)), se = c(SE(svytotal(influence(w, ...), design))))
+}
+simple <- svydesign(~1, weights = rep(1, nrow(births)), data = births)
+sampled <- svydesign(~I(lwt %% 4), strata = ~I(age %% 5), weights = ~I(1 + lwt %% 3 + 4 * ht), nest = TRUE, data = births)
+observed <- with(births, ifelse((age + lwt) %% 6 == 0, NA, bwt))
+limits <- quantile(attr(effect(weights(simple), births$bwt), "weight"), c(0.05, 0.95))
+
+write_json(digits = 10, auto_unbox = TRUE, path = "tests/reference/causal.json", list(
+  treated = estimated(simple, births$bwt, target = "treated"),
+  overlap = estimated(simple, births$bwt, target = "overlap"),
+  truncated = c(estimated(simple, births$bwt, limits = limits), list(limits = unname(limits))),
+  standardised_treated = estimated(simple, births$low, "standardised", "treated", quasibinomial()),
+  doubly_robust = estimated(simple, births$low, "doubly_robust", family = quasibinomial()),
+  doubly_robust_treated = estimated(simple, births$bwt, "doubly_robust", "treated"),
+  loss = estimated(simple, observed, loss = TRUE),
+  doubly_robust_loss = estimated(simple, observed, "doubly_robust", loss = TRUE),
+  survey_weighted = estimated(sampled, births$bwt),
+  survey_overlap = estimated(sampled, births$bwt, target = "overlap"),
+  survey_standardised = estimated(sampled, births$low, "standardised", family = quasibinomial()),
+  survey_doubly_robust = estimated(sampled, observed, "doubly_robust", loss = TRUE)
+))
