@@ -34,9 +34,13 @@ def fit_multinomial(
     prior = np.zeros(coefficients.size) if precision is None else precision
     observed, step, factor, floor = (indicators * weights) @ X, np.zeros(shape), np.zeros((0, 0)), -np.inf
     for _ in range(MAX_STEPS):
-        odds = np.exp(np.minimum(coefficients @ X.T, 300))
-        total, shrinkage = 1 + odds.sum(axis=0), prior * coefficients.ravel()
-        posterior = np.vdot(observed, coefficients) - weights @ np.log(total) - shrinkage @ coefficients.ravel() / 2
+        # Scaled, not capped: under a cap, a wild step would seem to raise the posterior.
+        linear = coefficients @ X.T
+        greatest = linear.max(axis=0, initial=0)
+        odds = np.exp(linear - greatest)
+        total, shrinkage = np.exp(-greatest) + odds.sum(axis=0), prior * coefficients.ravel()
+        loglik = np.vdot(observed, coefficients) - weights @ (greatest + np.log(total))
+        posterior = loglik - shrinkage @ coefficients.ravel() / 2
         if posterior < floor:
             step = step / 2
             coefficients = coefficients - step
