@@ -28,6 +28,7 @@ EXEMPT = {
     "model.cluster_errors=sandwich": NAMED_TO_MATCH,
     "model.small_sample=none": NAMED_TO_MATCH,
     "missing.predictors=matching": NAMED_TO_MATCH,
+    "missing.new_rows=donors": "kept for plans that were registered with it; never a default",
     "missing.outcome=matching": NAMED_TO_MATCH,
     "validation.pooling=random_effects": NAMED_TO_MATCH,
     "validation.intervals=wald": NAMED_TO_MATCH,

@@ -175,19 +175,24 @@ def test_ids_stay_text_and_incomplete_rows_stay_in_place(exported, score, capsys
         ("007", "4", ""),
     ]
     assert [bool(row["prediction"]) for row in rows] == [True, False, True]
-    assert "No prediction for 1 row with missing values (row 3)" in capsys.readouterr().out
+    assert "No prediction for 1 row (row 3) with missing values" in capsys.readouterr().out
 
 
 def test_terms_that_the_lasso_dropped_are_not_asked_for(exported, score):
     exported("birthwt", {"model": LOGISTIC, "penalty": {"lambda": 5, "force": ["age"]}})
-    assert list(score("age\n20\n")[0]) == ["row", "linear_predictor", "prediction", "missing"]
+    assert list(score("age\n20\n")[0]) == ["row", "linear_predictor", "prediction", "missing", "outside_range"]
 
 
-@pytest.mark.parametrize(("race", "message"), [("asian", "Found: 'asian'"), ("other", "race is 'other' in 1 row")])
-def test_a_level_that_development_never_saw_is_refused(race, message, exported, score):
+def test_an_undeclared_level_is_refused(exported, score):
+    exported("birthwt", {"model": LOGISTIC})
+    with pytest.raises(Refusal, match="Found: 'asian'"):
+        score("age,lwt,race,smoke\n20,120,asian,0\n")
+
+
+def test_a_level_that_development_never_saw_has_no_prediction(exported, score):
     exported("birthwt", {"model": LOGISTIC, "penalty": {"lambda": 0.001}, "population": [{"keep": "race != 'other'"}]})
-    with pytest.raises(Refusal, match=message):
-        score(f"age,lwt,race,smoke\n20,120,{race},0\n")
+    (row,) = score("age,lwt,race,smoke\n20,120,other,0\n")
+    assert (row["prediction"], row["outside_range"]) == ("", "race")
 
 
 def test_horizons(exported, score, tmp_path, capsys):
@@ -213,7 +218,7 @@ def test_horizons(exported, score, tmp_path, capsys):
     [
         (lambda text: text[:200], "not whole JSON"),
         (lambda text: "[]", "not a prespec model"),
-        (lambda text: text.replace('"prespec_model": 2', '"prespec_model": 3'), "Upgrade prespec"),
+        (lambda text: text.replace('"prespec_model": 3', '"prespec_model": 4'), "Upgrade prespec"),
         (lambda text: text.replace('"weight": 1.0', '"weight": 2.0'), "edited or damaged"),
         (lambda text: text.replace('"weight": 1.0', '"weight": NaN'), "damaged"),
     ],
@@ -253,21 +258,6 @@ def test_a_cox_model_in_the_first_format_still_predicts_at_any_time(exported, sc
 def test_a_model_in_the_first_format_still_opens(score, tmp_path):
     (tmp_path / "model.json").write_bytes(data_file("pbc").with_name("model-format-1.json").read_bytes())
     assert float(score("age,lwt,race,smoke\n20,120,black,1\n")[0]["prediction"]) == approx(0.66058815)  # R's glm
-
-
-@pytest.mark.parametrize("kind", ["penalised counts", "components", "average of counts"])
-def test_an_imputed_model_is_exported_too(kind, exported, score, tmp_path):
-    data, sections = KINDS[kind]
-    header, first, *others = data_file(data).read_text().splitlines()
-    cells = first.split(",")
-    cells[2] = "NA"
-    (tmp_path / "gap.csv").write_text("\n".join([header, ",".join(cells), *others]))
-    context, fitted = exported(
-        data, sections | {"path": tmp_path / "gap.csv", "missing": {"method": "impute", "imputations": 5}}
-    )
-    rows = score(tmp_path / "gap.csv")
-    assert rows[0]["missing"]
-    assert [float(row["prediction"]) for row in rows[1:]] == approx(fitted.predict(context.rows, None).expected[1:])
 
 
 def test_a_stratum_called_na_needs_no_quotes(exported, score, tmp_path, capsys):

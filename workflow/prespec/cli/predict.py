@@ -1,6 +1,5 @@
 """Scoring new rows with an exported model."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,9 +8,7 @@ import typer
 from prespec.cli import reading
 from prespec.cli.console import say
 from prespec.errors import Refusal
-from prespec.families import family_labels
 from prespec.families.responses import NO_COMPETING_EVENT
-from prespec.plan.wording import listed
 
 if TYPE_CHECKING:
     from prespec.prediction.new_rows import Predicted
@@ -32,28 +29,27 @@ def predict(
     row_names: reading.RowNames = None,
 ) -> None:
     """Score new rows with an exported model."""
+    from prespec.data.files import DataFile
     from prespec.files import write_replaceable
     from prespec.prediction.model_file import read_model
-    from prespec.prediction.new_rows import predict_file
+    from prespec.prediction.new_rows import checked_horizon, predict_rows
+    from prespec.prediction.prediction_file import predictions_csv
+    from prespec.prediction.reading import headings_of
+    from prespec.report.spreadsheets import as_cell
 
     _check_output(out, model, data)
     stored = read_model(model)
     if not data.is_file():
         raise Refusal(f"There is no file {data}.")
-    if horizon is not None and not stored.response.is_censored:
-        families = listed(family_labels(lambda each: each.response.is_censored))
-        raise Refusal(f"--horizon is for {families} models, and {model} is a {stored.family} model. Leave it out.")
-    if horizon is not None and not 0 < horizon < math.inf:
-        raise Refusal(f"--horizon must be a positive time, in the units of {stored.time}.")
-    horizon = horizon or stored.horizon
+    horizon = checked_horizon(stored, horizon)
     rows = {"header_row": header_row, "first_row": first_row, "last_row": last_row, "row_names": row_names}
     source = reading.data_set(
         path=str(data), missing=stored.missing, sheet=sheet, encoding=encoding, decimal=decimal, **rows
     )
     with reading.advice_as_options():
-        predicted = predict_file(stored, source, horizon)
+        predicted = predict_rows(stored, DataFile.open(source, Path(), headings_of(stored)), horizon)
     try:
-        write_replaceable(out, _csv(stored, predicted))
+        write_replaceable(out, predictions_csv(predicted, stored.id, as_cell))
     except FileExistsError as error:
         raise Refusal(
             f"{error.filename} exists, and does not hold predictions as prespec wrote them: it is another file, or was "
@@ -80,36 +76,14 @@ def _check_output(out: Path, *inputs: Path) -> None:
         raise Refusal(f"Predictions are written as CSV. Give --out a name such as {out.with_suffix('.csv')}.")
 
 
-def _csv(stored: "ExportedModel", predicted: "Predicted") -> bytes:
-    import csv
-    import io
-
-    from prespec.report.spreadsheets import as_cell
-
-    columns = [("row", list(map(str, predicted.rows.tolist())))]
-    if predicted.ids:
-        columns.insert(0, (str(stored.id), list(map(as_cell, predicted.ids))))
-    for name, values in predicted.columns.items():
-        columns.append((name, ["" if math.isnan(value) else repr(value) for value in values.tolist()]))
-    columns.append(("missing", [as_cell(" ".join(names)) if names else "" for names in predicted.missing]))
-    text = io.StringIO()
-    csv.writer(text).writerows(zip(*([as_cell(name), *cells] for name, cells in columns), strict=True))
-    # Excel needs the byte-order mark for anything but ASCII; other software is better off without it.
-    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
-
-
 def _account(stored: "ExportedModel", predicted: "Predicted", horizon: float | None, out: Path) -> list[str]:
-    from prespec.data.wording import counted, row_list
+    import numpy as np
 
-    incomplete = [row for row, names in zip(predicted.rows.tolist(), predicted.missing, strict=True) if names]
-    scored = counted(len(predicted.rows) - len(incomplete), "row")
+    from prespec.data.wording import counted
+
+    scored = counted(np.count_nonzero(~np.isnan(predicted.columns["linear_predictor"])), "row")
     lines = [*predicted.tolerated, f"Scored {scored} with the {stored.analysis} model of {stored.plan}; wrote {out}."]
-    lines.append(_meaning(stored, horizon))
-    if incomplete:
-        lines.append(
-            f"No prediction for {counted(len(incomplete), 'row')} with missing values ({row_list(incomplete)}). "
-            "The column 'missing' says which."
-        )
+    lines += [_meaning(stored, horizon), *predicted.notes, *predicted.cautions]
     if stored.id and not predicted.ids:
         lines.append(f"The data have no column {stored.id}, so rows are known only by their numbers in the file.")
     if stored.population:

@@ -25,7 +25,7 @@ def derive(
     for name, variable in variables.items():
         if variable.expression:
             result = evaluate(variable.expression, scope, rows)
-            column = _as_declared(result, variable)
+            column = as_declared(result, variable)
             column.flag(undefined(variable.expression, result, scope))
         else:
             column = read[name]
@@ -47,7 +47,7 @@ def undefined(expression: str, result: Series, scope: Mapping[str, Series]) -> B
     )
 
 
-def _as_declared(result: Series, variable: Variable) -> DataColumn:
+def as_declared(result: Series, variable: Variable) -> DataColumn:
     if not variable.levels and variable.type != "text":
         return DataColumn(np.array(result.numbers(), dtype=float))
     codes: Index

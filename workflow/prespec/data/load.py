@@ -49,13 +49,30 @@ def load_table(plan: Plan, name: str, folder: Path, blind: bool = False) -> Data
 
 
 def _read(plan: Plan, name: str, folder: Path, findings: Findings, blind: bool) -> FileColumns:
-    data = plan.data[name]
-    variables = {key: variable for key, variable in checked_variables(plan, name).items() if not variable.expression}
+    allocation = partial(dummy_allocation, plan) if blind else None
+    files = open_files(plan.data[name], folder, _sought(plan, name), findings, allocation)
+    return read_columns(plan, name, files, folder, findings)
+
+
+def _read_variables(plan: Plan, name: str) -> dict[str, Variable]:
+    return {key: variable for key, variable in checked_variables(plan, name).items() if not variable.expression}
+
+
+def _id_heading(plan: Plan, name: str) -> str | None:
+    declared = plan.variables_of(name).get(plan.data[name].id or "")
+    return (declared and declared.column) or plan.data[name].id
+
+
+def _sought(plan: Plan, name: str) -> list[str]:
+    headings = (variable.column or key for key, variable in _read_variables(plan, name).items())
+    return list(dict.fromkeys(filter(None, (_id_heading(plan, name), *headings))))
+
+
+def read_columns(plan: Plan, name: str, files: Sequence[DataFile], folder: Path, findings: Findings) -> FileColumns:
+    """The data set's columns as the types that the plan declares, from its open files."""
+    data, variables = plan.data[name], _read_variables(plan, name)
     headings = {key: variable.column or key for key, variable in variables.items()}
-    declared_id = plan.variables_of(name).get(data.id or "")
-    id_heading = (declared_id and declared_id.column) or data.id
-    sought = list(dict.fromkeys(filter(None, (id_heading, *headings.values()))))
-    files = open_files(data, folder, sought, findings, partial(dummy_allocation, plan) if blind else None)
+    id_heading, sought = _id_heading(plan, name), _sought(plan, name)
     found = _find(sought, {variable.column for variable in variables.values()}, files, findings)
     if len(sought) > 1 and not any(found.values()):
         raise _no_columns(sought, files[0])

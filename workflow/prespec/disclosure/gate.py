@@ -32,6 +32,8 @@ _DECLARED = re.compile(
     | terms(\..+)? | selected | not_comparable | heywood | inputs | levels | shares | labels | outcome_levels
     | variables | missing | summaries | groups | case_mix | comparisons | pairs | centres | baselines | filters
     | knots(\..+)? | spline | loadings\..+ | components\.(means|sds|weights\..+) | unseen_levels\..+
+    | imputation\.(predictors|equations(\.(values|shares|equations))?) | covariance\.(names|matrix) | variance\.centre
+    | by_hand\.(chart\.(predictors|totals|predictions)|example\.(points|prediction))
     # An entry for each step of a method.
     | checks | tolerated | decisions | candidates | details\..+ | moves | models | subsets | refits | grid
     | mixes | planned | reclassified

@@ -36,6 +36,28 @@ def span(values: Floats, tail: float = 0.0) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def round_step(least: float) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that is at least this."""
+    steps = 10 ** np.floor(np.log10(least or 1)) * np.array([1, 2, 5, 10])
+    return float(steps[np.argmax(steps >= least)])
+
+
+def outer_limits(values: Floats) -> tuple[float, float]:
+    """Round numbers beyond all but the few most extreme values, of which there are FEWEST_FOR_EXTREMES or more."""
+    rising = np.sort(values)
+    step = round_step((rising[-SMALLEST_GROUP] - rising[SMALLEST_GROUP - 1]) / 20)
+
+    def lower(rising: Floats) -> float:
+        inner = rising[SMALLEST_GROUP - 1]
+        # A limit rounded to 0 would let through a positive amount in any smaller unit.
+        own = min(step, 10 ** np.floor(np.log10(abs(inner)))) if inner else step
+        limit = float(f"{own * np.floor(round(inner / own, 9)):.12g}")
+        # It must not chance to be one participant's extreme.
+        return float(f"{limit - own / 2:.12g}") if limit == rising[0] < inner else limit
+
+    return lower(rising) + 0.0, -lower(-rising[::-1]) + 0.0
+
+
 def spaced_out(totals: Floats | Index) -> list[int]:
     """Of points at which a running count of participants has these totals, those that may be shown.
 

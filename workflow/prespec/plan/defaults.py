@@ -81,7 +81,7 @@ def _missing(missing: Missing, plan: Plan, analysis: Analysis) -> Missing:
     if not missing.resample_imputations:
         counts["resample_imputations"] = min(counts["resample_imputations"], counts["imputations"])
     methods = {"predictors": missing.predictors or "compatible", "outcome": missing.outcome or "residuals"}
-    return missing.model_copy(update=counts | methods | {"shift": shift})
+    return missing.model_copy(update=counts | methods | {"new_rows": missing.new_rows or "equations", "shift": shift})
 
 
 def _hypothesis(hypothesis: Hypothesis, plan: Plan, analysis: Analysis) -> Hypothesis:

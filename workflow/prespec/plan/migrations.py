@@ -53,6 +53,7 @@ def _methods_of_0_2(analysis: Record) -> Iterator[tuple[str, str, str]]:
         yield "effects", "subgroup_models", "shared" if is_shared else "separate"
     if missing["method"] == "impute":
         yield "missing", "predictors", "matching"
+        yield "missing", "new_rows", "donors"
         yield "missing", "outcome", "matching" if model["family"] == "linear" or missing["auxiliary"] else "residuals"
     if validation := analysis["validation"]:
         yield "validation", "intervals", "wald"

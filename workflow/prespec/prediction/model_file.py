@@ -10,7 +10,7 @@ from prespec.errors import Refusal
 from prespec.files import content_hash
 from prespec.results.prediction import ExportedModel
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 200_000_000
 
 

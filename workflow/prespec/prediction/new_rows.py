@@ -1,28 +1,50 @@
 """Predictions from a model file for the rows of a data file."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Floats, Index
+from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.data.files import DataFile
 from prespec.data.findings import Findings
-from prespec.data.load import load_table
-from prespec.data.missing_codes import codes_for_text
-from prespec.data.table import DataTable
+from prespec.data.readers.sheet import Cells
 from prespec.data.wording import counted, row_list
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.disclosure.names import NEUTRAL
 from prespec.errors import FitFailure, Refusal
-from prespec.plan.schema.data import DataSet
-from prespec.plan.schema.model import Model
-from prespec.plan.schema.plan import Analysis, Plan
+from prespec.families import family_labels
 from prespec.plan.wording import listed, quoted
-from prespec.prediction.restore import inputs_of, restore
+from prespec.prediction.intervals import risk_limits
+from prespec.prediction.reading import NewRows, columns_behind, read_rows
+from prespec.prediction.restore import restore
+from prespec.results.new_rows import CoefficientCovariance, Unavailable
 from prespec.results.prediction import ExportedBaseline, ExportedModel
 
 _WHOLE_MODEL = "The model in the run's private folder has the whole baseline."
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The names that apply to each row."""
+
+    count: int
+    separator: str
+    rows: dict[str, Mask] = field(default_factory=dict)
+
+    def add(self, names: Iterable[str], rows: Mask) -> None:
+        for name in names if rows.any() else ():
+            self.rows[name] = self.rows.get(name, np.False_) | rows
+
+    def distinct(self) -> tuple[list[str], Index]:
+        """The lists of names that occur, and each row's position among them."""
+        lists, codes = [list[str]()], np.zeros(self.count, dtype=np.intp)
+        for name, rows in self.rows.items():
+            extended, own = np.unique(codes[rows], return_inverse=True)
+            codes[rows] = len(lists) + own
+            lists += [[*lists[code], name] for code in extended]
+        return [self.separator.join(names) for names in lists], codes
 
 
 @dataclass(frozen=True)
@@ -30,93 +52,117 @@ class Predicted:
     """One entry for each row of the file, in its order."""
 
     rows: Index  # as the user's own program numbers them
-    ids: list[str] | None
-    columns: dict[str, Floats]  # NaN where a row is incomplete
-    missing: list[list[str]]  # the inputs that each row lacks
-    tolerated: list[str]
+    ids: Cells | None
+    columns: dict[str, Floats]  # NaN where a row has no prediction
+    flags: dict[str, Flags]
+    tolerated: list[str]  # in reading the file and the model
+    cautions: list[str]  # about rows
+    notes: list[str]  # about intervals
 
 
-def predict_file(stored: ExportedModel, source: DataSet, horizon: float | None) -> Predicted:
-    file = DataFile.open(source, Path(), [stored.id] if stored.id else [])
-    ids = file.find(stored.id, Findings(source.path)) if stored.id else None
-    inputs, numbers = inputs_of(stored), file.sheet.rows
-    stored, notes = _settle_na(stored, file)
-    table = _load(stored, source, inputs)
-    # A model with no terms has no inputs, and still needs to know how many rows there are.
-    rows = AnalysisData.of({"the row": numbers} | {name: table.columns[name] for name in inputs}, table.labels)
-    _refuse_unseen(stored, rows, numbers)
-    complete = rows.complete(inputs)
-    notes += table.summary.tolerated
-    if horizon is not None and stored.on_grid:
-        stored = _at_horizon(stored, rows.take(complete), horizon, notes)
-    try:
-        with np.errstate(over="ignore"):
-            linear_predictor, expected = restore(stored)(rows.take(complete), horizon)
-    except FitFailure as failure:
-        raise Refusal(f"{failure.message} It has no baseline survival there. Remove those rows.") from None
-    if horizon is not None:
-        _refuse_beyond_follow_up(stored, rows.take(complete), horizon)
-        _refuse_before_events(stored, horizon)
-    found = {"linear_predictor": linear_predictor}
-    if expected is not None and stored.response.predicts == "distribution":
-        found |= {f"probability[{level}]": expected[:, at] for at, level in enumerate(stored.outcome_levels)}
-    elif expected is not None:
-        found["prediction"] = expected
+def checked_horizon(stored: ExportedModel, horizon: float | None) -> float | None:
+    """The one that was asked for, or else the plan's."""
+    if horizon is not None and not stored.response.is_censored:
+        families = listed(family_labels(lambda each: each.response.is_censored))
+        raise Refusal(f"A horizon is for {families} models, and this is a {stored.family} model. Leave it out.")
+    if horizon is not None and not 0 < horizon < math.inf:
+        raise Refusal(f"The horizon must be a positive time, in the units of {stored.time}.")
+    return horizon or stored.horizon
+
+
+def predict_rows(stored: ExportedModel, file: DataFile, horizon: float | None) -> Predicted:
+    ids = file.find(stored.id, Findings(file.source.path)) if stored.id else None
+    read, numbers = read_rows(stored, file), file.sheet.rows
+    rows, tolerated, cautions = read.rows, read.notes, list[str]()
+    missing, outside = Flags(len(rows), " "), Flags(len(rows), "; ")
+
+    def caution(at: Mask, opening: str, rest: str) -> None:
+        if at.any():
+            cautions.append(f"{opening} {counted(at.sum(), 'row')} ({row_list(numbers[at].tolist())}){rest}")
+
+    possible = np.ones(len(rows), dtype=bool)
+    for name, problem, at in _impossible(stored, read):
+        outside.add(headings := columns_behind(stored, name, file), at)
+        caution(at, "No prediction for", f", where {_called(name, headings)} {problem}.")
+        possible &= ~at
+    for name, (low, high) in stored.ranges.items():
+        outside.add(headings := columns_behind(stored, name, file), at := (rows[name] < low) | (rows[name] > high))
+        where = f"{_called(name, headings)} is outside {low:g} to {high:g}, which held nearly all development rows"
+        caution(at, "In", f", {where}. Check the unit; if it is right, the prediction is an extrapolation.")
+    for name in stored.inputs:
+        missing.add([name], np.isnan(rows[name]) & possible)
+    complete = rows.complete(stored.inputs)
+    scored = possible & (rows.complete(stored.other_inputs) if stored.imputation else complete)
+    caution(possible & ~scored, "No prediction for", " with missing values. The column 'missing' says which.")
+    caution(scored & ~complete, "Values were imputed in", ", as in validation. The column 'missing' says which.")
+
+    found = _predictions(stored, rows.take(scored), horizon, tolerated)
     columns = {name: np.full(len(rows), np.nan) for name in found}
     for name, values in found.items():
-        columns[name][complete] = values
-    missing: list[list[str]] = [[] for _ in numbers]
-    for name in inputs:
-        for at in np.flatnonzero(np.isnan(rows[name])):
-            missing[at].append(name)
-    return Predicted(numbers, ids.spellings() if ids else None, columns, missing, notes)
+        columns[name][scored] = values
+    flags = {"missing": missing, "outside_range": outside}
+    return Predicted(numbers, ids, columns, flags, tolerated, cautions, _about_intervals(stored, found))
 
 
-def _settle_na(stored: ExportedModel, file: DataFile) -> tuple[ExportedModel, list[str]]:
-    """Where the file does not show whether a stratum of NA is a value, the development data do."""
-    variables, notes = dict(stored.variables), []
-    for name in stored.strata:
-        variable = variables[name]
-        if variable.type != "text" or variable.expression or variable.missing is not None:
-            continue
-        cells = file.find(variable.column or name, Findings(file.source.path))
-        if cells is None or not codes_for_text(cells, file.source)[1]:
-            continue
-        known = any(baseline.stratum[name] == "NA" for baseline in stored.baselines)
-        codes = tuple(code for code in stored.missing if code != "NA" or not known)
-        variables[name] = variable.model_copy(update={"missing": codes})
-        meaning = "the model's stratum of that name" if known else "missing, since the model names no such stratum"
-        notes.append(f"{name}: NA was read as {meaning}.")
-    return stored.model_copy(update={"variables": variables}), notes
+def _called(name: str, headings: list[str]) -> str:
+    return name if headings in ([], [name]) else f"{name} (from {listed(map(quoted, headings))})"
 
 
-def _load(stored: ExportedModel, source: DataSet, inputs: tuple[str, ...]) -> DataTable:
-    """The file is read and checked just as a study's is, under a plan that names only the inputs."""
-    model = Model(family=stored.family, terms=inputs, time=stored.time if stored.time in inputs else None)
-    plan = Plan(
-        prespec=1,
-        id="predict",
-        title=stored.plan,
-        intent="prediction",
-        data={source.path: source},
-        variables=stored.variables,
-        analyses=(Analysis(id="primary", role="primary", model=model),),
-    )
-    try:
-        return load_table(plan, source.path, Path())
-    except Refusal as refusal:
-        fixed = "The model's variables are fixed as its plan declared them, so it is the file that must change."
-        raise Refusal(f"{refusal}\n{fixed}") from None
-
-
-def _refuse_unseen(stored: ExportedModel, rows: AnalysisData, numbers: Index) -> None:
+def _impossible(stored: ExportedModel, read: NewRows) -> list[tuple[str, str, Mask]]:
+    """Each variable that leaves some rows with no prediction, why, and which rows."""
+    rows, found = read.rows, list(read.impossible)
     for name, labels in stored.unseen_levels.items():
         for label in labels:
-            if len(at := numbers[rows[name] == rows.labels[name].index(label)]):
-                raise Refusal(
-                    f"{name} is {quoted(label)} in {counted(len(at), 'row')} ({row_list(at.tolist())}). No row had "
-                    "that level when the model was developed, so it cannot predict for them. Remove those rows."
-                )
+            at = rows[name] == rows.labels[name].index(label)
+            found.append((name, f"is {quoted(label)}, which no development row was", at))
+    if stored.strata and (placed := rows.complete(stored.strata)).any():
+        own, known, unknown = rows.take(placed), [each.stratum for each in stored.baselines], np.zeros(len(rows), bool)
+        lacks = np.array([stratum not in known for stratum in _strata_of(stored, own)])
+        unknown[placed] = lacks[own.groups(stored.strata)]
+        # If every stratum is unknown, the fault is in their names, and the file is refused.
+        if not lacks.all():
+            found += [(name, "gives a stratum for which the model has no baseline", unknown) for name in stored.strata]
+    return found
+
+
+def _predictions(
+    stored: ExportedModel, rows: AnalysisData, horizon: float | None, notes: list[str]
+) -> dict[str, Floats]:
+    if horizon is not None and stored.on_grid:
+        stored = _at_horizon(stored, rows, horizon, notes)
+    try:
+        with np.errstate(over="ignore"):
+            prediction = linear_predictor, expected = restore(stored)(rows, horizon)
+    except FitFailure as failure:
+        raise Refusal(f"{failure.message} The model cannot predict for such rows, so remove them.") from None
+    if horizon is not None:
+        _refuse_beyond_follow_up(stored, rows, horizon)
+        _refuse_before_events(stored, horizon)
+    found = {"linear_predictor": linear_predictor}
+    if expected is None:
+        return found
+    if stored.response.predicts == "distribution":
+        return found | {f"probability[{level}]": expected[:, at] for at, level in enumerate(stored.outcome_levels)}
+    found["prediction"] = expected
+    if isinstance(stored.covariance, CoefficientCovariance):
+        with np.errstate(over="ignore", invalid="ignore"):
+            found["ci_low"], found["ci_high"] = risk_limits(stored, rows, prediction, horizon)
+    return found
+
+
+def _about_intervals(stored: ExportedModel, found: dict[str, Floats]) -> list[str]:
+    if "prediction" not in found or stored.response.predicts != "risk" or not stored.covariance:
+        return []
+    if isinstance(stored.covariance, Unavailable):
+        return [f"There are no confidence intervals. {stored.covariance.reason}"]
+    notes = [f"ci_low and ci_high are each risk's {100 * stored.covariance.level:g}% confidence limits."]
+    if lacking := int(np.isnan(found["ci_low"]).sum()):
+        needs = "the row's own value of every predictor"
+        if stored.response.is_censored:
+            times = listed((f"{time:g}" for time in stored.horizons), "or")
+            needs += f", a horizon of {times}, and {SMALLEST_GROUP} development events by then in its stratum"
+        notes.append(f"There are none for {counted(lacking, 'row')}: an interval needs {needs}.")
+    return notes
 
 
 def _strata_of(stored: ExportedModel, rows: AnalysisData) -> list[dict[str, str]]:

@@ -8,28 +8,21 @@ import numpy as np
 from prespec.estimation.baseline import Baseline
 from prespec.estimation.design import Design
 from prespec.estimation.regression import Regression
-from prespec.plan.schema.model import Model, parts
+from prespec.imputation.equations import EquationImputer
+from prespec.plan.schema.model import Model
 from prespec.prediction.average import ModelAverage, Predict
 from prespec.prediction.components import Scores, scoring
+from prespec.prediction.imputing import ImputingPredictor
 from prespec.results.prediction import ExportedBaseline, ExportedEquation, ExportedModel
 
 
-def inputs_of(stored: ExportedModel) -> tuple[str, ...]:
-    """The variables that a row needs for a prediction."""
-    names = [name for equation in stored.equations for term in equation.terms for name in parts(term)]
-    names += [name for scores in stored.components for name in scores.variables]
-    names += stored.other_inputs
-    return tuple(name for name in dict.fromkeys(names) if name in stored.variables)
-
-
 def restore(stored: ExportedModel) -> Predict:
-    model = Model(family=stored.family, time=stored.time, strata=stored.strata)
-    baselines = _baselines(stored.baselines)
-    regressions = [_regression(equation, stored, model, baselines) for equation in stored.equations]
-    if other := stored.competing_model:
-        competing = partial(_regression, other.equation, stored, model, _baselines(other.baselines))
-        regressions = [replace(each, find_competing=competing) for each in regressions]
-    predictors = [each.predict for each in regressions]
+    regressions = regressions_of(stored)
+    model, baselines, predictors = (
+        regressions[0].model,
+        regressions[0].baselines,
+        [each.predict for each in regressions],
+    )
     weights = {equation.candidate: equation.weight for equation in stored.equations if equation.candidate}
     predict: Predict = predictors[0]
     if weights:
@@ -38,7 +31,22 @@ def restore(stored: ExportedModel) -> Predict:
         Scores(tuple(each.weights), each.variables, *map(np.array, (each.means, each.sds, [*each.weights.values()])))
         for each in stored.components
     )
-    return scoring(predict, components)
+    if not stored.imputation:
+        return scoring(predict, components)
+    equations = {each.variable: each for each in stored.imputation.equations}
+    imputer = EquationImputer(stored.imputation.predictors, stored.variables, equations)
+    return ImputingPredictor(scoring(predict, components), model, imputer)
+
+
+def regressions_of(stored: ExportedModel) -> list[Regression]:
+    """One for each equation."""
+    model = Model(family=stored.family, time=stored.time, strata=stored.strata)
+    baselines = _baselines(stored.baselines)
+    regressions = [_regression(equation, stored, model, baselines) for equation in stored.equations]
+    if not (other := stored.competing_model):
+        return regressions
+    competing = partial(_regression, other.equation, stored, model, _baselines(other.baselines))
+    return [replace(each, find_competing=competing) for each in regressions]
 
 
 def _baselines(stored: tuple[ExportedBaseline, ...]) -> tuple[Baseline, ...]:

@@ -13,6 +13,7 @@ from prespec.report.blocks import Block, Notice, Paragraph, Section
 from prespec.report.context import Report
 from prespec.report.sections import (
     appendices,
+    by_hand,
     coefficients,
     current_defaults,
     data,
@@ -120,7 +121,7 @@ def back_matter(report: Report) -> list[Section]:
     return titled(
         report,
         {
-            "further-results": [*further_results(report), *simulation.appendix(report)],
+            "further-results": [*further_results(report), *by_hand.appendix(report), *simulation.appendix(report)],
             "diagnostics": [*diagnostics.appendix(report), *weighting.appendix(report)],
             "data": [
                 *data.appendix(report),

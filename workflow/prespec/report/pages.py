@@ -61,6 +61,11 @@ def page(
         raise Refusal(f"A template in {settings.templates} cannot be used: {cause} Correct or remove it.") from None
 
 
+def render(template: str, **values: object) -> str:
+    """A page that a study's own templates cannot change."""
+    return printable(_packaged_environment().get_template(template).render(values))
+
+
 def figure_file(drawn: str) -> str:
     """Away from the page, a figure brings its own fonts: a wider one would run off its edges."""
     faces = (typefaces.REGULAR, typefaces.BOLD) if 'font-weight="700"' in drawn else (typefaces.REGULAR,)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from prespec.disclosure.private import PRIVATE
 from prespec.report import documents, individuals
+from prespec.report.calculator import CALCULATOR, calculated_model, calculator_page
 from prespec.report.context import Report
 from prespec.report.document import Document
 from prespec.report.pages import figure_file, page
@@ -15,7 +16,7 @@ _FOR_PRINT = Path("_work/report-for-print.html")
 
 
 def write_html(report: Report, folder: Path) -> None:
-    """report.html, estimates.csv, figures/ and tables/; and in the unpublished _work/, the page for write_pdf."""
+    """report.html, estimates.csv, any calculator, figures/ and tables/; and in _work/, the page for write_pdf."""
     document = documents.statistical_report(report)
     figures = _draw(document)
     for name, drawn in figures.items():
@@ -24,6 +25,8 @@ def write_html(report: Report, folder: Path) -> None:
         _write(folder / "tables" / name, content)
     _write(folder / "estimates.csv", estimates_csv(report.results))
     _write(folder / "report.html", page(document, figures, report.settings, "screen").encode())
+    if model := calculated_model(report):
+        _write(folder / CALCULATOR, calculator_page(report, model).encode())
     _write(folder / _FOR_PRINT, page(document, figures, report.settings, "print").encode())
 
 

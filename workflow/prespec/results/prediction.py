@@ -5,11 +5,13 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from prespec.families import FAMILIES
+from prespec.families.model_type import ModelType
 from prespec.families.responses import ResponseType
-from prespec.plan.schema.model import FamilyName, Shape
+from prespec.plan.schema.model import FamilyName, Shape, parts
 from prespec.plan.schema.variables import Filter, Variable
 from prespec.results.base import WRITTEN_IF_GIVEN, Number, Private, ReplicateCounts, Result, Vector
 from prespec.results.estimates import IntervalEstimate
+from prespec.results.new_rows import CoefficientCovariance, ExportedImputation, HazardVariance, Unavailable, UseByHand
 
 
 class PenaltySize(Result):
@@ -127,6 +129,8 @@ class ExportedScores(Result):
 class SurvivalAt(Result):
     time: float
     survival: float
+    variance: HazardVariance | None = None
+    """Where risks by this time have intervals."""
 
 
 class ExportedBaseline(Result):
@@ -176,6 +180,12 @@ class ExportedModel(Result):
     competing: str | None = None
     """The competing event. Risks are then cumulative incidences."""
     competing_model: ExportedCompeting | None = None
+    imputation: ExportedImputation | None = None
+    """How a row with gaps is completed. Without it, such a row has no prediction."""
+    ranges: dict[str, tuple[float, float]] = {}
+    """Round limits within which all but the few most extreme development rows lay."""
+    covariance: CoefficientCovariance | Unavailable | None = None
+    by_hand: UseByHand | None = None
     on_grid: Annotated[bool, WRITTEN_IF_GIVEN] = False
     """Whether the baselines are at round times, not at each event. Small strata then have none."""
     sha256: str
@@ -183,8 +193,36 @@ class ExportedModel(Result):
     private: Private["ExportedModel"] = None
 
     @property
+    def model_type(self) -> ModelType:
+        return FAMILIES[self.family]
+
+    @property
     def response(self) -> ResponseType:
-        return FAMILIES[self.family].response
+        return self.model_type.response
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        names = [name for equation in self.equations for term in equation.terms for name in parts(term)]
+        names += [name for scores in self.components for name in scores.variables]
+        return tuple(name for name in dict.fromkeys(names) if name in self.variables)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The variables that a row needs for a prediction."""
+        return tuple(dict.fromkeys((*self.predictors, *self.other_inputs)))
+
+    @property
+    def horizons(self) -> list[float]:
+        """The round times by which every stratum has a risk."""
+        each = [{point.time for point in baseline.survival} for baseline in self.baselines]
+        had_events = {point.time for baseline in self.baselines for point in baseline.survival if point.survival < 1}
+        return sorted(had_events.intersection(*each))
+
+    @property
+    def default_horizon(self) -> float | None:
+        """For illustration, where the plan may have none."""
+        times = self.horizons
+        return self.horizon if self.horizon in times else times[len(times) // 2] if times else None
 
     @property
     def other_inputs(self) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData, Mask
 from prespec.disclosure import SMALLEST_GROUP
-from prespec.disclosure.groups import round_times, time_grid
+from prespec.disclosure.groups import FEWEST_FOR_EXTREMES, outer_limits, round_times, time_grid
 from prespec.estimation.baseline import Baseline
 from prespec.estimation.regression import Regression
 from prespec.families.responses import MATCHED, ORDERED
@@ -15,8 +15,10 @@ from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.used_variables import with_sources
 from prespec.plan.wording import listed
+from prespec.prediction.by_hand import use_by_hand
 from prespec.prediction.components import Scores
 from prespec.prediction.model_file import FORMAT, with_checksum
+from prespec.results.new_rows import CoefficientCovariance
 from prespec.results.prediction import (
     ExportedBaseline,
     ExportedCompeting,
@@ -26,6 +28,7 @@ from prespec.results.prediction import (
     SurvivalAt,
     UnexportableModel,
 )
+from prespec.strategy.covariance import coefficient_covariance, hazard_variances
 from prespec.strategy.fitted import FittedStrategy
 
 
@@ -44,6 +47,8 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> Expo
     whole = fitted.average or fitted.regression
     assert whole and model.outcome
     unseen = _unseen_levels([model.outcome], fitted.rows).get(model.outcome, ()) if model.response is ORDERED else ()
+    covariance = coefficient_covariance(analysis, fitted)
+    observed = fitted.imputer.observed if fitted.imputer else next(completed(fitted.rows))
     exported = ExportedModel(
         prespec_model=FORMAT,
         exportable=True,
@@ -65,17 +70,25 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> Expo
         baselines=tuple(_baseline(baseline, model, fitted.rows, horizon) for baseline in whole.baselines),
         competing=model.competing,
         competing_model=_competing(fitted, horizon, _baseline),
+        imputation=fitted.imputer.exported() if fitted.imputer and fitted.imputer.names else None,
+        ranges=_ranges([name for name in inputs if name in fitted.predictors], observed),
+        covariance=covariance,
         on_grid=False,
         sha256="",
     )
     if not whole.baselines:
-        return with_checksum(exported)
+        return with_checksum(exported.replace(by_hand=use_by_hand(exported, exported)))
     # The whole baseline steps at each participant's time, so it is private.
     rows = next(completed(fitted.rows))
     published = (_on_grid(baseline, model, rows, horizon) for baseline in whole.baselines)
     public = exported.replace(baselines=tuple(filter(None, published)), on_grid=True)
     public = public.replace(competing_model=_competing(fitted, horizon, _on_grid))
-    return with_checksum(public).replace(private=with_checksum(exported))
+    if fitted.regression and isinstance(covariance, CoefficientCovariance):
+        exported, public = (_with_variances(each, fitted.regression, fitted.rows) for each in (exported, public))
+    by_hand = use_by_hand(exported, public)
+    return with_checksum(public.replace(by_hand=by_hand)).replace(
+        private=with_checksum(exported.replace(by_hand=by_hand))
+    )
 
 
 def _why_not(model: Model, fitted: FittedStrategy) -> str | None:
@@ -83,6 +96,11 @@ def _why_not(model: Model, fitted: FittedStrategy) -> str | None:
         return "With delayed entry, or terms that change, there is no time from which everyone’s risk runs."
     if model.response is MATCHED:
         return "It compares the members of a matched set, and has no intercept from which to predict a risk."
+    if imputer := fitted.imputer:
+        counts = {name: np.count_nonzero(~np.isnan(imputer.observed[name])) for name in imputer.layout.direct}
+        if scarce := [name for name, count in counts.items() if count < SMALLEST_GROUP]:
+            few = f"fewer than {SMALLEST_GROUP} participants"
+            return f"It imputes {listed(scarce)} from {few}, whose values its file would give away."
     weighted = fitted.average.weights if fitted.average else {}
     if forests := [id for id in weighted if fitted.members[id].regression is None]:
         return (
@@ -125,6 +143,20 @@ def _competing(
     return ExportedCompeting(equation=_equation(other), baselines=tuple(filter(None, baselines)))
 
 
+def _ranges(names: list[str], rows: AnalysisData) -> dict[str, tuple[float, float]]:
+    known = {name: rows[name][~np.isnan(rows[name])] for name in names if name not in rows.labels}
+    return {name: outer_limits(values) for name, values in known.items() if len(values) >= FEWEST_FOR_EXTREMES}
+
+
+def _with_variances(model: ExportedModel, regression: Regression, rows: AnalysisData) -> ExportedModel:
+    def completed_baseline(baseline: ExportedBaseline) -> ExportedBaseline:
+        times = [point.time for point in baseline.survival]
+        found = hazard_variances(regression, rows, _within(baseline, rows), times)
+        return baseline.replace(survival=[point.replace(variance=found.get(point.time)) for point in baseline.survival])
+
+    return model.replace(baselines=tuple(map(completed_baseline, model.baselines)))
+
+
 def _unseen_levels(names: list[str], rows: AnalysisData) -> dict[str, tuple[str, ...]]:
     unseen = {name: [label for at, label in enumerate(rows.labels[name]) if at not in rows[name]] for name in names}
     return {name: tuple(labels) for name, labels in unseen.items() if labels}
@@ -137,7 +169,7 @@ def _score_definition(scores: Scores) -> ExportedScores:
     )
 
 
-def _within(baseline: Baseline, rows: AnalysisData) -> Mask:
+def _within(baseline: Baseline | ExportedBaseline, rows: AnalysisData) -> Mask:
     within = np.ones(len(rows), dtype=bool)
     for name, label in baseline.stratum.items():
         within &= rows[name] == (rows.labels[name].index(label) if name in rows.labels else float(label))

@@ -8,6 +8,8 @@ from numpy.random import Generator
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.fitted import FittedModel
 from prespec.estimation.regression import Regression
+from prespec.imputation.equations import FittingImputer
+from prespec.plan.schema.model import parts
 from prespec.prediction.average import ModelAverage, Predict
 from prespec.prediction.components import Scores
 from prespec.results.base import Check
@@ -50,6 +52,18 @@ class FittedStrategy:
     average: ModelAverage | None = None
     components: tuple[Scores, ...] = ()  # the scores that `regression` and `average` need of their rows
     estimate: FittedModel | None = None  # where the equation could be had only with its whole fit
+    imputer: FittingImputer | None = None  # with which `predict` fills gaps, where it can be exported
+
+    @property
+    def predictors(self) -> set[str]:
+        """The variables on which a prediction depends, besides any strata and person-time."""
+        if self.average:
+            return {name for id in self.average.weights for name in self.members[id].predictors}
+        terms = self.terms
+        if regression := self.regression:
+            terms = regression.design.terms if regression.find_competing else regression.nonzero_terms
+        scored = {name: scores.variables for scores in self.components for name in scores.names}
+        return {name for term in terms for part in parts(term) for name in scored.get(part, [part])}
 
 
 Strategy = Callable[[AnalysisData, Generator, Log], FittedStrategy]

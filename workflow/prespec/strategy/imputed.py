@@ -2,26 +2,28 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
-import numpy as np
 from numpy.random import Generator
 
-from prespec.data.analysis_data import AnalysisData, Floats
+from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.design import Design
 from prespec.estimation.regression import Prediction
 from prespec.imputation.chains import Imputations, impute
 from prespec.imputation.complete import complete
-from prespec.imputation.new_rows import DRAWS, NewRowImputer
+from prespec.imputation.donors import DonorImputer
+from prespec.imputation.equations import FittingImputer
 from prespec.imputation.outlying_counts import check_outlying_counts
 from prespec.imputation.pooled import pooled_regression
 from prespec.imputation.stack import SUBJECT
 from prespec.imputation.summary import describe_imputations
+from prespec.plan.imputation import predictor_variables
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.plan.traits import has_inference
-from prespec.prediction.average import Predict, link
 from prespec.prediction.components import scoring
+from prespec.prediction.imputing import ImputingPredictor
 from prespec.results.decisions import Log
 from prespec.strategy.fitted import FittedStrategy, Strategy
 from prespec.strategy.shrunk import UniformShrinkage
@@ -53,8 +55,12 @@ class MultipleImputation:
                 checks += check_outlying_counts(imputations.specification, fitted.regression.design, fitted.rows)
             details = replace(fitted.details, imputation=summary, checks=(*checks, *fitted.details.checks))
             fitted = replace(fitted, details=details)
-        return _imputing(
-            fitted, analysis.model, NewRowImputer(analysis, self.variables, stack, int(rng.integers(2**63)))
+        if analysis.missing.new_rows == "donors":
+            donors = DonorImputer(analysis, self.variables, stack, int(rng.integers(2**63)))
+            return _with_donors(fitted, analysis.model, donors)
+        observed = imputations.specification.original
+        return _with_equations(
+            fitted, analysis, cache(lambda names: FittingImputer(names, self.variables, stack, observed))
         )
 
     def _from_stack(self, analysis: Analysis, stack: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
@@ -80,37 +86,24 @@ def _with_model(analysis: Analysis, **changes: object) -> Analysis:
     return analysis.model_copy(update={"model": analysis.model.model_copy(update=changes)})
 
 
-def _imputing(fitted: FittedStrategy, model: Model, imputer: NewRowImputer) -> FittedStrategy:
-    members = {id: _imputing(member, model, imputer) for id, member in fitted.members.items()}
-    return replace(fitted, predict=_ImputingPredictor(fitted.predict, model, imputer), members=members)
+def _with_donors(fitted: FittedStrategy, model: Model, imputer: DonorImputer) -> FittedStrategy:
+    members = {id: _with_donors(member, model, imputer) for id, member in fitted.members.items()}
+    return replace(fitted, predict=ImputingPredictor(fitted.predict, model, imputer), members=members)
 
 
-@dataclass(frozen=True)
-class _ImputingPredictor:
-    """Predicts for a row with gaps by averaging over completed copies of it."""
+def _with_equations(
+    fitted: FittedStrategy, analysis: Analysis, imputer_of: Callable[[tuple[str, ...]], FittingImputer]
+) -> FittedStrategy:
+    """Only the predictors that the model kept help to impute, so that its users need measure no others."""
+    planned, used = predictor_variables(analysis), fitted.predictors
+    imputer = imputer_of(tuple(name for name in planned if name in used))
+    # A slope of zero would still spread a gap, so what was dropped is given any value.
+    dropped = {name: imputer.stack[name][0] for name in planned if name not in used}
 
-    predict: Predict
-    model: Model
-    imputer: NewRowImputer
+    def predict(rows: AnalysisData, horizon: float | None) -> Prediction:
+        return fitted.predict(rows.replace(dropped) if dropped else rows, horizon)
 
-    def __call__(self, rows: AnalysisData, horizon: float | None = None) -> Prediction:
-        whole = rows.complete(self.imputer.names)
-        if whole.all():
-            return self.predict(rows, horizon)
-        parts = [self._averaged(rows.take(~whole), horizon)]
-        parts += [self.predict(rows.take(whole), horizon)] if whole.any() else []
-        back = np.argsort(np.argsort(whole, kind="stable"))
-        linear = np.concatenate([part.linear_predictor for part in parts])[back]
-        expected = [part.expected for part in parts if part.expected is not None]
-        return Prediction(linear, np.concatenate(expected)[back] if expected else None)
-
-    def _averaged(self, rows: AnalysisData, horizon: float | None) -> Prediction:
-        def mean(batches: list[Floats]) -> Floats:
-            return np.concatenate(batches).reshape(DRAWS, len(rows), *batches[0].shape[1:]).mean(axis=0)
-
-        found = [self.predict(batch, horizon) for batch in self.imputer.copies(rows)]
-        linear = mean([each.linear_predictor for each in found])
-        if not (batches := [each.expected for each in found if each.expected is not None]):
-            return Prediction(linear, None)
-        expected = mean(batches)
-        return Prediction(link(self.model, expected) if self.model.response.has_mean else linear, expected)
+    members = {id: _with_equations(member, analysis, imputer_of) for id, member in fitted.members.items()}
+    return replace(
+        fitted, predict=ImputingPredictor(predict, analysis.model, imputer), members=members, imputer=imputer
+    )

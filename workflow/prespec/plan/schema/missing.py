@@ -68,6 +68,8 @@ class Missing(PlanSection):
     """Plain terms are imputed by the model's likelihood (compatible), or by matching, as in mice."""
     outcome: Literal["residuals", "matching"] | None = None
     """A continuous outcome is imputed as its prediction plus a residual, or by matching, as in mice."""
+    new_rows: Literal["equations", "donors"] | None = None
+    """Rows to be scored are imputed from equations, which are exported; or from development rows, which are not."""
     shift: Shift | None = None
     """Moves one variable's imputed values by a fixed amount (a delta adjustment)."""
 

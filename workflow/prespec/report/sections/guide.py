@@ -2,6 +2,7 @@
 
 from prespec.disclosure import SMALLEST_GROUP
 from prespec.report.blocks import Facts, Paragraph, Section
+from prespec.report.calculator import CALCULATOR, calculated_model
 from prespec.report.context import Report
 from prespec.report.sections.appendices import verification
 
@@ -56,6 +57,7 @@ def _files(report: Report) -> list[tuple[str, str]]:
             "The final models of the other analyses.",
             any(each is not report.primary for each in exported),
         ),
+        (CALCULATOR, "The final model as a calculator, which works offline.", bool(calculated_model(report))),
         ("tables/", report.say("guide.tables"), True),
         ("estimates.csv", report.say("guide.estimates"), True),
         ("report.docx, tables.docx", report.say("guide.word"), "docx" in formats),

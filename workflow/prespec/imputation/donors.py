@@ -1,7 +1,6 @@
-"""Fills the gaps in new rows' predictors, from models fitted to the development rows alone.
+"""Fills the gaps in new rows' predictors with development rows' own values, which therefore cannot be exported.
 
-Neither the outcome nor the auxiliary variables are used: they are unknown when a prediction is made, and either
-could carry the outcome into it.
+As with equations, neither the outcome nor the auxiliary variables are used.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,6 +12,7 @@ from numpy.random import default_rng
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.imputation.conditional import Conditional, Sampler
+from prespec.imputation.equations import BATCH_ROWS, DRAWS, ITERATIONS
 from prespec.imputation.layout import Coding, Completion, ImputationLayout, fill_at_random
 from prespec.imputation.multinomial import prior_precision
 from prespec.imputation.stack import completed
@@ -20,13 +20,10 @@ from prespec.plan.imputation import predictor_variables
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 
-DRAWS = 20
-ITERATIONS = 5
 DEVELOPMENT_SETS = 5
-BATCH_ROWS = 200_000
 
 
-class NewRowImputer:
+class DonorImputer:
     def __init__(self, analysis: Analysis, variables: Mapping[str, Variable], stack: AnalysisData, seed: int) -> None:
         self.names, self.variables, self.stack, self.seed = predictor_variables(analysis), variables, stack, seed
         self._samplers: dict[str, Sampler] = {}
