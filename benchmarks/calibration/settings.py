@@ -4,6 +4,7 @@ from itertools import product
 
 from calibration.causal import causal_settings
 from calibration.clustered import clustered_settings
+from calibration.cohorts import cohort_settings
 from calibration.direct import trial_settings
 from calibration.dropout import dropout_settings
 from calibration.effects import ESTIMATORS, EffectSetting
@@ -44,6 +45,7 @@ def all_settings() -> list[Setting]:
         *trial_settings(),
         *causal_settings(),
         *survey_settings(),
+        *cohort_settings(),
         *repeated_settings(),
         *dropout_settings(),
         *performance_settings(),
