@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 import clustered_speed
+import cohort_speed
 import commands
 import features
 import imputation_speed
@@ -64,6 +65,7 @@ PARTS: dict[str, Callable[[], Table]] = {
     "commands": lambda: ratios([*commands.run(), *features.cores_and_first_runs()]),
     "repeated": lambda: ratios(repeated_speed.run()),
     "clustered": lambda: ratios(clustered_speed.run()),
+    "cohorts": lambda: ratios(cohort_speed.run()),
     "scale": scale.table,
 }
 

@@ -48,7 +48,7 @@ def test_recurrent_events_have_errors_by_participant_and_a_mean_count():
     assert (found.n, found.fit.clusters, found.diagnostics.kaplan_meier) == (85, 85, None)
     assert "recurrent events" in [each.topic for each in found.decisions]
     columns = (BLADDER[name].to_numpy() for name in ("start", "stop", "event", "id"))
-    assert np.transpose(mean_count(np.array([10.0, 20, 40]), *columns)) == approx(np.array(R["counts"]))
+    assert np.transpose(mean_count(np.array([10.0, 20, 40]), *columns)[:2]) == approx(np.array(R["counts"]))
     curve = found.diagnostics.mean_count.curves["All"]
     assert curve.value[curve.time.index(20)] == approx(R["counts"][1][0])
 

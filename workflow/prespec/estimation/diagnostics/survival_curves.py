@@ -12,7 +12,6 @@ from prespec.estimation.diagnostics.points import spaced
 from prespec.estimation.follow_up import FollowUp
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.estimation.mean_count import mean_count
-from prespec.estimation.wald import critical_value
 from prespec.plan.schema.model import Model
 from prespec.results.base import Check
 from prespec.results.diagnostics import (
@@ -133,9 +132,8 @@ class _Group:
         )
 
     def mean_count(self) -> CumulativeCurve:
-        """Its interval is on the log scale."""
         rows = self.shown
         assert rows.entry is not None
-        mean, se = mean_count(self.grid, rows.entry, rows.time, rows.event, rows.participant)
-        factor = np.exp(critical_value(np.inf, self.level) * se / np.where(mean > 0, mean, 1))
-        return CumulativeCurve.of_parts(self.counts, time=self.grid, value=mean, low=mean / factor, high=mean * factor)
+        count = mean_count(self.grid, rows.entry, rows.time, rows.event, rows.participant)
+        low, high = count.limits(self.level)
+        return CumulativeCurve.of_parts(self.counts, time=self.grid, value=count.value, low=low, high=high)
