@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from calibration.measure import Interval, Replicate, Verdict
-from calibration.pipeline import checked_plan, context_of, table_of
+from calibration.pipeline import checked_plan, table_of
 from calibration.studies import Columns
 from prespec.data.analysis_data import Floats
 from prespec.data.population import analysis_rows
@@ -144,6 +144,11 @@ def _plan(method: Method, **sections: object) -> Plan | None:
     return checked_plan({"variables": variables, "model": model} | sections)
 
 
+def _context_of(plan: Plan, people: Columns) -> Context:
+    table = replace(table_of(plan, people), participant=people["id"])
+    return Context.of(plan, plan.top_level, analysis_rows(table, plan, plan.top_level))
+
+
 @dataclass(frozen=True)
 class CohortSetting:
     method: str
@@ -186,23 +191,32 @@ class CohortSetting:
         return found
 
     def _analyse(self, rng: Generator, effect: float) -> tuple[EffectsResult, Context]:
-        plan, people = self.plan, METHODS[self.method].draw(rng, SIZES[self.sample], effect)
-        table = replace(table_of(plan, people), participant=people["id"])
-        context = Context.of(plan, plan.top_level, analysis_rows(table, plan, plan.top_level))
+        context = _context_of(self.plan, METHODS[self.method].draw(rng, SIZES[self.sample], effect))
         estimates = estimate_effects(context.analysis, context.planned_design(), context.rows)
         return effects_result(context.analysis, [estimates]), context
 
 
 @dataclass(frozen=True)
-class IncidenceValidation:
+class CohortValidation:
     """A model's performance in new participants, beside that in very many."""
 
     method: str
 
-    groups = ("validation: competing events",)
     bias_limit = math.inf
     may_cover_more = False
-    metrics = ("c_index", "uno_c", "auc", "brier", "calibration_slope", "observed_expected")
+
+    @property
+    def has_risks(self) -> bool:
+        return "entry" not in METHODS[self.method].model
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return ("validation: competing events" if self.has_risks else "validation: intervals",)
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        at_horizon = ("uno_c", "auc", "brier", "observed_expected") if self.has_risks else ()
+        return ("c_index", "calibration_slope", *at_horizon)
 
     @property
     def name(self) -> str:
@@ -210,7 +224,7 @@ class IncidenceValidation:
 
     @cached_property
     def plan(self) -> Plan | None:
-        return _plan(METHODS[self.method], validation={"horizon": HORIZON})
+        return _plan(METHODS[self.method], validation={"horizon": HORIZON} if self.has_risks else {})
 
     @cached_property
     def _fixed(self) -> tuple[Context, dict[str, float | str]]:
@@ -219,7 +233,7 @@ class IncidenceValidation:
         return developed, Cohort(developed, many.rows).assess(developed.fit()).scores(self.metrics)
 
     def _context(self, rng: Generator, size: int) -> Context:
-        return context_of(self.plan, METHODS[self.method].draw(rng, size, EFFECT), 0)
+        return _context_of(self.plan, METHODS[self.method].draw(rng, size, EFFECT))
 
     def replicate(self, rng: Generator) -> Replicate:
         developed, truths = self._fixed
@@ -243,6 +257,6 @@ def _interval(found: IntervalEstimate, truth: float) -> Interval:
     )
 
 
-def cohort_settings() -> Iterator[CohortSetting | IncidenceValidation]:
+def cohort_settings() -> Iterator[CohortSetting | CohortValidation]:
     yield from (CohortSetting(method, sample) for method in METHODS for sample in SIZES)
-    yield from map(IncidenceValidation, ("cause-specific hazard", "Fine-Gray"))
+    yield from map(CohortValidation, ("cause-specific hazard", "Fine-Gray", "recurrent events"))

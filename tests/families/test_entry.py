@@ -12,6 +12,7 @@ from prespec.data.intervals import cut_at
 from prespec.errors import Refusal
 from prespec.estimation.fitting import fit_model
 from prespec.estimation.mean_count import mean_count
+from prespec.resampling.metrics.cohort import Cohort
 from prespec.sampling.draws import bootstrap_counts, folds
 
 VARYING = INTERVALS | {"terms": ["age", "year", "transplant"], "strata": ["surgery"]}
@@ -93,6 +94,12 @@ def test_the_likelihood_is_the_same_however_follow_up_is_cut(times, ties):
     assert cut.information == approx(whole.information)
 
 
+def test_concordance_compares_an_event_with_those_at_risk_then():
+    context = context_of(HEART, VARYING, validation={})
+    scores = Cohort(context, context.rows).assess(context.fit()).scores()
+    assert (scores["c_index"], scores["calibration_slope"]) == approx((R["varying_c"], 1))
+
+
 def test_resamples_and_folds_keep_a_participant_whole():
     rows, rng = context_of(BLADDER, RECURRENT).rows, np.random.default_rng(1)
     for drawn in (bootstrap_counts(rows, None, rng), folds(rows, None, 5, rng)):
@@ -127,7 +134,7 @@ def test_selection_does_not_take_recurrent_events_as_independent():
 @pytest.mark.parametrize(
     "sections",
     [
-        {"validation": {"bootstrap": 50}},
+        {"validation": {"horizon": 50}},
         {"null_benchmark": {}},
         {"missing": {"method": "impute"}},
         {"effects": {"method": "standardised", "horizon": 100}},

@@ -48,6 +48,7 @@ matched <- function(sets) table_of(clogit(case ~ spontaneous + induced + strata(
 
 writeLines(toJSON(digits = 12, auto_unbox = TRUE, list(
   varying = table_of(varying), varying_zph = cox.zph(varying)$table[, "chisq"],
+  varying_c = unname(varying$concordance[c("concordance")]),
   by_period = table_of(by_period)[-1, ], late = cbind(late$surv, late$lower, late$upper),
   recurrent = table_of(recurrent), counts = cbind(counts$cumhaz, counts$std.chaz),
   fine_gray = unname(cbind(gray$coef, sqrt(diag(gray$var)))), fine_gray_risk = max(curve[curve[, 1] <= 120, 2]),

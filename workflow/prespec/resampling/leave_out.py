@@ -82,7 +82,7 @@ class LeaveOutScheme(Scheme[LeaveOutBlock]):
             *models[FINAL].performance,
             centre=self.labels[index],
             unscored=cohort.unscored,
-            developed_on=len(development.rows),
+            developed_on=len(development.rows.without_later_visits()),
         )
         return LeaveOutBlock(failures=(), centres=((index, centre),), models=models)
 

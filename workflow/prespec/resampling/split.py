@@ -32,7 +32,7 @@ class SplitScheme(Scheme[SplitBlock]):
         assert share
         held_out = split(context.rows, context.analysis.model.cluster, share, context.generator("split rows"))
         development, fitted, cohort = develop_without(context, held_out, "split")
-        return assess_frozen(development, fitted, cohort, "split"), len(development.rows)
+        return assess_frozen(development, fitted, cohort, "split"), len(development.rows.without_later_visits())
 
     def summarise(self, block: SplitBlock, counts: ReplicateCounts) -> SplitResult:
         ((found, developed_on),) = block.splits
@@ -40,7 +40,7 @@ class SplitScheme(Scheme[SplitBlock]):
         if self.validation.is_wald:
             return result
         context, final = self.context, self.context.fit()
-        share, level = 1 - developed_on / len(context.rows), context.analysis.inference.level
+        share, level = 1 - developed_on / len(context.rows.without_later_visits()), context.analysis.inference.level
 
         def for_final_model(held_out: Performance, id: str) -> dict[str, Metric]:
             overfit = overfitting(context, final, id, held_out.metrics["c_index"].estimate)

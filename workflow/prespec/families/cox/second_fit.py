@@ -50,10 +50,9 @@ def _partial_likelihood(response: TimeToEvent, stratum: Index, X: Floats) -> Sec
 
 def _followed(time: Floats, censored: Floats, stratum: Index) -> Floats:
     """Kaplan and Meier's chance of escaping censoring up to each row's time, within its stratum."""
-    import pandas as pd
-
-    by_time = pd.Series(censored).groupby([stratum, time])
-    size = by_time.size()
-    escaping = 1 - by_time.sum() / size[::-1].groupby(level=0).cumsum()[::-1]
-    before = escaping.groupby(level=0).cumprod().groupby(level=0).shift(fill_value=1.0)
-    return before.to_numpy()[by_time.ngroup().to_numpy()]
+    followed = np.empty(len(time))
+    for rows in np.split(stratum.argsort(), np.bincount(stratum).cumsum()[:-1]):
+        _, tie, sizes = np.unique(time[rows], return_inverse=True, return_counts=True)
+        escaping = 1 - np.bincount(tie, censored[rows]) / sizes[::-1].cumsum()[::-1]
+        followed[rows] = np.append(1, escaping.cumprod())[tie]
+    return followed

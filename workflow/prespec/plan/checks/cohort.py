@@ -15,7 +15,6 @@ _SUBDISTRIBUTION = listed(f"`family: {name}`" for name in family_names(lambda ea
 _NO_RISK = "a risk needs a time at which everyone starts, and terms that are known then"
 _LANDMARK = "Analyse one row for each participant from a landmark time, without model.entry."
 _NOT_WITH_ENTRY = {
-    "validation": f"With model.entry there are no risks to validate: {_NO_RISK}. {_LANDMARK}",
     "shrinkage": f"Shrinkage corrects predicted risks, and with model.entry there are none: {_NO_RISK}. {_LANDMARK}",
     "averaging": f"An average is of predicted risks, and with model.entry there are none: {_NO_RISK}. {_LANDMARK}",
     "components": "Components would count each participant once for every interval. Derive the scores beforehand.",
@@ -75,6 +74,11 @@ def _refused(plan: Plan, analysis: Analysis, sections: Mapping[str, str], what: 
         yield Problem(("model",), f"Simulated data have no {what}. Simulate in a separate plan.")
 
 
+def _is_validated_externally(plan: Plan, analysis: Analysis) -> bool:
+    has_data = any(data.role == "external" for data in plan.data.values())
+    return has_data and bool(analysis.role == "primary" or analysis.validation)
+
+
 def _entry_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     model, effects, name = analysis.model, analysis.effects, str(analysis.model.entry)
     if not plan.variables[name].is_numeric:
@@ -84,8 +88,11 @@ def _entry_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
         yield Problem(("model", "entry"), f"{name} cannot both begin an interval and end it.")
     why = "does not allow for late entry, or for a participant’s several rows"
     yield from _refused(plan, analysis, _NOT_WITH_ENTRY, "delayed entry", why)
-    if any(data.role == "external" for data in plan.data.values()) and analysis.role == "primary":
-        yield Problem(("model", "entry"), _NOT_WITH_ENTRY["validation"])
+    if _is_validated_externally(plan, analysis):
+        yield Problem(("model", "entry"), f"A model of intervals is not validated in external data. {_LANDMARK}")
+    if analysis.validation and (analysis.validation.horizon or model.competing):
+        message = f"With model.entry there are no risks to validate: {_NO_RISK}. {_LANDMARK}"
+        yield Problem(("validation", "horizon") if analysis.validation.horizon else ("validation",), message)
     if effects and effects.method != "conditional":
         message = f"With model.entry the effects are conditional hazard ratios, as {_NO_RISK}. {_LANDMARK}"
         yield Problem(("effects", "method"), message)
@@ -149,8 +156,8 @@ def _subdistribution_problems(analysis: Analysis) -> Iterator[Problem]:
 def _risk_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     """A cause-specific model's linear predictor does not order its risks, so only those can be validated."""
     validation = analysis.validation
-    is_external = analysis.role == "primary" and any(data.role == "external" for data in plan.data.values())
-    if (validation or is_external or analysis.null_benchmark) and not (validation and validation.horizon):
+    is_judged = validation or analysis.null_benchmark or _is_validated_externally(plan, analysis)
+    if is_judged and not (validation and validation.horizon) and not analysis.model.entry:
         message = "A cause-specific model is judged by its cumulative incidences at a time. Add validation.horizon."
         yield Problem(("validation",), message)
     if validation and validation.recalibrate:
@@ -162,7 +169,7 @@ def _matched_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     if not model.strata:
         yield Problem(("model",), "A conditional logistic model needs `strata`: the variable that names each set.")
     yield from _refused(plan, analysis, _NOT_WITH_SETS, "matched sets", "does not allow for the matching")
-    if any(data.role == "external" for data in plan.data.values()) and analysis.role == "primary":
+    if _is_validated_externally(plan, analysis):
         yield Problem(("model", "strata"), _NOT_WITH_SETS["validation"])
     if model.is_robust:
         message = "The conditional likelihood allows for the matched sets, and has no robust errors. Remove it."

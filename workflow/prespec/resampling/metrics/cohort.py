@@ -9,6 +9,7 @@ from prespec.families.responses import BINARY, CONTINUOUS, COUNT, ORDERED, TIME_
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.validation import Validation
 from prespec.resampling.metrics.competing import CompetingSample, CompetingScorer
+from prespec.resampling.metrics.delayed_entry import IntervalSample, IntervalScorer
 from prespec.resampling.metrics.means import ContinuousScorer, CountScorer
 from prespec.resampling.metrics.risks import BinaryScorer, OrderedScorer
 from prespec.resampling.metrics.sample import Sample, beyond_follow_up, scoring_order
@@ -49,7 +50,8 @@ class Cohort:
         fault = fault or _short_strata(model, validation.horizon, context.rows)
         if external and not fault:
             fault = _horizon_fault(model, validation.horizon, self.rows, f"‘{external}’")
-        self.sample = (CompetingSample if model.competing else Sample).of(model, validation, self.rows, fault)
+        sample, self._scorer = _kinds(model)
+        self.sample = sample.of(model, validation, self.rows, fault)
         self.horizon = None if fault else validation.horizon
 
     def assess(self, fitted: FittedStrategy, tolerance: float = PRECISE) -> Scorer:
@@ -58,8 +60,13 @@ class Cohort:
             return self.assess_prediction(fitted.predict(self.rows, self.horizon), tolerance)
 
     def assess_prediction(self, prediction: Prediction, tolerance: float = PRECISE) -> Scorer:
-        model = self.sample.model
-        return (CompetingScorer if model.competing else SCORERS[model.response])(self.sample, prediction, tolerance)
+        return self._scorer(self.sample, prediction, tolerance)
+
+
+def _kinds(model: Model) -> tuple[type[Sample], type[Scorer]]:
+    if model.entry:
+        return IntervalSample, IntervalScorer
+    return (CompetingSample, CompetingScorer) if model.competing else (Sample, SCORERS[model.response])
 
 
 def _horizon_fault(model: Model, horizon: float | None, rows: AnalysisData, where: str) -> FitFailure | None:

@@ -31,4 +31,6 @@ def performance(scorer: Scorer, level: float, rng: Generator, curves: bool = Fal
     if curves and names and (grid := grid_for(scorer)) is not None:
         smooths = [smoothed(resample, grid) for resample in resamples(scorer, sample.cluster, rng)]
         plots = describe_curves(scorer, grid, [each for each in smooths if each is not None], level)
-    return Performance.of_parts(n=len(sample.rows), events=sample.events, curves=plots, **metrics)
+    return Performance.of_parts(
+        n=len(sample.rows.without_later_visits()), events=sample.events, curves=plots, **metrics
+    )
