@@ -48,4 +48,4 @@ analyses:
     reason: Those who leave may do worse on treatment, and better on placebo, than those who stay
     missing: {method: conditional_mean}
     sensitivity:
-      tipping_point: {arm: Active, to: -6, steps: 6, other: {arm: Placebo, to: 6}}
+      tipping_point: {arm: Active, to: -3, steps: 6, other: {arm: Placebo, to: 3}}

@@ -46,6 +46,7 @@ data:
     variables:
       FEV1: {{type: continuous}}
       day: {{type: continuous}}
+      late: {{type: binary, from: "AVISIT in ['VIS3', 'VIS4']"}}
       AVISIT: {{type: categorical, levels: [VIS1, VIS2, VIS3, VIS4]}}
 variables:
   FEV1_BL: {{type: continuous}}
@@ -58,14 +59,14 @@ model:
   family: linear
   outcome: FEV1
   exposure: ARMCD
-  terms: [{terms}FEV1_BL, AVISIT, ARMCD:AVISIT]
+  terms: [FEV1_BL, {terms}]
   repeated: {{visit: AVISIT, {repeated}}}
 effects: {effects}
 {rest}
 """
 
 
-def plan_with(rest, repeated="", effects="{}", terms="SEX, "):
+def plan_with(rest, repeated="", effects="{}", terms="SEX, AVISIT, ARMCD:AVISIT"):
     return plan_of(PLAN.format(rest=rest, repeated=repeated, effects=effects, terms=terms))
 
 
@@ -149,12 +150,16 @@ def test_the_grid_starts_at_the_result_and_agrees_with_a_planned_shift(folder, m
 
 def test_a_subgroup_is_imputed_from_a_model_that_lets_it_differ(folder):
     """Under mar, conditional means reproduce a mixed model that has every product with the visit."""
-    options = {"effects": "{subgroups: [SEX]}", "terms": "FEV1_BL:AVISIT, "}
+    options = {"effects": "{subgroups: [SEX]}", "terms": "AVISIT, ARMCD:AVISIT, FEV1_BL:AVISIT"}
     imputed, mixed = (
         fitted(folder, missing, **options).effects.subgroups["SEX"].levels["Female"].contrasts[CONTRAST].estimate
         for missing in ("missing: {method: conditional_mean}", "")
     )
     assert imputed == pytest.approx(mixed)
+
+
+def test_someone_with_no_record_has_the_times_that_the_visits_decide(folder):
+    assert fitted(folder, "missing: {method: impute, imputations: 2}", terms="late, ARMCD:late").n == 80
 
 
 def test_a_covariate_that_changes_is_unknown_at_a_missed_visit(folder):

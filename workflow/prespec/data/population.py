@@ -16,7 +16,7 @@ from prespec.data.table import DataTable
 from prespec.plan.schema.data import Survey
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.variables import Filter
-from prespec.plan.used_variables import filters, row_variables
+from prespec.plan.used_variables import filters, row_variables, with_sources
 
 ROUNDING = np.finfo(float).eps ** 0.5  # the tolerance of coxph's timefix
 
@@ -127,7 +127,9 @@ def required_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[s
     if analysis.missing.method == "complete_case":
         needed |= modelled
     elif analysis.imputes_visits:
-        needed |= modelled - {model.outcome, model.visit}
+        # A planned time that is derived from the visit is known at a missed one too.
+        variables = plan.variables_of(data_set)
+        needed |= {name for name in modelled - {model.outcome} if model.visit not in with_sources([name], variables)}
     else:
         variables = plan.variables_of(data_set)
         needed.update(name for name in held if name in modelled and variables[name].type == "text")
