@@ -16,7 +16,7 @@ _GAP = 6
 _INDENT = 10
 _LONGEST_WORD = 140  # a longer one is broken
 _READABLE = 66  # a column of words is not squeezed below this
-_SHORT = 14  # rows: a table of no more is never split between pages
+_SHORT = 11  # rows: a table of no more is never split between pages
 _GROUP = 8  # nor are so many rows under one heading
 _NUMERIC = re.compile(r"(to|NR|[-+−–<>≤≥=±∞\d.,;:%()\[\]/ ex*†‡])*")
 _NUMBER_GROUP = re.compile(r"[^(]+|\(.*")

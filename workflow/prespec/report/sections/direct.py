@@ -7,7 +7,7 @@ from prespec.plan.schema.effects import contrast_name
 from prespec.plan.traits import describes_survival
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Columns, Row, Table
-from prespec.report.cohort_words import curve_name, what_risks_are
+from prespec.report.cohort_words import curve_name
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import comparison, effects_of
 from prespec.report.direct_words import test_name
@@ -120,7 +120,7 @@ def survival_table(report: Report, analysis: AnalysisReport) -> list[Block]:
     unreached = "" if model.competing else " NR: not reached."
     note = (
         f"Unadjusted {curve_name(model)} estimates, with log-log intervals.{unreached} Nothing is given beyond "
-        f"follow-up, or for fewer than {SMALLEST_GROUP} {report.noun}. {what_risks_are(report, model)}"
+        f"follow-up, or for fewer than {SMALLEST_GROUP} {report.noun}."
     )
     columns: Columns = ["Quantity", *(Column(arm, "estimate", 1) for arm in arms)]
     shown = "quartiles and landmark rates" if landmarks else "quartiles"

@@ -79,13 +79,10 @@ def _provenance(report: Report, analysis: AnalysisReport) -> str:
 
 
 def _assumptions(report: Report, analysis: AnalysisReport, found: Curves | None) -> Iterator[str]:
-    model = analysis.spec.model
     if found and found.ticks[0]:
         yield f"Entry is delayed, so estimates are of what follows {report.time(analysis, found.ticks[0])}."
     if _words(analysis) is MEAN_COUNT:
         yield "Counts are for someone followed throughout; if death ends follow-up, they overstate the events."
-    else:
-        yield what_risks_are(report, model)
 
 
 def _table(report: Report, analysis: AnalysisReport, found: Curves | None) -> Table:
@@ -154,6 +151,8 @@ def figure(report: Report, analysis: AnalysisReport, found: Curves, individual: 
     adjusted = found.adjusted if not individual and all(len(each.time) > 2 for each in found.adjusted.values()) else {}
     words = _words(analysis)
     notes = [f"Bands are {analysis.level} {words.intervals} intervals.", *_assumptions(report, analysis, found)]
+    if words.is_share:
+        notes.append(what_risks_are(report, analysis.spec.model))
     if analysis.is_imputed:
         notes.append("From the first imputed data set.")
     if not individual:

@@ -152,7 +152,7 @@ def _said(report: Report, main: AnalysisReport, found: Sequence[Contradiction], 
     how = listed(
         f"in ‘{each.analysis.called}’ it is {outcome(each.analysis, each.own)}"
         + (" and in the opposite direction" if _is_opposed(main, first, each.analysis, each.own) else "")
-        + f" ({each.own.scale.name} {each.own.scale.cells(each.own.estimate)[0]}, "
+        + f" ({each.own.scale.name}: {each.own.scale.cells(each.own.estimate)[0]}, "
         + f"{numbers.p_statement(each.own.test.p if each.own.test else None)})"
         for each in found
     )
