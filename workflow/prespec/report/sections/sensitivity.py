@@ -100,6 +100,11 @@ def synopsis(report: Report) -> list[str]:
     for done in _done(report, report.primaries):
         texts = [text for part in parts for text in part(done)[:SYNOPSIS_CONTRASTS]]
         sentences += [f"{done.analysis.title}: {joined(texts)}"] if texts and len(report.primaries) > 1 else texts
+    # A mixed model imputes nothing, so its tipping point is that of a sensitivity analysis.
+    probing = [each for each in report.with_role("sensitivity") if report.base_of(each) in report.primaries]
+    for done in _done(report, probing):
+        if texts := tipping_point.synopsis(done)[:SYNOPSIS_CONTRASTS]:
+            sentences.append(f"{done.analysis.title}: {joined(texts)}")
     return sentences
 
 

@@ -9,6 +9,7 @@ from prespec.plan.schema.missing import TippingPoint
 from prespec.report import numbers, plots
 from prespec.report.blocks import Block, Figure, Paragraph, Row, Section, Table
 from prespec.report.context import AnalysisReport, Report
+from prespec.report.declared import at_horizon
 from prespec.report.failures import no_estimate
 from prespec.report.refits import PlannedSensitivity, SensitivityReport
 from prespec.report.sections import tipping_grid
@@ -45,7 +46,9 @@ def section(done: SensitivityReport) -> list[Block]:
     elif not found.shifted:
         blocks = [Paragraph(synopsis(done)[0])]
     else:
-        moves = f"The shift moves {numbers.counted(found.shifted, 'imputed value')}."
+        subject = "The shifts in the two arms move" if found.other else "The shift moves"
+        visit = at_horizon(done.report, done.analysis) if done.analysis.spec.imputes_visits else ""
+        moves = f"{subject} {numbers.counted(found.shifted, 'imputed value')}{visit.replace('averaged over', 'at')}."
         blocks = [
             Paragraph(joined([*synopsis(done), moves, done.report.say("note.tipping_point")])),
             *(tipping_grid.blocks(done, found) if found.other else [_figure(done, found)]),
