@@ -22,7 +22,7 @@ MODEL_TYPE = ModelType(
         coefficient="log hazard ratio",
         prediction="The predicted risk by time t is 1 − S(t)^exp(LP), where S(t) is the baseline survival.",
         description="Cox proportional-hazards regression",
-        diagnostics="Kaplan–Meier curves, residual plots and a test of proportional hazards",
+        diagnostics="curves of the events over time, residual plots and a test of proportional hazards",
         sandwich="Lin and Wei’s",
         own_parameters="baseline hazard is",
     ),
