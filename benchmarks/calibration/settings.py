@@ -5,6 +5,7 @@ from itertools import product
 from calibration.causal import causal_settings
 from calibration.clustered import clustered_settings
 from calibration.cohorts import cohort_settings
+from calibration.comparison import comparison_settings
 from calibration.direct import trial_settings
 from calibration.dropout import dropout_settings
 from calibration.effects import ESTIMATORS, EffectSetting
@@ -49,6 +50,7 @@ def all_settings() -> list[Setting]:
         *repeated_settings(),
         *dropout_settings(),
         *performance_settings(),
+        *comparison_settings(),
         *strategy_settings(),
         *rate_settings(),
     ]

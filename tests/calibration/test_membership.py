@@ -75,8 +75,8 @@ def test_every_method_is_in_some_setting(plans):
 def test_every_validation_scheme_is_in_some_setting(plans):
     validations = [plan.top_level.validation for plan in plans if plan.top_level.validation]
     stated = {key for each in validations for key in each.model_fields_set}
-    # These two repeat external validation within a subgroup, and after an update.
-    assert type(validations[0]).model_fields.keys() - stated == {"subgroups", "recalibrate", "pooling", "intervals"}
+    # Recalibration repeats external validation, and the others name formulas to match other software.
+    assert type(validations[0]).model_fields.keys() - stated == {"recalibrate", "pooling", "intervals"}
 
 
 def test_no_exemption_outlives_its_method():

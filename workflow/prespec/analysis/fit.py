@@ -63,13 +63,14 @@ def _fit(context: Context, log: list[Decision]) -> FitResult:
         shrinkage=details.shrinkage,
         components=details.components,
         averaging=details.averaging,
+        update_slope=details.update_slope,
         checks=[*result.checks, *details.checks],
     )
     if details.imputation:
         from prespec.analysis.imputed import with_imputation
 
         result = with_imputation(result, details.imputation, context, fitted)
-    if not has_inference(analysis) or context.plan.intent == "prediction":
+    if not analysis.model.is_frozen and (not has_inference(analysis) or context.plan.intent == "prediction"):
         from prespec.strategy.export import export_model
 
         result = result.replace(equation=export_model(context.plan, analysis, fitted))
@@ -116,7 +117,9 @@ def _shrunken(context: Context, fitted: FittedStrategy, log: list[Decision]) -> 
     result = _counted(context, fitted.rows, log)
     if fitted.regression is None:
         return result
-    return result.replace(coefficients=fitted.regression.point_estimates(), checks=_checks(context, fitted))
+    # An update estimates few of its coefficients, so the checks of a whole fit would mislead.
+    checks = [] if context.analysis.model.keeps_published else _checks(context, fitted)
+    return result.replace(coefficients=fitted.regression.point_estimates(), checks=checks)
 
 
 def _with_inference(context: Context, fitted: FittedStrategy, log: list[Decision]) -> FitResult:

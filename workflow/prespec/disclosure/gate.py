@@ -127,6 +127,7 @@ def _is_long(items: list[Any]) -> bool:
 def _without_estimate(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    if "estimate" in value:
-        return {"estimate": None, "undefined": TOO_FEW}
+    for key in ("estimate", "corrected"):
+        if key in value:
+            return {key: None, "undefined": TOO_FEW}
     return {key: _without_estimate(item) for key, item in value.items()}

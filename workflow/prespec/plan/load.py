@@ -6,6 +6,7 @@ from typing import Any
 
 from prespec.plan.checks.analysis import check_ids, checked_analysis, typed_analysis
 from prespec.plan.checks.diagram import with_protected_terms
+from prespec.plan.checks.published import comparison_problems
 from prespec.plan.checks.study import check_data, check_wide_sections
 from prespec.plan.defaults import resolved
 from prespec.plan.problems import ProblemLog, Scope
@@ -78,7 +79,11 @@ def _checked_analyses(study: Study, top: Scope) -> list[Analysis]:
     plan = _assembled(study, analyses)
     check_ids(analyses, scopes)
     check_data(plan, top)
-    return [checked_analysis(plan, *each) for each in zip(analyses, scopes, strict=True)]
+    analyses = [checked_analysis(plan, *each) for each in zip(analyses, scopes, strict=True)]
+    for analysis, scope in zip(analyses, scopes, strict=True) if not top.problems.found else ():
+        for problem in comparison_problems(_assembled(study, analyses), analysis):
+            scope.add_problem(problem)
+    return analyses
 
 
 def _with_events(analysis: Analysis, scope: Scope, earlier: Plan) -> Analysis:

@@ -16,8 +16,9 @@ class ResamplingScheme:
     """Its `resampling.engine.Scheme`, by name, so that planning a run loads no statistics."""
     replicates: Callable[[Analysis], int | None]
     """About how many the analysis asks for, by which the work is split into blocks."""
-    under: Literal["validation", "analysis", "plan"] = "validation"
-    """Where its key is. One under the plan is built from the plan alone, and any other from an analysis's rows."""
+    under: Literal["validation", "analysis", "plan", "pair"] = "validation"
+    """Where its key is. One under the plan is built from the plan alone, one of a pair of analyses from the plan and
+    its table, and any other from an analysis's rows."""
     names_variable: bool = False
     """Such a key decides which rows are complete, so every job of the analysis sees it."""
 
@@ -72,6 +73,9 @@ SCHEMES = {
             "prespec.resampling.leave_out:LeaveOutScheme",
             lambda analysis: _CENTRES if analysis.validation and analysis.validation.leave_out else None,
             names_variable=True,
+        ),
+        ResamplingScheme(
+            "compare", "Comparison", "prespec.resampling.comparison:ComparisonScheme", lambda _: None, "pair"
         ),
         ResamplingScheme(
             "simulation",

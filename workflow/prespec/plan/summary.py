@@ -42,6 +42,8 @@ def _features(plan: Plan, analysis: Analysis) -> Iterator[str]:
         yield f"at risk from {model.entry}"
     if model.competing:
         yield f"with {model.competing} competing"
+    if model.published:
+        yield f"published, and updated ({model.update.method})" if model.update else "published, as it stands"
     if repeated := model.repeated:
         yield f"repeated over {repeated.visit}, with covariance {', or else '.join(repeated.covariance)}"
     if model.random:

@@ -14,7 +14,7 @@ from prespec.plan.schema.variables import Variable
 
 
 def has_inference(analysis: Analysis) -> bool:
-    return not (analysis.penalty or analysis.shrinkage or analysis.averaging)
+    return not (analysis.penalty or analysis.shrinkage or analysis.averaging or analysis.model.keeps_published)
 
 
 def is_adjusted(analysis: Analysis) -> bool:

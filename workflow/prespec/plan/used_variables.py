@@ -105,12 +105,12 @@ def sampled(plan: Plan, data_set: str) -> tuple[Filter, ...]:
 
 
 def imputes(plan: Plan, analysis: Analysis, data_set: str) -> bool:
-    return analysis.has_chained_equations and data_set == plan.development
+    return analysis.has_chained_equations and (data_set == plan.development or analysis.model.is_frozen)
 
 
 def row_variables(plan: Plan, analysis: Analysis, data_set: str) -> tuple[str, ...]:
     """The variables that the analysis rows hold. An external data set is only scored, so it needs no folds."""
-    if data_set == plan.development:
+    if data_set == plan.development or analysis.model.is_frozen:
         plan = plan.with_records(analysis.records)
         imputed = (
             imputation_variables(analysis, plan.variables_of(data_set)) if imputes(plan, analysis, data_set) else ()

@@ -18,6 +18,7 @@ _NAMED = (
     ("model", "expected_signs"),
     ("model", "pool_below"),
 )
+_WHOLE = (("model", "published"), ("model", "update"))
 
 
 def analysis_scopes(top: Scope) -> Iterator[Scope]:
@@ -55,6 +56,12 @@ def _listed(top: Scope) -> Iterator[tuple[int, Tree]]:
 
 def _with_safe_defaults(scope: Scope, top: Scope) -> Scope:
     analysis, tree = scope.tree, top.tree
+    if (scoring := _as_compared(analysis, tree)) is not None:
+        analysis.setdefault("validation", scoring)
+    if _is_frozen(analysis):
+        analysis.setdefault("validation", _scoring(tree.get("validation")))
+    elif _mapping(analysis.get("model")).get("update"):
+        analysis.setdefault("validation", _scoring(tree.get("validation")) | {"bootstrap": 200})
     if tree.get("data") and analysis.get("role") == "primary":
         if analysis.get("selection") is not None:
             analysis.setdefault("stability", {"resamples": 200})
@@ -62,6 +69,31 @@ def _with_safe_defaults(scope: Scope, top: Scope) -> Scope:
             folds = {"cross_validation": {"folds": 10, "repeats": 5}}  # the bootstrap flatters a forest
             analysis.setdefault("validation", folds if _has_forest(analysis.get("averaging")) else {"bootstrap": 200})
     return scope
+
+
+def _mapping(value: Any) -> Tree:
+    """The tree is not checked yet, so it may have any shape."""
+    return value if isinstance(value, dict) else {}
+
+
+def _is_frozen(analysis: Tree) -> bool:
+    model = _mapping(analysis.get("model"))
+    return bool(model.get("published") and not model.get("update"))
+
+
+def _scoring(validation: Any) -> Tree:
+    return {key: deepcopy(value) for key, value in _mapping(validation).items() if key in ("horizon", "thresholds")}
+
+
+def _as_compared(analysis: Tree, top: Tree) -> Tree | None:
+    """A listed rival is validated as the first analysis that names it is."""
+    listed = top.get("analyses")
+    for other in (top, *(listed if isinstance(listed, list) else ())) if analysis.get("id") != TOP_LEVEL else ():
+        validation = _mapping(_mapping(other).get("validation"))
+        if isinstance(rivals := validation.get("compare"), list) and analysis.get("id") in rivals:
+            is_resampled = validation.get("bootstrap") and not _is_frozen(analysis)
+            return _scoring(validation) | ({"bootstrap": validation["bootstrap"]} if is_resampled else {})
+    return None
 
 
 def _has_forest(averaging: Any) -> bool:
@@ -74,8 +106,10 @@ def _has_forest(averaging: Any) -> bool:
 def _merged(base: Any, change: Any, at: Keys, scope: Scope) -> Any:
     """Mappings merge and lists replace. A null stays in the tree, for the schema to check its key."""
     is_one_shape = at[:-1] == ("model", "shape")  # a spline or a polynomial, never both
-    if not isinstance(base, dict) or not isinstance(change, dict) or is_one_shape:
+    if not isinstance(base, dict) or not isinstance(change, dict) or is_one_shape or at in _WHOLE:
         return change
+    if at == ("model",) and "published" in change:
+        base = {key: value for key, value in base.items() if key != "update"}  # it belongs to the other equation
     for name in change if at in _NAMED else ():
         if change[name] is None and name not in base:
             scope.add((*at, name), f"There is no inherited {quoted(name)} to remove.{suggestion(name, base)}")

@@ -22,17 +22,18 @@ def with_checksum(model: ExportedModel) -> ExportedModel:
 
 def read_model(path: Path) -> ExportedModel:
     """A published Cox model is completed from the private folder of its run, if that is still beside it."""
-    published, path = _read_model(path), path.resolve()
+    published, path = read_public_model(path), path.resolve()
     out = path.parent.parent if path.parent.name == "models" else path.parent
     if published.on_grid and out.name and (private := private_folder(out) / path.relative_to(out)).is_file():
-        whole = _read_model(private)
+        whole = read_public_model(private)
         coarse = whole.replace(baselines=published.baselines, competing_model=published.competing_model)
         if coarse.replace(on_grid=True, sha256=published.sha256) == published:
             return whole
     return published
 
 
-def _read_model(path: Path) -> ExportedModel:
+def read_public_model(path: Path) -> ExportedModel:
+    """From this one file, whatever lies beside it."""
     content = _read_json(path)
     if not isinstance(content, dict) or type(content.get("prespec_model")) is not int:
         raise Refusal(f"{path} is not a prespec model. Give the model.json from a run's output folder.")

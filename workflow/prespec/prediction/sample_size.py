@@ -25,6 +25,8 @@ def required_sample_size(plan: Plan) -> SampleSizeResult:
     criteria = _events(stated, parameters) if model.has_events else _continuous(stated, parameters)
     required = max(criteria.values())
     result = SampleSizeResult(required=required, criteria=criteria, parameters=parameters, model_parameters=counted)
+    if stated.c_statistic:
+        result = result.replace(r2=stated.expected_r2)
     if stated.events_per_row:
         events = required * stated.events_per_row
         result = result.replace(max_r2=stated.max_r2, events=round_up(events), events_per_parameter=events / parameters)
@@ -37,12 +39,14 @@ def round_up(value: float) -> int:
 
 
 def _events(stated: SampleSize, parameters: int) -> dict[str, int]:
+    r2 = stated.expected_r2
+
     def rows_for(shrinkage: float) -> int:
-        return round_up(parameters / ((shrinkage - 1) * math.log1p(-stated.r2 / shrinkage)))
+        return round_up(parameters / ((shrinkage - 1) * math.log1p(-r2 / shrinkage)))
 
     criteria = {
         "shrinkage": rows_for(stated.shrinkage),
-        "optimism": rows_for(stated.r2 / (stated.r2 + R2_OPTIMISM * stated.max_r2)),
+        "optimism": rows_for(r2 / (r2 + R2_OPTIMISM * stated.max_r2)),
     }
     if share := stated.prevalence:
         criteria["overall_risk"] = round_up((Z / RISK_MARGIN) ** 2 * share * (1 - share))
@@ -59,14 +63,14 @@ def _overall_risk(stated: SampleSize, rows: int) -> OverallRisk:
 
 
 def _continuous(stated: SampleSize, parameters: int) -> dict[str, int]:
-    unexplained = 1 - stated.r2
+    unexplained = 1 - stated.expected_r2
 
     def shrinks_little(rows: int) -> bool:
         likelihood_ratio = -rows * math.log(unexplained * (rows - parameters - 1) / (rows - 1))
         return 1 - (parameters - 2) / likelihood_ratio >= stated.shrinkage
 
     criteria = {
-        "shrinkage": _fewest(shrinks_little, parameters + 2),
+        "shrinkage": fewest(shrinks_little, parameters + 2),
         "optimism": round_up(1 + parameters * unexplained / R2_OPTIMISM),
         "residual_sd": RESIDUAL_DF + parameters,
     }
@@ -74,14 +78,14 @@ def _continuous(stated: SampleSize, parameters: int) -> dict[str, int]:
         from scipy.special import stdtrit
 
         relative_sd = stated.sd * math.sqrt(unexplained) / abs(stated.intercept)
-        criteria["mean"] = _fewest(
+        criteria["mean"] = fewest(
             lambda rows: stdtrit(rows - parameters - 1, 0.975) * relative_sd / math.sqrt(rows) <= RELATIVE_MARGIN,
             max(criteria.values()),
         )
     return criteria
 
 
-def _fewest(enough: Callable[[int], bool], least: int) -> int:
+def fewest(enough: Callable[[int], bool], least: int) -> int:
     """The first count of rows, from `least` up, that is enough."""
     most = least
     while not enough(most):

@@ -13,7 +13,7 @@ from prespec.plan.wording import listed
 from prespec.register.allocation import allocation_file, blind_paths
 from prespec.register.amendments import Original, judged
 from prespec.register.chain import read_entries, refuse_output_folder, register_path
-from prespec.register.data_files import data_paths, development_paths
+from prespec.register.data_files import data_paths, development_paths, model_paths
 from prespec.register.differences import difference_lines, differences
 from prespec.register.entries import Entry, VersionEntry, plan_hash
 from prespec.register.history import history, unregistered_history
@@ -141,7 +141,8 @@ def assess_from_register(timeline: Timeline) -> Assessment:
     status: PlanStatus = "prespecified" if is_as_planned else "amended" if baseline else "post_hoc"
     data_sets = [*plan.data.items(), *(pair for original in earlier for pair in original.plan.data.items())]
     withheld = [name for name, data in data_sets if data.role == "external" and not timeline.is_locked(data.paths)]
-    paths = (path for name, data in data_sets if name not in withheld for path in data.paths)
+    paths = [path for name, data in data_sets if name not in withheld for path in data.paths]
+    paths += [path for each in (plan, *(original.plan for original in earlier)) for path in model_paths(each)]
     return Assessment(
         status=status,
         plan=plan,

@@ -19,17 +19,32 @@ def normal_path(path: str) -> str:
     return posixpath.normpath(path)
 
 
+def model_paths(plan: Plan) -> tuple[str, ...]:
+    """The exported models that the plan validates."""
+    published = (each.model.published for each in plan.analyses)
+    return tuple(dict.fromkeys(each.file for each in published if each and each.file))
+
+
 def data_paths(plan: Plan) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(path for data_set in plan.data.values() for path in data_set.paths))
+    """Every file that is hashed and locked."""
+    of_data = (path for data_set in plan.data.values() for path in data_set.paths)
+    return tuple(dict.fromkeys((*of_data, *model_paths(plan))))
 
 
 def development_paths(plan: Plan) -> tuple[str, ...]:
-    return plan.paths_of(plan.development) if plan.development else ()
+    """The files without which nothing can be run. Other external data may come later."""
+    return (*plan.paths_of(plan.main_data), *model_paths(plan)) if plan.main_data else ()
 
 
 def external_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
-    """The data sets on which the analysis is validated."""
+    """The data sets on which the analysis is validated. To a published model, the development data are external."""
+    if analysis.model.is_frozen and plan.development:
+        return plan.development, *plan.external
     return plan.external if analysis.validation or analysis.role == "primary" else ()
+
+
+def rivals_of(plan: Plan, analysis: Analysis) -> tuple[Analysis, ...]:
+    return tuple(map(plan.analysis, analysis.validation.compare)) if analysis.validation else ()
 
 
 def data_files(entries: Iterable[Entry]) -> list[RecordedFile]:
@@ -39,6 +54,9 @@ def data_files(entries: Iterable[Entry]) -> list[RecordedFile]:
 def files_of(plans: Iterable[Plan], hashes: dict[str, str], folder: Path) -> Iterator[RecordedFile]:
     """Those of the plans' files that have a hash."""
     for plan in plans:
+        yield from (
+            RecordedFile(path=normal_path(path), sha256=hashes[path]) for path in model_paths(plan) if path in hashes
+        )
         for name, data in plan.data.items():
             yield from source_files(data, hashes)
             for join in (join for join in data.join if join.path in hashes):
@@ -88,4 +106,7 @@ def with_paths(plan: Plan, moved: dict[str, str]) -> Plan:
     for data_set in dump["data"].values():
         for source in (data_set, *data_set["join"]):
             source.update({key: moved.get(source[key], source[key]) for key in ("path", "catalogue")})
+    for analysis in dump["analyses"]:
+        if (published := analysis["model"].get("published", {})).get("file") in moved:
+            published["file"] = moved[published["file"]]
     return Plan.model_validate(dump)

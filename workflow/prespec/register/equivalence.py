@@ -17,7 +17,7 @@ from prespec.plan.schema.summaries import Summary
 from prespec.plan.schema.variables import Variable
 from prespec.plan.schemes import SCHEMES
 from prespec.plan.used_variables import DataUse, needed_variables, summary_uses, summary_variables, use_by
-from prespec.register.data_files import external_sets
+from prespec.register.data_files import external_sets, rivals_of
 from prespec.register.labels import relabelled, value_of, with_values
 
 # A range can stop a run, but cannot move an estimate.
@@ -38,7 +38,11 @@ def same_output(old: Plan, new: Plan, id: str) -> bool:
 
 def same_analysis(old: Plan, new: Plan, analysis_id: str) -> bool:
     before, after = old.analysis(analysis_id), new.analysis(analysis_id)
-    return _canonical_analysis(old, before) == _canonical_analysis(new, after) and not _labels_moved(old, new, after)
+    if _canonical_analysis(old, before) != _canonical_analysis(new, after) or _labels_moved(old, new, after):
+        return False
+    # A comparison is as planned only while its rival is.
+    rivals = zip(rivals_of(old, before), rivals_of(new, after), strict=True)
+    return all(_canonical_analysis(old, was) == _canonical_analysis(new, now) for was, now in rivals)
 
 
 def changed_sections(old: Plan, new: Plan) -> list[str]:
@@ -59,7 +63,7 @@ def _canonical_analysis(plan: Plan, analysis: Analysis) -> object:
         "method": method,
         "intent": plan.intent,
         "seed": plan.seed if _draws_at_random(plan, analysis) else None,
-        "simulation": None if plan.development else plan.simulation,
+        "simulation": None if plan.data else plan.simulation,
         "data": [_reading(plan, use_by(plan, analysis, name), name) for name in _data_sets(plan, analysis)],
     }
 
@@ -71,7 +75,7 @@ def _canonical_summary(plan: Plan, summary: Summary) -> object:
 
 
 def _data_sets(plan: Plan, analysis: Analysis) -> tuple[str, ...]:
-    return (plan.development, *external_sets(plan, analysis)) if plan.development else ()
+    return tuple(dict.fromkeys((plan.main_data, *external_sets(plan, analysis)))) if plan.main_data else ()
 
 
 def _reading(plan: Plan, use: DataUse, data_set: str) -> object:
@@ -132,7 +136,7 @@ def _draws_at_random(plan: Plan, analysis: Analysis) -> bool:
     selection, penalty = analysis.selection, analysis.penalty
     return any(
         (
-            not plan.development,
+            not plan.data,
             external_sets(plan, analysis),
             analysis.validation,
             *(scheme.replicates(analysis) for scheme in SCHEMES.values()),

@@ -167,6 +167,12 @@ class AnalysisReport:
         """Such as "penalised logistic regression"."""
         if self.spec.averaging:
             return f"weighted average of {numbers.counted(len(self.spec.averaging.candidates), 'model')}"
+        if published := self.spec.model.published:
+            if published.risks:
+                return "published prediction"
+            model = self.spec.model
+            state = "published" if model.is_frozen else "recalibrated" if model.keeps_published else "refitted"
+            return f"{state} {model.type.words.regression}"
         if self.spec.model.repeated:
             return MODEL_NAME
         if self.spec.model.random:

@@ -27,6 +27,7 @@ class ForestAxis:
     scale: Scale
     sides: tuple[str, str] | None = None  # what the left and the right of no effect mean
     margins: tuple[float, ...] = ()
+    reference: float | None = None  # where the line stands, if not at no effect
 
 
 def forest_axis(report: Report, analysis: AnalysisReport, scale: Scale, pairs: Sequence[Pair | None]) -> ForestAxis:
@@ -167,7 +168,7 @@ def _draw(
 
 
 def _frame(axes: plots.Axes, axis: ForestAxis, values: Sequence[float]) -> None:
-    references = [axis.scale.null, *axis.margins]
+    references = [axis.scale.null if axis.reference is None else axis.reference, *axis.margins]
     if axis.scale.ratio:
         axes.set_xscale("log")
     axes.update_datalim([(value, 0) for value in (*values, *references)])
@@ -175,7 +176,7 @@ def _frame(axes: plots.Axes, axis: ForestAxis, values: Sequence[float]) -> None:
     axes.autoscale_view()
     axes.set(xlim=axes.get_xlim(), yticks=[])
     axes.spines["left"].set_visible(False)
-    plots.reference_line(axes, x=axis.scale.null)
+    plots.reference_line(axes, x=references[0])
     for margin in axis.margins:
         axes.axvline(margin, color=plots.INK, linewidth=0.9, linestyle=":")
     if axis.scale.ratio:

@@ -121,7 +121,7 @@ _UNIQUE = "identifies the subject, and must be unique in the population"
 _ROLES = {
     "development": ("Models are fitted to", _UNIQUE),
     "records": ("The participants’ records are in", "says whose each is, and must name a participant"),
-    "external": ("The fitted model is validated in", _UNIQUE),
+    "external": ("The model is validated in", _UNIQUE),
 }
 
 

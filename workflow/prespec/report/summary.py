@@ -49,7 +49,9 @@ def _finding(report: Report, analysis: AnalysisReport) -> str:
     chosen = "The data chose the terms, so this inference is exploratory." if analysis.is_exploratory else ""
     if analysis.spec.model.exposure and (effect := _exposure_effect(report, analysis)):
         return joined([effect, _adjustment(report, analysis), chosen, relabelling])
-    model = f"The final model is a {report.model(analysis)} ({analysis.size})."
+    model = (
+        f"The {'' if analysis.spec.model.is_frozen else 'final '}model is a {report.model(analysis)} ({analysis.size})."
+    )
     return joined([model, _slopes(report, analysis), chosen, _performance(report, analysis), relabelling])
 
 

@@ -12,15 +12,18 @@ from prespec.estimation.checks import some_of
 from prespec.estimation.design import Design
 from prespec.estimation.fitting import fit_regression
 from prespec.estimation.likelihoods import offset_of
+from prespec.plan.schema.plan import Analysis
 from prespec.plan.wording import quoted
 from prespec.resampling.apparent import assess_frozen
 from prespec.resampling.case_mix import compare_case_mix, count_overlap, overlap_check, range_check
+from prespec.resampling.comparison import as_rival, differences, shared_rows
 from prespec.resampling.metrics.cohort import Cohort, validation_of
 from prespec.resampling.metrics.performance import performance
 from prespec.resampling.metrics.scorer import Scorer, attempt
 from prespec.results.base import Failed
 from prespec.results.data import RowCounts
 from prespec.results.validation import (
+    Differences,
     ExternalResult,
     LevelPerformance,
     MeanAndSd,
@@ -31,13 +34,15 @@ from prespec.results.validation import (
     SubgroupPerformance,
 )
 from prespec.strategy.context import Context
-
-PREDICTOR = "(linear predictor)"
+from prespec.strategy.fitted import FittedStrategy
+from prespec.strategy.published import PREDICTOR
 
 
 def validate_externally(context: Context, development: DataTable, external: DataTable) -> ExternalResult:
     plan, analysis, name = context.plan, context.analysis, external.name
     rows = analysis_rows(external, plan, analysis)
+    if analysis.model.is_frozen:
+        context = _as_developed(context, analysis, development, external)
     _refuse_unseen_levels(context, rows, name)
     cohort = Cohort(context, rows, name)
     if not len(cohort.rows):
@@ -49,19 +54,48 @@ def validate_externally(context: Context, development: DataTable, external: Data
         raise Refusal(f"data.{name}: {failure} Exclude those rows with this data set's `population`.") from None
 
     found, described = assess_frozen(context, fitted, cohort, "external"), describe_rows(external, plan, analysis)
-    case_mix = compare_case_mix(context, development, described, rows)
-    shared, validation = count_overlap(context, development, external), validation_of(context)
-    developed = Cohort(context, context.rows).assess(fitted)
-    return ExternalResult.of_parts(
+    validation = validation_of(context)
+    # A rival that was fitted to these rows is flattered by them.
+    rivals = (each for each in plan.analyses[1:] if each.model.is_frozen or name != plan.development)
+    result = ExternalResult.of_parts(
         found,
-        checks=(*found.checks, overlap_check(shared), range_check(case_mix, len(rows))),
         rows=RowCounts(flow=described.flow, missing=described.missing),
-        shared_ids=shared,
-        case_mix=case_mix,
-        outcomes=OutcomeSummaries(development=_outcomes(developed), external=_outcomes(scorer)),
+        shared_ids=None,
+        case_mix=(),
+        outcomes=OutcomeSummaries(development=None, external=_outcomes(scorer)),
         subgroups=[_subgroups(context, cohort, scorer, each) for each in validation.subgroups],
         recalibration=_recalibrated(context, cohort, scorer) if validation.recalibrate else None,
+        differences={each.id: _compared(context, fitted, each, development, external) for each in rivals},
     )
+    if analysis.model.is_frozen:
+        return result
+    case_mix = compare_case_mix(context, development, described, rows)
+    shared, developed = count_overlap(context, development, external), Cohort(context, context.rows).assess(fitted)
+    return result.replace(
+        checks=(*found.checks, overlap_check(shared), range_check(case_mix, len(rows))),
+        shared_ids=shared,
+        case_mix=case_mix,
+        outcomes=result.outcomes.replace(development=_outcomes(developed)),
+    )
+
+
+def _as_developed(context: Context, analysis: Analysis, development: DataTable, external: DataTable) -> Context:
+    """A published model has no development rows. Only its imputation learns, and from the rows that it scores."""
+    table = external if analysis.model.is_frozen else development
+    return Context.of(context.plan, analysis, analysis_rows(table, context.plan, analysis))
+
+
+def _compared(
+    context: Context, fitted: FittedStrategy, rival: Analysis, development: DataTable, external: DataTable
+) -> Differences | Failed:
+    try:
+        other = _as_developed(context, as_rival(rival, context.analysis), development, external)
+        rows, other_rows = shared_rows(external, context.plan, context.analysis, other.analysis)
+        _refuse_unseen_levels(other, other_rows, external.name)
+        own = Cohort(context, rows, external.name).assess(fitted)
+        return differences(context, own, Cohort(other, other_rows, external.name).assess(other.fit()))
+    except FitFailure as failure:
+        return Failed.of(failure)
 
 
 def _refuse_unseen_levels(context: Context, rows: AnalysisData, data_set: str) -> None:

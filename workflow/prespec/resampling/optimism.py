@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from prespec.arrays import Floats
+from prespec.arrays import Floats, Mask
 from prespec.errors import FitFailure
 from prespec.plan.schema.validation import CROSS_VALIDATE, FOREST_BOOTSTRAP
 from prespec.plan.traits import has_forest, recalibrates_r2
@@ -26,8 +26,10 @@ from prespec.results.validation import (
     BootstrapResult,
     CorrectedCalibration,
     CorrectedCurves,
+    CorrectedLevel,
     CorrectedMetric,
     CorrectedMetrics,
+    CorrectedSubgroup,
 )
 from prespec.sampling.draws import bootstrap_counts, resample
 from prespec.strategy.context import Context
@@ -106,6 +108,12 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
     def instability(self) -> Instability:
         return Instability(self.apparent)
 
+    @cached_property
+    def levels(self) -> dict[str, Mask]:
+        """Each subgroup's rows, under a key that no candidate can have."""
+        rows, names = self.cohort.rows, validation_of(self.context).subgroups
+        return {f"{name}[{at}]": rows[name] == at for name in names for at in range(len(rows.labels[name]))}
+
     def run(self, indices: range) -> BootstrapBlock:
         resamples, failures = attempt_each(self._resample, indices)
         ids = dict.fromkeys(id for each in resamples for id in each)
@@ -116,10 +124,13 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
         context, rng = self.context, self.context.generator("optimism", index)
         counts = bootstrap_counts(context.rows, context.analysis.model.cluster, rng)
         fitted, scored_counts = context.strategy(resample(context.rows, counts), rng, None), counts[self.cohort.at]
-        return {id: self._score(model, scored_counts, index, id == FINAL) for id, model in models_of(fitted).items()}
+        tests = {id: self.cohort.assess(model, ROUGH) for id, model in models_of(fitted).items()}
+        scored = {id: self._score(test, scored_counts, index, id == FINAL) for id, test in tests.items()}
+        for key, members in self.levels.items():
+            scored[key] = self._score(tests[FINAL].take(members), scored_counts[members], CHECKED_RESAMPLES, False)
+        return scored
 
-    def _score(self, model: FittedStrategy, counts: Floats, index: int, is_final: bool) -> _Scored:
-        test = self.cohort.assess(model, ROUGH)
+    def _score(self, test: Scorer, counts: Floats, index: int, is_final: bool) -> _Scored:
         training = test.drawn(counts)
         scores = training.scores(self.metrics), test.scores(self.test_metrics)
         left_out_c: float | str = "not checked"
@@ -142,10 +153,24 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
         return BootstrapResult.of_parts(
             self._corrected(self.apparent, resamples),
             replicates=counts,
-            members={id: self._member(id, each) for id, each in block.models.items() if id != FINAL},
+            members={
+                id: self._member(id, each) for id, each in block.models.items() if id not in (FINAL, *self.levels)
+            },
+            subgroups=tuple(self._subgroup(name, block) for name in validation_of(self.context).subgroups),
             instability=self.instability.summarise(changes, self.level) if len(changes.predicted) else None,
             curves=self._calibration(resamples.curves),
         )
+
+    def _subgroup(self, name: str, block: BootstrapBlock) -> CorrectedSubgroup:
+        """The one model, developed on everyone, is scored in each level."""
+        rows, levels = self.cohort.rows, []
+        for at, label in enumerate(rows.labels[name]):
+            key = f"{name}[{at}]"
+            apparent = self.apparent.take(self.levels[key])
+            if n := len(apparent.sample.rows):
+                corrected = self._corrected(apparent, block.models[key])
+                levels.append(CorrectedLevel.of_parts(corrected, level=label, n=n, events=apparent.sample.events))
+        return CorrectedSubgroup(variable=name, missing=int(np.isnan(rows[name]).sum()), levels=tuple(levels))
 
     def _member(self, id: str, resamples: ResampleScores) -> CorrectedMetrics:
         if id not in self.final.members:

@@ -58,6 +58,8 @@ class FitResult(Result):
     shrinkage: ShrinkageResult | NothingToShrink | None = None
     components: dict[str, ComponentsResult] = {}
     averaging: AveragingResult | None = None
+    update_slope: float | None = None
+    """The factor by which an update multiplies the published slopes."""
     equation: ExportedModel | UnexportableModel | None = None
     checks: tuple[Check, ...]
     decisions: tuple[Decision, ...]

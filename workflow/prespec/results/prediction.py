@@ -241,6 +241,13 @@ class OverallRisk(IntervalEstimate):
     """Whether the interval lies within 0.05 of the estimate."""
 
 
+class ValidationSizeResult(Result):
+    required: int
+    criteria: dict[str, int]
+    """The participants that each metric's precision requires."""
+    events: int | None
+
+
 class SampleSizeResult(Result):
     """By Riley's criteria."""
 
@@ -250,6 +257,8 @@ class SampleSizeResult(Result):
     parameters: int
     model_parameters: int
     """As counted from the model, whatever the plan states."""
+    r2: float | None = None
+    """Cox and Snell's, where it was found from a C statistic."""
     max_r2: float | None = None
     events: int | None = None
     events_per_parameter: float | None = None

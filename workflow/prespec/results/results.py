@@ -9,7 +9,7 @@ from prespec.results.effects import MultiplicityResult
 from prespec.results.history import History
 from prespec.results.interim import PlannedLooks
 from prespec.results.power import PowerResult
-from prespec.results.prediction import SampleSizeResult
+from prespec.results.prediction import SampleSizeResult, ValidationSizeResult
 from prespec.results.simulation import ScenarioResult
 from prespec.results.summaries import FailedSummary, SummaryResult
 
@@ -46,7 +46,7 @@ class Results(Result):
     multiplicity: MultiplicityResult | None = None
     multiplicity_post_hoc: MultiplicityResult | None = None
     """The amended hypotheses, where `multiplicity` has the registered ones."""
-    sample_size: SampleSizeResult | PowerResult | None = None
+    sample_size: SampleSizeResult | ValidationSizeResult | PowerResult | None = None
     planned_looks: PlannedLooks | None = None
     diagram: DiagramResult | None = None
     simulation: dict[str, ScenarioResult | Failed] = {}

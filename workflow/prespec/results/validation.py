@@ -125,6 +125,8 @@ class AtThreshold(Result):
     sensitivity: Number
     specificity: Number
     treat_all: Number
+    accuracy: dict[str, Metric] = {}
+    """The sensitivity, specificity, ppv and npv, with their intervals."""
 
 
 class DecisionCurve(Result):
@@ -191,8 +193,21 @@ class CorrectedCurves(Result):
     calibration: CorrectedCalibration
 
 
+class CorrectedLevel(CorrectedMetrics):
+    level: str
+    n: int
+    events: int | None
+
+
+class CorrectedSubgroup(Result):
+    variable: str
+    missing: int
+    levels: tuple[CorrectedLevel, ...]
+
+
 class BootstrapResult(CorrectedMetrics):
     replicates: ReplicateCounts
+    subgroups: tuple[CorrectedSubgroup, ...] = ()
     members: dict[str, CorrectedMetrics] = {}
     instability: InstabilityResult | None = None
     curves: CorrectedCurves | None = None
@@ -282,7 +297,8 @@ class OutcomeSummary(Result):
 
 
 class OutcomeSummaries(Result):
-    development: OutcomeSummary
+    development: OutcomeSummary | None
+    """Null for a published model."""
     external: OutcomeSummary
 
 
@@ -314,6 +330,21 @@ class Recalibration(Result):
     performance: Performance
 
 
+class Differences(Metrics):
+    """Each metric is this model's less its rival's, in the participants whom both can score."""
+
+    n: int
+    events: int | None
+    model: Performance
+    rival: Performance
+
+
+class CorrectedDifferences(Differences):
+    """In the development data. Every metric is corrected for optimism, and the curves are apparent."""
+
+    replicates: ReplicateCounts
+
+
 class ExternalResult(ModelPerformance):
     rows: RowCounts
     shared_ids: int | None
@@ -322,6 +353,8 @@ class ExternalResult(ModelPerformance):
     outcomes: OutcomeSummaries
     subgroups: tuple[SubgroupPerformance, ...]
     recalibration: Recalibration | Failed | None = None
+    differences: dict[str, Failed | Differences] = {}
+    """By the id of each rival."""
 
 
 class ValidationResult(Result):
@@ -331,3 +364,5 @@ class ValidationResult(Result):
     split: AllFailed | Failed | SplitResult | None = None
     leave_out: AllFailed | Failed | LeaveOutResult | None = None
     external: dict[str, ExternalResult | Failed] = {}
+    differences: dict[str, AllFailed | Failed | CorrectedDifferences] = {}
+    """By the id of each rival."""

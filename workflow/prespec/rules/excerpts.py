@@ -23,21 +23,26 @@ def _dumped(plan: Plan, analyses: tuple[Analysis, ...], *keys: str) -> Record:
 
 
 def analysis_excerpt(
-    plan: Plan, analysis: Analysis, purpose: str | None = None, external: str | None = None, words: bool = True
+    plan: Plan,
+    analysis: Analysis,
+    purpose: str | None = None,
+    external: str | None = None,
+    words: bool = True,
+    rivals: tuple[Analysis, ...] = (),
 ) -> Plan:
     """One analysis with the variables that it needs, and of its resampling only that for `purpose`.
 
-    Keys that name variables always stay, since they decide which rows are complete.
+    Keys that name variables always stay, since they decide which rows are complete. Any rivals follow it, whole.
     """
-    excerpt = _dumped(plan, (analysis,))
+    excerpt = _dumped(plan, (analysis, *rivals))
     method = excerpt["analyses"][0]
     for scheme in SCHEMES.values():
-        section = {"validation": method["validation"], "analysis": method, "plan": None}[scheme.under]
+        section = {"validation": method["validation"], "analysis": method, "plan": None, "pair": None}[scheme.under]
         if section and scheme.key != purpose and not scheme.names_variable:
             section[scheme.key] = None
     excerpt["data"], plan = {}, plan.with_records(analysis.records)
-    for name in (str(plan.development), *([external] if external else [])):
-        needed = needed_variables(plan, analysis, name)
+    for name in (str(plan.main_data), *([external] if external else [])):
+        needed = {key for each in (analysis, *rivals) for key in needed_variables(plan, each, name)}
         variables = {
             key: variable.model_dump(mode="json", exclude=set() if words else WORDS)
             for key, variable in plan.variables_of(name).items()

@@ -3,12 +3,14 @@
 import math
 from typing import TypeVar
 
+from prespec.errors import Refusal
+from prespec.files import file_hash
 from prespec.plan.migrations import with_current_defaults
 from prespec.plan.parts import PLAN_PARTS
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.summaries import Summary
 from prespec.plan.schemes import SCHEMES
-from prespec.register.data_files import external_sets
+from prespec.register.data_files import external_sets, rivals_of
 from prespec.register.looks import taken_looks
 from prespec.results.analysis import PlannedAnalysis
 from prespec.results.results import PlanAsRun
@@ -30,7 +32,7 @@ def statistics_jobs(request: RunRequest) -> list[Job]:
     graph, assessment = _Graph(request), request.assessment
     graph.add_plan_parts()
     heads, current, summaries = {}, {}, {}
-    if request.product != "plan" and assessment.plan.development:
+    if request.product != "plan" and assessment.plan.main_data:
         for analysis in assessment.plan.analyses:
             heads[analysis.id] = PlannedAnalysis(status=assessment.analysis_status[analysis.id], plan=analysis)
             graph.add_analysis(assessment.plan, analysis, analysis.id)
@@ -128,8 +130,10 @@ class _Graph:
         self.parts.append((("summaries", key), self.add(job, key, self.rows(table))))
 
     def add_analysis(self, plan: Plan, analysis: Analysis, key: str, under: str = "analyses") -> None:
-        table = self.table(plan, str(plan.development))
-        inputs, rows, excerpt = {"table": table.output}, self.rows(table), analysis_excerpt(plan, analysis)
+        table, rivals = self.table(plan, str(plan.main_data)), rivals_of(plan, analysis)
+        rows = [self.rows(table), *map(self.model_hash, (analysis, *rivals))]
+        analysis, rivals = self.located(analysis), tuple(map(self.located, rivals))
+        inputs, excerpt = {"table": table.output}, analysis_excerpt(plan, analysis)
         looks = taken_looks(self.request.assessment.history, key, analysis.id) if analysis.inference.interim else ()
         essential = (under, key, analysis.role) == ("analyses", analysis.id, "primary")
         fit = self.add(
@@ -142,7 +146,7 @@ class _Graph:
         if analysis.sensitivity:
             job = PlanJob(rule="sensitivity", step=f"{key}: sensitivity", inputs=inputs, plan=excerpt, looks=looks)
             parts["sensitivity",] = self.add(job, key, rows)
-        if analysis.validation:
+        if analysis.validation and not analysis.model.is_frozen:
             job = PlanJob(rule="apparent", step=f"{key}: performance", inputs=inputs, plan=excerpt)
             parts["validation", "apparent"] = self.add(job, key, rows)
         for name, scheme in SCHEMES.items():
@@ -150,6 +154,12 @@ class _Graph:
                 excerpt, step = analysis_excerpt(plan, analysis, name, words=False), f"{key}: {name.replace('_', '-')}"
                 gather = ReplicatesJob(rule="gather", step=step, inputs=inputs, plan=excerpt, scheme=name)
                 parts[scheme.place] = self.scatter(gather, "resample", f"{key}-{name}", rows, count)
+        if analysis.validation and (count := analysis.validation.bootstrap):
+            for rival in rivals:
+                excerpt = analysis_excerpt(plan, analysis, "bootstrap", words=False, rivals=(rival,))
+                step, name = f"{key}: compared with {rival.id}", f"{key}-{rival.id}"
+                gather = ReplicatesJob(rule="gather", step=step, inputs=inputs, plan=excerpt, scheme="compare")
+                parts["validation", "differences", rival.id] = self.scatter(gather, "resample", name, rows, count)
         for name in external_sets(plan, analysis):
             if name not in self.request.assessment.withheld:
                 other = self.table(plan, name)
@@ -157,10 +167,28 @@ class _Graph:
                     rule="validate_externally",
                     step=f"{key}: external validation",
                     inputs=inputs | {"external": other.output},
-                    plan=analysis_excerpt(plan, analysis, external=name),
+                    plan=analysis_excerpt(plan, analysis, external=name, rivals=rivals),
                 )
                 parts["validation", "external", name] = self.add(job, key, [rows, self.rows(other)])
         self.parts += [((under, key, *place), job) for place, job in parts.items()]
+
+    def model_hash(self, analysis: Analysis) -> str | None:
+        """Of any exported model that it validates. A rehearsal reads that file too, though no data."""
+        published = analysis.model.published
+        if not (published and published.file):
+            return None
+        if not (path := self.request.data_folder / published.file).is_file():
+            raise Refusal(f"The analysis {analysis.id} validates {published.file}, but there is no file {path}.")
+        return file_hash(path)
+
+    def located(self, analysis: Analysis) -> Analysis:
+        """With the path by which a job finds any exported model."""
+        model = analysis.model
+        if not (model.published and model.published.file):
+            return analysis
+        path = (self.request.data_folder / model.published.file).absolute()
+        published = model.published.model_copy(update={"file": path.as_posix()})
+        return analysis.model_copy(update={"model": model.model_copy(update={"published": published})})
 
     @staticmethod
     def rows(table: TableJob) -> object:

@@ -189,8 +189,12 @@ _schemes: dict[str, Scheme[Any]] = {}
 def _scheme(job: ReplicatesJob) -> Scheme[Any]:
     """A scheme may fit the whole strategy as it is built, so a worker keeps it for the next block."""
     scheme = SCHEMES[job.scheme]
-    key = digest([scheme.key, job.plan.model_dump(mode="json"), job.inputs.get("table")])
+    key = digest([scheme.key, job.plan.model_dump(mode="json"), job.inputs.get("table"), job.inputs.get("fit")])
     if key not in _schemes:
         _schemes.clear()
-        _schemes[key] = resolve_name(scheme.implementation)(job.plan if scheme.under == "plan" else _context(job))
+        build = resolve_name(scheme.implementation)
+        if scheme.under == "pair":
+            _schemes[key] = build(job.plan, _table(job.inputs["table"]))
+        else:
+            _schemes[key] = build(job.plan if scheme.under == "plan" else _context(job))
     return _schemes[key]

@@ -21,6 +21,10 @@ def build_strategy(analysis: Analysis, variables: Mapping[str, Variable], final:
 
 
 def complete_data_strategy(analysis: Analysis, variables: Mapping[str, Variable]) -> Strategy:
+    if analysis.model.keeps_published:
+        from prespec.strategy.published import FrozenModel, UpdatedModel
+
+        return FrozenModel(analysis, variables) if analysis.model.is_frozen else UpdatedModel(analysis, variables)
     strategy: Strategy = ModelAveraging(analysis, variables) if analysis.averaging else SingleModel(analysis, variables)
     if analysis.components:
         strategy = WithComponents(analysis.components, strategy)

@@ -32,6 +32,8 @@ class Context:
     @classmethod
     def of(cls, plan: Plan, analysis: Analysis, rows: AnalysisData) -> "Context":
         """Without the levels that these rows lack, as in R and SAS. Every resample then has the same model."""
+        if analysis.model.keeps_published:
+            return cls(plan, analysis, rows)  # its equation names every declared level
         rows, pooling = pool_small_levels(analysis.model.pool_below, rows)
         empty = find_empty_levels(analysis, rows)
         may_be_constant = {**dict.fromkeys(analysis.model.pool_below, ()), **empty}

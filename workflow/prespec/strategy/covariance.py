@@ -45,6 +45,8 @@ def _why_none(analysis: Analysis, fitted: FittedStrategy) -> str | None:
     model = analysis.model
     if model.response.predicts != "risk":
         return "Intervals are given only for the risk of one event."
+    if model.keeps_published:
+        return "The uncertainty of the published coefficients is unknown, so no interval holds its level."
     if not has_inference(analysis):
         return "Penalties, shrinkage and averaging bias the coefficients on purpose, so no interval holds its level."
     if analysis.selection:

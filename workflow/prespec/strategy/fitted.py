@@ -36,6 +36,7 @@ class FitDetails:
     averaging: AveragingResult | None = None
     shrinkage: ShrinkageResult | NothingToShrink | None = None
     checks: tuple[Check, ...] = ()
+    update_slope: float | None = None
 
 
 NO_DETAILS = FitDetails()

@@ -7,6 +7,7 @@ from prespec.plan.checks.clustered import clustered_problems
 from prespec.plan.checks.cohort import cohort_problems, within_sets
 from prespec.plan.checks.dropout import dropout_problems
 from prespec.plan.checks.intercurrent import intercurrent_problems
+from prespec.plan.checks.published import published_problems
 from prespec.plan.checks.records import choice_problems, several_rows_problems
 from prespec.plan.checks.repeated import repeated_problems
 from prespec.plan.checks.sections import section_problems, with_stand_ins
@@ -50,6 +51,7 @@ def checked_analysis(plan: Plan, analysis: Analysis, scope: Scope) -> Analysis:
         problems += dropout_problems(plan, analysis)
         problems += survey_problems(plan, analysis)
         problems += clustered_problems(plan, analysis)
+        problems += published_problems(plan, analysis)
         unstated = {problem.at for problem in problems if problem.inapplicable and not scope.states(problem.at)}
         if not (dropped := [at for at in unstated if reachable(scope.tree, at) == at]):
             break

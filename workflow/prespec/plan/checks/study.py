@@ -48,9 +48,10 @@ def _role_problems(plan: Plan, scope: Scope) -> Iterator[Problem]:
     development = [name for name, data in plan.data.items() if data.role == "development"]
     if not plan.data and not plan.simulation:
         yield Problem(("data",), "The plan needs data, as in `data: {study: {path: study.csv}}`, or a simulation.")
-    elif plan.data and not development:
+    elif plan.data and not development and (plan.record_files or not plan.top_level.model.published):
         roles = "external or holds records" if plan.record_files else "external"
-        yield Problem(("data",), f"Every data set is {roles}. Take the role off the one that lists the participants.")
+        advice = "Take the role off the one that lists the participants, or validate a `model.published`."
+        yield Problem(("data",), f"Every data set is {roles}. {advice}")
     if development and plan.data[development[0]].population is not None:
         message = "Only an external data set has filters of its own. Move these to `population`, at the top level."
         yield Problem(("data", development[0], "population"), message)

@@ -1,16 +1,17 @@
 """Checks of validation, and of a prediction model's sample size."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from prespec.families import FAMILIES, family_labels
 from prespec.families.model_type import ModelType
-from prespec.families.responses import ResponseType
+from prespec.families.responses import BINARY, CONTINUOUS, ResponseType
 from prespec.plan.checks.power import power_problems
 from prespec.plan.problems import Problem
 from prespec.plan.schema.base import MAX_RESAMPLES
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.power import PowerCalculation
-from prespec.plan.schema.validation import FOREST_BOOTSTRAP, SampleSize, Validation
+from prespec.plan.schema.validation import FOREST_BOOTSTRAP, SampleSize, Validation, ValidationSize
 from prespec.plan.traits import has_forest
 from prespec.plan.wording import listed, quoted
 
@@ -21,9 +22,9 @@ def validation_problems(validation: Validation, plan: Plan, analysis: Analysis) 
         return
     if (folding := validation.cross_validation) and folding.folds * folding.repeats > MAX_RESAMPLES:
         yield Problem(("cross_validation",), f"Folds times repeats may be at most {MAX_RESAMPLES:,}. Lower one.")
-    for key in ("thresholds", "subgroups"):
+    for key in ("thresholds", "subgroups", "compare"):
         if len(set(getattr(validation, key))) < len(getattr(validation, key)):
-            yield Problem((key,), f"One of the {key} is listed twice. Remove the repeat.")
+            yield Problem((key,), f"An entry of {key} is listed twice. Remove the repeat.")
     if validation.bootstrap and has_forest(analysis):
         yield Problem(("bootstrap",), FOREST_BOOTSTRAP)
     yield from _risk_problems(validation, analysis.model.type)
@@ -58,12 +59,20 @@ def _centre_problems(validation: Validation, plan: Plan, analysis: Analysis) -> 
 
 
 def _external_problems(validation: Validation, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
-    for key in ("subgroups", "recalibrate"):
-        if getattr(validation, key) and not plan.external:
-            message = f"{key} applies to external validation. Add a data set with role: external, or remove it."
-            yield Problem((key,), message, inapplicable=True)
+    is_external = plan.external or analysis.model.is_frozen
+    if validation.recalibrate and not is_external:
+        message = "recalibrate applies to external validation. Add a data set with role: external, or remove it."
+        yield Problem(("recalibrate",), message, inapplicable=True)
+    if validation.subgroups and not (is_external or validation.bootstrap):
+        message = "Subgroups are validated by the bootstrap, or in external data. Add `bootstrap: 200`, or remove them."
+        yield Problem(("subgroups",), message, inapplicable=True)
+    if validation.subgroups and validation.bootstrap and plan.survey:
+        message = "The bootstrap's subgroups do not allow for a survey's design. Remove them, or cross-validate."
+        yield Problem(("subgroups",), message)
     for at, name in enumerate(validation.subgroups):
-        declared = (plan.variables_of(data_set).get(name) for data_set in plan.external)
+        declared = (
+            plan.variables_of(data_set).get(name) for data_set in plan.data if data_set not in plan.record_files
+        )
         if name == analysis.model.outcome:
             yield Problem(("subgroups", at), "The outcome cannot define subgroups. Remove it from the list.")
         elif any(variable and variable.type not in ("binary", "categorical") for variable in declared):
@@ -71,11 +80,19 @@ def _external_problems(validation: Validation, plan: Plan, analysis: Analysis) -
             yield Problem(("subgroups", at), message)
 
 
-def sample_size_problems(size: SampleSize | PowerCalculation, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
+def sample_size_problems(
+    size: SampleSize | ValidationSize | PowerCalculation, plan: Plan, analysis: Analysis
+) -> Iterator[Problem]:
     if isinstance(size, PowerCalculation):
         yield from power_problems(size, plan)
         return
+    if isinstance(size, ValidationSize):
+        yield from _validation_size_problems(size, analysis.model.response)
+        return
     family, response = analysis.model.family, analysis.model.response
+    if analysis.model.is_frozen:
+        yield Problem((), "A published model is not developed here. For its validation, add `purpose: validation`.")
+        return
     if not response.sample_size_keys:
         families = listed(family_labels(lambda each: each.response.sample_size_keys))
         yield Problem((), f"Riley's criteria cover {families} models only. Remove this section.")
@@ -86,12 +103,40 @@ def sample_size_problems(size: SampleSize | PowerCalculation, plan: Plan, analys
         if others and family not in others:
             message = f"{key} applies to {listed(others)} models, and this one is {family}. Remove it."
             problems.append(Problem((key,), message))
+    if size.c_statistic and response is not BINARY:
+        problems.append(Problem(("c_statistic",), "R² follows from C only for a binary outcome. State r2 instead."))
+    elif (size.r2 is None) == (size.c_statistic is None):
+        problems.append(Problem((), "State r2, or for a binary outcome c_statistic, but not both."))
     absent = [key for key in response.sample_size_keys if getattr(size, key) is None]
     if absent and response.has_events:
         problems.append(Problem((), f"The sample size of a {family} model needs {listed(absent)} as well as r2."))
     if not size.parameters and not analysis.model.all_terms:
         problems.append(Problem((), "The model has no terms to count. State the number of candidate parameters."))
     yield from problems or _impossible(size, response)
+
+
+_VALIDATION_KEYS = {
+    BINARY: (("prevalence", "c_statistic"), ("linear_predictor", "observed_expected", "c_index")),
+    CONTINUOUS: (("r2",), ("sd", "calibration_intercept")),
+}
+"""By response: the keys that its sample size needs, and the other keys and widths that only it has."""
+
+
+def _validation_size_problems(size: ValidationSize, response: ResponseType) -> Iterator[Problem]:
+    if response not in _VALIDATION_KEYS:
+        message = "The size of a validation has a formula only for a binary or continuous outcome; others need "
+        yield Problem((), message + "simulation, which is not built. Remove this, and justify the size in `sections`.")
+        return
+    if absent := [key for key in _VALIDATION_KEYS[response][0] if getattr(size, key) is None]:
+        yield Problem((), f"The sample size of this validation needs {listed(absent)}.")
+    foreign = {key for other, keys in _VALIDATION_KEYS.items() if other is not response for key in chain(*keys)}
+    for at, section in (((), size), (("widths",), size.widths)):
+        for key in sorted(foreign & section.model_fields_set):
+            yield Problem((*at, key), f"{key} does not apply to a {response.outcome_type} outcome. Remove it.")
+    if response is CONTINUOUS and (size.sd is None) != (size.widths.calibration_intercept is None):
+        yield Problem(
+            (), "The intercept's precision needs sd and widths.calibration_intercept. State both, or neither."
+        )
 
 
 def _impossible(size: SampleSize, response: ResponseType) -> Iterator[Problem]:
@@ -102,8 +147,8 @@ def _impossible(size: SampleSize, response: ResponseType) -> Iterator[Problem]:
     if (size.events_per_row or 0) > 1:
         message = "rate times mean_follow_up is more than one event a person. Give both in the same unit of time."
         yield Problem(("rate",), message)
-    elif size.r2 >= size.max_r2:
+    elif size.expected_r2 >= size.max_r2:
         message = f"Cox and Snell's R² cannot exceed {size.max_r2:.3g} for this outcome."
         yield Problem(("r2",), f"{message} If you have Nagelkerke's R², multiply it by that number.")
-    elif response.has_events and size.r2 >= size.shrinkage:
+    elif response.has_events and size.expected_r2 >= size.shrinkage:
         yield Problem(("shrinkage",), "The criteria need a shrinkage above r2. Raise it.")

@@ -9,6 +9,7 @@ from prespec.families import FAMILIES
 from prespec.families.model_type import ModelType
 from prespec.families.responses import MATCHED, ResponseType
 from prespec.plan.schema.base import PlanSection, Text
+from prespec.plan.schema.published import Published, Update
 from prespec.plan.schema.repeated import Repeated
 
 MAX_TERMS = 5000
@@ -86,6 +87,10 @@ class Model(PlanSection):
     """What to do if a logistic model has no finite estimate: stop, or use Firth's method and say so."""
     expected_signs: dict[str, Literal["positive", "negative"]] = Field(default_factory=dict)
     """By coefficient name; the report compares each estimate with it."""
+    published: Published | None = Field(None, exclude_if=not_)
+    """A model that exists already. It is validated as it stands, in every data set, unless there is an `update`."""
+    update: Update | None = Field(None, exclude_if=not_)
+    """Fits the published equation to the development data."""
 
     @field_validator("terms")
     @classmethod
@@ -165,14 +170,26 @@ class Model(PlanSection):
         return self.response.has_events
 
     @property
+    def is_frozen(self) -> bool:
+        """Whether it is a published model as it stands, which learns nothing from the data."""
+        return bool(self.published and not self.update)
+
+    @property
+    def keeps_published(self) -> bool:
+        """Whether its slopes are the published ones, or a multiple of them."""
+        return bool(self.published) and not (self.update and self.update.method == "refit")
+
+    @property
     def all_terms(self) -> tuple[str, ...]:
-        """The exposure, then the listed terms."""
-        return tuple(dict.fromkeys((self.exposure, *self.terms) if self.exposure else self.terms))
+        """The exposure, then the listed terms, then any that an update adds."""
+        terms = (*self.terms, *self.update.add) if self.update else self.terms
+        return tuple(dict.fromkeys((self.exposure, *terms) if self.exposure else terms))
 
     @property
     def predictors(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for term in self.all_terms for name in parts(term)))
 
     def variables_used(self) -> tuple[str, ...]:
-        names = (*self.response_variables, *self.predictors, *self.strata, self.grouping)
+        risks = self.published.risks if self.published else None
+        names = (*self.response_variables, *self.predictors, risks, *self.strata, self.grouping)
         return tuple(filter(None, (*names, None if self.occasion in names else self.occasion)))

@@ -25,7 +25,7 @@ from prespec.plan.schema.selection import Selection, Stability
 from prespec.plan.schema.sensitivity import Sensitivity
 from prespec.plan.schema.simulation import NullBenchmark, Simulation
 from prespec.plan.schema.summaries import Summary
-from prespec.plan.schema.validation import SampleSize, Validation
+from prespec.plan.schema.validation import SampleSize, Validation, ValidationSize
 from prespec.plan.schema.variables import Filter, Variable
 
 FORMAT_VERSION = 1
@@ -203,8 +203,8 @@ class Study(PlanSection):
     """The causal diagram against which the adjustment set is checked."""
     multiplicity: Multiplicity | None = None
     """Controls the error rate over several hypotheses."""
-    sample_size: PowerCalculation | SampleSize | None = None
-    """The size or power of a comparison of two arms; or with r2, the size needed to develop a prediction model."""
+    sample_size: PowerCalculation | SampleSize | ValidationSize | None = None
+    """The size or power of a comparison of two arms; or the size needed to develop or validate a prediction model."""
     simulation: Simulation | None = None
     """Tries the analyses on simulated data, where the truth is known."""
     report: Presentation | None = Field(None, exclude_if=not_)
@@ -226,7 +226,9 @@ class Study(PlanSection):
     def _one_kind(cls, stated: Any, _: Any) -> Any:
         """Its keys say which kind it is, so that only that kind's objections are raised."""
         return (
-            None if stated is None else closest_section((PowerCalculation, SampleSize), stated).model_validate(stated)
+            None
+            if stated is None
+            else closest_section((PowerCalculation, SampleSize, ValidationSize), stated).model_validate(stated)
         )
 
     @field_validator("diagram", mode="before", json_schema_input_type=str | Diagram | None)
@@ -338,6 +340,11 @@ class Plan(Study):
     def survey(self) -> Survey | None:
         """The design of the data set that models are fitted to."""
         return self.data[self.development].survey if self.development else None
+
+    @property
+    def main_data(self) -> str | None:
+        """The data set whose participants the report describes: without development data, the first external one."""
+        return self.development or next(iter(self.external), None)
 
     @property
     def external(self) -> tuple[str, ...]:

@@ -1,15 +1,19 @@
-"""Validation of a prediction model, and the sample size that developing one needs."""
+"""Validation of a prediction model, and the sample size that developing or validating one needs."""
 
 import math
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from prespec.families import FAMILIES
-from prespec.plan.schema.base import Folds, PlanSection, Resamples, Share
+from prespec.plan.binormal import cox_snell_r2
+from prespec.plan.schema.base import Folds, Identifier, PlanSection, Resamples, Share
 from prespec.plan.schema.model import FamilyName
 
 Positive = Annotated[float, Field(ge=1e-12, le=1e12)]
+CStatistic = Annotated[float, Field(ge=0.51, le=0.999)]
+Width = Annotated[float, Field(ge=0.001, le=10)]
 
 WITHOUT_HORIZON = ("c_index", "r2", "calibration_slope")
 
@@ -47,7 +51,9 @@ class Validation(PlanSection):
     thresholds: tuple[Share, ...] = Field((), max_length=10)
     """The risks at which someone would act; net benefit is reported at each."""
     subgroups: tuple[str, ...] = Field((), max_length=10)
-    """Binary or categorical variables, in each level of which external performance is reported."""
+    """Binary or categorical variables, in each level of which bootstrap-corrected and external performance is given."""
+    compare: tuple[Identifier, ...] = Field((), max_length=10, exclude_if=not_)
+    """The ids of other analyses, whose models are set beside this one in the same participants."""
     recalibrate: bool = False
     """Also refits the intercept and slope in each external data set, and reports that model apart."""
 
@@ -74,8 +80,10 @@ _COHORT = 10_000  # pmsampsize counts whole events in a cohort of this size
 class SampleSize(PlanSection):
     """Riley's minimum sample size for developing the primary model."""
 
-    r2: float = Field(ge=1e-6, lt=1)
+    r2: float | None = Field(None, ge=1e-6, lt=1)
     """The R² expected in new data: Cox and Snell's for logistic and Cox models, the adjusted one for linear."""
+    c_statistic: CStatistic | None = Field(None, exclude_if=not_)
+    """For logistic models, in place of r2: the C statistic expected in new data."""
     parameters: int | None = Field(None, ge=1, le=100_000)
     """The number of candidate slopes; counted from the model unless given."""
     shrinkage: float = Field(0.9, ge=0.5, le=0.999)
@@ -94,6 +102,14 @@ class SampleSize(PlanSection):
     """For Cox models, the expected mean follow-up, in the same unit of time."""
 
     @property
+    def expected_r2(self) -> float:
+        """As stated, or as the C statistic implies."""
+        if self.c_statistic and self.prevalence:
+            return cox_snell_r2(self.c_statistic, self.prevalence)
+        assert self.r2
+        return self.r2
+
+    @property
     def events_per_row(self) -> float | None:
         return self.rate * self.mean_follow_up if self.rate and self.mean_follow_up else self.prevalence
 
@@ -106,3 +122,44 @@ class SampleSize(PlanSection):
             share = math.ceil(self.rate * (self.mean_follow_up * _COHORT)) / _COHORT
             return -math.expm1(2 * share * (math.log(share) - 1))
         return 1.0
+
+
+class IntervalWidths(PlanSection):
+    """The greatest width of each metric's 95% interval."""
+
+    observed_expected: Width = 0.2
+    """For logistic models."""
+    calibration_slope: Width = 0.2
+    """For logistic and linear models."""
+    c_index: Width = 0.1
+    """For logistic models."""
+    r2: Width = 0.1
+    """For linear models."""
+    calibration_intercept: Positive | None = None
+    """For linear models, in the outcome's units."""
+
+
+class NormalPredictor(PlanSection):
+    mean: float = Field(ge=-20, le=20)
+    """On the scale of log odds."""
+    sd: float = Field(ge=0.01, le=10)
+    """Its standard deviation."""
+
+
+class ValidationSize(PlanSection):
+    """The minimum sample size for validating the primary model in external data."""
+
+    purpose: Literal["validation"]
+    """Sets this apart from the sample size for developing a model."""
+    prevalence: Share | None = None
+    """For logistic models, the expected share with the event."""
+    c_statistic: CStatistic | None = None
+    """For logistic models, the C statistic expected in the external data."""
+    linear_predictor: NormalPredictor | None = None
+    """For logistic models, its distribution. By default, that which the C statistic and the prevalence imply."""
+    r2: float | None = Field(None, ge=0.001, lt=1)
+    """For linear models, the R² expected in the external data."""
+    sd: Positive | None = None
+    """For linear models, the outcome's standard deviation, which a width for the intercept needs."""
+    widths: IntervalWidths = Field(default_factory=IntervalWidths)
+    """The precision that is wanted."""

@@ -84,6 +84,9 @@ def _strobe(report: Report) -> list[Item]:
 def _tripod(report: Report) -> list[Item]:
     plan, validation = report.plan, report.primary.spec.validation
     external = bool(plan.external and external_results(report, report.primary))
+    is_updated = any(each.model.update for each in plan.analyses) or (
+        external and validation and validation.recalibrate
+    )
     return [
         ("1", "Title", None),
         ("2", "Abstract", "synopsis"),
@@ -101,7 +104,7 @@ def _tripod(report: Report) -> list[Item]:
         ("13", "Class imbalance", None),
         ("14", "Fairness", validation and validation.subgroups and "validation"),
         ("15", "Output of the model", "methods final-model"),
-        ("16", "Differences between development and evaluation data", external and "validation"),
+        ("16", "Differences between development and evaluation data", external and plan.development and "validation"),
         ("17", "Ethical approval", None),
         ("18a–e", "Funding, interests, protocol, public registration and data sharing", None),
         ("18f", "Code", "plan-text software"),
@@ -110,7 +113,7 @@ def _tripod(report: Report) -> list[Item]:
         ("21", "Participants and events in each analysis", "results validation"),
         ("22", "The full model", "final-model"),
         ("23", "Performance", validation and "validation"),
-        ("24", "Model updating", external and validation and validation.recalibrate and "further-results"),
+        ("24", "Model updating", is_updated and "further-results"),
         ("25–27", "Interpretation, limitations and use in care", None),
     ]
 

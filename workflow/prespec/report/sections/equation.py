@@ -14,6 +14,7 @@ from prespec.report import numbers
 from prespec.report.blocks import Block, Bullets, Code, Column, Notice, Paragraph, Section, Table
 from prespec.report.cohort_words import what_risks_are
 from prespec.report.context import AnalysisReport, Report
+from prespec.report.sections import published
 from prespec.report.words import listed
 from prespec.results.prediction import ExportedEquation, ExportedModel, ExportedScores
 
@@ -35,6 +36,11 @@ def _exact(value: float) -> str:
 
 
 def _model(report: Report, analysis: AnalysisReport) -> list[Block]:
+    stated = published.equation(report, analysis)
+    return stated if analysis.spec.model.is_frozen else [*stated, *_developed(report, analysis)]
+
+
+def _developed(report: Report, analysis: AnalysisReport) -> list[Block]:
     if not analysis.result:
         is_exported = report.plan.intent == "prediction" or not has_inference(analysis.spec)
         has_baseline = analysis.spec.model.response.is_censored and not analysis.spec.model.entry

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from prespec.report import numbers, survey_words
 from prespec.report.blocks import Block, Column, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.sections import metrics
+from prespec.report.sections import metrics, performance_forests
 from prespec.report.words import capitalised, listed
 from prespec.results.base import Failed
 from prespec.results.validation import ExternalResult, LevelsCaseMix, NumericCaseMix, Recalibration
@@ -31,6 +31,10 @@ class ExternalValidation:
         text = f"The model was applied unchanged to {people(self.found.n)} in ‘{self.name}’"
         if self.found.events is not None:
             text += f", with {numbers.counted(self.found.events, 'event')}"
+        outcome, response = self.found.outcomes.external, self.analysis.spec.model.response
+        if self.analysis.spec.model.is_frozen and response.predicts == "risk" and outcome.predicted is not None:
+            predicted, observed = map(numbers.percent, (outcome.predicted, outcome.observed))
+            text += f" (mean predicted risk {predicted}, observed {observed})"
         if flow.read == flow.analysed:
             return f"{text}."
         outside, incomplete = numbers.count(flow.read - flow.population), numbers.count(flow.incomplete)
@@ -41,12 +45,13 @@ class ExternalValidation:
         return [Paragraph(passed, lead=f"Checks of ‘{self.name}’.")] if passed else []
 
     def _table(self, key: str, title: str, columns: list[Column | str], rows: list[Row], *notes: str) -> Table:
-        provenance = metrics.provenance(self.report, self.analysis, intervals=key == "subgroups")
+        provenance = metrics.provenance(self.report, self.analysis, intervals=False)
         key = f"external-{self.analysis.key}-{self.name}-{key}"
         weighted = survey_words.notes_on_data_sets(self.report.plan, "percentages, means and measures are")
         return Table(key, title, columns, rows, [*notes, *weighted], provenance=provenance)
 
     def _case_mix_rows(self, found: ExternalResult) -> list[Row]:
+        assert found.outcomes.development
         sides = (found.outcomes.development, found.outcomes.external)
         rows = [Row([capitalised(self.report.noun), *(numbers.count(each.n) for each in sides)])]
         if sides[0].events is not None:
@@ -85,24 +90,10 @@ class ExternalValidation:
         if any(variable.missing):
             yield Row(["Missing", *map(numbers.count, variable.missing)], indent=True)
 
-    def subgroups(self) -> list[Table]:
-        analysis, rows, levels = self.analysis, [], {}
-        names = metrics.headline(analysis)
-        for subgroup in self.found.subgroups if self.found else ():
-            variable = self.report.label(subgroup.variable)
-            rows.append(Row([variable]))
-            for level in subgroup.levels:
-                levels[f"{variable} ‘{level.level}’"] = level.metrics
-                cells = (metrics.cell(analysis, name, level.metrics[name]) for name in names)
-                rows.append(Row([level.level, metrics.size(level), *cells], indent=True))
-            if subgroup.missing:
-                rows.append(Row(["Missing", numbers.count(subgroup.missing)], indent=True))
-        size = Column(metrics.size_heading(analysis), "count")
-        columns: list[Column | str] = ["Subgroup", size, *metrics.columns(analysis, names)]
-        notes = [f"{analysis.level} intervals are in brackets.", *metrics.gaps(analysis, levels, names)]
-        title = f"Performance by subgroup in ‘{self.name}’ ({analysis.name})"
-        is_due = rows if self.found else metrics.planned(analysis).subgroups
-        return [self._table("subgroups", title, columns, rows, *notes)] if is_due else []
+    def subgroups(self) -> list[Block]:
+        key, where = f"external-{self.analysis.key}-{self.name}-subgroups", f"in ‘{self.name}’"
+        found, overall = (self.found.subgroups, self.found.metrics) if self.found else ((), {})
+        return performance_forests.subgroups(self.report, self.analysis, key, where, found, overall)
 
     def recalibration(self) -> list[Block]:
         updated, analysis = self.found and self.found.recalibration, self.analysis

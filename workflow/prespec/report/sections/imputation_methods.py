@@ -127,6 +127,13 @@ def _shift(report: Report, spec: Analysis) -> Iterator[str]:
 
 
 def _pooling(spec: Analysis) -> Iterator[str]:
+    if spec.model.is_frozen:
+        yield (
+            "Each data set is imputed by itself, only to learn how its predictors go together. Whoever lacks one "
+            "then has it drawn 20 times from the others, without the outcome, and their predictions are averaged. "
+            "Performance is therefore that of the model in use with such gaps, not that with every predictor known."
+        )
+        return
     if spec.components:
         yield "Components are learnt once, from all the completed data sets together."
     if spec.selection:
@@ -152,6 +159,8 @@ def _pooling(spec: Analysis) -> Iterator[str]:
 
 
 def _resampling(report: Report, spec: Analysis) -> Iterator[str]:
+    if spec.model.is_frozen:
+        return
     if spec.stability or spec.validation or spec.null_benchmark:
         yield f"Each resample or fold is imputed afresh, {numbers.count(spec.missing.resample_imputations)} times."
     if spec.validation or external_sets(report.plan, spec):

@@ -16,6 +16,7 @@ from prespec.report.sections import (
     multiplicity,
     null_benchmark,
     prediction,
+    published,
     selection_methods,
     sensitivity,
     stability,
@@ -25,6 +26,7 @@ from prespec.report.sections import (
 from prespec.report.statements import Statements
 from prespec.report.words import joined, listed, sentence
 
+_PREDICTION = ("penalty", "shrinkage", "components", "averaging")
 # Each feature's paragraphs, with the keys of an analysis that they describe, in the order in which things are done.
 _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[str, ...]], ...] = (
     (
@@ -33,7 +35,7 @@ _FEATURES: tuple[tuple[Callable[[Report, AnalysisReport], list[Block]], tuple[st
     ),
     (dropout.methods, ("missing", "model", "intercurrent")),
     (selection_methods.methods, ("selection",)),
-    (prediction.methods, ("penalty", "shrinkage", "components", "averaging")),
+    (prediction.methods, _PREDICTION),
     (stability.methods, ("stability",)),
     (effects.methods, ("effects", "inference")),
     (validation_methods.methods, ("validation",)),
@@ -106,6 +108,8 @@ def _variation(
         or any(getattr(spec, key) for key in keys if key in NOT_INHERITED)
         for block in methods(report, analysis)
     ]
+    if spec.model != base.spec.model and not any(getattr(spec, key) != getattr(base.spec, key) for key in _PREDICTION):
+        features[:0] = published.methods(report, analysis)
     differences = list(_differences(report, analysis, base))
     if not differences and not features:
         differences = [f"Its methods are those of the {base.name}."]
@@ -128,6 +132,8 @@ def _differences(report: Report, analysis: AnalysisReport, base: AnalysisReport)
         own["terms"] = _changed_terms(report, analysis.spec.model, base.spec.model, own["terms"])
     yield from (text for topic, text in own.items() if text and text != usual.get(topic))
     model = analysis.spec.model
+    if base.spec.model.published and not model.published:
+        yield "Every coefficient is estimated from the data."
     for name in base.spec.model.shape:
         if name in model.predictors and name not in model.shape:
             yield f"{report.label(name)} enters as a straight line."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from prespec.families.responses import BINARY, CONTINUOUS
 from prespec.plan import schemes
 from prespec.plan.schema.validation import WITHOUT_HORIZON, Validation, net_benefit_name
+from prespec.register.data_files import external_sets
 from prespec.report import numbers
 from prespec.report.blocks import Column
 from prespec.report.cohort_words import what_risks_are
@@ -15,6 +16,7 @@ from prespec.report.words import capitalised, listed
 from prespec.results.base import AllFailed, Failed
 from prespec.results.validation import (
     BootstrapResult,
+    CorrectedLevel,
     CorrectedMetric,
     CrossValidationResult,
     ExternalResult,
@@ -91,8 +93,10 @@ def assessments(report: Report, analysis: AnalysisReport) -> list[ModelAssessmen
         return internal + [ModelAssessment(name, True, each) for name, each in found.external.items()]
     if not is_assessed(report, analysis):
         return []
+    external = [ModelAssessment(name, True, None) for name in external_sets(report.plan, analysis.spec)]
+    if analysis.spec.model.is_frozen:
+        return external
     keys = [key for key in SCHEMES if key == "apparent" or getattr(planned(analysis), key)]
-    external = [ModelAssessment(name, True, None) for name in report.plan.external]
     return [ModelAssessment(key, False, None) for key in keys] + external
 
 
@@ -231,7 +235,7 @@ def _gaps(metric: AnyMetric, has_interval: bool) -> Iterator[str]:
         yield f"no value in {numbers.counted(sum(counts.values()), unit)} ({causes(counts)})"
 
 
-def size(found: Performance) -> str:
+def size(found: Performance | CorrectedLevel) -> str:
     """Such as "686 (285)": the number scored, and their events where the family has them."""
     return numbers.count(found.n) + ("" if found.events is None else f" ({numbers.count(found.events)})")
 

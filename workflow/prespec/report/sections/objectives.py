@@ -10,6 +10,7 @@ from prespec.report.words import capitalised, listed, sentence
 _PURPOSES = {
     "explanation": "The study is explanatory: it estimates how {outcome} depends on {subject}.",
     "prediction": "The study develops a model that predicts {outcome}. Its coefficients are not causal effects.",
+    "validation": "The study validates a published model that predicts {outcome}.",
     "exploration": "The study is exploratory: what it finds about {outcome} is a hypothesis for other data to test.",
 }
 
@@ -89,7 +90,9 @@ def _purpose(report: Report) -> str:
     subject = report.label(model.exposure) if model.exposure else "the terms of the model"
     names = (report.plan.title_of(each.spec) or report.label(str(each.spec.model.outcome)) for each in report.primaries)
     outcomes = listed(dict.fromkeys(names))
-    return _PURPOSES[report.plan.intent].format(outcome=outcomes, subject=subject)
+    return _PURPOSES["validation" if report.primary.spec.model.is_frozen else report.plan.intent].format(
+        outcome=outcomes, subject=subject
+    )
 
 
 def _implied(report: Report, analysis: AnalysisReport) -> list[tuple[str, str | None]]:

@@ -58,6 +58,23 @@ def decision_curves(report: Report, analysis: AnalysisReport) -> list[Figure]:
     return _figures(report, analysis, "decision-curve", "Decision curves for", panels, note, 2.6)
 
 
+def side_by_side(
+    report: Report, analysis: AnalysisReport, curves: Mapping[str, Mapping[str, PerformanceCurves | None]]
+) -> list[Figure]:
+    """`curves` are by the panel's title, and then by model."""
+    is_risk, calibrations, decisions = analysis.spec.model.response.predicts_probabilities, {}, {}
+    for title, models in curves.items():
+        if smooth := {name: each.calibration for name, each in models.items() if each and each.calibration}:
+            calibrations[title] = partial(_calibrations, smooth, is_risk)
+        if benefits := {name: each.decision for name, each in models.items() if each and each.decision}:
+            decisions[title] = partial(_decision, benefits)
+    note = f"In each panel, both models are scored in the same {report.noun}."
+    return [
+        *_figures(report, analysis, "calibration-compared", "Compared calibration of", calibrations, note, 3.7),
+        *_figures(report, analysis, "decision-curve-compared", "Compared decision curves for", decisions, note, 2.8),
+    ]
+
+
 def roc_curves(report: Report, analysis: AnalysisReport) -> list[Figure]:
     by_data = _curves(report, analysis, lambda curves: curves.roc)
     panels = {data: partial(_roc, series) for data, series in by_data.items()}
@@ -91,6 +108,8 @@ def _curves(
     """By data set, and then by name in the legend."""
     found: dict[str, dict[str, Curve]] = {}
     plain = "Apparent, or external" if metrics.external_results(report, analysis) else "Apparent"
+    if analysis.spec.model.is_frozen:
+        plain = "Published model"
     for each in metrics.scored(report, analysis):
         scores = each.scores
         if not scores or isinstance(scores, BootstrapResult | LeaveOutResult):
@@ -125,10 +144,10 @@ def _draw(panels: _Panels, canvas: Canvas) -> None:
         canvas.legend(named.values(), named, loc="outside lower center", ncols=len(named) if len(named) < 5 else 3)
 
 
-def _plot(axes: Axes, name: str, x: Sequence[float], y: Sequence[float]) -> None:
-    """A scheme has the same line in every figure."""
+def _plot(axes: Axes, name: str, x: Sequence[float], y: Sequence[float], place: int = 0) -> None:
+    """A scheme has the same line in every figure, and anything else that of its place."""
     schemes = list(metrics.SCHEMES.values())
-    axes.plot(x, y, label=name, **plots.line(schemes.index(name) if name in schemes else 0))
+    axes.plot(x, y, label=name, **plots.line(schemes.index(name) if name in schemes else place))
 
 
 def _diagonal(axes: Axes, low: float, high: float) -> None:
@@ -162,6 +181,18 @@ def _calibration(
     axes.set(xlabel="Predicted risk" if is_risk else "Predicted", ylabel="Observed risk" if is_risk else "Observed")
 
 
+def _calibrations(series: Mapping[str, CalibrationCurve], is_risk: bool, axes: Axes) -> None:
+    """Of several models, so with no bands or groups."""
+    shown = [value for each in series.values() for value in (*each.predicted, *(each.observed or ()))]
+    finite = [each for each in shown if math.isfinite(each)]
+    for at, (name, curve) in enumerate(series.items()):
+        if curve.observed:
+            _plot(axes, name, curve.predicted, curve.observed, at)
+    margin = 0.06 * (max(finite) - min(finite))
+    _diagonal(axes, 0 if is_risk else min(finite) - margin, max(finite) + margin)
+    axes.set(xlabel="Predicted risk" if is_risk else "Predicted", ylabel="Observed risk" if is_risk else "Observed")
+
+
 def _roc(series: Mapping[str, RocCurve], axes: Axes) -> None:
     for name, curve in series.items():
         _plot(axes, name, curve.false_positive, curve.true_positive)
@@ -171,14 +202,15 @@ def _roc(series: Mapping[str, RocCurve], axes: Axes) -> None:
 
 def _decision(series: Mapping[str, DecisionCurve], axes: Axes) -> None:
     first = next(iter(series.values()))
-    for name, curve in series.items():
-        _plot(axes, name, curve.thresholds, curve.model)
-    axes.plot(first.thresholds, first.treat_all, "-", label="Treat all", color=plots.GREY, linewidth=2, alpha=0.5)
+    for at, (name, curve) in enumerate(series.items()):
+        _plot(axes, name, curve.thresholds, curve.model, at)
+    widest = max(series.values(), key=lambda each: each.thresholds[-1])
+    axes.plot(widest.thresholds, widest.treat_all, "-", label="Treat all", color=plots.GREY, linewidth=2, alpha=0.5)
     axes.axhline(0, label="Treat none", color=plots.INK, linewidth=0.6, linestyle="-")
     for each in first.planned:
         plots.reference_line(axes, x=each.threshold)
     most = first.treat_all[0]
-    axes.set(xlim=(0, first.thresholds[-1]), ylim=(-0.15 * most, 1.15 * most))
+    axes.set(xlim=(0, widest.thresholds[-1]), ylim=(-0.15 * most, 1.15 * most))
     axes.set(xlabel="Threshold risk", ylabel="Net benefit")
 
 

@@ -14,9 +14,12 @@ from prespec.results.validation import (
     CorrectedMetric,
     CrossValidationResult,
     LeaveOutResult,
+    Metric,
     ModelPerformance,
     SplitResult,
 )
+
+_ACCURACY = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 
 
 def performance(report: Report, analysis: AnalysisReport) -> Table:
@@ -125,13 +128,16 @@ def _comparable(analyses: Sequence[AnalysisReport]) -> tuple[str, ...]:
 
 
 def thresholds(report: Report, analysis: AnalysisReport) -> list[Table]:
-    rows: list[Row] = []
+    rows, accuracy = list[Row](), list[Row]()
     for assessment in metrics.scored(report, analysis):
         found = assessment.scores
         if not isinstance(found, ModelPerformance) or not found.curves or not found.curves.decision:
             continue
         for each in found.curves.decision.planned:
             shares = map(numbers.percent, (each.treated, each.sensitivity, each.specificity))
+            if each.accuracy:
+                measures = (_share(each.accuracy[name], not assessment.is_apparent) for name in _ACCURACY)
+                accuracy.append(Row([assessment.heading, numbers.level(each.threshold), *measures]))
             benefits = (found.metrics[net_benefit_name(each.threshold)].estimate, each.treat_all)
             printed = (numbers.fixed(benefit, DECIMALS) for benefit in benefits)
             rows.append(Row([assessment.heading, numbers.level(each.threshold), *shares, *printed]))
@@ -144,7 +150,22 @@ def thresholds(report: Report, analysis: AnalysisReport) -> list[Table]:
         return []
     title = f"Decisions at thresholds of the predicted {metrics.quantity(report, analysis)} ({analysis.name})"
     provenance = metrics.provenance(report, analysis, intervals=False)
-    return [Table(f"thresholds-{analysis.key}", title, columns, rows, provenance=provenance)]
+    table = Table(f"thresholds-{analysis.key}", title, columns, rows, provenance=provenance)
+    if analysis.result and not accuracy:
+        return [table]
+    columns = [*columns[:2], *(Column(f"{heading}, %", "estimate", 1) for heading in _ACCURACY.values())]
+    note = (
+        f"{analysis.level} intervals are in brackets. PPV and NPV, positive and negative predictive value: the shares "
+        "with the event at or above the threshold, and without it below."
+    )
+    title = f"Accuracy at thresholds of the predicted {metrics.quantity(report, analysis)} ({analysis.name})"
+    return [table, Table(f"accuracy-{analysis.key}", title, columns, accuracy, [note], provenance=provenance)]
+
+
+def _share(metric: Metric, interval: bool) -> str:
+    values = (metric.estimate, metric.ci_low, metric.ci_high)
+    estimate, low, high = (numbers.fixed(None if each is None else 100 * each, 1) for each in values)
+    return f"{estimate} ({low} to {high})" if interval and metric.ci_low is not None else estimate
 
 
 def _centre_rows(analysis: AnalysisReport, found: LeaveOutResult) -> list[Row]:

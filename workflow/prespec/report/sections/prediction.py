@@ -2,13 +2,14 @@
 
 from prespec.report.blocks import Block, Paragraph, Section
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.sections import averaging, components, penalty, shrinkage
+from prespec.report.sections import averaging, components, penalty, published, shrinkage
 
 
 def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     """This analysis's method in words, from the plan alone."""
     spec = analysis.spec
     return [
+        *published.methods(report, analysis),
         *components.methods(report, spec),
         *([Paragraph(penalty.described(report, spec), lead="Penalty.")] if spec.penalty else []),
         *shrinkage.methods(spec),

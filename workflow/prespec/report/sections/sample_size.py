@@ -1,4 +1,4 @@
-"""The sample size that developing the model needs."""
+"""The sample size that developing the model needs, or validating it."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from prespec.plan.schema.validation import SampleSize
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Notice, Paragraph, Ref, Row, Section, Table
 from prespec.report.context import Report
+from prespec.report.sections import validation_size
 from prespec.report.words import capitalised, listed
 from prespec.results.prediction import SampleSizeResult
 
@@ -30,7 +31,7 @@ def section(report: Report) -> list[Block]:
     """A section of the methods, and of the plan document."""
     stated, found = report.plan.sample_size, report.results.sample_size
     if not isinstance(stated, SampleSize) or not isinstance(found, SampleSizeResult):
-        return []
+        return validation_size.section(report)
     linear = report.primary.spec.model.response is CONTINUOUS
     names = {"shrinkage": numbers.stated(stated.shrinkage), "r2": "R²" if linear else "Nagelkerke’s R²"}
     rows = [Row([_CRITERIA[name].format(**names), numbers.count(size)]) for name, size in found.criteria.items()]
@@ -57,6 +58,8 @@ def section(report: Report) -> list[Block]:
 def _assumptions(stated: SampleSize, found: SampleSizeResult, linear: bool) -> str:
     source = "as stated" if stated.parameters else "counted from the model"
     r2 = f"{'an adjusted' if linear else 'a Cox–Snell'} R² of {numbers.stated(stated.r2)}"
+    if stated.c_statistic:
+        r2 = f"a C statistic of {numbers.stated(stated.c_statistic)}, so a Cox–Snell R² of {numbers.fixed(found.r2, 3)}"
     r2 += "" if linear else f" (of a possible {numbers.fixed(found.max_r2)})"
     others = (
         words.format(numbers.stated(getattr(stated, key)))
@@ -80,7 +83,7 @@ def _remarks(report: Report, stated: SampleSize, found: SampleSizeResult) -> Ite
 def cautions(report: Report) -> list[str]:
     found, analysis, texts = report.results.sample_size, report.primary, []
     if not isinstance(found, SampleSizeResult):
-        return []
+        return validation_size.cautions(report)
     if analysis.result and analysis.result.n < found.required:
         short = report.people(found.required - analysis.result.n)
         texts.append(f"The {analysis.name} is {short} short of the sample size that it needs, so expect overfitting.")

@@ -65,7 +65,8 @@ def _aim(report: Report) -> str:
     if not model.outcome:
         return report.say("synopsis.simulation")
     exposure = report.label(model.exposure) if model.exposure else "the planned terms"
-    return report.say(f"synopsis.{report.plan.intent}", exposure=exposure, outcome=report.label(model.outcome))
+    aim = "validation" if model.is_frozen else report.plan.intent
+    return report.say(f"synopsis.{aim}", exposure=exposure, outcome=report.label(model.outcome))
 
 
 def _participants(report: Report, analysis: AnalysisReport) -> str:

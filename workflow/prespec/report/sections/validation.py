@@ -8,7 +8,7 @@ from prespec.report.blocks import Block, Column, Notice, Paragraph, Ref, Section
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.failures import lost_replicates
 from prespec.report.findings import Finding
-from prespec.report.sections import metrics, performance_figures, performance_tables
+from prespec.report.sections import comparison, metrics, performance_figures, performance_forests, performance_tables
 from prespec.report.sections.external_validation import validations
 from prespec.report.sections.metrics import AnyMetric, ModelAssessment
 from prespec.report.sections.validation_methods import TURNED_OFF, is_turned_off
@@ -44,8 +44,10 @@ def section(report: Report) -> list[Block]:
         own = _performance(report, first)
         if scored := [each for each in (first, *others) if metrics.scored(report, each)]:
             own += performance_tables.compared(report, scored)
+        own += [block for each in (first, *others) for block in comparison.blocks(report, each)]
         own += _use(report, first)
-        own += [each.case_mix() for each in validations(report, first)]
+        if not first.spec.model.is_frozen:
+            own += [each.case_mix() for each in validations(report, first)]
         blocks += own if len(groups) == 1 else [Section(f"performance-of-{first.key}", first.title, own)]
     return blocks
 
@@ -70,7 +72,8 @@ def _performance(report: Report, analysis: AnalysisReport) -> list[Block]:
         return [table]
     others = "the others allow for that" if len(scored) > 1 else "nothing here corrects them"
     text = f" gives the performance of the model of the {analysis.name} ({analysis.status}; {analysis.size})."
-    text += f" Apparent values flatter it; {others}."
+    if not analysis.spec.model.is_frozen:
+        text += f" Apparent values flatter it; {others}."
     more = [*(each.flow() for each in validations(report, analysis)), *_instability(scored)]
     return [
         Paragraph([Ref(table.key), " ".join([text, *more])]),
@@ -86,6 +89,10 @@ def _use(report: Report, analysis: AnalysisReport) -> list[Block]:
     if blocks:
         blocks += performance_figures.decision_curves(report, analysis)
     blocks += performance_tables.centres(report, analysis)
+    blocks += [
+        *performance_forests.centres(report, analysis),
+        *performance_forests.internal_subgroups(report, analysis),
+    ]
     return blocks + [table for each in validations(report, analysis) for table in each.subgroups()]
 
 
@@ -175,7 +182,7 @@ def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
                 verdict = capitalised(_shortcoming(analysis, name, each.metrics[name]))
             quantity = f"{metrics.labels(analysis)[name]}, {where}"
             found.append(Finding(quantity, estimate, interval, verdict=verdict, data_set=data_set, n=n))
-    return found
+    return [*found, *comparison.findings(report, analysis)]
 
 
 def _shortcoming(analysis: AnalysisReport, name: str, metric: AnyMetric) -> str:
@@ -197,7 +204,8 @@ def cautions(report: Report) -> list[str]:
         for each in validated:
             texts += _doubts(first, each, validated[0])
         for rival in others:
-            texts += _defeats(report, first, rival)
+            paired = comparison.between(report, first, rival)
+            texts += comparison.defeats(first, rival, paired) if paired else _defeats(report, first, rival)
     return texts
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from prespec.families.responses import CONTINUOUS, ORDERED
 from prespec.plan.traits import recalibrates_r2
+from prespec.register.data_files import external_sets
 from prespec.report import numbers, survey_words
 from prespec.report.blocks import Block, Paragraph
 from prespec.report.cohort_words import curve_name
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.sections import metrics
+from prespec.report.sections import comparison, metrics
 from prespec.report.words import listed
 
 TURNED_OFF = "The plan turns internal validation off, so nothing corrects the model’s performance for overfitting."
@@ -42,7 +43,8 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
     paragraphs = {
         "Performance.": [*_definitions(report, analysis), *_intervals(analysis)],
         "Internal validation.": internal,
-        "External validation.": list(_external(report, analysis)) if report.plan.external else [],
+        "External validation.": list(_external(report, analysis)) if external_sets(report.plan, analysis.spec) else [],
+        "Comparison.": list(comparison.methods(report, analysis)),
     }
     own = {lead: " ".join(text for text in texts if text not in said) for lead, texts in paragraphs.items()}
     return [Paragraph(text, lead) for lead, text in own.items() if text]
@@ -55,7 +57,13 @@ def is_turned_off(report: Report) -> bool:
 def _intervals(analysis: AnalysisReport) -> Iterator[str]:
     model, validation = analysis.spec.model, metrics.planned(analysis)
     yield f"Intervals have {metrics.standard_errors(analysis)}."
-    yield "Apparent values have none, since it would not hold in new people."
+    if not model.is_frozen:
+        yield "Apparent values have none, since it would not hold in new people."
+    if validation.thresholds:
+        yield (
+            "Sensitivity, specificity and predictive values have Wilson’s intervals; under censoring or clusters, for "
+            "the number of people that would give the jackknife’s variance."
+        )
     if validation.is_wald:
         yield "The plan asks for Wald’s intervals, which are too narrow in small samples."
     for name, label in metrics.labels(analysis).items():
@@ -115,13 +123,15 @@ def _is_resampled(analysis: AnalysisReport) -> bool:
 
 def _schemes(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     spec, validation = analysis.spec, metrics.planned(analysis)
-    if not _is_resampled(analysis):
+    if not (_is_resampled(analysis) or spec.model.is_frozen):
         yield "None is planned: in the development data only apparent performance is reported."
     if validation.bootstrap:
         yield (
             f"Optimism is estimated from {numbers.count(validation.bootstrap)} bootstrap resamples: the performance of "
             "each resample’s model in that resample, less its performance in the original data."
         )
+        if validation.subgroups:
+            yield f"The same models are scored, and their optimism corrected, by {report.terms(validation.subgroups)}."
         if recalibrates_r2(spec):
             yield "For R² alone, as in R’s rms, each resample’s model is first recalibrated to the original data."
     if folded := validation.cross_validation:
@@ -164,14 +174,14 @@ def _conventions(report: Report, analysis: AnalysisReport) -> Iterator[str]:
 
 def _external(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     validation = metrics.planned(analysis)
-    yield (
-        f"The final model is applied, unchanged, to {listed(f'‘{name}’' for name in report.plan.external)}. Case "
-        "mix is compared with development’s, and ids are checked for overlap. A level that development never saw "
-        "stops the run."
-    )
-    for name in report.plan.external:
-        if survey := report.plan.data[name].survey:
-            yield f"In ‘{name}’: {survey_words.design_statement(survey, report.label)} {survey_words.EXTERNAL}"
+    names = listed(f"‘{name}’" for name in external_sets(report.plan, analysis.spec))
+    if analysis.spec.model.is_frozen:
+        yield f"The published model is applied, unchanged, to {names}. It is taken to have been developed on others."
+    else:
+        yield (
+            f"The final model is applied, unchanged, to {names}. Case mix is compared with development’s, and ids are "
+            "checked for overlap. A level that development never saw stops the run."
+        )
     if validation.subgroups:
         yield f"Performance is also given by {report.terms(validation.subgroups)}."
     if validation.recalibrate:

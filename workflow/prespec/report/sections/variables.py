@@ -14,7 +14,7 @@ PDF_ROWS = 80
 
 def section(report: Report) -> list[Block]:
     plan = report.plan
-    if not plan.development:
+    if not plan.data:
         return []
     tables = [_table("variables", "Variables of the plan", plan.participant_variables, report)]
     for name in (*plan.record_files, *plan.external):

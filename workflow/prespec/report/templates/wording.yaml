@@ -38,6 +38,7 @@ synopsis:
   deviations: Deviations.
   explanation: To estimate the association of {{ exposure }} with {{ outcome }}.
   prediction: To develop and assess a model that predicts {{ outcome }}.
+  validation: To validate a published model that predicts {{ outcome }}.
   exploration: To explore which variables are associated with {{ outcome }}.
   simulation: To learn by simulation how the planned strategy behaves.
   agree: >

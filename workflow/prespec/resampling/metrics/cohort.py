@@ -46,7 +46,9 @@ class Cohort:
         model, validation = context.analysis.model, validation_of(context)
         self.at = scoring_order(model, rows)
         self.rows, self.unscored = rows.take(self.at), len(rows) - len(self.at)
-        fault = _horizon_fault(model, validation.horizon, context.rows, "the development data")
+        fault = _horizon_fault(
+            model, validation.horizon, context.rows, "the data" if model.is_frozen else "the development data"
+        )
         fault = fault or _short_strata(model, validation.horizon, context.rows)
         if external and not fault:
             fault = _horizon_fault(model, validation.horizon, self.rows, f"‘{external}’")

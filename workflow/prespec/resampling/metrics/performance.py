@@ -2,6 +2,7 @@
 
 from numpy.random import Generator
 
+from prespec.resampling.metrics.accuracy import accuracy
 from prespec.resampling.metrics.curves import describe_curves, grid_for, smoothed
 from prespec.resampling.metrics.intervals import with_interval
 from prespec.resampling.metrics.scorer import UNKNOWN, Scorer, Scores
@@ -31,6 +32,9 @@ def performance(scorer: Scorer, level: float, rng: Generator, curves: bool = Fal
     if curves and names and (grid := grid_for(scorer)) is not None:
         smooths = [smoothed(resample, grid) for resample in resamples(scorer, sample.cluster, rng)]
         plots = describe_curves(scorer, grid, [each for each in smooths if each is not None], level)
+        if (decision := plots.decision) and not sample.rows.survey:
+            planned = [each.replace(accuracy=accuracy(scorer, each.threshold, level, rng)) for each in decision.planned]
+            plots = plots.replace(decision=decision.replace(planned=planned))
     return Performance.of_parts(
         n=len(sample.rows.without_later_visits()), events=sample.events, curves=plots, **metrics
     )

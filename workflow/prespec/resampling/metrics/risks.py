@@ -58,15 +58,16 @@ class BinaryScorer(RiskScorer, GeneralisedScorer):
 
     c_index = auc
 
-    def c_index_error(self) -> StandardError:
+    def c_index_influence(self) -> Floats:
         """DeLong's: the jackknife, with the variance of each class divided by one less than its size."""
-        influence = self.concordance_influence(self.later_weights)
-        classes = (influence[self.sample.y == level] for level in (0, 1))
-        return StandardError.of(
-            np.concatenate([each * np.sqrt(np.divide(len(each), abs(len(each) - 1))) for each in classes])
-        )
+        level = self.sample.y.astype(np.intp)
+        size = np.bincount(level)[level]
+        return super().c_index_influence() * np.sqrt(np.divide(size, size - 1))
 
-    auc_error = c_index_error
+    auc_influence = c_index_influence
+
+    def auc_error(self) -> StandardError:
+        return self.c_index_error()
 
     def r2(self) -> float:
         return _explained(self.sample, np.where(self.sample.y, self.expected, 1 - self.expected))

@@ -128,7 +128,15 @@ class Scorer:
         return self.concordance.estimate(self.later_weights)
 
     def c_index_error(self) -> StandardError:
-        return StandardError.of(self.concordance_influence(self.later_weights))
+        return StandardError.of(self.c_index_influence())
+
+    def c_index_influence(self) -> Floats:
+        return self.concordance_influence(self.later_weights)
+
+    def influence(self, name: str) -> Floats | None:
+        """Each row's effect on a concordance, where that gives its usual error."""
+        has_formula = hasattr(self, f"{name}_influence") and self.usual_error(name)
+        return getattr(self, f"{name}_influence")() if has_formula else None
 
     def concordance_influence(self, cases: Floats) -> Floats:
         if self.sample.fold is None or self.sample.validation.is_wald:

@@ -43,6 +43,10 @@ def _in_survey(scorer: Scorer, names: list[str], df: int, rng: Generator) -> dic
     return {name: StandardError(se, df) if se > ROUNDING else UNKNOWN for name, se in errors.items()}
 
 
+def jackknife_groups(scorer: Scorer, rng: Generator) -> Index:
+    return folds(scorer.sample.rows, scorer.sample.cluster, _count(scorer), rng)
+
+
 def jackknife(scorer: Scorer, group: Index, names: list[str], skew: bool = False) -> dict[str, StandardError]:
     """From leaving out each group in turn. A metric that owes its value to one group has no error.
 

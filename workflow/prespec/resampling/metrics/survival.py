@@ -46,7 +46,10 @@ class SurvivalScorer(RiskScorer):
         return self.concordance.estimate(self.sample.uno_cases)
 
     def uno_c_error(self) -> StandardError:
-        return StandardError.of(self.concordance_influence(self.sample.uno_cases))
+        return StandardError.of(self.uno_c_influence())
+
+    def uno_c_influence(self) -> Floats:
+        return self.concordance_influence(self.sample.uno_cases)
 
     @cached_property
     def evaluation(self) -> Evaluation:

@@ -1,0 +1,45 @@
+"""A plan with only external data is guarded as any other is, and a model file as its data are."""
+
+import pytest
+
+from prespec.errors import Refusal
+
+PLAN = """\
+prespec: 1
+id: smoking
+title: Two models of low birth weight
+intent: prediction
+data:
+  study: {path: births.csv, id: subject, role: external}
+variables:
+  low: {type: binary}
+  lwt: {type: continuous}
+  kg: {type: continuous, from: lwt / 2.2}
+model: {family: logistic, outcome: low, terms: [kg], published: {file: model.json}}
+validation: {compare: [rival]}
+analyses:
+  - {id: rival, role: secondary, model: {published: {coefficients: {intercept: 1, kg: -0.03}}}}
+"""
+
+
+@pytest.fixture
+def registered(study):
+    study.path.write_text(PLAN)
+    (study.folder / "model.json").write_text("{}")
+    return study.register()
+
+
+def test_nothing_runs_until_the_data_and_the_model_are_locked(registered):
+    with pytest.raises(Refusal, match=r"not locked \(births.csv and model.json\)"):
+        _ = registered.assessment
+    assessment = registered.lock().assessment
+    assert (assessment.status, set(assessment.file_hashes)) == ("prespecified", {"births.csv", "model.json"})
+    (registered.folder / "model.json").write_text("{ }")
+    with pytest.raises(Refusal, match=r"model\.json: locked with"):
+        _ = registered.assessment
+
+
+@pytest.mark.parametrize(("old", "new"), [("kg: -0.03", "kg: -0.01"), ("lwt / 2.2", "lwt / 2")])
+def test_a_later_change_to_the_rival_or_a_variable_makes_both_post_hoc(registered, old, new):
+    assessment = registered.lock().look().edit(old, new).amend().assessment
+    assert assessment.analysis_status == {"primary": "post_hoc", "rival": "post_hoc"}

@@ -1,0 +1,203 @@
+"""Published models, their updates and comparisons, against R's answers in tests/reference/published.R."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from prespec.analysis.fit import fit_analysis
+from prespec.data.load import load_table
+from prespec.data.population import analysis_rows
+from prespec.disclosure.gate import publishable
+from prespec.disclosure.names import Names
+from prespec.errors import Refusal
+from prespec.prediction.restore import restore
+from prespec.resampling.comparison import ComparisonScheme
+from prespec.resampling.external import validate_externally
+from prespec.resampling.optimism import BootstrapScheme
+from prespec.strategy.context import Context
+from real_studies import declared, plan_of
+from schemes import run_scheme
+from support import ROOT, data_file, reference
+
+R = reference("published")
+BIRTHS, CANCER = declared("birthwt"), declared("gbsg")
+EQUATION = """
+model:
+  family: logistic
+  outcome: low
+  terms: [lwt, smoke, race]
+  published: {coefficients: {intercept: 1.2, lwt: -0.02, smoke: 0.9, "race[black]": 1.0, "race[other]": 0.6}}
+"""
+HAZARD = """
+model:
+  family: cox
+  outcome: status
+  time: rfstime
+  terms: [size, nodes]
+  published: {coefficients: {size: 0.0078125, nodes: 0.0625}, baseline_survival: {1500: 0.7}}
+"""
+RIVAL = "{terms: [age, ui], published: {coefficients: {intercept: 0.5, age: -0.06, ui: 0.8}}}"
+
+
+def rival(model):
+    return f"analyses: [{{id: rival, role: secondary, model: {model}}}]\n"
+
+
+def prepared(text):
+    plan = plan_of(text, "prediction")
+    table = load_table(plan, "study", ROOT)
+    return Context.of(plan, plan.top_level, analysis_rows(table, plan, plan.top_level)), table
+
+
+def validated(text):
+    context, table = prepared(text)
+    return validate_externally(context, table, table)
+
+
+def estimates(found):
+    return {name: metric.estimate for name, metric in found.metrics.items()}
+
+
+@pytest.fixture
+def births(tmp_path):
+    """Gives the plan's opening, for a copy of the data with some columns changed."""
+
+    def changed(columns, **variables):
+        pd.read_csv(data_file("birthwt")).assign(**columns).to_csv(tmp_path / "births.csv", index=False)
+        return declared("birthwt", tmp_path / "births.csv", **variables)
+
+    return changed
+
+
+def test_a_logistic_equation_and_its_rival_agree_with_r(monkeypatch):
+    monkeypatch.setattr("prespec.resampling.metrics.standard_errors.ERROR_RESAMPLES", 189)
+    found = validated(BIRTHS + EQUATION + "validation: {compare: [rival], thresholds: [0.4]}\n" + rival(RIVAL))
+    expected, differences = R["logistic"], found.differences["rival"].metrics
+    for name in ("c_index", "calibration_slope", "observed_expected"):
+        assert found.metrics[name].estimate == pytest.approx(expected[name], rel=1e-5)
+    c = differences["c_index"]
+    assert [c.estimate - 1.959964 * c.se, c.estimate + 1.959964 * c.se] == pytest.approx(expected["delong"])
+    assert [differences["brier"].estimate, differences["brier"].se] == pytest.approx(expected["brier"])
+    for name, each in found.curves.decision.planned[0].accuracy.items():
+        assert [each.estimate, each.ci_low, each.ci_high] == pytest.approx(expected["accuracy"][name])
+
+
+def test_a_cox_equation_and_its_rival_agree_with_r():
+    other = "{terms: [grade], published: {coefficients: {grade: 0.25}, baseline_survival: {1500: 0.7}}}"
+    found = validated(CANCER + HAZARD + "validation: {horizon: 1500, compare: [rival]}\n" + rival(other))
+    for name in ("c_index", "calibration_slope", "observed_expected"):
+        assert found.metrics[name].estimate == pytest.approx(R["cox"][name], rel=1e-5)
+    c = found.differences["rival"].metrics["c_index"]
+    assert [c.estimate, c.se] == pytest.approx(R["cox"]["difference"])
+
+
+def test_a_column_of_risks_is_scored_as_its_equation(births):
+    def risk(rows):
+        return expit(1.2 - 0.02 * rows.lwt + 0.9 * rows.smoke + rows.race.map({"white": 0, "black": 1, "other": 0.6}))
+
+    model, variable = (
+        "model: {family: logistic, outcome: low, published: {risks: p}}",
+        "{type: continuous, range: [0, 1]}",
+    )
+    found = validated(births({"p": risk}, p=variable) + model)
+    assert estimates(found) == pytest.approx(estimates(validated(BIRTHS + EQUATION)), abs=1e-3)
+    with pytest.raises(Refusal, match="exactly 0 or 1"):
+        validated(births({"p": lambda rows: risk(rows).round()}, p=variable) + model)
+
+
+def test_an_absent_reference_level_moves_no_coefficient():
+    context, _ = prepared(BIRTHS + EQUATION + "population: [{keep: race == 'other'}]")
+    rows = context.rows
+    assert context.fit().predict(rows, None).expected == pytest.approx(
+        expit(1.8 - 0.02 * rows["lwt"] + 0.9 * rows["smoke"])
+    )
+
+
+def test_models_are_compared_only_where_both_can_score(births):
+    opening = births({"age": lambda rows: rows.age.where(rows.lwt > 110)})
+    paired = validated(opening + EQUATION + "validation: {compare: [rival]}\n" + rival(RIVAL)).differences["rival"]
+    alone = validated(BIRTHS + EQUATION + "population: [{keep: lwt > 110}]")
+    assert paired.n == alone.n < 189
+    assert estimates(paired.model) == pytest.approx(estimates(alone))
+
+
+def test_imputation_scores_everyone_and_leaves_the_equation_alone(births):
+    opening = births({"lwt": lambda rows: rows.lwt.where(rows.age > 19)})
+    text = opening + EQUATION + "missing: {method: impute, imputations: 2, iterations: 1}"
+    (context, _), (complete, _) = prepared(text), prepared(opening + EQUATION)
+    risks = context.fit().predict(context.rows, None).expected
+    assert risks[~np.isnan(context.rows["lwt"])] == pytest.approx(complete.fit().predict(complete.rows, None).expected)
+    assert validated(text).n == np.isfinite(risks).sum() == fit_analysis(context).n == 189
+
+
+def test_an_exported_model_is_scored_as_it_was_fitted(tmp_path):
+    own = "model: {family: cox, outcome: status, time: rfstime, terms: [size, nodes]%s}\nvalidation: {horizon: %s}"
+    context, table = prepared(CANCER + own % ("", 1500))
+    exported = publishable({"equation": fit_analysis(context).equation.to_json()}, Names({}))["equation"]
+    (path := tmp_path / "model.json").write_text(json.dumps(exported))
+    stated = f", published: {{file: {path}}}"
+    found = validated(CANCER + own % (stated, 1500))
+    assert estimates(found) == pytest.approx(estimates(validate_externally(context, table, table)))
+    with pytest.raises(Refusal, match="no baseline survival at the horizon, 1234"):
+        validated(CANCER + own % (stated, 1234.5))
+    for terms, said in (("size", "needs .nodes"), ("size, nodes, age", "no coefficient for .age")):
+        with pytest.raises(Refusal, match=said):
+            validated(CANCER + own.replace("size, nodes", terms) % (stated, 1500))
+
+
+def test_logistic_updates_agree_with_glm():
+    def updated(update):
+        return {
+            name: each.estimate
+            for name, each in fit_analysis(prepared(BIRTHS + EQUATION + update)[0]).coefficients.items()
+        }
+
+    slopes = {"lwt": -0.02, "smoke": 0.9, "race[black]": 1.0, "race[other]": 0.6}
+    assert updated("  update: {method: intercept}") == pytest.approx(
+        slopes | {"intercept": 1.2 + R["logistic"]["intercept"]}
+    )
+    shift, factor, added = R["logistic"]["extension"]
+    expected = {name: factor * value for name, value in slopes.items()} | {
+        "intercept": shift + 1.2 * factor,
+        "ht": added,
+    }
+    assert updated("  update: {method: slope, add: [ht]}") == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("method", ["intercept", "slope"])
+def test_an_updated_cox_model_is_exported_with_the_risks_of_survfit(method):
+    context, _ = prepared(f"{CANCER}{HAZARD}  update: {{method: {method}}}\nvalidation: {{horizon: 1500}}")
+    risks = restore(fit_analysis(context).equation)(context.rows.take(np.arange(3)), 1500).expected
+    assert risks == pytest.approx(R["cox"]["risks"][method], rel=1e-5)
+
+
+def test_added_value_corrects_both_models_on_the_same_resamples():
+    model = "model: {family: logistic, outcome: low, terms: [%s]}\nvalidation: {bootstrap: 8%s}\n"
+    context, table = prepared(
+        BIRTHS + model % ("lwt, smoke, ht", ", compare: [rival]") + rival("{terms: [lwt, smoke]}")
+    )
+    found = run_scheme(ComparisonScheme(context.plan, table), blocks=2)
+    larger, smaller = (
+        run_scheme(BootstrapScheme(each)) for each in (context, prepared(BIRTHS + model % ("lwt, smoke", ""))[0])
+    )
+    for name in ("c_index", "brier", "calibration_slope"):
+        assert found[name]["estimate"] == pytest.approx(larger[name]["corrected"] - smaller[name]["corrected"])
+        assert found[name]["ci_low"] < found[name]["estimate"] < found[name]["ci_high"]
+
+
+def test_subgroups_are_corrected_as_the_whole_is_and_small_ones_are_withheld():
+    groups = {"all": "{type: binary, from: lwt > 0}", "few": "{type: binary, from: lwt > 230}"}
+    model = "model: {family: logistic, outcome: low, terms: [lwt, smoke]}\n"
+    model += "validation: {bootstrap: 8, subgroups: [all, few]}"
+    found = run_scheme(BootstrapScheme(prepared(declared("birthwt", **groups) + model)[0]), blocks=2)
+    (everyone,), (_, few) = (each["levels"] for each in found["subgroups"])
+    assert everyone["c_index"] == pytest.approx(found["c_index"])
+    assert few["n"] == 3 and few["brier"]["corrected"] and "members" not in found
+    public = publishable({"validation": {"bootstrap": found}}, Names({}))["validation"]["bootstrap"]
+    assert public["subgroups"][1]["levels"][1]["brier"] == {
+        "corrected": None,
+        "undefined": "withheld for fewer than 5 rows",
+    }

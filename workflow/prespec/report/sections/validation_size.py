@@ -1,0 +1,58 @@
+"""The sample size that validating the model needs."""
+
+from prespec.plan.schema.validation import ValidationSize
+from prespec.report import numbers
+from prespec.report.blocks import Block, Column, Notice, Paragraph, Ref, Row, Section, Table
+from prespec.report.context import Report
+from prespec.report.sections import metrics
+from prespec.report.words import capitalised
+from prespec.results.prediction import ValidationSizeResult
+
+
+def section(report: Report) -> list[Block]:
+    stated, found = report.plan.sample_size, report.results.sample_size
+    if not isinstance(stated, ValidationSize) or not isinstance(found, ValidationSizeResult):
+        return []
+    rows = [Row([_criterion(report, stated, name), numbers.count(size)]) for name, size in found.criteria.items()]
+    rows.append(Row(["Required: the largest", numbers.count(found.required)], strong=True))
+    source = f"{'Riley' if stated.prevalence else 'Archer'} and others (2021)"
+    events = f", with about {numbers.counted(found.events, 'event')}" if found.events else ""
+    opening = f"By the criteria of {source}, validating the model needs {report.people(found.required)}{events} ("
+    table = Table(
+        "sample-size-criteria",
+        "Minimum sample size for validation",
+        ["Criterion", Column(capitalised(report.noun), "count")],
+        rows,
+        [f"Assumes a well calibrated model, {_assumptions(stated)}."],
+        provenance=f"After {source}, {report.status_of('sample_size')}, from the plan alone.",
+    )
+    blocks: list[Block] = [Paragraph([opening, Ref(table.key), ")."]), *map(Notice, cautions(report)), table]
+    return [Section("sample-size", "Sample size", blocks)]
+
+
+def _criterion(report: Report, stated: ValidationSize, name: str) -> str:
+    if name == "residual_sd":
+        return "Residual standard deviation estimated to within 10%"
+    return f"{metrics.labels(report.primary)[name]}: a 95% interval {numbers.stated(getattr(stated.widths, name))} wide"
+
+
+def _assumptions(stated: ValidationSize) -> str:
+    if not stated.prevalence:
+        sd = f", and a standard deviation of {numbers.stated(stated.sd)}" if stated.sd else ""
+        return f"with an R² of {numbers.stated(stated.r2)}{sd}"
+    shape = "normal in those with and without the event"
+    if spread := stated.linear_predictor:
+        shape = f"normal with mean {numbers.stated(spread.mean)} and SD {numbers.stated(spread.sd)}"
+    prevalence, c = numbers.stated(stated.prevalence), numbers.stated(stated.c_statistic)
+    return f"a prevalence of {prevalence}, a C statistic of {c}, and a linear predictor that is {shape}"
+
+
+def cautions(report: Report) -> list[str]:
+    if not isinstance(needed := report.results.sample_size, ValidationSizeResult):
+        return []
+    return [
+        f"‘{name}’ is {report.people(needed.required - found.n)} short of the sample size that validation needs, so "
+        "expect wider intervals than were planned."
+        for name, found in metrics.external_results(report, report.primary).items()
+        if found.n < needed.required
+    ]
