@@ -1,11 +1,13 @@
 """Target populations, truncation, the doubly robust estimator, and weights for loss to follow-up."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from prespec.analysis.fit import fit_analysis
+from prespec.effects.methods import estimate_arms
 from prespec.errors import FitFailure, Refusal
 from prespec.strategy.context import Context
 from real_studies import context_of, declared, plan_of
@@ -59,6 +61,20 @@ def fit(*arguments, **options):
 def test_estimates_and_errors_agree_with_r(path, case, outcome, effects):
     found = fit(path, outcome, f"{effects}, interval: wald").effects.contrasts["1 - 0"]
     assert (found.estimate, found.se) == pytest.approx((R[case]["estimate"], R[case]["se"]), rel=1e-5)
+
+
+@pytest.mark.parametrize("effects", ["weighted, target: overlap", "weighted, target: treated", "doubly_robust"])
+def test_with_three_arms_the_influence_is_the_derivative_by_a_row(path, effects):
+    context = context_of(plan(path, "bwt", f"method: {effects}, interval: wald", exposure="race"))
+
+    def arms(row=0, step=0.0):
+        rows = replace(context.rows, frequency=1 + step * (np.arange(189) == row))
+        return estimate_arms(context.analysis, context.planned_design(), rows)
+
+    influence = arms().root[0] * np.sqrt(188 / 189)
+    for row in (0, 1, 2, 150):
+        derivative = (arms(row, 1e-4).values[0] - arms(row, -1e-4).values[0]) / 2e-4
+        assert influence[:, row] == pytest.approx(derivative, rel=1e-4, abs=1e-5)
 
 
 def test_truncation_is_logged_and_leaves_the_crude_effect_alone(path):
