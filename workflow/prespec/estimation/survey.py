@@ -37,7 +37,7 @@ class DesignDf:
         if survey.df < 1:
             raise FitFailure(
                 "too few clusters",
-                "No stratum of the survey has these rows in more than one cluster, so there is no standard error. "
+                "No stratum of the survey has those analysed in more than one cluster, so there is no standard error. "
                 "Widen the population, or merge strata.",
             )
         return cls(survey.df)
@@ -106,7 +106,7 @@ def check_survey(design: Design, rows: AnalysisData) -> Check:
     survey, weights = rows.survey, rows.weights
     assert survey
     message = (
-        f"The rows lie in {counted(len(survey.occupied), 'sampling unit')} and "
+        f"Those analysed are in {counted(len(survey.occupied), 'sampling unit')} and "
         f"{len(survey.occupied_strata):,} {'stratum' if len(survey.occupied_strata) == 1 else 'strata'}, which give "
         f"{counted(survey.df, 'degree')} of freedom. Unequal weights leave an effective size of "
         f"{weights.sum() ** 2 / (weights @ weights):,.0f}."

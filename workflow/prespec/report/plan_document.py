@@ -4,7 +4,7 @@ from prespec.plan.schema.data import DataSet
 from prespec.plan.traits import has_inference, is_direct
 from prespec.register.entries import SignatureEntry
 from prespec.register.timeline import Timeline
-from prespec.report import numbers
+from prespec.report import numbers, survey_words
 from prespec.report.blocks import Block, Bullets, Facts, Paragraph, Row, Section, Table
 from prespec.report.context import Report
 from prespec.report.declared import declared_scale
@@ -157,7 +157,9 @@ def _fallbacks(report: Report) -> Section:
     if any(spec.model.repeated for spec in specs):
         rules.append(report.say("plan_document.covariance"))
     primaries = (each.spec for each in report.primaries if not each.spec.model.repeated)
-    examined = (spec for spec in primaries if has_inference(spec) and not is_direct(spec))
+    examined = (spec for spec in primaries if has_inference(spec) and not is_direct(spec) and not report.plan.survey)
+    if report.plan.survey:
+        rules.append(survey_words.CHECKS)
     rules += [
         f"A primary {words.regression} is examined with {words.diagnostics}, and for influential {report.noun}. "
         "No one is removed, and no model changed, as a result."

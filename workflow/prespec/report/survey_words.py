@@ -18,6 +18,11 @@ ERRORS = (
     "sampling units that hold anyone analysed, less their strata."
 )
 TESTS = "Each term is tested whole, given the others, by Korn and Graubard’s adjusted Wald test."
+CHECKS = (
+    "The survey’s design is checked for few degrees of freedom, and for a level within one sampling unit. Residuals "
+    "and influence are not examined, since their usual measures ignore the weights."
+)
+BALANCE = "Weighting here means that for the exposure: the sampling weights apply both before and after, and in the SD."
 QUANTILES = "Knots, and the medians and quartiles that a curve compares, are those of the unweighted sample."
 RESAMPLES = (
     "Resamples redraw the survey’s sampling units within its strata (Rao and Wu 1988). Folds keep each unit whole, and "

@@ -30,6 +30,7 @@ def arm_variance_checks(fit: Fit) -> Iterator[Check]:
     if ratio > MATERIAL and within > 0 and fdtrc(*df, between / within) < ALPHA:
         message = (
             f"The arms’ residual variances differ, and a comparison varies about {ratio:.1f} times as much as the "
-            "model says. Its model-based interval is too narrow; `standard_errors: robust` allows for this."
+            "model says. The coefficient’s interval is too narrow; `standard_errors: robust` allows for this, as "
+            "standardised and doubly robust effects do."
         )
         yield Check.of("Equal variances", True, message)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from prespec.plan.traits import is_adjusted
-from prespec.report import numbers, plots
+from prespec.report import numbers, plots, survey_words
 from prespec.report.blocks import Block, Column, Columns, Figure, Section, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.declared import effect_note, effects_of
@@ -90,7 +90,7 @@ def _draw_overlap(panels: Mapping[str, Mapping[str, Sequence[float]]], canvas: p
 
 def _balance_table(report: Report, analysis: AnalysisReport, balance: Sequence[tuple[str, Balance]]) -> Table:
     rows = [[label, numbers.fixed(each.before, 3), numbers.fixed(each.after, 3)] for label, each in balance]
-    meaning = report.say("note.balance")
+    meaning = joined([report.say("note.balance"), survey_words.BALANCE if analysis.survey else ""])
     key, title = f"balance-{analysis.key}", f"Balance of the covariates between the arms ({analysis.name})"
     columns: Columns = ["Covariate", Column("Before weighting", "number", 3), Column("After weighting", "number", 3)]
     provenance = effect_note(report, analysis, intervals=False)
