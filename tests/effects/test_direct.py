@@ -197,6 +197,16 @@ def test_a_stratum_that_lacks_an_arm_in_a_subgroup_is_reported(direct):
     assert "is ‘1’: A stratum that lacks an arm" in caution.message
 
 
+def test_a_small_arms_times_are_not_given_away(direct):
+    def cut_to(size):
+        return lambda rows: rows.take((rows["rx"] != 1) | (np.cumsum(rows["rx"] == 1) <= size))
+
+    found = direct(SURVIVAL, "horizon: 12", change=cut_to(9)).effects.survival
+    assert {arm: len(each.quartiles) for arm, each in found.items()} == {"Obs": 3, "Lev": 0, "Lev+5FU": 3}
+    with pytest.raises(FitFailure, match="‘Lev’ has fewer than 5 rows"):
+        direct(SURVIVAL, "horizon: 12, measure: rmst_difference", change=cut_to(4))
+
+
 def test_strata_that_are_the_arms_give_no_result(direct):
     with pytest.raises(FitFailure, match="No stratum of site has both arms"):
         direct(DEATH + SITES, change=lambda rows: rows.replace({"site": rows["rx"]}))

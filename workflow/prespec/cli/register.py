@@ -75,7 +75,7 @@ def lock(
         say(f"Still awaited: {path}. Run this command again when it comes; until then runs leave it out.")
     if locked.is_blind:
         say("The lock is blind: until the allocation comes, an amendment is a blind review.")
-    elif locked.is_new and allocation_file(plan_file.plan):
+    elif locked.is_new and (look or 1) == 1 and allocation_file(plan_file.plan):
         say("The lock is not blind: the allocation has come, or the data have been seen in another way.")
     say(status_message(plan_file))
 

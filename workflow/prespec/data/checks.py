@@ -102,8 +102,9 @@ def check_columns(
     for use in uses:
         if use.summary and (time := use.summary.time) and time in columns:
             advice = f"The rates of the summary {use.summary.id} need everyone's time. Complete it, or narrow the set."
-            bad = BadRows("Times", ~(table.columns[time] >= 0), "is missing or negative", advice)
-            findings.report(time, bad, reached([replace(use, records=None)]), read.places.get(time, read.place))
+            counted_in = reached([replace(use, records=None)])  # Whoever was never treated has no time, rightly.
+            bad = BadRows("Times", counted_in & ~(table.columns[time] >= 0), "is missing or negative", advice)
+            findings.report(time, bad, counted_in, read.places.get(time, read.place))
     models = [(use, use.analysis.model) for use in uses if use.analysis]
     for time in dict.fromkeys(model.time for _, model in models if model.time and model.time in columns):
         is_follow_up = all(model.follow_up for _, model in models if model.time == time)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
+from prespec.disclosure import SMALLEST_GROUP
 from prespec.effects.arms import Arms, Comparison, effects_of, measure_of, measures_of
 from prespec.effects.direct import survival
 from prespec.effects.direct.ranks import RankSum
@@ -27,6 +28,14 @@ def compare_directly(analysis: Analysis, rows: AnalysisData) -> Arms:
     arms = {label: rows.take(rows[exposure] == code) for code, label in enumerate(rows.labels[exposure])}
     if absent := [label for label, arm in arms.items() if not len(arm)]:
         raise FitFailure("absent level", f"No one has the level {absent[0]} of the exposure {exposure}.")
+    if effects.measure == "rmst_difference" and (
+        few := [key for key, arm in arms.items() if len(arm) < SMALLEST_GROUP]
+    ):
+        raise FitFailure(
+            "too few rows",
+            f"The arm ‘{few[0]}’ has fewer than {SMALLEST_GROUP} rows, so its restricted mean would have no valid "
+            "standard error, and could be someone's own time. Merge levels, or compare risks.",
+        )
     if effects.horizon:
         require_horizon(analysis, rows)
     comparisons: dict[tuple[Pair, Measure], Comparison] = {}

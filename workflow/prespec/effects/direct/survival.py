@@ -8,6 +8,7 @@ import numpy as np
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.groups import FEWEST_FOR_EXTREMES
 from prespec.effects.arms import Comparison, TailAreas, effects_of
 from prespec.effects.direct.strata import Stratum, mantel_haenszel_shares
 from prespec.effects.direct.tables import clopper_pearson
@@ -132,7 +133,8 @@ def describe_survival(analysis: Analysis, rows: AnalysisData) -> dict[str, Survi
             described[label] = SurvivalSummary(quartiles={}, incidences=incidences)
             continue
         curve, end, quartiles = curve_of(model, arm), float(arm[str(model.time)].max()), {}
-        for percent in (25, 50, 75):
+        # Of fewer, the quartiles and their limits would be nearly everyone's own times.
+        for percent in (25, 50, 75) if len(arm) >= FEWEST_FOR_EXTREMES else ():
             estimate, low, high = curve.quantile(percent / 100, level, end)
             quartiles[str(percent)] = IntervalEstimate(estimate=estimate, ci_low=low, ci_high=high)
         landmarks = tuple(_landmark(time, model, arm, level) for time in effects_of(analysis).landmarks)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure.groups import FEWEST_FOR_EXTREMES
 from prespec.plan.schema.effects import contrast_name
 from prespec.plan.traits import describes_survival
 from prespec.report import numbers
@@ -109,7 +110,7 @@ def survival_table(report: Report, analysis: AnalysisReport) -> list[Block]:
     model = analysis.spec.model
     rows = [] if model.competing else [Row([f"Time to the event{unit} {interval}"])]
     for key, label in () if model.competing else _QUARTILES.items():
-        cells = (_quartile(each.quartiles[key]) if each else numbers.DASH for each in summaries)
+        cells = (_quartile(each.quartiles[key]) if each and each.quartiles else numbers.DASH for each in summaries)
         rows.append(Row([label, *cells], indent=True, pending=found is None))
     if landmarks := effects_of(analysis).landmarks:
         what = "Cumulative incidence" if model.competing else "Without the event"
@@ -117,10 +118,12 @@ def survival_table(report: Report, analysis: AnalysisReport) -> list[Block]:
     for at, landmark in enumerate(landmarks):
         cells = (_rate((each.landmarks or each.incidences)[at]) if each else numbers.DASH for each in summaries)
         rows.append(Row([f"At {report.time(analysis, landmark)}", *cells], indent=True, pending=found is None))
+    is_withheld = not model.competing and any(each and not each.quartiles for each in summaries)
+    few = f", and no quartiles for fewer than {FEWEST_FOR_EXTREMES}" if is_withheld else ""
     unreached = "" if model.competing else " NR: not reached."
     note = (
         f"Unadjusted {curve_name(model)} estimates, with log-log intervals.{unreached} Nothing is given beyond "
-        f"follow-up, or for fewer than {SMALLEST_GROUP} {report.noun}."
+        f"follow-up, or for fewer than {SMALLEST_GROUP} {report.noun}{few}."
     )
     columns: Columns = ["Quantity", *(Column(arm, "estimate", 1) for arm in arms)]
     shown = "quartiles and landmark rates" if landmarks else "quartiles"

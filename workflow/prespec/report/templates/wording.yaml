@@ -42,8 +42,8 @@ synopsis:
   exploration: To explore which variables are associated with {{ outcome }}.
   simulation: To learn by simulation how the planned strategy behaves.
   agree: >
-    {{ "The sensitivity analysis reaches" if count == 1 else "All %d sensitivity analyses reach" % count }} the same
-    conclusion as the {{ main }}{{ " (%d post hoc)" % post_hoc if post_hoc else "" }}.
+    {{ "The sensitivity analysis reaches" if count == 1 else "Both sensitivity analyses reach" if count == 2
+    else "All %d sensitivity analyses reach" % count }} the same conclusion as the {{ main }}{{ " (%d post hoc)" % post_hoc if post_hoc else "" }}.
   disagree: >
     The {{ main }} is not confirmed by {{ others }}. For {{ comparison }}, its result is {{ verdict }}, but {{ how }}.
     So the conclusion depends on how the data are analysed.
