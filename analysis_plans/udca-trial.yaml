@@ -96,10 +96,6 @@ analyses:
     reason: Allows for prognosis at entry
     model: {terms: [riskscore]}
     effects: {test: null, landmarks: [], subgroups: []}
-  - id: time-gained
-    role: supplementary
-    reason: Gives the time free of failure in four years, which needs no proportional hazards
-    effects: {method: direct, measure: rmst_difference, horizon: 4, test: null, landmarks: [], subgroups: []}
   - id: complication
     role: secondary
     title: Free of complications at three years

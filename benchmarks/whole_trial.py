@@ -1,15 +1,13 @@
 """A large trial's whole plan, to PDF: its time beside that of the imports, and its memory."""
 
 import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from commands import IMPORTS
+from commands import IMPORTS, wall_seconds
 from scale import measure
 
 PARTICIPANTS, VISITS, PARAMETERS, ADVERSE_EVENTS, TERMS = 5_000, 10, 9, 40_000, 600
@@ -64,17 +62,24 @@ def children_cpu() -> float:
 
 
 def table() -> list[list[str]]:
-    """CPU time, which a shared machine disturbs least. A run has two cores, so the clock shows less."""
+    """By the clock, and in CPU time, which a shared machine disturbs least."""
     with tempfile.TemporaryDirectory() as scratch:
         write_data(Path(scratch))
         plan = Path(scratch, PLAN.name)
         plan.write_text(PLAN.read_text())
         start = children_cpu()
-        subprocess.run([sys.executable, "-c", IMPORTS], check=True)
+        clock_imports = wall_seconds("-c", IMPORTS, repeats=1)
         imports = children_cpu() - start
-        _, peak = measure(plan)
+        clock, peak = measure(plan)
         run = children_cpu() - start - imports
     return [
-        ["CPU time", "that of the imports", "ratio (target: 8)", "peak memory (target: 2 GB)"],
-        [f"{run:.1f} s", f"{imports:.1f} s", f"{run / imports:.1f}", f"{peak / 2**30:.1f} GB"],
+        ["time", "the run", "the imports", "ratio (target: 8)", "peak memory (target: 2 GB)"],
+        [
+            "by the clock",
+            f"{clock:.1f} s",
+            f"{clock_imports:.1f} s",
+            f"{clock / clock_imports:.1f}",
+            f"{peak / 2**30:.1f} GB",
+        ],
+        ["CPU, both cores", f"{run:.1f} s", f"{imports:.1f} s", f"{run / imports:.1f}", ""],
     ]

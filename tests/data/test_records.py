@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from prespec.data.describe import describe_rows
 from prespec.data.dummy.tables import dummy_table
+from prespec.data.files import DataFile
 from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
 from prespec.data.table import DataTable
@@ -163,6 +166,12 @@ def test_a_long_file_that_is_filtered_to_one_visit_counts_participants(trial):
     flow = describe_rows(*trial(text=text, people=VISITS + "d,1,8,5\n")).flow
     assert (flow.read, flow.filters[0].removed, flow.incomplete, flow.analysed) == (4, 1, 1, 2)
     assert [arm.read for arm in flow.arms.values()] == [1, 3]
+
+
+def test_each_file_is_read_once_for_all_analyses(trial):
+    with patch.object(DataFile, "open", wraps=DataFile.open) as opened:
+        trial("analyses: [{id: a, role: secondary, records: {keep: week == 4}}]")
+    assert [call.args[0].path for call in opened.call_args_list] == ["people.csv", "scores.csv"]
 
 
 def test_dummy_records_serve_each_analysis(tmp_path):
