@@ -1,5 +1,7 @@
 """Complex samples: agreement with R's survey, the design in resamples, and what is refused."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -14,6 +16,7 @@ from prespec.errors import FitFailure, Refusal
 from prespec.plan.checks.survey import _KEYS
 from prespec.plan.schema.plan import Method
 from prespec.resampling.apparent import apparent_performance
+from prespec.resampling.external import validate_externally
 from prespec.sampling.draws import bootstrap_counts, folds
 from real_studies import context_of, declared, plan_of
 from support import ROOT, reference
@@ -171,6 +174,18 @@ def test_resamples_of_a_domain_have_the_variance_of_the_design(rule):
     influence = rows.weights * (rows["size"] - np.average(rows["size"], weights=rows.weights))
     totals = [bootstrap_counts(rows, None, rng) @ influence for _ in range(2000)]
     assert np.std(totals) == pytest.approx(np.linalg.norm(rows.survey.root(influence)), rel=0.05)
+
+
+def test_a_published_model_is_validated_under_the_design():
+    intercept, *slopes = R["logistic"]["estimate"]
+    coefficients = dict(zip(("hormon", "age", "nodes"), slopes, strict=True)) | {"intercept": intercept}
+    model = LOGISTIC.replace("terms", f"published: {{coefficients: {json.dumps(coefficients)}}}, terms")
+    head = declared("gbsg", **BREAST).replace("}}\n", f", role: external, survey: {{{DESIGN}}}}}}}\n", 1)
+    planned = plan_of(head + model, "prediction")
+    table = load_table(planned, "study", ROOT)
+    found = validate_externally(context_of(planned), table, table).metrics["brier"]
+    assert found.estimate == pytest.approx(R["brier"]["estimate"])
+    assert found.se == pytest.approx(R["brier"]["se"], rel=0.15)
 
 
 def test_folds_keep_clusters_whole_and_share_out_each_stratum():

@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 
 from prespec.plan.expressions import names
 from prespec.plan.imputation import imputation_variables
+from prespec.plan.schema.data import Survey
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.records import Records
 from prespec.plan.schema.summaries import Summary
@@ -42,7 +43,7 @@ def use_by(plan: Plan, analysis: Analysis, data_set: str) -> DataUse:
 
 
 def summary_filters(plan: Plan, summary: Summary) -> tuple[Filter, ...]:
-    return (*sampled(plan, str(plan.development)), *summary.population)
+    return (*sampled(plan.survey), *summary.population)
 
 
 def summary_uses(plan: Plan, summary: Summary) -> Iterator[DataUse]:
@@ -95,12 +96,11 @@ def set_filter(plan: Plan, name: str | None) -> tuple[Filter, ...]:
 
 def filters(plan: Plan, analysis: Analysis, data_set: str) -> tuple[Filter, ...]:
     own = plan.data[data_set].population
-    return (*sampled(plan, data_set), *(analysis.population if own is None else own))
+    return (*sampled(plan.data[data_set].survey), *(analysis.population if own is None else own))
 
 
-def sampled(plan: Plan, data_set: str) -> tuple[Filter, ...]:
+def sampled(survey: Survey | None) -> tuple[Filter, ...]:
     """In a survey, a weight of 0 says that someone is outside the sample to be analysed."""
-    survey = plan.data[data_set].survey
     return (Filter(keep=f"{survey.weights} > 0", reason="Positive sampling weight"),) if survey else ()
 
 

@@ -87,8 +87,10 @@ def survey_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
 
 def _external_problems(analysis: Analysis) -> Iterator[Problem]:
     """A model from other data is only scored in the survey, which the way that it was developed does not affect."""
-    for key in _unlisted(analysis.model, f"{_KEYS['model']} standard_errors small_sample on_separation"):
+    for key in _unlisted(analysis.model, f"{_KEYS['model']} standard_errors small_sample on_separation published"):
         yield Problem(("model", key), f"This cannot be validated in a survey. {_UNLISTED}")
+    if analysis.model.is_frozen and analysis.missing.method != "complete_case":
+        yield Problem(("missing", "method"), "The imputation would ignore the survey's design. Use complete cases.")
     if analysis.validation:
         for key in _unlisted(analysis.validation, f"{_KEYS['validation']} split leave_out pooling"):
             yield Problem(("validation", key), _UNLISTED)

@@ -82,7 +82,7 @@ def _other_sets(report: Report) -> list[list[AnalysisReport]]:
 
 def flow_table(report: Report, analysis: AnalysisReport) -> Table:
     if not analysis.result:
-        rules = (*sampled(report.plan, str(report.plan.development)), *analysis.spec.population)
+        rules = (*sampled(report.plan.survey), *analysis.spec.population)
         steps = [f"Excluded: outside “{rule.reason or rule.keep}”" for rule in rules]
         names: Sequence[str] = report.arms(analysis)
         rows = [
