@@ -10,7 +10,7 @@ from prespec.report.declared import comparison, declared_scale, effect_note, eff
 from prespec.report.estimates import estimate_column
 from prespec.report.model_words import test_statement
 from prespec.report.sections import arms
-from prespec.report.words import joined
+from prespec.report.words import joined, listed
 from prespec.results.effects import SubgroupEffects
 
 
@@ -18,6 +18,20 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
     effects = analysis.spec.effects
     pairs = effects.contrasts if effects and effects.periods else ()
     return [_table(report, analysis, pair, number) for number, pair in enumerate(pairs, 1)]
+
+
+def synopsis(report: Report) -> list[str]:
+    """The synopsis's table has only the ratio over all follow-up."""
+    sentences = []
+    for analysis in report.fitted:
+        if not (found := analysis.fitted.effects and analysis.fitted.effects.periods):
+            continue
+        scale, time = declared_scale(report, analysis), report.label(str(analysis.spec.model.time), unit=True)
+        for pair in effects_of(analysis).contrasts:
+            name = contrast_name(pair)
+            shown = listed(f"{scale.cell(level.contrasts[name])} in ‘{label}’" for label, level in found.levels.items())
+            sentences.append(f"In the {analysis.name}, the {scale.name} ({comparison(pair)}) by {time} was {shown}.")
+    return sentences
 
 
 def _table(report: Report, analysis: AnalysisReport, pair: Pair, number: int) -> Table:

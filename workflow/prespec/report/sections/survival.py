@@ -63,7 +63,7 @@ def results(report: Report, analysis: AnalysisReport) -> list[Block]:
         return [Paragraph(["Its events and follow-up are those of ", Ref(f"median-time-{first.key}"), "."])]
     if report.plan.intent == "prediction" and not found.by:
         return [_table(report, analysis, found)]  # Its landmarks say all that one curve would.
-    return [*figure(report, analysis, found), _table(report, analysis, found)]
+    return [_table(report, analysis, found), *figure(report, analysis, found)]
 
 
 def _words(analysis: AnalysisReport) -> CurveWords:
