@@ -169,7 +169,7 @@ def figure(report: Report, analysis: AnalysisReport, found: Curves, individual: 
         notes.append(f"The adjusted curves are {how}.")
     draw = partial(_draw, found, adjusted, words, report.label(str(analysis.spec.model.time), unit=True), individual)
     title = report.titled(f"{words.curves}{' and adjusted' if adjusted and words is SURVIVAL else ''} curves", analysis)
-    height = 3.1 + 0.17 * len(found.curves)
+    height = 2.85 + 0.17 * len(found.curves)
     return [Figure(f"kaplan-meier-{analysis.key}", title, draw, [joined(notes)], height, _provenance(report, analysis))]
 
 
