@@ -57,7 +57,7 @@ def test_a_sensitivity_analysis_that_agrees_raises_nothing():
 
 def test_a_sensitivity_analysis_that_decides_otherwise_is_named():
     (text,) = warnings_given(fitted(0.1, 0.6))
-    assert "is significant, but in ‘crude’ it is not significant (odds ratio 1.11, p = 0.600)" in text
+    assert "is significant, but in ‘crude’ it is not significant (odds ratio: 1.11, p = 0.600)" in text
 
 
 def test_a_significant_effect_the_other_way_is_a_disagreement():
