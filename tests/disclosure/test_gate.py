@@ -14,7 +14,7 @@ from prespec.disclosure.gate import is_redrawn, publishable
 from prespec.disclosure.groups import grouped, pooled_counts, round_times, span, time_grid
 from prespec.disclosure.names import Names
 from prespec.effects.observed import describe_outcome
-from prespec.estimation.diagnostics.survival_curves import survival_curves
+from prespec.estimation.diagnostics.survival_curves import event_curves
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.results.base import PRIVATE_KEY
@@ -101,7 +101,7 @@ def test_finer_than_the_ticks_a_step_holds_no_event_or_a_group_of_them(time, eve
 def test_without_censoring_the_published_curve_is_the_share_still_free_of_the_event():
     time = np.random.default_rng(1).exponential(size=300)
     rows, model = AnalysisData.of({"t": time, "y": np.ones(300)}), Model(family="cox", outcome="y", time="t")
-    curve = survival_curves(model, rows, 0.95).curves["All"]
+    curve = event_curves(model, rows, 0.95).kaplan_meier.curves["All"]
     assert len(curve.time) > 20
     assert curve.survival == approx([(time > at).mean() for at in curve.time])
 

@@ -10,7 +10,7 @@ from pytest import approx
 from model_cases import BIRTHS, CASES, GBSG, case, prepared
 from prespec.data.analysis_data import AnalysisData
 from prespec.estimation.collinearity import inflation_factors
-from prespec.estimation.diagnostics.survival_curves import survival_curves
+from prespec.estimation.diagnostics.survival_curves import event_curves
 from prespec.estimation.kaplan_meier import kaplan_meier
 from prespec.estimation.splines import place_knots
 from prespec.plan.load import parse_plan
@@ -81,7 +81,7 @@ def test_kaplan_meier():
     steps, (low, high) = np.searchsorted(curve.times, [12, 60], side="right") - 1, curve.limits(0.95)
     assert curve.at([12, 60]) == approx(expected["survival"])
     assert [*low[steps], *high[steps]] == approx(expected["low"] + expected["high"])
-    median = survival_curves(case("efron").fit.model, GBSG, 0.95).curves["All"].median
+    median = event_curves(case("efron").fit.model, GBSG, 0.95).kaplan_meier.curves["All"].median
     assert [median.estimate, median.ci_low] == expected["median"]
 
 
