@@ -307,7 +307,7 @@ def test_too_few_rows_keep_the_errors_of_simple_randomisation(context):
         fit_analysis(context(DAYS + ", terms: [age]", f"method: standardised{option}", change=few))
         for option in (", randomised_within: [sex]", "")
     )
-    assert found.effects.contrasts == plain.effects.contrasts and "under 10 rows" in found.decisions[-1].choice
+    assert found.effects.contrasts == plain.effects.contrasts and "under 10 participants" in found.decisions[-1].choice
 
 
 @pytest.mark.parametrize(

@@ -69,14 +69,16 @@ def trial_option_problems(effects: Effects, plan: Plan, analysis: Analysis) -> I
 def _why_no_test(effects: Effects, plan: Plan, analysis: Analysis) -> str | None:
     model = analysis.model
     suited = [name for name, responses in TESTED_RESPONSES.items() if model.response in responses]
+    if "gray" in suited and not model.competing:
+        if effects.test == "gray":
+            return "Gray's test compares cumulative incidences, and this model names no `competing` event."
+        suited.remove("gray")
     if model.person_time:
         return "This test cannot allow for person-time."
     if effects.test not in suited:
         return (
             f"{effects.test} does not suit the outcome of this {model.family} model, as {listed(suited, 'or')} would."
         )
-    if effects.test == "gray" and not model.competing:
-        return "Gray's test compares cumulative incidences, and this model names no `competing` event."
     if effects.has_weights:
         return "This test would ignore the weights."
     if analysis.selection:
