@@ -8,6 +8,7 @@ import cohort_speed
 import commands
 import features
 import imputation_speed
+import prediction_speed
 import repeated_speed
 import replicates
 import scale
@@ -66,6 +67,7 @@ PARTS: dict[str, Callable[[], Table]] = {
     "repeated": lambda: ratios(repeated_speed.run()),
     "clustered": lambda: ratios(clustered_speed.run()),
     "cohorts": lambda: ratios(cohort_speed.run()),
+    "prediction": lambda: ratios(prediction_speed.run()),
     "scale": scale.table,
 }
 

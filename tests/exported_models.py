@@ -32,7 +32,7 @@ COX = {"family": "cox", "outcome": "event", "time": "years", "terms": TERMS}
 HORIZON = {"validation": {"horizon": 1}}
 IMPUTED = {"missing": {"method": "impute", "imputations": 2, "iterations": 1}}
 SHAPED = {"terms": [*TERMS, "age:male", "old"], "shape": {"age": {"spline": 3}, "log_albumin": {"degree": 2}}}
-FLAGS = {"missing": str, "outside_range": str}
+FLAGS = ("missing", "outside_range")
 CANDIDATES = [{"id": "a", "method": "regression"}, {"id": "b", "method": "additive"}]
 KINDS = {
     "linear": {"model": {"family": "linear", "outcome": "score"} | SHAPED},
@@ -97,7 +97,8 @@ def scored(folder, frame, **options):
     """What `prespec predict` writes for these rows."""
     frame.to_csv(folder / "new.csv", index=False)
     predict(folder / "out" / "model.json", folder / "new.csv", out=folder / "scores.csv", **options)
-    return pd.read_csv(folder / "scores.csv", float_precision="round_trip", converters=FLAGS)
+    scores = pd.read_csv(folder / "scores.csv", float_precision="round_trip", dtype=dict.fromkeys(FLAGS, str))
+    return scores.fillna(dict.fromkeys(FLAGS, ""))
 
 
 def predictions(scores):

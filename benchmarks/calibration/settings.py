@@ -14,6 +14,7 @@ from calibration.outcomes import OUTCOMES
 from calibration.pairs import Choices, covering
 from calibration.performance import performance_settings
 from calibration.repeated import repeated_settings
+from calibration.risks import risk_settings
 from calibration.studies import CLUSTERS, IMPUTATIONS, USUAL_SAMPLES, Study
 from calibration.summaries import rate_settings
 from calibration.survey import survey_settings
@@ -50,6 +51,7 @@ def all_settings() -> list[Setting]:
         *repeated_settings(),
         *dropout_settings(),
         *performance_settings(),
+        *risk_settings(),
         *comparison_settings(),
         *strategy_settings(),
         *rate_settings(),

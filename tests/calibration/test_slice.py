@@ -6,6 +6,7 @@ import pytest
 from calibration.effects import EffectSetting
 from calibration.measure import Figure, Interval, figures, replicates
 from calibration.performance import PerformanceSetting
+from calibration.risks import RiskSetting
 from calibration.studies import Study
 
 FEW_EXPOSED = "5 of 30 clusters exposed"
@@ -18,6 +19,7 @@ SLICE = [
     (EffectSetting(Study("logistic", "few events"), "unadjusted", margin=True), 300),
     (PerformanceSetting("logistic", "bootstrap", "many predictors"), 80),
     (PerformanceSetting("logistic", "centres left out", "rare outcome", sites="25 like centres"), 40),
+    (RiskSetting("cox", "small"), 150),
 ]
 
 

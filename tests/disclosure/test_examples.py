@@ -203,6 +203,15 @@ def test_no_output_holds_a_participants_own_value(runs, name):
 
 def test_the_files_that_are_searched_include_those_in_every_format(runs):
     assert {"report.pdf", "report.docx", "estimates.csv"} <= {path.name for path in files_of(runs["marked-text"].out)}
+    assert "calculator.html" in {path.name for path in files_of(runs["rotterdam-prognosis"].out)}
+
+
+def test_the_manifest_and_the_register_cover_the_calculator(runs, tmp_path):
+    out = shutil.copytree(runs["rotterdam-prognosis"].out, tmp_path / "out")
+    assert "calculator.html" in (out / "register.jsonl").read_text()
+    (out / "calculator.html").write_text("edited")
+    verified = subprocess.run([sys.executable, "-m", "prespec", "verify", out], capture_output=True, text=True)
+    assert verified.returncode and "calculator.html" in verified.stdout + verified.stderr
 
 
 @pytest.mark.parametrize("name", PLANS)

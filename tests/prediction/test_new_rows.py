@@ -126,6 +126,15 @@ def test_a_row_with_imputed_values_has_no_interval(imputing):
     assert scores.ci_low.isna().equals(scores.missing != "")
 
 
+def test_a_curve_has_enough_rows_to_be_interpolated(tmp_path):
+    _, fitted = exported(tmp_path, {"model": LOGISTIC | {"shape": {"age": {"spline": [48, 50, 52, 60]}}}})
+    chart = read_model(tmp_path / "out" / "model.json").by_hand.chart
+    ages, points = np.array([(row.values["age"], row.points) for row in chart.predictors[1]]).T
+    fine = np.linspace(ages[0], ages[-1], 300)
+    linear = fitted.predict(fitted.rows.take(np.zeros(300, int)).replace({"age": fine}), None).linear_predictor
+    assert np.interp(fine, ages, points) == approx((linear - linear.min()) / np.ptp(linear) * points.max(), abs=2)
+
+
 @pytest.mark.parametrize("kind", ["logistic", "poisson", "components", "cox"])
 def test_the_points_chart_and_the_worked_example_agree_with_predict(kind, tmp_path):
     sections = {"model": COX} | HORIZON if kind == "cox" else KINDS[kind]

@@ -52,8 +52,8 @@ def outer_limits(values: Floats) -> tuple[float, float]:
         # A limit rounded to 0 would let through a positive amount in any smaller unit.
         own = min(step, 10 ** np.floor(np.log10(abs(inner)))) if inner else step
         limit = float(f"{own * np.floor(round(inner / own, 9)):.12g}")
-        # It must not chance to be one participant's extreme.
-        return float(f"{limit - own / 2:.12g}") if limit == rising[0] < inner else limit
+        # It must not chance to be one participant's extreme. Less than a whole step would show that it had.
+        return float(f"{limit - own:.12g}") if limit == rising[0] < inner else limit
 
     return lower(rising) + 0.0, -lower(-rising[::-1]) + 0.0
 

@@ -1,7 +1,7 @@
 """A points chart and a worked example, from an exported model alone, so that neither can show a participant."""
 
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from prespec.results.prediction import ExportedModel
 MOST_POINTS = 100  # of the predictor that matters most
 MOST_ROWS = 200
 VALUES = 9  # at most this many steps of a number
+BEND = 0.01  # the share of a predictor's points by which interpolating between its rows may miss
+MOST_HALVINGS = 8
 TOTALS = 30
 SHOWN_RISKS = (0.005, 0.995)
 _LINEAR = "(linear predictor)"
@@ -30,6 +32,7 @@ def use_by_hand(model: ExportedModel, published: ExportedModel) -> UseByHand | N
     if not all(values.values()) or (model.response.is_censored and horizon is None):
         return None
     example = {name: own[len(own) // 2] for name, own in values.items()}
+    values = {name: _refined(model, name, own, example, strata[0]) for name, own in values.items()}
     found = _predict(model, [example], strata[0], horizon)
     assert found.expected is not None
     groups = _interacting(model)
@@ -74,6 +77,36 @@ def _values_of(model: ExportedModel, name: str) -> list[float]:
     step = max(round_step((high - low) / VALUES), 1 if variable.type == "count" else 0)
     inner = step * np.arange(np.ceil(low / step + 0.25), np.floor(high / step - 0.25) + 1)
     return sorted({low, *(float(f"{each + 0:.12g}") for each in inner), high})
+
+
+def _refined(
+    model: ExportedModel, name: str, values: list[float], example: dict[str, float], stratum: Stratum
+) -> list[float]:
+    """With more round values wherever the predictor's curve bends between two."""
+    variable = model.variables[name]
+    if variable.levels or not any(equation.shape for equation in model.equations):
+        return values
+
+    def linear(at: Sequence[float]) -> Floats:
+        return _predict(model, [example | {name: each} for each in at], stratum, None).linear_predictor
+
+    for _ in range(MOST_HALVINGS):
+        between = {}
+        for low, high in pairwise(values):
+            step = max(round_step((high - low) / 10), 1 if variable.type == "count" else 0)
+            inner = (float(f"{step * round((low + (high - low) * share) / step):.12g}") for share in (0.25, 0.5, 0.75))
+            between[low] = [each for each in inner if low < each < high]
+        if not (tried := [each for own in between.values() for each in own]):
+            break
+        known = linear(values)
+        errors = dict(zip(tried, np.abs(linear(tried) - np.interp(tried, values, known)), strict=True))
+        bent = [
+            own[len(own) // 2] for own in between.values() if any(errors[x] > BEND * np.ptp(known) + 1e-9 for x in own)
+        ]
+        if not bent:
+            break
+        values = sorted([*values, *bent])
+    return values
 
 
 def _interacting(model: ExportedModel) -> list[tuple[str, ...]]:

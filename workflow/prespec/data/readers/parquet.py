@@ -14,7 +14,11 @@ from prespec.data.readers.times import clock
 def read_parquet(path: Path, wanted: Wanted) -> Sheet:
     with pa.parquet.ParquetFile(path) as file:
         names, rows = file.schema_arrow.names, file.metadata.num_rows
-        table = file.read(among(names, wanted))
+        return sheet_of(file.read(among(names, wanted)), names, rows)
+
+
+def sheet_of(table: pa.Table, names: list[str], rows: int) -> Sheet:
+    """`names` are of all the columns, of which the table may hold only some."""
     columns = [_cells(*named) for named in zip(table.column_names, table.columns, strict=True)]
     return Sheet(names, columns, np.arange(1, rows + 1))
 

@@ -44,7 +44,10 @@ def predictand(report: Report, model: ExportedModel, horizon: float | None) -> s
         return f"Predicted {outcome}"
     if not model.response.is_censored:
         return f"Probability that {outcome} is ‘{model.outcome_levels[1]}’"
-    by = f" by {report.label(str(model.time), unit=True)} = {numbers.stated(horizon)}" if horizon else ""
+    time, by = report.variable(str(model.time)), ""
+    if horizon:
+        when = numbers.stated(horizon)
+        by = f" by {when} {time.unit}" if time and time.unit else f" by {report.label(str(model.time))} = {when}"
     return f"{'Cumulative incidence' if model.competing else 'Risk'} of {outcome}{by}"
 
 
@@ -56,9 +59,9 @@ def _spelt(model: ExportedModel, values: Mapping[str, float]) -> Iterator[str]:
 
 def _labels(report: Report, model: ExportedModel, values: Mapping[str, float]) -> str:
     def label(name: str) -> str:
-        variable = model.variables[name]
-        is_formula = variable.expression and not variable.label
-        return f"{name} = {variable.expression}" if is_formula else report.label(name, unit=True)
+        variable, called = model.variables[name], report.label(name, unit=True)
+        needs_formula = variable.expression and not (variable.levels and variable.label)
+        return f"{called} = {variable.expression}" if needs_formula else called
 
     return "; ".join(map(label, values))
 
