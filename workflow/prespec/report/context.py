@@ -224,6 +224,11 @@ class Report:
         return self.results.plan.resolved
 
     @property
+    def survey(self) -> Survey | None:
+        """The design of the data set whose participants the report describes."""
+        return self.plan.data[self.plan.main_data].survey if self.plan.main_data else None
+
+    @property
     def presentation(self) -> Presentation:
         return self.plan.report or Presentation()
 
@@ -240,7 +245,7 @@ class Report:
             is_alone = sum(each.role == "primary" for each in self.plan.analyses) == 1
             called = "" if is_alone else self.plan.endpoint or self.label(spec.model.outcome or spec.id)
         is_binary = bool(outcome and outcome.type == "binary")
-        return AnalysisReport(key, spec, self.results.analyses.get(key), called, is_binary, self.plan.survey)
+        return AnalysisReport(key, spec, self.results.analyses.get(key), called, is_binary, self.survey)
 
     @property
     def primary(self) -> AnalysisReport:

@@ -46,8 +46,8 @@ def notes_on_data_sets(plan: Plan, what: str) -> list[str]:
     return [f"In {listed(names)}, {what} weighted for the survey’s design; counts are not."] if names else []
 
 
-def count_heading(plan: Plan) -> str:
-    return "n (weighted %)" if plan.survey else "n (%)"
+def count_heading(survey: Survey | None) -> str:
+    return "n (weighted %)" if survey else "n (%)"
 
 
 def design_statement(survey: Survey, label: Callable[[str], str]) -> str:

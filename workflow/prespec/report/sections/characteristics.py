@@ -26,7 +26,7 @@ def table(summary: SummaryReport) -> Table:
         rows += _level_rows(summary, name, counted) if has_levels else _numeric_rows(summary, name, measured)
         if any(each.missing for each in own.values()):
             rows.append(Row(["Missing", *(summary.share(each.missing, g) for g, each in own.items())], indent=True))
-    of_whom = survey_words.SUMMARY if summary.report.plan.survey else "Percentages are of N."
+    of_whom = survey_words.SUMMARY if summary.report.survey else "Percentages are of N."
     notes = [f"{of_whom} Quartiles are type 2, as in SAS."]
     described = (each for own in found.values() for each in own.values() if isinstance(each, NumericDescription))
     if any(each.n and each.min is None for each in described):
@@ -38,7 +38,7 @@ def table(summary: SummaryReport) -> Table:
 
 
 def _level_rows(summary: SummaryReport, name: str, found: Mapping[str, LevelCounts]) -> Iterator[Row]:
-    yield Row([f"{summary.label(name)}, {survey_words.count_heading(summary.report.plan)}"])
+    yield Row([f"{summary.label(name)}, {survey_words.count_heading(summary.report.survey)}"])
     for level in next(iter(found.values())).counts if found else summary.levels(name):
         cells = (
             numbers.count_percent(each.counts[level], each.weighted[level])

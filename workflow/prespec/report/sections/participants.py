@@ -82,7 +82,7 @@ def _other_sets(report: Report) -> list[list[AnalysisReport]]:
 
 def flow_table(report: Report, analysis: AnalysisReport) -> Table:
     if not analysis.result:
-        rules = (*sampled(report.plan.survey), *analysis.spec.population)
+        rules = (*sampled(report.survey), *analysis.spec.population)
         steps = [f"Excluded: outside “{rule.reason or rule.keep}”" for rule in rules]
         names: Sequence[str] = report.arms(analysis)
         rows = [
@@ -185,7 +185,7 @@ def outcome_table(report: Report, analysis: AnalysisReport) -> list[Table]:
 def _by_arm(report: Report, analysis: AnalysisReport, key: str, title: str, parts: Sequence[list[Row]]) -> list[Table]:
     names, sizes = list(report.arms(analysis)), ["xxx"] * (len(report.arms(analysis)) + 1)
     notes = [report.say("note.baseline")] if key.startswith("baseline") else []
-    if report.plan.survey:
+    if report.survey:
         notes.append(survey_words.DESCRIPTIONS)
     if analysis.result:
         baseline = analysis.result.rows.baseline
@@ -211,11 +211,11 @@ def _rows(report: Report, entry: BaselineVariable, is_outcome: bool = False) -> 
     label, variable = report.label(entry.variable, unit=True), report.variable(entry.variable)
     by_level = [each for each in entry.summaries if isinstance(each, LevelsSummary)]
     numeric = [each for each in entry.summaries if isinstance(each, NumericSummary)]
-    if by_level and is_outcome and variable and variable.type == "binary" and not report.plan.survey:
+    if by_level and is_outcome and variable and variable.type == "binary" and not report.survey:
         risks = (numbers.fraction(each.levels[1].n, each.n) for each in by_level)
         yield Row([f"{label}: {by_level[0].levels[1].level}, n/N (%)", *risks])
     elif by_level:
-        yield Row([f"{label}, {survey_words.count_heading(report.plan)}"])
+        yield Row([f"{label}, {survey_words.count_heading(report.survey)}"])
         for levels in zip(*(each.levels for each in by_level), strict=True):
             yield Row([levels[0].level, *(numbers.count_percent(each.n, each.share) for each in levels)], indent=True)
     else:
@@ -235,10 +235,10 @@ def _pending_rows(report: Report, analysis: AnalysisReport, name: str, is_outcom
     variable, label, count = report.variable(name), report.label(name, unit=True), len(report.arms(analysis)) + 1
     if not variable or variable.type in ("text", "date"):
         return
-    if is_outcome and variable.type == "binary" and not report.plan.survey:
+    if is_outcome and variable.type == "binary" and not report.survey:
         yield Row([f"{label}: {variable.labels[1]}, n/N (%)", *[Column("", "fraction").placeholder] * count])
     elif variable.labels:
-        yield Row([f"{label}, {survey_words.count_heading(report.plan)}"])
+        yield Row([f"{label}, {survey_words.count_heading(report.survey)}"])
         yield from (Row([level], indent=True, pending=True) for level in variable.labels)
     else:
         x = Column("", "number", report.presentation.decimals.get(name, 1)).placeholder
