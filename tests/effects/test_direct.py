@@ -318,7 +318,7 @@ def test_too_few_rows_keep_the_errors_of_simple_randomisation(context):
         (DEATH, "method: direct", "missing: {method: impute}", "this analysis imputes"),
         (DEATH, "method: direct", "validation: {bootstrap: 20}", "no regression for `validation`"),
         (DEATH, "method: direct", "sensitivity: {influential: true}", "direct effects lack"),
-        (DEATH + SITES, "method: standardised", "", "Direct effects can have strata"),
+        (DEATH + SITES, "method: standardised", "", "Use conditional or direct effects"),
         (SURVIVAL, "method: direct", "", "need `horizon`"),
         (SURVIVAL, "method: direct, horizon: 5", "sensitivity: {e_value: true}", "no risk ratio"),
         (SURVIVAL, "test: cmh", "", "as log_rank would"),

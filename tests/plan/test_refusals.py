@@ -27,7 +27,7 @@ def test_problems_of_every_kind_are_reported_together(refused):
         "plan.yaml, line 23, population[1].keep",
         "    In 'smoke == 1': 'smoke' has no label '1'. Compare by label, not by the file's code: write 'Yes'.",
         "plan.yaml, line 24, missing.method",
-        "    Expected complete_case or impute, but found 'imput'. Did you mean 'impute'?",
+        "    Expected complete_case, impute or conditional_mean, but found 'imput'. Did you mean 'impute'?",
     ]
 
 
@@ -59,7 +59,7 @@ def test_a_problem_that_a_variation_causes_points_to_both_lines(refused):
         ("family: cox, outcome: low, time: age, strata: race", "square brackets"),
         ("family: linear, outcome: age, on_separation: firth", "applies only to logistic"),
         (LOGISTIC + "time: age", "applies only to poisson, negative_binomial, cox and fine_gray"),
-        (LOGISTIC + "strata: [race]", "applies only to cox"),
+        ("family: linear, outcome: age, strata: [race]", "applies only to cox"),
         (LOGISTIC + "cluster: site, standard_errors: model", "always robust"),
         (LOGISTIC + "cluster: site, on_separation: firth", "rest on the likelihood"),
         (LOGISTIC + "covariates: [age]", "Did you mean 'terms'?"),
