@@ -43,7 +43,7 @@ def population(report: Report, spec: Analysis) -> Statements:
         complete = report.say("methods.complete_visits")
     return {
         "rows": f"The analysis takes {rows}.",
-        "survey": survey_words.design_statement(survey, report.label) if (survey := report.plan.survey) else "",
+        "survey": survey_words.design_statement(survey, report.label) if (survey := report.survey) else "",
         "records": _records(spec.records, spec.model) if spec.records else "",
         "missing": complete if spec.missing.method == "complete_case" else "",
     }
