@@ -12,6 +12,7 @@ import prediction_speed
 import repeated_speed
 import replicates
 import scale
+import whole_trial
 from studies import SOURCES
 
 Table = list[list[str]]
@@ -69,6 +70,7 @@ PARTS: dict[str, Callable[[], Table]] = {
     "cohorts": lambda: ratios(cohort_speed.run()),
     "prediction": lambda: ratios(prediction_speed.run()),
     "scale": scale.table,
+    "trial": whole_trial.table,
 }
 
 if __name__ == "__main__":
