@@ -14,11 +14,12 @@ from prespec.disclosure.gate import publishable
 from prespec.disclosure.names import Names
 from prespec.errors import Refusal
 from prespec.prediction.restore import restore
+from prespec.report.sections import comparison
 from prespec.resampling.comparison import ComparisonScheme
 from prespec.resampling.external import validate_externally
 from prespec.resampling.optimism import BootstrapScheme
 from prespec.strategy.context import Context
-from real_studies import declared, plan_of
+from real_studies import declared, plan_of, report_of
 from schemes import run_scheme
 from support import ROOT, data_file, reference
 
@@ -146,6 +147,31 @@ def test_an_exported_model_is_scored_as_it_was_fitted(tmp_path):
     for terms, said in (("size", "needs .nodes"), ("size, nodes, age", "no coefficient for .age")):
         with pytest.raises(Refusal, match=said):
             validated(CANCER + own.replace("size, nodes", terms) % (stated, 1500))
+
+
+def test_an_exported_model_fills_gaps_by_its_own_imputation(births, tmp_path):
+    opening = births({"lwt": lambda rows: rows.lwt.where(rows.age > 19)})
+    opening += "missing: {method: impute, imputations: 2, iterations: 1}\n"
+    model = "model: {family: logistic, outcome: low, terms: [lwt, smoke]%s}"
+    developed, _ = prepared(opening + model % "")
+    (path := tmp_path / "model.json").write_text(json.dumps(fit_analysis(developed).equation.to_json()))
+    published, _ = prepared(opening + model % f", published: {{file: {path}}}")
+    own, again = (each.fit().predict(each.rows, None).expected for each in (developed, published))
+    assert again == pytest.approx(own)
+    assert [each.choice for each in fit_analysis(published).decisions] == ["the file's"]
+
+
+def test_the_synopsis_says_when_a_rival_wins():
+    useless = EQUATION.replace("lwt: -0.02, smoke: 0.9", "lwt: 0.02, smoke: -0.9").replace("1.2", "-3.5")
+    context, table = prepared(BIRTHS + useless + "validation: {compare: [rival]}\n" + rival(RIVAL))
+    found = {"validation": {"external": {"study": validate_externally(context, table, table).to_json()}}}
+    report = report_of(context.plan, analyses={"primary": found})
+    main, other = report.analyses
+    (said,) = comparison.defeats(main, other, comparison.between(report, main, other))
+    assert "‘rival’ did better than that of the primary analysis: C statistic (AUC) by 0." in said
+    assert [each.verdict for each in comparison.findings(report, main)] == ["Worse"]
+    table, *figures = comparison.blocks(report, main)
+    assert (table.rows[1].cells[-1], len(figures)) == ("The other", 2)
 
 
 def test_logistic_updates_agree_with_glm():

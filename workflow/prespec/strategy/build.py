@@ -13,6 +13,11 @@ from prespec.strategy.single import SingleModel
 
 def build_strategy(analysis: Analysis, variables: Mapping[str, Variable], final: bool = False) -> Strategy:
     """The `final` strategy makes the analysis's own model; the other, with fewer imputations, is for resamples."""
+    if analysis.model.is_frozen:
+        from prespec.strategy.published import FrozenModel
+
+        if (frozen := FrozenModel(analysis, variables)).fills_gaps:
+            return frozen
     if count := analysis.missing.imputations if final else analysis.missing.resample_imputations:
         from prespec.strategy.imputed import MultipleImputation
 

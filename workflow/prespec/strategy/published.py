@@ -25,7 +25,7 @@ from prespec.plan.wording import abridged, quoted
 from prespec.prediction.average import Predict
 from prespec.prediction.model_file import read_public_model
 from prespec.prediction.restore import restore
-from prespec.results.decisions import Log
+from prespec.results.decisions import Decision, Log
 from prespec.results.prediction import ExportedModel
 from prespec.strategy.fitted import FitDetails, FittedStrategy
 
@@ -50,6 +50,8 @@ class FrozenModel:
     variables: Mapping[str, Variable]
 
     def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
+        if log is not None and self.fills_gaps and self.analysis.has_chained_equations:
+            log.append(Decision.of("imputation", "A model file's own imputation is used if it has one", "the file's"))
         return FittedStrategy(self.predict, None, self.analysis.model.terms, rows)
 
     @cached_property
@@ -58,13 +60,24 @@ class FrozenModel:
         assert model.published
         if model.published.risks:
             return partial(_from_risks, model, model.published.risks)
-        if not model.published.file:
+        if not (stored := self.stored):
             return published_regression(model, self.variables).predict
-        path = Path(model.published.file)
-        stored = read_public_model(path)
+        return partial(_from_file, stored, restore(stored), Path(str(model.published.file)).name)
+
+    @cached_property
+    def stored(self) -> ExportedModel | None:
+        model = self.analysis.model
+        if not (model.published and model.published.file):
+            return None
+        stored = read_public_model(path := Path(model.published.file))
         if mismatch := _mismatch(stored, model, self.variables):
             raise Refusal(f"{path.name} cannot be the model of the analysis {self.analysis.id}: {mismatch}")
-        return partial(_from_file, stored, restore(stored), path.name)
+        return stored
+
+    @property
+    def fills_gaps(self) -> bool:
+        """Whether an imputation is part of the model as it stands."""
+        return bool(self.stored and self.stored.imputation)
 
 
 def _from_risks(model: Model, name: str, rows: AnalysisData, horizon: float | None = None) -> Prediction:

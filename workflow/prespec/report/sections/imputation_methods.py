@@ -133,6 +133,8 @@ def _pooling(spec: Analysis) -> Iterator[str]:
             "then has it drawn 20 times from the others, without the outcome, and their predictions are averaged. "
             "Performance is therefore that of the model in use with such gaps, not that with every predictor known."
         )
+        if spec.model.published and spec.model.published.file:
+            yield "If the model’s file holds its own imputation, that is used instead, and these data teach it nothing."
         return
     if spec.components:
         yield "Components are learnt once, from all the completed data sets together."

@@ -134,16 +134,19 @@ def thresholds(report: Report, analysis: AnalysisReport) -> list[Table]:
         if not isinstance(found, ModelPerformance) or not found.curves or not found.curves.decision:
             continue
         for each in found.curves.decision.planned:
-            shares = map(numbers.percent, (each.treated, each.sensitivity, each.specificity))
-            if each.accuracy:
-                measures = (_share(each.accuracy[name], not assessment.is_apparent) for name in _ACCURACY)
-                accuracy.append(Row([assessment.heading, numbers.level(each.threshold), *measures]))
+            # Results of 0.2.0, and of a survey, have only these two.
+            found_alone = {"sensitivity": each.sensitivity, "specificity": each.specificity}
+            shares = {name: Metric(estimate=found_alone.get(name)) for name in _ACCURACY} | each.accuracy
+            measures = (_share(shares[name], not assessment.is_apparent) for name in _ACCURACY)
+            accuracy.append(Row([assessment.heading, numbers.level(each.threshold), *measures]))
             benefits = (found.metrics[net_benefit_name(each.threshold)].estimate, each.treat_all)
             printed = (numbers.fixed(benefit, DECIMALS) for benefit in benefits)
-            rows.append(Row([assessment.heading, numbers.level(each.threshold), *shares, *printed]))
+            rows.append(
+                Row([assessment.heading, numbers.level(each.threshold), numbers.percent(each.treated), *printed])
+            )
     columns: list[Column | str] = [
         "Assessment",
-        *(Column(heading, "percent") for heading in ("Threshold", "At or above it", "Sensitivity", "Specificity")),
+        *(Column(heading, "percent") for heading in ("Threshold", "At or above it")),
         *(Column(heading, "number", DECIMALS) for heading in ("Net benefit", "Net benefit of\ntreating all")),
     ]
     if not (rows if analysis.result else metrics.planned(analysis).thresholds):
@@ -151,8 +154,6 @@ def thresholds(report: Report, analysis: AnalysisReport) -> list[Table]:
     title = f"Decisions at thresholds of the predicted {metrics.quantity(report, analysis)} ({analysis.name})"
     provenance = metrics.provenance(report, analysis, intervals=False)
     table = Table(f"thresholds-{analysis.key}", title, columns, rows, provenance=provenance)
-    if analysis.result and not accuracy:
-        return [table]
     columns = [*columns[:2], *(Column(f"{heading}, %", "estimate", 1) for heading in _ACCURACY.values())]
     note = (
         f"{analysis.level} intervals are in brackets. PPV and NPV, positive and negative predictive value: the shares "
