@@ -34,6 +34,7 @@ IMPUTED = {"missing": {"method": "impute", "imputations": 2, "iterations": 1}}
 SHAPED = {"terms": [*TERMS, "age:male", "old"], "shape": {"age": {"spline": 3}, "log_albumin": {"degree": 2}}}
 FLAGS = ("missing", "outside_range")
 CANDIDATES = [{"id": "a", "method": "regression"}, {"id": "b", "method": "additive"}]
+PUBLISHED = {"coefficients": {"intercept": -3, "age": 0.05, "male": 0.1}}
 KINDS = {
     "linear": {"model": {"family": "linear", "outcome": "score"} | SHAPED},
     "logistic": {"model": LOGISTIC | SHAPED},
@@ -50,6 +51,7 @@ KINDS = {
         "model": LOGISTIC | {"terms": ["pc1", "stage"]},
         "components": {"pc": {"variables": ["age", "log_albumin", "nodes"]}},
     },
+    "updated": {"model": LOGISTIC | {"terms": ["age", "male"], "published": PUBLISHED, "update": {"method": "slope"}}},
     "average": {"model": LOGISTIC, "averaging": {"weights": "equal", "candidates": CANDIDATES}},
     "average of hazards": {"model": COX, "averaging": {"weights": "equal", "candidates": CANDIDATES}} | HORIZON,
 }

@@ -85,6 +85,12 @@ def test_a_doubtful_or_impossible_row_is_flagged_and_costs_no_other(imputing, ca
     assert f"In 1 row (row 3), log_albumin (from '{ALBUMIN}') is outside" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("kind", ["logistic", "cox", "cause-specific", "ordinal"])
+def test_a_file_with_no_row_to_score_is_still_written(kind, tmp_path):
+    exported(tmp_path, KINDS[kind])
+    assert scored(tmp_path, cohort(60, 2)[:1].assign(age=550)).outside_range.tolist() == ["age"]
+
+
 @given(st.lists(st.integers(-(10**4), 10**4), min_size=10, max_size=40, unique=True), st.sampled_from([1, 1000]))
 def test_a_range_holds_all_but_the_few_most_extreme_and_ends_at_nobodys_extreme(numbers, divisor):
     values = np.sort(numbers) / divisor

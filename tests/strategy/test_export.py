@@ -260,6 +260,13 @@ def test_a_model_in_the_first_format_still_opens(score, tmp_path):
     assert float(score("age,lwt,race,smoke\n20,120,black,1\n")[0]["prediction"]) == approx(0.66058815)  # R's glm
 
 
+def test_a_model_in_the_second_format_still_opens(score, tmp_path):
+    (tmp_path / "model.json").write_bytes(data_file("pbc").with_name("model-format-2.json").read_bytes())
+    complete, incomplete = score("lwt,smoke\n110,1\nNA,1\n")
+    assert float(complete["linear_predictor"]) == approx(0.62200 - 110 * 0.013324 + 0.67667, abs=1e-4)  # R's glm
+    assert not incomplete["prediction"]
+
+
 def test_a_stratum_called_na_needs_no_quotes(exported, score, tmp_path, capsys):
     exported("gbsg", {"model": COX} | HORIZON)
     stored = read_model(tmp_path / "whole.json")

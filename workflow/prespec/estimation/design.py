@@ -72,7 +72,10 @@ class Design:
     def _block(self, term: str, rows: AnalysisData) -> Floats:
         name, _, others = term.partition(":")
         block = self._code(name, rows[name])
-        return (block[:, None] * self._block(others, rows)).reshape(-1, len(rows)) if others else block
+        if not others:
+            return block
+        rest = self._block(others, rows)
+        return (block[:, None] * rest).reshape(len(block) * len(rest), len(rows))
 
     def _code(self, name: str, x: Floats) -> Floats:
         variable, shape = self.variables.get(name), self.shape.get(name)

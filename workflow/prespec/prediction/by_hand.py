@@ -26,10 +26,17 @@ Stratum = Mapping[str, str]
 
 
 def use_by_hand(model: ExportedModel, published: ExportedModel) -> UseByHand | None:
-    """The whole model predicts, for the strata of the published one. None where that has no range or no baseline."""
+    """The whole model predicts, for the strata of the published one.
+
+    None where a range or a baseline is lacking, or where a stratum or the person-time is a predictor too.
+    """
     horizon, strata = published.default_horizon, [each.stratum for each in published.baselines] or [{}]
     values = {name: _values_of(model, name) for name in model.predictors}
-    if not all(values.values()) or (model.response.is_censored and horizon is None):
+    if (
+        values.keys() & model.other_inputs
+        or not all(values.values())
+        or (model.response.is_censored and horizon is None)
+    ):
         return None
     example = {name: own[len(own) // 2] for name, own in values.items()}
     values = {name: _refined(model, name, own, example, strata[0]) for name, own in values.items()}

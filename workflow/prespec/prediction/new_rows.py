@@ -160,7 +160,10 @@ def _about_intervals(stored: ExportedModel, found: dict[str, Floats]) -> list[st
         needs = "the row's own value of every predictor"
         if stored.response.is_censored:
             times = listed((f"{time:g}" for time in stored.horizons), "or")
-            needs += f", a horizon of {times}, and {SMALLEST_GROUP} development events by then in its stratum"
+            needs += f", a horizon of {times}, "
+            needs += (
+                f"and a stratum in which {SMALLEST_GROUP} had had the event and {SMALLEST_GROUP} were still followed"
+            )
         notes.append(f"There are none for {counted(lacking, 'row')}: an interval needs {needs}.")
     return notes
 

@@ -75,7 +75,7 @@ def _has_small_group(regression: Regression, rows: AnalysisData) -> bool:
 def hazard_variances(
     regression: Regression, rows: AnalysisData, within: Mask, times: list[float]
 ) -> Mapping[float, HazardVariance]:
-    """Of one stratum (Tsiatis 1981), at those of the times by which a group has had the event.
+    """Of one stratum (Tsiatis 1981), at those times when a group has had the event, and a group is still followed.
 
     Completed data sets count with their shares, so this is the variance within an imputation.
     """
@@ -89,7 +89,8 @@ def hazard_variances(
     means = (risk[:, None] * X).cumsum(axis=0)[last_tied] / at_risk[:, None]
     found = {}
     for each in times:
-        if round(float(events @ (time <= each))) >= SMALLEST_GROUP:
+        # The mean of a smaller risk set would describe its members.
+        if round(min(float(events @ (time <= each)), float(own.weights @ (time >= each)))) >= SMALLEST_GROUP:
             jumps = events * (time <= each) / at_risk
             least, centre = jumps @ (1 / at_risk) / jumps.sum() ** 2, jumps @ means / jumps.sum()
             found[each] = HazardVariance(least=least, centre=centre.tolist())

@@ -98,7 +98,11 @@ def _with_equations(
     planned, used = predictor_variables(analysis), fitted.predictors
     imputer = imputer_of(tuple(name for name in planned if name in used))
     # A slope of zero would still spread a gap, so what was dropped is given any value.
-    dropped = {name: imputer.stack[name][0] for name in planned if name not in used}
+    dropped = {
+        name: imputer.stack[name][0]
+        for name in planned
+        if name not in (*used, *analysis.model.strata, analysis.model.time)
+    }
 
     def predict(rows: AnalysisData, horizon: float | None) -> Prediction:
         return fitted.predict(rows.replace(dropped) if dropped else rows, horizon)
