@@ -92,6 +92,17 @@ def test_the_log_rank_test_stands_beside_a_hazard_ratio(context):
     assert found[0].measure == "hazard_ratio"
 
 
+def test_the_log_rank_test_outlives_an_infinite_hazard_ratio(context, direct):
+    def cured(rows):
+        return rows.replace({"status": rows["status"] * (rows["rx"] != 2)})
+
+    found = fit_analysis(context(SURVIVAL, "test: log_rank", change=cured))
+    beside = direct(SURVIVAL, "measure: risk_difference, horizon: 24, test: log_rank", change=cured)
+    assert found.effects.contrasts[NAME].estimate is None
+    assert found.effects.contrasts[NAME].test == beside.effects.contrasts[NAME].test
+    assert [check.check for check in found.checks] == ["Outcome regression"]
+
+
 def test_survival_summaries_agree_with_r(direct):
     effects = direct(SURVIVAL, "measure: rmst_difference, horizon: 60, landmarks: [12, 60, 500]").effects
     assert_allclose([[mean.estimate, mean.se] for mean in effects.means.values()], R["restricted_means"])

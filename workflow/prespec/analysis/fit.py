@@ -2,7 +2,7 @@
 
 from prespec.analysis.adjusted_curves import with_adjusted_curves
 from prespec.data.analysis_data import AnalysisData
-from prespec.effects.analyse import EffectEstimates, estimate_effects
+from prespec.effects.analyse import EffectEstimates, estimate_effects, named_tests_alone
 from prespec.effects.interim import interim_result
 from prespec.effects.pooled import effects_result
 from prespec.errors import FitFailure
@@ -52,6 +52,8 @@ def _fit(context: Context, log: list[Decision]) -> FitResult:
     try:
         fitted = context.fit(log)
     except FitFailure as failure:
+        if failure.cause == "separation" and _has_test_beside_regression(analysis):
+            return _tests_alone(context, failure, log)
         if failure.cause not in ("separation", "no variation in the outcome") or not _needs_no_regression(analysis):
             raise
         return _without_regression(context, failure, log)
@@ -80,6 +82,24 @@ def _fit(context: Context, log: list[Decision]) -> FitResult:
 def _needs_no_regression(analysis: Analysis) -> bool:
     learns = analysis.selection or analysis.components or analysis.validation or analysis.missing.method == "impute"
     return not needs_regression(analysis) and not learns
+
+
+def _has_test_beside_regression(analysis: Analysis) -> bool:
+    """A margin's test needs the estimate, as does all that is learnt from the fit."""
+    needs_estimate = analysis.components or analysis.validation or analysis.sensitivity or analysis.inference.any_margin
+    return bool(analysis.effects and analysis.effects.test) and needs_regression(analysis) and not needs_estimate
+
+
+def _tests_alone(context: Context, failure: FitFailure, log: list[Decision]) -> FitResult:
+    """An arm with no events has no finite ratio, but the planned test does not need one."""
+    analysis, rows = context.analysis, context.rows
+    estimates = named_tests_alone(analysis, rows)
+    message = f"It has no estimates, so only the planned test is given, and no subgroup or period. {failure.message}"
+    return _counted(context, rows, [*log, *estimates.decisions]).replace(
+        effects=effects_result(analysis, [estimates]),
+        checks=[Check.of("Outcome regression", True, message)],
+        diagnostics=event_curves(analysis.model, rows, analysis.inference.level) if analysis.model.follow_up else None,
+    )
 
 
 def _counted(context: Context, rows: AnalysisData, log: list[Decision]) -> FitResult:

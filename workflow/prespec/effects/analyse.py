@@ -82,6 +82,23 @@ def estimate_effects(
     )
 
 
+def named_tests_alone(analysis: Analysis, rows: AnalysisData) -> EffectEstimates:
+    """What needs no regression: the test of `effects.test`, and each arm's counts and curve."""
+    no_estimates = Estimates(Contents((), (measure_of(analysis),)))
+    return EffectEstimates(
+        main=with_named_tests(analysis, no_estimates, {None: rows}),
+        crude=None,
+        subgroups={},
+        arms=count_arms(analysis, rows),
+        observed={},
+        weighting=None,
+        survival=describe_survival(analysis, rows) if describes_survival(analysis) else {},
+        checks=[],
+        visits=None,
+        periods=None,
+    )
+
+
 def estimate_main(
     analysis: Analysis, design: Design, rows: AnalysisData, fitted: FittedModel | None = None
 ) -> Estimates:

@@ -140,7 +140,9 @@ def _landmarks(report: Report, analysis: AnalysisReport, found: Curves) -> Itera
         for curve in found.curves.values():
             at = next((at for at, time in enumerate(curve.time) if abs(time - tick) <= 1e-9 * tick), None)
             values = [None] * 3 if at is None else [scale * part[at] for part in (curve.value, curve.low, curve.high)]
-            cells.append(numbers.with_interval(values[0], values[1], values[2], decimals=decimals))
+            # Before the first event the band has no width, which is no interval.
+            low, high = (None, None) if values[1] == values[2] else values[1:]
+            cells.append(numbers.with_interval(values[0], low, high, decimals=decimals))
         if set(cells) != {numbers.DASH}:
             yield Row([f"At {report.time(analysis, tick)}", *cells], indent=True)
 
