@@ -3,6 +3,8 @@
 import pytest
 
 from prespec.errors import Refusal
+from prespec.plan.migrations import with_current_defaults
+from prespec.register.verify.numbers import compare, find_data, reading_from
 
 PLAN = """\
 prespec: 1
@@ -37,6 +39,17 @@ def test_nothing_runs_until_the_data_and_the_model_are_locked(registered):
     (registered.folder / "model.json").write_text("{ }")
     with pytest.raises(Refusal, match=r"model\.json: locked with"):
         _ = registered.assessment
+
+
+def test_a_recomputation_finds_the_model_wherever_it_lies(registered):
+    assessment = registered.lock().assessment
+    moved = (registered.folder / "model.json").rename(registered.folder / "moved.json")
+    found = reading_from(assessment, find_data(assessment, registered.folder, registered.folder)).plan.top_level
+    assert found.model.published.file == moved.resolve().as_posix()
+    assert with_current_defaults(found, registered.file.plan) is None
+    plans = (assessment.plan.top_level, found)
+    (check,) = compare(*({"analyses": {"primary": {"plan": each.model_dump(mode="json")}}} for each in plans))
+    assert "agree exactly" in str(check)
 
 
 @pytest.mark.parametrize(("old", "new"), [("kg: -0.03", "kg: -0.01"), ("lwt / 2.2", "lwt / 2")])

@@ -24,6 +24,7 @@ _NO_LONGER_GIVEN = re.compile(
     r"\.(validation|external)\..+\.(resamples$|undefined_in\.)|\.leave_out\..*centres\.\d+\.ended_at_horizon\."
 )
 _BEFORE_FILTERS = re.compile(r"\.rows\.flow\.(arms\..+\.)?(read$|filters\.)")
+_UNSTEADY = (".sha256", ".model.published.file")
 _CORRECTED = re.compile(r"\.validation\.(leave_out|cross_validation)\.(candidates\.[^.]+\.)?r2\.")
 
 
@@ -125,11 +126,12 @@ def _values(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Numbers, and names such as those of the selected terms.
 
     Sentences may be reworded by a later release, and an exported model's checksum changes with the least rounding.
+    A model file is found by its hash, wherever it now lies.
     """
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _values(f"{path}.{key}" if path else str(key), item)
-    elif value is not None and not (isinstance(value, str) and (" " in value or path.endswith(".sha256"))):
+    elif value is not None and not (isinstance(value, str) and (" " in value or path.endswith(_UNSTEADY))):
         yield path, value
 
 

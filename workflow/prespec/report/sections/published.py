@@ -51,7 +51,7 @@ def equation(report: Report, analysis: AnalysisReport) -> list[Block]:
         cells = [report.coefficient(name, analysis), stated]
         rows.append(Row([*cells, numbers.number(updated.get(name), 4)] if updated else cells))
     notes = [
-        f"At a linear predictor of 0, survival to {report.time(analysis, time)} is {numbers.stated(value)}."
+        f"The published baseline survival to {report.time(analysis, time)} is {numbers.stated(value)}."
         for time, value in sorted(published.baseline_survival.items())
     ]
     if result and result.update_slope is not None and model.update and model.update.method == "slope":
