@@ -36,12 +36,12 @@ def methods(report: Report, analysis: AnalysisReport) -> list[Block]:
         )
     base = report.base_of(analysis)
     has_said = base is not analysis and metrics.is_assessed(report, base)
-    said = [*_definitions(report, base), *_intervals(base), *_conventions(report, base)] if has_said else []
+    said = [*_definitions(report, base), *_intervals(report, base), *_conventions(report, base)] if has_said else []
     internal = [*_schemes(report, analysis), *_conventions(report, analysis)]
     if analysis is report.primary and is_turned_off(report):
         internal = [TURNED_OFF]
     paragraphs = {
-        "Performance.": [*_definitions(report, analysis), *_intervals(analysis)],
+        "Performance.": [*_definitions(report, analysis), *_intervals(report, analysis)],
         "Internal validation.": internal,
         "External validation.": list(_external(report, analysis)) if external_sets(report.plan, analysis.spec) else [],
         "Comparison.": list(comparison.methods(report, analysis)),
@@ -54,12 +54,14 @@ def is_turned_off(report: Report) -> bool:
     return report.plan.intent == "prediction" and bool(report.plan.data) and not report.primary.spec.validation
 
 
-def _intervals(analysis: AnalysisReport) -> Iterator[str]:
+def _intervals(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     model, validation = analysis.spec.model, metrics.planned(analysis)
     yield f"Intervals have {metrics.standard_errors(analysis)}."
     if not model.is_frozen:
         yield "Apparent values have none, since it would not hold in new people."
-    if validation.thresholds:
+    if validation.thresholds and any(data.survey for data in report.plan.data.values()):
+        yield "In a survey, sensitivity and specificity have no intervals, and predictive values are not given."
+    if validation.thresholds and not all(data.survey for data in report.plan.data.values()):
         yield (
             "Sensitivity, specificity and predictive values have Wilson’s intervals; under censoring or clusters, for "
             "the number of people that would give the jackknife’s variance."
