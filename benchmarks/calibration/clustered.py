@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from calibration.effects import EffectSetting
-from calibration.measure import Replicate
+from calibration.measure import Interval, Replicate, Verdict
 from calibration.outcomes import draw_outcome
 from calibration.studies import CLUSTERS, SAMPLES, Columns, Study
 from prespec.files import Record
@@ -67,6 +67,13 @@ class ClusteredSetting(EffectSetting):
         if "within" in sections["model"]:
             sections["variables"]["visit"] = {"type": "categorical", "levels": [0, 1, 2, 3]}
         return sections
+
+    def _coefficients(self, results: Record) -> dict[str, Interval | Verdict | None]:
+        found, fit = super()._coefficients(results), results["fit"]
+        if fit.get("icc_low") is not None:
+            truth = INTERCEPT_SD**2 / (INTERCEPT_SD**2 + 1)
+            found["intraclass correlation"] = Interval(fit["icc"], fit["icc_low"], fit["icc_high"], truth)
+        return found
 
     def replicate(self, rng: np.random.Generator) -> Replicate:
         with (

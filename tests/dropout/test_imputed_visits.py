@@ -148,6 +148,10 @@ def test_the_grid_starts_at_the_result_and_agrees_with_a_planned_shift(folder, m
     assert_shells_correspond(report_of(plan, analyses={"primary": result.to_json() | parts}))
 
 
+def test_with_no_product_it_is_only_the_imputations_that_share_an_effect(folder):
+    assert "imputation model has one effect" in fitted(folder, JUMP, terms="AVISIT").checks[0].message
+
+
 def test_a_subgroup_is_imputed_from_a_model_that_lets_it_differ(folder):
     """Under mar, conditional means reproduce a mixed model that has every product with the visit."""
     options = {"effects": "{subgroups: [SEX]}", "terms": "AVISIT, ARMCD:AVISIT, FEV1_BL:AVISIT"}

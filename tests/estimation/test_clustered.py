@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
@@ -82,6 +83,20 @@ def test_in_a_balanced_trial_every_method_is_the_t_test_of_the_clusters_means():
     for model in (GEE, {"random": "subject"}, {"random": "subject", "standard_errors": "robust"}):
         found = fitted(frame, "linear", ["arm"], **model).result().coefficients["arm"]
         assert (found.estimate, found.se, found.df, found.p) == approx((means.estimate, means.se, 6, means.p))
+
+
+@pytest.mark.parametrize("sd", [0, 1])
+def test_with_equal_clusters_the_interval_of_the_icc_is_that_of_the_analysis_of_variance(sd):
+    frame = trial("linear", [6] * 12, sd, 1)
+    ratio = stats.f_oneway(*frame.level.to_numpy().reshape(12, 6)).statistic / stats.f.ppf([0.975, 0.025], 11, 60)
+    fit = fitted(frame, "linear", [], random="subject").result().fit
+    assert (fit.icc_low, fit.icc_high) == approx(np.maximum((ratio - 1) / (ratio + 5), 0))
+
+
+@pytest.mark.parametrize("seed", [44, 288])
+def test_estimating_equations_that_run_to_infinity_have_not_converged(seed):
+    with pytest.raises(FitFailure, match="estimating equations"):
+        fitted(trial("logistic", [2, 3, 30, 4, 2, 12, 3, 5], 3, seed, -2), "logistic", ["arm", "x"], **GEE)
 
 
 @pytest.mark.parametrize(("name", "frame"), [("gaps", GAPS), ("few", FEW)])

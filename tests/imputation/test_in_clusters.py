@@ -7,6 +7,7 @@ from pytest import approx
 from calibration.pipeline import checked_plan, context_of
 from prespec.analysis.fit import fit_analysis
 from prespec.imputation.chains import impute
+from prespec.imputation.two_level import _prior_of_sd
 
 SITES, SIZE = 150, 8
 NUMBER = {"type": "continuous"}
@@ -47,7 +48,12 @@ def test_imputed_outcomes_and_predictors_keep_the_slopes_and_the_clusters_likene
     # Taking the rows as independent would lose about 30% of it.
     assert imputed.fit.cluster_sd == approx(whole.fit.cluster_sd, rel=0.15)
     assert imputed.coefficients["x"].estimate == approx(whole.coefficients["x"].estimate, abs=0.07)
+    assert imputed.fit.icc_low is None
     assert {each.method for each in imputed.imputation.variables.values()} == {"two_level"}
+
+
+def test_a_step_that_lands_on_a_variance_of_zero_is_only_unlikely():
+    assert np.isfinite(_prior_of_sd(0.0)).all() and _prior_of_sd(0.0)[0] < _prior_of_sd(1e-20)[0]
 
 
 def test_what_a_cluster_shares_is_copied_or_else_imputed_once_for_all_its_rows():

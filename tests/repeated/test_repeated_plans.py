@@ -67,6 +67,11 @@ def test_the_planned_visit_is_never_replaced(fev):
         fev.result("effects: {}", change=lambda rows: rows.take(rows["AVISIT"] < 3))
 
 
+def test_an_arm_that_lacks_a_visit_is_named(fev):
+    with pytest.raises(FitFailure, match="The arm ‘TRT’ has no outcome at ‘VIS2’"):
+        fev.result(change=lambda rows: rows.take((rows["AVISIT"] != 1) | (rows["ARMCD"] == 0)))
+
+
 def test_a_declared_visit_that_nobody_has_is_left_out(fev):
     result = fev.result("effects: {subgroups: [SEX]}", change=lambda rows: rows.take(rows["AVISIT"] > 0))
     by_visit = {visit: each.contrasts["TRT - PBO"].estimate for visit, each in result.effects.visits.items()}

@@ -41,12 +41,12 @@ def describe_rows(table: DataTable, plan: Plan, analysis: Analysis) -> RowsSumma
 
 
 def _first_rows(table: DataTable, analysis: Analysis, rows: Mask) -> Mask:
-    """One of these rows for each participant who has any: of intervals, the earliest."""
+    """One of these rows for each participant who has any: of intervals or visits, the earliest."""
     if table.participant is None:
         return rows
     at, first = np.flatnonzero(rows), np.zeros(len(table), dtype=bool)
-    if analysis.model.entry:
-        at = at[np.argsort(table.columns[analysis.model.entry][at], kind="stable")]
+    if order := analysis.model.entry or analysis.model.occasion:
+        at = at[np.argsort(table.columns[order][at], kind="stable")]
     first[at[np.unique(table.participant[at], return_index=True)[1]]] = True
     return first | (rows & (table.participant < 0))  # A row with no id may be anyone's.
 

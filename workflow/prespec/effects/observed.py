@@ -13,8 +13,7 @@ from prespec.results.effects import ArmCount
 def count_arms(analysis: Analysis, rows: AnalysisData) -> dict[str, ArmCount]:
     """Each arm's participants, with their follow-up and their events, up to any horizon, where the model has them."""
     model, horizon, counts = analysis.model, effects_of(analysis).horizon, {}
-    if not model.within:  # else events are those of every visit, so it is the visits that are counted
-        rows = rows.without_later_visits() if model.visit else rows
+    rows = rows.without_later_visits() if model.visit else rows
     entry = rows[model.entry] if model.entry else 0
     events = rows[str(model.outcome)] * (rows[str(model.time)] <= horizon if horizon else 1)
     for level, label in enumerate(rows.labels.get(str(model.exposure), ())):
@@ -24,6 +23,7 @@ def count_arms(analysis: Analysis, rows: AnalysisData) -> dict[str, ArmCount]:
             n=round(rows.take(in_arm).without_later_visits().frequency.sum()),
             events=round(float(weights @ events)) if model.has_events else None,
             time=float(weights @ (rows[model.time] - entry)) if model.time else None,
+            visits=round(weights.sum()) if model.within else None,
         )
     return counts
 

@@ -159,6 +159,7 @@ def _mean_counts(each: Sequence[dict[str, ArmCount]]) -> dict[str, ArmCount]:
             n=round(fmean(one[arm].n for one in each)),
             events=None if first.events is None else round(fmean(one[arm].events or 0 for one in each)),
             time=None if first.time is None else fmean(one[arm].time or 0 for one in each),
+            visits=None if first.visits is None else round(fmean(one[arm].outcomes for one in each)),
         )
         for arm, first in each[0].items()
     }

@@ -133,7 +133,7 @@ def _why_none(analysis: Analysis, rows: AnalysisData) -> str | None:
             return f"Fewer than {LEAST_ARM} are in the arm ‘{arm}’: too few for a standard error."
         if needs_events and count.events == 0:
             return f"There is no event in the arm ‘{arm}’."
-        if needs_events and model.response is BINARY and count.events == count.n:
+        if needs_events and model.response is BINARY and count.events == count.outcomes:
             return f"Everyone in the arm ‘{arm}’ has the event."
     return None
 

@@ -59,10 +59,12 @@ def require_arms_at_every_visit(analysis: Analysis, rows: AnalysisData, subgroup
 def check_visits(analysis: Analysis, design: Design, rows: AnalysisData) -> Iterator[Check]:
     exposure, fixed = str(analysis.model.exposure), set_by_visit(analysis, design, rows)
     if not any(exposure in parts(term) and set(fixed).intersection(parts(term)) for term in design.terms):
-        message = (
-            "The model gives one effect for every visit, so the estimate at a visit is an average over them all. The "
-            f"term {exposure}:{analysis.model.visit} would let them differ."
+        consequence = (
+            "The model gives one effect for every visit, so the estimate at a visit is an average over them all."
         )
+        if analysis.imputes_visits:
+            consequence = "The imputation model has one effect for every visit, and draws each visit’s towards it."
+        message = f"{consequence} The term {exposure}:{analysis.model.visit} would let them differ."
         yield Check.of("Effect by visit", True, message)
     whose, first = rows.units(None), rows.first_rows
     others = (name for name in _covariates(analysis, design) if name not in fixed)

@@ -16,7 +16,7 @@ from prespec.estimation.kenward_roger import KenwardRoger, Satterthwaite
 from prespec.estimation.regression import Regression
 from prespec.estimation.wald import Reference, inverse_root
 from prespec.plan.schema.inference import Inference
-from prespec.plan.schema.model import Model
+from prespec.plan.schema.model import Model, parts
 from prespec.repeated.attendance import attendance
 from prespec.repeated.diagnostics import covariance_checks, residual_diagnostics
 from prespec.repeated.fallback import first_that_converges
@@ -36,6 +36,7 @@ class FittedMMRM(FittedModel):
         super().__init__(model, design, rows, inference)
         assert model.repeated
         self.repeated, self.layout = model.repeated, VisitLayout.of(model, rows)
+        _require_arms_at_every_visit(model, self.layout)
         self.X = np.column_stack([np.ones(len(rows)), find_basis(design, rows).X])
         self.y = rows[str(model.outcome)]
         _require_variation(self.layout, self.y)
@@ -115,6 +116,19 @@ class FittedMMRM(FittedModel):
         return Diagnostics(
             residuals=residual_diagnostics(self.layout, self.fit.matrices, fitted, self.y), checks=checks
         )
+
+
+def _require_arms_at_every_visit(model: Model, layout: VisitLayout) -> None:
+    """Where each has a mean of its own. The design would be singular, which tells the user less."""
+    if not any({model.exposure, model.visit} == set(parts(term)) for term in model.all_terms):
+        return
+    for level, arm in enumerate(layout.arms):
+        if not (has_any := layout.seen[layout.arm == level].any(axis=0)).all():
+            raise FitFailure(
+                "absent visit",
+                f"The arm ‘{arm}’ has no outcome at ‘{layout.visits[has_any.argmin()]}’, so its mean there cannot be "
+                "estimated. Leave that visit out with a filter, or merge it with another.",
+            )
 
 
 def _require_variation(layout: VisitLayout, y: Floats) -> None:

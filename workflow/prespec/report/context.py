@@ -228,9 +228,14 @@ class Report:
         """The design of the data set whose participants the report describes."""
         return self.plan.data[self.plan.main_data].survey if self.plan.main_data else None
 
-    @property
+    @cached_property
     def presentation(self) -> Presentation:
-        return self.plan.report or Presentation()
+        """With no id, a cluster may be one participant's visits, so its rows are not called participants."""
+        plan, default = self.plan, Presentation()
+        stated, data = plan.report or default, plan.data.get(plan.development or "")
+        if data and not data.id and plan.top_level.model.grouping and stated.participants == default.participants:
+            return stated.model_copy(update={"participants": ("observation", "observations")})
+        return stated
 
     @cached_property
     def analyses(self) -> tuple[AnalysisReport, ...]:

@@ -26,6 +26,13 @@ class ArmCount(Result):
     """Up to any horizon."""
     time: float | None = None
     """The total follow-up."""
+    visits: int | None = None
+    """Under `model.within`, where `events` and `time` are those of every visit."""
+
+    @property
+    def outcomes(self) -> int:
+        """How many the events are among."""
+        return self.n if self.visits is None else self.visits
 
 
 class Landmark(IntervalEstimate):

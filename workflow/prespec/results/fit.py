@@ -56,6 +56,9 @@ class FitStatistics(Result):
     """Of the random intercepts, on the link scale. A linear model's `loglik` is then the restricted one."""
     icc: Number = None
     """The intraclass correlation given the terms, on the outcome's own scale."""
+    icc_low: Number = None
+    """With `icc_high`, the exact interval of a linear model with a random intercept, where nothing is imputed."""
+    icc_high: Number = None
     latent_icc: Number = None
     autocorrelation: Number = None
     """Of neighbouring rows, under an autoregressive working correlation."""

@@ -1,21 +1,22 @@
 """Working correlations, estimated from Pearson's residuals as geepack does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.sparse import csr_array
 
 from prespec.arrays import Floats, Index
+from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
+from prespec.estimation.clustered.membership import places_of
 from prespec.kernels.totals import cluster_totals
+from prespec.plan.schema.model import Model
 
 LEAST_EIGENVALUE = 1e-4
 # A negative correlation that leaves the largest cluster's mean less than this share of its variance gives that one
 # cluster most of the weight.
 LEAST_SHARE = 0.1
-MOST_PLACES = {"ar1": 1000, "unstructured": 50}
 
 
 class WorkingCorrelation(ABC):
@@ -23,8 +24,8 @@ class WorkingCorrelation(ABC):
 
     is_held = False  # at independence, since the estimate was too far below 0
 
-    def __init__(self, cluster: Index, place: Index) -> None:
-        self.cluster, self.place, self.sizes = cluster, place, np.bincount(cluster)
+    def __init__(self, cluster: Index) -> None:
+        self.cluster, self.sizes = cluster, np.bincount(cluster)
 
     @abstractmethod
     def estimate(self, residuals: Floats) -> None:
@@ -79,7 +80,8 @@ class _ByPlace(WorkingCorrelation):
     matrix: Floats
 
     def __init__(self, cluster: Index, place: Index) -> None:
-        super().__init__(cluster, place)
+        super().__init__(cluster)
+        self.place = place
         self.counts = self._products(np.ones(len(cluster)))
         order, starts = np.lexsort((place, cluster)), self.sizes.cumsum() - self.sizes
         self.patterns: list[Index] = []  # each is clusters by rows
@@ -151,21 +153,21 @@ class EachPair(_ByPlace):
         return {(int(a), int(b)): float(self.matrix[a, b]) for a, b in np.argwhere(np.triu(self.counts, 1))}
 
 
-STRUCTURES: Mapping[str, type[WorkingCorrelation]] = {
-    "exchangeable": Exchangeable,
-    "ar1": Autoregressive,
-    "unstructured": EachPair,
-}
+# Each with the most places that it takes.
+ORDERED: dict[str, tuple[type[_ByPlace], int]] = {"ar1": (Autoregressive, 1000), "unstructured": (EachPair, 50)}
 
 
-def working_correlation(name: str, cluster: Index, place: Index) -> WorkingCorrelation:
-    if (count := place.max() + 1) > MOST_PLACES.get(name, np.inf):
+def working_correlation(model: Model, rows: AnalysisData, cluster: Index) -> WorkingCorrelation:
+    if (name := model.working_correlation) == "exchangeable":
+        return Exchangeable(cluster)  # which has no order, so a cluster may have many rows at one visit
+    (structure, most), place = ORDERED[name], places_of(model, rows, cluster)
+    if (count := place.max() + 1) > most:
         raise FitFailure(
             "too many visits",
             f"A cluster's rows have {count:,} places in their order, and `working_correlation: {name}` takes at most "
-            f"{MOST_PLACES[name]:,}. Use exchangeable, or name a coarser visit as model.within.",
+            f"{most:,}. Use exchangeable, or name a coarser visit as model.within.",
         )
-    return STRUCTURES[name](cluster, place)
+    return structure(cluster, place)
 
 
 def without_shared_part(values: Floats, cluster: Index, weights: Floats, ratio: float) -> Floats:

@@ -12,7 +12,7 @@ from prespec.arrays import Floats
 from prespec.data.analysis_data import AnalysisData
 from prespec.errors import FitFailure
 from prespec.estimation.clustered.correlations import WorkingCorrelation, working_correlation
-from prespec.estimation.clustered.membership import clusters_of, places_of
+from prespec.estimation.clustered.membership import clusters_of
 from prespec.estimation.clustered.second_fit import confirm_equations
 from prespec.estimation.correction import Correction, require_valid_errors
 from prespec.estimation.design import Design
@@ -49,7 +49,7 @@ class FittedGEE(FittedRegression):
     @classmethod
     def of(cls, model: Model, design: Design, rows: AnalysisData, inference: Inference) -> Self:
         cluster, start = clusters_of(model, rows), fit_model(model, design, rows, orthogonal=True)
-        correlation = working_correlation(model.working_correlation, cluster, places_of(model, rows, cluster))
+        correlation = working_correlation(model, rows, cluster)
         return cls(start, _solve(start, correlation), correlation, inference)
 
     @property

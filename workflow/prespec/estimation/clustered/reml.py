@@ -1,12 +1,14 @@
 """A linear model with a random intercept, by restricted maximum likelihood."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import fdtri
 
 from prespec.arrays import Floats, Index
 from prespec.data.analysis_data import AnalysisData
@@ -72,6 +74,35 @@ def highest_peak(partition: Partition) -> Profile | None:
     return max(peaks, key=lambda peak: peak.loglik)
 
 
+def icc_interval(partition: Partition, level: float) -> tuple[float, float]:
+    """Wald's exact interval (Seely and El-Bassiouni 1983). The last of the partition's columns is the outcome.
+
+    At the true ratio of the variances, the weighted residual squares between clusters and those within give an F.
+    """
+    columns = replace(partition, means=partition.means[:, :-1], within=partition.within[:-1, :-1])
+    df, between_df = partition.rows - len(columns.within), len(partition.totals) - columns.constant_within
+    root = inverse_root(columns.information(0))
+    shares, directions = np.linalg.eigh(root.T @ columns.within @ root)
+    explained = ((partition.within[-1, :-1] @ root @ directions) ** 2)[columns.constant_within :]
+    within = partition.within[-1, -1] - np.sum(explained / shares[columns.constant_within :])
+
+    def limit(tail: float) -> float:
+        target = within * (1 + fdtri(between_df, df - between_df, tail) * between_df / (df - between_df))
+
+        def excess(ratio: float) -> float:
+            return float(profile(partition, ratio).residual * df - target)
+
+        if excess(0) <= 0:
+            return 0.0
+        high = next((ratio for ratio in RATIOS if excess(ratio) < 0), None)
+        if high is None:
+            return 1.0
+        ratio = float(brentq(excess, 0, high, xtol=1e-14, rtol=1e-11))
+        return ratio / (1 + ratio)
+
+    return limit((1 + level) / 2), limit((1 - level) / 2)
+
+
 class FittedLinearMixed(FittedRandomIntercept):
     def __init__(self, start: Fit, cluster: Index, peak: Profile, inference: Inference) -> None:
         """`peak` is of the residuals of `start`, the least-squares fit."""
@@ -117,7 +148,14 @@ class FittedLinearMixed(FittedRandomIntercept):
 
     def summaries(self) -> dict[str, float]:
         ratio = self.peak.ratio
-        return {"sigma": math.sqrt(self.peak.residual), "cluster_sd": self.sd, "icc": ratio / (1 + ratio)}
+        found = {"sigma": math.sqrt(self.peak.residual), "cluster_sd": self.sd, "icc": ratio / (1 + ratio)}
+        partition = Partition.of(np.column_stack([self.columns, self.residuals]), self.rows.weights, self.cluster)
+        low, high = icc_interval(partition, self.inference.level)
+        return found | {"icc_low": low, "icc_high": high}
+
+    def pool_summaries(self, each: Sequence[Mapping[str, float]]) -> dict[str, float | None]:
+        """The mean of the intervals would leave out the uncertainty of imputing."""
+        return super().pool_summaries(each) | {"icc_low": None, "icc_high": None}
 
     def second_fit(self) -> SecondFit:
         root = inverse_root(self.partition.information(self.sd**2))

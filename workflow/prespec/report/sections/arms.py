@@ -63,10 +63,10 @@ def count_column(analysis: AnalysisReport) -> Column:
 def counted(analysis: AnalysisReport, arm: ArmCount) -> str:
     """Under `count_column`."""
     if arm.events is None:
-        return numbers.count(arm.n)
+        return numbers.count(arm.outcomes)
     if count_column(analysis).kind == "fraction":
-        return numbers.fraction(arm.events, arm.n)
-    return f"{numbers.count(arm.events)}; {numbers.count(arm.n)}"
+        return numbers.fraction(arm.events, arm.outcomes)
+    return f"{numbers.count(arm.events)}; {numbers.count(arm.outcomes)}"
 
 
 def _has_means(analysis: AnalysisReport) -> bool:

@@ -51,6 +51,9 @@ def _notes(report: Report, analysis: AnalysisReport, fit: FitStatistics | None) 
     if fit:
         yield f"There are {numbers.count(fit.clusters)} clusters of {report.label(str(model.grouping))}."
     yield "Correlations are of what the model’s terms leave unexplained."
+    if fit and fit.icc_low is not None:
+        limits = f"{numbers.fixed(fit.icc_low, 3)} to {numbers.fixed(fit.icc_high, 3)}"
+        yield f"The intraclass correlation’s {analysis.level} CI is {limits}: Wald’s exact one, for normal outcomes."
     if model.random and not model.type.least_squares:
         yield "The intraclass correlation is on the outcome’s own scale, at the mean of the linear predictor."
     if model.random and model.type.latent_variance:

@@ -125,7 +125,7 @@ def _other_flows(report: Report, groups: Sequence[Sequence[AnalysisReport]]) -> 
 def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
     described = analysis.result.rows if analysis.result else None
     imputed = imputation_variables(analysis.spec, report.variables) if analysis.spec.has_chained_equations else ()
-    left_out = "That visit is left out" if analysis.spec.model.visit else "Excluded"
+    left_out = "That visit is left out" if analysis.spec.model.occasion else "Excluded"
     effects = analysis.spec.effects
     own = (
         {analysis.spec.model.outcome: "Excluded, and allowed for by weights"}
@@ -147,6 +147,8 @@ def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
     ]
     columns: Columns = ["Variable", Column("Missing, n/N (%)", "fraction"), "Handling"]
     notes = [report.say("note.missing")]
+    if analysis.spec.model.occasion:
+        notes.append(f"Counts are of {report.noun} with any visit in the data that lacks the value, not of visits.")
     if analysis.survey:
         notes.append(survey_words.NONE_WEIGHTED)
     title, provenance = f"Missing values ({analysis.name})", report.note(analysis, False, False)
