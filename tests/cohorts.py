@@ -36,14 +36,17 @@ def plan_of(frame, model, **sections):
     return parse_plan(json.dumps(head | {"variables": variables, "model": model} | sections), Path("plan.yaml")).plan
 
 
-def context_of(frame, model, **sections):
-    plan = plan_of(frame, model, **sections)
+def checked(frame, plan):
     columns = {name: DataColumn(frame[name].to_numpy(float), plan.variables[name].labels or None) for name in frame}
     labels, whose = np.unique(frame.get("id", []), return_inverse=True)
     ids = DataColumn(1.0 * whose, tuple(map(str, labels))) if "id" in frame else None
     read = FileColumns(columns, ids, RowLocations("study.csv", np.arange(2, len(frame) + 2)), {}, ())
-    table = checked_table(plan, "study", read, Findings("study"), None)
-    return Context.of(plan, plan.top_level, analysis_rows(table, plan, plan.top_level))
+    return checked_table(plan, "study", read, Findings("study"), None)
+
+
+def context_of(frame, model, **sections):
+    plan = plan_of(frame, model, **sections)
+    return Context.of(plan, plan.top_level, analysis_rows(checked(frame, plan), plan, plan.top_level))
 
 
 def fitted(frame, model, **sections):

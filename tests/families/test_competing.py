@@ -14,6 +14,7 @@ from prespec.estimation.estimators import estimate_model
 from prespec.estimation.follow_up import FollowUp
 from prespec.estimation.regression import Prediction
 from prespec.prediction.restore import restore
+from prespec.prediction.sample_size import required_sample_size
 from prespec.resampling.metrics.cohort import Cohort
 
 TERMS = COMPETING | {"terms": ["male", "age", "mspike"], "ties": "breslow"}
@@ -105,6 +106,20 @@ def test_the_metrics_are_those_of_a_cumulative_incidence(family):
     assert own["observed_expected"] == approx(1, abs=0.02) and own["ici"] < 0.01
 
 
+def test_a_sample_size_gives_no_risk_that_ignores_the_competing_event():
+    size = {"r2": 0.05, "rate": 0.001, "timepoint": 120, "mean_follow_up": 90}
+    assert required_sample_size(plan_of(MGUS, TERMS | {"competing": None}, sample_size=size)).overall_risk
+    assert required_sample_size(plan_of(MGUS, TERMS, sample_size=size)).overall_risk is None
+
+
+def test_a_median_follow_up_is_not_the_time_of_one_of_the_last_few():
+    uncensored = MGUS[(MGUS.pstat + MGUS.died == 1) | (MGUS.ptime == MGUS.ptime.max())]
+    last = uncensored.ptime == uncensored.ptime.max()
+    curves = fitted(uncensored.assign(died=uncensored.died * ~last), TERMS).diagnostics.cumulative_incidence.curves
+    assert curves["All"].follow_up is None
+    assert fitted(MGUS, TERMS).diagnostics.cumulative_incidence.curves["All"].follow_up > 100
+
+
 def test_an_event_and_a_competing_event_together_are_refused_with_their_rows():
     with pytest.raises(Refusal, match=r"has both pstat and the competing event died in \d+ rows \(rows \d"):
         context_of(MGUS.assign(died=MGUS.died | MGUS.pstat), TERMS)
@@ -122,6 +137,7 @@ def test_an_event_and_a_competing_event_together_are_refused_with_their_rows():
         ({"family": "fine_gray", "entry": "age"}, {}, "applies only to cox"),
         ({"family": "fine_gray", "ties": "efron"}, {}, "Breslow"),
         ({"competing": "age"}, {}, "binary"),
+        ({}, {"sample_size": {"hazard_ratio": 2, "power": 0.9, "control_median": 9, "follow_up": 9}}, "event_share"),
     ],
 )
 def test_check_refuses_what_would_not_be_a_cumulative_incidence(model, sections, message):

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from cohorts import BLADDER, HEART, INTERVALS, R, context_of, fitted, plan_of, table_of
+from cohorts import BLADDER, HEART, INTERVALS, R, checked, context_of, fitted, plan_of, table_of
+from prespec.analysis.summaries import count_summary
 from prespec.data.intervals import cut_at
 from prespec.errors import Refusal
 from prespec.estimation.fitting import fit_model
@@ -126,6 +127,19 @@ def test_intervals_that_follow_each_other_need_an_id():
         context_of(BLADDER.drop(columns="id"), RECURRENT)
 
 
+def test_a_summary_counts_participants_and_not_their_intervals():
+    summary = {"id": "table", "by": "surgery", "variables": ["age"]}
+    plan = plan_of(HEART, VARYING, summaries=[summary])
+    found, people = count_summary(checked(HEART, plan), plan, plan.summaries[0]), HEART.drop_duplicates("id")
+    assert found.n["All"] == 103 and found.n["1"] == people.surgery.sum()
+    assert found.variables["age"]["All"].mean == approx(people.age.mean())
+
+    with pytest.raises(Refusal, match="rows differ in transplant"):
+        context_of(HEART, VARYING, summaries=[summary | {"by": "transplant"}])
+    plan = plan_of(HEART, VARYING, summaries=[summary | {"by": "transplant", "population": [{"keep": "start > 0"}]}])
+    assert count_summary(checked(HEART, plan), plan, plan.summaries[0]).n == {"0": 0, "1": 69, "All": 69}
+
+
 def test_selection_does_not_take_recurrent_events_as_independent():
     with pytest.raises(Refusal, match=r"name it as model\.cluster"):
         context_of(BLADDER, RECURRENT, selection={"method": "backward"})
@@ -136,6 +150,8 @@ def test_selection_does_not_take_recurrent_events_as_independent():
     [
         {"validation": {"horizon": 50}},
         {"null_benchmark": {}},
+        {"validation": {"bootstrap": 9, "compare": ["b"]}, "analyses": [{"id": "b", "role": "secondary"}]},
+        {"sample_size": {"hazard_ratio": 0.5, "power": 0.9, "control_median": 9, "follow_up": 9}},
         {"missing": {"method": "impute"}},
         {"effects": {"method": "standardised", "horizon": 100}},
         {"effects": {"test": "log_rank"}},

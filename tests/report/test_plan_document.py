@@ -25,6 +25,16 @@ def test_the_plans_own_numbers_and_prose_are_printed_as_text():
     assert "<p>In blocks of {{ 4 }} &amp; &lt;i&gt;6&lt;/i&gt;.</p>" in html
 
 
+def test_a_published_model_with_no_development_data_has_its_shells():
+    plan = plan_of(
+        "data: {study: {path: study.csv, role: external}}\nvariables: {y: {type: binary}, age: {type: continuous}}\n"
+        "population: [{keep: age >= 18, reason: Adults}]\n"
+        "model: {family: logistic, outcome: y, terms: [age], published: {coefficients: {intercept: -2, age: 0.1}}}",
+        "prediction",
+    )
+    assert "Excluded: outside “Adults”" in page(plan_document(report_of(plan)), {}, Settings(), "screen")
+
+
 def test_they_are_stored_only_where_stated_and_a_later_change_is_shown():
     bare, own, edited = (plan_of(PLAN + text) for text in ("", OWN, OWN.replace("By site", "By sex")))
     assert own.model_dump().keys() - bare.model_dump().keys() == {"protocol", "registry", "sections"}

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from prespec.arrays import Floats, Index, Mask
 from prespec.data.describe import levels_summary, numeric_summary
 from prespec.data.records import condition, participants
-from prespec.data.summary_rows import event_rows, meeting, participant_rows
+from prespec.data.summary_rows import event_rows, meeting, one_row_each, participant_rows
 from prespec.data.table import DataTable
 from prespec.disclosure.groups import FEWEST_FOR_EXTREMES, too_few
 from prespec.effects.rates import rate_limits
@@ -35,6 +35,7 @@ Groups = Mapping[str, Mask]
 
 
 def count_summary(table: DataTable, plan: Plan, summary: Summary) -> SummaryCounts:
+    table = one_row_each(table, plan, summary)
     members = meeting(summary_filters(plan, summary), table, plan)
     levels = enumerate(table.labels[summary.by] if summary.by else ())
     groups = {label: members & (table.columns[str(summary.by)] == at) for at, label in levels} | {ALL: members}

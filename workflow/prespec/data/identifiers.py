@@ -43,7 +43,7 @@ def check_ids(plan: Plan, table: DataTable, ids: DataColumn, place: RowLocations
         advice = (
             "Each subject may have one row in a population, and 007 is 7. Delete any copies, or filter on the visit "
             "that is wanted; if subjects do contribute several rows, name the id as model.cluster or model.random, "
-            "and the visit as model.within."
+            "and the visit as model.within; or for intervals of follow-up, their start as model.entry."
         )
     findings.ran("Identifiers", passed)
     findings.report(subject, BadRows("Identifiers", absent, "is missing", "Complete it in the file."), used, place)

@@ -1,4 +1,4 @@
-"""Checks that a summary has participants, and that the terms which it will print are a dictionary's."""
+"""Checks that a summary has participants, each with one value, and that the terms it will print are a dictionary's."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,9 @@ from prespec.data.spelling import meaning
 from prespec.data.summary_rows import event_rows, meeting
 from prespec.data.table import DataTable
 from prespec.plan.schema.plan import Plan
-from prespec.plan.wording import quoted
+from prespec.plan.schema.summaries import Summary
+from prespec.plan.used_variables import described_variables, summary_filters
+from prespec.plan.wording import abridged, quoted
 
 _LONGEST_TERM = 110  # characters; MedDRA's have at most 100, and ATC's classes 110
 _MANY_TERMS, _MOSTLY = 100, 0.9
@@ -26,6 +28,11 @@ def check_summaries(plan: Plan, table: DataTable, findings: Findings) -> None:
             findings.violations.append(
                 f"No one is in the set of the summary {summary.id}. Compare its filters with the values in the file."
             )
+        if changing := _changing(table, plan, summary):
+            findings.violations.append(
+                f"The summary {summary.id} counts each participant once, but their rows differ in "
+                f"{abridged(changing)}. Choose one row for each, such as the first, with the summary's `population`."
+            )
         if not (summary.events and summary.records):
             continue
         events, variables = event_rows(table, plan, summary), plan.variables_of(summary.records.source)
@@ -36,6 +43,16 @@ def check_summaries(plan: Plan, table: DataTable, findings: Findings) -> None:
                     f"{sign}. Correct them, or name the dictionary's term. If they are right, declare {name} as "
                     "categorical, with its levels."
                 )
+
+
+def _changing(table: DataTable, plan: Plan, summary: Summary) -> list[str]:
+    """The variables that differ between one participant's rows in the set."""
+    if table.participant is None or table.records:
+        return []
+    at = np.flatnonzero(meeting(summary_filters(plan, summary), table, plan) & (table.participant >= 0))
+    _, first, whose = np.unique(table.participant[at], return_index=True, return_inverse=True)
+    values = {name: table.columns[name][at] for name in described_variables(plan, summary)}
+    return [name for name, own in values.items() if not np.array_equal(own, own[first[whose]], equal_nan=True)]
 
 
 def _signs_of_free_text(events: DataTable, name: str, table: DataTable) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The participants and records that a summary describes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from prespec.data.table import DataTable
 from prespec.plan.schema.plan import Plan
 from prespec.plan.schema.summaries import Summary
 from prespec.plan.schema.variables import Filter
-from prespec.plan.used_variables import summary_variables
+from prespec.plan.used_variables import summary_filters, summary_variables
 
 
 def meeting(filters: Iterable[Filter], table: DataTable, plan: Plan) -> Mask:
@@ -19,6 +20,18 @@ def meeting(filters: Iterable[Filter], table: DataTable, plan: Plan) -> Mask:
     for rule in filters:
         kept &= condition(rule.keep, table, plan.participant_variables) == 1
     return kept
+
+
+def one_row_each(table: DataTable, plan: Plan, summary: Summary) -> DataTable:
+    """Of a file of visits or intervals: each participant's first row in the summary's set, or else their first."""
+    if table.participant is None or table.records:
+        return table
+    # A row with no id may be anyone's.
+    whose = np.where(table.participant < 0, -1 - np.arange(len(table)), table.participant)
+    order = np.argsort(~meeting(summary_filters(plan, summary), table, plan), kind="stable")
+    at = np.sort(order[np.unique(whose[order], return_index=True)[1]])
+    columns = {name: values[at] for name, values in table.columns.items()}
+    return replace(table, columns=columns, ids=None, participant=None, summary=table.summary.replace(rows=len(at)))
 
 
 def participant_rows(table: DataTable, plan: Plan, summary: Summary) -> DataTable:

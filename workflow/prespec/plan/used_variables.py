@@ -66,6 +66,15 @@ def summary_uses(plan: Plan, summary: Summary) -> Iterator[DataUse]:
             yield use((), None, stated.exclusion_reason)
 
 
+def described_variables(plan: Plan, summary: Summary) -> tuple[str, ...]:
+    """Those that a summary describes, or by which it divides the participants in its set."""
+    conditions = []
+    if stated := summary.disposition:
+        sets = [rule.keep for name in stated.sets or () for rule in set_filter(plan, name)]
+        conditions = [*filter(None, (stated.completed, stated.discontinued)), *sets]
+    return tuple(dict.fromkeys([*summary.variables_used(), *(name for keep in conditions for name in names(keep))]))
+
+
 def summary_variables(plan: Plan, summary: Summary) -> dict[str, Variable]:
     """With those that filter and derive."""
     return {name: variable for use in summary_uses(plan, summary) for name, variable in use.variables.items()}

@@ -30,7 +30,9 @@ def required_sample_size(plan: Plan) -> SampleSizeResult:
     if stated.events_per_row:
         events = required * stated.events_per_row
         result = result.replace(max_r2=stated.max_r2, events=round_up(events), events_per_parameter=events / parameters)
-    return result.replace(overall_risk=_overall_risk(stated, required)) if model.response.is_censored else result
+    # One rate gives no risk where another event competes, and a model of intervals predicts none.
+    has_risk = model.response.is_censored and not (model.competing or model.entry)
+    return result.replace(overall_risk=_overall_risk(stated, required)) if has_risk else result
 
 
 def round_up(value: float) -> int:

@@ -6,9 +6,10 @@ import numpy as np
 
 from prespec.arrays import Index
 from prespec.data.column import DataColumn
+from prespec.plan.expressions import names
 from prespec.plan.schema.plan import Plan
 from prespec.plan.traits import participant_groupings
-from prespec.plan.used_variables import with_sources
+from prespec.plan.used_variables import described_variables, with_sources
 
 
 def held_over_visits(plan: Plan, columns: Mapping[str, DataColumn], whose: Index) -> dict[str, DataColumn]:
@@ -20,6 +21,10 @@ def held_over_visits(plan: Plan, columns: Mapping[str, DataColumn], whose: Index
             held.update(analysis.model.predictors, with_sources(participant_groupings(analysis, variables), variables))
             held.update(with_sources([event.when for event in analysis.intercurrent], variables))
             changing.update(with_sources([visit], variables), [str(analysis.model.outcome)])
+    for summary in () if plan.record_files else plan.summaries:
+        filtered = with_sources([name for rule in summary.population for name in names(rule.keep)], plan.variables)
+        if changing.isdisjoint(filtered):  # or else it chooses its own visit
+            held.update(with_sources(described_variables(plan, summary), plan.variables))
     _, first, own = np.unique(whose, return_index=True, return_inverse=True)
     return {
         name: DataColumn(column.values[first[own]], column.labels) if name in held - changing else column

@@ -99,13 +99,15 @@ class _Group:
         followed = np.bincount(rows.participant, rows.duration)[rows.participant[last]]
         ended = np.ones(len(last)) if rows.is_recurrent else censored
         median = kaplan_meier(followed, ended, weights).quantile(0.5, self.level, float(followed.max()))[0]
+        # Far out in the tail, the median is the time of one of the few who were followed longest.
+        is_shared = median is not None and np.count_nonzero(followed >= median) >= SMALLEST_GROUP
         by_stretch = np.bincount(self.grid.searchsorted(rows.time[last]), weights * censored, len(self.grid) + 1)
         return CurveCounts(
             n=round(weights.sum()),
             events=round(float(rows.weights @ rows.event)),
             at_risk=self._at_risk(self.start + round_times(self.longest - self.start)).round().astype(int).tolist(),
             person_time=float(rows.weights @ rows.duration) if is_group else None,
-            follow_up=median if is_group else None,
+            follow_up=median if is_shared else None,
             censored=by_stretch[1:-1].round().astype(int).tolist(),
         )
 

@@ -93,6 +93,9 @@ def _entry_problems(plan: Plan, analysis: Analysis) -> Iterator[Problem]:
     if analysis.validation and (analysis.validation.horizon or model.competing):
         message = f"With model.entry there are no risks to validate: {_NO_RISK}. {_LANDMARK}"
         yield Problem(("validation", "horizon") if analysis.validation.horizon else ("validation",), message)
+    if analysis.validation and analysis.validation.compare:
+        message = "Two models cut follow-up into different intervals, and are not compared. Validate each by itself."
+        yield Problem(("validation", "compare"), message)
     if effects and effects.method != "conditional":
         message = f"With model.entry the effects are conditional hazard ratios, as {_NO_RISK}. {_LANDMARK}"
         yield Problem(("effects", "method"), message)

@@ -38,6 +38,8 @@ def _option_problems(model: Model, analysis: Analysis) -> Iterator[Problem]:
             message = f"`{what}` applies only to {families} models, and this one is {model.family}. Remove it."
             if key == "strata":
                 message += " Direct effects can have strata too; another regression takes them as terms."
+            elif key == "entry":
+                message += " Person-time is then a row's time at risk, not its end: derive it, and name it as `time`."
             # To drop an inherited entry unasked would count time for which nobody was at risk.
             yield Problem((key,), message, inapplicable=key != "entry")
     if "on_separation" in model.type.options and model.on_separation == "firth" and model.is_robust:

@@ -55,6 +55,10 @@ def _outcome_problems(size: PowerCalculation, analysis: Analysis, plan: Plan) ->
         message = f"`{kind}` does not describe the outcome of the {model.family} analysis {size.analysis}."
         advice = f"State {listed((f'`{each}`' for each in suited), 'or')}, or name another endpoint under `analysis`."
         yield Problem((kind,), f"{message} {advice}")
+    elif size.control_median and (model.competing or model.entry):
+        ignored = "the competing event" if model.competing else "late entry"
+        message = f"A median takes no account of {ignored}, and would promise too many events."
+        yield Problem(("control_median",), f"{message} State `event_share`: the share who will have the event.")
 
 
 def _key_problems(size: PowerCalculation) -> Iterator[Problem]:

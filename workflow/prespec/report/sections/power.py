@@ -112,8 +112,12 @@ def _allowances(
     hypotheses = report.plan.multiplicity.hypotheses if report.plan.multiplicity else ()
     if not stated.alpha and any(each.analysis == stated.analysis for each in hypotheses):
         yield report.say("sample_size.one_test")
-    if analysis.spec.model.cluster:
+    if report.plan.survey:
+        yield report.say("sample_size.no_design_effect")
+    elif analysis.spec.model.cluster:
         yield report.say("sample_size.unclustered")
+    if analysis.spec.model.entry and stated.hazard_ratio and not analysis.spec.model.competing:
+        yield report.say("sample_size.single_events")
 
 
 def _table(report: Report, found: PowerResult) -> Table:

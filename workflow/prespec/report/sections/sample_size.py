@@ -76,7 +76,11 @@ def _remarks(report: Report, stated: SampleSize, found: SampleSizeResult) -> Ite
         yield f"With that many, an overall risk of {estimate} by {time} has a 95% interval of {low} to {high}."
     if "residual_sd" in found.criteria and "mean" not in found.criteria:
         yield report.say("sample_size.no_mean")
-    if report.primary.result and report.primary.result.n >= found.required:
+    if report.primary.spec.model.competing:
+        yield report.say("sample_size.no_incidence")
+    if report.plan.survey:
+        yield report.say("sample_size.no_design_effect")
+    elif report.primary.result and report.primary.result.n >= found.required:
         yield f"The primary analysis has enough ({report.primary.size})."
 
 

@@ -81,6 +81,9 @@ def _provenance(report: Report, analysis: AnalysisReport) -> str:
 def _assumptions(report: Report, analysis: AnalysisReport, found: Curves | None) -> Iterator[str]:
     if found and found.ticks[0]:
         yield f"Entry is delayed, so estimates are of what follows {report.time(analysis, found.ticks[0])}."
+    model = analysis.spec.model
+    if not found and model.entry and not model.competing:
+        yield "If anyone has several events, mean cumulative counts take the place of the Kaplan–Meier estimates."
     if _words(analysis) is MEAN_COUNT:
         yield "Counts are for someone followed throughout; if death ends follow-up, they overstate the events."
 
@@ -111,7 +114,8 @@ def _table(report: Report, analysis: AnalysisReport, found: Curves | None) -> Ta
     landmarks = list(_landmarks(report, analysis, found)) if found else pending
     if landmarks and not (analysis.spec.effects and analysis.spec.effects.landmarks):
         rows += [Row([f"{words.landmarks} {interval}"]), *landmarks]
-    reverse = "Median follow-up is by the reverse Kaplan–Meier method. NR: not reached. " if words.is_share else ""
+    unreached = f"NR: not reached, or for follow-up not while {SMALLEST_GROUP} remained. "
+    reverse = f"Median follow-up is by the reverse Kaplan–Meier method. {unreached}" if words.is_share else ""
     note = (
         f"Unadjusted, with {words.intervals} intervals. {reverse}"
         f"Nothing is given for fewer than {SMALLEST_GROUP} {report.noun}."

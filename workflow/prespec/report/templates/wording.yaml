@@ -281,6 +281,9 @@ sample_size:
   imprecise_risk: The required sample size does not estimate the overall risk to within 0.05; plan for more.
   over_looks: The power is that of crossing a boundary at some look.
   one_test: This is the power of one test alone, with no allowance for the testing strategy.
+  no_design_effect: This size is for a simple random sample. The survey’s design effect multiplies it.
+  no_incidence: The criteria were derived for one kind of event, and do not show the precision of a cumulative incidence.
+  single_events: It takes each participant to have one event at most; events that recur give less power.
   unclustered: It treats the participants as independent, with no allowance for their clusters.
 
 selection:
