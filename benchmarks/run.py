@@ -37,7 +37,7 @@ def ratio_of(line: dict) -> float:
 
 
 def middle_round(measure: Callable[[], list[dict]]) -> list[dict]:
-    """A shared machine's speed drifts, so each job shows the middle ratio of three rounds."""
+    """A processor's speed drifts, so each job shows the middle ratio of three rounds."""
     return [sorted(lines, key=ratio_of)[1] for lines in zip(*(measure() for _ in range(3)), strict=True)]
 
 

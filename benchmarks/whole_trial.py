@@ -62,7 +62,7 @@ def children_cpu() -> float:
 
 
 def table() -> list[list[str]]:
-    """By the clock, and in CPU time, which a shared machine disturbs least."""
+    """By the clock, and in CPU time summed over the cores."""
     with tempfile.TemporaryDirectory() as scratch:
         write_data(Path(scratch))
         plan = Path(scratch, PLAN.name)
