@@ -22,6 +22,7 @@ from prespec.errors import Refusal
 from prespec.estimation.diagnostics import residuals
 from prespec.estimation.estimators import estimate_model
 from prespec.plan.load import parse_plan
+from prespec.plan.traits import is_direct
 from prespec.report.context import Report
 from prespec.results.storage import load_results
 from prespec.strategy.context import Context
@@ -55,8 +56,11 @@ analyses:
 PLANS = {path.stem: path.read_text() for path in sorted(EXAMPLES.glob("*.yaml"))} | {"marked-text": MARKED_TEXT}
 # A simulation has no participants.
 PLANS = {name: text for name, text in PLANS.items() if "\ndata:" in text}
-# A median (follow-up is one), quartiles and extremes may be someone's own.
-ALLOWED = re.compile(r"\.((median|quartiles\.\d+)(\.\w+)?|follow_up|q1|q3|cooks_distance|largest)$")
+# A median (follow-up is one), quartiles and extremes may be someone's own. The worked example comes from the model
+# alone, though a participant may happen to have its round values.
+ALLOWED = re.compile(
+    r"\.((median|quartiles\.\d+)(\.\w+)?|follow_up|q1|q3|cooks_distance|largest|by_hand\.example\.\w+)$"
+)
 
 
 @dataclass
@@ -73,7 +77,7 @@ def mark(source, target):
     with source.open() as file:
         rows = list(csv.DictReader(file))
     for number, row in enumerate(rows):
-        row.update({name: f"{MARK}{row[name]}" for name in ("subject", "id", "pid") if name in row})
+        row.update({name: f"{MARK}{row[name]}" for name in ("subject", "id", "pid", "USUBJID") if name in row})
         row["household"] = f"{MARK}-home-{number % 4 if number > 1 else 9}"
     with target.open("w", newline="") as file:
         writer = csv.DictWriter(file, rows[0])
@@ -150,7 +154,7 @@ def own_values(run):
     """Those that only a few participants have, and that are not round."""
     columns, means = [], [0.0]
     for context in contexts_of(run).values():
-        if context.analysis.effects and context.analysis.effects.method == "direct":
+        if is_direct(context.analysis) or context.analysis.imputes_visits:
             continue
         analysis, rows, fitted = context.analysis, context.rows, context.fit()
         model, horizon = analysis.model, analysis.validation and analysis.validation.horizon
@@ -158,7 +162,9 @@ def own_values(run):
         columns += [predicted.linear_predictor, predicted.expected, rows[model.time] if model.time else None]
         if model.time:
             means.append(rows[model.time].mean())  # of whole days, so by chance it can be someone's
-        if analysis.penalty:
+        if model.repeated:
+            columns.append(rows[model.outcome] - predicted.expected)
+        if analysis.penalty or model.repeated:
             continue
         estimate = estimate_model(analysis, fitted.regression.design, fitted.rows)
         fit = estimate.fit
@@ -191,7 +197,8 @@ def disclosed(folder, own):
 @pytest.mark.parametrize("name", PLANS)
 def test_no_output_holds_an_identifier(runs, name):
     assert [path.name for path in files_of(runs[name].out) if MARK in text_of(path)] == []
-    assert MARK in text_of(runs[name].private / "individuals.html")
+    if "repeated:" not in PLANS[name]:  # a mixed model lists no influential participants
+        assert MARK in text_of(runs[name].private / "individuals.html")
 
 
 @pytest.mark.parametrize("name", PLANS)

@@ -55,7 +55,7 @@ def family(method, first="", second="contrast: [other, white]"):
             f"inference: {{{MARGINS % [-5, 5]}}}\nsample_size: {{power: 0.8, risks: [0.1, 0.1]}}",
             "a margin on the risk_",
         ),
-        ("sample_size: {prevalence: 0.2}", "'r2' is required"),
+        ("sample_size: {prevalence: 0.2}", "State r2, or"),
     ],
 )
 def test_it_is_refused_with_the_reason(text, message):

@@ -67,6 +67,15 @@ def test_the_planned_visit_is_never_replaced(fev):
         fev.result("effects: {}", change=lambda rows: rows.take(rows["AVISIT"] < 3))
 
 
+def test_one_outcome_is_not_published_as_an_arms_mean(fev):
+    def thinned(rows):
+        cell = (rows["AVISIT"] == 1) & (rows["ARMCD"] == 1)
+        return rows.take(~cell | (cell.cumsum() == 1))
+
+    with pytest.raises(FitFailure, match="The arm ‘TRT’ has one outcome at ‘VIS2’, so its mean there could disclose"):
+        fev.result(change=thinned)
+
+
 def test_an_arm_that_lacks_a_visit_is_named(fev):
     with pytest.raises(FitFailure, match="The arm ‘TRT’ has no outcome at ‘VIS2’"):
         fev.result(change=lambda rows: rows.take((rows["AVISIT"] != 1) | (rows["ARMCD"] == 0)))

@@ -118,7 +118,7 @@ def test_the_bootstrap_refuses_any_model_that_learns_its_rows_by_heart(studies):
     rng = np.random.default_rng(1)
     noise = {f"x{at}": rng.normal(size=40) for at in range(60)} | {"y": np.arange(40) % 2}
     context = simulated(studies, noise, "penalty: {mix: 0, lambda: 0.1}\nvalidation: {bootstrap: 20}")
-    with pytest.raises(FitFailure, match=r"C is 1\.00 in them, and 0\.[3-6]\d in rows.*cross_validation"):
+    with pytest.raises(FitFailure, match=r"C is 1\.00 in them, and 0\.[3-6]\d in those.*cross_validation"):
         studies.run(BootstrapScheme(context))
 
 

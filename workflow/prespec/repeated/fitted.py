@@ -119,15 +119,17 @@ class FittedMMRM(FittedModel):
 
 
 def _require_arms_at_every_visit(model: Model, layout: VisitLayout) -> None:
-    """Where each has a mean of its own. The design would be singular, which tells the user less."""
+    """Where each has a mean of its own. That of one outcome could be the participant's own value."""
     if not any({model.exposure, model.visit} == set(parts(term)) for term in model.all_terms):
         return
     for level, arm in enumerate(layout.arms):
-        if not (has_any := layout.seen[layout.arm == level].any(axis=0)).all():
+        counts = layout.seen[layout.arm == level].sum(axis=0)
+        if counts.min() < 2:
+            found, why = ("one", "could disclose it") if counts.min() else ("no", "cannot be estimated")
             raise FitFailure(
                 "absent visit",
-                f"The arm ‘{arm}’ has no outcome at ‘{layout.visits[has_any.argmin()]}’, so its mean there cannot be "
-                "estimated. Leave that visit out with a filter, or merge it with another.",
+                f"The arm ‘{arm}’ has {found} outcome at ‘{layout.visits[counts.argmin()]}’, so its mean there {why}. "
+                "Leave that visit out with a filter, or merge it with another.",
             )
 
 
