@@ -99,7 +99,7 @@ def scored(folder, frame, **options):
     """What `prespec predict` writes for these rows."""
     frame.to_csv(folder / "new.csv", index=False)
     predict(folder / "out" / "model.json", folder / "new.csv", out=folder / "scores.csv", **options)
-    scores = pd.read_csv(folder / "scores.csv", float_precision="round_trip", dtype=dict.fromkeys(FLAGS, str))
+    scores = pd.read_csv(folder / "scores.csv", dtype=dict.fromkeys(FLAGS, str))
     return scores.fillna(dict.fromkeys(FLAGS, ""))
 
 
