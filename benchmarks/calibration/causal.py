@@ -14,6 +14,7 @@ from prespec.effects.analyse import estimate_main
 from prespec.effects.intervals import with_intervals
 from prespec.files import Record
 from prespec.plan.schema.plan import Plan
+from prespec.strategy.context import Context
 
 SIZE, POPULATION = 500, 400_000
 
@@ -77,11 +78,56 @@ class CausalSetting:
         y = rng.normal(mean) if self.family == "linear" else 1.0 * (rng.random(SIZE) < mean)
         if self.estimator.endswith("with loss"):
             y[rng.random(SIZE) < expit(-1.8 + 0.6 * x + 0.6 * arm)] = np.nan
-        context = context_of(self.plan, {"y": y, "arm": arm, "x": x, "z": z}, 0)
-        estimates = estimate_main(context.analysis, context.planned_design(), context.rows)
-        found = with_intervals(context.analysis, estimates).contrasts["1 - 0"]
-        return {"difference": Interval(found.estimate, found.ci_low, found.ci_high, self.truth)}
+        return _difference(context_of(self.plan, {"y": y, "arm": arm, "x": x, "z": z}, 0), self.truth)
 
 
-def causal_settings() -> list[CausalSetting]:
-    return [CausalSetting(*each) for each in product(("linear", "logistic"), ESTIMATORS)]
+@dataclass(frozen=True)
+class CensoringSetting:
+    """Those at the highest risk are the likeliest to be censored, and more so in one arm."""
+
+    competing_rate: float
+
+    bias_limit, may_cover_more = 0.3, False
+    groups = ("targets, loss and double robustness",)
+
+    @property
+    def name(self) -> str:
+        return f"cox; weighted, with censoring{' and a competing event' if self.competing_rate else ''}"
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        number, binary = {"type": "continuous"}, {"type": "binary"}
+        variables = {"y": binary, "other": binary, "t": number, "arm": binary, "x": number}
+        model = {"family": "cox", "outcome": "y", "time": "t", "exposure": "arm", "terms": ["x"]}
+        model |= {"competing": "other"} if self.competing_rate else {}
+        effects = {"method": "weighted", "horizon": 1, "loss_weights": True}
+        return checked_plan({"variables": variables, "model": model, "effects": effects})
+
+    def _rate(self, x: Floats, arm: Floats | float) -> Floats:
+        return np.exp(-0.8 + 0.9 * x + 0.4 * arm)
+
+    @cached_property
+    def truth(self) -> float:
+        rates = self._rate(np.random.default_rng(0).normal(size=POPULATION), np.array([[0.0], [1.0]]))
+        either = rates + self.competing_rate
+        return float(np.diff((rates / either * -np.expm1(-either)).mean(axis=1))[0])
+
+    def replicate(self, rng: np.random.Generator) -> Replicate:
+        x = rng.normal(size=SIZE)
+        arm = 1.0 * (rng.random(SIZE) < expit(-0.3 + 0.6 * x))
+        rates = np.array([self._rate(x, arm), np.full(SIZE, self.competing_rate), np.exp(-1.5 + 0.6 * x + arm)])
+        time, kind = rng.exponential(1 / rates.sum(axis=0)), rng.random(SIZE) * rates.sum(axis=0)
+        columns = {"y": kind < rates[0], "other": (rates[0] <= kind) & (kind < rates[0] + rates[1])}
+        context = context_of(self.plan, columns | {"t": time, "arm": arm, "x": x}, 0)
+        return _difference(context, self.truth)
+
+
+def _difference(context: Context, truth: float) -> Replicate:
+    estimates = estimate_main(context.analysis, context.planned_design(), context.rows)
+    found = with_intervals(context.analysis, estimates).contrasts["1 - 0"]
+    return {"difference": Interval(found.estimate, found.ci_low, found.ci_high, truth)}
+
+
+def causal_settings() -> list[CausalSetting | CensoringSetting]:
+    complete = [CausalSetting(*each) for each in product(("linear", "logistic"), ESTIMATORS)]
+    return [*complete, CensoringSetting(0), CensoringSetting(0.4)]

@@ -4,8 +4,10 @@ import csv
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import cohorts
 from prespec.analysis.fit import fit_analysis
 from prespec.effects.methods import estimate_arms
 from prespec.errors import FitFailure, Refusal
@@ -136,3 +138,27 @@ def test_the_positivity_caution_names_remedies_and_overlap_weights_lift_it(path)
 def test_what_would_be_ignored_is_refused(path, effects, rest, message):
     with pytest.raises(Refusal, match=message):
         plan(path, "observed", effects, rest=rest)
+
+
+CENSORED = cohorts.COMPETING | {"exposure": "male", "terms": ["age"]}
+BY_HORIZON = {"method": "weighted", "loss_weights": True, "horizon": 150}
+
+
+def test_weights_for_censoring_agree_with_r():
+    mgus = pd.read_csv(data_file("mgus2"))[::5]
+    frame = mgus[["ptime", "pstat", "age"]].assign(died=mgus.death * (1 - mgus.pstat), male=1 * (mgus.sex == "M"))
+    result = cohorts.fitted(frame, CENSORED, effects=BY_HORIZON | {"interval": "wald"})
+    found = result.effects.contrasts["1 - 0"]
+    assert (found.estimate, found.se) == pytest.approx((R["censored"]["estimate"], R["censored"]["se"]), rel=1e-5)
+    assert result.n == len(frame)
+    assert all(max(each.time) <= 150 for each in result.diagnostics.cumulative_incidence.adjusted.values())
+
+
+def test_weights_for_censoring_need_a_horizon_and_someone_to_stand_for_the_lost():
+    with pytest.raises(Refusal, match="State `horizon`"):
+        cohorts.plan_of(cohorts.MGUS, CENSORED, effects=BY_HORIZON | {"horizon": None})
+    mgus = cohorts.MGUS
+    frame = mgus.assign(late=1 * ((mgus.ptime < 100) & (mgus.pstat + mgus.died == 0)))
+    with pytest.raises(FitFailure, match="everyone whose late is 1 was lost"):
+        context = cohorts.context_of(frame, CENSORED | {"terms": ["late"]}, effects=BY_HORIZON)
+        estimate_arms(context.analysis, context.planned_design(), context.rows)

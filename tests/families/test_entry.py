@@ -140,6 +140,12 @@ def test_a_summary_counts_participants_and_not_their_intervals():
     assert count_summary(checked(HEART, plan), plan, plan.summaries[0]).n == {"0": 0, "1": 69, "All": 69}
 
 
+def test_an_interval_that_is_left_out_raises_a_caution():
+    frame = HEART.assign(age=HEART.age.mask(HEART.index == 3))
+    (caution,) = (each for each in checked(frame, plan_of(frame, VARYING)).summary.checks if each.check == "Follow-up")
+    assert caution.is_caution and "leaves out 1 interval, with 1 event" in caution.message
+
+
 def test_selection_does_not_take_recurrent_events_as_independent():
     with pytest.raises(Refusal, match=r"name it as model\.cluster"):
         context_of(BLADDER, RECURRENT, selection={"method": "backward"})

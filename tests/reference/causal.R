@@ -39,7 +39,29 @@ sampled <- svydesign(~I(lwt %% 4), strata = ~I(age %% 5), weights = ~I(1 + lwt %
 observed <- with(births, ifelse((age + lwt) %% 6 == 0, NA, bwt))
 limits <- quantile(attr(effect(weights(simple), births$bwt), "weight"), c(0.05, 0.95))
 
+# The incidence of progression by 150 months, with weights for censoring. Events come before losses at the same time.
+mgus <- read.csv("analysis_plans/data/mgus2.csv")[seq(1, 1384, 5), ]
+censored <- function(w) with(mgus, {
+  male <- 1 * (sex == "M")
+  e <- fitted_by(cbind(1, age), male, w, quasibinomial())
+  lost <- ptime < 150 & !pstat & !death
+  end <- ptime + lost / 2
+  slope <- survival::coxph.fit(cbind(1 * age), survival::Surv(end, lost), male, NULL, NULL, weights = w, method = "breslow",
+    control = survival::coxph.control(eps = 1e-11), rownames = NULL)$coefficients
+  risk <- exp(slope * age)
+  at_risk <- outer(end, end[lost], ">=") & outer(male, male[lost], "==")
+  hazard <- risk * drop(at_risk %*% (w[lost] / colSums(at_risk * w * risk)))
+  weight <- w * (!lost) * exp(hazard) / ifelse(male == 1, e, 1 - e)
+  diff(sapply(0:1, function(a) weighted.mean(pstat * (ptime <= 150), weight * (male == a))))
+})
+ones <- rep(1, nrow(mgus))
+pulls <- sapply(seq_along(ones), function(i) {
+  step <- 1e-4 * (seq_along(ones) == i)
+  (censored(ones + step) - censored(ones - step)) / 2e-4
+})
+
 write_json(digits = 10, auto_unbox = TRUE, path = "tests/reference/causal.json", list(
+  censored = list(estimate = censored(ones), se = sd(pulls) * sqrt(length(pulls))),
   treated = estimated(simple, births$bwt, target = "treated"),
   overlap = estimated(simple, births$bwt, target = "overlap"),
   truncated = c(estimated(simple, births$bwt, limits = limits), list(limits = unname(limits))),

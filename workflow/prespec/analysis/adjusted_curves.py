@@ -61,7 +61,10 @@ def _standardised(
 
 def _weighted(observed: Mapping[str, Floats], analysis: Analysis, regression: Regression, rows: AnalysisData) -> Risks:
     exposure = str(regression.model.exposure)
-    weighted = FollowUp.of(regression.model, BalancingWeights.of(analysis, regression.design, rows).weighted_rows)
+    rows = BalancingWeights.of(analysis, regression.design, rows).weighted_rows
+    weighted = FollowUp.of(regression.model, rows)
+    if analysis.effects and analysis.effects.loss_weights:  # which allow for no censoring after the horizon
+        observed = {label: times[times <= (analysis.effects.horizon or 0)] for label, times in observed.items()}
     return {
         label: (times, weighted.take(rows[exposure] == rows.labels[exposure].index(label)).aalen_johansen().at(times))
         for label, times in observed.items()

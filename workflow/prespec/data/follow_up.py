@@ -10,6 +10,7 @@ from prespec.data.findings import Findings, RowLocations
 from prespec.data.population import ROUNDING
 from prespec.data.records import participants
 from prespec.data.table import DataTable
+from prespec.data.wording import counted
 from prespec.plan.schema.plan import Analysis
 
 CHECK = "Follow-up"
@@ -29,6 +30,22 @@ def check_follow_up(table: DataTable, analysis: Analysis, kept: Mask, place: Row
         findings.report("Follow-up", bad, kept, place)
     for bad in _interval_problems(table, analysis, kept) if model.entry else ():
         findings.report(f"The interval from {model.entry} to {model.time}", bad, kept, place)
+    if model.entry and (note := _partly_left_out(table, analysis, kept)):
+        findings.caution(CHECK, note)
+
+
+def _partly_left_out(table: DataTable, analysis: Analysis, kept: Mask) -> str | None:
+    """The flow counts participants, and so would not show these."""
+    model, whose = analysis.model, participants(table)
+    values = [table.columns[name] for name in model.variables_used() if name in table.columns]
+    complete = kept & ~np.isnan(values).any(axis=0)
+    if not (dropped := kept & ~complete & np.isin(whose, whose[complete])).any():
+        return None
+    events = int(np.count_nonzero(table.columns[str(model.outcome)][dropped] == 1))
+    return (
+        f"The analysis {analysis.id} leaves out {counted(int(dropped.sum()), 'interval')}, with "
+        f"{counted(events, 'event')}, for a missing value. It keeps those participants’ other intervals."
+    )
 
 
 def _interval_problems(table: DataTable, analysis: Analysis, kept: Mask) -> Iterator[BadRows]:

@@ -29,7 +29,7 @@ def located_rows(table: DataTable, plan: Plan, analysis: Analysis) -> tuple[Anal
     """With each one's position in `analysis_table`."""
     table, plan = analysis_table(table, plan, analysis), plan.with_records(analysis.records)
     kept = analysed(table, plan, analysis)
-    if not (analysis.effects and analysis.effects.loss_weights and table.name == plan.development):
+    if not (analysis.effects and analysis.effects.weights_missing_outcomes and table.name == plan.development):
         return _rows_at(np.flatnonzero(kept), table, plan, analysis)
     at = np.flatnonzero(analysed(table, plan, analysis, may_lack=analysis.model.outcome))
     rows, _ = _rows_at(at, table, plan, analysis)

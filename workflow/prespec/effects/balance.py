@@ -41,6 +41,7 @@ def with_diagnostics(arms: Arms, analysis: Analysis, weights: BalancingWeights) 
     weighting = Weighting(weights=by_arm, overlap=overlap, balance=_balance(weights), imbalance=IMBALANCE)
     checks = [
         _check_overlap(weights),
+        *_check_loss(weights),
         _check_weights(by_arm.values(), stabilised=weights.target == "all"),
         _check_balance(weighting.balance),
         *_check_parameters(propensity),
@@ -116,6 +117,16 @@ def _check_overlap(weights: BalancingWeights) -> Check:
         return Check.of("Positivity", False, f"No row has {chance}. {least}")
     doubt = "Positivity is in doubt: that arm has few or no rows like these to stand for them."
     return Check.of("Positivity", True, f"{count:.0f} of the rows have {chance}. {least} {doubt} {REMEDIES}")
+
+
+def _check_loss(weights: BalancingWeights) -> list[Check]:
+    """Those who are never followed have no weight at all, so the weights themselves cannot show this."""
+    if not weights.follow_up or not (count := weights.rows.frequency @ (weights.follow_up.chances < POOR_OVERLAP)):
+        return []
+    message = (
+        f"{count:.0f} of the rows have under a {POOR_OVERLAP:.0%} chance of being followed, so few stand for them."
+    )
+    return [Check.of("Loss to follow-up", True, f"{message} The estimate may be biased, and its interval too narrow.")]
 
 
 def _check_weights(weights: Collection[ArmWeights], stabilised: bool) -> Check:

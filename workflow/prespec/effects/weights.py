@@ -9,7 +9,8 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.data.wording import counted
 from prespec.effects.arms import effects_of
-from prespec.effects.follow_up import fit_follow_up
+from prespec.effects.censoring import CensoringModel, fit_censoring
+from prespec.effects.follow_up import LossModel, fit_follow_up
 from prespec.effects.propensity import Propensity, fit_propensity
 from prespec.estimation.design import Design
 from prespec.plan.schema.effects import Target
@@ -39,25 +40,28 @@ class BalancingWeights:
     propensity: Propensity
     target: Target = "all"
     truncate: float | None = None
-    follow_up: Propensity | None = None  # the chance that the outcome is observed, where some are not
+    follow_up: LossModel | CensoringModel | None = None  # where some outcomes are not observed
 
     @classmethod
     def of(cls, analysis: Analysis, design: Design, rows: AnalysisData) -> "BalancingWeights":
-        effects, follow_up = effects_of(analysis), None
-        if effects.loss_weights:
+        effects = effects_of(analysis)
+        follow_up: LossModel | CensoringModel | None = None
+        if effects.weights_missing_outcomes:
             rows = rows.with_lost()
             follow_up = fit_follow_up(analysis.model, design, rows)
         propensity = fit_propensity(str(analysis.model.exposure), design, rows)
+        if effects.loss_weights and effects.horizon:
+            follow_up = fit_censoring(analysis.model, effects.horizon, propensity)
         return cls(propensity, effects.target, effects.truncate, follow_up)
 
     @property
     def rows(self) -> AnalysisData:
-        """With any who were lost to follow-up at the end."""
+        """With any who lack the outcome at the end."""
         return self.propensity.rows
 
     @cached_property
     def followed(self) -> Mask:
-        return self.follow_up.arm == 1 if self.follow_up else np.ones(len(self.rows), dtype=bool)
+        return self.follow_up.followed if self.follow_up else np.ones(len(self.rows), dtype=bool)
 
     @cached_property
     def tilt(self) -> tuple[Floats, Floats]:
@@ -81,7 +85,7 @@ class BalancingWeights:
         if self.target == "all":
             weights = weights * self.propensity.shares[self.propensity.arm]
         if self.follow_up:
-            weights = weights * self.followed * self.follow_up.shares[1] / self.follow_up.probabilities[1]
+            weights = weights * self.follow_up.weights
         return weights
 
     @cached_property
@@ -122,23 +126,23 @@ class BalancingWeights:
         if self.target == "all":
             allowed += propensity.through_shares(free)
         if self.follow_up:
-            allowed += self.follow_up.through_fit(free, -self.follow_up.received, unit, extent)
-            allowed += self.follow_up.through_shares(free)
+            allowed += self.follow_up.through_fit(free, unit, extent)
         return allowed
 
     def decisions(self, analysis: Analysis) -> list[Decision]:
-        found = [self._loss()] if effects_of(analysis).loss_weights else []
+        found = [self._loss(effects_of(analysis).horizon)] if effects_of(analysis).loss_weights else []
         if self.truncate:
             found.append(self._truncation(self.truncate, is_imputed=analysis.missing.method == "impute"))
         return found
 
-    def _loss(self) -> Decision:
+    def _loss(self, horizon: float | None) -> Decision:
         lost = int(np.count_nonzero(~self.followed))
         choice = "No one was lost, so there are no such weights"
         if self.follow_up:
+            who = "were censored before the horizon" if horizon else "lack only the outcome"
             choice = (
-                f"The weights allow for {lost:,} of {len(self.rows):,} who lack only the outcome; the least chance of "
-                f"being followed is {self.follow_up.probabilities[1].min():.2g}"
+                f"The weights allow for {lost:,} of {len(self.rows):,} who {who}; the least chance of "
+                f"being followed is {self.follow_up.chances.min():.2g}"
             )
         rule = "Those who were followed are weighted to stand also for those who were lost"
         return Decision.of("loss_to_follow_up", rule, choice, details={"lost": lost})

@@ -160,7 +160,7 @@ def effect_source(report: Report, analysis: AnalysisReport) -> str:
     if effects.method == "standardised":
         return f"{report.model(analysis)}, with predictions averaged over {over}"
     terms = [term for term in analysis.terms if model.exposure not in parts(term)]
-    weights = weights_name(effects, named(report, terms))
+    weights = weights_name(effects, named(report, terms) if terms else "")
     if effects.method == "doubly_robust":
         return f"{report.model(analysis)}, with predictions averaged over {over} and corrected by {weights}"
     return f"{compared}, with {weights}"

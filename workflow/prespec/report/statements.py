@@ -32,7 +32,7 @@ def population(report: Report, spec: Analysis) -> Statements:
     if not spec.population:
         rows = f"all {report.noun} in the data"
     complete = report.say("methods.complete_cases")
-    if spec.effects and spec.effects.loss_weights:
+    if spec.effects and spec.effects.weights_missing_outcomes:
         complete = (
             "Those who lack the exposure or a term are left out. Those who lack only the outcome are not counted as "
             "analysed, but the weights of the effects allow for them."

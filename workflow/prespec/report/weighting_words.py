@@ -27,7 +27,13 @@ def target_statement(effects: Effects, arms: Sequence[str]) -> str:
 def weight_statements(effects: Effects, for_everyone: str) -> list[str]:
     """`for_everyone` describes the weights whose target is the whole population."""
     sentences = [for_everyone if effects.target == "all" else _WEIGHTS[effects.target]]
-    if effects.loss_weights:
+    if effects.loss_weights and effects.horizon:
+        sentences.append(
+            "Those censored before the horizon have no weight. The others’ is divided by their chance of escaping "
+            "censoring up to their event or the horizon, from a Cox regression on the same terms with a baseline "
+            "hazard for each arm, so censoring is taken to depend on nothing else."
+        )
+    elif effects.loss_weights:
         sentences.append(
             "That weight is divided by their fitted chance of having an outcome, from a logistic regression on the "
             "exposure and the terms, so loss to follow-up is taken to depend on nothing else. Both models are fitted "

@@ -55,6 +55,11 @@ def _target_problems(effects: Effects, plan: Plan, analysis: Analysis) -> Iterat
 
 def _loss_problems(effects: Effects, analysis: Analysis) -> Iterator[Problem]:
     at, model = ("loss_weights",), analysis.model
+    if model.follow_up:
+        if not effects.horizon:
+            message = "Weights for censoring are for risks by some time, and not for a hazard ratio."
+            yield Problem(at, f"{message} State `horizon`, or `loss_weights: false`.")
+        return
     if analysis.missing.method != "complete_case":
         yield Problem(at, "Imputation allows for the missing outcomes already. Remove it.", inapplicable=True)
         return

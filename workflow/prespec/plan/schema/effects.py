@@ -130,6 +130,11 @@ class Effects(PlanSection):
         """Whether the method fits a propensity model."""
         return self.method in ("weighted", "doubly_robust")
 
+    @property
+    def weights_missing_outcomes(self) -> bool:
+        """With a horizon, the weights for loss to follow-up are for censored times instead."""
+        return self.loss_weights and not self.horizon
+
     def variables_used(self) -> tuple[str, ...]:
         return (*self.subgroups, *self.randomised_within)
 

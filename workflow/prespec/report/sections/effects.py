@@ -146,6 +146,7 @@ def _weighted(report: Report, analysis: AnalysisReport) -> list[str]:
     return [
         *_weights(report, analysis),
         f"The arms are compared by {estimator}.",
+        report.say("effects.plain_censoring") if analysis.spec.model.follow_up and not effects.loss_weights else "",
         report.say("effects.weighted_errors"),
         _marginal_intervals(report, analysis),
         report.say("effects.relies_on_propensity"),

@@ -126,10 +126,12 @@ def missing_table(report: Report, analysis: AnalysisReport) -> list[Table]:
     described = analysis.result.rows if analysis.result else None
     imputed = imputation_variables(analysis.spec, report.variables) if analysis.spec.has_chained_equations else ()
     left_out = "That visit is left out" if analysis.spec.model.occasion else "Excluded"
+    if analysis.spec.model.entry:
+        left_out = "That interval is left out"
     effects = analysis.spec.effects
     own = (
         {analysis.spec.model.outcome: "Excluded, and allowed for by weights"}
-        if effects and effects.loss_weights
+        if effects and effects.weights_missing_outcomes
         else {}
     )
     rows = [

@@ -311,6 +311,7 @@ effects:
   effective_score: Intervals and tests are by Miettinen and Nurminen’s score method, at each arm’s effective size.
   weights: Each is weighted by their arm’s share of the whole, divided by their fitted chance of being in that arm.
   weighted_errors: Standard errors come from the influence function, which allows for estimating the weights.
+  plain_censoring: Within an arm, censoring is taken to be unrelated to the terms.
   relies_on_propensity: The estimate relies on the propensity model, and on there being no unmeasured confounding.
   leverage: The errors are corrected for leverage, for the sake of small samples.
   satterthwaite: Each estimate has Satterthwaite’s degrees of freedom.
