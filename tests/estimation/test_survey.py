@@ -1,6 +1,7 @@
 """Complex samples: agreement with R's survey, the design in resamples, and what is refused."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from prespec.data.describe import describe_rows
 from prespec.data.load import load_table
 from prespec.data.survey import number_design
 from prespec.errors import FitFailure, Refusal
+from prespec.estimation.fitting import fit_model
+from prespec.estimation.second_fit import Disagreement, confirm
 from prespec.plan.checks.survey import _KEYS
 from prespec.plan.schema.plan import Method
 from prespec.resampling.apparent import apparent_performance
@@ -71,7 +74,18 @@ def agrees(result, expected, rel=1e-6):
 )
 def test_fits_agree_with_r(family, keys):
     # svyolr differentiates numerically.
-    agrees(fit(f"model: {{family: {family}, {keys}, {TERMS}}}"), R[family], 1e-3 if family == "ordinal" else 1e-6)
+    context = context_of(plan(f"model: {{family: {family}, {keys}, {TERMS}}}"))
+    result = fit_analysis(context)
+    agrees(result, R[family], 1e-3 if family == "ordinal" else 1e-6)
+    assert max(result.fit.second_fit.differences.values()) < 1e-4
+
+    unweighted = replace(context.rows, sampling_weights=None)
+    right, wrong = (
+        fit_model(context.analysis.model, context.planned_design(), each, orthogonal=True)
+        for each in (context.rows, unweighted)
+    )
+    with pytest.raises(Disagreement):
+        confirm(replace(right, coordinates=wrong.coordinates))
 
 
 def test_a_population_is_a_domain():

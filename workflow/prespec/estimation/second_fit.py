@@ -27,7 +27,7 @@ class Disagreement(RuntimeError):
 
 def confirm(fit: Fit) -> SecondFit | None:
     """What was done, and the largest differences found. None where there is nothing to compare."""
-    if not len(fit.parameters) or (fit.rows.weights != 1).any():
+    if not len(fit.parameters) or (fit.rows.frequency != 1).any():
         return None
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         other = (

@@ -162,7 +162,7 @@ class Likelihood(Objective):
 
     @abstractmethod
     def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
-        """By code that shares nothing with `evaluate`, for unweighted rows."""
+        """By code that shares nothing with `evaluate`, for single rows, with any sampling weights."""
 
     def full_row_scores(self, nuisance: Floats, eta: Floats, X: Floats) -> Floats:
         """`row_scores` with any dispersion estimated, since under a wrong mean the slopes depend on it."""

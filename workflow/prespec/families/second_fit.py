@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from scipy.special import gammaln
+
 from prespec.arrays import Floats
 
 ROUNDING = 1e-13
@@ -29,3 +31,10 @@ def refitted(model: Any, start: Floats) -> SecondEstimates:
     """A statsmodels model, by Newton's method."""
     result = model.fit(start_params=start, method="newton", maxiter=10, disp=False)
     return SecondEstimates(result.params, result.bse)
+
+
+def refitted_or_weighted(model: Any, start: Floats, weights: Floats) -> SecondEstimates | SecondLikelihood:
+    """statsmodels' discrete models take no weights, but give each row's likelihood."""
+    if (weights == 1).all():
+        return refitted(model, start)
+    return SecondLikelihood(lambda at: weights @ model.loglikeobs(at), weights @ gammaln(model.endog + 1))

@@ -194,7 +194,7 @@ class Cox(Likelihood):
         return (means / np.maximum(self.accumulate(hazard), 1e-300)[:, None])[self.sets.unsort]
 
     def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
-        return second_fit(self.response, X, slopes)
+        return second_fit(self.response, self.weights, X, slopes)
 
     def hazard_jumps(self, eta: Floats) -> tuple[Index, Floats]:
         """Breslow's estimator, with Efron's correction where the fit used it, as R's survfit."""

@@ -9,17 +9,18 @@ from prespec.response import TimeToEvent
 MAX_REFITTED_ROWS = 20_000  # statsmodels walks the event times in Python
 
 
-def second_fit(response: TimeToEvent, X: Floats, slopes: Floats) -> SecondEstimates | SecondLikelihood:
+def second_fit(response: TimeToEvent, weights: Floats, X: Floats, slopes: Floats) -> SecondEstimates | SecondLikelihood:
     """statsmodels has no weighted risk sets, and counts a row at risk at the time when it enters."""
     stratum = np.zeros(len(X), np.intp) if response.stratum is None else response.stratum
-    if len(X) > MAX_REFITTED_ROWS or response.entry is not None or response.competing is not None:
-        return _partial_likelihood(response, stratum, X)
+    is_plain = response.entry is None and response.competing is None and (weights == 1).all()
+    if len(X) > MAX_REFITTED_ROWS or not is_plain:
+        return _partial_likelihood(response, weights, stratum, X)
     from statsmodels.duration.hazard_regression import PHReg
 
     return refitted(PHReg(response.time, X, response.y, strata=stratum, ties=response.ties), slopes)
 
 
-def _partial_likelihood(response: TimeToEvent, stratum: Index, X: Floats) -> SecondLikelihood:
+def _partial_likelihood(response: TimeToEvent, weights: Floats, stratum: Index, X: Floats) -> SecondLikelihood:
     """Time runs forwards: a row's risk joins the total at the first event time of its interval, and leaves after it."""
     died, competing = response.y == 1, response.competing
     times, of_death, deaths = np.unique((stratum + 1j * response.time)[died], return_inverse=True, return_counts=True)
@@ -27,6 +28,7 @@ def _partial_likelihood(response: TimeToEvent, stratum: Index, X: Floats) -> Sec
     joins, leaves, ends = (times.searchsorted(stratum + 1j * at, "right") for at in (entry, response.time, 1e300))
     at_death = np.sort(of_death)
     gone = (np.arange(len(at_death)) - at_death.searchsorted(at_death)) / deaths[at_death] * (response.ties == "efron")
+    mean_weight = (np.bincount(of_death, weights[died]) / deaths)[at_death]
     followed = None if competing is None else _followed(response.time, 1 - response.y - competing, stratum)
 
     def between(start: Index, stop: Index, values: Floats) -> Floats:
@@ -37,13 +39,13 @@ def _partial_likelihood(response: TimeToEvent, stratum: Index, X: Floats) -> Sec
         eta = X @ slopes
         # What leaves a total leaves its rounding behind, which must be small beside every stratum's risks.
         eta -= (np.bincount(stratum, eta) / np.bincount(stratum))[stratum]
-        risk = np.exp(eta)
+        risk = weights * np.exp(eta)
         at_risk = between(joins, leaves, risk)
         if followed is not None:
             then = np.bincount(of_death, followed[died]) / deaths
             at_risk += then * between(leaves, ends, risk * competing / followed)
         tied = np.bincount(of_death, risk[died])
-        return float(eta[died].sum() - np.log(at_risk[at_death] - gone * tied[at_death]).sum())
+        return float(weights[died] @ eta[died] - mean_weight @ np.log(at_risk[at_death] - gone * tied[at_death]))
 
     return SecondLikelihood(loglik, program="a second coding of the partial likelihood")
 

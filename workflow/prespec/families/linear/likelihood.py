@@ -51,13 +51,13 @@ class Linear(GLM):
         return below, below
 
     def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
-        from statsmodels.regression.linear_model import OLS
+        from statsmodels.regression.linear_model import WLS
 
-        result = OLS(self.y, with_intercept(X), hasconst=True).fit(method="qr")
+        result = WLS(self.y, with_intercept(X), self.weights, hasconst=True).fit(method="qr")
         # In an exact fit the standard errors are themselves rounding.
         sd = np.sqrt(self._mean_square(self.y - self.predictor(nuisance, X @ slopes)))
         rounding = float(ROUNDING * np.linalg.norm(self.y) / sd)
-        return SecondEstimates(result.params, result.bse * np.sqrt(result.df_resid / len(X)), rounding)
+        return SecondEstimates(result.params, result.bse * np.sqrt(result.df_resid / self.n), rounding)
 
     def _mean_square(self, residual: Floats) -> Floats:
         """The floor keeps an exact fit finite."""

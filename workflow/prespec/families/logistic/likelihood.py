@@ -6,7 +6,7 @@ from prespec.arrays import Floats
 from prespec.families.glm import LOGIT, Binomial, CanonicalGLM, with_intercept
 from prespec.families.likelihood import RowLoglik
 from prespec.families.logistic.firth import Firth
-from prespec.families.second_fit import SecondEstimates, refitted
+from prespec.families.second_fit import SecondEstimates, SecondLikelihood, refitted_or_weighted
 from prespec.kernels.portable import each, exp, log, portable, total
 
 
@@ -36,7 +36,8 @@ class Logistic(CanonicalGLM, Binomial):
     def firth(self, X: Floats) -> Firth:
         return Firth(self, X)
 
-    def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates:
+    def second_fit(self, nuisance: Floats, slopes: Floats, X: Floats) -> SecondEstimates | SecondLikelihood:
         from statsmodels.discrete.discrete_model import Logit
 
-        return refitted(Logit(self.y, with_intercept(X), check_rank=False, hasconst=True), np.append(nuisance, slopes))
+        model = Logit(self.y, with_intercept(X), check_rank=False, hasconst=True)
+        return refitted_or_weighted(model, np.append(nuisance, slopes), self.weights)

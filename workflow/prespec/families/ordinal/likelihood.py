@@ -96,7 +96,7 @@ class Ordinal(Likelihood):
 
         model, cuts = OrderedModel(self.y, X if len(slopes) else None, distr="logit", hasconst=False), len(nuisance)
         return SecondLikelihood(
-            lambda at: model.loglike(np.concatenate([at[cuts:], at[:1], np.log(np.diff(at[:cuts]))]))
+            lambda at: self.weights @ model.loglikeobs(np.concatenate([at[cuts:], at[:1], np.log(np.diff(at[:cuts]))]))
         )
 
 
