@@ -1,5 +1,6 @@
 """Competing events: both models, the observed incidence, and all that gives or judges a risk."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,19 @@ import pytest
 from pytest import approx
 
 from cohorts import COMPETING, MGUS, R, context_of, fitted, plan_of, table_of
+from exported_models import KINDS, cohort, exported, scored
 from prespec.data.analysis_data import AnalysisData
+from prespec.disclosure.private import private_folder
 from prespec.errors import Refusal
 from prespec.estimation import incidence
 from prespec.estimation.estimators import estimate_model
 from prespec.estimation.follow_up import FollowUp
 from prespec.estimation.regression import Prediction
+from prespec.plan.schema.published import Published
 from prespec.prediction.restore import restore
 from prespec.prediction.sample_size import required_sample_size
 from prespec.resampling.metrics.cohort import Cohort
+from prespec.strategy.published import FrozenModel
 
 TERMS = COMPETING | {"terms": ["male", "age", "mspike"], "ties": "breslow"}
 ARMS = COMPETING | {"exposure": "male"}
@@ -36,6 +41,17 @@ def test_a_cause_specific_risk_is_survfits_and_is_exported_whole(strata, answer)
     model, sections = TERMS | {"strata": strata}, {"intent": "prediction", "validation": {"horizon": 120}}
     assert context_of(MGUS, model).fit().predict(NEW, 120).expected == approx(R[answer], rel=1e-6)
     assert restore(fitted(MGUS, model, **sections).equation.private)(NEW, 120).expected == approx(R[answer], rel=1e-6)
+
+
+def test_a_cause_specific_file_is_validated_as_it_predicts(tmp_path):
+    developed, _ = exported(tmp_path, KINDS["cause-specific"])
+    shutil.rmtree(private_folder(tmp_path / "out"))
+    published = Published(file=str(tmp_path / "out" / "model.json"))
+    model = developed.analysis.model.model_copy(update={"published": published})
+    frozen, log = FrozenModel(developed.analysis.model_copy(update={"model": model}), developed.plan.variables), []
+    risks = frozen(developed.rows, None, log).predict(developed.rows, 1).expected
+    assert risks == pytest.approx(scored(tmp_path, cohort(300, 1)).prediction.dropna().to_numpy())
+    assert "interpolated" in log[0].choice
 
 
 def test_merging_many_event_times_hardly_moves_a_risk(monkeypatch):

@@ -18,9 +18,9 @@ from prespec.families import family_labels
 from prespec.plan.wording import listed, quoted
 from prespec.prediction.intervals import risk_limits
 from prespec.prediction.reading import NewRows, columns_behind, read_rows
-from prespec.prediction.restore import restore
+from prespec.prediction.restore import interpolated, restore
 from prespec.results.new_rows import CoefficientCovariance, Unavailable
-from prespec.results.prediction import ExportedBaseline, ExportedModel
+from prespec.results.prediction import ExportedModel
 
 _WHOLE_MODEL = "The model in the run's private folder has the whole baseline."
 
@@ -182,25 +182,13 @@ def _at_horizon(stored: ExportedModel, rows: AnalysisData, horizon: float, notes
             f"calls the values of a text variable '{NEUTRAL} 1' and so on, and leaves out strata of fewer than "
             f"{SMALLEST_GROUP} rows. {_WHOLE_MODEL} Remove the rows of any stratum that development did not have."
         )
-    if other := stored.competing_model:
+    if stored.competing_model:
         notes.append(
             f"A cumulative incidence needs the hazards throughout, and these were interpolated. {_WHOLE_MODEL}"
         )
-        times = np.unique([horizon, *(time for each in (*stored.baselines, *other.baselines) for time in each.times)])
-        competing = other.replace(baselines=_interpolated(other.baselines, times))
-        return stored.replace(baselines=_interpolated(stored.baselines, times), competing_model=competing)
-    if any(each.stratum in present and horizon not in each.times for each in stored.baselines):
+    elif any(each.stratum in present and horizon not in each.times for each in stored.baselines):
         notes.append(f"The baseline hazard at {horizon:g} was interpolated between round times. {_WHOLE_MODEL}")
-    return stored.replace(baselines=_interpolated(stored.baselines, np.array([horizon])))
-
-
-def _interpolated(baselines: tuple[ExportedBaseline, ...], times: Floats) -> tuple[ExportedBaseline, ...]:
-    return tuple(
-        each.replace(
-            times=times.tolist(), cumulative_hazard=np.interp(times, each.times, each.cumulative_hazard).tolist()
-        )
-        for each in baselines
-    )
+    return interpolated(stored, horizon)
 
 
 def _by_strata(stored: ExportedModel) -> str:

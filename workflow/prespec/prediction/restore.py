@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from prespec.arrays import Floats
 from prespec.estimation.baseline import Baseline
 from prespec.estimation.design import Design
 from prespec.estimation.regression import Regression
@@ -47,6 +48,24 @@ def regressions_of(stored: ExportedModel) -> list[Regression]:
         return regressions
     competing = partial(_regression, other.equation, stored, model, _baselines(other.baselines))
     return [replace(each, find_competing=competing) for each in regressions]
+
+
+def interpolated(stored: ExportedModel, horizon: float) -> ExportedModel:
+    """A published file's baselines at the horizon; with a competing event, also at every time that either has."""
+    if not (other := stored.competing_model):
+        return stored.replace(baselines=_interpolated(stored.baselines, np.array([horizon])))
+    times = np.unique([horizon, *(time for each in (*stored.baselines, *other.baselines) for time in each.times)])
+    competing = other.replace(baselines=_interpolated(other.baselines, times))
+    return stored.replace(baselines=_interpolated(stored.baselines, times), competing_model=competing)
+
+
+def _interpolated(baselines: tuple[ExportedBaseline, ...], times: Floats) -> tuple[ExportedBaseline, ...]:
+    return tuple(
+        each.replace(
+            times=times.tolist(), cumulative_hazard=np.interp(times, each.times, each.cumulative_hazard).tolist()
+        )
+        for each in baselines
+    )
 
 
 def _baselines(stored: tuple[ExportedBaseline, ...]) -> tuple[Baseline, ...]:

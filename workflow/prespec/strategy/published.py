@@ -24,7 +24,7 @@ from prespec.plan.schema.variables import Variable
 from prespec.plan.wording import abridged, quoted
 from prespec.prediction.average import Predict
 from prespec.prediction.model_file import read_public_model
-from prespec.prediction.restore import restore
+from prespec.prediction.restore import interpolated, restore
 from prespec.results.decisions import Decision, Log
 from prespec.results.prediction import ExportedModel
 from prespec.strategy.fitted import FitDetails, FittedStrategy
@@ -52,6 +52,9 @@ class FrozenModel:
     def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
         if log is not None and self.fills_gaps and self.analysis.has_chained_equations:
             log.append(Decision.of("imputation", "A model file's own imputation is used if it has one", "the file's"))
+        if log is not None and self.stored and self.stored.competing_model:
+            rule = "A model file has both events’ baseline hazards only at round times"
+            log.append(Decision.of("published model", rule, "They are interpolated, as ‘prespec predict’ does"))
         return FittedStrategy(self.predict, None, self.analysis.model.terms, rows)
 
     @cached_property
@@ -62,7 +65,9 @@ class FrozenModel:
             return partial(_from_risks, model, model.published.risks)
         if not (stored := self.stored):
             return published_regression(model, self.variables).predict
-        return partial(_from_file, stored, restore(stored), Path(str(model.published.file)).name)
+        horizon = self.analysis.validation.horizon if self.analysis.validation else None
+        whole = interpolated(stored, horizon) if stored.competing_model and horizon else stored
+        return partial(_from_file, stored, restore(whole), Path(str(model.published.file)).name)
 
     @cached_property
     def stored(self) -> ExportedModel | None:
