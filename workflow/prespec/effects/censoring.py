@@ -33,11 +33,11 @@ class CensoringModel:
     @cached_property
     def _cumulative_hazard(self) -> Floats:
         """Each row's, of being lost before its follow-up ended."""
-        return ~self.followed - self.cox.martingale_residuals(self.eta)
+        return self.cox.y - self.cox.martingale_residuals(self.eta)
 
     @property
     def weights(self) -> Floats:
-        return self.followed * np.exp(self._cumulative_hazard)
+        return np.where(self.followed, np.exp(self._cumulative_hazard), 0.0)
 
     @property
     def chances(self) -> Floats:
@@ -70,7 +70,7 @@ def fit_censoring(model: Model, horizon: float, propensity: Propensity) -> Censo
         return None
     require_followed_levels([name for name in propensity.design.terms if name in rows.labels], rows, followed)
     order = np.unique([propensity.arm, ends.time, ~followed], axis=1, return_inverse=True)[1].ravel()
-    response = TimeToEvent(1.0 - followed, time=1.0 + order, stratum=propensity.arm, ties="breslow")
+    response = TimeToEvent(1.0 - followed, time=(order + 1).astype(float), stratum=propensity.arm, ties="breslow")
     cox = Cox(response, Weights(rows.weights, rows.weight_kind))
     maximum = maximise(cox, X)
     return CensoringModel(propensity, followed, order, cox, X @ maximum.slopes, maximum.information)

@@ -41,7 +41,7 @@ def _partial_likelihood(response: TimeToEvent, weights: Floats, stratum: Index, 
         eta -= (np.bincount(stratum, eta) / np.bincount(stratum))[stratum]
         risk = weights * np.exp(eta)
         at_risk = between(joins, leaves, risk)
-        if followed is not None:
+        if followed is not None and competing is not None:
             then = np.bincount(of_death, followed[died]) / deaths
             at_risk += then * between(leaves, ends, risk * competing / followed)
         tied = np.bincount(of_death, risk[died])
