@@ -11,10 +11,13 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from exported_models import COX, HORIZON, IMPUTED, KINDS, LOGISTIC, cohort, exported, predictions, scored
+from prespec.data.analysis_data import AnalysisData
 from prespec.data.load import load_table
 from prespec.data.population import analysis_rows
 from prespec.disclosure.groups import outer_limits
 from prespec.files import write_json
+from prespec.imputation.equations import FittingImputer
+from prespec.plan.schema.variables import Variable
 from prespec.prediction.model_file import read_model
 from prespec.resampling.metrics.cohort import Cohort
 from prespec.strategy.export import export_model
@@ -156,3 +159,16 @@ def test_the_points_chart_and_the_worked_example_agree_with_predict(kind, tmp_pa
     totals = [sum(example.points), *(sum(row.points for row in rows) for rows in chosen)]
     assert example.prediction[0] == approx(expected[0], rel=1e-10)
     assert np.interp(totals, chart.totals, chart.predictions[0]) == approx(expected, rel=0.01, abs=0.006)
+
+
+@pytest.mark.parametrize("rare", [0, 2])
+def test_the_imputation_equations_do_not_say_who_had_a_rare_level(rare):
+    variables = {"age": Variable(type="continuous"), "group": Variable(type="categorical", levels=["a", "b", "c"])}
+
+    def equation(holder):
+        group = np.where(np.arange(100) % 3, 1.0, 2.0 - rare)
+        group[holder] = rare
+        rows = AnalysisData.of({"age": np.arange(100.0), "group": group}, {"group": ("a", "b", "c")})
+        return FittingImputer(tuple(variables), variables, rows, rows).equation("age")
+
+    assert equation(1) == equation(98)

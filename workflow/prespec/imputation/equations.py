@@ -107,11 +107,25 @@ class FittingImputer(EquationImputer):
 
     @cached_property
     def _coding(self) -> Coding:
-        return Coding(self.layout, self.stack)
+        return Coding(self.layout, self._without_rare_values)
+
+    @cached_property
+    def _without_rare_values(self) -> AnalysisData:
+        """The coefficient of a level that few had would give their other values, so they count as the commonest.
+
+        So do the few who differ on a number that all the rest share.
+        """
+        recoded = {}
+        for name in self.names:
+            seen, counts = np.unique(self._observed(name), return_counts=True)
+            if name in self.stack.labels or counts.sum() - counts.max() < SMALLEST_GROUP:
+                is_common = np.isin(self.stack[name], seen[counts >= SMALLEST_GROUP])
+                recoded[name] = np.where(is_common, self.stack[name], seen[counts.argmax()])
+        return self.stack.replace(recoded)
 
     @cached_property
     def _columns(self) -> tuple[Floats, Floats]:
-        matrix = self._coding.matrix(self.stack)
+        matrix = self._coding.matrix(self._without_rare_values)
         return matrix, prior_precision(matrix)
 
     def _regressors(self, name: str) -> tuple[Floats, Floats]:
