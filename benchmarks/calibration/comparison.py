@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from calibration.measure import Interval, Replicate
 from calibration.outcomes import HORIZON, OUTCOMES, draw_outcome
 from calibration.performance import ALL_METRICS, RESAMPLES
-from calibration.pipeline import checked_plan, table_of
+from calibration.pipeline import checked_plan, context_of, table_of
 from calibration.studies import Columns
 from prespec.data.analysis_data import AnalysisData
 from prespec.data.population import analysis_rows
@@ -22,6 +22,7 @@ from prespec.resampling.engine import run_block, summarise
 from prespec.resampling.metrics.accuracy import accuracy, shares_at
 from prespec.resampling.metrics.cohort import Cohort
 from prespec.resampling.metrics.paired import paired_differences, subtracted
+from prespec.resampling.metrics.performance import performance
 from prespec.resampling.metrics.scorer import Scorer, Scores
 from prespec.resampling.optimism import BootstrapScheme
 from prespec.results.validation import CorrectedMetric, Metric
@@ -130,6 +131,41 @@ class ComparisonSetting:
             yield from _intervals(summarise(paired, [run_block(paired, 0, 1)]).metrics, _differences(*true))
 
 
+class GapsSetting(ComparisonSetting):
+    """In truth, gaps are filled by equations from a large sample, since no reader has the study's own."""
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        outcome, number = OUTCOMES[self.kind], {"type": "continuous"}
+        variables, validation = {"y": outcome.variable} | dict.fromkeys(PUBLISHED, number), {}
+        model = self._stated({"family": outcome.family, "outcome": "y", "terms": [*PUBLISHED], "published": PUBLISHED})
+        if outcome.has_time:
+            variables["time"], model["time"], validation["horizon"] = number, "time", HORIZON
+        missing = {"method": "impute", "imputations": 10, "iterations": 2}
+        sections = {"variables": variables, "model": model, "validation": validation, "missing": missing}
+        return checked_plan({"intent": "prediction", **sections})
+
+    def draw(self, rng: np.random.Generator, n: int) -> Columns:
+        """Two in five lack the stronger predictor, more often where the other is high."""
+        people = super().draw(rng, n)
+        other = 0.5 * people["x0"] + np.sqrt(0.75) * people["x1"]
+        return people | {"x1": other, "x0": np.where(rng.random(n) < ndtr(0.5 * other - 0.28), np.nan, people["x0"])}
+
+    @cached_property
+    def truths(self) -> Scores:
+        context = context_of(self.plan, self.draw(np.random.default_rng(0), NEW_SIZE), 0)
+        return (
+            Cohort(context, context.rows)
+            .assess(context.strategy(context.rows, context.generator("fit"), None))
+            .scores()
+        )
+
+    def _judged(self, rng: np.random.Generator) -> Iterator[tuple[str, Interval]]:
+        context = context_of(self.plan, self.draw(rng, SIZE), int(rng.integers(2**31)))
+        found = performance(Cohort(context, context.rows).assess(context.fit()), 0.95, rng)
+        return _intervals(found.metrics, self.truths)
+
+
 def _differences(own: Scorer, rival: Scorer) -> Scores:
     return subtracted(own.scores(), rival.scores())
 
@@ -142,4 +178,6 @@ def _intervals(found: Mapping[str, Metric | CorrectedMetric], truths: Scores) ->
 
 
 def comparison_settings() -> list[ComparisonSetting]:
-    return [ComparisonSetting(kind, pair) for kind in ("logistic", "cox", "linear") for pair in PAIRS]
+    kinds = ("logistic", "cox", "linear")
+    gaps = [GapsSetting(kind, "a published model with gaps") for kind in kinds]
+    return [ComparisonSetting(kind, pair) for kind in kinds for pair in PAIRS] + gaps

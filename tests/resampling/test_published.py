@@ -13,8 +13,9 @@ from prespec.data.population import analysis_rows
 from prespec.disclosure.gate import publishable
 from prespec.disclosure.names import Names
 from prespec.errors import Refusal
+from prespec.prediction.model_file import with_checksum
 from prespec.prediction.restore import restore
-from prespec.report.sections import comparison
+from prespec.report.sections import comparison, validation
 from prespec.resampling.comparison import ComparisonScheme
 from prespec.resampling.external import validate_externally
 from prespec.resampling.optimism import BootstrapScheme
@@ -142,6 +143,7 @@ def test_an_exported_model_is_scored_as_it_was_fitted(tmp_path):
     stated = f", published: {{file: {path}}}"
     found = validated(CANCER + own % (stated, 1500))
     assert estimates(found) == pytest.approx(estimates(validate_externally(context, table, table)))
+    assert found.is_development
     with pytest.raises(Refusal, match="no baseline survival at the horizon, 1234"):
         validated(CANCER + own % (stated, 1234.5))
     for terms, said in (("size", "needs .nodes"), ("size, nodes, age", "no coefficient for .age")):
@@ -159,6 +161,66 @@ def test_an_exported_model_fills_gaps_by_its_own_imputation(births, tmp_path):
     own, again = (each.fit().predict(each.rows, None).expected for each in (developed, published))
     assert again == pytest.approx(own)
     assert [each.choice for each in fit_analysis(published).decisions] == ["the file's"]
+
+
+KG = "{type: continuous, from: lwt / 2.2}"
+BY_WEIGHT = "model: {family: logistic, outcome: low, terms: [kg, smoke]%s}\n"
+
+
+@pytest.fixture
+def weight_model(births, tmp_path):
+    developed, _ = prepared(births({}, kg=KG, lwt="{type: continuous, unit: lb}") + BY_WEIGHT % "")
+    (path := tmp_path / "model.json").write_text(json.dumps(fit_analysis(developed).equation.to_json()))
+    return BY_WEIGHT % f", published: {{file: {path}}}"
+
+
+def cautions(found):
+    return [check.message for check in found.checks if check.is_caution]
+
+
+def test_a_models_own_rows_in_another_order_are_not_called_external(births, weight_model, tmp_path):
+    text = births({}, kg=KG) + weight_model
+    pd.read_csv(tmp_path / "births.csv")[::-1].to_csv(tmp_path / "births.csv", index=False)
+    context, table = prepared(text)
+    found = validate_externally(context, table, table)
+    assert "this is no validation" in cautions(found)[0]
+    report = report_of(context.plan, analyses={"primary": {"validation": {"external": {"study": found.to_json()}}}})
+    assert [each.verdict for each in validation.findings(report, report.primary)] == ["Not validated"]
+    assert "external" not in validation.summary(report, report.primary)
+    others = validated(births({"low": lambda rows: rows.low.where(rows.age < 30, 1)}, kg=KG) + weight_model)
+    assert not (others.is_development or cautions(others))
+
+
+def test_a_model_file_notices_other_units_and_derivations(births, weight_model):
+    with pytest.raises(Refusal, match="takes lwt in lb, not kg"):
+        validated(births({}, kg=KG, lwt="{type: continuous, unit: kg}") + weight_model)
+    (outside,) = cautions(validated(births({"lwt": lambda rows: rows.lwt * 16}, kg=KG) + weight_model))
+    assert "outside the model's range of kg" in outside
+    (derived,) = cautions(validated(births({}, kg=KG.replace("2.2", "2")) + weight_model))
+    assert "Derivations differ" in derived
+
+
+def test_a_model_file_is_held_to_its_unit_of_time(tmp_path):
+    own = "model: {family: cox, outcome: status, time: rfstime, terms: [size]%s}\nvalidation: {horizon: 1500}"
+    weeks, days = (declared("gbsg", rfstime=f"{{type: continuous, unit: {unit}}}") for unit in ("weeks", "days"))
+    stored = with_checksum(fit_analysis(prepared(weeks + own % "")[0]).equation.replace(private=None))
+    (path := tmp_path / "model.json").write_text(json.dumps(stored.to_json()))
+    with pytest.raises(Refusal, match="takes rfstime in weeks, not days"):
+        validated(days + own % f", published: {{file: {path}}}")
+
+
+def test_an_equation_that_was_fitted_to_these_rows_raises_a_caution():
+    model = "model: {family: logistic, outcome: low, terms: [lwt]%s}"
+    stated = ", published: {coefficients: {intercept: 0.9983, lwt: -0.01406}}"  # glm(low ~ lwt, binomial, birthwt)
+    assert "more exact than" in cautions(validated(BIRTHS + model % stated))[0]
+    assert not cautions(validated(BIRTHS + EQUATION))
+
+
+def test_a_subgroup_has_the_calibration_curve_of_its_own_rows_unless_it_is_small():
+    white, black, _ = validated(BIRTHS + EQUATION + "validation: {subgroups: [race]}").subgroups[0].levels
+    alone = validated(BIRTHS + EQUATION + "population: [{keep: race == 'white'}]").curves.calibration
+    assert white.curves.calibration.observed == pytest.approx(alone.observed)
+    assert (white.curves.calibration.groups, black.curves) == ((), None)
 
 
 def test_the_synopsis_says_when_a_rival_wins():

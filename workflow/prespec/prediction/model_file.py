@@ -1,13 +1,18 @@
 """Reading model.json, and its checksum. A file of any earlier version must stay readable."""
 
+import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 from pydantic import ValidationError
 
+from prespec.data.analysis_data import AnalysisData
 from prespec.disclosure.private import private_folder
 from prespec.errors import Refusal
 from prespec.files import content_hash
+from prespec.plan.schema.model import Model
 from prespec.results.prediction import ExportedModel
 
 FORMAT = 3
@@ -18,6 +23,13 @@ def with_checksum(model: ExportedModel) -> ExportedModel:
     content = model.to_json()
     del content["sha256"]
     return model.replace(sha256=content_hash(content))
+
+
+def rows_hash(model: Model, inputs: Iterable[str], rows: AnalysisData) -> str:
+    """Of the complete rows, whatever their order or file. Single precision outlasts a change of format."""
+    names = [*model.response_variables, *sorted(inputs)]
+    values = np.array([rows[name] for name in names], dtype="<f4")[:, rows.complete(names)] + 0
+    return hashlib.sha256(values[:, np.lexsort(values)].tobytes()).hexdigest()
 
 
 def read_model(path: Path) -> ExportedModel:

@@ -81,6 +81,8 @@ def coding(report: Report, spec: Analysis) -> str:
     if is_direct(spec) or spec.imputes_visits:
         return ""
     stated = spec.model
+    if stated.published and stated.published.file:
+        return "Any curves and products of these are as the model’s file has them."
     variables = [report.variable(name) for name in stated.predictors if name not in stated.shape]
     sentences = []
     if any(variable and variable.is_numeric for variable in variables):

@@ -14,12 +14,15 @@ from prespec.estimation.fitting import fit_regression
 from prespec.estimation.likelihoods import offset_of
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.wording import quoted
+from prespec.prediction.model_file import rows_hash
 from prespec.resampling.apparent import assess_frozen
 from prespec.resampling.case_mix import compare_case_mix, count_overlap, overlap_check, range_check
 from prespec.resampling.comparison import as_rival, differences, shared_rows
 from prespec.resampling.metrics.cohort import Cohort, validation_of
+from prespec.resampling.metrics.curves import describe_curves, grid_for
 from prespec.resampling.metrics.performance import performance
 from prespec.resampling.metrics.scorer import Scorer, attempt
+from prespec.resampling.published_checks import exact_fit_checks, file_checks, own_rows_check
 from prespec.results.base import Failed
 from prespec.results.data import RowCounts
 from prespec.results.validation import (
@@ -29,13 +32,16 @@ from prespec.results.validation import (
     MeanAndSd,
     OutcomeSummaries,
     OutcomeSummary,
+    PerformanceCurves,
     Recalibration,
     StratumSurvival,
     SubgroupPerformance,
 )
 from prespec.strategy.context import Context
 from prespec.strategy.fitted import FittedStrategy
-from prespec.strategy.published import PREDICTOR
+from prespec.strategy.published import PREDICTOR, FrozenModel
+
+FEWEST_FOR_CURVE = 50
 
 
 def validate_externally(context: Context, development: DataTable, external: DataTable) -> ExternalResult:
@@ -68,7 +74,7 @@ def validate_externally(context: Context, development: DataTable, external: Data
         differences={each.id: _compared(context, fitted, each, development, external) for each in rivals},
     )
     if analysis.model.is_frozen:
-        return result
+        return _with_published_checks(result, context, name)
     case_mix = compare_case_mix(context, development, described, rows)
     shared, developed = count_overlap(context, development, external), Cohort(context, context.rows).assess(fitted)
     return result.replace(
@@ -77,6 +83,16 @@ def validate_externally(context: Context, development: DataTable, external: Data
         case_mix=case_mix,
         outcomes=result.outcomes.replace(development=_outcomes(developed)),
     )
+
+
+def _with_published_checks(result: ExternalResult, context: Context, name: str) -> ExternalResult:
+    """`context` has the external rows."""
+    model, rows, variables = context.analysis.model, context.rows, context.variables
+    stored = FrozenModel(context.analysis, variables).stored
+    if stored and stored.development_sha256 == rows_hash(model, stored.inputs, rows):
+        return result.replace(checks=(own_rows_check(name), *result.checks), is_development=True)
+    measured = file_checks(stored, variables, rows, name) if stored else ()
+    return result.replace(checks=(*result.checks, *exact_fit_checks(model, result.metrics, name), *measured))
 
 
 def _as_developed(context: Context, analysis: Analysis, development: DataTable, external: DataTable) -> Context:
@@ -135,7 +151,11 @@ def _outcomes(scorer: Scorer) -> OutcomeSummary:
 def _subgroups(context: Context, cohort: Cohort, scorer: Scorer, name: str) -> SubgroupPerformance:
     values, level, levels = cohort.rows[name], context.analysis.inference.level, []
     for at, label in enumerate(cohort.rows.labels[name]):
-        found = performance(scorer.take(values == at), level, context.generator(f"subgroup {name}", at))
+        found = performance(own := scorer.take(values == at), level, context.generator(f"subgroup {name}", at))
+        grid = grid_for(own) if found.n >= FEWEST_FOR_CURVE else None
+        if grid is not None and (curve := describe_curves(own, grid, [], level).calibration):
+            # Its tenths, less those of the whole, could leave one participant.
+            found = found.replace(curves=PerformanceCurves(calibration=curve.replace(groups=())))
         levels.append(LevelPerformance.of_parts(found, level=label))
     return SubgroupPerformance(variable=name, missing=int(np.isnan(values).sum()), levels=tuple(levels))
 

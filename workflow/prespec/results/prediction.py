@@ -166,6 +166,10 @@ class ExportedModel(Result):
     time: str | None
     strata: tuple[str, ...]
     horizon: float | None
+    time_unit: str | None = None
+    outcome_unit: str | None = None
+    development_sha256: str | None = None
+    """Of all the complete development rows together, by which a validation on those same rows is recognised."""
     population: tuple[Filter, ...]
     id: str | None
     """The heading of the column that identifies a subject."""

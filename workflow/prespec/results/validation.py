@@ -303,6 +303,8 @@ class OutcomeSummaries(Result):
 
 
 class LevelPerformance(Performance):
+    """Its only curve is that of calibration, which a small level lacks."""
+
     level: str
 
 
@@ -349,6 +351,8 @@ class ExternalResult(ModelPerformance):
     rows: RowCounts
     shared_ids: int | None
     """How many are also in the development data; null unless both have ids."""
+    is_development: bool = False
+    """Whether these are the rows that a model file was developed on, so that its performance is apparent."""
     case_mix: tuple[LevelsCaseMix | NumericCaseMix, ...]
     outcomes: OutcomeSummaries
     subgroups: tuple[SubgroupPerformance, ...]

@@ -17,7 +17,7 @@ from prespec.plan.used_variables import with_sources
 from prespec.plan.wording import listed
 from prespec.prediction.by_hand import use_by_hand
 from prespec.prediction.components import Scores
-from prespec.prediction.model_file import FORMAT, with_checksum
+from prespec.prediction.model_file import FORMAT, rows_hash, with_checksum
 from prespec.results.new_rows import CoefficientCovariance
 from prespec.results.prediction import (
     ExportedBaseline,
@@ -60,6 +60,8 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> Expo
         time=model.time,
         strata=model.strata,
         horizon=horizon,
+        time_unit=variables[model.time].unit if model.time else None,
+        outcome_unit=variables[model.outcome].unit,
         population=analysis.population,
         id=(data.id in variables and variables[data.id].column) or data.id,
         missing=data.missing,
@@ -76,6 +78,7 @@ def export_model(plan: Plan, analysis: Analysis, fitted: FittedStrategy) -> Expo
         on_grid=False,
         sha256="",
     )
+    exported = exported.replace(development_sha256=rows_hash(model, exported.inputs, observed))
     if not whole.baselines:
         return with_checksum(exported.replace(by_hand=use_by_hand(exported, exported)))
     # The whole baseline steps at each participant's time, so it is private.

@@ -18,6 +18,7 @@ from prespec.estimation.fitting import fit_regression
 from prespec.estimation.likelihoods import likelihood_of, offset_of
 from prespec.estimation.newton import maximise
 from prespec.estimation.regression import Prediction, Regression
+from prespec.plan.expressions import names
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
@@ -115,12 +116,30 @@ def _mismatch(stored: ExportedModel, model: Model, variables: Mapping[str, Varia
         theirs, own = stored.variables[name], variables[name]
         if theirs.labels != own.labels:
             return f"its levels of {name} are {abridged(theirs.labels) or 'none'}. Declare the same, in that order."
-        if theirs.unit and own.unit and theirs.unit != own.unit:
-            return f"it takes {name} in {theirs.unit}, not {own.unit}. Convert it with `from`, and state that unit."
+    units = {str(model.outcome): stored.outcome_unit} | ({model.time: stored.time_unit} if model.time else {})
+    units |= {name: stored.variables[name].unit for name in _taken_as_they_are(stored, variables)}
+    for name, unit in units.items():
+        if unit and (declared := variables[name].unit) and unit != declared:
+            return f"it takes {name} in {unit}, not {declared}. Convert it with `from`, and state that unit."
     outcome = variables[str(model.outcome)].labels
     if outcome != stored.outcome_levels and set(outcome) == set(stored.outcome_levels):
         return f"its event is {quoted(stored.outcome_levels[-1])}. Declare the outcome's levels in the same order."
     return None
+
+
+def is_derived_alike(first: Variable, second: Variable) -> bool:
+    return (first.expression or "").replace(" ", "") == (second.expression or "").replace(" ", "")
+
+
+def _taken_as_they_are(stored: ExportedModel, variables: Mapping[str, Variable]) -> list[str]:
+    """The inputs, and the sources of any that the plan derives as the model did, and so without converting them."""
+    found = list(stored.inputs)
+    for name in found:
+        if (expression := stored.variables[name].expression) and is_derived_alike(
+            stored.variables[name], variables[name]
+        ):
+            found += [source for source in names(expression) if source not in found]
+    return found
 
 
 def _from_file(

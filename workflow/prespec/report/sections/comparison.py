@@ -125,6 +125,11 @@ def _table(report: Report, analysis: AnalysisReport, shown: list[PairedCompariso
         "interval leaves out 0. Calibration is judged by nearness to its ideal, so its differences name no model.",
         *metrics.gaps(analysis, {each.where: each.found.metrics for each in shown if each.found}),
     ]
+    if any(not each.data_set for each in shown):
+        notes.append(
+            "In the development data both models take the same resamples’ noise, which then cancels in the difference. "
+            "So a value may differ a little from that model’s own table, even if the model is published."
+        )
     title = f"The model of the {analysis.name}, side by side with others"
     return Table(f"differences-{analysis.key}", title, columns, rows, notes, provenance=report.note(analysis, False))
 
@@ -138,6 +143,9 @@ def findings(report: Report, analysis: AnalysisReport) -> Iterator[Finding]:
         winner = each.winner(name)
         verdict = "No clear difference" if not winner else "Better" if winner is analysis else "Worse"
         where = "in external data" if each.data_set else "bootstrap-corrected"
+        assessed = (found for side in (analysis, each.rival) for found in metrics.scored(report, side))
+        if any(found.is_development and found.key == (each.data_set or report.plan.development) for found in assessed):
+            where, verdict = "apparent", "Not validated"
         yield Finding(
             f"{metrics.labels(analysis)[name]} less that of the {each.rival.name}, {where}",
             estimate,

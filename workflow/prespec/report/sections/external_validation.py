@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from prespec.report import numbers, survey_words
 from prespec.report.blocks import Block, Column, Notice, Paragraph, Row, Table
 from prespec.report.context import AnalysisReport, Report
-from prespec.report.sections import metrics, performance_forests
+from prespec.report.sections import metrics, performance_figures, performance_forests
 from prespec.report.words import capitalised, listed
 from prespec.results.base import Failed
 from prespec.results.validation import ExternalResult, LevelsCaseMix, NumericCaseMix, Recalibration
@@ -93,7 +93,10 @@ class ExternalValidation:
     def subgroups(self) -> list[Block]:
         key, where = f"external-{self.analysis.key}-{self.name}-subgroups", f"in ‘{self.name}’"
         found, overall = (self.found.subgroups, self.found.metrics) if self.found else ((), {})
-        return performance_forests.subgroups(self.report, self.analysis, key, where, found, overall)
+        return [
+            *performance_forests.subgroups(self.report, self.analysis, key, where, found, overall),
+            *performance_figures.calibration_by_subgroup(self.report, self.analysis, self.name, found),
+        ]
 
     def recalibration(self) -> list[Block]:
         updated, analysis = self.found and self.found.recalibration, self.analysis

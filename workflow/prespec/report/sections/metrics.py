@@ -73,12 +73,25 @@ class ModelAssessment:
         return self.key == "apparent" and not self.is_external
 
     @property
+    def is_development(self) -> bool:
+        """Whether data that were declared external are those that the published model was developed on."""
+        return isinstance(self.outcome, ExternalResult) and self.outcome.is_development
+
+    @property
+    def is_flattered(self) -> bool:
+        return self.is_apparent or self.is_development
+
+    @property
     def heading(self) -> str:
+        if self.is_development:
+            return f"Apparent: ‘{self.key}’"
         return f"External: ‘{self.key}’" if self.is_external else SCHEMES[self.key]
 
     @property
     def name(self) -> str:
         """For a sentence: "external validation in ‘gbsg’"."""
+        if self.is_development:
+            return f"its own development data, ‘{self.key}’"
         if self.is_external:
             return f"external validation in ‘{self.key}’"
         return "the development data" if self.is_apparent else f"internal validation ({self.heading.lower()})"
@@ -126,7 +139,8 @@ def provenance(report: Report, analysis: AnalysisReport, intervals: bool = True)
     notes = [report.note(analysis, intervals and f"{analysis.level} intervals, with {standard_errors(analysis)}")]
     for name, found in external_results(report, analysis).items():
         kept = "; ".join(each.reason or each.keep for each in found.rows.flow.filters) or "all"
-        notes.append(f"External data ‘{name}’, scored by the unchanged model: {kept} (n = {numbers.count(found.n)}).")
+        data = "Development data" if found.is_development else "External data"
+        notes.append(f"{data} ‘{name}’, scored by the unchanged model: {kept} (n = {numbers.count(found.n)}).")
     return " ".join(notes)
 
 

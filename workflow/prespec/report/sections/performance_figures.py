@@ -20,6 +20,7 @@ from prespec.results.validation import (
     PerformanceCurves,
     PredictionRanges,
     RocCurve,
+    SubgroupPerformance,
 )
 
 if TYPE_CHECKING:
@@ -73,6 +74,20 @@ def side_by_side(
         *_figures(report, analysis, "calibration-compared", "Compared calibration of", calibrations, note, 3.7),
         *_figures(report, analysis, "decision-curve-compared", "Compared decision curves for", decisions, note, 2.8),
     ]
+
+
+def calibration_by_subgroup(
+    report: Report, analysis: AnalysisReport, data_set: str, subgroups: Sequence[SubgroupPerformance]
+) -> list[Figure]:
+    is_risk, panels = analysis.spec.model.response.predicts_probabilities, {}
+    for subgroup in subgroups:
+        for level in subgroup.levels:
+            if level.curves and (curve := level.curves.calibration) and curve.observed:
+                title = f"{report.label(subgroup.variable)}: {level.level}"
+                panels[title] = partial(_calibrations, {"Smoothed": curve}, is_risk)
+    note = "A small subgroup has no curve. The diagonal is perfect calibration."
+    opening = f"Calibration by subgroup in ‘{data_set}’ of"
+    return _figures(report, analysis, f"calibration-subgroups-{data_set}", opening, panels, note, 3.0)
 
 
 def roc_curves(report: Report, analysis: AnalysisReport) -> list[Figure]:

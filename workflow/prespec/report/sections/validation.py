@@ -156,9 +156,9 @@ def summary(report: Report, analysis: AnalysisReport) -> str:
         return ""
     name = metrics.headline(analysis)[0]
     values = (
-        f"{metrics.cell(analysis, name, each.metrics[name], not each.is_apparent)} in {each.name}" for each in assessed
+        f"{metrics.cell(analysis, name, each.metrics[name], not each.is_flattered)} in {each.name}" for each in assessed
     )
-    level = "" if all(each.is_apparent for each in assessed) else f", with its {analysis.level} CI,"
+    level = "" if all(each.is_flattered for each in assessed) else f", with its {analysis.level} CI,"
     return f"{metrics.labels(analysis)[name]}{level} was {listed(values)}."
 
 
@@ -167,8 +167,9 @@ def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
     found, is_primary = [], analysis.spec.role == "primary"
     for each in _featured(report, analysis):
         where, data_set = ("in external data", each.key) if each.is_external else (each.heading.lower(), "")
+        where = "apparent" if each.is_development else where
         n = metrics.scored_count(analysis, each)
-        is_validated = not each.is_apparent and (each.scores or not each.outcome)
+        is_validated = not each.is_flattered and (each.scores or not each.outcome)
         for name in metrics.headline(analysis)[: None if is_primary and is_validated else 1]:
             estimate, interval = metrics.cells(analysis, name, each.metrics.get(name))
             if not each.outcome:
@@ -176,7 +177,7 @@ def findings(report: Report, analysis: AnalysisReport) -> list[Finding]:
                 verdict = ""
             elif not each.scores:
                 verdict = "Failed"
-            elif each.is_apparent:
+            elif each.is_flattered:
                 interval, verdict = "", "Not validated"
             else:
                 verdict = capitalised(_shortcoming(analysis, name, each.metrics[name]))

@@ -58,7 +58,7 @@ def _intervals(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     model, validation = analysis.spec.model, metrics.planned(analysis)
     yield f"Intervals have {metrics.standard_errors(analysis)}."
     if not model.is_frozen:
-        yield "Apparent values have none, since it would not hold in new people."
+        yield "Apparent values have no interval, since it would not hold in new people."
     if validation.thresholds and any(data.survey for data in report.plan.data.values()):
         yield "In a survey, sensitivity and specificity have no intervals, and predictive values are not given."
     if validation.thresholds and not all(data.survey for data in report.plan.data.values()):
@@ -178,7 +178,8 @@ def _external(report: Report, analysis: AnalysisReport) -> Iterator[str]:
     validation = metrics.planned(analysis)
     names = listed(f"‘{name}’" for name in external_sets(report.plan, analysis.spec))
     if analysis.spec.model.is_frozen:
-        yield f"The published model is applied, unchanged, to {names}. It is taken to have been developed on others."
+        yield f"The published model is applied, unchanged, to {names}."
+        yield "It is taken to have been developed on others, unless its file shows that it was not."
     else:
         yield (
             f"The final model is applied, unchanged, to {names}. Case mix is compared with development’s, and ids are "
