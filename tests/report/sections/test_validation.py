@@ -68,12 +68,12 @@ def test_every_table_and_figure_of_the_fullest_plan(studies):
     found = validated(studies, context) | {"external": {"study": validate_externally(context, table, table)}}
     report = report_of(context.plan, {"validation": found})
     blocks = [*validation.section(report), *validation.appendix(report)]
-    assert len({table.key for table in of_kind(blocks, Table)}) == 9
+    assert len({table.key for table in of_kind(blocks, Table)}) == 6
     panels = []
     for figure in of_kind(blocks, Figure):
         figure.draw(canvas := Canvas(layout="constrained"))
         panels.append(len(canvas.axes))
-    assert panels == [2, 2, *[1] * 6, 2, 1]  # the six are forests, of centres and subgroups
+    assert panels == [2, 2, *[1] * 9, 2, 2, 1]  # the nine are forests, of centres and subgroups
 
 
 def test_what_has_no_value_is_explained(studies):

@@ -1,10 +1,10 @@
 """Performance by subgroup and by centre, as forest plots."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from prespec.report import numbers
-from prespec.report.blocks import Block, Column, Figure, Row, Table
+from prespec.report.blocks import Block, Column, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.forest import ForestAxis, forest_figures
 from prespec.report.sections import metrics
@@ -21,9 +21,12 @@ from prespec.results.validation import (
 _IDEAL = {"calibration_slope": 1.0, "observed_expected": 1.0, "calibration_intercept": 0.0}
 
 
-class _ScoredGroup(NamedTuple):
+@dataclass(frozen=True)
+class _ScoredGroup:
     row: Row  # its name, and its size if it has one
-    metrics: Mapping[str, AnyMetric]
+    metrics: Mapping[str, AnyMetric] = field(default_factory=dict)
+    name: str = ""  # in a note
+    cells: Mapping[str, str] = field(default_factory=dict)  # by metric, for a row with nothing to draw
 
 
 def subgroups(
@@ -34,27 +37,19 @@ def subgroups(
     found: Sequence[SubgroupPerformance | CorrectedSubgroup],
     overall: Mapping[str, AnyMetric],
 ) -> list[Block]:
-    """A table of the main metrics, and plots of the first and the last. With no results, the table's shell."""
-    groups, by_level, names = [], {}, metrics.headline(analysis)
+    if not (found if analysis.result else metrics.planned(analysis).subgroups):
+        return []
+    groups = []
     for subgroup in found:
         variable = report.label(subgroup.variable)
-        groups.append(_ScoredGroup(Row([variable]), {}))
+        groups.append(_ScoredGroup(Row([variable])))
         for level in subgroup.levels:
-            by_level[f"{variable} ‘{level.level}’"] = level.metrics
-            groups.append(_ScoredGroup(Row([level.level, metrics.size(level)], indent=True), level.metrics))
+            row = Row([level.level, metrics.size(level)], indent=True)
+            groups.append(_ScoredGroup(row, level.metrics, f"{variable} ‘{level.level}’"))
         if subgroup.missing:
-            groups.append(_ScoredGroup(Row(["Missing", numbers.count(subgroup.missing)], indent=True), {}))
-    if not (groups if analysis.result else metrics.planned(analysis).subgroups):
-        return []
-    rows = [_row(analysis, each, names) for each in groups]
-    columns: list[Column | str] = ["Subgroup", Column(metrics.size_heading(analysis), "count")]
-    notes = [f"{analysis.level} intervals are in brackets.", *metrics.gaps(analysis, by_level, names)]
-    title, provenance = f"Performance by subgroup {where} ({analysis.name})", metrics.provenance(report, analysis)
-    table = Table(key, title, columns + metrics.columns(analysis, names), rows, notes, provenance=provenance)
-    if not groups:
-        return [table]
+            groups.append(_ScoredGroup(Row(["Missing", numbers.count(subgroup.missing)], indent=True)))
     groups.append(_ScoredGroup(Row(["All", ""], strong=True), overall))
-    return [table, *_forests(report, analysis, key, f"by subgroup {where}", columns, groups)]
+    return _forests(report, analysis, Table(key, f"by subgroup {where}", ["Subgroup"], []), groups, overall)
 
 
 def internal_subgroups(report: Report, analysis: AnalysisReport) -> list[Block]:
@@ -65,46 +60,65 @@ def internal_subgroups(report: Report, analysis: AnalysisReport) -> list[Block]:
     return subgroups(report, analysis, key, where, (), {}) if metrics.planned(analysis).bootstrap else []
 
 
-def centres(report: Report, analysis: AnalysisReport) -> list[Figure]:
+def centres(report: Report, analysis: AnalysisReport) -> list[Block]:
     found = analysis.result and analysis.result.validation and analysis.result.validation.leave_out
-    if not isinstance(found, LeaveOutResult):
-        return []
-    scored = (each for each in found.centres if isinstance(each, CentrePerformance))
-    groups = [_ScoredGroup(Row([each.centre, metrics.size(each)]), each.metrics) for each in scored]
-    groups.append(_ScoredGroup(Row(["Pooled", ""], strong=True), found.metrics))
     variable = report.label(str(metrics.planned(analysis).leave_out))
-    columns: list[Column | str] = [capitalised(variable), Column(metrics.size_heading(analysis), "count")]
-    return _forests(report, analysis, f"performance-centres-{analysis.key}", f"in each {variable}", columns, groups)
+    key, where = f"performance-centres-{analysis.key}", f"in each {variable}, of a model developed on the others"
+    note = "The prediction interval is for the performance in a new centre."
+    frame = Table(key, where, [capitalised(variable)], [], [note])
+    if isinstance(found, LeaveOutResult):
+        return _forests(report, analysis, frame, _centres(analysis, found), found.metrics)
+    is_shell = metrics.planned(analysis).leave_out and not analysis.result
+    return _forests(report, analysis, frame, [], {}) if is_shell else []
 
 
-def _row(analysis: AnalysisReport, group: _ScoredGroup, names: Sequence[str]) -> Row:
-    cells = [metrics.cell(analysis, name, group.metrics[name]) for name in names if name in group.metrics]
-    return Row([*group.row.cells, *cells], indent=group.row.indent, strong=group.row.strong)
+def _centres(analysis: AnalysisReport, found: LeaveOutResult) -> list[_ScoredGroup]:
+    groups = [
+        _ScoredGroup(Row([each.centre, metrics.size(each)]), each.metrics, f"‘{each.centre}’")
+        if isinstance(each, CentrePerformance)
+        else _ScoredGroup(Row([each.centre, "No model"]))
+        for each in found.centres
+    ]
+    counts, ranges = {}, {}
+    for name in metrics.headline(analysis):
+        metric = found.metrics[name]
+        limits, counts[name] = (metric.prediction_low, metric.prediction_high), numbers.count(metric.centres)
+        ranges[name] = numbers.DASH if None in limits else " to ".join(metrics.shown(analysis, name, *limits))
+    return [
+        *groups,
+        _ScoredGroup(Row(["Pooled", ""], strong=True), found.metrics),
+        _ScoredGroup(Row(["Centres that count", ""], indent=True), cells=counts),
+        _ScoredGroup(Row([f"{analysis.level} prediction interval", ""], indent=True), cells=ranges),
+    ]
+
+
+def _row(analysis: AnalysisReport, group: _ScoredGroup, name: str) -> Row:
+    cell = metrics.cell(analysis, name, group.metrics[name]) if name in group.metrics else group.cells.get(name)
+    return replace(group.row, cells=[*group.row.cells, cell]) if cell else group.row
 
 
 def _forests(
-    report: Report,
-    analysis: AnalysisReport,
-    key: str,
-    where: str,
-    columns: list[Column | str],
-    groups: list[_ScoredGroup],
-) -> list[Figure]:
-    """The last group is the whole."""
-    figures, (first, _, last) = [], metrics.headline(analysis)
-    for name in (first, last):
-        if (reference := _IDEAL.get(name, metrics.value(groups[-1].metrics.get(name)))) is None:
-            continue
-        label, found = metrics.labels(analysis)[name], (each.metrics.get(name) for each in groups)
-        marks = [(metrics.value(each), each.ci_low, each.ci_high) if each else None for each in found]
-        line = "ideal" if name in _IDEAL else "overall"
+    report: Report, analysis: AnalysisReport, frame: Table, groups: list[_ScoredGroup], overall: Mapping[str, AnyMetric]
+) -> list[Block]:
+    """One for each main metric; with no results, the shells of their tables. `frame` has what the tables share."""
+    blocks: list[Block] = []
+    named, size = {each.name: each.metrics for each in groups if each.name}, metrics.size_heading(analysis)
+    for name in metrics.headline(analysis):
+        label, line = metrics.labels(analysis)[name], "ideal" if name in _IDEAL else "overall"
+        note = f"Bars and brackets are {analysis.level} intervals. The line is at the {line} value."
         table = Table(
-            f"{key}-{name.replace('_', '-')}",
-            f"{label} {where} ({analysis.name})",
-            columns + metrics.columns(analysis, (name,)),
-            [_row(analysis, each, [name]) for each in groups],
-            [f"Bars are {analysis.level} intervals. The line is at the {line} value."],
+            f"{frame.key}-{name.replace('_', '-')}",
+            f"{label} {frame.title} ({analysis.name})",
+            [*frame.columns, Column(size, "count"), *metrics.columns(analysis, (name,))],
+            [_row(analysis, each, name) for each in groups if analysis.result],
+            [note, *frame.notes, *metrics.gaps(analysis, named, (name,))],
             provenance=metrics.provenance(report, analysis),
         )
-        figures += forest_figures(table, marks, ForestAxis(Scale(label, label, ratio=False), reference=reference))
-    return figures
+        reference = _IDEAL.get(name, metrics.value(overall.get(name)))
+        if not analysis.result or reference is None:
+            blocks.append(table)
+            continue
+        found = (each.metrics.get(name) for each in groups)
+        marks = [(metrics.value(each), each.ci_low, each.ci_high) if each else None for each in found]
+        blocks += forest_figures(table, marks, ForestAxis(Scale(label, label, ratio=False), reference=reference))
+    return blocks

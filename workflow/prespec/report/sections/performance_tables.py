@@ -8,12 +8,9 @@ from prespec.report.blocks import Column, Row, Table
 from prespec.report.context import AnalysisReport, Report
 from prespec.report.sections import metrics
 from prespec.report.sections.metrics import DECIMALS, AnyMetric, ModelAssessment
-from prespec.report.words import capitalised
 from prespec.results.validation import (
-    CentrePerformance,
     CorrectedMetric,
     CrossValidationResult,
-    LeaveOutResult,
     Metric,
     ModelPerformance,
     SplitResult,
@@ -167,43 +164,3 @@ def _share(metric: Metric, interval: bool) -> str:
     values = (metric.estimate, metric.ci_low, metric.ci_high)
     estimate, low, high = (numbers.fixed(None if each is None else 100 * each, 1) for each in values)
     return f"{estimate} ({low} to {high})" if interval and metric.ci_low is not None else estimate
-
-
-def _centre_rows(analysis: AnalysisReport, found: LeaveOutResult) -> list[Row]:
-    names = metrics.headline(analysis)
-    rows = [
-        Row([each.centre, metrics.size(each), *(metrics.cell(analysis, name, each.metrics[name]) for name in names)])
-        if isinstance(each, CentrePerformance)
-        else Row([each.centre, "No model"])
-        for each in found.centres
-    ]
-    pooled, ranges = {name: found.metrics[name] for name in names}, []
-    for name, metric in pooled.items():
-        limits = (metric.prediction_low, metric.prediction_high)
-        ranges.append(numbers.DASH if None in limits else " to ".join(metrics.shown(analysis, name, *limits)))
-    return [
-        *rows,
-        Row(["Pooled", "", *(metrics.cell(analysis, name, each) for name, each in pooled.items())], strong=True),
-        Row(["Centres that count", "", *(numbers.count(each.centres) for each in pooled.values())], indent=True),
-        Row([f"{analysis.level} prediction interval", "", *ranges], indent=True),
-    ]
-
-
-def centres(report: Report, analysis: AnalysisReport) -> list[Table]:
-    found = analysis.result and analysis.result.validation and analysis.result.validation.leave_out
-    names, variable = metrics.headline(analysis), report.label(str(metrics.planned(analysis).leave_out))
-    if isinstance(found, LeaveOutResult):
-        rows = _centre_rows(analysis, found)
-        scored = {f"‘{each.centre}’": each.metrics for each in found.centres if isinstance(each, CentrePerformance)}
-    elif metrics.planned(analysis).leave_out and not analysis.result:
-        rows, scored = [Row([], pending=True), Row(["Pooled", ""], strong=True, pending=True)], {}
-    else:
-        return []
-    notes = [
-        f"{analysis.level} intervals are in brackets. The prediction interval is for the performance in a new centre.",
-        *metrics.gaps(analysis, scored, names),
-    ]
-    columns: list[Column | str] = [capitalised(variable), Column(metrics.size_heading(analysis), "count")]
-    title = f"Performance in each {variable}, of a model developed on the others ({analysis.name})"
-    key, provenance = f"performance-centres-{analysis.key}", metrics.provenance(report, analysis)
-    return [Table(key, title, columns + metrics.columns(analysis, names), rows, notes, provenance=provenance)]

@@ -88,7 +88,6 @@ def _use(report: Report, analysis: AnalysisReport) -> list[Block]:
     blocks: list[Block] = [*performance_tables.thresholds(report, analysis)]
     if blocks:
         blocks += performance_figures.decision_curves(report, analysis)
-    blocks += performance_tables.centres(report, analysis)
     blocks += [
         *performance_forests.centres(report, analysis),
         *performance_forests.internal_subgroups(report, analysis),
