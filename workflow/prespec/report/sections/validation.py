@@ -46,6 +46,8 @@ def section(report: Report) -> list[Block]:
             own += performance_tables.compared(report, scored)
         own += [block for each in (first, *others) for block in comparison.blocks(report, each)]
         own += _use(report, first)
+        if first.result and _subgroups(report, first):
+            own.append(Paragraph([Ref(f"validation-{first.key}"), " gives the performance in each subgroup."]))
         if not first.spec.model.is_frozen:
             own += [each.case_mix() for each in validations(report, first)]
         blocks += own if len(groups) == 1 else [Section(f"performance-of-{first.key}", first.title, own)]
@@ -55,9 +57,10 @@ def section(report: Report) -> list[Block]:
 def appendix(report: Report) -> list[Block]:
     sections: list[Block] = []
     for first, *others in _rivals(report):
-        sections.append(Section(f"validation-{first.key}", f"More on the {first.name}", _routine(report, first)))
+        more = [*_subgroups(report, first), *_routine(report, first)]
+        sections.append(Section(f"validation-{first.key}", f"More on the {first.name}", more))
         for each in others:
-            blocks = [*_performance(report, each), *_use(report, each)]
+            blocks = [*_performance(report, each), *_use(report, each), *_subgroups(report, each)]
             blocks += [block for external in validations(report, each) for block in external.recalibration()]
             sections.append(Section(f"validation-{each.key}", f"Performance of the {each.name}", blocks))
     return sections
@@ -84,15 +87,16 @@ def _performance(report: Report, analysis: AnalysisReport) -> list[Block]:
 
 
 def _use(report: Report, analysis: AnalysisReport) -> list[Block]:
-    """How the model does at the planned thresholds, and in each centre and subgroup."""
+    """How the model does at the planned thresholds, and in each centre."""
     blocks: list[Block] = [*performance_tables.thresholds(report, analysis)]
     if blocks:
         blocks += performance_figures.decision_curves(report, analysis)
-    blocks += [
-        *performance_forests.centres(report, analysis),
-        *performance_forests.internal_subgroups(report, analysis),
-    ]
-    return blocks + [table for each in validations(report, analysis) for table in each.subgroups()]
+    return [*blocks, *performance_forests.centres(report, analysis)]
+
+
+def _subgroups(report: Report, analysis: AnalysisReport) -> list[Block]:
+    external = (block for each in validations(report, analysis) for block in each.subgroups())
+    return [*performance_forests.internal_subgroups(report, analysis), *external]
 
 
 def _routine(report: Report, analysis: AnalysisReport) -> list[Block]:
