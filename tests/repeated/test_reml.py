@@ -101,13 +101,14 @@ def test_a_structure_with_no_maximum_gives_way_to_the_next(fev, change, cause):
 
 
 def test_a_variance_that_the_terms_use_up_is_not_estimated(fev):
-    def one_in_each_arm_at_the_end(rows):
+    def two_in_each_arm_at_the_end(rows):
         rows = completers(rows)
-        kept = [np.flatnonzero((rows["AVISIT"] == 3) & (rows["ARMCD"] == arm))[0] for arm in (0, 1)]
+        kept = [np.flatnonzero((rows["AVISIT"] == 3) & (rows["ARMCD"] == arm))[:2] for arm in (0, 1)]
         return rows.take(np.union1d(np.flatnonzero(rows["AVISIT"] < 3), kept))
 
+    terms = "FEV1_BL, AVISIT, ARMCD:AVISIT, FEV1_BL:AVISIT, ARMCD:FEV1_BL, ARMCD:FEV1_BL:AVISIT"
     with pytest.raises(FitFailure, match="say nothing about some of its parameters"):
-        fev.result(repeated="covariance: ar1_heterogeneous", change=one_in_each_arm_at_the_end)
+        fev.result(repeated="covariance: ar1_heterogeneous", terms=terms, change=two_in_each_arm_at_the_end)
 
 
 def test_a_variance_at_its_boundary_is_said(fev):
