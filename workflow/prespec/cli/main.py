@@ -63,6 +63,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Messages quote users' text, which a terminal may lack.
     # Otherwise Python would search every loaded library for garbage as it exits, long after the work is done.
     atexit.register(gc.freeze)
+    gc.set_threshold(100_000, 20, 100)  # Importing Snakemake makes many objects and little garbage.
     try:
         app(prog_name="prespec")
     except Refusal as refusal:
