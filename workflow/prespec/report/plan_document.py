@@ -117,7 +117,7 @@ def _populations(report: Report) -> list[Block]:
     ]
 
 
-_UNIQUE = "identifies the subject, and must be unique in the population"
+_UNIQUE = "identifies the subject, and may repeat only where an analysis has visits or intervals"
 _ROLES = {
     "development": ("Models are fitted to", _UNIQUE),
     "records": ("The participants’ records are in", "says whose each is, and must name a participant"),

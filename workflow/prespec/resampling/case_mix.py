@@ -78,7 +78,7 @@ def range_check(case_mix: list[CaseMix], rows: int) -> Check:
     ]
     outside = f"More than {EXTRAPOLATED:.0%} of the values are outside development's range of {some_of(beyond)}"
     message = f"{outside}, so the model extrapolates. Check that both files use the same units."
-    within = f"For each variable, at least {1 - EXTRAPOLATED:.0%} of the values are within development's range."
+    within = f"At least {1 - EXTRAPOLATED:.0%} of each numeric term's values are within development's range."
     return Check.of("Range of the predictors", bool(beyond), message if beyond else within)
 
 

@@ -28,7 +28,8 @@ def appendix(report: Report) -> list[Block]:
         blocks.append(_totals(report, analysis, model, chart, model.by_hand.horizon))
     else:
         blocks.append(Paragraph(f"The model has no points chart. {chart.reason}"))
-    return [Section("by-hand", "Using the model by hand", [*blocks, _example(report, analysis, model, model.by_hand)])]
+    title = f"Using the model of the {analysis.name} by hand"
+    return [Section("by-hand", title, [*blocks, _example(report, analysis, model, model.by_hand)])]
 
 
 def primary_model(report: Report) -> ExportedModel | None:

@@ -37,6 +37,10 @@ def synopsis(report: Report) -> list[str]:
         if first.startswith("data"):
             excludes = any(each.fitted.rows.flow.incomplete for each in report.fitted)
             follows = joined([sentence(check.message), _consequence(report, check) if excludes else ""])
+        # The finding that is quoted is the first's, and another's may name other terms.
+        others_found = (own.message for each in report.analyses for own in each.cautions if own.check == title)
+        if check.message in follows and not first.startswith("data") and set(others_found) - {check.message}:
+            follows = f"In the {first}: {follows}"
         texts.append(f"{title} ({listed(places)}). {sentence(follows)}")
     return texts
 

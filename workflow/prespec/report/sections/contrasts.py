@@ -119,7 +119,7 @@ def _notes(report: Report, analysis: AnalysisReport, others: Sequence[Measure]) 
     if not scale.ratio:
         yield report.say("note.difference")
     if scale.ratio or any(map(is_ratio, others)):
-        yield "A ratio is the first level over the second."
+        yield "In ‘A vs B’, a ratio is A over B."
     if spec.inference.sides != "two":
         side = "below" if spec.inference.sides == "less" else "above"
         margin = (

@@ -19,7 +19,7 @@ _POSITIONS = {
     "after_mediator": "It follows from a mediator",
     "after_exposure": "It follows from the exposure, and does not affect the outcome",
     "before_both": "It is a cause of the exposure and the outcome only through one other variable",
-    "before_outcome": "It is a cause of the outcome alone",
+    "before_outcome": "It is a cause of the outcome, and not of the exposure",
     "before_exposure": "It affects the outcome only through the exposure",
     "apart": "It is a cause of neither the exposure nor the outcome",
 }

@@ -147,7 +147,7 @@ def _dropped_sections(spec: Analysis, base: Analysis) -> Iterator[str]:
     names = _SECTIONS | ({"selection": "search for terms"} if spec.penalty or spec.averaging else {})
     yield from (name for key, name in names.items() if getattr(base, key) and not getattr(spec, key))
     if (own := spec.effects) and (usual := base.effects):
-        options = {"subgroups": "subgroups", "landmarks": "landmark rates", "exact_below": "fallback to an exact test"}
+        options = {"subgroups": "subgroups", "landmarks": "landmark times", "exact_below": "fallback to an exact test"}
         options["test"] = "test other than that of its interval"
         yield from (name for key, name in options.items() if getattr(usual, key) and not getattr(own, key))
 

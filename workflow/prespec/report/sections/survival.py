@@ -114,7 +114,7 @@ def _table(report: Report, analysis: AnalysisReport, found: Curves | None) -> Ta
     landmarks = list(_landmarks(report, analysis, found)) if found else pending
     if landmarks and not (analysis.spec.effects and analysis.spec.effects.landmarks):
         rows += [Row([f"{words.landmarks} {interval}"]), *landmarks]
-    unreached = f"NR: not reached, or for follow-up not while {SMALLEST_GROUP} remained. "
+    unreached = f"NR: not reached; for follow-up, not before fewer than {SMALLEST_GROUP} remained. "
     reverse = f"Median follow-up is by the reverse Kaplan–Meier method. {unreached}" if words.is_share else ""
     note = (
         f"Unadjusted, with {words.intervals} intervals. {reverse}"

@@ -79,7 +79,7 @@ caution:
   Influence: One participant moves an estimate markedly, so that estimate is fragile.
   Separation: An estimate was infinite, so it comes from Firth’s method and shows direction better than size.
   Sparse cells: Some estimates rest on very small counts, so they and their intervals are unreliable.
-  Proportional hazards: A hazard ratio changes with time, so the one reported is an average over this follow-up.
+  Proportional hazards: Some term’s hazard ratio changes with time, so its estimate is an average over this follow-up.
   Proportional odds: An odds ratio differs between the outcome’s cut-points, so the one reported is an average.
   Matched sets: Some matched sets lack a case or a control, so their {{ participants }} add nothing to the estimates.
   Equal variances: The arms’ variances differ, so model-based intervals and p-values may mislead.
@@ -119,7 +119,7 @@ note:
   stale_conclusions: These conclusions are older than the results, which have changed since they were written.
   guidelines: A section named here holds what the plan and the data can say of an item; the rest is for the authors.
   quartile_values: Values of continuous variables are their quartiles.
-  difference: A difference is the first level less the second.
+  difference: In ‘A vs B’, a difference is A less B.
   looks: These intervals and p-values make no allowance for the looks; the verdicts are under Interim looks.
   ratio_at_bound: A ratio has no estimate, or is 0 or ∞, where an arm’s risk or rate is at its bound.
   single_cluster: An estimate that a single cluster or participant decides has no valid interval or test.
@@ -129,7 +129,7 @@ note:
   decisions: Recorded as each choice was made. Candidates and their statistics are in results.json, under decisions.
   other_checks: Each has the same checks as a primary analysis of its kind; results.json holds the statistics.
   baseline_survival: Where LP is 0, which is its mean in the development data. The model’s file has S(t) at more times.
-  raw_output: Every model on the link scale, by the plan’s names, to six digits; results.json has them in full.
+  raw_output: Coefficients on the link scale, by the plan’s names, to six digits; results.json has them in full.
   ranges: A value outside a stated range, or among no stated level, stops the run.
   reference_level: The first level is the reference, and a binary outcome’s second is the event.
   firth: As the plan provides, the model is fitted by Firth’s method.
