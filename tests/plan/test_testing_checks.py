@@ -55,6 +55,14 @@ def family(method, first="", second="contrast: [other, white]"):
             f"inference: {{{MARGINS % [-5, 5]}}}\nsample_size: {{power: 0.8, risks: [0.1, 0.1]}}",
             "a margin on the risk_",
         ),
+        *(
+            (
+                f"model: {{family: linear, outcome: bwt, exposure: race, {key}: ftv}}\n"
+                "sample_size: {power: 0.8, difference: 8, sd: 15}",
+                "would ignore the clusters of ftv",
+            )
+            for key in ("cluster", "random")
+        ),
         ("sample_size: {prevalence: 0.2}", "State r2, or"),
     ],
 )

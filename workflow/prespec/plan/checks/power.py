@@ -55,6 +55,9 @@ def _outcome_problems(size: PowerCalculation, analysis: Analysis, plan: Plan) ->
         message = f"`{kind}` does not describe the outcome of the {model.family} analysis {size.analysis}."
         advice = f"State {listed((f'`{each}`' for each in suited), 'or')}, or name another endpoint under `analysis`."
         yield Problem((kind,), f"{message} {advice}")
+    elif cluster := model.cluster or model.random:
+        message = f"The size would ignore the clusters of {cluster} in {size.analysis}, and could overstate the power."
+        yield Problem((), f"{message} Remove `sample_size`, and give a calculation for clusters under `sections`.")
     elif size.control_median and (model.competing or model.entry):
         ignored = "the competing event" if model.competing else "late entry"
         message = f"A median takes no account of {ignored}, and would promise too many events."
