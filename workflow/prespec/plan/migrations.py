@@ -34,7 +34,7 @@ def stored_analysis(resolved: Record) -> Analysis:
 
 
 def _migrated(analysis: Record) -> Record:
-    for section, key, value in _methods_of_0_2(analysis):
+    for section, key, value in (*_methods_of_0_2(analysis), *_methods_of_0_3_0(analysis)):
         analysis = analysis | {section: {key: value} | analysis[section]}
     return analysis
 
@@ -58,6 +58,11 @@ def _methods_of_0_2(analysis: Record) -> Iterator[tuple[str, str, str]]:
     if validation := analysis["validation"]:
         yield "validation", "intervals", "wald"
         yield "validation", "pooling", "random_effects" if validation["leave_out"] else "combined"
+
+
+def _methods_of_0_3_0(analysis: Record) -> Iterator[tuple[str, str, str]]:
+    if analysis["model"]["cluster"] and analysis["selection"] and analysis["selection"]["criterion"] != "p":
+        yield "selection", "clustered_terms", "ordinary"
 
 
 def changed_defaults(registered: Analysis, current: Analysis) -> list[ChangedDefault]:

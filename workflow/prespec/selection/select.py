@@ -20,6 +20,7 @@ from prespec.results.decisions import Log
 from prespec.results.selection import HoldoutSizes, SearchResult
 from prespec.sampling.draws import split
 from prespec.selection.clustered import ClusteredEvaluator
+from prespec.selection.design_effects import drop_unsupported
 from prespec.selection.evaluator import Evaluator
 from prespec.selection.pool import pool_of
 from prespec.selection.pooled import PooledEvaluator
@@ -76,6 +77,8 @@ def run_search(analysis: Analysis, design: Design, rows: AnalysisData, rng: Gene
     evaluator = _evaluator(plan, model, design, rows, logged)
     search = Search(evaluator, pool, frozenset(pool.terms) if plan.starts_full else pool.forced, search_log, probes)
     why = _resolve(plan.type.implementation)(search, plan)
+    if plan.clustered_terms == "robust":
+        drop_unsupported(search, plan)
     if search_log:
         search_log.end(why, search.model)
     return search

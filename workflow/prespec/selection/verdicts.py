@@ -43,7 +43,7 @@ def _found(
 ) -> str:
     """Reasons that are the data's."""
     pool = search_log.pool
-    if search_log.subsets is not None:
+    if search_log.subsets is not None and not moved:
         return "in the best subset" if term in selected else "not in the best subset"
     if term in selected:
         if pool.products[term] & selected:

@@ -11,6 +11,8 @@ from prespec.plan.schema.selection_methods import SELECTION_METHODS, SelectionMe
 LINEAR_CRITERIA = ("cp", "adj_r2", "predicted_r2")
 # The most terms that best subsets may choose among. The work can double with each.
 MAX_SUBSET_TERMS = {"least_squares": 40, "predicted_r2": 15, "other": 20}
+# Up to this design effect, AIC keeps a useless term at most 20% of the time, against 16% among independent rows.
+MOST_DESIGN_EFFECT = 1.2
 
 if TYPE_CHECKING:
     MethodName = str
@@ -47,6 +49,10 @@ class Selection(PlanSection):
     holdout: Share | None = None
     """The share of rows, or clusters, set aside from the selection. The chosen model is estimated and tested on it
     alone."""
+    clustered_terms: Literal["robust", "ordinary"] | None = None
+    """With `cluster`, and a criterion other than p: whether a chosen term that varies between clusters must also pass a
+    cluster-robust test, or only R's ordinary criterion. The default is robust; with `cluster_errors: sandwich`,
+    ordinary."""
     best: int | None = Field(None, ge=1, le=10)
     """How many models of each size best subsets shows. The default is 2."""
 
@@ -80,6 +86,8 @@ class Selection(PlanSection):
         options: dict[str, object] = {"criterion": criterion, "force": (), "holdout": None}
         if not self.type.steps or criterion == "p":
             options |= self.type.defaults
+        if model.cluster and criterion != "p":
+            options["clustered_terms"] = "ordinary" if model.cluster_errors == "sandwich" else "robust"
         if not self.type.start:
             options["start"] = "empty"
         if "adds" in self.type.steps and not self.starts_full:

@@ -6,6 +6,7 @@ from prespec.report.blocks import Column, Columns, Row, Table
 from prespec.report.context import Report
 from prespec.report.estimates import Effect, aligned, coefficient_effect, planned_slopes
 from prespec.report.sections.selection_methods import CRITERIA
+from prespec.report.sections.selection_steps import dropped_by_robust_tests
 from prespec.results.fit import RegressionResult
 from prespec.results.selection import SelectionResult
 
@@ -50,15 +51,16 @@ def subsets(report: Report, analysis: AnalysisReport, found: SelectionResult | N
     criterion = str(analysis.spec.selection.criterion)
     headings = _LINEAR if analysis.spec.model.type.least_squares else _LIKELIHOOD
     headings = headings if criterion in headings else headings | {criterion: CRITERIA[criterion]}
+    mark, marked = (" (best)", "marked") if found and dropped_by_robust_tests(found) else (" (selected)", "selected")
     rows, near = [], []
     for subset in (found and found.subsets) or ():
-        terms = ", ".join(map(report.term, subset.terms)) + (" (selected)" if subset.chosen else "")
+        terms = ", ".join(map(report.term, subset.terms)) + (mark if subset.chosen else "")
         statistics = (_statistic(key, getattr(subset, key)) for key in headings)
         rows.append(Row([str(len(subset.terms)), terms, *statistics], strong=subset.chosen))
         if abs(len(subset.terms) - len(analysis.terms)) <= _SIZES_EITHER_SIDE:
             near.append(rows[-1])
     ranking, name = "R²" if criterion == "predicted_r2" else CRITERIA[criterion], CRITERIA[criterion]
-    notes = [f"The best of each size by {ranking}, found exactly. The model selected has the best {name} of all."]
+    notes = [f"The best of each size by {ranking}, found exactly. The model {marked} has the best {name} of all."]
     if "sigma" in headings:
         notes.append("S is the residual standard deviation.")
     if found and not found.every_size:

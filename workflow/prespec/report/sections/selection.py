@@ -58,7 +58,10 @@ def _search(report: Report, analysis: AnalysisReport) -> list[Block]:
         return (
             [*blocks, selected_models.beside_full(report, analysis, None)] if has_inference(analysis.spec) else blocks
         )
-    text = f"Selection {_outcome(report, analysis)}. The search ended because {found.ended}. The whole log is in "
+    text = f"Selection {_outcome(report, analysis)}. The search ended because {found.ended}. "
+    if dropped := selection_steps.dropped_by_robust_tests(found):
+        text += f"Cluster-robust tests then dropped {report.terms(dropped)}. "
+    text += "The whole log is in "
     blocks.insert(0, Paragraph([text, Ref(f"selection-log-{analysis.key}"), ".", _holdout(report, found)]))
     if isinstance(found.full_model, Failed):
         message = sentence(found.full_model.failure.message)

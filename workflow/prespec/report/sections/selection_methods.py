@@ -2,7 +2,7 @@
 
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
-from prespec.plan.schema.selection import Selection
+from prespec.plan.schema.selection import MOST_DESIGN_EFFECT, Selection
 from prespec.report import numbers
 from prespec.report.analysis_context import AnalysisReport
 from prespec.report.blocks import Block, Paragraph
@@ -44,7 +44,9 @@ def _particulars(report: Report, plan: Selection, model: Model) -> list[str]:
         sentences.append("Terms are tested by the F test." if model.type.least_squares else _TESTS[plan.test])
     if plan.criterion == "bic" and model.type.partial_likelihood:
         sentences.append("BIC’s sample size is the number of events.")
-    if model.is_robust and not plan.allows_for_clusters(model):
+    if plan.clustered_terms == "robust":
+        sentences.append(report.say("selection.design_effects", most=numbers.stated(MOST_DESIGN_EFFECT)))
+    elif model.is_robust and not plan.allows_for_clusters(model):
         sentences.append(report.say("selection.not_robust"))
     if model.on_separation == "firth":
         sentences.append(report.say("selection.separated"))

@@ -46,6 +46,12 @@ def whole_log(report: Report, analysis: AnalysisReport, found: SelectionResult) 
     return report.table(analysis, "selection-log", what, columns, rows, *notes, model=False, pdf_rows=shortened)
 
 
+def dropped_by_robust_tests(found: SelectionResult) -> list[str]:
+    """After a search by a criterion, whose own moves are by likelihood ratio."""
+    moves = (verdict.moved for verdict in found.verdicts.values())
+    return [move.term for move in moves if move and move.test == "wald" and move.p is None]
+
+
 def _index(analysis: AnalysisReport) -> str:
     return "BIC" if analysis.spec.selection and analysis.spec.selection.criterion == "bic" else "AIC"
 
@@ -73,7 +79,9 @@ def _statistics_note(analysis: AnalysisReport, made: Sequence[SelectionStep]) ->
     used = {(each.test, each.move) for step in made for each in _moves(step) if each.test}
     pooled = ", pooled over the imputations" if analysis.is_imputed else ""
     if len({test for test, _ in used}) > 1:
-        yield f"Statistics: {listed(f'{_STATISTICS[test]} to {move}' for test, move in sorted(used))}{pooled}."
+        is_by_move = len({move for _, move in used}) == len(used)
+        each = (_STATISTICS[test] + (f" to {move}" if is_by_move else "") for test, move in sorted(used))
+        yield f"Statistics: {listed(list(dict.fromkeys(each)))}{pooled}."
     elif used:
         yield f"Statistic: {_STATISTICS[used.pop()[0]]}{pooled}."
 

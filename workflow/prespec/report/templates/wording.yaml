@@ -293,6 +293,10 @@ selection:
   unfinished: Other sizes are not shown, because the search for their best subsets could not finish.
   idle_checks: Checks that changed nothing are shown only where they end the search.
   clustered: Terms are tested by cluster-robust Wald tests, each logged as the χ² with the same p-value.
+  design_effects: >
+    The search uses the ordinary likelihood, which overstates the evidence for a term that varies between clusters. So each
+    chosen term with a design effect above {{ most }} is then dropped, weakest first, if the χ² of its cluster-robust Wald
+    test is below what the criterion charges for it.
   not_robust: The search uses the ordinary likelihood, not the robust standard errors.
   separated: A separated model’s likelihood is taken at its limit; Firth’s method is for the final fit.
 
