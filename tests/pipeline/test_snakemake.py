@@ -111,3 +111,15 @@ def test_the_stages_are_drawn_before_the_data_have_come(study):
 def test_snakemake_says_when_it_lacks_its_profile(study):
     shutil.rmtree(study.folder / "profiles")
     assert "prespec init ." in snakemake(study, status=1)
+
+
+def test_deleting_the_output_spares_a_file_that_no_run_wrote(study):
+    (study.folder / "config/config.yaml").write_text("formats: [html]")
+    study.run("--results-only")
+    (study.out / "report.html").write_text("My notes")
+    assert "report.html is not as a run" in snakemake(study, "--delete-all-output", status=2)
+    assert (study.out / "report.html").read_text() == "My notes" and (study.out / "results.json").exists()
+
+    (study.out / "report.html").unlink()
+    snakemake(study, "--delete-all-output")
+    assert not (study.out / "results.json").exists()

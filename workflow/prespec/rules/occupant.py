@@ -47,6 +47,19 @@ def refuse_anothers_output(request: RunRequest, folder: Folder) -> None:
         )
 
 
+def refuse_deleting(request: RunRequest, name: str) -> None:
+    """Only a file that is as this plan's run wrote it may be deleted, since no copy is kept."""
+    folder = Folder(request.out)
+    if not (folder.path / name).exists():
+        return
+    refuse_anothers_output(request, folder)
+    if name not in folder.own_files() or name in (*folder.edited(), *files_to_keep(request, folder)):
+        raise Refusal(
+            f"{folder.path / name} is not as a run of plan {request.assessment.plan.id} in this study wrote it, so "
+            "nothing was deleted. Move that file elsewhere, or delete it yourself."
+        )
+
+
 def files_to_keep(request: RunRequest, folder: Folder) -> list[str]:
     """Those of the listed files that this study cannot be sure to make again."""
     present = [name for name in folder.own_files() if (folder.path / name).is_file()]

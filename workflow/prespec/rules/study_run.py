@@ -17,6 +17,7 @@ from prespec.plan.load import PlanFile, load_plan
 from prespec.register.assessment import assess, refuse_drafts
 from prespec.register.data_files import data_paths
 from prespec.rules.data_rules import expected, file_name, modified, paths_read, unsettled_paths
+from prespec.rules.occupant import refuse_deleting
 from prespec.rules.request import RunRequest, refuse_shared_folders
 from prespec.rules.run import Run, study_lock
 from prespec.rules.steps import LONG_AGO, Steps
@@ -47,6 +48,9 @@ class StudyRun(Run):
         if not isinstance(named, list):
             named = [name.strip() for name in str(named).split(",") if name.strip()]
         self.named, self.workflow = named, workflow
+        # Snakemake has no hook for --delete-all-output, which takes any file that has the name of an output.
+        self._delete_output, workflow.delete_output = workflow.delete_output, self.delete_output
+        self.is_deleting = False
         self.held = ExitStack()
         atexit.register(self.held.close)
         atexit.register(self.pool.stop)
@@ -82,8 +86,16 @@ class StudyRun(Run):
     def data_targets(self, wildcards: object) -> list[str]:
         return [name for request in self._usual() for name in self._awaited(request).values()]
 
+    def delete_output(self, only_temp: bool = False, dryrun: bool = False) -> None:
+        self.is_deleting = not only_temp
+        self._delete_output(only_temp=only_temp, dryrun=dryrun)
+
     def publication(self, wildcards: Any) -> str:
-        return self.steps(self.folders[wildcards.folder]).last
+        steps = self.steps(self.folders[wildcards.folder])
+        if self.is_deleting:
+            with _exit_on_refusal():
+                refuse_deleting(steps.request, wildcards.file)
+        return steps.last
 
     def confirm(self, folder: str, name: str, log: str) -> None:
         steps = self.steps(self.folders[folder])
