@@ -12,7 +12,7 @@ from scipy.special import logit
 from calibration.measure import Interval, Replicate, Verdict
 from calibration.outcomes import HORIZON, draw_outcome
 from calibration.pipeline import checked_plan, context_of
-from calibration.studies import BY_ARM, UNEQUAL_VARIANCES, Columns, Study
+from calibration.studies import BY_ARM, SAMPLES, UNEQUAL_VARIANCES, Columns, Study
 from prespec.analysis.fit import fit_analysis
 from prespec.files import Record
 from prespec.plan.schema.effects import is_ratio
@@ -70,10 +70,11 @@ class EffectSetting:
     @property
     def is_possible(self) -> bool:
         study = self.study
-        if self.estimator == "unadjusted" and (
-            study.sample == "confounded" or study.imputation not in (None, "outcome")
-        ):
+        sample, method = SAMPLES[study.sample], ESTIMATORS[self.estimator]["effects"]["method"]
+        if self.estimator == "unadjusted" and (sample.confounded or study.imputation not in (None, "outcome")):
             return False  # it would be confounded, or have nothing to impute
+        if sample.modification and method in ("conditional", "standardised"):
+            return False  # the plan's own model would be wrong
         return study.is_possible and self.plan is not None
 
     @cached_property

@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from calibration.studies import LARGE
 from prespec.errors import FitFailure, Refusal
 from prespec.plan.schema.plan import Plan
 
@@ -98,7 +99,9 @@ class Result:
 
 
 def measure(setting: Setting, count: int) -> Result:
-    """A setting whose figures are in doubt gets more replicates."""
+    """A setting whose figures are in doubt gets more replicates. Large studies need few to show a bias."""
+    if LARGE.keys() & set(setting.groups):
+        count = max(count // 20, 10)
     found = replicates(setting, 0, count)
     if any(figure.misses(z=1) for figure in figures(setting, found)):
         found += replicates(setting, count, 4 * count)

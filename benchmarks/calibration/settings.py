@@ -15,7 +15,7 @@ from calibration.pairs import Choices, covering
 from calibration.performance import performance_settings
 from calibration.repeated import repeated_settings
 from calibration.risks import risk_settings
-from calibration.studies import BENT, BY_ARM, CLUSTERS, IMPUTATIONS, MULTIPLIED, USUAL_SAMPLES, Study
+from calibration.studies import BENT, BY_ARM, CLUSTERS, IMPUTATIONS, LARGE, MULTIPLIED, USUAL_SAMPLES, Study
 from calibration.summaries import rate_settings
 from calibration.survey import survey_settings
 from calibration.testing import strategy_settings
@@ -40,6 +40,9 @@ def effect_settings() -> list[EffectSetting]:
     chosen += covering(imputed, is_accepted, chosen)
     for kind, imputation in product(("linear", "logistic"), (BENT, MULTIPLIED, BY_ARM)):
         chosen.append(("conditional", False, kind, "trial", None, imputation, False))
+    # Imputation and weights are approximate, and their bias does not shrink with the sample as chance does.
+    estimators = ("conditional", "standardised", "weighted", "weighted, at a horizon", "doubly robust")
+    chosen += covering(product(estimators, [False], OUTCOMES, LARGE, [None], [None, *IMPUTATIONS], both), is_accepted)
     return [_setting(choices) for choices in chosen]
 
 

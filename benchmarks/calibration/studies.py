@@ -22,6 +22,7 @@ class Sample:
     rare: bool = False
     spread: float = 1.0  # of a measurement's errors in the exposed, as a multiple of that in the others
     fan: float = 0.0  # the slope of the logarithm of that spread on x
+    modification: float = 0.0  # the slope of the exposure's effect on x
 
 
 SAMPLES = {
@@ -43,7 +44,11 @@ UNEQUAL_VARIANCES = {
     "the variance grows with a covariate": Sample(300, fan=0.5),
     "the variance grows with a covariate, in few rows": Sample(60, fan=0.5),
 }
-SAMPLES |= UNEQUAL_VARIANCES
+LARGE = {
+    "large": Sample(10_000, confounded=True),
+    "large, with an effect that varies": Sample(10_000, confounded=True, modification=-0.5),
+}
+SAMPLES |= UNEQUAL_VARIANCES | LARGE
 
 # How many there are, and how many of them are exposed.
 CLUSTERS = {"12 clusters": (12, 6), "5 of 30 clusters exposed": (30, 5)}
@@ -98,8 +103,10 @@ class Study:
     def linear_predictor(self, people: Columns, arm: Floats | float) -> Floats:
         x, z = people["x"], people["z"]
         terms = {"arm": arm, "x": x, "z": z, "x:z": x * z, "x^2": x**2}
-        intercept = self.outcome.rare_intercept if SAMPLES[self.sample].rare else self.outcome.intercept
-        return intercept + sum(slope * terms[term] for term, slope in self.slopes.items())
+        sample = SAMPLES[self.sample]
+        intercept = self.outcome.rare_intercept if sample.rare else self.outcome.intercept
+        modification = sample.modification * self.outcome.strength * arm * x
+        return intercept + modification + sum(slope * terms[term] for term, slope in self.slopes.items())
 
     def draw(self, rng: np.random.Generator) -> Columns:
         n = SAMPLES[self.sample].size
