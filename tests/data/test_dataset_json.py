@@ -20,6 +20,7 @@ OLD = {
 FILES = {
     "data.json": json.dumps(HEAD | {"rows": ROWS}, indent=1, ensure_ascii=False),
     "data.ndjson": "".join(json.dumps(line) + "\r\n" for line in [HEAD, *ROWS]),
+    "float.json": json.dumps(HEAD | {"records": 3.0, "rows": ROWS}),
     "old.json": json.dumps({"datasetJSONVersion": "1.0.0", "clinicalData": {"itemGroupData": {"IG.ADSL": OLD}}}),
 }
 
@@ -36,6 +37,7 @@ def test_each_form_gives_the_same_table(study, file):
     ("content", "said"),
     [
         (FILES["data.ndjson"].rsplit("[", 1)[0], "has 3 records, but has 2 rows"),
+        (json.dumps(HEAD | {"records": None, "rows": ROWS}), "states no number of records"),
         (FILES["data.json"][:-20], "cannot be read"),
         (json.dumps(HEAD | {"rows": [*ROWS[:2], ["03"]]}), "row 3 is not a list of 5"),
         ('[{"y": 1}]', "not CDISC Dataset-JSON"),

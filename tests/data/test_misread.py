@@ -133,6 +133,13 @@ def test_an_invisible_difference_splits_no_cluster(study):
     assert len(study.load(content, {"x": "text"}).labels["x"]) == 2
 
 
+def test_a_level_is_found_whatever_its_apostrophe(study):
+    table = study.load(
+        "y,x\n1,St Mary's\n2,ST MARY’S\n3,Other\n", {"x": """categorical, levels: [Other, "St Mary's"]"""}
+    )
+    assert list(table.columns["x"]) == [1, 1, 0]
+
+
 def test_an_id_repeats_whatever_its_leading_zeros(study):
     assert "not unique in 2 rows" in study.refusal("id,y\n007,1\n7,2\n70,3\n", {}, source="id: id")
 

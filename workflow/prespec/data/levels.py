@@ -17,7 +17,11 @@ _CROSSED = "is labelled in the file as the plan labels another of its levels"
 _UNCROSS = "Check which code is which, and correct the plan's levels."
 
 
-def finder(choices: Sequence[str], meaning: Callable[[str], str] = meaning) -> Callable[[str], int]:
+def _as_seen(text: str) -> str:
+    return meaning(appearance(text))
+
+
+def finder(choices: Sequence[str], meaning: Callable[[str], str] = _as_seen) -> Callable[[str], int]:
     """Finds a spelling among the choices: exactly, or else as the only one with its meaning."""
     exact = {choice: at for at, choice in enumerate(choices)}
     loose: dict[str, int] = {}

@@ -9,6 +9,7 @@ import numpy as np
 
 from prespec.data.readers.sheet import EXACT_INTEGERS, Cells, Sheet, Wanted, among
 from prespec.data.readers.times import with_dates
+from prespec.data.spelling import numeral
 from prespec.data.wording import counted
 from prespec.decoding import decode
 from prespec.errors import Refusal
@@ -27,10 +28,10 @@ def read_dataset_json(path: Path, source: Source, wanted: Wanted) -> Sheet:
             f"{source.path} is JSON, but not CDISC Dataset-JSON, which has records, columns and rows. Export the "
             "table as that, or as CSV."
         ) from None
-    if str(records) != str(len(rows)):
+    if numeral(str(records)) != str(len(rows)):
+        stated = f"states that it has {records} records" if numeral(str(records)) else "states no number of records"
         raise Refusal(
-            f"{source.path} states that it has {records} records, but has {counted(len(rows), 'row')}. Check that it "
-            "is whole, or export it again."
+            f"{source.path} {stated}, but has {counted(len(rows), 'row')}. Check that it is whole, or export it again."
         )
     for number, row in enumerate(rows, start=1):
         if not isinstance(row, list) or len(row) != len(names):

@@ -68,7 +68,14 @@ def _columns(heading: str, results: Mapping[str, Result], fields: tuple[str, ...
         *([name, *(_shown(getattr(each, key, None)) for key in present)] for name, each in results.items()),
     ]
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
+    first = min(first, CODE_WIDTH - sum(width + 2 for width in widths))
+    lines = []
+    for name, *cells in table:
+        *above, last = textwrap.wrap(name, first, break_on_hyphens=False) or [
+            name
+        ]  # a long name must not push its numbers out of line
+        lines += [*above, "  ".join([last.ljust(first), *map(str.rjust, cells, widths)])]
+    return lines
 
 
 def _shown(value: float | None) -> str:
