@@ -156,7 +156,9 @@ class Study:
 
     def correct_a_cell(self):
         header, first, *others = self.data.read_text().splitlines()
-        self.data.write_text("\n".join([header, f"{first}1", *others, ""]))
+        cells = first.split(",")
+        cells[header.replace('"', "").split(",").index("lwt")] += "1"
+        self.data.write_text("\n".join([header, ",".join(cells), *others, ""]))
         return self
 
     def bring(self, name, as_name):

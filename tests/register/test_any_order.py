@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pytest
@@ -23,9 +24,11 @@ from prespec.plan.load import load_plan
 from prespec.register import actions
 from prespec.register.assessment import assess
 from prespec.register.blinding import record_unblinding
+from prespec.register.entries import every_entry
 from prespec.register.locking import lock_data
 from prespec.register.merging import merge_registers
 from prespec.register.runs import record_run
+from prespec.register.traces import loose_entries
 from support import data_file
 
 PLAN = """\
@@ -36,7 +39,7 @@ intent: explanation
 data:
   study: {{path: {path}, join: {{path: sites.csv, key: site}}}}
 variables:
-  low: {{type: binary}}
+  low: {{type: binary, column: {outcome}}}
   smoke: {{type: binary}}
   age: {{type: continuous}}
 population: [{{keep: age > {version}}}]
@@ -52,11 +55,38 @@ CHANGES = {
     "recode": lambda frame: frame.assign(smoke=1 - frame.smoke),
     "renumber": lambda frame: frame.sort_values("age").assign(subject=range(500, 500 + len(frame))),
     "subgroup": lambda frame: frame[frame.age > 20],
+    "outcomes": lambda frame: frame.assign(low=frame.low.where(frame.subject % 30 > 0, 1 - frame.low)),
 }
+MOVES_RESULTS = ("recode", "subgroup", "outcomes")
+NO_OUTCOMES = {"baseline": lambda frame: frame.drop(columns=["low", "bwt"]), "other variables": lambda frame: frame}
+EXTRACTS = CHANGES | NO_OUTCOMES
 plans, changes = st.integers(0, 3), st.sampled_from(list(reversed(CHANGES)))
 beginnings = st.sampled_from(
-    [("register", "run", "lock_again"), ("register", "run"), ("run",), ("register", "lock"), ("register",), ()]
+    [
+        ("register", "draft_on_a_copy", "lock_again"),
+        ("register", "run", "lock_again"),
+        ("register", "run"),
+        ("run",),
+        ("register", "lock"),
+        ("register",),
+        (),
+    ]
 )
+
+
+class Content(NamedTuple):
+    """Of a file. Two with the same `results` give the same results."""
+
+    written: bytes
+    results: str
+
+
+class Sight(NamedTuple):
+    """Of a cohort's outcomes."""
+
+    cohort: int
+    seen: Content
+    lying: dict[str, Content]  # what each plan's file then held
 
 
 @dataclass
@@ -68,7 +98,8 @@ class Planned:
     version: int = 0
     honest: list[int] = field(default_factory=list)  # the versions recorded before anyone saw the cohort
     is_registered: bool = False
-    locked: bytes | None = None
+    content: Content | None = None
+    locked: Content | None = None
     data_changed_late: bool = False
 
 
@@ -80,32 +111,45 @@ class Study(RuleBasedStateMachine):
         self.folder.mkdir()
         (self.folder / "sites.csv").write_text("site,beds\n" + "".join(f"{n},{90 * n}\n" for n in range(5)))
         self.plans, self.files = [], {}
-        self.seen, self.analysed = set(), set()
+        self.seen, self.sights = set(), []
         self.commits = [{}]
 
     def teardown(self):
         shutil.rmtree(self.root)
 
-    @initialize(change=changes, steps=beginnings)
-    def first_plan(self, change, steps):
-        self.copy(0, change, steps)
+    @initialize(change=changes, steps=beginnings, then=changes, extract=st.sampled_from(list(EXTRACTS)))
+    def first_plan(self, change, steps, then, extract):
+        self.copy(0, change, steps, then, extract)
 
-    @rule(cohort=st.integers(0, 1), change=changes, steps=beginnings)
-    def copy(self, cohort, change, steps):
+    @rule(
+        cohort=st.integers(0, 1),
+        change=changes,
+        steps=beginnings,
+        then=changes,
+        extract=st.sampled_from(list(EXTRACTS)),
+    )
+    def copy(self, cohort, change, steps, then, extract):
         """A new plan for a changed copy of a cohort's file."""
         number, plan = len(self.plans), Planned(f"plan-{len(self.plans)}", cohort)
         self.plans.append(plan)
         self.write_plan(plan)
         self.resave(number, change)
         for step in steps:
-            getattr(self, step)(number)
+            getattr(self, step)(number, *{"lock_again": [then], "draft_on_a_copy": [extract]}.get(step, ()))
             self.every_status_is_deserved()
 
     @rule(number=plans, change=changes)
     def resave(self, number, change):
-        plan = self.plan(number)
-        frame = COHORTS[plan.cohort].assign(site=lambda frame: frame.subject % 5)
-        CHANGES[change](frame).to_csv(self.data(plan), index=False)
+        self.save(self.plan(number), change)
+
+    @rule(number=plans, extract=st.sampled_from(list(EXTRACTS)))
+    def draft_on_a_copy(self, number, extract):
+        """The copy is then thrown away."""
+        draft = Planned("draft", self.plan(number).cohort)
+        self.write_plan(draft, "ui" if extract == "other variables" else "low")
+        self.save(draft, extract)
+        self.analyse(draft)
+        self.data(draft).unlink()
 
     @rule(number=plans)
     def register(self, number):
@@ -133,26 +177,40 @@ class Study(RuleBasedStateMachine):
                 self.perform(lock_data, plan, None)
             return
         self.perform(lock_data, plan, "A new extract")
-        content = self.data(plan).read_bytes()
-        plan.data_changed_late |= plan.locked not in (None, content) and plan.cohort in self.analysed
-        plan.locked = content
+        sights = [sight for sight in self.sights if sight.cohort == plan.cohort]
+        for sight in sights:
+            lay = sight.lying.get(plan.id)
+            # Of a file that only lay there, nothing is known but its hash.
+            is_known = lay == plan.content or any(lay == each.seen for each in sights)
+            known = [plan.locked] if plan.locked else [sight.seen, *[lay] * is_known]
+            plan.data_changed_late |= all(each.results != plan.content.results for each in known)
+        plan.locked = plan.content
         self.seen.add(plan.cohort)
 
     @rule(number=plans, change=changes)
-    def lock_again(self, number, change="add"):
+    def lock_again(self, number, change):
         self.resave(number, change)
         self.lock(number)
 
     @rule(number=plans)
     def run(self, number):
         plan = self.plan(number)
-        if plan.is_registered and plan.locked != self.data(plan).read_bytes():
+        if plan.is_registered and plan.locked != plan.content:
             with pytest.raises(Refusal, match="prespec lock"):
                 self.perform(assess, plan)
             self.lock(number)
+        self.analyse(plan)
+
+    def analyse(self, plan):
+        register = self.folder / "register.jsonl"
+        before = loose_entries(register)
         self.perform(lambda file: record_run(file, assess(file)), plan)
         self.seen.add(plan.cohort)
-        self.analysed.add(plan.cohort)
+        entries = list(every_entry(loose_entries(register)))
+        if entries[-1].action == "run" and entries[-1] not in before and plan.content.results not in NO_OUTCOMES:
+            registered = {entry.plan_id for entry in entries if entry.action == "register"}
+            lying = {each.id: each.content for each in self.plans if each.id in registered}
+            self.sights.append(Sight(plan.cohort, plan.content, lying))
 
     @rule()
     def commit(self):
@@ -180,7 +238,7 @@ class Study(RuleBasedStateMachine):
     @invariant()
     def every_status_is_deserved(self):
         for plan in self.plans:
-            if plan.is_registered and plan.locked == self.data(plan).read_bytes():
+            if plan.is_registered and plan.locked == plan.content:
                 assessment = self.perform(assess, plan)
                 primary = assessment.analysis_status["primary"]
                 if not plan.honest:
@@ -215,9 +273,15 @@ class Study(RuleBasedStateMachine):
     def data(self, plan):
         return self.folder / f"{plan.id}.csv"
 
-    def write_plan(self, plan):
+    def save(self, plan, change):
+        frame = COHORTS[plan.cohort].assign(site=lambda frame: frame.subject % 5)
+        EXTRACTS[change](frame).to_csv(self.data(plan), index=False)
+        results = change if change in (*MOVES_RESULTS, *NO_OUTCOMES) else "whole"
+        plan.content = Content(self.data(plan).read_bytes(), results)
+
+    def write_plan(self, plan, outcome="low"):
         path = self.folder / f"{plan.id}.yaml"
-        path.write_text(PLAN.format(id=plan.id, path=self.data(plan).name, version=plan.version))
+        path.write_text(PLAN.format(id=plan.id, path=self.data(plan).name, version=plan.version, outcome=outcome))
         self.files[plan.id] = load_plan(path)
 
 

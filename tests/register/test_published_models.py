@@ -79,8 +79,10 @@ def test_a_later_change_to_the_rival_or_a_variable_makes_both_post_hoc(registere
 def test_a_file_chosen_after_a_draft_saw_the_data_is_not_prespecified(registered, changed):
     (path := registered.folder / "draft.yaml").write_text(PLAN.replace("id: smoking", "id: draft"))
     record_run(draft := load_plan(path), assess(draft))
-    if changed:
-        (file := registered.folder / changed).write_text(file.read_text() + "\n")
+    if changed == "model.json":
+        (registered.folder / changed).write_text("{ }")
+    elif changed:
+        registered.correct_a_cell()
     assessment = registered.lock().assessment
     assert {assessment.status, *assessment.analysis_status.values()} == {"amended" if changed else "prespecified"}
     assert [f"before {changed} was locked" in each for each in assessment.history.deviations] == [True] * bool(changed)
@@ -94,6 +96,7 @@ def test_a_model_that_another_plan_fitted_to_the_data_is_not_prespecified(regist
         register_plan(load_plan(path))
         lock_data(load_plan(path), None, False, None, None)
     record_run(draft := load_plan(path), assess(draft))
+    (registered.folder / "model.json").write_text('{"fitted": true}')
     assert registered.lock().assessment.status == "amended"
 
 

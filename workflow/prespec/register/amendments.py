@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from prespec.plan.schema.plan import Plan
 from prespec.register.allocation import compares_arms, with_allocation_of
+from prespec.register.changes import Changes
 from prespec.register.data_files import data_paths, with_paths
 from prespec.register.equivalence import same_output
 from prespec.register.timeline import Timeline
@@ -36,12 +37,13 @@ def judged(timeline: Timeline) -> tuple[dict[str, PlanStatus], tuple[Original, .
         kept = [each for each in firsts if not each.compares_arms and statuses.get(each.analysis_id) != "prespecified"]
         earlier = tuple({each.key: each for each in (*kept, *(e for e in earlier if e.compares_arms))}.values())
 
+    changes = Changes(timeline).of_data
+
     def status(planned: PlanStatus, is_of_arms: bool) -> PlanStatus:
         """Amended: the methods are as registered, but the data were chosen when the results were known."""
-        late = [each for each in timeline.changes_of_data if (each.after_run if is_of_arms else each.after_blind_run)]
-        first_hashes = {each.replaced.path: each.replaced.sha256 for each in reversed(late) if each.replaced}
-        is_changed = any(timeline.locked_hash(path) != sha256 for path, sha256 in first_hashes.items())
-        is_changed |= any(each.after_other_plan for each in timeline.changes_of_data)
+        late = (each for each in reversed(changes) if (each.after_run if is_of_arms else each.after_blind_run))
+        # Putting a file back undoes its first change, and all since.
+        is_changed = any({each.lock.file.path: each.stands for each in late if not each.same_values}.values())
         return "amended" if is_changed and planned == "prespecified" else planned
 
     return (

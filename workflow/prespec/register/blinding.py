@@ -8,6 +8,7 @@ from prespec.plan.schema.plan import Plan
 from prespec.plan.wording import listed
 from prespec.register.allocation import allocation_columns, allocation_paths
 from prespec.register.chain import given_reason, open_register, register_path
+from prespec.register.comparisons import with_comparisons, with_unlocked
 from prespec.register.data_files import data_paths, describe, development_paths, files_of, normal_path
 from prespec.register.entries import AnyEntry, LockEntry, UnblindEntry
 from prespec.register.refusals import current_hash
@@ -46,10 +47,10 @@ def record_unblinding(plan_file: PlanFile, reason: str | None) -> UnblindEntry |
             entry = entry.model_copy(update={"revealed_by": _revealed_by(come, entry, timeline, folder)})
         elif any((each.paths, each.files) == (paths, files) for each in timeline.own(UnblindEntry)):
             return None
-        entry = register.append(entry)
+        entry = register.append(with_unlocked(entry, register))
         if come and timeline.versions and not timeline.is_locked(allocation_paths(come)):
             allocation = tuple(file for file in files if file.path in map(normal_path, allocation_paths(come)))
-            register.append(LockEntry(plan_id=plan.id, files=allocation, same_people=()))
+            register.append(with_comparisons(LockEntry(plan_id=plan.id, files=allocation, same_people=()), register))
         return entry
 
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from prespec.plan.wording import listed
 from prespec.register.allocation import blind_paths, compares_arms
 from prespec.register.amendments import Original
+from prespec.register.changes import Changes, people_files
 from prespec.register.entries import DATA_ACCESS, Entry
 from prespec.register.looks import look_deviations
 from prespec.register.timeline import Timeline
@@ -16,16 +17,13 @@ MERGED = "It was recorded in another register, which has been merged with this o
 
 
 def deviations(
-    timeline: Timeline, statuses: dict[str, PlanStatus], originals: tuple[Original, ...], history: History
+    changes: Changes, statuses: dict[str, PlanStatus], originals: tuple[Original, ...], history: History
 ) -> Iterator[str]:
     """`history` is whole but for these."""
+    timeline = changes.timeline
     yield from _earlier_access(timeline)
     yield from _not_blind(timeline)
-    for lock in (lock for lock in history.locks if lock.after_other_plan):
-        yield (
-            f"Another plan was run on the data before {lock.path} was locked, and without that file as it now "
-            "is. So it was chosen when the results could have been known."
-        )
+    yield from _unlike_seen(changes)
     yield from _relocked(lock for lock in history.locks if lock.replaces and not lock.new_look)
     yield from look_deviations(timeline)
     yield from _late_amendments(timeline)
@@ -35,10 +33,28 @@ def deviations(
     yield from _relabelled(history.reworded)
 
 
+def _unlike_seen(changes: Changes) -> Iterator[str]:
+    for change in changes.of_data:
+        if (sight := change.unlike) is None:
+            continue
+        lock, files = change.lock, people_files(sight)
+        names = listed(list(dict.fromkeys(file.path for file in files)))
+        how = _seen(sight, changes.timeline) + ("" if change.after_run else ", blind")
+        is_compared = not lock.file.fingerprint or lock.entry.predates_comparisons
+        is_compared |= all(changes.comparisons(lock, file.sha256) for file in files)
+        finding = "differs from what was seen" if is_compared else "could not be compared with what was seen"
+        yield (
+            f"These participants' data had been {how} ({names}) before {lock.file.path} was locked. "
+            f"The locked file {finding}, so it may have been chosen when results were known."
+        )
+
+
 def _relocked(locks: Iterable[DataLock]) -> Iterator[str]:
     """Files that were replaced together are told together."""
-    for (after_run, blind, reason), together in groupby(locks, lambda lock: (lock.after_run, lock.blind, lock.reason)):
+    kinds = groupby(locks, lambda lock: (lock.after_run, lock.blind, lock.same_values, lock.reason))
+    for (after_run, blind, same_values, reason), together in kinds:
         when = " after the results could have been known" if after_run else ", still blind" if blind else ""
+        when += ", with no change to any value that the registered analyses read" if same_values else ""
         paths = [lock.path for lock in together]
         end = f"changed and locked again{when}. Reason: {_sentence(reason or MERGED)}"
         if len(paths) > 1 and len(set(paths)) == len(paths):

@@ -16,6 +16,8 @@ from prespec.results.history import EarlierAnalysis, Look, PlanChange
 
 UNKNOWN_TIME = "unknown"
 DATA_ACCESS = {"lock": "locked", "run": "analysed", "unblind": "unblinded", "look": "looked at"}
+SIGHTS = ("run", "look", "unblind")
+"""The accesses after which results could be known."""
 
 
 class RecordedFile(BaseModel):
@@ -30,6 +32,21 @@ class RecordedFile(BaseModel):
     lookup: bool | None = None
     """Of a joined file, whether it describes sites or the like."""
     fingerprint: str = ""
+
+
+class Comparison(BaseModel):
+    """Of a locked file with an earlier one, by their hashes, in the columns that one version of a plan reads."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    plan_hash: str
+    earlier: str
+    locked: str
+    is_same: bool
+    columns: tuple[str, ...]
+    """Those of the earlier file that were seen, as the entry of the sight gives them."""
+    had_outcomes: bool
+    """Whether these held an outcome of that plan."""
 
 
 class Entry(BaseModel):
@@ -52,6 +69,11 @@ class Entry(BaseModel):
     """The hashes of a new file and of a known one that it overlaps."""
     blind_to: tuple[str, ...] = ()
     """Of a blind lock or run, the columns of the allocation, which none of the files has."""
+    columns: tuple[str, ...] = ()
+    """Of a run, the heading keys of the columns that its plan names. Any other sight is of them all."""
+    unlocked: dict[str, str] = {}
+    """Of a sight, the hashes of other files that registered plans had yet to lock, by path."""
+    comparisons: tuple[Comparison, ...] = ()
 
     stored: Record = Field({}, exclude=True, repr=False)
     merged_by: int | None = Field(None, exclude=True)
@@ -115,6 +137,11 @@ class LockEntry(Entry):
     """Where it opens a look of a trial with interim analyses."""
     estimates: dict[str, dict[str, EarlierAnalysis]] = {}
     """By the hash of their results, those of runs by 0.2.0, whose own entries have none."""
+
+    @property
+    def predates_comparisons(self) -> bool:
+        """Locks have had that key since 0.3.1, even if it is empty."""
+        return "comparisons" not in self.model_fields_set
 
 
 class LookEntry(Entry):

@@ -62,7 +62,7 @@ def _canonical_analysis(plan: Plan, analysis: Analysis) -> object:
     return {
         "method": method,
         "intent": plan.intent,
-        "seed": plan.seed if _draws_at_random(plan, analysis) else None,
+        "seed": plan.seed if draws_at_random(plan, analysis) else None,
         "simulation": None if plan.data else plan.simulation,
         "data": [_reading(plan, use_by(plan, analysis, name), name) for name in _data_sets(plan, analysis)],
     }
@@ -132,7 +132,7 @@ def _letters(label: str) -> str:
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", label.casefold())
 
 
-def _draws_at_random(plan: Plan, analysis: Analysis) -> bool:
+def draws_at_random(plan: Plan, analysis: Analysis) -> bool:
     selection, penalty = analysis.selection, analysis.penalty
     return any(
         (

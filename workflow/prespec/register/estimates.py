@@ -8,6 +8,7 @@ from pathlib import Path
 from prespec.errors import Refusal
 from prespec.files import file_hash, plain
 from prespec.register.cache import CACHE
+from prespec.register.changes import Changes
 from prespec.register.entries import LockEntry, ResultsEntry
 from prespec.register.timeline import Timeline
 from prespec.results.analysis import AnalysisResult, FailedAnalysis
@@ -89,14 +90,18 @@ def unrecorded_estimates(plan_path: Path, timeline: Timeline) -> dict[str, dict[
     return found
 
 
-def earlier_results(timeline: Timeline) -> tuple[EarlierResults, ...]:
+def earlier_results(changes: Changes) -> tuple[EarlierResults, ...]:
     """The first results on each state of the data that a later lock replaced."""
+    timeline = changes.timeline
     rescued = {key: found for entry in timeline.every(LockEntry) for key, found in entry.estimates.items()}
     first: dict[str, EarlierResults] = {}
-    of_earlier_looks = {each.replaced.sha256 for each in timeline.changes_of_data if each.replaced and each.new_look}
+    of_earlier_looks = {each.replaced.sha256 for each in changes.of_data if each.replaced and each.new_look}
     for entry in timeline.own(ResultsEntry):
         hashes = entry.data_hashes
         gone = {sha256 for path, sha256 in hashes.items() if timeline.locked_hash(path) != sha256}
+        if entry.status == "prespecified":
+            last = (lock for path in hashes for lock in timeline.locks(path)[-1:])
+            gone -= {sha256 for lock in last for sha256 in gone if changes.is_same(lock, [sha256])}
         if entry.version and entry.status != "blind" and gone - of_earlier_looks:
             found = EarlierResults(
                 version=entry.version,

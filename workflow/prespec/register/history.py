@@ -3,6 +3,7 @@
 from prespec.plan.schema.plan import Plan
 from prespec.register.allocation import tests_arms
 from prespec.register.amendments import Original
+from prespec.register.changes import ChangeOfData, Changes
 from prespec.register.deviations import MERGED, deviations
 from prespec.register.differences import differences
 from prespec.register.entries import AttestationEntry, SignatureEntry, TimestampEntry, VersionEntry
@@ -11,7 +12,7 @@ from prespec.register.estimates import earlier_results
 from prespec.register.hypotheses import registered_family
 from prespec.register.looks import locked_looks
 from prespec.register.rewording import ESTIMAND_PARTS, reworded
-from prespec.register.timeline import ChangeOfData, Timeline
+from prespec.register.timeline import Timeline
 from prespec.results.base import PlanStatus
 from prespec.results.history import Attestation, DataLock, History, PlanVersion, Proof
 
@@ -35,6 +36,7 @@ def unregistered_history(plan: Plan, status: PlanStatus) -> History:
 
 def history(timeline: Timeline, statuses: dict[str, PlanStatus], originals: tuple[Original, ...]) -> History:
     plan, baseline = timeline.versions[-1].plan, timeline.baseline
+    changes = Changes(timeline)
     sections = changed_sections(baseline.plan, plan) if baseline else []
     if "multiplicity" not in sections and _family_follows_review(timeline):
         sections.append("multiplicity")
@@ -44,18 +46,18 @@ def history(timeline: Timeline, statuses: dict[str, PlanStatus], originals: tupl
     found = History(
         versions=tuple(_version(version, timeline) for version in timeline.versions),
         baseline=baseline.version if baseline else None,
-        locks=tuple(_lock(change, timeline) for change in timeline.changes_of_data),
+        locks=tuple(_lock(change, timeline) for change in changes.of_data),
         unblinded=bool(timeline.unblindings(plan)),
         post_hoc_sections=tuple(sections),
         reworded=words,
         registered_multiplicity=registered_family(baseline.plan, plan, originals) if baseline else None,
-        earlier_results=earlier_results(timeline),
+        earlier_results=earlier_results(changes),
         prior_access=plan.prior_access,
         deviations=(),
         proof=Proof(timestamp=_attested(timeline, TimestampEntry), signature=_attested(timeline, SignatureEntry)),
         looks=locked_looks(timeline),
     )
-    return found.replace(deviations=tuple(deviations(timeline, statuses, originals, found)))
+    return found.replace(deviations=tuple(deviations(changes, statuses, originals, found)))
 
 
 def _version(version: VersionEntry, timeline: Timeline) -> PlanVersion:
@@ -87,7 +89,8 @@ def _lock(change: ChangeOfData, timeline: Timeline) -> DataLock:
         after_run=change.after_run,
         blind=bool(entry.blind_to) and (access is None or access.position > entry.position),
         new_look=change.new_look,
-        after_other_plan=change.after_other_plan,
+        after_other_plan=change.unlike is not None and change.after_run,
+        same_values=change.same_values,
     )
 
 

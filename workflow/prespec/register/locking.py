@@ -11,6 +11,7 @@ from prespec.register.allocation import allocation_paths, blind_paths
 from prespec.register.assessment import assess_from_register, read_timeline
 from prespec.register.blinding import blind
 from prespec.register.chain import given_reason, open_register, register_path
+from prespec.register.comparisons import with_comparisons
 from prespec.register.data_files import data_paths, describe, development_paths, files_of
 from prespec.register.entries import LockEntry
 from prespec.register.estimates import unrecorded_estimates
@@ -77,13 +78,15 @@ def lock_data(
         if reason is None and not is_later_look and not locked.items() <= hashes.items():
             raise changed_data(plan_file, changes_since_lock(plan_file, locked))
         is_early = any(timeline.locks(path)[-1].entry.position < timeline.registered_at for path in locked)
-        is_new = hashes != locked or is_early or look is not None
+        files, links = describe(files_of(plans, hashes, folder), register)
+        entry = LockEntry(plan_id=plan.id, reason=reason, files=files, same_people=links)
+        given = {"look": look, "estimates": reason and unrecorded_estimates(plan_file.path, timeline)}
+        entry = entry.model_copy(update={key: value for key, value in given.items() if value})
+        entry = with_comparisons(blind(entry, plan, folder) if is_blind else entry, register)
+        # An earlier file may have been brought back, for a comparison that could not be made before.
+        is_new = hashes != locked or is_early or look is not None or bool(entry.comparisons)
         if is_new:
-            files, links = describe(files_of(plans, hashes, folder), register)
-            entry = LockEntry(plan_id=plan.id, reason=reason, files=files, same_people=links)
-            given = {"look": look, "estimates": reason and unrecorded_estimates(plan_file.path, timeline)}
-            entry = entry.model_copy(update={key: value for key, value in given.items() if value})
-            register.append(blind(entry, plan, folder) if is_blind else entry)
+            register.append(entry)
         awaited = [path for path in data_paths(plan) if path not in (*hashes, *left_out)]
         return Locked(hashes, awaited, is_new, is_blind and Timeline(register.entries, plan.id).is_blind)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from prespec.errors import Refusal
 from prespec.register.chain import REGISTER, RESTORE, Register, check_witnesses, lines_of, register_lock
+from prespec.register.comparisons import with_comparisons
 from prespec.register.data_files import data_files
 from prespec.register.entries import Entry, MergeEntry, every_entry
 from prespec.register.traces import loose_entries, traces, unknown_to
@@ -26,7 +27,8 @@ def merge_registers(path: Path, others: Sequence[Path] = ()) -> int:
         check_witnesses(path, [*kept, *gained])
         count = len(kept) + len(gained) - len(list(every_entry(_first_chain(own))))
         if gained:
-            register.append(MergeEntry(entries=tuple(gained), same_people=_links(path, kept, gained)))
+            merge = MergeEntry(entries=tuple(gained), same_people=_links(path, kept, gained))
+            register.append(with_comparisons(merge, register))
         elif kept:
             register.save()
         return count

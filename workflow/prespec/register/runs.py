@@ -12,6 +12,7 @@ from prespec.plan.schema.data import Source
 from prespec.register.assessment import Assessment, assess_run
 from prespec.register.blinding import blind
 from prespec.register.chain import REGISTER, Register, open_register, register_path
+from prespec.register.comparisons import named_columns, with_unlocked
 from prespec.register.conclusions import conclusions_hash, read_conclusions
 from prespec.register.data_files import describe, files_of, source_files
 from prespec.register.entries import DocumentsEntry, Entry, LookEntry, ResultsEntry, RunEntry
@@ -28,10 +29,11 @@ def record_run(plan_file: PlanFile, assessment: Assessment) -> None:
     with _register_of_run(plan_file, assessment) as register:
         if all(entry.action != "run" for entry in recorded(register.entries, RunEntry, assessment)):
             files, links = describe(files_of(assessment.plans, assessment.file_hashes, register.path.parent), register)
-            entry = RunEntry(**_run(assessment), files=files, same_people=links)
+            columns = named_columns(assessment.plans)
+            entry = RunEntry(**_run(assessment), files=files, same_people=links, columns=columns)
             if assessment.status == "blind":
                 entry = blind(entry, assessment.plan, register.path.parent)
-            register.append(entry)
+            register.append(with_unlocked(entry, register))
 
 
 def record_results(plan_file: PlanFile, assessment: Assessment, path: Path) -> None:
@@ -59,7 +61,7 @@ def record_look(plans_folder: Path, data_path: Path, reason: str, how_to_read: S
     source = how_to_read.replace(path=path_from(plans_folder, data_path))
     with open_register(plans_folder / REGISTER) as register:
         files, links = describe(source_files(source, {source.path: file_hash(data_path)}), register)
-        register.append(LookEntry(reason=reason, files=files, same_people=links))
+        register.append(with_unlocked(LookEntry(reason=reason, files=files, same_people=links), register))
 
 
 def recorded(entries: list[Entry], kind: type[AnyRunEntry], assessment: Assessment) -> list[AnyRunEntry]:

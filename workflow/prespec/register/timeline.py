@@ -9,7 +9,7 @@ from prespec.data.likeness import same_data
 from prespec.plan.schema.plan import Plan
 from prespec.register.allocation import allocation_columns, allocation_paths, blind_paths
 from prespec.register.chronology import chronological
-from prespec.register.data_files import data_paths, model_paths, normal_path
+from prespec.register.data_files import normal_path
 from prespec.register.entries import (
     AnyEntry,
     AttestationEntry,
@@ -29,17 +29,6 @@ AnyAttestation = TypeVar("AnyAttestation", bound=AttestationEntry)
 class Lock(NamedTuple):
     entry: LockEntry
     file: RecordedFile
-
-
-class ChangeOfData(NamedTuple):
-    lock: Lock
-    replaced: RecordedFile | None
-    after_run: bool
-    after_blind_run: bool
-    """Whether any results but the comparison of the arms could have been known."""
-    new_look: bool
-    after_other_plan: bool = False
-    """Whether a first lock is of a file that changed, or a model that came, after another plan's run on the data."""
 
 
 class LookLock(NamedTuple):
@@ -226,59 +215,6 @@ class Timeline:
         return [*current, *(file for entry in (*since, *runs) for file in self.files_named(entry, plan))]
 
     @cached_property
-    def changes_of_data(self) -> list[ChangeOfData]:
-        """Each state in which a file of the plan has been locked."""
-        found = []
-        paths = (normal_path(path) for version in self.versions for path in data_paths(version.plan))
-        for path in dict.fromkeys(paths):
-            before = None
-            for lock in self.locks(path):
-                if before is None or lock.file.sha256 != before.sha256:
-                    found.append(self._change(lock, before))
-                before = lock.file
-        return sorted(found, key=lambda change: change.lock.entry.position)
-
-    def _change(self, lock: Lock, replaced: RecordedFile | None) -> ChangeOfData:
-        version = self.in_force(lock.entry)
-        if replaced is None or version is None:
-            return ChangeOfData(lock, replaced, False, False, False, self._follows_other_plan(lock))
-        if self._opens_a_later_look(lock.file):
-            return ChangeOfData(lock, replaced, False, False, True)
-        earlier = [entry for entry in self._analyses(replaced, version.plan) if entry.position < lock.entry.position]
-        after_run = not all(self.was_blind(entry, version.plan) for entry in earlier)
-        return ChangeOfData(lock, replaced, after_run, bool(earlier), False)
-
-    def _follows_other_plan(self, lock: Lock) -> bool:
-        """A registered plan names its files, but only the lock fixes what they hold."""
-        if not self.baseline:
-            return False
-        plan, path = self.baseline.plan, lock.file.path
-        others = [
-            run
-            for run in self.every(RunEntry)
-            if self.baseline.position < run.position < lock.entry.position
-            if not (run.version and run.plan_id == self.plan_id) and not self.was_blind(run, plan)
-            if self.shows(run, self.files_used(plan))
-        ]
-        if path in map(normal_path, data_paths(plan)) and any(
-            file.path == path and file.sha256 != lock.file.sha256 for run in others for file in run.files
-        ):
-            return True
-        return path in map(normal_path, model_paths(plan)) and not all(run.holds(lock.file) for run in others)
-
-    def _analyses(self, file: RecordedFile, plan: Plan) -> list[Entry]:
-        """The entries after which the plan's results on this file could have been known."""
-        used = [each for each in self.files_used(plan) if each.sha256 == file.sha256]
-        unblindings = self.unblindings(plan) if used else []
-        runs = [run for run in self.runs if run.version and run.holds(file)]
-        return [
-            entry
-            for entry in self.chronology
-            if entry.action in ("run", "look", "unblind")
-            and (entry in unblindings or entry in runs or self.shows(entry, used))
-        ]
-
-    @cached_property
     def looks(self) -> list[LookLock]:
         """A look that is locked again while it is still blind counts once."""
         looks: list[LookLock] = []
@@ -287,10 +223,3 @@ class Timeline:
                 is_restated = looks and entry.look.number and looks[-1].look.number == entry.look.number
                 looks = [*looks[: -1 if is_restated else None], LookLock(entry, entry.look)]
         return looks
-
-    def _opens_a_later_look(self, file: RecordedFile) -> bool:
-        """Interim analyses that were added after the data were seen excuse no change of them."""
-        if self.baseline and not self.baseline.plan.planned_looks:
-            return False
-        runs = [run.position for run in self.runs if run.holds(file)]
-        return any(entry.holds(file) and all(entry.position < run for run in runs) for entry, _ in self.looks[1:])

@@ -37,7 +37,9 @@ class DataLock(Result):
     new_look: bool = False
     """Whether it replaces the data of an earlier look, and so is no deviation."""
     after_other_plan: bool = False
-    """Whether it is a first lock, of other content than another plan's run on the same people had."""
+    """Whether it differs from data of the same people that were seen outside this plan's locks."""
+    same_values: bool = False
+    """Whether the file that it replaces held the same, in all that the registered analyses read."""
 
 
 class Rewording(Result):
@@ -156,4 +158,4 @@ class History(Result):
     @property
     def changed_after_run(self) -> bool:
         """Whether the data were chosen when the results could have been known."""
-        return any(lock.after_other_plan or (lock.replaces and lock.after_run) for lock in self.locks)
+        return any(lock.after_other_plan or (lock.after_run and not lock.same_values) for lock in self.locks)

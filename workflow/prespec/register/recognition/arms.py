@@ -61,8 +61,8 @@ def _spelt(file: RecordedFile, cache: CellCache) -> Columns:
 
 
 def _cached(file: RecordedFile, cache: CellCache) -> Columns:
-    matrix = cache.recall(file)
-    return {} if matrix is None else dict(zip(map(heading_key, matrix.names), matrix.columns, strict=True))
+    matrix = cache.remembered(file)
+    return {} if matrix is None else dict(zip(matrix.keys, matrix.columns, strict=True))
 
 
 def _tells(values: Index, units: Index, arms: Index) -> bool:

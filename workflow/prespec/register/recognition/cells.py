@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import BadZipFile
@@ -17,8 +18,6 @@ from prespec.register.recognition.linkage import same_people
 from prespec.register.recognition.marks import fingerprint
 from prespec.register.recognition.matrix import Matrix, read_matrix
 
-_MOST_COLUMNS = 64
-
 
 @dataclass
 class CellCache:
@@ -27,14 +26,17 @@ class CellCache:
     _matrices: dict[str, Matrix | None] = field(default_factory=dict)
 
     def fingerprint(self, file: RecordedFile) -> str:
+        return fingerprint(self._read(file))
+
+    def _read(self, file: RecordedFile) -> Matrix | None:
         """Reads the file, and remembers it."""
         matrix = read_matrix(self.folder / file.path, source_of(file))
-        kept = self._matrices[_name(file)] = None if matrix is None else matrix.first(_MOST_COLUMNS)
-        if kept is not None:
+        self._matrices[_name(file)] = None if matrix is None else matrix.front
+        if matrix is not None and matrix.details is not None:
             buffer = io.BytesIO()
-            np.savez(buffer, names=kept.names, columns=kept.columns)
+            np.savez(buffer, names=matrix.names, columns=matrix.columns, details=matrix.details)
             write_to_cache(self.folder, _name(file), buffer.getvalue())
-        return fingerprint(matrix)
+        return matrix
 
     def links(self, files: Iterable[RecordedFile], others: Iterable[RecordedFile]) -> tuple[tuple[str, str], ...]:
         """The hashes of each pair that hold the same people."""
@@ -58,17 +60,26 @@ class CellCache:
         return same_data(first_fingerprint(self.folder / file.path, source_of(file)), old.fingerprint)
 
     def recall(self, file: RecordedFile) -> Matrix | None:
-        """From the cache, or else from the file itself if it is unchanged."""
-        name = _name(file)
-        if name not in self._matrices:
-            try:
-                with np.load(cache_folder(self.folder) / name, allow_pickle=False) as stored:
-                    self._matrices[name] = Matrix(stored["names"], stored["columns"])
-            except (OSError, ValueError, EOFError, BadZipFile):
-                self._matrices[name] = None
-                if self.is_in_place(file):
-                    self.fingerprint(file)
+        """The columns that linkage uses."""
+        if (name := _name(file)) not in self._matrices:
+            matrix = self.remembered(file)
+            self._matrices[name] = None if matrix is None else matrix.front
         return self._matrices[name]
+
+    def whole(self, file: RecordedFile) -> Matrix | None:
+        matrix = self.remembered(file)
+        return None if matrix is None or matrix.details is None else matrix
+
+    def remembered(self, file: RecordedFile) -> Matrix | None:
+        """From the cache, or else from the file itself if it is unchanged. 0.3.0 kept 64 columns, and no details."""
+        matrix = None
+        with (
+            suppress(OSError, ValueError, EOFError, BadZipFile),
+            np.load(cache_folder(self.folder) / _name(file), allow_pickle=False) as stored,
+        ):
+            matrix = Matrix(stored["names"], stored["columns"], stored.get("details"))
+        is_whole = matrix is not None and matrix.details is not None
+        return self._read(file) if not is_whole and self.is_in_place(file) else matrix
 
     def is_in_place(self, file: RecordedFile) -> bool:
         path = self.folder / file.path

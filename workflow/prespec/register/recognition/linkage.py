@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prespec.data.analysis_data import Floats, Index
-from prespec.register.recognition.matrix import Matrix, mixed, surprises
+from prespec.register.recognition.matrix import Matrix, extended, row_keys, surprises
 from prespec.register.recognition.units import in_units_of
 
 _LEAST_OVERLAP = 0.1  # of the smaller table's rows
@@ -16,6 +16,8 @@ _MOST_COMPARED = 2000
 _FEWEST_SURPRISES = 20
 _FEWEST_CELL_SIZES = 6
 _CHANCE = 1e-5
+
+Rows = tuple[Index, Index]
 
 
 class ColumnPair(NamedTuple):
@@ -30,18 +32,22 @@ def same_people(one: Matrix, other: Matrix) -> bool:
     """Whether a tenth or more of the smaller table's people are in the larger, beyond any chance likeness."""
     small, large = sorted((one, other), key=len)
     pairs = _paired_columns(small, large)
-    return (
-        _same_cells(small, large, pairs)
-        or any(_agree_by_row(small, large, *rows) for rows in _rows_by_number(small, large))
-        or any(_linked_by_values(small, large, key) for key in _keys_to_try(pairs))
-        or _linked_in_other_units(small, large)
-    )
+    return _same_cells(small, large, pairs) or any(_linked_rows(small, large, pairs))
 
 
-def _linked_in_other_units(small: Matrix, large: Matrix) -> bool:
-    if (converted := in_units_of(small, large)) is None:
-        return False
-    return any(_linked_by_values(converted, large, key) for key in _keys_to_try(_paired_columns(converted, large)))
+def matched_rows(one: Matrix, other: Matrix) -> Rows | None:
+    """Rows of each that are shown to be the same people's."""
+    small, large = sorted((one, other), key=len)
+    found = next((rows for rows in _linked_rows(small, large, _paired_columns(small, large)) if len(rows[0])), None)
+    return found if found is None or small is one else (found[1], found[0])
+
+
+def _linked_rows(small: Matrix, large: Matrix, pairs: list[ColumnPair]) -> Iterator[Rows]:
+    yield from (rows for rows in _rows_by_number(small, large) if _agree_by_row(small, large, *rows))
+    yield from filter(None, (_linked_by_values(small, large, key) for key in _keys_to_try(pairs)))
+    if (converted := in_units_of(small, large)) is not None:
+        keys = _keys_to_try(_paired_columns(converted, large))
+        yield from filter(None, (_linked_by_values(converted, large, key) for key in keys))
 
 
 def _paired_columns(small: Matrix, large: Matrix) -> list[ColumnPair]:
@@ -76,16 +82,9 @@ def _keys_to_try(pairs: list[ColumnPair]) -> list[tuple[ColumnPair, ...]]:
     return list(dict.fromkeys(tuple(key[:_LONGEST_KEY]) for key in keys))
 
 
-def _extended(keys: Index, column: Floats) -> Index:
-    return mixed(keys ^ column.view(np.uint32))
-
-
 def _tally(matrix: Matrix, columns: Sequence[int]) -> tuple[Index, Index]:
     """Each combination of these columns' values, and how many rows have it."""
-    keys = np.zeros(len(matrix), dtype=np.uint64)
-    for at in columns:
-        keys = _extended(keys, matrix.columns[at])
-    return np.unique(keys, return_counts=True)
+    return np.unique(row_keys(matrix, columns), return_counts=True)
 
 
 def _same_cells(small: Matrix, large: Matrix, pairs: list[ColumnPair]) -> bool:
@@ -109,24 +108,26 @@ def _same_cells(small: Matrix, large: Matrix, pairs: list[ColumnPair]) -> bool:
     return same and len(np.unique(counts)) >= _FEWEST_CELL_SIZES - 1
 
 
-def _linked_by_values(small: Matrix, large: Matrix, key: Sequence[ColumnPair]) -> bool:
+def _linked_by_values(small: Matrix, large: Matrix, key: Sequence[ColumnPair]) -> Rows | None:
     """Adds columns to a key until it picks out individuals, and sees whether they are in both tables."""
     keys, other_keys = np.zeros(len(small), dtype=np.uint64), np.zeros(len(large), dtype=np.uint64)
     for length, pair in enumerate(key, 1):
-        keys, other_keys = _extended(keys, small.columns[pair.small]), _extended(other_keys, large.columns[pair.large])
+        keys, other_keys = extended(keys, small.columns[pair.small]), extended(other_keys, large.columns[pair.large])
         cells, rows, counts = np.unique(keys, return_index=True, return_counts=True)
         other_cells, other_rows, other_counts = np.unique(other_keys, return_index=True, return_counts=True)
         _, at, other_at = np.intersect1d(cells, other_cells, assume_unique=True, return_indices=True)
         if np.minimum(counts[at], other_counts[other_at]).sum() < _LEAST_OVERLAP * len(small):
-            return False
+            return None
         if _beyond_chance(other_counts[other_at], len(cells)) or _beyond_chance(counts[at], len(other_cells)):
             lone = (counts[at] == 1) & (other_counts[other_at] == 1)
-            agreeing, differing = _namesakes(small, large, rows[at][lone], other_rows[other_at][lone])
+            matched = rows[at][lone], other_rows[other_at][lone]
+            agreeing, differing = _namesakes(small, large, *matched)
             if max(len(agreeing), length) > 2 * differing:
-                return True
+                return matched
         if length == len(key) and _all_in_the_larger(small, large, key, counts[at], other_counts):
-            return _namesakes(small, large, rows[at], other_rows[other_at])[1] == 0
-    return False
+            matched = rows[at], other_rows[other_at]
+            return None if _namesakes(small, large, *matched)[1] else matched
+    return None
 
 
 def _all_in_the_larger(small: Matrix, large: Matrix, key: Sequence[ColumnPair], found: Index, sizes: Index) -> bool:
@@ -154,7 +155,7 @@ def _beyond_chance(matches: Index, sought: int) -> bool:
     return bool(max(one - 1.5, 0) ** 2 > 2 * (none + 1.5) * (two + 1.5))
 
 
-def _rows_by_number(small: Matrix, large: Matrix) -> Iterator[tuple[Index, Index]]:
+def _rows_by_number(small: Matrix, large: Matrix) -> Iterator[Rows]:
     """Rows that may be the same, by their position or by an identifier."""
     yield np.arange(len(small)), np.arange(len(small))
     identifiers = [np.flatnonzero(each.distinct == len(each))[:3] for each in (small, large)]
@@ -203,6 +204,10 @@ def _pattern(column: Floats) -> Index:
     """Categories numbered as they first appear, or else ranks: what a recoding or a change of unit leaves."""
     _, first, ranks = np.unique(column, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[ranks] if _is_categorical(column) else ranks
+
+
+def recodes(column: Floats, other: Floats) -> bool:
+    return _is_recoding(_pattern(column), _pattern(other))
 
 
 def _is_recoding(first: Index, second: Index) -> bool:

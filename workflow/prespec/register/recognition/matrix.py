@@ -1,7 +1,7 @@
 """A file's cells as one array of numbers, the same for any format. The work is by the cell, not by the column."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,16 +13,18 @@ from prespec.data.analysis_data import Floats, Index, Mask
 from prespec.data.numbers import Notation, notation, plain_numbers, read_number
 from prespec.data.readers.read import read_sheet
 from prespec.data.readers.sheet import Cells
-from prespec.data.spelling import folded, meaning
+from prespec.data.spelling import folded, heading_key, meaning
 from prespec.errors import Refusal
 from prespec.plan.schema.data import Source
+from prespec.register.recognition.reads import MISSING_CODES
 
 MISSING = -(2.0**110)
 WORDS = -(2.0**100)
 """Each word is coded as a number between this and twice this."""
-_MISSING_CODES = {"", "na", ".", "n/a", "#n/a", "nan", "null"}
 _BATCH = 1_000_000  # cells
 _MOST_LEVELS = 30
+_MOST_LINKED = 64  # columns
+_EXACT = 2**24  # single precision holds every integer up to this
 _FEWEST_SERIALS = 10
 _LONGEST_CYCLE = 24
 
@@ -32,9 +34,18 @@ class Matrix:
     names: Index
     columns: Floats
     """One row of the array for each column of the file. In single precision, as programs keep different digits."""
+    details: Index | None = None
+    """For each column, a hash of what those numbers leave out: value labels, declared codes and long integers."""
 
     def __len__(self) -> int:
         return int(self.columns.shape[1])
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return list(map(heading_key, self.names))
+
+    def places(self, keys: Collection[str]) -> list[int]:
+        return [at for at, key in enumerate(self.keys) if key in keys]
 
     @cached_property
     def ordered(self) -> Floats:
@@ -68,9 +79,10 @@ class Matrix:
         """The columns that say something of each person."""
         return list(np.flatnonzero(~self.is_serial & (self.distinct > 1)))
 
-    def first(self, count: int) -> "Matrix":
-        """Its first columns, with those that are constant put last."""
-        kept = np.argsort(self.distinct == 1, kind="stable")[:count]
+    @cached_property
+    def front(self) -> "Matrix":
+        """The columns that linkage uses: the first, with those that are constant put last."""
+        kept = np.argsort((self.columns == self.columns[:, :1]).all(axis=1), kind="stable")[:_MOST_LINKED]
         return Matrix(self.names[kept], self.columns[kept])
 
 
@@ -87,6 +99,18 @@ def mixed(keys: Index) -> Index:
     """A hash of each 64-bit number."""
     keys = (keys ^ (keys >> np.uint64(17))) * np.uint64(0x9E3779B97F4A7C15)
     return keys ^ (keys >> np.uint64(29))
+
+
+def extended(keys: Index, column: Floats) -> Index:
+    return mixed(keys ^ column.view(np.uint32))
+
+
+def row_keys(matrix: Matrix, columns: Sequence[int]) -> Index:
+    """A hash of each row's values in these columns."""
+    keys = np.zeros(len(matrix), dtype=np.uint64)
+    for at in columns:
+        keys = extended(keys, matrix.columns[at])
+    return keys
 
 
 def surprises(sequence: Index) -> int:
@@ -114,10 +138,11 @@ def read_matrix(path: Path, source: Source) -> Matrix | None:
     written = Notation(notation(sample, source.decimal, replace(sheet, columns=())).mark, certain=True)
     width = max(_BATCH // rows, 1)
     batches = [_values(columns[at : at + width], rows, written) for at in range(0, len(columns), width)]
-    return Matrix(np.array([folded(cells.name) for cells in columns]), np.concatenate(batches))
+    values, details = map(np.concatenate, zip(*batches, strict=True))
+    return Matrix(np.array([folded(cells.name) for cells in columns]), values, details)
 
 
-def _values(columns: Sequence[Cells], rows: int, written: Notation) -> Floats:
+def _values(columns: Sequence[Cells], rows: int, written: Notation) -> tuple[Floats, Index]:
     values = np.full((len(columns), rows), MISSING)
     if texts := {at: cells.text.cast(pa.string()) for at, cells in enumerate(columns) if cells.text is not None}:
         text = pa.concat_arrays(list(texts.values()))
@@ -128,12 +153,17 @@ def _values(columns: Sequence[Cells], rows: int, written: Notation) -> Floats:
     for at, cells in enumerate(columns):
         if cells.numbers is not None:
             values[at] = np.where(np.isnan(cells.numbers), values[at], cells.numbers)
+    details = np.array(
+        [zlib.crc32(repr((sorted(each.value_labels.items()), each.missing)).encode()) for each in columns]
+    )
+    for at in np.flatnonzero(((np.abs(values) > _EXACT) & (values > WORDS)).any(axis=1)).tolist():
+        details[at] = zlib.crc32(values[at].tobytes(), details[at])
     # Adding zero makes -0 and 0 the same bytes.
-    return (values.clip(MISSING, -MISSING) + 0.0).astype(np.float32)
+    return (values.clip(MISSING, -MISSING) + 0.0).astype(np.float32), details
 
 
 def _value(text: str, mark: str) -> float:
-    if text in _MISSING_CODES:
+    if text in MISSING_CODES:
         return MISSING
     number = read_number(text, mark)
     return WORDS * (1 + zlib.crc32(text.encode()) / 2**32) if number is None else number
