@@ -117,6 +117,7 @@ class Arms:
     kish_sizes: Sequence[KishSize] = ()  # of weighted risks or rates, for each of the flattened values
     limits: Sequence[tuple[float, float]] = ()  # of each of the flattened values, where the method has its own
     comparisons: Sequence[Mapping[tuple[Pair, Measure], Comparison]] = ()  # for each group, likewise
+    excess: Floats | None = None  # groups by arms: of imputed, weighted values over those of a regression
     weighting: Weighting | None = None
     decisions: Sequence[Decision] = ()
     checks: Sequence[Check] = ()
@@ -135,6 +136,7 @@ class Arms:
             root, most = blocks.reshape(len(fits), fits[0].values.size, -1), math.inf
         reference = SeparateFits([fit.reference for fit in fits], root, most)
         values = np.concatenate([fit.values for fit in fits])
+        excess = [fit.excess for fit in fits if fit.excess is not None]
         return cls(
             values,
             root,
@@ -143,6 +145,7 @@ class Arms:
             kish_sizes=[size for fit in fits for size in fit.kish_sizes],
             limits=[limits for fit in fits for limits in fit.limits],
             comparisons=[group for fit in fits for group in fit.comparisons],
+            excess=np.concatenate(excess) if excess else None,
             decisions=[decision for fit in fits for decision in fit.decisions],
             checks=[check for fit in fits for check in fit.checks],
         )

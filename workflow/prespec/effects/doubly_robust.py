@@ -9,7 +9,7 @@ import numpy as np
 from prespec.effects.arms import Arms, has_score_intervals
 from prespec.effects.sandwich import sandwich_root
 from prespec.effects.standardise import influence_on_parameters
-from prespec.effects.weighting import kish_sizes, weighted_errors
+from prespec.effects.weighting import excess_over_regression, kish_sizes, weighted_errors
 from prespec.effects.weights import BalancingWeights, target_rows
 from prespec.estimation.estimate import FittedRegression
 from prespec.plan.schema.plan import Analysis
@@ -30,8 +30,10 @@ def augmented_arms(analysis: Analysis, estimate: FittedRegression, weights: Bala
         direct.append(in_target * (predicted - average))
         by_weight.append(in_arm * (outcome - predicted - residual))
         gradient.append((rows.weights * (in_target - weights.values * in_arm)) @ by_parameters)
-    root, reference = weighted_errors(analysis, weights, np.array(by_weight)[:, weights.followed])
+    of_followed = np.array(by_weight)[:, weights.followed]
+    root, reference = weighted_errors(analysis, weights, of_followed)
     through_outcome = np.array(gradient) @ weights.in_all_rows(influence_on_parameters(estimate))
     root = root + sandwich_root(analysis, rows, np.array(direct) + through_outcome)
     sizes = kish_sizes(analysis, weights) if has_score_intervals(analysis, rows) else ()
-    return Arms(np.array([values]), root[None], reference, on_link_scale=False, kish_sizes=sizes)
+    excess = excess_over_regression(analysis, weights, of_followed)
+    return Arms(np.array([values]), root[None], reference, on_link_scale=False, kish_sizes=sizes, excess=excess)

@@ -1,7 +1,7 @@
 """Means and contrasts before they have intervals: the form in which those of several imputed data sets are pooled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -79,6 +79,7 @@ class Estimates:
     limits: Mapping[Key, tuple[float, float]] = field(default_factory=dict)  # of means that have their own
     inverted: Mapping[Key, InvertedTest] = field(default_factory=dict)  # of direct contrasts, in place of Wald's
     tests: Mapping[Key, tuple[NamedTest, TailAreas]] = field(default_factory=dict)
+    excess: Floats | None = None  # of each value, as in `Arms`
     decisions: Sequence[Decision] = ()
     failure: Failure | None = None  # why there are none
 
@@ -120,12 +121,14 @@ def means_and_contrasts(
     if arms.comparisons:
         return _as_compared(arms, contents, keys, levels)
     means, differences = len(contents.means), differences_of(analysis, rows)
-    compared = [arms.contrasts(measure, differences) for measure in contents.measures]
-    values = np.concatenate([arms.values[:, :means], *(values for values, _ in compared)], axis=1).ravel()
-    root = np.concatenate([arms.root[:, :means], *(root for _, root in compared)], axis=1).reshape(len(values), -1)
-    weights = np.vstack([np.eye(differences.shape[1])[:means], *[differences] * len(compared)])
+    values, root = _reported(arms, contents, differences)
+    excess = None
+    if arms.excess is not None:
+        # A small change passes to the contrasts as a root does.
+        excess = _reported(replace(arms, root=arms.excess[..., None]), contents, differences)[1][:, 0]
+    weights = np.vstack([np.eye(differences.shape[1])[:means], *[differences] * len(contents.measures)])
     df = arms.reference.df(arms.within_groups(weights[: means + len(differences)]))
-    df = np.concatenate([df[:, :means], *[df[:, means:]] * len(compared)], axis=1).ravel()
+    df = np.concatenate([df[:, :means], *[df[:, means:]] * len(contents.measures)], axis=1).ravel()
     sizes = dict(zip((key for key in keys if not key.measure), arms.kish_sizes, strict=False))
     profiles = {}
     if arms.firth:
@@ -133,8 +136,25 @@ def means_and_contrasts(
         profiles = dict(zip(keys, map(arms.firth.fitted.combination, combinations), strict=True))
     scores = has_score_intervals(analysis, rows)
     return Estimates(
-        contents, tuple(keys), values, root @ root.T, df, scores, sizes, profiles, decisions=arms.decisions
+        contents,
+        tuple(keys),
+        values,
+        root @ root.T,
+        df,
+        scores,
+        sizes,
+        profiles,
+        excess=excess,
+        decisions=arms.decisions,
     )
+
+
+def _reported(arms: Arms, contents: Contents, differences: Floats) -> tuple[Floats, Floats]:
+    """Each group's means and then its contrasts, and their root."""
+    means, compared = len(contents.means), [arms.contrasts(measure, differences) for measure in contents.measures]
+    values = np.concatenate([arms.values[:, :means], *(values for values, _ in compared)], axis=1).ravel()
+    root = np.concatenate([arms.root[:, :means], *(root for _, root in compared)], axis=1)
+    return values, root.reshape(len(values), -1)
 
 
 def _as_compared(arms: Arms, contents: Contents, keys: list[Key], levels: Sequence[str | None]) -> Estimates:

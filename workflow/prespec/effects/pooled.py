@@ -14,7 +14,7 @@ from prespec.effects.effective_size import homogeneity_statistic
 from prespec.effects.estimates import Estimates, Key
 from prespec.effects.intervals import with_intervals
 from prespec.effects.subgroups import SubgroupEstimates
-from prespec.imputation.rubin import pool, pooled_test
+from prespec.imputation.rubin import averaging_excess, covariance_root, pool, pooled_test
 from prespec.plan.schema.effects import Pair, contrast_name
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import has_wald_contrasts
@@ -93,7 +93,11 @@ def pool_estimates(each: Sequence[Estimates]) -> Estimates:
         return Estimates(each[0].contents, failure=failure)
     values, within = _stacked(each, keys)
     complete_df = np.mean([[one.df[one.position[key]] for key in keys] for one in each], axis=0)
-    pooled = [pool(values[:, at], within[at, at], float(df)) for at, df in enumerate(complete_df)]
+    unsteadied = np.array([one.of(keys)[0] for one in each])
+    pooled = [
+        pool(values[:, at], within[at, at], float(df)).allowing_for(unsteadied[:, at])
+        for at, df in enumerate(complete_df)
+    ]
     return replace(
         each[0],
         keys=tuple(keys),
@@ -108,9 +112,12 @@ def pool_estimates(each: Sequence[Estimates]) -> Estimates:
 
 
 def _stacked(each: Sequence[Estimates], keys: Sequence[Key]) -> tuple[Floats, Floats]:
-    """The values, data sets by keys, and their mean covariance."""
-    values, covariances = zip(*(one.of(keys) for one in each), strict=True)
-    return np.array(values), np.mean(covariances, axis=0)
+    """The values, data sets by keys, and their mean covariance, as Rubin's rules are to take them."""
+    found, covariances = zip(*(one.of(keys) for one in each), strict=True)
+    values, within = np.array(found), np.mean(covariances, axis=0)
+    if excess := [one.excess[[one.position[key] for key in keys]] for one in each if one.excess is not None]:
+        return averaging_excess(values, np.array(excess), within)
+    return values, within
 
 
 def _subgroup(analysis: Analysis, each: Sequence[SubgroupEstimates]) -> SubgroupEffects:
@@ -139,7 +146,9 @@ def _interaction(pair: Pair, each: Sequence[SubgroupEstimates], pooled: Estimate
     interaction, differences = each[0].interactions[pair], np.diff(np.eye(len(keys)), axis=0)
     if len(each) > 1:
         values, within = _stacked([one.estimates for one in each], keys)
-        return pooled_test(values @ differences.T, _root(differences @ within @ differences.T), interaction.df)
+        return pooled_test(
+            values @ differences.T, covariance_root(differences @ within @ differences.T), interaction.df
+        )
     if interaction.profile:
         return interaction.profile
     if (statistic := homogeneity_statistic(pooled, keys)) is not None:
@@ -171,8 +180,3 @@ def _first_failure(each: Iterable[Failure | None]) -> Failure | None:
         if failure and len(failures) > 1:
             return failure.replace(message=f"Imputation {number} of {len(failures)} gave none. {failure.message}")
     return failures[0]
-
-
-def _root(covariance: Floats) -> Floats:
-    spreads, directions = np.linalg.eigh(covariance)
-    return directions * np.sqrt(np.where(spreads > 1e-12 * spreads[-1], spreads, 0))

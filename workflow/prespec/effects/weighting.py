@@ -37,7 +37,15 @@ def weighted_arms(analysis: Analysis, weights: BalancingWeights) -> Arms:
     values, by_weight = (marginal_model if on_link_scale else marginal_means)(analysis, weights.weighted_rows)
     root, reference = weighted_errors(analysis, weights, by_weight)
     sizes = kish_sizes(analysis, weights) if has_score_intervals(analysis, weights.rows) else ()
-    return Arms(values[None], root[None], reference, on_link_scale, kish_sizes=sizes)
+    excess = excess_over_regression(analysis, weights, by_weight)
+    return Arms(values[None], root[None], reference, on_link_scale, kish_sizes=sizes, excess=excess)
+
+
+def excess_over_regression(analysis: Analysis, weights: BalancingWeights, by_weight: Floats) -> Floats | None:
+    """To first order, as one group by arms. Only the pooling of imputations needs it."""
+    if analysis.missing.variance != "corrected":
+        return None
+    return (weights.in_all_rows(by_weight) @ (weights.rows.weights * weights.beyond_regression))[None]
 
 
 def weighted_errors(analysis: Analysis, weights: BalancingWeights, by_weight: Floats) -> tuple[Floats, Reference]:

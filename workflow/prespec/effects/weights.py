@@ -112,6 +112,18 @@ class BalancingWeights:
         return np.where(self._truncatable, self.untruncated.clip(*self.limits), self.untruncated)
 
     @cached_property
+    def beyond_regression(self) -> Floats:
+        """What each weight has beyond that which a linear regression in the row's arm would give it (Kline 2011)."""
+        columns, copies = self.propensity.columns, self.rows.weights
+        for_loss = self.follow_up.weights if self.follow_up else np.ones(len(copies))
+        balancing = np.divide(self.values, for_loss, out=self.values.copy(), where=self.followed)
+        target, linear = columns @ (copies * self.tilt[0]) / (copies @ self.tilt[0]), np.zeros(len(copies))
+        for in_arm in self.propensity.received:
+            slopes = np.linalg.lstsq((columns * copies * in_arm) @ columns.T, target, rcond=1e-10)[0]
+            linear += in_arm * (slopes @ columns) * (copies * in_arm @ balancing)
+        return (balancing - linear) * for_loss
+
+    @cached_property
     def weighted_rows(self) -> AnalysisData:
         """Those who were followed, or the pieces of everyone's follow-up."""
         if periods := self.by_period:

@@ -7,12 +7,12 @@ import numpy as np
 from prespec.data.analysis_data import AnalysisData, Floats, rows_by_group
 from prespec.estimation.follow_up import FollowUp
 from prespec.families import usual_family
+from prespec.plan.imputation import FEWEST_LOST
 from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis
 
 TIME_WITHOUT_OUTCOME = "(time without the outcome)"
 LOST = "(lost to follow-up)"
-FEWEST_LOST = 25  # a model of fewer adds more noise than it removes bias
 
 
 def event_models(

@@ -1,13 +1,15 @@
 """Rubin's rules: estimates from several completed data sets, combined."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from prespec.data.analysis_data import Floats
 from prespec.estimation.wald import joint_test
 from prespec.results.estimates import JointTest
+
+MOST_AVERAGED = 0.5  # of the complete-data variance; one imputed row with a vast weight could suggest more
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Pooled:
     between: float
     count: int
     df_complete: float
+    averaged: float = 0.0  # further variance between the imputations, which adds only Monte Carlo error
 
     @property
     def variance(self) -> float:
@@ -32,18 +35,52 @@ class Pooled:
         """Barnard and Rubin's (1999). Where nothing was imputed, those of the complete data."""
         if self.count == 1 or math.isnan(self.df_complete):
             return self.df_complete
-        return _barnard_rubin(self.share_missing**2 / (self.count - 1), self.share_missing, self.df_complete)
+        uncertain = math.hypot(self.share_missing, self.averaged / self.variance if self.averaged else 0.0)
+        return _barnard_rubin(uncertain**2 / (self.count - 1), self.share_missing, self.df_complete)
+
+    def allowing_for(self, estimates: Floats) -> "Pooled":
+        """`estimates` are as they were before `averaging_excess`."""
+        further = float(np.var(estimates, ddof=1)) - self.between
+        return replace(self, averaged=further) if further > 0 else self
 
     def record(self) -> dict[str, float]:
         """The degrees of freedom, the fraction of missing information, and the estimate's Monte Carlo error."""
         share, df = self.share_missing, self.df
         fmi = share + 2 * (1 - share) / (df + 3) if self.count > 1 else 0.0
-        return {"df": df, "fmi": fmi, "monte_carlo_se": math.sqrt(self.between / self.count)}
+        return {"df": df, "fmi": fmi, "monte_carlo_se": math.sqrt((self.between + self.averaged) / self.count)}
 
 
 def pool(estimates: Floats, variances: Floats | float, df_complete: float) -> Pooled:
     between = float(np.var(estimates, ddof=1)) if len(estimates) > 1 else 0.0
     return Pooled(float(np.mean(estimates)), float(np.mean(variances)), between, len(estimates), df_complete)
+
+
+def averaging_excess(estimates: Floats, excess: Floats, within: Floats) -> tuple[Floats, Floats]:
+    """The estimates and complete-data covariance for which Rubin's rules hold, though the analysis is not efficient.
+
+    Each estimate is that of an efficient regression plus an excess; both are imputations by quantities. The mean over
+    the imputations averages away what was imputed of the excess, so its variance between them is to be subtracted.
+    Rubin's rules would add it (Meng 1994; Xie and Meng 2017).
+    """
+    at = np.flatnonzero(np.isfinite(estimates + excess).all(axis=0) & (within.diagonal() > 0))
+    if not len(at):
+        return estimates, within
+    count, block, scale = len(estimates), np.ix_(at, at), np.sqrt(within.diagonal()[at])
+    imputed, steady, left = excess[:, at] - excess[:, at].mean(axis=0), estimates.copy(), within.copy()
+    steady[:, at] -= imputed
+    # The limit holds in every direction, so that what is left is still a covariance.
+    root = covariance_root(within[block] / np.outer(scale, scale))
+    whitened = imputed / scale @ np.linalg.pinv(root).T / math.sqrt(count - 1)
+    _, spreads, directions = np.linalg.svd(whitened, full_matrices=False)
+    averaged = scale[:, None] * root @ directions.T * np.minimum(spreads, math.sqrt(MOST_AVERAGED))
+    # Finitely many imputations leave some of it.
+    left[block] += imputed.T @ imputed / (count - 1) / count - averaged @ averaged.T
+    return steady, left
+
+
+def covariance_root(covariance: Floats) -> Floats:
+    spreads, directions = np.linalg.eigh(covariance)
+    return directions * np.sqrt(np.where(spreads > 1e-12 * spreads[-1], spreads, 0))
 
 
 def pooled_test(estimates: Floats, root: Floats, df_complete: float) -> JointTest:

@@ -87,8 +87,10 @@ def _missing(missing: Missing, plan: Plan, analysis: Analysis) -> Missing:
     counts = {key: getattr(missing, key) or default for key, default in DEFAULTS.items()}
     if not missing.resample_imputations:
         counts["resample_imputations"] = min(counts["resample_imputations"], counts["imputations"])
+    has_weights = analysis.effects and analysis.effects.method in ("weighted", "doubly_robust")
     return missing.replace(
         **counts,
+        variance=(missing.variance or "corrected") if has_weights else None,
         predictors=missing.predictors or "compatible",
         outcome=missing.outcome or "residuals",
         new_rows=missing.new_rows or "equations",

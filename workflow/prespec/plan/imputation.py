@@ -8,6 +8,8 @@ from prespec.plan.expressions import names, parse, tested_for_absence
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 
+FEWEST_LOST = 25  # for a model of censoring; one of fewer adds more noise than it removes bias
+
 
 def modelled_variables(analysis: Analysis) -> tuple[str, ...]:
     """The model's variables that can be imputed, and its events."""

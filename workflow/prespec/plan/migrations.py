@@ -63,6 +63,9 @@ def _methods_of_0_2(analysis: Record) -> Iterator[tuple[str, str, str]]:
 def _methods_of_0_3_0(analysis: Record) -> Iterator[tuple[str, str, str]]:
     if analysis["model"]["cluster"] and analysis["selection"] and analysis["selection"]["criterion"] != "p":
         yield "selection", "clustered_terms", "ordinary"
+    effects = analysis["effects"]
+    if analysis["missing"]["method"] == "impute" and effects and effects["method"] in ("weighted", "doubly_robust"):
+        yield "missing", "variance", "rubin"
 
 
 def changed_defaults(registered: Analysis, current: Analysis) -> list[ChangedDefault]:

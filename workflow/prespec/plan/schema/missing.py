@@ -8,7 +8,7 @@ from pydantic import Field
 from prespec.plan.schema.base import PlanSection, Text
 
 DEFAULTS = {"imputations": 50, "iterations": 10, "resample_imputations": 5}
-OF_CHAINS = ("iterations", "resample_imputations", "auxiliary", "predictors", "outcome", "new_rows")
+OF_CHAINS = ("iterations", "resample_imputations", "auxiliary", "predictors", "outcome", "new_rows", "variance")
 ACROSS_VISITS = ("assumption", "reference", "after_event")
 
 Assumption = Literal["mar", "jump_to_reference", "copy_reference", "copy_increments", "last_mean"]
@@ -73,6 +73,9 @@ class Missing(PlanSection):
     new_rows: Literal["equations", "donors"] | None = None
     """Rows to be scored are imputed from equations, which are exported; or from development rows, which are not. The
     default is equations."""
+    variance: Literal["corrected", "rubin"] | None = Field(None, exclude_if=not_)
+    """Of weighted and doubly robust effects: Rubin's variance less its known excess, or as it is, as in mice. The
+    default is corrected."""
     shift: Shift | None = None
     """Moves one variable's imputed values by a fixed amount (a delta adjustment)."""
 

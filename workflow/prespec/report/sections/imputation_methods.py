@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from prespec.families.responses import COUNT
-from prespec.plan.imputation import imputation_variables, imputed_sources
+from prespec.plan.imputation import FEWEST_LOST, imputation_variables, imputed_sources
 from prespec.plan.schema.missing import Departure
 from prespec.plan.schema.model import parts
 from prespec.plan.schema.plan import Analysis
@@ -125,7 +125,7 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
         if spec.effects and spec.effects.periods:
             yield "For this, each period has its own slopes."
         if model.response.is_censored:
-            yield "If 25 or more are censored early, the likelihood includes a Cox model of censoring."
+            yield f"If {FEWEST_LOST} or more are censored early, the likelihood includes a Cox model of censoring."
     if not is_compatible or spec.missing.auxiliary or not model.response.is_censored:
         yield f"Other {plain}" if is_compatible else capitalised(plain)
     sources = imputed_sources(str(model.outcome), imputation_variables(spec, report.variables), report.variables)
@@ -167,6 +167,11 @@ def _pooling(spec: Analysis) -> Iterator[str]:
             "The model is fitted to each completed data set, and estimates are pooled by Rubin’s rules, with Barnard "
             "and Rubin’s degrees of freedom. Terms are tested by the D1 statistic."
         )
+        if spec.missing.variance == "corrected":
+            yield (
+                "Rubin’s rules overstate the variance of a weighted effect. So the variance between imputations of its "
+                "difference from a linear regression’s estimate is subtracted, where they would add it."
+            )
     elif spec.shrinkage:
         yield "The model is fitted to each completed data set, and the mean of its coefficients is then shrunk."
     else:
