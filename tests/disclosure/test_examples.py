@@ -58,9 +58,7 @@ PLANS = {path.stem: path.read_text() for path in sorted(EXAMPLES.glob("*.yaml"))
 PLANS = {name: text for name, text in PLANS.items() if "\ndata:" in text}
 # A median (follow-up is one), quartiles and extremes may be someone's own. The worked example comes from the model
 # alone, though a participant may happen to have its round values.
-ALLOWED = re.compile(
-    r"\.((median|quartiles\.\d+)(\.\w+)?|follow_up|q1|q3|cooks_distance|largest|by_hand\.example\.\w+)$"
-)
+ALLOWED = re.compile(r"\.((median|quartiles\.\d+)(\.\w+)?|follow_up|q1|q3|by_hand\.example\.\w+)$")
 
 
 @dataclass

@@ -13,20 +13,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from cohorts import checked, plan_of
+from cohorts import checked, context_of, plan_of
 from prespec.analysis.disclosures import disclosures_of, external_disclosures
 from prespec.analysis.fit import fit_analysis
+from prespec.analysis.refit_disclosures import refit_disclosures
 from prespec.analysis.summaries import count_summary, summary_disclosures
 from prespec.data.describe import describe_rows
 from prespec.data.population import located_rows
 from prespec.data.records import participant_numbers
 from prespec.disclosure.gate import publishable
+from prespec.disclosure.groups import multiple
 from prespec.disclosure.names import Names
 from prespec.disclosure.solvable import decided_alone, subtractable
-from prespec.disclosure.suppression import Disclosures, suppressed
+from prespec.disclosure.suppression import Disclosures, step_for, suppressed
 from prespec.errors import FitFailure
 from prespec.results.analysis import FitResult
 from prespec.results.validation import ExternalResult
+from prespec.sensitivity.analyses import sensitivity_analyses
 from prespec.strategy.context import Context
 
 N = 60
@@ -61,7 +64,7 @@ def published(frame, model, **sections):
         outputs["summaries", summary.id] = summary_disclosures(table, plan, summary)
     outputs = {place: Disclosures.from_bytes(each.to_bytes()) for place, each in outputs.items()}
     public = suppressed(publishable(results, Names({})), outputs)
-    for each in public["analyses"].values():
+    for each in (each for each in public["analyses"].values() if "failure" not in each):
         FitResult.model_validate({key: value for key, value in each.items() if key != "rows"})
     return public
 
@@ -83,6 +86,7 @@ def moved(model, **sections):
 
 
 COUNTS = {"k": {"type": "count"}, "age": {"type": "continuous"}, "arm": {"type": "binary"}, "rare": {"type": "binary"}}
+SECOND = [{"id": "second", "role": "sensitivity", "population": [{"keep": "rare == 0"}]}]
 SUMMARY = {"summaries": [{"id": "all", "by": "arm", "variables": ["y"]}]}
 
 
@@ -154,7 +158,7 @@ def test_the_second_of_two_sets_that_differ_by_one_keeps_its_medians_and_a_round
     assert all(each["median"] for each in ages.values())
     (contrast,) = found["analyses"]["second"]["effects"]["contrasts"].values()
     exact = np.diff(frame[1:].groupby("arm").y.mean())[0]
-    assert (contrast["estimate"], contrast["rounded_to"], contrast["p"]) == (round(exact * 2) / 2, 0.5, None)
+    assert (contrast["estimate"], contrast["rounded_to"], contrast["p"]) == (round(exact), 1, None)
 
 
 @pytest.mark.parametrize("method", ["forward", "best_subsets"])
@@ -164,12 +168,86 @@ def test_a_search_among_a_level_of_one_keeps_its_moves_and_no_statistic(method):
     assert [at for at in numbers(found) if not re.search(r"^\.full_model|threshold$", at)] == []
 
 
-def test_an_analysis_of_covariance_that_is_two_short_keeps_its_exact_contrast_alone():
-    frame = trial().assign(rare=1 * np.isin(np.arange(N), [0, 2]))
-    analyses = [{"id": "second", "role": "sensitivity", "population": [{"keep": "rare == 0"}]}]
-    found = published(frame, LINEAR | {"terms": ["age"]}, effects={}, analyses=analyses)["analyses"]["second"]
-    assert all(each["p"] for each in found["effects"]["contrasts"].values())
-    assert (found["coefficients"]["age"]["estimate"], found["fit"]["sigma"]) == (None, None)
+@pytest.mark.parametrize(("absent", "is_rounded"), [([0], True), ([0, 2], True), ([0, 1], True), ([0, 2, 4], False)])
+def test_an_analysis_of_covariance_is_rounded_if_one_or_two_short_with_an_interval_that_holds_the_exact(
+    absent, is_rounded
+):
+    frame = trial().assign(rare=1 * np.isin(np.arange(N), absent))
+    model = LINEAR | {"terms": ["age"], "standard_errors": "model"}
+    both = published(frame, model, effects={}, analyses=SECOND)
+    alone = published(frame, model, effects={}, population=SECOND[0]["population"])
+    (shown,), (exact,) = (
+        each["effects"]["contrasts"].values() for each in (both["analyses"]["second"], alone["analyses"]["primary"])
+    )
+    assert not any(path.startswith("analyses.primary") for path in both.get("suppressed", ()))
+    assert (shown != exact, shown["p"] is None, shown["rejected"]) == (is_rounded, is_rounded, exact["rejected"])
+    assert shown["ci_low"] <= exact["ci_low"] < exact["ci_high"] <= shown["ci_high"]
+
+
+def test_subtraction_tells_less_of_an_outcome_than_the_arms_mean_does():
+    rng, size, errors = np.random.default_rng(2), 50, []
+    for y in rng.normal(size=(500, 2, size)):
+        kept, se = y[0, 1:], np.sqrt(2 * y.var(axis=1, ddof=1).mean() / size)
+        rounded = multiple(kept.mean() - y[1].mean(), step_for(-1.98 * se, 1.98 * se, size))
+        errors.append(y[0].sum() - (rounded + y[1].mean()) * (size - 1) - y[0, 0])
+    assert np.std(errors) > 1
+
+
+@pytest.mark.parametrize(
+    ("model", "sections"),
+    [
+        ({"family": "logistic", "outcome": "old", "terms": ["y"]}, {"effects": {"method": "standardised"}}),
+        ({"family": "cox", "outcome": "old", "time": "y"}, {"effects": {"landmarks": [50]}}),
+        ({"family": "linear", "outcome": "y", "terms": ["age"], "random": "site"}, {"effects": {}}),
+    ],
+)
+def test_of_other_models_that_are_one_short_nothing_follows_a_slight_change(model, sections):
+    def second(shift):
+        frame = trial().assign(site=np.arange(N) // 6)
+        frame.loc[frame.old * (frame.arm == 0) == 1, "y"] += shift
+        frame["y"] += frame.site
+        found = published(frame, model | {"exposure": "arm"}, analyses=SECOND, **sections)
+        return numbers(found["analyses"]["second"])
+
+    before, after = second(0), second(0.001)
+    found = [at for at in before if before[at] != approx(after[at], rel=1e-9)]
+    assert [at for at in found if not re.search(r"\.(median|q1|q3|quartiles\..+)$", at)] == []
+
+
+def test_a_penalised_model_that_is_one_short_is_withheld():
+    model = {"family": "linear", "outcome": "y", "terms": ["age", "arm"]}
+    found = published(trial(), model, intent="prediction", penalty={"mix": 0, "lambda": 0.1}, analyses=SECOND)
+    assert found["analyses"]["primary"]["equation"]
+    assert list(found["analyses"]["second"]) == ["failure"]
+
+
+def test_refits_without_one_participant_are_rounded_and_the_rest_are_exact():
+    frame = trial(own=140).assign(site=np.r_[0, 1 + np.arange(1, N) % 3], gap=np.r_[np.nan, np.arange(1, N) % 5])
+    probes = {"influential": {"above": 0.5}, "leave_out": "site", "specifications": {"optional": ["age", "gap"]}}
+    variables = {name: {"type": "continuous"} for name in ("y", "age", "gap")}
+    variables |= {"arm": {"type": "binary"}, "site": {"type": "count"}}
+    context = context_of(frame[list(variables)], LINEAR | {"terms": ["age"]}, variables=variables, sensitivity=probes)
+    exact = sensitivity_analyses(context, None)
+    results = {"analyses": {"a": {"checks": [], "sensitivity": exact.to_json()}}}
+    found = suppressed(results, {("analyses", "a"): refit_disclosures(exact, N, None)})["analyses"]["a"]["sensitivity"]
+    tiny, *others = (each["contrasts"]["1 - 0"] for each in found["leave_out"].pop("refits"))
+    assert tiny["estimate"] == approx(exact.influential.contrasts["1 - 0"].estimate)  # which the gate withholds
+    assert tiny["estimate"] not in map(approx, numbers(found).values())
+    assert ["rounded_to" in each for each in others] == [True, False, False]
+    assert found["influential"]["contrasts"]["1 - 0"]["estimate"] == approx(tiny["estimate"], abs=1)
+
+
+def test_the_largest_influences_are_bounds_that_do_not_follow_an_outlier():
+    def influence(own):
+        fitted = fit_analysis(context_of(trial(own), LINEAR | {"terms": ["age"]})).diagnostics.influence
+        return fitted.cooks_distance, fitted.leverage.largest, [each.in_se for each in fitted.dfbeta.values()]
+
+    frame = trial()
+    X = np.column_stack([np.ones(N), frame.arm, frame.age])
+    leverage, residuals = np.diag(X @ np.linalg.pinv(X)), frame.y - X @ np.linalg.pinv(X) @ frame.y
+    cooks = residuals**2 * leverage / (1 - leverage) ** 2 / (3 * (residuals**2).sum() / (N - 3))
+    assert influence(90) == influence(90.5)
+    assert cooks.max() <= influence(90)[0] < 2.5 * cooks.max()
 
 
 @pytest.mark.parametrize(("fewer", "is_withheld"), [(0, False), (2, True), (3, False)])
@@ -195,12 +273,11 @@ def test_of_the_second_analysis_nothing_follows_a_slight_change_in_a_sum(terms):
     def second(shift):
         frame = trial()
         frame.loc[2, "y"] += shift
-        analyses = [{"id": "second", "role": "sensitivity", "population": [{"keep": "rare == 0"}]}]
-        return numbers(published(frame, LINEAR | {"terms": terms}, effects={}, analyses=analyses)["analyses"]["second"])
+        return numbers(published(frame, LINEAR | {"terms": terms}, effects={}, analyses=SECOND)["analyses"]["second"])
 
     before, after = second(0), second(0.01)
     found = [at for at in before if before[at] != approx(after[at], rel=1e-9)]
-    assert [at for at in found if not re.search(r"\.influence\.|\.(median|q1|q3)$", at)] == []
+    assert [at for at in found if not re.search(r"\.(median|q1|q3)$", at)] == []
 
 
 def test_a_participant_with_several_rows_decides_a_coefficient_though_no_leverage_is_one():

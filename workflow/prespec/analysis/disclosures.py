@@ -1,11 +1,12 @@
 """What the results of an analysis could give away. Only the reported fit is judged, and never a resample."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from prespec.analysis.refit_disclosures import rounded_comparison
 from prespec.arrays import Floats, Index, Mask
 from prespec.data.analysis_data import AnalysisData
 from prespec.data.population import analysis_rows, shared_rows
@@ -19,36 +20,46 @@ from prespec.disclosure.suppression import (
     OTHER_OUTCOME,
     PRIMARY_BASELINE,
     PRIMARY_OUTCOME,
+    ROUNDED,
     SUMMARY,
     Disclosures,
     GroupSum,
     Place,
     Suppression,
+    steps_within,
 )
 from prespec.errors import FitFailure
 from prespec.estimation.checks import labelled, some_of
 from prespec.families.responses import BINARY, CONTINUOUS
-from prespec.plan.schema.model import parts
+from prespec.files import Record
+from prespec.plan.imputation import modelled_variables
+from prespec.plan.schema.missing import Missing
+from prespec.plan.schema.model import parts, variables_in
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.traits import has_inference, is_direct
 from prespec.results.analysis import FitResult
 from prespec.results.data import BaselineTable
+from prespec.results.effects import ArmCount
 from prespec.results.repeated import EVERYONE
-from prespec.results.sensitivity import SensitivityResult
 from prespec.results.validation import Differences, ExternalResult
 from prespec.strategy.context import Context
 
 _ADVICE = "Merge that level with another, in a variable derived with `from`, or remove the term."
-_PRIVATE = "The private folder’s individuals.json has every number."
-_NEAR = "Beside other results, of nearly the same participants, some numbers would give one participant’s outcome."
-_OF_REGRESSION = f"{_NEAR} The means, the intercept, other coefficients and the measures of fit are withheld"
-_ONE_APART = "An arm is one participant apart from that of another analysis, so standard errors are withheld"
+_NEAR = "Beside other results, of nearly the same participants, some numbers would give one participant’s values."
 _LEVELS: Place = ("effects", "subgroups", ANY, "levels", ANY)
 _MEANS: list[Place] = [
     (*at, "means") for at in (("effects",), ("effects", "visits", ANY), ("effects", "average"), _LEVELS)
 ]
 _EXPLAINED: list[Place] = [("fit", key) for key in ("r2", "adj_r2", "predicted_r2")]
 _WHOLE_FIT: list[Place] = [("fit", "overall"), ("diagnostics", "residuals")]
+_COLLINEARITY: Place = ("checks", ANY, "inflation")
+_BETWEEN_ROWS: list[Place] = [
+    ("fit", "repeated", "covariance", ANY, "sd", ANY),
+    ("fit", "repeated", "covariance", ANY, "correlation", ANY, ANY),
+    ("fit", "working_correlations", ANY, "value"),
+]
+_OF_FIT = ("residuals", "influence", "curves", "dispersion", "proportional_hazards", "proportional_odds")
+_SCHEMES = ("apparent", "bootstrap", "cross_validation", "split", "leave_out")
 
 
 def disclosures_of(context: Context, result: FitResult, baseline: BaselineTable, whose: Index) -> Disclosures:
@@ -56,17 +67,8 @@ def disclosures_of(context: Context, result: FitResult, baseline: BaselineTable,
     _require_arms(context)
     lone, suppression = _lone_participants(context, result, whose)
     sums = _Sums(context, result, baseline, whose)
-    return Disclosures([*sums.of_outcome(lone), *sums.of_follow_up(), *sums.of_baseline()], suppression)
-
-
-def refit_disclosures(analysis: Analysis, result: SensitivityResult) -> Disclosures:
-    """With no other term, a contrast without one or two participants differs from the whole by their outcomes."""
-    model, refit = analysis.model, result.influential
-    is_plain = model.response is CONTINUOUS and model.all_terms == (model.exposure,)
-    if not (is_plain and refit and 0 < refit.left_out < FEWEST_UNSOLVABLE):
-        return Disclosures([])
-    reason = f"The estimate without the influential would give their outcomes, so it is withheld. {_PRIVATE}"
-    return Disclosures([], [Suppression([("sensitivity", "influential", "contrasts")], reason)])
+    found = [*sums.of_fits(lone), *sums.of_outcome(lone), *sums.of_follow_up(), *sums.of_baseline(), *sums.of_imputed()]
+    return Disclosures(found, suppression)
 
 
 def external_disclosures(context: Context, external: DataTable, result: ExternalResult) -> Disclosures:
@@ -74,7 +76,7 @@ def external_disclosures(context: Context, external: DataTable, result: External
     plan, analysis = context.plan, context.analysis
     reason = (
         f"The validation in {external.name} is withheld, since with another validation of this model it would give the "
-        f"values of one or two participants. Validate in only one of two sets that are nearly the same. {_PRIVATE}"
+        f"values of one or two participants. Validate in only one of two sets that are nearly the same."
     )
     withheld = Suppression([], reason, failed=[("validation", "external", external.name)])
     sums = [_scored_sum(analysis, analysis_rows(external, plan, analysis), withheld, OTHER_OUTCOME)]
@@ -84,7 +86,8 @@ def external_disclosures(context: Context, external: DataTable, result: External
         if isinstance(found, Differences):
             pair = analysis, plan.analysis(id)
             for side, each, rows in zip(("model", "rival"), pair, shared_rows(external, plan, *pair), strict=True):
-                sums.append(_scored_sum(each, rows, _rounded_comparison(result, external.name, id, side), SUMMARY))
+                at = ("validation", "external", external.name, "differences", id)
+                sums.append(_scored_sum(each, rows, rounded_comparison(at, side, result.metrics, result.n), SUMMARY))
     return Disclosures(sums)
 
 
@@ -95,23 +98,6 @@ def _scored_sum(analysis: Analysis, rows: AnalysisData, how: Suppression, preced
     names = sorted(name for name in model.variables_used() if name in rows.position)
     codes = _row_codes(rows.take(rows.complete(model.response_variables)), names)
     return GroupSum(f"(rows of {whose})", codes, how, precedence)
-
-
-def _rounded_comparison(result: ExternalResult, data_set: str, rival: str, side: str) -> Suppression:
-    """Times the number of rows, each step leaves a doubt of at least the spread of one row's part in the metric."""
-    at: Place = ("validation", "external", data_set, "differences", rival)
-    steps: dict[str | int, float] = {
-        name: round_step(each.se / math.sqrt(result.n)) for name, each in result.metrics.items() if each.se
-    }
-    blanked = [(*at, side, name) for name in result.metrics]
-    blanked += [(*at, name) for name in result.metrics if name not in steps]
-    reason = (
-        f"The comparison with ‘{rival}’ in ‘{data_set}’ lacks only one or two of those whom one model scored, "
-        "and so would give their predictions. That model’s values in it and the curves are withheld, and differences "
-        f"are rounded, with their limits outwards. {_PRIVATE}"
-    )
-    curves = [(*at, each, "curves") for each in ("model", "rival")]
-    return Suppression(blanked, reason, [(*at, name) for name in steps], removed=curves, steps=steps)
 
 
 def _row_codes(rows: AnalysisData, names: list[str]) -> Index:
@@ -187,7 +173,7 @@ def _lone_participants(context: Context, result: FitResult, whose: Index) -> tup
     removed = [(*fit, *place) for fit in fits for place in _WHOLE_FIT]
     reason = (
         f"{found}, so it would describe them. It is withheld, with the tests, means, R² and residual plots from "
-        f"which it could be found. Pooling that level, as model.pool_below does, would restore them. {_PRIVATE}"
+        f"which it could be found. Pooling that level, as model.pool_below does, would restore them."
     )
     return lone, [Suppression(blanked, reason, removed=removed)]
 
@@ -229,19 +215,30 @@ class _Sums:
         rows, precedence = self.context.rows, PRIMARY_BASELINE if self.is_primary else OTHER_BASELINE
         for name in (each.variable for each in self.baseline.variables if each.variable not in rows.labels):
             for at, _, members in self.arms():
-                places: list[Place] = [("rows", "baseline", "variables", name, "summaries", at)]
+                places: list[Place] = [("rows", "baseline", "variables", name, "summaries", at), _COLLINEARITY]
                 if at == len(self.baseline.groups) - 1:
                     places.append(("validation", "external", ANY, "case_mix", name, "development"))
                     places.append(("validation", "external", ANY, "case_mix", name, "difference"))
                 first = rows.first_rows[members[rows.first_rows]]
-                yield GroupSum.of(name, self.whose[first], rows[name][first], Suppression(places), precedence)
+                described = GroupSum.of(name, self.whose[first], rows[name][first], Suppression(places), precedence)
+                yield described
+                if self.result.effects and self.result.effects.weighting:
+                    yield replace(described, suppression=_rounded_balance(_fewest(self.result.effects.arms)))
+
+    def of_imputed(self) -> Iterator[GroupSum]:
+        rows, imputation = self.context.rows, self.result.imputation
+        for name in imputation.variables if imputation else ():
+            if name not in rows.labels:
+                observed = Suppression([("imputation", "variables", name, "observed")])
+                yield GroupSum.of(name, self.whose, rows[name], observed, OTHER_BASELINE)
 
     def of_follow_up(self) -> Iterator[GroupSum]:
         model, rows = self.context.analysis.model, self.context.rows
         if not (name := model.time):
             return
-        duration = rows[name] - (rows[model.entry] if model.entry else 0)
-        totals = np.bincount(self.whose - self.whose.min(), duration)[self.whose - self.whose.min()]
+        totals = self._totals(rows[name] - (rows[model.entry] if model.entry else 0))
+        reason = f"{_NEAR} The curves, and the chances at landmarks, are withheld."
+        drawn = [("diagnostics", each) for each in ("kaplan_meier", "cumulative_incidence", "mean_count")]
         for at, arm, members in self.arms():
             places: list[Place] = [
                 ("rows", "baseline", "outcomes", name, "summaries", at),
@@ -249,8 +246,55 @@ class _Sums:
                 ("diagnostics", ANY, "curves", arm, "person_time"),
             ]
             yield self.sum(name, members, Suppression(places), totals)
+            # Two curves part where the one who is left out had the event.
+            landmarks = [("effects", "survival", arm, each) for each in ("landmarks", "incidences")]
+            yield self.sum(name, members, Suppression(landmarks, reason, removed=drawn), totals)
         for place, arm, members, _ in self.subgroups():
             yield self.sum(name, members, Suppression([(*place, "arms", arm, "time")]), totals)
+
+    def of_fits(self, lone: Mask) -> Iterator[GroupSum]:
+        """Two fits of one model differ by the residuals of those who are in only one. So each is a sum of its own."""
+        analysis, rows, result = self.context.analysis, self.context.rows, self.result
+        model = analysis.model
+        if model.is_frozen:
+            return
+        seen = rows.complete(model.response_variables)
+        # Imputing several outcomes moves an estimate further than one participant does.
+        imputed = analysis.missing if result.n - len(rows.take(seen).first_rows) >= FEWEST_UNSOLVABLE else None
+        terms, seen = (*model.all_terms, *model.strata), seen & ~lone
+        yield from self._of_fit(terms, seen, self._rounded, imputed)
+        for visit, in_visit in rows.by_level(str(model.visit)).items() if model.repeated else ():
+            yield from self._of_fit(terms, seen & in_visit, self._rounded_visit(visit), imputed, visit)
+        beside: list[GroupSum] = []
+        if result.effects and result.effects.crude and model.response is not CONTINUOUS:  # which has its means
+            reason = f"{_NEAR} The comparison without adjustment is withheld."
+            beside += self._of_fit([str(model.exposure)], seen, Suppression([("effects", "crude")], reason))
+        if result.imputation:
+            reason = f"{_NEAR} The estimates in the complete cases are {ROUNDED}."
+            how = Suppression([], reason, self._steps(("imputation", "complete_cases")))
+            beside += self._of_fit(
+                terms, seen & rows.complete(modelled_variables(analysis.replace(missing=Missing()))), how
+            )
+        yield from (replace(each, precedence=SUMMARY) for each in beside)
+
+    def _of_fit(
+        self, terms: Sequence[str], members: Mask, how: Suppression, imputed: Missing | None = None, visit: str = ""
+    ) -> Iterator[GroupSum]:
+        analysis, rows = self.context.analysis, self.context.rows
+        model = analysis.model
+        has_levels_alone = set(variables_in(terms)) <= rows.labels.keys() or is_direct(analysis)
+        if has_levels_alone and model.response is not CONTINUOUS and not model.time:
+            return  # it says no more than the counts do
+        name = f"{model.family} of {model.outcome} {visit} on {sorted(terms)}, {analysis.penalty}, {imputed}"
+        values = np.where(members, sum(rows[each] for each in model.response_variables), 0)
+        totals = self._totals(values)
+        yield self.sum(name, members, how, totals)
+        for _, _, arm in self.arms() if model.response is CONTINUOUS else ():
+            # The other arms' means are published, so a contrast and its error single out one participant of this arm.
+            yield replace(self.sum(name, members & arm, how, totals), in_pairs=False)
+            if visit:
+                means = Suppression(self._means_at(visit), f"{_NEAR} The means at {visit} are withheld.")
+                yield self.sum(f"means of {name}", members & arm, means, totals)
 
     def of_outcome(self, lone: Mask) -> Iterator[GroupSum]:
         analysis, rows = self.context.analysis, self.context.rows
@@ -271,14 +315,7 @@ class _Sums:
         fits_sums = model.response is CONTINUOUS and has_inference(analysis) and not is_direct(analysis)
         is_exact = fits_sums and not (self.result.imputation or self.result.equation)
         for _, _, members in self.arms() if is_exact or (fits_sums and lone.any()) else ():
-            how = self._regression(self._has_only_levels, _OF_REGRESSION) if is_exact else Suppression([])
-            yield self.sum(name, members & ~lone, how)
-            if is_exact and not self._has_only_levels:
-                # A contrast and its error are two equations, which give one participant's outcome and covariate.
-                is_compared = self.result.effects and self.baseline.by
-                how = self._regression(True, _ONE_APART) if is_compared else Suppression([])
-                same_model = f"{name} on {sorted(model.all_terms)}"
-                yield replace(self.sum(name, members & ~lone, how), variable=same_model, in_pairs=False)
+            yield self.sum(name, members & ~lone, self._regression() if is_exact else Suppression([]))
         for at, arm, members in self.arms():
             described = [("rows", "baseline", "outcomes", name, "summaries", at), ("effects", "observed", arm)]
             yield self.sum(name, members, Suppression(described))
@@ -288,24 +325,87 @@ class _Sums:
         for place, arm, members, is_estimated in self.subgroups() if is_exact and not lone.any() else ():
             # Adjusted means give only the sum of all the arms together.
             if is_estimated and self._is_unadjusted != (arm == EVERYONE):
-                reason = f"{_NEAR} The means are withheld in a subgroup"
                 blanked = [(*place, "means"), *([(*place[:3], "interaction")] if self._is_unadjusted else [])]
-                how = self._with_contrasts(blanked, place, reason, self._has_only_levels, int(members.sum()))
-                yield self.sum(name, members, how)
+                steps = self._steps((*place, "contrasts"), size=members.sum()) if self._has_only_levels else []
+                reason = (
+                    f"{_NEAR} In a subgroup the means are withheld{f', and differences {ROUNDED}' if steps else ''}"
+                )
+                yield self.sum(name, members, Suppression(blanked, f"{reason}.", steps))
 
-    def _regression(self, is_rounded: bool, reason: str) -> Suppression:
+    def _regression(self) -> Suppression:
         """Its slopes, errors and sums of squares are equations in the values of those who are left out."""
         model, design = self.context.analysis.model, self.result.design
+        if self._has_only_levels:
+            return self._rounded
         blanked: list[Place] = [*_MEANS, ("coefficients", "intercept"), *_EXPLAINED]
         blanked += [("fit", key) for key in ("sigma", "loglik", "aic", "bic")]
-        if is_rounded:
-            blanked += [("tests",), ("coefficients",), ("sensitivity",), ("exposure",)]
-        elif design and model.exposure:
+        if design and model.exposure:
             others = {term: names for term, names in design.terms.items() if model.exposure not in parts(term)}
             blanked += [("tests", term) for term in others]
             blanked += [("coefficients", name) for names in others.values() for name in names]
-        how = self._with_contrasts(blanked, ("effects",), reason, is_rounded)
-        return replace(how, removed=_WHOLE_FIT)
+        reason = f"{_NEAR} The means, the intercept, other coefficients and the measures of fit are withheld."
+        return Suppression(blanked, reason, removed=_WHOLE_FIT)
+
+    @cached_property
+    def _rounded(self) -> Suppression:
+        """The whole analysis. It keeps its counts, its checks, and rounded coefficients and contrasts."""
+        if not has_inference(self.context.analysis):
+            reason = (
+                "Beside the same model of nearly the same participants, this one would give the values of those who "
+                "are in only one, so it is withheld."
+            )
+            return Suppression([], reason, failed=[()])
+        effects = self.result.effects
+        steps = self._steps(("coefficients",), ("robust", "coefficients"), ("exposure", "comparisons"))
+        blanked: list[Place] = [*_MEANS, ("coefficients", "intercept"), ("exposure", "test"), *_BETWEEN_ROWS]
+        blanked += [(*at, key) for at in ((), ("robust",)) for key in ("tests", "fit", "cut_points", "selection")]
+        blanked += [("effects", "periods", "levels", ANY, "means")]
+        blanked += [("effects", "subgroups", ANY, "interaction"), ("effects", "periods", "interaction")]
+        for at in ((), ("average",), ("visits", ANY), ("periods", "levels", ANY)):
+            steps += self._steps(("effects", *at, "contrasts"), ("effects", *at, "other_measures"))
+        for name, subgroup in effects.subgroups.items() if effects else ():
+            for label, level in subgroup.levels.items():
+                own = ("effects", "subgroups", name, "levels", label)
+                steps += self._steps((*own, "contrasts"), (*own, "other_measures"), size=_fewest(level.arms))
+        return Suppression(
+            blanked,
+            f"{_NEAR} Coefficients and contrasts are {ROUNDED}, and the rest of the fit is withheld.",
+            steps,
+            removed=[("fit", "overall"), ("equation",), *(("diagnostics", each) for each in _OF_FIT)],
+            failed=[("sensitivity",), ("stability",), *(("validation", each) for each in _SCHEMES)],
+        )
+
+    def _rounded_visit(self, visit: str) -> Suppression:
+        reason = f"{_NEAR} At {visit} the means are withheld, and differences are {ROUNDED}; so are the coefficients."
+        reason += " The model’s tests and covariances are withheld."
+        steps = self._steps(
+            ("coefficients",), ("exposure", "comparisons"), *((*at[:-1], "contrasts") for at in self._means_at(visit))
+        )
+        blanked: list[Place] = [*self._means_at(visit), ("tests",), ("fit",), ("exposure", "test"), *_BETWEEN_ROWS]
+        return Suppression(blanked, f"{reason}", steps)
+
+    def _means_at(self, visit: str) -> list[Place]:
+        effects = self.context.analysis.effects
+        places: list[Place] = [("effects", "visits", visit), ("effects", "average")]
+        places += [("effects",), _LEVELS] if effects and visit in effects.visit else []
+        return [(*at, "means") for at in places]
+
+    def _steps(self, *places: Place, size: float | None = None) -> list[tuple[Place, float]]:
+        """`size` is by default that of the smallest arm."""
+        result = self.result
+        size = size or (
+            _fewest(result.effects.arms) if result.effects else min(result.n, result.events or result.n) / 2
+        )
+        return [each for place in places for each in steps_within(self._record, place, size)]
+
+    @cached_property
+    def _record(self) -> Record:
+        return self.result.replace(diagnostics=None).to_json()
+
+    def _totals(self, values: Floats) -> Floats:
+        """In each row, the sum over that participant's rows."""
+        own = self.whose - self.whose.min()
+        return np.bincount(own, values)[own]
 
     @property
     def _is_unadjusted(self) -> bool:
@@ -316,14 +416,15 @@ class _Sums:
         """Published counts then give the design, so a contrast is a known combination of the outcomes."""
         return bool(self.baseline.by) and set(self.context.analysis.model.predictors) <= self.context.rows.labels.keys()
 
-    def _with_contrasts(
-        self, blanked: list[Place], at: Place, reason: str, is_rounded: bool, size: int | None = None
-    ) -> Suppression:
-        if not is_rounded:
-            return Suppression(blanked, f"{reason}. {_PRIVATE}")
-        outcome = self.context.rows[str(self.context.analysis.model.outcome)]
-        # Times the size of an arm, this leaves a doubt of at least the outcome's standard deviation.
-        least = min(group.n for group in self.baseline.groups if group.n) if size is None else max(size, 1)
-        step = round_step(float(np.nanstd(outcome)) / least)
-        reason += f", and differences are rounded to multiples of {step:g}, with their limits outwards and no p-value."
-        return Suppression(blanked, f"{reason} {_PRIVATE}", [(*at, "contrasts"), (*at, "other_measures")], step)
+
+def _rounded_balance(size: int) -> Suppression:
+    """One participant moves a standardised difference by about 1 over the size of an arm."""
+    step = round_step(FEWEST_UNSOLVABLE / size)
+    places: list[Place] = [("effects", "weighting", "balance", ANY, ANY), (*_LEVELS, "balance", ANY)]
+    reason = f"{_NEAR} Standardised differences are rounded to multiples of {step:g}."
+    return Suppression([], reason, [(place, step) for place in places])
+
+
+def _fewest(arms: Mapping[str, ArmCount]) -> int:
+    """The participants, or else the events, of the smallest arm."""
+    return min((min(arm.n, arm.events or arm.n) for arm in arms.values() if arm.n), default=1)

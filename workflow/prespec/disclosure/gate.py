@@ -44,7 +44,7 @@ _DECLARED = re.compile(
 # What 0.2.0 gave for single participants, or on grids that began at one.
 _REDRAWN = re.compile(
     r"""\.(
-      diagnostics\.(residuals | influence\.points | proportional_hazards\.(plots|ticks) | curves\..+\.(x|y|low|high))
+      diagnostics\.(residuals | influence | proportional_hazards\.(plots|ticks) | curves\..+\.(x|y|low|high))
     | kaplan_meier\.curves\..+\.(time|survival|low|high|end) | instability\.individuals | weighting\.overlap
     | curves\.(roc | decision\.(thresholds|model|treat_all))
     | calibration\.(predicted|observed|ci_low|ci_high|histogram)
@@ -127,14 +127,16 @@ def _is_long(items: list[Any]) -> bool:
     return numbers >= SMALLEST_GROUP or len(items) >= LONG_LIST
 
 
+def complement(sizes: list[int], missing: int) -> int | None:
+    """The position of the smallest part that would be shown, if the whole less all such parts is one or two rows."""
+    shown = [size for size in sizes if size >= SMALLEST_GROUP]
+    return sizes.index(min(shown)) if shown and 0 < missing + sum(sizes) - sum(shown) < FEWEST_UNSOLVABLE else None
+
+
 def _without_complement(levels: list[Record], missing: int) -> list[Record]:
-    """The whole's mean error, less those of the levels, is that of the rest, who must not be one or two."""
-    shown = [each for each in levels if each["n"] >= SMALLEST_GROUP]
-    rest = missing + sum(each["n"] for each in levels) - sum(each["n"] for each in shown)
-    if not (shown and 0 < rest < FEWEST_UNSOLVABLE):
-        return levels
-    smallest = min(shown, key=lambda each: each["n"])
-    return [_without_estimate(each, BY_SUBTRACTION) if each is smallest else each for each in levels]
+    """The whole's mean error, less those of the levels, is that of the rest."""
+    other = complement([each["n"] for each in levels], missing)
+    return [_without_estimate(each, BY_SUBTRACTION) if at == other else each for at, each in enumerate(levels)]
 
 
 def _without_estimate(value: Any, why: str = TOO_FEW) -> Any:

@@ -1,12 +1,13 @@
 """The groups and grids on which plots are published, so that no point is one participant's."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 
 import numpy as np
 
 from prespec.data.analysis_data import Floats, Index
-from prespec.disclosure import SMALLEST_GROUP
+from prespec.disclosure import FEWEST_UNSOLVABLE, SMALLEST_GROUP
 
 DIGITS = 3  # of an axis's range: finer than print, and too coarse to be solved for a participant's values
 MAX_TICKS = 7
@@ -40,6 +41,18 @@ def round_step(least: float) -> float:
     """The smallest of 1, 2 or 5 times a power of ten that is at least this."""
     steps = 10 ** np.floor(np.log10(least or 1)) * np.array([1, 2, 5, 10])
     return float(steps[np.argmax(steps >= least)])
+
+
+def hiding_step(se: float, size: float) -> float:
+    """A step for an estimate from arms of this size, which hides a participant as well as a sum of three does.
+
+    One of them moves it by about its standard error over the root of the size.
+    """
+    return round_step(FEWEST_UNSOLVABLE * se / math.sqrt(max(size, 1)))
+
+
+def multiple(value: float, step: float, to_whole: Callable[[float], int] = round) -> float:
+    return float(f"{step * to_whole(round(value / step, 9)):.12g}")
 
 
 def outer_limits(values: Floats) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
@@ -10,9 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from prespec.arrays import Floats, Index
+from prespec.disclosure.groups import hiding_step, multiple, round_step
 from prespec.disclosure.solvable import subtractable
 from prespec.errors import FitFailure
 from prespec.files import Record
+from prespec.results.analysis import PlannedAnalysis
 from prespec.results.base import Check, Failed
 
 ANY = "(any)"  # in a place, every key or position. No variable can have this name.
@@ -22,15 +25,19 @@ Place = tuple[str | int, ...]
 # An outcome's sum takes estimates with it, so a description gives way to it.
 PRIMARY_OUTCOME, OTHER_OUTCOME, SUMMARY, PRIMARY_BASELINE, OTHER_BASELINE = range(5)
 
+ROUNDED = "rounded, with wider intervals and no p-value"
+_SEE_PRIVATE = "The private folder’s individuals.json has every number."
+
 _BLANKED = {
     *("estimate", "se", "ci_low", "ci_high", "limit", "df", "fmi", "monte_carlo_se"),
     *("statistic", "p", "p_two_sided", "p_lower", "p_upper", "p_adjusted", "p_repeated"),
     *("full_estimate", "full_se", "rmsd_ratio", "conditional_bias"),
     *("mean", "sd", "min", "max", "rate"),
     *("log_p", "criterion", "difference", "shift", "aic", "bic", "loglik"),
-    *("r2", "adj_r2", "predicted_r2", "cp", "sigma"),
+    *("r2", "adj_r2", "predicted_r2", "cp", "sigma", "theta", "theta_se", "df_residual", "gvif", "vif"),
+    *("cluster_sd", "icc", "icc_low", "icc_high", "latent_icc", "autocorrelation"),
 }
-_ROUNDING: dict[str, Callable[[float], int]] = {"estimate": round, "ci_low": math.floor, "ci_high": math.ceil}
+_OUTWARDS: dict[str, Callable[[float], int]] = {"least": math.floor, "greatest": math.ceil}
 
 
 @dataclass(frozen=True)
@@ -38,15 +45,26 @@ class Suppression:
     blanked: Sequence[Place]
     reason: str = ""
     """For a caution, where more than a description is withheld."""
-    rounded: Sequence[Place] = ()
-    """Contrasts, which keep their verdict, and their estimate and limits in multiples of `step`."""
-    step: float = 0.0
+    rounded: Sequence[tuple[Place, float]] = ()
+    """Estimates or single numbers, each with its step. Tests keep their verdict. A step of 0 blanks an estimate."""
     removed: Sequence[Place] = ()
     """Optional parts, which go whole."""
     failed: Sequence[Place] = ()
-    """Parts that give way to a failure, whose message is the reason."""
-    steps: Mapping[str | int, float] = field(default_factory=dict)
-    """In place of `step`, by the last key of a place that is rounded."""
+    """Parts that give way to a failure, whose message is the reason. The empty place is the whole analysis."""
+
+
+def step_for(low: float | None, high: float | None, size: float) -> float:
+    """Of an estimate with this interval, which is about four standard errors wide; 0 if it has none."""
+    return 0 if low is None or high is None or low == high else hiding_step((high - low) / 4, size)
+
+
+def steps_within(tree: Any, place: Place, size: float) -> Iterator[tuple[Place, float]]:
+    """For each estimate at or below the place, the step that hides any one of `size` participants."""
+    for container, key, _ in _at(tree, place[:1], ""):
+        if len(place) == 1 and isinstance(found := container[key], dict) and "estimate" in found:
+            yield (key,), step_for(found.get("ci_low"), found.get("ci_high"), size)
+        else:
+            yield from (((key, *at), step) for at, step in steps_within(container[key], place[1:] or (ANY,), size))
 
 
 @dataclass(frozen=True)
@@ -96,37 +114,59 @@ class Disclosures:
 
 def suppressed(results: Record, outputs: Mapping[tuple[str, ...], Disclosures]) -> Record:
     """`outputs` are by their place in the results, which are changed in place, and then list what was changed."""
-    changed, rounded = set[str](), set[str]()
+    changed, rounded = set[str](), dict[str, set[str]]()
+    reasons: dict[tuple[str, str], list[str]] = {}
     for (part, key, *_), suppression in _due(outputs):
         own, path = results[part][key], f"{part}.{key}"
+        if "failure" in own:
+            continue
+        if () in map(tuple, suppression.failed):
+            heading = {name: item for name, item in own.items() if name in PlannedAnalysis.model_fields}
+            results[part][key] = _failure(suppression) | heading
+            changed.add(path)
+            continue
         found = list(_apply(suppression, own, path))
+        for place, step in suppression.rounded:
+            for tree, name, at in _at(own, place, path):
+                if at not in rounded:  # twice would widen it twice
+                    rounded[at] = set(_ids(tree[name]))
+                    found += _round(tree, name, at, step)
         if found and suppression.reason:
-            check = Check.of("Withheld", True, suppression.reason).to_json()
-            own["checks"] += [] if check in own["checks"] else [check]
+            reasons.setdefault((part, key), []).append(suppression.reason)
         changed.update(found)
-        rounded.update(id for place in suppression.rounded for at in _at(own, place, path) for id in _ids(at[0][at[1]]))
+    for (part, key), given in reasons.items():
+        if "checks" in results[part][key]:
+            results[part][key]["checks"].append(Check.of("Withheld", True, _said_once(given)).to_json())
     for family in ("multiplicity", "multiplicity_post_hoc"):
-        for id in rounded:
+        for id in set[str]().union(*rounded.values()):
             for place in _at(results, [family, "hypotheses", id], ""):
-                changed.update(at[1:] for at in _blank(*place, 0))
+                changed.update(at[1:] for at in _blank(*place))
     return results | ({"suppressed": sorted(changed)} if changed else {})
 
 
+def _said_once(reasons: list[str]) -> str:
+    sentences = dict.fromkeys(each for reason in reasons for each in re.split(r"(?<=\.) (?=[A-Z])", reason))
+    return " ".join([*sentences, _SEE_PRIVATE])
+
+
 def _apply(suppression: Suppression, output: Record, path: str) -> Iterator[str]:
-    rounded = ((place, suppression.steps.get(place[-1], suppression.step)) for place in suppression.rounded)
-    for place, step in (*((place, 0) for place in suppression.blanked), *rounded):
-        yield from (at for found in _at(output, place, path) for at in _blank(*found, step))
+    for found in (found for place in suppression.blanked for found in _at(output, place, path)):
+        yield from _blank(*found)
     for tree, key, at in (found for place in suppression.removed for found in _at(output, place, path)):
         tree[key] = None
         yield at
     for tree, key, at in (found for place in suppression.failed for found in _at(output, place, path)):
-        tree[key] = Failed.of(FitFailure("discloses a participant", suppression.reason)).to_json()
+        tree[key] = _failure(suppression)
         yield at
 
 
-def _ids(record: Record) -> Iterator[str]:
+def _failure(suppression: Suppression) -> Record:
+    return Failed.of(FitFailure("discloses a participant", _said_once([suppression.reason]))).to_json()
+
+
+def _ids(record: object) -> Iterator[str]:
     """Of the hypotheses of the multiplicity section within it, whose p-values that section repeats."""
-    for key, item in record.items():
+    for key, item in record.items() if isinstance(record, dict) else ():
         if isinstance(item, dict):
             yield from _ids(item)
         elif key == "hypothesis" and item:
@@ -155,15 +195,31 @@ def _at(tree: Any, place: Sequence[str | int], path: str) -> Iterator[tuple[Any,
             yield from _at(item, place[1:], f"{path}.{key}") if place[1:] else [(tree, key, f"{path}.{key}")]
 
 
-def _blank(tree: Any, key: Any, path: str, step: float) -> Iterator[str]:
+def _blank(tree: Any, key: Any, path: str) -> Iterator[str]:
     """A number, or all the estimates within a record. Yields the path of each that it changes."""
     if isinstance(value := tree[key], float):
-        # Limits go outwards, so that an interval still holds its level.
-        to_whole = _ROUNDING.get(key) if step else None
-        tree[key] = float(f"{step * to_whole(round(value / step, 9)):.12g}") if to_whole else None
-        if step and "p" in tree:
-            tree["rounded_to"] = step
+        tree[key] = None
         yield path
     for _, inner, at in _at(value, [ANY], path):
         if inner in _BLANKED or isinstance(value[inner], dict | list):
-            yield from _blank(value, inner, at, step)
+            yield from _blank(value, inner, at)
+
+
+def _round(tree: Any, key: Any, path: str, step: float) -> list[str]:
+    """The interval holds the exact one wherever in its step the estimate lies, and so does not show where."""
+    if isinstance(record := tree[key], float):
+        tree[key] = multiple(record, step or round_step(abs(record)), _OUTWARDS.get(key, round))
+        return [path]
+    exact = {name: record.get(name) for name in ("estimate", "ci_low", "ci_high")}
+    changed = list(_blank(tree, key, path))
+    if step and exact["estimate"] is not None:
+        centre = round(exact["estimate"] / step)
+        for name, value in exact.items():
+            if value is not None:
+                away = (value - exact["estimate"]) / step
+                reach = math.copysign(math.ceil(10 * abs(away) + 5) / 10, away) if away else 0
+                record[name] = float(f"{step * (centre + reach):.12g}")
+        for test in (record, *record.values()):
+            if isinstance(test, dict) and "p" in test:
+                test["rounded_to"] = step
+    return changed

@@ -47,17 +47,12 @@ class Scale:
 
     def cells(self, effect: PointEstimate | None) -> tuple[str, str]:
         """Such as ("2.02", "1.08 to 3.78")."""
-        return numbers.estimate_and_interval(*self.limits(effect), self.ratio, self._decimals_of(effect))
+        estimate, limits = numbers.estimate_and_interval(*self.limits(effect), self.ratio, self.decimals)
+        return _if_rounded(effect) + estimate, limits
 
     def cell(self, effect: PointEstimate | None) -> str:
         """Such as "2.02 (1.08 to 3.78)"."""
-        return numbers.with_interval(*self.limits(effect), self.ratio, self._decimals_of(effect))
-
-    def _decimals_of(self, effect: PointEstimate | None) -> int | None:
-        """Never more than a rounded contrast has."""
-        if isinstance(effect, Contrast) and effect.rounded_to:
-            return max(-math.floor(math.log10(effect.rounded_to)), 0)
-        return self.decimals
+        return _if_rounded(effect) + numbers.with_interval(*self.limits(effect), self.ratio, self.decimals)
 
     def standard_error(self, se: float | None) -> str:
         """Of a difference, with a decimal more than its estimate."""
@@ -72,6 +67,11 @@ class Scale:
         if self.decimals is not None:
             return self
         return replace(self, decimals=numbers.shared_decimals(map(self.limits, effects), self.ratio))
+
+
+def _if_rounded(effect: PointEstimate | None) -> str:
+    """Lest an estimate that was rounded to hide a participant pass for an exact one."""
+    return "≈" if effect and effect.estimate is not None and getattr(effect, "rounded_to", None) else ""
 
 
 RISK_RATIO = Scale("risk ratio", "log risk ratio")

@@ -69,11 +69,13 @@ class InfluentialRows(Result):
     cooks_distance: Vector
     leverage: Vector | None
     ids: tuple[str, ...] | None
+    dfbeta: dict[str, Dfbeta] = {}
 
 
 class InfluenceSummary(Result):
+    """The largest of each measure, rounded up so that they describe no one."""
+
     cooks_distance: Number
-    """The largest."""
     dfbeta: dict[str, Dfbeta]
     leverage: Leverage | None = None
     points: Scatter | None = None

@@ -47,7 +47,7 @@ class HypothesisTest(Result):
     p_repeated: Number = None
     """With interim looks, the least overall alpha at which this look's boundary is crossed; 1 if above a half."""
     rounded_to: float | None = None
-    """Where the exact result would disclose a participant, the step of its estimate and limits."""
+    """Where the exact result would disclose a participant, the step to which its estimate was rounded."""
 
     @property
     def has_verdict(self) -> bool:

@@ -2,7 +2,7 @@
 
 from prespec.plan.schema.missing import Assumption
 from prespec.plan.schema.repeated import StructureName
-from prespec.results.base import Result
+from prespec.results.base import Number, Result
 
 EVERYONE = "All"
 """Stands for the arm where there is none."""
@@ -11,8 +11,8 @@ EVERYONE = "All"
 class VisitCovariance(Result):
     """By visit."""
 
-    sd: dict[str, float]
-    correlation: dict[str, dict[str, float]]
+    sd: dict[str, Number]
+    correlation: dict[str, dict[str, Number]]
     """With each earlier visit."""
 
 

@@ -63,6 +63,7 @@ _NAMING = ("level", "centre", "shift", "threshold", "landmark", "terms")  # what
 _FREE_OF_SELECTION = {"validation", "kaplan_meier", "cumulative_incidence", "mean_count", "crude", "full_model"}
 _LEAST_GROUPS = 3
 _EXPLORATORY = "The same data chose the model's terms, which its intervals and p-values do not allow for."
+_ROUNDED = "Rounded, with a wider interval, since the exact estimate would disclose a participant."
 _OVERDISPERSED = "The counts are overdispersed, so this model-based interval is too narrow. Use the robust one."
 
 
@@ -259,6 +260,8 @@ def _estimate(result: Result, place: _Place) -> tuple[_Place, dict[str, Cell]]:
     fields = dict(result)
     values: dict[str, Cell] = {column: fields.get(name) for name, column in _BESIDE.items()}
     values |= {"stat": fields.get("estimate", fields.get("corrected")), "error": fields.get("undefined")}
+    if fields.get("rounded_to"):
+        values["warning"] = _ROUNDED
     if place.analysis and (isinstance(result, Contrast) or place.fields[-1] == "non_inferiority"):
         sides = place.analysis.plan.inference.sides
         values["alternative"] = "two.sided" if sides == "two" else sides

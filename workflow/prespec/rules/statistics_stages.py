@@ -133,12 +133,13 @@ def summarise(job: PlanJob) -> Result:
 
 @_reporting_failure
 def sensitivity(job: PlanJob) -> Result:
-    from prespec.analysis.disclosures import refit_disclosures
+    from prespec.analysis.refit_disclosures import refit_disclosures
     from prespec.sensitivity.analyses import sensitivity_analyses
 
-    effects = read_json(Path(job.inputs["fit"])).get("effects")
+    fitted = read_json(Path(job.inputs["fit"]))
+    effects = fitted.get("effects")
     result = sensitivity_analyses(_context(job), effects and EffectsResult.model_validate(effects))
-    _attach(job, lambda: refit_disclosures(job.plan.top_level, result))
+    _attach(job, lambda: refit_disclosures(result, fitted["n"], fitted["events"]))
     return result
 
 
@@ -176,6 +177,7 @@ def gather(job: ReplicatesJob) -> Result:
 
 def results(job: ResultsJob) -> None:
     from prespec.analysis.assemble import assemble
+    from prespec.analysis.refit_disclosures import comparison_disclosures
     from prespec.disclosure.names import Names
     from prespec.disclosure.suppression import Disclosures
     from prespec.rules.results_files import write_results
@@ -189,7 +191,7 @@ def results(job: ResultsJob) -> None:
     names = Names.of(read_json(path) for path in keys if path.exists())
     files = {place: attachments(job.inputs[str(number)]) / DISCLOSURES for number, place in enumerate(places)}
     outputs = {place: Disclosures.from_bytes(path.read_bytes()) for place, path in files.items() if path.exists()}
-    write_results(attachments(job.output), whole, names, outputs)
+    write_results(attachments(job.output), whole, names, outputs | comparison_disclosures(whole))
 
 
 @lru_cache(maxsize=2)

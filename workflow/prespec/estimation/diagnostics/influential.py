@@ -1,8 +1,11 @@
 """Whether a few rows decide the fit."""
 
+import math
+
 import numpy as np
 
 from prespec.arrays import Floats
+from prespec.disclosure.groups import hiding_step, multiple, round_step
 from prespec.disclosure.private import ROW
 from prespec.estimation.checks import labelled
 from prespec.estimation.diagnostics.points import scatter
@@ -23,25 +26,34 @@ def influence_diagnostics(estimate: FittedModel, influence: Influence, plots: bo
     slopes = {estimate.names[at]: at for at in range(len(fit.nuisance), len(changes)) if se[at] > 0}
     in_se = {name: max(fall[at], rise[at]) / se[at] for name, at in slopes.items()}
     deciding = 0 if leverage is None else int((leverage >= FULL_LEVERAGE).sum())
+    exact = {name: Dfbeta(fall=fall[at], rise=rise[at], in_se=in_se[name]) for name, at in slopes.items()}
+    # One outlier often has every extreme, and together they would give its whole row. So bounds are published.
+    step, most = hiding_step(1, len(distance) / 2), round_step(distance.max())
     summary = InfluenceSummary(
-        cooks_distance=distance.max(),
-        dfbeta={name: Dfbeta(fall=fall[at], rise=rise[at], in_se=in_se[name]) for name, at in slopes.items()},
-        leverage=None if leverage is None else Leverage(largest=leverage.max(), full=deciding),
+        cooks_distance=most,
+        dfbeta={name: _bound(exact[name], step, se[at]) for name, at in slopes.items()},
+        leverage=None if leverage is None else Leverage(largest=min(round_step(leverage.max()), 1), full=deciding),
         points=scatter(linear_predictor(fit) if leverage is None else leverage, distance) if plots else None,
-        private=_most_influential(influence, distance),
+        private=_most_influential(influence, distance, exact),
     )
-    message, large = f"The largest Cook’s distance is {distance.max():.2g}", distance.max() > LARGE
+    message, large = f"No Cook’s distance is above {most:g}", distance.max() > LARGE
     if in_se:
         name = max(in_se, key=lambda name: round(in_se[name], 9))
-        message += f", and the most that one observation moves a slope is {in_se[name]:.2f} standard errors"
-        message += f" ({labelled(name, fit.design)})"
+        message += f", and in standard errors no observation moves a slope by more than {summary.dfbeta[name].in_se:g}"
+        message += f" (the most is in {labelled(name, fit.design)})"
         large |= in_se[name] > LARGE
     if deciding:
         message += f"; {deciding} observations each decide a coefficient alone, which these measures cannot show"
     return summary, Check.of("Influence", bool(large or deciding), f"{message}.")
 
 
-def _most_influential(influence: Influence, distance: Floats) -> InfluentialRows | None:
+def _bound(exact: Dfbeta, step: float, se: float) -> Dfbeta:
+    """`step` is in standard errors."""
+    fall, rise = (multiple((each or 0) / se, step, math.ceil) for each in (exact.fall, exact.rise))
+    return Dfbeta(fall=fall * se, rise=rise * se, in_se=max(fall, rise))
+
+
+def _most_influential(influence: Influence, distance: Floats, dfbeta: dict[str, Dfbeta]) -> InfluentialRows | None:
     rows, leverage = influence.fit.rows, influence.leverage
     if ROW not in rows.position:
         return None
@@ -51,4 +63,5 @@ def _most_influential(influence: Influence, distance: Floats) -> InfluentialRows
         cooks_distance=distance[most],
         leverage=None if leverage is None else leverage[most],
         ids=None,
+        dfbeta=dfbeta,
     )

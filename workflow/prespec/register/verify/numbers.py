@@ -20,6 +20,7 @@ _NO_LONGER_GIVEN = re.compile(
     r"|\.influential\.contrasts\.(?!.+\.estimate$)"
 )
 _BEFORE_FILTERS = re.compile(r"\.rows\.flow\.(arms\..+\.)?(read$|filters\.)")
+_NOW_COARSER = re.compile(r"\.diagnostics\.influence\.(cooks_distance|dfbeta\.|leverage\.largest)|\.rounded_to$")
 _UNSTEADY = (".sha256", ".model.published.file")
 _CORRECTED = re.compile(r"\.validation\.(leave_out|cross_validation)\.(candidates\.[^.]+\.)?r2\.")
 
@@ -32,8 +33,10 @@ def compare(reported: Record, recomputed: Record) -> list[FolderCheck]:
         before = dict(_values("", _computed(without_small_groups(reported))))
         before, after = (_comparable(values, recomputed) for values in (before, after))
     if len(releases) > 1 or is_old:
-        suppressed = tuple(f"{path}." for path in recomputed.get("suppressed", ()))
+        suppressed = tuple(f"{path}." for each in (reported, recomputed) for path in each.get("suppressed", ()))
         before = {key: value for key, value in before.items() if not f"{key}.".startswith(suppressed)}
+    if "0.3.0" in releases and len(releases) > 1:
+        before = {key: value for key, value in before.items() if not _NOW_COARSER.search(key)}
     # Another release may report more, which contradicts nothing.
     added = after.keys() - before.keys() if len(releases) > 1 or is_old else set()
     unequal = [key for key in before | after if key not in added and not _agree(key, before.get(key), after.get(key))]

@@ -103,7 +103,7 @@ def _influence(report: Report, analysis: AnalysisReport) -> list[Block]:
         changes = map(numbers.number, (each.fall and -each.fall, each.rise))
         rows.append([report.coefficient(name, analysis), *changes, numbers.fixed(each.in_se)])
     columns: Columns = ["Coefficient", *(Column(f"Largest{end}", "number") for end in (" fall", " rise", ", in SEs"))]
-    note = f"One-step changes in the {analysis.scale.link} (dfbeta)."
+    note = f"One-step changes in the {analysis.scale.link} (dfbeta), rounded up so that they describe no one."
     title = f"Changes on leaving out one {report.presentation.participants[0]}"
     return _table(report, analysis, "dfbeta", title, columns, rows, note)
 

@@ -180,7 +180,8 @@ def _centres(sensitivity: SensitivityReport) -> list[Block]:
         text.append(f"Every refit keeps the {report.people(found.no_centre)} with no {centre}.")
     if small := len(found.refits) - len(refits):
         text.append(
-            f"Those that leave out fewer than {SMALLEST_GROUP} {report.noun} ({small:,}) count but are not listed."
+            f"Those that leave out fewer than {SMALLEST_GROUP} {report.noun} ({small:,}) are not listed. They count "
+            "in the range, whose end is rounded outwards where it is one of theirs."
         )
     table = _filled(sensitivity, "centres", refits)
     if len(table.rows) > MAX_FOREST_ROWS or analysis.spec.selection:

@@ -64,13 +64,14 @@ def synopsis(sensitivity: SensitivityReport) -> list[str]:
     curve, sentences = sensitivity.result.specifications, list[str]()
     if not curve:
         return []
+    about = "roughly " if any(each.rounded_to for each in curve.planned.contrasts.values()) else ""
     for name, found in curve.ranges.items():
         scale, effect, failed = sensitivity.scale, sensitivity.effects[name], len(curve.refits) - found.count
         rejected = {0: "none", found.count: "all"}.get(found.rejected, str(found.rejected))
         shown = f"the treatment was shown to be {effect.claim}" if effect.margin_test else "the test was significant"
         text = (
             f"Over {numbers.counted(found.count, 'set')} of covariates, the {scale.name} ({effect.comparison}) "
-            f"ranged {sensitivity.span(found)}, with median {scale.point(found.median)}; {shown} in {rejected}"
+            f"ranged {about}{sensitivity.span(found)}, with median {scale.point(found.median)}; {shown} in {rejected}"
         )
         sentences.append(
             f"{text}{sensitivity.unadjusted(name)}." + (f" Another {failed} gave no estimate." if failed else "")

@@ -114,7 +114,7 @@ def table(report: Report) -> Table:
         notes += [report.say("synopsis.unadjusted"), one_sided_note(report.analyses)]
         if all(each.spec.inference.sides != "two" for each in report.analyses):
             notes.append("The p-values are one-sided.")
-        if any(one.rounded_to for each in report.analyses if each.effects for one in each.effects.contrasts.values()):
+        if any("≈" in cell for row in rows for cell in row.cells[3:4]):
             notes.append(report.say("synopsis.rounded"))
         notes += _named_tests(report)
         if any(each.spec.inference.margin for each in report.analyses):

@@ -50,7 +50,7 @@ synopsis:
   unconfirmed: The {{ analysis }} gave no estimate, so it cannot confirm the {{ main }}.
   fragile: The conclusion of the {{ main }} for {{ comparison }} changes {{ how }}, so it is fragile.
   unadjusted: Verdicts are at each analysis’s planned level. The intervals and the column of p-values are not adjusted for multiplicity.
-  rounded: A verdict with no p-value is beside a rounded estimate, since the exact one would disclose a participant’s outcome.
+  rounded: ≈ marks an estimate that is rounded and has no p-value, since the exact one would disclose a participant’s values.
   nominal: “Nominally” marks a test outside the family of hypotheses whose error rate the plan controls.
   amended: Here the primary analysis is as amended, and so post hoc.
   margin: Beside a verdict on non-inferiority, p is that against the margin.
