@@ -1,12 +1,17 @@
 """Data, hypotheses and words that change after the results could have been known."""
 
+import re
+
 import pytest
 
 from bare_results import bare_analysis, bare_effects, bare_frame
 from prespec.analysis.assemble import assemble
 from prespec.cli.verify import verify
+from prespec.disclosure.earlier import without_near
 from prespec.files import file_hash, read_json, write_json
 from prespec.register.conclusions import are_stale
+from prespec.register.estimates import main_numbers
+from prespec.register.exact_estimates import with_exact_estimates
 from prespec.register.timeline import Timeline
 from prespec.register.verify.numbers import compare
 from prespec.report.context import Report
@@ -72,6 +77,50 @@ def test_conclusions_are_stale_from_a_change_of_numbers_until_they_are_revised(l
     assert is_stale()
     file.write_text("Smoking raises the odds.")
     assert not is_stale()
+
+
+def odds_ratio(estimate):
+    found = {"estimate": estimate, "se": 0.3, "ci_low": estimate - 0.588, "ci_high": estimate + 0.588, "p": 0.0123}
+    return {"coefficients": {"smoke": found}, "events": 59}
+
+
+def test_a_change_that_the_registers_rounding_hides_still_makes_conclusions_stale(locked):
+    locked.publish(**odds_ratio(0.7012))
+    locked.path.with_suffix(".conclusions.txt").write_text(text := "Smoking doubles the odds.")
+    locked.edit("title: Smoking", "title: Tobacco").amend().publish(**odds_ratio(0.7012))
+    assert not are_stale(text, Timeline(locked.entries, "smoking"))
+    locked.edit("title: Tobacco", "title: Smoking").amend().publish(**odds_ratio(0.7013))
+    assert are_stale(text, Timeline(locked.entries, "smoking"))
+
+
+@pytest.mark.parametrize(
+    ("n", "events", "now", "is_exact"),
+    [
+        (169, 59, 0.75, True),
+        (188, 58, 0.75, False),
+        (189, 58, 0.75, False),
+        (189, 56, 0.75, True),
+        (189, 59, 1.7, True),
+        (189, 59, 0.7012, True),
+    ],
+)
+def test_the_first_estimate_is_exact_only_where_subtraction_gives_nobodys_values(locked, n, events, now, is_exact):
+    first = main_numbers(load_results(locked.publish(**odds_ratio(0.7012)).folder / "results.json"))["primary"]
+    history = with_exact_estimates(remove_rows(locked).assessment.history, locked.folder)
+    present = first.replace(n=n, events=events, coefficients={"smoke": first.estimates[0].replace(estimate=now)})
+    model = locked.assessment.plan.top_level.model
+    shown = without_near(history, {"primary": present}, {"primary": model}).earlier_results[0].analyses["primary"]
+    assert (shown.estimates[0].estimate, shown.estimates[0].p) == ((0.7012, 0.0123) if is_exact else (0.8, None))
+    assert not re.search(r"0\.7012|0\.0123", (locked.folder / "register.jsonl").read_text())
+
+
+def test_exact_estimates_that_were_edited_give_way_to_the_registers(locked):
+    locked.publish(**odds_ratio(0.7012))
+    for file in locked.folder.parent.rglob("register.estimates"):
+        file.write_text(file.read_text().replace("0.0123", "0.2123"))
+    (earlier,) = with_exact_estimates(remove_rows(locked).assessment.history, locked.folder).earlier_results
+    assert earlier.analyses["primary"].estimates[0].estimate == 0.8
+    assert "not found in register.estimates" in repr(history.section(report_of(locked)))
 
 
 def families(study, p_values):

@@ -206,19 +206,22 @@ def _blank(tree: Any, key: Any, path: str) -> Iterator[str]:
 
 
 def _round(tree: Any, key: Any, path: str, step: float) -> list[str]:
-    """The interval holds the exact one wherever in its step the estimate lies, and so does not show where."""
-    if isinstance(record := tree[key], float):
-        tree[key] = multiple(record, step or round_step(abs(record)), _OUTWARDS.get(key, round))
+    if isinstance(value := tree[key], float):
+        tree[key] = multiple(value, step or round_step(abs(value)), _OUTWARDS.get(key, round))
         return [path]
+    return round_estimate(value, step, path)
+
+
+def round_estimate(record: Record, step: float, path: str = "") -> list[str]:
+    """In place. The interval holds the exact one wherever in its step the estimate lies, and so does not show where."""
     exact = {name: record.get(name) for name in ("estimate", "ci_low", "ci_high")}
-    changed = list(_blank(tree, key, path))
-    if step and exact["estimate"] is not None:
-        centre = round(exact["estimate"] / step)
+    changed = list(_blank([record], 0, path))
+    if step and (estimate := exact["estimate"]) is not None:
         for name, value in exact.items():
             if value is not None:
-                away = (value - exact["estimate"]) / step
+                away = (value - estimate) / step
                 reach = math.copysign(math.ceil(10 * abs(away) + 5) / 10, away) if away else 0
-                record[name] = float(f"{step * (centre + reach):.12g}")
+                record[name] = float(f"{step * (round(estimate / step) + reach):.12g}")
         for test in (record, *record.values()):
             if isinstance(test, dict) and "p" in test:
                 test["rounded_to"] = step

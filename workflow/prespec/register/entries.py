@@ -171,6 +171,8 @@ class ResultsEntry(RunEntry):
     action: Literal["results"] = "results"
     results_hash: str
     analyses: dict[str, EarlierAnalysis] | None = None
+    same_as: str | None = None
+    """The hash of this plan's last results, if their exact numbers were the same."""
     conclusions: str | None = None
     """The hash of any that were written before these results."""
 

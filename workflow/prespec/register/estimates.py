@@ -10,6 +10,7 @@ from prespec.files import file_hash, plain
 from prespec.register.cache import CACHE
 from prespec.register.changes import Changes
 from prespec.register.entries import LockEntry, ResultsEntry
+from prespec.register.exact_estimates import filed
 from prespec.register.timeline import Timeline
 from prespec.results.analysis import AnalysisResult, FailedAnalysis
 from prespec.results.estimates import PointEstimate
@@ -65,7 +66,8 @@ def _estimates(named: Mapping[str, PointEstimate]) -> dict[str, EarlierEstimate]
 
 def _estimate(found: PointEstimate) -> EarlierEstimate:
     """A penalised coefficient has no interval or test."""
-    return EarlierEstimate.model_validate({name: getattr(found, name, None) for name in EarlierEstimate.model_fields})
+    fields = {name: getattr(found, name, None) for name in EarlierEstimate.model_fields}
+    return EarlierEstimate.model_validate({key: value for key, value in fields.items() if value or key != "rounded_to"})
 
 
 def _performance(validation: ValidationResult) -> Iterator[EarlierMetric]:
@@ -81,13 +83,14 @@ def _performance(validation: ValidationResult) -> Iterator[EarlierMetric]:
 def unrecorded_estimates(plan_path: Path, timeline: Timeline) -> dict[str, dict[str, EarlierAnalysis]]:
     """By the hash of their results, those of runs by 0.2.0 that the cache or an output folder still has."""
     lacking = {entry.results_hash for entry in timeline.every(ResultsEntry) if entry.analyses is None}
+    lacking -= {key for entry in timeline.every(LockEntry) for key in entry.estimates}
     found = {}
     for place in (f"{CACHE}/*/results/*", "reports/*", "*") if lacking else ():
         for path in study_folder(plan_path).glob(f"{place}/results.json"):
             with suppress(OSError, Refusal):
                 if (results_hash := file_hash(path)) in lacking:
                     found[results_hash] = main_numbers(load_results(path))
-    return found
+    return {key: filed(each, plan_path.parent) for key, each in found.items()}
 
 
 def earlier_results(changes: Changes) -> tuple[EarlierResults, ...]:
@@ -114,11 +117,20 @@ def earlier_results(changes: Changes) -> tuple[EarlierResults, ...]:
     return tuple(first.values())
 
 
-def same_numbers(one: ResultsEntry, other: ResultsEntry) -> bool:
+def same_numbers(earlier: ResultsEntry, later: ResultsEntry) -> bool:
+    """Rounded numbers can agree where the exact ones do not."""
+    is_same_run = (earlier.plan_hash, earlier.data_hashes) == (later.plan_hash, later.data_hashes)
+    if not (earlier.analyses and later.analyses):
+        return is_same_run
+    is_exact = not any(each.exact for each in later.analyses.values())
+    return later.same_as == earlier.results_hash or (
+        (is_exact or is_same_run) and are_equal(earlier.analyses, later.analyses)
+    )
+
+
+def are_equal(one: Mapping[str, EarlierAnalysis], other: Mapping[str, EarlierAnalysis]) -> bool:
     """Labels may have been reworded in between."""
-    if one.analyses and other.analyses:
-        return list(_numbers(plain(one.analyses))) == list(_numbers(plain(other.analyses)))
-    return (one.plan_hash, one.data_hashes) == (other.plan_hash, other.data_hashes)
+    return list(_numbers(plain(one))) == list(_numbers(plain(other)))
 
 
 def _numbers(value: object) -> Iterator[str]:

@@ -16,7 +16,8 @@ from prespec.register.comparisons import named_columns, with_unlocked
 from prespec.register.conclusions import conclusions_hash, read_conclusions
 from prespec.register.data_files import describe, files_of, source_files
 from prespec.register.entries import DocumentsEntry, Entry, LookEntry, ResultsEntry, RunEntry
-from prespec.register.estimates import main_numbers
+from prespec.register.estimates import are_equal, main_numbers
+from prespec.register.exact_estimates import filed, restored
 from prespec.register.timeline import Timeline
 from prespec.results.base import PlanStatus
 from prespec.results.storage import load_results
@@ -41,12 +42,17 @@ def record_results(plan_file: PlanFile, assessment: Assessment, path: Path) -> N
     results_hash = file_hash(path)
     with _register_of_run(plan_file, assessment) as register:
         if all(entry.results_hash != results_hash for entry in recorded(register.entries, ResultsEntry, assessment)):
+            folder, numbers = register.path.parent, main_numbers(load_results(path))
             entry = ResultsEntry(
                 **_run(assessment),
                 results_hash=results_hash,
-                analyses=main_numbers(load_results(path)),
+                analyses=filed(numbers, folder),
                 conclusions=conclusions_hash(read_conclusions(plan_file.path)),
             )
+            own = Timeline(register.entries, assessment.plan.id).own(ResultsEntry)
+            for last in [each for each in own if each.status != "blind"][-1:]:
+                if are_equal(restored(last.analyses or {}, folder), numbers):
+                    entry = entry.model_copy(update={"same_as": last.results_hash})
             register.append(entry)
 
 

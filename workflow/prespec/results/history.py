@@ -1,6 +1,7 @@
 """The plan's course through the register. It holds no time, name or count of runs, so a rerun gives the same bytes."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, Self
 
 from prespec.plan.schema.multiplicity import Multiplicity
 from prespec.results.base import Number, Result
@@ -53,6 +54,8 @@ class Rewording(Result):
 
 class EarlierEstimate(IntervalEstimate):
     p: Number
+    rounded_to: float | None = None
+    """The step, where the exact estimate is not given."""
 
 
 class EarlierComparison(EarlierEstimate):
@@ -73,6 +76,7 @@ class EarlierMetric(Result):
     scheme: str
     metric: str
     estimate: Number
+    rounded_to: float | None = None
 
 
 class EarlierAnalysis(Result):
@@ -86,6 +90,17 @@ class EarlierAnalysis(Result):
     performance: tuple[EarlierMetric, ...]
     boundary: Number = None
     """At an interim look, the z that it had to reach."""
+    exact: str | None = None
+    """Where these are the register's rounded numbers, the hash of the exact ones, which are kept beside it."""
+
+    @property
+    def estimates(self) -> list[EarlierEstimate]:
+        contrasts = self.effects.contrasts.values() if self.effects else ()
+        return [*contrasts, *(self.exposure.comparisons if self.exposure else ()), *self.coefficients.values()]
+
+    @property
+    def is_rounded(self) -> bool:
+        return any(each.rounded_to for each in self.estimates) or any(each.rounded_to for each in self.performance)
 
 
 class EarlierResults(Result):
@@ -154,6 +169,12 @@ class History(Result):
     proof: Proof
     looks: tuple[LockedLook, ...] = ()
     """Of a trial with interim analyses, those so far. The last is the present one."""
+
+    def with_analyses(self, change: Callable[[dict[str, EarlierAnalysis], bool], dict[str, EarlierAnalysis]]) -> Self:
+        """`change` is given the analyses of each earlier run, and whether it was an interim look."""
+        looks = tuple(each.replace(analyses=change(each.analyses, True)) for each in self.looks)
+        earlier = tuple(each.replace(analyses=change(each.analyses, False)) for each in self.earlier_results)
+        return self.replace(earlier_results=earlier, **({"looks": looks} if looks else {}))
 
     @property
     def changed_after_run(self) -> bool:

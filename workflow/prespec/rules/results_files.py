@@ -5,11 +5,13 @@ import io
 from collections.abc import Mapping
 from pathlib import Path
 
+from prespec.disclosure.earlier import without_near
 from prespec.disclosure.gate import publishable
 from prespec.disclosure.names import Names
 from prespec.disclosure.private import PRIVATE
 from prespec.disclosure.suppression import Disclosures, suppressed
 from prespec.files import write_atomically, write_json
+from prespec.register.estimates import main_numbers
 from prespec.report.spreadsheets import as_cell
 from prespec.results.analysis import AnalysisResult
 from prespec.results.prediction import ExportedModel
@@ -21,6 +23,8 @@ INDIVIDUALS = f"{PRIVATE}individuals.json"
 
 def write_results(folder: Path, whole: Results, names: Names, outputs: Mapping[tuple[str, ...], Disclosures]) -> None:
     public = Results.model_validate(suppressed(publishable(whole.to_json(), names), outputs))
+    models = {key: each.plan.model for key, each in public.analyses.items()}
+    public = public.replace(history=without_near(public.history, main_numbers(public), models))
     save_results(folder / "results.json", public)
     for path, model in _models(public).items():
         write_json(folder / path, model, indent=1)

@@ -11,6 +11,7 @@ from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.summaries import Summary
 from prespec.plan.schemes import SCHEMES
 from prespec.register.data_files import external_sets, rivals_of
+from prespec.register.exact_estimates import with_exact_estimates
 from prespec.register.looks import taken_looks
 from prespec.results.analysis import PlannedAnalysis
 from prespec.results.results import PlanAsRun
@@ -61,7 +62,7 @@ def statistics_jobs(request: RunRequest) -> list[Job]:
         inputs=inputs,
         status=assessment.status,
         plan=plan,
-        history=assessment.history,
+        history=with_exact_estimates(assessment.history, request.plan_file.path.parent),
         software=software(),
         withheld=assessment.withheld,
         model_files=graph.model_files,

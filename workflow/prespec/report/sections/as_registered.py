@@ -1,6 +1,6 @@
 """What later words and later data have replaced: the registered wording, and the first results."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from prespec.report import numbers
@@ -42,11 +42,18 @@ def earlier_results(report: Report) -> list[Block]:
             "The first results, before the data were changed" if number == 1 else "Later results, also replaced",
             EARLIER_COLUMNS,
             [row for analysis in then.analyses for row in earlier_rows(then, analysis, found.analyses)],
-            [_source(found), report.say("history.last_locked")],
+            [_source(found), report.say("history.last_locked"), *rounding_note(report, found.analyses.values())],
         )
         for number, (found, then) in enumerate(_earlier(report), 1)
         if found.analyses
     ]
+
+
+def rounding_note(report: Report, analyses: Iterable[EarlierAnalysis]) -> list[str]:
+    rounded = [each for each in analyses if each.is_rounded]
+    if any(each.exact for each in rounded):
+        return [report.say("history.exact_lost")]
+    return [report.say("history.rounded")] if rounded else []
 
 
 def first_result(report: Report) -> list[str]:
@@ -88,5 +95,6 @@ def earlier_rows(
     ]
     for each in found.performance:
         quantity = f"{metrics.LABELS[each.metric]}, {each.scheme.replace('_', '-')}"
-        rows.append((analysis.title, size, quantity, numbers.fixed(each.estimate, 3), numbers.DASH))
+        estimate = f"{'≈' if each.rounded_to else ''}{numbers.fixed(each.estimate, 3)}"
+        rows.append((analysis.title, size, quantity, estimate, numbers.DASH))
     return rows or [(analysis.title, size, "", numbers.DASH, numbers.DASH)]

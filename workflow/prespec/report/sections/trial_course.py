@@ -4,7 +4,7 @@ from prespec.register.allocation import allocation_file
 from prespec.report import numbers
 from prespec.report.blocks import Block, Column, Paragraph, Table
 from prespec.report.context import Report
-from prespec.report.sections.as_registered import EARLIER_COLUMNS, earlier_rows
+from prespec.report.sections.as_registered import EARLIER_COLUMNS, earlier_rows, rounding_note
 from prespec.report.words import capitalised, listed
 from prespec.results.history import History, LockedLook
 
@@ -62,7 +62,8 @@ def looks(report: Report) -> list[Block]:
         return []
     columns = ("Look", *EARLIER_COLUMNS, Column("Boundary (z)", "number"))
     rows = [row for each in earlier for row in _rows(report, each)]
-    return [Table("earlier-looks", "Earlier looks", columns, rows, [report.say("history.looks")])]
+    rounded = rounding_note(report, (each for look in earlier for each in look.analyses.values()))
+    return [Table("earlier-looks", "Earlier looks", columns, rows, [report.say("history.looks"), *rounded])]
 
 
 def _rows(report: Report, look: LockedLook) -> list[tuple[str, ...]]:

@@ -172,6 +172,8 @@ plan_document:
 history:
   last_locked: The report’s other tables are of the data as they were last locked.
   first_results: The plan history gives the first results, from before the data were changed.
+  rounded: ≈ marks an estimate that is rounded and has no p-value, since beside the others the exact one could give the values of one or two participants.
+  exact_lost: ≈ marks the register’s rounded estimate. The exact one was not found in register.estimates, beside the register.
   rehearsal: This is a rehearsal on dummy data. No real data were opened, and nothing was recorded.
   blind: This run is part of a blind review. Its allocation is a dummy, so no comparison of arms is a result.
   post_hoc: The results could have been known when the plan was recorded. Every analysis is post hoc.
