@@ -1,6 +1,7 @@
 """What the effects allow for, though the model does not state it, survives imputation."""
 
 import numpy as np
+import pytest
 from pytest import approx
 
 from imputation.incomplete import context_of, generated, with_gaps
@@ -11,13 +12,14 @@ from prespec.imputation.stack import completed
 CONTRAST = "active - control"
 
 
-def context(study, family, effects, imputations=2):
+def context(study, family, effects, imputations=2, terms=("x",)):
     missing = {"imputations": imputations}
-    return context_of(study, family, ["x"], model={"exposure": "arm"}, missing=missing, effects=effects)
+    numbers = {name: {"type": "continuous"} for name in terms if name != "group"}
+    return context_of(study, family, terms, numbers, {"exposure": "arm"}, missing, effects=effects)
 
 
-def effects_of(study, family, effects):
-    found = context(study, family, effects)
+def effects_of(study, family, effects, **options):
+    found = context(study, family, effects, **options)
     fitted = found.fit()
     each = [estimate_effects(found.analysis, fitted.regression.design, rows) for rows in completed(fitted.rows)]
     return effects_result(found.analysis, each)
@@ -39,6 +41,42 @@ def test_a_weighted_effect_keeps_its_dependence_on_a_term():
         for study in (whole, with_gaps(whole, "y", share=0.4, cause="x"))
     )
     assert after == approx(before, abs=0.08)
+
+
+@pytest.mark.parametrize(("n", "count"), [(150, 12), (2000, 130)])
+def test_an_effect_keeps_its_dependence_on_many_terms(n, count):
+    terms = {f"x{at}": each for at, each in enumerate(np.random.default_rng(2).normal(size=(count, n)))}
+    whole = generated(n=n) | terms | {"sum": sum(terms.values()) / count**0.5}
+    whole["y"] = 2 * whole["arm"] * whole["sum"] + 0.1 * whole["noise"]
+    before, after = (
+        effects_of(study, "linear", {"method": "weighted"}, terms=list(terms)).contrasts[CONTRAST].estimate
+        for study in (whole, with_gaps(whole, "y", share=0.4, cause="sum"))
+    )
+    assert after == approx(before, abs=0.05)
+
+
+def test_a_rare_level_does_not_cost_the_other_levels_their_own_effects():
+    whole = generated(n=600)
+    whole["group"] = np.where(np.arange(600) < 12, 2.0, whole["x"] > 0)
+    whole["y"] = 2 * whole["arm"] * (whole["group"] == 1) + 0.1 * whole["noise"]
+    gapped = with_gaps(whole, "y", share=0.4, cause="group")
+    found = effects_of(gapped, "linear", {"method": "weighted"}, terms=["group"]).contrasts[CONTRAST]
+    assert found.estimate == approx(2 * np.mean(whole["group"] == 1), abs=0.04)
+
+
+def test_many_slopes_do_not_raise_an_imputed_risk():
+    terms = {f"x{at}": each for at, each in enumerate(np.random.default_rng(2).normal(size=(20, 1000)))}
+    gapped = with_gaps(generated("logistic", 1000, lambda study: -3) | terms, "y", share=0.4)
+    stack, gaps = context(gapped, "logistic", {}, 40, list(terms)).fit().rows, np.isnan(gapped["y"])
+    assert np.mean([rows["y"][gaps] for rows in completed(stack)]) == approx(np.nanmean(gapped["y"]), rel=0.2)
+
+
+def test_an_imputed_exposure_keeps_hazards_that_cross():
+    before, after = (
+        effects_of(study, "cox", {"method": "weighted", "horizon": 0.5}).contrasts[CONTRAST].estimate
+        for study in (crossing(), with_gaps(crossing(), "arm", share=0.4))
+    )
+    assert after == approx(before, abs=0.04)
 
 
 def test_separate_subgroups_keep_their_own_slopes():

@@ -50,6 +50,7 @@ def test_complete_data_give_the_plain_intervals():
 @pytest.mark.parametrize("method", ["conditional", "standardised", "weighted"])
 def test_effects_are_pooled_over_the_completed_data_sets(method):
     options = {"model": {"exposure": "arm"}, "effects": {"method": method, "subgroups": ["group"]}}
+    options["missing"] = {"variance": "rubin"}
     context = context_of(with_gaps(generated("logistic", 400), "x", "y"), "logistic", **options)
     fitted, effects = context.fit(), fit_analysis(context).to_json()["effects"]
     fits = (estimate_model(context.analysis, fitted.regression.design, rows) for rows in completed(fitted.rows))

@@ -134,6 +134,8 @@ def _prepare(specification: Specification, name: str, precision: Floats) -> Draw
     draws = Draws(
         np.flatnonzero(gaps), Conditional(name, rows.replace({name: measured}), known, others, precision, limits)
     )
+    is_as_mice = specification.analysis.missing.predictors == "matching"
+    draws.conditional.keeps_totals = name in specification.outcomes and not is_as_mice
     if specification.cluster is not None:
         step = clustered_step(specification, draws.conditional, precision)
         return replace(draws, responses=step.responses, clustered=step)

@@ -11,7 +11,7 @@ from prespec.errors import FitFailure
 from prespec.estimation.multinomial import log_odds
 from prespec.imputation.linear import draw_linear
 from prespec.imputation.matching import Donors
-from prespec.imputation.multinomial import draw_levels
+from prespec.imputation.multinomial import draw_levels, keeping_totals
 from prespec.imputation.residuals import draw_spreads, spreads_differ
 from prespec.imputation.scale import Transformation
 
@@ -52,6 +52,7 @@ class Conditional:
         self.has_levels, self.level_count = name in rows.labels, len(rows.labels.get(name, ()))
         self.safeguard: str | None = None
         self.scale: Transformation | None = None  # of candidates; chosen at the first visit
+        self.keeps_totals = False  # where the levels' shares are themselves results
         self._mode: Floats | None = None
         if self.has_levels and (size := (len(self.seen) - 1) * len(used)) > MAX_COEFFICIENTS:
             raise FitFailure(
@@ -98,10 +99,10 @@ class Conditional:
         if len(self.seen) == 1:
             self.safeguard = "Only one level was observed, so every gap was given that level"
             return np.zeros((0, len(self.used)))
-        indicators = y == self.seen[1:, None]
-        found = draw_levels(X.take(self.used, axis=1), indicators, self.weights, self.precision, self._mode, rng)
+        X, indicators = X.take(self.used, axis=1), y == self.seen[1:, None]
+        found = draw_levels(X, indicators, self.weights, self.precision, self._mode, rng)
         self._mode, self.safeguard = found.mode, found.safeguard
-        return found.drawn
+        return keeping_totals(found, X, self.weights) if self.keeps_totals else found.drawn
 
     def choose(self, log_weights: Floats, rng: Generator) -> Drawn:
         """One of the levels seen, for each row, with chances in proportion to these weights."""

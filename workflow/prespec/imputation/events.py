@@ -16,7 +16,7 @@ LOST = "(lost to follow-up)"
 
 
 def event_models(
-    analysis: Analysis, rows: AnalysisData, further_strata: Sequence[str]
+    analysis: Analysis, rows: AnalysisData, further_strata: Sequence[str], periods: Sequence[float]
 ) -> tuple[dict[str, Model], dict[str, Floats]]:
     """By event, the models whose likelihoods together are a row's; and the columns that they need beyond the rows'."""
     model, effects = analysis.model, analysis.effects
@@ -26,10 +26,10 @@ def event_models(
         # do not have the outcome, so the others are followed for no time.
         columns[TIME_WITHOUT_OUTCOME] = rows[str(model.time)] * (1 - rows[outcome])
         models = {outcome: model, model.competing: models[model.competing].replace(time=TIME_WITHOUT_OUTCOME)}
-    if effects and effects.periods:
+    if periods:
         # Each period's events are a cause of their own, and so have their own slopes.
         event, whole = rows[outcome], models.pop(outcome)
-        period = np.searchsorted(effects.periods, rows[str(model.time)])
+        period = np.searchsorted(periods, rows[str(model.time)])
         by_period = {f"(event in period {at + 1})": event * (period == at) for at in np.unique(period[event == 1])}
         models = {name: whole.replace(outcome=name) for name in by_period} | models
         columns |= by_period

@@ -16,7 +16,9 @@ from prespec.plan.schema.variables import Variable
 
 OUTCOMES_FOR_A_SLOPE = 10  # with fewer, a product adds more noise than it removes bias
 EVENTS_FOR_A_BASELINE = 25  # on average
+MOST_PERIODS = 8
 MOST_SLOPES = 60  # that are added, since the time grows with their square
+MOST_SLOPES_FOR_OUTCOMES = 300  # where the outcome itself is imputed, and so takes on whatever is left out
 
 
 def implied_products(
@@ -28,13 +30,22 @@ def implied_products(
         return {}
     candidates.sort(key=lambda term: (len(parts(term)), rows.complete(parts(term)).all()))
     design = Design.of([*stated, *candidates], variables, model.shape)
-    room = min(_outcomes(model, rows) // OUTCOMES_FOR_A_SLOPE - len(design.positions(stated)), MOST_SLOPES)
-    supported = dict.fromkeys(candidates, False)
+    outcome, exposure = str(model.outcome), str(model.exposure)
+    outcomes, own = _outcomes(model, rows), len(design.positions(stated))
+    most = MOST_SLOPES if rows.complete([outcome]).all() else MOST_SLOPES_FOR_OUTCOMES
+    room = min(outcomes // OUTCOMES_FOR_A_SLOPE - own, most)
+    # Without the exposure's products, imputed outcomes or arms would bias the main effect. So those are held while they
+    # can be fitted at all: with two numbers for each slope, or an event for each coefficient.
+    least = len(rows.labels[outcome]) - 1 if outcome in rows.labels else 2
+    essential = [] if rows.complete([outcome, exposure]).all() else _crossed(exposure, model.all_terms)
+    candidates.sort(key=lambda term: term not in essential)
+    supported, added = dict.fromkeys(candidates, False), 0
     for term in candidates:
-        if (slopes := len(design.columns[term])) <= room:
+        slopes = len(design.columns[term])
+        if added + slopes <= (outcomes // least - own if term in essential else room):
             filled = np.count_nonzero(np.nan_to_num(design.subset([term]).matrix(rows)), axis=0)
-            supported[term] = bool(filled.min() >= OUTCOMES_FOR_A_SLOPE)
-            room -= slopes * supported[term]
+            supported[term] = bool(filled.max() >= OUTCOMES_FOR_A_SLOPE)
+            added += slopes * supported[term]
     return supported
 
 
@@ -52,6 +63,26 @@ def implied_strata(analysis: Analysis, rows: AnalysisData) -> dict[str, bool]:
         if rows.complete([name]).all() and rows.groups([*strata, name]).max() < room:
             strata.append(name)
     return {name: name in strata for name in names}
+
+
+def implied_periods(analysis: Analysis, rows: AnalysisData, baselines: Mapping[str, bool]) -> Sequence[float]:
+    """The times after which the outcome's slopes may change.
+
+    A variable with gaps cannot have baselines, since each is known only at the events of its own level. Slopes that
+    change from one period to the next stand in for them.
+    """
+    model, effects = analysis.model, analysis.effects
+    if not effects or all(baselines.values()) or model.type.subdistribution:
+        return effects.periods if effects else ()
+    times = rows[str(model.time)][rows[str(model.outcome)] == 1]
+    fewest = max(EVENTS_FOR_A_BASELINE, OUTCOMES_FOR_A_SLOPE * len(model.all_terms))
+    count = min(len(times) // fewest, MOST_PERIODS)
+    if count < 2:
+        return ()
+    ends = np.quantile(times, np.arange(1, count) / count)
+    if effects.horizon and fewest / 2 <= np.count_nonzero(times <= effects.horizon) <= len(times) - fewest / 2:
+        ends[np.abs(np.arange(1, count) / count - np.mean(times <= effects.horizon)).argmin()] = effects.horizon
+    return np.unique(ends).tolist()
 
 
 def _candidates(analysis: Analysis, stated: Collection[str]) -> list[str]:

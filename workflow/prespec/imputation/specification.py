@@ -12,7 +12,7 @@ from prespec.imputation.conditional import Limits
 from prespec.imputation.departures import Departures
 from prespec.imputation.events import cumulative_hazards, event_models
 from prespec.imputation.layout import ImputationLayout
-from prespec.imputation.modifiers import implied_products, implied_strata
+from prespec.imputation.modifiers import implied_periods, implied_products, implied_strata
 from prespec.plan.imputation import analysed_variables, imputation_variables, imputed_sources, modelled_variables
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
@@ -43,7 +43,9 @@ class Specification:
         strata = {f"(stratum {name})": code for name, code in codes.items() if 0 < code.max() < MAX_STRATA}
         adds_terms = analysis.missing.predictors != "matching" and len(self.incomplete)
         self.baselines = implied_strata(analysis, rows) if adds_terms else {}
-        self._events, followed = event_models(analysis, rows, [name for name, each in self.baselines.items() if each])
+        self.periods = implied_periods(analysis, rows, self.baselines)
+        stratified = [name for name, is_held in self.baselines.items() if is_held]
+        self._events, followed = event_models(analysis, rows, stratified, self.periods)
         run, at_entry = cumulative_hazards(model, rows)
         logged = {f"(log {name})": np.log(values + 1 / len(rows)) for name, values in run.items()}
         hazard, self._log_hazards = run | logged, list(logged)
