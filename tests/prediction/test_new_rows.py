@@ -45,7 +45,15 @@ def test_predict_reproduces_external_validation(kind, tmp_path):
     assert (scores.missing != "").sum() > 10 and (len(validation.at) == 60 or not imputes)
     scores = scores.dropna(subset="linear_predictor").iloc[validation.at]
     assert predictions(scores) == approx(validated.expected, rel=1e-11)
-    assert scores.linear_predictor.to_numpy() == approx(fitted.predict(validation.rows, None)[0], abs=1e-11)
+    linear = fitted.predict(validation.rows, validation.horizon).linear_predictor
+    assert scores.linear_predictor.to_numpy() == approx(linear, abs=1e-11)
+
+
+def test_a_cox_models_linear_predictor_gives_the_risk_of_a_row_with_gaps(tmp_path):
+    exported(tmp_path, {"model": COX} | HORIZON | IMPUTED)
+    scores = scored(tmp_path, cohort(60, 2)).dropna(subset="prediction")
+    baseline = np.log(-np.log1p(-scores.prediction)) - scores.linear_predictor
+    assert (scores.missing != "").sum() > 10 and baseline.round(9).nunique() == 1
 
 
 def test_a_prediction_depends_on_neither_the_outcome_nor_the_other_rows(imputing):

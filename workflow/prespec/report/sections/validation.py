@@ -202,6 +202,9 @@ def _shortcoming(analysis: AnalysisReport, name: str, metric: AnyMetric) -> str:
         return ""
     if name in _CALIBRATED:
         ideal, below, above = _CALIBRATED[name]
+        spec = analysis.spec
+        if name == "calibration_slope" and spec.model.response.is_censored and spec.missing.method == "impute":
+            below += ", or a slope lowered by imputation"  # averaged risks lack proportional hazards
         return below if metric.ci_high < ideal else above if metric.ci_low > ideal else ""
     is_headline = name == analysis.spec.model.response.headline_metric
     return "no clear gain over chance" if is_headline and metric.ci_low <= _BY_CHANCE[name] else ""
