@@ -127,9 +127,9 @@ def test_a_pooled_criterion_belongs_to_the_model_so_that_a_search_cannot_cycle()
 def test_a_subjects_copies_stay_in_one_fold(monkeypatch):
     seen, cross_validate = [], penalised.cross_validate
 
-    def watched(problem, fold, mix):
+    def watched(problem, fold, *others):
         seen.append(len(set(zip(problem.rows[SUBJECT], fold, strict=True))))
-        return cross_validate(problem, fold, mix)
+        return cross_validate(problem, fold, *others)
 
     monkeypatch.setattr(penalised, "cross_validate", watched)
     fitted = context_of(with_gaps(generated(), "x"), terms=TERMS, penalty={"mix": 1}).fit()

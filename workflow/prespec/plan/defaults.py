@@ -20,6 +20,7 @@ from prespec.plan.traits import (
     effect_measures,
     has_binary_outcome,
     has_inference,
+    is_tuned_by_folds,
     may_keep_both_errors,
     needs_regression,
     simulated_responses,
@@ -91,6 +92,7 @@ def _missing(missing: Missing, plan: Plan, analysis: Analysis) -> Missing:
     return missing.replace(
         **counts,
         variance=(missing.variance or "corrected") if has_weights else None,
+        tuning=(missing.tuning or "charged") if is_tuned_by_folds(analysis) else None,
         predictors=missing.predictors or "compatible",
         outcome=missing.outcome or "residuals",
         new_rows=missing.new_rows or "equations",

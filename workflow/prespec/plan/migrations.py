@@ -66,6 +66,10 @@ def _methods_of_0_3_0(analysis: Record) -> Iterator[tuple[str, str, str]]:
     effects = analysis["effects"]
     if analysis["missing"]["method"] == "impute" and effects and effects["method"] in ("weighted", "doubly_robust"):
         yield "missing", "variance", "rubin"
+    averaging = analysis["averaging"] or {"folds": None, "candidates": []}
+    tuned = (averaging, *(each["penalty"] for each in (analysis, *averaging["candidates"])))
+    if analysis["missing"]["method"] == "impute" and any(each and each["folds"] for each in tuned):
+        yield "missing", "tuning", "stacked"
 
 
 def changed_defaults(registered: Analysis, current: Analysis) -> list[ChangedDefault]:

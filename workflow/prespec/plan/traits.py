@@ -185,6 +185,14 @@ def has_forest(analysis: Analysis) -> bool:
     return bool(analysis.averaging and any(each.method == "forest" for each in analysis.averaging.candidates))
 
 
+def is_tuned_by_folds(analysis: Analysis) -> bool:
+    """Whether cross-validation chooses a penalty, or an average's weights."""
+    if averaging := analysis.averaging:
+        penalties = (each.penalty or Penalty() for each in averaging.candidates if each.method == "penalised")
+        return averaging.weights == "stacking" or any(each.is_tuned for each in penalties)
+    return bool(analysis.penalty and analysis.penalty.is_tuned)
+
+
 def recalibrates_r2(analysis: Analysis) -> bool:
     """Whether the bootstrap takes Nagelkerke's R² as rms::validate does. That would undo any planned shrinkage."""
     return analysis.model.response.predicts_probabilities and has_inference(analysis)

@@ -32,7 +32,7 @@ EXACT = Accuracy(step=1e-14, score=1e-11)
 class ElasticNet:
     """Proximal Newton steps on -loglik/n.
 
-    Each member has some of the rows, with their weights, and zeros for the rest. It is standardised on its own rows,
+    Each member has weights for some of the rows, and zeros for the rest. It is standardised on its own rows,
     through its penalties.
 
     The likelihood is stood in for by a quadratic about the `anchor`, which moves only when the estimates have gone
@@ -93,7 +93,7 @@ class ElasticNet:
         nuisance = self.anchor[:, :1]
         curvatures = likelihood.working_weights(nuisance[:, 0], nuisance) / (self.variance * self.n)
         for member, curvature in enumerate(curvatures):
-            products = problem.products - problem.products_in(likelihood.weights[member] == 0)
+            products = problem.products_with(likelihood.weights[member])
             self.quadratics.set(member, products[:-1, :-1] * curvature)
 
     def largest_lambda(self, mix: float) -> Floats:

@@ -19,6 +19,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.prediction import Penalty
 from prespec.plan.traits import unpenalised_terms
 from prespec.prediction.folds import assign_folds
+from prespec.prediction.missing_information import CompletedSets
 from prespec.prediction.net import ElasticNet
 from prespec.prediction.path import CoefficientPath, trace_paths
 from prespec.prediction.problem import PenalisedProblem
@@ -58,7 +59,8 @@ def _fit_one(
         if isinstance(penalty.lambda_, str):
             assert penalty.folds
             fold = assign_folds(analysis.model, rows, penalty.folds, rng)
-            curves = [cross_validate(problem, fold, mix) for mix in penalty.mixes]
+            sets = CompletedSets.of(analysis.missing, rows, rng)
+            curves = [cross_validate(problem, fold, mix, sets) for mix in penalty.mixes]
             best = min(curves, key=lambda curve: curve.deviance.min())
             chosen = best.least if penalty.lambda_ == "min" else best.within_one_se
             mix, size, start = best.mix, float(best.path.lambdas[chosen]), best.path.parameters[None, chosen]

@@ -58,6 +58,13 @@ class PenalisedProblem:
         """Weighted cross-products of an intercept, the columns and the centred outcome."""
         return self._rooted @ self._rooted.T
 
+    def products_with(self, weights: Floats) -> Floats:
+        """With other weights, which most often only leave out a fold."""
+        if np.array_equal(weights, self.rows.weights * (weights > 0)):
+            return self.products - self.products_in(weights == 0)
+        part = self._rooted[:, weights > 0]
+        return (part * (weights / self.rows.weights)[weights > 0]) @ part.T
+
     def products_in(self, fold: Mask) -> Floats:
         """Those of one fold. They are kept where they take less room than its rows."""
         if (products := self._kept.get(key := fold.tobytes())) is None:

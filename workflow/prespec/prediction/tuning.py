@@ -9,6 +9,7 @@ from prespec.estimation.likelihoods import likelihood_of
 from prespec.families.glm import GLM
 from prespec.kernels.compiled import LOOPS
 from prespec.prediction.deviance import NO_PARAMETERS, row_deviance
+from prespec.prediction.missing_information import CompletedSets
 from prespec.prediction.path import CoefficientPath, trace_paths
 from prespec.prediction.problem import PenalisedProblem
 
@@ -31,12 +32,17 @@ class TuningCurve:
         return int(np.argmax(self.deviance <= (self.deviance + self.se)[self.least]))
 
 
-def cross_validate(problem: PenalisedProblem, fold: Index, mix: float) -> TuningCurve:
+def cross_validate(
+    problem: PenalisedProblem, fold: Index, mix: float, sets: CompletedSets | None = None
+) -> TuningCurve:
+    """With the `sets` of a stack of imputations, the deviance is charged for the missing information."""
     # Fold -1 holds out no row, and gives the path whose lambdas the others are read at.
     weights = problem.rows.weights * (fold != np.arange(-1, fold.max() + 1)[:, None])
-    whole, *others = trace_paths(problem, weights, mix)
-    parameters = [path.at(whole.lambdas) for path in others]
-    large_folds = len(problem.rows) > (len(problem.columns) + 2) * len(others)
+    completed = [problem.rows.weights * sets.multipliers] if sets else []
+    whole, *others = trace_paths(problem, np.vstack([weights, *completed]), mix)
+    found = [path.at(whole.lambdas) for path in others]
+    parameters, refits = found[: len(weights) - 1], found[len(weights) - 1 :]
+    large_folds = len(problem.rows) > (len(problem.columns) + 2) * len(parameters)
     if not isinstance(likelihood := problem.likelihood, GLM):
         losses, sizes, count = _partial_deviance(problem, fold, parameters)
     elif problem.model.type.least_squares and large_folds:
@@ -44,9 +50,20 @@ def cross_validate(problem: PenalisedProblem, fold: Index, mix: float) -> Tuning
     else:
         losses, sizes, count = _deviance(problem, likelihood, fold, parameters)
     mean = sizes @ losses / sizes.sum()
+    se = np.sqrt(sizes @ (losses - mean) ** 2 / sizes.sum() / (count - 1))
+    if sets:
+        refitted = (_linear(problem, each) for each in refits)
+        mean += sets.optimism(problem.model, problem.rows, _linear(problem, whole.parameters), refitted)
     # A fold's model can be so wild that its deviance overflows. Such a lambda is never the best.
-    mean[np.isnan(mean)] = np.inf
-    return TuningCurve(mix, whole, mean, np.sqrt(sizes @ (losses - mean) ** 2 / sizes.sum() / (count - 1)))
+    mean[~np.isfinite(mean)] = np.inf
+    return TuningCurve(mix, whole, mean, se)
+
+
+def _linear(problem: PenalisedProblem, parameters: Floats) -> Floats:
+    """Lambdas by rows."""
+    intercept, slopes = np.hsplit(parameters, [-len(problem.columns)])
+    linear, offset = slopes @ problem.columns + intercept.sum(axis=1, keepdims=True), problem.likelihood.offset
+    return linear if offset is None else linear + offset
 
 
 def _deviance(

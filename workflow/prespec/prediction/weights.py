@@ -24,24 +24,27 @@ def criterion_of(name: str, regression: Regression, rows: AnalysisData) -> float
     return information_criterion(name, likelihood, -2 * float(loglik), len(regression.slopes))
 
 
-def stacking_weights(model: Model, rows: AnalysisData, held_out: Floats) -> tuple[Floats, Floats]:
+def stacking_weights(
+    model: Model, rows: AnalysisData, held_out: Floats, charges: Floats | None = None
+) -> tuple[Floats, Floats]:
     """The weights, none negative and with sum 1, that minimise the deviance of these held-out predictions.
 
-    Returns them with each candidate's own deviance.
+    Returns them with each candidate's own deviance. Any `charges` are added to those, and to the average's by weight.
     """
     from scipy.optimize import minimize
 
     likelihood = likelihood_of(model, rows)
     held_out, loss, count = moderated(likelihood, held_out), _deviance(likelihood), len(held_out)
+    charged = np.zeros(count) if charges is None else charges
     with np.errstate(all="ignore"):
-        alone = np.array([loss(predictions)[0] for predictions in held_out])
+        alone = np.array([loss(predictions)[0] for predictions in held_out]) + charged
     if not np.isfinite(alone).all():
         raise FitFailure("no convergence", "A candidate's cross-validated deviance is infinite.")
     scale = alone.min() or 1.0
 
     def objective(weights: Floats) -> tuple[float, Floats]:
         deviance, slope = loss(weights @ held_out)
-        return deviance / scale, held_out @ slope / scale
+        return (deviance + float(weights @ charged)) / scale, (held_out @ slope + charged) / scale
 
     # Starting at the best candidate keeps a wild one from setting the scale of the search.
     start = (alone == alone.min()) / np.count_nonzero(alone == alone.min())

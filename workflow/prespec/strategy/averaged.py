@@ -1,6 +1,6 @@
 """The strategy that fits several candidates and averages their predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.random import Generator
@@ -8,10 +8,12 @@ from scipy.special import softmax
 
 from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.errors import FitFailure
+from prespec.estimation.design import Design
 from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 from prespec.prediction.average import ModelAverage, averaged_part
 from prespec.prediction.folds import assign_folds
+from prespec.prediction.missing_information import CompletedSets
 from prespec.prediction.weights import criterion_of, stacking_weights
 from prespec.results.decisions import Decision, Log
 from prespec.results.prediction import AveragedCandidate, AveragingResult, PenaltySize
@@ -29,7 +31,8 @@ _RULES = {
 class ModelAveraging:
     def __init__(self, analysis: Analysis, variables: Mapping[str, Variable]) -> None:
         assert analysis.averaging
-        self.model, self.averaging = analysis.model, analysis.averaging
+        self.model, self.averaging, self.missing = analysis.model, analysis.averaging, analysis.missing
+        self.design = Design.of(self.model.all_terms, variables, self.model.shape)
         self.candidates = {each.id: candidate_strategy(each, analysis, variables) for each in self.averaging.candidates}
 
     def __call__(self, rows: AnalysisData, rng: Generator, log: Log) -> FittedStrategy:
@@ -59,7 +62,8 @@ class ModelAveraging:
         if rule == "equal":
             return np.full(len(members), 1 / len(members)), {}
         if rule == "stacking":
-            weights, deviances = stacking_weights(self.model, rows, self._held_out(rows, rng))
+            held_out = self._held_out(rows, rng)
+            weights, deviances = stacking_weights(self.model, rows, held_out, self._charges(members, rows, rng))
             return weights, {"deviance": deviances}
         equations = [member.regression for member in members.values() if member.regression]
         criteria = np.array([criterion_of(rule, regression, rows) for regression in equations])
@@ -76,6 +80,25 @@ class ModelAveraging:
                 fitted = self._fit(id, training, rng, None, " in one of the folds for stacking")
                 predictions[at, fold == held_out] = averaged_part(self.model, fitted.predict(test, None))
         return predictions
+
+    def _charges(self, members: dict[str, FittedStrategy], rows: AnalysisData, rng: Generator) -> Floats | None:
+        """In a stack of imputations, the optimism of each candidate that the folds miss."""
+        if not (sets := CompletedSets.of(self.missing, rows, rng)):
+            return None
+
+        def linear(models: Iterable[FittedStrategy]) -> Floats:
+            return np.array([each.predict(rows, None).linear_predictor for each in models])
+
+        fitted, root = linear(members.values()), np.sqrt(rows.weights)
+        X = np.column_stack([np.ones(len(rows)), self.design.placed(rows).matrix(rows)])
+        inverse = np.linalg.pinv(X * root[:, None]) * root
+
+        def refitted(completed: AnalysisData) -> Floats:
+            """Outcomes reach other rows only through the imputation's terms. The folds see the rest of a change."""
+            change = linear(self._fit(id, completed, rng, None, " in a completed data set") for id in members) - fitted
+            return fitted + change @ inverse.T @ X.T
+
+        return sets.optimism(self.model, rows, fitted, map(refitted, sets.rows(rows)))
 
     def _details(
         self, members: dict[str, FittedStrategy], weights: Floats, statistics: dict[str, Floats], log: list[Decision]

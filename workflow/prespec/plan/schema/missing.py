@@ -8,7 +8,16 @@ from pydantic import Field
 from prespec.plan.schema.base import PlanSection, Text
 
 DEFAULTS = {"imputations": 50, "iterations": 10, "resample_imputations": 5}
-OF_CHAINS = ("iterations", "resample_imputations", "auxiliary", "predictors", "outcome", "new_rows", "variance")
+OF_CHAINS = (
+    "iterations",
+    "resample_imputations",
+    "auxiliary",
+    "predictors",
+    "outcome",
+    "new_rows",
+    "variance",
+    "tuning",
+)
 ACROSS_VISITS = ("assumption", "reference", "after_event")
 
 Assumption = Literal["mar", "jump_to_reference", "copy_reference", "copy_increments", "last_mean"]
@@ -76,6 +85,9 @@ class Missing(PlanSection):
     variance: Literal["corrected", "rubin"] | None = Field(None, exclude_if=not_)
     """Of weighted and doubly robust effects: Rubin's variance less its known excess, or as it is, as in mice. The
     default is corrected."""
+    tuning: Literal["charged", "stacked"] | None = Field(None, exclude_if=not_)
+    """The cross-validation that chooses a penalty or stacking weights is charged for the missing information, or takes
+    the stacked data sets as if they were observed. The default is charged."""
     shift: Shift | None = None
     """Moves one variable's imputed values by a fixed amount (a delta adjustment)."""
 

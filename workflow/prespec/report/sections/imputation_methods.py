@@ -179,6 +179,11 @@ def _pooling(spec: Analysis) -> Iterator[str]:
             "One model is learnt from the completed data sets stacked, each with an equal share of a person’s weight. "
             "The copies of a person stay in one fold."
         )
+        if spec.missing.tuning == "charged":
+            yield (
+                "Since held-out values were imputed from everyone’s outcomes, the cross-validated deviance is raised "
+                "by the optimism that this hides, which is estimated by refitting to single completed data sets."
+            )
     yield "The complete cases are analysed alongside."
 
 
