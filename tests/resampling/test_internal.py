@@ -126,6 +126,26 @@ def test_differences_between_folds_do_not_count_as_discrimination(studies):
     assert found["calibration_slope"] == {"estimate": None, "undefined": "constant predictions"}
 
 
+@pytest.mark.parametrize("terms", ["lwt", "smoke"])
+def test_leaving_out_each_row_keeps_the_order_and_ties_of_one_predictor(studies, terms):
+    births = ORDERED_BIRTHS.split("variables")[0] + (
+        "variables: {low: {type: binary}, lwt: {type: continuous}, smoke: {type: binary}}\n"
+        f"model: {{family: logistic, outcome: low, terms: [{terms}]}}"
+    )
+    context = studies.context(births, "cross_validation: {folds: 1000}")
+    x, low = context.rows[terms], context.rows["low"] == 1
+    c = 0.5 + abs(np.sign(x[low, None] - x[~low]).mean()) / 2
+    assert studies.run(CrossValidationScheme(context))["c_index"]["estimate"] == pytest.approx(c)
+
+
+def test_folds_of_whole_clusters_compare_rows_of_different_clusters(studies):
+    context, rng = studies.context("logistic", "cross_validation: {}"), np.random.default_rng(1)
+    x = rng.normal(size=189) + 1.5 * context.rows["low"]
+    context = clustered(replace(context, rows=context.rows.replace({"lwt": x})), x.argsort().argsort() // 19)
+    apparent = apparent_performance(context).metrics["c_index"].estimate
+    assert apparent - 0.04 < studies.run(CrossValidationScheme(context))["c_index"]["estimate"] < apparent
+
+
 def test_small_folds_do_not_shrink_the_slope(studies):
     context, rng = studies.context("logistic", "cross_validation: {folds: 63}"), np.random.default_rng(1)
     strong = rng.normal(size=189) + 2.5 * context.rows["low"]

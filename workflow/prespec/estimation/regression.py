@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData, Floats, Mask
+from prespec.data.analysis_data import AnalysisData, Floats, Index, Mask
 from prespec.errors import FitFailure
 from prespec.estimation.baseline import Baseline, baseline_of, estimate_baselines, risk_by, with_grids
 from prespec.estimation.basis import find_basis
@@ -26,6 +26,9 @@ class Prediction(NamedTuple):
     linear_predictor: Floats
     # A mean; the risk by the horizon (None without one); or each level's probability, rows by levels.
     expected: Floats | None
+
+    def take(self, index: Index) -> "Prediction":
+        return Prediction(self.linear_predictor[index], None if self.expected is None else self.expected[index])
 
 
 @dataclass(frozen=True)

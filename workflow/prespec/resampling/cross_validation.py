@@ -1,19 +1,24 @@
 """Repeated cross-validation of the whole strategy."""
 
 import math
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
 from prespec.arrays import Index, Mask
 from prespec.errors import FitFailure
+from prespec.estimation.regression import Prediction
+from prespec.resampling.alignment import Alignment
 from prespec.resampling.blocks import Block, Columns, MetricValues, by_metric
 from prespec.resampling.engine import Scheme, attempt_each
 from prespec.resampling.held_out import HeldOutPredictions, overfitting
 from prespec.resampling.metrics.cohort import FINAL, Cohort, models_of, validation_of
-from prespec.resampling.metrics.intervals import error_in, with_interval
+from prespec.resampling.metrics.intervals import CONCORDANCES, error_in, with_interval
 from prespec.resampling.metrics.performance import performance
 from prespec.resampling.metrics.scorer import UNKNOWN
 from prespec.resampling.metrics.standard_errors import spread
+from prespec.resampling.overfitting import SLOPE
 from prespec.results.base import ReplicateCounts
 from prespec.results.validation import CrossValidationResult, Metric, Performance, RepeatedPerformance
 from prespec.sampling import draws
@@ -45,7 +50,10 @@ class CrossValidationScheme(Scheme[CrossValidationBlock]):
         assert planned
         self.count = planned.repeats
         self.folds = min(planned.folds, draws.count_units(context.rows, self.cluster))
-        self.within_folds = len(self.cohort.rows) >= 2 * self.folds
+        # Within a fold, too many pairs would be of one cluster.
+        is_clustered = draws.count_units(context.rows, self.cluster) < len(context.rows.without_later_visits())
+        self.within_folds = not is_clustered and len(self.cohort.rows.without_later_visits()) >= 2 * self.folds
+        self.aligned = is_clustered or not (self.within_folds or validation_of(context).is_wald)
 
     def run(self, indices: range) -> CrossValidationBlock:
         repeats, failures = attempt_each(self._repeat, indices)
@@ -54,37 +62,55 @@ class CrossValidationScheme(Scheme[CrossValidationBlock]):
 
     def _repeat(self, index: int) -> CrossValidationBlock:
         fold = draws.folds(self.context.rows, self.cluster, self.folds, self.context.generator("folds", index))
-        predictions: dict[str, list[HeldOutPredictions]] = {}
+        predictions: dict[str, list[HeldOutPredictions]] = defaultdict(list)
+        alignments: dict[str, Alignment] = defaultdict(Alignment)
         failures = []
         for number in range(self.folds):
+            held_out = np.flatnonzero(fold[self.cohort.at] == number)
             try:
-                for id, each in self._predict_fold(fold == number, index * self.folds + number).items():
-                    predictions.setdefault(id, []).append(each)
+                found = self._predict_fold(fold != number, held_out, index * self.folds + number)
             except FitFailure as failure:
                 failures.append(failure.cause)
+                continue
+            for id, prediction in found.items():
+                if self.aligned:
+                    alignments[id].add(prediction, held_out)
+                own = prediction.take(held_out) if self.aligned else prediction
+                predictions[id].append(HeldOutPredictions.of(self.cohort.at[held_out], own))
         if not predictions:
             raise FitFailure(failures[0], "No fold gave a model.")
-        models = {id: self._score(each, fold, index, curves=id == FINAL) for id, each in predictions.items()}
+        models = {
+            id: self._score(HeldOutPredictions.concatenate(each), alignments.get(id), fold, index, curves=id == FINAL)
+            for id, each in predictions.items()
+        }
         return CrossValidationBlock(failures=(), failed_folds=tuple(failures), models=models)
 
-    def _predict_fold(self, held_out: Mask, number: int) -> dict[str, HeldOutPredictions]:
-        context, at = self.context, self.cohort.at[held_out[self.cohort.at]]
-        if not len(at):
+    def _predict_fold(self, training: Mask, held_out: Index, number: int) -> dict[str, Prediction]:
+        """For the cohort's rows that are held out, or for all of them if they are to be aligned."""
+        if not len(held_out):
             raise FitFailure("no rows", "No row in the fold has an outcome.")
-        fitted = context.strategy(context.rows.take(~held_out), context.generator("cross-validation", number), None)
-        test, horizon = context.rows.take(at), self.cohort.horizon
+        context, cohort = self.context, self.cohort
+        fitted = context.strategy(context.rows.take(training), context.generator("cross-validation", number), None)
+        rows = cohort.rows if self.aligned else cohort.rows.take(held_out)
         with np.errstate(over="ignore"):
-            return {
-                id: HeldOutPredictions.of(at, each.predict(test, horizon)) for id, each in models_of(fitted).items()
-            }
+            return {id: each.predict(rows, cohort.horizon) for id, each in models_of(fitted).items()}
 
-    def _score(self, predictions: list[HeldOutPredictions], fold: Index, index: int, curves: bool) -> RepeatScores:
-        scorer = HeldOutPredictions.concatenate(predictions).assess(self.context, fold if self.within_folds else None)
-        scores = by_metric([scorer.scores()])
+    def _score(
+        self, predictions: HeldOutPredictions, alignment: Alignment | None, fold: Index, index: int, curves: bool
+    ) -> RepeatScores:
+        scorer = predictions.assess(self.context, fold if self.within_folds else None)
+        scores, compared = scorer.scores(), None
+        names = [name for name in scores if name in (*CONCORDANCES, SLOPE)]
+        if alignment:
+            compared = HeldOutPredictions.of(predictions.at, alignment.prediction()).assess(self.context, None)
+            scores |= compared.scores(names)
         if index:
-            return RepeatScores(scores=scores, first=())
+            return RepeatScores(scores=by_metric([scores]), first=())
         rng = self.context.generator("cross-validation errors")
-        return RepeatScores(scores=scores, first=(performance(scorer, self.level, rng, curves),))
+        first = performance(scorer, self.level, rng, curves)
+        if compared:
+            first = first.replace(**performance(compared, self.level, rng, only=names).metrics)
+        return RepeatScores(scores=by_metric([scores]), first=(first,))
 
     def summarise(self, block: CrossValidationBlock, counts: ReplicateCounts) -> CrossValidationResult:
         final = self.context.fit()
@@ -95,11 +121,13 @@ class CrossValidationScheme(Scheme[CrossValidationBlock]):
             members=averaged,
             folds=count_failures(block.failed_folds, self.folds * counts.used),
             within_folds=self.within_folds,
+            aligned=self.aligned,
         )
 
     def _averaged(self, repeats: RepeatScores, final: FittedStrategy, id: str) -> RepeatedPerformance:
         means = {name: float(each.defined.mean()) for name, each in repeats.scores.items() if len(each.defined)}
-        overfit, metrics = overfitting(self.context, final, id, means.get("c_index")), {}
+        overfit = replace(overfitting(self.context, final, id, means.get("c_index")), is_aligned=self.aligned)
+        metrics = {}
         for name, scores in repeats.scores.items():
             if name not in means:
                 metrics[name] = Metric(estimate=None, undefined=next(iter(scores.undefined_in)))

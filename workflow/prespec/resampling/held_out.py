@@ -36,7 +36,7 @@ class HeldOutPredictions(Columns):
         cohort = Cohort(context, rows if fold is None else rows.replace({FOLD: fold[self.at]}))
         expected = self.expected[cohort.at] if len(self.expected) == len(self.at) else None
         scorer = cohort.assess_prediction(Prediction(self.linear_predictor[cohort.at], expected))
-        if context.analysis.model.response is not ORDERED:
+        if context.analysis.model.response is not ORDERED or expected is None:
             return scorer
         # With no intercept, the linear predictor's level differs between folds. The log odds at a cut-point do not.
         return cohort.assess_prediction(Prediction(scorer.plotted.prediction.linear_predictor, expected))
@@ -58,6 +58,6 @@ def overfitting(context: Context, final: FittedStrategy, id: str, held_out_c: fl
     apparent = Cohort(context, context.rows).assess(final.members.get(id, final))
     c = apparent.scores(["c_index"])["c_index"]
     found = Overfitting.of(apparent, 0.0 if isinstance(c, str) or held_out_c is None else c - held_out_c)
-    penalties = {each.id: each.penalty for each in analysis.averaging.candidates} if analysis.averaging else {}
-    penalty = analysis.penalty if id == FINAL else penalties[id]
-    return replace(found, is_tuned=bool(penalty and penalty.is_tuned))
+    candidates = {each.id: each for each in analysis.averaging.candidates} if analysis.averaging else {}
+    own = analysis if id == FINAL else candidates[id]
+    return replace(found, is_tuned=bool(own.penalty and own.penalty.is_tuned), is_selected=bool(own.selection))

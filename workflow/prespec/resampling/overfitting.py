@@ -20,6 +20,7 @@ MEAN_CALIBRATION = ("calibration_intercept", "observed_expected")
 CALIBRATION = (SLOPE, *MEAN_CALIBRATION)
 MOST_NOISE = 2.0  # an apparent C near 0.5 would otherwise make it infinite
 DOUBT = 0.03  # for unstable steps such as selection, as a share of the squared optimism
+CHOICE_DOUBT = 0.15  # the same for a held-out C, where some folds may choose no term at all
 TUNING_DOUBT = 0.65  # as a share of the shrinkage that the apparent slope shows
 
 
@@ -30,8 +31,14 @@ class Overfitting:
     """The share of the predictions' variance that is owed to chance."""
     parameters: float
     """The effective number: the noise, times the chi-squared of the apparent C."""
+    c_error: float = 0.0
+    """The standard error of the apparent C."""
+    is_selected: bool = False
+    """Whether a search chose the terms."""
     is_tuned: bool = False
     """Whether the data chose the size of a penalty."""
+    is_aligned: bool = False
+    """Whether the folds' predictions were put on one scale."""
 
     @classmethod
     def of(cls, apparent: Scorer, optimism: float, bootstrapped: bool = False) -> Self:
@@ -44,8 +51,9 @@ class Overfitting:
             # A resample takes the sample's chance associations for real ones, so finds noise / sqrt(1 + noise).
             noise *= (noise + math.hypot(noise, 2)) / 2
         noise, error = min(noise, MOST_NOISE), apparent.usual_error("c_index")
-        z = (c - 0.5) / error.se if error and error.se > 0 else 0.0
-        return cls(scores, noise, max(noise * z * z, 1.0))
+        se = error.se if error and error.se > 0 else 0.0
+        z = (c - 0.5) / se if se else 0.0
+        return cls(scores, noise, max(noise * z * z, 1.0), se)
 
     def corrected(self, name: str, resampled: Floats, error: StandardError, level: float) -> MetricInterval:
         """The interval of a bootstrap-corrected value, from each resample's optimism and the apparent value's error."""
@@ -66,7 +74,9 @@ class Overfitting:
             centre = estimate = self._unbiased_slope(estimate, se, folds)
             se = math.hypot(se * math.sqrt(1 + self.noise + 2 * min(se * se, 0.25)), self._tuning_error)
         elif name in CONCORDANCES:
-            se = math.hypot(se * math.sqrt(1 + self.noise), optimism * math.sqrt(DOUBT))
+            # A fold whose model is empty has only ties, and so adds nothing to the error.
+            se, doubt = (max(se, self.c_error), CHOICE_DOUBT) if self.is_tuned or self.is_selected else (se, DOUBT)
+            se = math.hypot(se * math.sqrt(1 + self.noise), optimism * math.sqrt(doubt))
         else:
             centre += _lost(optimism, 1 / folds)
             se = math.hypot(se, optimism / math.sqrt(self.parameters))
@@ -99,7 +109,8 @@ class Overfitting:
         apparent = self.apparent[SLOPE]
         if isinstance(apparent, str) or apparent <= max(slope, 0) or not math.isfinite(se):
             return slope
-        return min(slope + se * se / apparent + max(slope * (1 - slope), 0) / folds, apparent)
+        weakened = 0.0 if self.is_aligned else se * se / apparent
+        return min(slope + weakened + max(slope * (1 - slope), 0) / folds, apparent)
 
 
 def _lost(optimism: float, share: float) -> float:

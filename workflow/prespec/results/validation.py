@@ -228,6 +228,8 @@ class CrossValidationResult(RepeatedPerformance):
     folds: ReplicateCounts
     within_folds: bool
     """Whether rows were compared only with others of their fold."""
+    aligned: bool = False
+    """Whether they were compared instead by their ranks under their own folds' models."""
 
 
 class SplitResult(ModelPerformance):

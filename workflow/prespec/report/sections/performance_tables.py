@@ -69,8 +69,10 @@ def _is_corrected(assessment: ModelAssessment) -> bool:
 
 def _particulars(report: Report, analysis: AnalysisReport, assessment: ModelAssessment) -> Iterator[str]:
     found = assessment.scores
-    if isinstance(found, CrossValidationResult) and not found.within_folds:
+    if isinstance(found, CrossValidationResult) and not (found.within_folds or found.aligned):
         yield report.say("validation.pooled_folds")
+    if isinstance(found, CrossValidationResult) and found.aligned:
+        yield "For the cross-validated C and slope, each prediction is placed by its rank under its own fold’s model."
     if isinstance(found, SplitResult):
         scored, developed = report.people(found.n), numbers.count(found.developed_on)
         yield f"The split sample scores, in {scored}, a model developed on the other {developed}."

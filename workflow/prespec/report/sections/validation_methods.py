@@ -143,7 +143,8 @@ def _schemes(report: Report, analysis: AnalysisReport) -> Iterator[str]:
         repeats = f", repeated {numbers.count(folded.repeats)} times" if folded.repeats > 1 else ""
         yield (
             f"Cross-validation uses {numbers.count(folded.folds)} random folds{repeats}. The held-out predictions are "
-            "scored together, but concordance and the slope compare only within a fold, as pooling biases them."
+            "scored together. Since that biases concordance and the slope, they compare only within a fold or, with "
+            "clusters or folds of one, by each prediction’s rank under its own fold’s model."
         )
         if not validation.is_wald:
             yield "The slope is corrected, by an empirical formula, for the downward bias of cross-validating a ratio."

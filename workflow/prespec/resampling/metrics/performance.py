@@ -16,9 +16,11 @@ def with_intervals(scorer: Scorer, scores: Scores) -> list[str]:
     return [name for name in scores if not isinstance(scores[name], str) and validation.has_interval(name, likelihood)]
 
 
-def performance(scorer: Scorer, level: float, rng: Generator, curves: bool = False) -> Performance:
+def performance(
+    scorer: Scorer, level: float, rng: Generator, curves: bool = False, only: list[str] | None = None
+) -> Performance:
     """Each metric with its interval, or with the reason that it has no value."""
-    sample, scores = scorer.sample, scorer.scores()
+    sample, scores = scorer.sample, scorer.scores(only)
     names = with_intervals(scorer, scores)
     errors = standard_errors(scorer, names, sample.cluster, rng)
     metrics = {}

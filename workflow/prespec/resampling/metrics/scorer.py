@@ -74,8 +74,7 @@ class Scorer:
 
     def take(self, index: Index, counts: Floats | None = None) -> Self:
         """Some of the rows, in their order; with `counts` they are a resample."""
-        linear, expected = self.prediction
-        taken = Prediction(linear[index], None if expected is None else expected[index])
+        taken = self.prediction.take(index)
         return type(self)(self.sample.take(index, counts), taken, self.tolerance if counts is None else ROUGH)
 
     def drawn(self, counts: Floats) -> Self:
