@@ -54,3 +54,13 @@ def test_an_arm_within_one_cluster_is_refused(births, method):
         births.effects(
             LINEAR % ("smoke, cluster: centre", method), lambda rows: rows.replace({"smoke": rows["centre"] == 7})
         )
+
+
+def test_a_subgroup_whose_arm_lies_within_one_cluster_says_so(births):
+    def confined(rows):
+        return rows.replace({"centre": np.where((rows["race"] == 1) & (rows["smoke"] == 1), 7, rows["centre"])})
+
+    text = LINEAR % ("smoke, cluster: centre", "conditional, subgroups: [race]")
+    first, second, _ = births.effects(text, confined)["subgroups"]["race"]["levels"].values()
+    assert "single cluster of centre" in second["failure"]["message"] and second["contrasts"]["1 - 0"]["se"] is None
+    assert first["contrasts"]["1 - 0"]["se"] and not first.get("failure")

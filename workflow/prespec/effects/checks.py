@@ -35,13 +35,17 @@ def check_effects(analysis: Analysis, terms: Sequence[str], rows: AnalysisData) 
 def require_errors(analysis: Analysis, rows: AnalysisData, arms: Arms) -> None:
     """Raises FitFailure where a single cluster or row decides every contrast, so that none has a standard error."""
     if np.isnan(arms.reference.df(differences_of(analysis, rows))).all():
-        cluster = analysis.model.cluster
-        unit = f"cluster of {cluster}" if cluster else "row"
-        raise FitFailure(
-            f"too few {'clusters' if cluster else 'rows'}",
-            f"The effect has no valid standard error: one side of the comparison rests on a single {unit}. Each arm "
-            "needs at least two. Merge levels, or remove terms.",
-        )
+        raise without_errors(analysis)
+
+
+def without_errors(analysis: Analysis) -> FitFailure:
+    cluster = analysis.model.cluster
+    unit = f"cluster of {cluster}" if cluster else "row"
+    return FitFailure(
+        f"too few {'clusters' if cluster else 'rows'}",
+        f"The effect has no valid standard error: one side of the comparison rests on a single {unit}. Each arm "
+        "needs at least two. Merge levels, or remove terms.",
+    )
 
 
 def _check_range(analysis: Analysis, rows: AnalysisData) -> Check:

@@ -11,7 +11,7 @@ from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.disclosure import FEWEST_UNSOLVABLE
 from prespec.effects.arms import Arms, differences_of, effects_of, has_score_intervals, measure_of
 from prespec.effects.balance import worst_balance
-from prespec.effects.checks import require_errors
+from prespec.effects.checks import require_errors, without_errors
 from prespec.effects.direct.named_tests import with_named_tests
 from prespec.effects.estimates import Contents, Estimates, Key, means_and_contrasts
 from prespec.effects.horizon import require_horizon
@@ -77,6 +77,10 @@ def estimate_subgroups(analysis: Analysis, design: Design, rows: AnalysisData, n
     kept = [label for label in levels if label not in found.failures]
     estimates = means_and_contrasts(analysis, rows, arms, found.estimates.contents, kept)
     found.estimates = with_named_tests(analysis, estimates, {label: levels[label] for label in kept})
+    for label in kept:
+        of_level = [at for key, at in estimates.position.items() if key.measure and key.level == label]
+        if np.isnan(estimates.df[of_level]).all():
+            found.failures[label] = Failure.of(without_errors(analysis))
     for pair, difference in zip(effects.contrasts, differences_of(analysis, rows), strict=True):
         estimated = [found.estimates.is_finite(Key(pair, effects.measure, label)) for label in kept]
         if sum(estimated) > 1:
