@@ -18,7 +18,7 @@ from prespec.analysis.disclosures import disclosures_of, external_disclosures
 from prespec.analysis.fit import fit_analysis
 from prespec.analysis.refit_disclosures import refit_disclosures
 from prespec.analysis.summaries import count_summary, summary_disclosures
-from prespec.data.describe import describe_rows
+from prespec.data.describe import describe_rows, numeric_summary
 from prespec.data.population import located_rows
 from prespec.data.records import participant_numbers
 from prespec.disclosure.gate import publishable
@@ -212,6 +212,30 @@ def test_of_other_models_that_are_one_short_nothing_follows_a_slight_change(mode
     before, after = second(0), second(0.001)
     found = [at for at in before if before[at] != approx(after[at], rel=1e-9)]
     assert [at for at in found if not re.search(r"\.(median|q1|q3|quartiles\..+)$", at)] == []
+
+
+def test_a_summary_gives_way_to_the_covariates_mean_that_the_primary_analysis_implies():
+    summaries = [{"id": "all", "by": "arm", "variables": ["age"]}]
+    frame, population = trial(), SECOND[0]["population"]
+    found = published(frame, LINEAR | {"terms": ["age"]}, effects={}, population=population, summaries=summaries)
+    assert [each["mean"] is None for each in found["summaries"]["all"]["variables"]["age"].values()] == [1, 0, 1]
+    assert not any(path.startswith("analyses") for path in found["suppressed"])
+
+
+def test_an_intercept_does_not_give_the_age_of_the_one_who_lacks_a_marker():
+    frame = trial().assign(marker=np.r_[np.nan, np.arange(1, N) % 7], event=1 * (np.arange(N) % 3 == 0))
+    variables = {name: {"type": "continuous"} for name in ("age", "marker")}
+    variables |= {name: {"type": "binary"} for name in ("arm", "event")}
+    model = {"family": "logistic", "outcome": "event", "exposure": "arm", "terms": ["age"]}
+    analyses = [{"id": "second", "role": "sensitivity", "model": {"terms": ["age", "marker"]}}]
+    found = published(frame, model, variables=variables, effects={}, analyses=analyses)["analyses"]
+    assert [each["coefficients"]["intercept"]["estimate"] is None for each in found.values()] == [False, True]
+    assert found["second"]["effects"]["contrasts"]["1 - 0"]["p"]
+
+
+def test_medians_are_withheld_where_one_participant_has_most_of_the_weight():
+    values = np.arange(20.0)
+    assert [numeric_summary(values, np.r_[top, np.ones(19)]).median for top in (5, 20)] == [7.5, None]
 
 
 def test_a_penalised_model_that_is_one_short_is_withheld():

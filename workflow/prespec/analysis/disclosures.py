@@ -58,6 +58,7 @@ _BETWEEN_ROWS: list[Place] = [
     ("fit", "repeated", "covariance", ANY, "correlation", ANY, ANY),
     ("fit", "working_correlations", ANY, "value"),
 ]
+_OF_COMPONENTS: list[Place] = [("loadings", ANY, ANY), ("explained", ANY), ("uniqueness", ANY)]
 _OF_FIT = ("residuals", "influence", "curves", "dispersion", "proportional_hazards", "proportional_odds")
 _SCHEMES = ("apparent", "bootstrap", "cross_validation", "split", "leave_out")
 
@@ -67,7 +68,8 @@ def disclosures_of(context: Context, result: FitResult, baseline: BaselineTable,
     _require_arms(context)
     lone, suppression = _lone_participants(context, result, whose)
     sums = _Sums(context, result, baseline, whose)
-    found = [*sums.of_fits(lone), *sums.of_outcome(lone), *sums.of_follow_up(), *sums.of_baseline(), *sums.of_imputed()]
+    found = [*sums.of_fits(lone), *sums.of_outcome(lone), *sums.of_follow_up()]
+    found += [*sums.of_covariates(), *sums.of_baseline(), *sums.of_imputed()]
     return Disclosures(found, suppression)
 
 
@@ -224,6 +226,47 @@ class _Sums:
                 yield described
                 if self.result.effects and self.result.effects.weighting:
                     yield replace(described, suppression=_rounded_balance(_fewest(self.result.effects.arms)))
+
+    def of_covariates(self) -> Iterator[GroupSum]:
+        """An intercept or an adjusted mean, with the slopes, is one equation in the covariates' means."""
+        analysis, rows, result = self.context.analysis, self.context.rows, self.result
+        model, is_linear = analysis.model, analysis.model.response is CONTINUOUS
+        if model.is_frozen or model.has_several_rows or is_direct(analysis):
+            return
+        scored = [name for each in analysis.components.values() for name in each.variables]
+        numeric = [name for name in model.predictors if name in rows.position and name not in rows.labels]
+        is_centred = is_linear or bool(result.equation and model.response.is_censored)
+        is_conditional = bool(result.effects and result.effects.method == "conditional" and result.effects.means)
+        # One equation gives no mean of several, unless other analyses have published the rest.
+        is_solvable = (is_centred or is_conditional) and (len(numeric) == 1 or not self.is_primary)
+        arms = [members for _, _, members in self.arms()]
+        for name in dict.fromkeys((*scored, *(numeric if is_solvable or analysis.penalty else ()))):
+            if not np.isnan(rows[name]).any():
+                how = self._without_covariate(name, is_exported=is_centred or name in scored)
+                for members in arms if is_linear else arms[-1:]:
+                    precedence = PRIMARY_OUTCOME if self.is_primary else OTHER_BASELINE
+                    yield GroupSum.of(name, self.whose[members], rows[name][members], how, precedence)
+
+    def _without_covariate(self, name: str, is_exported: bool) -> Suppression:
+        """`is_exported` is whether an exported model would give its mean."""
+        result, model = self.result, self.context.analysis.model
+        own: list[Place] = [("coefficients", "intercept"), ("cut_points",)]
+        reason = f"{_NEAR} The intercept is withheld."
+        if model.response is CONTINUOUS and result.effects and name != model.exposure:
+            # Times the arms' difference in the covariate, its slope is what adjustment changes.
+            own += [("coefficients", name), ("tests", name)]
+            reason += f" So is the coefficient of {name}."
+        steps: list[tuple[Place, float]] = []
+        if result.penalty and (slope := result.penalty.standardised.get(name)):  # over the slope, it is the SD
+            step = round_step(FEWEST_UNSOLVABLE * abs(slope) / result.n)
+            steps += [(("penalty", "standardised", name), step), (("penalty", "path", "standardised", name, ANY), step)]
+        if result.components:
+            step = round_step(FEWEST_UNSOLVABLE / result.n)
+            steps += [(("components", ANY, *at), step) for at in _OF_COMPONENTS]
+        reason += " Standardised coefficients and loadings are rounded." if steps else ""
+        reason += " The exported model is in the private folder." if is_exported and result.equation else ""
+        blanked = [(*fit, *place) for fit in ((), ("selection", "full_model")) for place in own]
+        return Suppression(blanked, reason, steps, removed=[("equation",)] if is_exported else [])
 
     def of_imputed(self) -> Iterator[GroupSum]:
         rows, imputation = self.context.rows, self.result.imputation

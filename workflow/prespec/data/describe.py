@@ -192,8 +192,10 @@ def _quartiles(values: Floats, weights: Floats | None) -> list[float]:
 def numeric_summary(values: Floats, weights: Floats | None = None) -> NumericSummary:
     seen = values[~np.isnan(values)]
     n, missing = len(seen), len(values) - len(seen)
-    if n < 2:  # the summary of one value is a patient's own
+    own = None if weights is None else weights[~np.isnan(values)]
+    # The summary of one value is a patient's own, as is every median of one who has most of the weight.
+    if n < 2 or (own is not None and 2 * own.max() > own.sum()):
         return NumericSummary(n=n, missing=missing, mean=None, sd=None, q1=None, median=None, q3=None)
-    q1, median, q3 = _quartiles(seen, None if weights is None else weights[~np.isnan(values)])
+    q1, median, q3 = _quartiles(seen, own)
     mean, sd = mean_and_sd(values, weights)
     return NumericSummary(n=n, missing=missing, mean=mean, sd=sd, q1=q1, median=median, q3=q3)

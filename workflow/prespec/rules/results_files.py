@@ -32,8 +32,8 @@ def write_results(folder: Path, whole: Results, names: Names, outputs: Mapping[t
         return
     write_json(folder / INDIVIDUALS, whole)
     for path, model in _models(whole).items():
-        if model.private:
-            write_json(folder / PRIVATE / path, model.private, indent=1)
+        if model.private or path not in _models(public):
+            write_json(folder / PRIVATE / path, model.private or model, indent=1)
     if names.key:
         write_atomically(folder / PRIVATE / "names.csv", _key(names))
 
