@@ -79,6 +79,21 @@ def test_an_imputed_exposure_keeps_hazards_that_cross():
     assert after == approx(before, abs=0.04)
 
 
+@pytest.mark.parametrize("family", ["cox", "fine_gray"])
+def test_so_it_does_for_a_competing_event(family):
+    whole = crossing(3000)
+    own = np.random.default_rng(3).exponential(2, 3000)
+    whole |= {"y": own < whole["time"], "other": whole["y"] * (whole["time"] < own)}
+    whole["time"] = np.minimum(own, whole["time"])
+    model = {"exposure": "arm", "time": "time", "competing": "other"}
+    variables = {name: {"type": "binary"} for name in ("y", "other")}
+    gapped = with_gaps(whole, "arm", share=0.4)
+    found = context_of(gapped, family, ["x"], variables, model, effects={"method": "weighted", "horizon": 0.5})
+    imputed = np.mean([rows["arm"] for rows in completed(found.fit().rows)], axis=0)
+    late = np.isnan(gapped["arm"]) & (whole["other"] == 1) & (whole["time"] > 0.6)
+    assert imputed[late].mean() == approx(whole["arm"][late].mean(), abs=0.06)
+
+
 def test_separate_subgroups_keep_their_own_slopes():
     rng, whole = np.random.default_rng(2), generated(n=4000)
     whole["arm"] = 1.0 * (whole["x"] > rng.logistic(size=4000))

@@ -1,6 +1,6 @@
 """What a time to an event tells of a row's missing predictors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,21 +16,21 @@ LOST = "(lost to follow-up)"
 
 
 def event_models(
-    analysis: Analysis, rows: AnalysisData, further_strata: Sequence[str], periods: Sequence[float]
+    analysis: Analysis, rows: AnalysisData, further_strata: Sequence[str], periods: Mapping[str, Sequence[float]]
 ) -> tuple[dict[str, Model], dict[str, Floats]]:
     """By event, the models whose likelihoods together are a row's; and the columns that they need beyond the rows'."""
     model, effects = analysis.model, analysis.effects
     models, outcome, columns = _causes(model, rows), str(model.outcome), {}
-    if model.type.subdistribution and model.competing in models:
+    if model.type.subdistribution and model.competing in models and not periods:
         # Fine and Gray's model is only part of the likelihood. The rest is the competing event's hazard among those who
         # do not have the outcome, so the others are followed for no time.
         columns[TIME_WITHOUT_OUTCOME] = rows[str(model.time)] * (1 - rows[outcome])
         models = {outcome: model, model.competing: models[model.competing].replace(time=TIME_WITHOUT_OUTCOME)}
-    if periods:
+    for cause, ends_of_periods in periods.items():
         # Each period's events are a cause of their own, and so have their own slopes.
-        event, whole = rows[outcome], models.pop(outcome)
-        period = np.searchsorted(periods, rows[str(model.time)])
-        by_period = {f"(event in period {at + 1})": event * (period == at) for at in np.unique(period[event == 1])}
+        event, whole = rows[cause], models.pop(cause)
+        period = np.searchsorted(ends_of_periods, rows[str(model.time)])
+        by_period = {f"({cause} in period {at + 1})": event * (period == at) for at in np.unique(period[event == 1])}
         models = {name: whole.replace(outcome=name) for name in by_period} | models
         columns |= by_period
     if models:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from prespec.data.analysis_data import AnalysisData
+from prespec.data.analysis_data import AnalysisData, Floats
 from prespec.estimation.design import Design
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
@@ -65,23 +65,30 @@ def implied_strata(analysis: Analysis, rows: AnalysisData) -> dict[str, bool]:
     return {name: name in strata for name in names}
 
 
-def implied_periods(analysis: Analysis, rows: AnalysisData, baselines: Mapping[str, bool]) -> Sequence[float]:
-    """The times after which the outcome's slopes may change.
+def implied_periods(analysis: Analysis, rows: AnalysisData, baselines: Mapping[str, bool]) -> dict[str, list[float]]:
+    """By event, the times after which its slopes may change.
 
     A variable with gaps cannot have baselines, since each is known only at the events of its own level. Slopes that
     change from one period to the next stand in for them.
     """
     model, effects = analysis.model, analysis.effects
-    if not effects or all(baselines.values()) or model.type.subdistribution:
-        return effects.periods if effects else ()
-    times = rows[str(model.time)][rows[str(model.outcome)] == 1]
+    if not effects or all(baselines.values()):
+        return {str(model.outcome): list(effects.periods)} if effects and effects.periods else {}
     fewest = max(EVENTS_FOR_A_BASELINE, OUTCOMES_FOR_A_SLOPE * len(model.all_terms))
+    times = {name: rows[str(model.time)][rows[name] == 1] for name in (model.outcome, model.competing) if name}
+    ends = {name: _ends(each, fewest, effects.horizon) for name, each in times.items() if len(each)}
+    return ends if any(ends.values()) else {}
+
+
+def _ends(times: Floats, fewest: int, horizon: float | None) -> list[float]:
+    """Of periods with equal numbers of events, except that the nearest is moved to the horizon."""
     count = min(len(times) // fewest, MOST_PERIODS)
     if count < 2:
-        return ()
-    ends = np.quantile(times, np.arange(1, count) / count)
-    if effects.horizon and fewest / 2 <= np.count_nonzero(times <= effects.horizon) <= len(times) - fewest / 2:
-        ends[np.abs(np.arange(1, count) / count - np.mean(times <= effects.horizon)).argmin()] = effects.horizon
+        return []
+    shares = np.arange(1, count) / count
+    ends = np.quantile(times, shares)
+    if horizon and fewest / 2 <= np.count_nonzero(times <= horizon) <= len(times) - fewest / 2:
+        ends[np.abs(shares - np.mean(times <= horizon)).argmin()] = horizon
     return np.unique(ends).tolist()
 
 

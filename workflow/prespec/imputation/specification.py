@@ -45,13 +45,18 @@ class Specification:
         self.baselines = implied_strata(analysis, rows) if adds_terms else {}
         self.periods = implied_periods(analysis, rows, self.baselines)
         stratified = [name for name, is_held in self.baselines.items() if is_held]
-        self._events, followed = event_models(analysis, rows, stratified, self.periods)
+        by_period, followed = event_models(analysis, rows, stratified, self.periods)
+        # Cause-specific hazards would flatten Fine and Gray's slopes, so they weigh only what lacks its baselines.
+        usual, columns = event_models(analysis, rows, stratified, {} if model.type.subdistribution else self.periods)
+        self._events, followed = usual | by_period, followed | columns
         run, at_entry = cumulative_hazards(model, rows)
         logged = {f"(log {name})": np.log(values + 1 / len(rows)) for name, values in run.items()}
         hazard, self._log_hazards = run | logged, list(logged)
         self._hazards = list(hazard)
 
         sources = {name: imputed_sources(name, held, variables) for name in held}
+        lacking = {source for name in self.baselines.keys() - stratified for source in sources.get(name, ())}
+        self._events_for = {name: list(by_period if name in lacking else usual) for name in held}
         events = (model.outcome, model.competing)
         of_outcome = {source for name in (*events, model.time) if name in held for source in sources[name]}
         explanatory = [name for name in analysed_variables(analysis) if name not in events]
@@ -129,7 +134,7 @@ class Specification:
         is_asked = self.analysis.missing.predictors != "matching"
         if not (name in self._given and self.outcomes and (is_asked or self.has_counts or self.is_bent(name))):
             return []
-        return [*(self._events or self.outcomes), *self.auxiliaries]
+        return [*(self._events_for.get(name) or self.outcomes), *self.auxiliaries]
 
     def count_responses(self, name: str) -> list[str]:
         """The same for a count outcome. Counts and levels serve well as its predictors; measurements do not."""

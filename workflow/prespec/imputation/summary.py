@@ -56,8 +56,8 @@ def describe_imputations(imputations: Imputations, log: list[Decision]) -> tuple
     ]
     rule = "Imputation holds what weights or separate subgroup models allow for, as far as the data support it"
     implied = specification.implied | {f"baselines by {name}": each for name, each in specification.baselines.items()}
-    if specification.baselines and specification.periods:
-        implied[f"slopes in each of {len(specification.periods) + 1} periods"] = True
+    for event, ends in specification.periods.items() if specification.baselines else ():
+        implied[f"slopes that change with time for {event}"] = bool(ends)
     for verdict, is_held in (("Held", True), ("Left out", False)):
         if terms := [term for term, each in implied.items() if each == is_held]:
             log.append(Decision.of("imputation", rule, f"{verdict}: {', '.join(terms)}"))

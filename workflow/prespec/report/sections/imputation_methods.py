@@ -124,6 +124,11 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
         yield f"Predictors are imputed compatibly with {assumed}, {weighted}."
         if spec.effects and spec.effects.periods:
             yield "For this, each period has its own slopes."
+        elif model.response.is_censored and _allows_own_baselines(spec):
+            yield (
+                "Where the effects let arms or subgroups have hazards out of proportion, so does the imputation, as "
+                "far as the events allow: by strata, or by cause-specific slopes that change over time."
+            )
         if model.response.is_censored:
             yield f"If {FEWEST_LOST} or more are censored early, the likelihood includes a Cox model of censoring."
     if not is_compatible or spec.missing.auxiliary or not model.response.is_censored:
@@ -137,6 +142,12 @@ def _draws(report: Report, spec: Analysis) -> Iterator[str]:
     has_products = any(len(parts(term)) > 1 for term in model.terms) or (spec.effects and spec.effects.subgroups)
     if (model.shape or has_products) and not is_compatible:
         yield f"A variable in a curve or a product is instead imputed compatibly with the model, {weighted}."
+
+
+def _allows_own_baselines(spec: Analysis) -> bool:
+    if not (effects := spec.effects):
+        return False
+    return effects.method == "weighted" or bool(effects.subgroups and effects.subgroup_models == "separate")
 
 
 def _shift(report: Report, spec: Analysis) -> Iterator[str]:
