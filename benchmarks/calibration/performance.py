@@ -53,6 +53,8 @@ SAMPLES = {
 # How many sites there are, whether their rows are alike, and whether the plan names them as clusters.
 SITES = {"15 clusters": (15, True, True), "6 unlike centres": (6, True, False), "25 like centres": (25, False, False)}
 
+ONE_OUT, CASE_MIX = "leave-one-out", "clusters differ in case mix"
+
 FOREST = [{"id": "forest", "method": "forest", "trees": 20}, {"id": "plain", "method": "regression"}]
 IMPUTED = {"missing": {"method": "impute", "imputations": 3, "iterations": 2}}
 LEARNERS: dict[str, Record] = {
@@ -81,13 +83,15 @@ class PerformanceSetting:
     sample: str = "ample"
     learner: str = "regression"
     sites: str | None = None
+    variant: str | None = None
 
     # The estimates are those of R's rms, whose bias is known and is tabulated. The intervals have to allow for it.
     bias_limit = np.inf
 
     @property
     def name(self) -> str:
-        return "; ".join(filter(None, ("validation", self.kind, self.scheme, self.sample, self.learner, self.sites)))
+        parts = ("validation", self.kind, self.scheme, self.sample, self.learner, self.sites, self.variant)
+        return "; ".join(filter(None, parts))
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -117,6 +121,8 @@ class PerformanceSetting:
         terms = [f"x{at}" for at in range(SAMPLES[self.sample].predictors)]
         variables = {"y": outcome.variable} | dict.fromkeys(terms, number)
         model, validation = {"family": outcome.family, "outcome": "y", "terms": terms}, dict(SCHEMES[self.scheme][1])
+        if self.variant == ONE_OUT:
+            validation["cross_validation"] = {"folds": SAMPLES[self.sample].size}
         if outcome.has_time:
             variables["time"], model["time"] = number, "time"
         if self.sites:
@@ -134,6 +140,9 @@ class PerformanceSetting:
         sample, outcome = SAMPLES[self.sample], OUTCOMES[self.kind]
         n = sample.size * studies
         X, luck = rng.normal(size=(sample.predictors, n)), rng.normal(size=n)
+        if self.variant == CASE_MIX and studies == 1:  # the new sample has the same people, with less luck
+            count = SITES[self.sites][0]
+            X = 0.6 * X + 0.8 * rng.normal(size=(sample.predictors, count))[:, np.arange(n) % count]
         slopes = np.maximum(sample.predictors // 2 - np.arange(sample.predictors), 0)
         eta = sample.spread * outcome.strength * slopes @ X / np.linalg.norm(slopes)
         people = {f"x{at}": column for at, column in enumerate(X)}
@@ -204,4 +213,9 @@ def performance_settings() -> list[PerformanceSetting]:
 
     kinds = [kind for kind, outcome in OUTCOMES.items() if kind != "poisson, binary"]
     candidates = product(kinds, SCHEMES, SAMPLES, LEARNERS, [None, *SITES])
-    return [PerformanceSetting(*choices) for choices in covering(candidates, is_accepted)]
+    return [
+        *(PerformanceSetting(*choices) for choices in covering(candidates, is_accepted)),
+        PerformanceSetting("logistic", "cross-validation", "small", variant=ONE_OUT),
+        PerformanceSetting("logistic", "cross-validation", sites="15 clusters", variant=CASE_MIX),
+        PerformanceSetting("cox", "cross-validation", "weak signal", sites="15 clusters", variant=CASE_MIX),
+    ]

@@ -5,11 +5,12 @@ import pytest
 
 from prespec.errors import FitFailure
 from prespec.resampling.apparent import apparent_performance
+from prespec.resampling.blocks import MetricValues
 from prespec.resampling.cross_validation import CrossValidationScheme
 from prespec.resampling.leave_out import LeaveOutScheme
 from prespec.resampling.metrics.cohort import FINAL
 from prespec.resampling.metrics.intervals import scale_of
-from prespec.resampling.optimism import BootstrapScheme
+from prespec.resampling.optimism import BootstrapScheme, ResampleScores
 from prespec.resampling.split import SplitScheme
 from prespec.sampling.draws import bootstrap
 from support import reference
@@ -95,6 +96,16 @@ def test_an_empty_model_in_a_resample_is_counted_against_the_slope_alone(studies
     empty = found["calibration_slope"]["undefined_in"]["constant predictions"]
     assert 0 < empty == 40 - found["calibration_slope"]["used"]
     assert found["c_index"]["used"] == 40
+
+
+def test_empty_resamples_do_not_dilute_the_interval_of_a_model_with_terms():
+    def scores(*values):
+        return {"c_index": MetricValues.of(values)}
+
+    resamples = ResampleScores.of([]).model_copy(
+        update={"training": scores(0.5, 0.66, 0.5, 0.64), "test": scores(0.5, 0.6, 0.5, 0.6)}
+    )
+    assert resamples.optimism_with_terms("c_index") == pytest.approx([0.06, 0.04])
 
 
 def test_instability_is_published_in_groups(studies):

@@ -21,7 +21,7 @@ from prespec.resampling.metrics.intervals import including, scale_of, with_inter
 from prespec.resampling.metrics.performance import with_intervals
 from prespec.resampling.metrics.scorer import ROUGH, UNKNOWN, Scorer, Scores, StandardError
 from prespec.resampling.metrics.standard_errors import spread, standard_errors
-from prespec.resampling.overfitting import MEAN_CALIBRATION, Overfitting
+from prespec.resampling.overfitting import MEAN_CALIBRATION, Overfitting, ties_all
 from prespec.results.base import ReplicateCounts
 from prespec.results.validation import (
     BootstrapResult,
@@ -76,6 +76,13 @@ class ResampleScores(Columns):
     def optimism(self, name: str, test_weight: float = 1) -> MetricValues:
         is_recalibrated = name == "r2" and RECALIBRATED_R2 in self.test
         return self.training[name].minus(self.test[RECALIBRATED_R2 if is_recalibrated else name], test_weight)
+
+    def optimism_with_terms(self, name: str) -> Floats:
+        """Of the models as they stand, and without the empty ones, which say nothing of a model that has terms."""
+        optimism = self.training[name].minus(self.test[name])
+        is_empty = ties_all(self.training["c_index"].values) & ties_all(self.test["c_index"].values)
+        kept = optimism.values[~(is_empty | np.isnan(optimism.values))]
+        return kept if len(kept) > 1 else optimism.defined
 
 
 class BootstrapBlock(Block):
@@ -202,7 +209,8 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
     def _corrected(self, apparent: Scorer, resamples: ResampleScores) -> CorrectedMetrics:
         scores = apparent.scores()
         metrics = {name: _correct(name, score, resamples.optimism(name)) for name, score in scores.items()}
-        overfit = Overfitting.of(apparent, metrics["c_index"].optimism or 0.0, bootstrapped=True)
+        of_c = resamples.optimism_with_terms("c_index")
+        overfit = Overfitting.of(apparent, float(of_c.mean()) if len(of_c) else 0.0, bootstrapped=True)
         names, rng = with_intervals(apparent, scores), self.context.generator("apparent")
         errors = standard_errors(apparent, names, apparent.sample.cluster, rng)
         errors |= _for_new_rows(errors, metrics)
@@ -210,6 +218,7 @@ class BootstrapScheme(Scheme[BootstrapBlock]):
         for name, value in corrected.items():
             # The interval of R² is for the model as it stands, though rms's estimate recalibrates it.
             optimism = resamples.training[name].minus(resamples.test[name]).defined
+            optimism = optimism if overfit.is_empty else resamples.optimism_with_terms(name)
             interval = overfit.corrected(name, optimism, errors.get(name, UNKNOWN), self.level)
             metrics[name] = CorrectedMetric.of_parts(metrics[name], including(value, interval))
         _refuse_memory(metrics["c_index"], resamples)

@@ -9,7 +9,9 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from prespec.arrays import Floats
+import numpy as np
+
+from prespec.arrays import Floats, Mask
 from prespec.resampling.metrics.intervals import CONCORDANCES, including, scale_of, with_interval
 from prespec.resampling.metrics.scorer import Scorer, Scores, StandardError
 from prespec.resampling.metrics.standard_errors import spread
@@ -80,7 +82,7 @@ class Overfitting:
         else:
             centre += _lost(optimism, 1 / folds)
             se = math.hypot(se, optimism / math.sqrt(self.parameters))
-        interval = including(estimate, with_interval(name, centre, error._replace(se=se), level))
+        interval = self._held_out_interval(name, estimate, centre, error._replace(se=se), level)
         return Metric.of_parts(interval, estimate=estimate)
 
     def split(self, name: str, estimate: float, error: StandardError, share: float, level: float) -> MetricInterval:
@@ -93,7 +95,18 @@ class Overfitting:
         centre = estimate + _lost(self._optimism(name, estimate), share)
         se = error.se * (1 - share / (2 if name == SLOPE else 4))  # moving the centre also averages some noise away
         se = math.hypot(se, self._tuning_error if name == SLOPE else 0)
-        return including(estimate, with_interval(name, centre, error._replace(se=se), level))
+        return self._held_out_interval(name, estimate, centre, error._replace(se=se), level)
+
+    def _held_out_interval(
+        self, name: str, estimate: float, centre: float, error: StandardError, level: float
+    ) -> MetricInterval:
+        """An empty final model's concordance is a half, whatever the models of fewer rows found."""
+        interval = including(estimate, with_interval(name, centre, error, level))
+        return including(0.5, interval) if self.is_empty and name in CONCORDANCES else interval
+
+    @property
+    def is_empty(self) -> bool:
+        return not isinstance(c := self.apparent["c_index"], str) and bool(ties_all(c))
 
     @property
     def _tuning_error(self) -> float:
@@ -111,6 +124,11 @@ class Overfitting:
             return slope
         weakened = 0.0 if self.is_aligned else se * se / apparent
         return min(slope + weakened + max(slope * (1 - slope), 0) / folds, apparent)
+
+
+def ties_all(c: Floats | float) -> Mask:
+    """Whether a C is that of a model with no terms."""
+    return np.isclose(c, 0.5, rtol=0, atol=1e-9)
 
 
 def _lost(optimism: float, share: float) -> float:
