@@ -106,6 +106,7 @@ def test_no_output_replaces_anothers(study, tmp_path):
     for arguments, message in [
         (["run", other, "--out", study.out], "real results of plan births"),
         (["rehearse", study.plan, "--out", study.out], "which a rehearsal of births would replace"),
+        (["run", study.plan, "--out", study.data.parent], "which holds the data file"),
         (["run", twin], "Give each plan its own id"),
         (["run", elsewhere / PLAN, "--out", tmp_path / "sent"], "of another study"),
     ]:

@@ -41,6 +41,12 @@ class RunRequest:
         out = (out or study / "reports" / f"{assessment.plan.id}{suffix}").resolve()
         if out == folder or study / CACHE in (out, *out.parents):
             raise Refusal(f"The output cannot go in {out}, which holds the study's own files. Name another folder.")
+        for path in (path for data in assessment.plan.data.values() for path in data.paths):
+            if (folder / path).is_file() and out in (folder / path).resolve().parents:
+                raise Refusal(
+                    f"The output is for sharing, so it cannot go in {out}, which holds the data file {path}. "
+                    "Name another folder."
+                )
         recorded = product != "plan" and assessment.status != "rehearsal"
         return cls(plan_file, assessment, product, study, load_settings(study), folder, out, recorded)
 
