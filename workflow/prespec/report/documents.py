@@ -41,7 +41,7 @@ _PLAN_STATUSES = (
 )
 _DATA_CHANGED = Status(
     "amended",
-    "Amended after the lock",
+    "Amended",
     "The data were changed when the results could have been known. The plan history gives any earlier results.",
 )
 
