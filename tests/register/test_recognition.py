@@ -194,3 +194,31 @@ def test_a_handful_of_the_same_people_are_linked_and_a_handful_of_others_are_not
     seen = matrix(mixed[:150])
     assert same_people(seen, matrix(renumbered(mixed[20 : 20 + size])))
     assert not same_people(seen, matrix(renumbered(mixed[150 : 150 + size])))
+
+
+@pytest.mark.parametrize("is_converted", [False, True])
+@pytest.mark.parametrize(("size", "shared"), [(50, 5), (90, 9), (300, 30)])
+def test_a_tenth_of_the_same_people_are_linked_among_new_ones(matrix, size, shared, is_converted):
+    people = shuffled(pd.read_csv(data_file("gbsg")).drop(columns="pid"))
+    later = people.assign(rfstime=people.rfstime + 100)
+    if is_converted:
+        later = later.assign(age=later.age * 12, size=later["size"] / 10, pgr=later.pgr / 1000)
+    seen = matrix(renumbered(people[:size]))
+    assert same_people(seen, matrix(renumbered(shuffled(later[size - shared :][:size]))))
+    assert not same_people(seen, matrix(renumbered(later[size:][:size])))
+
+
+def test_derived_columns_make_no_chance_likeness_rare(matrix):
+    def derived(frame):
+        return frame[["age", "died"]].assign(**{f"wave{power}": np.sin(frame.age**power) for power in range(1, 6)})
+
+    assert not any(same_people(matrix(derived(trial(0, 30))), matrix(derived(trial(seed, 30)))) for seed in range(1, 6))
+
+
+def test_other_people_at_the_same_visits_are_not_accused(matrix):
+    def visits(seed):
+        frame = trial(seed, 4)[["sex", "age"]].assign(sex=["F", "M"] * 2, arm=[0, 0, 1, 1])
+        frame = frame.merge(pd.DataFrame({"visit": range(8), "week": np.arange(8) * 2}), how="cross")
+        return frame.assign(score=np.random.default_rng(seed).normal(size=32)).drop(columns="age")
+
+    assert not same_people(matrix(visits(1)), matrix(visits(2)))

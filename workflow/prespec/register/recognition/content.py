@@ -9,12 +9,14 @@ from prespec.data.analysis_data import Floats
 from prespec.register.entries import RecordedFile
 from prespec.register.recognition.cells import CellCache
 from prespec.register.recognition.linkage import Rows, matched_rows, recodes, same_people
-from prespec.register.recognition.matrix import MISSING, Matrix, row_keys
+from prespec.register.recognition.matrix import MISSING, Matrix, ranks, row_keys
 from prespec.register.recognition.reads import Reads
 
 # As a share of the closest correlation that the two columns' values allow.
 _CLOSE_IF_READ = 0.95
-_CLOSE = 0.6
+_CLOSE = 0.75
+# As a plain correlation. Most risk factors, even age for death, stay below it.
+_STRONG = 0.6
 _STANDARD_ERRORS = 4
 _MOST_ROWS = 5000
 
@@ -127,14 +129,9 @@ def _tells(column: Floats, outcome: Floats, is_read: bool) -> bool:
     column, outcome = column[both], outcome[both]
     if not (len(column) and _varies(column) and _varies(outcome)):
         return False
-    first, second = _ranks(column), _ranks(outcome)
+    first, second = ranks(column), ranks(outcome)
     found = np.corrcoef(first, second)[0, 1]
     closest = np.corrcoef(np.sort(first), np.sort(second)[:: 1 if found > 0 else -1])[0, 1]
-    is_evident = abs(found) >= min(_STANDARD_ERRORS / np.sqrt(len(column)), _CLOSE)
-    is_close = found / closest >= (_CLOSE_IF_READ if is_read else _CLOSE)
+    is_evident = abs(found) >= min(_STANDARD_ERRORS / np.sqrt(len(column)), _STRONG)
+    is_close = found / closest >= _CLOSE_IF_READ if is_read else found / closest >= _CLOSE or abs(found) >= _STRONG
     return bool(is_evident and is_close) or recodes(column, outcome)
-
-
-def _ranks(column: Floats) -> Floats:
-    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[codes]

@@ -1,11 +1,13 @@
 """Record linkage of two tables. It needs their cells, so only its verdict goes in the register."""
 
 from collections.abc import Iterator, Sequence
+from math import lgamma, log
 from typing import NamedTuple
 
 import numpy as np
 
 from prespec.data.analysis_data import Floats, Index
+from prespec.register.recognition.coincidence import agreeing_in_closest, chance_of_agreement
 from prespec.register.recognition.matrix import Matrix, extended, row_keys, surprises
 from prespec.register.recognition.units import in_units_of
 
@@ -15,6 +17,7 @@ _PROBES = 200
 _MOST_COMPARED = 2000
 _FEWEST_SURPRISES = 20
 _FEWEST_CELL_SIZES = 6
+_FEWEST_SHARED = 3
 _CHANCE = 1e-5
 
 Rows = tuple[Index, Index]
@@ -44,10 +47,15 @@ def matched_rows(one: Matrix, other: Matrix) -> Rows | None:
 
 def _linked_rows(small: Matrix, large: Matrix, pairs: list[ColumnPair]) -> Iterator[Rows]:
     yield from (rows for rows in _rows_by_number(small, large) if _agree_by_row(small, large, *rows))
-    yield from filter(None, (_linked_by_values(small, large, key) for key in _keys_to_try(pairs)))
+    yield from _linked_by_any_key(small, large, pairs)
     if (converted := in_units_of(small, large)) is not None:
-        keys = _keys_to_try(_paired_columns(converted, large))
-        yield from filter(None, (_linked_by_values(converted, large, key) for key in keys))
+        yield from _linked_by_any_key(converted, large, _paired_columns(converted, large))
+
+
+def _linked_by_any_key(small: Matrix, large: Matrix, pairs: list[ColumnPair]) -> Iterator[Rows]:
+    yield from filter(None, (_linked_by_values(small, large, key) for key in _keys_to_try(pairs)))
+    if pairs and (rows := _identical_rows(small, large, pairs[:_LONGEST_KEY])):
+        yield rows
 
 
 def _paired_columns(small: Matrix, large: Matrix) -> list[ColumnPair]:
@@ -120,28 +128,38 @@ def _linked_by_values(small: Matrix, large: Matrix, key: Sequence[ColumnPair]) -
             return None
         if _beyond_chance(other_counts[other_at], len(cells)) or _beyond_chance(counts[at], len(other_cells)):
             lone = (counts[at] == 1) & (other_counts[other_at] == 1)
-            matched = rows[at][lone], other_rows[other_at][lone]
-            agreeing, differing = _namesakes(small, large, *matched)
-            if max(len(agreeing), length) > 2 * differing:
-                return matched
-        if length == len(key) and _all_in_the_larger(small, large, key, counts[at], other_counts):
-            matched = rows[at], other_rows[other_at]
-            return None if _namesakes(small, large, *matched)[1] else matched
+            shown = lone if lone.sum() >= _FEWEST_SHARED else slice(None)
+            agreeing, differing = _namesakes(small, large, rows[at][shown], other_rows[other_at][shown])
+            if not differing or _unscheduled(small, agreeing | {pair.small for pair in key[:length]}) > 2 * differing:
+                return rows[at][lone], other_rows[other_at][lone]
     return None
 
 
-def _all_in_the_larger(small: Matrix, large: Matrix, key: Sequence[ColumnPair], found: Index, sizes: Index) -> bool:
-    """For too few people to count matches by Chao's bound: every one agrees with some row on all their measurements.
+def _unscheduled(matrix: Matrix, columns: set[int]) -> int:
+    """How many different variables these are, less any that follow a cycle, as visits do in any study."""
+    patterns = (_pattern(matrix.columns[at, :_MOST_COMPARED]) for at in columns)
+    return len({each.tobytes() for each in patterns if surprises(each)})
 
-    A stranger would do so about as often as a row of the larger table has a twin there (Good and Turing). The cells
-    of a design have no twins either, so the key must hold every column with a namesake, and two of many values.
-    """
-    named = {at for at in small.measured if small.names[at] in large.names[large.measured]}
-    varied = sum(not _is_categorical(large.columns[pair.large]) for pair in key)
-    if found.sum() < len(small) or varied < 2 or not named <= {pair.small for pair in key}:
-        return False
-    twins = (sizes[sizes > 1].sum() + 3) / len(large)
-    return bool(min(twins, 1) ** len(found) < _CHANCE)
+
+def _identical_rows(small: Matrix, large: Matrix, pairs: Sequence[ColumnPair]) -> Rows | None:
+    """For too few shared people to count by Chao's bound: they agree in more than strangers could."""
+    own, others = np.array([(pair.small, pair.large) for pair in pairs]).T
+    key = agreeing_in_closest(small.columns[own], large.columns[others], _FEWEST_SHARED)
+    cells, rows, counts = np.unique(row_keys(small, own[key]), return_index=True, return_counts=True)
+    other_cells, other_rows = np.unique(row_keys(large, others[key]), return_index=True)
+    _, at, other_at = np.intersect1d(cells, other_cells, assume_unique=True, return_indices=True)
+    if len(at) < _FEWEST_SHARED or counts[at].sum() < _LEAST_OVERLAP * len(small):
+        return None
+    each = len(large) * chance_of_agreement(large, others[key].tolist())
+    # A bound on the binomial tail, times the number of keys that might have been chosen.
+    log_chance = len(at) * log(each) + _log_choices(len(cells), len(at)) + _log_choices(len(key), key.sum())
+    agreeing, differing = _namesakes(small, large, rows[at], other_rows[other_at])
+    is_linked = log_chance < log(_CHANCE) and max(len(agreeing), key.sum()) > 2 * differing
+    return (rows[at], other_rows[other_at]) if is_linked else None
+
+
+def _log_choices(count: int, chosen: int) -> float:
+    return lgamma(count + 1) - lgamma(chosen + 1) - lgamma(count - chosen + 1)
 
 
 def _beyond_chance(matches: Index, sought: int) -> bool:

@@ -113,6 +113,12 @@ def row_keys(matrix: Matrix, columns: Sequence[int]) -> Index:
     return keys
 
 
+def ranks(column: Floats) -> Floats:
+    """Midranks, less a half."""
+    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[codes]
+
+
 def surprises(sequence: Index) -> int:
     """How often it departs from the cycle that fits it best. Sorted and alternating columns hardly ever do."""
     head = sequence[:2000]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,31 +16,57 @@ _MOST_DECIMALS = 4
 _SAMPLE = 500
 
 
+class Scale(NamedTuple):
+    """Of a column of the larger table."""
+
+    values: Floats
+    median: float
+    decimals: int
+
+
+class Conversion(NamedTuple):
+    """The least is the best."""
+
+    unfound: float  # the share of its values that the other column lacks
+    rounding: float  # in that column's last digit
+    apart: float  # of the medians
+    factor: float
+    decimals: int
+
+
 def in_units_of(small: Matrix, large: Matrix) -> Matrix | None:
-    """The smaller table, with each column converted that then holds only the larger's values; None if none does."""
-    columns, targets = small.columns.copy(), []
+    """The smaller table, with each column converted that then fits one of the larger's better; None if none does.
+
+    A column with a namesake need only share some values with that. Any other must hold only the values of some column.
+    """
+    columns, scales = small.columns.copy(), {}
     for at in large.measured:
         numbers = _numbers(large.ordered[at])
         if large.distinct[at] >= _FEWEST_VALUES and len(numbers) and (decimals := _decimals(numbers)) is not None:
-            targets.append((np.unique(numbers), float(numbers[len(numbers) // 2]), decimals))
+            scales[large.names[at]] = Scale(np.unique(numbers), float(numbers[len(numbers) // 2]), decimals)
     for at in small.measured:
         numbers = _numbers(columns[at])
-        sample = numbers[:: len(numbers) // _SAMPLE + 1]
-        if len(np.unique(sample)) >= _FEWEST_VALUES and (found := min(_conversions(sample, targets), default=None)):
-            columns[at, columns[at] > WORDS] = _converted(numbers, *found[1:])
+        sample, found = numbers[:: len(numbers) // _SAMPLE + 1], None
+        if small.names[at] in scales and len(sample):
+            found = min(_conversions(sample, scales[small.names[at]]), default=None)
+        elif len(np.unique(sample)) >= _FEWEST_VALUES:
+            fitting = (each for scale in scales.values() for each in _conversions(sample, scale) if not each.unfound)
+            found = min(fitting, key=lambda each: each.apart, default=None)
+        if found:
+            columns[at, columns[at] > WORDS] = _converted(numbers, found.factor, found.decimals)
     return None if np.array_equal(columns, small.columns) else Matrix(small.names, columns)
 
 
-def _conversions(sample: Floats, targets: list[tuple[Floats, float, int]]) -> Iterator[tuple[float, float, int]]:
-    """How far the medians then lie apart, the factor and the decimals. A factor of 1 keeps what already fits."""
-    median, distinct = float(np.median(sample)), len(np.unique(sample))
-    for values, centre, decimals in targets:
-        for factor in (1, *_FACTORS, *(1 / each for each in _FACTORS)) if median * centre > 0 else ():
-            if (apart := abs(math.log(median * factor / centre))) < math.log(2):
-                converted = np.unique(_converted(sample, factor, decimals))
-                nearest = values[np.searchsorted(values, converted).clip(max=len(values) - 1)]
-                if np.count_nonzero(nearest == converted) >= 0.98 * distinct:
-                    yield apart, factor, decimals
+def _conversions(sample: Floats, scale: Scale) -> Iterator[Conversion]:
+    """Those that bring the medians near each other. A factor of 1 keeps what already fits."""
+    median, distinct = float(np.median(sample)), np.unique(sample)
+    furthest = math.log(2) * max(1, _FEWEST_VALUES * 2 / len(sample))
+    for factor in (1, *_FACTORS, *(1 / each for each in _FACTORS)) if median * scale.median > 0 else ():
+        if (apart := abs(math.log(median * factor / scale.median))) < furthest:
+            converted = _converted(distinct, factor, scale.decimals)
+            unfound = 1 - np.isin(np.unique(converted), scale.values, assume_unique=True).sum() / len(distinct)
+            rounding = np.abs(converted - distinct * factor).mean() * 10**scale.decimals
+            yield Conversion(unfound if unfound > 0.02 else 0, round(rounding, 1), apart, factor, scale.decimals)
 
 
 def _converted(numbers: Floats, factor: float, decimals: int) -> Floats:
