@@ -25,7 +25,7 @@ from prespec.disclosure.gate import publishable
 from prespec.disclosure.groups import multiple
 from prespec.disclosure.names import Names
 from prespec.disclosure.solvable import decided_alone, subtractable
-from prespec.disclosure.suppression import Disclosures, step_for, suppressed
+from prespec.disclosure.suppression import Disclosures, Suppression, step_for, suppressed
 from prespec.errors import FitFailure
 from prespec.results.analysis import FitResult
 from prespec.results.validation import ExternalResult
@@ -236,6 +236,16 @@ def test_an_intercept_does_not_give_the_age_of_the_one_who_lacks_a_marker():
 def test_medians_are_withheld_where_one_participant_has_most_of_the_weight():
     values = np.arange(20.0)
     assert [numeric_summary(values, np.r_[top, np.ones(19)]).median for top in (5, 20)] == [7.5, None]
+
+
+def test_the_p_value_of_a_rounded_contrast_does_not_stay_as_anothers_adjusted_one():
+    tests = {"a": (0.0031, 0.0093), "b": (0.0123, 0.0246), "c": (0.0177, 0.0246)}  # Holm's
+    family = {id: {"p": p, "p_adjusted": adjusted} for id, (p, adjusted) in tests.items()}
+    analyses = {id: {"checks": [], "found": each | {"estimate": 1.0, "hypothesis": id}} for id, each in family.items()}
+    outputs = {("analyses", "b"): Disclosures([], [Suppression([], rounded=[(("found",), 0.5)])])}
+    found = suppressed({"analyses": analyses, "multiplicity": {"hypotheses": family}}, outputs)
+    for each in (found["multiplicity"]["hypotheses"].values(), [each["found"] for each in analyses.values()]):
+        assert [(one["p"], one["p_adjusted"]) for one in each] == [tests["a"], (None, None), (0.0177, None)]
 
 
 def test_a_penalised_model_that_is_one_short_is_withheld():

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
@@ -138,10 +139,24 @@ def suppressed(results: Record, outputs: Mapping[tuple[str, ...], Disclosures]) 
         if "checks" in results[part][key]:
             results[part][key]["checks"].append(Check.of("Withheld", True, _said_once(given)).to_json())
     for family in ("multiplicity", "multiplicity_post_hoc"):
-        for id in set[str]().union(*rounded.values()):
-            for place in _at(results, [family, "hypotheses", id], ""):
-                changed.update(at[1:] for at in _blank(*place))
+        for id in sorted(set[str]().union(*rounded.values())):
+            for tree, _, at in _at(results, [family, "hypotheses", id], ""):
+                carried = _blank_carried(results, tree[id]["p"], tree[id]["p_adjusted"], "")
+                changed.update(each[1:] for each in (*carried, *_blank(tree, id, at)))
     return results | ({"suppressed": sorted(changed)} if changed else {})
+
+
+def _blank_carried(tree: Any, p: float | None, adjusted: float | None, path: str) -> Iterator[str]:
+    """A stepwise procedure passes a multiple of one hypothesis's p-value on to others, as their adjusted one."""
+    if not (p and adjusted) or not 1 <= adjusted / p < 1000 or adjusted == 1:
+        return
+    if not math.isclose(adjusted / p, Fraction(adjusted / p).limit_denominator(100), rel_tol=1e-9):
+        return
+    for _, key, at in _at(tree, [ANY], path):
+        if key == "p_adjusted" and tree[key] == adjusted:
+            yield from _blank(tree, key, at)
+        elif isinstance(tree[key], dict):
+            yield from _blank_carried(tree[key], p, adjusted, at)
 
 
 def _said_once(reasons: list[str]) -> str:

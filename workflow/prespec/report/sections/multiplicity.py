@@ -114,17 +114,26 @@ def _row(report: Report, hypothesis: Hypothesis, found: AdjustedHypothesis | Non
     null = f"{hypothesis.id}: {_null(report, hypothesis)}"
     if not found:
         return Row([null], pending=True)
-    if found.p is not None and hypothesis.contrast:
+    has_result = found.p is not None or _is_rounded(analysis, hypothesis)
+    if has_result and hypothesis.contrast:
         estimate = declared_scale(report, analysis).cell(declared_contrasts(analysis)[comparison(hypothesis.contrast)])
-    elif found.p is not None and hypothesis.coefficient:
+    elif has_result and hypothesis.coefficient:
         estimate = analysis.scale.cell(analysis.fitted.coefficients[hypothesis.coefficient])
     decision = "Rejected" if found.rejected else "Not rejected"
     if not found.reached:
         decision = report.say("verdict.not_tested")
-    elif found.p is None:
+    elif not has_result:
         decision += ": no result"
     estimates = [estimate, _simultaneous(report, analysis, found)] if has_joint else [estimate]
     return Row([null, *estimates, numbers.p_value(found.p), numbers.p_value(found.p_adjusted), decision])
+
+
+def _is_rounded(analysis: AnalysisReport, hypothesis: Hypothesis) -> bool:
+    """Its p-value is then withheld, and its verdict stands."""
+    if not analysis.result:
+        return False
+    contrast = hypothesis.contrast and declared_contrasts(analysis).get(comparison(hypothesis.contrast))
+    return bool(getattr(contrast or analysis.result.coefficients.get(hypothesis.coefficient or ""), "rounded_to", None))
 
 
 def _simultaneous(report: Report, analysis: AnalysisReport, found: AdjustedHypothesis) -> str:
