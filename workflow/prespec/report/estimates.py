@@ -215,7 +215,7 @@ def verdict(report: Report, analysis: AnalysisReport, test: HypothesisTest | Non
     elif against_margin:
         yes, nominal, no = "non_inferior", "nominally_non_inferior", "not_non_inferior"
     if test.hypothesis:
-        adjusted = f"adjusted {numbers.p_statement(test.p_adjusted)}"
+        adjusted = f"adjusted {'p withheld' if test.p_adjusted is None else numbers.p_statement(test.p_adjusted)}"
         return f"{report.say(f'verdict.{yes if test.rejected else no}')}\n({adjusted})"
     if analysis.is_exploratory:
         return report.say("verdict.exploratory")
