@@ -30,9 +30,19 @@ def standard_errors(scorer: Scorer, names: list[str], cluster: str | None, rng: 
     if not (others := [name for name in names if name not in errors]):
         return errors
     if not scorer.sample.validation.is_wald:
-        return errors | jackknife(scorer, folds(rows, cluster, _count(scorer), rng), others, independent)
+        errors |= jackknife(scorer, folds(rows, cluster, _count(scorer), rng), others, independent)
+        benefits = [] if independent else [name for name in others if name.startswith("net_benefit")]
+        return errors | {name: _skewed_as_a_share(errors[name], scorer.score(name)) for name in benefits}
     scores = by_metric([resample.scores(others) for resample in resamples(scorer, cluster, rng)])
     return errors | {name: StandardError(spread(scores[name].defined)) for name in others}
+
+
+def _skewed_as_a_share(error: StandardError, benefit: float | str) -> StandardError:
+    """A few clusters may hold most of the true positives. Half the skew of a proportion is an empirical allowance."""
+    if isinstance(benefit, str) or not error.se < 0.5:
+        return error
+    share = min(max(benefit, error.se), 1 - error.se)
+    return error._replace(skew=error.se * (0.5 - share) / (share * (1 - share)))
 
 
 def _in_survey(scorer: Scorer, names: list[str], df: int, rng: Generator) -> dict[str, StandardError]:
