@@ -53,7 +53,7 @@ SAMPLES = {
 # How many sites there are, whether their rows are alike, and whether the plan names them as clusters.
 SITES = {"15 clusters": (15, True, True), "6 unlike centres": (6, True, False), "25 like centres": (25, False, False)}
 
-ONE_OUT, CASE_MIX = "leave-one-out", "clusters differ in case mix"
+ONE_OUT, CASE_MIX, WITH_GAPS = "leave-one-out", "clusters differ in case mix", "imputed"
 
 FOREST = [{"id": "forest", "method": "forest", "trees": 20}, {"id": "plain", "method": "regression"}]
 IMPUTED = {"missing": {"method": "impute", "imputations": 3, "iterations": 2}}
@@ -133,7 +133,7 @@ class PerformanceSetting:
         if outcome.family in ("logistic", "cox"):
             validation["thresholds"] = [0.1 if SAMPLES[self.sample].rare else 0.4]
         sections = {"intent": "prediction", "variables": variables, "model": model, "validation": validation}
-        return checked_plan(sections | LEARNERS[self.learner])
+        return checked_plan(sections | LEARNERS[self.learner] | (IMPUTED if self.variant == WITH_GAPS else {}))
 
     def draw(self, rng: np.random.Generator, studies: int = 1, one_site: bool = False) -> Columns:
         """Half of the predictors are noise."""
@@ -156,7 +156,7 @@ class PerformanceSetting:
             luck = np.sqrt(share) * shared[site] + np.sqrt(1 - share) * luck
         eta += outcome.rare_intercept if sample.rare else outcome.intercept
         people |= draw_outcome(outcome, eta, ndtr(luck), rng)
-        if "missing" in LEARNERS[self.learner]:
+        if self.plan.top_level.missing.method == "impute":
             people["x0"] = np.where(rng.random(n) < expit(-1.2 + 0.7 * X[1]), np.nan, X[0])
         return people
 
@@ -216,6 +216,7 @@ def performance_settings() -> list[PerformanceSetting]:
     return [
         *(PerformanceSetting(*choices) for choices in covering(candidates, is_accepted)),
         PerformanceSetting("logistic", "cross-validation", "small", variant=ONE_OUT),
+        PerformanceSetting("linear", "cross-validation", "weak signal", "lasso", variant=WITH_GAPS),
         PerformanceSetting("logistic", "cross-validation", sites="15 clusters", variant=CASE_MIX),
         PerformanceSetting("cox", "cross-validation", "weak signal", sites="15 clusters", variant=CASE_MIX),
     ]
