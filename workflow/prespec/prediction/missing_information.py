@@ -15,7 +15,6 @@ from prespec.data.analysis_data import IMPUTATION, AnalysisData, Floats
 from prespec.estimation.likelihoods import likelihood_of
 from prespec.families.glm import GLM
 from prespec.imputation.stack import count_completed, unstacked
-from prespec.kernels.compiled import LOOPS
 from prespec.plan.schema.missing import Missing
 from prespec.plan.schema.model import Model
 from prespec.prediction.deviance import NO_PARAMETERS, row_deviance
@@ -53,6 +52,8 @@ class CompletedSets(NamedTuple):
 
         It is in mean deviance (for Cox, by event). The linear predictors are models by rows.
         """
+        from prespec.kernels.compiled import LOOPS  # numba is slow to import, and most plans need none
+
         whole, total = likelihood_of(model, stack, backend=LOOPS), np.zeros(len(fitted))
         if isinstance(whole, GLM):
             common = row_deviance(whole, whole.y, whole.link.inverse(fitted))

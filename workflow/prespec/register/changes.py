@@ -13,7 +13,7 @@ from typing import NamedTuple
 from prespec.plan.schema.plan import Plan
 from prespec.register.allocation import allocation_paths
 from prespec.register.data_files import data_paths, model_paths, normal_path
-from prespec.register.entries import SIGHTS, Comparison, Entry, RecordedFile, VersionEntry
+from prespec.register.entries import SIGHTS, Entry, FileComparison, RecordedFile, VersionEntry
 from prespec.register.timeline import Lock, Timeline
 
 
@@ -171,13 +171,13 @@ class Changes:
             for sha256 in hashes
         )
 
-    def comparisons(self, lock: Lock, earlier: str) -> list[Comparison]:
+    def comparisons(self, lock: Lock, earlier: str) -> list[FileComparison]:
         version = self.registered_for(lock)
         return self._comparisons.get((version.plan_hash, earlier, lock.file.sha256), []) if version else []
 
     @cached_property
-    def _comparisons(self) -> dict[tuple[str, str, str], list[Comparison]]:
-        found: dict[tuple[str, str, str], list[Comparison]] = {}
+    def _comparisons(self) -> dict[tuple[str, str, str], list[FileComparison]]:
+        found: dict[tuple[str, str, str], list[FileComparison]] = {}
         for each in (each for entry in self.timeline.chronology for each in entry.comparisons):
             found.setdefault((each.plan_hash, each.earlier, each.locked), []).append(each)
         return found

@@ -11,7 +11,7 @@ from prespec.plan.used_variables import uses_of, with_sources
 from prespec.register.chain import Register
 from prespec.register.changes import Changes, NewContent
 from prespec.register.data_files import data_paths, normal_path
-from prespec.register.entries import AnyEntry, Comparison, Entry, RecordedFile, VersionEntry, every_entry
+from prespec.register.entries import AnyEntry, Entry, FileComparison, RecordedFile, VersionEntry, every_entry
 from prespec.register.equivalence import draws_at_random
 from prespec.register.recognition.reads import Reads
 from prespec.register.timeline import Timeline
@@ -51,7 +51,7 @@ def _timelines(entries: list[Entry]) -> Iterator[Timeline]:
     return (Timeline(entries, str(id)) for id in dict.fromkeys(ids))
 
 
-def _missing(changes: Changes, content: NewContent, folder: Path) -> Iterator[Comparison]:
+def _missing(changes: Changes, content: NewContent, folder: Path) -> Iterator[FileComparison]:
     timeline, lock = changes.timeline, content.lock
     version = changes.registered_for(lock)
     if not version or lock.entry.predates_comparisons or not (earlier := _to_compare(changes, content)):
@@ -66,7 +66,7 @@ def _missing(changes: Changes, content: NewContent, folder: Path) -> Iterator[Co
     reads, every = _reads(plans), [file for files in tables.values() for file in files]
     for (sha256, columns), files in earlier.items():
         if found := compared(files, columns, tables[lock.file.path], every, reads, cache):
-            yield Comparison(
+            yield FileComparison(
                 plan_hash=version.plan_hash,
                 earlier=sha256,
                 locked=lock.file.sha256,

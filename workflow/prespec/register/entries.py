@@ -34,7 +34,7 @@ class RecordedFile(BaseModel):
     fingerprint: str = ""
 
 
-class Comparison(BaseModel):
+class FileComparison(BaseModel):
     """Of a locked file with an earlier one, by their hashes, in the columns that one version of a plan reads."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -73,7 +73,7 @@ class Entry(BaseModel):
     """Of a run, the heading keys of the columns that its plan names. Any other sight is of them all."""
     unlocked: dict[str, str] = {}
     """Of a sight, the hashes of other files that registered plans had yet to lock, by path."""
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[FileComparison, ...] = ()
 
     stored: Record = Field({}, exclude=True, repr=False)
     merged_by: int | None = Field(None, exclude=True)

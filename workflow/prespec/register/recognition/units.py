@@ -16,7 +16,7 @@ _MOST_DECIMALS = 4
 _SAMPLE = 500
 
 
-class Scale(NamedTuple):
+class ColumnScale(NamedTuple):
     """Of a column of the larger table."""
 
     values: Floats
@@ -43,7 +43,7 @@ def in_units_of(small: Matrix, large: Matrix) -> Matrix | None:
     for at in large.measured:
         numbers = _numbers(large.ordered[at])
         if large.distinct[at] >= _FEWEST_VALUES and len(numbers) and (decimals := _decimals(numbers)) is not None:
-            scales[large.names[at]] = Scale(np.unique(numbers), float(numbers[len(numbers) // 2]), decimals)
+            scales[large.names[at]] = ColumnScale(np.unique(numbers), float(numbers[len(numbers) // 2]), decimals)
     for at in small.measured:
         numbers = _numbers(columns[at])
         sample, found = numbers[:: len(numbers) // _SAMPLE + 1], None
@@ -57,7 +57,7 @@ def in_units_of(small: Matrix, large: Matrix) -> Matrix | None:
     return None if np.array_equal(columns, small.columns) else Matrix(small.names, columns)
 
 
-def _conversions(sample: Floats, scale: Scale) -> Iterator[Conversion]:
+def _conversions(sample: Floats, scale: ColumnScale) -> Iterator[Conversion]:
     """Those that bring the medians near each other. A factor of 1 keeps what already fits."""
     median, distinct = float(np.median(sample)), np.unique(sample)
     furthest = math.log(2) * max(1, _FEWEST_VALUES * 2 / len(sample))
