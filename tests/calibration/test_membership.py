@@ -31,6 +31,7 @@ EXEMPT = {
     "missing.new_rows=donors": "kept for plans that were registered with it; never a default",
     "missing.outcome=matching": NAMED_TO_MATCH,
     "missing.tuning=stacked": NAMED_TO_MATCH,
+    "missing.variance=rubin": NAMED_TO_MATCH,
     "validation.pooling=random_effects": NAMED_TO_MATCH,
     "validation.intervals=wald": NAMED_TO_MATCH,
 }

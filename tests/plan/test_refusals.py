@@ -194,3 +194,10 @@ def test_a_mistake_has_no_echoes(written, refusal_of, old, new, said):
     message = refusal_of(written("population: [{keep: age > 16}]").replace(old, new))
     assert message.startswith(ONE)
     assert said in message
+
+
+def test_an_event_that_ends_its_person_time_is_fitted_but_not_validated(loaded, refused):
+    model = "family: poisson, outcome: {}, time: lwt, terms: [age]"
+    assert "Use `family: cox`" in refused(model=model.format("low"), intent="prediction")
+    assert loaded(model=model.format("low")).primary.validation is None
+    assert loaded(model=model.format("visits"), intent="prediction").primary.validation

@@ -6,6 +6,7 @@ from prespec.families import family_labels
 from prespec.families.model_type import ModelType
 from prespec.plan.problems import Problem
 from prespec.plan.schema.base import MAX_RESAMPLES
+from prespec.plan.schema.model import Model
 from prespec.plan.schema.plan import Analysis, Plan
 from prespec.plan.schema.validation import FOREST_BOOTSTRAP, Validation
 from prespec.plan.traits import has_forest
@@ -24,6 +25,7 @@ def validation_problems(validation: Validation, plan: Plan, analysis: Analysis) 
     if validation.bootstrap and has_forest(analysis):
         yield Problem(("bootstrap",), FOREST_BOOTSTRAP)
     yield from _risk_problems(validation, analysis.model.type)
+    yield from _person_time_problems(plan, analysis.model)
     yield from _centre_problems(validation, plan, analysis)
     yield from _external_problems(validation, plan, analysis)
 
@@ -40,6 +42,18 @@ def _risk_problems(validation: Validation, model_type: ModelType) -> Iterator[Pr
     elif validation.thresholds and response.is_censored and not validation.horizon:
         message = f"A {model_type.words.label} model's risk is a risk by some time. Add validation.horizon."
         yield Problem(("thresholds",), message)
+
+
+def _person_time_problems(plan: Plan, model: Model) -> Iterator[Problem]:
+    """An early event has little person-time and so a low predicted count, which turns a good model's C below a half."""
+    outcome = plan.variables.get(str(model.outcome))
+    if model.person_time and outcome and outcome.type == "binary":
+        yield Problem(
+            (),
+            f"Predicted counts cannot be validated against {quoted(str(model.outcome))}, since an event that happens "
+            f"once ends {quoted(model.person_time)}, and so decides its own prediction. Use `family: cox`, with "
+            "validation.horizon. If follow-up went on after the event, declare the outcome as a count.",
+        )
 
 
 def _centre_problems(validation: Validation, plan: Plan, analysis: Analysis) -> Iterator[Problem]:
