@@ -199,5 +199,5 @@ def test_a_mistake_has_no_echoes(written, refusal_of, old, new, said):
 def test_an_event_that_ends_its_person_time_is_fitted_but_not_validated(loaded, refused):
     model = "family: poisson, outcome: {}, time: lwt, terms: [age]"
     assert "Use `family: cox`" in refused(model=model.format("low"), intent="prediction")
-    assert loaded(model=model.format("low")).primary.validation is None
-    assert loaded(model=model.format("visits"), intent="prediction").primary.validation
+    assert loaded(model=model.format("low")).top_level.validation is None
+    assert loaded(model=model.format("visits"), intent="prediction").top_level.validation
