@@ -49,6 +49,8 @@ def _listing(analysis: AnalysisReport) -> str:
     lines = [f"{capitalised(analysis.regression)} of {analysis.spec.model.outcome}; {analysis.size}"]
     lines += [analysis.interval_method] if found.fit else []
     lines += _columns("coefficient", {**found.coefficients, **found.cut_points}, COEFFICIENTS)
+    if any(getattr(each, "rounded_to", None) for each in found.coefficients.values()):
+        lines.append("These are rounded, since the exact ones would disclose a participant’s values.")
     if found.tests and (analysis.spec.role == "primary" or any((test.df or 0) > 1 for test in found.tests.values())):
         tests = {term: test for term, test in found.tests.items() if analysis.spec.role == "primary" or test.df != 1}
         lines += _columns(f"term ({test_names(found.tests.values())})", tests, TESTS)
