@@ -1,10 +1,11 @@
-"""Products and baseline hazards that the effects allow for, though the model does not state them.
+"""Products and baseline hazards that the analysis implies, though its model does not state them.
 
 Weights let the exposure's effect vary with every term, and separate subgroup models give each level its own slopes.
 Values imputed without those products would have one effect and one slope throughout.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from prespec.plan.schema.plan import Analysis
 from prespec.plan.schema.variables import Variable
 
 OUTCOMES_FOR_A_SLOPE = 10  # with fewer, a product adds more noise than it removes bias
+COUNTS_FOR_A_SLOPE = 100  # in an exponent, a noisy product would extrapolate wildly
 EVENTS_FOR_A_BASELINE = 25  # on average
 MOST_PERIODS = 8
 MOST_SLOPES = 60  # that are added, since the time grows with their square
@@ -47,6 +49,30 @@ def implied_products(
             supported[term] = bool(filled.max() >= OUTCOMES_FOR_A_SLOPE)
             added += slopes * supported[term]
     return supported
+
+
+def products_of_parts(names: Sequence[str], design: Design, rows: AnalysisData) -> dict[str, list[str]]:
+    """For each part of a composite outcome, the other parts' products with the design's terms, where rows allow.
+
+    A part counts only where the others leave the composite open, so its slopes must be those of such rows.
+    """
+    found: dict[str, list[str]] = {name: [] for name in names}
+    slopes = len(design.names)
+    if (len(names) - 1) * slopes > MOST_SLOPES_FOR_OUTCOMES:
+        return found
+    for name, other in permutations(names, 2):
+        levels = rows.by_level(other).values() if other in rows.labels else ()
+        if min((_outcomes_of(name, rows.take(level)) for level in levels), default=0) >= OUTCOMES_FOR_A_SLOPE * slopes:
+            found[name] += _crossed(other, list(design.terms))
+    return found
+
+
+def products_of_counts(outcome: str, logarithms: Sequence[str], design: Design, rows: AnalysisData) -> list[str]:
+    """Those of auxiliary counts with the design's terms, which say less of a count the more of it came early."""
+    slopes = len(logarithms) * len(design.names)
+    if slopes > min(_outcomes_of(outcome, rows) // COUNTS_FOR_A_SLOPE, MOST_SLOPES):
+        return []
+    return [product for name in logarithms for product in _crossed(name, list(design.terms))]
 
 
 def implied_strata(analysis: Analysis, rows: AnalysisData) -> dict[str, bool]:
@@ -112,7 +138,9 @@ def _crossed(name: str, terms: Sequence[str]) -> list[str]:
 def _outcomes(model: Model, rows: AnalysisData) -> int:
     """The events, the outcomes outside the commonest level, or else all that were observed."""
     name = str(model.outcome)
+    return int(np.nansum(rows[name])) if model.response.is_censored else _outcomes_of(name, rows)
+
+
+def _outcomes_of(name: str, rows: AnalysisData) -> int:
     seen = rows[name][~np.isnan(rows[name])]
-    if model.response.is_censored:
-        return int(seen.sum())
     return len(seen) - (int(np.bincount(seen.astype(np.intp), minlength=1).max()) if name in rows.labels else 0)

@@ -12,7 +12,13 @@ from prespec.imputation.conditional import Limits
 from prespec.imputation.departures import Departures
 from prespec.imputation.events import cumulative_hazards, event_models
 from prespec.imputation.layout import ImputationLayout
-from prespec.imputation.modifiers import implied_periods, implied_products, implied_strata
+from prespec.imputation.modifiers import (
+    implied_periods,
+    implied_products,
+    implied_strata,
+    products_of_counts,
+    products_of_parts,
+)
 from prespec.plan.imputation import analysed_variables, imputation_variables, imputed_sources, modelled_variables
 from prespec.plan.schema.model import Model, parts
 from prespec.plan.schema.plan import Analysis
@@ -109,6 +115,8 @@ class Specification:
             found[outcome] += search.by_arm(
                 outcome, layout.design.positions(self._terms(self._given)), self.auxiliaries
             )
+        for name, terms in self._products_within_outcome().items():
+            found[name] = [*found.get(name, ()), *terms]
         self.departures = {name: list(dict.fromkeys(terms)) for name, terms in found.items() if terms}
         if further := self._further_terms:
             formulas = {term: search.formulas[term] for term in further if term in search.formulas}
@@ -119,6 +127,18 @@ class Specification:
                 {**layout.variables, **_computed(formulas)},
                 self.analysis.model.shape,
             )
+
+    def _products_within_outcome(self) -> dict[str, list[str]]:
+        model, outcome, rows = self.analysis.model, str(self.outcome_model.outcome), self.rows
+        design = self.layout.design.subset(self._terms(self._given))
+        if model.response.is_censored or not design.names:
+            return {}
+        if outcome in rows.labels:
+            return products_of_parts(self.outcomes, design, rows)
+        if self.has_counts and np.isnan(rows[outcome]).any() and not self.count_responses(outcome):
+            counts = _log_offsets([*filter(self.is_count, self.auxiliaries)], self.layout.variables, rows)
+            return {outcome: products_of_counts(outcome, list(_logarithms(counts)), design, rows)}
+        return {}
 
     @property
     def _further_terms(self) -> list[str]:
@@ -187,7 +207,7 @@ class Specification:
 
     def count_columns(self, name: str) -> Index:
         """Those from which a missing count is drawn."""
-        return self._columns(self._terms(set(self.layout.direct) - {name}))
+        return self._columns([*self._terms(set(self.layout.direct) - {name}), *self.departures.get(name, ())])
 
     def _terms(self, known: set[str]) -> list[str]:
         """Those that these directly imputed variables decide."""
