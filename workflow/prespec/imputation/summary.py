@@ -1,5 +1,7 @@
 """The summary of an imputation: each variable's method, its chains, its values beside the observed, and the checks."""
 
+import re
+
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
@@ -51,7 +53,7 @@ def describe_imputations(imputations: Imputations, log: list[Decision]) -> tuple
         ]
     rule = "A variable’s imputation model gains the squares and products that the observed values call for"
     log += [
-        Decision.of("imputation", rule, ", ".join(term.strip("()") for term in terms), details={"variable": name})
+        Decision.of("imputation", rule, re.sub("[()]", "", ", ".join(terms)), details={"variable": name})
         for name, terms in specification.departures.items()
     ]
     rule = "Imputation holds what weights or separate subgroup models allow for, as far as the data support it"

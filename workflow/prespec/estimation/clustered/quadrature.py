@@ -23,7 +23,8 @@ from prespec.response import Weights
 
 POINTS = (5, 9, 15, 25, 41, 67, 109, 177, 287, 465)
 PRECISION = 2e-10  # of the log-likelihood, as a share of it. Newton's method takes a smaller fall for rounding.
-FIRST_SD, LARGEST_SD = 0.5, 12.0
+FIRST_SD = 0.4  # from 0.5, the longest Newton step, halved, lands on -0.5, which is the same point
+LARGEST_SD = 12.0
 MODE_STEPS = 200
 BLOCK = 100_000  # rows times points in one array
 
