@@ -122,6 +122,16 @@ def test_a_risk_by_the_horizon_is_one_less_the_curve(direct):
     assert contrast.ci_high - contrast.ci_low == pytest.approx(3.92 * contrast.se, rel=0.01)
 
 
+def test_an_arms_restricted_mean_has_a_logit_interval_unless_walds_is_asked_for(direct):
+    asked = "measure: rmst_difference, horizon: 60"
+    plain, usual = (direct(SURVIVAL, asked + more).effects.means.values() for more in (", interval: wald", ""))
+    for (mean, se), wald, found in zip(R["restricted_means"], plain, usual, strict=True):
+        half_width = np.array([-1, 1]) * 1.959964 * se
+        assert_allclose([wald.ci_low, wald.ci_high], mean + half_width, rtol=1e-6)
+        odds = mean / (60 - mean) * np.exp(half_width * 60 / (mean * (60 - mean)))
+        assert_allclose([found.ci_low, found.ci_high], 60 * odds / (1 + odds), rtol=1e-6)
+
+
 def test_restricted_means_in_strata_have_mantel_haenszel_weights(direct):
     contrast = direct(SURVIVAL + ", strata: [sex]", "measure: rmst_difference, horizon: 60").effects.contrasts[NAME]
     mean, se, n = np.reshape(np.transpose(R["restricted_by_sex"]), (3, 2, 2))

@@ -75,7 +75,10 @@ def _describe(analysis: Analysis, arm: AnalysisData) -> tuple[float, float, floa
         case "rmst_difference", float(time):
             mean, variance = survival.restricted_mean(time, model, arm)
             half_width = critical_value(math.inf, level) * math.sqrt(variance) or math.nan
-            return mean, math.sqrt(variance), mean - half_width, mean + half_width
+            limits = mean - half_width, mean + half_width
+            if effects_of(analysis).interval != "wald":
+                limits = survival.restricted_mean_limits(time, mean, half_width)
+            return mean, math.sqrt(variance), *limits
         case "location_shift", None:
             return float(np.median(outcome)), 1.0, math.nan, math.nan  # never reported
     raise AssertionError(f"`check` accepts no direct {measure} like this.")

@@ -32,6 +32,7 @@ def method_sentences(report: Report, analysis: AnalysisReport) -> list[str]:
         sentences = [
             report.say("direct.restricted_mean"),
             f"Standard errors follow from Greenwood’s formula, and intervals use {distribution}.",
+            *(["An arm’s own interval is on the logit of its share of the horizon."] * (effects.interval != "wald")),
         ]
     elif effects.horizon:
         score = "Miettinen and Nurminen’s, with each arm at the effective size that its standard error implies"
