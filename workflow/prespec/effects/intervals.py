@@ -113,11 +113,11 @@ def _mean(analysis: Analysis, estimates: Estimates, key: Key) -> ArmMean:
     if size := effective_size(estimates, key, measure):
         low, high = wilson_limits(measure, value, size, critical)
     else:
-        low, high = _bounded_limits(measure, value, critical * se)
+        low, high = bounded_limits(measure, value, critical * se)
     return mean.replace(ci_low=low, ci_high=high)
 
 
-def _bounded_limits(measure: str, value: float, half_width: float) -> list[float]:
+def bounded_limits(measure: str, value: float, half_width: float) -> list[float]:
     """Wald's, on the log scale for a rate and the logit scale for a risk."""
     if value <= 0 or (value >= 1 and not is_rate(measure)):
         return [math.nan, math.nan]

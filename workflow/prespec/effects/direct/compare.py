@@ -12,6 +12,7 @@ from prespec.effects.direct.ranks import RankSum
 from prespec.effects.direct.strata import Stratum, check_strata, compared_strata
 from prespec.effects.direct.tables import TwoByTwoTables, clopper_pearson
 from prespec.effects.horizon import require_horizon
+from prespec.effects.intervals import bounded_limits
 from prespec.errors import FitFailure
 from prespec.estimation.levels import require_exposure_levels
 from prespec.estimation.wald import FixedDf, critical_value
@@ -75,10 +76,11 @@ def _describe(analysis: Analysis, arm: AnalysisData) -> tuple[float, float, floa
         case "rmst_difference", float(time):
             mean, variance = survival.restricted_mean(time, model, arm)
             half_width = critical_value(math.inf, level) * math.sqrt(variance) or math.nan
-            limits = mean - half_width, mean + half_width
-            if effects_of(analysis).interval != "wald":
-                limits = survival.restricted_mean_limits(time, mean, half_width)
-            return mean, math.sqrt(variance), *limits
+            if effects_of(analysis).interval == "wald":
+                return mean, math.sqrt(variance), mean - half_width, mean + half_width
+            # With few events, the share of the horizon that is lost is skewed as a risk is.
+            low, high = bounded_limits("risk_difference", mean / time, half_width / time)
+            return mean, math.sqrt(variance), time * low, time * high
         case "location_shift", None:
             return float(np.median(outcome)), 1.0, math.nan, math.nan  # never reported
     raise AssertionError(f"`check` accepts no direct {measure} like this.")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from prespec.data.analysis_data import AnalysisData
 from prespec.disclosure import SMALLEST_GROUP
@@ -103,14 +102,6 @@ def restricted_mean(horizon: float, model: Model, rows: AnalysisData) -> Restric
     areas = np.append(1, curve.survival[steps]) * np.diff(curve.times[steps], prepend=0, append=horizon)
     later, at_risk, events = areas.sum() - areas.cumsum()[:-1], curve.at_risk[steps], curve.events[steps]
     return RestrictedMean(float(areas.sum()), float(later**2 @ (events / (at_risk * np.maximum(at_risk - events, 1)))))
-
-
-def restricted_mean_limits(horizon: float, mean: float, half_width: float) -> tuple[float, float]:
-    """On the logit of the mean's share of the horizon. With few events, the time lost is skewed as a count is."""
-    if not 0 < (share := mean / horizon) < 1:
-        return math.nan, math.nan
-    low, high = horizon * expit(logit(share) + np.array([-1, 1]) * half_width / (mean * (1 - share)))
-    return float(low), float(high)
 
 
 def rmst_difference(horizon: float, model: Model, strata: Sequence[Stratum], whole: Stratum) -> Comparison:

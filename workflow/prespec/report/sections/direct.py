@@ -32,8 +32,9 @@ def method_sentences(report: Report, analysis: AnalysisReport) -> list[str]:
         sentences = [
             report.say("direct.restricted_mean"),
             f"Standard errors follow from Greenwood’s formula, and intervals use {distribution}.",
-            *(["An arm’s own interval is on the logit of its share of the horizon."] * (effects.interval != "wald")),
         ]
+        if effects.interval != "wald":
+            sentences.append("An arm’s own interval is on the logit of its share of the horizon.")
     elif effects.horizon:
         score = "Miettinen and Nurminen’s, with each arm at the effective size that its standard error implies"
         sentences = [

@@ -73,9 +73,8 @@ def _columns(heading: str, results: Mapping[str, Result], fields: tuple[str, ...
     first = min(first, CODE_WIDTH - sum(width + 2 for width in widths))
     lines = []
     for name, *cells in table:
-        *above, last = textwrap.wrap(name, first, break_on_hyphens=False) or [
-            name
-        ]  # a long name must not push its numbers out of line
+        # A long name must not push its numbers out of line.
+        *above, last = textwrap.wrap(name, first, break_on_hyphens=False) or [name]
         lines += [*above, "  ".join([last.ljust(first), *map(str.rjust, cells, widths)])]
     return lines
 
